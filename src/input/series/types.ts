@@ -1,0 +1,36 @@
+import type { Diagnostic } from "../../engine/diagnostic.js";
+
+/** How to read a file. Each key is also a key of a `file` term in a scenario, and a flag of `inspect`. */
+export interface SeriesOptions {
+  /** Picks one series by a part of its name or labels. */
+  series?: string;
+  /** Adds up every series that `series` matches, or all of them. */
+  sum?: boolean;
+  /** The IANA zone or offset of times that state none. */
+  timezone?: string;
+  dateOrder?: "dmy" | "mdy";
+  decimal?: "." | ",";
+  /** What a gap, null or NaN becomes. The default is `hold`. */
+  gaps?: "hold" | "zero" | "missing";
+  /** The unit of a time column of bare numbers, where neither its header nor its size settles it. */
+  timeUnit?: "ms" | "s" | "min" | "h";
+}
+
+/** One series, in ascending order of time, each time once, with its gaps dealt with. */
+export interface RecordedSeries {
+  name: string;
+  format: string;
+  /** Whether `seconds` count from the Unix epoch; if not, they are elapsed times. */
+  dated: boolean;
+  seconds: number[];
+  /** Each holds until the next. Null means that the metric is missing. */
+  values: (number | null)[];
+  /** The usual spacing, and so how long the last value holds. */
+  stepSeconds: number;
+  /** What the file itself says that its values are, if it says. */
+  kind?: "level" | "count" | "counter";
+  warnings: Diagnostic[];
+}
+
+/** The times of a file with one row for each request, ascending, repeats kept. */
+export type RecordedEvents = Pick<RecordedSeries, "format" | "dated" | "seconds" | "warnings">;
