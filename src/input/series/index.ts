@@ -1,54 +1,31 @@
-import { inputError } from "../diagnostics.js";
+// Reads metric series from the files that monitoring systems, spreadsheets and people write.
+import { Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
-import type { RecordedEvents, RecordedSeries, SeriesOptions } from "./types.js";
+import { assemble, choose } from "./assemble.js";
+import { readCatalog, readings } from "./catalog.js";
+import type { RecordedSeries, SeriesOptions } from "./types.js";
 
+export { parseInstant } from "./cells/dates.js";
+export { isTimeZone } from "./cells/zones.js";
+export { type Inspection, inspectSeries, type SeriesDescription } from "./describe.js";
+export { readEvents } from "./events.js";
+export { readSamples } from "./samples.js";
+export { formatTime } from "./source.js";
 export type { RecordedEvents, RecordedSeries, SeriesOptions } from "./types.js";
 
-/** Reads one series from `timestamp,value` files. */
-export function readSeries(files: TextFile[], _options: SeriesOptions): RecordedSeries {
-  const rows = files.flatMap(rowsOf);
-  const seconds = rows.map(([time]) => parseInstant(time) ?? Number.NaN);
-  const values = rows.map(([, value]) => Number(value));
-  if (rows.length < 2 || [seconds, values].some((list) => list.some(Number.isNaN))) throw unsupported();
-  return {
-    name: "value",
-    format: "CSV",
-    dated: true,
-    seconds,
-    values,
-    stepSeconds: seconds[1] - seconds[0],
-    warnings: [],
-  };
+/** Reads one series from one or more files. */
+export function readSeries(files: TextFile[], options: SeriesOptions): RecordedSeries {
+  return read(files, options, false);
 }
 
-export function readCounterRates(_files: TextFile[], _options: SeriesOptions): RecordedSeries {
-  throw unsupported();
+/** Reads a counter, which may reset, as rates a second. With `sum`, each counter's resets are its own. */
+export function readCounterRates(files: TextFile[], options: SeriesOptions): RecordedSeries {
+  return read(files, options, true);
 }
 
-export function readEvents(_files: TextFile[], _options: SeriesOptions): RecordedEvents {
-  throw unsupported();
-}
-
-export function readSamples(_file: TextFile, _options: SeriesOptions): number[] {
-  throw unsupported();
-}
-
-export function parseInstant(text: string, _timezone?: string): number | undefined {
-  return /^\d{4}-.*Z$/.test(text) ? Date.parse(text) / 1000 || undefined : undefined;
-}
-
-export function isTimeZone(name: string): boolean {
-  return name === "UTC";
-}
-
-function rowsOf({ text }: TextFile): string[][] {
-  return text
-    .trim()
-    .split("\n")
-    .slice(1)
-    .map((line) => line.split(","));
-}
-
-function unsupported(): Error {
-  return inputError("unknown-format", "Only timestamp,value files with UTC times are read.");
+function read(files: TextFile[], options: SeriesOptions, asRates: boolean): RecordedSeries {
+  const problems = new Problems();
+  const all = readings(files, options, problems);
+  const catalog = readCatalog(all);
+  return assemble(catalog.format, choose(catalog, all), options, problems, asRates).series;
 }

@@ -1,0 +1,138 @@
+// From the series that files offer to the one that a run uses: choose, join, fill gaps, add up.
+import type { Place } from "../../engine/diagnostic.js";
+import { inputError, type Problems } from "../diagnostics.js";
+import { type Catalog, type Entry, matching, mentions, severalSeries } from "./catalog.js";
+import { toRates } from "./counter.js";
+import { countGaps, describeGaps, fillGaps, type Gaps, markHoles, type Stepped, warnOfGaps } from "./gaps.js";
+import { joinParts } from "./join.js";
+import { type Points, plural, quote, type Reading, setting } from "./source.js";
+import { addUp, trimGaps } from "./sum.js";
+import type { RecordedSeries, SeriesOptions } from "./types.js";
+
+export interface Assembled {
+  series: RecordedSeries;
+  gaps: Gaps;
+}
+
+/** The series to read: one, or several to add up. */
+export function choose({ entries }: Catalog, all: Reading[]): Entry[] {
+  const { options, problems, file } = all[0];
+  const chosen = matching(entries, options.series, file.name);
+  if (chosen.length > 1 && !options.sum) {
+    if (!followEachOther(chosen)) throw severalSeries(chosen, options.series, file.name);
+    const names = chosen.map(({ name }) => quote(name)).join(", ");
+    const message = `The files name their series differently (${names}), and are joined because their times follow on.`;
+    problems.warn("joined-series", message, "Check that they hold the same metric.", { file: file.name });
+    return [{ ...chosen[0], parts: chosen.flatMap(({ parts }) => parts) }];
+  }
+  const picked = new Set(chosen);
+  const others = entries.filter((entry) => !picked.has(entry));
+  const at = { file: file.name };
+  const { series } = options;
+  const near = options.sum && series ? others.filter((entry) => !entry.secondary && mentions(entry, series)) : [];
+  if (near.length > 0) {
+    const message = `The sum takes exact matches only, and leaves out ${near.length} more, such as ${quote(near[0].name)}.`;
+    problems.warn("left-out", message, "To take them too, give a shorter part of the name.", at);
+  }
+  const empty = series === undefined ? others.find(({ kind }) => !kind) : undefined;
+  if (empty)
+    problems.warn("left-out", `The column ${quote(empty.name)} has no values, and is left out.`, undefined, at);
+  const used = new Set(chosen.flatMap(({ parts }) => parts.map((part) => part.file)));
+  for (const unused of all.filter((reading) => !used.has(reading.file)))
+    problems.warn("left-out", "This file holds no part of the series.", undefined, { file: unused.file.name });
+  return chosen;
+}
+
+// One series from each file, with no overlap but at the boundary, is one metric under several headers.
+function followEachOther(entries: Entry[]): boolean {
+  const parts = entries.flatMap((entry) => entry.parts);
+  if (new Set(parts.map(({ file }) => file)).size < parts.length) return false;
+  const spans = parts.map(({ load }) => Float64Array.from(load().seconds).sort()).sort((a, b) => a[0] - b[0]);
+  return spans.every((span, index) => index === 0 || span[0] >= spans[index - 1][spans[index - 1].length - 1]);
+}
+
+export function assemble(
+  format: string,
+  chosen: Entry[],
+  options: SeriesOptions,
+  problems: Problems,
+  asRates = false,
+): Assembled {
+  const at = { file: chosen[0].parts[0].file.name };
+  const name = chosen.length > 1 ? `sum of ${chosen.length} series` : chosen[0].name;
+  const kind = chosen.every((entry) => entry.kind === chosen[0].kind) ? chosen[0].kind : undefined;
+  checkKinds(chosen, asRates, problems, at);
+  const loaded = chosen.map((entry) => ({ entry, points: joinParts(entry, problems) }));
+  const filled = loaded.filter(({ points }) => points.values.some((value) => !Number.isNaN(value)));
+  if (filled.length === 0) {
+    const message = `${quote(name)} holds no data${loaded[0].points.values.length > 0 ? ": every value is empty" : ""}.`;
+    throw inputError("empty-series", message, "Check the metric's name, its labels and the time range.", at);
+  }
+  if (filled.length < loaded.length)
+    problems.warn("left-out", `${loaded.length - filled.length} of the series in the sum hold no data.`, undefined, at);
+
+  const gaps: Gaps = { count: 0, points: 0, longestSeconds: 0 };
+  const step = (points: Points): Stepped => markHoles(points, options.gaps !== undefined, at);
+  const tally = (series: Stepped): Stepped => {
+    const found = countGaps(series);
+    const longest = found.longestSeconds > gaps.longestSeconds ? found : gaps;
+    Object.assign(gaps, { ...longest, count: gaps.count + found.count, points: gaps.points + found.points });
+    return series;
+  };
+  const fill = (series: Stepped): Stepped => ({ ...series, values: fillGaps(series.values, options.gaps) });
+  const terms = filled.map(({ entry, points }) => {
+    const series = tally(filled.length > 1 ? trimGaps(step(points)) : step(points));
+    return asRates ? toRates(entry.name, series, problems, at) : fill(series);
+  });
+  let result = terms[0];
+  if (terms.length > 1) {
+    const sum = addUp(terms, problems, at);
+    const stepped = step(sum);
+    // Only the times at which no series is present are new gaps.
+    if (stepped.seconds.length > sum.seconds.length) tally(step({ ...sum, values: sum.values.map(() => 0) }));
+    result = fill(stepped);
+  }
+
+  const dated = result.clock === "epoch";
+  const origin = result.clock === "floating" ? result.seconds[0] : 0;
+  if (gaps.longestAtSeconds !== undefined) gaps.longestAtSeconds -= origin;
+  if (gaps.count > 0) {
+    const summary = describeGaps(name, gaps, dated);
+    if (asRates) problems.warn("gaps", `${summary} The increase across a gap is spread over it.`, undefined, at);
+    else warnOfGaps(summary, result, options, problems, at);
+  }
+  if (result.seconds.length === 1 && !asRates) {
+    const message = `${quote(name)} has one point, which holds for ${plural(result.stepSeconds, "second")}.`;
+    problems.warn("one-point", message, "Export a longer range.", at);
+  }
+  const series: RecordedSeries = {
+    name,
+    format,
+    dated,
+    seconds: origin ? result.seconds.map((time) => time - origin) : result.seconds,
+    values: result.values.map((value) => (Number.isFinite(value) ? value : null)),
+    stepSeconds: result.stepSeconds,
+    kind: asRates ? "level" : kind,
+    warnings: problems.all,
+  };
+  return { series, gaps };
+}
+
+function checkKinds(chosen: Entry[], asRates: boolean, problems: Problems, at: Place): void {
+  const statistics = new Set(chosen.map(({ statistic }) => statistic).filter(Boolean));
+  if (statistics.size > 1) {
+    const [one] = statistics;
+    const message = `Different statistics make no sum: ${[...statistics].join(", ")}.`;
+    throw inputError("several-series", message, `Choose one, as in ${setting("series", one ?? "")}.`, at);
+  }
+  const odd = chosen.find(({ kind }) => kind && (kind === "counter") !== asRates);
+  if (!odd) return;
+  if (asRates) {
+    const [what, unit] = odd.kind === "count" ? ["a count in each step", "count"] : ["a level", "/s"];
+    const message = `The file says that ${quote(odd.name)} is ${what}, not a running total.`;
+    problems.warn("not-a-counter", message, `Check \`unit\`: did you mean \`unit: ${unit}\`?`, at);
+  } else {
+    const message = `${quote(odd.name)} looks like a counter: its values are running totals, not a level or a rate.`;
+    problems.warn("raw-counter", message, "As a load, use `unit: counter`. Otherwise export its rate.", at);
+  }
+}

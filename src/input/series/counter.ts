@@ -1,0 +1,60 @@
+import type { Place } from "../../engine/diagnostic.js";
+import { inputError, type Problems } from "../diagnostics.js";
+import type { Stepped } from "./gaps.js";
+import { formatTime, plural, quote } from "./source.js";
+import { isAbout } from "./spacing.js";
+
+/** A running total as rates a second, each holding from its time. An increase across a gap is spread across it. */
+export function toRates(name: string, counter: Stepped, problems: Problems, at: Place): Stepped {
+  const { seconds: times, values: totals, clock } = counter;
+  const restarts = new Set(counter.restarts);
+  const resets: number[] = [];
+  const seconds: number[] = [];
+  const values: number[] = [];
+  let previous = -1;
+  for (let index = 0; index < times.length; index++) {
+    if (Number.isNaN(totals[index])) continue;
+    if (totals[index] < 0) {
+      const message = `${quote(name)} is ${totals[index]} at ${formatTime(times[index], clock === "epoch")}, so it is not a counter.`;
+      throw inputError("not-a-counter", message, "Check `unit`.", at);
+    }
+    if (previous >= 0) {
+      // As Prometheus does, take a counter that fell to have started again from zero.
+      const isReset = totals[index] < totals[previous] || restarts.has(times[index]);
+      if (isReset) resets.push(times[index]);
+      const rate = (totals[index] - (isReset ? 0 : totals[previous])) / (times[index] - times[previous]);
+      for (let slot = previous; slot < index; slot++) {
+        seconds.push(times[slot]);
+        values.push(rate);
+      }
+    }
+    previous = index;
+  }
+  if (seconds.length === 0)
+    throw inputError(
+      "empty-series",
+      `${quote(name)} has one value, and a rate needs two.`,
+      "Export a longer range.",
+      at,
+    );
+  if (resets.length >= 3 && resets.length > seconds.length / 4) {
+    const message = `${quote(name)} falls at ${resets.length} of ${plural(seconds.length, "step")}, so it is not a counter.`;
+    throw inputError(
+      "not-a-counter",
+      message,
+      "Use `unit: count` for a count in each step, or `unit: /s` for a rate.",
+      at,
+    );
+  }
+  if (resets.length > 0) {
+    const first = formatTime(resets[0], clock === "epoch");
+    const message = `${quote(name)} resets ${plural(resets.length, "time")}, first at ${first}. It is taken to start again from zero.`;
+    const hint =
+      "If it adds up several pods' counters, one pod's restart reads as a spike: export sum(rate(...)) instead.";
+    problems.warn("counter-reset", message, hint, at);
+  }
+  // The last rate holds for one step, which must end at the last reading or the total would be wrong.
+  const lastInterval = times[previous] - seconds[seconds.length - 1];
+  const stepSeconds = isAbout(lastInterval, counter.stepSeconds) ? counter.stepSeconds : lastInterval;
+  return { seconds, values, clock, spacing: counter.spacing, stepSeconds };
+}

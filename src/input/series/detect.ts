@@ -1,0 +1,49 @@
+// Chooses the importer by a file's content, never by its name.
+import { readJson } from "./json/documents.js";
+import { isKubectlWatch, kubectlSource } from "./kubectl.js";
+import { quote, type Reading, refuse, type Source } from "./source.js";
+import { Grid, splitGrid } from "./table/grid.js";
+import { findTable, type Table } from "./table/layout.js";
+
+// What a redirect or a wrong path leaves in place of data. None is shown in an excerpt: a manifest may be a Secret.
+const WRONG_FILES: [RegExp, string, string][] = [
+  [/^(?:PK\cC\cD|ÐÏ\cQ)/, "This is a workbook or a zip archive.", "Save the sheet as CSV, or unpack the archive."],
+  [/^(?:PAR1|%PDF|.PNG)|\0{4}/, "This is a binary file.", "Export the metric as CSV or JSON."],
+  [
+    /^\s*<(?:!doctype|html|head)/i,
+    "This is a web page, such as a login or error page.",
+    "Check the export's address and login.",
+  ],
+  [/^\s*<[?a-z]/i, "This is XML.", "Export the metric as CSV or JSON."],
+  [/^apiVersion:/m, "This is a Kubernetes manifest, not a metric export.", "Check the path."],
+  [
+    /^(?:METRICDATARESULTS|DATAPOINTS)\t|^(?:MetricDataResults|Datapoints):|\| +GetMetric\w+ +\|/m,
+    "This is the AWS CLI's text, table or YAML output.",
+    "Export again with --output json.",
+  ],
+  [
+    /^# (?:HELP|TYPE) \w/m,
+    "This is one scrape of a /metrics page, not a range of time.",
+    "Ask Prometheus' /api/v1/query_range.",
+  ],
+];
+const ERROR_TEXT =
+  /^(?:An error occurred|Unable to locate credentials|error\b[: ]|curl: \(|No resources found|[45]\d\d:? [a-z]{3}|Unauthorized|Forbidden).*/i;
+
+/** A file as a table, or as the replies of a monitoring system. */
+export function open(reading: Reading, oneColumn = false): Table | Source[] {
+  const { text } = reading.file;
+  if (!/\S/.test(text)) throw refuse(reading, "empty-series", "The file is empty.", "The export failed: run it again.");
+  const head = text.slice(0, 2000);
+  for (const [pattern, message, hint] of WRONG_FILES)
+    if (pattern.test(head)) throw refuse(reading, "unknown-format", message, hint);
+  const json = readJson(reading);
+  if (json) return json instanceof Grid ? findTable(json) : json;
+  if (isKubectlWatch(text)) return [kubectlSource(reading)];
+  const error = text.length < 2000 && !/^\d.*[,;\t]/m.test(text) ? ERROR_TEXT.exec(text.trim()) : null;
+  if (error) {
+    const message = `This is an error message, not data: ${quote(error[0])}`;
+    throw refuse(reading, "error-reply", message, "Mend the request and export again.");
+  }
+  return findTable(splitGrid(reading, oneColumn));
+}

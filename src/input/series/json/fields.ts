@@ -1,0 +1,76 @@
+// Access to JSON whose shape nobody has vouched for.
+import { epochSeconds, parseInstant } from "../cells/dates.js";
+import { isMissing } from "../cells/numbers.js";
+import { checkPointCount, lineAt, type Points, quote, type Reading, refuse } from "../source.js";
+
+export type Fields = Record<string, unknown>;
+
+const AS_SAVED = "Use the reply as the monitoring system gave it.";
+
+export function fields(value: unknown): Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Fields) : {};
+}
+
+export function list(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function text(value: unknown): string {
+  return typeof value === "string" || typeof value === "number" ? String(value) : "";
+}
+
+/** A label set as Prometheus writes it, sorted so that every page names a series alike. */
+export function labelled(metric: string, labels: Fields): { name: string; aliases: string[] } {
+  const pairs = Object.keys(labels)
+    .sort()
+    .map((key) => `${key}="${text(labels[key])}"`);
+  const name = pairs.length > 0 ? `${metric}{${pairs.join(", ")}}` : metric || "value";
+  return { name, aliases: [metric, ...pairs, ...Object.values(labels).map(text)] };
+}
+
+export function toPoints(reading: Reading, times: unknown[], values: unknown[], stepSeconds?: number): Points {
+  checkPointCount(times.length, { file: reading.file.name });
+  if (times.length !== values.length) {
+    const message = `A series has ${times.length} times but ${values.length} values.`;
+    throw refuse(reading, "bad-json", message, AS_SAVED);
+  }
+  return {
+    seconds: times.map((time) => toSeconds(reading, time)),
+    values: values.map((value) => toValue(reading, value)),
+    clock: "epoch",
+    spacing: "periodic",
+    stepSeconds,
+  };
+}
+
+function toSeconds(reading: Reading, time: unknown): number {
+  let seconds: number | undefined;
+  // Prometheus' own tests, and people's, start from 0.
+  if (typeof time === "number") seconds = epochSeconds(time) ?? (time >= 0 && time < 1e9 ? time : undefined);
+  if (typeof time === "string") seconds = parseInstant(time, reading.options.timezone) ?? epochSeconds(Number(time));
+  if (seconds === undefined) throw misfit(reading, "bad-time", time, "a time");
+  return seconds;
+}
+
+function toValue(reading: Reading, value: unknown): number {
+  if (value === null || value === undefined) return Number.NaN;
+  if (typeof value === "string" && isMissing(value.trim())) return Number.NaN;
+  const number = typeof value === "object" ? Number.NaN : Number(value);
+  if (Number.isNaN(number)) throw misfit(reading, "bad-number", value, "a number");
+  return Number.isFinite(number) ? number : Number.NaN;
+}
+
+function misfit(reading: Reading, code: string, value: unknown, wanted: string): Error {
+  if (text(value) === "") return refuse(reading, code, `A point lacks ${wanted}.`, AS_SAVED);
+  const offset = reading.file.text.indexOf(JSON.stringify(value));
+  const line = offset < 0 ? undefined : lineAt(reading.file.text, offset);
+  return refuse(reading, code, `${quote(text(value))} is not ${wanted}.`, AS_SAVED, line);
+}
+
+export function errorReply(reading: Reading, system: string, detail: string): Error {
+  const message = `This is an error reply from ${system}, not data: ${detail.slice(0, 300) || "no reason is given"}`;
+  const hint = /11,000 points/.test(detail)
+    ? "Use a longer step, or export shorter ranges and give all of the files."
+    : "Mend the request and export again.";
+  return refuse(reading, "error-reply", message, hint);
+}

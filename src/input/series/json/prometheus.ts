@@ -1,0 +1,35 @@
+import { quote, type Reading, refuse, type Source, type Track, warn } from "../source.js";
+import { type Fields, fields, labelled, list, text, toPoints } from "./fields.js";
+
+/** `/api/v1/query_range`, which Thanos, Mimir and VictoriaMetrics answer too. */
+export function prometheus(reading: Reading, reply: Fields): Source {
+  const { resultType, result } = fields(reply.data);
+  if (resultType !== "matrix") {
+    const message = `This Prometheus reply is of type ${quote(text(resultType))}: one instant, not a range of time.`;
+    const hint = "Ask /api/v1/query_range, with start, end and step, in place of /api/v1/query.";
+    throw refuse(reading, "instant-query", message, hint);
+  }
+  for (const warning of [...list(reply.warnings), ...list(reply.infos)])
+    warn(reading, "source-warning", `Prometheus says: ${quote(text(warning))}`);
+  if (reply.isPartial === true) warn(reading, "source-warning", "The server says that this reply is partial.");
+  const tracks = list(result).map((entry): Track => {
+    const { metric, values, histograms } = fields(entry);
+    const { __name__: name, ...labels } = fields(metric);
+    const load: Track["load"] = () => {
+      if (list(histograms).length > 0) {
+        const hint = "Query one number, with histogram_quantile() or histogram_count().";
+        throw refuse(reading, "histogram", "The series is a native histogram, not a number at each time.", hint);
+      }
+      const pairs = list(values).map(list);
+      return toPoints(
+        reading,
+        pairs.map(([time]) => time),
+        pairs.map(([, value]) => value),
+      );
+    };
+    // rate() drops the name, so this one is raw, unless it is a recording rule's.
+    const kind = /^[^:]*_total$/.test(text(name)) ? "counter" : undefined;
+    return { ...labelled(text(name), labels), kind, load };
+  });
+  return { format: "Prometheus query_range", tracks };
+}

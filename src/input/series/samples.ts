@@ -1,0 +1,81 @@
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { Problems } from "../diagnostics.js";
+import type { TextFile } from "../files.js";
+import { matching, readCatalog, readings, severalSeries } from "./catalog.js";
+import { parseClock } from "./cells/dates.js";
+import { isMissing } from "./cells/numbers.js";
+import { headerSeconds } from "./cells/units.js";
+import { open } from "./detect.js";
+import { plural, quote, type Reading, refuse, type Track, warn } from "./source.js";
+import { type Column, isTimeName, type Table } from "./table/layout.js";
+import { findTimeColumns } from "./table/times.js";
+import { valueColumns } from "./table/tracks.js";
+import { readValues } from "./table/values.js";
+import type { SeriesOptions } from "./types.js";
+
+type Candidate = Pick<Track, "name" | "aliases" | "secondary"> & { read(): number[] };
+
+/** Reads a column of durations, in seconds. Empty cells are left out; `warnings` hears of that. */
+export function readSamples(file: TextFile, options: SeriesOptions, warnings: Diagnostic[] = []): number[] {
+  const problems = new Problems();
+  const [reading] = readings([file], options, problems);
+  const opened = open(reading, true);
+  const candidates = Array.isArray(opened) ? replyCandidates(reading) : tableCandidates(opened);
+  if (candidates.length === 0)
+    throw refuse(reading, "empty-series", "No column holds durations.", "Write one on each line: 0.45 or 450 ms.");
+  const chosen = matching(candidates, options.series, file.name);
+  if (chosen.length > 1) throw severalSeries(chosen, options.series, file.name, false);
+  const values = chosen[0].read();
+  const samples = values.filter((value) => !Number.isNaN(value));
+  if (samples.length === 0)
+    throw refuse(reading, "empty-series", `${quote(chosen[0].name)} holds no durations.`, "Check the export.");
+  const negative = values.findIndex((value) => value < 0);
+  if (negative >= 0) {
+    const line = Array.isArray(opened) ? undefined : opened.grid.lines[opened.rows[negative]];
+    throw refuse(reading, "bad-number", "A duration cannot be negative.", "Correct or remove the row.", line);
+  }
+  if (samples.length < values.length)
+    warn(reading, "gaps", `Left out ${plural(values.length - samples.length, "row")} with no duration.`);
+  for (const warning of problems.all) warnings.push(warning);
+  return samples;
+}
+
+function replyCandidates(reading: Reading): Candidate[] {
+  return readCatalog([reading]).entries.map((entry) => ({
+    ...entry,
+    read: () => entry.parts.flatMap(({ load }) => load().values),
+  }));
+}
+
+function tableCandidates(table: Table): Candidate[] {
+  const time = findTimeColumns(table);
+  const dated = time.some(({ type }) => type === "date" || type === "epoch");
+  const usable = table.columns.filter((column) => !dated || !time.includes(column));
+  const columns = [...valueColumns(table, usable), ...usable.filter(({ type }) => type === "clock")];
+  return columns.map((column) => ({
+    name: column.name || `column ${column.index + 1}`,
+    aliases: [],
+    // `time` holds the durations if nothing else does. Beside `ms` or `seconds` it is a true choice.
+    secondary:
+      column.type === "empty" ||
+      (time.includes(column) &&
+        isTimeName(column.name) &&
+        /^t|elapsed|offset/i.test(column.name) &&
+        column.index === 0),
+    read: () =>
+      column.type === "clock"
+        ? readStopwatch(table, column)
+        : readValues(table, column, headerSeconds(column.name) ?? 1),
+  }));
+}
+
+function readStopwatch({ grid, rows }: Table, column: Column): number[] {
+  return rows.map((row) => {
+    const cell = grid.cell(row, column.index);
+    // 1:30 could be hours or minutes.
+    const seconds = isMissing(cell) ? Number.NaN : /:.*[:.]/.test(cell) ? parseClock(cell) : undefined;
+    if (seconds !== undefined) return seconds;
+    const message = `${quote(cell)} is not a duration with one meaning.`;
+    throw refuse(grid.reading, "bad-number", message, "Write 0:01:30, 90s or 1m30s.", grid.lines[row]);
+  });
+}
