@@ -1,17 +1,1 @@
-/** The most that hpa-sim accepts. Each lies far above ordinary use, and is refused before it exhausts the machine. */
-export const LIMITS = {
-  fileBytes: 256 * 1024 * 1024,
-  yamlBytes: 16 * 1024 * 1024,
-  yamlDepth: 100,
-  yamlAliases: 1000,
-  seriesPoints: 10_000_000,
-  durationSeconds: 2 * 366 * 86_400,
-  syncs: 5_000_000,
-  livePods: 20_000,
-  podsStarted: 5_000_000,
-  slots: 5_000_000,
-  messages: 5_000_000_000,
-  backlog: 100_000_000,
-  seeds: 1000,
-  sweepPoints: 100_000,
-} as const;
+export { LIMITS } from "../sim/limits.js";

@@ -1,0 +1,111 @@
+import { Phase } from "../models/phase.js";
+import type { Pod } from "../models/pods/pod.js";
+import { type Amount, amountOf } from "../models/pods/settings.js";
+import { RandomStream } from "../sim/random.js";
+import type { Action, ScriptedEvent } from "./scenario.js";
+import type { TargetRun } from "./target-run.js";
+import type { World } from "./world.js";
+
+/** Ends what an event began. */
+type Undo = () => void;
+
+export function scheduleEvents(world: World, runs: TargetRun[]): void {
+  const { kernel, scenario, marks } = world;
+  scenario.events.forEach((event, index) => {
+    const random = new RandomStream(world.seed, `event/${index}`);
+    const affected = runs.filter(({ target }) => (event.target ?? target.name) === target.name);
+    const occur = (): void => {
+      const seconds = kernel.nowSeconds;
+      const undos = perform(event, affected, world, random);
+      const { forSeconds, target, label } = event;
+      const end = forSeconds === undefined ? (undos.length > 0 ? Infinity : undefined) : seconds + forSeconds;
+      marks.push({
+        seconds,
+        untilSeconds: end && Math.min(end, scenario.durationSeconds),
+        target,
+        by: "event",
+        text: label,
+      });
+      if (forSeconds === undefined) return;
+      for (const undo of undos) kernel.after(forSeconds, Phase.scripted, undo);
+    };
+    kernel.every(event.everySeconds ?? Infinity, event.atSeconds, Phase.scripted, occur, event.untilSeconds);
+  });
+}
+
+function perform(
+  { action, forSeconds }: ScriptedEvent,
+  runs: TargetRun[],
+  { fleet, pool }: World,
+  random: RandomStream,
+): Undo[] {
+  if (action.kind === "slowWork") {
+    fleet?.slowDown(action.factor);
+    return [() => fleet?.slowDown(1 / action.factor)];
+  }
+  if (action.kind === "spotReclaim" && action.of === "nodes" && pool) {
+    const ready = pool.nodes.filter(({ state }) => state === "ready");
+    const lost = random.pick(ready, amountOf(action.amount, ready.length, Math.ceil));
+    const tenants = lost.flatMap((node) => [...node.tenants.values()]);
+    for (const node of lost) pool.cordon(node);
+    for (const { pod, workload } of tenants) workload.reclaim(pod, action.noticeSeconds);
+    return [];
+  }
+  return runs.flatMap((run) => performOn(run, action, forSeconds, random));
+}
+
+function performOn(
+  run: TargetRun,
+  action: Exclude<Action, { kind: "slowWork" }>,
+  forSeconds: number | undefined,
+  random: RandomStream,
+): Undo[] {
+  const { workload } = run;
+  const { pods } = workload;
+  const victims = (amount: Amount): Pod[] => {
+    const ready = pods.live.filter(({ state }) => state === "ready");
+    return random.pick(ready, amountOf(amount, ready.length, Math.ceil));
+  };
+  switch (action.kind) {
+    case "setReplicas":
+      workload.scale(action.replicas);
+      return [];
+    case "setPolicy": {
+      const before = run.policy;
+      run.setPolicy(action.policy);
+      return forSeconds === undefined ? [] : [() => run.setPolicy(before)];
+    }
+    case "metricOutage":
+      return [...run.feeds]
+        .filter(([name]) => (action.metric ?? name) === name)
+        .map(([, feed]) => feed.beginOutage(action.as));
+    case "rollout": {
+      const revision = workload.rollOut(action.strategy, action.badSpec);
+      const mend = (): void => {
+        workload.badRevisions.delete(revision);
+        workload.reconcile();
+      };
+      return action.badSpec ? [mend] : [];
+    }
+    case "quota":
+      workload.quotas.push(action.pods);
+      return [
+        () => {
+          workload.quotas.splice(workload.quotas.indexOf(action.pods), 1);
+          workload.reconcile();
+        },
+      ];
+    case "crash":
+      for (const pod of victims(action.pods)) pods.crash(pod, pods.kernel.nowSeconds + (forSeconds ?? 0));
+      return [];
+    case "unready":
+      for (const pod of victims(action.pods)) pods.loseReadiness(pod, forSeconds ?? Infinity);
+      return [];
+    case "evict":
+      for (const pod of victims(action.pods)) workload.evict(pod, "eviction");
+      return [];
+    case "spotReclaim":
+      for (const pod of victims(action.amount)) workload.reclaim(pod, action.noticeSeconds);
+      return [];
+  }
+}

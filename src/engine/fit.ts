@@ -1,0 +1,94 @@
+// Figures that compare two columns of a finished timeline.
+import { maxOf } from "../sim/statistics.js";
+import type { Backtest, Elasticity, Fit } from "./result.js";
+import { OBSERVED_COLUMNS } from "./timeline.js";
+
+type Table = Record<string, Float64Array>;
+
+/** The model's timing is searched this far either side of the recording's. */
+const LONGEST_LAG_SECONDS = 1800;
+
+/** A column added up over the targets. */
+export function fleetColumn(tables: Table[], name: string): Float64Array {
+  if (tables.length === 1) return tables[0][name];
+  return tables[0][name].map((_, row) => tables.reduce((total, table) => total + table[name][row], 0));
+}
+
+/** A replay knows no load, so there the metric's own proposal stands for demand. */
+export function elasticityOf(tables: Table[]): Elasticity {
+  const demand = tables[0].demand ?? fleetColumn(tables, "proposed");
+  const ready = fleetColumn(tables, "ready");
+  let [rows, shortfall, surplus, short, over] = [0, 0, 0, 0, 0];
+  for (let row = 0; row < demand.length; row++) {
+    const gap = ready[row] - demand[row];
+    if (Number.isNaN(gap)) continue;
+    rows++;
+    shortfall += Math.max(0, -gap);
+    surplus += Math.max(0, gap);
+    short += +(gap < 0);
+    over += +(gap > 0);
+  }
+  const mean = (total: number): number | null => (rows > 0 ? total / rows : null);
+  return {
+    meanShortfall: mean(shortfall),
+    meanSurplus: mean(surplus),
+    shortfallShare: mean(short),
+    surplusShare: mean(over),
+  };
+}
+
+export function backtestOf(tables: Table[], periodSeconds: number): Backtest | undefined {
+  const [table] = tables;
+  const backtest: Backtest = {};
+  const replicas = table[OBSERVED_COLUMNS.replicas];
+  if (replicas) {
+    const desired = fleetColumn(tables, "desired");
+    const hours = (column: Float64Array): number =>
+      (column.reduce((total, value, row) => (Number.isNaN(replicas[row]) ? total : total + value), 0) * periodSeconds) /
+      3600;
+    const [podHours, observedPodHours] = [hours(desired), hours(replicas)];
+    const podHoursError = errorOf(podHours, observedPodHours);
+    backtest.replicas = { podHours, observedPodHours, podHoursError, ...fitOf(desired, replicas, periodSeconds) };
+  }
+  for (const key of ["backlog", "visible"] as const) {
+    const observed = table[OBSERVED_COLUMNS[key]];
+    if (observed) backtest[key] = fitOf(table[key], observed, periodSeconds);
+  }
+  return Object.keys(backtest).length > 0 ? backtest : undefined;
+}
+
+function errorOf(simulated: number, observed: number): number | null {
+  return observed > 0 ? simulated / observed - 1 : null;
+}
+
+function fitOf(simulated: Float64Array, observed: Float64Array, periodSeconds: number): Fit {
+  const errorAt = (lagRows: number): number => {
+    let [total, rows] = [0, 0];
+    for (let row = Math.max(0, -lagRows); row < Math.min(observed.length, observed.length - lagRows); row++) {
+      if (Number.isNaN(observed[row])) continue;
+      total += Math.abs(simulated[row + lagRows] - observed[row]);
+      rows++;
+    }
+    return total / rows;
+  };
+  const meanAbsoluteError = errorAt(0);
+  if (Number.isNaN(meanAbsoluteError)) {
+    return { peak: null, observedPeak: null, peakError: null, meanAbsoluteError: null, lagSeconds: null };
+  }
+  let [bestLag, bestError] = [0, meanAbsoluteError];
+  for (let rows = 1; rows <= Math.min(LONGEST_LAG_SECONDS / periodSeconds, observed.length / 4); rows++) {
+    for (const lag of [rows, -rows]) {
+      const error = errorAt(lag);
+      if (error < bestError) [bestLag, bestError] = [lag, error];
+    }
+  }
+  const peak = maxOf(simulated.filter((_, row) => !Number.isNaN(observed[row])));
+  const observedPeak = maxOf(observed);
+  return {
+    peak,
+    observedPeak,
+    peakError: errorOf(peak, observedPeak),
+    meanAbsoluteError,
+    lagSeconds: bestLag * periodSeconds,
+  };
+}

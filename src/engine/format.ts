@@ -1,0 +1,34 @@
+// How times and amounts are written for people, in every layer.
+import { tidy } from "../sim/statistics.js";
+
+/** As a scenario would write it: `90s` is `1m30s`. */
+export function formatDuration(seconds: number): string {
+  if (seconds < 0) return `-${formatDuration(-seconds)}`;
+  if (seconds > 0 && seconds < 0.9995) return `${formatNumber(seconds * 1000)}ms`;
+  if (seconds < 59.95) return `${formatNumber(seconds)}s`;
+  const whole = Math.round(seconds);
+  const parts = [Math.floor(whole / 86_400), Math.floor(whole / 3600) % 24, Math.floor(whole / 60) % 60, whole % 60];
+  return parts.map((count, index) => (count > 0 ? `${count}${"dhms"[index]}` : "")).join("");
+}
+
+/** ISO 8601 in UTC, with milliseconds only if there are any. */
+export function formatInstant(epochSeconds: number): string {
+  return new Date(Math.round(epochSeconds * 1000)).toISOString().replace(".000Z", "Z");
+}
+
+/** Three significant digits, but every digit of a whole part, with thousands marked. */
+export function formatNumber(value: number): string {
+  if (!Number.isFinite(value)) return Number.isNaN(value) ? "-" : value > 0 ? "infinite" : "-infinite";
+  const rounded = Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3));
+  return Math.abs(rounded) < 1000 ? String(rounded + 0) : String(rounded).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/** A share as a percentage. */
+export function formatShare(share: number): string {
+  return `${formatNumber(tidy(share * 100))}%`;
+}
+
+/** `1 pod`, `2 pods`. */
+export function plural(count: number, noun: string): string {
+  return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+}

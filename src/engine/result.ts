@@ -1,0 +1,122 @@
+import type { Decision } from "../models/hpa/decision.js";
+import type { DeletionCause } from "../models/pods/pod.js";
+import type { Percentiles } from "../sim/histogram.js";
+import type { Interval } from "../sim/statistics.js";
+import type { Diagnostic } from "./diagnostic.js";
+import type { InputRecord } from "./scenario.js";
+
+export interface Result {
+  summary: Summary;
+  targets: TargetResult[];
+  marks: Mark[];
+}
+
+export interface TargetResult {
+  name: string;
+  /** The columns of timeline.csv by name, with a value for each sync. NaN is an empty cell. */
+  timeline: Record<string, Float64Array>;
+  /** One for each row of the timeline, unless the run was made without `detail`. */
+  decisions: Decision[];
+  pods: PodRecord[];
+}
+
+export interface PodRecord {
+  name: string;
+  createdAtSeconds: number;
+  readyAtSeconds?: number;
+  deletedAtSeconds?: number;
+  sigtermAtSeconds?: number;
+  goneAtSeconds?: number;
+  cause?: DeletionCause;
+  killed: boolean;
+  interrupted: number;
+  wastedSeconds: number;
+  restarts: number;
+  node?: number;
+}
+
+/** Something that happened outside the HPA's own decisions. */
+export interface Mark {
+  seconds: number;
+  untilSeconds?: number;
+  /** Unset if it concerns every target. */
+  target?: string;
+  by: "event" | "keda" | "nodes";
+  text: string;
+}
+
+/** The figures that each target has for itself. */
+export interface TargetFigures {
+  replicas: { min: number; max: number; mean: number; final: number; changes: number; secondsAtMax: number };
+  pods: { hours: number; started: number; killed: number };
+  /** The most at one time, starting and terminating pods included. The sizes are requests, and null if unknown. */
+  peak: { pods: number; vcpu: number | null; memoryGiB: number | null };
+  syncs: { total: number; metricFailed: number };
+  cost?: number;
+}
+
+export interface TargetWork {
+  completed: number;
+  interrupted: number;
+  wastedSeconds: number;
+}
+
+export interface WorkFigures extends TargetWork {
+  arrived: number;
+  redelivered: number;
+  deadLettered: number;
+  expired: number;
+  failed: number;
+  failedBy: { refused: number; stoppedPod: number; timedOut: number; cutOff: number };
+  unfinished: number;
+  offeredSeconds: number;
+}
+
+/** Ready pods against demand, as SPEC defines elasticity: means in pods, and shares of the time. */
+export interface Elasticity {
+  meanShortfall: number | null;
+  meanSurplus: number | null;
+  shortfallShare: number | null;
+  surplusShare: number | null;
+}
+
+/** A simulated column against its recording. An error is a share of the recorded figure; above 0, the model is higher. */
+export interface Fit {
+  peak: number | null;
+  observedPeak: number | null;
+  peakError: number | null;
+  meanAbsoluteError: number | null;
+  /** Above 0, the model moves later than the recording. */
+  lagSeconds: number | null;
+}
+
+export interface Backtest {
+  replicas?: Fit & { podHours: number; observedPodHours: number; podHoursError: number | null };
+  backlog?: Fit;
+  visible?: Fit;
+}
+
+/** The contents of summary.json. */
+export interface Summary extends TargetFigures {
+  name: string;
+  mode: "replay" | "closed-loop";
+  seed: number;
+  /** How many seeds the figures are the mean of, counting up from `seed`. */
+  seeds: number;
+  versions: { hpaSim: string; kubernetes: string | null };
+  start: string | null;
+  durationSeconds: number;
+  work?: WorkFigures;
+  wait?: Percentiles;
+  latency?: Percentiles;
+  /** Visible plus in flight, as seen at the syncs. */
+  backlog?: { mean: number; max: number };
+  nodes?: { hours: number; max: number };
+  elasticity: Elasticity;
+  backtest?: Backtest;
+  targets: Record<string, TargetFigures & { work?: TargetWork }>;
+  /** With several seeds, by the figure's key, such as `wait.p99`. */
+  intervals?: Record<string, Interval>;
+  inputs: InputRecord[];
+  warnings: Diagnostic[];
+}

@@ -1,0 +1,163 @@
+import { HpaController } from "../models/hpa/controller.js";
+import type { Decision } from "../models/hpa/decision.js";
+import type { Reading } from "../models/hpa/observation.js";
+import { isPerPod, type MetricSpec } from "../models/hpa/spec.js";
+import { KedaOperator } from "../models/keda/operator.js";
+import { MetricFeed } from "../models/metrics/feed.js";
+import { Phase } from "../models/phase.js";
+import { Deployment } from "../models/pods/deployment.js";
+import type { Pod } from "../models/pods/pod.js";
+import { PodSet } from "../models/pods/pod-set.js";
+import { StatefulSet } from "../models/pods/stateful-set.js";
+import type { Workload } from "../models/pods/workload.js";
+import { Tally } from "../models/work/worker.js";
+import { invariant } from "../sim/invariant.js";
+import type { PodRecord } from "./result.js";
+import type { Policy, Target } from "./scenario.js";
+import type { World } from "./world.js";
+
+/** One autoscaler with its workload and its metrics. */
+export class TargetRun {
+  readonly workload: Workload;
+  readonly feeds: Map<string, MetricFeed>;
+  readonly tally = new Tally();
+  readonly decisions: Decision[] = [];
+  policy: Policy;
+  lastDecision: Decision | undefined;
+  syncs = 0;
+  failedSyncs = 0;
+  /** For each metric that ever failed: how often, and the first time and reason. */
+  readonly failures = new Map<string, { count: number; seconds: number; why: string }>();
+  private readonly everyPod: Pod[] = [];
+  private controller: HpaController;
+  private keda: KedaOperator | undefined;
+
+  constructor(
+    readonly target: Target,
+    private readonly world: World,
+  ) {
+    const { kernel, seed, fleet, pool, detail, scenario } = world;
+    const { template, controller } = target.workload;
+    const pods = new PodSet(kernel, target.pods, scenario.cluster, seed, target.name);
+    const Kind = controller === "Deployment" ? Deployment : StatefulSet;
+    this.workload = new Kind(pods, target.workload, target.initialReplicas);
+    pods.process = fleet?.processFor(target.worker, target.pods.onSigterm, this.tally);
+    pods.placement = pool?.placementFor(this.workload);
+    if (detail) pods.onCreate = (pod) => this.everyPod.push(pod);
+    const context = { kernel, seed, pods, template, work: fleet && { fleet, worker: target.worker } };
+    this.feeds = new Map(target.sources.map((source) => [source.name, new MetricFeed(source, context)]));
+    this.policy = target.policy;
+    this.controller = new HpaController(target.policy.hpa, scenario.cluster, template);
+    this.setPolicy(target.policy);
+  }
+
+  /** An edit keeps the controller's history. Only a pause, which deletes the HPA, clears it. */
+  setPolicy(policy: Policy): void {
+    const { cluster } = this.world.scenario;
+    if (this.policy.keda?.paused)
+      this.controller = new HpaController(policy.hpa, cluster, this.target.workload.template);
+    this.policy = policy;
+    this.controller.spec = policy.hpa;
+    if (this.keda && policy.keda) {
+      this.keda.spec = policy.keda;
+      return;
+    }
+    this.keda = policy.keda && new KedaOperator(policy.keda, this.workload, (name) => this.feed(name).readTotal());
+    if (this.keda) this.schedulePoll(this.keda, 0);
+  }
+
+  sync(): void {
+    const { workload } = this;
+    const seconds = this.world.kernel.nowSeconds;
+    const current = workload.replicas.value;
+    const decision: Decision = this.policy.keda?.paused
+      ? {
+          seconds,
+          path: "paused",
+          current,
+          proposals: [],
+          desired: current,
+          conditions: { AbleToScale: "SucceededGetScale" },
+        }
+      : this.controller.sync({
+          seconds,
+          currentReplicas: current,
+          existingReplicas: workload.existingReplicas,
+          pods: workload.pods.live,
+          read: this.read,
+        });
+    workload.scale(decision.desired);
+    this.record(decision);
+  }
+
+  /** What the HPA saw of a metric at the last sync, or for a total that it did not ask for, would have seen. */
+  seenValue(name: string): number {
+    for (const proposal of this.lastDecision?.proposals ?? []) {
+      if (proposal.metric.name === name) return proposal.basis === "failed" ? Number.NaN : proposal.value;
+    }
+    const metric = this.policy.hpa.metrics.find((candidate) => candidate.name === name);
+    if (metric && (isPerPod(metric) || metric.unusable)) return Number.NaN;
+    const answer = metric && this.keda ? this.keda.serve(metric, true) : this.feeds.get(name)?.readTotal();
+    return answer?.kind === "total" ? answer.milli / 1000 : Number.NaN;
+  }
+
+  podRecords(): PodRecord[] {
+    const ordered = this.target.workload.controller !== "Deployment";
+    return this.everyPod.map((pod) => ({
+      name: `${this.target.name}-${ordered ? pod.ordinal : pod.id}`,
+      // To a reader, a pod from before the run starts with the run.
+      createdAtSeconds: Math.max(0, pod.createdAtSeconds),
+      readyAtSeconds: pod.readyAtSeconds === undefined ? undefined : Math.max(0, pod.readyAtSeconds),
+      deletedAtSeconds: pod.deletedAtSeconds,
+      sigtermAtSeconds: pod.sigtermAtSeconds,
+      goneAtSeconds: pod.goneAtSeconds,
+      cause: pod.cause,
+      killed: pod.killed,
+      interrupted: pod.interrupted,
+      wastedSeconds: pod.wastedSeconds,
+      restarts: pod.restarts,
+      node: pod.node,
+    }));
+  }
+
+  private readonly read = (metric: MetricSpec): Reading =>
+    this.keda && !isPerPod(metric) ? this.keda.serve(metric) : this.feed(metric.name).read(metric);
+
+  private feed(name: string): MetricFeed {
+    const feed = this.feeds.get(name);
+    invariant(feed !== undefined, "every metric has a source");
+    return feed;
+  }
+
+  private record(decision: Decision): void {
+    this.lastDecision = decision;
+    this.syncs++;
+    if (this.world.detail) this.decisions.push(decision);
+    if (decision.path === "metricFailed") this.failedSyncs++;
+    for (const proposal of decision.proposals) {
+      if (proposal.basis !== "failed") continue;
+      const failure = this.failures.get(proposal.metric.name) ?? {
+        count: 0,
+        seconds: decision.seconds,
+        why: proposal.why,
+      };
+      failure.count++;
+      this.failures.set(proposal.metric.name, failure);
+    }
+  }
+
+  private schedulePoll(keda: KedaOperator, delaySeconds: number): void {
+    const { kernel, marks } = this.world;
+    kernel.after(delaySeconds, Phase.kedaPoll, () => {
+      if (this.keda !== keda) return;
+      const action = keda.poll(kernel.nowSeconds);
+      const from = this.workload.replicas.value;
+      if (action && action.replicas !== from) {
+        const text = `KEDA scaled from ${from} to ${action.replicas}: ${action.why}`;
+        marks.push({ seconds: kernel.nowSeconds, target: this.target.name, by: "keda", text });
+        this.workload.scale(action.replicas);
+      }
+      this.schedulePoll(keda, keda.spec.pollingIntervalSeconds);
+    });
+  }
+}

@@ -1,0 +1,39 @@
+import { NodeAutoscaler } from "../models/nodes/autoscaler.js";
+import { NodePool } from "../models/nodes/pool.js";
+import { Queue } from "../models/queue/queue.js";
+import { Service } from "../models/service/service.js";
+import type { Fleet } from "../models/work/fleet.js";
+import { Kernel } from "../sim/kernel.js";
+import { plural } from "./format.js";
+import type { Mark } from "./result.js";
+import type { Scenario } from "./scenario.js";
+
+/** What the targets of one run share. */
+export interface World {
+  scenario: Scenario;
+  seed: number;
+  /** Whether to keep every decision and pod. */
+  detail: boolean;
+  kernel: Kernel;
+  fleet?: Fleet;
+  pool?: NodePool;
+  marks: Mark[];
+}
+
+export function createWorld(scenario: Scenario, seed: number, detail: boolean): World {
+  const { traffic, cluster, durationSeconds } = scenario;
+  const kernel = new Kernel();
+  const marks: Mark[] = [];
+  const context = { kernel, seed, endSeconds: durationSeconds };
+  const fleet =
+    traffic &&
+    (traffic.queue ? new Queue(traffic.queue, traffic, context) : new Service(traffic.service, traffic, context));
+  const pool = cluster.nodes && new NodePool(kernel, cluster.nodes);
+  if (pool) {
+    new NodeAutoscaler(pool, (node, pods) => {
+      const text = `${pool.settings.autoscaler} drained node ${node.id}, with ${plural(pods, "pod")} on it`;
+      if (pods > 0) marks.push({ seconds: kernel.nowSeconds, by: "nodes", text });
+    });
+  }
+  return { scenario, seed, detail, kernel, fleet, pool, marks };
+}

@@ -1,0 +1,147 @@
+import type { PodTemplate } from "../pods/template.js";
+import { atLeast } from "../release.js";
+import type { Conditions, Decision, Recommendation } from "./decision.js";
+import type { Observation } from "./observation.js";
+import { propose } from "./proposal.js";
+import { isInside, ScaleHistory } from "./rate-limit.js";
+import { type ControllerSettings, downWindowSeconds, type HpaSpec, toleranceOf } from "./spec.js";
+
+/** The Horizontal Pod Autoscaler for one object: an observation and its own history in, a reasoned decision out. */
+export class HpaController {
+  private readonly recommendations: Recommendation[] = [];
+  private readonly history: ScaleHistory;
+  private conditions: Conditions | undefined;
+  /** Whether the HPA itself made the count zero. A run that starts at zero is taken to be such a case. */
+  private scaledToZero = false;
+
+  /** `spec` may be replaced between syncs, as by an edit: the history stays. */
+  constructor(
+    public spec: HpaSpec,
+    private readonly settings: ControllerSettings,
+    private readonly template: PodTemplate,
+  ) {
+    this.history = new ScaleHistory(atLeast(settings, 26));
+  }
+
+  sync(observation: Observation): Decision {
+    const { seconds, currentReplicas: current } = observation;
+    const { minReplicas, maxReplicas, behavior } = this.spec;
+    const previous = this.conditions;
+    if (!previous) {
+      this.recommendations.push({ seconds, replicas: current });
+      this.scaledToZero = current === 0;
+    }
+    const conditions: Conditions = {
+      AbleToScale: "SucceededGetScale",
+      ScalingActive: previous?.ScalingActive,
+      ScalingLimited: previous?.ScalingLimited,
+    };
+    this.conditions = conditions;
+    const decision: Decision = {
+      seconds,
+      path: "computed",
+      current,
+      proposals: [],
+      proposed: undefined,
+      stabilized: undefined,
+      heldBy: undefined,
+      windowSeconds: undefined,
+      limitedBy: undefined,
+      desired: current,
+      conditions,
+    };
+
+    // From 1.36, a count that someone else set to zero stays there, even with a minimum of zero.
+    if (current === 0 && (minReplicas !== 0 || (atLeast(this.settings, 36) && !this.scaledToZero))) {
+      decision.path = "disabled";
+      conditions.ScalingActive = "ScalingDisabled";
+    } else if (current < minReplicas || current > maxReplicas) {
+      decision.path = "outOfRange";
+      decision.limitedBy = current < minReplicas ? "minReplicas" : "maxReplicas";
+      decision.desired = current < minReplicas ? minReplicas : maxReplicas;
+    } else {
+      this.decideFromMetrics(decision, observation);
+    }
+
+    if (decision.desired !== current) {
+      conditions.AbleToScale = "SucceededRescale";
+      if (behavior) this.history.remember(behavior, seconds, decision.desired - current);
+    }
+    if (current > 0) this.scaledToZero = decision.desired === 0;
+    return decision;
+  }
+
+  private decideFromMetrics(decision: Decision, observation: Observation): void {
+    const { spec, settings, template } = this;
+    const rules = { settings, template, tolerance: toleranceOf(spec, settings) };
+    decision.proposals = spec.metrics.map((metric) => propose(metric, observation, rules));
+    for (const proposal of decision.proposals) {
+      if (proposal.basis !== "failed") decision.proposed = Math.max(decision.proposed ?? 0, proposal.replicas);
+    }
+    const { proposed, conditions } = decision;
+
+    // A failed metric might have asked for more, so it forbids scaling down, though not up.
+    const failure = decision.proposals.find(({ basis }) => basis === "failed");
+    if (proposed === undefined || (failure && proposed < decision.current)) {
+      decision.path = "metricFailed";
+      conditions.ScalingActive = `FailedGet${(failure ?? decision.proposals[0]).metric.type}Metric`;
+      return;
+    }
+    conditions.ScalingActive = "ValidMetricFound";
+    this.limit(decision, this.stabilize(decision, proposed));
+  }
+
+  private stabilize(decision: Decision, proposed: number): number {
+    const { seconds, current, conditions } = decision;
+    const { behavior } = this.spec;
+    const upWindow = behavior?.scaleUp.stabilizationWindowSeconds ?? 0;
+    const downWindow = downWindowSeconds(this.spec, this.settings);
+    const { recommendations } = this;
+    const kept = Math.max(upWindow, downWindow);
+    while (recommendations.length > 0 && !isInside(kept, seconds - recommendations[0].seconds)) recommendations.shift();
+    const newest = { seconds, replicas: proposed };
+    let [low, high] = [newest, newest];
+    // Newest first: among equals, the one that is named is the last to leave the window.
+    for (let index = recommendations.length - 1; index >= 0; index--) {
+      const past = recommendations[index];
+      if (past.replicas < low.replicas && isInside(upWindow, seconds - past.seconds)) low = past;
+      if (past.replicas > high.replicas && isInside(downWindow, seconds - past.seconds)) high = past;
+    }
+    recommendations.push(newest);
+
+    // With no behavior the result can lie above `current`: a spike that has ended goes on adding pods.
+    const stabilized = behavior ? Math.min(Math.max(current, low.replicas), high.replicas) : high.replicas;
+    decision.stabilized = stabilized;
+    conditions.AbleToScale = "ReadyForNewScale";
+    if (stabilized !== proposed) {
+      const up = behavior !== undefined && proposed >= current;
+      conditions.AbleToScale = up ? "ScaleUpStabilized" : "ScaleDownStabilized";
+      decision.heldBy = up ? low : high;
+      decision.windowSeconds = up ? upWindow : downWindow;
+    }
+    return stabilized;
+  }
+
+  private limit(decision: Decision, stabilized: number): void {
+    const { seconds, current, conditions } = decision;
+    const { minReplicas, maxReplicas, behavior } = this.spec;
+    const cap = (replicas: number, by: Decision["limitedBy"], reason: Conditions["ScalingLimited"]): void => {
+      decision.desired = replicas;
+      decision.limitedBy = by;
+      conditions.ScalingLimited = reason;
+    };
+    cap(stabilized, undefined, "DesiredWithinRange");
+    if (stabilized > current) {
+      const rate = behavior
+        ? this.history.limit(behavior, "scaleUp", seconds, current)
+        : { replicas: Math.max(2 * current, 4), by: "doubling" as const };
+      if (stabilized > rate.replicas) cap(rate.replicas, rate.by, "ScaleUpLimit");
+      if (stabilized > maxReplicas && maxReplicas <= rate.replicas) cap(maxReplicas, "maxReplicas", "TooManyReplicas");
+    } else if (stabilized < current) {
+      const rate = behavior && this.history.limit(behavior, "scaleDown", seconds, current);
+      if (rate && stabilized < rate.replicas) cap(rate.replicas, rate.by, "ScaleDownLimit");
+      if (stabilized < minReplicas && minReplicas >= (rate?.replicas ?? 0))
+        cap(minReplicas, "minReplicas", "TooFewReplicas");
+    }
+  }
+}

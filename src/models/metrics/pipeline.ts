@@ -1,0 +1,123 @@
+import { INSTANT_SECONDS, type Kernel } from "../../sim/kernel.js";
+import { maxOf, mean, sum } from "../../sim/statistics.js";
+import { toMilli } from "../hpa/observation.js";
+import { Phase } from "../phase.js";
+
+export type Statistic = "last" | "average" | "maximum" | "minimum" | "sum";
+
+/** What lies between the truth and the autoscaler. */
+export interface PipelineSettings {
+  /** A point is made this often. With 0, each read sees the truth of that moment. */
+  periodSeconds: number;
+  /** The spacing of the raw samples that a point is made from. */
+  sampleSeconds: number;
+  /** How far back a point's statistic reaches. */
+  windowSeconds: number;
+  statistic: Statistic;
+  /** From the end of a point's period until it can be read. */
+  delaySeconds: number;
+  /** The reader fetches this often, and answers from its copy in between. With 0, it fetches each time. */
+  refreshSeconds: number;
+  /** `whole` and `thousandths` cut toward zero. */
+  rounding: "none" | "whole" | "thousandths";
+  maxAgeSeconds?: number;
+  /** What no point, or one too old, becomes. A number stands in as the value. */
+  missing: "error" | "last" | number;
+  /** Why every read fails, for a set-up that can never work. */
+  fault?: string;
+}
+
+export type Answer = { kind: "total"; milli: number; ageSeconds: number } | { kind: "error"; why: string };
+
+const STATISTICS: Record<Statistic, (samples: number[]) => number> = {
+  last: (samples) => samples[samples.length - 1],
+  average: mean,
+  maximum: (samples) => maxOf(samples),
+  minimum: (samples) => -maxOf(samples.map((sample) => -sample)),
+  sum,
+};
+
+const wholeSteps = (seconds: number, stepSeconds: number): number =>
+  Math.floor((seconds + INSTANT_SECONDS) / stepSeconds);
+
+/** Samples a truth, and answers as a monitoring system and its adapter would. */
+export class Pipeline {
+  /** When missing data first stood in as a value, unseen by the autoscaler. */
+  maskedAtSeconds: number | undefined;
+  private readonly samples: number[] = [];
+  /** The truth before the run is taken to be what it was at the start. */
+  private readonly prehistory: number;
+  private last: { value: number; atSeconds: number } | undefined;
+
+  /** `truth` gives NaN while the metric has no data. */
+  constructor(
+    private readonly kernel: Kernel,
+    private readonly settings: PipelineSettings,
+    private readonly truth: () => number,
+  ) {
+    const sampled = settings.periodSeconds > 0;
+    this.prehistory = sampled ? truth() : Number.NaN;
+    if (sampled) kernel.every(settings.sampleSeconds, 0, Phase.metricSample, () => this.samples.push(truth()));
+  }
+
+  read(): Answer {
+    const { periodSeconds, maxAgeSeconds, missing, fault } = this.settings;
+    const { nowSeconds } = this.kernel;
+    if (fault) return { kind: "error", why: fault };
+    const point = periodSeconds > 0 ? this.newestPoint() : { value: this.truth(), atSeconds: nowSeconds };
+    const age = nowSeconds - point.atSeconds;
+    const tooOld = maxAgeSeconds !== undefined && age > maxAgeSeconds + INSTANT_SECONDS;
+    if (!tooOld && !Number.isNaN(point.value)) {
+      this.last = point;
+      return this.answer(point.value, age);
+    }
+    const standIn =
+      typeof missing === "number" ? { value: missing, atSeconds: nowSeconds } : missing === "last" && this.last;
+    if (!standIn) {
+      const why = tooOld
+        ? `its newest point is ${Math.round(age)} s old, and the limit is ${maxAgeSeconds} s`
+        : "it has no data";
+      return { kind: "error", why };
+    }
+    this.maskedAtSeconds ??= nowSeconds;
+    return this.answer(standIn.value, nowSeconds - standIn.atSeconds);
+  }
+
+  private answer(value: number, ageSeconds: number): Answer {
+    const { rounding } = this.settings;
+    if (rounding === "none") return { kind: "total", milli: toMilli(value), ageSeconds };
+    const cut = Math.sign(value) * -toMilli(-Math.abs(value));
+    return { kind: "total", milli: (rounding === "whole" ? Math.trunc(cut / 1000) * 1000 : cut) + 0, ageSeconds };
+  }
+
+  private newestPoint(): { value: number; atSeconds: number } {
+    const { periodSeconds, delaySeconds, refreshSeconds, maxAgeSeconds = 0 } = this.settings;
+    const { nowSeconds } = this.kernel;
+    const askedAt = refreshSeconds > 0 ? wholeSteps(nowSeconds, refreshSeconds) * refreshSeconds : nowSeconds;
+    for (
+      let atSeconds = wholeSteps(askedAt - delaySeconds, periodSeconds) * periodSeconds;
+      ;
+      atSeconds -= periodSeconds
+    ) {
+      const value = this.pointAt(atSeconds);
+      // A period with no data has no point, and the reader falls back on an earlier one.
+      const exhausted = atSeconds < 0 || nowSeconds - atSeconds + periodSeconds > maxAgeSeconds;
+      if (!Number.isNaN(value) || exhausted) return { value, atSeconds };
+    }
+  }
+
+  private pointAt(seconds: number): number {
+    const { sampleSeconds, windowSeconds, statistic } = this.settings;
+    const newest = wholeSteps(seconds, sampleSeconds);
+    const inWindow: number[] = [];
+    for (
+      let index = Math.min(newest, wholeSteps(seconds - windowSeconds, sampleSeconds) + 1);
+      index <= newest;
+      index++
+    ) {
+      const sample = index < 0 ? this.prehistory : (this.samples[index] ?? Number.NaN);
+      if (!Number.isNaN(sample)) inWindow.push(sample);
+    }
+    return inWindow.length > 0 ? STATISTICS[statistic](inWindow) : Number.NaN;
+  }
+}

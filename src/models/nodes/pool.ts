@@ -1,0 +1,172 @@
+import type { Kernel } from "../../sim/kernel.js";
+import { Level } from "../../sim/level.js";
+import { Phase } from "../phase.js";
+import type { Placement, Pod } from "../pods/pod.js";
+import { type Footprint, footprintOf } from "../pods/template.js";
+import type { Workload } from "../pods/workload.js";
+
+/** One pool of equal nodes, and the autoscaler that sizes it. */
+export interface NodeSettings extends Footprint {
+  maxPods: number;
+  min: number;
+  max: number;
+  /** Unset: as many as the initial pods need. */
+  initial?: number;
+  startupSeconds: number;
+  autoscaler: "cluster-autoscaler" | "karpenter";
+  /** How long a node must have been removable. */
+  unneededSeconds: number;
+  /** A node can go only while its requests are below this share of it. */
+  utilizationThreshold?: number;
+  delayAfterAddSeconds: number;
+  maxGraceSeconds?: number;
+}
+
+export interface Tenant extends Footprint {
+  pod: Pod;
+  workload: Workload;
+  bound: () => void;
+}
+
+/** Free room, in each of the things that a node runs out of. */
+export interface Room extends Footprint {
+  pods: number;
+}
+
+export interface Node {
+  id: number;
+  state: "starting" | "ready" | "draining";
+  tenants: Map<Pod, Tenant>;
+  room: Room;
+  /** Since when the autoscaler has found it removable. */
+  unneededSinceSeconds?: number;
+}
+
+export function fits(room: Room, { cpuMillicores, memoryBytes }: Footprint): boolean {
+  return room.pods >= 1 && room.cpuMillicores >= cpuMillicores && room.memoryBytes >= memoryBytes;
+}
+
+/** Takes a pod's share out of the room, or with a `count` of -1 gives it back. */
+export function occupy(room: Room, { cpuMillicores, memoryBytes }: Footprint, count = 1): void {
+  room.pods -= count;
+  room.cpuMillicores -= count * cpuMillicores;
+  room.memoryBytes -= count * memoryBytes;
+}
+
+/** The nodes and the pods on them. A pod goes to the emptiest node that it fits, as the scheduler prefers. */
+export class NodePool {
+  readonly nodes: Node[] = [];
+  readonly size = new Level(0);
+  /** Pods that fit nowhere, oldest first. */
+  readonly waiting = new Map<Pod, Tenant>();
+  onWaiting: () => void = () => {};
+  private readonly nodeOf = new Map<Pod, Node>();
+  private added = 0;
+
+  constructor(
+    readonly kernel: Kernel,
+    readonly settings: NodeSettings,
+  ) {
+    while (this.nodes.length < (settings.initial ?? settings.min)) this.add(true);
+  }
+
+  placementFor(workload: Workload): Placement {
+    const footprint = footprintOf(workload.spec.template);
+    return {
+      place: (pod, bound) => this.place({ ...footprint, pod, workload, bound }),
+      release: (pod) => this.release(pod),
+    };
+  }
+
+  emptyRoom(): Room {
+    const { cpuMillicores, memoryBytes, maxPods } = this.settings;
+    return { cpuMillicores, memoryBytes, pods: maxPods };
+  }
+
+  /** A `warm` node was there before the run. */
+  add(warm: boolean): void {
+    const node: Node = {
+      id: this.added++,
+      state: warm ? "ready" : "starting",
+      tenants: new Map(),
+      room: this.emptyRoom(),
+    };
+    this.nodes.push(node);
+    this.size.add(1, this.kernel.nowSeconds);
+    if (warm) return;
+    this.kernel.after(this.settings.startupSeconds, Phase.podChange, () => {
+      node.state = "ready";
+      this.placeWaiting();
+    });
+  }
+
+  /** Closes a node to new pods. It goes with its last one. */
+  cordon(node: Node): void {
+    node.state = "draining";
+    this.removeIfDrained(node);
+  }
+
+  private place(tenant: Tenant): void {
+    if (this.bind(tenant)) return;
+    const { initial, max } = this.settings;
+    if (tenant.pod.createdAtSeconds < 0 && initial === undefined && this.nodes.length < max) {
+      this.add(true);
+      if (this.bind(tenant)) return;
+    }
+    this.waiting.set(tenant.pod, tenant);
+    this.onWaiting();
+  }
+
+  private bind(tenant: Tenant): boolean {
+    let best: Node | undefined;
+    for (const node of this.nodes) {
+      if (node.state === "ready" && fits(node.room, tenant) && (!best || this.freeShare(node) > this.freeShare(best)))
+        best = node;
+    }
+    if (!best) return false;
+    best.tenants.set(tenant.pod, tenant);
+    occupy(best.room, tenant);
+    this.nodeOf.set(tenant.pod, best);
+    this.touch(best);
+    tenant.pod.node = best.id;
+    tenant.bound();
+    return true;
+  }
+
+  private freeShare({ room }: Node): number {
+    return room.cpuMillicores / this.settings.cpuMillicores + room.memoryBytes / this.settings.memoryBytes;
+  }
+
+  private release(pod: Pod): void {
+    this.waiting.delete(pod);
+    const node = this.nodeOf.get(pod);
+    const tenant = node?.tenants.get(pod);
+    if (!node || !tenant) return;
+    this.nodeOf.delete(pod);
+    node.tenants.delete(pod);
+    occupy(node.room, tenant, -1);
+    this.touch(node);
+    this.removeIfDrained(node);
+    this.placeWaiting();
+  }
+
+  private placeWaiting(): void {
+    const full = new Set<Workload>();
+    for (const [pod, tenant] of this.waiting) {
+      if (pod.deleting || full.has(tenant.workload)) continue;
+      if (this.bind(tenant)) this.waiting.delete(pod);
+      else full.add(tenant.workload);
+    }
+  }
+
+  /** Karpenter's quiet time starts again whenever a pod joins or leaves. */
+  private touch(node: Node): void {
+    if (this.settings.autoscaler === "karpenter") node.unneededSinceSeconds = undefined;
+  }
+
+  private removeIfDrained(node: Node): void {
+    if (node.state !== "draining" || node.tenants.size > 0) return;
+    this.nodes.splice(this.nodes.indexOf(node), 1);
+    this.size.add(-1, this.kernel.nowSeconds);
+  }
+}

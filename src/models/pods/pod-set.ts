@@ -1,0 +1,194 @@
+import { Sampler } from "../../sim/distribution.js";
+import { LimitExceeded } from "../../sim/invariant.js";
+import type { Kernel } from "../../sim/kernel.js";
+import { Level } from "../../sim/level.js";
+import { LIMITS } from "../../sim/limits.js";
+import { RandomStream } from "../../sim/random.js";
+import { Phase } from "../phase.js";
+import type { Release } from "../release.js";
+import { type DeletionCause, type Placement, Pod, type PodProcess, type PodState, WARM_AGE_SECONDS } from "./pod.js";
+import type { PodSettings } from "./settings.js";
+import { restartDelaySeconds, signalDelays } from "./termination.js";
+
+const CRASH_MEMORY_SECONDS = 600;
+
+/** The life of one workload's pods, from creation to the end: the kubelet's part. */
+export class PodSet {
+  /** Every pod that is not gone, oldest first. */
+  readonly live: Pod[] = [];
+  readonly counts: Record<PodState, number> = { pending: 0, starting: 0, ready: 0, terminating: 0, gone: 0 };
+  /** The pods that hold room on a node, and so cost money. */
+  readonly onNodes = new Level(0);
+  created = 0;
+  killed = 0;
+  process: PodProcess | undefined;
+  placement: Placement | undefined;
+  /** Tells the workload's controller that a pod turned ready or went. */
+  onChange: (pod: Pod) => void = () => {};
+  onCreate: (pod: Pod) => void = () => {};
+  private readonly startups: Sampler;
+  private readonly uids: RandomStream;
+
+  constructor(
+    readonly kernel: Kernel,
+    readonly settings: PodSettings,
+    readonly release: Release,
+    seed: number,
+    name: string,
+  ) {
+    this.startups = new Sampler(settings.startup, new RandomStream(seed, `startup/${name}`));
+    this.uids = new RandomStream(seed, `uid/${name}`);
+  }
+
+  /** A `warm` pod was there before the run, and is ready at once if it has a node. */
+  create(revision: number, ordinal: number, warm: boolean): Pod {
+    if (this.live.length >= LIMITS.livePods || this.created >= LIMITS.podsStarted) {
+      const message = `The run passed the limit of ${LIMITS.livePods} pods at once, or ${LIMITS.podsStarted} in all.`;
+      throw new LimitExceeded(message, "Lower maxReplicas, the load or the duration.");
+    }
+    const { kernel } = this;
+    const pod = new Pod(this.created++, warm ? -WARM_AGE_SECONDS : kernel.nowSeconds, revision, ordinal);
+    this.live.push(pod);
+    this.counts.pending++;
+    this.onCreate(pod);
+    const bound = (): void => {
+      pod.scheduled = true;
+      this.onNodes.add(1, kernel.nowSeconds);
+      if (warm && kernel.nowSeconds === 0) this.startWarm(pod);
+      else this.start(pod, this.settings.pendingSeconds);
+    };
+    if (this.placement) this.placement.place(pod, bound);
+    else bound();
+    return pod;
+  }
+
+  /** `graceCapSeconds` shortens the grace period, as a node autoscaler's eviction does. */
+  delete(pod: Pod, cause: DeletionCause, graceCapSeconds = Infinity): void {
+    if (pod.deleting) return;
+    const { kernel, settings } = this;
+    pod.deleting = true;
+    pod.cause = cause;
+    pod.deletedAtSeconds = kernel.nowSeconds;
+    this.move(pod, "terminating");
+    this.process?.leaveEndpoints(pod);
+    if (Number.isNaN(pod.runningSinceSeconds)) {
+      this.later(0, pod, () => this.remove(pod));
+      return;
+    }
+    const grace = Math.min(settings.gracePeriodSeconds, graceCapSeconds);
+    const { sigtermSeconds, sigkillSeconds } = signalDelays(grace, settings.preStopSeconds, this.release);
+    this.later(sigtermSeconds, pod, () => this.sigterm(pod));
+    this.killAfter(pod, sigkillSeconds);
+  }
+
+  killAfter(pod: Pod, delaySeconds: number): void {
+    this.kernel.after(delaySeconds, Phase.podKill, () => {
+      if (pod.state === "gone") return;
+      pod.killed = true;
+      this.killed++;
+      this.remove(pod);
+    });
+  }
+
+  /** Ends the process. Until `loopsUntilSeconds`, each restart dies before it is ready. */
+  crash(pod: Pod, loopsUntilSeconds: number): void {
+    const { nowSeconds } = this.kernel;
+    if (nowSeconds - pod.runningSinceSeconds >= CRASH_MEMORY_SECONDS) pod.recentCrashes = 0;
+    this.setUnready(pod);
+    this.process?.exit(pod);
+    pod.runningSinceSeconds = Number.NaN;
+    pod.life++;
+    this.later(restartDelaySeconds(pod.recentCrashes++), pod, () => {
+      if (pod.deleting) return;
+      pod.restarts++;
+      if (this.kernel.nowSeconds < loopsUntilSeconds) this.crash(pod, loopsUntilSeconds);
+      else this.start(pod, 0);
+    });
+  }
+
+  /** Fails the readiness probe for a while. The process lives on. */
+  loseReadiness(pod: Pod, forSeconds: number): void {
+    this.setUnready(pod);
+    this.later(forSeconds, pod, () => this.setReady(pod, this.kernel.nowSeconds));
+  }
+
+  private startWarm(pod: Pod): void {
+    pod.phase = "Running";
+    pod.startedAtSeconds = pod.createdAtSeconds;
+    pod.runningSinceSeconds = -Infinity;
+    this.setReady(pod, pod.createdAtSeconds);
+  }
+
+  private start(pod: Pod, pendingSeconds: number): void {
+    const { kernel } = this;
+    const startupSeconds = this.startups.next();
+    if (pod.phase === "Pending") pod.startedAtSeconds = pod.readyChangedAtSeconds = kernel.nowSeconds;
+    const run = (): void => {
+      if (pod.deleting) return;
+      pod.phase = "Running";
+      pod.runningSinceSeconds = kernel.nowSeconds;
+      this.move(pod, "starting");
+    };
+    if (pendingSeconds > 0) this.later(Math.min(pendingSeconds, startupSeconds), pod, run);
+    else run();
+    this.later(startupSeconds, pod, () => this.setReady(pod, kernel.nowSeconds));
+  }
+
+  private setReady(pod: Pod, seconds: number): void {
+    if (pod.deleting) return;
+    if (pod.readyAtSeconds === undefined) {
+      pod.readyAtSeconds = seconds;
+      pod.uid = this.uids.uniform();
+    }
+    pod.ready = true;
+    pod.readyChangedAtSeconds = seconds;
+    this.move(pod, "ready");
+    this.process?.ready(pod);
+    this.onChange(pod);
+  }
+
+  private setUnready(pod: Pod): void {
+    if (!pod.ready) return;
+    pod.ready = false;
+    pod.readyChangedAtSeconds = this.kernel.nowSeconds;
+    this.move(pod, "starting");
+    this.process?.leaveEndpoints(pod);
+  }
+
+  private sigterm(pod: Pod): void {
+    const { kernel, settings } = this;
+    pod.sigtermAtSeconds = kernel.nowSeconds;
+    if (settings.onSigterm === "ignore") return;
+    const done = (seconds: number): void =>
+      kernel.at(seconds + settings.shutdownSeconds, Phase.podChange, () => this.remove(pod));
+    if (this.process) this.process.sigterm(pod, done);
+    else done(kernel.nowSeconds);
+  }
+
+  private remove(pod: Pod): void {
+    if (pod.state === "gone") return;
+    const { nowSeconds } = this.kernel;
+    this.process?.exit(pod);
+    pod.goneAtSeconds = nowSeconds;
+    pod.life++;
+    this.move(pod, "gone");
+    this.live.splice(this.live.lastIndexOf(pod), 1);
+    if (pod.scheduled) this.onNodes.add(-1, nowSeconds);
+    this.placement?.release(pod);
+    this.onChange(pod);
+  }
+
+  private move(pod: Pod, state: PodState): void {
+    this.counts[pod.state]--;
+    this.counts[state]++;
+    pod.state = state;
+  }
+
+  /** Schedules a step of this life of the pod. A crash or the pod's end calls it off. */
+  private later(delaySeconds: number, pod: Pod, action: () => void): void {
+    const { life } = pod;
+    this.kernel.after(delaySeconds, Phase.podChange, () => {
+      if (pod.life === life) action();
+    });
+  }
+}

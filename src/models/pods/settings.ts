@@ -1,0 +1,44 @@
+import type { Distribution } from "../../sim/distribution.js";
+import type { PodTemplate } from "./template.js";
+
+export type OnSigterm = "drain" | "exit" | "release" | "ignore";
+
+/** How one pod starts and stops. */
+export interface PodSettings {
+  /** From getting a node to being ready. */
+  startup: Distribution;
+  /** The first part of the start-up, spent in phase Pending: pulling the image, init containers. */
+  pendingSeconds: number;
+  gracePeriodSeconds: number;
+  preStopSeconds: number;
+  onSigterm: OnSigterm;
+  shutdownSeconds: number;
+  /** `busy`: something keeps each pod's deletion cost equal to its busy slots. */
+  deletionCost: "none" | "busy";
+}
+
+/** A number of pods, or a share of the replicas. */
+export type Amount = { count: number } | { percent: number };
+
+export function amountOf(amount: Amount, total: number, round: (value: number) => number): number {
+  return "count" in amount ? amount.count : round((amount.percent * total) / 100);
+}
+
+export interface RolloutStrategy {
+  recreate: boolean;
+  maxSurge: Amount;
+  maxUnavailable: Amount;
+}
+
+/** The object that an autoscaler scales. */
+export interface WorkloadSpec {
+  controller: "Deployment" | "OrderedReady" | "Parallel";
+  template: PodTemplate;
+  /** False if the template is a stand-in, whose requests only give a percentage something to refer to. */
+  requestsKnown: boolean;
+  strategy: RolloutStrategy;
+  minReadySeconds: number;
+  disruptionBudget?: { minAvailable: Amount } | { maxUnavailable: Amount };
+  /** The node autoscalers that the pod's annotations and volumes keep away from its node. */
+  protectedFrom: ("cluster-autoscaler" | "karpenter")[];
+}

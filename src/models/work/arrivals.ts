@@ -1,0 +1,124 @@
+import { RandomStream } from "../../sim/random.js";
+import { type Signal, SignalReader, type TermReader } from "../../sim/signal.js";
+
+export type ArrivalPattern = "poisson" | "even";
+
+const BLOCK = 1024;
+
+/** The arrival times of a load, in order. They depend on the load and the seed alone, never on the policy. */
+export class Arrivals {
+  /** Infinity once there are no more. */
+  nextSeconds = 0;
+  /** When the load first came to less than zero, if it did. */
+  negativeAtSeconds: number | undefined;
+  readonly load: SignalReader;
+  private readonly block = new Float64Array(BLOCK);
+  private used = BLOCK;
+  private readonly random: RandomStream;
+  private readonly bursts: Bursts[];
+  // The rate is constant from the cursor to the stretch's end. `owed` is the load still to pass before an arrival.
+  private cursorSeconds = 0;
+  private stretchEndSeconds = 0;
+  private rate = 0;
+  private owed: number;
+  private burstLeft = 0;
+
+  constructor(
+    load: Signal,
+    private readonly pattern: ArrivalPattern,
+    seed: number,
+    private readonly endSeconds: number,
+  ) {
+    this.load = new SignalReader(load, seed, "load");
+    this.random = new RandomStream(seed, "arrivals");
+    this.bursts = this.load.terms.flatMap((reader) => {
+      const { shape } = reader.term;
+      return shape.kind === "bursts" ? [new Bursts(reader, shape.seconds, shape.count)] : [];
+    });
+    // Even arrivals sit in the middle of their share, so a whole number of them is never one short.
+    this.owed = pattern === "even" ? 0.5 : this.random.exponential();
+    this.step();
+  }
+
+  step(): void {
+    if (this.used === BLOCK) this.refill();
+    this.nextSeconds = this.block[this.used++];
+  }
+
+  private refill(): void {
+    const { block, random } = this;
+    const even = this.pattern === "even";
+    this.used = 0;
+    for (let filled = 0; filled < BLOCK; ) {
+      for (; this.burstLeft > 0 && filled < BLOCK; this.burstLeft--) block[filled++] = this.cursorSeconds;
+      const gap = 1 / this.rate;
+      const end = this.stretchEndSeconds;
+      let { cursorSeconds, owed } = this;
+      while (filled < BLOCK && cursorSeconds + owed * gap < end) {
+        cursorSeconds += owed * gap;
+        block[filled++] = cursorSeconds;
+        owed = even ? 1 : random.exponential();
+      }
+      this.cursorSeconds = cursorSeconds;
+      this.owed = owed;
+      if (filled === BLOCK) return;
+      if (end >= this.endSeconds) return void block.fill(Infinity, filled);
+      this.enterNextStretch();
+    }
+  }
+
+  private enterNextStretch(): void {
+    const start = this.stretchEndSeconds;
+    this.owed = Math.max(Number.MIN_VALUE, this.owed - (start - this.cursorSeconds) * this.rate);
+    this.cursorSeconds = start;
+    let end = Math.min(this.endSeconds, this.load.steadyUntil(start));
+    for (const bursts of this.bursts) {
+      while (bursts.nextSeconds <= start) this.burstLeft += bursts.take();
+      end = Math.min(end, bursts.nextSeconds);
+    }
+    const rate = this.load.valueAt((start + end) / 2);
+    if (rate < -1e-9) this.negativeAtSeconds ??= start;
+    this.rate = Math.max(0, rate) || 0;
+    this.stretchEndSeconds = end;
+  }
+}
+
+/** Walks the instants of one burst term, through its shift and its repeats. */
+class Bursts {
+  nextSeconds = Infinity;
+  private index = -1;
+  private cycle = 0;
+  /** The fraction of an arrival carried on, so that a scale of 0.5 keeps every second one. */
+  private carried = 0.5;
+
+  constructor(
+    private readonly reader: TermReader,
+    private readonly seconds: number[],
+    private readonly count: number,
+  ) {
+    do this.moveOn();
+    while (this.nextSeconds < 0);
+  }
+
+  take(): number {
+    this.carried += Math.max(0, this.count * this.reader.factorAt(this.nextSeconds));
+    const whole = Math.floor(this.carried);
+    this.carried -= whole;
+    this.moveOn();
+    return whole;
+  }
+
+  private moveOn(): void {
+    const { shiftSeconds, repeatSeconds } = this.reader.term;
+    this.index++;
+    if (
+      repeatSeconds !== undefined &&
+      this.index > 0 &&
+      !(this.seconds[this.index] < this.seconds[0] + repeatSeconds)
+    ) {
+      this.index = 0;
+      this.cycle++;
+    }
+    this.nextSeconds = shiftSeconds + this.cycle * (repeatSeconds ?? 0) + (this.seconds[this.index] ?? Infinity);
+  }
+}

@@ -1,0 +1,64 @@
+/** Each figure is null when there were no samples. */
+export interface Percentiles {
+  mean: number | null;
+  p50: number | null;
+  p95: number | null;
+  p99: number | null;
+  max: number | null;
+}
+
+const FLOAT = new Float32Array(1);
+const BITS = new Int32Array(FLOAT.buffer);
+
+/**
+ * Percentiles of non-negative values in constant memory. A bucket is the exponent and the first seven fraction bits
+ * of a float32, so it is at most 0.79% wide. It reports its own mean, which is exact for a value that repeats.
+ */
+export class Histogram {
+  /** For each bucket, its count and then its sum. */
+  private readonly cells = new Float64Array(1 << 16);
+  private recentMax = -Infinity;
+  private earlierMax = -Infinity;
+
+  add(value: number): void {
+    FLOAT[0] = value;
+    const cell = (BITS[0] >> 15) & 0xfffe;
+    this.cells[cell]++;
+    this.cells[cell + 1] += value;
+    if (value > this.recentMax) this.recentMax = value;
+  }
+
+  /** The largest value since the last call, or NaN if there was none. */
+  takeRecentMax(): number {
+    const { recentMax } = this;
+    this.earlierMax = Math.max(this.earlierMax, recentMax);
+    this.recentMax = -Infinity;
+    return recentMax < 0 ? Number.NaN : recentMax;
+  }
+
+  /** How many values lie in buckets wholly above the bucket of `value`. */
+  countAbove(value: number): number {
+    FLOAT[0] = value;
+    let count = 0;
+    for (let cell = ((BITS[0] >> 15) & 0xfffe) + 2; cell < this.cells.length; cell += 2) count += this.cells[cell];
+    return count;
+  }
+
+  percentiles(): Percentiles {
+    const { cells } = this;
+    let count = 0;
+    let sum = 0;
+    for (let cell = 0; cell < cells.length; cell += 2) {
+      count += cells[cell];
+      sum += cells[cell + 1];
+    }
+    if (count === 0) return { mean: null, p50: null, p95: null, p99: null, max: null };
+    const at = (percent: number): number => {
+      const rank = Math.ceil((percent * count) / 100);
+      let cell = 0;
+      for (let seen = cells[0]; seen < rank; seen += cells[cell]) cell += 2;
+      return cells[cell + 1] / cells[cell];
+    };
+    return { mean: sum / count, p50: at(50), p95: at(95), p99: at(99), max: Math.max(this.earlierMax, this.recentMax) };
+  }
+}
