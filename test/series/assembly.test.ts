@@ -86,7 +86,10 @@ describe("durations", () => {
     ["time,duration\n0,0.45\n60,2", undefined],
     [minutes(["9,450", "9,2000"], "time,bytes,took (ms)"), "took"],
   ])("%j", (text, series) => expect(readSamples(file(text), { series })).toEqual([0.45, 2]));
-  it.each(["1\n-2", "1\n45%", "a,b\n1,2", "1\nslow\n2", "1\n2\nslow"])("%j is refused", (text) => {
-    expect(refusal(() => readSamples(file(text), {})).severity).toBe("error");
-  });
+  it.each(["1\n-2", "1\n45%", "a,b\n1,2", "time_ms,bytes\n9,1\n4,2", "1\nslow\n2", "1\n2\nslow"])(
+    "%j is refused",
+    (text) => {
+      expect(refusal(() => readSamples(file(text), {})).severity).toBe("error");
+    },
+  );
 });

@@ -36,6 +36,15 @@ describe("layouts", () => {
   });
 });
 
+describe("what is left out is named", () => {
+  it.each([
+    [`time,depth,pods\n${A},5 widgets,1\n${B},7 widgets,2`, "ignored-column"],
+    [`yesterday,4\n${A},5\n${B},7`, "odd-header"],
+    ["cpu,memory\n1,1500000000\n2,1500004096", "assumed-time-column"],
+    [`time,depth,pods\n${A},,1\n${B},,2`, "left-out"],
+  ])("%j", (text, code) => expect(codes(read(text))).toEqual([code]));
+});
+
 describe("numbers", () => {
   const table = (cells: string[], separator: string): string =>
     minutes(cells.map((cell) => `"${cell}"`)).replace(/^(\w+),/gm, `$1${separator}`);
@@ -91,6 +100,9 @@ describe("times", () => {
     ["time,n\n00:00,1\n01:30,1", { timeUnit: "min" }, [0, 90]],
   ])("elapsed: %j", (text, options, seconds) => {
     expect(read(text, options)).toMatchObject({ dated: false, seconds, warnings: [] });
+  });
+  it("does not take bytes for epoch times", () => {
+    expect(read("0,1500000000\n60,1700000000")).toMatchObject({ dated: false, values: [1.5e9, 1.7e9] });
   });
   it("says when it assumes seconds", () => expect(codes(read("time,n\n0,1\n60,2"))).toEqual(["assumed-time-unit"]));
 

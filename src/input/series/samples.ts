@@ -7,7 +7,7 @@ import { isMissing } from "./cells/numbers.js";
 import { headerSeconds } from "./cells/units.js";
 import { open } from "./detect.js";
 import { plural, quote, type Reading, refuse, type Track, warn } from "./source.js";
-import { type Column, isTimeName, type Table } from "./table/layout.js";
+import type { Column, Table } from "./table/layout.js";
 import { findTimeColumns } from "./table/times.js";
 import { valueColumns } from "./table/tracks.js";
 import { readValues } from "./table/values.js";
@@ -55,18 +55,19 @@ function tableCandidates(table: Table): Candidate[] {
   return columns.map((column) => ({
     name: column.name || `column ${column.index + 1}`,
     aliases: [],
-    // `time` holds the durations if nothing else does. Beside `ms` or `seconds` it is a true choice.
-    secondary:
-      column.type === "empty" ||
-      (time.includes(column) &&
-        isTimeName(column.name) &&
-        /^t|elapsed|offset/i.test(column.name) &&
-        column.index === 0),
+    secondary: column.type === "empty" || (time.includes(column) && rises(table, column)),
     read: () =>
       column.type === "clock"
         ? readStopwatch(table, column)
         : readValues(table, column, headerSeconds(column.name) ?? 1),
   }));
+}
+
+// A column named `time` is the rows' clock if it never falls. If it does, it may well be the durations.
+function rises({ grid, rows }: Table, column: Column): boolean {
+  if (column.type === "clock") return true;
+  const at = (index: number): number => Number.parseFloat(grid.cell(rows[index], column.index));
+  return rows.every((_, index) => index === 0 || at(index) >= at(index - 1));
 }
 
 function readStopwatch({ grid, rows }: Table, column: Column): number[] {

@@ -102,7 +102,9 @@ function parseDocuments(reading: Reading, start: number): Document[] {
     try {
       documents.push({ value: JSON.parse(document), line });
     } catch (error) {
-      const position = Number(/position (\d+)/.exec((error as Error).message)?.[1] ?? document.search(/,\s*\]|NaN|$/));
+      const position = Number(
+        /position (\d+)/.exec((error as Error).message)?.[1] ?? document.search(/,\s*[\]}]|NaN|Infinity|$/),
+      );
       const hint = "Use the reply as the monitoring system gave it. JSON has no comments, NaN or trailing commas.";
       throw refuse(reading, "bad-json", "The JSON is not valid.", hint, lineAt(source, start + from + position));
     }

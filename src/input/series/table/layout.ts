@@ -2,7 +2,7 @@
 import { epochSeconds, parseClock, parseStamp } from "../cells/dates.js";
 import { isMissing, numeralValue, parseNumber, parseNumeral } from "../cells/numbers.js";
 import { headerWords, isTimeUnit, parseElapsed } from "../cells/units.js";
-import { placeAt, plural, quote, refuse } from "../source.js";
+import { placeAt, plural, quote, refuse, warn } from "../source.js";
 import type { Grid } from "./grid.js";
 
 export interface Column {
@@ -46,6 +46,11 @@ export function findTable(grid: Grid): Table {
   const header = findHeader(preamble, columns, anchor);
   const table: Table = { grid, columns, preamble, headerLine: grid.lines[header], rows: [] };
   if (header >= 0) nameColumns(table, header);
+  const names = preamble[header] ?? [];
+  if (!names.some(isTimeName) && names.some((name) => isNumeric(typeOf(name)))) {
+    const hint = "If it is data, correct its time.";
+    warn(grid.reading, "odd-header", "This row has a number, but is read as the header.", hint, table.headerLine);
+  }
   collectRows(table, anchor, header);
   return table;
 }

@@ -26,8 +26,14 @@ export function findTimeColumns({ columns, grid, rows }: Table): Column[] {
     return joins ? [date, clock] : [date];
   }
   const named = columns.filter(({ name, type }) => type !== "text" && type !== "empty" && isTimeName(name));
-  const found = named.find(({ type }) => type === "epoch") ?? named[0] ?? clock ?? best("epoch");
-  return found ? [found] : [];
+  const found = named.find(({ type }) => type === "epoch") ?? named[0] ?? clock;
+  if (found) return [found];
+  // A size in bytes can be as large as an epoch time, but would put its rows weeks apart.
+  const isClose = ({ index }: Column): boolean => {
+    const [first, second] = rows.slice(0, 2).map((row) => epochSeconds(Number(grid.cell(row, index))) ?? 0);
+    return !(Math.abs(second - first) > 32 * DAY_SECONDS);
+  };
+  return columns.filter((column) => column.type === "epoch" && (column.index === 0 || isClose(column))).slice(0, 1);
 }
 
 /** `events` allows many rows at one time. */
@@ -48,6 +54,10 @@ export function readTimes(table: Table, events: boolean): TimeColumn {
     const join = (date: string, index: number): string =>
       `${date.replace(/[T ]0?0:00.*/, "")} ${grid.cell(rows[index], clock.index)}`;
     return readCalendar(table, columns, clock ? cells.map(join) : cells, events);
+  }
+  if (column.type === "epoch" && column.index > 0 && !isTimeName(column.name)) {
+    const message = `Column ${column.index + 1} is read as epoch times, only because of the size of its numbers.`;
+    warn(grid.reading, "assumed-time-column", message, 'Name the column of times "time".', grid.lines[rows[0]]);
   }
   if (column.type === "clock") return readClocks(table, column, cells);
   return readNumericTimes(table, column, cells, events);
@@ -137,7 +147,7 @@ function readClocks(table: Table, column: Column, cells: string[]): TimeColumn {
   return { columns: [column], clock, of: (indices) => passMidnights(indices.map((index) => seconds[index])) };
 }
 
-// Only rows in order show that 00:00 comes after 23:59.
+// Only rows in order, or as nearly so as a log's, show that 00:00 comes after 23:59.
 function passMidnights(seconds: number[]): number[] {
   if (seconds.some((time) => time >= DAY_SECONDS)) return seconds;
   for (const direction of [1, -1]) {
@@ -146,7 +156,7 @@ function passMidnights(seconds: number[]): number[] {
       if (index > 0 && (seconds[index - 1] - time) * direction > DAY_SECONDS / 2) shift += DAY_SECONDS * direction;
       return time + shift;
     });
-    if (passed.every((time, index) => index === 0 || (time - passed[index - 1]) * direction >= 0)) return passed;
+    if (passed.every((time, index) => index === 0 || (time - passed[index - 1]) * direction > -60)) return passed;
   }
   return seconds;
 }

@@ -26,6 +26,7 @@ export function tableSource(table: Table): Source {
   const labels = labelColumns(table, time.columns, others);
   const valued = valueColumns(table, others).filter((column) => !labels.includes(column));
   if (valued.length === 0) throw noValues(table, others);
+  warnOfUnreadColumns(table, others, labels);
   const groups = [...groupRows(table, labels)].map(([label, indices]) => ({
     label,
     indices,
@@ -76,6 +77,16 @@ function noValues({ grid, rows, headerLine }: Table, others: Column[]): Error {
   }
   const message = "The table has times but no column of numbers, as a log has.";
   return refuse(grid.reading, "events-file", message, EVENTS_HINT, headerLine ?? grid.lines[rows[0]]);
+}
+
+// Numbers in a unit that is not known look like text, and another column would be read in their place.
+function warnOfUnreadColumns({ grid, rows }: Table, others: Column[], labels: Column[]): void {
+  for (const column of others.filter((other) => other.type === "text" && !labels.includes(other))) {
+    const row = rows.slice(0, 20).find((each) => /^[$€£~<>]?\d[\d.,]*(?: \D+)?$/.test(grid.cell(each, column.index)));
+    if (row === undefined) continue;
+    const message = `Column ${column.index + 1}, with cells such as ${quote(grid.cell(row, column.index))}, is taken for text and left out.`;
+    warn(grid.reading, "ignored-column", message, "To read it, make every cell a plain number.", grid.lines[row]);
+  }
 }
 
 function checkSampled({ grid, rows }: Table, seconds: number[]): void {
