@@ -56,7 +56,7 @@ function length(seconds: number): string {
   return counts.map((count, index) => (count > 0 ? `${count}${"dhms"[index]}` : "")).join("");
 }
 
-/** `timestamp,value` in pieces, since a long series can pass the longest string. It reads back as the same series. */
+/** `timestamp,value` in pieces, since a long series can pass the longest string. */
 export function* seriesCsv({ dated, seconds, values }: RecordedSeries): Generator<string> {
   let piece = "timestamp,value\n";
   for (let index = 0; index < seconds.length; index++) {
