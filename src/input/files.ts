@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { LIMITS } from "../engine/limits.js";
+import { LIMITS } from "../sim/limits.js";
 import { type InputError, inputError } from "./diagnostics.js";
 
 /** A user's file as text, with the name to show in messages. */

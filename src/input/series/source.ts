@@ -1,6 +1,6 @@
 // What every importer produces, and the helpers that they word their messages with.
 import type { Place } from "../../engine/diagnostic.js";
-import { LIMITS } from "../../engine/limits.js";
+import { LIMITS } from "../../sim/limits.js";
 import { type InputError, inputError, type Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import type { RecordedSeries, SeriesOptions } from "./types.js";

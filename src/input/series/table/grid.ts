@@ -1,7 +1,7 @@
 // Splits text into rows and cells, with the separator found from the content.
 import { createRequire } from "node:module";
 import type * as Csv from "csv-parse/sync";
-import { LIMITS } from "../../../engine/limits.js";
+import { LIMITS } from "../../../sim/limits.js";
 import { parseClock, parseStamp } from "../cells/dates.js";
 import { parseNumeral } from "../cells/numbers.js";
 import { parseUnit } from "../cells/units.js";

@@ -1,0 +1,47 @@
+import type { Summary } from "../engine/result.js";
+import { isRecord } from "../input/field.js";
+import { intervalOf, tidy } from "../sim/statistics.js";
+
+const NOT_FIGURES = ["seed", "seeds", "versions", "start", "intervals", "inputs", "warnings"];
+
+/** Every figure of a summary by its key, such as `wait.p99`. Null is a figure with no samples. */
+export function figuresOf(summary: Summary): Map<string, number | null> {
+  const figures = new Map<string, number | null>();
+  mapFigures(summary, (key, value) => figures.set(key, value) && value);
+  return figures;
+}
+
+/** The mean of each figure over the seeds, with its 95% interval. A seed on which it has no samples is left out. */
+export function meanSummary(summaries: Summary[]): Summary {
+  if (summaries.length === 1) return summaries[0];
+  const all = summaries.map(figuresOf);
+  const intervals: NonNullable<Summary["intervals"]> = {};
+  const averaged = mapFigures(summaries[0], (key) => {
+    const values = all.flatMap((figures) => figures.get(key) ?? []);
+    if (values.length === 0) return null;
+    const { mean, low, high } = intervalOf(values);
+    intervals[key] = { mean: tidy(mean), low: tidy(low), high: tidy(high) };
+    // Not rounded, so that the means of the counts of messages still add up.
+    return mean;
+  });
+  const known = new Set(summaries[0].warnings.map(({ code }) => code));
+  const later = summaries.flatMap(({ warnings, seed }) =>
+    warnings
+      .filter(({ code }) => !known.has(code) && known.add(code))
+      .map((warning) => ({ ...warning, message: `Seed ${seed}: ${warning.message}` })),
+  );
+  const { inputs, warnings, ...rest } = averaged;
+  return { ...rest, seeds: summaries.length, intervals, inputs, warnings: [...warnings, ...later] };
+}
+
+function mapFigures(summary: Summary, change: (key: string, value: number | null) => number | null): Summary {
+  const walk = (value: unknown, key: string): unknown => {
+    if (NOT_FIGURES.includes(key)) return value;
+    if (typeof value === "number" || value === null) return change(key, value);
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([name, child]) => [name, walk(child, key ? `${key}.${name}` : name)]),
+    );
+  };
+  return walk(summary, "") as Summary;
+}

@@ -1,0 +1,71 @@
+// Puts a decision's recorded reasons into words. Nothing here works a decision out again.
+import { formatDuration, formatNumber, plural } from "../engine/format.js";
+import { type ComputedProposal, type Decision, leadingProposal } from "../models/hpa/decision.js";
+import { isPerPod, type MetricSpec } from "../models/hpa/spec.js";
+
+/** A value of the metric, in its target's unit. */
+export function formatMetric({ targetType, resource }: MetricSpec, value: number): string {
+  if (targetType === "Utilization") return `${formatNumber(value)}%`;
+  if (resource === "cpu") return `${formatNumber(value * 1000)}m`;
+  return resource === "memory" ? `${formatNumber(value / 2 ** 20)}Mi` : formatNumber(value);
+}
+
+/** One plain sentence: what the HPA did, and why. */
+export function sentenceOf(decision: Decision): string {
+  const { current, desired, path } = decision;
+  const outcome =
+    desired === current
+      ? `Stayed at ${current}`
+      : `Scaled ${desired > current ? "up" : "down"} from ${current} to ${desired}`;
+  if (path === "paused") return `${outcome}: KEDA is paused, so there is no HPA.`;
+  if (path === "disabled")
+    return `${outcome}: the HPA is idle at zero replicas, until KEDA or a person raises the count.`;
+  if (path === "outOfRange")
+    return `${outcome}: the count was ${desired > current ? "below minReplicas" : "above maxReplicas"}, so no metric was read.`;
+  const lead = leadingProposal(decision);
+  if (!lead) return `${outcome}.`;
+  if (lead.basis === "failed") {
+    const others =
+      decision.proposed === undefined ? "" : `, and the others alone may not scale down to ${decision.proposed}`;
+    return `${outcome}: ${lead.metric.name} failed, as ${lead.why}${others}.`;
+  }
+  const holds = [stabilizationOf(decision), limitOf(decision)].filter(Boolean);
+  return `${outcome}: ${proposalOf(lead)}${holds.length > 0 ? `, but ${holds.join(", and ")}` : ""}.`;
+}
+
+export function proposalOf({ metric, basis, value, replicas, pods, ratio, secondPass }: ComputedProposal): string {
+  const target = formatMetric(metric, metric.targetMilli / 1000);
+  const shared = metric.targetType === "AverageValue" && !isPerPod(metric);
+  const perPod = shared && pods > 0 ? ` (${formatNumber(value / pods)} a pod)` : "";
+  const reading = `${metric.name} is ${formatMetric(metric, value)}${perPod} against a target of ${target}${shared && pods === 0 ? " a pod" : ""}`;
+  const doubtful = secondPass && plural(secondPass.missingPods + (ratio > 1 ? secondPass.unreadyPods : 0), "pod");
+  const assumed =
+    secondPass && ratio !== 1
+      ? ` with ${doubtful} that ${ratio > 1 ? "had no usable sample taken as idle" : "had no sample taken as busy"}`
+      : "";
+  if (basis === "doubt") return `${reading}, which calls for no change${assumed}`;
+  if (basis === "tolerance") return `${reading}, which is within tolerance${assumed}`;
+  const multiplied = metric.targetType === "Value" ? ` on ${plural(pods, "ready pod")}` : "";
+  return `${reading}, which${multiplied} asks for ${replicas}${assumed}`;
+}
+
+export function stabilizationOf({
+  heldBy,
+  windowSeconds = 0,
+  proposed = 0,
+  stabilized = 0,
+}: Decision): string | undefined {
+  if (!heldBy) return undefined;
+  const direction = stabilized < proposed ? "scale-up" : "scale-down";
+  return `the ${formatDuration(windowSeconds)} ${direction} window still holds a proposal of ${heldBy.replicas} from ${formatDuration(heldBy.seconds)}`;
+}
+
+export function limitOf({ limitedBy, desired, stabilized = desired }: Decision): string | undefined {
+  const direction = stabilized > desired ? "scale-up" : "scale-down";
+  if (limitedBy === undefined) return undefined;
+  if (limitedBy === "minReplicas" || limitedBy === "maxReplicas") return `${limitedBy} is ${desired}`;
+  if (limitedBy === "doubling") return "with no behavior one sync can at most double the count, or take it to 4";
+  if (limitedBy === "disabled") return `${direction} is disabled`;
+  const { type, value, periodSeconds } = limitedBy;
+  return `the ${direction} policy allows ${type === "Pods" ? plural(value, "pod") : `${value}%`} in ${formatDuration(periodSeconds)}`;
+}

@@ -1,0 +1,116 @@
+// What `run` and `test` share: load every scenario, then run, write and print each in turn.
+import { join } from "node:path";
+import { checkFigureKeys, dropBaselineExpectations } from "../analysis/expectations.js";
+import { type Check, type StudyOptions, study } from "../analysis/study.js";
+import type { Diagnostic } from "../engine/diagnostic.js";
+import type { Scenario } from "../engine/scenario.js";
+import { Problems } from "../input/diagnostics.js";
+import type { LoadedScenario } from "../input/scenario/build.js";
+import { Progress } from "../output/progress.js";
+import { needsDetail, type RunRecord, writeRunFiles } from "../output/run-files.js";
+import { printDiagnostics, shellQuote } from "../output/terminal.js";
+import { type CommonFlags, outputsOf } from "./options.js";
+
+export interface Job {
+  loaded: LoadedScenario;
+  baseline?: Scenario;
+  /** What names this scenario on a command line. */
+  argv: string[];
+}
+
+/** A finished job, without its timeline and decisions: a folder of long runs would not fit in memory. */
+export interface Done extends Omit<RunRecord, "study"> {
+  study: Omit<RunRecord["study"], "result">;
+  folder: string;
+  files: string[];
+}
+
+/** Builds every job before any runs, so that bad input anywhere shows at once and nothing is written. */
+export function prepareJobs<T>(items: T[], build: (item: T) => Job[]): (Job & { findings: Diagnostic[] })[] {
+  const problems = new Problems();
+  const checked = (job: Job): Job & { findings: Diagnostic[] } => {
+    checkFigureKeys(job.loaded.scenario);
+    return { ...job, findings: [] };
+  };
+  const jobs = items.flatMap((item) => problems.attempt(() => build(item).map(checked)) ?? []);
+  const owners = new Map<string, Job>();
+  for (const job of jobs) {
+    const { name } = job.loaded.scenario;
+    // Some file systems take names that differ only in case for one.
+    const folder = name.normalize().toLowerCase();
+    const owner = owners.get(folder);
+    if (owner)
+      problems.error(
+        "duplicate-name",
+        `${owner.argv[0]} and ${job.argv[0]} are both named ${name}, and would share one output folder.`,
+        "Give one of them another `name`.",
+      );
+    owners.set(folder, job);
+  }
+  problems.throwIfErrors();
+  return jobs;
+}
+
+export async function runJobs(
+  command: RunRecord["command"],
+  jobs: (Job & { findings: Diagnostic[] })[],
+  flags: CommonFlags,
+  onDone: (done: Done) => void,
+): Promise<Done[]> {
+  const outputs = outputsOf(flags);
+  const finished: Done[] = [];
+  for (const { loaded, baseline, argv, findings } of jobs) {
+    const { scenario } = loaded;
+    const options = { seeds: flags.seeds, varyPhase: command === "test", detail: needsDetail(outputs), baseline };
+    const replayCommand = (check?: Check): string => commandLine([command, ...argv], flags, scenario, check);
+    const record = { command, loaded, findings, replayCommand, study: studyWithProgress(scenario, options) };
+    const folder = join(flags.out, scenario.name);
+    const files = await writeRunFiles(record, folder, outputs);
+    const { result: _, ...rest } = record.study;
+    const done = { ...record, study: rest, folder, files };
+    printDiagnostics(rest.summary.warnings);
+    printDiagnostics(
+      findings.filter(({ code }) => !rest.summary.warnings.some((warning) => warning.code === code)),
+      true,
+    );
+    onDone(done);
+    finished.push(done);
+  }
+  return finished;
+}
+
+export function studyWithProgress(scenario: Scenario, options: StudyOptions): RunRecord["study"] {
+  const progress = new Progress(scenario.name);
+  try {
+    return study(scenario, { ...options, onProgress: progress.listener });
+  } finally {
+    progress.stop();
+  }
+}
+
+function commandLine(
+  start: string[],
+  { manifest = [], set = [], seed }: CommonFlags,
+  scenario: Scenario,
+  check?: Check,
+): string {
+  const moved =
+    check && check.syncPhaseSeconds !== scenario.cluster.syncPhaseSeconds
+      ? [`cluster.syncPhase=${check.syncPhaseSeconds}s`]
+      : [];
+  const chosenSeed = check?.seed ?? seed;
+  return [
+    "hpa-sim",
+    ...start,
+    ...manifest.flatMap((path) => ["--manifest", path]),
+    ...[...set, ...moved].flatMap((setting) => ["--set", setting]),
+    ...(chosenSeed === undefined ? [] : ["--seed", String(chosenSeed)]),
+  ]
+    .map(shellQuote)
+    .join(" ");
+}
+
+/** For the commands that have no baseline: they leave those expectations to `test`, and say so. */
+export function withoutBaseline<T extends { loaded: LoadedScenario }>(job: T): T {
+  return { ...job, loaded: { ...job.loaded, scenario: dropBaselineExpectations(job.loaded.scenario) } };
+}

@@ -1,0 +1,30 @@
+import { Command } from "commander";
+import { VERSION } from "../engine/version.js";
+import { examples } from "./options.js";
+
+type Add = (program: Command) => void;
+
+/** Each command is loaded only if it is the one called, which keeps start-up short. */
+const COMMANDS = new Map<string, () => Promise<Add>>([
+  ["run", async () => (await import("./run.js")).addRun],
+  ["inspect", async () => (await import("./inspect.js")).addInspect],
+]);
+
+/** With the name of no command, the program has them all. */
+export async function createProgram(called = ""): Promise<Command> {
+  const program = new Command("hpa-sim")
+    .description("Simulate the Kubernetes Horizontal Pod Autoscaler on your own manifests and metrics.")
+    .version(VERSION)
+    .exitOverride()
+    .showSuggestionAfterError()
+    .addHelpText(
+      "after",
+      examples(
+        "hpa-sim run --manifest hpa.yaml --metric depth.csv",
+        "hpa-sim init hpa.yaml deployment.yaml",
+        "hpa-sim test scenarios/",
+      ),
+    );
+  for (const [name, load] of COMMANDS) if (name === called || !COMMANDS.has(called)) (await load())(program);
+  return program;
+}

@@ -1,0 +1,74 @@
+import type { Command } from "commander";
+import { inputError } from "../input/diagnostics.js";
+import { isFolder } from "../input/folders.js";
+import { findScenarios, ScenarioSource } from "../input/scenario/source.js";
+import { summaryJson } from "../output/run-files.js";
+import { checkLines, verdictLines, wroteLine } from "../output/run-text.js";
+import { printJson, printLines } from "../output/terminal.js";
+import { type Job, prepareJobs, runJobs, withoutBaseline } from "./batch.js";
+import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "./options.js";
+
+interface Flags extends CommonFlags {
+  metric?: string[];
+  series?: string;
+  timezone?: string;
+}
+
+export function addRun(program: Command): void {
+  const command = program
+    .command("run")
+    .description("Simulate scenarios, or replay a recorded metric through a manifest")
+    .argument("[scenario...]", "scenario files, or folders of them")
+    .option("--metric <[name=]file>", "with no scenario: a recorded series to replay through --manifest", collect)
+    .option("--series <name>", "with --metric: pick a series by a part of its name or labels")
+    .option("--timezone <zone>", "with --metric: the zone of times that state none (default: UTC)");
+  addCommonFlags(command, {
+    manifest: "the autoscaler and its workload; with a scenario, in place of its own; - is standard input",
+  })
+    .addHelpText(
+      "after",
+      examples(
+        "hpa-sim run --manifest hpa.yaml --metric depth.csv",
+        "hpa-sim run orders.yaml --set hpa.target=20 --set pods.startup=90s",
+        "hpa-sim run scenarios/ --seeds 10 --outputs summary",
+      ),
+    )
+    .action(run);
+}
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const set = settingsOf(flags);
+  const stray = (["metric", "series", "timezone"] as const).find((flag) => flags[flag] !== undefined);
+  if (paths.length > 0 && stray)
+    throw inputError(
+      "usage",
+      `--${stray} goes with --manifest alone, not with a scenario.`,
+      "In a scenario, a metric's file goes under `metrics`.",
+    );
+  const fromFile = (path: string): Job[] => [
+    withoutBaseline({ loaded: ScenarioSource.fromFile(path).load({ set, manifests: flags.manifest }), argv: [path] }),
+  ];
+  const jobs = paths.length > 0 ? prepareJobs(findScenarios(paths), fromFile) : prepareJobs([flags], quick);
+  const finished = await runJobs("run", jobs, flags, ({ study, replayCommand, folder, files }) => {
+    if (!flags.json)
+      printLines([...verdictLines(study), ...checkLines(study, replayCommand), wroteLine(folder, files)]);
+  });
+  const summaries = finished.map(({ study }) => summaryJson(study));
+  if (flags.json) printJson(paths.length > 1 || paths.some(isFolder) ? summaries : summaries[0]);
+}
+
+function quick(flags: Flags): Job[] {
+  const { manifest, metric = [], series, timezone } = flags;
+  if (!manifest)
+    throw inputError(
+      "usage",
+      "There is nothing to run.",
+      "Give a scenario, or --manifest HPA --metric FILE. See `hpa-sim run --help`.",
+    );
+  const set = settingsOf(flags);
+  const loaded = ScenarioSource.quick(manifest, metric, { series, timezone }, set).load({ set });
+  const options = Object.entries({ series, timezone }).flatMap(([flag, value]) =>
+    value === undefined ? [] : [`--${flag}`, value],
+  );
+  return [{ loaded, argv: [...metric.flatMap((file) => ["--metric", file]), ...options] }];
+}

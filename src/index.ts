@@ -1,0 +1,8 @@
+// The library. What is exported here is kept working in every later release.
+export { assertExpectations, checkExpectations, type ExpectationResult } from "./analysis/assert.js";
+export type { Diagnostic } from "./engine/diagnostic.js";
+export type { Result, Summary } from "./engine/result.js";
+export type { Scenario } from "./engine/scenario.js";
+export { type SimulateOptions, simulate } from "./engine/simulate.js";
+export { InputError } from "./input/diagnostics.js";
+export { type LoadOptions, loadScenario } from "./input/scenario/source.js";

@@ -1,0 +1,47 @@
+import type { Release } from "../../models/release.js";
+import type { Problems } from "../diagnostics.js";
+import type { Autoscaler } from "./autoscaler.js";
+import { readHpa, statusReplicasOf } from "./hpa.js";
+import { type KubeObject, sameNamespace } from "./objects.js";
+import { readScaledObject, type TriggerTargets } from "./scaled-object.js";
+
+const KINDS = ["HorizontalPodAutoscaler", "ScaledObject", "ScaledJob"];
+
+/** The autoscalers among the objects. An HPA that KEDA made from one of them is not another. */
+export function autoscalerObjects(objects: KubeObject[]): KubeObject[] {
+  const generated = objects.map((object) => generatedHpa(object, objects));
+  return objects.filter((object) => KINDS.includes(object.kind) && !generated.includes(object));
+}
+
+/** Undefined, with errors, for one that the cluster would refuse or that cannot be simulated. */
+export function readAutoscaler(
+  object: KubeObject,
+  objects: KubeObject[],
+  release: Release,
+  problems: Problems,
+  given?: TriggerTargets,
+): Autoscaler | undefined {
+  if (object.kind === "HorizontalPodAutoscaler") return readHpa(object, release, problems);
+  if (object.kind === "ScaledJob") {
+    const message = `${object.name} is a ScaledJob. It starts Jobs and has no HPA, so it cannot be simulated.`;
+    problems.error(
+      "scaled-job",
+      message,
+      "Only a HorizontalPodAutoscaler or a ScaledObject can be.",
+      object.field.get("kind").place,
+    );
+    return undefined;
+  }
+  const autoscaler = readScaledObject(object, release, problems, given);
+  const hpa = generatedHpa(object, objects);
+  return autoscaler && { ...autoscaler, statusReplicas: hpa && statusReplicasOf(hpa.field, 1) };
+}
+
+function generatedHpa(scaled: KubeObject, objects: KubeObject[]): KubeObject | undefined {
+  if (scaled.kind !== "ScaledObject") return undefined;
+  const name =
+    scaled.field.get("spec", "advanced", "horizontalPodAutoscalerConfig", "name").text ?? `keda-hpa-${scaled.name}`;
+  return objects.find(
+    (object) => object.kind === "HorizontalPodAutoscaler" && object.name === name && sameNamespace(object, scaled),
+  );
+}

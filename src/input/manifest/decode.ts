@@ -1,0 +1,115 @@
+import { didYouMean, type Problems } from "../diagnostics.js";
+import { type Field, isRecord } from "../field.js";
+import { parseQuantityMilli } from "../units.js";
+
+/** What the API server expects of a field. A list holds the shape of its items. */
+export type Shape = "string" | "integer" | "quantity" | "boolean" | "any" | [Shape] | { [key: string]: Shape };
+
+const EXPECTED = {
+  string: { holds: (value: unknown) => typeof value === "string", what: "text", hint: "Put it in quotes." },
+  boolean: {
+    holds: (value: unknown) => typeof value === "boolean",
+    what: "true or false",
+    hint: "Write it without quotes.",
+  },
+  integer: {
+    holds: (value: unknown) => Number.isInteger(value) && Math.abs(value as number) < 2 ** 31,
+    what: "a whole number",
+    hint: "Write it without quotes, a fraction or a unit.",
+  },
+  quantity: {
+    holds: (value: unknown) => parseQuantityMilli(value) !== undefined,
+    what: "a quantity",
+    hint: "Write it as 40, 2.5, 500m, 1k or 200Mi: no space, and a lower-case k.",
+  },
+};
+
+/** Keys that belong to another API version, and what to write instead. */
+const MISPLACED = new Map([
+  [
+    "targetCPUUtilizationPercentage",
+    "It belongs to autoscaling/v1. Here, write a Resource metric for cpu; with no metrics, 80% CPU applies.",
+  ],
+  ["metrics", "autoscaling/v1 has no metrics field. Use autoscaling/v2."],
+  ["behavior", "Only autoscaling/v2 and v2beta2 have a behavior field, directly under spec."],
+  ...["targetAverageUtilization", "targetAverageValue", "targetValue", "metricName", "metricSelector"].map(
+    (key) => [key, "It belongs to autoscaling/v2beta1. Here, use `metric: {name}` and `target: {type, ...}`."] as const,
+  ),
+]);
+
+/** Checks a field as the API server decodes it: a wrong type is refused, and an unknown key is dropped. */
+export function decode(field: Field, shape: Shape, problems: Problems): void {
+  if (!field.present || shape === "any") return;
+  if (typeof shape === "string") {
+    const { holds, what, hint } = EXPECTED[shape];
+    if (!holds(field.value)) refuseValue(field, what, hint, problems);
+  } else if (Array.isArray(shape)) {
+    if (!Array.isArray(field.value)) refuseValue(field, "a list", "Start each item with `- `.", problems);
+    for (const item of field.items) decode(item, shape[0], problems);
+  } else if (!isRecord(field.value)) {
+    refuseValue(field, "a mapping", `Its keys are ${Object.keys(shape).join(", ")}.`, problems);
+  } else {
+    for (const key of field.keys) {
+      const child = field.get(key);
+      if (Object.hasOwn(shape, key)) decode(child, shape[key], problems);
+      else warnDropped(child, MISPLACED.get(key) ?? didYouMean(key, Object.keys(shape)), problems);
+    }
+  }
+}
+
+export function warnDropped(field: Field, hint: string, problems: Problems): void {
+  problems.warn("dropped-field", `The API server drops ${field.name}, so it has no effect.`, hint, field.place);
+}
+
+export function refuse(field: Field, why: string, hint: string, problems: Problems): void {
+  problems.error("invalid-manifest", `${field.name} ${why}.`, hint, field.place);
+}
+
+export function refuseValue(field: Field, what: string, hint: string, problems: Problems): void {
+  const text = field.text ?? "";
+  if (/\{\{/.test(text)) {
+    problems.error(
+      "helm-template",
+      `${field.name} is a template that has not been rendered.`,
+      "Render it first: helm template . > rendered.yaml",
+      field.place,
+    );
+  } else if (/\$\{?\w|^<.+>$/.test(text)) {
+    const message = `${field.name} is the placeholder ${text}, and the simulation needs its value.`;
+    problems.error("placeholder", message, "Fill it in first, with envsubst or by hand.", field.place);
+  } else {
+    const shown = typeof field.value === "object" ? "" : `, not ${JSON.stringify(field.value)}`;
+    refuse(field, `must be ${what}${shown}`, hint, problems);
+  }
+}
+
+/** Refuses a whole number that is missing or outside its range. */
+export function checkRange(field: Field, least: number, most: number, problems: Problems): void {
+  const range = most === Infinity ? `${least} or more` : `from ${least} to ${most}`;
+  const { integer } = field;
+  if (!field.present) refuse(field, "is required", `Give a whole number, ${range}.`, problems);
+  else if (integer !== undefined && (integer < least || integer > most))
+    refuse(field, `cannot be ${integer}`, `It must be ${range}.`, problems);
+}
+
+/** The field's text if it is one of the choices. Otherwise it is refused. */
+export function choiceOf<T extends string>(field: Field, choices: readonly T[], problems: Problems): T | undefined {
+  const choice = choices.find((candidate) => candidate === field.text);
+  if (!choice)
+    refuse(
+      field,
+      field.present ? `cannot be ${JSON.stringify(field.value)}` : "is required",
+      didYouMean(field.text ?? "", choices),
+      problems,
+    );
+  return choice;
+}
+
+/** A name that becomes part of a URL path. */
+export function requiredName(field: Field, problems: Problems): string {
+  const text = field.text ?? "";
+  if (!field.present || field.text === "") refuse(field, "is required", `Add \`${field.path.at(-1)}\`.`, problems);
+  else if (/[/%]|^\.\.?$/.test(text))
+    refuse(field, "may not contain / or %", "Adapters usually write | in place of /.", problems);
+  return text;
+}

@@ -1,0 +1,106 @@
+import type { Place } from "../../engine/diagnostic.js";
+import { DEFAULT_BEHAVIOR } from "../../models/hpa/spec.js";
+import { didYouMean, inputError, Problems } from "../diagnostics.js";
+import { type Edit, Field, formatPath, type Path } from "../field.js";
+import { parseNumber } from "../units.js";
+import type { Autoscaler } from "./autoscaler.js";
+import { annotation } from "./hpa.js";
+import type { KubeObject } from "./objects.js";
+
+const KEYS = ["target", "minReplicas", "maxReplicas", "behavior", "cooldownPeriod", "pollingInterval"];
+const BEHAVIOR_KEYS = [
+  ["scaleUp", "scaleDown"],
+  ["stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance"],
+  [],
+  ["type", "value", "periodSeconds"],
+];
+
+/** The autoscaler's manifest with one `hpa.` setting changed, in whatever way its API version writes that. */
+export function editManifest(autoscaler: Autoscaler, setting: Edit): KubeObject {
+  const { object } = autoscaler;
+  const edits = editsFor(autoscaler, setting).map((edit) => ({ ...insideAnnotation(object, edit), at: setting.at }));
+  return { ...object, field: object.field.edited(edits) };
+}
+
+function editsFor(autoscaler: Autoscaler, { path, value, at }: Edit): Edit[] {
+  const { fields, policy, object } = autoscaler;
+  const [key, ...rest] = path;
+  if (key === "target") return targetEdits(autoscaler, rest, value, at);
+  if (key === "behavior") return behaviorEdits(autoscaler, rest, value, at);
+  if (rest.length === 0 && (key === "minReplicas" || key === "maxReplicas")) return [{ path: fields[key].path, value }];
+  const kedaKey = rest.length === 0 && KEYS.includes(String(key));
+  if (kedaKey && policy.keda) return [{ path: object.field.get("spec", key).path, value }];
+  const hint = kedaKey ? "Only a ScaledObject has it." : didYouMean(String(key), KEYS);
+  throw inputError("unknown-key", `hpa.${formatPath(path)} is not a setting of ${autoscaler.name}.`, hint, at);
+}
+
+function targetEdits({ name, policy, fields, object }: Autoscaler, rest: Path, value: unknown, at?: Place): Edit[] {
+  const names = policy.hpa.metrics.map((metric) => metric.name);
+  if (rest.length === 0 && names.length > 1) {
+    const choices = names.map((metric) => `hpa.target[${JSON.stringify(metric)}]`).join(" or ");
+    throw inputError(
+      "ambiguous-target",
+      `${name} has ${names.length} metrics, so hpa.target must say which.`,
+      `Use ${choices}.`,
+      at,
+    );
+  }
+  const index = rest.length === 0 ? 0 : names.indexOf(rest.join("."));
+  if (index < 0)
+    throw inputError(
+      "unknown-key",
+      `${name} has no metric named ${rest.join(".")}.`,
+      didYouMean(rest.join("."), names),
+      at,
+    );
+  const field = fields.targets[index];
+  if (typeof field.value === "object" && field.present) {
+    const hint = `For a trigger that is not modelled, set ${formatPath(["metrics", names[index], "target"])}.`;
+    throw inputError("unknown-key", `The trigger ${names[index]} has no target in its manifest.`, hint, at);
+  }
+  const { targetType } = policy.hpa.metrics[index];
+  const plain = targetType === "Utilization" ? (parseNumber(String(value).replace(/%$/, "")) ?? value) : value;
+  // KEDA takes only strings, and a quantity with a fraction must be one too.
+  const quoted =
+    policy.keda || (targetType !== "Utilization" && (typeof field.value === "string" || !Number.isInteger(plain)));
+  const edit = { path: field.path, value: quoted ? String(plain) : plain };
+  if (field.present || policy.keda || object.apiVersion === "autoscaling/v1") return [edit];
+
+  // The metric is the default one, and must be written out before it can be changed.
+  const resource = {
+    name: "cpu",
+    ...(object.apiVersion !== "autoscaling/v2beta1" && { target: { type: "Utilization" } }),
+  };
+  return [{ path: object.field.get("spec", "metrics").path, value: [{ type: "Resource", resource }] }, edit];
+}
+
+function behaviorEdits({ fields, policy }: Autoscaler, rest: Path, value: unknown, at?: Place): Edit[] {
+  rest.forEach((key, depth) => {
+    const known = BEHAVIOR_KEYS[depth] ?? [];
+    if (depth === 2 ? /^\d+$/.test(String(key)) : known.includes(String(key))) return;
+    throw inputError(
+      "unknown-key",
+      `hpa.behavior.${formatPath(rest)} is not a setting.`,
+      didYouMean(String(key), known),
+      at,
+    );
+  });
+  const { behavior } = fields;
+  const current = policy.hpa.behavior ?? DEFAULT_BEHAVIOR;
+  const edit = { path: [...behavior.path, ...rest], value };
+  // The API server fills in no defaults inside an annotation, so there the whole behavior is written.
+  if (behavior.path.includes("annotations") && rest.length > 0) {
+    return [{ path: behavior.path, value: new Field(current, behavior.origin).edited([{ path: rest, value }]).value }];
+  }
+  const policies = behavior.get(...rest.slice(0, 2));
+  if (rest.length <= 2 || policies.present) return [edit];
+  return [{ path: policies.path, value: current[rest[0] === "scaleUp" ? "scaleUp" : "scaleDown"].policies }, edit];
+}
+
+/** Turns an edit of the JSON inside an annotation into an edit of the annotation's text. */
+function insideAnnotation(object: KubeObject, edit: Edit): Edit {
+  const [parent, holder, key] = edit.path.slice(object.field.path.length);
+  if (parent !== "metadata" || holder !== "annotations") return edit;
+  const inner = annotation(object, String(key).split("/")[1], "any", new Problems());
+  return { path: inner.path, value: JSON.stringify(inner.edited([edit]).value) };
+}

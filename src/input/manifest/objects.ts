@@ -1,0 +1,71 @@
+import type { Problems } from "../diagnostics.js";
+import { type Field, isRecord } from "../field.js";
+
+/** One Kubernetes object among the user's manifests. */
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  namespace?: string;
+  field: Field;
+}
+
+/** The objects in some documents, with lists opened. Secrets are dropped here, so nothing later can show one. */
+export function objectsIn(documents: Field[], problems: Problems): KubeObject[] {
+  return documents.flatMap((field) => objectsOf(field, problems, {}));
+}
+
+function objectsOf(field: Field, problems: Problems, list: { apiVersion?: string; kind?: string }): KubeObject[] {
+  if (Array.isArray(field.value)) return field.items.flatMap((item) => objectsOf(item, problems, list));
+  const kind = field.get("kind").text ?? list.kind;
+  const apiVersion = field.get("apiVersion").text ?? list.apiVersion;
+  if (kind?.endsWith("List") && field.keys.includes("items")) {
+    const inherited = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
+    return objectsOf(field.get("items"), problems, inherited).filter((object) => object.field.present);
+  }
+  if (kind === "Secret" || !field.present) return [];
+  if (kind === undefined) {
+    const looksLikeOne = ["scaleTargetRef", "maxReplicas"].some(
+      (key) => field.get(key).present || field.get("spec", key).present,
+    );
+    const hint =
+      "A manifest starts with apiVersion and kind. For a chart's values file, pass the output of `helm template`.";
+    const what = isRecord(field.value) ? "has no `kind`" : "is not a Kubernetes object";
+    // It could be anything, a Secret's data too, so its text is not shown.
+    const at = { ...field.place, excerpt: undefined };
+    if (looksLikeOne)
+      problems.error("not-a-manifest", `This document looks like an autoscaler, but ${what}.`, hint, at);
+    else problems.warn("not-a-manifest", `This document ${what}, and is skipped.`, hint, at);
+    return [];
+  }
+  const name = String(field.get("metadata", "name").value ?? "");
+  return [{ apiVersion: apiVersion ?? "", kind, name, namespace: field.get("metadata", "namespace").text, field }];
+}
+
+/** A manifest with no namespace goes wherever it is applied, so it matches any. */
+export function sameNamespace(a: { namespace?: string }, b: { namespace?: string }): boolean {
+  return !a.namespace || !b.namespace || a.namespace === b.namespace;
+}
+
+/** Whether the object was read back from a cluster. */
+export function isLiveDump({ field }: KubeObject): boolean {
+  return ["uid", "resourceVersion", "selfLink"].some((key) => field.get("metadata", key).present);
+}
+
+/** Whether a label selector picks these labels. */
+export function selects(selector: Field, labels: Field): boolean {
+  const label = (key: string): string | undefined =>
+    labels.get(key).present ? String(labels.get(key).value) : undefined;
+  const wanted = selector.get("matchLabels");
+  const holds = (expression: Field): boolean => {
+    const value = label(expression.get("key").text ?? "");
+    const listed = expression.get("values").items.some((item) => String(item.value) === value);
+    const outcomes = { In: listed, NotIn: !listed, Exists: value !== undefined, DoesNotExist: value === undefined };
+    return Reflect.get(outcomes, expression.get("operator").text ?? "") === true;
+  };
+  return (
+    selector.present &&
+    wanted.keys.every((key) => label(key) === String(wanted.get(key).value)) &&
+    selector.get("matchExpressions").items.every(holds)
+  );
+}

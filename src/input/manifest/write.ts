@@ -1,0 +1,10 @@
+import { stringify } from "yaml";
+import type { KubeObject } from "./objects.js";
+
+/** An object as YAML, with any edits made to it. One that is a document of its own keeps its comments and layout. */
+export function manifestText({ field }: KubeObject): string {
+  return (
+    (field.path.length === 0 ? field.origin.rewrite?.([]) : undefined) ??
+    stringify(field.value, { lineWidth: 0, aliasDuplicateObjects: false })
+  );
+}

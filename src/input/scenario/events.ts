@@ -1,0 +1,221 @@
+import { formatDuration, formatNumber, plural } from "../../engine/format.js";
+import type { Action, ScriptedEvent, Target } from "../../engine/scenario.js";
+import type { Amount } from "../../models/pods/settings.js";
+import { didYouMean } from "../diagnostics.js";
+import { type Edit, type Field, isRecord, type Path } from "../field.js";
+import type { Autoscaler } from "../manifest/autoscaler.js";
+import { autoscalerObjects } from "../manifest/autoscalers.js";
+import { sameNamespace } from "../manifest/objects.js";
+import { findWorkload } from "../manifest/workload.js";
+import type { Context } from "./context.js";
+import { readPath } from "./overrides.js";
+import type { EventData, ScenarioData } from "./schema.js";
+import { readManifestList, withEdits } from "./selection.js";
+import type { Sources } from "./sources.js";
+import type { TargetBuilder } from "./target.js";
+
+const SPOT_NOTICE_SECONDS = 120;
+
+export interface BuiltTarget {
+  target: Target;
+  builder: TargetBuilder;
+}
+
+type Step = Pick<ScriptedEvent, "action" | "label" | "target">;
+
+/** Turns the scenario's events into the engine's. One that changes the policy becomes one for each target. */
+export class Events {
+  /** Each target's autoscaler as the events so far have left it. */
+  private readonly current: Map<BuiltTarget, Autoscaler>;
+
+  constructor(
+    private readonly data: ScenarioData,
+    private readonly targets: BuiltTarget[],
+    private readonly sources: Sources,
+    private readonly context: Context,
+  ) {
+    this.current = new Map(targets.map((built) => [built, built.builder.selected.autoscaler]));
+  }
+
+  build(): ScriptedEvent[] {
+    const inOrder = [...(this.data.events ?? []).entries()].sort(([, a], [, b]) => a.at - b.at);
+    return inOrder.flatMap(([index, event]) => {
+      const field = this.context.root.get("events", index);
+      this.context.recordStated(field);
+      const hit = this.targets.filter(({ target }) => (event.target ?? target.name) === target.name);
+      if (hit.length === 0 && event.target !== undefined) {
+        this.refuse(
+          field.get("target"),
+          `No target is named ${event.target}.`,
+          didYouMean(
+            event.target,
+            this.targets.map(({ target }) => target.name),
+          ),
+        );
+      }
+      const timing = this.timing(event, field);
+      return this.steps(event, field, hit).map((step) => ({ ...timing, target: event.target, ...step }));
+    });
+  }
+
+  private timing(event: EventData, field: Field): Omit<ScriptedEvent, keyof Step> {
+    const { at, every, until } = event;
+    const instant =
+      [event.setReplicas, event.apply, event.evict, event.spotReclaim].some((value) => value !== undefined) ||
+      (event.rollout && !isBadSpec(event));
+    if (instant && event.for !== undefined && every === undefined)
+      this.refuse(
+        field.get("for"),
+        "This event takes no time, so it has no `for`.",
+        "Remove it, or add `every` to repeat the event for that long.",
+      );
+    if (until !== undefined && every === undefined)
+      this.refuse(
+        field.get("until"),
+        "`until` ends the repeats, and this event has no `every`.",
+        "Use `for` to say how long it lasts.",
+      );
+    if (!instant && every !== undefined && !event.crash && !(event.for !== undefined && event.for <= every)) {
+      this.refuse(
+        field.get("every"),
+        "This event would start again before it has ended.",
+        "Give it a `for` no longer than `every`.",
+      );
+    }
+    if (instant) return { atSeconds: at, everySeconds: every, untilSeconds: until ?? (event.for && at + event.for) };
+    return { atSeconds: at, forSeconds: event.for, everySeconds: every, untilSeconds: until };
+  }
+
+  private steps(event: EventData, field: Field, hit: BuiltTarget[]): Step[] {
+    const one = (action: Action, label: string): Step[] => [{ action, label }];
+    const { setReplicas, metricOutage, rollout, quota, spotReclaim, slowWork } = event;
+    if (setReplicas !== undefined)
+      return one({ kind: "setReplicas", replicas: setReplicas }, `replicas set to ${setReplicas}`);
+    if (quota !== undefined) return one({ kind: "quota", pods: quota }, `quota of ${plural(quota, "pod")}`);
+    if (event.setPolicy)
+      return hit.flatMap((built) => this.setPolicy(built, field.get("setPolicy"), event.for === undefined));
+    if (event.apply) return this.apply(hit, field.get("apply"));
+    if (rollout) {
+      const { badSpec: _, ...strategy } = { badSpec: false, ...rollout };
+      return one(
+        { kind: "rollout", strategy, badSpec: isBadSpec(event) },
+        isBadSpec(event) ? "rollout of a bad spec" : "rollout",
+      );
+    }
+    if (metricOutage) {
+      const { metric, as = "error" } = metricOutage;
+      const names = [...new Set(hit.flatMap(({ target }) => target.sources.map(({ name }) => name)))];
+      if (metric !== undefined && !names.includes(metric) && this.context.problems.errors.length === 0) {
+        this.refuse(field.get("metricOutage", "metric"), `No metric is named ${metric}.`, didYouMean(metric, names));
+      }
+      return one({ kind: "metricOutage", metric, as }, `metric outage (${as})`);
+    }
+    if (spotReclaim) {
+      const { nodes, pods = { count: 1 }, notice = SPOT_NOTICE_SECONDS } = spotReclaim;
+      if (nodes && !this.data.cluster?.nodes)
+        this.refuse(
+          field.get("spotReclaim"),
+          "There are no nodes to reclaim.",
+          "Add cluster.nodes, or reclaim `pods`.",
+        );
+      const action: Action = {
+        kind: "spotReclaim",
+        of: nodes ? "nodes" : "pods",
+        amount: nodes ?? pods,
+        noticeSeconds: notice,
+      };
+      return one(
+        action,
+        `spot reclaim of ${describeAmount(action.amount, nodes ? "node" : "pod")}, ${formatDuration(notice)} notice`,
+      );
+    }
+    if (slowWork !== undefined) {
+      if (this.data.load === undefined)
+        this.refuse(
+          field.get("slowWork"),
+          "A replay has no work to slow down.",
+          "Add `load` and `work`, or remove the event.",
+        );
+      if (event.target !== undefined)
+        this.refuse(field.get("target"), "Slower work hits every target.", "Remove `target`.");
+      return one({ kind: "slowWork", factor: slowWork }, `work takes ${formatNumber(slowWork)} times as long`);
+    }
+    return (["crash", "unready", "evict"] as const).flatMap((kind) => {
+      const pods = event[kind];
+      return pods ? one({ kind, pods }, `${kind}: ${describeAmount(pods, "pod")}`) : [];
+    });
+  }
+
+  private setPolicy(built: BuiltTarget, field: Field, lasting: boolean): Step[] {
+    const edits = field.keys.flatMap((key) => leafEdits(readPath(key.replace(/^hpa\./, "")).path, field.get(key)));
+    const autoscaler = withEdits(this.current.get(built), edits, built.builder.selected.reread, this.context);
+    return this.adopt(built, autoscaler, "policy changed", lasting);
+  }
+
+  private apply(hit: BuiltTarget[], field: Field): Step[] {
+    const { problems } = this.context;
+    const objects = readManifestList(field, this.context);
+    const steps = hit.flatMap((built): Step[] => {
+      const { selected, manifest } = built.builder;
+      const object = autoscalerObjects(objects).find(
+        (other) => other.name === selected.autoscaler.name && sameNamespace(other, selected.autoscaler.object),
+      );
+      const spec = findWorkload(selected.autoscaler, objects)?.field.get("spec");
+      if (spec && manifest && JSON.stringify(spec.get("template").value) !== JSON.stringify(manifest.podField.value)) {
+        problems.warn(
+          "not-modelled",
+          "The applied workload has another pod template. Pods keep the first one.",
+          "Add a `rollout` event for the restart.",
+          spec.get("template").place,
+        );
+      }
+      const replicas = spec?.get("replicas").integer;
+      const scaled: Step[] =
+        replicas === undefined
+          ? []
+          : [
+              {
+                action: { kind: "setReplicas", replicas },
+                label: `applied replicas: ${replicas}`,
+                target: built.target.name,
+              },
+            ];
+      return [...(object ? this.adopt(built, selected.reread(object), "autoscaler applied", true) : []), ...scaled];
+    });
+    if (steps.length === 0 && problems.errors.length === 0) {
+      problems.note(
+        "nothing-applied",
+        "These manifests hold neither a target's autoscaler nor its workload's replicas, so applying them changes nothing.",
+        undefined,
+        field.place,
+      );
+    }
+    return steps;
+  }
+
+  private adopt(built: BuiltTarget, autoscaler: Autoscaler | undefined, label: string, lasting: boolean): Step[] {
+    if (!autoscaler) return [];
+    if (lasting) this.current.set(built, autoscaler);
+    this.sources.add(built.target, autoscaler, built.builder);
+    return [{ action: { kind: "setPolicy", policy: autoscaler.policy }, label, target: built.target.name }];
+  }
+
+  private refuse(field: Field, message: string, hint: string): void {
+    this.context.problems.error("invalid-event", message, hint, field.place);
+  }
+}
+
+function isBadSpec({ rollout }: EventData): boolean {
+  return rollout !== undefined && "badSpec" in rollout && rollout.badSpec === true;
+}
+
+/** A nested mapping changes only the settings that it names. */
+function leafEdits(path: Path, field: Field): Edit[] {
+  if (isRecord(field.value) && field.keys.length > 0)
+    return field.keys.flatMap((key) => leafEdits([...path, key], field.get(key)));
+  return [{ path, value: field.value ?? undefined, at: field.place }];
+}
+
+function describeAmount(amount: Amount, noun: string): string {
+  return "count" in amount ? plural(amount.count, noun) : `${amount.percent}% of ${noun}s`;
+}

@@ -1,0 +1,109 @@
+import { formatDuration } from "../../engine/format.js";
+import type { Expectation, Operator, Scenario } from "../../engine/scenario.js";
+import { columnsOf, rowCount } from "../../engine/timeline.js";
+import { didYouMean, inputError } from "../diagnostics.js";
+import type { Field } from "../field.js";
+import { parseDuration, parseNumber, parseRate, parseShare } from "../units.js";
+import { readPath } from "./overrides.js";
+import type { ExpectationData } from "./schema.js";
+import { parseLevel } from "./values.js";
+
+const COMPARISON = /^(.+?)\s*(<=|>=|==|!=|<|>)\s*([^<>=]+)$/;
+const BASELINE = /^(?:([\d.]+)\s*\*\s*)?baseline(?:\s*\*\s*([\d.]+))?(?:\s*([+-])\s*(.+))?$/;
+const CLOSED_LOOP_KEY =
+  /^(work|wait|latency|backlog)\b|^(arrivalRate|visible|inFlight|oldestAge|completionRate|waitMax|latencyMax|failed|demand|interrupted)$/;
+
+/** The unit of a summary key or a timeline column, which its name gives. */
+export function unitOf(key: string): "seconds" | "hours" | "share" | "rate" | "metric" | "count" {
+  if (key.startsWith("metric:")) return "metric";
+  if (/^(wait|latency)(\.|Max$)|Seconds$|^oldestAge$|^seconds$|\.secondsAtMax$/.test(key)) return "seconds";
+  if (/\.hours$|Hours$/.test(key)) return "hours";
+  if (/Share$|\.(peak|podHours)Error$/.test(key)) return "share";
+  return /Rate$/.test(key) ? "rate" : "count";
+}
+
+const READERS: Record<ReturnType<typeof unitOf>, { read: (text: string) => number | undefined; example: string }> = {
+  seconds: { read: parseDuration, example: "60s or 5m" },
+  hours: { read: (text) => parseNumber(text) ?? (parseDuration(text) ?? Number.NaN) / 3600, example: "12 or 90m" },
+  share: { read: parseShare, example: "0.05 or 5%" },
+  rate: { read: parseRate, example: "20 or 300/min" },
+  metric: { read: parseLevel, example: "40, 500m or 80%" },
+  count: { read: (text) => (/^[\d.]+[kM]$/.test(text) ? parseLevel(text) : parseNumber(text)), example: "10 or 5k" },
+};
+
+/** Reads one entry of `expect`. Anything that could not fail, or not be checked, is an error. */
+export function readExpectation(data: string | ExpectationData, field: Field, scenario: Scenario): Expectation {
+  const window = typeof data === "string" ? {} : data;
+  const form = typeof data === "string" ? "summary" : data.always === undefined ? "reach" : "always";
+  const written = (typeof data === "string" ? data : (data.always ?? data.reach ?? "")).trim();
+  const refusal = (message: string, hint: string): Error =>
+    inputError("invalid-expectation", message, hint, field.place);
+  const [, left, operator, right] = COMPARISON.exec(written) ?? [];
+  if (left === undefined)
+    throw refusal(`"${written}" is not a comparison.`, "Write KEY <= VALUE, with one of <=, <, >=, >, == and !=.");
+  const key = form === "summary" ? readPath(left).path.join(".") : left.replace(/^(["'])(.*)\1$/, "$2");
+  if (!scenario.traffic && CLOSED_LOOP_KEY.test(key.replace(/^targets\..*\.work\./, "work."))) {
+    throw refusal(
+      `A replay has no ${key}: a recorded metric is the result of the old policy, and says nothing of waiting under another.`,
+      "Add `load` and `work` to make a closed loop.",
+    );
+  }
+
+  const [isRelative, before, after, sign, rest] = BASELINE.exec(right) ?? [];
+  const { read, example } = READERS[unitOf(key)];
+  const value = isRelative && rest === undefined ? 0 : (read(rest ?? right) ?? Number.NaN) * (sign === "-" ? -1 : 1);
+  const baselineFactor = isRelative ? Number(before ?? 1) * Number(after ?? 1) : undefined;
+  if (Number.isNaN(value + (baselineFactor ?? 0)))
+    throw refusal(`${key} cannot be compared with "${right}".`, `Write, for example, ${example}, or baseline * 1.1.`);
+
+  const [fromSeconds, toSeconds] = [window.from ?? 0, window.to ?? window.by ?? scenario.durationSeconds];
+  const span = [
+    window.from !== undefined && `from ${formatDuration(fromSeconds)}`,
+    (window.to ?? window.by) !== undefined && `${form === "reach" ? "by" : "to"} ${formatDuration(toSeconds)}`,
+  ];
+  const text = [window.target && `${window.target}:`, form !== "summary" && form, written, ...span]
+    .filter(Boolean)
+    .join(" ");
+  const expectation: Expectation = {
+    text,
+    form,
+    key,
+    operator: operator as Operator,
+    value,
+    baselineFactor,
+    fromSeconds,
+    toSeconds,
+    target: window.target,
+    at: field.place,
+  };
+  if (form !== "summary") checkWindow(expectation, scenario, refusal);
+  return expectation;
+}
+
+function checkWindow(
+  { key, target, fromSeconds, toSeconds, form }: Expectation,
+  scenario: Scenario,
+  refusal: (message: string, hint: string) => Error,
+): void {
+  const targets = scenario.targets.filter(({ name }) => (target ?? name) === name);
+  if (targets.length === 0)
+    throw refusal(
+      `No target is named ${target}.`,
+      didYouMean(
+        target ?? "",
+        scenario.targets.map(({ name }) => name),
+      ),
+    );
+  const columns = [...new Set(targets.flatMap((each) => columnsOf(scenario, each)))];
+  if (!columns.includes(key)) throw refusal(`The timeline has no column ${key}.`, didYouMean(key, columns));
+  const { durationSeconds, cluster } = scenario;
+  const firstRow = Math.max(0, Math.ceil((fromSeconds - cluster.syncPhaseSeconds) / cluster.syncPeriodSeconds - 1e-9));
+  const span = `The run lasts ${formatDuration(durationSeconds)}, with a sync every ${formatDuration(cluster.syncPeriodSeconds)}.`;
+  if (
+    firstRow >= rowCount(scenario) ||
+    cluster.syncPhaseSeconds + firstRow * cluster.syncPeriodSeconds > toSeconds + 1e-6
+  )
+    throw refusal("No sync falls in this window, so there is nothing to check.", span);
+  if (form === "always" && toSeconds > durationSeconds)
+    throw refusal("This window ends after the run does, so a part of it would go unchecked.", span);
+}

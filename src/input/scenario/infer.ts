@@ -1,0 +1,211 @@
+// Works out arrivals from what people have recorded: depth, completions, replicas, CPU.
+import { formatDuration, formatNumber, formatShare } from "../../engine/format.js";
+import type { Target } from "../../engine/scenario.js";
+import { footprintOf } from "../../models/pods/template.js";
+import { usefulSlots } from "../../models/work/settings.js";
+import { type Shape, type Signal, SignalReader } from "../../sim/signal.js";
+import { sum } from "../../sim/statistics.js";
+import { inputError } from "../diagnostics.js";
+import type { Field } from "../field.js";
+import type { Context } from "./context.js";
+import { type Recording, warnIfCoarse } from "./recordings.js";
+import type { InferData } from "./schema-signal.js";
+import type { Signals } from "./signals.js";
+
+const SERIES = ["visible", "inFlight", "backlog", "completions", "replicas", "cpu"] as const;
+/** A pod that uses this share of all the CPU it can use is taken to be saturated. */
+const SATURATED = 0.95;
+const FORMS =
+  "Give a depth (visible, inFlight or backlog) with completions; a depth with replicas and throughput; or cpu with replicas.";
+
+export interface Inferred {
+  shape: Shape;
+  startingBacklog?: number;
+  meanWorkSeconds?: number;
+}
+
+/** Each series at each point of one grid of times. */
+type Columns = Partial<Record<(typeof SERIES)[number], number[]>>;
+
+/** One `infer` term. Its files are read first; the sums wait until the run's clock and its pods are known. */
+export class Inference {
+  private readonly series: [(typeof SERIES)[number], Signal][];
+  private readonly recordings: Recording[];
+
+  constructor(
+    private readonly data: InferData,
+    private readonly field: Field,
+    signals: Signals,
+    private readonly context: Context,
+  ) {
+    const before = signals.recordings.length;
+    this.series = SERIES.flatMap((key) => {
+      const given = data[key];
+      return given === undefined
+        ? []
+        : [[key, signals.build(given, field.get(key), key === "completions" ? "rate" : "metric")]];
+    });
+    this.recordings = signals.recordings.slice(before);
+  }
+
+  solve(target: Target, durationSeconds: number, statedWorkSeconds: number | undefined): Inferred {
+    const { data, field } = this;
+    const hasDepth = [data.visible, data.inFlight, data.backlog].some((given) => given !== undefined);
+    const has = (...keys: (keyof InferData)[]): boolean => keys.every((key) => data[key] !== undefined);
+    if (this.recordings.length === 0)
+      throw inputError("cannot-infer", "There is no recorded file to infer the load from.", FORMS, field.place);
+    if (has("backlog", "visible") || has("backlog", "inFlight")) {
+      throw inputError(
+        "cannot-infer",
+        "backlog is visible and inFlight together, so it cannot stand beside them.",
+        "Keep backlog, or the other two.",
+        field.place,
+      );
+    }
+    const step = Math.min(...this.recordings.map(({ stepSeconds }) => stepSeconds));
+    warnIfCoarse(step, field, this.context);
+    const first = Math.min(...this.recordings.map(({ firstSeconds }) => firstSeconds));
+    const origin = first - Math.ceil(first / step) * step;
+    const seconds = Array.from(
+      { length: Math.ceil((durationSeconds - origin) / step - 1e-9) },
+      (_, index) => origin + index * step,
+    );
+    const columns: Columns = Object.fromEntries(
+      this.series.map(([key, signal]) => {
+        const reader = new SignalReader(signal, 0, key);
+        return [key, seconds.map((at) => reader.valueAt(Math.max(0, at)))];
+      }),
+    );
+    const shapeOf = (rates: number[]): Shape => ({
+      kind: "steps",
+      before: 0,
+      seconds,
+      values: rates.map((rate) => rate || 0),
+    });
+    if (has("cpu", "replicas") && !hasDepth)
+      return { shape: shapeOf(this.fromCpu(columns, target, statedWorkSeconds)) };
+    if (!hasDepth || has("cpu"))
+      throw inputError("cannot-infer", "These series do not settle the load.", FORMS, field.place);
+    if (!has("completions") && !has("replicas", "throughput")) {
+      const hint =
+        "Add `completions`; or `replicas` with `throughput`, what one fully busy pod completes, such as 5/s.";
+      throw inputError(
+        "cannot-infer",
+        "Depth and replicas alone cannot tell arrivals from throughput.",
+        hint,
+        field.place,
+      );
+    }
+
+    const depth = seconds.map((_, index) =>
+      sum([columns.visible, columns.inFlight, columns.backlog].map((column) => column?.[index] ?? 0)),
+    );
+    const completions = columns.completions ?? this.completionsAtThroughput(columns, depth, target);
+    const meanWorkSeconds =
+      data.throughput === undefined ? this.estimateWork(columns, target) : usefulSlots(target.worker) / data.throughput;
+    return {
+      shape: shapeOf(this.fromBalance(depth, completions, step)),
+      startingBacklog: Math.round(depth[0] || 0),
+      meanWorkSeconds,
+    };
+  }
+
+  /** What came in is what went out, plus what the depth grew by. */
+  private fromBalance(depth: number[], completions: number[], step: number): number[] {
+    let [owed, blind] = [0, 0];
+    const rates = completions.map((rate, index) => {
+      if (Number.isNaN(rate + depth[index])) blind++;
+      // Samples that are a little out of step can make this negative. The next steps pay it back, so the total holds.
+      const count = owed + (rate || 0) * step + (depth[index + 1] - depth[index] || 0);
+      owed = Math.min(0, count);
+      return Math.max(0, count) / step;
+    });
+    const message = `The load is inferred as completions plus the growth in depth, in steps of ${formatDuration(step)}: ${formatNumber(sum(rates) * step)} arrivals.`;
+    this.say("note", message, "Messages that expired, were purged or were dead-lettered are not seen.");
+    if (blind > 0)
+      this.say(
+        "warning",
+        `For ${formatShare(blind / rates.length)} of the run a series is missing, so the load is only a lower bound.`,
+        "Export all the series over the same range.",
+      );
+    return rates;
+  }
+
+  private completionsAtThroughput(
+    { replicas = [], inFlight, backlog }: Columns,
+    depth: number[],
+    { worker }: Target,
+  ): number[] {
+    const { throughput = 0 } = this.data;
+    const slots = usefulSlots(worker);
+    let unknown = 0;
+    const rates = replicas.map((pods, index) => {
+      const held = (inFlight ?? backlog)?.[index];
+      if (held === undefined && depth[index] === 0) unknown++;
+      return (Math.min(held ?? Infinity, pods * slots) / slots) * throughput;
+    });
+    if (unknown > 0) {
+      const message = `For ${formatShare(unknown / rates.length)} of the time nothing was waiting, so how busy the pods were is not known. They are taken as fully busy, and the load there is an upper bound.`;
+      this.say("warning", message, "Add `inFlight` or `completions` to settle it.");
+    }
+    return rates;
+  }
+
+  /** Little's law: the mean number being worked on, over the rate at which they complete. */
+  private estimateWork(
+    { visible, inFlight, backlog, replicas, completions = [] }: Columns,
+    { worker }: Target,
+  ): number | undefined {
+    const slots = usefulSlots(worker);
+    const busyAt = (index: number): number => {
+      const capacity = (replicas?.[index] ?? Number.NaN) * slots;
+      if (inFlight) return inFlight[index];
+      if (backlog) return Math.min(backlog[index], capacity);
+      // Without a count of work in flight, only a standing backlog shows that every slot was busy.
+      return visible && visible[index] > 0 && visible[index + 1] > 0 ? capacity : Number.NaN;
+    };
+    const known = completions
+      .map((rate, index) => [busyAt(index), rate])
+      .filter(([busy, rate]) => !Number.isNaN(busy + rate));
+    const seconds = sum(known.map(([busy]) => busy)) / sum(known.map(([, rate]) => rate));
+    return seconds > 0 && seconds < Infinity ? seconds : undefined;
+  }
+
+  private fromCpu(
+    { cpu = [], replicas = [] }: Columns,
+    { worker, workload }: Target,
+    workSeconds: number | undefined,
+  ): number[] {
+    const request = workload.requestsKnown ? footprintOf(workload.template).cpuMillicores : 0;
+    const perSlot = worker.perSlot.cpuMillicores;
+    if (!request || !perSlot || !workSeconds) {
+      const hint = "State work.time and work.cpu, and give the workload's manifest or pods.requests.cpu.";
+      throw inputError(
+        "cannot-infer",
+        "To turn CPU into arrivals, the pod's CPU request and the CPU of one request must be known.",
+        hint,
+        this.field.place,
+      );
+    }
+    const idle = worker.idle.cpuMillicores + sum(worker.sidecars.map(({ cpuMillicores }) => cpuMillicores));
+    const busy = cpu.map((percent) => Math.max(0, (percent / 100) * request - idle) / perSlot);
+    const saturated = busy.filter((slots) => slots >= SATURATED * usefulSlots(worker)).length;
+    this.say(
+      "note",
+      `The load is inferred from CPU, at ${formatNumber(perSlot * workSeconds)} millicore-seconds a request, above ${formatNumber(idle)}m when idle.`,
+      "Any other use of CPU is counted as load.",
+    );
+    if (saturated > 0) {
+      this.say(
+        "warning",
+        `For ${formatShare(saturated / busy.length)} of the time the pods were saturated, so the load there is only a lower bound.`,
+        "Use a count of requests for those times, if you have one.",
+      );
+    }
+    return busy.map((slots, index) => (slots * replicas[index]) / workSeconds);
+  }
+
+  private say(severity: "note" | "warning", message: string, hint: string): void {
+    this.context.problems.add({ severity, code: "inferred-load", message, hint, at: this.field.place });
+  }
+}

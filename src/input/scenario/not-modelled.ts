@@ -1,0 +1,85 @@
+import type { Cluster } from "../../engine/scenario.js";
+import type { Problems } from "../diagnostics.js";
+import type { Field } from "../field.js";
+import type { Autoscaler } from "../manifest/autoscaler.js";
+import { type KubeObject, sameNamespace } from "../manifest/objects.js";
+import type { WorkloadManifest } from "../manifest/workload.js";
+
+const MODELLED_KINDS = ["Deployment", "StatefulSet"];
+const SCHEDULING_KEYS = ["affinity", "topologySpreadConstraints", "nodeSelector", "priorityClassName", "overhead"];
+const OTHER_OBJECTS = new Map([
+  ["VerticalPodAutoscaler", "State the requests that it sets under pods.requests."],
+  ["ResourceQuota", "Use a `quota` event for the number of pods that it allows."],
+  ["LimitRange", "State the requests and limit that it fills in under pods.requests and pods.limits."],
+]);
+
+/** Names whatever in the manifests affects scaling and is left out of the model. */
+export function noteWorkloadGaps(
+  autoscaler: Autoscaler,
+  workload: WorkloadManifest | undefined,
+  objects: KubeObject[],
+  cluster: Cluster,
+  problems: Problems,
+): void {
+  const { kind, name } = autoscaler.scaleTargetRef;
+  const reference = autoscaler.object.field.get("spec", "scaleTargetRef").place;
+  if (!MODELLED_KINDS.includes(kind))
+    problems.note("other-kind", `A ${kind} is simulated as a Deployment.`, undefined, reference);
+  const others = objects.filter(({ field }) => field.get("spec", "template", "spec", "containers").present);
+  if (!workload && others.length > 0) {
+    const message = `The manifests hold no ${kind} named ${name}, so its requests and grace period are not known.`;
+    problems.warn(
+      "workload-not-found",
+      message,
+      `They hold ${others
+        .slice(0, 5)
+        .map((other) => `${other.kind} ${other.name}`)
+        .join(", ")}. Check the name and namespace.`,
+      reference,
+    );
+  }
+  for (const object of objects) {
+    const hint = OTHER_OBJECTS.get(object.kind);
+    if (hint && sameNamespace(object, autoscaler.object)) {
+      problems.warn(
+        "not-modelled",
+        `The ${object.kind} ${object.name} can affect scaling, and is not modelled.`,
+        hint,
+        object.field.get("kind").place,
+      );
+    }
+  }
+  if (!workload) return;
+
+  const spec = workload.object.field.get("spec");
+  const pod = workload.podField;
+  const fields: Field[] = [
+    spec.get("paused"),
+    spec.get("updateStrategy", "rollingUpdate", "partition"),
+    spec.get("updateStrategy", "rollingUpdate", "maxUnavailable"),
+    spec.get("leaderWorkerTemplate", "size"),
+    ...(spec.get("updateStrategy", "type").text === "OnDelete" ? [spec.get("updateStrategy", "type")] : []),
+    ...(cluster.nodes ? SCHEDULING_KEYS.map((key) => pod.get("spec", key)) : []),
+  ];
+  for (const field of fields.filter(({ value }) => value && JSON.stringify(value) !== "{}")) {
+    problems.warn("not-modelled", `${field.name} can affect scaling, and is not modelled.`, undefined, field.place);
+  }
+  const injected = [
+    pod.get("metadata", "annotations", "sidecar.istio.io/inject"),
+    pod.get("metadata", "labels", "sidecar.istio.io/inject"),
+    pod.get("metadata", "annotations", "linkerd.io/inject"),
+  ];
+  const injection = injected.find(({ value }) => /^(true|enabled)$/.test(String(value)));
+  if (
+    injection &&
+    autoscaler.policy.hpa.metrics.some(({ type }) => type === "Resource") &&
+    !workload.spec.template.containers.some((container) => container.name.endsWith("-proxy"))
+  ) {
+    problems.note(
+      "injected-sidecar",
+      "A sidecar is injected into these pods, and its requests count in a Resource metric.",
+      "Give its use and requests under work.sidecars.",
+      injection.place,
+    );
+  }
+}

@@ -1,0 +1,67 @@
+import { parse } from "yaml";
+import { inputError } from "../diagnostics.js";
+import type { Edit, Field, Path } from "../field.js";
+
+const STEP = /\.?(?:\["([^"]*)"\]|\['([^']*)'\]|\[([^\]]+)\]|"([^"]*)"|([^.[\]"=]+))/y;
+
+/** Reads `metrics["a.b"].via` or `load[0].scale` from the start of the text, and returns what follows it. */
+export function readPath(text: string): { path: Path; rest: string } {
+  const path: Path = [];
+  let end = 0;
+  for (STEP.lastIndex = 0; ; end = STEP.lastIndex) {
+    const step = STEP.exec(text);
+    if (!step) return { path, rest: text.slice(end) };
+    const bare = (step[3] ?? step[5])?.trim();
+    path.push(/^\d+$/.test(bare ?? "") ? Number(bare) : (bare ?? step[1] ?? step[2] ?? step[4]));
+  }
+}
+
+/** Splits the argument of `--set` or `--vary`. */
+export function splitSetting(argument: string, flag: string): { key: string; text: string } {
+  const { path, rest } = readPath(argument);
+  if (path.length === 0 || !rest.startsWith("=")) {
+    throw inputError("usage", `${flag} ${argument} is not KEY=VALUE.`, `For example: ${flag} hpa.maxReplicas=20`);
+  }
+  return { key: argument.slice(0, -rest.length), text: rest.slice(1) };
+}
+
+/** A value typed on the command line, read as YAML. */
+export function parseValue(text: string): unknown {
+  try {
+    return parse(text, { logLevel: "error" });
+  } catch {
+    return text;
+  }
+}
+
+/** Settings by key, as `--set` and the library take them. Null removes a key. */
+export type Settings = Record<string, unknown>;
+
+export function editsOf(settings: Settings): Edit[] {
+  return Object.entries(settings).map(([key, value]) => {
+    const { path, rest } = readPath(key);
+    const at = { file: "--set", excerpt: `${key}=${typeof value === "string" ? value : JSON.stringify(value)}` };
+    if (rest !== "" || path.length === 0)
+      throw inputError(
+        "usage",
+        `${key} is not a key.`,
+        'Write it as pods.startup, load[0].scale or metrics["a.b"].via.',
+        at,
+      );
+    return { path, value: value ?? undefined, at };
+  });
+}
+
+/** Changes a scenario. A preset that is given by name gets a mapping of its own before one of its keys is set. */
+export function applyEdit(root: Field, edit: Edit): Field {
+  const via = edit.path.lastIndexOf("via");
+  const preset = via >= 0 && via < edit.path.length - 1 ? root.get(...edit.path.slice(0, via + 1)) : undefined;
+  const edits = preset?.text ? [{ path: preset.path, value: { preset: preset.text } }, edit] : [edit];
+  edit.path.forEach((key, depth) => {
+    const list = root.get(...edit.path.slice(0, depth));
+    if (!Array.isArray(list.value) || (typeof key === "number" && key <= list.items.length)) return;
+    const message = `${list.name} is a list of ${list.items.length}, and has no item ${key}.`;
+    throw inputError("unknown-key", message, `Pick one by its place, counting from 0: ${list.name}[0]`, edit.at);
+  });
+  return root.edited(edits);
+}

@@ -1,0 +1,150 @@
+import { formatDuration } from "../../engine/format.js";
+import type { Measure } from "../../models/metrics/feed.js";
+import type { PipelineSettings } from "../../models/metrics/pipeline.js";
+import type { Problems } from "../diagnostics.js";
+import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
+import { type KubeObject, sameNamespace } from "../manifest/objects.js";
+import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/triggers.js";
+import { parseDuration } from "../units.js";
+import type { PipelineData, PRESETS } from "./schema.js";
+
+export type Preset = (typeof PRESETS)[number];
+
+const FINE_SAMPLE_SECONDS = 5;
+const PROMETHEUS_RATE_WINDOW_SECONDS = 300;
+
+/** A preset's settings, for a period that the user or a manifest may have changed. */
+const PRESET_SETTINGS: Record<Preset, (period?: number) => Partial<PipelineSettings>> = {
+  direct: () => ({}),
+  "cloudwatch-adapter": (periodSeconds = 60) => ({
+    periodSeconds,
+    sampleSeconds: 60,
+    statistic: "average",
+    delaySeconds: CLOUDWATCH_DELAY_SECONDS,
+    refreshSeconds: 60,
+    rounding: "whole",
+    // The adapter looks back five minutes, and reads an empty result as 0.
+    maxAgeSeconds: 240 + periodSeconds,
+    missing: 0,
+  }),
+  datadog: (periodSeconds = 30) => ({ periodSeconds, statistic: "average", refreshSeconds: 30, maxAgeSeconds: 120 }),
+  prometheus: (periodSeconds = 60) => ({
+    periodSeconds,
+    sampleSeconds: periodSeconds,
+    rounding: "thousandths",
+    maxAgeSeconds: 300,
+  }),
+  "metrics-server": (periodSeconds = 15) => ({ periodSeconds, sampleSeconds: periodSeconds }),
+};
+
+/** What the manifests say of a metric's pipeline. */
+export interface Implied {
+  preset?: Preset;
+  settings: Partial<PipelineSettings>;
+}
+
+export function impliedPipeline(
+  { query, trigger, spec }: DeclaredMetric,
+  { object }: Autoscaler,
+  objects: KubeObject[],
+  problems: Problems,
+): Implied {
+  if (trigger) return { settings: trigger.pipeline ?? {} };
+  if (spec.type !== "External") return { settings: {} };
+  const [, namespace, name] = /^datadogmetric@([^:]*):(.*)$/.exec(query.name) ?? [];
+  const datadog = objects.find(
+    (other) => other.kind === "DatadogMetric" && other.name === name && sameNamespace(other, { namespace }),
+  );
+  if (datadog)
+    return { preset: "datadog", settings: { maxAgeSeconds: parseDuration(datadog.field.get("spec", "maxAge").value) } };
+  const cloudwatch = objects.find(
+    (other) =>
+      other.kind === "ExternalMetric" &&
+      sameNamespace(other, object) &&
+      [other.name, other.field.get("spec", "name").text].includes(query.name),
+  );
+  if (!cloudwatch) return { settings: {} };
+  const stat = cloudwatch.field
+    .get("spec", "queries")
+    .items.map((item) => item.get("metricStat"))
+    .find(({ present }) => present);
+  const statistic = CLOUDWATCH_STATISTICS.get(stat?.get("stat").text ?? "Average");
+  if (!statistic)
+    problems.warn(
+      "not-modelled",
+      `The statistic ${stat?.get("stat").text} is not modelled, and Average is used.`,
+      "Set `statistic` under the metric's `via`.",
+      stat?.get("stat").place,
+    );
+  return {
+    preset: "cloudwatch-adapter",
+    settings: { periodSeconds: parseDuration(stat?.get("period").value) || undefined, statistic },
+  };
+}
+
+const defined = <T extends object>(value: T): Partial<T> =>
+  Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as Partial<T>;
+
+/** The preset, under what the manifests say, under what the scenario says. */
+export function buildPipeline(
+  via: PipelineData,
+  implied: Implied,
+  measure: Measure | "replay" | "usage",
+  syncPeriodSeconds: number,
+): { preset: Preset; settings: PipelineSettings } {
+  const preset = via.preset ?? implied.preset ?? (measure === "usage" ? "metrics-server" : "direct");
+  const fromManifest = defined(implied.preset === undefined || implied.preset === preset ? implied.settings : {});
+  if (measure !== "arrivalRate") fromManifest.windowSeconds = undefined;
+  // A recording has been through its statistic already.
+  if (measure === "replay" && fromManifest.statistic) fromManifest.statistic = "last";
+  const stated = defined<Partial<PipelineSettings>>({
+    periodSeconds: via.period,
+    sampleSeconds: via.sampleEvery,
+    windowSeconds: via.window,
+    statistic: via.statistic,
+    delaySeconds: via.delay,
+    refreshSeconds: via.refresh,
+    rounding: via.rounding,
+    maxAgeSeconds: via.maxAge,
+    missing: via.missing === "zero" ? 0 : via.missing,
+  });
+  const given = { ...PRESET_SETTINGS[preset](via.period ?? fromManifest.periodSeconds), ...fromManifest, ...stated };
+  // A rate, and anything that looks into the past, needs samples.
+  const needsSamples =
+    measure === "arrivalRate" ||
+    measure === "usage" ||
+    given.delaySeconds ||
+    given.refreshSeconds ||
+    given.windowSeconds;
+  const periodSeconds = given.periodSeconds ?? (needsSamples ? syncPeriodSeconds : 0);
+  const statistic = given.statistic ?? (measure === "arrivalRate" ? "average" : "last");
+  const fine = statistic === "last" || periodSeconds % FINE_SAMPLE_SECONDS !== 0 ? periodSeconds : FINE_SAMPLE_SECONDS;
+  const rateWindow = preset === "prometheus" && measure === "arrivalRate" ? PROMETHEUS_RATE_WINDOW_SECONDS : 0;
+  const settings: PipelineSettings = {
+    periodSeconds,
+    sampleSeconds: Math.min(periodSeconds, given.sampleSeconds ?? fine),
+    windowSeconds: given.windowSeconds ?? Math.max(periodSeconds, rateWindow),
+    statistic,
+    // The Cluster Agent skips the newest point, and uses the one before.
+    delaySeconds: (given.delaySeconds ?? 0) + (preset === "datadog" ? periodSeconds : 0),
+    refreshSeconds: given.refreshSeconds ?? 0,
+    rounding: given.rounding ?? "none",
+    maxAgeSeconds: given.maxAgeSeconds,
+    missing: given.missing ?? "error",
+  };
+  return { preset, settings };
+}
+
+export function describePipeline(
+  preset: Preset,
+  { periodSeconds, windowSeconds, statistic, delaySeconds, maxAgeSeconds, missing }: PipelineSettings,
+): string {
+  const parts = [
+    periodSeconds > 0 &&
+      `${statistic}${statistic === "last" ? " value" : ` of ${formatDuration(windowSeconds)}`} every ${formatDuration(periodSeconds)}`,
+    delaySeconds > 0 && `${formatDuration(delaySeconds)} late`,
+    maxAgeSeconds !== undefined && `at most ${formatDuration(maxAgeSeconds)} old`,
+    missing !== "error" && `missing data is ${missing === "last" ? "the last value" : missing}`,
+  ].filter(Boolean);
+  return parts.length > 0 ? `${preset}: ${parts.join(", ")}` : preset;
+}

@@ -1,0 +1,170 @@
+import { formatDuration, formatInstant } from "../../engine/format.js";
+import { countUpTo, type Shape } from "../../sim/signal.js";
+import { inputError } from "../diagnostics.js";
+import type { Field } from "../field.js";
+import { isTimeZone, parseInstant, readCounterRates, readEvents, readSeries } from "../series/index.js";
+import type { RecordedSeries, SeriesOptions } from "../series/types.js";
+import { parseDuration } from "../units.js";
+import type { Context } from "./context.js";
+import type { TermData } from "./schema-signal.js";
+
+/** What a signal is for. A `rate` must state its unit. What is `observed` does not set the run's span. */
+export type Role = "load" | "rate" | "metric" | "observed";
+
+/** A step this long hides the peaks that an autoscaler must answer. */
+const COARSE_STEP_SECONDS = 300;
+
+/** A part of a recorded file, in the file's own time until the run's start is known. */
+export interface Recording {
+  shape: Extract<Shape, { seconds: number[] }>;
+  field: Field;
+  role: Role;
+  dated: boolean;
+  firstSeconds: number;
+  endSeconds: number;
+  stepSeconds: number;
+  shiftSeconds: number;
+  repeats: boolean;
+}
+
+export function readRecording(
+  data: TermData,
+  field: Field,
+  role: Role,
+  timezone: string | undefined,
+  context: Context,
+): Recording {
+  const paths = [data.file ?? []].flat().map((path) => context.pathOf(path, field.get("file")));
+  const { series, sum, dateOrder, decimal, gaps, timeUnit, unit } = data;
+  const options: SeriesOptions = {
+    series,
+    sum,
+    dateOrder,
+    decimal,
+    gaps,
+    timeUnit,
+    timezone: data.timezone ?? timezone,
+  };
+  checkTimeZone(data.timezone, field.get("timezone"));
+  if (unit === undefined && (role === "load" || role === "rate")) {
+    const hint =
+      "Add `unit`: count (the number in each sample), /s, /min, counter (a running total) or events (a row for each).";
+    throw inputError(
+      "missing-unit",
+      "A file of arrivals or completions must say what its values are.",
+      hint,
+      field.get("file").place,
+    );
+  }
+  if (unit === "events" && role !== "load") {
+    throw inputError(
+      "invalid-value",
+      "Only a load can be one row for each request.",
+      "Export a count or a level instead.",
+      field.get("unit").place,
+    );
+  }
+  const kind = unit === "events" || unit === "counter" ? unit : "values";
+  const read = context.files.once([kind, paths, options], (): RecordedSeries => {
+    const files = paths.map((path) => context.files.text(path));
+    if (kind === "events") return { ...readEvents(files, options), name: "", values: [], stepSeconds: 1 };
+    return kind === "counter" ? readCounterRates(files, options) : readSeries(files, options);
+  });
+  context.problems.add(...read.warnings);
+  if (role !== "observed") checkKind(read, data, field, context);
+
+  const { seconds, stepSeconds, dated } = read;
+  const bound = (key: "from" | "to"): number | undefined => boundOf(data[key], field.get(key), read, options.timezone);
+  const naturalEnd = seconds[seconds.length - 1] + stepSeconds;
+  const firstSeconds = Math.max(seconds[0], bound("from") ?? -Infinity);
+  const endSeconds = Math.min(naturalEnd, bound("to") ?? Infinity);
+  if (!(firstSeconds < endSeconds)) {
+    const span = dated
+      ? `${formatInstant(seconds[0])} to ${formatInstant(naturalEnd)}`
+      : formatDuration(naturalEnd - seconds[0]);
+    throw inputError(
+      "empty-range",
+      "`from` and `to` leave nothing of the file.",
+      `It covers ${span}.`,
+      field.get("file").place,
+    );
+  }
+  const recording = {
+    field,
+    role,
+    dated,
+    firstSeconds,
+    endSeconds,
+    stepSeconds,
+    shiftSeconds: data.shift ?? 0,
+    repeats: Boolean(data.repeat),
+  };
+  if (kind === "events") {
+    return {
+      ...recording,
+      shape: { kind: "bursts", count: 1, seconds: seconds.filter((at) => at >= firstSeconds && at < endSeconds) },
+    };
+  }
+  const [from, to] = [countUpTo(seconds, firstSeconds) - 1, countUpTo(seconds, endSeconds - 1e-3)];
+  const divisor = unit === "count" ? stepSeconds : unit === "/min" ? 60 : 1;
+  const values = read.values.slice(from, to).map((value) => (value === null ? null : value / divisor));
+  if (role === "load") warnIfCoarse(stepSeconds, field, context);
+  return {
+    ...recording,
+    shape: {
+      kind: "steps",
+      before: null,
+      seconds: [firstSeconds].concat(seconds.slice(from + 1, to), endSeconds),
+      values: values.concat(null),
+    },
+  };
+}
+
+export function checkTimeZone(name: string | undefined, field: Field): true {
+  if (name === undefined || isTimeZone(name)) return true;
+  throw inputError(
+    "invalid-value",
+    `${name} is not a time zone.`,
+    "Use a name such as Europe/Berlin, or an offset such as +01:00.",
+    field.place,
+  );
+}
+
+export function warnIfCoarse(stepSeconds: number, field: Field, { problems }: Context): void {
+  if (stepSeconds < COARSE_STEP_SECONDS) return;
+  const message = `The load is recorded in steps of ${formatDuration(stepSeconds)}. Peaks within a step are flattened, so waits come out too short.`;
+  problems.warn(
+    "coarse-load",
+    message,
+    "Export one-minute data if you have it, or add `noise` or a `spike` to try sharper peaks.",
+    field.place,
+  );
+}
+
+function checkKind({ kind }: RecordedSeries, { unit }: TermData, field: Field, { problems }: Context): void {
+  const wanted = kind === "counter" ? "counter" : kind === "count" && unit !== undefined ? "count" : unit;
+  if (wanted === unit) return;
+  const what = kind === "counter" ? "a running total" : "a count for each period";
+  problems.warn(
+    "unit-mismatch",
+    `The file says that it holds ${what}, and is not read as one.`,
+    `Write \`unit: ${wanted}\`.`,
+    field.get("file").place,
+  );
+}
+
+function boundOf(
+  text: string | undefined,
+  field: Field,
+  { seconds, dated }: RecordedSeries,
+  timezone?: string,
+): number | undefined {
+  if (text === undefined) return undefined;
+  const offset = parseDuration(text);
+  const bound = offset === undefined ? (dated ? parseInstant(text, timezone) : undefined) : seconds[0] + offset;
+  if (bound !== undefined) return bound;
+  const hint = dated
+    ? "Write a time such as 2026-03-02T09:00:00Z, or how far into the file, such as 2h."
+    : "The file has no dates: write how far into it, such as 2h.";
+  throw inputError("invalid-value", `${field.name} cannot be ${JSON.stringify(text)}.`, hint, field.place);
+}

@@ -1,0 +1,115 @@
+// The schema of signals and distributions.
+import { z } from "zod";
+import {
+  choice,
+  duration,
+  exactlyOne,
+  label,
+  level,
+  mapping,
+  nonNegative,
+  number,
+  offset,
+  period,
+  positiveDuration,
+  positiveRate,
+  share,
+  THEN,
+  whole,
+} from "./values.js";
+
+const SHAPES = ["constant", "step", "ramp", "spike", "sine", "points", "burst", "file"] as const;
+
+export const paths = z.union([z.string(), z.array(z.string()).min(1)]);
+
+/** The keys that say how a file is read. */
+export const FILE_KEYS = {
+  series: label.optional().describe("Picks one of several series, by a part of its name or labels."),
+  sum: z.boolean().optional().describe("Adds up the series that match."),
+  timezone: z.string().optional().describe("The zone of times that state none, such as Europe/Berlin. Default: UTC."),
+  dateOrder: choice("dmy", "mdy").optional().describe("Settles dates such as 03/02/2026."),
+  decimal: choice(".", ",").optional().describe("Settles numbers such as 1.500."),
+  gaps: choice("hold", "zero", "missing").optional().describe("What a gap, null or NaN becomes. Default: hold."),
+  timeUnit: choice("ms", "s", "min", "h").optional().describe("The unit of a time column of bare numbers."),
+  from: label.optional().describe("Uses the file from this time, or from this far into it."),
+  to: label.optional().describe("Uses the file up to this time, or this far into it."),
+  unit: choice("count", "/s", "/min", "counter", "events")
+    .optional()
+    .describe("What the values are. A load must state it."),
+};
+
+const TERM = {
+  constant: level.optional().describe("This value, always."),
+  step: mapping({ at: duration, value: level }).optional().describe("0 before `at`, then `value`."),
+  ramp: mapping({ at: duration.optional(), for: duration, from: level, to: level })
+    .optional()
+    .describe("A straight line: `from` before it, `to` after it."),
+  spike: mapping({ at: duration, for: duration, value: level })
+    .optional()
+    .describe("`value` from `at` up to `at + for`, else 0."),
+  sine: mapping({ mean: level, amplitude: level, period: positiveDuration })
+    .optional()
+    .describe("Starts at the mean, rising."),
+  points: z
+    .record(z.string(), level)
+    .optional()
+    .describe("Values by time. Each holds until the next; 0 before the first."),
+  burst: mapping({ at: duration, count: whole(0) })
+    .optional()
+    .describe("Load only: `count` arrivals at one instant."),
+  file: paths.optional().describe("A recorded series: one path, or several that make one series."),
+  ...FILE_KEYS,
+  scale: number.optional().describe("Multiplies the term."),
+  shift: offset.optional().describe("Moves the term later by this much."),
+  repeat: z
+    .union([z.boolean(), period])
+    .optional()
+    .describe("Starts the term again at this interval. For a file, `true` is its own length."),
+  noise: z
+    .union([share, mapping({ cv: share, every: period.optional() })])
+    .optional()
+    .describe("A seeded random factor with this coefficient of variation, drawn anew each minute or at `every`."),
+};
+
+const term = mapping(TERM).superRefine(exactlyOne(SHAPES));
+export const signal = z.union([z.array(term).min(1), term, level]).meta({ id: "signal" });
+
+const infer = mapping({
+  visible: signal.optional().describe("The recorded messages waiting."),
+  inFlight: signal.optional().describe("The recorded messages being worked on."),
+  backlog: signal.optional().describe("Both together, in place of the two."),
+  completions: signal.optional().describe("The recorded completions. A file must state its `unit`."),
+  replicas: signal.optional().describe("The recorded ready pods."),
+  throughput: positiveRate.optional().describe("What one pod completes when it is fully busy."),
+  cpu: signal.optional().describe("The recorded mean CPU of a pod, in percent of its request."),
+});
+
+const loadTerm = mapping({
+  ...TERM,
+  infer: infer.optional().describe("Works the arrivals out from other recordings."),
+}).superRefine(exactlyOne([...SHAPES, "infer"]));
+export const load = z.union([z.array(loadTerm).min(1), loadTerm, level]);
+
+const shaped = mapping({
+  exponential: mapping({ mean: positiveDuration }).optional(),
+  uniform: mapping({ min: duration, max: duration })
+    .refine(({ min, max }) => min <= max, `has a min above its max${THEN}Swap them.`)
+    .optional(),
+  lognormal: mapping({ mean: positiveDuration, cv: nonNegative }).optional(),
+  p50: positiveDuration.optional(),
+  p99: positiveDuration.optional(),
+  file: z.string().optional(),
+  series: label.optional(),
+})
+  .superRefine(exactlyOne(["exponential", "uniform", "lognormal", "p50", "file"]))
+  .refine(
+    ({ p50, p99 }) => (p50 === undefined ? p99 === undefined : p99 !== undefined && p99 >= p50),
+    `needs both p50 and p99${THEN}p99 must be at least p50.`,
+  );
+
+export const distribution = z.union([duration, shaped]).meta({ id: "distribution" });
+
+export type SignalData = z.output<typeof load>;
+export type TermData = z.output<typeof loadTerm>;
+export type InferData = z.output<typeof infer>;
+export type DistributionData = z.output<typeof distribution>;

@@ -1,0 +1,154 @@
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { type Distribution, fromPercentiles } from "../../sim/distribution.js";
+import { constantShape, type Shape, type Signal, type Term, termOf } from "../../sim/signal.js";
+import { inputError } from "../diagnostics.js";
+import type { Field } from "../field.js";
+import { readSamples } from "../series/index.js";
+import { parseDuration } from "../units.js";
+import type { Context } from "./context.js";
+import { type Recording, type Role, readRecording } from "./recordings.js";
+import { type DistributionData, FILE_KEYS, type SignalData, type TermData } from "./schema-signal.js";
+
+const NOISE_INTERVAL_SECONDS = 60;
+
+/** Each term of a signal with its place, however briefly the signal was written. */
+export function termsOf(data: SignalData, field: Field): [TermData, Field][] {
+  if (Array.isArray(data)) return data.map((term, index) => [term, field.get(index)]);
+  return [[typeof data === "number" ? { constant: data } : data, field]];
+}
+
+/** Builds signals, and remembers the recordings in them until the run's clock is set. */
+export class Signals {
+  readonly recordings: Recording[] = [];
+  private readonly built = new Map<string, Signal>();
+  private readonly repeating: [Term, Recording][] = [];
+
+  constructor(
+    private readonly context: Context,
+    private readonly timezone: string | undefined,
+  ) {}
+
+  /** Targets that share a metric share its signal. */
+  build(data: SignalData, field: Field, role: Role): Signal {
+    const key = JSON.stringify(field.path);
+    const known = this.built.get(key) ?? termsOf(data, field).flatMap(([term, at]) => this.term(term, at, role) ?? []);
+    this.built.set(key, known);
+    this.context.recordStated(field);
+    return known;
+  }
+
+  /** Undefined, with an error, if it cannot be read. `shape` stands in for what the term itself says. */
+  term(data: TermData, field: Field, role: Role, shape?: Shape): Term | undefined {
+    return this.context.problems.attempt(() => {
+      const stray = data.file === undefined && Object.keys(FILE_KEYS).find((key) => field.get(key).present);
+      if (stray)
+        throw inputError(
+          "unknown-key",
+          `"${stray}" goes only with \`file\`.`,
+          "Remove it, or move it inside the term that it belongs to.",
+          field.get(stray).place,
+        );
+      const recording =
+        data.file === undefined ? undefined : readRecording(data, field, role, this.timezone, this.context);
+      const term = termOf(shape ?? recording?.shape ?? shapeOf(data, field, role));
+      const { scale = 1, shift = 0, repeat, noise } = data;
+      Object.assign(term, { scale, shiftSeconds: shift });
+      if (noise)
+        term.noise =
+          typeof noise === "number"
+            ? { cv: noise, everySeconds: NOISE_INTERVAL_SECONDS }
+            : { cv: noise.cv, everySeconds: noise.every ?? NOISE_INTERVAL_SECONDS };
+      if (repeat === true && !recording)
+        throw inputError(
+          "invalid-value",
+          "Only a file has a length of its own to repeat.",
+          "Give the interval, such as `repeat: 1h`.",
+          field.get("repeat").place,
+        );
+      if (repeat)
+        term.repeatSeconds =
+          repeat === true && recording ? recording.endSeconds - recording.firstSeconds : Number(repeat);
+      if (recording) this.recordings.push(recording);
+      if (recording && repeat) this.repeating.push([term, recording]);
+      return term;
+    }, field.get("file").place);
+  }
+
+  /** Once the clock is set: a recording repeats from its own first point, wherever the run starts. */
+  anchorRepeats(): void {
+    for (const [term, { shape, firstSeconds }] of this.repeating) {
+      shape.seconds = shape.seconds.map((seconds) => seconds - firstSeconds);
+      term.shiftSeconds += firstSeconds;
+    }
+  }
+}
+
+function shapeOf({ constant, step, ramp, spike, sine, points, burst }: TermData, field: Field, role: Role): Shape {
+  if (step) return { kind: "steps", before: 0, seconds: [step.at], values: [step.value] };
+  if (spike) return { kind: "steps", before: 0, seconds: [spike.at, spike.at + spike.for], values: [spike.value, 0] };
+  if (ramp) return { kind: "ramp", atSeconds: ramp.at ?? 0, forSeconds: ramp.for, from: ramp.from, to: ramp.to };
+  if (sine) return { kind: "sine", mean: sine.mean, amplitude: sine.amplitude, periodSeconds: sine.period };
+  if (points) return pointsShape(points, field.get("points"));
+  if (burst && role !== "load")
+    throw inputError(
+      "invalid-value",
+      "A burst is a number of arrivals, so only a load can have one.",
+      "Use a spike.",
+      field.get("burst").place,
+    );
+  return burst ? { kind: "bursts", seconds: [burst.at], count: burst.count } : constantShape(constant ?? 0);
+}
+
+function pointsShape(points: Record<string, number>, field: Field): Shape {
+  const byTime = new Map<number, number>();
+  for (const [key, value] of Object.entries(points)) {
+    const seconds = parseDuration(key);
+    if (seconds === undefined || seconds < 0)
+      throw inputError(
+        "invalid-value",
+        `"${key}" is not a time.`,
+        "Write points as { 0s: 7, 10m: 5 }.",
+        field.get(key).place,
+      );
+    if (byTime.has(seconds))
+      throw inputError(
+        "invalid-value",
+        `The time ${key} is given twice.`,
+        "Keep one value for it.",
+        field.get(key).place,
+      );
+    byTime.set(seconds, value);
+  }
+  if (byTime.size === 0)
+    throw inputError("invalid-value", "There are no points.", "Write points as { 0s: 7, 10m: 5 }.", field.place);
+  const sorted = [...byTime].sort(([a], [b]) => a - b);
+  return {
+    kind: "steps",
+    before: 0,
+    seconds: sorted.map(([seconds]) => seconds),
+    values: sorted.map(([, value]) => value),
+  };
+}
+
+export function distributionOf(data: DistributionData, field: Field, context: Context): Distribution {
+  if (typeof data === "number") return { kind: "constant", seconds: data };
+  const { exponential, uniform, lognormal, p50 = 1, p99 = 1, file, series } = data;
+  if (exponential) return { kind: "exponential", meanSeconds: exponential.mean };
+  if (uniform) return { kind: "uniform", minSeconds: uniform.min, maxSeconds: uniform.max };
+  if (lognormal) return { kind: "lognormal", meanSeconds: lognormal.mean, cv: lognormal.cv };
+  if (file === undefined) return fromPercentiles(p50, p99);
+  const path = context.pathOf(file, field.get("file"));
+  const read = (): { sortedSeconds: number[]; warnings: Diagnostic[] } => {
+    const warnings: Diagnostic[] = [];
+    return {
+      sortedSeconds: readSamples(context.files.text(path), { series }, warnings).toSorted((a, b) => a - b),
+      warnings,
+    };
+  };
+  const samples = context.problems.attempt(
+    () => context.files.once(["samples", path, series], read),
+    field.get("file").place,
+  );
+  context.problems.add(...(samples?.warnings ?? []));
+  return { kind: "samples", sortedSeconds: samples?.sortedSeconds ?? [1] };
+}

@@ -1,0 +1,313 @@
+import type { Cluster, Target } from "../../engine/scenario.js";
+import { isPerPod } from "../../models/hpa/spec.js";
+import type { Measure, MetricSource } from "../../models/metrics/feed.js";
+import type { PipelineSettings } from "../../models/metrics/pipeline.js";
+import { constantShape, type Term, termOf } from "../../sim/signal.js";
+import { didYouMean, Problems } from "../diagnostics.js";
+import { type Field, formatPath } from "../field.js";
+import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
+import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
+import type { KubeObject } from "../manifest/objects.js";
+import { TRIGGER_TYPES } from "../manifest/triggers.js";
+import type { Clock } from "./clock.js";
+import type { Context } from "./context.js";
+import { cronShape } from "./cron.js";
+import { buildPipeline, describePipeline, impliedPipeline } from "./pipelines.js";
+import type { MetricData, PipelineData, ScenarioData } from "./schema.js";
+import type { Signals } from "./signals.js";
+import type { TargetBuilder } from "./target.js";
+
+/** A cron trigger in a run with no date starts from this Monday, 2026-01-05, at midnight UTC. */
+const UNDATED_START_EPOCH_SECONDS = 1_767_571_200;
+
+interface Entry {
+  data: MetricData;
+  field: Field;
+}
+
+/** Gives each metric its source. A metric with none is an error, never a zero. */
+export class Sources {
+  private readonly used = new Map<string, DeclaredMetric>();
+  private readonly needed = new Set<string>();
+  private readonly crons: { term: Term; metric: DeclaredMetric }[] = [];
+
+  constructor(
+    private readonly data: ScenarioData,
+    private readonly cluster: Cluster,
+    private readonly objects: KubeObject[],
+    private readonly signals: Signals,
+    private readonly context: Context,
+  ) {}
+
+  /** Adds to the target a source for each metric of this autoscaler that has none yet. */
+  add(target: Target, autoscaler: Autoscaler, builder: TargetBuilder): void {
+    for (const metric of autoscaler.metrics) {
+      const { name } = metric.spec;
+      this.needed.add(name);
+      this.capAtPartitions(metric, autoscaler);
+      if (target.sources.some((source) => source.name === name)) continue;
+      const source = this.sourceOf(metric, this.entryFor(metric, builder), target, autoscaler, builder);
+      if (source) target.sources.push(source);
+    }
+  }
+
+  /** Once every target is built and the clock is set. */
+  finish(clock: Clock): void {
+    const { problems, root } = this.context;
+    for (const metrics of [root.get("metrics"), ...root.get("targets").items.map((item) => item.get("metrics"))]) {
+      for (const key of metrics.keys.filter((key) => !this.used.has(JSON.stringify(metrics.get(key).path)))) {
+        problems.warn(
+          "unused-metric",
+          `No autoscaler in this run reads a metric named ${key}.`,
+          didYouMean(key, [...this.needed]),
+          metrics.get(key).place,
+        );
+      }
+    }
+    if (this.crons.length > 0 && clock.startEpochSeconds === undefined) {
+      clock.startEpochSeconds = UNDATED_START_EPOCH_SECONDS;
+      this.context.record("start", "2026-01-05T00:00:00Z", "default", true);
+      problems.warn(
+        "undated-cron",
+        "A cron trigger needs a date, so the run starts on Monday 2026-01-05 at 00:00 UTC.",
+        "Set `start` in the scenario.",
+        this.crons[0].metric.field.place,
+      );
+    }
+    for (const { term, metric } of this.crons) {
+      const cron = metric.trigger?.cron;
+      const shape =
+        cron &&
+        problems.attempt(
+          () => cronShape(cron, clock.startEpochSeconds ?? 0, clock.durationSeconds),
+          metric.field.get("metadata").place,
+        );
+      term.shape = shape ?? term.shape;
+    }
+  }
+
+  private entryFor(metric: DeclaredMetric, { own, ownField }: TargetBuilder): Entry | undefined {
+    const { root, problems } = this.context;
+    const scopes = [
+      { entries: own?.metrics, field: ownField.get("metrics") },
+      { entries: this.data.metrics, field: root.get("metrics") },
+    ];
+    for (const { entries = {}, field } of scopes) {
+      const key = [metric.spec.name, ...metric.aliases].find((name) => Object.hasOwn(entries, name));
+      if (key === undefined) continue;
+      const id = JSON.stringify(field.get(key).path);
+      const other = this.used.get(id);
+      if (other && !other.trigger && JSON.stringify(other.query) !== JSON.stringify(metric.query)) {
+        problems.warn(
+          "shared-source",
+          `Two different series are both named ${key}, and both are fed from this one source.`,
+          "Give each target its own: targets: [{ name, metrics }].",
+          field.get(key).place,
+        );
+      }
+      this.used.set(id, metric);
+      return { data: entries[key], field: field.get(key) };
+    }
+    return undefined;
+  }
+
+  private sourceOf(
+    metric: DeclaredMetric,
+    entry: Entry | undefined,
+    target: Target,
+    autoscaler: Autoscaler,
+    builder: TargetBuilder,
+  ): MetricSource | undefined {
+    const { context, signals } = this;
+    const { spec, trigger } = metric;
+    const { name } = spec;
+    const { data = {}, field = context.root.get("metrics", name) } = entry ?? {};
+    const closed = this.data.load !== undefined;
+    const key = builder.keyOf("metrics", name);
+    const pipeline = (measure: Measure | "replay" | "usage"): PipelineSettings =>
+      this.pipelineOf(metric, data.via, measure, autoscaler, key, field);
+    if (!this.checkEntry(metric, data, field)) return undefined;
+
+    if (data.replay !== undefined) {
+      const recordedReplicas =
+        data.recordedReplicas === undefined
+          ? undefined
+          : signals.build(data.recordedReplicas, field.get("recordedReplicas"), "metric");
+      return {
+        kind: "replay",
+        name,
+        signal: signals.build(data.replay, field.get("replay"), "metric"),
+        recordedReplicas,
+        pipeline: pipeline("replay"),
+      };
+    }
+    if (trigger?.cron) {
+      const term = termOf(constantShape(0));
+      this.crons.push({ term, metric });
+      context.record(
+        key,
+        `${trigger.cron.desiredReplicas} from "${trigger.cron.start}" to "${trigger.cron.end}", ${trigger.cron.timezone}`,
+        "manifest",
+      );
+      return { kind: "replay", name, signal: [term], pipeline: pipeline("replay") };
+    }
+    const measure = data.measure ?? trigger?.measure;
+    if (closed && measure) {
+      context.record(`${key}.measure`, measure, data.measure ? "scenario" : "manifest");
+      if (data.scale !== undefined) context.recordStated(field.get("scale"), `${key}.scale`);
+      return { kind: "measure", name, measure, scale: data.scale ?? 1, pipeline: pipeline(measure) };
+    }
+    if (closed && (spec.resource === "cpu" || spec.resource === "memory")) {
+      this.checkUsage(metric, target);
+      return { kind: "usage", name, pipeline: pipeline("usage") };
+    }
+    this.reportMissing(metric, autoscaler, closed);
+    return undefined;
+  }
+
+  private checkEntry({ spec, trigger }: DeclaredMetric, data: MetricData, field: Field): boolean {
+    const { problems } = this.context;
+    const before = problems.errors.length;
+    const refuse = (key: string, message: string, hint: string): void =>
+      problems.error("invalid-source", message, hint, field.get(key).place);
+    const replayed = data.replay !== undefined;
+    if (replayed && data.measure) refuse("measure", `${spec.name} has both replay and measure.`, "Keep one.");
+    if (data.measure && this.data.load === undefined)
+      refuse(
+        "measure",
+        "A measure needs a closed loop, and this scenario has no load.",
+        "Add `load` and `work`, or give the metric a `replay`.",
+      );
+    if (data.measure && spec.resource)
+      refuse(
+        "measure",
+        `${spec.resource} comes from the work itself.`,
+        "Remove `measure`, and state work.cpu or work.memory.",
+      );
+    if (replayed && data.scale !== undefined)
+      refuse("scale", "`scale` here goes with `measure`.", "Put it on the term inside `replay`.");
+    if (replayed && isPerPod(spec) && data.recordedReplicas === undefined) {
+      const hint = `Say how many pods it was measured on, as a number or a signal: ${formatPath([...field.path, "recordedReplicas"])}=2, in the scenario or with --set.`;
+      refuse("replay", `${spec.name} is a figure for one pod, so replaying it needs recordedReplicas.`, hint);
+    }
+    if (data.recordedReplicas !== undefined && !(replayed && isPerPod(spec))) {
+      refuse(
+        "recordedReplicas",
+        "recordedReplicas goes only with a replayed per-pod metric.",
+        "Remove it: an External or Object metric is replayed as its total.",
+      );
+    }
+    if ((data.target ?? data.activation) !== undefined && (!trigger || TRIGGER_TYPES.includes(trigger.type))) {
+      refuse(
+        data.target === undefined ? "activation" : "target",
+        `The target of ${spec.name} comes from its manifest.`,
+        "Change it there, or with --set hpa.target=...",
+      );
+    }
+    return problems.errors.length === before;
+  }
+
+  private checkUsage({ spec, field }: DeclaredMetric, { worker, workload }: Target): void {
+    const { problems } = this.context;
+    const key = spec.resource === "cpu" ? "cpuMillicores" : "memoryBytes";
+    if ([worker.perSlot, worker.idle, ...worker.sidecars].every((use) => use[key] === 0)) {
+      const keys = spec.resource === "cpu" ? "work.cpu" : "work.memory or work.idleMemory";
+      problems.warn(
+        "no-usage",
+        `The autoscaler reads ${spec.resource}, but the work uses none, so it always sees 0.`,
+        `State ${keys}.`,
+        field.place,
+      );
+    }
+    if (spec.targetType === "Utilization" && !workload.requestsKnown) {
+      problems.error(
+        "missing-requests",
+        `A utilization is a share of the pod's ${spec.resource} request, which is not known.`,
+        `Add the workload's manifest, or state pods.requests.${spec.resource}.`,
+        field.place,
+      );
+    }
+  }
+
+  private reportMissing({ spec, field }: DeclaredMetric, autoscaler: Autoscaler, closed: boolean): void {
+    const name = /^[\w-]+$/.test(spec.name) ? spec.name : JSON.stringify(spec.name);
+    const source = closed
+      ? "measure: backlog"
+      : `replay: [{ file: data.csv }]${isPerPod(spec) ? ", recordedReplicas: 2" : ""}`;
+    const given = Object.keys(this.data.metrics ?? {}).filter(
+      (key) => !autoscaler.metrics.some((metric) => metric.spec.name === key),
+    );
+    const hint = `Add \`metrics: { ${name}: { ${source} } }\`, or pass --metric NAME=FILE.${given.length > 0 ? ` The scenario names ${given.join(", ")}.` : ""}`;
+    this.context.problems.error("missing-source", `The metric ${spec.name} has no source.`, hint, field.place);
+  }
+
+  private pipelineOf(
+    metric: DeclaredMetric,
+    stated: MetricData["via"],
+    measure: Measure | "replay" | "usage",
+    autoscaler: Autoscaler,
+    key: string,
+    field: Field,
+  ): PipelineSettings {
+    const { problems } = this.context;
+    const via: PipelineData = typeof stated === "string" ? { preset: stated } : (stated ?? {});
+    const implied =
+      via.preset === "direct" ? { settings: {} } : impliedPipeline(metric, autoscaler, this.objects, problems);
+    const { preset, settings } = buildPipeline(via, implied, measure, this.cluster.syncPeriodSeconds);
+    const fromManifest = implied.preset !== undefined || Object.keys(implied.settings).length > 0;
+    const guess =
+      via.delay === undefined &&
+      measure !== "usage" &&
+      !metric.trigger &&
+      (preset !== "direct" || (stated === undefined && measure !== "replay"));
+    this.context.record(
+      `${key}.via`,
+      describePipeline(preset, settings),
+      stated ? "scenario" : fromManifest ? "manifest" : "default",
+      guess,
+    );
+    if (measure === "replay" && stated === undefined && settings.delaySeconds > 0) {
+      problems.note(
+        "replay-delayed",
+        `${metric.spec.name} reaches the autoscaler as the manifests imply (${describePipeline(preset, settings)}).`,
+        "If the recording is what the autoscaler itself saw, write `via: direct`.",
+      );
+    }
+    const unused =
+      measure === "usage" ? Object.keys(via).filter((name) => !["preset", "period", "delay"].includes(name)) : [];
+    if (unused.length > 0)
+      problems.warn(
+        "not-modelled",
+        `For CPU and memory only a pipeline's period and delay apply, not ${unused.join(", ")}.`,
+        undefined,
+        field.get("via").place,
+      );
+    if (preset === "datadog" && /^v?(0\.|1\.[0-8](\.|$))/.test(via.agentVersion ?? "") && this.isQueriedTwice(metric)) {
+      settings.fault = "another HPA has the same query, which a Datadog Cluster Agent before 1.9 cannot serve";
+    }
+    return settings;
+  }
+
+  /** Every HPA among the manifests counts, simulated or not: the agent sees them all. */
+  private isQueriedTwice({ query }: DeclaredMetric): boolean {
+    const asks = (object: KubeObject): boolean =>
+      readAutoscaler(object, this.objects, this.cluster, new Problems())?.metrics.some(
+        (other) => JSON.stringify(other.query) === JSON.stringify(query),
+      ) ?? false;
+    return !query.name.startsWith("datadogmetric@") && autoscalerObjects(this.objects).filter(asks).length > 1;
+  }
+
+  private capAtPartitions({ trigger, spec, field }: DeclaredMetric, { policy }: Autoscaler): void {
+    const polled = policy.keda?.triggers.find(({ name }) => name === spec.name);
+    if (!trigger?.capsAtPartitions || !polled) return;
+    polled.partitionCap = this.data.queue?.partitions;
+    if (polled.partitionCap !== undefined) this.context.recordStated(this.context.root.get("queue", "partitions"));
+    else
+      this.context.problems.warn(
+        "unknown-partitions",
+        "KEDA caps Kafka lag by the topic's partitions, whose number is not known, so no cap applies.",
+        "State queue.partitions.",
+        field.place,
+      );
+  }
+}

@@ -1,0 +1,75 @@
+import type { z } from "zod";
+import { didYouMean, type Problems } from "../diagnostics.js";
+import { type Field, formatPath, isRecord, type Path } from "../field.js";
+import { type ScenarioData, scenarioSchema } from "./schema.js";
+import { THEN } from "./values.js";
+
+/** Keys that mean something with nothing after them. Any other null is an absent key. */
+const BARE_KEYS = ["queue", "service", "rollout", "metricOutage"];
+/** Their contents are Kubernetes' to judge. */
+const OPAQUE_KEYS = ["manifests", "setPolicy"];
+const KINDS: Record<string, string> = {
+  object: "a mapping",
+  record: "a mapping",
+  array: "a list",
+  string: "text",
+  boolean: "true or false",
+};
+
+/** Checks a scenario against the schema, and reports every problem at its place. */
+export function validateScenario(root: Field, problems: Problems): ScenarioData | undefined {
+  const parsed = scenarioSchema.safeParse(withoutNulls(root.value));
+  for (const issue of parsed.error?.issues ?? []) report(issue, root, problems);
+  return parsed.data;
+}
+
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).filter(([key, child]) => child !== null || BARE_KEYS.includes(key));
+  return Object.fromEntries(
+    entries.map(([key, child]) => [key, OPAQUE_KEYS.includes(key) ? child : withoutNulls(child ?? {})]),
+  );
+}
+
+function report(issue: z.core.$ZodIssue, parent: Field, problems: Problems): void {
+  const field = parent.get(...(issue.path as Path));
+  const name = formatPath(field.path) || "The scenario";
+  const complain = (message: string, hint?: string): void =>
+    problems.error("invalid-value", `${name} ${message}.`, hint, field.place);
+  if (issue.code === "unrecognized_keys") {
+    for (const key of issue.keys) {
+      const message = `"${key}" is not a key of ${field.path.length > 0 ? name : "a scenario"}.`;
+      problems.error("unknown-key", message, didYouMean(key, issue.message.split(THEN)), field.get(key).place);
+    }
+  } else if (issue.message.includes(THEN)) {
+    const [message, hint] = issue.message.split(THEN);
+    complain(message, hint);
+  } else if (issue.code === "invalid_union" && field.present) {
+    for (const inner of likeliestBranch(issue.errors, field.value)) report(inner, field, problems);
+  } else if (!field.present) {
+    complain("is required", "Add it, with a value.");
+  } else if (issue.code === "invalid_type") {
+    complain(
+      `must be ${KINDS[issue.expected] ?? issue.expected}`,
+      issue.expected === "array"
+        ? "Put it in [ ], or start each item with `- `."
+        : "See docs/scenario.md for its form.",
+    );
+  } else {
+    complain(
+      issue.code === "too_small" ? "is empty" : `is not valid: ${issue.message}`,
+      "Give it a value, or remove it.",
+    );
+  }
+}
+
+/** Of the forms that a value may take, the complaints of the one that the user most likely meant. */
+function likeliestBranch(branches: z.core.$ZodIssue[][], value: unknown): z.core.$ZodIssue[] {
+  const scalar = typeof value !== "object";
+  const atRoot = (issue: z.core.$ZodIssue): boolean => issue.path.length === 0;
+  const wrongKind = (issue: z.core.$ZodIssue): boolean =>
+    atRoot(issue) &&
+    (issue.code === "invalid_type" || (issue.code.startsWith("invalid_") && !(scalar && issue.message.includes(THEN))));
+  return branches.find((issues) => !issues.some(wrongKind)) ?? branches[0];
+}

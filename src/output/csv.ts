@@ -1,0 +1,118 @@
+import { stringify } from "csv-stringify/sync";
+import { sentenceOf } from "../analysis/sentence.js";
+import { formatInstant } from "../engine/format.js";
+import type { Result } from "../engine/result.js";
+import type { Scenario } from "../engine/scenario.js";
+import { leadingProposal } from "../models/hpa/decision.js";
+import { tidy } from "../sim/statistics.js";
+
+export type Cell = string | number | boolean | null | undefined;
+
+const ROWS_AT_ONCE = 2000;
+
+function cellText(cell: Cell): string {
+  if (typeof cell === "number") return Number.isFinite(cell) ? String(tidy(cell)) : "";
+  const text = String(cell ?? "");
+  // A spreadsheet would run text that starts like a formula.
+  return /^\s*[=+\-@]|^[\t\r]/.test(text) ? `'${text}` : text;
+}
+
+/** A table as CSV, a piece at a time, so that a long run never needs the whole text in memory. */
+export function* csvText(header: string[], rows: Iterable<Cell[]>): Generator<string> {
+  let batch = [header.map(cellText)];
+  for (const row of rows) {
+    batch.push(row.map(cellText));
+    if (batch.length < ROWS_AT_ONCE) continue;
+    yield stringify(batch);
+    batch = [];
+  }
+  yield stringify(batch);
+}
+
+/** A table with a row for each sync and target, which starts with when and whose. */
+function perSync(
+  { startEpochSeconds }: Scenario,
+  { targets }: Result,
+  header: string[],
+  cells: (target: number, row: number) => Cell[],
+): Generator<string> {
+  const dated = startEpochSeconds !== undefined;
+  function* rows(): Generator<Cell[]> {
+    for (const [row, seconds] of targets[0].timeline.seconds.entries()) {
+      const when = dated ? [seconds, formatInstant(startEpochSeconds + seconds)] : [seconds];
+      for (const [index, { name }] of targets.entries()) yield [...when, name, ...cells(index, row)];
+    }
+  }
+  return csvText(["seconds", ...(dated ? ["time"] : []), "target", ...header], rows());
+}
+
+export function timelineCsv(scenario: Scenario, result: Result): Generator<string> {
+  const all = result.targets.flatMap(({ timeline }) => Object.keys(timeline));
+  const isMetric = (name: string): boolean => name.startsWith("metric:");
+  const firstMetric = all.findIndex(isMetric);
+  const names = [...new Set([...all.slice(0, firstMetric), ...all.filter(isMetric), ...all])].filter(
+    (name) => name !== "seconds",
+  );
+  const columns = result.targets.map(({ timeline }) => names.map((name): Float64Array | undefined => timeline[name]));
+  return perSync(scenario, result, names, (target, row) => columns[target].map((column) => column?.[row]));
+}
+
+export const DECISION_COLUMNS = [
+  "current",
+  "metric",
+  "value",
+  "ageSeconds",
+  "ratio",
+  "proposed",
+  "stabilized",
+  "desired",
+  "AbleToScale",
+  "ScalingActive",
+  "ScalingLimited",
+  "reason",
+];
+
+export function decisionsCsv(scenario: Scenario, result: Result): Generator<string> {
+  return perSync(scenario, result, DECISION_COLUMNS, (target, row) => {
+    const decision = result.targets[target].decisions[row];
+    const { current, proposed, stabilized, desired, conditions, path } = decision;
+    const lead = leadingProposal(decision);
+    const seen = lead?.basis === "failed" ? undefined : lead;
+    const reasons =
+      path === "paused" ? ["", "", ""] : [conditions.AbleToScale, conditions.ScalingActive, conditions.ScalingLimited];
+    return [
+      current,
+      lead?.metric.name,
+      seen?.value,
+      seen?.ageSeconds,
+      seen?.ratio,
+      proposed,
+      stabilized,
+      desired,
+      ...reasons,
+      sentenceOf(decision),
+    ];
+  });
+}
+
+export const POD_COLUMNS = [
+  "createdAtSeconds",
+  "readyAtSeconds",
+  "deletedAtSeconds",
+  "sigtermAtSeconds",
+  "goneAtSeconds",
+  "cause",
+  "killed",
+  "interrupted",
+  "wastedSeconds",
+  "restarts",
+  "node",
+] as const;
+
+export function podsCsv({ targets }: Result): Generator<string> {
+  function* rows(): Generator<Cell[]> {
+    for (const { name, pods } of targets)
+      for (const pod of pods) yield [name, pod.name, ...POD_COLUMNS.map((column) => pod[column])];
+  }
+  return csvText(["target", "pod", ...POD_COLUMNS], rows());
+}

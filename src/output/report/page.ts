@@ -1,0 +1,28 @@
+import type { TopLevelSpec } from "vega-lite";
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { InputRecord } from "../../engine/scenario.js";
+
+/** The report of a command that weighs many runs: compare, sweep, tune or plan. All its text is plain text. */
+export interface Page {
+  command: string;
+  /** The scenario's name. */
+  name: string;
+  tone: "pass" | "fail" | "neutral";
+  /** The answer, first. Its first line is the headline. */
+  verdict: string[];
+  figures: { label: string; value: string; detail?: string }[];
+  sections: Section[];
+  warnings: Diagnostic[];
+  inputs: InputRecord[];
+}
+
+export interface Section {
+  title: string;
+  text?: string[];
+  /** Its first row is the header. */
+  table?: string[][];
+  /** `file` names its own files, such as `chart` for chart.svg, chart.vl.json and chart.png. */
+  chart?: { file: string; spec: TopLevelSpec };
+  /** Text to copy, such as a manifest or a command. */
+  code?: string;
+}

@@ -1,0 +1,43 @@
+import type { Check, Study } from "../analysis/study.js";
+import { formatPlace } from "../input/diagnostics.js";
+import { paint, safeText } from "./terminal.js";
+import { describeCheck, headlineOf, verdictOf } from "./verdict.js";
+
+export function verdictLines({ summary }: Pick<Study, "summary">): string[] {
+  const lines = verdictOf(summary).map(
+    ([label, text]) => `  ${paint("dim", safeText(label).padEnd(9))} ${safeText(text)}`,
+  );
+  return [paint("bold", safeText(headlineOf(summary))), ...lines];
+}
+
+/** What a failure needs beyond its outcome: where it is written, what caused it, and how to see it again. */
+export function failureDetails(check: Check, replayCommand: (check: Check) => string): [string, string][] {
+  const { at } = check.outcome.expectation;
+  return [
+    ["cause", check.cause?.text ?? ""],
+    ...(at?.line ? [["where", formatPlace(at)] satisfies [string, string]] : []),
+    ["replay", replayCommand(check)],
+  ];
+}
+
+export function checkLines(
+  { summary, checks }: Pick<Study, "summary" | "checks">,
+  replayCommand: (check: Check) => string,
+): string[] {
+  const several = Object.keys(summary.targets).length > 1;
+  return checks.flatMap((check) => {
+    const text = safeText(check.outcome.expectation.text);
+    const outcome = safeText(
+      `${several && check.outcome.target ? `${check.outcome.target}: ` : ""}${describeCheck(check, summary.seeds)}`,
+    );
+    if (check.passed) return [`  ${paint("green", "pass")}  ${text}  ${paint("dim", `(${outcome})`)}`];
+    const details = failureDetails(check, replayCommand).map(
+      ([label, detail]) => `        ${label}: ${safeText(detail)}`,
+    );
+    return [`  ${paint("red", "FAIL")}  ${text}`, `        ${outcome}`, ...details];
+  });
+}
+
+export function wroteLine(folder: string, files: string[]): string {
+  return `  ${paint("dim", "wrote".padEnd(9))} ${safeText(`${folder}/ (${files.join(", ")})`)}`;
+}

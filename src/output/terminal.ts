@@ -1,0 +1,70 @@
+import type { Diagnostic } from "../engine/diagnostic.js";
+import { formatPlace } from "../input/diagnostics.js";
+
+const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+const SEVERITY_COLOURS = { error: "red", warning: "yellow", note: "cyan" } as const;
+
+/** Users' text with no way to move the cursor, change colours, reverse the line or start a new one. */
+export function safeText(text: string): string {
+  return text.replace(/[\t\n\r]/g, " ").replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
+}
+
+export function paint(colour: keyof typeof COLOURS, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY && !process.env.NO_COLOR ? `\u001b[${COLOURS[colour]}m${text}\u001b[0m` : text;
+}
+
+/** The place, the message, the line itself and the mend. `brief` keeps it to one line. */
+export function formatDiagnostic(
+  { severity, code, message, hint, at }: Diagnostic,
+  stream: NodeJS.WriteStream,
+  brief = false,
+): string {
+  const label = paint(SEVERITY_COLOURS[severity], `${severity} [${code}]`, stream);
+  const lines = [`${at ? `${safeText(formatPlace(at))}: ` : ""}${label} ${safeText(message)}`];
+  if (brief) return lines[0];
+  if (at?.excerpt) {
+    const gutter = String(at.line ?? "");
+    lines.push(`  ${gutter} | ${safeText(at.excerpt)}`);
+    if (at.column && at.column <= at.excerpt.length + 1)
+      lines.push(`  ${" ".repeat(gutter.length)} | ${" ".repeat(at.column - 1)}^`);
+  }
+  return [...lines, ...(hint ? [`  ${safeText(hint)}`] : [])].join("\n");
+}
+
+export function printDiagnostics(diagnostics: Diagnostic[], brief = false): void {
+  for (const diagnostic of diagnostics)
+    process.stderr.write(`${formatDiagnostic(diagnostic, process.stderr, brief)}\n`);
+}
+
+/** Prints lines whose users' text has been through `safeText`. */
+export function printLines(lines: string[]): void {
+  if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(jsonText(value));
+}
+
+export function jsonText(value: unknown): string {
+  // JSON leaves these control characters as they are, and a terminal may obey them.
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `${JSON.stringify(value, null, 2).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped)}\n`;
+}
+
+/** Lines up the cells of a table. The first row is its header. */
+export function tableLines(rows: string[][]): string[] {
+  const cells = rows.map((row) => row.map(safeText));
+  const widths = cells[0].map((_, column) => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  const lines = cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column]))
+      .join("  ")
+      .trimEnd(),
+  );
+  return [paint("bold", lines[0]), ...lines.slice(1)];
+}
+
+/** An argument as a shell must be given it. */
+export function shellQuote(argument: string): string {
+  return /^[\w@%+=:,./-]+$/.test(argument) ? argument : `'${argument.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,107 @@
+// The few lines that say how a run went, for the terminal, the report and CI alike.
+import { describeOutcome, formatFigure } from "../analysis/expectations.js";
+import type { Check } from "../analysis/study.js";
+import { formatDuration, formatNumber, formatShare, plural } from "../engine/format.js";
+import type { Summary } from "../engine/result.js";
+
+export function headlineOf({ name, mode, durationSeconds, seed, seeds }: Summary): string {
+  const chance = seeds > 1 ? `mean of seeds ${seed} to ${seed + seeds - 1}` : `seed ${seed}`;
+  return `${name}: ${mode === "replay" ? "replay" : "closed loop"} of ${formatDuration(durationSeconds)}, ${chance}`;
+}
+
+/** Each is a label and a line of plain text. */
+export function verdictOf(summary: Summary): [string, string][] {
+  const { replicas, pods, work, wait, latency, nodes, cost, peak, backtest, durationSeconds } = summary;
+  const figure = (key: string, value: number | null): string => {
+    const interval = summary.intervals?.[key];
+    const spread =
+      interval && interval.high > interval.low ? ` ± ${formatFigure(key, interval.high - interval.mean)}` : "";
+    return value === null ? "none" : `${formatFigure(key, value)}${spread}`;
+  };
+  const list = (...parts: (string | false | 0 | undefined | null)[]): string => parts.filter(Boolean).join(", ");
+  const count = (value: number, what: string): string | false => value > 0 && `${formatNumber(value)} ${what}`;
+  const atMax =
+    replicas.secondsAtMax > 0 &&
+    `at the maximum for ${formatDuration(replicas.secondsAtMax)} (${formatShare(replicas.secondsAtMax / durationSeconds)})`;
+  const lines: [string, string][] = [
+    [
+      "replicas",
+      list(
+        `${formatNumber(replicas.min)} to ${formatNumber(replicas.max)}`,
+        `mean ${figure("replicas.mean", replicas.mean)}`,
+        plural(replicas.changes, "change"),
+        atMax,
+      ),
+    ],
+    [
+      "pods",
+      list(
+        `${figure("pods.hours", pods.hours)} pod-hours`,
+        cost !== undefined && `cost ${figure("cost", cost)}`,
+        `${formatNumber(pods.started)} started`,
+        count(pods.killed, "killed"),
+        peak.vcpu && `peak ${formatNumber(peak.vcpu)} vCPU`,
+        nodes && `${formatNumber(nodes.hours)} node-hours on up to ${plural(nodes.max, "node")}`,
+      ),
+    ],
+  ];
+  if (work && wait && latency) {
+    const trouble = (["interrupted", "redelivered", "expired", "failed", "unfinished"] as const).map((key) =>
+      count(work[key], key),
+    );
+    lines.push([
+      "work",
+      list(
+        `${formatNumber(work.completed)} of ${formatNumber(work.arrived)} completed`,
+        ...trouble,
+        count(work.deadLettered, "dead-lettered"),
+      ),
+    ]);
+    lines.push([
+      "wait",
+      list(
+        `p50 ${figure("wait.p50", wait.p50)}`,
+        `p99 ${figure("wait.p99", wait.p99)}`,
+        `max ${figure("wait.max", wait.max)}`,
+        `latency p99 ${figure("latency.p99", latency.p99)}`,
+      ),
+    ]);
+  } else {
+    lines.push([
+      "wait",
+      "not known: a recorded metric is the result of the old policy; add `load` to simulate waiting",
+    ]);
+  }
+  if (backtest?.replicas) {
+    const { podHoursError, peakError, lagSeconds } = backtest.replicas;
+    const signed = (share: number | null): string =>
+      share === null ? "unknown" : `${share > 0 ? "+" : ""}${formatShare(share)}`;
+    const timing = lagSeconds
+      ? `${formatDuration(Math.abs(lagSeconds))} ${lagSeconds > 0 ? "late" : "early"}`
+      : "in step";
+    lines.push([
+      "backtest",
+      `against the recording: pod-hours ${signed(podHoursError)}, peak ${signed(peakError)}, ${timing}`,
+    ]);
+  }
+  const targets = Object.entries(summary.targets);
+  for (const [name, own] of targets.length > 1 ? targets : []) {
+    lines.push([
+      name,
+      list(
+        `${formatNumber(own.replicas.min)} to ${formatNumber(own.replicas.max)} replicas`,
+        `${formatNumber(own.pods.hours)} pod-hours`,
+        count(own.pods.killed, "killed"),
+      ),
+    ]);
+  }
+  return lines;
+}
+
+/** How a check came out, with the seeds if there are several. */
+export function describeCheck({ outcome, seedsPassed, seed }: Check, seeds: number): string {
+  if (seeds === 1) return describeOutcome(outcome);
+  return seedsPassed === seeds
+    ? `holds on all ${seeds} seeds`
+    : `holds on ${seedsPassed} of ${seeds} seeds; on seed ${seed}, ${describeOutcome(outcome)}`;
+}
