@@ -1,4 +1,4 @@
-import { logarithmOf } from "./distribution.js";
+import { quantileOf } from "./distribution.js";
 import { INSTANT_SECONDS } from "./kernel.js";
 import { RandomStream } from "./random.js";
 
@@ -75,8 +75,7 @@ export class TermReader {
     if (!noise) return scale;
     const index = Math.max(0, Math.floor((seconds + INSTANT_SECONDS) / noise.everySeconds));
     while (this.noiseFactors.length <= index) {
-      const { mu, sigma } = logarithmOf({ meanSeconds: 1, cv: noise.cv });
-      this.noiseFactors.push(Math.exp(mu + sigma * this.random.normal()));
+      this.noiseFactors.push(quantileOf({ kind: "lognormal", meanSeconds: 1, cv: noise.cv })(this.random.uniform()));
     }
     return scale * this.noiseFactors[index];
   }

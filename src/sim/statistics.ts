@@ -37,3 +37,28 @@ export function intervalOf(values: readonly number[]): Interval {
 export function tidy(value: number): number {
   return Math.abs(value) < 1e9 ? Math.round(value * 1e6) / 1e6 + 0 : value;
 }
+
+// Peter Acklam's rational approximation, good to 1.2e-9.
+const CENTRE_TOP = [
+  -39.69683028665376, 220.9460984245205, -275.9285104469687, 138.357751867269, -30.66479806614716, 2.506628277459239,
+];
+const CENTRE_BOTTOM = [
+  -54.47609879822406, 161.5858368580409, -155.6989798598866, 66.80131188771972, -13.28068155288572, 1,
+];
+const TAIL_TOP = [
+  -0.007784894002430293, -0.3223964580411365, -2.400758277161838, -2.549732539343734, 4.374664141464968,
+  2.938163982698783,
+];
+const TAIL_BOTTOM = [0.007784695709041462, 0.3224671290700398, 2.445134137142996, 3.754408661907416, 1];
+
+/** The value below which this share of a standard normal distribution lies. */
+export function normalQuantile(share: number): number {
+  const polynomial = (factors: number[], x: number): number => factors.reduce((total, factor) => total * x + factor, 0);
+  const tail = Math.min(share, 1 - share);
+  if (tail < 0.02425) {
+    const x = Math.sqrt(-2 * Math.log(tail));
+    return (Math.sign(0.5 - share) * polynomial(TAIL_TOP, x)) / polynomial(TAIL_BOTTOM, x);
+  }
+  const x = share - 0.5;
+  return (x * polynomial(CENTRE_TOP, x * x)) / polynomial(CENTRE_BOTTOM, x * x);
+}

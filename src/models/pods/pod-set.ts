@@ -1,4 +1,4 @@
-import { Sampler } from "../../sim/distribution.js";
+import { quantileOf } from "../../sim/distribution.js";
 import { LimitExceeded } from "../../sim/invariant.js";
 import type { Kernel } from "../../sim/kernel.js";
 import { Level } from "../../sim/level.js";
@@ -26,7 +26,7 @@ export class PodSet {
   /** Tells the workload's controller that a pod turned ready or went. */
   onChange: (pod: Pod) => void = () => {};
   onCreate: (pod: Pod) => void = () => {};
-  private readonly startups: Sampler;
+  private readonly startups: RandomStream;
   private readonly uids: RandomStream;
 
   constructor(
@@ -36,7 +36,7 @@ export class PodSet {
     seed: number,
     name: string,
   ) {
-    this.startups = new Sampler(settings.startup, new RandomStream(seed, `startup/${name}`));
+    this.startups = new RandomStream(seed, `startup/${name}`);
     this.uids = new RandomStream(seed, `uid/${name}`);
   }
 
@@ -121,7 +121,7 @@ export class PodSet {
 
   private start(pod: Pod, pendingSeconds: number): void {
     const { kernel } = this;
-    const startupSeconds = this.startups.next();
+    const startupSeconds = quantileOf(this.settings.startup)(this.startups.uniform());
     if (pod.phase === "Pending") pod.startedAtSeconds = pod.readyChangedAtSeconds = kernel.nowSeconds;
     const run = (): void => {
       if (pod.deleting) return;

@@ -4,7 +4,7 @@ import { LIMITS } from "../../sim/limits.js";
 import { Ring } from "../../sim/ring.js";
 import { Phase } from "../phase.js";
 import { Fleet, type FleetContext } from "../work/fleet.js";
-import { NONE } from "../work/jobs.js";
+import { type Job, NONE } from "../work/jobs.js";
 import type { Demand } from "../work/settings.js";
 import type { Worker } from "../work/worker.js";
 
@@ -79,11 +79,10 @@ export class Queue extends Fleet {
   }
 
   get oldestAgeSeconds(): number {
-    const { jobs } = this;
     this.expire();
     let oldest = this.line.size > 0 ? this.line.first() : this.now;
-    jobs.forEach((job) => {
-      if (jobs.trouble[job] === NONE) oldest = Math.min(oldest, jobs.arrivedAt[job]);
+    this.jobs.forEachHeld((job) => {
+      if (job.trouble === NONE) oldest = Math.min(oldest, job.arrivedAt);
     });
     for (const { receives, arrivedAt } of this.troubled.values()) {
       if (receives < POISON_RECEIVES) oldest = Math.min(oldest, arrivedAt);
@@ -92,9 +91,9 @@ export class Queue extends Fleet {
   }
 
   close(): number {
-    const { jobs, line } = this;
+    const { line } = this;
     this.expire();
-    jobs.forEach((job) => void this.messageOf(job));
+    this.jobs.forEachHeld((job) => void this.messageOf(job));
     const unfinished = line.size + this.troubled.size;
     while (line.size > 0) this.dropFromLine(this.now - line.first());
     for (const message of this.troubled.values()) this.settle(message, this.now - message.arrivedAt);
@@ -104,8 +103,8 @@ export class Queue extends Fleet {
   protected arrive(): void {
     const worker = this.nextReceiver();
     if (worker) {
-      const job = this.jobs.allocate();
-      this.jobs.arrivedAt[job] = this.now;
+      const job = this.jobs.allocate(worker);
+      job.arrivedAt = this.now;
       this.deliverNew(job, worker);
       return;
     }
@@ -131,20 +130,20 @@ export class Queue extends Fleet {
     }
   }
 
-  protected starting(job: number): number {
-    const { jobs } = this;
-    const delay = Math.max(0, jobs.receivedAt[job] + this.settings.receiveLatencySeconds - this.now);
-    if (jobs.trouble[job] === NONE || this.isFirstStart(job)) this.wait.add(this.now + delay - jobs.arrivedAt[job]);
-    const deadline = jobs.deadline[job];
+  protected starting(job: Job): number {
+    const { receiveLatencySeconds } = this.settings;
+    const delay = receiveLatencySeconds === 0 ? 0 : Math.max(0, job.receivedAt + receiveLatencySeconds - this.now);
+    if (job.trouble === NONE || this.isFirstStart(job)) this.wait.add(this.now + delay - job.arrivedAt);
+    const deadline = job.deadline;
     if (this.now + this.heartbeatSeconds < deadline && deadline < Infinity) {
-      jobs.deadline[job] = jobs.receivedAt[job] + LONGEST_VISIBILITY_SECONDS;
+      job.deadline = job.receivedAt + LONGEST_VISIBILITY_SECONDS;
     }
     return delay;
   }
 
-  protected finished(job: number, worker: Worker): void {
-    const age = this.now - this.jobs.arrivedAt[job];
-    if (this.jobs.trouble[job] === NONE) {
+  protected finished(job: Job, worker: Worker): void {
+    const age = this.now - job.arrivedAt;
+    if (job.trouble === NONE) {
       this.leased--;
       this.latency.add(age);
     } else {
@@ -157,21 +156,21 @@ export class Queue extends Fleet {
     worker.tally.completed++;
   }
 
-  protected overdue(job: number): void {
+  protected overdue(job: Job): void {
     const message = this.messageOf(job);
-    this.jobs.deadline[job] = Number.NaN;
+    job.deadline = Number.NaN;
     if (message) this.makeVisible(message);
   }
 
-  protected lost(job: number, handedBack: boolean): void {
-    const { deadline, startedAt } = this.jobs;
+  protected lost(job: Job, handedBack: boolean): void {
+    const { deadline, startedAt } = job;
     const message = this.messageOf(job);
     // A job that is past its deadline no longer holds the message.
-    if (!message || Number.isNaN(deadline[job])) return;
-    let at = deadline[job];
-    if (this.jobs.isRunning(job) && this.heartbeatSeconds < this.timeoutSeconds) {
-      const beats = Math.floor((this.now - startedAt[job]) / this.heartbeatSeconds);
-      const renewedAt = beats > 0 ? startedAt[job] + beats * this.heartbeatSeconds : this.jobs.receivedAt[job];
+    if (!message || Number.isNaN(deadline)) return;
+    let at = deadline;
+    if (job.running && this.heartbeatSeconds < this.timeoutSeconds) {
+      const beats = Math.floor((this.now - startedAt) / this.heartbeatSeconds);
+      const renewedAt = beats > 0 ? startedAt + beats * this.heartbeatSeconds : job.receivedAt;
       at = Math.min(at, renewedAt + this.timeoutSeconds);
     }
     if (handedBack || this.settings.requeueOnDisconnect) at = this.now;
@@ -214,22 +213,22 @@ export class Queue extends Fleet {
       if (this.returnedCount > 0) {
         this.redeliver(worker);
       } else {
-        const job = this.jobs.allocate();
-        this.jobs.arrivedAt[job] = this.line.shift();
+        const job = this.jobs.allocate(worker);
+        job.arrivedAt = this.line.shift();
         this.deliverNew(job, worker);
       }
     }
   }
 
-  private deliverNew(job: number, worker: Worker): void {
-    this.jobs.workSeconds[job] = this.drawWork();
-    this.jobs.trouble[job] = NONE;
+  private deliverNew(job: Job, worker: Worker): void {
+    job.workSeconds = this.drawWork();
+    job.trouble = NONE;
     this.lease(job, worker);
   }
 
-  private lease(job: number, worker: Worker): void {
-    this.jobs.receivedAt[job] = this.now;
-    this.jobs.deadline[job] = this.now + this.timeoutSeconds;
+  private lease(job: Job, worker: Worker): void {
+    job.receivedAt = this.now;
+    job.deadline = this.now + this.timeoutSeconds;
     this.leased++;
     this.assign(job, worker);
   }
@@ -237,31 +236,29 @@ export class Queue extends Fleet {
   private redeliver(worker: Worker): void {
     const message = this.troubled.get(this.returned.pop());
     if (!message || this.deadLetter(message)) return;
-    const { jobs } = this;
-    const job = jobs.allocate();
+    const job = this.jobs.allocate(worker);
     message.visible = false;
     message.receives++;
     this.returnedCount--;
     this.redelivered++;
-    jobs.arrivedAt[job] = message.arrivedAt;
-    jobs.workSeconds[job] = message.workSeconds;
-    jobs.trouble[job] = message.id;
+    job.arrivedAt = message.arrivedAt;
+    job.workSeconds = message.workSeconds;
+    job.trouble = message.id;
     this.lease(job, worker);
   }
 
   /** The story of a job's message, begun if it has none. Undefined once the message is settled. */
-  private messageOf(job: number): Message | undefined {
-    const { jobs } = this;
-    if (jobs.trouble[job] === NONE) {
+  private messageOf(job: Job): Message | undefined {
+    if (job.trouble === NONE) {
       const id = this.troubles++;
-      const [arrivedAt, workSeconds] = [jobs.arrivedAt[job], jobs.workSeconds[job]];
-      this.troubled.set(id, { id, arrivedAt, workSeconds, receives: 1, started: jobs.isRunning(job), visible: false });
-      jobs.trouble[job] = id;
+      const { arrivedAt, workSeconds } = job;
+      this.troubled.set(id, { id, arrivedAt, workSeconds, receives: 1, started: job.running, visible: false });
+      job.trouble = id;
     }
-    return this.troubled.get(jobs.trouble[job]);
+    return this.troubled.get(job.trouble);
   }
 
-  private isFirstStart(job: number): boolean {
+  private isFirstStart(job: Job): boolean {
     const message = this.messageOf(job);
     if (!message || message.started) return false;
     message.started = true;

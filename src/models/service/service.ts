@@ -1,6 +1,7 @@
 import { RandomStream } from "../../sim/random.js";
 import { Phase } from "../phase.js";
 import { Fleet, type FleetContext } from "../work/fleet.js";
+import type { Job } from "../work/jobs.js";
 import type { Demand } from "../work/settings.js";
 import type { Worker } from "../work/worker.js";
 
@@ -44,15 +45,15 @@ export class Service extends Fleet {
 
   get oldestAgeSeconds(): number {
     let oldest = this.now;
-    this.jobs.forEach((job) => {
-      if (this.isAwaited(job)) oldest = Math.min(oldest, this.jobs.arrivedAt[job]);
+    this.jobs.forEachHeld((job) => {
+      if (this.isAwaited(job)) oldest = Math.min(oldest, job.arrivedAt);
     });
     return this.now - oldest;
   }
 
   close(): number {
     let unfinished = 0;
-    this.jobs.forEach((job) => {
+    this.jobs.forEachHeld((job) => {
       if (!this.isAwaited(job)) return;
       this.settle(job);
       unfinished++;
@@ -61,49 +62,47 @@ export class Service extends Fleet {
   }
 
   protected arrive(): void {
-    const { jobs } = this;
     const workSeconds = this.drawWork();
     const worker = this.route();
     if (worker && !worker.taking) this.failedBy.stoppedPod++;
     else if (!worker || worker.busy + worker.buffered >= worker.concurrency + this.settings.queueLimit)
       this.failedBy.refused++;
     else {
-      const job = jobs.allocate();
-      jobs.arrivedAt[job] = this.now;
-      jobs.workSeconds[job] = workSeconds;
-      jobs.deadline[job] = this.now + this.timeoutSeconds;
+      const job = this.jobs.allocate(worker);
+      job.arrivedAt = this.now;
+      job.workSeconds = workSeconds;
+      job.deadline = this.now + this.timeoutSeconds;
       this.waiting++;
       this.assign(job, worker);
     }
   }
 
-  protected starting(job: number): number {
+  protected starting(job: Job): number {
     this.waiting--;
     this.serving++;
-    this.wait.add(this.now - this.jobs.arrivedAt[job]);
+    this.wait.add(this.now - job.arrivedAt);
     return 0;
   }
 
-  protected finished(job: number, worker: Worker): void {
+  protected finished(job: Job, worker: Worker): void {
     if (!this.isAwaited(job)) return void this.waste(job, worker);
     this.settle(job);
     this.completed++;
     worker.tally.completed++;
   }
 
-  protected overdue(job: number): void {
-    const { jobs } = this;
+  protected overdue(job: Job): void {
     // The pod does not know that the client has left, so a running request keeps its slot.
-    if (jobs.isRunning(job)) return void this.timeOut(job);
-    const worker = this.workers[jobs.worker[job]];
-    while (worker.buffered > 0 && jobs.deadline[worker.bufferHead] <= this.now) {
+    if (job.running) return void this.timeOut(job);
+    const worker = job.worker;
+    while (worker.buffered > 0 && (worker.bufferHead as Job).deadline <= this.now) {
       const head = this.unbuffer(worker);
       this.timeOut(head);
-      jobs.free(head);
+      this.jobs.free(head);
     }
   }
 
-  protected lost(job: number): void {
+  protected lost(job: Job): void {
     if (!this.isAwaited(job)) return;
     this.settle(job);
     this.failedBy.cutOff++;
@@ -145,20 +144,20 @@ export class Service extends Fleet {
     return best;
   }
 
-  private isAwaited(job: number): boolean {
-    return !Number.isNaN(this.jobs.deadline[job]);
+  private isAwaited(job: Job): boolean {
+    return !Number.isNaN(job.deadline);
   }
 
-  private timeOut(job: number): void {
+  private timeOut(job: Job): void {
     this.settle(job);
-    this.jobs.deadline[job] = Number.NaN;
+    job.deadline = Number.NaN;
     this.failedBy.timedOut++;
   }
 
-  private settle(job: number): void {
-    const age = this.now - this.jobs.arrivedAt[job];
+  private settle(job: Job): void {
+    const age = this.now - job.arrivedAt;
     this.latency.add(age);
-    if (this.jobs.isRunning(job)) this.serving--;
+    if (job.running) this.serving--;
     else {
       this.waiting--;
       this.wait.add(age);

@@ -1,4 +1,6 @@
+import type { Distribution } from "../../sim/distribution.js";
 import { RandomStream } from "../../sim/random.js";
+import { Sampler } from "../../sim/sampler.js";
 import { type Signal, SignalReader, type TermReader } from "../../sim/signal.js";
 
 export type ArrivalPattern = "poisson" | "even";
@@ -14,7 +16,8 @@ export class Arrivals {
   readonly load: SignalReader;
   private readonly block = new Float64Array(BLOCK);
   private used = BLOCK;
-  private readonly random: RandomStream;
+  /** The load that passes between two arrivals. */
+  private readonly gaps: Sampler;
   private readonly bursts: Bursts[];
   // The rate is constant from the cursor to the stretch's end. `owed` is the load still to pass before an arrival.
   private cursorSeconds = 0;
@@ -25,18 +28,20 @@ export class Arrivals {
 
   constructor(
     load: Signal,
-    private readonly pattern: ArrivalPattern,
+    pattern: ArrivalPattern,
     seed: number,
     private readonly endSeconds: number,
   ) {
     this.load = new SignalReader(load, seed, "load");
-    this.random = new RandomStream(seed, "arrivals");
+    const gap: Distribution =
+      pattern === "even" ? { kind: "constant", seconds: 1 } : { kind: "exponential", meanSeconds: 1 };
+    this.gaps = new Sampler(gap, new RandomStream(seed, "arrivals"));
     this.bursts = this.load.terms.flatMap((reader) => {
       const { shape } = reader.term;
       return shape.kind === "bursts" ? [new Bursts(reader, shape.seconds, shape.count)] : [];
     });
     // Even arrivals sit in the middle of their share, so a whole number of them is never one short.
-    this.owed = pattern === "even" ? 0.5 : this.random.exponential();
+    this.owed = pattern === "even" ? 0.5 : this.gaps.next();
     this.step();
   }
 
@@ -46,8 +51,7 @@ export class Arrivals {
   }
 
   private refill(): void {
-    const { block, random } = this;
-    const even = this.pattern === "even";
+    const { block, gaps } = this;
     this.used = 0;
     for (let filled = 0; filled < BLOCK; ) {
       for (; this.burstLeft > 0 && filled < BLOCK; this.burstLeft--) block[filled++] = this.cursorSeconds;
@@ -57,7 +61,7 @@ export class Arrivals {
       while (filled < BLOCK && cursorSeconds + owed * gap < end) {
         cursorSeconds += owed * gap;
         block[filled++] = cursorSeconds;
-        owed = even ? 1 : random.exponential();
+        owed = gaps.next();
       }
       this.cursorSeconds = cursorSeconds;
       this.owed = owed;

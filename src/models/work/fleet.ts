@@ -1,14 +1,15 @@
 // The message loop. It runs millions of times a second, so it allocates nothing and keeps the time in a field.
-import { meanSeconds, Sampler } from "../../sim/distribution.js";
+import { meanSeconds } from "../../sim/distribution.js";
 import { MinHeap } from "../../sim/heap.js";
 import { Histogram } from "../../sim/histogram.js";
 import type { Flow, Kernel } from "../../sim/kernel.js";
 import { RandomStream } from "../../sim/random.js";
+import { Sampler } from "../../sim/sampler.js";
 import { Phase } from "../phase.js";
 import type { Pod, PodProcess } from "../pods/pod.js";
 import type { OnSigterm } from "../pods/settings.js";
 import { Arrivals } from "./arrivals.js";
-import { Jobs, NONE } from "./jobs.js";
+import { type Job, Jobs, NONE } from "./jobs.js";
 import type { Demand, WorkerSettings } from "./settings.js";
 import { type Tally, type Throttle, Worker } from "./worker.js";
 
@@ -62,12 +63,12 @@ export abstract class Fleet implements Flow {
 
   protected abstract arrive(): void;
   /** The job ran to its end. It is still allocated. */
-  protected abstract finished(job: number, worker: Worker): void;
+  protected abstract finished(job: Job, worker: Worker): void;
   /** The job's pod stopped while it held it. */
-  protected abstract lost(job: number, handedBack: boolean): void;
-  protected abstract overdue(job: number): void;
+  protected abstract lost(job: Job, handedBack: boolean): void;
+  protected abstract overdue(job: Job): void;
   /** The job gets a slot. Returns how long it must still wait in it before the work begins. */
-  protected abstract starting(job: number): number;
+  protected abstract starting(job: Job): number;
   protected abstract hasRoom(worker: Worker): void;
   protected abstract join(worker: Worker): void;
   protected abstract leaveEndpoints(worker: Worker): void;
@@ -79,26 +80,27 @@ export abstract class Fleet implements Flow {
   }
 
   advance(untilSeconds: number): number {
-    const { finishes, arrivals } = this;
+    const { finishes, arrivals, jobs } = this;
     this.until = untilSeconds;
     for (;;) {
       const key = finishes.keys[0];
       const finishAt = this.realTime ? key : this.now + Math.max(0, key - this.clock) / this.speed();
       const arriveAt = arrivals.nextSeconds;
-      const at = Math.min(arriveAt, finishAt);
-      const to = Math.min(at, this.until);
-      this.clock = this.realTime ? to : this.clock + (to - this.now) * this.speed();
-      this.now = to;
-      if (at > to) return to;
       if (arriveAt < finishAt) {
+        if (arriveAt > this.until) break;
+        this.moveTo(arriveAt);
         arrivals.step();
         this.arrived++;
         this.arrive();
       } else {
-        const job = finishes.pop();
-        if (this.jobs.finishKey[job] === key) this.finish(job);
+        if (finishAt > this.until) break;
+        this.moveTo(finishAt);
+        const job = jobs.byId[finishes.pop()];
+        if (job.finishKey === key) this.finish(job);
       }
     }
+    this.moveTo(this.until);
+    return this.now;
   }
 
   /** Makes all work, running or yet to come, take `factor` times as long. */
@@ -151,47 +153,50 @@ export abstract class Fleet implements Flow {
   }
 
   /** Gives a filled-in job to a worker: to a free slot, or else to the end of its buffer. */
-  protected assign(job: number, worker: Worker): void {
-    const { jobs } = this;
-    jobs.worker[job] = worker.id;
+  protected assign(job: Job, worker: Worker): void {
     if (worker.busy < worker.concurrency) {
       this.start(job, worker);
       return;
     }
-    jobs.startedAt[job] = Number.NaN;
+    job.startedAt = Number.NaN;
     if (worker.buffered++ === 0) worker.bufferHead = job;
-    else jobs.next[worker.bufferTail] = job;
+    else (worker.bufferTail as Job).next = job;
     worker.bufferTail = job;
   }
 
-  protected unbuffer(worker: Worker): number {
-    const job = worker.bufferHead;
-    worker.bufferHead = this.jobs.next[job];
+  protected unbuffer(worker: Worker): Job {
+    const job = worker.bufferHead as Job;
+    worker.bufferHead = job.next;
     worker.buffered--;
     return job;
   }
 
-  protected waste(job: number, worker: Worker): void {
-    const seconds = this.now - this.jobs.startedAt[job];
+  protected waste(job: Job, worker: Worker): void {
+    const seconds = this.now - job.startedAt;
     worker.tally.wastedSeconds += seconds;
     worker.pod.wastedSeconds += seconds;
   }
 
   /** Most jobs end long before their deadline, so only those still held at a periodic look get a timer. */
   protected watchDeadlines(timeoutSeconds: number): void {
-    const { jobs, kernel } = this;
+    const { kernel } = this;
     let watchedUntil = 0;
     kernel.every(timeoutSeconds / 2, 0, Phase.podChange, () => {
       const from = watchedUntil;
       watchedUntil = this.now + timeoutSeconds * 0.51;
-      jobs.forEach((job) => {
-        const deadline = jobs.deadline[job];
+      this.jobs.forEachHeld((job) => {
+        const deadline = job.deadline;
         if (!(deadline > from && deadline <= watchedUntil)) return;
         kernel.at(deadline, Phase.podChange, () => {
-          if (jobs.worker[job] !== NONE && jobs.deadline[job] === deadline) this.overdue(job);
+          if (job.held && job.deadline === deadline) this.overdue(job);
         });
       });
     });
+  }
+
+  private moveTo(seconds: number): void {
+    this.clock = this.realTime ? seconds : this.clock + (seconds - this.now) * this.speed();
+    this.now = seconds;
   }
 
   private speed(): number {
@@ -199,26 +204,25 @@ export abstract class Fleet implements Flow {
     return (this.busy > this.ceilingSlots ? this.ceilingSlots / this.busy : 1) / this.slowdown;
   }
 
-  private start(job: number, worker: Worker): void {
-    const { jobs } = this;
+  private start(job: Job, worker: Worker): void {
     const { throttle } = worker;
-    jobs.startedAt[job] = this.now;
-    const seconds = this.starting(job) + jobs.workSeconds[job];
+    job.startedAt = this.now;
+    const seconds = this.starting(job) + job.workSeconds;
     throttle?.catchUp(worker.busy, this.clock, this.now);
     worker.busy++;
     worker.busyBalance -= this.now;
     this.busy++;
     if (throttle) {
-      throttle.finishes.push(throttle.clock + seconds, job);
+      throttle.finishes.push(throttle.clock + seconds, job.id);
       this.relist(throttle, worker);
     } else {
-      jobs.finishKey[job] = this.clock + seconds;
-      this.finishes.push(this.clock + seconds, job);
+      job.finishKey = this.clock + seconds;
+      this.finishes.push(this.clock + seconds, job.id);
     }
   }
 
-  private finish(job: number): void {
-    const worker = this.workers[this.jobs.worker[job]];
+  private finish(job: Job): void {
+    const worker = job.worker;
     const { throttle } = worker;
     throttle?.catchUp(worker.busy, this.clock, this.now);
     worker.busy--;
@@ -239,18 +243,16 @@ export abstract class Fleet implements Flow {
   }
 
   private relist(throttle: Throttle, worker: Worker): void {
-    const { finishKey } = this.jobs;
-    if (throttle.listed !== NONE) finishKey[throttle.listed] = NONE;
-    throttle.listed = worker.busy > 0 ? throttle.finishes.peek() : NONE;
-    if (throttle.listed === NONE) return;
-    const key = this.clock + Math.max(0, throttle.finishes.keys[0] - throttle.clock) / throttle.speed(worker.busy);
-    finishKey[throttle.listed] = key;
-    this.finishes.push(key, throttle.listed);
+    if (throttle.listed) throttle.listed.finishKey = NONE;
+    const job = worker.busy > 0 ? this.jobs.byId[throttle.finishes.peek()] : undefined;
+    throttle.listed = job;
+    if (!job) return;
+    job.finishKey = this.clock + Math.max(0, throttle.finishes.keys[0] - throttle.clock) / throttle.speed(worker.busy);
+    this.finishes.push(job.finishKey, job.id);
   }
 
   private dropWork(worker: Worker, handedBack: boolean): void {
     if (worker.busy === 0) return;
-    const { jobs } = this;
     worker.throttle?.catchUp(worker.busy, this.clock, this.now);
     worker.tally.interrupted += worker.busy;
     worker.pod.interrupted += worker.busy;
@@ -258,11 +260,11 @@ export abstract class Fleet implements Flow {
     this.busy -= worker.busy;
     worker.busy = 0;
     worker.buffered = 0;
-    jobs.forEach((job) => {
-      if (jobs.worker[job] !== worker.id) return;
-      if (jobs.isRunning(job)) this.waste(job, worker);
+    this.jobs.forEachHeld((job) => {
+      if (job.worker !== worker) return;
+      if (job.running) this.waste(job, worker);
       this.lost(job, handedBack);
-      jobs.free(job);
+      this.jobs.free(job);
     });
   }
 }

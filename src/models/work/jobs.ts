@@ -1,60 +1,61 @@
+import type { Worker } from "./worker.js";
+
 export const NONE = -1;
 
-/** The messages that pods hold, as columns. A job is an index, and is reused once the message leaves the pod. */
-export class Jobs {
-  capacity = 0;
-  /** NONE while the index is unused. */
-  worker = new Int32Array(0);
-  /** The next job in its pod's buffer, or the next unused index. */
-  next = new Int32Array(0);
-  /** NONE, unless something has gone wrong with the message: then the queue or service keeps its story. */
-  trouble = new Int32Array(0);
-  arrivedAt = new Float64Array(0);
-  receivedAt = new Float64Array(0);
+/** A message that a pod holds. Jobs are reused, so there are only ever as many as pods have held at once. */
+export class Job {
+  /** Whether a pod holds it now. The other fields mean nothing while none does. */
+  held = false;
+  /** The next in its pod's buffer, or the next unused job. */
+  next: Job | undefined = undefined;
+  /** NONE, unless something has gone wrong with the message: then the queue keeps its story under this id. */
+  trouble = NONE;
+  arrivedAt = Number.NaN;
+  receivedAt = Number.NaN;
   /** NaN while it waits in the buffer. */
-  startedAt = new Float64Array(0);
+  startedAt = Number.NaN;
   /** When its visibility or its client's patience runs out. NaN once it has. */
-  deadline = new Float64Array(0);
-  workSeconds = new Float64Array(0);
+  deadline = Number.NaN;
+  workSeconds = Number.NaN;
   /** Its key among the finishes. An entry there with any other key is stale. */
-  finishKey = new Float64Array(0);
-  private firstUnused = NONE;
+  finishKey = Number.NaN;
 
-  allocate(): number {
-    if (this.firstUnused === NONE) this.grow();
-    const job = this.firstUnused;
-    this.firstUnused = this.next[job];
+  constructor(
+    readonly id: number,
+    public worker: Worker,
+  ) {}
+
+  get running(): boolean {
+    return !Number.isNaN(this.startedAt);
+  }
+}
+
+export class Jobs {
+  readonly byId: Job[] = [];
+  private firstUnused: Job | undefined = undefined;
+
+  allocate(worker: Worker): Job {
+    const job = this.firstUnused ?? this.create(worker);
+    this.firstUnused = job.next;
+    job.held = true;
+    job.worker = worker;
     return job;
   }
 
-  free(job: number): void {
-    this.worker[job] = NONE;
-    this.finishKey[job] = NONE;
-    this.next[job] = this.firstUnused;
+  free(job: Job): void {
+    job.held = false;
+    job.finishKey = NONE;
+    job.next = this.firstUnused;
     this.firstUnused = job;
   }
 
-  isRunning(job: number): boolean {
-    return !Number.isNaN(this.startedAt[job]);
+  forEachHeld(visit: (job: Job) => void): void {
+    for (const job of this.byId) if (job.held) visit(job);
   }
 
-  forEach(visit: (job: number) => void): void {
-    for (let job = 0; job < this.capacity; job++) if (this.worker[job] !== NONE) visit(job);
-  }
-
-  private grow(): void {
-    const old = this.capacity;
-    this.capacity = Math.max(64, old * 2);
-    for (const column of ["worker", "next", "trouble"] as const) {
-      const wider = new Int32Array(this.capacity);
-      wider.set(this[column]);
-      this[column] = wider;
-    }
-    for (const column of ["arrivedAt", "receivedAt", "startedAt", "deadline", "workSeconds", "finishKey"] as const) {
-      const wider = new Float64Array(this.capacity);
-      wider.set(this[column]);
-      this[column] = wider;
-    }
-    for (let job = this.capacity - 1; job >= old; job--) this.free(job);
+  private create(worker: Worker): Job {
+    const job = new Job(this.byId.length, worker);
+    this.byId.push(job);
+    return job;
   }
 }

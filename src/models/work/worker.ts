@@ -1,6 +1,6 @@
 import { MinHeap } from "../../sim/heap.js";
 import type { Pod } from "../pods/pod.js";
-import { NONE } from "./jobs.js";
+import type { Job } from "./jobs.js";
 import { slotsAtFullSpeed, type WorkerSettings } from "./settings.js";
 
 /** What the pods of one target did. */
@@ -16,10 +16,10 @@ export class Worker {
   /** Whether it accepts more work. */
   taking = false;
   busy = 0;
-  /** Jobs that wait inside the pod, as a list linked through `Jobs.next`. */
+  /** Jobs that wait inside the pod, as a list linked through `Job.next`. */
   buffered = 0;
-  bufferHead = NONE;
-  bufferTail = NONE;
+  bufferHead: Job | undefined = undefined;
+  bufferTail: Job | undefined = undefined;
   /** Its entries in the queue's line of idle receivers. */
   receivers = 0;
   /** The sum of finish times less start times, so that no update needs the time of the last one. */
@@ -53,7 +53,7 @@ export class Throttle {
   readonly finishes = new MinHeap();
   clock = 0;
   /** The job that now stands among the fleet's finishes. */
-  listed = NONE;
+  listed: Job | undefined = undefined;
   private fleetClock = 0;
   private seconds = 0;
   private withheld = 0;
