@@ -1,6 +1,7 @@
 // The message loop. It runs millions of times a second, so it allocates nothing and keeps the time in a field.
+
+import { Calendar } from "../../sim/calendar.js";
 import { meanSeconds } from "../../sim/distribution.js";
-import { MinHeap } from "../../sim/heap.js";
 import { Histogram } from "../../sim/histogram.js";
 import type { Flow, Kernel } from "../../sim/kernel.js";
 import { RandomStream } from "../../sim/random.js";
@@ -12,6 +13,8 @@ import { Arrivals } from "./arrivals.js";
 import { type Job, Jobs, NONE } from "./jobs.js";
 import type { Demand, WorkerSettings } from "./settings.js";
 import { type Tally, type Throttle, Worker } from "./worker.js";
+
+const CALENDAR_REACH_IN_MEANS = 8;
 
 export interface FleetContext {
   kernel: Kernel;
@@ -38,7 +41,7 @@ export abstract class Fleet implements Flow {
   protected readonly workers: Worker[] = [];
   private readonly workerOf = new Map<Pod, Worker>();
   private readonly workTimes: Sampler;
-  private readonly finishes = new MinHeap();
+  private readonly finishes: Calendar;
   private until = 0;
   // Finishes are keyed on a clock that runs at the speed of the work, so a change of speed reorders nothing.
   private clock = 0;
@@ -50,6 +53,7 @@ export abstract class Fleet implements Flow {
     this.kernel = kernel;
     this.arrivals = new Arrivals(demand.load, demand.arrivals, seed, endSeconds);
     this.workTimes = new Sampler(demand.workTime, new RandomStream(seed, "work"));
+    this.finishes = new Calendar(CALENDAR_REACH_IN_MEANS * Math.max(0.001, meanSeconds(demand.workTime)));
     this.realTime = demand.ceilingPerSecond === undefined;
     this.ceilingSlots = demand.ceilingPerSecond ? demand.ceilingPerSecond * meanSeconds(demand.workTime) : Infinity;
   }
@@ -83,7 +87,7 @@ export abstract class Fleet implements Flow {
     const { finishes, arrivals, jobs } = this;
     this.until = untilSeconds;
     for (;;) {
-      const key = finishes.keys[0];
+      const key = finishes.firstKey;
       const finishAt = this.realTime ? key : this.now + Math.max(0, key - this.clock) / this.speed();
       const arriveAt = arrivals.nextSeconds;
       if (arriveAt < finishAt) {
@@ -95,7 +99,7 @@ export abstract class Fleet implements Flow {
       } else {
         if (finishAt > this.until) break;
         this.moveTo(finishAt);
-        const job = jobs.byId[finishes.pop()];
+        const job = jobs.byId[finishes.take()];
         if (job.finishKey === key) this.finish(job);
       }
     }
@@ -217,7 +221,7 @@ export abstract class Fleet implements Flow {
       this.relist(throttle, worker);
     } else {
       job.finishKey = this.clock + seconds;
-      this.finishes.push(this.clock + seconds, job.id);
+      this.finishes.add(this.clock, seconds, job.id);
     }
   }
 
@@ -247,8 +251,9 @@ export abstract class Fleet implements Flow {
     const job = worker.busy > 0 ? this.jobs.byId[throttle.finishes.peek()] : undefined;
     throttle.listed = job;
     if (!job) return;
-    job.finishKey = this.clock + Math.max(0, throttle.finishes.keys[0] - throttle.clock) / throttle.speed(worker.busy);
-    this.finishes.push(job.finishKey, job.id);
+    const seconds = Math.max(0, throttle.finishes.keys[0] - throttle.clock) / throttle.speed(worker.busy);
+    job.finishKey = this.clock + seconds;
+    this.finishes.add(this.clock, seconds, job.id);
   }
 
   private dropWork(worker: Worker, handedBack: boolean): void {
