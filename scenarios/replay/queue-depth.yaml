@@ -1,0 +1,11 @@
+description: |
+  Three hours of queue depth, replayed through an HPA: a slow morning swell, then a batch that reaches the maximum.
+  The data is synthetic. A replay shows what the HPA would have decided, and cannot say how long messages waited.
+manifests: [hpa.yaml]
+metrics:
+  queue-depth:
+    replay: [{ file: depth.csv }]
+expect:
+  - replicas.max == 20
+  - replicas.final == 2
+  - { from: 2h, by: 2h5m, reach: ready == 20 }
