@@ -1,14 +1,49 @@
 // The outputs that need Vega. It is slow to load, so this file is imported only when one of them is wanted.
+import type { TopLevelSpec } from "vega-lite";
+import { svgOf, themed } from "./chart/render.js";
+import { runPanels } from "./chart/run-panels.js";
+import { stackedSpec } from "./chart/stack.js";
 import type { Contents } from "./folder.js";
 import type { Page } from "./report/page.js";
 import type { Output, RunRecord } from "./run-files.js";
+import { headlineOf, verdictOf } from "./verdict.js";
 
 /** The charts and report of one run, by file name. */
-export async function runPictures(_record: RunRecord, _outputs: Output[]): Promise<Record<string, Contents>> {
-  return {};
+export async function runPictures(record: RunRecord, outputs: Output[]): Promise<Record<string, Contents>> {
+  const { scenario, result } = record.study;
+  const chart = runPanels(scenario, result);
+  const files: Record<string, Contents> = {};
+  if (outputs.includes("chart") || outputs.includes("png")) {
+    // The chart shows the first seed, so its words are that seed's too.
+    const { summary } = result;
+    const shown =
+      summary.mode === "replay" ? ["replicas", "pods", "backtest"] : ["replicas", "pods", "work", "wait", "backtest"];
+    const lines = verdictOf(summary).flatMap(([label, text]) => (shown.includes(label) ? [`${label}: ${text}`] : []));
+    const spec = themed(stackedSpec(chart, headlineOf(summary), lines));
+    Object.assign(files, await chartFiles("chart", spec, await svgOf(spec), outputs));
+  }
+  return files;
 }
 
 /** The charts and report of a page, by file name. */
-export async function pagePictures(_page: Page, _outputs: Output[]): Promise<Record<string, Contents>> {
-  return {};
+export async function pagePictures(page: Page, outputs: Output[]): Promise<Record<string, Contents>> {
+  const files: Record<string, Contents> = {};
+  for (const { chart } of page.sections) {
+    if (!chart) continue;
+    const spec = themed(chart.spec);
+    Object.assign(files, await chartFiles(chart.file, spec, await svgOf(spec), outputs));
+  }
+  return files;
+}
+
+async function chartFiles(
+  name: string,
+  spec: TopLevelSpec,
+  svg: string,
+  outputs: Output[],
+): Promise<Record<string, Contents>> {
+  return {
+    ...(outputs.includes("chart") && { [`${name}.svg`]: svg, [`${name}.vl.json`]: `${JSON.stringify(spec)}\n` }),
+    ...(outputs.includes("png") && { [`${name}.png`]: await (await import("./chart/png.js")).pngOf(svg) }),
+  };
 }

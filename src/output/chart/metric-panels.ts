@@ -1,0 +1,78 @@
+import { formatMetric } from "../../analysis/sentence.js";
+import type { TargetResult } from "../../engine/result.js";
+import type { Scenario, Target } from "../../engine/scenario.js";
+import { isPerPod, type MetricSpec, toleranceOf } from "../../models/hpa/spec.js";
+import { maxOf } from "../../sim/statistics.js";
+import type { Panel, Series, Unit } from "./panel.js";
+import { COLOURS } from "./theme.js";
+
+/** In multiples of the target. */
+const SHARE_CEILING = 3;
+
+/** Each metric of one target, as the HPA saw it, against its target and the band in which the HPA does nothing. */
+export function metricPanels(scenario: Scenario, target: Target, result: TargetResult): Panel[] {
+  const { timeline, decisions } = result;
+  const { seconds } = timeline;
+  const later = scenario.events.flatMap(({ action, target: name = target.name }) =>
+    action.kind === "setPolicy" && name === target.name ? [action.policy] : [],
+  );
+  const rules = new Map(
+    [target.policy, ...later].flatMap(({ hpa }) =>
+      hpa.metrics.map((spec) => [spec, toleranceOf(hpa, scenario.cluster)]),
+    ),
+  );
+  const names = Object.keys(timeline).flatMap((column) => /^metric:(.*)/s.exec(column)?.[1] ?? []);
+  return names.flatMap((name): Panel[] => {
+    const values = timeline[`metric:${name}`];
+    const seen: Series = {
+      label: "as the HPA saw it",
+      colour: COLOURS.blue,
+      style: "line",
+      seconds,
+      values,
+      leads: true,
+    };
+    const total: Panel = { id: `metric/${name}`, title: name, unit: "number", height: 120, series: [seen] };
+    const first = [...rules.keys()].find((spec) => spec.name === name);
+    // A trigger behind a KEDA formula has no target of its own.
+    if (!first) return [{ ...total, height: 80 }];
+
+    const shared = first.targetType === "AverageValue" && !isPerPod(first);
+    const [goal, low, high, share] = Array.from({ length: 4 }, () => new Float64Array(seconds.length));
+    let spec = first;
+    decisions.forEach(({ proposals, current }, row) => {
+      const proposal = proposals.find(({ metric }) => metric.name === name);
+      spec = proposal?.metric ?? spec;
+      const { down = 0, up = 0 } = rules.get(spec) ?? {};
+      // A sync that read other metrics but not this one ran under a policy without it.
+      goal[row] = proposals.length > 0 && !proposal ? Number.NaN : spec.targetMilli / 1000;
+      low[row] = goal[row] * Math.max(0, 1 - down);
+      high[row] = goal[row] * (1 + up);
+      share[row] = values[row] / ((proposal && proposal.basis !== "failed" ? proposal.pods : current) || Number.NaN);
+    });
+    const steady = goal.every((value) => value === goal[0]);
+    const series: Series[] = [
+      { label: "tolerance", colour: COLOURS.green, style: "band", seconds, values: low, upper: high },
+      shared ? { ...seen, values: share } : seen,
+      {
+        label: steady ? `target ${formatMetric(first, goal[0])}` : "target",
+        colour: COLOURS.green,
+        style: "dashed",
+        seconds,
+        values: goal,
+      },
+    ];
+    const title = shared || isPerPod(first) ? `${name}, per pod` : name;
+    // A share leaps whenever the pods are few. Another panel shows the total's peaks, so this one stays near the band.
+    const ceiling = shared ? SHARE_CEILING * maxOf(goal.filter(Number.isFinite)) : undefined;
+    const against: Panel = { id: `target/${name}`, title, unit: unitOf(first), height: 110, series, ceiling };
+    // The total of a measured metric is in the panels of the load and the backlog.
+    const measured = target.sources.some((source) => source.name === name && source.kind === "measure");
+    return shared && !measured ? [{ ...total, title: `${name}, in total` }, against] : [against];
+  });
+}
+
+function unitOf({ targetType, resource }: MetricSpec): Unit {
+  if (targetType === "Utilization") return "percent";
+  return resource === "cpu" ? "cores" : resource === "memory" ? "bytes" : "number";
+}
