@@ -64,7 +64,10 @@ function drawLoad(r, peak, syncs) {
   let level = r.next() * peak;
   return Array.from({ length: syncs }, (_, k) => {
     if (shape === "sine") return peak * (0.5 + 0.48 * Math.sin((2 * Math.PI * k) / period)) * (0.95 + 0.1 * r.next());
-    if (shape === "walk") return (level = Math.min(peak * 1.3, Math.max(0.2, level * (0.72 + 0.6 * r.next()))));
+    if (shape === "walk") {
+      level = Math.min(peak * 1.3, Math.max(0.2, level * (0.72 + 0.6 * r.next())));
+      return level;
+    }
     if (shape === "spikes") return k % period < 6 ? peak * (0.6 + r.next()) : peak * 0.15 * r.next();
     if (r.chance(0.1)) level = r.chance(0.2) ? 0 : r.next() ** 2 * peak * 1.4;
     return level;
@@ -176,8 +179,14 @@ export function chaosCase(seed, syncs, gates, minor) {
           target,
         } = sourceOf(metric);
         const unit = MILLI[target.value ?? target.averageValue];
-        if (r.chance(0.03 * trouble)) return void out.failing.push(name);
-        if (metric.pods) return sampled.forEach((pod) => ((pod.metrics ??= {})[name] = milli(unit * share(i))));
+        if (r.chance(0.03 * trouble)) {
+          out.failing.push(name);
+          return;
+        }
+        if (metric.pods) {
+          for (const pod of sampled) pod.metrics = { ...pod.metrics, [name]: milli(unit * share(i)) };
+          return;
+        }
         const value = unit * (target.value ? (edge ?? loads[i][k] / serving) : edge ? edge * replicas : loads[i][k]);
         if (metric.object) out.object[name] = milli(value);
         else

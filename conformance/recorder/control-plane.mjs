@@ -100,7 +100,12 @@ export async function startApiServer(gates = {}) {
     if (tries > 240) throw new Error(`kube-apiserver did not start; see ${dir}`);
     await sleep(500);
   }
-  return { call, stop: () => [api, etcd].forEach((child) => child.kill("SIGKILL")) };
+  return {
+    call,
+    stop: () => {
+      for (const child of [api, etcd]) child.kill("SIGKILL");
+    },
+  };
 }
 
 /** A real kube-controller-manager running one controller against the API on `port`. */

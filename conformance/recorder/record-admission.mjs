@@ -14,7 +14,8 @@ const path = (apiVersion) => `/apis/${apiVersion}/namespaces/default/horizontalp
 for (const c of cases) {
   const { status, body } = await api.call("POST", path(c.manifest.apiVersion), c.manifest);
   const stored = `${path(newest)}/${c.manifest.metadata.name}`;
-  (c.verdicts ??= {})[kubernetes] =
+  c.verdicts ??= {};
+  c.verdicts[kubernetes] =
     status === 201
       ? { spec: (await api.call("GET", stored)).body.spec }
       : status === 404

@@ -62,7 +62,8 @@ class Run {
     for (let i = 0; i < this.replicas; i++) this.addPod(-900, { pending: 1, unready: 5, draining: 0 });
     this.settle(0, 0);
     const metadata = { name: "app", namespace: this.name, uid: this.name };
-    hpas.put((this.hpa = { ...this.admitted, metadata }));
+    this.hpa = { ...this.admitted, metadata };
+    hpas.put(this.hpa);
   }
 
   addPod(at, timing) {
@@ -137,16 +138,20 @@ class Run {
 
   /** The controller opens each sync by reading the scale. */
   beginSync() {
-    if (this.syncs.length === syncCount) return void (this.over = true);
+    if (this.syncs.length === syncCount) {
+      this.over = true;
+      return;
+    }
     const at = this.now();
     const seen = this.live.map((pod) => ({ ...pod.view }));
     const samples = this.world.sample(this.syncs.length, at, seen, this.statusReplicas);
-    const sync = (this.sync = {
+    const sync = {
       at,
       scale: { spec: this.replicas, status: this.statusReplicas },
       pods: seen,
       ...samples,
-    });
+    };
+    this.sync = sync;
     this.syncs.push(sync);
     setTimeout(() => {
       const { conditions, currentMetrics } = this.hpa.status;
@@ -217,19 +222,18 @@ const custom = (run, name, items) =>
 const port = await serve(
   [pods, hpas],
   [
-    route(
-      "GET",
-      "apps/v1/NS/deployments/app/scale",
-      (run) => (run.beginSync(), run.over ? failure(503, "the recording is over") : run.scale()),
-    ),
-    route(
-      "PUT",
-      "apps/v1/NS/deployments/app/scale",
-      (run, body) => ((run.replicas = body.spec.replicas ?? 0), run.scale()),
-    ),
-    route("PUT", "autoscaling/v2/NS/horizontalpodautoscalers/app/status", (run, body) =>
-      hpas.put((run.hpa = { ...run.hpa, status: body.status })),
-    ),
+    route("GET", "apps/v1/NS/deployments/app/scale", (run) => {
+      run.beginSync();
+      return run.over ? failure(503, "the recording is over") : run.scale();
+    }),
+    route("PUT", "apps/v1/NS/deployments/app/scale", (run, body) => {
+      run.replicas = body.spec.replicas ?? 0;
+      return run.scale();
+    }),
+    route("PUT", "autoscaling/v2/NS/horizontalpodautoscalers/app/status", (run, body) => {
+      run.hpa = { ...run.hpa, status: body.status };
+      return hpas.put(run.hpa);
+    }),
     route("GET", "metrics.k8s.io/v1beta1/NS/pods", (run) =>
       metrics(run, "resource", "PodMetricsList", "metrics.k8s.io/v1beta1", () =>
         run.sync.pods

@@ -27,7 +27,9 @@ function draw(seed) {
   const taken = new Set();
   const age = (least) => {
     const drawn = AGES[Math.floor(r.next() ** 3 * AGES.length)] + least;
-    return AGES.includes(drawn) && !taken.has(drawn) ? (taken.add(drawn), drawn) : age(least > 1000 ? 0 : least);
+    if (!AGES.includes(drawn) || taken.has(drawn)) return age(least > 1000 ? 0 : least);
+    taken.add(drawn);
+    return drawn;
   };
   const drawn = Array.from({ length: r.int(3, 10) }, (_, i) => {
     const state = troubled ? r.pick(["unscheduled", "pending", "unready", "ready", "ready", "ready"]) : "ready";
@@ -54,7 +56,10 @@ const port = await serve(
     [
       "DELETE",
       /^\/api\/v1\/namespaces\/(.+)\/pods\/(.+)$/,
-      ([namespace, name]) => (cases.get(namespace).deleted.push(name), objects.get(`${namespace}/${name}`)),
+      ([namespace, name]) => {
+        cases.get(namespace).deleted.push(name);
+        return objects.get(`${namespace}/${name}`);
+      },
     ],
     ["PUT", /\/replicasets\/app\/status$/, (_, body) => body],
   ],

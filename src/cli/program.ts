@@ -7,6 +7,9 @@ type Add = (program: Command) => void;
 /** Each command is loaded only if it is the one called, which keeps start-up short. */
 const COMMANDS = new Map<string, () => Promise<Add>>([
   ["run", async () => (await import("./run.js")).addRun],
+  ["test", async () => (await import("./test.js")).addTest],
+  ["compare", async () => (await import("./compare.js")).addCompare],
+  ["lint", async () => (await import("./lint.js")).addLint],
   ["inspect", async () => (await import("./inspect.js")).addInspect],
 ]);
 

@@ -21,14 +21,6 @@ export class Ring {
     return value;
   }
 
-  /** Drops the values that fail a test, and keeps the order of the rest. */
-  retain(keep: (value: number) => boolean): void {
-    for (let left = this.size; left > 0; left--) {
-      const value = this.shift();
-      if (keep(value)) this.push(value);
-    }
-  }
-
   private grow(): void {
     const items = new Float64Array(this.items.length * 2);
     items.set(this.items.subarray(this.head));

@@ -1,5 +1,5 @@
 // The schema of signals and distributions.
-import { z } from "zod";
+import * as z from "zod";
 import {
   choice,
   duration,

@@ -1,5 +1,5 @@
 // The scenario file. This one schema gives its types, its validation, its JSON Schema and its reference page.
-import { z } from "zod";
+import * as z from "zod";
 import { MEASURES } from "../../models/metrics/feed.js";
 import { LIMITS } from "../../sim/limits.js";
 import { distribution, load, paths, signal } from "./schema-signal.js";

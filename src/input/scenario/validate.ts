@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { didYouMean, type Problems } from "../diagnostics.js";
 import { type Field, formatPath, isRecord, type Path } from "../field.js";
 import { type ScenarioData, scenarioSchema } from "./schema.js";

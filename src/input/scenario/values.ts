@@ -1,5 +1,5 @@
 // The building blocks of the scenario's schema.
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean } from "../diagnostics.js";
 import {
   parseAmount,

@@ -1,0 +1,24 @@
+// npm run bench -- [NAME...]. Every time is a ratio to a baseline measured in the same run.
+import { benchTune, benchWorkers } from "./explore.mjs";
+import { benchSeries } from "./series.mjs";
+import { benchMemory, benchReference, benchReplay } from "./speed.mjs";
+
+const BENCHMARKS = {
+  reference: benchReference,
+  memory: benchMemory,
+  replay: benchReplay,
+  workers: benchWorkers,
+  tune: benchTune,
+  series: benchSeries,
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !(name in BENCHMARKS));
+if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from: ${Object.keys(BENCHMARKS).join(", ")}.`);
+const missed = [];
+for (const name of names) {
+  console.log(`\n${name}`);
+  if ((await BENCHMARKS[name]()) === false) missed.push(name);
+}
+console.log(missed.length > 0 ? `\nGoals missed: ${missed.join(", ")}` : "\nEvery goal that was measured is met.");
+process.exitCode = missed.length > 0 ? 1 : 0;

@@ -1,0 +1,43 @@
+import { type Interval, intervalOf, tidy } from "../sim/statistics.js";
+import { figuresOf } from "./figures.js";
+import type { Study } from "./study.js";
+
+/** One figure under each policy. */
+export interface ComparedFigure {
+  key: string;
+  /** The mean over the seeds, for each policy. */
+  values: (number | null)[];
+  /** Each policy less the first, seed by seed, so that the luck of the traffic cancels. Null for the first. */
+  differences: (Interval | null)[];
+}
+
+export interface Comparison {
+  policies: { label: string; study: Study }[];
+  figures: ComparedFigure[];
+}
+
+/** All the studies must have run the same seeds. */
+export function comparePolicies(policies: Comparison["policies"]): Comparison {
+  const bySeed = policies.map(({ study }) => study.summaries.map(figuresOf));
+  const means = policies.map(({ study }) => figuresOf(study.summary));
+  const keys = [...means[0].keys()].filter((key) => !key.startsWith("targets.") && key !== "durationSeconds");
+  const figures = keys.map((key) => ({
+    key,
+    values: means.map((figures) => figures.get(key) ?? null),
+    differences: bySeed.map((seeds, policy): Interval | null => {
+      const pairs = seeds.map(
+        (figures, seed) => (figures.get(key) ?? Number.NaN) - (bySeed[0][seed].get(key) ?? Number.NaN),
+      );
+      const known = pairs.filter((difference) => !Number.isNaN(difference));
+      if (policy === 0 || known.length === 0) return null;
+      const { mean, low, high } = intervalOf(known);
+      return { mean: tidy(mean), low: tidy(low), high: tidy(high) };
+    }),
+  }));
+  return { policies, figures };
+}
+
+/** Whether chance alone would not explain it. */
+export function isClear(difference: Interval | null): difference is Interval {
+  return difference !== null && (difference.low > 0 || difference.high < 0);
+}

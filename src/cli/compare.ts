@@ -1,0 +1,128 @@
+import { join } from "node:path";
+import type { Command } from "commander";
+import { comparePolicies } from "../analysis/compare.js";
+import { checkFigureKeys, dropBaselineExpectations } from "../analysis/expectations.js";
+import type { Scenario } from "../engine/scenario.js";
+import { inputError, Problems } from "../input/diagnostics.js";
+import { parseValue, splitSetting } from "../input/scenario/overrides.js";
+import { type LoadOptions, ScenarioSource } from "../input/scenario/source.js";
+import {
+  comparisonCsv,
+  comparisonJson,
+  comparisonPage,
+  comparisonTable,
+  comparisonVerdict,
+  comparisonWarnings,
+} from "../output/compare.js";
+import { type Contents, writeFolder } from "../output/folder.js";
+import { wroteLine } from "../output/run-text.js";
+import { jsonText, printDiagnostics, printJson, printLines, safeText, tableLines } from "../output/terminal.js";
+import { studyWithProgress } from "./batch.js";
+import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "./options.js";
+
+const DEFAULT_SEEDS = 5;
+
+interface Flags extends CommonFlags {
+  with?: string[];
+}
+
+export function addCompare(program: Command): void {
+  const command = program
+    .command("compare")
+    .description("Run two or more policies on the same traffic, and show the paired differences")
+    .argument("<scenario>", "the scenario whose traffic they share")
+    .option(
+      "--with <key=value>",
+      "a policy: the scenario's own with this change; join several changes with ' and '",
+      collect,
+    );
+  addCommonFlags(command, {
+    manifest: "a policy; with fewer than two, the scenario's own comes first",
+    seeds: `the seeds to run each policy on (default: ${DEFAULT_SEEDS} in a closed loop, else 1)`,
+  })
+    .addHelpText(
+      "after",
+      examples(
+        "hpa-sim compare orders.yaml --manifest today.yaml --manifest proposed.yaml",
+        "hpa-sim compare orders.yaml --with hpa.target=20 --with 'hpa.target=20 and hpa.minReplicas=4'",
+      ),
+    )
+    .action(compare);
+}
+
+function policiesOf(flags: Flags): [string, LoadOptions][] {
+  const { manifest = [], with: changes = [] } = flags;
+  const set = settingsOf(flags);
+  if (manifest.length + changes.length === 0)
+    throw inputError(
+      "usage",
+      "There is nothing to compare with.",
+      "Add --manifest FILE for each policy, or --with KEY=VALUE.",
+    );
+  const changed = (text: string): LoadOptions => {
+    const entries = text
+      .split(" and ")
+      .map((part) => splitSetting(part, "--with"))
+      .map(({ key, text }) => [key, parseValue(text)]);
+    return { set: { ...set, ...Object.fromEntries(entries) } };
+  };
+  const policies: [string, LoadOptions][] = [
+    ...(manifest.length < 2 || changes.length > 0 ? [["current", { set }] satisfies [string, LoadOptions]] : []),
+    ...manifest.map((path): [string, LoadOptions] => [path, { set, manifests: [path] }]),
+    ...changes.map((text): [string, LoadOptions] => [text, changed(text)]),
+  ];
+  return policies.map(([label, options], index) => [
+    policies.findIndex(([other]) => other === label) < index ? `${label} (${index + 1})` : label,
+    options,
+  ]);
+}
+
+async function compare(path: string, flags: Flags): Promise<void> {
+  const source = ScenarioSource.fromFile(path);
+  const problems = new Problems();
+  const load = (options: LoadOptions): Scenario => {
+    const scenario = dropBaselineExpectations(source.load(options).scenario);
+    checkFigureKeys(scenario);
+    return scenario;
+  };
+  const policies = policiesOf(flags).flatMap(
+    ([label, options]) => problems.attempt(() => ({ label, scenario: load(options) })) ?? [],
+  );
+  problems.throwIfErrors();
+  const [{ scenario: first }] = policies;
+  const trafficOf = ({ traffic, durationSeconds, seed }: Scenario): string =>
+    JSON.stringify([traffic?.load, traffic?.arrivals, durationSeconds, seed]);
+  const other = policies.find(({ scenario }) => trafficOf(scenario) !== trafficOf(first));
+  if (other)
+    throw inputError(
+      "usage",
+      `${other.label} has other traffic than ${policies[0].label}, so they cannot be paired.`,
+      "Use `sweep --vary` to vary the load, or state one `duration`.",
+    );
+
+  const seeds = flags.seeds ?? (first.traffic ? DEFAULT_SEEDS : 1);
+  const comparison = comparePolicies(
+    policies.map(({ label, scenario }) => ({ label, study: studyWithProgress(scenario, { seeds, detail: false }) })),
+  );
+  const outputs = outputsOf(flags);
+  const json = comparisonJson(comparison);
+  const files: Record<string, Contents> = outputs.includes("summary")
+    ? { "compare.json": jsonText(json), "compare.csv": comparisonCsv(comparison) }
+    : {};
+  if (outputs.some((output) => ["chart", "png", "report"].includes(output))) {
+    const { pagePictures } = await import("../output/pictures.js");
+    Object.assign(files, await pagePictures(await comparisonPage(comparison), outputs));
+  }
+  const folder = join(flags.out, first.name);
+  writeFolder(folder, files);
+  printDiagnostics(comparisonWarnings(comparison));
+  if (flags.json) printJson(json);
+  else
+    printLines([
+      ...comparisonVerdict(comparison).map(safeText),
+      "",
+      ...tableLines(comparisonTable(comparison)),
+      "",
+      wroteLine(folder, Object.keys(files)),
+    ]);
+}

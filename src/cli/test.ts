@@ -1,0 +1,103 @@
+import { basename, dirname } from "node:path";
+import type { Command } from "commander";
+import { noExpectations } from "../analysis/assert.js";
+import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress.js";
+import { inputError } from "../input/diagnostics.js";
+import { findScenarios, ScenarioSource } from "../input/scenario/source.js";
+import { countsOf, githubAnnotations, junitXml, markdownReport } from "../output/ci.js";
+import { writeFolder } from "../output/folder.js";
+import { summaryJson } from "../output/run-files.js";
+import { checkLines } from "../output/run-text.js";
+import { paint, printJson, printLines, safeText } from "../output/terminal.js";
+import { headlineOf } from "../output/verdict.js";
+import { type Job, prepareJobs, runJobs } from "./batch.js";
+import { addCommonFlags, type CommonFlags, collect, examples, listOf, settingsOf } from "./options.js";
+
+interface Flags extends CommonFlags {
+  baseline?: string[];
+  stress?: (StressName | "all")[];
+  junit?: string;
+  markdown?: string;
+}
+
+export function addTest(program: Command): void {
+  const command = program
+    .command("test")
+    .description("Check each scenario's expectations; exit 1 if one fails")
+    .argument("<scenario...>", "scenario files, or folders of them")
+    .option("--baseline <file>", "the base branch's manifests, for expectations that say `baseline`", collect)
+    .option(
+      "--stress <names>",
+      `run ready-made stress tests instead: all, or some of ${STRESS_NAMES.join(",")}`,
+      listOf(["all", ...STRESS_NAMES]),
+    )
+    .option("--junit <file>", "write the results as JUnit XML")
+    .option("--markdown <file>", "write the results as Markdown");
+  addCommonFlags(command, {
+    seeds: "run this many seeds, each with another sync phase; all must pass, unless passShare says otherwise",
+  })
+    .addHelpText(
+      "after",
+      examples(
+        "hpa-sim test scenarios/ --seeds 10 --junit results.xml",
+        "helm template . | hpa-sim test tests/ --manifest - --baseline base.yaml",
+        "hpa-sim test orders.yaml --stress all",
+      ),
+    )
+    .action(test);
+}
+
+function jobsFor(path: string, flags: Flags): Job[] {
+  const source = ScenarioSource.fromFile(path);
+  const set = settingsOf(flags);
+  const loaded = source.load({ set, manifests: flags.manifest });
+  const baseline = flags.baseline && source.load({ set, manifests: flags.baseline }).scenario;
+  const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
+  const stresses = STRESS_NAMES.filter((name) => flags.stress?.some((chosen) => chosen === name || chosen === "all"));
+  const stressed = stresses.map((name): Job => {
+    const derived = stressScenario(loaded.scenario, name);
+    // The baseline meets the very same load, for just as long.
+    const base = baseline && {
+      ...stressScenario(baseline, name).scenario,
+      durationSeconds: derived.scenario.durationSeconds,
+    };
+    return { loaded: { ...loaded, ...derived }, baseline: base, argv: [...argv, "--stress", name] };
+  });
+  const jobs = flags.stress ? stressed : [{ loaded, baseline, argv }];
+  for (const { scenario } of jobs.map((job) => job.loaded)) {
+    if (scenario.expect.length === 0) throw noExpectations(scenario, path);
+    const relative = scenario.expect.find(({ baselineFactor }) => baselineFactor !== undefined);
+    if (relative && !baseline)
+      throw inputError(
+        "invalid-expectation",
+        `"${relative.text}" needs a baseline.`,
+        "Pass the base branch's manifests with --baseline FILE.",
+        relative.at,
+      );
+  }
+  return jobs;
+}
+
+async function test(paths: string[], flags: Flags): Promise<void> {
+  const jobs = prepareJobs(findScenarios(paths), (path) => jobsFor(path, flags));
+  const results = await runJobs("test", jobs, flags, ({ study, replayCommand, loaded }) => {
+    const about = flags.stress ? [`  ${safeText(loaded.description ?? "")}`] : [];
+    if (!flags.json)
+      printLines([paint("bold", safeText(headlineOf(study.summary))), ...about, ...checkLines(study, replayCommand)]);
+  });
+  for (const [path, text] of [
+    [flags.junit, junitXml],
+    [flags.markdown, markdownReport],
+  ] as const) {
+    if (path !== undefined) writeFolder(dirname(path), { [basename(path)]: text(results) });
+  }
+  const { passed, failed } = countsOf(results);
+  if (flags.json) printJson({ passed, failed, scenarios: results.map(({ study }) => summaryJson(study)) });
+  else
+    printLines([
+      ...(process.env.GITHUB_ACTIONS === "true" ? githubAnnotations(results) : []),
+      "",
+      paint(failed > 0 ? "red" : "green", `${passed} passed, ${failed} failed`),
+    ]);
+  if (failed > 0) process.exitCode = 1;
+}
