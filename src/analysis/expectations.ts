@@ -4,8 +4,7 @@ import type { Result } from "../engine/result.js";
 import type { Expectation, Operator, Scenario } from "../engine/scenario.js";
 import { simulate } from "../engine/simulate.js";
 import { didYouMean, inputError, Problems } from "../input/diagnostics.js";
-import { unitOf } from "../input/scenario/expectations.js";
-import { INSTANT_SECONDS } from "../sim/kernel.js";
+import { rowsOf, unitOf } from "../input/scenario/expectations.js";
 import { tidy } from "../sim/statistics.js";
 import { figuresOf } from "./figures.js";
 
@@ -98,7 +97,7 @@ function judgeFigure(expectation: Expectation, result: Result, baseline?: Result
 }
 
 function judgeColumn(expectation: Expectation, result: Result, baseline?: Result): Outcome {
-  const { key, operator, value, baselineFactor, fromSeconds, toSeconds, form } = expectation;
+  const { key, operator, value, baselineFactor, form } = expectation;
   const outcomes = result.targets.flatMap(({ name, timeline }, index): Outcome[] => {
     if ((expectation.target ?? name) !== name || !(key in timeline)) return [];
     const base = baselineFactor === undefined ? undefined : baseline?.targets[index]?.timeline[key];
@@ -106,13 +105,11 @@ function judgeColumn(expectation: Expectation, result: Result, baseline?: Result
       throw cannotJudge(expectation, `the baseline has no column ${key}`, "Compare a column that both have.");
     const boundAt = (row: number): number => tidy(value + (base ? base[row] * (baselineFactor ?? 0) : 0));
     let [chosen, chosenGap, passed] = [-1, Infinity, form === "always"];
-    for (let row = 0; row < timeline.seconds.length && timeline.seconds[row] <= toSeconds + INSTANT_SECONDS; row++) {
+    const { 0: phase, 1: second = phase + result.summary.durationSeconds, length } = timeline.seconds;
+    const { first, last } = rowsOf(expectation, phase, tidy(second - phase), length);
+    for (let row = first; row <= last; row++) {
       const [actual, bound] = [tidy(timeline[key][row]), boundAt(row)];
-      if (
-        timeline.seconds[row] < fromSeconds - INSTANT_SECONDS ||
-        (Number.isNaN(actual + bound) && SPARSE_COLUMN.test(key))
-      )
-        continue;
+      if (Number.isNaN(actual + bound) && SPARSE_COLUMN.test(key)) continue;
       // A breach settles `always`, and a hit settles `reach`.
       if (HOLDS[operator](actual, bound) !== passed) {
         [chosen, passed] = [row, !passed];

@@ -91,26 +91,12 @@ export function study(
   return { scenario, result, summary: meanSummary(summaries), summaries, checks };
 }
 
-function onSeed(scenario: Scenario, index: number, varyPhase = false): Scenario {
+export function onSeed(scenario: Scenario, index: number, varyPhase = false): Scenario {
   const seed = scenario.seed + index;
   const { cluster, durationSeconds } = scenario;
   if (!varyPhase || index === 0) return { ...scenario, seed };
   const syncPhaseSeconds = new RandomStream(seed, "sync-phase").below(
     Math.floor(Math.min(cluster.syncPeriodSeconds, durationSeconds)),
   );
-  // A window shorter than the period must still hold a sync, so it moves with the syncs.
-  const moved = syncPhaseSeconds - cluster.syncPhaseSeconds;
-  const lastSync =
-    syncPhaseSeconds +
-    (Math.ceil((durationSeconds - syncPhaseSeconds) / cluster.syncPeriodSeconds) - 1) * cluster.syncPeriodSeconds;
-  const expect = scenario.expect.map((expectation) => {
-    const { fromSeconds, toSeconds } = expectation;
-    const narrow = toSeconds - fromSeconds < cluster.syncPeriodSeconds;
-    return {
-      ...expectation,
-      fromSeconds: Math.min(lastSync, fromSeconds + (narrow ? moved : 0)),
-      toSeconds: toSeconds + (narrow ? moved : 0),
-    };
-  });
-  return { ...scenario, seed, expect, cluster: { ...cluster, syncPhaseSeconds } };
+  return { ...scenario, seed, cluster: { ...cluster, syncPhaseSeconds } };
 }

@@ -97,13 +97,27 @@ function checkWindow(
   const columns = [...new Set(targets.flatMap((each) => columnsOf(scenario, each)))];
   if (!columns.includes(key)) throw refusal(`The timeline has no column ${key}.`, didYouMean(key, columns));
   const { durationSeconds, cluster } = scenario;
-  const firstRow = Math.max(0, Math.ceil((fromSeconds - cluster.syncPhaseSeconds) / cluster.syncPeriodSeconds - 1e-9));
+  const { first, last } = rowsOf(
+    { fromSeconds, toSeconds },
+    cluster.syncPhaseSeconds,
+    cluster.syncPeriodSeconds,
+    rowCount(scenario),
+  );
   const span = `The run lasts ${formatDuration(durationSeconds)}, with a sync every ${formatDuration(cluster.syncPeriodSeconds)}.`;
-  if (
-    firstRow >= rowCount(scenario) ||
-    cluster.syncPhaseSeconds + firstRow * cluster.syncPeriodSeconds > toSeconds + 1e-6
-  )
-    throw refusal("No sync falls in this window, so there is nothing to check.", span);
+  if (first > last) throw refusal("No sync falls in this window, so there is nothing to check.", span);
   if (form === "always" && toSeconds > durationSeconds)
     throw refusal("This window ends after the run does, so a part of it would go unchecked.", span);
+}
+
+/** The first and last row of the timeline in a window. There are none if the first is above the last. */
+export function rowsOf(
+  { fromSeconds, toSeconds }: Pick<Expectation, "fromSeconds" | "toSeconds">,
+  phaseSeconds: number,
+  periodSeconds: number,
+  rows: number,
+): { first: number; last: number } {
+  // A window shorter than the period names one sync, and so moves with the syncs when their phase does.
+  const origin = toSeconds - fromSeconds < periodSeconds ? 0 : phaseSeconds;
+  const first = Math.max(0, Math.ceil((fromSeconds - origin) / periodSeconds - 1e-9));
+  return { first, last: Math.min(rows - 1, Math.floor((toSeconds - origin) / periodSeconds + 1e-9)) };
 }

@@ -26,7 +26,9 @@ export function validateScenario(root: Field, problems: Problems): ScenarioData 
 function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (!isRecord(value)) return value;
-  const entries = Object.entries(value).filter(([key, child]) => child !== null || BARE_KEYS.includes(key));
+  const entries = Object.entries(value).filter(([key, child]) =>
+    child === null ? BARE_KEYS.includes(key) : child !== undefined,
+  );
   return Object.fromEntries(
     entries.map(([key, child]) => [key, OPAQUE_KEYS.includes(key) ? child : withoutNulls(child ?? {})]),
   );
