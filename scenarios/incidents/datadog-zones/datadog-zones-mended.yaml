@@ -1,0 +1,13 @@
+description: |
+  The mend for datadog-zones.yaml: Cluster Agent 1.9. Every zone goes to its maximum, since each HPA sizes its
+  Deployment for the whole of the metric. The names and the timings are ours.
+manifests: [zones.yaml]
+targets: [gateway-a, gateway-b, gateway-c]
+duration: 15m
+metrics:
+  nginx.net.request_per_s:
+    replay: [{ constant: 0.115 }]
+    via: { preset: datadog, agentVersion: "1.9.0" }
+expect:
+  - { from: 1m, always: desired == 5 }
+  - syncs.metricFailed == 0

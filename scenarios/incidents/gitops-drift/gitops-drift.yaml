@@ -1,0 +1,16 @@
+description: |
+  A GitOps tool reports drift in an HPA, and applies it again at every reconcile. That changes nothing: a total of 5
+  against 3 a pod rests at 2 replicas, and the controller keeps its history. For drift that does harm, see
+  gitops-replicas.yaml.
+  After a public bug report. The HPA's values and the symptom were reported; the names and the timings are ours.
+manifests: [hpa.yaml, deployment.yaml]
+duration: 1h
+initialReplicas: 2
+metrics:
+  datadogmetric@shop:mailer-backlog:
+    replay: [{ constant: 5 }]
+events:
+  - { at: 5m5s, every: 5m, apply: [hpa.yaml] }
+expect:
+  - replicas.changes == 0
+  - { always: ready == 2 }

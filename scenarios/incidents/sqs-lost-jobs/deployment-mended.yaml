@@ -1,0 +1,23 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: renderer
+spec:
+  selector:
+    matchLabels:
+      app: renderer
+  template:
+    metadata:
+      labels:
+        app: renderer
+      annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    spec:
+      terminationGracePeriodSeconds: 1560
+      containers:
+        - name: app
+          image: registry.example.com/renderer:1.0.0
+          resources:
+            requests:
+              cpu: "1"
+              memory: 2Gi

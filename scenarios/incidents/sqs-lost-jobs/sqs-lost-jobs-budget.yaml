@@ -1,0 +1,18 @@
+description: |
+  Not a mend for sqs-lost-jobs.yaml: a disruption budget that allows nothing. It stops the evictions, and keeps the
+  nodes, but the HPA's scale-down deletes pods without asking any budget. The load and the timings are ours.
+manifests: [hpa.yaml, deployment.yaml, budget.yaml]
+cluster:
+  nodes: { cpu: 8, memory: 32Gi, max: 200, startup: 3m }
+duration: 8h
+pods: { startup: 45s, onSigterm: drain }
+load:
+  - burst: { at: 5m, count: 4000 }
+queue: { visibilityTimeout: 30m }
+work:
+  time: { uniform: { min: 10m, max: 25m } }
+  concurrency: 10
+metrics:
+  renders-visible: { measure: visible }
+expect:
+  - work.interrupted >= 500
