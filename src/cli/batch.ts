@@ -1,6 +1,7 @@
 // What `run` and `test` share: load every scenario, then run, write and print each in turn.
 import { join } from "node:path";
 import { checkFigureKeys, dropBaselineExpectations } from "../analysis/expectations.js";
+import { lintScenario } from "../analysis/lint/index.js";
 import { type Check, type StudyOptions, study } from "../analysis/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import type { Scenario } from "../engine/scenario.js";
@@ -30,7 +31,7 @@ export function prepareJobs<T>(items: T[], build: (item: T) => Job[]): (Job & { 
   const problems = new Problems();
   const checked = (job: Job): Job & { findings: Diagnostic[] } => {
     checkFigureKeys(job.loaded.scenario);
-    return { ...job, findings: [] };
+    return { ...job, findings: lintScenario(job.loaded) };
   };
   const jobs = items.flatMap((item) => problems.attempt(() => build(item).map(checked)) ?? []);
   const owners = new Map<string, Job>();

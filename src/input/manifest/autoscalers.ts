@@ -37,6 +37,11 @@ export function readAutoscaler(
   return autoscaler && { ...autoscaler, statusReplicas: hpa && statusReplicasOf(hpa.field, 1) };
 }
 
+export function scalesSameWorkload(a: Autoscaler, b: Autoscaler): boolean {
+  const [first, second] = [a.scaleTargetRef, b.scaleTargetRef];
+  return first.kind === second.kind && first.name === second.name && sameNamespace(a.object, b.object);
+}
+
 function generatedHpa(scaled: KubeObject, objects: KubeObject[]): KubeObject | undefined {
   if (scaled.kind !== "ScaledObject") return undefined;
   const name =

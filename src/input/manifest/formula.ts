@@ -9,8 +9,9 @@ const SUPPORTED =
 
 /** Turns the text of a formula into a tree of known operations. Nothing in it is ever run. */
 export function parseFormula(text: string, triggers: string[]): Formula {
-  const refusal = (why: string, hint = SUPPORTED): Error =>
-    inputError("invalid-manifest", `The formula cannot be read: ${why}.`, hint);
+  // KEDA's language is larger than this reader, so only a wrong name shows that KEDA would refuse the formula too.
+  const refusal = (why: string, hint = SUPPORTED, code = "formula-not-modelled"): Error =>
+    inputError(code, `The formula cannot be read: ${why}.`, hint);
   if (text.length > LONGEST) throw refusal(`it is longer than ${LONGEST} characters`);
 
   const call = (operator: string, operands: jsep.Expression[]): Formula => {
@@ -30,7 +31,7 @@ export function parseFormula(text: string, triggers: string[]): Formula {
       case "Identifier":
         if (node.name === "nil") return { kind: "nil" };
         if (!triggers.includes(node.name))
-          throw refusal(`no trigger is named ${node.name}`, didYouMean(node.name, triggers));
+          throw refusal(`no trigger is named ${node.name}`, didYouMean(node.name, triggers), "invalid-manifest");
         return { kind: "trigger", name: node.name };
       case "UnaryExpression":
         if (node.operator === "!") return call("!", [node.argument]);

@@ -47,6 +47,10 @@ export function sameNamespace(a: { namespace?: string }, b: { namespace?: string
   return !a.namespace || !b.namespace || a.namespace === b.namespace;
 }
 
+export function isSameObject(a: KubeObject, b: KubeObject): boolean {
+  return a.kind === b.kind && a.name === b.name && sameNamespace(a, b);
+}
+
 /** Whether the object was read back from a cluster. */
 export function isLiveDump({ field }: KubeObject): boolean {
   return ["uid", "resourceVersion", "selfLink"].some((key) => field.get("metadata", key).present);

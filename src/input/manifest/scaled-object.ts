@@ -104,6 +104,14 @@ export function readScaledObject(
     scaled = [...triggers.filter(({ polled }) => !polled), { spec: composite, target: modifiers.get("target") }];
   }
 
+  if (!hasFormula && keda.fallback?.behavior === "scalingModifiers")
+    refuse(
+      spec.get("fallback", "behavior"),
+      "needs a formula",
+      "Add advanced.scalingModifiers, or use static.",
+      problems,
+    );
+
   const [min, max] = [spec.get("minReplicaCount"), spec.get("maxReplicaCount")];
   const maxReplicas = max.integer ?? 100;
   if (keda.minReplicaCount > maxReplicas)

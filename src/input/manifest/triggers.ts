@@ -46,6 +46,12 @@ export class Metadata {
     return this.text(key) ?? "";
   }
 
+  /** Says what stands in for a setting that KEDA would take from a secret or the environment. */
+  assume(key: string, what: string): void {
+    const message = `The trigger's ${key} cannot be told from the manifest, and is taken to be ${what}.`;
+    this.problems.note("assumed-setting", message, `Add \`${key}\` to the trigger's metadata.`, this.field.place);
+  }
+
   /** Warns of each of these keys that is switched on. */
   notModelled(...keys: string[]): void {
     for (const key of keys.filter((key) => !/^(false|0)$/i.test(this.text(key) ?? "false"))) {
@@ -85,6 +91,11 @@ export const CLOUDWATCH_DELAY_SECONDS = 120;
 
 const RABBITMQ_MODES = new Map<string, Measure>([["MessageRate", "arrivalRate"]]);
 
+/** There is one queue, which stands for the sum of those that a pattern matches. */
+function noteOperation(metadata: Metadata): void {
+  if ((metadata.text("operation") ?? "sum") !== "sum") metadata.notModelled("operation");
+}
+
 const SCALERS = new Map<string, (metadata: Metadata) => Scaler>(
   Object.entries({
     "aws-sqs-queue": (metadata: Metadata): Scaler => {
@@ -96,6 +107,7 @@ const SCALERS = new Map<string, (metadata: Metadata) => Scaler>(
       const periodSeconds = metadata.number("metricStatPeriod") || 300;
       const statistic = CLOUDWATCH_STATISTICS.get(metadata.text("metricStat") ?? "Average");
       if (!statistic) metadata.notModelled("metricStat");
+      const offsetSeconds = metadata.number("metricEndTimeOffset") ?? 0;
       return {
         targetKeys: ["targetMetricValue"],
         activationKeys: ["activationTargetMetricValue"],
@@ -104,8 +116,14 @@ const SCALERS = new Map<string, (metadata: Metadata) => Scaler>(
           periodSeconds,
           sampleSeconds: 60,
           statistic: statistic ?? "average",
-          // The query's window ends on a whole period, and is answered from the minutes that have been published.
-          delaySeconds: Math.max(CLOUDWATCH_DELAY_SECONDS, metadata.number("metricEndTimeOffset") ?? 0),
+          // An offset waits out the publication delay, so the two do not add up.
+          delaySeconds: Math.max(CLOUDWATCH_DELAY_SECONDS, offsetSeconds),
+          refreshSeconds: Math.min(60, periodSeconds),
+          // The query is empty unless its window, which ends on a whole period, holds one published minute.
+          maxAgeSeconds: Math.max(
+            0,
+            offsetSeconds + (metadata.number("metricCollectionTime") || 300) + periodSeconds - 120,
+          ),
           missing: metadata.flag("ignoreNullValues", true) ? (metadata.number("minMetricValue") ?? 0) : "error",
         },
       };
@@ -120,7 +138,8 @@ const SCALERS = new Map<string, (metadata: Metadata) => Scaler>(
       };
     },
     datadog: (metadata: Metadata): Scaler => {
-      metadata.notModelled("lastAvailablePointOffset");
+      metadata.notModelled("lastAvailablePointOffset", "useClusterAgentProxy");
+      if (/^global$/i.test(metadata.text("type") ?? "")) metadata.notModelled("type");
       const delaySeconds = metadata.number("timeWindowOffset") ?? 0;
       const maxAgeSeconds = delaySeconds + (metadata.number("age") ?? 90);
       const missing = metadata.number("metricUnavailableValue") ?? "error";
@@ -135,6 +154,9 @@ const SCALERS = new Map<string, (metadata: Metadata) => Scaler>(
       const mode = metadata.text("mode") ?? "QueueLength";
       const protocol = metadata.text("protocol") ?? "auto";
       const http = protocol === "auto" ? /^http/.test(metadata.text("host") ?? "") : protocol === "http";
+      if (protocol === "auto" && mode === "QueueLength" && !/^(http|amqp)/.test(metadata.text("host") ?? ""))
+        metadata.assume("protocol", "amqp, which counts no message that is being worked on");
+      noteOperation(metadata);
       const length = http && !metadata.flag("excludeUnacknowledged", false) ? "backlog" : "visible";
       const measure = mode === "QueueLength" ? length : RABBITMQ_MODES.get(mode);
       return { targetKeys: ["value", "queueLength"], defaultTarget: 20, activationKeys: ["activationValue"], measure };
@@ -156,12 +178,15 @@ const SCALERS = new Map<string, (metadata: Metadata) => Scaler>(
         capsAtPartitions,
       };
     },
-    "azure-servicebus": (): Scaler => ({
-      targetKeys: ["messageCount"],
-      defaultTarget: 5,
-      activationKeys: ["activationMessageCount"],
-      measure: "backlog",
-    }),
+    "azure-servicebus": (metadata: Metadata): Scaler => {
+      noteOperation(metadata);
+      return {
+        targetKeys: ["messageCount"],
+        defaultTarget: 5,
+        activationKeys: ["activationMessageCount"],
+        measure: "backlog",
+      };
+    },
     "gcp-pubsub": (metadata: Metadata): Scaler => {
       metadata.notModelled("aggregation");
       const measures: Record<string, Measure | undefined> = {
@@ -199,6 +224,9 @@ const SCALERS = new Map<string, (metadata: Metadata) => Scaler>(
 );
 
 export const TRIGGER_TYPES = [...SCALERS.keys(), "cpu", "memory"];
+
+/** The scalers that ask the broker itself. The others read a monitoring system, whose delay is not known. */
+export const DIRECT_TRIGGERS = ["aws-sqs-queue", "rabbitmq", "kafka", "azure-servicebus", "redis"];
 
 /** Undefined for a type that is not modelled. */
 export function scalerOf(type: string, metadata: Metadata): Scaler | undefined {

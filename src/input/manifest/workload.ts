@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Amount, RolloutStrategy, WorkloadSpec } from "../../models/pods/settings.js";
 import type { Container, PodTemplate, Resources } from "../../models/pods/template.js";
 import { isEnabled, type Release } from "../../models/release.js";
@@ -28,10 +29,16 @@ export const DEFAULT_STRATEGY: RolloutStrategy = {
 };
 const WELL_KNOWN_SIDECAR = /^(istio-proxy|linkerd-proxy|envoy|cloud-?sql-proxy|datadog-agent|fluent-?bit|vault-agent)/;
 
+/** Among copies, as for two environments, the one in the autoscaler's own namespace, file or folder is meant. */
 export function findWorkload({ scaleTargetRef, object }: Autoscaler, objects: KubeObject[]): KubeObject | undefined {
-  return objects.find(
+  const matches = objects.filter(
     (other) => other.kind === scaleTargetRef.kind && other.name === scaleTargetRef.name && sameNamespace(other, object),
   );
+  if (matches.length < 2) return matches[0];
+  const { file } = object.field.place;
+  const nearness = ({ namespace, field: { place } }: KubeObject): number =>
+    4 * +(namespace === object.namespace) + 2 * +(place.file === file) + +(dirname(place.file) === dirname(file));
+  return matches.reduce((best, other) => (nearness(other) > nearness(best) ? other : best));
 }
 
 /** The pod template of a workload, wherever its kind keeps it. */

@@ -1,0 +1,26 @@
+import { isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
+
+/** Every digit down to thousandths, which is all that the controller sees. */
+export function formatExact(value: number): string {
+  const [whole, fraction] = String(Number(value.toFixed(3))).split(".");
+  return `${whole.replace(/\B(?=(\d{3})+$)/g, ",")}${fraction ? `.${fraction}` : ""}`;
+}
+
+/** A level of the metric in its target's unit. Unlike `formatMetric`, it keeps the digits that a threshold needs. */
+export function formatLevel(
+  { targetType, resource }: Pick<MetricSpec, "targetType" | "resource">,
+  value: number,
+): string {
+  if (targetType === "Utilization") return `${formatExact(value)}%`;
+  if (resource === "cpu") return `${formatExact(value * 1000)}m`;
+  return resource === "memory" ? `${formatExact(value / 2 ** 20)}Mi` : formatExact(value);
+}
+
+export function formatTarget(metric: MetricSpec): string {
+  return formatLevel(metric, metric.targetMilli / 1000);
+}
+
+/** Whether the metric is one total that the target shares out among the pods. */
+export function isShared(metric: MetricSpec): boolean {
+  return metric.targetType === "AverageValue" && !isPerPod(metric);
+}

@@ -1,0 +1,87 @@
+// Puts "what if" questions to the one controller, so that no command works a decision out by itself.
+import { HpaController } from "../../models/hpa/controller.js";
+import type { Decision } from "../../models/hpa/decision.js";
+import type { Observation, ObservedPod, Reading } from "../../models/hpa/observation.js";
+import { type ControllerSettings, type HpaSpec, isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
+import { LIMITS } from "../../sim/limits.js";
+
+/** For each metric, its level in thousandths of the target's unit (the total, or one pod's figure), or why it has none. */
+export type Levels = (number | string)[];
+
+/** A sample against this request is a percentage in thousandths. */
+const REQUEST_MILLI = 100_000;
+const LONG_SECONDS = 1e6;
+const WARM_POD: ObservedPod = {
+  phase: "Running",
+  ready: true,
+  deleting: false,
+  startedAtSeconds: -LONG_SECONDS,
+  readyChangedAtSeconds: -LONG_SECONDS,
+};
+
+/** A controller whose pods are all ready, warm and alike. */
+export class Probe {
+  private readonly controller: HpaController;
+
+  constructor(spec: HpaSpec, settings: ControllerSettings) {
+    const metrics = spec.metrics.map((metric) => ({ ...metric, container: undefined }));
+    const requestsMilli = Object.fromEntries(metrics.map(({ resource = "" }) => [resource, REQUEST_MILLI]));
+    const containers = [{ name: "app", nativeSidecar: false, requestsMilli, limitsMilli: {} }];
+    this.controller = new HpaController({ ...spec, metrics }, settings, { containers, requestsMilli: {} });
+  }
+
+  sync(seconds: number, replicas: number, levels: Levels): Decision {
+    const { metrics } = this.controller.spec;
+    const pods: Observation["pods"] = new Array(Math.min(replicas, LIMITS.livePods)).fill(WARM_POD);
+    const read = (metric: MetricSpec): Reading => {
+      const milli = levels[metrics.indexOf(metric)];
+      if (typeof milli === "string") return { kind: "error", why: milli };
+      if (!isPerPod(metric)) return { kind: "total", milli, ageSeconds: 0 };
+      const samples = new Array(pods.length).fill({ milli, atSeconds: seconds, windowSeconds: 0 });
+      return { kind: "pods", samples, ageSeconds: 0 };
+    };
+    return this.controller.sync({ seconds, currentReplicas: replicas, existingReplicas: replicas, pods, read });
+  }
+}
+
+/** The decision when no window and no policy remembers anything. */
+export function decideAfresh(spec: HpaSpec, settings: ControllerSettings, replicas: number, levels: Levels): Decision {
+  const probe = new Probe(spec, settings);
+  // A first sync remembers the count that it finds. By the second, that has left every window.
+  probe.sync(0, replicas, levels);
+  return probe.sync(LONG_SECONDS + settings.downscaleStabilizationSeconds, replicas, levels);
+}
+
+/** A level at which the count changes, and the count that follows. */
+export interface Threshold {
+  milli: number;
+  replicas: number;
+}
+
+/** The lowest level of one metric that adds pods, and the highest that removes some. Unset where no level does. */
+export function thresholdsOf(
+  spec: HpaSpec,
+  metric: MetricSpec,
+  settings: ControllerSettings,
+  replicas: number,
+): { up?: Threshold; down?: Threshold } {
+  if (replicas < spec.minReplicas || replicas > spec.maxReplicas) return {};
+  // The controller sees whole percents, and memory comes in whole bytes.
+  const step = metric.targetType === "Utilization" || metric.resource === "memory" ? 1000 : 1;
+  const alone = { ...spec, metrics: [metric] };
+  const desiredAt = (steps: number): number => decideAfresh(alone, settings, replicas, [steps * step]).desired;
+  const top = Math.ceil(Math.min(2 ** 52, metric.targetMilli * 1024 * Math.max(1, replicas)) / step);
+  const firstWhere = (holds: (desired: number) => boolean): number | undefined => {
+    if (!holds(desiredAt(top))) return undefined;
+    let [low, high] = [-1, top];
+    while (high - low > 1) {
+      const middle = low + Math.floor((high - low) / 2);
+      if (holds(desiredAt(middle))) high = middle;
+      else low = middle;
+    }
+    return high;
+  };
+  const at = (steps: number): Threshold => ({ milli: steps * step, replicas: desiredAt(steps) });
+  const [up, steady] = [firstWhere((desired) => desired > replicas), firstWhere((desired) => desired >= replicas)];
+  return { up: up === undefined ? undefined : at(up), down: steady ? at(steady - 1) : undefined };
+}

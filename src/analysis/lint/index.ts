@@ -1,0 +1,188 @@
+// Runs the rules over manifests, or over a scenario's targets.
+import type { Diagnostic, Place } from "../../engine/diagnostic.js";
+import { didYouMean, InputError, inputError, Problems } from "../../input/diagnostics.js";
+import type { Autoscaler } from "../../input/manifest/autoscaler.js";
+import { autoscalerObjects, readAutoscaler } from "../../input/manifest/autoscalers.js";
+import { isSameObject, type KubeObject } from "../../input/manifest/objects.js";
+import { kindsAmong } from "../../input/manifest/read.js";
+import { findWorkload, readPreStop, readWorkload, type WorkloadManifest } from "../../input/manifest/workload.js";
+import type { LoadedScenario } from "../../input/scenario/build.js";
+import { type ControllerSettings, DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
+import type { Release } from "../../models/release.js";
+import type { Subject } from "./rule.js";
+import { RULES } from "./rules.js";
+
+export const IGNORE_ANNOTATION = "hpa-sim/ignore";
+
+export interface LintReport {
+  /** Each autoscaler that was checked, and whether its workload was at hand. */
+  checked: { kind: string; name: string; namespace?: string; workloadFound: boolean }[];
+  /** A finding's `code` is its rule. */
+  findings: Diagnostic[];
+  /** The findings that were suppressed. */
+  ignored: Diagnostic[];
+  /** What could not be checked, and why. */
+  skipped: Diagnostic[];
+}
+
+const SEVERITIES = new Map(RULES.map(({ name, severity }) => [name, severity]));
+/** The reader's errors for an object that may be sound, but is beyond it. */
+const BEYOND_THE_READER = ["scaled-job", "formula-not-modelled"];
+
+/** Throws an InputError if a manifest cannot be read, or there is no autoscaler to check. */
+export function lintManifests(
+  objects: KubeObject[],
+  release: Release = { featureGates: {} },
+  ignore: string[] = [],
+): LintReport {
+  const settings = { ...DEFAULT_CONTROLLER, ...release };
+  const linter = new Linter(ignore, objects);
+  const { report } = linter;
+  const read = autoscalerObjects(objects).map((object) => {
+    const problems = new Problems();
+    const autoscaler = readAutoscaler(object, objects, release, problems);
+    const workload = autoscaler && workloadOf(autoscaler, objects, settings, problems);
+    return { object, autoscaler, workload, problems };
+  });
+  const unreadable = read
+    .flatMap(({ problems }) => problems.errors)
+    .filter(({ code }) => !SEVERITIES.has(code) && !BEYOND_THE_READER.includes(code));
+  if (unreadable.length > 0) throw new InputError(unreadable);
+
+  const autoscalers = read.flatMap(({ autoscaler }) => autoscaler ?? []);
+  for (const { object, autoscaler, workload, problems } of read) {
+    const beyond = problems.errors.filter(({ code }) => BEYOND_THE_READER.includes(code));
+    report.skipped.push(...beyond.map((problem): Diagnostic => ({ ...problem, severity: "warning" })));
+    for (const problem of problems.all) linter.add(problem, [object, workload?.object]);
+    if (autoscaler)
+      linter.check({ autoscaler, workload, others: othersOf(autoscaler, autoscalers), objects, settings });
+    else if (beyond.length < problems.errors.length) linter.count(object, false);
+  }
+  if (report.checked.length > 0) return linter.finish();
+  throw inputError(
+    "no-autoscaler",
+    `There is nothing to lint.${report.skipped.map(({ message }) => ` ${message}`).join("") || kindsAmong(objects)}`,
+    "Give the file with the HorizontalPodAutoscaler or ScaledObject, and the workload's too.",
+  );
+}
+
+/** The findings on a scenario's targets, with the notes that need its numbers. */
+export function lintScenario(loaded: LoadedScenario): Diagnostic[] {
+  return scenarioReport(loaded).findings;
+}
+
+export function scenarioReport(
+  { scenario, objects, autoscalers, lintIgnore }: LoadedScenario,
+  ignore: string[] = [],
+): LintReport {
+  const settings = scenario.cluster;
+  const linter = new Linter([...lintIgnore, ...ignore], objects);
+  const bystanders = autoscalerObjects(objects)
+    .filter((object) => !autoscalers.some((target) => isSameObject(target.object, object)))
+    .flatMap((object) => readAutoscaler(object, objects, settings, new Problems()) ?? []);
+  const subjects = autoscalers.map(
+    (autoscaler, index): Subject => ({
+      autoscaler,
+      workload: workloadOf(autoscaler, objects, settings, new Problems()),
+      others: othersOf(autoscaler, [...autoscalers, ...bystanders]),
+      objects,
+      settings,
+      run: { scenario, target: scenario.targets[index] },
+    }),
+  );
+  // The loader has read the targets already, and kept what the reader found.
+  const holders = subjects.flatMap(({ autoscaler, workload }) => [autoscaler.object, workload?.object]);
+  for (const warning of scenario.warnings) linter.add(warning, holders);
+  for (const subject of subjects) linter.check(subject);
+  return linter.finish();
+}
+
+/** The report on a scenario that did not load. Throws the error again unless the rules account for all of it. */
+export function refusalReport(error: InputError, ignore: string[]): LintReport {
+  const linter = new Linter(ignore, []);
+  // Ignoring a refusal would pass a scenario on which no other rule has run.
+  if (error.diagnostics.some(({ code }) => !SEVERITIES.has(code) || ignore.includes(code))) throw error;
+  for (const diagnostic of error.diagnostics) linter.add(diagnostic, []);
+  return linter.finish();
+}
+
+function workloadOf(
+  autoscaler: Autoscaler,
+  objects: KubeObject[],
+  settings: ControllerSettings,
+  problems: Problems,
+): WorkloadManifest | undefined {
+  const object = findWorkload(autoscaler, objects);
+  const workload = object && readWorkload(object, objects, settings, problems);
+  if (workload)
+    for (const { name } of workload.spec.template.containers) readPreStop(workload, name, settings, problems);
+  return workload;
+}
+
+/** A second copy of one object, as in a base and its overlay, is not another autoscaler. */
+function othersOf(autoscaler: Autoscaler, all: Autoscaler[]): Autoscaler[] {
+  return all.filter(({ object }) => !isSameObject(object, autoscaler.object));
+}
+
+/** Gives each finding its rule's severity, and keeps it or sets it aside. */
+class Linter {
+  readonly report: LintReport = { checked: [], findings: [], ignored: [], skipped: [] };
+  private readonly kept = new Problems();
+  private readonly ignored = new Problems();
+
+  constructor(
+    private readonly ignore: string[],
+    objects: KubeObject[],
+  ) {
+    const problems = new Problems();
+    const checkName = (name: string, at?: Place): void => {
+      if (!SEVERITIES.has(name))
+        problems.error(
+          "unknown-rule",
+          `There is no lint rule named ${name}.`,
+          didYouMean(name, [...SEVERITIES.keys()]),
+          at,
+        );
+    };
+    for (const name of ignore) checkName(name);
+    for (const object of objects)
+      for (const name of ignoredBy(object))
+        checkName(name, object.field.get("metadata", "annotations", IGNORE_ANNOTATION).place);
+    problems.throwIfErrors();
+  }
+
+  /** Passes over a diagnostic that belongs to no rule. */
+  add(diagnostic: Diagnostic, holders: (KubeObject | undefined)[]): void {
+    const { code } = diagnostic;
+    const severity = SEVERITIES.get(code);
+    const off = this.ignore.includes(code) || holders.some((holder) => holder && ignoredBy(holder).includes(code));
+    if (severity) (off ? this.ignored : this.kept).add({ ...diagnostic, severity });
+  }
+
+  check(subject: Subject): void {
+    const { autoscaler, workload } = subject;
+    this.count(autoscaler.object, workload !== undefined);
+    for (const { name: code, severity, check } of RULES)
+      for (const { field, message, hint, holder } of check?.(subject) ?? [])
+        this.add({ severity, code, message, hint, at: field.place }, [autoscaler.object, workload?.object, holder]);
+  }
+
+  count({ kind, name, namespace }: KubeObject, workloadFound: boolean): void {
+    this.report.checked.push({ kind, name, namespace, workloadFound });
+  }
+
+  finish(): LintReport {
+    const files = [...new Set(this.kept.all.map(({ at }) => at?.file))];
+    const findings = this.kept.all.toSorted(
+      (a, b) => files.indexOf(a.at?.file) - files.indexOf(b.at?.file) || (a.at?.line ?? 0) - (b.at?.line ?? 0),
+    );
+    return { ...this.report, findings, ignored: this.ignored.all };
+  }
+}
+
+function ignoredBy({ field }: KubeObject): string[] {
+  const names = field.get("metadata", "annotations", IGNORE_ANNOTATION).value ?? "";
+  return String(names)
+    .split(/[\s,]+/)
+    .filter(Boolean);
+}

@@ -1,0 +1,109 @@
+// The checks on what only a ScaledObject has.
+import { formatDuration, formatShare } from "../../engine/format.js";
+import { Problems } from "../../input/diagnostics.js";
+import { cronShape } from "../../input/scenario/cron.js";
+import { downWindowSeconds, type MetricSpec, toleranceOf } from "../../models/hpa/spec.js";
+import { decideAfresh, Probe } from "../explain/probe.js";
+import type { Finding, Subject } from "./rule.js";
+
+const SYNC_SECONDS = 15;
+const LONGEST_COOLDOWN_SECONDS = 7 * 86_400;
+const ANY_TOTAL: MetricSpec = { name: "any", type: "External", targetType: "AverageValue", targetMilli: 1000 };
+
+/** What a cluster refuses, though its meaning is plain enough to simulate. */
+export function refusedTriggers({ autoscaler }: Subject): Finding[] {
+  return autoscaler.metrics.flatMap(({ trigger, field }) => {
+    if (!trigger) return [];
+    const metadata = field.get("metadata");
+    const unquoted = metadata.keys
+      .map((key) => metadata.get(key))
+      .filter(({ value }) => typeof value === "number" || typeof value === "boolean")
+      .map((value) => ({
+        field: value,
+        message: `${value.name} must be text, so the API server refuses ${value.value}.`,
+        hint: `Write "${value.value}", in quotes.`,
+      }));
+    const problems = new Problems();
+    const { cron } = trigger;
+    if (cron) problems.attempt(() => cronShape(cron, 0, 1));
+    return [...unquoted, ...problems.all.map(({ message, hint = "" }) => ({ field: metadata, message, hint }))];
+  });
+}
+
+export function cooldownUnused({ autoscaler, settings }: Subject): Finding[] {
+  const { hpa, keda } = autoscaler.policy;
+  const field = autoscaler.object.field.get("spec", "cooldownPeriod");
+  if (!keda || !field.present || keda.minReplicaCount === 0 || keda.idleReplicaCount !== undefined) return [];
+  return [
+    {
+      field,
+      message: `cooldownPeriod: ${keda.cooldownPeriodSeconds} has no effect. It delays only the step to 0, and the minimum is ${keda.minReplicaCount}. Scale-down waits for the HPA's window of ${formatDuration(downWindowSeconds(hpa, settings))}.`,
+      hint: "Remove it. To delay scale-down, set advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds.",
+    },
+  ];
+}
+
+export function zeroBypasses({ autoscaler, settings }: Subject): Finding[] {
+  const { hpa, keda } = autoscaler.policy;
+  const field = autoscaler.fields.behavior.get("scaleDown");
+  if (!keda || !field.present || keda.pausedScaleIn || (keda.idleReplicaCount ?? keda.minReplicaCount) > 0) return [];
+  const cooldown = keda.cooldownPeriodSeconds;
+  const probe = new Probe({ ...hpa, metrics: [ANY_TOTAL] }, settings);
+  let replicas = hpa.maxReplicas;
+  const end = Math.min(cooldown, LONGEST_COOLDOWN_SECONDS);
+  for (let seconds = 0; seconds < end + SYNC_SECONDS && replicas > hpa.minReplicas; seconds += SYNC_SECONDS)
+    replicas = probe.sync(seconds, replicas, [0]).desired;
+  if (replicas <= hpa.minReplicas) return [];
+  return [
+    {
+      field,
+      message: `KEDA goes straight to 0 after ${formatDuration(cooldown)} with no active trigger, past this policy. Coming down from ${hpa.maxReplicas}, the policy would still keep ${replicas} pods then.`,
+      hint: "Lengthen cooldownPeriod, or keep a minimum of 1 with no idleReplicaCount.",
+    },
+  ];
+}
+
+export function lowFallback({ autoscaler }: Subject): Finding[] {
+  const { hpa, keda } = autoscaler.policy;
+  const { fallback } = keda ?? {};
+  if (fallback?.behavior !== "static") return [];
+  const count = Math.max(fallback.replicas, hpa.minReplicas);
+  if (count > hpa.maxReplicas / 4 || hpa.maxReplicas - count < 5) return [];
+  return [
+    {
+      field: autoscaler.object.field.get("spec", "fallback", "replicas"),
+      message: `After ${fallback.failureThreshold + 1} failed reads in a row, the fallback asks for ${fallback.replicas}. A metric outage at the maximum of ${hpa.maxReplicas} can remove ${hpa.maxReplicas - count} busy pods.`,
+      hint: "Set fallback.behavior: currentReplicasIfHigher (KEDA 2.17 and later), or raise fallback.replicas.",
+    },
+  ];
+}
+
+export function defaultMax({ autoscaler: { policy, fields } }: Subject): Finding[] {
+  if (!policy.keda || fields.maxReplicas.present) return [];
+  return [
+    {
+      field: fields.maxReplicas,
+      message: `With no maxReplicaCount, KEDA scales up to ${policy.hpa.maxReplicas} pods.`,
+      hint: "Set it to what the nodes, and whatever the pods call, can take.",
+    },
+  ];
+}
+
+export function cronMissed({ autoscaler, settings }: Subject): Finding[] {
+  const { hpa } = autoscaler.policy;
+  return autoscaler.metrics.flatMap(({ trigger, spec, field }) => {
+    const wanted = trigger?.cron?.desiredReplicas ?? 0;
+    if (!Number.isInteger(wanted) || wanted > hpa.maxReplicas || !hpa.metrics.includes(spec)) return [];
+    const sticksAt = (replicas: number): boolean =>
+      decideAfresh({ ...hpa, metrics: [spec] }, settings, replicas, [wanted * 1000]).proposed === replicas;
+    let lowest = wanted;
+    while (lowest > hpa.minReplicas && wanted - lowest < 1000 && sticksAt(lowest - 1)) lowest--;
+    if (lowest === wanted) return [];
+    const counts = lowest === wanted - 1 ? `${lowest}` : `${lowest} to ${wanted - 1}`;
+    return {
+      field: field.get("metadata", "desiredReplicas"),
+      message: `At ${counts} pods, ${wanted} is within the HPA's tolerance of ${formatShare(toleranceOf(hpa, settings).up)}, so the count stays short of it.`,
+      hint: `If ${wanted} is a hard floor, ask for ${Math.ceil(wanted * (1 + toleranceOf(hpa, settings).up))}.`,
+    };
+  });
+}

@@ -1,0 +1,219 @@
+// The checks on an autoscaler's API version, metrics and targets.
+import { formatDuration, plural } from "../../engine/format.js";
+import { isRecord } from "../../input/field.js";
+import type { Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
+import { scalesSameWorkload } from "../../input/manifest/autoscalers.js";
+import { HPA_VERSIONS } from "../../input/manifest/hpa.js";
+import {
+  canonicalJson,
+  definitionOf,
+  likelyMeasure,
+  looksLikeDatadog,
+  metricStatsOf,
+  queryTextOf,
+} from "../../input/manifest/meaning.js";
+import { isLiveDump, sameNamespace } from "../../input/manifest/objects.js";
+import { parseNumber } from "../../input/units.js";
+import { downWindowSeconds } from "../../models/hpa/spec.js";
+import { atLeast } from "../../models/release.js";
+import { formatExact, formatLevel, formatTarget, isShared } from "../explain/amounts.js";
+import { Probe, thresholdsOf } from "../explain/probe.js";
+import type { Finding, Subject } from "./rule.js";
+
+const DEPRECATED_SINCE = new Map([
+  ["autoscaling/v2beta1", 22],
+  ["autoscaling/v2beta2", 23],
+]);
+const CLOUDWATCH_LEVEL = /^Approximate|Utilization$|(Lag|Age|Depth|Backlog)(Milliseconds)?$/;
+
+/** The metrics whose own target counts. Under a KEDA formula, a trigger's does not. */
+function targeted({ metrics, policy }: Autoscaler): DeclaredMetric[] {
+  return metrics.filter(({ spec }) => policy.hpa.metrics.includes(spec));
+}
+
+function leastOf({ policy: { hpa, keda } }: Autoscaler): number {
+  return keda?.idleReplicaCount ?? keda?.minReplicaCount ?? hpa.minReplicas;
+}
+
+export function deprecatedVersion({ autoscaler: { object }, settings }: Subject): Finding[] {
+  const { apiVersion } = object;
+  const field = object.field.get("apiVersion");
+  if (apiVersion.startsWith("keda.k8s.io/"))
+    return [
+      { field, message: `${apiVersion} is KEDA 1's API, which KEDA 2 does not read.`, hint: "Use keda.sh/v1alpha1." },
+    ];
+  const since = DEPRECATED_SINCE.get(apiVersion);
+  // A dump is in whatever version kubectl asked for.
+  if (since === undefined || !atLeast(settings, since) || isLiveDump(object)) return [];
+  return [
+    {
+      field,
+      message: `${apiVersion} is deprecated since Kubernetes 1.${since}, and cannot be applied from 1.${(HPA_VERSIONS.get(apiVersion)?.last ?? 0) + 1}.`,
+      hint: `Use ${atLeast(settings, 23) ? "autoscaling/v2" : "autoscaling/v2beta2"}. \`hpa-sim diff\` checks that the new manifest means the same.`,
+    },
+  ];
+}
+
+export function typeMismatch({ autoscaler }: Subject): Finding[] {
+  return autoscaler.metrics.flatMap(({ spec, declaredType }, index) => {
+    if (declaredType === undefined || declaredType === spec.targetType) return [];
+    const field = autoscaler.fields.targets[index];
+    const unit = { Utilization: "of the request", AverageValue: "a pod", Value: "in all" }[spec.targetType];
+    const effect = spec.unusable
+      ? `The controller cannot compute ${spec.name} (FailedGetObjectMetric)`
+      : `The field decides, so ${spec.name} is held at ${formatTarget(spec)} ${unit}`;
+    return {
+      field,
+      message: `The target's type is ${declaredType}, but ${field.path.at(-1)} is set. ${effect}.`,
+      hint: `Write type: ${spec.targetType}, or set the field that goes with ${declaredType}.`,
+    };
+  });
+}
+
+export function valueOnBacklog({ autoscaler, objects, settings }: Subject): Finding[] {
+  const { hpa } = autoscaler.policy;
+  return targeted(autoscaler).flatMap((metric) => {
+    const { spec } = metric;
+    const measure = likelyMeasure(metric, definitionOf(metric, autoscaler, objects));
+    if (spec.targetType !== "Value" || spec.unusable || (measure !== "visible" && measure !== "backlog")) return [];
+    const probe = new Probe({ ...hpa, metrics: [spec], behavior: undefined }, settings);
+    const counts = [Math.max(1, hpa.minReplicas)];
+    while (counts.length < 5 && counts[counts.length - 1] < hpa.maxReplicas)
+      counts.push(probe.sync(15 * counts.length, counts[counts.length - 1], [2 * spec.targetMilli]).desired);
+    const rest = counts.at(-1) === hpa.maxReplicas ? "" : ` and on to ${hpa.maxReplicas}`;
+    return {
+      field: autoscaler.fields.targets[hpa.metrics.indexOf(spec)],
+      message: `A Value target multiplies the ready pods by backlog / ${formatTarget(spec)} at every sync. A backlog that stays at ${formatExact(spec.targetMilli / 500)} takes the count through ${counts.join(", ")}${rest}.`,
+      hint: `Use ${metric.trigger ? "metricType: " : ""}AverageValue, with the backlog that one pod should have.`,
+    };
+  });
+}
+
+export function visibleOnly({ autoscaler, objects }: Subject): Finding[] {
+  const measures = autoscaler.metrics.map((metric) => likelyMeasure(metric, definitionOf(metric, autoscaler, objects)));
+  // Another metric that sees the work in progress keeps the pods.
+  if (measures.includes("inFlight") || measures.includes("backlog")) return [];
+  return autoscaler.metrics.flatMap((metric, index) => {
+    const { type } = metric.trigger ?? {};
+    const setting = ["scaleOnInFlight", "excludeUnacknowledged"]
+      .map((key) => metric.field.get("metadata", key))
+      .find(({ present }) => present);
+    // A Redis list, and RabbitMQ over AMQP, have nothing else to count.
+    if (measures[index] !== "visible" || type === "redis" || (type === "rabbitmq" && !setting)) return [];
+    return {
+      field: setting ?? metric.field,
+      holder: definitionOf(metric, autoscaler, objects),
+      message: `${metric.spec.name} counts only the messages that wait. When all are being worked on it reads 0, and the count falls toward ${leastOf(autoscaler)} while the pods are busy.`,
+      hint: setting
+        ? `Remove ${setting.path.at(-1)}.`
+        : "Add the messages in flight: on SQS, ApproximateNumberOfMessagesNotVisible.",
+    };
+  });
+}
+
+export function memoryTarget({ autoscaler, settings }: Subject): Finding[] {
+  const { hpa } = autoscaler.policy;
+  const least = Math.max(1, hpa.minReplicas);
+  return hpa.metrics.flatMap((metric, index) => {
+    if (metric.resource !== "memory" || least >= hpa.maxReplicas) return [];
+    const steps = [...new Set([hpa.maxReplicas, least + 1])].flatMap((pods) => {
+      const { down } = thresholdsOf(hpa, metric, settings, pods);
+      return down ? `${formatLevel(metric, down.milli / 1000)} to shrink from ${pods} pods` : [];
+    });
+    const needed =
+      steps.length > 0 ? ` Against ${formatTarget(metric)}, it must fall to ${steps.join(", and to ")}.` : "";
+    return {
+      field: autoscaler.fields.targets[index],
+      message: `Most processes keep their memory when load falls, and more pods do not lower it.${needed}`,
+      hint: "Scale on CPU, a rate or a backlog, unless a pod's memory does follow its load.",
+    };
+  });
+}
+
+export function emptyAsZero({ autoscaler, objects, settings }: Subject): Finding[] {
+  const { hpa, keda } = autoscaler.policy;
+  const least = leastOf(autoscaler);
+  const wait = keda && least === 0 ? keda.cooldownPeriodSeconds : downWindowSeconds(hpa, settings);
+  return autoscaler.metrics.flatMap((metric) => {
+    const definition = definitionOf(metric, autoscaler, objects);
+    const filler = /\bvector\(\s*0\s*\)|\bdefault_zero\b|\bfill\(\s*zero\b/.exec(queryTextOf(metric, definition))?.[0];
+    if ((!filler && metric.trigger?.pipeline?.missing !== 0) || least >= hpa.maxReplicas) return [];
+    const key = metric.trigger?.type === "datadog" ? "metricUnavailableValue" : "ignoreNullValues";
+    const mend = key === "ignoreNullValues" ? 'Set ignoreNullValues: "false"' : `Remove ${key}`;
+    const falls = autoscaler.metrics.length > 1 ? "can fall" : "falls";
+    return {
+      field: definition?.field.get("spec", "query") ?? metric.field.get("metadata", filler ? "query" : key),
+      holder: definition,
+      message: `An empty result for ${metric.spec.name} is read as 0. If the series goes missing for ${formatDuration(wait)}, the count ${falls} toward ${least}, whatever the load.`,
+      hint: `${filler ? `Take ${filler} out of the query` : mend}, so that no data is an error and the count holds.`,
+    };
+  });
+}
+
+export function sumOfGauge({ autoscaler, objects }: Subject): Finding[] {
+  return autoscaler.metrics.flatMap((metric) => {
+    const definition = definitionOf(metric, autoscaler, objects);
+    const metadata = metric.field.get("metadata");
+    const series =
+      metric.trigger?.type === "aws-cloudwatch"
+        ? [[metadata.get("metricStat"), metadata.get("metricName"), metadata.get("metricStatPeriod")]]
+        : metricStatsOf(definition).map((stat) => [
+            stat.get("stat"),
+            stat.get("metric", "metricName"),
+            stat.get("period"),
+          ]);
+    return series.flatMap(([field, name, period]) => {
+      if (field.text !== "Sum" || !CLOUDWATCH_LEVEL.test(name.text ?? "")) return [];
+      const seconds = parseNumber(period.value) ?? 300;
+      const effect =
+        seconds > 60
+          ? `Its Sum over ${formatDuration(seconds)} is about ${formatExact(seconds / 60)} times the level, so the target of ${formatTarget(metric.spec)} acts like ${formatExact(((metric.spec.targetMilli / 1000) * 60) / seconds)}`
+          : `Its Sum is the level times the samples in the period, so the target of ${formatTarget(metric.spec)} holds only while there is just one`;
+      return {
+        field,
+        holder: definition,
+        message: `${name.text} is a level. ${effect}.`,
+        hint: "Use Maximum or Average.",
+      };
+    });
+  });
+}
+
+/** The same for two metrics that read one series, whatever their targets. */
+function seriesOf({ spec, query, trigger }: DeclaredMetric): string {
+  if (!trigger) return canonicalJson([spec.type, query]);
+  const entries = Object.entries(isRecord(query.selector) ? query.selector : {});
+  const source = entries.filter(([key]) => !/^(activation|target)|threshold|length$|value$|count$/i.test(key));
+  return canonicalJson([trigger.type, Object.fromEntries(source)]);
+}
+
+export function duplicateQuery({ autoscaler, others }: Subject): Finding[] {
+  return autoscaler.metrics.filter(looksLikeDatadog).flatMap((metric) => {
+    const rivals = others.filter(({ metrics }) => metrics.some((other) => seriesOf(other) === seriesOf(metric)));
+    if (rivals.length === 0) return [];
+    return {
+      field: metric.field,
+      message: `${[autoscaler, ...rivals].map(({ name }) => name).join(" and ")} have the same query for ${metric.query.name}. A Datadog Cluster Agent before 1.9 fails all ${rivals.length + 1} (FailedGetExternalMetric).`,
+      hint: "Use Cluster Agent 1.9 or later, or name one DatadogMetric object in each HPA.",
+    };
+  });
+}
+
+export function sharedTotal({ autoscaler, others }: Subject): Finding[] {
+  const totalsOf = (each: Autoscaler): DeclaredMetric[] =>
+    targeted(each).filter(({ spec, trigger }) => isShared(spec) && !trigger?.cron);
+  const neighbours = others.filter(
+    (other) => sameNamespace(other.object, autoscaler.object) && !scalesSameWorkload(other, autoscaler),
+  );
+  return totalsOf(autoscaler).flatMap((metric) => {
+    const series = seriesOf(metric);
+    const rivals = neighbours.filter((other) => totalsOf(other).some((total) => seriesOf(total) === series));
+    if (rivals.length === 0) return [];
+    const count = rivals.length + 1;
+    return {
+      field: metric.field,
+      message: `${[autoscaler, ...rivals].map(({ name }) => name).join(" and ")} each size for the whole of ${metric.spec.name}. Every ${formatTarget(metric.spec)} of it adds ${plural(1, "pod")} here, and pods to the ${count === 2 ? "other" : `${count - 1} others`} too.`,
+      hint: `If they share the work, multiply each target by ${count}, or give each its own series.`,
+    };
+  });
+}

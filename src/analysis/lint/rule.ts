@@ -1,0 +1,46 @@
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { Scenario, Target } from "../../engine/scenario.js";
+import type { Field } from "../../input/field.js";
+import type { Autoscaler } from "../../input/manifest/autoscaler.js";
+import type { KubeObject } from "../../input/manifest/objects.js";
+import type { WorkloadManifest } from "../../input/manifest/workload.js";
+import type { ControllerSettings } from "../../models/hpa/spec.js";
+
+/** One autoscaler, with all that is known around it. */
+export interface Subject {
+  autoscaler: Autoscaler;
+  workload?: WorkloadManifest;
+  /** The other autoscalers among the manifests. */
+  others: Autoscaler[];
+  objects: KubeObject[];
+  settings: ControllerSettings;
+  /** Present when a scenario is linted. */
+  run?: { scenario: Scenario; target: Target };
+}
+
+export interface Finding {
+  field: Field;
+  /** The consequence, in the manifest's own numbers. */
+  message: string;
+  /** The mend. */
+  hint: string;
+  /** The object that holds the field, if that is neither the autoscaler nor its workload. */
+  holder?: KubeObject;
+}
+
+export type Check = (subject: Subject) => Finding[];
+
+export interface Rule {
+  /** Never changes: users write it in manifests and scripts. */
+  name: string;
+  severity: Diagnostic["severity"];
+  /** One sentence, for `lint --rules` and docs/lint.md. */
+  summary: string;
+  /** Unset if the manifest reader alone reports it, under the rule's name. */
+  check?: Check;
+}
+
+/** `Deployment orders`. */
+export function titleOf({ kind, name }: { kind: string; name: string }): string {
+  return `${kind} ${name}`;
+}

@@ -1,0 +1,51 @@
+// Every rule. To add one: a row here, its check beside its kind, a pair of cases in test/lint, a row in docs/lint.md.
+import * as keda from "./keda.js";
+import * as metrics from "./metrics.js";
+import type { Check, Rule } from "./rule.js";
+import * as scenario from "./scenario.js";
+import * as workload from "./workload.js";
+
+const ruleOf =
+  (severity: Rule["severity"]) =>
+  (name: string, summary: string, check?: Check): Rule => ({ name, severity, summary, check });
+const [error, warning, note] = [ruleOf("error"), ruleOf("warning"), ruleOf("note")];
+
+export const RULES: readonly Rule[] = [
+  error("invalid-manifest", "The API server or KEDA would refuse the object.", keda.refusedTriggers),
+  error("api-version-not-served", "The stated release does not serve the API version."),
+  error("dropped-field", "The API server would drop a key, so it has no effect."),
+  error("missing-request", "A utilization target has a container with no request.", workload.missingRequest),
+  error("duplicate-autoscaler", "Two autoscalers scale one workload.", workload.duplicateAutoscaler),
+  error("replicas-zero", "The workload sets `replicas: 0` under a plain HPA.", workload.replicasZero),
+  error("keda-zero-with-resource-triggers", "The minimum is 0, with only cpu or memory triggers."),
+  error("keda-idle-not-below-min", "`idleReplicaCount` is not below `minReplicaCount`."),
+  error("keda-cron-empty", "A cron trigger starts when it ends."),
+
+  warning("replicas-set", "The scaled workload sets `replicas`.", workload.replicasSet),
+  warning("api-version-deprecated", "The API version is deprecated.", metrics.deprecatedVersion),
+  warning("target-type-mismatch", "A target's `type` disagrees with the field that is set.", metrics.typeMismatch),
+  warning("value-target-on-backlog", "A backlog has a `Value` target.", metrics.valueOnBacklog),
+  warning("visible-only-backlog", "A backlog metric leaves out messages in flight.", metrics.visibleOnly),
+  warning("memory-target", "The autoscaler scales on memory.", metrics.memoryTarget),
+  warning("empty-reads-as-zero", "An empty result is read as 0.", metrics.emptyAsZero),
+  warning("cloudwatch-sum-of-gauge", "A CloudWatch level is read with the statistic `Sum`.", metrics.sumOfGauge),
+  warning("datadog-duplicate-query", "Several HPAs have the same Datadog query.", metrics.duplicateQuery),
+  warning("shared-total", "Several autoscalers each size for the whole of one total.", metrics.sharedTotal),
+  warning("keda-cooldown-unused", "`cooldownPeriod` is set, and the minimum is above 0.", keda.cooldownUnused),
+  warning("keda-zero-bypasses-scale-down", "The drop to 0 bypasses a slow scale-down policy.", keda.zeroBypasses),
+  warning("keda-low-fallback", "A static fallback is far below the maximum.", keda.lowFallback),
+  warning("selector-overlap", "The workload's selector matches another workload's pods.", workload.selectorOverlap),
+  warning("prestop-uses-up-grace", "preStop sleeps for the whole grace period.", workload.preStopUsesUpGrace),
+  warning("cpu-limit-too-low", "The CPU limit keeps usage from passing the target.", workload.cpuLimitTooLow),
+  warning("budget-blocks-eviction", "A disruption budget allows no eviction at the minimum.", workload.budgetBlocks),
+  warning("container-port-zero", "A container port is 0, so no pod can be created.", workload.portZero),
+
+  note("keda-default-max", "`maxReplicaCount` is not set, and defaults to 100.", keda.defaultMax),
+  note("keda-cron-within-tolerance", "The tolerance can keep a cron count from being reached.", keda.cronMissed),
+  note("grace-cut-by-node-autoscaler", "cluster-autoscaler cuts a grace period to 600 s.", workload.graceCut),
+  note("job-outlasts-grace", "With a scenario: jobs run longer than a stopping pod has.", scenario.outlastsGrace),
+  note("job-outlasts-cooldown", "With a scenario: KEDA can go to 0 during a job.", scenario.outlastsCooldown),
+  note("job-outlasts-visibility", "With a scenario: jobs outlast the visibility timeout.", scenario.outlastsVisibility),
+  note("max-above-partitions", "With a scenario: the maximum is above the partitions.", scenario.abovePartitions),
+  note("max-above-nodes", "With a scenario: the maximum does not fit on the nodes.", scenario.aboveNodes),
+];

@@ -1,0 +1,101 @@
+// What a metric measures, as far as the manifests tell.
+import type { Measure } from "../../models/metrics/feed.js";
+import { type Field, isRecord } from "../field.js";
+import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
+import { type KubeObject, sameNamespace } from "./objects.js";
+
+/** The adapter's own object that defines an External metric: an ExternalMetric or a DatadogMetric. */
+export function definitionOf(
+  { spec, query, trigger }: DeclaredMetric,
+  { object }: Autoscaler,
+  objects: KubeObject[],
+): KubeObject | undefined {
+  if (trigger || spec.type !== "External") return undefined;
+  const [, namespace, name] = /^datadogmetric@([^:]*):(.*)$/.exec(query.name) ?? [];
+  return objects.find((other) =>
+    other.kind === "DatadogMetric"
+      ? other.name === name && sameNamespace(other, { namespace })
+      : other.kind === "ExternalMetric" &&
+        sameNamespace(other, object) &&
+        [other.name, other.field.get("spec", "name").text].includes(query.name),
+  );
+}
+
+/** The CloudWatch series that an ExternalMetric reads. */
+export function metricStatsOf(definition: KubeObject | undefined): Field[] {
+  const queries = definition?.field.get("spec", "queries").items ?? [];
+  return queries.map((query) => query.get("metricStat")).filter(({ present }) => present);
+}
+
+/** The most telling words for a metric: its query where the manifests hold that, else its name. */
+export function queryTextOf({ query, trigger, field }: DeclaredMetric, definition: KubeObject | undefined): string {
+  const texts = trigger
+    ? ["query", "expression", "metricName"].map((key) => field.get("metadata", key).text)
+    : [
+        definition?.field.get("spec", "query").text,
+        metricStatsOf(definition)
+          .map((stat) => stat.get("metric", "metricName").text)
+          .join(" "),
+      ];
+  return texts.find(Boolean) ?? (trigger ? trigger.type : query.name);
+}
+
+/** By the words of a name or a query. The first that fits counts, and `undefined` is none of the measures. */
+const WORDS: [RegExp, Measure | undefined][] = [
+  [/\b(oldest|age)\b/, "oldestAge"],
+  [
+    /\b(latency|duration|time|seconds|quantile|p\d\d|utili[sz]ation|usage|percent|ratio|cpu|memory|bytes|errors?)\b/,
+    undefined,
+  ],
+  [/\bper (pod|worker|replica|instance|task|consumer)\b/, undefined],
+  [/\b(i?rate|rps|qps|per s|per sec|per second|messages sent|request count)\b/, "arrivalRate"],
+  [
+    /(?<!not )\bvisible\b.*\bnot ?visible\b|\bnot ?visible\b.*(?<!not )\bvisible\b|\bready\b.*\bunack|\bunack.*\bready\b/,
+    "backlog",
+  ],
+  [/\b(not ?visible|in ?flight|unacked|unacknowledged)\b/, "inFlight"],
+  [/\b(visible|messages ready)\b/, "visible"],
+  [/\b(deleted|received|processed|total)\b/, undefined],
+  [/\b(queue|queued|backlog|lag|depth|undelivered|pending|waiting|messages|sqs)\b/, "backlog"],
+  [/\brequests?\b/, "arrivalRate"],
+];
+
+/** What KEDA's scaler is known to read, else what the metric's words suggest. */
+export function likelyMeasure(metric: DeclaredMetric, definition: KubeObject | undefined): Measure | undefined {
+  if (metric.spec.resource || metric.trigger?.cron) return undefined;
+  if (metric.trigger?.measure) return metric.trigger.measure;
+  const words = queryTextOf(metric, definition)
+    // Labels name a queue or a job, and say nothing of what is measured.
+    .replace(/\{[^{}]*\}/g, " ")
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replace(/[^a-z\d]+/gi, " ")
+    .toLowerCase()
+    .slice(0, 2000);
+  return WORDS.find(([pattern]) => pattern.test(words))?.[1];
+}
+
+/** Datadog's names have dots. Google's have dots too, but also bars. */
+export function looksLikeDatadog({ spec, query, trigger }: DeclaredMetric): boolean {
+  return !trigger && spec.type === "External" && /^[a-z]\w*(\.\w+)+$/i.test(query.name);
+}
+
+/** JSON in which the order of keys, and keys that hold nothing, make no difference. */
+export function canonicalJson(value: unknown): string {
+  const tidied = (item: unknown): unknown => {
+    if (Array.isArray(item)) return item.length > 0 ? item.map(tidied) : undefined;
+    if (!isRecord(item)) return item ?? undefined;
+    const entries = Object.keys(item)
+      .sort()
+      .map((key) => [key, tidied(item[key])])
+      .filter(([, inner]) => inner !== undefined);
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  return JSON.stringify(tidied(value)) ?? "";
+}
+
+/** A trigger's setting without the credentials that people put straight into manifests. */
+export function withoutCredentials(key: string, value: string): string {
+  const named = /passw|secret|token|credential|connection|api_?key|app_?key|access_?key|headers|^key$|^dsn$/i.test(key);
+  if (named && !/FromEnv$/.test(key)) return "(hidden)";
+  return value.replace(/(:\/\/)[^/\s]*@/g, "$1").replace(/\b(password|token|sig|key)=[^&;\s"']+/gi, "$1=(hidden)");
+}

@@ -1,0 +1,52 @@
+import type { LintReport } from "../analysis/lint/index.js";
+import type { Rule } from "../analysis/lint/rule.js";
+import type { Diagnostic } from "../engine/diagnostic.js";
+import { plural } from "../engine/format.js";
+import { formatDiagnostic, safeText, tableLines } from "./terminal.js";
+
+function countOf({ findings }: LintReport, severity: Diagnostic["severity"]): number {
+  return findings.filter((finding) => finding.severity === severity).length;
+}
+
+export function lintLines(report: LintReport): string[] {
+  const { checked, findings, ignored } = report;
+  const counts = (["error", "warning", "note"] as const)
+    .filter((severity) => countOf(report, severity) > 0)
+    .map((severity) => plural(countOf(report, severity), severity));
+  const scope = checked.length > 0 ? ` in ${plural(checked.length, "autoscaler")}` : "";
+  const alone = checked.filter(({ workloadFound }) => !workloadFound).map(({ name }) => name);
+  const names = `${alone.slice(0, 5).join(", ")}${alone.length > 5 ? ` and ${alone.length - 5} more` : ""}`;
+  return [
+    ...findings.map((finding) => `${formatDiagnostic(finding, process.stdout)}\n`),
+    `${counts.join(", ") || "No findings"}${scope}${ignored.length > 0 ? `; ${ignored.length} ignored` : ""}.`,
+    ...(alone.length > 0 ? [safeText(`No workload was checked for ${names}.`)] : []),
+  ];
+}
+
+export function lintJson(report: LintReport): object {
+  const flat = ({ code, severity, message, hint, at }: Diagnostic): object => ({
+    rule: code,
+    severity,
+    file: at?.file ?? null,
+    line: at?.line ?? null,
+    column: at?.column ?? null,
+    message,
+    hint: hint ?? null,
+  });
+  return {
+    errors: countOf(report, "error"),
+    warnings: countOf(report, "warning"),
+    notes: countOf(report, "note"),
+    findings: report.findings.map(flat),
+    ignored: report.ignored.map(flat),
+    checked: report.checked.map((object) => ({ ...object, namespace: object.namespace ?? null })),
+    skipped: report.skipped.map(({ message, at }) => ({ file: at?.file ?? null, line: at?.line ?? null, message })),
+  };
+}
+
+export function ruleLines(rules: readonly Rule[]): string[] {
+  return tableLines([
+    ["rule", "severity", "fires when"],
+    ...rules.map(({ name, severity, summary }) => [name, severity, summary]),
+  ]);
+}
