@@ -7,6 +7,7 @@ import type { Diagnostic } from "../engine/diagnostic.js";
 import type { Scenario } from "../engine/scenario.js";
 import { Problems } from "../input/diagnostics.js";
 import type { LoadedScenario } from "../input/scenario/build.js";
+import { writeFolder } from "../output/folder.js";
 import { Progress } from "../output/progress.js";
 import { needsDetail, type RunRecord, writeRunFiles } from "../output/run-files.js";
 import { printDiagnostics, shellQuote } from "../output/terminal.js";
@@ -76,6 +77,15 @@ export async function runJobs(
     );
     onDone(done);
     finished.push(done);
+  }
+  if (finished.length > 1 && outputs.includes("report")) {
+    const { indexPage } = await import("../output/report/index-page.js");
+    writeFolder(flags.out, {
+      "index.html": indexPage(
+        command,
+        finished.map(({ study }) => study),
+      ),
+    });
   }
   return finished;
 }

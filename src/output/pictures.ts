@@ -4,7 +4,9 @@ import { svgOf, themed } from "./chart/render.js";
 import { runPanels } from "./chart/run-panels.js";
 import { stackedSpec } from "./chart/stack.js";
 import type { Contents } from "./folder.js";
-import type { Page } from "./report/page.js";
+import type { Page, Section } from "./report/page.js";
+import { pageReport } from "./report/page-report.js";
+import { runReport } from "./report/run-report.js";
 import type { Output, RunRecord } from "./run-files.js";
 import { headlineOf, verdictOf } from "./verdict.js";
 
@@ -22,17 +24,23 @@ export async function runPictures(record: RunRecord, outputs: Output[]): Promise
     const spec = themed(stackedSpec(chart, headlineOf(summary), lines));
     Object.assign(files, await chartFiles("chart", spec, await svgOf(spec), outputs));
   }
+  if (outputs.includes("report")) files["report.html"] = runReport(record, chart);
   return files;
 }
 
 /** The charts and report of a page, by file name. */
 export async function pagePictures(page: Page, outputs: Output[]): Promise<Record<string, Contents>> {
   const files: Record<string, Contents> = {};
-  for (const { chart } of page.sections) {
+  const pictures = new Map<Section, string>();
+  for (const section of page.sections) {
+    const { chart } = section;
     if (!chart) continue;
     const spec = themed(chart.spec);
-    Object.assign(files, await chartFiles(chart.file, spec, await svgOf(spec), outputs));
+    const svg = await svgOf(spec);
+    pictures.set(section, svg);
+    Object.assign(files, await chartFiles(chart.file, spec, svg, outputs));
   }
+  if (outputs.includes("report")) files["report.html"] = pageReport(page, pictures);
   return files;
 }
 

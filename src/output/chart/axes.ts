@@ -68,11 +68,13 @@ export function peakOf({ values, upper = values }: Series): number {
 /** The scale for a panel whose series are already cut down to the span. */
 export function valueScale({ series, unit, height, ceiling = Infinity }: Panel, span: Span): ValueScale {
   const firm = series.filter(({ mayOverflow }) => !mayOverflow);
-  const firmPeak = Math.min(ceiling, Math.max(0, ...firm.map(peakOf)));
+  const highest = Math.max(0, ...firm.map(peakOf));
   const usual = Math.max(0, ...firm.filter((each) => !isMarker(each)).map((each) => usualValue(each, span)));
-  const logarithmic = usual > 0 && firmPeak > LOG_SCALE_RATIO * usual;
+  const logarithmic = usual > 0 && highest > LOG_SCALE_RATIO * usual;
+  const limit = logarithmic ? Infinity : ceiling;
+  const firmPeak = Math.min(limit, highest);
   const room = Math.max(firmPeak, 1) * (logarithmic ? 10 : 2.5);
-  const peak = Math.max(firmPeak, ...series.map(peakOf).filter((each) => each <= Math.min(room, ceiling))) || 1;
+  const peak = Math.max(firmPeak, ...series.map(peakOf).filter((each) => each <= Math.min(room, limit))) || 1;
   const most = Math.max(2, Math.floor(height / VALUE_TICK_PIXELS));
   const size = unit === "bytes" ? 2 ** 20 : 1;
   if (!logarithmic) {

@@ -37,6 +37,7 @@ export const GUTTER = 56;
 export const STROKES: Record<LegendEntry["style"], { width: number; dash: number[]; opacity: number; shape?: string }> =
   {
     line: { width: 1.6, dash: [], opacity: 1 },
+    heavy: { width: 2.6, dash: [], opacity: 0.9 },
     thin: { width: 1, dash: [], opacity: 1 },
     dashed: { width: 1.4, dash: [6, 3], opacity: 1 },
     dotted: { width: 1.4, dash: [2, 2], opacity: 1 },

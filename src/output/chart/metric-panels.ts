@@ -60,6 +60,7 @@ export function metricPanels(scenario: Scenario, target: Target, result: TargetR
         style: "dashed",
         seconds,
         values: goal,
+        leads: true,
       },
     ];
     const title = shared || isPerPod(first) ? `${name}, per pod` : name;

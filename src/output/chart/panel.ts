@@ -28,7 +28,7 @@ export interface Panel {
   height: number;
   /** Drawn in this order. */
   series: Series[];
-  /** The axis stops here, whatever the peaks. */
+  /** A linear axis stops here, whatever the peaks. */
   ceiling?: number;
   /** The target whose panel it is, if it is not shared. */
   target?: string;
@@ -40,7 +40,8 @@ export interface Track {
   values: ArrayLike<number>;
 }
 
-export type Style = "line" | "thin" | "dashed" | "dotted" | "dashDot" | "area" | "band" | "cross" | "triangle";
+export type Style =
+  "line" | "heavy" | "thin" | "dashed" | "dotted" | "dashDot" | "area" | "band" | "cross" | "triangle";
 
 export interface Series extends Track {
   /** Empty for a series that shares the label of another. */

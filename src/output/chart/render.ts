@@ -39,3 +39,8 @@ export async function svgOf(spec: TopLevelSpec): Promise<string> {
     view.finalize();
   }
 }
+
+/** An SVG that can share a page with others: its clip paths and gradients get ids of their own. */
+export function withOwnIds(svg: string, prefix: string): string {
+  return svg.replace(/(<(?:clipPath|linearGradient) id="|="url\(#)/g, `$1${prefix}-`);
+}

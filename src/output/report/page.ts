@@ -1,6 +1,7 @@
 import type { TopLevelSpec } from "vega-lite";
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { InputRecord } from "../../engine/scenario.js";
+import type { ComparedRun } from "../chart/compare.js";
 
 /** The report of a command that weighs many runs: compare, sweep, tune or plan. All its text is plain text. */
 export interface Page {
@@ -23,6 +24,8 @@ export interface Section {
   table?: string[][];
   /** `file` names its own files, such as `chart` for chart.svg, chart.vl.json and chart.png. */
   chart?: { file: string; spec: TopLevelSpec };
+  /** With these, the report draws them with a cursor and zoom in place of the chart's picture. */
+  runs?: ComparedRun[];
   /** Text to copy, such as a manifest or a command. */
   code?: string;
 }

@@ -1,0 +1,40 @@
+import { readFileSync } from "node:fs";
+import { VERSION } from "../../engine/version.js";
+import { type Content, Html, html } from "./html.js";
+import { STYLE } from "./style.js";
+
+/** The browser itself refuses any request. Vega compiles its expressions, and so needs `unsafe-eval`. */
+const POLICY =
+  "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; worker-src blob:; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+
+/** One file that needs nothing else. */
+export function documentOf(title: string, body: Content, scripts: Content = []): string {
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="${new Html(POLICY)}">
+<title>${title}</title>
+<link rel="icon" href="data:,">
+<style>${new Html(STYLE)}</style>
+</head>
+<body>
+<main>
+${body}</main>
+<footer>Simulated by hpa-sim ${VERSION}. This file works offline and sends nothing anywhere.</footer>
+${scripts}</body>
+</html>
+`.source;
+}
+
+/** One of the bundles that scripts/bundle-report.mjs makes. The worker's is kept as text, for the page to start. */
+export function script(name: "page" | "timeline" | "worker"): Html {
+  // The path holds from src/ and from dist/ alike.
+  const source = new Html(readFileSync(new URL(`../../../dist/browser/${name}.js`, import.meta.url), "utf8"));
+  return name === "worker" ? dataScript(name, source) : html`<script>${source}</script>\n`;
+}
+
+export function dataScript(id: string, contents: Content): Html {
+  return html`<script id="${id}" type="text/plain">${contents}</script>\n`;
+}

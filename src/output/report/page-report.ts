@@ -1,0 +1,55 @@
+// report.html for the commands that weigh many runs.
+import { comparePanels } from "../chart/compare.js";
+import { withOwnIds } from "../chart/render.js";
+import { clockNote } from "../chart/stack.js";
+import { packTimeline } from "./data.js";
+import { dataScript, documentOf, script } from "./document.js";
+import { Html, html } from "./html.js";
+import type { Page, Section } from "./page.js";
+import {
+  caveats,
+  copyable,
+  header,
+  inputSection,
+  prose,
+  section,
+  table,
+  tiles,
+  timelineFrame,
+  warningSection,
+} from "./parts.js";
+
+const DATA_BUDGET = 1_600_000;
+
+/** `pictures` holds the SVG of each section that has a chart. */
+export function pageReport(page: Page, pictures: Map<Section, string>): string {
+  const { command, name, tone, figures, sections, warnings, inputs } = page;
+  const [headline = "", ...lines] = page.verdict;
+  const live = sections.find(({ runs }) => runs);
+  const chart = live?.runs && comparePanels(live.runs);
+  const parts = sections.map((each, index) => {
+    const { title, text = [], code } = each;
+    const svg = pictures.get(each);
+    const picture =
+      svg &&
+      html`<div class="picture scroll" tabindex="0" role="group" aria-label="${title}">${new Html(withOwnIds(svg, `s${index}`))}</div>`;
+    return section(
+      each === live ? "timeline" : `section-${index + 1}`,
+      title,
+      text.map((paragraph) => html`<p>${prose(paragraph)}</p>`),
+      each.table && table(each.table, title),
+      chart && each === live ? timelineFrame(clockNote(chart)) : picture,
+      code && copyable(code),
+    );
+  });
+  const details = [lines.map((line) => html`<p>${prose(line)}</p>`), caveats(inputs, warnings)];
+  const body = [
+    header(`hpa-sim ${command}`, name, tone, headline, details),
+    tiles(figures),
+    parts,
+    warningSection(warnings),
+    inputSection(inputs),
+  ];
+  const timeline = chart && [dataScript("timeline-data", packTimeline(chart, DATA_BUDGET)), script("timeline")];
+  return documentOf(`${name}: hpa-sim ${command}`, body, [script("page"), timeline]);
+}

@@ -1,0 +1,115 @@
+// The pieces that all reports share. They use no Node API, so the page can make them too.
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { plural } from "../../engine/format.js";
+import type { InputRecord } from "../../engine/scenario.js";
+import { formatPlace } from "../../input/diagnostics.js";
+import { type Content, type Html, html } from "./html.js";
+import type { Page } from "./page.js";
+
+const TONE_SIGNS = { pass: "✓ ", fail: "✗ ", neutral: "" };
+const NUMERIC = /^[-+−<>≥≤]?\s?\d[\d.,±%/×x\sdhms()+-]*$/;
+
+/** Our messages set code in backticks, as a terminal must. */
+export function prose(text = ""): Content {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+}
+
+export function section(id: string, title: string, ...contents: Content[]): Html {
+  return html`<section id="${id}"><h2>${title}</h2>${contents}</section>\n`;
+}
+
+export function header(kind: string, name: string, tone: Page["tone"], headline: string, details: Content): Html {
+  return html`<header><p class="kind">${kind}</p><h1>${name}</h1>
+<div id="verdict" class="verdict ${tone}"><p class="headline">${TONE_SIGNS[tone]}${headline}</p>${details}</div></header>\n`;
+}
+
+export function tiles(figures: Page["figures"]): Content {
+  const each = figures.map(
+    ({ label, value, detail }) =>
+      html`<div><dt>${label}</dt><dd class="value">${value}</dd>${detail && html`<dd class="detail">${detail}</dd>`}</div>`,
+  );
+  return figures.length > 0 && html`<dl id="figures" class="tiles">${each}</dl>\n`;
+}
+
+/** The first row is the header. A column of numbers is set to the right. */
+export function table([head = [], ...rows]: Content[][], label: string): Html {
+  const numeric = head.map((_, column) => {
+    const cells = rows.map((row) => row[column]).filter((cell) => cell && cell !== "-");
+    return column > 0 && cells.length > 0 && cells.every((cell) => typeof cell === "string" && NUMERIC.test(cell));
+  });
+  const classOf = (column: number): Content => numeric[column] && html` class="number"`;
+  const body = rows.map(
+    (row) => html`<tr>${row.map((cell, column) => html`<td${classOf(column)}>${cell}</td>`)}</tr>\n`,
+  );
+  return html`<div class="scroll" tabindex="0" role="group" aria-label="${label}"><table>
+<thead><tr>${head.map((cell, column) => html`<th scope="col"${classOf(column)}>${cell}</th>`)}</tr></thead>
+<tbody>${body}</tbody></table></div>`;
+}
+
+export function copyable(text: string): Html {
+  return html`<div class="code"><button type="button" data-copy>Copy</button><pre tabindex="0">${text}</pre></div>`;
+}
+
+export function badge(passed: boolean): Html {
+  return passed ? html`<span class="badge pass">✓ pass</span>` : html`<span class="badge fail">✗ fail</span>`;
+}
+
+/** The line itself is left out: a report is passed around, and a manifest's line may hold a password. */
+export function diagnosticList(diagnostics: Diagnostic[]): Html {
+  const items = diagnostics.map(
+    ({ severity, code, message, hint, at }) =>
+      html`<li><span class="badge ${severity}">${severity}</span><div>${prose(message)}
+<p class="note">${prose(hint)} <code>[${code}]</code>${at && html` · ${formatPlace(at)}`}</p></div></li>\n`,
+  );
+  return html`<ul class="findings">${items}</ul>`;
+}
+
+export function warningSection(warnings: Diagnostic[]): Content {
+  return warnings.length > 0 && section("warnings", "Warnings", diagnosticList(warnings));
+}
+
+/** Says beside the verdict what it rests on. */
+export function caveats(inputs: InputRecord[], warnings: Diagnostic[]): Content {
+  const guesses = inputs.filter(({ guess }) => guess).map(({ key }) => key);
+  const count = warnings.filter(({ severity }) => severity !== "note").length;
+  const named = `${guesses.slice(0, 4).join(", ")}${guesses.length > 4 ? ", …" : ""}`;
+  const parts = [
+    guesses.length > 0 &&
+      html`This rests on <a href="#inputs">${plural(guesses.length, "guessed input")}</a>: ${named}. `,
+    count > 0 && html`It comes with <a href="#warnings">${plural(count, "warning")}</a>.`,
+  ];
+  return parts.some(Boolean) && html`<p class="note">${parts}</p>`;
+}
+
+export function inputSection(inputs: InputRecord[]): Content {
+  const rows = inputs
+    .toSorted((a, b) => Number(b.guess ?? false) - Number(a.guess ?? false))
+    .map(({ key, value, origin, guess }) => [
+      html`<code>${key}</code>`,
+      html`<span class="wraps">${value}</span>`,
+      html`${origin}${guess && html` <span class="badge warning">guess</span>`}`,
+    ]);
+  const note =
+    inputs.some(({ guess }) => guess) &&
+    html`<p class="note">A guess is a value that nobody has confirmed, and that the result depends on.</p>`;
+  return rows.length > 0 && section("inputs", "Inputs", note, table([["Input", "Value", "From"], ...rows], "Inputs"));
+}
+
+/** The frame that the page's script draws the panels into. */
+export function timelineFrame(note: string): Html {
+  const button = (action: string, text: string): Html =>
+    html`<button type="button" data-view="${action}">${text}</button>`;
+  return html`<p class="note">${note}</p>
+<noscript><p>The panels need JavaScript. The same chart is in chart.svg.</p></noscript>
+<div class="tools">${[
+    button("in", "Zoom in"),
+    button("out", "Zoom out"),
+    button("earlier", "Earlier"),
+    button("later", "Later"),
+    button("all", "Show all"),
+  ]}<output id="span"></output></div>
+<div id="panels" tabindex="0" role="application" aria-label="Panels over time" aria-describedby="keys">
+<div id="drawings"></div><div id="selection" hidden></div><div id="cursor" hidden></div></div>
+<div id="readout" aria-live="polite"><p class="note">Point at a moment to see what happened then. Drag to zoom.</p></div>
+<p id="keys" class="note">Keys: <kbd>←</kbd> <kbd>→</kbd> move the cursor, and with <kbd>Shift</kbd> the view. <kbd>+</kbd> <kbd>−</kbd> zoom. <kbd>0</kbd> shows all.</p>`;
+}

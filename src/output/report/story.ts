@@ -1,0 +1,172 @@
+// The story of a run: its scale-ups and their lag, its time at a limit, and the work it lost.
+import { formatDuration, formatNumber, plural } from "../../engine/format.js";
+import type { PodRecord, Result, TargetResult } from "../../engine/result.js";
+import type { Scenario } from "../../engine/scenario.js";
+import { leadingProposal } from "../../models/hpa/decision.js";
+import { maxOf, sum } from "../../sim/statistics.js";
+
+export interface Chapter {
+  title: string;
+  summary: string;
+  /** The weightiest few, in order of time. */
+  episodes: Episode[];
+}
+
+export interface Episode {
+  seconds: number;
+  untilSeconds: number;
+  text: string;
+  /** Decides which are told when there are many. */
+  weight: number;
+}
+
+const MOST_TOLD = 5;
+/** Pods that end this close together are told as one loss. */
+const SAME_LOSS_SECONDS = 60;
+
+export function storyOf(scenario: Scenario, result: Result): Chapter[] {
+  const across = <T extends Episode>(find: (target: TargetResult) => T[]): T[] =>
+    result.targets.flatMap((target) =>
+      find(target).map((each) =>
+        result.targets.length > 1 ? { ...each, text: `${target.name}: ${each.text}` } : each,
+      ),
+    );
+  const ups = across((target) => scaleUps(target, scenario));
+  const lags = ups.flatMap(({ lagSeconds }) => lagSeconds ?? []).sort((a, b) => a - b);
+  const lag =
+    lags.length > 1
+      ? `, with a median lag of ${formatDuration(lags[(lags.length - 1) >> 1])} and a longest of ${formatDuration(maxOf(lags))}`
+      : "";
+  const capped = across((target) => atMaximum(target, scenario));
+  const blind = across((target) => outages(target, scenario));
+  const total = (episodes: Episode[]): string =>
+    `${formatDuration(sum(episodes.map(({ seconds, untilSeconds }) => untilSeconds - seconds)))} in ${plural(episodes.length, "period")}`;
+  const losses = [...across(lostPods), ...failures(result.targets[0], scenario)];
+  return [
+    chapter(
+      "Scale-ups",
+      ups.length === 0
+        ? "It never scaled up."
+        : `${plural(ups.length, "scale-up")}${lag}. The lag runs from the first call for more pods until they are all ready.`,
+      ups,
+    ),
+    chapter(
+      "Time at the limit",
+      capped.length === 0 ? "It never reached maxReplicas." : `At maxReplicas for ${total(capped)}.`,
+      capped,
+    ),
+    ...(blind.length > 0 ? [chapter("Time without a metric", `A metric failed for ${total(blind)}.`, blind)] : []),
+    ...(scenario.traffic || losses.length > 0 ? [chapter("Lost work", lossSummary(result), losses)] : []),
+  ];
+}
+
+function chapter(title: string, summary: string, all: Episode[]): Chapter {
+  const episodes = all.toSorted((a, b) => b.weight - a.weight).slice(0, MOST_TOLD);
+  const more = all.length > MOST_TOLD ? ` The ${MOST_TOLD} largest:` : "";
+  return { title, summary: summary + more, episodes: episodes.sort((a, b) => a.seconds - b.seconds) };
+}
+
+/** The stretches of rows over which something holds, each with its end left out. */
+function stretches({ timeline }: TargetResult, scenario: Scenario, holds: (row: number) => boolean) {
+  const { seconds } = timeline;
+  const found: { from: number; to: number; seconds: number; untilSeconds: number }[] = [];
+  for (let from = 0, to = 0; from < seconds.length; from = to + 1) {
+    for (to = from; to < seconds.length && holds(to); ) to++;
+    if (to > from)
+      found.push({ from, to, seconds: seconds[from], untilSeconds: seconds[to] ?? scenario.durationSeconds });
+  }
+  return found;
+}
+
+function scaleUps(target: TargetResult, scenario: Scenario): (Episode & { lagSeconds?: number })[] {
+  const { timeline, decisions } = target;
+  const { desired, ready, maxReplicas, proposed } = timeline;
+  const before = (row: number): number => desired[row - 1] ?? decisions[0].current;
+  const rising = (row: number): boolean =>
+    desired[row] > before(row) || ready[row] < desired[row] || Math.min(proposed[row], maxReplicas[row]) > desired[row];
+  return stretches(target, scenario, rising).flatMap(({ from, to, seconds, untilSeconds }) => {
+    const [start, peak] = [before(from), maxOf(desired.subarray(from, to))];
+    if (peak <= start) return [];
+    const reached = ready.subarray(from, to + 1).findIndex((pods) => pods >= peak);
+    const lagSeconds = reached < 0 ? undefined : timeline.seconds[from + reached] - seconds;
+    const held = decisions
+      .slice(from, to)
+      .some(({ stabilized = 0, desired, limitedBy }) => stabilized > desired && limitedBy !== "maxReplicas");
+    const outcome =
+      lagSeconds === undefined
+        ? `at most ${formatNumber(maxOf(ready.subarray(from, to + 1)))} were ready before ${to < desired.length ? "it turned back" : "the run ended"}`
+        : lagSeconds === 0
+          ? "they were ready at once"
+          : `they were all ready after ${formatDuration(lagSeconds)}`;
+    const text = `from ${formatNumber(start)} to ${plural(peak, "replica")}; ${outcome}${held ? ", slowed by the limit on the rate of scaling" : ""}.`;
+    return [{ seconds, untilSeconds, text, weight: peak - start, lagSeconds }];
+  });
+}
+
+function atMaximum(target: TargetResult, scenario: Scenario): Episode[] {
+  const { desired, maxReplicas, proposed } = target.timeline;
+  return stretches(target, scenario, (row) => desired[row] >= maxReplicas[row]).map(({ from, to, ...times }) => {
+    const weight = times.untilSeconds - times.seconds;
+    const wanted = maxOf(proposed.subarray(from, to).filter(Number.isFinite));
+    const more = wanted > maxReplicas[from] ? `, while the metric asked for up to ${formatNumber(wanted)}` : "";
+    return { ...times, weight, text: `at ${formatNumber(maxReplicas[from])} for ${formatDuration(weight)}${more}.` };
+  });
+}
+
+function outages(target: TargetResult, scenario: Scenario): Episode[] {
+  const { decisions } = target;
+  return stretches(target, scenario, (row) => decisions[row].path === "metricFailed").map(
+    ({ from, to: _, ...times }) => {
+      const weight = times.untilSeconds - times.seconds;
+      const lead = leadingProposal(decisions[from]);
+      const why = lead?.basis === "failed" ? `: ${lead.metric.name} failed, as ${lead.why}` : "";
+      return { ...times, weight, text: `no decision for ${formatDuration(weight)}${why}.` };
+    },
+  );
+}
+
+function lostPods({ pods }: TargetResult): Episode[] {
+  const endOf = (pod: PodRecord): number | undefined => (pod.killed ? pod.goneAtSeconds : pod.sigtermAtSeconds);
+  const ended = pods
+    // A pod that has restarted may have lost its work in the crash, whose time it does not record.
+    .filter((pod) => pod.killed || (pod.interrupted > 0 && pod.restarts === 0))
+    .flatMap((pod) => [endOf(pod) ?? []].flat().map((seconds) => ({ pod, seconds })))
+    .sort((a, b) => a.seconds - b.seconds);
+  const groups: (typeof ended)[] = [];
+  for (const each of ended) {
+    const last = groups.at(-1);
+    if (last && each.seconds - last[0].seconds <= SAME_LOSS_SECONDS && each.pod.cause === last[0].pod.cause)
+      last.push(each);
+    else groups.push([each]);
+  }
+  return groups.map((group) => {
+    const jobs = sum(group.map(({ pod }) => pod.interrupted));
+    const wasted = formatDuration(sum(group.map(({ pod }) => pod.wastedSeconds)));
+    const ending = group.every(({ pod }) => pod.killed) ? "got SIGKILL" : "stopped";
+    const cost = jobs > 0 ? `, which cut short ${plural(jobs, "job")} and wasted ${wasted} of work` : "";
+    const text = `${plural(group.length, "pod")} ${ending} (${group[0].pod.cause})${cost}.`;
+    return { seconds: group[0].seconds, untilSeconds: group[group.length - 1].seconds, text, weight: jobs };
+  });
+}
+
+function failures(target: TargetResult, scenario: Scenario): Episode[] {
+  const failed: Float64Array | undefined = target.timeline.failed;
+  if (!failed) return [];
+  return stretches(target, scenario, (row) => failed[row] > 0).map(({ from, to, ...times }) => {
+    const weight = failed.subarray(from, to).reduce((total, count) => total + count);
+    const text = `${plural(weight, "request")} failed within ${formatDuration(times.untilSeconds - times.seconds)}.`;
+    return { ...times, weight, text };
+  });
+}
+
+function lossSummary({ summary: { work, pods } }: Result): string {
+  const parts = [
+    pods.killed > 0 && `${plural(pods.killed, "pod")} killed`,
+    work?.interrupted && `${plural(work.interrupted, "job")} cut short`,
+    work?.redelivered && `${plural(work.redelivered, "message")} delivered again`,
+    work?.deadLettered && `${formatNumber(work.deadLettered)} dead-lettered`,
+    work?.expired && `${formatNumber(work.expired)} expired`,
+    work?.failed && `${plural(work.failed, "request")} failed`,
+  ].filter(Boolean);
+  return parts.length > 0 ? `${parts.join(", ")}.` : "No work was lost.";
+}
