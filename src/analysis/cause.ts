@@ -21,7 +21,7 @@ const LOSS = /(interrupted|killed|wastedSeconds|redelivered|deadLettered|cutOff|
 
 /** For a summary's figure, the column whose peak shows where it went wrong. */
 const PEAK_COLUMNS: [RegExp, string][] = [
-  [/^(wait|latency)\.|expired$/, "oldestAge"],
+  [/^(wait|latency)\.|expired$/, "visible"],
   [/^work\.failed/, "failed"],
   [/^(backlog|work)\./, "backlog"],
   [/^nodes\./, "nodes"],

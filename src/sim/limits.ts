@@ -4,7 +4,7 @@ export const LIMITS = {
   yamlBytes: 16 * 1024 * 1024,
   yamlDepth: 100,
   yamlAliases: 1000,
-  seriesPoints: 10_000_000,
+  seriesPoints: 6_000_000,
   durationSeconds: 2 * 366 * 86_400,
   syncs: 5_000_000,
   livePods: 20_000,

@@ -29,6 +29,17 @@ describe("bad input", () => {
     expect(problems.every(({ hint }) => hint)).toBe(true);
   });
 
+  test("one bad section does not hide the others' problems, nor cause false ones", () => {
+    const codesOf = (change) => refusal({ ...base, ...change }).map(({ code }) => code);
+    expect(codesOf({ pods: { startupp: 1 }, metrics: { depth: { replay: { file: "absent.csv" } } } })).toEqual([
+      "unknown-key",
+      "unreadable-file",
+    ]);
+    expect(codesOf({ seed: -1, metrics: {} })).toEqual(["invalid-value", "missing-source"]);
+    expect(codesOf({ metrics: undefined, metric: base.metrics })).toEqual(["unknown-key"]);
+    expect(codesOf({ events: [{ at: 0, setReplica: 1 }] })).toEqual(["unknown-key"]);
+  });
+
   test.each([
     [{ metrics: {} }, "The metric depth has no source"],
     [{ duration: undefined }, "needs a `duration`"],

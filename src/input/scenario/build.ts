@@ -42,11 +42,10 @@ export function buildScenario(
   defaultName: string | undefined,
 ): LoadedScenario {
   const { root, problems } = context;
-  const data = validateScenario(root, problems);
-  // The manifests are checked even if the scenario is not valid, so that all problems show at once.
+  const { data, isConsequence } = validateScenario(root, problems);
   const selected = selectAutoscalers(objects, releaseIn(context), hpaEdits, context);
-  const zoneKnown = problems.attempt(() => checkTimeZone(data?.timezone, root.get("timezone")));
-  if (!data || !zoneKnown) throw new InputError(problems.errors);
+  const zoneKnown = problems.attempt(() => checkTimeZone(data.timezone, root.get("timezone")));
+  if (!zoneKnown) problems.throwIfErrors();
 
   const cluster = buildCluster(data.cluster ?? {}, context);
   const signals = new Signals(context, data.timezone);
@@ -97,7 +96,7 @@ export function buildScenario(
       (entry, index) => problems.attempt(() => readExpectation(entry, root.get("expect", index), scenario)) ?? [],
     );
   }
-  problems.throwIfErrors();
+  if (problems.errors.length > 0) throw new InputError(problems.errors.filter((error) => !isConsequence(error)));
   scenario.warnings = problems.all;
   return {
     scenario,

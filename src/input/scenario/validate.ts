@@ -1,5 +1,7 @@
+import { closest } from "fastest-levenshtein";
 import type * as z from "zod";
-import { didYouMean, type Problems } from "../diagnostics.js";
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { didYouMean, Problems } from "../diagnostics.js";
 import { type Field, formatPath, isRecord, type Path } from "../field.js";
 import { type ScenarioData, scenarioSchema } from "./schema.js";
 import { THEN } from "./values.js";
@@ -16,11 +18,41 @@ const KINDS: Record<string, string> = {
   boolean: "true or false",
 };
 
+/** Errors that would only follow from a section being unreadable, with those sections. */
+const FOLLOWS_FROM: Record<string, string[] | undefined> = {
+  "missing-source": ["metrics", "load", "targets"],
+  "invalid-source": ["load"],
+  "missing-work-time": ["work"],
+  "missing-requests": ["pods", "targets"],
+  "cannot-infer": ["work", "pods", "targets"],
+  "outside-run": ["start", "duration", "timezone"],
+  "invalid-event": ["load", "cluster", "metrics", "targets"],
+  "invalid-expectation": ["load", "duration", "metrics", "cluster", "targets", "events", "observed"],
+};
+
+export interface Validated {
+  /** The sections that are valid, so that their files and names can be checked too. */
+  data: ScenarioData;
+  isConsequence(error: Diagnostic): boolean;
+}
+
 /** Checks a scenario against the schema, and reports every problem at its place. */
-export function validateScenario(root: Field, problems: Problems): ScenarioData | undefined {
-  const parsed = scenarioSchema.safeParse(withoutNulls(root.value));
-  for (const issue of parsed.error?.issues ?? []) report(issue, root, problems);
-  return parsed.data;
+export function validateScenario(root: Field, problems: Problems): Validated {
+  const sections = withoutNulls(root.value) as Record<string, unknown>;
+  const parsed = scenarioSchema.safeParse(sections);
+  if (parsed.success) return { data: parsed.data, isConsequence: () => false };
+
+  const found = new Problems();
+  for (const issue of parsed.error.issues) report(issue, root, found);
+  problems.add(...found.all.sort((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0)));
+  const known = Object.keys(scenarioSchema.shape);
+  const invalid = parsed.error.issues.flatMap(({ path }) => path.slice(0, 1).map(String));
+  const misspelt = Object.keys(sections).flatMap((key) => (known.includes(key) ? [] : closest(key, known)));
+  const valid = Object.entries(sections).filter(([key]) => known.includes(key) && !invalid.includes(key));
+  return {
+    data: scenarioSchema.parse({ manifests: [], ...Object.fromEntries(valid) }),
+    isConsequence: ({ code }) => [...invalid, ...misspelt].some((section) => FOLLOWS_FROM[code]?.includes(section)),
+  };
 }
 
 function withoutNulls(value: unknown): unknown {
