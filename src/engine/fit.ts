@@ -19,7 +19,9 @@ export function elasticityOf(tables: Table[]): Elasticity {
   const demand = tables[0].demand ?? fleetColumn(tables, "proposed");
   const ready = fleetColumn(tables, "ready");
   let [rows, shortfall, surplus, short, over] = [0, 0, 0, 0, 0];
-  for (let row = 0; row < demand.length; row++) {
+  // Demand is read from the arrivals since the row before, and at 0 s there has been no time for any.
+  const blind = tables[0].demand?.[0] === 0 && tables[0].seconds[0] === 0;
+  for (let row = blind ? 1 : 0; row < demand.length; row++) {
     const gap = ready[row] - demand[row];
     if (Number.isNaN(gap)) continue;
     rows++;

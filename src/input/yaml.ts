@@ -14,6 +14,7 @@ import { LIMITS } from "../sim/limits.js";
 import { inputError, Problems } from "./diagnostics.js";
 import { type Edit, Field, type Path } from "./field.js";
 import type { TextFile } from "./files.js";
+import { rewritten } from "./yaml-rewrite.js";
 
 const HELM_ACTION =
   /^[^#\n"']*?\{\{-?\s*(?:\.|\$|if\b|range\b|with\b|end\b|include\b|template\b|toYaml\b|define\b|\/\*)/m;
@@ -68,7 +69,7 @@ export function readYaml(file: TextFile): Field[] {
       if (fault) throw syntaxError(fault, secret, placeAt(fault.pos[0]));
       return toData(document, placeAt(start));
     });
-    const rewrite = secret ? undefined : (edits: Edit[]): string => rewritten(document, edits);
+    const rewrite = secret ? undefined : (edits: Edit[]): string => rewritten(own, edits);
     return new Field(value, { locate: (path) => placeAt(offsetOf(document, path)), rewrite });
   });
   problems.throwIfErrors();
@@ -152,28 +153,4 @@ function offsetOf(document: Document, path: Path): number {
     node = pair ? pair.value : found;
   }
   return offset;
-}
-
-function rewritten(original: Document, edits: Edit[]): string {
-  const document = original.clone();
-  for (const { path, value } of edits) {
-    // A parent that is null, or an alias, must become a mapping of its own before it can take a key.
-    for (let depth = 1; depth < path.length; depth++) {
-      const parent = document.getIn(path.slice(0, depth), true);
-      if (isNode(parent) && !isCollection(parent))
-        document.setIn(path.slice(0, depth), document.createNode(parent.toJS(document) ?? {}));
-    }
-    if (value !== undefined) document.setIn(path, typeof value === "object" ? document.createNode(value) : value);
-    else if (document.hasIn(path)) document.deleteIn(path);
-  }
-  return document.toString({ lineWidth: 0, directives: false, indentSeq: indentsSequences(original) });
-}
-
-/** kubectl starts a list in its key's column, and most people indent it. */
-function indentsSequences(document: Document): boolean {
-  for (const key of ["metrics", "triggers"]) {
-    const list = document.getIn(["spec", key], true);
-    if (isSeq(list) && list.range) return list.range[0] - offsetOf(document, ["spec", key]) > key.length + 2 + 2;
-  }
-  return true;
 }

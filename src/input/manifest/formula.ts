@@ -36,8 +36,13 @@ export function parseFormula(text: string, triggers: string[]): Formula {
       case "UnaryExpression":
         if (node.operator === "!") return call("!", [node.argument]);
         return call(node.operator, [{ type: "Literal", value: 0 }, node.argument]);
-      case "BinaryExpression":
+      case "BinaryExpression": {
+        const left = node.left as jsep.CoreExpression;
+        // In KEDA's language a power binds tighter than a sign: -a ** 2 is negative.
+        if (node.operator === "**" && left.type === "UnaryExpression")
+          return convert({ ...left, argument: { ...node, left: left.argument } });
         return call(node.operator, [node.left, node.right]);
+      }
       case "ConditionalExpression":
         return call("?:", [node.test, node.consequent, node.alternate]);
       case "CallExpression":
@@ -51,7 +56,9 @@ export function parseFormula(text: string, triggers: string[]): Formula {
   try {
     // In KEDA's language ^ is a power, and ?? binds tighter than any arithmetic.
     jsep.addBinaryOp("??", 20);
-    tree = jsep(text.replace(/\b(and|or|not)\b/g, (word) => WORDS[word]).replaceAll("^", "**"));
+    const symbols = text.replace(/\b(and|or|not)\b/g, (word) => WORDS[word]).replaceAll("^", "**");
+    // The parser drops brackets, so those that hold a sign are kept as a call that changes nothing.
+    tree = jsep(symbols.replace(/(?<!\w\s*)\((?=\s*[-+!])/g, "float("));
   } catch (error) {
     throw refusal(error instanceof Error ? error.message : "it is malformed");
   }

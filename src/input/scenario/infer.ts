@@ -13,6 +13,7 @@ import type { InferData } from "./schema-signal.js";
 import type { Signals } from "./signals.js";
 
 const SERIES = ["visible", "inFlight", "backlog", "completions", "replicas", "cpu"] as const;
+const DEPTHS: readonly string[] = ["visible", "inFlight", "backlog"];
 /** A pod that uses this share of all the CPU it can use is taken to be saturated. */
 const SATURATED = 0.95;
 const FORMS =
@@ -30,7 +31,9 @@ type Columns = Partial<Record<(typeof SERIES)[number], number[]>>;
 /** One `infer` term. Its files are read first; the sums wait until the run's clock and its pods are known. */
 export class Inference {
   private readonly series: [(typeof SERIES)[number], Signal][];
-  private readonly recordings: Recording[];
+  private readonly recordings: Recording[] = [];
+  /** The spacing of each recorded series. */
+  private readonly steps = new Map<(typeof SERIES)[number], number>();
 
   constructor(
     private readonly data: InferData,
@@ -38,14 +41,16 @@ export class Inference {
     signals: Signals,
     private readonly context: Context,
   ) {
-    const before = signals.recordings.length;
     this.series = SERIES.flatMap((key) => {
       const given = data[key];
-      return given === undefined
-        ? []
-        : [[key, signals.build(given, field.get(key), key === "completions" ? "rate" : "metric")]];
+      if (given === undefined) return [];
+      const before = signals.recordings.length;
+      const signal = signals.build(given, field.get(key), key === "completions" ? "rate" : "metric");
+      const own = signals.recordings.slice(before);
+      this.recordings.push(...own);
+      if (own.length > 0) this.steps.set(key, Math.max(...own.map(({ stepSeconds }) => stepSeconds)));
+      return [[key, signal]];
     });
-    this.recordings = signals.recordings.slice(before);
   }
 
   solve(target: Target, durationSeconds: number, statedWorkSeconds: number | undefined): Inferred {
@@ -62,9 +67,12 @@ export class Inference {
         field.place,
       );
     }
-    const step = Math.min(...this.recordings.map(({ stepSeconds }) => stepSeconds));
+    // On a grid finer than the depth's, all its growth between two samples would arrive in one short step.
+    const paced = [...this.steps].filter(([key]) => key !== "replicas" || this.steps.size === 1);
+    const step = Math.max(...paced.map(([, seconds]) => seconds));
     warnIfCoarse(step, field, this.context);
-    const first = Math.min(...this.recordings.map(({ firstSeconds }) => firstSeconds));
+    const coarsest = this.recordings.filter(({ stepSeconds }) => stepSeconds === step);
+    const first = Math.min(...coarsest.map(({ firstSeconds, shiftSeconds }) => firstSeconds + shiftSeconds));
     const origin = first - Math.ceil(first / step) * step;
     const seconds = Array.from(
       { length: Math.ceil((durationSeconds - origin) / step - 1e-9) },
@@ -73,9 +81,15 @@ export class Inference {
     const columns: Columns = Object.fromEntries(
       this.series.map(([key, signal]) => {
         const reader = new SignalReader(signal, 0, key);
-        return [key, seconds.map((at) => reader.valueAt(Math.max(0, at)))];
+        // A depth is wanted at an instant, and the others over the step.
+        const read = (at: number): number =>
+          DEPTHS.includes(key)
+            ? reader.valueAt(Math.max(0, at))
+            : meanOver(reader, Math.max(0, at), Math.min(durationSeconds, at + step));
+        return [key, seconds.map(read)];
       }),
     );
+    this.checkStart(target);
     const shapeOf = (rates: number[]): Shape => ({
       kind: "steps",
       before: 0,
@@ -122,12 +136,7 @@ export class Inference {
     });
     const message = `The load is inferred as completions plus the growth in depth, in steps of ${formatDuration(step)}: ${formatNumber(sum(rates) * step)} arrivals.`;
     this.say("note", message, "Messages that expired, were purged or were dead-lettered are not seen.");
-    if (blind > 0)
-      this.say(
-        "warning",
-        `For ${formatShare(blind / rates.length)} of the run a series is missing, so the load is only a lower bound.`,
-        "Export all the series over the same range.",
-      );
+    this.warnIfBlind(blind / rates.length);
     return rates;
   }
 
@@ -144,6 +153,11 @@ export class Inference {
       if (held === undefined && depth[index] === 0) unknown++;
       return (Math.min(held ?? Infinity, pods * slots) / slots) * throughput;
     });
+    this.say(
+      "note",
+      `With no completions recorded, each replica is taken to be ready, and to complete ${formatNumber(throughput)}/s while it has work.`,
+      "The whole load is as far off as that throughput is.",
+    );
     if (unknown > 0) {
       const message = `For ${formatShare(unknown / rates.length)} of the time nothing was waiting, so how busy the pods were is not known. They are taken as fully busy, and the load there is an upper bound.`;
       this.say("warning", message, "Add `inFlight` or `completions` to settle it.");
@@ -161,8 +175,10 @@ export class Inference {
       const capacity = (replicas?.[index] ?? Number.NaN) * slots;
       if (inFlight) return inFlight[index];
       if (backlog) return Math.min(backlog[index], capacity);
-      // Without a count of work in flight, only a standing backlog shows that every slot was busy.
-      return visible && visible[index] > 0 && visible[index + 1] > 0 ? capacity : Number.NaN;
+      // Without a count of work in flight, only a standing backlog shows that every slot was busy. A few messages
+      // wait by chance beside slots that are idle a moment later, and a pod that has just been added is not ready.
+      const standing = visible && Math.min(visible[index], visible[index + 1]) > capacity;
+      return standing && !(replicas && replicas[index] > replicas[index - 1]) ? capacity : Number.NaN;
     };
     const known = completions
       .map((rate, index) => [busyAt(index), rate])
@@ -202,10 +218,38 @@ export class Inference {
         "Use a count of requests for those times, if you have one.",
       );
     }
-    return busy.map((slots, index) => (slots * replicas[index]) / workSeconds);
+    const rates = busy.map((slots, index) => (slots * replicas[index]) / workSeconds);
+    this.warnIfBlind(rates.filter(Number.isNaN).length / rates.length);
+    return rates;
+  }
+
+  private warnIfBlind(share: number): void {
+    const message = `For ${formatShare(share)} of the run a series is missing, so the load is only a lower bound.`;
+    if (share > 0) this.say("warning", message, "Export all the series over the same range.");
+  }
+
+  /** A run that starts on other pods than the cluster had spends its first minutes on a story of its own. */
+  private checkStart({ initialReplicas }: Target): void {
+    const [, replicas] = this.series.find(([key]) => key === "replicas") ?? [];
+    const recorded = replicas ? Math.round(new SignalReader(replicas, 0, "replicas").valueAt(0)) : Number.NaN;
+    if (this.context.root.get("initialReplicas").present || !(Math.abs(recorded - initialReplicas) > 0.2 * recorded))
+      return;
+    const message = `The recording starts on ${recorded} replicas, and the run on ${initialReplicas}.`;
+    this.say("warning", message, `Add \`initialReplicas: ${recorded}\`.`);
   }
 
   private say(severity: "note" | "warning", message: string, hint: string): void {
     this.context.problems.add({ severity, code: "inferred-load", message, hint, at: this.field.place });
   }
+}
+
+/** NaN if any part is missing. */
+function meanOver(reader: SignalReader, fromSeconds: number, toSeconds: number): number {
+  let total = 0;
+  for (let at = fromSeconds; at < toSeconds - 1e-6; ) {
+    const until = Math.min(toSeconds, reader.steadyUntil(at));
+    total += reader.valueAt(at) * (until - at);
+    at = until;
+  }
+  return total / (toSeconds - fromSeconds);
 }

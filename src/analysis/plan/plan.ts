@@ -1,0 +1,199 @@
+// How much load a scenario can take, what stops it there, and what a given load needs.
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { formatInstant, formatNumber } from "../../engine/format.js";
+import type { InputRecord } from "../../engine/scenario.js";
+import { VERSION } from "../../engine/version.js";
+import type { Settings } from "../../input/scenario/overrides.js";
+import type { Pool } from "../pool/pool.js";
+import { countUp, firstOfEachCode, isAboutFleet, scoreOf, trialsOf, type Verdict } from "../pool/score.js";
+import { backtestWarnings, type Variants } from "../pool/variants.js";
+import { type Footing, footingOf } from "./event.js";
+import { guessesOf, untriedGuesses } from "./guesses.js";
+import { fewestToLift, LIFTS, type Limit, lifting, limitsOf } from "./limits.js";
+import { type Edge, HIGHEST_RUNG, Loads, multipleAt, RUNGS, rungOf } from "./loads.js";
+import { type Size, type Sized, Sizing } from "./sizing.js";
+
+export interface PlanOptions {
+  seeds: number;
+  /** A multiple of the scenario's load, to size the fleet for. */
+  load?: number;
+  onProgress?: (share: number) => void;
+}
+
+export interface Plan extends Edge {
+  hpaSim: string;
+  name: string;
+  seed: number;
+  seeds: number;
+  start: string | null;
+  /** What fails at `failsAt`, and the settings that replay it. */
+  failure: { expectations: Verdict[]; settings: Settings } | null;
+  /** How it stands at `holdsAt`. */
+  atBreak: Footing | null;
+  /** One limit; several if none helps without the others; none if no lifting helps. */
+  binding: Limit[];
+  lifts: (Edge & { limits: Limit[] })[];
+  /** `sizedHolds`: whether the fleet sized for `load` holds with this input changed. */
+  guesses: (Edge & { input: string; value: string; factor: number | null; sizedHolds: boolean | null })[];
+  load: {
+    multiple: number;
+    today: Footing & Size;
+    /** Null if no fleet gives the service expected. */
+    needed: (Footing & Sized & { settings: Settings }) | null;
+  } | null;
+  inputs: InputRecord[];
+  warnings: Diagnostic[];
+}
+
+/** A lift is followed up to this many rungs past the break: four times the load. */
+const LIFT_REACH = 2 * RUNGS;
+/** A lift that gains fewer rungs than this has moved the break by no more than chance does. */
+const LEAST_GAIN = 2;
+
+export async function plan(variants: Variants, pool: Pool, options: PlanOptions): Promise<Plan> {
+  variants.requireClosedLoop("plan", "it says nothing of what more load would do to the queue or the pods");
+  const { today } = variants;
+  const { load: multiple, onProgress } = options;
+  const seeds = countUp(options.seeds);
+  const loads = new Loads(variants, pool, seeds);
+  const [limits, guesses] = [limitsOf(today), guessesOf(today)];
+  let done = 0;
+  const step = <T>(result: T): T => {
+    onProgress?.(++done / (limits.length + guesses.length + 3));
+    return result;
+  };
+
+  const todays = await trialsOf(pool, today, seeds);
+  const sizing = multiple === undefined ? undefined : new Sizing(loads, multiple);
+  const [edge, sized] = await Promise.all([loads.edge(undefined, 0, RUNGS).then(step), sizing?.find().then(step)]);
+  const from = rungOf(edge.failsAt ?? edge.holdsAt ?? 1);
+  const [{ binding, lifts }, tried] = await Promise.all([
+    edge.failsAt === null ? { binding: [], lifts: [] } : liftEach(loads, limits, from, step),
+    Promise.all(
+      guesses.map(async ({ change, ...guess }) =>
+        step({
+          ...guess,
+          ...(await loads.edge(change, rungOf(edge.holdsAt ?? edge.failsAt ?? 1), 1)),
+          sizedHolds: sizing && sized ? await sizing.serves(change(sizing.scenarioOf(sized))) : null,
+        }),
+      ),
+    ),
+  ]);
+
+  const failing = edge.failsAt === null ? undefined : loads.scenarioAt(edge.failsAt);
+  const failed = failing && (await trialsOf(pool, failing, seeds));
+  const load = sizing && {
+    multiple: multiple ?? 1,
+    today: { ...sizing.today, ...(await footingOf(pool, loads.scenarioAt(multiple ?? 1), seeds)) },
+    needed: sized
+      ? {
+          ...sized,
+          settings: sizing.settingsOf(sized),
+          ...(await footingOf(pool, sizing.scenarioOf(sized), seeds, sized.preScaleAtSeconds)),
+        }
+      : null,
+  };
+  const { startEpochSeconds } = today;
+  const result: Plan = {
+    hpaSim: VERSION,
+    name: today.name,
+    seed: today.seed,
+    seeds: seeds.length,
+    start: startEpochSeconds === undefined ? null : formatInstant(startEpochSeconds),
+    ...edge,
+    failure:
+      failing && failed
+        ? {
+            expectations: scoreOf(failing, failed).expectations.filter(({ passed }) => !passed),
+            settings: loads.settingsAt(edge.failsAt ?? 1),
+          }
+        : null,
+    atBreak: edge.holdsAt === null ? null : await footingOf(pool, loads.scenarioAt(edge.holdsAt), seeds),
+    binding,
+    lifts,
+    guesses: tried,
+    load: load ?? null,
+    inputs: today.inputs,
+    warnings: [
+      ...today.warnings,
+      ...backtestWarnings(scoreOf(today, todays).figures),
+      ...firstOfEachCode([...todays, ...(failed ?? [])].flatMap(({ warnings }) => warnings)),
+    ],
+  };
+  return { ...result, warnings: [...result.warnings, ...caveats(variants, result)] };
+}
+
+/** The limit that binds is the one whose lifting moves the break furthest. */
+async function liftEach(
+  loads: Loads,
+  limits: Limit[],
+  failingRung: number,
+  step: <T>(result: T) => T,
+): Promise<Pick<Plan, "binding" | "lifts">> {
+  const highest = Math.min(HIGHEST_RUNG + LIFT_REACH, failingRung + LIFT_REACH);
+  const lifts = await Promise.all(
+    limits.map(async (limit) =>
+      step({ limits: [limit], ...(await loads.edge(LIFTS[limit], failingRung, 1, highest)) }),
+    ),
+  );
+  const gain = ({ holdsAt }: Edge): number => (holdsAt === null ? -Infinity : rungOf(holdsAt) - failingRung + 1);
+  lifts.sort((a, b) => gain(b) - gain(a) || 0);
+  if (gain(lifts[0]) >= LEAST_GAIN) return { binding: lifts[0].limits, lifts };
+  const further = multipleAt(failingRung + LEAST_GAIN);
+  const binding = (await fewestToLift(limits, (change) => loads.holds(loads.scenarioAt(further, change)))) ?? [];
+  if (binding.length > 1)
+    lifts.unshift({ limits: binding, ...(await loads.edge(lifting(binding), failingRung + LEAST_GAIN, 1, highest)) });
+  return { binding, lifts };
+}
+
+function caveats({ today }: Variants, { guesses, load, holdsAt, failsAt }: Plan): Diagnostic[] {
+  const untried = untriedGuesses(today, guesses);
+  const replayed = today.targets.flatMap(({ sources, policy }) =>
+    sources.filter(
+      ({ kind, name }) =>
+        kind === "replay" && !policy.keda?.triggers.some((each) => each.name === name && each.type === "cron"),
+    ),
+  );
+  const disagrees =
+    load && (load.today.passed ? load.multiple >= (failsAt ?? Infinity) : load.multiple <= (holdsAt ?? 0));
+  const all: [unknown, Diagnostic["severity"], string, string, string][] = [
+    [
+      replayed.length,
+      "warning",
+      "replayed-metric",
+      `The metric ${replayed[0]?.name} is replayed, so it does not grow with the load.`,
+      "Give it a `measure`, if the load drives it.",
+    ],
+    [
+      today.expect.every(isAboutFleet),
+      "warning",
+      "unbounded-wait",
+      "Every expectation is about the fleet, so this says nothing of waiting or lost work.",
+      "Add one, such as `wait.p99 <= 60s`.",
+    ],
+    [
+      disagrees,
+      "warning",
+      "uneven-break",
+      `The verdict at ${formatNumber(load?.multiple ?? 1)}x is not what the break suggests: \`expect\` fails at some loads and holds at higher ones.`,
+      "See them all with `hpa-sim sweep --vary loadScale=...`.",
+    ],
+    [
+      today.targets.length > 1,
+      "warning",
+      "cold-start",
+      "With several autoscalers, each load starts on today's initial pods, and all get the same minimum and maximum.",
+      "Begin the load low, so that they have time to grow.",
+    ],
+    [
+      untried.length,
+      "note",
+      "untried-guess",
+      `These guesses have no half to try: ${untried.join(", ")}.`,
+      "Try other values with --set.",
+    ],
+  ];
+  return all
+    .filter(([applies]) => applies)
+    .map(([, severity, code, message, hint]) => ({ severity, code, message, hint }));
+}

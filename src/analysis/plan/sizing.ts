@@ -1,0 +1,146 @@
+// The minimum, maximum and pre-scale time that carry a given load.
+import type { Scenario } from "../../engine/scenario.js";
+import type { Settings } from "../../input/scenario/overrides.js";
+import { LIMITS } from "../../sim/limits.js";
+import { maxOf } from "../../sim/statistics.js";
+import { leastFrom, leastThatHolds } from "../pool/bisect.js";
+import { countUp, isAboutFleet, trialsOf } from "../pool/score.js";
+import { withFixedFleet } from "../pool/variants.js";
+import { fewestToLift, HARD_LIMITS, hardLiftSettings, type Limit, lifting, limitsOf } from "./limits.js";
+import type { Loads } from "./loads.js";
+
+export interface Size {
+  minReplicas: number;
+  maxReplicas: number;
+  /** When the minimum must be raised. Null: it is today's, or must be in place before the run starts. */
+  preScaleAtSeconds: number | null;
+}
+
+export interface Sized extends Size {
+  /** What must go as well, since no setting of the autoscaler gets round it. */
+  alsoLift: Limit[];
+  /** It also held on seeds that the search had not seen. */
+  confirmed: boolean;
+}
+
+const MINUTE = 60;
+const MARGIN = 1.25;
+const CONFIRMATIONS = 6;
+const MOST_PODS = LIMITS.livePods / 4;
+
+export class Sizing {
+  readonly today: Size;
+  private alsoLift: Limit[] = [];
+
+  constructor(
+    private readonly loads: Loads,
+    private readonly multiple: number,
+  ) {
+    const policies = loads.variants.today.targets.map(({ policy }) => policy);
+    this.today = {
+      minReplicas: maxOf(policies.map(({ hpa, keda }) => keda?.minReplicaCount ?? hpa.minReplicas)),
+      maxReplicas: maxOf(policies.map(({ hpa }) => hpa.maxReplicas)),
+      preScaleAtSeconds: null,
+    };
+  }
+
+  /** As `--set` takes them. */
+  settingsOf({ minReplicas, maxReplicas, preScaleAtSeconds }: Size): Settings {
+    const { inputs, targets } = this.loads.variants.today;
+    const raised = maxReplicas > this.today.maxReplicas;
+    const set: Settings = {
+      ...this.loads.settingsAt(this.multiple, maxReplicas),
+      ...hardLiftSettings(this.loads.variants.today, this.alsoLift),
+      ...(raised && { "hpa.maxReplicas": maxReplicas }),
+    };
+    if (minReplicas === this.today.minReplicas) return set;
+    if (preScaleAtSeconds === null) {
+      const initialReplicas = Math.max(minReplicas, Number(set.initialReplicas ?? targets[0].initialReplicas));
+      return { ...set, "hpa.minReplicas": minReplicas, initialReplicas };
+    }
+    const events = inputs.filter(({ key }) => /^events\[\d+\]$/.test(key)).length;
+    return { ...set, [`events[${events}]`]: { at: `${preScaleAtSeconds / MINUTE}m`, setPolicy: { minReplicas } } };
+  }
+
+  scenarioOf(size: Size): Scenario {
+    return this.loads.variants.with(this.settingsOf(size));
+  }
+
+  /** Undefined if no fleet of any size gives the service expected. */
+  async find(): Promise<Sized | undefined> {
+    const { seeds } = this.loads;
+    let size = await this.search();
+    if (!size) return undefined;
+    const fresh = Math.max(5, seeds.length);
+    for (let round = 1; ; round++) {
+      // Seeds on which it once failed stay in the set, and each round brings some that it has not met.
+      const confirmed = await this.serves(this.scenarioOf(size), countUp(seeds.length + round * fresh).reverse());
+      if (confirmed || round === CONFIRMATIONS) return { ...size, alsoLift: this.alsoLift, confirmed };
+      size = this.withRoom(size, round);
+    }
+  }
+
+  /** The search ends at the very edge, where another seed may fall the other way. */
+  private withRoom({ minReplicas, maxReplicas, preScaleAtSeconds }: Size, round: number): Size {
+    const more = (count: number): number => Math.ceil(count * 1.05);
+    // A higher maximum did not settle it, so it is the climb that is too slow.
+    const min = minReplicas > this.today.minReplicas || round > 2 ? Math.max(1, more(minReplicas)) : minReplicas;
+    const tight = maxReplicas > this.today.maxReplicas || minReplicas === this.today.minReplicas;
+    return {
+      minReplicas: min,
+      maxReplicas: Math.max(min, tight ? more(maxReplicas) : maxReplicas),
+      preScaleAtSeconds: preScaleAtSeconds && Math.max(0, preScaleAtSeconds - MINUTE),
+    };
+  }
+
+  /** A bound on the fleet's size or cost is for today's load, and would forbid every answer. */
+  serves(scenario: Scenario, seeds?: number[]): Promise<boolean> {
+    return this.loads.holds({ ...scenario, expect: scenario.expect.filter((each) => !isAboutFleet(each)) }, seeds);
+  }
+
+  private async search(): Promise<Size | undefined> {
+    const { today } = this;
+    const serves = (size: Size): Promise<boolean> => this.serves(this.scenarioOf(size));
+    if (await serves(today)) return today;
+    const fixed = await this.fixedFleet();
+    if (fixed === undefined) return undefined;
+    if (this.alsoLift.length > 0 && (await serves(today))) return today;
+    const leastMax = (size: Size): Promise<number> =>
+      leastThatHolds(Math.max(today.maxReplicas, size.minReplicas) - 1, size.maxReplicas, (maxReplicas) =>
+        serves({ ...size, maxReplicas }),
+      );
+    const roomy = { ...today, maxReplicas: Math.max(today.maxReplicas, Math.ceil(fixed * MARGIN)) };
+    // An autoscaler that starts late must go past the fixed fleet to catch up.
+    for (const maxReplicas of new Set([roomy.maxReplicas, Math.max(roomy.maxReplicas, 2 * fixed)])) {
+      const size = { ...today, maxReplicas };
+      if (maxReplicas > today.maxReplicas && (await serves(size)))
+        return { ...size, maxReplicas: await leastMax(size) };
+    }
+    // Scaling down can lose work, and then only a minimum at the maximum will do.
+    const minReplicas = await leastThatHolds(today.minReplicas, roomy.maxReplicas, (min) =>
+      serves({ ...roomy, minReplicas: min }),
+    );
+    const size = { ...roomy, minReplicas };
+    size.maxReplicas = await leastMax(size);
+    const at = (minute: number): Size => ({ ...size, preScaleAtSeconds: minute * MINUTE });
+    if (!(await serves(at(0)))) return size;
+    const minutes = Math.ceil(this.loads.variants.today.durationSeconds / MINUTE);
+    return at((await leastThatHolds(0, minutes, async (minute) => !(await serves(at(minute))))) - 1);
+  }
+
+  /** The smallest that serves. If none does, it finds what else must go, and tries again without that. */
+  private async fixedFleet(): Promise<number | undefined> {
+    const scenario = this.scenarioOf(this.today);
+    const [{ columns }] = await trialsOf(this.loads.pool, { ...scenario, expect: [] }, [0], ["demand"]);
+    const peak = Math.ceil(maxOf(columns.demand, 1) / scenario.targets.length);
+    const ample = Math.min(MOST_PODS, 4 * peak + 4);
+    const smallest = (): Promise<number | undefined> =>
+      leastFrom(peak, ample, (replicas) => this.serves(withFixedFleet(lifting(this.alsoLift)(scenario), replicas)));
+    const found = await smallest();
+    if (found !== undefined) return found;
+    const hard = limitsOf(scenario).filter((limit) => HARD_LIMITS.includes(limit));
+    const needed = await fewestToLift(hard, (change) => this.serves(withFixedFleet(change(scenario), ample)));
+    this.alsoLift = needed ?? [];
+    return needed && smallest();
+  }
+}

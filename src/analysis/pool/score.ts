@@ -1,0 +1,103 @@
+// How a variant did over several seeds.
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { Expectation, Scenario } from "../../engine/scenario.js";
+import { InputError } from "../../input/diagnostics.js";
+import { intervalOf, tidy } from "../../sim/statistics.js";
+import { formatFigure } from "../expectations.js";
+import type { Pool } from "./pool.js";
+import type { Figures, Trial } from "./trial.js";
+
+/** One expectation over the seeds, with the figure of the seed that did worst. */
+export interface Verdict {
+  text: string;
+  key: string;
+  passed: boolean;
+  seedsPassed: number;
+  actual: number | null;
+  bound: number;
+}
+
+export interface Score {
+  passed: boolean;
+  /** Means over the seeds, by the keys of summary.json. */
+  figures: Figures;
+  /** Half the width of each 95% interval that has one. */
+  margins: Record<string, number>;
+  expectations: Verdict[];
+}
+
+export const LOSSES = ["work.interrupted", "work.failed", "work.expired", "work.deadLettered"];
+
+export function countUp(count: number, from = 0): number[] {
+  return Array.from({ length: count }, (_, index) => from + index);
+}
+
+/** Whole runs on the first seeds. Throws an InputError if one cannot be judged. */
+export async function trialsOf(pool: Pool, scenario: Scenario, seeds: number[], columns?: string[]): Promise<Trial[]> {
+  const trials = await Promise.all(seeds.map((seedIndex) => pool.run({ scenario, seedIndex, columns })));
+  const errors = trials.find((trial) => trial.errors)?.errors;
+  if (errors) throw new InputError(errors);
+  return trials;
+}
+
+/** On how many of these seeds an expectation may fail. */
+export function failuresAllowed({ passShare }: Scenario, seeds: number): number {
+  return Math.floor((1 - passShare) * seeds + 1e-9);
+}
+
+/** The trials must have come to their end. */
+export function scoreOf(scenario: Scenario, trials: Trial[]): Score {
+  const expectations = scenario.expect.map(({ text, key, operator }, index): Verdict => {
+    const outcomes = trials.map(({ outcomes }) => outcomes[index]);
+    const failures = outcomes.filter(({ passed }) => !passed);
+    const sign = operator.startsWith(">") ? -1 : 1;
+    const badness = ({ actual, bound }: Trial["outcomes"][number]): number => {
+      const gap = actual === null ? Infinity * sign : actual - bound;
+      return operator === "==" ? Math.abs(gap) : gap * sign;
+    };
+    const { actual, bound } = (failures.length > 0 ? failures : outcomes).reduce((worst, next) =>
+      badness(next) > badness(worst) ? next : worst,
+    );
+    const passed = failures.length <= failuresAllowed(scenario, trials.length);
+    return { text, key, passed, seedsPassed: trials.length - failures.length, actual, bound };
+  });
+  const figures: Figures = {};
+  const margins: Score["margins"] = {};
+  for (const key of Object.keys(trials[0].figures)) {
+    // With one target, its own figures repeat the totals.
+    if (key === "durationSeconds" || (scenario.targets.length === 1 && key.startsWith("targets."))) continue;
+    const values = trials.flatMap((trial) => trial.figures[key] ?? []);
+    const interval = values.length > 0 ? intervalOf(values) : undefined;
+    figures[key] = interval ? tidy(interval.mean) : null;
+    if (interval && values.length > 1) margins[key] = tidy(interval.high - interval.mean);
+  }
+  return { passed: expectations.every(({ passed }) => passed), figures, margins, expectations };
+}
+
+export function describeVerdict({ text, key, actual, bound }: Verdict): string {
+  const found = formatFigure(key, actual);
+  return `${text} (${found === formatFigure(key, bound) && actual !== bound ? actual : found})`;
+}
+
+/** The kinds of work that one variant loses more of than another. */
+export function extraLosses(figures: Figures, than: Figures, keys = LOSSES): string[] {
+  return keys.filter((key) => (figures[key] ?? 0) > (than[key] ?? 0));
+}
+
+/** Whether an expectation is about the size of the fleet or what it does, rather than about the service that it gives. */
+export function isAboutFleet({ key }: Expectation): boolean {
+  return /^(targets\..*\.)?(replicas|peak|nodes|cost|pods\.(hours|started)|elasticity\.(meanSurplus|surplusShare))\b|^(desired|ready|pending|starting|terminating|proposed|m(in|ax)Replicas|metric:.*)$/.test(
+    key,
+  );
+}
+
+/** The figure that stands for waiting: the first that is expected. A replay has only its shortfall of pods. */
+export function waitKeyOf({ traffic, expect }: Scenario): string {
+  if (!traffic) return "elasticity.meanShortfall";
+  return expect.find(({ form, key }) => form === "summary" && /^(wait|latency)\./.test(key))?.key ?? "wait.p99";
+}
+
+export function firstOfEachCode(diagnostics: Diagnostic[]): Diagnostic[] {
+  const seen = new Set<string>();
+  return diagnostics.filter(({ code }) => !seen.has(code) && seen.add(code));
+}

@@ -1,0 +1,128 @@
+// Today's scenario, and the variants of it that are weighed against it.
+import { createHash } from "node:crypto";
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { formatShare } from "../../engine/format.js";
+import type { Expectation, Scenario } from "../../engine/scenario.js";
+import { VERSION } from "../../engine/version.js";
+import { inputError } from "../../input/diagnostics.js";
+import type { LoadedScenario } from "../../input/scenario/build.js";
+import type { Settings } from "../../input/scenario/overrides.js";
+import type { LoadOptions, ScenarioSource } from "../../input/scenario/source.js";
+import { checkFigureKeys, dropBaselineExpectations } from "../expectations.js";
+import type { Figures } from "./trial.js";
+
+/** A model that misses the recording by more than this has not earned trust. */
+const BACKTEST_ERROR = 0.1;
+
+const isBacktest = ({ key }: Expectation): boolean => /^(backtest\.|observed)/.test(key);
+
+export class Variants {
+  /** Only this one keeps its recordings: no other policy is meant to match them. */
+  readonly today: Scenario;
+
+  constructor(
+    private readonly source: ScenarioSource,
+    private readonly options: LoadOptions = {},
+  ) {
+    const scenario = dropBaselineExpectations(this.load({}).scenario);
+    checkFigureKeys(scenario);
+    const message = "The expectations on the backtest are left out: only today's policy should match the recording.";
+    const notes: Diagnostic[] = scenario.expect.some(isBacktest)
+      ? [{ severity: "note", code: "backtest-only", message }]
+      : [];
+    const expect = scenario.expect.filter((expectation) => !isBacktest(expectation));
+    this.today = { ...scenario, expect, warnings: [...scenario.warnings, ...notes] };
+  }
+
+  load(set: Settings): LoadedScenario {
+    return this.source.load({ ...this.options, set: { ...this.options.set, ...set } });
+  }
+
+  /** Throws an InputError if the settings make no valid scenario. */
+  with(set: Settings): Scenario {
+    const { scenario } = this.load(set);
+    const expect = scenario.expect.filter((each) => each.baselineFactor === undefined && !isBacktest(each));
+    return { ...scenario, expect, observed: {} };
+  }
+
+  /** What a variant's settings bring with them that the user may not expect. */
+  sideEffects(variant: Scenario, set: Settings): Diagnostic[] {
+    const { today } = this;
+    const known = new Set(today.warnings.map(({ code }) => code));
+    const effects: Diagnostic[] = variant.warnings.filter(({ code }) => !known.has(code));
+    const warn = (code: string, message: string, hint: string): void =>
+      void effects.push({ severity: "warning", code, message, hint });
+    if (variant.targets.some(({ policy }, index) => policy.hpa.behavior && !today.targets[index]?.policy.hpa.behavior))
+      warn(
+        "behavior-added",
+        "Today's autoscaler has no `behavior`, and giving it one also changes how it scales up: by 4 pods or 100% each 15s, in place of doubling to at least 4.",
+        "The figures include that change.",
+      );
+    const inferred = known.has("inferred-load") && !Object.keys(set).some((key) => /^(load|duration|start)/.test(key));
+    const demandOf = ({ traffic }: Scenario): string =>
+      JSON.stringify([
+        traffic?.load,
+        !Object.keys(set).some((key) => key.startsWith("work.time")) && traffic?.workTime,
+      ]);
+    if (inferred && demandOf(variant) !== demandOf(today))
+      warn(
+        "inference-moved",
+        "A varied setting is also used to infer the load or the work time, so the variants do not meet the same work.",
+        "State work.time, and give the load as a file of arrivals.",
+      );
+    return effects;
+  }
+
+  /** For the commands whose whole answer is what `expect` says of waiting. */
+  requireClosedLoop(command: string, why: string): void {
+    if (!this.today.traffic)
+      throw inputError(
+        "needs-closed-loop",
+        `${command} needs a closed loop, and this is a replay. A recorded metric is the result of the old policy: ${why}.`,
+        "Add `load` and `work`. With no count of arrivals, `load: { infer: ... }` works them out from depth, completions, replicas or CPU.",
+      );
+    if (this.today.expect.length === 0)
+      throw inputError(
+        "no-expectations",
+        `${command} needs to know what must hold, and the scenario has no \`expect\` that it can use.`,
+        "Add one, or pass --set 'expect=[wait.p99 <= 60s]'.",
+      );
+  }
+}
+
+/** The same pods all the time. */
+export function withFixedFleet(scenario: Scenario, replicas: number): Scenario {
+  const targets = scenario.targets.map((target) => {
+    const { hpa, keda } = target.policy;
+    const still = { minReplicaCount: replicas, idleReplicaCount: undefined, fallback: undefined, paused: undefined };
+    const policy = {
+      hpa: { ...hpa, minReplicas: replicas, maxReplicas: replicas },
+      keda: keda && { ...keda, ...still },
+    };
+    return { ...target, initialReplicas: replicas, policy };
+  });
+  // Each event draws on a stream named by its place, so the others must keep theirs.
+  const events = scenario.events.map((event) =>
+    event.action.kind === "setPolicy" ? { ...event, atSeconds: 2 * scenario.durationSeconds } : event,
+  );
+  return { ...scenario, targets, events, observed: {} };
+}
+
+/** Covers all that a result depends on, the contents of files too, and no path. */
+export function fingerprint(scenario: Scenario | undefined, ...more: unknown[]): string {
+  const expect = scenario?.expect.map((expectation) => ({ ...expectation, at: undefined }));
+  const essence = { ...scenario, name: undefined, inputs: undefined, warnings: undefined, expect };
+  return createHash("sha256")
+    .update(JSON.stringify([VERSION, essence, more]))
+    .digest("hex")
+    .slice(0, 32);
+}
+
+/** A warning if today's policy does not reproduce its own recording. */
+export function backtestWarnings(figures: Figures): Diagnostic[] {
+  const [hours, peak] = ["podHoursError", "peakError"].map((key) => figures[`backtest.replicas.${key}`] ?? 0);
+  if (Math.max(Math.abs(hours), Math.abs(peak)) <= BACKTEST_ERROR) return [];
+  const message = `Today's policy misses the recorded replicas by ${formatShare(hours)} in pod-hours and ${formatShare(peak)} at the peak. Every figure here may be as far off.`;
+  const hint = "Look at the chart of `hpa-sim run`, and mend the inputs that are marked as guesses.";
+  return [{ severity: "warning", code: "poor-backtest", message, hint }];
+}

@@ -1,0 +1,166 @@
+// A saved sweep: one line of JSON for its header, and one for each point. Every later release must read version 1.
+import { z } from "zod";
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { InputRecord } from "../../engine/scenario.js";
+import { inputError } from "../../input/diagnostics.js";
+import type { TextFile } from "../../input/files.js";
+import { LIMITS } from "../../sim/limits.js";
+import type { Score } from "../pool/score.js";
+import { type Axis, gridSize } from "./grid.js";
+
+export const FORMAT = "hpa-sim-sweep";
+export const FORMAT_VERSION = 1;
+
+export interface Header {
+  format: typeof FORMAT;
+  version: number;
+  hpaSim: string;
+  /** The same for all shards of one sweep, and for no other. */
+  id: string;
+  name: string;
+  mode: "replay" | "closed-loop";
+  seed: number;
+  seeds: number;
+  axes: Axis[];
+  costKey: string;
+  waitKey: string;
+  inputs: InputRecord[];
+  warnings: Diagnostic[];
+}
+
+export interface SavedPoint {
+  /** A place in the grid, counting from 0, or one of the two points that the grid is held against. */
+  point: number | "today" | "fixed";
+  /** Of all that the result depends on. */
+  fingerprint: string;
+  /** The size of the fixed fleet. */
+  replicas?: number;
+  /** Absent if the point is invalid. */
+  score?: Score;
+  problem?: string;
+  warnings: Diagnostic[];
+}
+
+export interface SavedSweep {
+  header: Header;
+  points: SavedPoint[];
+}
+
+const diagnostics = z.array(
+  z.object({
+    severity: z.enum(["error", "warning", "note"]),
+    code: z.string(),
+    message: z.string(),
+    hint: z.string().optional(),
+    at: z
+      .object({
+        file: z.string(),
+        line: z.number().optional(),
+        column: z.number().optional(),
+        excerpt: z.string().optional(),
+      })
+      .optional(),
+  }),
+);
+
+const headerSchema = z.object({
+  hpaSim: z.string(),
+  id: z.string(),
+  // It becomes a folder.
+  name: z.string().refine((name) => !/^\.*$|[/\\\p{Cc}]/u.test(name)),
+  mode: z.enum(["replay", "closed-loop"]),
+  seed: z.number(),
+  seeds: z.number(),
+  axes: z
+    .array(z.object({ key: z.string(), values: z.array(z.unknown()).min(1) }))
+    .min(1)
+    .refine((axes) => gridSize(axes) <= LIMITS.sweepPoints),
+  costKey: z.string(),
+  waitKey: z.string(),
+  inputs: z.array(z.object({ key: z.string(), value: z.string(), origin: z.string() })),
+  warnings: diagnostics,
+});
+
+const pointSchema = z
+  .object({
+    point: z.union([z.int().min(0), z.enum(["today", "fixed"])]),
+    fingerprint: z.string(),
+    replicas: z.number().optional(),
+    score: z
+      .object({
+        passed: z.boolean(),
+        figures: z.record(z.string(), z.number().nullable()),
+        margins: z.record(z.string(), z.number()),
+        expectations: z.array(
+          z.object({
+            text: z.string(),
+            key: z.string(),
+            passed: z.boolean(),
+            seedsPassed: z.number(),
+            actual: z.number().nullable(),
+            bound: z.number(),
+          }),
+        ),
+      })
+      .optional(),
+    problem: z.string().optional(),
+    warnings: diagnostics,
+  })
+  .refine(({ score, problem }) => score !== undefined || problem !== undefined);
+
+export function savedLine(entry: Header | SavedPoint): string {
+  return `${JSON.stringify(entry)}\n`;
+}
+
+/** A line that was cut short or damaged is left out, so its point counts as not yet run. */
+export function readSaved({ name, text }: TextFile): SavedSweep {
+  const [first, ...rest] = text.split("\n").map(parseLine);
+  const { format, version } = (first ?? {}) as Partial<Header>;
+  if (format === FORMAT && Number(version) > FORMAT_VERSION)
+    throw inputError(
+      "newer-format",
+      `${name} is a saved sweep of format ${version}, and this release reads up to ${FORMAT_VERSION}.`,
+      "Upgrade hpa-sim.",
+    );
+  if (format !== FORMAT || !headerSchema.safeParse(first).success)
+    throw inputError("not-a-sweep", `${name} is not a saved sweep.`, "Give the sweep*.jsonl files that `sweep` wrote.");
+  return {
+    header: first as Header,
+    points: rest.filter((line) => pointSchema.safeParse(line).success) as SavedPoint[],
+  };
+}
+
+function parseLine(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Joins shards. It refuses those of different sweeps, and a whole that lacks a point. */
+export function mergeSaved(files: TextFile[]): SavedSweep {
+  const parts = files.map(readSaved);
+  const [{ header }] = parts;
+  const stranger = parts.findIndex((part) => part.header.id !== header.id);
+  if (stranger >= 0)
+    throw inputError(
+      "different-sweeps",
+      `${files[0].name} and ${files[stranger].name} are not parts of one sweep: their inputs, --vary, seeds or releases differ.`,
+      "Remove what an earlier sweep left, or run the odd shard again.",
+    );
+  const byPoint = new Map(parts.flatMap(({ points }) => points).map((saved) => [saved.point, saved]));
+  const wanted = allPoints(header.axes);
+  const missing = wanted.filter((point) => !byPoint.has(point));
+  if (missing.length > 0)
+    throw inputError(
+      "incomplete-sweep",
+      `${missing.length} of the sweep's ${wanted.length} points are missing: ${missing.slice(0, 8).join(", ")}${missing.length > 8 ? ", ..." : ""}.`,
+      "Give every shard's file. A shard that was stopped goes on where it was when you run it again.",
+    );
+  return { header, points: wanted.flatMap((point) => byPoint.get(point) ?? []) };
+}
+
+export function allPoints(axes: Axis[]): SavedPoint["point"][] {
+  return ["today", "fixed", ...Array.from({ length: gridSize(axes) }, (_, point) => point)];
+}

@@ -1,0 +1,139 @@
+// Runs the points of a grid, or one shard of them.
+import type { Scenario } from "../../engine/scenario.js";
+import { VERSION } from "../../engine/version.js";
+import { InputError, Problems } from "../../input/diagnostics.js";
+import { LIMITS } from "../../sim/limits.js";
+import { maxOf } from "../../sim/statistics.js";
+import { leastFrom } from "../pool/bisect.js";
+import type { Pool } from "../pool/pool.js";
+import { countUp, firstOfEachCode, isAboutFleet, type Score, scoreOf, trialsOf, waitKeyOf } from "../pool/score.js";
+import { backtestWarnings, fingerprint, type Variants, withFixedFleet } from "../pool/variants.js";
+import { costKeyOf } from "../pool/watch.js";
+import { type Axis, checkGrid, settingsAt } from "./grid.js";
+import { allPoints, FORMAT, FORMAT_VERSION, type Header, type SavedPoint } from "./saved.js";
+
+/** The `index`th of `count`, counting from 1. */
+export interface Shard {
+  index: number;
+  count: number;
+}
+
+export interface SweepOptions {
+  shard?: Shard;
+  /** Results from before. One is used only if nothing that it depends on has changed. */
+  earlier?: SavedPoint[];
+  onPoint?: (point: SavedPoint, reused: boolean, share: number) => void;
+}
+
+type Outcome = Omit<SavedPoint, "point" | "fingerprint">;
+
+export class Sweep {
+  readonly header: Header;
+
+  constructor(
+    private readonly variants: Variants,
+    private readonly axes: Axis[],
+    private readonly seeds: number,
+  ) {
+    checkGrid(variants, axes);
+    const { today } = variants;
+    // A value may name a file, whose contents count too.
+    const alone = axes.flatMap(({ key, values }) =>
+      values
+        .filter((value) => typeof value !== "number" && !key.startsWith("hpa."))
+        .map((value) => fingerprint(new Problems().attempt(() => variants.with({ [key]: value })))),
+    );
+    this.header = {
+      format: FORMAT,
+      version: FORMAT_VERSION,
+      hpaSim: VERSION,
+      id: fingerprint(today, seeds, axes, alone),
+      name: today.name,
+      mode: today.traffic ? "closed-loop" : "replay",
+      seed: today.seed,
+      seeds,
+      axes,
+      costKey: costKeyOf(today),
+      waitKey: waitKeyOf(today),
+      inputs: today.inputs,
+      warnings: today.warnings,
+    };
+  }
+
+  /** The points in their order, whatever the order in which they finish. */
+  async run(
+    pool: Pool,
+    { shard = { index: 1, count: 1 }, earlier = [], onPoint }: SweepOptions = {},
+  ): Promise<SavedPoint[]> {
+    const known = new Map(earlier.map((saved) => [saved.fingerprint, saved]));
+    // Neighbours cost about the same, so dealing them out in turn gives even shards.
+    const mine = allPoints(this.axes).filter((_, place) => place % shard.count === shard.index - 1);
+    const done = new Map<SavedPoint["point"], SavedPoint>();
+    await pool.each(mine, async (point) => {
+      const { id, run } = this.prepare(pool, point);
+      const before = known.get(id);
+      const saved = before ? { ...before, point } : { point, fingerprint: id, ...(await run()) };
+      done.set(point, saved);
+      onPoint?.(saved, before !== undefined, done.size / mine.length);
+    });
+    return mine.flatMap((point) => done.get(point) ?? []);
+  }
+
+  private prepare(pool: Pool, point: SavedPoint["point"]): { id: string; run: () => Promise<Outcome> } {
+    const { variants, seeds } = this;
+    const { today } = variants;
+    if (typeof point === "string") {
+      const run = (): Promise<Outcome> =>
+        point === "today" ? this.runToday(pool) : this.runFixed(pool).catch(invalid);
+      return { id: fingerprint(today, seeds, point), run };
+    }
+    const set = settingsAt(this.axes, point);
+    try {
+      const scenario = variants.with(set);
+      const effects = variants.sideEffects(scenario, set);
+      const run = async (): Promise<Outcome> => {
+        const { score, warnings } = await this.weigh(pool, scenario);
+        return { score, warnings: firstOfEachCode([...effects, ...warnings]) };
+      };
+      const codes = effects.map(({ code }) => code);
+      return { id: fingerprint(scenario, seeds, codes), run: () => run().catch(invalid) };
+    } catch (error) {
+      const outcome = invalid(error);
+      return { id: fingerprint(undefined, outcome), run: async () => outcome };
+    }
+  }
+
+  private async weigh(pool: Pool, scenario: Scenario): Promise<Outcome & { score: Score }> {
+    const trials = await trialsOf(pool, scenario, countUp(this.seeds));
+    return { score: scoreOf(scenario, trials), warnings: firstOfEachCode(trials.flatMap(({ warnings }) => warnings)) };
+  }
+
+  private async runToday(pool: Pool): Promise<Outcome> {
+    const { score, warnings } = await this.weigh(pool, this.variants.today);
+    return { score, warnings: [...warnings, ...backtestWarnings(score.figures)] };
+  }
+
+  /** The smallest fixed fleet that gives the service expected. With none expected, or none that does, today's peak. */
+  private async runFixed(pool: Pool): Promise<Outcome> {
+    const { today } = this.variants;
+    const { targets, expect } = today;
+    const [{ figures }] = await trialsOf(pool, today, [0]);
+    const peak = Math.max(1, maxOf(targets.map(({ name }) => figures[`targets.${name}.replicas.max`] ?? 1)));
+    const scores = new Map<number, Score>();
+    const scoreAt = async (replicas: number): Promise<Score> => {
+      const score = scores.get(replicas) ?? (await this.weigh(pool, withFixedFleet(today, replicas))).score;
+      scores.set(replicas, score);
+      return score;
+    };
+    const serves = async (replicas: number): Promise<boolean> =>
+      (await scoreAt(replicas)).expectations.every(({ passed }, index) => passed || isAboutFleet(expect[index]));
+    const most = Math.min(2 * peak, Math.floor(LIMITS.livePods / 2));
+    const replicas = (expect.every(isAboutFleet) ? undefined : await leastFrom(peak, most, serves)) ?? peak;
+    return { replicas, score: await scoreAt(replicas), warnings: [] };
+  }
+}
+
+function invalid(error: unknown): Outcome {
+  if (!(error instanceof InputError)) throw error;
+  return { problem: error.diagnostics.map(({ message }) => message).join(" "), warnings: [] };
+}

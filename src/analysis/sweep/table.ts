@@ -1,0 +1,81 @@
+// A finished sweep, with each point held against the others.
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { plural } from "../../engine/format.js";
+import type { Settings } from "../../input/scenario/overrides.js";
+import { extraLosses, firstOfEachCode, LOSSES, type Score } from "../pool/score.js";
+import { settingsAt } from "./grid.js";
+import type { Header, SavedPoint, SavedSweep } from "./saved.js";
+
+export interface Row extends Omit<Score, "passed"> {
+  point: SavedPoint["point"];
+  settings: Settings;
+  /** The size of the fixed fleet. */
+  replicas?: number;
+  status: "pass" | "fail" | "invalid";
+  problem?: string;
+  /** It interrupts, fails, expires or dead-letters some work. */
+  losesWork: boolean;
+  /** It does more of one of those than today's policy. */
+  losesMoreThanToday: boolean;
+  /** No other point of the grid is as good in both cost and waiting, and better in one. */
+  pareto: boolean;
+}
+
+export interface SweepTable extends Omit<Header, "format" | "version" | "id"> {
+  /** The cheapest point of the grid that passes and loses no more work than today's policy. */
+  cheapest: number | null;
+  points: Row[];
+}
+
+export function tabulate({ header, points }: SavedSweep): SweepTable {
+  const { hpaSim, name, mode, seed, seeds, axes, costKey, waitKey, inputs } = header;
+  const today = points.find(({ point }) => point === "today");
+  const rows = points.map(({ point, replicas, score, problem }): Row => {
+    const { figures = {}, margins = {}, expectations = [] } = score ?? {};
+    return {
+      point,
+      settings: typeof point === "number" ? settingsAt(axes, point) : {},
+      replicas,
+      status: score ? (score.passed ? "pass" : "fail") : "invalid",
+      problem,
+      losesWork: LOSSES.some((key) => figures[key]),
+      losesMoreThanToday: extraLosses(figures, today?.score?.figures ?? {}).length > 0,
+      pareto: false,
+      figures,
+      margins,
+      expectations,
+    };
+  });
+  const cost = ({ figures }: Row): number => figures[costKey] ?? Infinity;
+  const wait = ({ figures }: Row): number => figures[waitKey] ?? Infinity;
+  const ranked = rows
+    .filter(({ point, status }) => typeof point === "number" && status !== "invalid")
+    .sort((a, b) => cost(a) - cost(b) || wait(a) - wait(b));
+  let last: Row | undefined;
+  for (const row of ranked) {
+    row.pareto = !last || wait(row) < wait(last) || (wait(row) === wait(last) && cost(row) === cost(last));
+    if (row.pareto) last = row;
+  }
+  const cheapest = ranked.find(({ status, losesMoreThanToday }) => status === "pass" && !losesMoreThanToday);
+  return {
+    ...{ hpaSim, name, mode, seed, seeds, axes, costKey, waitKey },
+    cheapest: cheapest ? Number(cheapest.point) : null,
+    points: rows,
+    inputs,
+    warnings: [...header.warnings, ...(today?.warnings ?? []), ...gridWarnings(points, today?.warnings ?? [])],
+  };
+}
+
+/** Each kind once, with how many points have it. */
+function gridWarnings(points: SavedPoint[], known: Diagnostic[]): Diagnostic[] {
+  const has = (warnings: Diagnostic[], code: string): boolean => warnings.some((warning) => warning.code === code);
+  return firstOfEachCode(points.flatMap(({ warnings }) => warnings))
+    .filter(({ code }) => !has(known, code))
+    .map((warning) => {
+      const hit = points.filter(({ warnings }) => has(warnings, warning.code));
+      return {
+        ...warning,
+        message: `At ${plural(hit.length, "point")}, first at point ${hit[0].point}: ${warning.message}`,
+      };
+    });
+}

@@ -1,0 +1,107 @@
+// What `sweep`, `merge`, `tune` and `plan` share.
+import { availableParallelism } from "node:os";
+import type { Command } from "commander";
+import { Pool } from "../analysis/pool/pool.js";
+import { Variants } from "../analysis/pool/variants.js";
+import { valueText } from "../analysis/sweep/grid.js";
+import type { Settings } from "../input/scenario/overrides.js";
+import { ScenarioSource } from "../input/scenario/source.js";
+import { type Contents, writeFolder } from "../output/folder.js";
+import { Progress } from "../output/progress.js";
+import type { Page } from "../output/report/page.js";
+import { wroteLine } from "../output/run-text.js";
+import {
+  jsonText,
+  paint,
+  printDiagnostics,
+  printJson,
+  printLines,
+  safeText,
+  shellQuote,
+  tableLines,
+} from "../output/terminal.js";
+import { addCommonFlags, type CommonFlags, outputsOf, settingsOf, wholeNumber } from "./options.js";
+
+export const DEFAULT_SEEDS = 3;
+export const VARY_HELP = "a key as for --set, and its values: a,b,c or 1..10 or 30s..5m:30s";
+
+export interface ExploreFlags extends CommonFlags {
+  jobs?: number;
+}
+
+export function addExploreFlags(command: Command, seedsHelp: string): Command {
+  command.option(
+    "--jobs <n>",
+    "worker threads; the result does not depend on them (default: all cores)",
+    wholeNumber(1, 1024),
+  );
+  return addCommonFlags(command, { seeds: seedsHelp });
+}
+
+export function variantsOf(path: string, flags: CommonFlags): Variants {
+  return new Variants(ScenarioSource.fromFile(path), { set: settingsOf(flags), manifests: flags.manifest });
+}
+
+export async function withPool<T>(
+  label: string,
+  { jobs = availableParallelism() }: ExploreFlags,
+  work: (pool: Pool, onProgress: (share: number) => void) => Promise<T>,
+): Promise<T> {
+  const progress = new Progress(label);
+  const pool = new Pool(jobs);
+  try {
+    return await work(pool, (share) => progress.update(share));
+  } finally {
+    progress.stop();
+    await pool.close();
+  }
+}
+
+/** The `test` command that runs one variant on the same seeds and sync phases. */
+export function replayCommand(path: string, flags: CommonFlags, settings: Settings, seeds: number): string {
+  const set = Object.entries({ ...settingsOf(flags), ...settings }).map(([key, value]) => `${key}=${valueText(value)}`);
+  return [
+    ...["hpa-sim", "test", path],
+    ...(flags.manifest ?? []).flatMap((file) => ["--manifest", file]),
+    ...set.flatMap((setting) => ["--set", setting]),
+    ...["--seeds", String(seeds)],
+  ]
+    .map(shellQuote)
+    .join(" ");
+}
+
+export interface Answer {
+  page: Page;
+  /** The contents of `<command>.json`. */
+  json: object;
+  /** Written whatever `--outputs` says. */
+  files?: Record<string, Contents>;
+  /** For the terminal, below the verdict. */
+  table?: string[][];
+  replay?: string;
+  /** The files that an earlier answer of this command may have left. */
+  owned: RegExp;
+}
+
+export async function deliver(
+  { page, json, files: always, table, replay, owned }: Answer,
+  folder: string,
+  flags: CommonFlags,
+): Promise<void> {
+  const outputs = outputsOf(flags);
+  const files = { ...always, ...(outputs.includes("summary") && { [`${page.command}.json`]: jsonText(json) }) };
+  if (outputs.some((output) => ["chart", "png", "report"].includes(output)))
+    Object.assign(files, await (await import("../output/pictures.js")).pagePictures(page, outputs));
+  writeFolder(folder, files, (name) => owned.test(name));
+  printDiagnostics(page.warnings);
+  if (flags.json) return printJson(json);
+  const [headline, ...rest] = page.verdict.map(safeText);
+  printLines([
+    paint("bold", headline),
+    ...rest,
+    ...(table && table.length > 1 ? ["", ...tableLines(table)] : []),
+    "",
+    ...(replay ? [`  ${paint("dim", "replay".padEnd(9))} ${safeText(replay)}`] : []),
+    wroteLine(folder, Object.keys(files)),
+  ]);
+}

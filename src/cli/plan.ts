@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import { plan } from "../analysis/plan/plan.js";
+import { parseFactor } from "../input/units.js";
+import { planPage, planTable } from "../output/plan/page.js";
+import {
+  addExploreFlags,
+  DEFAULT_SEEDS,
+  deliver,
+  type ExploreFlags,
+  replayCommand,
+  variantsOf,
+  withPool,
+} from "./explore.js";
+import { examples } from "./options.js";
+
+interface Flags extends ExploreFlags {
+  load?: number;
+}
+
+export function addPlan(program: Command): void {
+  const command = program
+    .command("plan")
+    .description("Find the load at which `expect` fails, the limit that binds, and what a higher load needs")
+    .argument("<scenario>", "a closed loop with expectations")
+    .option("--load <multiple>", "size the fleet for this multiple of the scenario's load, such as 4x", readMultiple);
+  addExploreFlags(command, `the seeds on which a load must hold (default: ${DEFAULT_SEEDS})`)
+    .addHelpText(
+      "after",
+      examples(
+        "hpa-sim plan orders.yaml",
+        "hpa-sim plan orders.yaml --load 4x",
+        "hpa-sim plan orders.yaml --load 4x --set 'events=[{at: 30m, for: 10m, metricOutage: {}}]'",
+      ),
+    )
+    .action(run);
+}
+
+function readMultiple(text: string): number {
+  const multiple = parseFactor(text);
+  if (multiple !== undefined && multiple >= 0.001) return multiple;
+  throw new InvalidArgumentError("It must be a multiple of the load, such as 4x or 1.5x.");
+}
+
+async function run(path: string, flags: Flags): Promise<void> {
+  const { seeds = DEFAULT_SEEDS, load } = flags;
+  const variants = variantsOf(path, flags);
+  const { name } = variants.today;
+  const result = await withPool(name, flags, (pool, onProgress) => plan(variants, pool, { seeds, load, onProgress }));
+  const settings = result.load?.needed?.settings ?? result.failure?.settings;
+  const replay = settings && replayCommand(path, flags, settings, seeds);
+  const owned = /^plan\.(json|vl\.json|svg|png)$/;
+  await deliver(
+    { page: planPage(result, replay), json: result, table: planTable(result), replay, owned },
+    join(flags.out, name),
+    flags,
+  );
+}

@@ -1,0 +1,145 @@
+// Edits a YAML or JSON document in its own text, so that a diff shows the changed values and nothing else.
+import { isDeepStrictEqual } from "node:util";
+import {
+  type Document,
+  isCollection,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type Node,
+  parseDocument,
+  stringify,
+  type YAMLMap,
+} from "yaml";
+import { type Edit, Field, isRecord } from "./field.js";
+
+type Splice = [from: number, to: number, text: string];
+
+const OPTIONS = { merge: true, logLevel: "silent", keepSourceTokens: true } as const;
+const WRITING = { lineWidth: 0, aliasDuplicateObjects: false };
+
+/** The result always reads back as the edited data. Where an anchor would spoil that, the layout gives way. */
+export function rewritten(text: string, edits: Edit[]): string {
+  if (edits.length === 0) return text;
+  const document = parseDocument(text, OPTIONS);
+  const before: unknown = document.toJS({ maxAliasCount: -1 });
+  const after: unknown = JSON.parse(
+    JSON.stringify(new Field(before, { locate: () => ({ file: "" }) }).edited(edits).value),
+  );
+  const spliced = new Splicer(text, document)
+    .changes(document.contents, before, after)
+    .sort(([a], [b]) => a - b)
+    .reduceRight((result, [from, to, piece]) => result.slice(0, from) + piece + result.slice(to), text);
+  const again = parseDocument(spliced, OPTIONS);
+  if (again.errors.length === 0 && readsAs(again, after)) return spliced;
+  return `${/^\s*---/.test(text) ? "---\n" : ""}${stringify(after, WRITING)}`;
+}
+
+function readsAs(document: Document, data: unknown): boolean {
+  try {
+    return isDeepStrictEqual(JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 }))), data);
+  } catch {
+    return false;
+  }
+}
+
+class Splicer {
+  private readonly json: boolean;
+  private readonly indent: number;
+  /** kubectl starts a list in its key's column, and most people indent it. */
+  private readonly indentSeq: boolean;
+
+  constructor(
+    private readonly text: string,
+    { contents }: Document,
+  ) {
+    this.json = /^[{[]\s*["{]/.test(text.slice(contents?.range?.[0]));
+    this.indent = /^( +)[^\s#]/m.exec(text)?.[1].length ?? 2;
+    this.indentSeq = !/^( *)[\w.-]+:\s*\n\1- /m.test(text);
+  }
+
+  changes(node: unknown, before: unknown, after: unknown): Splice[] {
+    if (isDeepStrictEqual(before, after) || !isNode(node) || !node.range) return [];
+    if (isMap(node) && isRecord(before) && isRecord(after)) {
+      const kept = Object.keys(before).every((key) => key in after);
+      if (node.items.length > 0 && (kept || !node.flow)) return this.inMap(node, before, after);
+    }
+    if (isSeq(node) && Array.isArray(before) && Array.isArray(after) && before.length === after.length)
+      return node.items.flatMap((item, index) => this.changes(item, before[index], after[index]));
+    const [from] = node.range;
+    const to = this.endOf(node);
+    if (isCollection(node) && !node.flow && typeof after === "object")
+      return [[from, to, this.block(after, this.columnOf(from))]];
+    const quoted = isScalar(node) && node.type === "QUOTE_SINGLE" && typeof after === "string";
+    const written = quoted
+      ? `'${after.replaceAll("'", "''")}'`
+      : this.inline(after, from, isScalar(node) && node.type === "QUOTE_DOUBLE");
+    // A key with no value has no space after its colon yet.
+    const gap = this.text[from - 1] === ":" && !this.json ? " " : "";
+    return [[from, to, `${gap}${written}${this.text[to] === "#" ? " " : ""}`]];
+  }
+
+  private inMap(map: YAMLMap, before: Record<string, unknown>, after: Record<string, unknown>): Splice[] {
+    const nameOf = (key: unknown): string => String(isScalar(key) ? key.value : key);
+    const startOf = (key: unknown): number => (key as Node).range?.[0] ?? 0;
+    const endOf = ({ key, value }: YAMLMap["items"][number]): number => this.endOf((value ?? key) as Node);
+    const splices = map.items.flatMap((pair): Splice[] => {
+      const name = nameOf(pair.key);
+      if (name in after || !(name in before)) return this.changes(pair.value, before[name], after[name]);
+      return [[this.text.lastIndexOf("\n", startOf(pair.key)), this.lineEnd(endOf(pair)), ""]];
+    });
+    // A key that a merge brings in is overridden by one of the mapping's own.
+    const own = map.items.map(({ key }) => nameOf(key));
+    const added = Object.entries(after).filter(
+      ([key, value]) => !own.includes(key) && !isDeepStrictEqual(before[key], value),
+    );
+    if (added.length === 0) return splices;
+    const last = map.items[map.items.length - 1];
+    const column = this.columnOf(startOf(last.key));
+    if (!map.flow) {
+      const at = this.lineEnd(endOf(last));
+      return [...splices, [at, at, `\n${" ".repeat(column)}${this.block(Object.fromEntries(added), column)}`]];
+    }
+    const ownLine = this.text.slice(startOf(last.key) - column, startOf(last.key)).trim() === "";
+    const pieces = added.map(
+      ([key, value]) =>
+        `,${ownLine ? `\n${" ".repeat(column)}` : " "}${this.inline(key, 0, false)}: ${this.inline(value, startOf(last.key), false)}`,
+    );
+    return [...splices, [endOf(last), endOf(last), pieces.join("")]];
+  }
+
+  private block(value: unknown, column: number): string {
+    const { indent, indentSeq } = this;
+    return stringify(value, { ...WRITING, indent, indentSeq })
+      .trimEnd()
+      .replaceAll("\n", `\n${" ".repeat(column)}`);
+  }
+
+  private inline(value: unknown, near: number, quoted: boolean): string {
+    if (quoted && typeof value === "string") return JSON.stringify(value);
+    if (!this.json) return stringify(value, { ...WRITING, collectionStyle: "flow" }).trimEnd();
+    if (!this.text.trim().includes("\n")) return JSON.stringify(value);
+    const [margin] = /^ */.exec(this.text.slice(near - this.columnOf(near))) ?? [""];
+    return JSON.stringify(value, null, this.indent).replaceAll("\n", `\n${margin}`);
+  }
+
+  /** Where a value's own text ends: a block's range runs on over the comments and blank lines after it. */
+  private endOf(node: Node): number {
+    if (isCollection(node) && !node.flow) {
+      const last = isMap(node) ? (node.items.at(-1)?.value ?? node.items.at(-1)?.key) : node.items.at(-1);
+      if (isNode(last)) return this.endOf(last);
+    }
+    const [from = 0, to = 0] = node.range ?? [];
+    return from + this.text.slice(from, to).trimEnd().length;
+  }
+
+  private columnOf(offset: number): number {
+    return offset - this.text.lastIndexOf("\n", offset - 1) - 1;
+  }
+
+  private lineEnd(offset: number): number {
+    const end = this.text.indexOf("\n", offset);
+    return end < 0 ? this.text.length : end;
+  }
+}

@@ -1,0 +1,126 @@
+import type { TopLevelSpec } from "vega-lite";
+import type { Edge } from "../../analysis/plan/loads.js";
+import type { Plan } from "../../analysis/plan/plan.js";
+import { formatNumber } from "../../engine/format.js";
+import { maxOf } from "../../sim/statistics.js";
+import { COLOURS } from "../chart/theme.js";
+import type { Page } from "../report/page.js";
+import { seedsText } from "../sweep/words.js";
+import { namesOf, planVerdict, reachOf, times } from "./verdict.js";
+
+const KINDS = ["as stated", "the limit that binds, lifted", "another limit, lifted", "an input off by half"];
+
+interface Case extends Edge {
+  label: string;
+  kind: string;
+  sizedHolds?: boolean | null;
+}
+
+function casesOf({ holdsAt, failsAt, lifts, binding, guesses, load }: Plan): Case[] {
+  return [
+    { holdsAt, failsAt, label: "as stated", kind: KINDS[0], sizedHolds: load?.needed?.confirmed },
+    ...lifts.map((lift, index) => ({
+      ...lift,
+      label: `without ${namesOf(lift.limits)}`,
+      kind: KINDS[index === 0 && binding.length > 0 ? 1 : 2],
+    })),
+    ...guesses.map((guess) => ({ ...guess, label: `if ${guess.input} is ${guess.value}`, kind: KINDS[3] })),
+  ];
+}
+
+export function planTable(plan: Plan): string[][] {
+  const sized = plan.load?.needed ? [`sized for ${times(plan.load.multiple)}`] : [];
+  return [
+    ["case", "holds up to", "fails at", ...sized],
+    ...casesOf(plan).map((each) => [
+      `${each.label}${each.kind === KINDS[1] ? " (binds)" : ""}`,
+      each.holdsAt === null ? "-" : reachOf(each),
+      each.failsAt === null ? "-" : times(each.failsAt),
+      ...sized.map(() => (typeof each.sizedHolds === "boolean" ? (each.sizedHolds ? "holds" : "fails") : "")),
+    ]),
+  ];
+}
+
+export function planPage(plan: Plan, replay: string | undefined): Page {
+  const { name, holdsAt, binding, load } = plan;
+  const { needed } = load ?? {};
+  const passed = load ? load.today.passed : (holdsAt ?? 0) >= 1;
+  return {
+    command: "plan",
+    name,
+    tone: passed ? "pass" : "fail",
+    verdict: planVerdict(plan),
+    figures: [
+      { label: "Holds up to", value: reachOf(plan), detail: "the scenario's load" },
+      { label: "What binds", value: namesOf(binding) || "no limit" },
+      ...(load && needed
+        ? [
+            { label: `Replicas for ${times(load.multiple)}`, value: `${needed.minReplicas} to ${needed.maxReplicas}` },
+            ...(needed.peak.vcpu
+              ? [{ label: "Peak vCPU", value: formatNumber(needed.peak.vcpu), detail: "requested" }]
+              : []),
+          ]
+        : []),
+    ],
+    sections: [
+      { title: "How far it holds", chart: { file: "plan", spec: chartOf(plan) }, table: planTable(plan) },
+      ...(replay ? [{ title: "Replay", code: replay }] : []),
+    ],
+    warnings: plan.warnings,
+    inputs: plan.inputs,
+  };
+}
+
+function chartOf(plan: Plan): TopLevelSpec {
+  const { name, load, seed, seeds } = plan;
+  const cases = casesOf(plan).map((each) => ({
+    label: each.label,
+    kind: each.kind,
+    holds: each.holdsAt ?? 0,
+    text: reachOf(each),
+  }));
+  const lines = [
+    { holds: 1, text: "today" },
+    ...(load && load.multiple !== 1 ? [{ holds: load.multiple, text: "planned" }] : []),
+  ];
+  const most = maxOf([...cases, ...lines].map(({ holds }) => holds));
+  const x = {
+    field: "holds",
+    type: "quantitative",
+    title: "multiple of the load up to which expect holds",
+    scale: { domainMin: 0, domainMax: most * 1.15, nice: false },
+    axis: { labelExpr: "datum.label + 'x'", tickCount: 8 },
+  } as const;
+  const y = {
+    field: "label",
+    type: "nominal",
+    title: null,
+    sort: null,
+    axis: { labelLimit: 320, ticks: false, labelPadding: 6 },
+  } as const;
+  const colours = [COLOURS.ink, COLOURS.green, COLOURS.sky, COLOURS.grey];
+  const shown = KINDS.map((kind) => cases.some((each) => each.kind === kind));
+  const scale = { domain: KINDS.filter((_, index) => shown[index]), range: colours.filter((_, index) => shown[index]) };
+  return {
+    title: {
+      text: `${name}: how much load it takes`,
+      subtitle: `Each bar changes one thing, on ${seedsText(seed, seeds)}.`,
+    },
+    width: 560,
+    height: { step: 22 },
+    data: { values: cases },
+    layer: [
+      {
+        mark: { type: "bar" },
+        encoding: { x, y, color: { field: "kind", title: null, scale, legend: { orient: "bottom" } } },
+      },
+      { data: { values: lines }, mark: { type: "rule", color: COLOURS.red, strokeDash: [4, 3] }, encoding: { x } },
+      {
+        data: { values: lines },
+        mark: { type: "text", color: COLOURS.red, y: -8 },
+        encoding: { x, text: { field: "text" } },
+      },
+      { mark: { type: "text", align: "left", dx: 4 }, encoding: { x, y, text: { field: "text" } } },
+    ],
+  };
+}

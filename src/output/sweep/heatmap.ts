@@ -1,0 +1,100 @@
+// The grid itself: cost and waiting over its two longest axes.
+import type { TopLevelSpec } from "vega-lite";
+import { formatFigure } from "../../analysis/expectations.js";
+import type { Axis } from "../../analysis/sweep/grid.js";
+import type { Row, SweepTable } from "../../analysis/sweep/table.js";
+import { COLOURS } from "../chart/theme.js";
+import { costTitle, settingsText, shortKey, shortValue } from "./words.js";
+
+const WIDTH = 720;
+const MOST_COLUMNS = 60;
+const MOST_ROWS = 30;
+/** A narrower cell has no room for its figure. */
+const LABELLED_WIDTH = 44;
+
+export function heatmapSpec({ name, axes, points, costKey, waitKey }: SweepTable): TopLevelSpec {
+  const [across, down, ...others] = axes.toSorted((a, b) => b.values.length - a.values.length);
+  const labelsOf = (axis: Axis | undefined, most: number): string[] =>
+    axis ? axis.values.filter((_, index) => index % Math.ceil(axis.values.length / most) === 0).map(shortValue) : [""];
+  const [columns, rows] = [labelsOf(across, MOST_COLUMNS), labelsOf(down, MOST_ROWS)];
+  const rank = ({ status }: Row): number => ["pass", "fail", "invalid"].indexOf(status);
+  const merit = ({ status, figures }: Row): number => figures[status === "pass" ? costKey : waitKey] ?? 0;
+  const cells = new Map<string, { x: string; y: string; row: Row }>();
+  for (const row of points.filter(({ point }) => typeof point === "number")) {
+    const [x, y] = [shortValue(row.settings[across.key]), down ? shortValue(row.settings[down.key]) : ""];
+    const held = cells.get(`${x}\n${y}`)?.row;
+    const better = !held || (rank(row) - rank(held) || merit(row) - merit(held)) < 0;
+    if (better && columns.includes(x) && rows.includes(y)) cells.set(`${x}\n${y}`, { x, y, row });
+  }
+  const step = Math.min(72, Math.floor(WIDTH / columns.length));
+  const roomy = step >= LABELLED_WIDTH;
+  const panel = (key: string, title: string, colour: string): object => {
+    const values = [...cells.values()].map(({ x, y, row: { figures, status, settings, problem } }) => {
+      const value = figures[key] ?? null;
+      const figure = value === null ? "" : formatFigure(key, value);
+      const mark = { pass: "", fail: "×", invalid: roomy ? "invalid" : "–" }[status];
+      return {
+        x,
+        y,
+        value,
+        text: roomy ? `${figure} ${mark}`.trim() : mark,
+        label: `${settingsText(settings)}: ${problem ?? figure}`,
+      };
+    });
+    return {
+      title: { text: title, fontSize: 12 },
+      width: { step },
+      height: { step: 24 },
+      data: { values },
+      encoding: {
+        x: {
+          field: "x",
+          type: "ordinal",
+          scale: { domain: columns },
+          title: shortKey(across.key),
+          axis: { labelAngle: columns.some(({ length }) => length * 6.5 > step) ? -45 : 0, labelOverlap: true },
+        },
+        y: {
+          field: "y",
+          type: "ordinal",
+          scale: { domain: rows.toReversed() },
+          title: down && shortKey(down.key),
+          axis: down ? {} : null,
+        },
+      },
+      layer: [
+        {
+          transform: [{ filter: "isValid(datum.value)" }],
+          mark: { type: "rect", stroke: COLOURS.paper, fillOpacity: 0.75 },
+          encoding: {
+            color: {
+              field: "value",
+              type: "quantitative",
+              title: null,
+              scale: {
+                type: key === costKey ? "linear" : "sqrt",
+                zero: false,
+                range: [COLOURS.grid, colour],
+                interpolate: "rgb",
+              },
+              legend: roomy ? null : { gradientLength: 80 },
+            },
+            tooltip: { field: "label" },
+          },
+        },
+        { mark: { type: "text" }, encoding: { text: { field: "text" } } },
+      ],
+    };
+  };
+  const subtitle = [
+    "× fails an expectation.",
+    others.length > 0 &&
+      `Each cell is the best over ${others.map(({ key }) => shortKey(key)).join(", ")}: the cheapest that passes, else the least waiting.`,
+    columns.length * rows.length < across.values.length * (down?.values.length ?? 1) && "Not every value is drawn.",
+  ];
+  return {
+    title: { text: `${name}: the grid`, subtitle: subtitle.filter(Boolean) },
+    vconcat: [panel(costKey, costTitle(costKey), COLOURS.sky), panel(waitKey, waitKey, COLOURS.orange)],
+    resolve: { scale: { color: "independent" } },
+  } as TopLevelSpec;
+}

@@ -1,0 +1,129 @@
+import { formatFigure } from "../../analysis/expectations.js";
+import { describeVerdict, LOSSES } from "../../analysis/pool/score.js";
+import type { Row, SweepTable } from "../../analysis/sweep/table.js";
+import { formatNumber, plural } from "../../engine/format.js";
+import { sum } from "../../sim/statistics.js";
+import type { Page } from "../report/page.js";
+import { heatmapSpec } from "./heatmap.js";
+import { type Dot, scatterSpec } from "./scatter.js";
+import { costTitle, figuresText, savingText, seedsText, settingsText, shortKey, shortValue } from "./words.js";
+
+const TABLE_ROWS = 12;
+const INVALID_ROWS = 50;
+
+const inGrid = ({ point }: Row): boolean => typeof point === "number";
+const lostBy = ({ figures }: Row): number => sum(LOSSES.map((key) => figures[key] ?? 0));
+
+export function sweepPage(table: SweepTable): Page {
+  const { name, points, costKey, waitKey, cheapest, seed, seeds, mode } = table;
+  const grid = points.filter(inGrid);
+  const [today, fixed, best] = ["today", "fixed", cheapest].map((point) => points.find((row) => row.point === point));
+  const invalid = grid.filter(({ status }) => status === "invalid");
+  const count = (test: (row: Row) => boolean, what: string): string | false =>
+    grid.some(test) && `${formatNumber(grid.filter(test).length)} ${what}`;
+  const judged = points.some(({ expectations }) => expectations.length > 0);
+  const describe = (row: Row): string => {
+    const failed = row.expectations.find(({ passed }) => !passed);
+    const lost = row.losesWork && `loses work: ${formatNumber(lostBy(row))}`;
+    return (
+      row.problem ??
+      [figuresText(row.figures, table), lost, failed && `fails ${describeVerdict(failed)}`].filter(Boolean).join(", ")
+    );
+  };
+  const saving = 1 - (best?.figures[costKey] ?? 0) / (today?.figures[costKey] ?? 0);
+  const counts = [
+    judged && `${formatNumber(grid.filter(({ status }) => status === "pass").length)} pass`,
+    count(({ status }) => status === "fail", "fail"),
+    count(({ losesWork }) => losesWork, "lose work"),
+    count(({ status }) => status === "invalid", "invalid"),
+  ].filter(Boolean);
+  const verdict = [
+    `${name}: ${mode === "replay" ? "replay" : "closed loop"}, ${plural(grid.length, "point")} on ${seedsText(seed, seeds)}${counts.length > 0 ? `: ${counts.join(", ")}` : ""}`,
+    judged &&
+      (best
+        ? `Cheapest that passes: ${settingsText(best.settings)}: ${describe(best)}${Number.isFinite(saving) ? `; ${savingText(saving)}` : ""}.`
+        : `No point passes${grid.some(({ status }) => status === "pass") ? " without losing more work than today" : ""}.`),
+    today && `Today: ${describe(today)}.`,
+    fixed && `A fixed fleet${fixed.replicas ? ` of ${fixed.replicas}` : ""}: ${describe(fixed)}.`,
+    invalid.length > 0 && `Invalid, first at ${settingsText(invalid[0].settings)}: ${invalid[0].problem}`,
+    mode === "replay" &&
+      "A recorded metric says nothing of waiting under another policy, so the mean shortfall of pods stands in for it.",
+  ].filter((line) => typeof line === "string");
+
+  const names = new Map([
+    [best, judged ? "cheapest that passes" : undefined],
+    [today, "today"],
+    [fixed, `fixed fleet of ${fixed?.replicas}`],
+  ]);
+  const dots = points.flatMap((row): Dot[] => {
+    const [cost, wait] = [row.figures[costKey], row.figures[waitKey]];
+    if (typeof cost !== "number" || typeof wait !== "number") return [];
+    const { losesWork, pareto, status, settings } = row;
+    const label = `${settingsText(settings) || names.get(row)}: ${describe(row)}`;
+    return [{ cost, wait, label, passed: status === "pass", losesWork, pareto, name: names.get(row) }];
+  });
+  const scatter = scatterSpec({
+    ...{ costKey, waitKey, dots },
+    title: `${name}: cost against ${mode === "replay" ? "shortfall" : "waiting"}`,
+    subtitle:
+      seeds > 1
+        ? `Each point is the mean of ${seedsText(seed, seeds)}. One bad seed can fail a point whose mean is within the bound.`
+        : `Seed ${seed}.`,
+    verdicts: ["meets expect", "fails expect"],
+    bound: today?.expectations.find(({ key }) => key === waitKey)?.bound,
+  });
+  const tile = (label: string, row: Row | undefined): Page["figures"] =>
+    row && !row.problem
+      ? [
+          {
+            label,
+            value: formatNumber(row.figures[costKey] ?? 0),
+            detail: `${costTitle(costKey)}; ${waitKey} ${formatFigure(waitKey, row.figures[waitKey])}`,
+          },
+        ]
+      : [];
+  const problems = invalid
+    .slice(0, INVALID_ROWS)
+    .map(({ settings, problem = "" }) => [settingsText(settings), problem]);
+  return {
+    command: "sweep",
+    name,
+    tone: judged ? (best ? "pass" : "fail") : "neutral",
+    verdict,
+    figures: [
+      ...tile("Cheapest that passes", judged ? best : undefined),
+      ...tile("Today", today),
+      ...tile("Fixed fleet", fixed),
+    ],
+    sections: [
+      { title: "Cost against waiting", chart: { file: "sweep", spec: scatter } },
+      { title: "The Pareto front", text: ["sweep.csv has every point."], table: frontTable(table) },
+      { title: "The grid", chart: { file: "sweep-heatmap", spec: heatmapSpec(table) } },
+      ...(invalid.length > 0 ? [{ title: "Invalid points", table: [["Point", "Why"], ...problems] }] : []),
+    ],
+    warnings: table.warnings,
+    inputs: table.inputs,
+  };
+}
+
+/** The Pareto front from cheap to dear, thinned if it is long, with the cheapest point that passes. */
+export function frontTable({ axes, points, costKey, waitKey, cheapest }: SweepTable): string[][] {
+  const front = points
+    .filter(({ pareto, point }) => pareto || point === cheapest)
+    .sort((a, b) => (a.figures[costKey] ?? 0) - (b.figures[costKey] ?? 0));
+  const stride = Math.ceil(front.length / TABLE_ROWS);
+  const figure = ({ figures, margins }: Row, key: string): string =>
+    `${formatFigure(key, figures[key] ?? null)}${margins[key] ? ` ± ${formatFigure(key, margins[key])}` : ""}`;
+  return [
+    [...axes.map(({ key }) => shortKey(key)), costTitle(costKey), waitKey, "lost work", "expect"],
+    ...front
+      .filter(({ point }, index) => index % stride === 0 || point === cheapest)
+      .map((row) => [
+        ...axes.map(({ key }) => shortValue(row.settings[key])),
+        figure(row, costKey),
+        figure(row, waitKey),
+        LOSSES[0] in row.figures ? formatNumber(lostBy(row)) : "-",
+        row.expectations.length > 0 ? row.status : "-",
+      ]),
+  ];
+}

@@ -1,0 +1,129 @@
+// Cost against waiting, a dot for each policy.
+import type { TopLevelSpec } from "vega-lite";
+import { unitOf } from "../../input/scenario/expectations.js";
+import { maxOf } from "../../sim/statistics.js";
+import { COLOURS } from "../chart/theme.js";
+import { costTitle, type Keys } from "./words.js";
+
+export interface Dot {
+  cost: number;
+  wait: number;
+  label: string;
+  passed: boolean;
+  losesWork?: boolean;
+  pareto?: boolean;
+  /** Written beside it. */
+  name?: string;
+}
+
+export interface Scatter extends Keys {
+  title: string;
+  subtitle: string;
+  dots: Dot[];
+  /** What the two colours mean. */
+  verdicts: [passed: string, failed: string];
+  bound?: number;
+}
+
+/** More than this would only make the file large. */
+const MOST_DOTS = 4000;
+const TICKS = [0, 1, 3, 10, 30, 60, 300, 900, 3600, 14_400, 86_400];
+const TICK_LABEL =
+  "datum.value >= 3600 ? datum.value / 3600 + 'h' : datum.value >= 60 ? datum.value / 60 + 'm' : datum.value + 's'";
+
+export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costKey, waitKey }: Scatter): TopLevelSpec {
+  const stride = Math.ceil(all.length / MOST_DOTS);
+  const dots = all
+    .filter(({ name, pareto }, index) => name || pareto || index % stride === 0)
+    .map((dot) => ({ ...dot, verdict: verdicts[+!dot.passed], work: dot.losesWork ? "loses work" : "loses none" }));
+  const longest = maxOf(
+    dots.map(({ wait }) => wait),
+    bound ?? 0,
+  );
+  const timed = unitOf(waitKey) === "seconds";
+  const x = {
+    field: "cost",
+    type: "quantitative",
+    title: costTitle(costKey),
+    scale: { zero: false, padding: 24, nice: false },
+  } as const;
+  // Waits run from nothing to hours, and what matters is near the bound.
+  const y = {
+    field: "wait",
+    type: "quantitative",
+    title: waitKey,
+    ...(timed && longest > 20
+      ? {
+          scale: { type: "symlog", domain: [0, longest * 1.5], nice: false },
+          axis: { values: TICKS.filter((tick) => tick <= longest * 1.5), labelExpr: TICK_LABEL },
+        }
+      : { title: timed ? `${waitKey}, seconds` : waitKey }),
+  } as const;
+  const named = [{ filter: "isValid(datum.name)" }];
+  const front = dots.some(({ pareto }) => pareto);
+  const dashed = {
+    field: "line",
+    type: "nominal",
+    title: null,
+    scale: {
+      domain: [...(front ? ["Pareto front"] : []), ...(bound === undefined ? [] : ["expected bound"])],
+      range: [...(front ? [[1, 0]] : []), [5, 4]],
+    },
+    legend: { symbolStrokeColor: COLOURS.muted },
+  };
+  const layers = [
+    bound !== undefined && {
+      data: { values: [{ wait: bound, line: "expected bound" }] },
+      mark: { type: "rule", color: COLOURS.muted },
+      encoding: { y, strokeDash: dashed },
+    },
+    front && {
+      transform: [{ filter: "datum.pareto" }, { calculate: "'Pareto front'", as: "line" }],
+      mark: { type: "line", interpolate: "step-after", color: COLOURS.muted, strokeWidth: 1.5 },
+      encoding: { x, y, strokeDash: dashed },
+    },
+    {
+      mark: { type: "point", filled: true, size: 55, opacity: 0.75 },
+      encoding: {
+        x,
+        y,
+        color: { field: "verdict", title: null, scale: { domain: verdicts, range: [COLOURS.blue, COLOURS.orange] } },
+        ...(dots.some(({ losesWork }) => losesWork) && {
+          shape: {
+            field: "work",
+            title: null,
+            scale: { domain: ["loses none", "loses work"], range: ["circle", "cross"] },
+            legend: { symbolFillColor: COLOURS.grey },
+          },
+        }),
+        tooltip: { field: "label" },
+      },
+    },
+    {
+      transform: named,
+      mark: { type: "point", size: 220, color: COLOURS.ink, strokeWidth: 1.5, opacity: 1 },
+      encoding: { x, y },
+    },
+    // Named points can lie on one another, so their names take different heights.
+    ...dots
+      .filter(({ name }) => name)
+      .map((dot, index) => ({
+        data: { values: [dot] },
+        mark: {
+          type: "text",
+          fontWeight: "bold",
+          align: "left",
+          dx: 10,
+          dy: [-12, -24, 14][index % 3] * (dot.wait === 0 && index === 2 ? -0.5 : 1),
+        },
+        encoding: { x, y, text: { field: "name" } },
+      })),
+  ];
+  return {
+    title: { text: title, subtitle: stride > 1 ? `${subtitle} One point in ${stride} is drawn.` : subtitle },
+    width: 640,
+    height: 380,
+    data: { values: dots },
+    layer: layers.filter(Boolean),
+  } as TopLevelSpec;
+}

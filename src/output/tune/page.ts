@@ -1,0 +1,131 @@
+import type { TopLevelSpec } from "vega-lite";
+import { formatFigure } from "../../analysis/expectations.js";
+import { describeVerdict, type Score } from "../../analysis/pool/score.js";
+import type { Tuning } from "../../analysis/tune/tune.js";
+import { formatNumber, formatShare, plural } from "../../engine/format.js";
+import type { Page, Section } from "../report/page.js";
+import { type Dot, scatterSpec } from "../sweep/scatter.js";
+import { costTitle, figuresText, savingText, seedsText, settingsText, shortKey, shortValue } from "../sweep/words.js";
+import type { TunedManifest } from "./manifest.js";
+
+export function tunePage(tuning: Tuning, manifest: TunedManifest | undefined, replay: string): Page {
+  const { name, best, today, costKey, waitKey } = tuning;
+  const tile = (label: string, { figures }: Score): Page["figures"][number] => ({
+    label,
+    value: formatNumber(figures[costKey] ?? 0),
+    detail: `${costTitle(costKey)}; ${waitKey} ${formatFigure(waitKey, figures[waitKey])}`,
+  });
+  const table = rangeTable(tuning);
+  const sections: (Section | undefined | false)[] = [
+    table.length > 1 && {
+      title: "Safe range",
+      text: [`Each setting is moved alone, up to two steps each way, on ${seedsText(tuning.seed, tuning.seeds)}.`],
+      table,
+    },
+    { title: "The policies tried", chart: { file: "tune", spec: chartOf(tuning) } },
+    manifest && { title: "The autoscaler", code: manifest.autoscalers },
+    { title: "Replay", code: replay },
+  ];
+  return {
+    command: "tune",
+    name,
+    tone: best ? "pass" : "fail",
+    verdict: verdictOf(tuning, manifest),
+    figures: [...(best ? [tile("Tuned", best)] : []), tile("Today", today)],
+    sections: sections.filter((section) => typeof section === "object"),
+    warnings: tuning.warnings,
+    inputs: tuning.inputs,
+  };
+}
+
+function failuresOf({ expectations }: Score): string {
+  return expectations.flatMap((verdict) => (verdict.passed ? [] : [describeVerdict(verdict)])).join(" and ");
+}
+
+function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[] {
+  const { name, outcome, best, nearest, today, seed, seeds, freshSeeds, search } = tuning;
+  const todayLine = `Today: ${figuresText(today.figures, tuning)}${today.passed ? "" : `; it fails ${failuresOf(today)}`}.`;
+  const searched = `Tried ${formatNumber(search.tried)} of ${plural(search.points, "point")} on ${seedsText(seed, seeds)}${search.invalid > 0 ? `; ${search.invalid} were invalid` : ""}.`;
+  if (!best) {
+    const { neverMet = [], settings = {}, rejected, figures = {} } = nearest ?? {};
+    const failures = nearest && failuresOf(nearest);
+    return [
+      `${name}: no policy that was tried meets ${neverMet.length > 0 ? neverMet.join(", or ") : "all that is asked at once"}`,
+      `Nearest: ${settingsText(settings) || "today's policy"}: ${figuresText(figures, tuning)}; it ${failures ? `fails ${failures} on its worst seed` : rejected}.`,
+      todayLine,
+      searched,
+      figures["replicas.secondsAtMax"]
+        ? "It reaches maxReplicas, which is not searched by default: add --vary hpa.maxReplicas=..., or see `hpa-sim plan`."
+        : "`hpa-sim plan` shows which limit stands in the way.",
+    ];
+  }
+  const outside = best.changes.filter(({ key }) => !key.startsWith("hpa.")).map(({ key }) => key);
+  const fell = search.failedFreshSeeds > 0 ? `, which ${search.failedFreshSeeds} cheaper did not` : "";
+  return [
+    outcome === "keep"
+      ? `${name}: keep today's policy; nothing that was tried passes and is cheaper`
+      : `${name}: the cheapest policy found that meets expect costs ${savingText(best.saving ?? 0)}`,
+    ...(outcome === "keep"
+      ? []
+      : [`Tuned: ${figuresText(best.figures, tuning)}, with ${settingsText(best.settings)}.`]),
+    todayLine,
+    `${searched} It also holds on ${freshSeeds} fresh seeds${fell}.`,
+    manifest?.replaces
+      ? `${manifest.file} is ${manifest.replaces} with ${outcome === "keep" ? "nothing" : "only those values"} changed.`
+      : `${manifest?.file} holds the autoscaler alone.`,
+    ...(outside.length > 0 ? [`Not in the autoscaler, so change by hand: ${outside.join(", ")}.`] : []),
+  ];
+}
+
+export function rangeTable({ ranges, best }: Tuning): string[][] {
+  const rows = ranges.map(({ key, value, safe, unsafe }) => {
+    const change = best?.changes.find((each) => each.key === key);
+    const shown = safe.map((each) => shortValue(each.value));
+    const dearest = Math.max(...safe.map(({ extraCost }) => extraCost));
+    return [
+      shortKey(key),
+      change ? (change.from === null ? "-" : shortValue(change.from)) : shortValue(value),
+      shortValue(value),
+      shown.length > 1 ? shown.join(", ") : "no other",
+      shown.length > 1 ? `+${formatShare(Math.round(dearest * 1000) / 1000)}` : "",
+      unsafe.map((each) => `${shortValue(each.value)} ${each.why}`).join("; "),
+    ];
+  });
+  return [["setting", "today", "tuned", "safe", "costs up to", "not safe"], ...rows];
+}
+
+function chartOf({ name, tried, today, best, nearest, costKey, waitKey, seed }: Tuning): TopLevelSpec {
+  const named = (label: string, score: Score | null): Dot[] =>
+    score
+      ? [
+          {
+            cost: score.figures[costKey] ?? 0,
+            wait: score.figures[waitKey] ?? 0,
+            label,
+            name: label,
+            passed: score.passed,
+          },
+        ]
+      : [];
+  const dots = tried.map(
+    ({ settings, cost, wait, rejected }): Dot => ({
+      cost: cost ?? 0,
+      wait: wait ?? 0,
+      label: `${settingsText(settings)}${rejected ? `: ${rejected}` : ""}`,
+      passed: !rejected,
+    }),
+  );
+  return scatterSpec({
+    ...{ costKey, waitKey },
+    title: `${name}: the policies tried`,
+    subtitle: `Seed ${seed}; the ringed points are means over all seeds. Runs that were stopped early are not drawn.`,
+    dots: [
+      ...dots,
+      ...named("today", today),
+      ...named("tuned", best?.changes.length ? best : null),
+      ...named("nearest", nearest),
+    ],
+    verdicts: ["not ruled out", "rejected"],
+    bound: today.expectations.find(({ key }) => key === waitKey)?.bound,
+  });
+}
