@@ -1,0 +1,395 @@
+import { describe, expect, test } from "vitest";
+import { deployment, folderWith, refusal } from "../support/index.js";
+import { AT_ONCE, burst, observe, scaledObject } from "./support.js";
+
+const prometheus = (name, metadata = {}, rest = {}) => ({
+  type: "prometheus",
+  name,
+  metadata: { query: name, threshold: "10", ...metadata },
+  ...rest,
+});
+const QUICK = { advanced: { horizontalPodAutoscalerConfig: { behavior: AT_ONCE } } };
+
+/** A ScaledObject on one replayed trigger, `a`, with a threshold of 10. */
+function keda(points, { spec = {}, annotations = {}, trigger = prometheus("a"), ...rest } = {}) {
+  const manifests = [scaledObject([trigger], spec, annotations)];
+  return observe({ manifests, duration: "20m", metrics: { a: { replay: [{ points }] } }, ...rest });
+}
+
+describe("the poll", () => {
+  test("wakes the workload to 1, and the HPA goes on from there with no behavior", () => {
+    expect(keda({ 0: 0, 40: 200 }, { cluster: { syncPhase: 5 } }).steps("desired")).toEqual({
+      5: 0,
+      65: 4,
+      80: 8,
+      95: 16,
+      110: 20,
+    });
+  });
+
+  test("goes straight to zero one cooldown after the last active poll, past the HPA's window", () => {
+    const result = keda({ 0: 80, 100: 0 }, { spec: { cooldownPeriod: 60 }, initialReplicas: 8 });
+    expect(result.steps("desired")).toEqual({ 0: 8, 150: 0 });
+  });
+
+  test("skips the cooldown if it has never been active, but not the initial one", () => {
+    const slept = (spec) => keda({ 0: 0 }, { spec, initialReplicas: 3 }).marksBy("keda");
+    expect([slept({}), slept({ initialCooldownPeriod: 100 })]).toEqual([[0], [120]]);
+  });
+
+  test("does not take the empty queue of a run's first instant for one that was never active", () => {
+    const manifests = [scaledObject([{ type: "aws-sqs-queue", metadata: { queueLength: "1" } }])];
+    const result = observe({
+      manifests,
+      duration: "10m",
+      initialReplicas: 10,
+      arrivals: "even",
+      load: 5,
+      work: { time: 2 },
+    });
+    expect([result.summary.replicas.min, result.summary.wait.max]).toEqual([10, 0]);
+  });
+
+  test("needs a value strictly above the activation, which beats the target", () => {
+    const trigger = prometheus("a", { activationThreshold: "50" });
+    expect([40, 50, 51].map((value) => keda({ 0: value }, { trigger }).summary.replicas.final)).toEqual([0, 0, 6]);
+  });
+
+  test("has no cooldown above a minimum of 1", () => {
+    const result = keda(
+      { 0: 80, 100: 0 },
+      { spec: { minReplicaCount: 2, cooldownPeriod: 900, ...QUICK }, initialReplicas: 8 },
+    );
+    expect(result.steps("desired")).toEqual({ 0: 8, 105: 2 });
+  });
+
+  test("moves between the idle count and the minimum", () => {
+    const spec = { idleReplicaCount: 0, minReplicaCount: 3, cooldownPeriod: 60 };
+    expect(keda({ 0: 0, 100: 1, 200: 0 }, { spec }).steps("desired")).toEqual({ 0: 0, 120: 3, 240: 0 });
+  });
+
+  test("raises a count of zero to the minimum, where a plain HPA would stay off", () => {
+    const events = [{ at: 70, setReplicas: 0 }];
+    expect(keda({ 0: 0 }, { spec: { minReplicaCount: 2 }, events }).steps("desired")).toEqual({ 0: 2, 75: 0, 90: 2 });
+  });
+
+  test.each([
+    ["error", 3],
+    ["zero", 0],
+  ])("under an outage as %s leaves %d pods", (as, final) => {
+    expect(keda({ 0: 30 }, { events: [{ at: 100, metricOutage: { as } }] }).summary.replicas.final).toBe(final);
+  });
+
+  test("paces the HPA only if the metric is cached", () => {
+    const rise = (useCachedMetrics) =>
+      keda(
+        { 0: 10, 130: 30 },
+        { spec: { pollingInterval: 120 }, trigger: prometheus("a", {}, { useCachedMetrics }) },
+      ).steps("desired");
+    expect([rise(false), rise(true)]).toEqual([
+      { 0: 1, 135: 3 },
+      { 0: 1, 240: 3 },
+    ]);
+  });
+});
+
+describe("fallback", () => {
+  const failing = (fallback, rest = {}) =>
+    keda(
+      { 0: 40 },
+      {
+        spec: { minReplicaCount: 1, fallback: { failureThreshold: 3, ...fallback }, ...QUICK },
+        initialReplicas: 4,
+        events: [{ at: 70, for: 300, metricOutage: {} }],
+        ...rest,
+      },
+    );
+
+  test("starts once failures pass the threshold, polls included, and ends with one success", () => {
+    // Syncs at 75, 90 and 105 s, and a poll at 90 s.
+    expect(failing({ replicas: 9 }).steps("desired")).toEqual({ 0: 4, 105: 9, 375: 4 });
+  });
+
+  test.each([
+    ["static", 2, 2],
+    ["currentReplicas", 9, 4],
+    ["currentReplicasIfHigher", 2, 4],
+    ["currentReplicasIfHigher", 9, 9],
+    ["currentReplicasIfLower", 2, 2],
+    ["currentReplicasIfLower", 9, 4],
+  ])("%s with %d replicas takes 4 pods to %d", (behavior, replicas, wanted) => {
+    expect(failing({ behavior, replicas }).at("desired", 300)).toEqual([wanted]);
+  });
+
+  test("is subject to the HPA's tolerance", () => {
+    expect(
+      failing({ replicas: 21 }, { initialReplicas: 20, metrics: { a: { replay: 200 } } }).summary.replicas.changes,
+    ).toBe(0);
+  });
+
+  test("of a Value trigger is divided by the ready pods", () => {
+    const rest = {
+      trigger: prometheus("a", {}, { metricType: "Value" }),
+      metrics: { a: { replay: 10 } },
+      pods: { startup: 5 },
+    };
+    expect(failing({ replicas: 8 }, rest).at("desired", 60, 300)).toEqual([4, 8]);
+  });
+
+  test("wakes a workload from zero", () => {
+    const spec = { fallback: { failureThreshold: 3, replicas: 2 } };
+    expect(keda({ 0: 0 }, { spec, events: [{ at: 0, metricOutage: {} }] }).steps("desired")).toEqual({ 0: 0, 90: 2 });
+  });
+});
+
+describe("a formula", () => {
+  const scenario = (formula, modifiers = {}, spec = {}) => ({
+    manifests: [
+      scaledObject([prometheus("a"), prometheus("b")], {
+        advanced: { scalingModifiers: { formula, target: "2", ...modifiers } },
+        ...spec,
+      }),
+    ],
+    duration: "10m",
+    metrics: { a: { replay: 12 }, b: { replay: 4 } },
+  });
+
+  test.each([
+    ["(a + b) / 2", 8],
+    ["a - b * 2", 4],
+    ["a > 10 && b < 4 ? 1 : 6", 6],
+    ["a > 10 and not (b < 4) ? 1 : 6", 1],
+    ["max(a, b, 20) - min(a, b)", 16],
+    ["b ^ 2 + -a", 4],
+    ["2 * b ** 2", 32],
+    ["-b ** 2 + 20", 4],
+    ["(-b) ** 2 + 20", 36],
+    ["ceil(a / 5)", 3],
+    ["b - a", 0],
+    ["a / 0", 0],
+  ])("%s is %d", (formula, value) => {
+    expect(observe(scenario(formula)).at("metric:composite-metric", 300)).toEqual([value]);
+  });
+
+  test("has its own target and activation", () => {
+    const final = (activationTarget) => observe(scenario("a + b", { activationTarget })).summary.replicas.final;
+    expect([final("15"), final("16")]).toEqual([8, 0]);
+  });
+
+  test("can stand in for a failed trigger", () => {
+    const fallback = { failureThreshold: 1, replicas: 1, behavior: "scalingModifiers" };
+    const events = [{ at: 60, metricOutage: { metric: "a" } }];
+    expect(observe({ ...scenario("a ?? (b * 5)", {}, { fallback }), events }).at("desired", 45, 300)).toEqual([6, 10]);
+  });
+
+  test.each(["process.exit(1)", "constructor", "a; b", "a[0]", "'x'", "c + 1", "a +"])("%s is refused", (formula) => {
+    expect(refusal(scenario(formula))[0].message).toMatch(/formula cannot be read/);
+  });
+
+  test("is required by the fallback that uses it", () => {
+    const fallback = { failureThreshold: 1, replicas: 1, behavior: "scalingModifiers" };
+    const manifests = [scaledObject([prometheus("a")], { fallback })];
+    expect(refusal({ manifests, duration: 60, metrics: { a: { replay: 1 } } })[0].message).toMatch(/needs a formula/);
+  });
+});
+
+describe("annotations", () => {
+  const annotated = (key, value) => ({ [`autoscaling.keda.sh/${key}`]: value });
+
+  test.each([
+    ["paused", "true", { 0: 4 }],
+    ["paused-replicas", "2", { 0: 2 }],
+    ["paused-scale-in", "true", { 0: 4, 60: 8 }],
+    ["paused-scale-out", "true", { 0: 4, 120: 1, 390: 0 }],
+    ["force-activation", "true", { 0: 4, 60: 8, 120: 1 }],
+  ])("%s: %s", (key, value, steps) => {
+    const result = keda(
+      { 0: 40, 60: 80, 120: 0 },
+      { spec: QUICK, annotations: annotated(key, value), initialReplicas: 4 },
+    );
+    expect(result.steps("desired")).toEqual(steps);
+  });
+
+  test("act as soon as they are applied, while the same object again changes nothing", () => {
+    const spec = { pollingInterval: 300 };
+    const folder = folderWith({
+      "paused.yaml": scaledObject([prometheus("a")], spec, annotated("paused-replicas", "0")),
+      "same.yaml": scaledObject([prometheus("a")], spec),
+    });
+    const applied = (file, points) =>
+      keda(points, { spec, events: [{ at: 70, apply: `${folder}/${file}` }] }).marksBy("keda");
+    expect(applied("paused.yaml", { 0: 10 })).toEqual([0, 70]);
+    expect(applied("same.yaml", { 0: 0, 20: 10 })).toEqual([300]);
+  });
+});
+
+describe("a trigger on 60 messages, 4 of them in flight,", () => {
+  const trigger = (type, metadata, rest = {}) =>
+    observe({
+      manifests: [scaledObject([{ type, metadata }], { minReplicaCount: 4, maxReplicaCount: 4 })],
+      duration: "15m",
+      load: burst(60),
+      queue: { visibilityTimeout: "2h" },
+      work: { time: "1h" },
+      ...rest,
+    });
+  const cloudwatch = (metricName) => ({ metricName, targetMetricValue: "7", minMetricValue: "0" });
+
+  test.each([
+    ["aws-sqs-queue", {}, 60, 5],
+    ["aws-sqs-queue", { scaleOnInFlight: "false", queueLength: "2" }, 56, 2],
+    ["rabbitmq", { host: "amqp://broker" }, 56, 20],
+    ["rabbitmq", { host: "https://broker", mode: "QueueLength", value: "3" }, 60, 3],
+    ["rabbitmq", { protocol: "http", excludeUnacknowledged: "true", queueLength: "3" }, 56, 3],
+    ["kafka", {}, 60, 10],
+    ["azure-servicebus", {}, 60, 5],
+    ["gcp-pubsub", {}, 60, 10],
+    ["gcp-pubsub", { mode: "OldestUnackedMessageAge", value: "100" }, 600, 100],
+    ["redis", {}, 56, 5],
+    ["aws-cloudwatch", cloudwatch("ApproximateNumberOfMessagesVisible"), 56, 7],
+    ["aws-cloudwatch", cloudwatch("ApproximateNumberOfMessagesNotVisible"), 4, 7],
+  ])("of type %s with %j reads %d against %d", (type, metadata, value, target) => {
+    const [proposal] = trigger(type, metadata).decisions[40].proposals;
+    expect([proposal.value, proposal.metric.targetMilli / 1000]).toEqual([value, target]);
+  });
+
+  test.each([
+    ["aws-sqs-queue", { scaleOnDelayed: "true" }, "not-modelled"],
+    ["kafka", { excludePersistentLag: "true", allowIdleConsumers: "true" }, "not-modelled"],
+    ["kafka", {}, "unknown-partitions"],
+    ["rabbitmq", { protocol: "http", useRegex: "true", operation: "max" }, "not-modelled"],
+    ["rabbitmq", { hostFromEnv: "BROKER" }, "assumed-setting"],
+  ])("of type %s with %j says what it leaves out", (type, metadata, code) => {
+    expect(trigger(type, metadata).codes).toContain(code);
+  });
+
+  test.each(["rabbitmq", "kafka"])("of type %s has no visibility timeout unless one is stated", (type) => {
+    expect(trigger(type, {}, { queue: undefined }).at("inFlight", 600)).toEqual([4]);
+  });
+
+  test("of another type works once the scenario gives its target", () => {
+    const metrics = { pulsar: { measure: "visible", target: 8 } };
+    expect(trigger("pulsar", {}, { metrics }).decisions[1].proposals[0].replicas).toBe(7);
+  });
+});
+
+describe("a scaler's quirks:", () => {
+  const scaler = (type, metadata, replay, rest = {}) =>
+    observe({
+      manifests: [scaledObject([{ type, name: "a", metadata }], { minReplicaCount: 1 })],
+      duration: "20m",
+      metrics: { a: { replay } },
+      ...rest,
+    });
+
+  test.each([
+    [39, {}, 4],
+    [40, {}, 3],
+    [400, { allowIdleConsumers: "true" }, 40],
+  ])("Kafka with 3 partitions and a lag of %d, %j, asks for %d", (lag, metadata, pods) => {
+    expect(scaler("kafka", metadata, lag, { queue: { partitions: 3 } }).summary.replicas.final).toBe(pods);
+  });
+
+  test("CloudWatch moves every five minutes, and keeps decimals", () => {
+    const result = scaler("aws-cloudwatch", { targetMetricValue: "1", metricStat: "Maximum" }, [
+      { points: { 0: 0.5, 310: 2.5 } },
+    ]);
+    expect(result.steps("metric:a")).toEqual({ 0: 0.5, 720: 2.5 });
+  });
+
+  test.each([
+    [{ metricCollectionTime: "180" }, 9],
+    [{ metricCollectionTime: "120" }, 2],
+    [{ metricCollectionTime: "60", metricEndTimeOffset: "120" }, 9],
+    [{ metricCollectionTime: "120", ignoreNullValues: "false" }, Number.NaN],
+  ])("CloudWatch, two minutes late, with %j reads %d", (metadata, value) => {
+    const base = { targetMetricValue: "1", minMetricValue: "2", metricStatPeriod: "60" };
+    expect(scaler("aws-cloudwatch", { ...base, ...metadata }, 9).steps("metric:a")).toEqual({ 0: value });
+  });
+
+  test.each([
+    ["prometheus", { threshold: "1" }, 0],
+    ["prometheus", { threshold: "1", ignoreNullValues: "false" }, Number.NaN],
+    ["datadog", { queryValue: "1" }, Number.NaN],
+    ["datadog", { queryValue: "1", metricUnavailableValue: "3" }, 3],
+  ])("%s with %j reads no data as %d", (type, metadata, value) => {
+    const file = `${folderWith({ "a.csv": "seconds,a\n0,7\n60,7\n" })}/a.csv`;
+    expect(scaler(type, metadata, [{ file }]).at("metric:a", 60, 600)).toEqual([7, value]);
+  });
+
+  test.each([
+    ["cpu", "Utilization", "50", { cpu: 1 }],
+    ["memory", "AverageValue", "100Mi", { memory: "200Mi" }],
+  ])("%s becomes a Resource metric", (type, metricType, value, use) => {
+    const manifests = [scaledObject([{ type, metricType, metadata: { value } }], { minReplicaCount: 1 }), deployment()];
+    const work = { time: "1h", ...use };
+    const result = observe({ manifests, duration: "4m", load: burst(1), queue: { heartbeat: true }, work });
+    expect(result.summary.replicas.final).toBe(2);
+  });
+});
+
+describe("cron", () => {
+  const scenario = (metadata, start, duration) => ({
+    manifests: [
+      scaledObject([
+        {
+          type: "cron",
+          metadata: {
+            start: "0 9 * * *",
+            end: "0 17 * * *",
+            timezone: "Europe/Berlin",
+            desiredReplicas: "4",
+            ...metadata,
+          },
+        },
+      ]),
+    ],
+    start,
+    duration,
+  });
+  const hours = (...given) =>
+    Object.keys(observe(scenario(...given)).steps("metric:cron"))
+      .slice(1)
+      .map((seconds) => seconds / 3600);
+
+  test("follows the zone into summer time, and out of it", () => {
+    expect(hours({}, "2026-03-28T00:00:00Z", "2d")).toEqual([8, 16, 24 + 7, 24 + 15]);
+    expect(hours({}, "2026-10-24T00:00:00Z", "2d")).toEqual([7, 15, 24 + 8, 24 + 16]);
+  });
+
+  test("spans midnight and skips the weekend", () => {
+    const nights = { start: "0 22 * * MON-FRI", end: "0 6 * * TUE-SAT", timezone: "UTC" };
+    expect(hours(nights, "2026-01-09T12:00:00Z", "84h")).toEqual([10, 18, 82]);
+  });
+
+  test("stays active through a weekend that has ends but no starts, as KEDA does", () => {
+    const nights = { start: "0 22 * * MON-FRI", end: "0 6 * * *", timezone: "UTC" };
+    expect(hours(nights, "2026-01-09T12:00:00Z", "84h")).toEqual([10, 66, 82]);
+  });
+
+  test("is active in a run that starts inside the window, and ends after the cooldown", () => {
+    const steps = observe(scenario({}, "2026-01-05T15:00:00Z", "2h")).steps("desired");
+    expect(steps).toEqual({ 0: 4, [3570 + 300]: 0 });
+  });
+
+  test("is not reached by an outage of the monitoring", () => {
+    const events = [{ at: 0, metricOutage: { as: "zero" } }];
+    expect(observe({ ...scenario({}, "2026-01-05T12:00:00Z", "1h"), events }).steps("desired")).toEqual({ 0: 4 });
+  });
+
+  test.each([
+    { start: "H 9 * * *" },
+    { start: "0 9 L * *" },
+    { start: "0 0 9 * * *" },
+    { end: "0 25 * * *" },
+    { timezone: "Mars/Olympus" },
+  ])("refuses %j", (metadata) => {
+    expect(refusal(scenario(metadata, "2026-01-05T12:00:00Z", "1h"))[0].message).toMatch(/cannot be read/);
+  });
+});
+
+test("a ScaledJob is refused by name", () => {
+  expect(refusal({ manifests: [{ ...scaledObject([]), kind: "ScaledJob" }], duration: 60 })[0].message).toMatch(
+    /ScaledJob/,
+  );
+});

@@ -1,0 +1,120 @@
+import { describe, expect, test } from "vitest";
+import { deployment, refusal } from "../support/index.js";
+import { budget, observe, steered } from "./support.js";
+
+/** Pods of one core, on nodes of four. */
+const scenario = (counts, nodes = {}, rest = {}) =>
+  steered(counts, {
+    manifests: [deployment()],
+    duration: "1h",
+    cluster: { nodes: { cpu: 4, memory: "16Gi", max: 10, ...nodes } },
+    ...rest,
+  });
+const onNodes = (...given) => observe(scenario(...given));
+const drains = ({ deleted }) => deleted.filter(({ cause }) => cause === "node-scale-down");
+
+function annotated(annotations) {
+  const manifest = deployment();
+  manifest.spec.template.metadata.annotations = annotations;
+  return [manifest];
+}
+
+describe("a pod that fits nowhere", () => {
+  test("waits for cluster-autoscaler's scan, then the node, then its own start-up", () => {
+    const { pods, steps, summary } = onNodes({ 0: 4, 60: 9 }, {}, { price: { nodeHour: 2 } });
+    expect(pods.slice(4).map((pod) => pod.readyAtSeconds)).toEqual(Array(5).fill(70 + 180 + 30));
+    expect([steps("pending"), steps("nodes")]).toEqual([
+      { 0: 0, 60: 5, 255: 0 },
+      { 0: 1, 75: 3 },
+    ]);
+    expect(summary.nodes.hours).toBeCloseTo(1 + (2 * 3530) / 3600, 5);
+    expect(summary.cost).toBeCloseTo(2 * summary.nodes.hours, 5);
+  });
+
+  test("waits a second for Karpenter", () => {
+    expect(onNodes({ 0: 4, 60: 5 }, { autoscaler: "karpenter" }).pods[4].readyAtSeconds).toBe(61 + 60 + 30);
+  });
+
+  test.each([
+    [{ max: 2 }, 8],
+    [{ max: 2, memory: "3Gi" }, 6],
+    [{ max: 2, maxPods: 2 }, 4],
+  ])("stays pending at the pool's maximum: %j holds %d", (nodes, room) => {
+    const { at } = onNodes({ 0: 1, 60: 12 }, nodes);
+    expect([at("ready", 3000), at("pending", 3000)]).toEqual([[room], [12 - room]]);
+  });
+
+  test("is the first to be scaled away", () => {
+    expect(onNodes({ 0: 4, 60: 8, 120: 4 }, { max: 1 }).steps("ready")).toEqual({ 0: 4 });
+  });
+
+  test("is refused if it is larger than a node", () => {
+    expect(refusal(scenario({ 0: 1 }, { cpu: "500m" }))[0].code).toBe("pod-too-large");
+  });
+});
+
+describe("cluster-autoscaler, with one pod on each of two nodes,", () => {
+  const spread = (nodes = {}, rest = {}) => onNodes({ 0: 2 }, { initial: 2, ...nodes }, rest);
+
+  test("drains one after ten minutes, and the replacement starts only then", () => {
+    const result = spread();
+    expect([result.marksBy("nodes"), result.steps("ready")]).toEqual([[600], { 0: 2, 600: 1, 630: 2 }]);
+    expect(result.at("nodes", 585, 615)).toEqual([2, 1]);
+  });
+
+  test("leaves nodes that are half full, and keeps its minimum", () => {
+    expect([drains(spread({ cpu: 2 })), drains(spread({ min: 2 }))]).toEqual([[], []]);
+  });
+
+  test("removes nothing for ten minutes after it has added a node", () => {
+    expect(onNodes({ 0: 4, 60: 5, 90: 4 }, { unneededTime: 60 }).steps("nodes")).toEqual({ 0: 1, 75: 2, 675: 1 });
+  });
+
+  test.each([
+    ["safe-to-evict", annotated({ "cluster-autoscaler.kubernetes.io/safe-to-evict": "false" }), 0],
+    ["a disk-backed emptyDir", [deployment({ volumes: [{ name: "tmp", emptyDir: {} }] })], 0],
+    ["a budget with nothing to spare", [deployment(), budget({ minAvailable: 2 })], 0],
+    ["a budget with one to spare", [deployment(), budget({ maxUnavailable: 1 })], 1],
+    ["Karpenter's annotation", annotated({ "karpenter.sh/do-not-disrupt": "true" }), 1],
+  ])("under %s", (_, manifests, count) => {
+    expect(drains(spread({}, { manifests }))).toHaveLength(count);
+  });
+});
+
+describe("Karpenter, with two pods on each of two nodes,", () => {
+  const spread = (nodes = {}, rest = {}) => onNodes({ 0: 4 }, { initial: 2, autoscaler: "karpenter", ...nodes }, rest);
+
+  test("needs no threshold and no ten minutes, and does not cut the grace period", () => {
+    const pods = { gracePeriod: 3000, shutdown: 2000 };
+    expect(drains(spread({}, { pods }))).toMatchObject(
+      Array(2).fill({ deletedAtSeconds: 20, goneAtSeconds: 2020, killed: false }),
+    );
+  });
+
+  test("leaves nodes whose pods fit nowhere else", () => {
+    expect(drains(spread({ cpu: 3 }))).toEqual([]);
+  });
+
+  test("evicts within the disruption budget", () => {
+    const rest = { manifests: [deployment(), budget({ maxUnavailable: 1 })], pods: { startup: 25 } };
+    expect(drains(spread({}, rest)).map((pod) => pod.deletedAtSeconds)).toEqual([20, 50]);
+  });
+
+  test("heeds do-not-disrupt, and says that a duration there is not modelled", () => {
+    const under = (value) => spread({}, { manifests: annotated({ "karpenter.sh/do-not-disrupt": value }) });
+    expect([drains(under("true")), under("30m").codes]).toEqual([[], ["not-modelled"]]);
+  });
+});
+
+test("a reclaimed node takes its pods after the notice, and a new one is started", () => {
+  const rest = { pods: { gracePeriod: 600, onSigterm: "ignore" }, events: [{ at: 65, spotReclaim: { nodes: 1 } }] };
+  const { deleted, steps } = onNodes({ 0: 8 }, {}, rest);
+  expect(deleted).toMatchObject(Array(4).fill({ cause: "spot-reclaim", goneAtSeconds: 185, killed: true }));
+  expect(steps("ready")).toEqual({ 0: 8, 75: 4, 285: 8 });
+});
+
+test("a request for a GPU is named as not modelled", () => {
+  const containers = [{ name: "app", resources: { limits: { cpu: 1, "nvidia.com/gpu": 1 } } }];
+  const { summary } = onNodes({ 0: 1 }, {}, { manifests: [deployment({ containers })] });
+  expect(summary.warnings[0].message).toContain("nvidia.com/gpu");
+});
