@@ -1,11 +1,10 @@
-import { basename, dirname } from "node:path";
 import type { Command } from "commander";
 import { noExpectations } from "../analysis/assert.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress.js";
 import { inputError } from "../input/diagnostics.js";
 import { findScenarios, ScenarioSource } from "../input/scenario/source.js";
 import { countsOf, githubAnnotations, junitXml, markdownReport } from "../output/ci.js";
-import { writeFolder } from "../output/folder.js";
+import { writeNamedFile } from "../output/folder.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines } from "../output/run-text.js";
 import { paint, printJson, printLines, safeText } from "../output/terminal.js";
@@ -89,7 +88,7 @@ async function test(paths: string[], flags: Flags): Promise<void> {
     [flags.junit, junitXml],
     [flags.markdown, markdownReport],
   ] as const) {
-    if (path !== undefined) writeFolder(dirname(path), { [basename(path)]: text(results) });
+    if (path !== undefined) writeNamedFile(path, text(results));
   }
   const { passed, failed } = countsOf(results);
   if (flags.json) printJson({ passed, failed, scenarios: results.map(({ study }) => summaryJson(study)) });

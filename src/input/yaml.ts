@@ -19,6 +19,15 @@ import { rewritten } from "./yaml-rewrite.js";
 const HELM_ACTION =
   /^[^#\n"']*?\{\{-?\s*(?:\.|\$|if\b|range\b|with\b|end\b|include\b|template\b|toYaml\b|define\b|\/\*)/m;
 const SECRET = /\bkind["']?\s*:\s*["']?Secret|^\s*["']?stringData["']?\s*:/m;
+/** What copying from a page or a chat leaves behind, and is hard to see. */
+const PASTE_FAULTS: [RegExp, string][] = [
+  [/^```/m, "Remove the ``` lines of the Markdown fence."],
+  [
+    /^ *(- )?([\w./-]+:)?\u00a0/m,
+    "The file has a no-break space (U+00A0) where YAML needs a plain one. Type those spaces again.",
+  ],
+  [/^ *\t/m, "Indent with spaces, not tabs."],
+];
 const EXCERPT_LENGTH = 160;
 
 /** The documents of a YAML or JSON file, without the empty ones. */
@@ -66,7 +75,7 @@ export function readYaml(file: TextFile): Field[] {
           placeAt(start + helm.index + helm[0].indexOf("{{")),
         );
       }
-      if (fault) throw syntaxError(fault, secret, placeAt(fault.pos[0]));
+      if (fault) throw syntaxError(fault, own, secret, placeAt(fault.pos[0]));
       return toData(document, placeAt(start));
     });
     const rewrite = secret ? undefined : (edits: Edit[]): string => rewritten(own, edits);
@@ -78,7 +87,7 @@ export function readYaml(file: TextFile): Field[] {
 
 type Fault = Pick<YAMLError, "message" | "pos"> & { code?: string };
 
-function syntaxError({ message, code }: Fault, secret: boolean, at: Place): Error {
+function syntaxError({ message, code }: Fault, text: string, secret: boolean, at: Place): Error {
   if (code === "RESOURCE_EXHAUSTION") {
     return inputError(
       "limit",
@@ -87,10 +96,8 @@ function syntaxError({ message, code }: Fault, secret: boolean, at: Place): Erro
       at,
     );
   }
-  const hint =
-    code === "TAB_AS_INDENT"
-      ? "Indent with spaces."
-      : "Check the indentation, quotes and brackets here and just above.";
+  const [, hint = "Check the indentation, quotes and brackets here and just above."] =
+    PASTE_FAULTS.find(([pattern]) => pattern.test(text)) ?? [];
   return inputError("invalid-yaml", `This is not valid YAML${secret ? "" : `: ${message.slice(0, 200)}`}.`, hint, at);
 }
 

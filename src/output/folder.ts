@@ -1,5 +1,15 @@
-import { closeSync, mkdirSync, mkdtempSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  closeSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { inputError } from "../input/diagnostics.js";
 
 /** A file's contents: whole, or as pieces of text. */
@@ -40,16 +50,28 @@ export function writeFolder(
     for (const name of Object.keys(files)) renameSync(join(staging, name), join(folder, name));
     for (const name of outdated) rmSync(join(folder, name), { force: true });
   } catch (error) {
-    const { code, syscall } = error as NodeJS.ErrnoException;
-    if (!syscall || !code) throw error;
-    throw inputError(
-      "cannot-write",
-      `Cannot write to ${folder}: ${REASONS[code] ?? code}.`,
-      "Earlier results are as they were. Make room, or choose another place.",
-    );
+    throw writeError(folder, error);
   } finally {
     if (staging) rmSync(staging, { recursive: true, force: true });
   }
+}
+
+/** Writes one file that the user has named. A link or a device, such as /dev/stdout, is written through, not replaced. */
+export function writeNamedFile(path: string, text: string): void {
+  try {
+    if (path === "-") process.stdout.write(text);
+    else if (lstatSync(path, { throwIfNoEntry: false })?.isFile() === false) writeFileSync(path, text);
+    else writeFolder(dirname(path), { [basename(path)]: text });
+  } catch (error) {
+    throw writeError(path, error);
+  }
+}
+
+function writeError(path: string, error: unknown): unknown {
+  const { code, syscall } = error as NodeJS.ErrnoException;
+  if (!syscall || !code) return error;
+  const hint = "Earlier results are as they were. Make room, or choose another place.";
+  return inputError("cannot-write", `Cannot write to ${path}: ${REASONS[code] ?? code}.`, hint);
 }
 
 function writeContents(path: string, contents: Contents): void {
