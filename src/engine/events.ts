@@ -70,15 +70,18 @@ function performOn(
     case "setReplicas":
       workload.scale(action.replicas);
       return [];
-    case "setPolicy": {
-      const before = run.policy;
+    case "setPolicy":
+      if (forSeconds !== undefined) return [run.beginPolicy(action.policy)];
       run.setPolicy(action.policy);
-      return forSeconds === undefined ? [] : [() => run.setPolicy(before)];
-    }
-    case "metricOutage":
+      return [];
+    case "metricOutage": {
+      // A cron trigger reads the clock, which no outage of the monitoring reaches.
+      const isCron = (name: string): boolean =>
+        run.policy.keda?.triggers.some((trigger) => trigger.name === name && trigger.type === "cron") ?? false;
       return [...run.feeds]
-        .filter(([name]) => (action.metric ?? name) === name)
+        .filter(([name]) => (action.metric === undefined ? !isCron(name) : action.metric === name))
         .map(([, feed]) => feed.beginOutage(action.as));
+    }
     case "rollout": {
       const revision = workload.rollOut(action.strategy, action.badSpec);
       const mend = (): void => {

@@ -12,6 +12,7 @@ import { StatefulSet } from "../models/pods/stateful-set.js";
 import type { Workload } from "../models/pods/workload.js";
 import { Tally } from "../models/work/worker.js";
 import { invariant } from "../sim/invariant.js";
+import { sum } from "../sim/statistics.js";
 import type { PodRecord } from "./result.js";
 import type { Policy, Target } from "./scenario.js";
 import type { World } from "./world.js";
@@ -31,12 +32,15 @@ export class TargetRun {
   private readonly everyPod: Pod[] = [];
   private controller: HpaController;
   private keda: KedaOperator | undefined;
+  private pollLoops = 0;
+  private lastingPolicy: Policy;
+  private passingPolicies: Policy[] = [];
 
   constructor(
     readonly target: Target,
     private readonly world: World,
   ) {
-    const { kernel, seed, fleet, pool, detail, scenario } = world;
+    const { kernel, seed, fleet, pool, detail, scenario, startingSlots } = world;
     const { template, controller } = target.workload;
     const pods = new PodSet(kernel, target.pods, scenario.cluster, seed, target.name);
     const Kind = controller === "Deployment" ? Deployment : StatefulSet;
@@ -44,26 +48,32 @@ export class TargetRun {
     pods.process = fleet?.processFor(target.worker, target.pods.onSigterm, this.tally);
     pods.placement = pool?.placementFor(this.workload);
     if (detail) pods.onCreate = (pod) => this.everyPod.push(pod);
-    const context = { kernel, seed, pods, template, work: fleet && { fleet, worker: target.worker } };
+    const busyBeforeStart = startingSlots / sum(scenario.targets.map(({ initialReplicas }) => initialReplicas));
+    const context = { kernel, seed, pods, template, work: fleet && { fleet, worker: target.worker, busyBeforeStart } };
     this.feeds = new Map(target.sources.map((source) => [source.name, new MetricFeed(source, context)]));
     this.policy = target.policy;
     this.controller = new HpaController(target.policy.hpa, scenario.cluster, template);
-    this.setPolicy(target.policy);
+    this.lastingPolicy = target.policy;
+    this.adopt(target.policy);
+    // The queue starts empty, but pods under load have been active. Else the first poll would take them all away.
+    if (this.keda && startingSlots > 0 && target.initialReplicas > 0) this.keda.lastActiveSeconds = 0;
   }
 
-  /** An edit keeps the controller's history. Only a pause, which deletes the HPA, clears it. */
+  /** Replaces the policy, and ends any that was in force for a while. */
   setPolicy(policy: Policy): void {
-    const { cluster } = this.world.scenario;
-    if (this.policy.keda?.paused)
-      this.controller = new HpaController(policy.hpa, cluster, this.target.workload.template);
-    this.policy = policy;
-    this.controller.spec = policy.hpa;
-    if (this.keda && policy.keda) {
-      this.keda.spec = policy.keda;
-      return;
-    }
-    this.keda = policy.keda && new KedaOperator(policy.keda, this.workload, (name) => this.feed(name).readTotal());
-    if (this.keda) this.schedulePoll(this.keda, 0);
+    this.lastingPolicy = policy;
+    this.passingPolicies = [];
+    this.adopt(policy);
+  }
+
+  /** Puts a policy in force until the returned function is called. */
+  beginPolicy(policy: Policy): () => void {
+    this.passingPolicies.push(policy);
+    this.adopt(policy);
+    return () => {
+      this.passingPolicies = this.passingPolicies.filter((other) => other !== policy);
+      this.adopt(this.passingPolicies.at(-1) ?? this.lastingPolicy);
+    };
   }
 
   sync(): void {
@@ -123,6 +133,22 @@ export class TargetRun {
   private readonly read = (metric: MetricSpec): Reading =>
     this.keda && !isPerPod(metric) ? this.keda.serve(metric) : this.feed(metric.name).read(metric);
 
+  /** An edit keeps the controller's history. Only a pause, which deletes the HPA, clears it. */
+  private adopt(policy: Policy): void {
+    const { cluster } = this.world.scenario;
+    if (this.policy.keda?.paused)
+      this.controller = new HpaController(policy.hpa, cluster, this.target.workload.template);
+    const changed = JSON.stringify(policy) !== JSON.stringify(this.policy);
+    this.policy = policy;
+    this.controller.spec = policy.hpa;
+    if (this.keda && !changed) return;
+    // KEDA starts its loop again when the object changes, so a pause or a new minimum acts at once.
+    this.pollLoops++;
+    if (this.keda && policy.keda) this.keda.spec = policy.keda;
+    else this.keda = policy.keda && new KedaOperator(policy.keda, this.workload, (name) => this.feed(name).readTotal());
+    if (this.keda) this.schedulePoll(this.keda, 0);
+  }
+
   private feed(name: string): MetricFeed {
     const feed = this.feeds.get(name);
     invariant(feed !== undefined, "every metric has a source");
@@ -148,8 +174,9 @@ export class TargetRun {
 
   private schedulePoll(keda: KedaOperator, delaySeconds: number): void {
     const { kernel, marks } = this.world;
+    const loop = this.pollLoops;
     kernel.after(delaySeconds, Phase.kedaPoll, () => {
-      if (this.keda !== keda) return;
+      if (this.pollLoops !== loop) return;
       const action = keda.poll(kernel.nowSeconds);
       const from = this.workload.replicas.value;
       if (action && action.replicas !== from) {

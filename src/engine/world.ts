@@ -3,6 +3,7 @@ import { NodePool } from "../models/nodes/pool.js";
 import { Queue } from "../models/queue/queue.js";
 import { Service } from "../models/service/service.js";
 import type { Fleet } from "../models/work/fleet.js";
+import { meanSeconds } from "../sim/distribution.js";
 import { Kernel } from "../sim/kernel.js";
 import { plural } from "./format.js";
 import type { Mark } from "./result.js";
@@ -18,6 +19,8 @@ export interface World {
   fleet?: Fleet;
   pool?: NodePool;
   marks: Mark[];
+  /** The slots that the load at 0 s would keep busy. The run itself starts with none busy. */
+  startingSlots: number;
 }
 
 export function createWorld(scenario: Scenario, seed: number, detail: boolean): World {
@@ -35,5 +38,6 @@ export function createWorld(scenario: Scenario, seed: number, detail: boolean): 
       if (pods > 0) marks.push({ seconds: kernel.nowSeconds, by: "nodes", text });
     });
   }
-  return { scenario, seed, detail, kernel, fleet, pool, marks };
+  const startingSlots = fleet ? Math.max(0, fleet.arrivals.load.valueAt(0)) * meanSeconds(traffic.workTime) : 0;
+  return { scenario, seed, detail, kernel, fleet, pool, marks, startingSlots };
 }

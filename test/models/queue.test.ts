@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { refusal } from "../support/index.js";
 import { burst, fixed, observe } from "./support.js";
 
 const queueOf = (pods, count, time, queue, rest = {}) =>
@@ -134,6 +135,10 @@ test("past a shared ceiling, more pods do not help", () => {
   const completed = (pods) =>
     observe(fixed(pods, { load: burst(9000), work: { time: 1, ceiling: 5 }, duration: 600.5 })).work.completed;
   expect([2, 5, 20].map(completed)).toEqual([1200, 3000, 3000]);
+});
+
+test("a ceiling on work that takes no time is refused", () => {
+  expect(refusal(fixed(1, { load: 1, work: { time: 0, ceiling: 5 } }))[0].message).toMatch(/no time/);
 });
 
 test("a CPU limit slows the work", () => {

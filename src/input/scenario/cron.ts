@@ -16,6 +16,8 @@ export function cronShape(
   const occurrences = (expression: string): (() => number) => {
     try {
       if (!/^(@\w+|\S+(\s+\S+){4})$/.test(expression.trim())) throw new Error("it must have five fields");
+      // The library knows more syntax than KEDA does, and its H is a random time.
+      if (/#|(?<![a-z])[lhw]+(?![a-z])/i.test(expression)) throw new Error("KEDA knows no L, W, H or #");
       const times = CronExpressionParser.parse(expression, {
         currentDate: new Date(startEpochSeconds * 1000),
         tz: timezone,

@@ -53,9 +53,33 @@ export class Events {
           ),
         );
       }
+      this.warnIgnored(event, field, hit);
       const timing = this.timing(event, field);
       return this.steps(event, field, hit).map((step) => ({ ...timing, target: event.target, ...step }));
     });
+  }
+
+  private warnIgnored(event: EventData, field: Field, hit: BuiltTarget[]): void {
+    const { problems } = this.context;
+    const paces = field.get("rollout").keys.filter((key) => key !== "badSpec");
+    const unpaced = hit.find(
+      ({ target: { workload } }) => workload.controller !== "Deployment" || workload.strategy.recreate,
+    );
+    if (paces.length > 0 && unpaced) {
+      const message = `${unpaced.target.name} is a StatefulSet or uses Recreate, so ${paces.join(" and ")} will have no effect on it.`;
+      problems.warn("unused-setting", message, undefined, field.get("rollout").place);
+    }
+    const overlaps = (other: EventData): boolean =>
+      other !== event &&
+      other.setPolicy !== undefined &&
+      (other.target ?? event.target) === (event.target ?? other.target) &&
+      other.at <= event.at &&
+      event.at < other.at + (other.for ?? 0);
+    if (event.setPolicy && this.data.events?.some(overlaps)) {
+      const message =
+        "This change of policy comes while one with a `for` is in force, and replaces it: the two do not add up.";
+      problems.warn("policies-overlap", message, "Repeat the other one's settings here.", field.place);
+    }
   }
 
   private timing(event: EventData, field: Field): Omit<ScriptedEvent, keyof Step> {
@@ -118,6 +142,8 @@ export class Events {
           "There are no nodes to reclaim.",
           "Add cluster.nodes, or reclaim `pods`.",
         );
+      if (nodes && event.target !== undefined)
+        this.refuse(field.get("target"), "A lost node takes the pods of every target.", "Remove `target`.");
       const action: Action = {
         kind: "spotReclaim",
         of: nodes ? "nodes" : "pods",

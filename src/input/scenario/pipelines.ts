@@ -1,7 +1,8 @@
 import { formatDuration } from "../../engine/format.js";
 import type { Measure } from "../../models/metrics/feed.js";
-import type { PipelineSettings } from "../../models/metrics/pipeline.js";
+import type { PipelineSettings, Statistic } from "../../models/metrics/pipeline.js";
 import type { Problems } from "../diagnostics.js";
+import type { Field } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { type KubeObject, sameNamespace } from "../manifest/objects.js";
 import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/triggers.js";
@@ -12,6 +13,14 @@ export type Preset = (typeof PRESETS)[number];
 
 const FINE_SAMPLE_SECONDS = 5;
 const PROMETHEUS_RATE_WINDOW_SECONDS = 300;
+/** A sum is left out: it depends on how often the source reports, which the query does not say. */
+const DATADOG_ROLLUPS = new Map<string, Statistic>([
+  ["max", "maximum"],
+  ["min", "minimum"],
+]);
+
+/** What goes into a pipeline: a measure of the work, CPU or memory, a signal from a file, or a synthetic one. */
+export type Truth = Measure | "usage" | "recording" | "replay";
 
 /** A preset's settings, for a period that the user or a manifest may have changed. */
 const PRESET_SETTINGS: Record<Preset, (period?: number) => Partial<PipelineSettings>> = {
@@ -23,8 +32,8 @@ const PRESET_SETTINGS: Record<Preset, (period?: number) => Partial<PipelineSetti
     delaySeconds: CLOUDWATCH_DELAY_SECONDS,
     refreshSeconds: 60,
     rounding: "whole",
-    // The adapter looks back five minutes, and reads an empty result as 0.
-    maxAgeSeconds: 240 + periodSeconds,
+    // The adapter needs one published minute among the last five, and reads an empty result as 0.
+    maxAgeSeconds: 180 + periodSeconds,
     missing: 0,
   }),
   datadog: (periodSeconds = 30) => ({ periodSeconds, statistic: "average", refreshSeconds: 30, maxAgeSeconds: 120 }),
@@ -55,8 +64,7 @@ export function impliedPipeline(
   const datadog = objects.find(
     (other) => other.kind === "DatadogMetric" && other.name === name && sameNamespace(other, { namespace }),
   );
-  if (datadog)
-    return { preset: "datadog", settings: { maxAgeSeconds: parseDuration(datadog.field.get("spec", "maxAge").value) } };
+  if (datadog) return { preset: "datadog", settings: datadogSettings(datadog.field.get("spec")) };
   const cloudwatch = objects.find(
     (other) =>
       other.kind === "ExternalMetric" &&
@@ -82,6 +90,15 @@ export function impliedPipeline(
   };
 }
 
+function datadogSettings(spec: Field): Partial<PipelineSettings> {
+  const [, method = "", seconds] = /\.rollup\(\s*([a-z]+)?[\s,]*(\d+)?\s*\)/.exec(spec.get("query").text ?? "") ?? [];
+  return {
+    maxAgeSeconds: parseDuration(spec.get("maxAge").value),
+    periodSeconds: Number(seconds) || undefined,
+    statistic: DATADOG_ROLLUPS.get(method),
+  };
+}
+
 const defined = <T extends object>(value: T): Partial<T> =>
   Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as Partial<T>;
 
@@ -89,14 +106,14 @@ const defined = <T extends object>(value: T): Partial<T> =>
 export function buildPipeline(
   via: PipelineData,
   implied: Implied,
-  measure: Measure | "replay" | "usage",
+  measure: Truth,
   syncPeriodSeconds: number,
 ): { preset: Preset; settings: PipelineSettings } {
   const preset = via.preset ?? implied.preset ?? (measure === "usage" ? "metrics-server" : "direct");
   const fromManifest = defined(implied.preset === undefined || implied.preset === preset ? implied.settings : {});
   if (measure !== "arrivalRate") fromManifest.windowSeconds = undefined;
   // A recording has been through its statistic already.
-  if (measure === "replay" && fromManifest.statistic) fromManifest.statistic = "last";
+  if (measure === "recording" && fromManifest.statistic) fromManifest.statistic = "last";
   const stated = defined<Partial<PipelineSettings>>({
     periodSeconds: via.period,
     sampleSeconds: via.sampleEvery,

@@ -1,6 +1,6 @@
 import type { Cluster, Target } from "../../engine/scenario.js";
 import { isPerPod } from "../../models/hpa/spec.js";
-import type { Measure, MetricSource } from "../../models/metrics/feed.js";
+import type { MetricSource } from "../../models/metrics/feed.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import { constantShape, type Term, termOf } from "../../sim/signal.js";
 import { didYouMean, Problems } from "../diagnostics.js";
@@ -8,13 +8,13 @@ import { type Field, formatPath } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";
-import { TRIGGER_TYPES } from "../manifest/triggers.js";
+import { DIRECT_TRIGGERS, TRIGGER_TYPES } from "../manifest/triggers.js";
 import type { Clock } from "./clock.js";
 import type { Context } from "./context.js";
 import { cronShape } from "./cron.js";
-import { buildPipeline, describePipeline, impliedPipeline } from "./pipelines.js";
+import { buildPipeline, describePipeline, impliedPipeline, type Truth } from "./pipelines.js";
 import type { MetricData, PipelineData, ScenarioData } from "./schema.js";
-import type { Signals } from "./signals.js";
+import { type Signals, termsOf } from "./signals.js";
 import type { TargetBuilder } from "./target.js";
 
 /** A cron trigger in a run with no date starts from this Monday, 2026-01-05, at midnight UTC. */
@@ -124,7 +124,7 @@ export class Sources {
     const { data = {}, field = context.root.get("metrics", name) } = entry ?? {};
     const closed = this.data.load !== undefined;
     const key = builder.keyOf("metrics", name);
-    const pipeline = (measure: Measure | "replay" | "usage"): PipelineSettings =>
+    const pipeline = (measure: Truth): PipelineSettings =>
       this.pipelineOf(metric, data.via, measure, autoscaler, key, field);
     if (!this.checkEntry(metric, data, field)) return undefined;
 
@@ -133,12 +133,13 @@ export class Sources {
         data.recordedReplicas === undefined
           ? undefined
           : signals.build(data.recordedReplicas, field.get("recordedReplicas"), "metric");
+      const recorded = termsOf(data.replay, field.get("replay")).some(([term]) => term.file !== undefined);
       return {
         kind: "replay",
         name,
         signal: signals.build(data.replay, field.get("replay"), "metric"),
         recordedReplicas,
-        pipeline: pipeline("replay"),
+        pipeline: pipeline(recorded ? "recording" : "replay"),
       };
     }
     if (trigger?.cron) {
@@ -244,7 +245,7 @@ export class Sources {
   private pipelineOf(
     metric: DeclaredMetric,
     stated: MetricData["via"],
-    measure: Measure | "replay" | "usage",
+    measure: Truth,
     autoscaler: Autoscaler,
     key: string,
     field: Field,
@@ -255,18 +256,19 @@ export class Sources {
       via.preset === "direct" ? { settings: {} } : impliedPipeline(metric, autoscaler, this.objects, problems);
     const { preset, settings } = buildPipeline(via, implied, measure, this.cluster.syncPeriodSeconds);
     const fromManifest = implied.preset !== undefined || Object.keys(implied.settings).length > 0;
+    const replayed = measure === "replay" || measure === "recording";
     const guess =
       via.delay === undefined &&
       measure !== "usage" &&
-      !metric.trigger &&
-      (preset !== "direct" || (stated === undefined && measure !== "replay"));
+      (preset !== "direct" ||
+        (stated === undefined && !replayed && !DIRECT_TRIGGERS.includes(metric.trigger?.type ?? "")));
     this.context.record(
       `${key}.via`,
       describePipeline(preset, settings),
       stated ? "scenario" : fromManifest ? "manifest" : "default",
       guess,
     );
-    if (measure === "replay" && stated === undefined && settings.delaySeconds > 0) {
+    if (replayed && stated === undefined && settings.delaySeconds > 0) {
       problems.note(
         "replay-delayed",
         `${metric.spec.name} reaches the autoscaler as the manifests imply (${describePipeline(preset, settings)}).`,

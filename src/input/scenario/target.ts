@@ -209,12 +209,14 @@ export class TargetBuilder {
         hook.field.place,
       );
     }
-    for (const field of manifest?.podField.get("spec", "containers").items ?? []) {
-      const delay = field.get("readinessProbe", "initialDelaySeconds");
+    const probeDelays = (manifest?.podField.get("spec", "containers").items ?? []).flatMap((field) =>
+      ["startupProbe", "readinessProbe"].map((probe) => field.get(probe, "initialDelaySeconds")),
+    );
+    for (const delay of probeDelays) {
       if (pods.startup !== undefined || (delay.integer ?? 0) <= meanSeconds(startup)) continue;
       context.problems.warn(
         "startup-too-short",
-        `The readiness probe waits ${delay.integer} s, yet pods are taken to be ready in 30 s.`,
+        `This probe waits ${delay.integer} s, yet pods are taken to be ready in 30 s.`,
         "State pods.startup in the scenario.",
         delay.place,
       );
@@ -238,7 +240,8 @@ export class TargetBuilder {
     for (const key of ["startupSpike", "sidecars", "container"] as const) {
       if (work[key] !== undefined) this.context.recordStated(this.fieldOf(["work", key]), this.keyOf("work", key));
     }
-    const cpuLimitMillicores = template.containers.find(({ name }) => name === container)?.limitsMilli.cpu || undefined;
+    const limitsMilli = template.containers.find(({ name }) => name === container)?.limitsMilli;
+    const cpuLimitMillicores = limitsMilli?.cpu || undefined;
     if (closed && cpuLimitMillicores)
       this.context.record(
         this.keyOf("pods", "limits", "cpu"),
@@ -252,6 +255,15 @@ export class TargetBuilder {
         "work.idleCpu takes up the whole CPU limit, so no work could be done.",
         "Lower it, or raise the limit.",
         this.fieldOf(["work", "idleCpu"]).place,
+      );
+    }
+    const fullMilli = 1000 * (idle.memoryBytes + (work.concurrency ?? 1) * (work.memory ?? 0));
+    if (closed && limitsMilli?.memory && fullMilli > limitsMilli.memory) {
+      this.context.problems.warn(
+        "not-modelled",
+        "With every slot busy, a pod would pass its memory limit and be killed, which is not modelled.",
+        "Lower work.concurrency or raise the limit, or script the kills with a `crash` event.",
+        this.fieldOf(["work", work.memory ? "memory" : "idleMemory"]).place,
       );
     }
     return {

@@ -61,6 +61,10 @@ export function buildTraffic(
     workTime: workTimeOf(stated, inferred?.meanWorkSeconds, mayEstimate, context),
     ceilingPerSecond: context.choose(root.get("work", "ceiling"), data.work?.ceiling, undefined),
   };
+  if (demand.ceilingPerSecond && meanSeconds(demand.workTime) === 0) {
+    const message = "work.ceiling slows the work down, and work that takes no time cannot be slowed.";
+    problems.error("invalid-value", message, "Give work.time a length above 0.", timeField.place);
+  }
   if (data.queue && data.service) {
     problems.error(
       "invalid-value",
@@ -70,7 +74,7 @@ export function buildTraffic(
     );
   }
   if (data.service) return { ...demand, service: serviceOf(data.service, context) };
-  return { ...demand, queue: queueOf(data.queue ?? {}, inferred?.startingBacklog, context) };
+  return { ...demand, queue: queueOf(data.queue ?? {}, inferred?.startingBacklog, target, context) };
 }
 
 function workTimeOf(
@@ -112,12 +116,19 @@ function workTimeOf(
 function queueOf(
   data: NonNullable<ScenarioData["queue"]>,
   recordedBacklog: number | undefined,
+  target: Target | undefined,
   context: Context,
 ): QueueSettings {
   const field = context.root.get("queue");
   const choose = <K extends keyof typeof data, T>(key: K, fallback: T): NonNullable<(typeof data)[K]> | T =>
     context.choose<NonNullable<(typeof data)[K]> | T>(field.get(key), data[key] ?? undefined, fallback);
-  const requeueOnDisconnect = choose("requeueOnDisconnect", false);
+  // These brokers have no visibility timeout, and SQS's 30 s would deliver their long jobs twice.
+  const requeues =
+    data.visibilityTimeout === undefined &&
+    target?.policy.keda?.triggers.some(({ type }) => type === "rabbitmq" || type === "kafka");
+  const requeueOnDisconnect = context.choose(field.get("requeueOnDisconnect"), data.requeueOnDisconnect, false, {
+    manifest: requeues || undefined,
+  });
   const timeout = context.choose<number | "none">(
     field.get("visibilityTimeout"),
     data.visibilityTimeout,
@@ -167,7 +178,10 @@ function queueOf(
 
 function serviceOf(data: NonNullable<ScenarioData["service"]>, context: Context): ServiceSettings {
   const field = context.root.get("service");
-  const timeout = context.choose<number | "none">(field.get("timeout"), data.timeout, 30, { guess: true, show: () => "30s" });
+  const timeout = context.choose<number | "none">(field.get("timeout"), data.timeout, 30, {
+    guess: true,
+    show: () => "30s",
+  });
   return {
     balancing: context.choose(field.get("balancing"), data.balancing, "roundRobin"),
     queueLimit: context.choose(field.get("queueLimit"), data.queueLimit, 100, { guess: true }),

@@ -14,7 +14,8 @@ export interface KedaAction {
 
 /** KEDA's two jobs for one ScaledObject: its own poll, to and from zero, and serving metrics to the HPA. */
 export class KedaOperator {
-  private lastActiveSeconds: number | undefined;
+  /** Unset until a trigger has been active. */
+  lastActiveSeconds: number | undefined;
   private readonly failures = new Map<string, number>();
   private readonly cache = new Map<string, Answer>();
 

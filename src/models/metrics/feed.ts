@@ -28,7 +28,8 @@ export interface FeedContext {
   seed: number;
   pods: PodSet;
   template: PodTemplate;
-  work?: { fleet: Fleet; worker: WorkerSettings };
+  /** `busyBeforeStart` is the slots that the first load would keep busy in each initial pod. */
+  work?: { fleet: Fleet; worker: WorkerSettings; busyBeforeStart: number };
 }
 
 interface Outage {
@@ -51,7 +52,15 @@ export class MetricFeed {
   ) {
     const { kernel, pods, work } = context;
     if (source.kind !== "usage") this.pipeline = new Pipeline(kernel, source.pipeline, truthOf(source, context));
-    else if (work) this.server = new MetricsServer(kernel, source.pipeline, pods.live, work.fleet, work.worker);
+    else if (work)
+      this.server = new MetricsServer(
+        kernel,
+        source.pipeline,
+        pods.live,
+        work.fleet,
+        work.worker,
+        work.busyBeforeStart,
+      );
   }
 
   /** Returns the function that ends the outage. */

@@ -34,6 +34,7 @@ export class MetricsServer {
     private readonly pods: readonly Pod[],
     private readonly fleet: Fleet,
     private readonly worker: WorkerSettings,
+    private readonly busyBeforeStart: number,
   ) {
     kernel.every(pipeline.periodSeconds, 0, Phase.metricSample, () => {
       const scrape = this.scrape();
@@ -104,9 +105,10 @@ export class MetricsServer {
     if (known?.life === pod.life) return known;
     const { periodSeconds } = this.pipeline;
     const since = pod.runningSinceSeconds;
-    // A pod from before the run is taken to have been as busy as it is at the start.
+    // A pod from before the run is taken to have had its share of the load and the backlog that the run starts with.
     if (since === -Infinity) {
-      return { atSeconds: -periodSeconds, workedSeconds: -periodSeconds * Math.min(busy, usefulSlots(this.worker)) };
+      const slots = Math.min(Math.max(busy, this.busyBeforeStart), usefulSlots(this.worker));
+      return { atSeconds: -periodSeconds, workedSeconds: -periodSeconds * slots };
     }
     const age = this.kernel.nowSeconds - since;
     return age >= SHORTEST_FIRST_WINDOW_SECONDS && age < periodSeconds

@@ -20,6 +20,7 @@ export interface PipelineSettings {
   refreshSeconds: number;
   /** `whole` and `thousandths` cut toward zero. */
   rounding: "none" | "whole" | "thousandths";
+  /** Judged when the point is fetched. */
   maxAgeSeconds?: number;
   /** What no point, or one too old, becomes. A number stands in as the value. */
   missing: "error" | "last" | number;
@@ -61,15 +62,16 @@ export class Pipeline {
   }
 
   read(): Answer {
-    const { periodSeconds, maxAgeSeconds, missing, fault } = this.settings;
+    const { periodSeconds, refreshSeconds, maxAgeSeconds, missing, fault } = this.settings;
     const { nowSeconds } = this.kernel;
     if (fault) return { kind: "error", why: fault };
-    const point = periodSeconds > 0 ? this.newestPoint() : { value: this.truth(), atSeconds: nowSeconds };
-    const age = nowSeconds - point.atSeconds;
+    const askedAt = refreshSeconds > 0 ? wholeSteps(nowSeconds, refreshSeconds) * refreshSeconds : nowSeconds;
+    const point = periodSeconds > 0 ? this.newestPoint(askedAt) : { value: this.truth(), atSeconds: nowSeconds };
+    const age = askedAt - point.atSeconds;
     const tooOld = maxAgeSeconds !== undefined && age > maxAgeSeconds + INSTANT_SECONDS;
     if (!tooOld && !Number.isNaN(point.value)) {
       this.last = point;
-      return this.answer(point.value, age);
+      return this.answer(point.value, nowSeconds - point.atSeconds);
     }
     const standIn =
       typeof missing === "number" ? { value: missing, atSeconds: nowSeconds } : missing === "last" && this.last;
@@ -90,10 +92,8 @@ export class Pipeline {
     return { kind: "total", milli: (rounding === "whole" ? Math.trunc(cut / 1000) * 1000 : cut) + 0, ageSeconds };
   }
 
-  private newestPoint(): { value: number; atSeconds: number } {
-    const { periodSeconds, delaySeconds, refreshSeconds, maxAgeSeconds = 0 } = this.settings;
-    const { nowSeconds } = this.kernel;
-    const askedAt = refreshSeconds > 0 ? wholeSteps(nowSeconds, refreshSeconds) * refreshSeconds : nowSeconds;
+  private newestPoint(askedAt: number): { value: number; atSeconds: number } {
+    const { periodSeconds, delaySeconds, maxAgeSeconds = 0 } = this.settings;
     for (
       let atSeconds = wholeSteps(askedAt - delaySeconds, periodSeconds) * periodSeconds;
       ;
@@ -101,7 +101,7 @@ export class Pipeline {
     ) {
       const value = this.pointAt(atSeconds);
       // A period with no data has no point, and the reader falls back on an earlier one.
-      const exhausted = atSeconds < 0 || nowSeconds - atSeconds + periodSeconds > maxAgeSeconds;
+      const exhausted = atSeconds < 0 || askedAt - atSeconds + periodSeconds > maxAgeSeconds;
       if (!Number.isNaN(value) || exhausted) return { value, atSeconds };
     }
   }

@@ -59,14 +59,15 @@ export class NodeAutoscaler {
       for (const node of ready) node.unneededSinceSeconds = undefined;
       return;
     }
+    const open = this.pool.nodesWithRoom();
     for (const node of ready)
-      node.unneededSinceSeconds = this.isRemovable(node) ? (node.unneededSinceSeconds ?? now) : undefined;
+      node.unneededSinceSeconds = this.isRemovable(node, open) ? (node.unneededSinceSeconds ?? now) : undefined;
     if (now - this.lastAddSeconds < settings.delayAfterAddSeconds) return;
     const waitSeconds = settings.unneededSeconds + (this.karpenter ? KARPENTER.recheckSeconds : 0);
     const due = ready.filter(({ unneededSinceSeconds = Infinity }) => now - unneededSinceSeconds >= waitSeconds);
     for (const node of due.sort((a, b) => a.tenants.size - b.tenants.size).slice(0, ready.length - settings.min)) {
       // An earlier drain in this same pass may have taken the room that this one counted on.
-      if (this.withinBudget(node) && this.isRemovable(node)) this.drain(node);
+      if (this.withinBudget(node) && this.isRemovable(node, this.pool.nodesWithRoom())) this.drain(node);
     }
   }
 
@@ -80,14 +81,12 @@ export class NodeAutoscaler {
     return draining < (node.tenants.size > 0 ? CLUSTER_AUTOSCALER.drainsAtOnce : CLUSTER_AUTOSCALER.removalsAtOnce);
   }
 
-  private isRemovable(node: Node): boolean {
-    const { nodes, settings } = this.pool;
+  private isRemovable(node: Node, open: Node[]): boolean {
+    const { settings } = this.pool;
     const used =
       1 - Math.min(node.room.cpuMillicores / settings.cpuMillicores, node.room.memoryBytes / settings.memoryBytes);
     if (used >= (settings.utilizationThreshold ?? Infinity)) return false;
-    const elsewhere = nodes
-      .filter((other) => other !== node && other.state === "ready")
-      .map(({ room }) => ({ ...room }));
+    const elsewhere = open.filter((other) => other !== node).map(({ room }) => ({ ...room }));
     const evictions = new Map<Workload, number>();
     for (const tenant of node.tenants.values()) {
       const { pod, workload } = tenant;

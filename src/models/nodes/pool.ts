@@ -61,6 +61,7 @@ export class NodePool {
   readonly waiting = new Map<Pod, Tenant>();
   onWaiting: () => void = () => {};
   private readonly nodeOf = new Map<Pod, Node>();
+  private readonly footprints: Footprint[] = [];
   private added = 0;
 
   constructor(
@@ -72,10 +73,16 @@ export class NodePool {
 
   placementFor(workload: Workload): Placement {
     const footprint = footprintOf(workload.spec.template);
+    this.footprints.push(footprint);
     return {
       place: (pod, bound) => this.place({ ...footprint, pod, workload, bound }),
       release: (pod) => this.release(pod),
     };
+  }
+
+  /** The ready nodes that could take one more pod of some workload. In a packed pool they are few. */
+  nodesWithRoom(): Node[] {
+    return this.nodes.filter(({ state, room }) => state === "ready" && this.footprints.some((pod) => fits(room, pod)));
   }
 
   emptyRoom(): Room {

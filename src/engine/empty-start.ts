@@ -1,0 +1,40 @@
+import { usefulSlots } from "../models/work/settings.js";
+import { meanSeconds } from "../sim/distribution.js";
+import { maxOf, sum } from "../sim/statistics.js";
+import type { Diagnostic } from "./diagnostic.js";
+import { formatDuration } from "./format.js";
+import type { World } from "./world.js";
+
+/**
+ * A run starts with no work in flight, which a cluster under load never has. Until the pods have filled and the
+ * metric has caught up, that reads as idleness. This warns if it cost pods that the first load needs.
+ */
+export function emptyStartWarning(
+  { scenario, startingSlots }: World,
+  tables: Record<string, Float64Array>[],
+): Diagnostic[] {
+  const { targets, traffic } = scenario;
+  if (!traffic || traffic.queue?.backlog) return [];
+  const lags = targets.flatMap(({ sources }) =>
+    sources.flatMap((source) =>
+      source.kind === "measure" && (source.measure === "backlog" || source.measure === "inFlight")
+        ? [source.pipeline.delaySeconds + source.pipeline.windowSeconds]
+        : [],
+    ),
+  );
+  const settledSeconds = maxOf(lags) + meanSeconds(traffic.workTime);
+  const slotsOf = (pods: (index: number) => number): number =>
+    sum(targets.map(({ worker }, index) => pods(index) * usefulSlots(worker)));
+  const enough = Math.min(
+    startingSlots,
+    slotsOf((index) => targets[index].initialReplicas),
+  );
+  const { seconds } = tables[0];
+  for (let row = 0; seconds[row] <= settledSeconds; row++) {
+    if (slotsOf((index) => tables[index].desired[row]) >= enough) continue;
+    const message = `The fleet shrank below its load at ${formatDuration(seconds[row])}, while the metric still showed the empty queue that a run starts with.`;
+    const hint = "Set queue.backlog to the messages in flight at the start, or start the run at a quiet time.";
+    return [{ severity: "warning", code: "empty-start", message, hint }];
+  }
+  return [];
+}
