@@ -16,6 +16,9 @@ const VALUE_TICK_PIXELS = 20;
 /** A linear axis would press the usual values flat once the peak is this many times higher. */
 const LOG_SCALE_RATIO = 25;
 
+/** Up to this many pods, a single one shows on any axis that makes room for the limit. */
+const SMALL_FLEET = 5;
+
 export interface ValueScale {
   top: number;
   /** Set for a logarithmic scale, which is linear below this so that it can show zero. */
@@ -69,11 +72,13 @@ export function peakOf({ values, upper = values }: Series): number {
 export function valueScale({ series, unit, height, ceiling = Infinity }: Panel, span: Span): ValueScale {
   const firm = series.filter(({ mayOverflow }) => !mayOverflow);
   const highest = Math.max(0, ...firm.map(peakOf));
-  const usual = Math.max(0, ...firm.filter((each) => !isMarker(each)).map((each) => usualValue(each, span)));
+  const levelFor = (share: number): number =>
+    Math.max(0, ...firm.filter((each) => !isMarker(each)).map((each) => level(each, span, share)));
+  const usual = levelFor(0.75);
   const logarithmic = usual > 0 && highest > LOG_SCALE_RATIO * usual;
-  const limit = logarithmic ? Infinity : ceiling;
+  const limit = logarithmic ? Infinity : Math.max(ceiling, levelFor(0.95));
   const firmPeak = Math.min(limit, highest);
-  const room = Math.max(firmPeak, 1) * (logarithmic ? 10 : 2.5);
+  const room = Math.max(firmPeak, SMALL_FLEET) * (logarithmic ? 10 : 2.5);
   const peak = Math.max(firmPeak, ...series.map(peakOf).filter((each) => each <= Math.min(room, limit))) || 1;
   const most = Math.max(2, Math.floor(height / VALUE_TICK_PIXELS));
   const size = unit === "bytes" ? 2 ** 20 : 1;
@@ -93,13 +98,13 @@ export function valueScale({ series, unit, height, ceiling = Infinity }: Panel, 
   return { top, linearBelow: lowest / 2, ticks: [0, ...within.filter((_, index) => index % stride === stride - 1)] };
 }
 
-/** The value that the series stays under for three quarters of the span. */
-function usualValue({ seconds, values }: Series, { fromSeconds, toSeconds }: Span): number {
+/** The value that the series stays under for this share of the span. */
+function level({ seconds, values }: Series, { fromSeconds, toSeconds }: Span, share: number): number {
   const held = Array.from(values, (value, row) => ({
     value,
     seconds: (seconds[row + 1] ?? toSeconds) - Math.max(fromSeconds, seconds[row]),
   })).filter(({ value }) => !Number.isNaN(value));
-  let left = 0.75 * held.reduce((total, each) => total + each.seconds, 0);
+  let left = share * held.reduce((total, each) => total + each.seconds, 0);
   for (const each of held.sort((a, b) => a.value - b.value)) {
     left -= each.seconds;
     if (left <= 0) return each.value;

@@ -8,6 +8,7 @@ import { thinned } from "./thin.js";
 
 const BUCKET_PIXELS = 1.5;
 const MARKER_PIXELS = 12;
+const OVERSHOOT = 1.2;
 
 interface Point {
   seconds: number;
@@ -49,12 +50,17 @@ export function drawPanel(panel: Panel, marks: Mark[], frame: Frame): Drawing {
     }
     // Where a line turns at every pixel, its full weight would hide what lies under it.
     const strokeWidth = data.values.length > width / 2 ? weight * 0.55 : weight;
-    return { data, encoding, mark: { type: "line", ...path, strokeWidth, strokeDash, strokeJoin: "bevel" } };
+    // A line far above its panel is clipped anyway, and the PNG renderer fails on one that is wholly off the page.
+    const calculate = `isValid(datum.value) ? min(datum.value, ${top * OVERSHOOT}) : null`;
+    const transform = peakOf(each) > top ? [{ calculate, as: "value" }] : undefined;
+    return { data, transform, encoding, mark: { type: "line", ...path, strokeWidth, strokeDash, strokeJoin: "bevel" } };
   });
   const legend = series
     .filter(({ label }) => label !== "")
     .map((each) => {
       const peak = peakOf(each);
+      if (!isMarker(each) && Array.from(each.values).every(Number.isNaN))
+        return { ...each, label: `${each.label} (no value)` };
       const beyond = peak > top && !each.label.endsWith(formatValue(peak, unit));
       return { ...each, label: beyond ? `${each.label} (up to ${formatValue(peak, unit)})` : each.label };
     });

@@ -28,7 +28,7 @@ export interface Panel {
   height: number;
   /** Drawn in this order. */
   series: Series[];
-  /** A linear axis stops here, whatever the peaks. */
+  /** A linear axis does not go above this for the sake of brief peaks. */
   ceiling?: number;
   /** The target whose panel it is, if it is not shared. */
   target?: string;

@@ -134,7 +134,13 @@ function backlogPanel({ targets, traffic }: Scenario, result: Result): Panel {
 
 function waitPanel(timeline: Timeline, queued: boolean): Panel {
   const series = [
-    ...column(timeline, "oldestAge", `age of the oldest ${queued ? "message" : "request"}`, COLOURS.sky, "area"),
+    ...column(
+      timeline,
+      "oldestAge",
+      `age of the oldest ${queued ? "message not done" : "open request"}`,
+      COLOURS.sky,
+      "area",
+    ),
     ...column(timeline, "waitMax", "longest wait of the work just started", COLOURS.blue, "line", { leads: true }),
   ];
   return { id: "wait", title: "Waiting time", unit: "seconds", height: 100, series };

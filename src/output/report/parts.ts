@@ -47,7 +47,7 @@ export function table([head = [], ...rows]: Content[][], label: string): Html {
 }
 
 export function copyable(text: string): Html {
-  return html`<div class="code"><button type="button" data-copy>Copy</button><pre tabindex="0">${text}</pre></div>`;
+  return html`<div class="code"><button type="button" data-copy>Copy</button><pre tabindex="0"${!text.includes("\n") && html` class="wraps"`}>${text}</pre></div>`;
 }
 
 export function badge(passed: boolean): Html {
@@ -85,7 +85,7 @@ export function inputSection(inputs: InputRecord[]): Content {
   const rows = inputs
     .toSorted((a, b) => Number(b.guess ?? false) - Number(a.guess ?? false))
     .map(({ key, value, origin, guess }) => [
-      html`<code>${key}</code>`,
+      html`<code class="wraps">${key}</code>`,
       html`<span class="wraps">${value}</span>`,
       html`${origin}${guess && html` <span class="badge warning">guess</span>`}`,
     ]);

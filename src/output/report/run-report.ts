@@ -104,7 +104,7 @@ function verdict({ command, loaded, study: { summary, checks } }: RunRecord): Ht
   const lines = verdictOf(summary).map(([label, text]) => html`<dt>${label}</dt><dd>${prose(text)}</dd>`);
   const details = [failures, html`<dl class="lines">${lines}</dl>`, caveats(summary.inputs, summary.warnings)];
   const kind = `hpa-sim ${command} · ${headlineOf(summary).slice(summary.name.length + 2)}`;
-  return html`${header(kind, summary.name, tone, headline, details)}${loaded.description && html`<p>${loaded.description}</p>`}`;
+  return html`${header(kind, summary.name, tone, headline, details)}${loaded.description && html`<p>${prose(loaded.description)}</p>`}`;
 }
 
 /** The verdict of a run that expects nothing. */

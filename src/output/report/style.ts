@@ -40,6 +40,7 @@ button { cursor: pointer; font-size: 14px }
 button[type=submit] { background: var(--link); border-color: var(--link); color: var(--paper); font-weight: 600 }
 .kind, .note, .detail, dt { color: var(--muted); font-size: 13px }
 .verdict { background: var(--card); border-left: 5px solid var(--link); border-radius: 6px; padding: 10px 16px }
+header { margin-bottom: 12px }
 .verdict.pass { border-color: var(--pass) }
 .verdict.fail { border-color: var(--fail) }
 .headline { font-size: 18px; font-weight: 600 }
@@ -54,7 +55,7 @@ th, td { padding: 5px 20px 5px 0; border-bottom: 1px solid var(--grid); text-ali
 th { color: var(--muted); font-size: 13px; font-weight: 600; vertical-align: bottom }
 .number { text-align: right; font-variant-numeric: tabular-nums }
 td.number { white-space: nowrap }
-.wraps { overflow-wrap: anywhere; display: block; min-width: 6em }
+.wraps { overflow-wrap: anywhere; display: block; min-width: 7em }
 .badge { border: 1px solid; border-radius: 10px; padding: 0 8px; font-size: 12px; font-weight: 600; white-space: nowrap }
 .badge.pass { color: var(--pass) }
 .badge.fail, .badge.error, .problem { color: var(--fail) }
@@ -66,6 +67,7 @@ td.number { white-space: nowrap }
 .code { display: flex; flex-direction: row-reverse; align-items: start; background: var(--card); border-radius: 6px; margin: 8px 0 }
 .code button { margin: 6px }
 pre { flex: 1; margin: 0; padding: 10px 12px; overflow-x: auto }
+pre.wraps { white-space: pre-wrap }
 .picture svg { display: block; max-width: 100%; min-width: min(640px, 160vw); height: auto }
 .tools, .actions { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; margin: 10px 0 }
 #span { color: var(--muted); font-size: 13px; margin-left: 6px }
@@ -76,6 +78,7 @@ pre { flex: 1; margin: 0; padding: 10px 12px; overflow-x: auto }
 #selection { background: var(--link); opacity: .18 }
 #readout { background: var(--card); border: 1px solid var(--grid); border-radius: 6px; padding: 4px 12px; font-size: 14px; min-height: 96px }
 #readout.active { position: sticky; bottom: 0; max-height: 40vh; overflow-y: auto }
+@media (hover: hover) { #panels:hover + #readout { pointer-events: none } }
 #readout p { margin: 3px 0 }
 #tip { position: fixed; pointer-events: none; max-width: 320px; white-space: pre-line; background: var(--card); border: 1px solid var(--muted); border-radius: 6px; padding: 4px 8px; font-size: 13px }
 fieldset { border: 0; margin: 8px 0; padding: 0; min-width: 0; display: grid; grid-template-columns: repeat(auto-fill, minmax(160px, 1fr)); gap: 10px; align-items: end }

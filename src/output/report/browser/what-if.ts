@@ -47,7 +47,7 @@ export function addWhatIf(packed: string, original: Figure[], panels: Panels, cu
 function answerHtml({ changed, run, tooLarge, notes, manifests, command }: Answer, original: Figure[]): Content {
   const checks = run?.checks.map(
     ({ text, passed, outcome }) =>
-      html`<li>${badge(passed)}<div><code>${text}</code> <span class="note">${outcome}</span></div></li>`,
+      html`<li>${badge(passed)}<div><code>${text}</code><p class="note">${outcome}</p></div></li>`,
   );
   return [
     tooLarge && html`<p>This is too large to simulate in the page: ${tooLarge}. Run the command below.</p>`,
