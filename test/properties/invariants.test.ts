@@ -1,0 +1,115 @@
+// For a longer search: PROPERTY_RUNS=5000 PROPERTY_SEED=2 npx vitest run test/properties
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Simulation } from "../../src/engine/simulate.js";
+import { loadScenario, simulate } from "../../src/index.js";
+import { scenarios } from "./scenarios.js";
+
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 250);
+const seed = Number(process.env.PROPERTY_SEED ?? 1);
+const holds = (check, runs = numRuns) =>
+  fc.assert(
+    fc.property(scenarios, (given) => check(loadScenario(given))),
+    { numRuns: runs, seed },
+  );
+
+const total = (values) => [...values].reduce((a, b) => a + b, 0);
+const bytesOf = (result) =>
+  JSON.stringify(result, (_, value) => (value instanceof Float64Array ? value.join() : value));
+
+function checkMessages({ summary: { work, wait, latency, durationSeconds }, targets }, { traffic }) {
+  if (!work) return;
+  expect(work.arrived).toBe(work.completed + work.deadLettered + work.expired + work.failed + work.unfinished);
+  expect(work.interrupted).toBe(total(targets.flatMap(({ pods }) => pods.map((pod) => pod.interrupted))));
+  expect(Math.min(work.unfinished, work.wastedSeconds, wait.mean, latency.mean)).toBeGreaterThanOrEqual(0);
+  expect(latency.max ?? 0).toBeLessThanOrEqual(durationSeconds);
+  expect(wait.max ?? 0).toBeLessThanOrEqual(durationSeconds + (traffic.queue?.receiveLatencySeconds ?? 0));
+  const { visible, inFlight, oldestAge } = targets[0].timeline;
+  expect(Math.min(...visible, ...inFlight, ...oldestAge)).toBeGreaterThanOrEqual(0);
+}
+
+/** The list of pods and the timeline are kept apart, and must tell one story. */
+function checkPods({ summary, targets }, scenario) {
+  const { nodes } = scenario.cluster;
+  targets.forEach(({ timeline, pods, name }, index) => {
+    const { seconds, pending, starting, ready, terminating } = timeline;
+    // A pod with nothing to wait for goes within the instant of the sync, before its row.
+    const alive = seconds.map(
+      (at) => pods.filter((pod) => pod.createdAtSeconds <= at && !(pod.goneAtSeconds <= at)).length,
+    );
+    expect(seconds.map((_, row) => pending[row] + starting[row] + ready[row] + terminating[row]).join()).toBe(
+      alive.join(),
+    );
+    expect(Math.min(...pending, ...starting, ...ready, ...terminating)).toBeGreaterThanOrEqual(0);
+    expect(summary.targets[name].pods.killed).toBe(pods.filter(({ killed }) => killed).length);
+    const { gracePeriodSeconds, preStopSeconds } = scenario.targets[index].pods;
+    const late = pods.filter(
+      ({ deletedAtSeconds, goneAtSeconds = scenario.durationSeconds }) =>
+        goneAtSeconds - deletedAtSeconds > gracePeriodSeconds + preStopSeconds + 2.001,
+    );
+    expect(late).toEqual([]);
+    const lived =
+      total(pods.map((pod) => (pod.goneAtSeconds ?? scenario.durationSeconds) - pod.createdAtSeconds)) / 3600;
+    if (!nodes) expect(summary.targets[name].pods.hours).toBeCloseTo(lived, 5);
+  });
+  if (!nodes) return;
+  expect(summary.nodes.max).toBeLessThanOrEqual(nodes.max);
+  expect(summary.peak.vcpu ?? 0).toBeLessThanOrEqual((summary.nodes.max * nodes.cpuMillicores) / 1000);
+}
+
+function checkReplicas({ targets }, scenario) {
+  const blocked = scenario.events.some(({ action }) => action.kind === "quota" || action.kind === "rollout");
+  targets.forEach(({ timeline: { desired, minReplicas, maxReplicas, pending, starting, ready }, decisions }, index) => {
+    // An HPA is off at 0 replicas, where only another tool or KEDA can have put it.
+    const outside = desired.filter(
+      (count, row) => decisions[row].current > 0 && (count < minReplicas[row] || count > maxReplicas[row]),
+    );
+    expect([...outside]).toEqual([]);
+    if (blocked || scenario.targets[index].workload.controller !== "Deployment") return;
+    expect(desired.map((_, row) => pending[row] + starting[row] + ready[row]).join()).toBe(desired.join());
+  });
+}
+
+test("messages and pods are conserved, and replicas stay within their limits", () => {
+  holds((scenario) => {
+    const result = simulate(scenario);
+    for (const check of [checkMessages, checkPods, checkReplicas]) check(result, scenario);
+  });
+});
+
+test("one seed gives the same bytes, whether the run is whole, in stages, or from a copy as JSON", () => {
+  holds((scenario) => {
+    const whole = simulate(scenario);
+    const staged = new Simulation(JSON.parse(JSON.stringify(scenario)), {});
+    for (const share of [0.3, 0.7]) staged.advance(share);
+    expect(bytesOf(staged.finish())).toBe(bytesOf(whole));
+    expect(simulate(scenario, { detail: false }).summary).toEqual(whole.summary);
+  }, numRuns / 5);
+});
+
+test("once every fault has passed, the workload has just the pods it asks for and the queue empties", () => {
+  holds((scenario) => {
+    const calm = structuredClone(scenario);
+    calm.durationSeconds = 3 * 3600;
+    calm.cluster.nodes = undefined;
+    calm.events = calm.events.filter(({ action }) => action.kind !== "setPolicy" && action.kind !== "setReplicas");
+    for (const event of calm.events) Object.assign(event, { untilSeconds: 600, forSeconds: event.forSeconds ?? 300 });
+    for (const target of calm.targets) {
+      const metrics = [{ name: target.sources[0].name, type: "External", targetType: "Value", targetMilli: 1 }];
+      Object.assign(target, { initialReplicas: 2, policy: { hpa: { minReplicas: 4, maxReplicas: 4, metrics } } });
+      target.workload.disruptionBudget = undefined;
+    }
+    if (calm.traffic) {
+      calm.traffic.load = calm.traffic.load.filter(({ shape }) => shape.kind === "bursts");
+      calm.traffic.workTime = { kind: "lognormal", meanSeconds: 0.1, cv: 1 };
+      if (calm.traffic.queue) calm.traffic.queue.receiveLatencySeconds = 0;
+    }
+    const { summary, targets } = simulate(calm, { detail: false });
+    for (const { timeline } of targets) {
+      expect(["ready", "pending", "starting", "terminating"].map((name) => timeline[name].at(-1))).toEqual([
+        4, 0, 0, 0,
+      ]);
+    }
+    expect(summary.work?.unfinished ?? 0).toBe(0);
+  }, numRuns / 5);
+});
