@@ -6,10 +6,17 @@ type Add = (program: Command) => void;
 
 /** Each command is loaded only if it is the one called, which keeps start-up short. */
 const COMMANDS = new Map<string, () => Promise<Add>>([
+  ["init", async () => (await import("./init.js")).addInit],
   ["run", async () => (await import("./run.js")).addRun],
   ["test", async () => (await import("./test.js")).addTest],
   ["compare", async () => (await import("./compare.js")).addCompare],
+  ["sweep", async () => (await import("./sweep.js")).addSweep],
+  ["merge", async () => (await import("./sweep.js")).addMerge],
+  ["tune", async () => (await import("./tune.js")).addTune],
+  ["plan", async () => (await import("./plan.js")).addPlan],
+  ["explain", async () => (await import("./explain.js")).addExplain],
   ["lint", async () => (await import("./lint.js")).addLint],
+  ["diff", async () => (await import("./diff.js")).addDiff],
   ["inspect", async () => (await import("./inspect.js")).addInspect],
 ]);
 

@@ -24,3 +24,13 @@ export function formatTarget(metric: MetricSpec): string {
 export function isShared(metric: MetricSpec): boolean {
   return metric.targetType === "AverageValue" && !isPerPod(metric);
 }
+
+/**
+ * The total behind a status's share for one pod. The share was rounded up to thousandths, so several totals fit it.
+ * Most metrics count things, so a whole number among them is taken; failing that, the largest.
+ */
+export function totalOf(shareMilli: number, pods: number): number {
+  const most = shareMilli * pods;
+  const whole = Math.floor(most / 1000) * 1000;
+  return whole > most - pods ? whole : most;
+}

@@ -1,5 +1,5 @@
 // The checks on an autoscaler's API version, metrics and targets.
-import { formatDuration, plural } from "../../engine/format.js";
+import { formatDuration } from "../../engine/format.js";
 import { isRecord } from "../../input/field.js";
 import type { Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import { scalesSameWorkload } from "../../input/manifest/autoscalers.js";
@@ -81,32 +81,35 @@ export function valueOnBacklog({ autoscaler, objects, settings }: Subject): Find
     while (counts.length < 5 && counts[counts.length - 1] < hpa.maxReplicas)
       counts.push(probe.sync(15 * counts.length, counts[counts.length - 1], [2 * spec.targetMilli]).desired);
     const rest = counts.at(-1) === hpa.maxReplicas ? "" : ` and on to ${hpa.maxReplicas}`;
+    const pace = hpa.behavior ? "as its behavior allows" : "as the pods turn ready";
     return {
       field: autoscaler.fields.targets[hpa.metrics.indexOf(spec)],
-      message: `A Value target multiplies the ready pods by backlog / ${formatTarget(spec)} at every sync. A backlog that stays at ${formatExact(spec.targetMilli / 500)} takes the count through ${counts.join(", ")}${rest}.`,
+      message: `A Value target multiplies the ready pods by backlog / ${formatTarget(spec)} at every sync. A backlog that stays at ${formatExact(spec.targetMilli / 500)} takes the count through ${counts.join(", ")}${rest}, ${pace}.`,
       hint: `Use ${metric.trigger ? "metricType: " : ""}AverageValue, with the backlog that one pod should have.`,
     };
   });
 }
 
-export function visibleOnly({ autoscaler, objects }: Subject): Finding[] {
+export function visibleOnly({ autoscaler, workload, objects }: Subject): Finding[] {
   const measures = autoscaler.metrics.map((metric) => likelyMeasure(metric, definitionOf(metric, autoscaler, objects)));
   // Another metric that sees the work in progress keeps the pods.
   if (measures.includes("inFlight") || measures.includes("backlog")) return [];
+  // Pods that were given time to finish their work lose none of it when they are removed.
+  const drains = (workload?.gracePeriodSeconds ?? 0) > 30 && leastOf(autoscaler) > 0;
   return autoscaler.metrics.flatMap((metric, index) => {
     const { type } = metric.trigger ?? {};
     const setting = ["scaleOnInFlight", "excludeUnacknowledged"]
       .map((key) => metric.field.get("metadata", key))
       .find(({ present }) => present);
     // A Redis list, and RabbitMQ over AMQP, have nothing else to count.
-    if (measures[index] !== "visible" || type === "redis" || (type === "rabbitmq" && !setting)) return [];
+    if (measures[index] !== "visible" || (!setting && (drains || type === "redis" || type === "rabbitmq"))) return [];
     return {
       field: setting ?? metric.field,
       holder: definitionOf(metric, autoscaler, objects),
       message: `${metric.spec.name} counts only the messages that wait. When all are being worked on it reads 0, and the count falls toward ${leastOf(autoscaler)} while the pods are busy.`,
       hint: setting
         ? `Remove ${setting.path.at(-1)}.`
-        : "Add the messages in flight: on SQS, ApproximateNumberOfMessagesNotVisible.",
+        : "Add the messages in flight: on SQS, ApproximateNumberOfMessagesNotVisible. Or set terminationGracePeriodSeconds above the longest job.",
     };
   });
 }
@@ -212,7 +215,7 @@ export function sharedTotal({ autoscaler, others }: Subject): Finding[] {
     const count = rivals.length + 1;
     return {
       field: metric.field,
-      message: `${[autoscaler, ...rivals].map(({ name }) => name).join(" and ")} each size for the whole of ${metric.spec.name}. Every ${formatTarget(metric.spec)} of it adds ${plural(1, "pod")} here, and pods to the ${count === 2 ? "other" : `${count - 1} others`} too.`,
+      message: `${[autoscaler, ...rivals].map(({ name }) => name).join(" and ")} each size for the whole of ${metric.spec.name}. Every ${formatTarget(metric.spec)} of it adds a pod here, and pods to the ${count === 2 ? "other" : `${count - 1} others`} too.`,
       hint: `If they share the work, multiply each target by ${count}, or give each its own series.`,
     };
   });

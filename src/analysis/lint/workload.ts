@@ -52,12 +52,7 @@ export function missingRequest({ autoscaler, workload, objects, settings, run }:
 export function duplicateAutoscaler({ autoscaler, others }: Subject): Finding[] {
   const rangeOf = ({ object, policy }: Subject["autoscaler"]): string =>
     `${titleOf(object)} (${policy.keda?.minReplicaCount ?? policy.hpa.minReplicas} to ${policy.hpa.maxReplicas})`;
-  const adopts = ({ object }: Subject["autoscaler"], hpa: KubeObject): boolean =>
-    object.field.get("spec", "advanced", "horizontalPodAutoscalerConfig", "name").text === hpa.name;
-  const rivals = others.filter(
-    (other) =>
-      scalesSameWorkload(autoscaler, other) && !adopts(other, autoscaler.object) && !adopts(autoscaler, other.object),
-  );
+  const rivals = others.filter((other) => scalesSameWorkload(autoscaler, other));
   if (rivals.length === 0) return [];
   return [
     {

@@ -1,0 +1,49 @@
+import type { StatusCondition } from "../../input/manifest/status.js";
+
+export interface ExplainedCondition extends Omit<StatusCondition, "message"> {
+  /** The cluster's own words, in a dump. */
+  message: string | null;
+  meaning: string | null;
+}
+
+const UNREAD = "so the HPA holds the count, unless another metric asks for more.";
+const MEANINGS = new Map(
+  Object.entries({
+    SucceededGetScale: "The HPA can read the workload's count. The sync ended before any recommendation.",
+    SucceededRescale: "The HPA changed the count at this sync.",
+    ReadyForNewScale: "No stabilization window holds the proposal back.",
+    ScaleUpStabilized: "A lower proposal is still in the scale-up window, and it counts.",
+    ScaleDownStabilized: "A higher proposal is still in the scale-down window, and it counts.",
+    FailedGetScale: "The HPA cannot find or read the workload, and does nothing. Check scaleTargetRef.",
+    FailedUpdateScale: "The HPA chose a count, but could not write it.",
+    ValidMetricFound: "At least one metric could be read, and gave a proposal.",
+    ScalingDisabled: "The workload is at 0 replicas, so the HPA is idle until KEDA or a person raises the count.",
+    FailedGetResourceMetric: `CPU or memory cannot be read, ${UNREAD} Check metrics-server, and that every container has a request.`,
+    FailedGetContainerResourceMetric: `A container's CPU or memory cannot be read, ${UNREAD} Check its name and its request.`,
+    FailedGetPodsMetric: `A per-pod metric cannot be read, ${UNREAD} Check the custom metrics adapter.`,
+    FailedGetObjectMetric: `An Object metric cannot be read, ${UNREAD} Check the adapter, and the target's type.`,
+    FailedGetExternalMetric: `An External metric cannot be read, ${UNREAD} Check the adapter, the metric's name and selector, and how late its data comes.`,
+    InvalidMetricSourceType: "A metric has a type that the controller does not know.",
+    InvalidSelector: "The workload has no usable selector, so the HPA cannot find its pods.",
+    AmbiguousSelector: "Another HPA selects the same pods, so neither scales.",
+    DesiredWithinRange: "No limit or policy cut the recommendation.",
+    TooManyReplicas: "The recommendation was above maxReplicas, and was cut to it.",
+    TooFewReplicas: "The recommendation was below minReplicas, and was raised to it.",
+    ScaleUpLimit: "The recommendation was more than one step may add.",
+    ScaleDownLimit: "The recommendation was less than the scale-down policy allows so soon.",
+  }),
+);
+
+export function explainCondition({
+  type,
+  status,
+  reason,
+  message,
+}: Omit<StatusCondition, "message"> & { message?: string }): ExplainedCondition {
+  const zero =
+    status === "True"
+      ? "The HPA took the workload to 0, so it may wake it."
+      : "The HPA has not put the workload to sleep.";
+  const meaning = type === "ScaledToZero" ? zero : MEANINGS.get(reason);
+  return { type, status, reason, message: message || null, meaning: meaning ?? null };
+}

@@ -1,0 +1,89 @@
+// One decision as data and as a walk through its steps, for a dump and for a simulated sync alike.
+import { formatNumber, formatShare, plural } from "../../engine/format.js";
+import type { ComputedProposal, Decision, Proposal } from "../../models/hpa/decision.js";
+import { isPerPod, type MetricType, type TargetType, type Tolerance } from "../../models/hpa/spec.js";
+import { tidy } from "../../sim/statistics.js";
+import { formatExact, formatLevel, formatTarget, isShared } from "./amounts.js";
+
+/** Levels are in the target's unit: percent, cores, bytes, or the metric's own. */
+export interface ExplainedMetric {
+  name: string;
+  type: MetricType;
+  targetType: TargetType;
+  target: number;
+  /** For an External or Object metric. */
+  total: number | null;
+  /** Unless the target is a Value. */
+  perPod: number | null;
+  ratio: number | null;
+  proposed: number | null;
+  /** Why there is no proposal. */
+  failure: string | null;
+}
+
+/** A label, and what is said under it. */
+export interface Step {
+  label: string;
+  text: string;
+}
+
+export function explainMetric(proposal: Proposal): ExplainedMetric {
+  const { metric } = proposal;
+  const { name, type, targetType, targetMilli } = metric;
+  const known = { name, type, targetType, target: targetMilli / 1000 };
+  if (proposal.basis === "failed")
+    return { ...known, total: null, perPod: null, ratio: null, proposed: null, failure: proposal.why };
+  const { value, pods, ratio, replicas } = proposal;
+  return {
+    ...known,
+    total: isPerPod(metric) ? null : value,
+    perPod: isPerPod(metric) ? value : isShared(metric) && pods > 0 ? tidy(value / pods) : null,
+    ratio: Number.isFinite(ratio) ? tidy(ratio) : null,
+    proposed: replicas,
+    failure: null,
+  };
+}
+
+/** The ratio, and the arithmetic that leads from it to the proposal. */
+export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance | undefined): Step[] {
+  const { metric, ratio, pods, secondPass } = proposal;
+  const target = `${formatTarget(metric)}${metric.targetType === "AverageValue" ? " a pod" : ""}`;
+  const band = tolerance
+    ? ` The tolerance is ${formatShare(Math.max(0, 1 - tolerance.down))} to ${formatShare(1 + tolerance.up)}.`
+    : "";
+  const share = Number.isFinite(ratio)
+    ? `${formatShare(ratio)} of the target of ${target}.${band}`
+    : `With no pods there is none. The target is ${target}.`;
+  const steps = [{ label: "ratio", text: share }];
+  if (secondPass) {
+    const filled = secondPass.missingPods + (ratio > 1 ? secondPass.unreadyPods : 0);
+    const text = `With ${plural(filled, "pod")} that had no usable sample taken as ${ratio > 1 ? "idle" : "busy"}, it is ${formatShare(secondPass.ratio)} over ${plural(pods, "pod")}.`;
+    steps.push({ label: "second pass", text });
+  }
+  return [...steps, { label: "proposal", text: `${formatNumber(proposal.replicas)}: ${arithmeticOf(proposal)}.` }];
+}
+
+function arithmeticOf({ metric, basis, value, ratio, pods, replicas, secondPass }: ComputedProposal): string {
+  if (basis === "tolerance") return "within the tolerance, the count stays";
+  if (basis === "doubt") return "the second pass points the other way, so the count stays";
+  const used = secondPass?.ratio ?? ratio;
+  const product = isShared(metric) ? (value * 1000) / metric.targetMilli : used * pods;
+  const factor = secondPass ? formatExact(used) : `${formatLevel(metric, value)} / ${formatTarget(metric)}`;
+  const sum = isShared(metric)
+    ? factor
+    : `${factor} x ${plural(pods, metric.targetType === "Value" ? "ready pod" : "pod")}`;
+  if (product === replicas) return `${sum} is ${formatNumber(replicas)}`;
+  // Rounded for show, 14.000000000000002 would seem to need no rounding up.
+  const shown = Number(product.toFixed(3)) === replicas - 1 ? String(product) : formatExact(product);
+  return `${sum} is ${shown}${tidy(product) === replicas - 1 ? " in floating point" : ""}, rounded up`;
+}
+
+/** With several metrics, which of them counts. */
+export function largestStep({ proposals, proposed, path, current }: Decision): Step[] {
+  if (proposals.length < 2 || proposed === undefined) return [];
+  const text =
+    path === "metricFailed"
+      ? `${proposed}, but while a metric fails the count may not fall below ${current}.`
+      : `${formatNumber(proposed)}: the largest proposal counts.`;
+  return [{ label: "all metrics", text }];
+}

@@ -1,0 +1,89 @@
+// Copies of objects for a scenario that has no file to point to. A scenario gets committed, so only what bears on
+// scaling is copied: environment variables, arguments and most annotations can hold credentials.
+import { isRecord } from "../../input/field.js";
+import { withoutCredentials } from "../../input/manifest/meaning.js";
+import { isLiveDump, type KubeObject } from "../../input/manifest/objects.js";
+
+/** `true` keeps a value whole, and a pattern keeps the keys that match it. Lists are kept item by item. */
+type Keep = true | RegExp | { [key: string]: Keep };
+
+const ANNOTATIONS =
+  /^(autoscaling\.|hpa-sim\/|cluster-autoscaler\.|karpenter\.sh\/|(sidecar\.istio|linkerd)\.io\/inject$|kubectl\.kubernetes\.io\/default-container$)/;
+const CONTAINER: Keep = {
+  name: true,
+  resources: true,
+  restartPolicy: true,
+  readinessProbe: { initialDelaySeconds: true },
+  lifecycle: { preStop: { sleep: true, exec: true, httpGet: { port: true } } },
+};
+const POD: Keep = {
+  metadata: { labels: true, annotations: ANNOTATIONS },
+  spec: {
+    containers: CONTAINER,
+    initContainers: CONTAINER,
+    resources: true,
+    terminationGracePeriodSeconds: true,
+    volumes: { emptyDir: true, hostPath: true },
+  },
+};
+const WORKLOAD_KEYS = [
+  "replicas",
+  "selector",
+  "strategy",
+  "updateStrategy",
+  "minReadySeconds",
+  "podManagementPolicy",
+  "paused",
+  "workloadRef",
+];
+const WORKLOAD: Keep = {
+  ...Object.fromEntries(WORKLOAD_KEYS.map((key) => [key, true])),
+  template: POD,
+  leaderWorkerTemplate: { size: true, workerTemplate: POD },
+};
+const WHOLE_SPECS = [
+  "HorizontalPodAutoscaler",
+  "ScaledObject",
+  "PodDisruptionBudget",
+  "ExternalMetric",
+  "DatadogMetric",
+];
+
+export function inlineCopy(object: KubeObject): object {
+  const { apiVersion, kind, name, namespace, field } = object;
+  const annotations = pick(field.get("metadata", "annotations").value, ANNOTATIONS);
+  for (const key of ["conditions", "current-metrics"])
+    if (isRecord(annotations)) delete annotations[`autoscaling.alpha.kubernetes.io/${key}`];
+  const spec = pick(field.get("spec").value, WHOLE_SPECS.includes(kind) ? true : WORKLOAD);
+  // A dump's count was the autoscaler's choice, and in a copy it would pass for the manifest's.
+  if (isRecord(spec) && isLiveDump(object)) delete spec.replicas;
+  return { apiVersion, kind, metadata: { name, namespace, annotations }, spec: cleaned(spec, "") };
+}
+
+function pick(value: unknown, keep: Keep): unknown {
+  if (keep === true) return structuredClone(value ?? undefined);
+  if (Array.isArray(value)) return value.flatMap((item) => pick(item, keep) ?? []);
+  if (!isRecord(value)) return undefined;
+  const entries = Object.entries(value).flatMap(([key, inner]) => {
+    const rule =
+      keep instanceof RegExp ? keep.test(key) || undefined : Object.hasOwn(keep, key) ? keep[key] : undefined;
+    const kept = rule && pick(inner, rule);
+    return kept === undefined ? [] : [[key, kept]];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+function cleaned(value: unknown, key: string): unknown {
+  if (typeof value === "string") return withoutCredentials(key, value);
+  // Of a hook's command, only its sleeps are read.
+  if (key === "command" && Array.isArray(value)) {
+    const command = value.join(" ");
+    const sleeps = command.match(/\bsleep\s+[\d.]+[smhd]?/g) ?? [];
+    return /^(\S*sh -c )?\S*sleep [\d.]+[smhd]?;?$/.test(command.trim())
+      ? value
+      : ["sh", "-c", ["(hidden)", ...sleeps].join("; ")];
+  }
+  if (Array.isArray(value)) return value.map((item) => cleaned(item, ""));
+  if (!isRecord(value) || /labels$|selector$/i.test(key)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, cleaned(inner, name)]));
+}

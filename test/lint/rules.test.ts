@@ -1,0 +1,238 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { lintScenario } from "../../src/analysis/lint/index.js";
+import { RULES } from "../../src/analysis/lint/rules.js";
+import { ScenarioSource } from "../../src/input/scenario/source.js";
+import { averageValue, deployment, external, hpa, ROOT, utilization } from "../support/index.js";
+import { cron, externalMetric, lint, scaledObject, sqs, withMetadata } from "./support.js";
+
+const cpuHpa = (percent = 60) => hpa({ metrics: [utilization("cpu", percent)] });
+const app = (container) => deployment({ containers: [{ name: "app", ...container }] });
+const withSidecar = (resources) =>
+  deployment({ containers: [...deployment().spec.template.spec.containers, { name: "proxy", resources }] });
+const sleeps = (seconds) => app({ lifecycle: { preStop: { exec: { command: ["sh", "-c", `sleep ${seconds}`] } } } });
+const old = (apiVersion) => ({ ...hpa({ metrics: undefined }), apiVersion });
+const cpuTrigger = { type: "cpu", metricType: "Utilization", metadata: { value: "60" } };
+const prometheus = (metadata) => ({ type: "prometheus", metadata: { query: "sum(up)", threshold: "5", ...metadata } });
+const budget = (spec) => ({
+  apiVersion: "policy/v1",
+  kind: "PodDisruptionBudget",
+  metadata: { name: "app" },
+  spec: { selector: { matchLabels: { app: "app" } }, ...spec },
+});
+const slowly = (scaleDown) => ({ advanced: { horizontalPodAutoscalerConfig: { behavior: { scaleDown } } } });
+const datadog = (name, queue) => {
+  const metric = averageValue(10, "aws.sqs.approximate_age");
+  metric.external.metric.selector = { matchLabels: { queuename: queue } };
+  return hpa({ metrics: [metric] }, name);
+};
+const labelled = (labels) => ({
+  ...deployment({}, { template: { ...deployment().spec.template, metadata: { labels } } }, "other"),
+});
+const scenario = (manifests, rest) => ({ manifests, duration: "1m", load: 1, work: { time: "1s" }, ...rest });
+const nodes = (max) => ({ cluster: { nodes: { cpu: 4, memory: "16Gi", max } } });
+const long = { work: { time: "10m" } };
+
+/** For each rule: input on which it fires, what it then says, and like input on which it does not. */
+const CASES = {
+  "invalid-manifest": [[hpa({ minReplicas: 11 })], /below minReplicas \(11\)/, [hpa({ minReplicas: 10 })]],
+  "api-version-not-served": [
+    [old("autoscaling/v2")],
+    /1\.21 does not.*first served by 1\.23.*v2beta2/,
+    [old("autoscaling/v2beta2")],
+    21,
+  ],
+  "dropped-field": [[hpa({ metrics: undefined, targetCPUUtilizationPercentage: 50 })], /80% CPU/, [cpuHpa()]],
+  "missing-request": [
+    [cpuHpa(), withSidecar({})],
+    /container proxy has no cpu request.*never scales/,
+    [cpuHpa(), withSidecar({ limits: { cpu: 1 } })],
+  ],
+  "duplicate-autoscaler": [
+    [hpa(), scaledObject()],
+    /\(1 to 10\).*\(0 to 20\)/,
+    [withMetadata(hpa(), { name: "keda-hpa-app" }), scaledObject()],
+  ],
+  "replicas-zero": [
+    [hpa(), deployment({}, { replicas: 0 })],
+    /ScalingDisabled/,
+    [scaledObject(), deployment({}, { replicas: 0 })],
+  ],
+  "keda-zero-with-resource-triggers": [
+    [scaledObject({ triggers: [cpuTrigger] })],
+    /wake/,
+    [scaledObject({ triggers: [cpuTrigger, sqs()] })],
+  ],
+  "keda-idle-not-below-min": [
+    [scaledObject({ idleReplicaCount: 0 })],
+    /\(0\) is not below/,
+    [scaledObject({ idleReplicaCount: 0, minReplicaCount: 1 })],
+  ],
+  "keda-cron-empty": [
+    [scaledObject({ triggers: [cron({ end: "0 9 * * *" })] })],
+    /starts when it ends/,
+    [scaledObject({ triggers: [cron()] })],
+  ],
+  "replicas-set": [
+    [hpa(), deployment({}, { replicas: 3 })],
+    /stops 7 pods/,
+    [hpa(), withMetadata(deployment({}, { replicas: 3 }), { uid: "1" })],
+  ],
+  "api-version-deprecated": [
+    [old("autoscaling/v2beta1")],
+    /since Kubernetes 1\.22.*from 1\.25/,
+    [old("autoscaling/v2beta2")],
+    22,
+  ],
+  "target-type-mismatch": [
+    [hpa({ metrics: [external("x", { type: "Value", averageValue: 5 })] })],
+    /held at 5 a pod/,
+    [hpa()],
+  ],
+  "value-target-on-backlog": [
+    [hpa({ metrics: [external("queue_depth", { type: "Value", value: 6 })] })],
+    /stays at 12 .* 1, 2, 4, 8, 10/,
+    [hpa({ metrics: [external("queue_oldest_message_age", { type: "Value", value: 6 })] })],
+  ],
+  "visible-only-backlog": [
+    [scaledObject({ triggers: [sqs({ scaleOnInFlight: "false" })] })],
+    /toward 0/,
+    [scaledObject()],
+  ],
+  // 71 / 80 is the first ratio below 0.9, and 40 / 80 x 2 pods is 1.
+  "memory-target": [
+    [hpa({ maxReplicas: 48, metrics: [utilization("memory", 80)] })],
+    /71% to shrink from 48 pods, and to 40% to shrink from 2/,
+    [cpuHpa()],
+  ],
+  "empty-reads-as-zero": [
+    [scaledObject({ triggers: [prometheus()] })],
+    /for 5m.*toward 0/,
+    [scaledObject({ triggers: [prometheus({ ignoreNullValues: "false" })] })],
+  ],
+  "cloudwatch-sum-of-gauge": [
+    [hpa(), externalMetric("ApproximateNumberOfMessagesVisible", "Sum", 300)],
+    /5 times the level.*10 acts like 2/,
+    [hpa(), externalMetric("NumberOfMessagesSent", "Sum", 300)],
+  ],
+  "datadog-duplicate-query": [
+    [datadog("a", "x"), datadog("b", "x")],
+    /before 1\.9 fails all 2/,
+    [datadog("a", "x"), datadog("b", "y")],
+  ],
+  "shared-total": [
+    [scaledObject({}, "a"), scaledObject({ triggers: [sqs({ queueLength: "9" })] }, "b")],
+    /a and b each size for the whole/,
+    [scaledObject({}, "a"), scaledObject({ triggers: [sqs({ queueURL: "other" })] }, "b")],
+  ],
+  "keda-cooldown-unused": [
+    [scaledObject({ minReplicaCount: 1, cooldownPeriod: 900 })],
+    /900 has no effect.*window of 5m/,
+    [scaledObject({ cooldownPeriod: 900 })],
+  ],
+  "keda-zero-bypasses-scale-down": [
+    [scaledObject(slowly({ stabilizationWindowSeconds: 900 }))],
+    /after 5m.*keep 20 pods/,
+    [scaledObject(slowly({ stabilizationWindowSeconds: 300 }))],
+  ],
+  "keda-low-fallback": [
+    [scaledObject({ fallback: { failureThreshold: 3, replicas: 2 } })],
+    /4 failed reads.*remove 18/,
+    [scaledObject({ fallback: { failureThreshold: 3, replicas: 2, behavior: "currentReplicasIfHigher" } })],
+  ],
+  "selector-overlap": [
+    [cpuHpa(), deployment(), labelled({ app: "app", role: "x" })],
+    /Deployment other/,
+    [cpuHpa(), deployment(), labelled({ app: "other" })],
+  ],
+  "prestop-uses-up-grace": [[hpa(), sleeps(30)], /leaves app 2s/, [hpa(), sleeps(10)]],
+  "cpu-limit-too-low": [
+    [cpuHpa(95), app({ resources: { limits: { cpu: 1 } } })],
+    /to 100%.*from 105%/,
+    [cpuHpa(90), app({ resources: { limits: { cpu: 1 } } })],
+  ],
+  "budget-blocks-eviction": [
+    [hpa({ minReplicas: 2 }), deployment(), budget({ minAvailable: "60%" })],
+    /60%.*at 2 replicas/,
+    [hpa({ minReplicas: 2 }), deployment(), budget({ minAvailable: "50%" })],
+  ],
+  "container-port-zero": [
+    [hpa(), app({ ports: [{ containerPort: 0 }] })],
+    /No pod can be created/,
+    [hpa(), app({ ports: [{ containerPort: 80 }] })],
+  ],
+  "keda-default-max": [[scaledObject({ maxReplicaCount: undefined })], /100 pods/, [scaledObject()]],
+  // 20 / 19 is 1.05, and 20 / 18 is 1.11.
+  "keda-cron-within-tolerance": [
+    [scaledObject({ triggers: [cron({ desiredReplicas: "20" })] })],
+    /At 19 pods/,
+    [scaledObject({ triggers: [cron({ desiredReplicas: "10" })] })],
+  ],
+  "grace-cut-by-node-autoscaler": [
+    [hpa(), deployment({ terminationGracePeriodSeconds: 3600 })],
+    /600 s, not 3600 s/,
+    [hpa(), deployment({ terminationGracePeriodSeconds: 600 })],
+  ],
+  "job-outlasts-grace": [
+    scenario([scaledObject()], long),
+    /10m.*30s from SIGTERM/,
+    scenario([scaledObject()], { ...long, pods: { gracePeriod: "11m" } }),
+  ],
+  "job-outlasts-cooldown": [
+    scenario([scaledObject({ triggers: [sqs({ scaleOnInFlight: "false" })] })], long),
+    /10m.*after 5m/,
+    scenario([scaledObject()], long),
+  ],
+  "job-outlasts-visibility": [
+    scenario([scaledObject()], long),
+    /after 30s/,
+    scenario([scaledObject()], { ...long, queue: { heartbeat: true } }),
+  ],
+  "max-above-partitions": [
+    scenario([scaledObject()], { queue: { partitions: 12 } }),
+    /last 8 pods/,
+    scenario([scaledObject()], { queue: { partitions: 20 } }),
+  ],
+  "max-above-nodes": [
+    scenario([scaledObject(), deployment()], nodes(4)),
+    /4 nodes can hold 16 pods/,
+    scenario([scaledObject(), deployment()], nodes(5)),
+  ],
+};
+
+function findings(input, minor, ignore = []) {
+  if (Array.isArray(input)) return lint(input, minor, ignore).findings;
+  return lintScenario(ScenarioSource.fromData({ ...input, lint: { ignore } }, "scenario").load());
+}
+
+describe.each(RULES)("$name", ({ name, severity }) => {
+  const [bad, says, good, minor] = CASES[name];
+  const own = (input, ignore) => findings(input, minor, ignore).filter(({ code }) => code === name);
+
+  test("fires, with the manifest's numbers and a mend", () => {
+    const [finding] = own(bad);
+    expect(finding).toMatchObject({ severity, hint: expect.any(String), at: { file: expect.any(String) } });
+    expect(`${finding.message} ${finding.hint}`).toMatch(says);
+  });
+
+  test("is quiet on a sound manifest, and when ignored", () => {
+    expect(own(good)).toEqual([]);
+    expect(own(bad, [name])).toEqual([]);
+  });
+});
+
+test("docs/lint.md has just these rules, each under its severity with its summary", () => {
+  const sections = readFileSync(join(ROOT, "docs/lint.md"), "utf8").split(/^### /m);
+  const documented = Object.entries({ error: "Errors", warning: "Warnings", note: "Notes" }).flatMap(
+    ([severity, title]) => {
+      const section = sections.find((text) => text.startsWith(title)).split(/^## /m)[0];
+      return [...section.matchAll(/^\| `([a-z-]+)` \| (.*?) \|/gm)].map(([, name, summary]) => ({
+        name,
+        severity,
+        summary,
+      }));
+    },
+  );
+  expect(documented).toEqual(RULES.map(({ name, severity, summary }) => ({ name, severity, summary })));
+});
