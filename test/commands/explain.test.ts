@@ -140,6 +140,15 @@ describe("a dump", () => {
     expect(explain(dump({}, [4, 4], [share("30")], ready))).toMatchObject({ expectedReplicas: 8, accountedFor: false });
   });
 
+  test("so is a limit that the conditions deny", () => {
+    const free = [
+      condition("AbleToScale", "True", "ReadyForNewScale"),
+      condition("ScalingLimited", "False", "DesiredWithinRange"),
+    ];
+    const explained = explain(dump({ maxReplicas: 4 }, [4, 4], [share("30")], ...free));
+    expect(explained).toMatchObject({ expectedReplicas: 4, accountedFor: false });
+  });
+
   test("two series of one name are told apart by their selectors", () => {
     const of = (entry, queue) => {
       entry.external.metric.selector = { matchLabels: { queue } };

@@ -36,7 +36,7 @@ export function unknownsOf(
     least !== most &&
       `The exact total. The status rounds each pod's share up, so the proposal lies between ${formatNumber(least)} and ${formatNumber(most)}.`,
     hpa.metrics.some(isShared) &&
-      `The pods that a total was divided by. They are taken as currentReplicas (${current}); during a rollout there are more, and the total is larger.`,
+      `The pods that a total was divided by. They are taken as currentReplicas (${current}); a rollout has more, and pods not yet created make it fewer.`,
     hpa.metrics.some((metric) => isPerPod(metric) || metric.targetType === "Value") &&
       "The state of the pods. All are taken as ready and measured; others change the proposal.",
     `The proposals in the stabilization windows, and the changes that count against a policy.${lastScaleTime ? ` The last change was at ${lastScaleTime}.` : ""}`,

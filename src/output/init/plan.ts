@@ -53,6 +53,7 @@ export const DURATION_SECONDS = 3600;
 const BUSY = 0.7;
 /** Above this, a first run would not be quick. */
 const MOST_MESSAGES = 6_000_000;
+const MOST_RUNAWAY_PODS = 1000;
 const NEWEST = { featureGates: {} };
 
 export function planFor(name: string, autoscaler: Autoscaler, objects: KubeObject[], problems: Problems): Plan {
@@ -66,7 +67,10 @@ export function planFor(name: string, autoscaler: Autoscaler, objects: KubeObjec
     ({ metric }, index) => all.findIndex((other) => other.metric.spec.name === metric.spec.name) === index,
   );
   const sized = workFor(metrics, workload);
-  const work = sized && sized.ratePerPod * peak * DURATION_SECONDS <= MOST_MESSAGES ? sized : undefined;
+  // With a backlog target far below one message, a closed loop goes straight to the maximum, however large that is.
+  const runsAway = maxReplicas > MOST_RUNAWAY_PODS && metrics.some(({ measure, target }) => measure && target < 1);
+  const quick = sized && !runsAway && sized.ratePerPod * peak * DURATION_SECONDS <= MOST_MESSAGES;
+  const work = quick ? sized : undefined;
   const sourceOf = ({ metric: { spec, trigger }, measure }: MetricPlan): MetricPlan["source"] => {
     if (trigger?.cron) return "own";
     if (work && (trigger?.measure || spec.resource === "cpu" || spec.resource === "memory")) return "own";
