@@ -1,8 +1,10 @@
 import { NodeAutoscaler } from "../models/nodes/autoscaler.js";
 import { NodePool } from "../models/nodes/pool.js";
 import { Queue } from "../models/queue/queue.js";
+import { TurnTakingQueue } from "../models/queue/turn-taking.js";
 import { Service } from "../models/service/service.js";
 import type { Fleet } from "../models/work/fleet.js";
+import { usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { Kernel } from "../sim/kernel.js";
 import { plural } from "./format.js";
@@ -28,9 +30,11 @@ export function createWorld(scenario: Scenario, seed: number, detail: boolean): 
   const kernel = new Kernel();
   const marks: Mark[] = [];
   const context = { kernel, seed, endSeconds: durationSeconds };
+  const throttled = scenario.targets.some(({ worker }) => usefulSlots(worker) < worker.concurrency);
+  const Kind = throttled || traffic?.queue?.prefetch ? TurnTakingQueue : Queue;
   const fleet =
     traffic &&
-    (traffic.queue ? new Queue(traffic.queue, traffic, context) : new Service(traffic.service, traffic, context));
+    (traffic.queue ? new Kind(traffic.queue, traffic, context) : new Service(traffic.service, traffic, context));
   const pool = cluster.nodes && new NodePool(kernel, cluster.nodes);
   if (pool) {
     new NodeAutoscaler(pool, (node, pods) => {

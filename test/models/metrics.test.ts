@@ -201,6 +201,13 @@ describe("CPU and memory", () => {
   });
 });
 
+test("a replayed CPU has no sample from a pod that is crash-looping, and does not read it as idle", () => {
+  const sources = { cpu: { replay: 50, recordedReplicas: 2 } };
+  const events = [{ at: 60, for: 120, crash: "100%" }];
+  const result = observe(fixed(2, { metrics: [utilization("cpu", 50)], sources, events }));
+  expect(result.at("metric:cpu", 45, 120, 300)).toEqual([50, NO_VALUE, 50]);
+});
+
 describe("a run that starts under load", () => {
   const loaded = (metric, rest) =>
     observe({

@@ -77,6 +77,12 @@ describe("messages that wait inside a pod", () => {
   });
 });
 
+test("idle pods take turns, so that light work is neither queued nor throttled in one of them", () => {
+  const light = (rest) => observe(fixed(10, { arrivals: "even", load: 4, ...rest })).summary.latency.max;
+  expect(light({ queue: { prefetch: 3 }, work: { time: 2 } })).toBe(2);
+  expect(light({ pods: { limits: { cpu: 1 } }, work: { time: 2, concurrency: 10, cpu: 1 } })).toBe(2);
+});
+
 test("a receive's latency adds to each job", () => {
   expect(queueOf(1, 3, 10, { receiveLatency: 2 }).summary).toMatchObject({ wait: { max: 26 }, latency: { max: 36 } });
 });

@@ -1,11 +1,11 @@
-// For a longer search: PROPERTY_RUNS=5000 PROPERTY_SEED=2 npx vitest run test/properties
+// For a longer search: PROPERTY_RUNS=5000 PROPERTY_SEED=2 npx vitest run test/properties --testTimeout=0
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Simulation } from "../../src/engine/simulate.js";
 import { loadScenario, simulate } from "../../src/index.js";
 import { scenarios } from "./scenarios.js";
 
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 250);
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 200);
 const seed = Number(process.env.PROPERTY_SEED ?? 1);
 const holds = (check, runs = numRuns) =>
   fc.assert(

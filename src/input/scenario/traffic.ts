@@ -65,6 +65,11 @@ export function buildTraffic(
     const message = "work.ceiling slows the work down, and work that takes no time cannot be slowed.";
     problems.error("invalid-value", message, "Give work.time a length above 0.", timeField.place);
   }
+  if (demand.ceilingPerSecond && target?.policy.hpa.metrics.some(({ resource }) => resource === "cpu")) {
+    const message =
+      "A slot that waits on work.ceiling still uses its full CPU here. A real one may use less, and scale less.";
+    problems.note("ceiling-uses-cpu", message, undefined, root.get("work", "ceiling").place);
+  }
   if (data.queue && data.service) {
     problems.error(
       "invalid-value",

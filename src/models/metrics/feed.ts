@@ -118,7 +118,11 @@ export class MetricFeed {
     const busy = { milli, atSeconds: kernel.nowSeconds, windowSeconds: 0 };
     // A starting pod has a CPU sample, which the controller sets aside. Of other metrics it has none yet.
     const starting = metric.resource === "cpu" ? { ...busy, milli: 0 } : undefined;
-    return { kind: "pods", samples: pods.live.map(({ state }) => (state === "ready" ? busy : starting)), ageSeconds };
+    const samples = pods.live.map(({ state, runningSinceSeconds }) => {
+      if (Number.isNaN(runningSinceSeconds)) return undefined;
+      return state === "ready" ? busy : starting;
+    });
+    return { kind: "pods", samples, ageSeconds };
   }
 }
 

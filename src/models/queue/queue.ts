@@ -44,7 +44,7 @@ export class Queue extends Fleet {
   /** The arrival times of messages that were never received. */
   private readonly line = new Ring();
   /** A worker's id for each message that it has room for, longest waiting first. Empty while any is visible. */
-  private readonly receivers = new Ring();
+  protected readonly receivers = new Ring();
   /** The troubled messages that are not yet completed, dead or expired. */
   private readonly troubled = new Map<number, Message>();
   /** Those of them that are visible again, oldest first, among stale entries. */
@@ -121,12 +121,8 @@ export class Queue extends Fleet {
   protected hasRoom(worker: Worker): void {
     const room = worker.concurrency + this.settings.prefetch;
     while (worker.busy + worker.buffered + worker.receivers < room) {
-      if (this.line.size + this.returnedCount > 0) {
-        this.receive(worker, this.settings.batch);
-      } else {
-        worker.receivers++;
-        this.receivers.push(worker.id);
-      }
+      if (this.line.size + this.returnedCount > 0) this.receive(worker, this.settings.batch);
+      else this.addReceiver(worker);
     }
   }
 
@@ -199,7 +195,12 @@ export class Queue extends Fleet {
     this.join(next);
   }
 
-  private nextReceiver(): Worker | undefined {
+  protected addReceiver(worker: Worker): void {
+    worker.receivers++;
+    this.receivers.push(worker.id);
+  }
+
+  protected nextReceiver(): Worker | undefined {
     while (this.receivers.size > 0) {
       const worker = this.workers[this.receivers.shift() | 0];
       worker.receivers--;

@@ -48,6 +48,8 @@ export abstract class Fleet implements Flow {
   private realTime: boolean;
   private slowdown = 1;
   private readonly ceilingSlots: number;
+  /** The part of `busy` that CPU limits hold back, and that so puts no load on the shared resource. */
+  private throttledSlots = 0;
 
   constructor(demand: Demand, { kernel, seed, endSeconds }: FleetContext) {
     this.kernel = kernel;
@@ -204,8 +206,9 @@ export abstract class Fleet implements Flow {
   }
 
   private speed(): number {
+    const active = this.busy - this.throttledSlots;
     // Slower work holds the shared resource longer too, so the two effects multiply.
-    return (this.busy > this.ceilingSlots ? this.ceilingSlots / this.busy : 1) / this.slowdown;
+    return (active > this.ceilingSlots ? this.ceilingSlots / active : 1) / this.slowdown;
   }
 
   private start(job: Job, worker: Worker): void {
@@ -247,6 +250,9 @@ export abstract class Fleet implements Flow {
   }
 
   private relist(throttle: Throttle, worker: Worker): void {
+    const throttledSlots = worker.busy * (1 - throttle.speed(worker.busy));
+    this.throttledSlots += throttledSlots - throttle.throttledSlots;
+    throttle.throttledSlots = throttledSlots;
     if (throttle.listed) throttle.listed.finishKey = NONE;
     const job = worker.busy > 0 ? this.jobs.byId[throttle.finishes.peek()] : undefined;
     throttle.listed = job;
@@ -265,6 +271,7 @@ export abstract class Fleet implements Flow {
     this.busy -= worker.busy;
     worker.busy = 0;
     worker.buffered = 0;
+    if (worker.throttle) this.relist(worker.throttle, worker);
     this.jobs.forEachHeld((job) => {
       if (job.worker !== worker) return;
       if (job.running) this.waste(job, worker);

@@ -20,7 +20,7 @@ export class Worker {
   buffered = 0;
   bufferHead: Job | undefined = undefined;
   bufferTail: Job | undefined = undefined;
-  /** Its entries in the queue's line of idle receivers. */
+  /** The messages that it waits for, in the queue's line of idle receivers. */
   receivers = 0;
   /** The sum of finish times less start times, so that no update needs the time of the last one. */
   busyBalance = 0;
@@ -54,6 +54,8 @@ export class Throttle {
   clock = 0;
   /** The job that now stands among the fleet's finishes. */
   listed: Job | undefined = undefined;
+  /** Its part of the fleet's `throttledSlots`. */
+  throttledSlots = 0;
   private fleetClock = 0;
   private seconds = 0;
   private withheld = 0;
