@@ -155,6 +155,7 @@ describe.skipIf(!executablePath)("the report in a browser", () => {
     await page.locator("#story li", { hasText: "to 325 replicas" }).locator("a").click();
     // Row 9000 is 31d6h into the run.
     await shows(page, "#readout").toMatch(/31d6h into the run[\s\S]*depth is 13,000/);
+    expect(await page.isVisible("#coarse")).toBe(false);
     await page.press("#panels", "ArrowLeft");
     await shows(page, "#readout").toContain("31d5h59m45s into the run");
   });

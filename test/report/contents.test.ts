@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { loadScenario, simulate } from "../../src/index.js";
+import { runPanels } from "../../src/output/chart/run-panels.js";
+import { packTimeline, type TimelineData } from "../../src/output/report/data.js";
 import { pack, unpack } from "../../src/output/report/pack.js";
 import { storyOf } from "../../src/output/report/story.js";
 import { type Basis, whatIf } from "../../src/output/report/what-if.js";
@@ -23,6 +25,17 @@ test("packed data comes back exactly", () => {
     text: "é😀",
   };
   expect(unpack(pack(data))).toEqual(data);
+});
+
+test("a long run keeps to its budget, and keeps every sync around a linked moment", () => {
+  const scenario = loadScenario({ ...SPIKE, duration: "5d" });
+  const result = simulate(scenario);
+  const run = { result, syncPeriodSeconds: 15, figures: [], pinnedSeconds: [90_000] };
+  const packed = packTimeline(runPanels(scenario, result), 150_000, run);
+  expect(packed.length).toBeLessThanOrEqual(150_000);
+  const data = unpack<TimelineData>(packed);
+  expect([data.thinning !== undefined, data.run?.complete]).toEqual([true, false]);
+  expect(data.run?.moments.map(({ seconds }) => seconds)).toEqual(expect.arrayContaining([89_985, 90_000, 90_015]));
 });
 
 test("the story tells a scale-up with its lag, and the time at the limit", () => {

@@ -38,9 +38,10 @@ export function comparePanels(runs: ComparedRun[]): TimeChart {
   const losses = lines("ready").flatMap((ready, index): Series[] => {
     const [killed, interrupted] = ["killed", "interrupted"].map((column) => columnOf(runs[index].result, column));
     const values = Array.from(ready.values, (pods, row) => (killed?.[row] || interrupted?.[row] ? pods : Number.NaN));
-    const label = `${ready.label}: pod or work killed`;
-    return values.every(Number.isNaN) ? [] : [{ ...ready, label, values, style: "cross" }];
+    return values.every(Number.isNaN) ? [] : [{ ...ready, values, style: "cross" }];
   });
+  // Each cross has its run's colour, so one entry in the legend does for all.
+  const crosses = losses.map((each, index) => ({ ...each, label: index === 0 ? "pod or work killed" : "" }));
   // Runs that meet the same input need it drawn only once.
   const input = (column: string): Series[] => {
     const all = lines(column);
@@ -55,7 +56,7 @@ export function comparePanels(runs: ComparedRun[]): TimeChart {
     : metrics.map((id) => ({ id, title: id.slice("metric:".length), unit: "number", height: 100, series: input(id) }));
   const panels: Panel[] = [
     ...inputs,
-    { id: "replicas", title: "Ready replicas", unit: "count", height: 170, series: [...lines("ready"), ...losses] },
+    { id: "replicas", title: "Ready replicas", unit: "count", height: 170, series: [...lines("ready"), ...crosses] },
     { id: "backlog", title: "Backlog", unit: "count", height: 120, series: lines("backlog") },
     { id: "wait", title: "Longest wait", unit: "seconds", height: 120, series: lines("waitMax") },
     { id: "failed", title: "Failed in each sync period", unit: "count", height: 80, series: lines("failed") },

@@ -49,7 +49,7 @@ export function drawPanel(panel: Panel, marks: Mark[], frame: Frame): Drawing {
       return { data, encoding: { ...encoding, y2 }, mark: { type: "area", ...path } };
     }
     // Where a line turns at every pixel, its full weight would hide what lies under it.
-    const strokeWidth = data.values.length > width / 2 ? weight * 0.55 : weight;
+    const strokeWidth = data.values.length > width * 0.7 ? Math.max(0.8, weight * 0.55) : weight;
     // A line far above its panel is clipped anyway, and the PNG renderer fails on one that is wholly off the page.
     const calculate = `isValid(datum.value) ? min(datum.value, ${top * OVERSHOOT}) : null`;
     const transform = peakOf(each) > top ? [{ calculate, as: "value" }] : undefined;

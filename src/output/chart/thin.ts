@@ -28,16 +28,25 @@ export function keptRows({ seconds, values }: Track, { fromSeconds, toSeconds }:
   return rows;
 }
 
-/** The series with only the rows that `keptRows` picks, less those that repeat the row before. */
-export function thinned(series: Series, span: Span, buckets: number): Series {
+/** The series with only the rows that `keptRows` picks and those in `exact`, less any that repeat the row before. */
+export function thinned(series: Series, span: Span, buckets: number, exact: Span[] = []): Series {
   const { seconds, values, upper } = series;
   const differs = (row: number, before: number | undefined): boolean =>
     before === undefined || !Object.is(values[row], values[before]) || !Object.is(upper?.[row], upper?.[before]);
-  const rows = keptRows(series, span, buckets).filter((row, index, all) =>
-    isMarker(series) ? !Number.isNaN(values[row]) && seconds[row] >= span.fromSeconds : differs(row, all[index - 1]),
-  );
+  const kept = new Set([...keptRows(series, span, buckets), ...exact.flatMap((each) => rowsIn(seconds, each))]);
+  const rows = [...kept]
+    .sort((a, b) => a - b)
+    .filter((row, index, all) =>
+      isMarker(series) ? !Number.isNaN(values[row]) && seconds[row] >= span.fromSeconds : differs(row, all[index - 1]),
+    );
   // Six digits are more than a screen can show, and they keep the files small.
   const pick = (column: ArrayLike<number>): number[] =>
     rows.map((row) => (Number.isInteger(column[row]) ? column[row] : Number(column[row].toPrecision(6))));
   return { ...series, seconds: rows.map((row) => seconds[row]), values: pick(values), upper: upper && pick(upper) };
+}
+
+/** Every row that is in force at some time in the span. */
+export function rowsIn(seconds: ArrayLike<number>, { fromSeconds, toSeconds }: Span): number[] {
+  const first = Math.max(0, countUpTo(seconds, fromSeconds) - 1);
+  return Array.from({ length: countUpTo(seconds, toSeconds) - first }, (_, index) => first + index);
 }

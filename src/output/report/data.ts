@@ -1,15 +1,16 @@
 // What a report carries for its panels. A long run is cut down to a budget, and the page makes up the rest if it can.
 import type { PodRecord, Result } from "../../engine/result.js";
-import { countUpTo } from "../../sim/signal.js";
 import { notablePods } from "../chart/draw-pods.js";
-import { type TimeChart, wholeRun } from "../chart/panel.js";
-import { keptRows, thinned } from "../chart/thin.js";
+import { type Span, type TimeChart, wholeRun } from "../chart/panel.js";
+import { keptRows, rowsIn, thinned } from "../chart/thin.js";
 import type { Figure } from "./figures.js";
 import { type Moment, momentAt } from "./moments.js";
 import { pack } from "./pack.js";
 
 export interface TimelineData {
   chart: TimeChart;
+  /** Set if, outside `exact`, the panels hold only the highs and lows of each bucket. */
+  thinning?: { bucketSeconds: number; exact: Span[] };
   /** Absent in a comparison. */
   run?: {
     moments: Moment[];
@@ -27,55 +28,74 @@ export interface TimelineData {
 /** A day of syncs, 15 s apart. */
 const MOST_ROWS = 6000;
 const FEWEST_ROWS = 100;
+const USUAL_PINS = 30;
 
 export function fingerprintOf({ summary: { replicas, pods, work, wait } }: Result): string {
   return JSON.stringify([replicas, pods, work, wait]);
 }
 
-/** With as much detail as fits in `budget` characters. The syncs at `pinnedSeconds` are always kept. */
-export function packTimeline(
-  chart: TimeChart,
-  budget: number,
-  run?: { result: Result; syncPeriodSeconds: number; figures: Figure[]; pinnedSeconds: number[] },
-): string {
-  // Each further target would only be cut out again.
-  for (
-    let rows = Math.ceil(MOST_ROWS / Math.max(1, (run?.result.targets.length ?? 1) / 2));
-    ;
-    rows = Math.ceil(rows / 2)
-  ) {
-    const data: TimelineData = { chart: thinnedChart(chart, rows) };
-    if (run) {
-      const { result, syncPeriodSeconds, figures, pinnedSeconds } = run;
-      const pods = result.targets.flatMap((target) => target.pods);
-      data.run = {
-        moments: notableRows(result, rows, pinnedSeconds).map((row) => momentAt(result, row)),
-        pods: { records: notablePods(pods, rows, chart.durationSeconds), complete: pods.length <= rows },
-        complete: Math.max(pods.length, chart.marks.length, result.targets[0].decisions.length) <= rows,
-        syncPeriodSeconds,
-        figures,
-        fingerprint: fingerprintOf(result),
-      };
-    }
-    const packed = pack(data);
+export interface PackedRun {
+  result: Result;
+  syncPeriodSeconds: number;
+  figures: Figure[];
+  /** The moments that the report links to. The syncs around them are kept in full. */
+  pinnedSeconds: number[];
+}
+
+/** With as much detail as fits in `budget` characters. */
+export function packTimeline(chart: TimeChart, budget: number, run?: PackedRun): string {
+  // With many targets the first tries could not fit anyway.
+  let rows = Math.ceil(MOST_ROWS / Math.max(1, (run?.result.targets.length ?? 1) / 2));
+  for (; ; rows = Math.ceil(rows / 2)) {
+    const packed = pack(timelineData(chart, rows, run));
     if (packed.length <= budget || rows <= FEWEST_ROWS) return packed;
   }
 }
 
-function thinnedChart(chart: TimeChart, rows: number): TimeChart {
+function timelineData(chart: TimeChart, rows: number, run?: PackedRun): TimelineData {
+  const long = chart.panels.some(({ series }) => series.some(({ seconds }) => seconds.length > rows));
+  // A bucket keeps about three rows. With more buckets than rows, all are kept.
+  const buckets = long ? rows / 3 : 2 * rows;
+  const pins = [...new Set(run?.pinnedSeconds)];
+  const reach = (run?.syncPeriodSeconds ?? 0) * Math.floor(rows / 2 / Math.max(USUAL_PINS, pins.length));
+  const exact = pins.map((at) => ({ fromSeconds: at - reach, toSeconds: at + reach }));
   const panels = chart.panels.map((panel) => ({
     ...panel,
-    // A bucket keeps about three rows. With more buckets than rows, all are kept.
-    series: panel.series.map((each) =>
-      thinned(each, wholeRun(chart), each.seconds.length <= rows ? 2 * rows : rows / 3),
-    ),
+    series: panel.series.map((each) => thinned(each, wholeRun(chart), buckets, exact)),
   }));
-  const [scripted, others] = [true, false].map((wanted) => chart.marks.filter(({ by }) => (by === "event") === wanted));
-  return { ...chart, panels, marks: [...spread(scripted, rows), ...spread(others, rows)] };
+  const marks = [true, false].flatMap((scripted) =>
+    spread(
+      chart.marks.filter(({ by }) => (by === "event") === scripted),
+      rows,
+    ),
+  );
+  const data = {
+    chart: { ...chart, panels, marks },
+    thinning: long ? { bucketSeconds: chart.durationSeconds / buckets, exact } : undefined,
+  };
+  if (!run) return data;
+
+  const { result, syncPeriodSeconds, figures } = run;
+  const pods = result.targets.flatMap((target) => target.pods);
+  const pinned = pods.filter(({ createdAtSeconds, goneAtSeconds = Infinity }) =>
+    exact.some(({ fromSeconds, toSeconds }) => createdAtSeconds <= toSeconds && goneAtSeconds >= fromSeconds),
+  );
+  const records = new Set([pods, pinned].flatMap((list) => notablePods(list, rows, chart.durationSeconds)));
+  return {
+    ...data,
+    run: {
+      moments: notableRows(result, rows, exact).map((row) => momentAt(result, row)),
+      pods: { records: [...records], complete: records.size === pods.length },
+      complete: !long && records.size === pods.length && marks.length === chart.marks.length,
+      syncPeriodSeconds,
+      figures,
+      fingerprint: fingerprintOf(result),
+    },
+  };
 }
 
 /** Changes of the count, its peaks, and an even spread of the rest. */
-function notableRows({ targets }: Result, most: number, pinnedSeconds: number[]): number[] {
+function notableRows({ targets }: Result, most: number, exact: Span[]): number[] {
   const { seconds } = targets[0].timeline;
   const all = Array.from(seconds, (_, row) => row);
   if (all.length <= most) return all;
@@ -84,7 +104,7 @@ function notableRows({ targets }: Result, most: number, pinnedSeconds: number[])
     targets.some(({ decisions }) => decisions[row].desired !== decisions[row].current),
   );
   const rows = new Set([
-    ...pinnedSeconds.map((at) => Math.max(0, countUpTo(seconds, at) - 1)),
+    ...exact.flatMap((each) => rowsIn(seconds, each)),
     ...spread(changes, most / 2),
     ...targets.flatMap(({ timeline }) =>
       keptRows({ seconds, values: timeline.desired }, span, most / 12 / targets.length),

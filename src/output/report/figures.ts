@@ -39,7 +39,9 @@ export function keyFigures(summary: Summary): Figure[] {
     const interval = summary.intervals?.[key];
     const detail =
       interval && interval.high > interval.low ? `± ${formatFigure(key, interval.high - interval.mean)}` : undefined;
-    return [{ key, label, amount, value: amount === null ? "none" : formatFigure(key, amount), detail }];
+    // Beside days, minutes are noise.
+    const shown = key.endsWith("AtMax") && amount && amount > 86_400 ? Math.round(amount / 3600) * 3600 : amount;
+    return [{ key, label, amount, value: shown === null ? "none" : formatFigure(key, shown), detail }];
   });
 }
 

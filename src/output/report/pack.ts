@@ -11,8 +11,7 @@ export function pack(data: unknown): string {
 }
 
 export function unpack<T>(text: string): T {
-  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  return JSON.parse(strFromU8(inflateSync(bytes)), decode) as T;
+  return decode(JSON.parse(strFromU8(inflateSync(strToU8(atob(text), true))))) as T;
 }
 
 function encode(key: string, value: unknown): unknown {
@@ -24,10 +23,18 @@ function encode(key: string, value: unknown): unknown {
   return value;
 }
 
-function decode(_key: string, value: { $number?: string; $steps?: number[] } | null): unknown {
-  if (value?.$number) return Number(value.$number);
-  if (!value?.$steps) return value;
-  const seconds = value.$steps;
-  for (let index = 1; index < seconds.length; index++) seconds[index] += seconds[index - 1];
-  return seconds;
+/** In place, which is several times faster than a reviver. */
+function decode(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  const { $number, $steps } = value as { $number?: unknown; $steps?: unknown };
+  if (typeof $number === "string") return Number($number);
+  if (Array.isArray($steps)) {
+    for (let index = 1; index < $steps.length; index++) $steps[index] += $steps[index - 1];
+    return $steps;
+  }
+  const parent = value as Record<string | number, unknown>;
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    if (typeof parent[key] === "object") parent[key] = decode(parent[key]);
+  }
+  return value;
 }

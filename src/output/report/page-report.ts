@@ -19,26 +19,27 @@ import {
   warningSection,
 } from "./parts.js";
 
-const DATA_BUDGET = 1_600_000;
+const DATA_BUDGET = 1_500_000;
 
 /** `pictures` holds the SVG of each section that has a chart. */
 export function pageReport(page: Page, pictures: Map<Section, string>): string {
   const { command, name, tone, figures, sections, warnings, inputs } = page;
-  const [headline = "", ...lines] = page.verdict;
+  const [first = "", ...lines] = page.verdict;
+  // The name stands just above it.
+  const headline = first.startsWith(`${name}: `)
+    ? first.slice(name.length + 2).replace(/^./, (letter) => letter.toUpperCase())
+    : first;
   const live = sections.find(({ runs }) => runs);
   const chart = live?.runs && comparePanels(live.runs);
   const parts = sections.map((each, index) => {
     const { title, text = [], code } = each;
     const svg = pictures.get(each);
-    const picture =
-      svg &&
-      html`<div class="picture scroll" tabindex="0" role="group" aria-label="${title}">${new Html(withOwnIds(svg, `s${index}`))}</div>`;
     return section(
       each === live ? "timeline" : `section-${index + 1}`,
       title,
       text.map((paragraph) => html`<p>${prose(paragraph)}</p>`),
       each.table && table(each.table, title),
-      chart && each === live ? timelineFrame(clockNote(chart)) : picture,
+      chart && each === live ? timelineFrame(clockNote(chart)) : svg && picture(each, withOwnIds(svg, `s${index}`)),
       code && copyable(code),
     );
   });
@@ -52,4 +53,12 @@ export function pageReport(page: Page, pictures: Map<Section, string>): string {
   ];
   const timeline = chart && [dataScript("timeline-data", packTimeline(chart, DATA_BUDGET)), script("timeline")];
   return documentOf(`${name}: hpa-sim ${command}`, body, [script("page"), timeline]);
+}
+
+function picture({ title, chart }: Section, svg: string): Html {
+  const width = /^<svg[^>]* width="(\d+)/.exec(svg)?.[1] ?? 0;
+  // A heat map's shades and the figures on them are chosen for a light ground, so it keeps one.
+  const source = JSON.stringify(chart?.spec);
+  const light = source.includes('"rect"') && /"(color|fill)":\{"field"/.test(source);
+  return html`<div class="picture scroll${light && " light"}" style="--width: ${width}" tabindex="0" role="group" aria-label="${title}">${new Html(svg)}</div>`;
 }

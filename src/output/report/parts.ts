@@ -72,7 +72,7 @@ export function warningSection(warnings: Diagnostic[]): Content {
 export function caveats(inputs: InputRecord[], warnings: Diagnostic[]): Content {
   const guesses = inputs.filter(({ guess }) => guess).map(({ key }) => key);
   const count = warnings.filter(({ severity }) => severity !== "note").length;
-  const named = `${guesses.slice(0, 4).join(", ")}${guesses.length > 4 ? ", …" : ""}`;
+  const named = `${guesses.slice(0, 4).join(", ")}${guesses.length > 4 ? " and more" : ""}`;
   const parts = [
     guesses.length > 0 &&
       html`This rests on <a href="#inputs">${plural(guesses.length, "guessed input")}</a>: ${named}. `,
@@ -85,7 +85,7 @@ export function inputSection(inputs: InputRecord[]): Content {
   const rows = inputs
     .toSorted((a, b) => Number(b.guess ?? false) - Number(a.guess ?? false))
     .map(({ key, value, origin, guess }) => [
-      html`<code class="wraps">${key}</code>`,
+      html`<code>${key}</code>`,
       html`<span class="wraps">${value}</span>`,
       html`${origin}${guess && html` <span class="badge warning">guess</span>`}`,
     ]);
@@ -108,6 +108,7 @@ export function timelineFrame(note: string): Html {
     button("later", "Later"),
     button("all", "Show all"),
   ]}<output id="span"></output></div>
+<p id="coarse" class="note problem" hidden></p>
 <div id="panels" tabindex="0" role="application" aria-label="Panels over time" aria-describedby="keys">
 <div id="drawings"></div><div id="selection" hidden></div><div id="cursor" hidden></div></div>
 <div id="readout" aria-live="polite"><p class="note">Point at a moment to see what happened then. Drag to zoom.</p></div>

@@ -27,9 +27,9 @@ import {
 import { type Chapter, storyOf } from "./story.js";
 import { whatIfOf } from "./what-if-form.js";
 
-/** In characters. With the scripts, which take about 1.2 MB, a report stays under 3 MB. */
-const DATA_BUDGET = 1_600_000;
-const SCENARIO_BUDGET = 1_200_000;
+/** In characters. With the scripts, which take about 1.4 MB, a report stays under 3 MB. */
+const DATA_BUDGET = 1_500_000;
+const SCENARIO_BUDGET = 1_100_000;
 
 const MODES = {
   replay: "A replay: what the autoscaler would have decided on the recorded metric.",

@@ -4,7 +4,7 @@ import { COLOURS, DARK_COLOURS } from "../chart/theme.js";
 const DARK_CHARTS = Object.entries(DARK_COLOURS)
   .flatMap(([name, dark]) =>
     ["fill", "stroke"].map(
-      (paint) => `svg [${paint}="${COLOURS[name as keyof typeof COLOURS]}"] { ${paint}: ${dark} }`,
+      (paint) => `svg:not(.light *) [${paint}="${COLOURS[name as keyof typeof COLOURS]}"] { ${paint}: ${dark} }`,
     ),
   )
   .join("\n");
@@ -49,7 +49,11 @@ dd { margin: 0 }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); gap: 10px; margin: 16px 0 }
 .tiles > div { border: 1px solid var(--grid); border-radius: 6px; padding: 8px 12px }
 .value { font-size: 22px; font-weight: 600; line-height: 1.3 }
-.scroll { overflow-x: auto; margin: 8px 0 }
+.scroll {
+  overflow-x: auto; margin: 8px 0;
+  background: linear-gradient(var(--paper), var(--paper)) right / 16px 100% no-repeat local,
+    linear-gradient(to left, var(--grid), transparent) right / 16px 100% no-repeat;
+}
 table { border-collapse: collapse; font-size: 14px }
 th, td { padding: 5px 20px 5px 0; border-bottom: 1px solid var(--grid); text-align: left; vertical-align: baseline }
 th { color: var(--muted); font-size: 13px; font-weight: 600; vertical-align: bottom }
@@ -68,7 +72,7 @@ td.number { white-space: nowrap }
 .code button { margin: 6px }
 pre { flex: 1; margin: 0; padding: 10px 12px; overflow-x: auto }
 pre.wraps { white-space: pre-wrap }
-.picture svg { display: block; max-width: 100%; min-width: min(640px, 160vw); height: auto }
+.picture svg { display: block; max-width: 100%; min-width: calc(var(--width) * .75px); height: auto }
 .tools, .actions { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; margin: 10px 0 }
 #span { color: var(--muted); font-size: 13px; margin-left: 6px }
 #panels { position: relative; cursor: crosshair; touch-action: pan-y pinch-zoom; user-select: none; -webkit-user-select: none }
@@ -90,8 +94,16 @@ label input { display: block; width: 100%; font-size: 16px; color: var(--ink) }
   th, td { padding-right: 10px }
   .tools button { padding: 6px 7px; font-size: 13px }
   #readout { font-size: 13px }
+  #inputs thead { display: none }
+  #inputs tr { display: grid; grid-template-columns: minmax(0, 1fr) auto; border-bottom: 1px solid var(--grid); padding: 4px 0 }
+  #inputs td { border: 0; padding: 0 4px 0 0 }
+  #inputs td:first-child { grid-column: 1 / -1; color: var(--muted); overflow-wrap: anywhere }
 }
+@page { margin: 14mm }
 @media print {
+  .tiles { grid-template-columns: repeat(auto-fit, minmax(100px, 1fr)); gap: 6px }
+  .tiles > div { padding: 4px 6px }
+  .tiles dt { font-size: 11px }
   body { font-size: 12px }
   main { max-width: none; padding: 0 }
   button, #keys, #readout, #cursor, #what-if:not(.answered) { display: none }

@@ -100,7 +100,8 @@ export function whatIf(basis: Basis, values: string[]): WhatIf {
       "This HPA had no behavior. A window gives it one, and with it another algorithm: it may then add 4 pods or 100% every 15 s, where before one sync could at most double the count, or take it to 4. The simulation follows the manifest.",
     graceSeconds !== undefined &&
       `In the workload's pod spec, set terminationGracePeriodSeconds: ${Math.ceil(graceSeconds)}.`,
-    byManifest && "For the command, save the manifests as what-if.yaml.",
+    byManifest &&
+      "For the command, save the manifests as what-if.yaml. They take the place of any other file with these autoscalers.",
     edited.some(Boolean) &&
       basis.scenario?.events.some(({ action }) => action.kind === "setPolicy") &&
       "The scenario changes the policy in mid-run. Here the later policy stays as it was.",

@@ -1,4 +1,5 @@
 // Draws the panels for the stretch in view, and turns times into pixels and back.
+import { formatDuration } from "../../../engine/format.js";
 import type { PodRecord } from "../../../engine/result.js";
 import { drawPods } from "../../chart/draw-pods.js";
 import { type Drawing, GUTTER } from "../../chart/layers.js";
@@ -7,16 +8,19 @@ import { svgOf, themed, withOwnIds } from "../../chart/render.js";
 import { drawChart } from "../../chart/stack.js";
 import { COLOURS } from "../../chart/theme.js";
 import { thinned } from "../../chart/thin.js";
+import type { TimelineData } from "../data.js";
 import { formatTime } from "../moments.js";
 import { byId } from "./dom.js";
 
 const MARGIN = { right: 8, bottom: 30 };
+const COARSE_PIXELS = 5;
 const SHORTEST_SPAN_SECONDS = 60;
 
 export class Panels {
   readonly element = byId("panels");
   span: Span;
   pods?: { records: PodRecord[]; complete: boolean };
+  thinning: TimelineData["thinning"];
   /** A what-if, to draw over the run. */
   overlay?: TimeChart;
   onDrawn = (): void => {};
@@ -95,7 +99,19 @@ export class Panels {
     }
     byId("drawings").replaceChildren(...pictures);
     byId("span").textContent = `${formatTime(chart, span.fromSeconds)} to ${formatTime(chart, span.toSeconds)}`;
+    this.warnIfCoarse();
     this.onDrawn();
+  }
+
+  /** Seen from close by, a bucket's peak looks like a plateau. */
+  private warnIfCoarse(): void {
+    const { span, thinning: { bucketSeconds = 0, exact = [] } = {} } = this;
+    const covered = exact.some(
+      ({ fromSeconds, toSeconds }) => fromSeconds <= span.fromSeconds && toSeconds >= span.toSeconds,
+    );
+    const note = byId("coarse");
+    note.hidden = covered || (bucketSeconds / this.spanSeconds) * this.width < COARSE_PIXELS;
+    note.textContent = `Away from the moments that it links to, the report holds only the highs and lows of each ${formatDuration(bucketSeconds)}, so the steps are wider than they were. timeline.csv has every sync.`;
   }
 }
 

@@ -8,8 +8,9 @@ import { Engine } from "./engine.js";
 import { Panels } from "./panels.js";
 import { addWhatIf } from "./what-if.js";
 
-const { chart, run } = unpack<TimelineData>(byId("timeline-data").textContent ?? "");
+const { chart, thinning, run } = unpack<TimelineData>(byId("timeline-data").textContent ?? "");
 const panels = new Panels(chart);
+panels.thinning = thinning;
 const cursor = new Cursor(panels, run);
 addControls(panels, cursor);
 
@@ -27,6 +28,7 @@ async function restore(basis: string, fingerprint: string): Promise<void> {
   const full = await engine.call("restore", basis, fingerprint);
   if (!full) return engine.stop();
   panels.chart = full.chart;
+  panels.thinning = undefined;
   panels.pods = { records: full.pods, complete: true };
   cursor.original = engine;
   await panels.draw();
