@@ -48,7 +48,7 @@ async function run(path: string, flags: Flags): Promise<void> {
   const { name } = variants.today;
   const result = await withPool(name, flags, (pool, onProgress) => plan(variants, pool, { seeds, load, onProgress }));
   const settings = result.load?.needed?.settings ?? result.failure?.settings;
-  const replay = settings && replayCommand(path, flags, settings, seeds);
+  const replay = settings && replayCommand(path, flags, { ...settings, ...variants.leftOut }, seeds);
   const owned = /^plan\.(json|vl\.json|svg|png)$/;
   await deliver(
     { page: planPage(result, replay), json: result, table: planTable(result), replay, owned },

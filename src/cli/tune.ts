@@ -53,7 +53,12 @@ async function run(path: string, flags: Flags): Promise<void> {
   );
   const { best, nearest, freshSeeds } = tuning;
   const manifest = best ? tunedManifest(variants, best.settings) : undefined;
-  const replay = replayCommand(path, flags, (best ?? nearest)?.settings ?? {}, nearest?.seeds ?? seeds + freshSeeds);
+  const replay = replayCommand(
+    path,
+    flags,
+    { ...(best ?? nearest)?.settings, ...variants.leftOut },
+    nearest?.seeds ?? seeds + freshSeeds,
+  );
   const answer = {
     page: tunePage(tuning, manifest, replay),
     json: { ...tuning, manifest: manifest?.file ?? null },

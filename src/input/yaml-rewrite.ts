@@ -102,9 +102,10 @@ class Splicer {
       return [...splices, [at, at, `\n${" ".repeat(column)}${this.block(Object.fromEntries(added), column)}`]];
     }
     const ownLine = this.text.slice(startOf(last.key) - column, startOf(last.key)).trim() === "";
+    const space = this.json && !this.text.includes('": ') ? "" : " ";
     const pieces = added.map(
       ([key, value]) =>
-        `,${ownLine ? `\n${" ".repeat(column)}` : " "}${this.inline(key, 0, false)}: ${this.inline(value, startOf(last.key), false)}`,
+        `,${ownLine ? `\n${" ".repeat(column)}` : space}${this.inline(key, 0, false)}:${space}${this.inline(value, startOf(last.key), false)}`,
     );
     return [...splices, [endOf(last), endOf(last), pieces.join("")]];
   }

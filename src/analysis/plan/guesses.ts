@@ -110,6 +110,7 @@ const DIALS: Dial[] = [
   },
   {
     input: "cluster.nodes.startup",
+    always: true,
     read: ({ cluster }) => cluster.nodes?.startupSeconds,
     show: formatDuration,
     times:

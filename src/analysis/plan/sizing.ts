@@ -82,6 +82,8 @@ export class Sizing {
 
   /** The search ends at the very edge, where another seed may fall the other way. */
   private withRoom({ minReplicas, maxReplicas, preScaleAtSeconds }: Size, round: number): Size {
+    if (round === 1 && preScaleAtSeconds)
+      return { minReplicas, maxReplicas, preScaleAtSeconds: preScaleAtSeconds - MINUTE };
     const more = (count: number): number => Math.ceil(count * 1.05);
     // A higher maximum did not settle it, so it is the climb that is too slow.
     const min = minReplicas > this.today.minReplicas || round > 2 ? Math.max(1, more(minReplicas)) : minReplicas;

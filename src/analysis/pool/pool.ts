@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Tinypool } from "tinypool";
 import runTrial, { type Task, type Trial } from "./trial.js";
 
@@ -11,6 +12,8 @@ export class Pool {
   constructor(readonly jobs: number) {}
 
   async run(task: Task): Promise<Trial> {
+    // Without a turn of the event loop, Ctrl-C would wait for the end of all the work.
+    if (this.jobs === 1) await setImmediate();
     const trial: Trial = this.jobs > 1 ? await (await this.start()).run(task) : runTrial(task);
     // A sum of binary fractions is the same in any order of arrival.
     this.runs += Math.ceil(trial.share * 1024) / 1024;

@@ -15,16 +15,22 @@ import type { Figures } from "./trial.js";
 const BACKTEST_ERROR = 0.1;
 
 const isBacktest = ({ key }: Expectation): boolean => /^(backtest\.|observed)/.test(key);
+const isLeftOut = (each: Expectation): boolean => isBacktest(each) || each.baselineFactor !== undefined;
 
 export class Variants {
   /** Only this one keeps its recordings: no other policy is meant to match them. */
   readonly today: Scenario;
+  /** The settings that remove the expectations that no variant is held to. */
+  readonly leftOut: Settings;
 
   constructor(
     private readonly source: ScenarioSource,
     private readonly options: LoadOptions = {},
   ) {
-    const scenario = dropBaselineExpectations(this.load({}).scenario);
+    const whole = this.load({}).scenario;
+    const places = whole.expect.flatMap((each, index) => (isLeftOut(each) ? [index] : []));
+    this.leftOut = Object.fromEntries(places.reverse().map((index) => [`expect[${index}]`, null]));
+    const scenario = dropBaselineExpectations(whole);
     checkFigureKeys(scenario);
     const message = "The expectations on the backtest are left out: only today's policy should match the recording.";
     const notes: Diagnostic[] = scenario.expect.some(isBacktest)
@@ -41,7 +47,7 @@ export class Variants {
   /** Throws an InputError if the settings make no valid scenario. */
   with(set: Settings): Scenario {
     const { scenario } = this.load(set);
-    const expect = scenario.expect.filter((each) => each.baselineFactor === undefined && !isBacktest(each));
+    const expect = scenario.expect.filter((each) => !isLeftOut(each));
     return { ...scenario, expect, observed: {} };
   }
 

@@ -65,7 +65,7 @@ export class Sweep {
     pool: Pool,
     { shard = { index: 1, count: 1 }, earlier = [], onPoint }: SweepOptions = {},
   ): Promise<SavedPoint[]> {
-    const known = new Map(earlier.map((saved) => [saved.fingerprint, saved]));
+    const known = new Map(earlier.filter(({ score }) => score).map((saved) => [saved.fingerprint, saved]));
     // Neighbours cost about the same, so dealing them out in turn gives even shards.
     const mine = allPoints(this.axes).filter((_, place) => place % shard.count === shard.index - 1);
     const done = new Map<SavedPoint["point"], SavedPoint>();

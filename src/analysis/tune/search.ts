@@ -1,6 +1,6 @@
 // Looks for the cheapest acceptable point of a grid without running them all.
 import { RandomStream } from "../../sim/random.js";
-import { maxOf } from "../../sim/statistics.js";
+import { maxOf, mean, sum } from "../../sim/statistics.js";
 import type { Pool } from "../pool/pool.js";
 import { countUp } from "../pool/score.js";
 import type { Trial } from "../pool/trial.js";
@@ -10,10 +10,13 @@ import type { Candidate, Referee } from "./referee.js";
 
 /** Points are tried this many at a time, however many threads there are, so that the answer never depends on them. */
 const ROUND = 8;
-/** A point that costs this much more than the best on the first seed will not be cheaper over all of them. */
-const COST_MARGIN = 1.02;
-/** Closer than this on the first seed, the other seeds may reverse the order. */
-const TIE = 1.004;
+/** Even where the seeds agree, a first seed's cost is trusted no more closely than this. */
+const LEAST_NOISE = 0.005;
+/** The noise that is assumed until enough points have run on all the seeds. */
+const LIKELY_NOISE = 0.015;
+/** A run is stopped once it costs this many times the noise more than the best. */
+const HOPELESS = 2.5;
+const FINALISTS = 4;
 
 export class Search {
   readonly tried = new Map<number, Candidate>();
@@ -31,11 +34,37 @@ export class Search {
     this.misses = new Model(axes);
   }
 
-  /** The cheapest that has passed on all the seeds of the search. Today's policy wins a tie. */
-  get best(): Candidate | undefined {
+  /** Those that have passed on all the seeds of the search, cheapest first. Today's policy wins a tie. */
+  get ranking(): Candidate[] {
     return this.standing()
       .filter(({ trials }) => trials.length >= this.seeds)
-      .sort((a, b) => this.referee.cost(a, this.seeds) - this.referee.cost(b, this.seeds))[0];
+      .sort((a, b) => this.referee.cost(a, this.seeds) - this.referee.cost(b, this.seeds));
+  }
+
+  /** The few that more seeds could show to be the cheapest. Of those that cost the very same, one will do. */
+  get finalists(): Candidate[] {
+    const costs = this.ranking.map((candidate) => this.referee.cost(candidate, this.seeds));
+    const most = costs[0] * Math.exp(1.5 * this.gauge().noise);
+    return this.ranking
+      .filter((_, index) => costs[index] <= most && costs[index] !== costs[index - 1])
+      .slice(0, FINALISTS);
+  }
+
+  /**
+   * What the best would cost on the first seed, with the luck that is usual there, and how far a point's luck strays
+   * from that, as a share. A policy that oscillates can stray by 5%.
+   */
+  gauge(): { bar: number | undefined; noise: number } {
+    const { referee, seeds } = this;
+    const all = [referee.today, ...this.tried.values()].filter(({ trials }) => trials.length >= seeds);
+    const luck = [...new Set(all.map((each) => Math.log(referee.cost(each, 1) / referee.cost(each, seeds)) || 0))];
+    const usual = mean(luck);
+    const squares = sum(luck.map((each) => (each - usual) ** 2));
+    const [best] = this.ranking;
+    return {
+      bar: best && referee.cost(best, seeds) * Math.exp(usual),
+      noise: Math.max(LEAST_NOISE, Math.sqrt((squares + LIKELY_NOISE ** 2) / luck.length)),
+    };
   }
 
   candidateAt(point: number): Candidate {
@@ -74,14 +103,25 @@ export class Search {
 
   /** Tries the most promising points until the pool has done this many runs, or none is left. */
   async explore(untilRuns: number): Promise<void> {
-    await this.promote();
+    await this.promote(0, Infinity);
     while (this.pool.runs < untilRuns) {
-      const { best } = this;
-      const ceiling = best && this.referee.cost(best, 1) * COST_MARGIN;
-      const points = this.choose(ceiling);
+      const { bar, noise } = this.gauge();
+      const ceiling = bar === undefined ? undefined : bar * Math.exp(HOPELESS * noise);
+      const points = this.choose(bar, ceiling, noise);
       if (points.length === 0) return;
       await this.screen(points, ceiling);
     }
+  }
+
+  /** One more round, within this many runs in all. With nothing left that passes, or no limit, as many as it takes. */
+  resume(untilRuns: number): Promise<void> {
+    const once = this.ranking.length > 0 && untilRuns < Infinity;
+    return this.explore(once ? Math.min(untilRuns, this.pool.runs + 1) : untilRuns);
+  }
+
+  /** A second chance for the points that may only have been unlucky on the first seed. */
+  playOff(untilRuns: number): Promise<void> {
+    return this.promote(HOPELESS, untilRuns);
   }
 
   /** Runs a candidate on all the seeds of the search, unless it fails first. */
@@ -109,40 +149,41 @@ export class Search {
       const cost = trials.length > 0 ? this.referee.cost(candidate, 1) : dearerThan?.estimate;
       if (cost) this.model.learnValue(point, Math.log(cost));
       if (trials.length > 0) this.misses.learnValue(point, Math.log1p(missOf(trials[0].outcomes)));
-      this.model.learnVerdict(point, !rejected);
+      if (!dearerThan) this.model.learnVerdict(point, !rejected);
     }
-    await this.promote();
+    await this.promote(0, Infinity);
   }
 
-  /** Gives the other seeds to each point that looks cheaper than the best, cheapest first. */
-  private async promote(): Promise<void> {
+  /** Gives the other seeds to each point that is within so many times the noise of the best, cheapest first. */
+  private async promote(within: number, untilRuns: number): Promise<void> {
     const { referee } = this;
     const waiting = this.standing()
       .filter(({ trials }) => trials.length < this.seeds)
       .sort((a, b) => referee.cost(a, 1) - referee.cost(b, 1));
     for (const candidate of waiting) {
-      const { best } = this;
-      const ratio = best ? referee.cost(candidate, 1) / referee.cost(best, 1) : 0;
-      if (ratio > TIE) return;
+      const { bar = Infinity, noise } = this.gauge();
+      const cost = referee.cost(candidate, 1);
+      if (cost > bar * Math.exp(within * noise) || this.pool.runs >= untilRuns) return;
       // The very same cost means that the setting made no difference.
-      if (ratio !== 1 && !(await this.verify(candidate))) this.regret(candidate);
+      if (this.ranking.some((other) => referee.cost(other, 1) === cost)) continue;
+      if (!(await this.verify(candidate))) this.regret(candidate);
     }
   }
 
-  private choose(ceiling: number | undefined): number[] {
+  private choose(bar: number | undefined, ceiling: number | undefined, noise: number): number[] {
     const { model } = this;
     const open = countUp(model.places.length).filter((point) => {
       const candidate = this.tried.get(point);
       // A point that was too dear comes back if the best has since been rejected.
-      return !candidate || (candidate.dearerThan && candidate.dearerThan.cost * COST_MARGIN < (ceiling ?? Infinity));
+      const dearerThan = candidate?.dearerThan?.cost ?? Infinity;
+      return !candidate || (dearerThan < Infinity && dearerThan * Math.exp(noise) < (ceiling ?? Infinity));
     });
-    const { predict, error } = (ceiling === undefined ? this.misses : model).fit();
+    const { predict, error } = (bar === undefined ? this.misses : model).fit();
     const spread = Math.max(0.01, error / 2);
     const promise = (point: number): number => {
-      if (ceiling === undefined) return Math.exp(-predict(point)) * model.chanceOfPassing(point);
+      if (bar === undefined) return Math.exp(-predict(point)) * model.chanceOfPassing(point);
       // The saving to be expected, as a share: smooth, so that a point which looks a little dearer keeps a chance.
-      const saving =
-        spread * Math.log1p(Math.exp(Math.min(30, (Math.log(ceiling / COST_MARGIN) - predict(point)) / spread)));
+      const saving = spread * Math.log1p(Math.exp(Math.min(30, (Math.log(bar) - predict(point)) / spread)));
       return Math.sqrt(saving) * model.chanceOfPassing(point) ** 1.5;
     };
     const ranked = open

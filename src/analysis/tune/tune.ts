@@ -2,18 +2,19 @@
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { InputRecord } from "../../engine/scenario.js";
 import { VERSION } from "../../engine/version.js";
+import { Problems } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
-import { tidy } from "../../sim/statistics.js";
+import { mean, tidy } from "../../sim/statistics.js";
 import type { Pool } from "../pool/pool.js";
 import { firstOfEachCode, isAboutFleet, type Score, scoreOf, waitKeyOf } from "../pool/score.js";
 import { backtestWarnings, fingerprint, type Variants } from "../pool/variants.js";
 import { type Axis, checkGrid, gridSize } from "../sweep/grid.js";
 import { defaultAxes, todaysValues } from "./axes.js";
+import { Final, homeOf } from "./final.js";
 import { type Nearest, nearestOf } from "./nearest.js";
-import { type Range, safeRanges } from "./range.js";
+import type { Range } from "./range.js";
 import { type Candidate, Referee } from "./referee.js";
 import { Search } from "./search.js";
-import { homeOf, simplest } from "./simplest.js";
 
 export interface TuneOptions {
   /** Default: the target, the minimum, both windows and the scale-down rate. */
@@ -49,14 +50,18 @@ export interface Tuning {
   ranges: Range[];
   nearest: Nearest | null;
   search: { points: number; tried: number; invalid: number; failedFreshSeeds: number; runs: number };
-  /** The first seed of each point that ran to its end. */
-  tried: { settings: Settings; cost: number | null; wait: number | null; rejected: string | null }[];
+  /** Each point that ran to its end, with its means over the seeds that it ran on. */
+  tried: { settings: Settings; seeds: number; cost: number; wait: number; rejected: string | null }[];
   inputs: InputRecord[];
   warnings: Diagnostic[];
 }
 
-/** The whole runs that the search may spend before it confirms. */
-export function searchBudget(points: number, seeds: number): number {
+/** The budget grows by these factors for a second look at near misses, and if fresh seeds reject every finalist. */
+const PLAY_OFF = 1.35;
+const LAST_CHANCE = 2;
+
+/** The whole runs that the search may spend on first looks. */
+function searchBudget(points: number, seeds: number): number {
   return Math.min(400, Math.max(60, 0.1 * points * Math.max(3, seeds)));
 }
 
@@ -71,44 +76,28 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
   const search = new Search(axes, referee, pool, seeds);
   const { today, costKey } = referee;
   const values = todaysValues(scenario);
-  const home = homeOf(axes, values);
   await referee.complete(today, seeds);
   await search.verify(today);
 
   const budget = options.exhaustive ? Infinity : searchBudget(gridSize(axes), seeds);
   const expectedRuns = Math.min(budget, gridSize(axes)) + 2 * allSeeds + 4 * axes.length * seeds;
   pool.onTrial = () => options.onProgress?.(pool.runs / expectedRuns);
-  await search.survey(home);
+  await search.survey(homeOf(axes, values));
   await search.explore(budget);
-  let failedFreshSeeds = 0;
-  let winner: Candidate | undefined;
-  let ranges: Range[] = [];
-  for (let best = search.best; best && !winner; best = search.best) {
-    const plain = await simplest(best, axes, home, search, referee, seeds);
-    await referee.complete(today, allSeeds);
-    await referee.advance(plain, allSeeds, allSeeds, Infinity);
-    if (plain.rejected) {
-      failedFreshSeeds++;
-      search.regret(plain);
-      await search.explore(options.exhaustive || !search.best ? budget * 1.5 : 0);
-      continue;
-    }
-    ranges = plain === today ? [] : await safeRanges(plain, axes, values, search, referee, seeds);
-    // Its neighbours have now been run, and one of them may be better still.
-    if (search.best === best) winner = plain;
-  }
+  await search.playOff(budget * PLAY_OFF);
+  const { winner, ranges, failedFreshSeeds } = await new Final(axes, values, search, referee, seeds, allSeeds).play(
+    budget * LAST_CHANCE,
+  );
 
   const nearest = winner ? null : await nearestOf([...search.tried.values()], referee, seeds, allSeeds);
   const scoreOn = (candidate: Candidate, count: number): Score =>
     scoreOf(referee.scenarioOf(candidate), candidate.trials.slice(0, count));
   const todayScore = scoreOn(today, nearest?.seeds ?? allSeeds);
-  const changes = Object.entries(winner?.settings ?? {})
-    .map(([key, to]) => ({
-      key,
-      from: values[key] ?? scenario.inputs.find((input) => input.key === key)?.value ?? null,
-      to,
-    }))
-    .filter(({ key, to }) => winner && !isNeedless(variants, winner.settings, key, to, values));
+  const changes = Object.entries(needed(variants, winner?.settings ?? {})).map(([key, to]) => ({
+    key,
+    from: values[key] ?? scenario.inputs.find((input) => input.key === key)?.value ?? null,
+    to,
+  }));
   const todayCost = referee.cost(today, allSeeds);
   const waitKey = waitKeyOf(scenario);
   const tried = [...search.tried.values()].sort((a, b) => a.point - b.point);
@@ -141,26 +130,25 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
     },
     tried: tried
       .filter(({ trials }) => trials.length > 0)
-      .map(({ settings, trials: [{ figures }], rejected = null }) => ({
-        settings,
-        cost: figures[costKey],
-        wait: figures[waitKey],
-        rejected,
-      })),
+      .map(({ settings, trials, rejected = null }) => {
+        const [cost, wait] = [costKey, waitKey].map((key) =>
+          tidy(mean(trials.map(({ figures }) => figures[key] ?? 0))),
+        );
+        return { settings, seeds: trials.length, cost, wait, rejected };
+      }),
     inputs: scenario.inputs,
     warnings: [...scenario.warnings, ...backtestWarnings(todayScore.figures), ...warningsOf(variants, winner ?? today)],
   };
 }
 
-/** Whether the scenario is the very same without this setting. */
-function isNeedless(variants: Variants, settings: Settings, key: string, to: unknown, values: Settings): boolean {
-  if (key in values && JSON.stringify(values[key]) !== JSON.stringify(to)) return false;
-  const { [key]: _, ...others } = settings;
-  try {
-    return fingerprint(variants.with(others)) === fingerprint(variants.with(settings));
-  } catch {
-    return false;
-  }
+/** Drops each setting without which the scenario is the very same. One at a time: two may stand in for each other. */
+function needed(variants: Variants, settings: Settings): Settings {
+  const idOf = (set: Settings): string => fingerprint(new Problems().attempt(() => variants.with(set)));
+  const id = idOf(settings);
+  return Object.keys(settings).reduce((kept, key) => {
+    const { [key]: _, ...others } = kept;
+    return idOf(others) === id ? others : kept;
+  }, settings);
 }
 
 function warningsOf(variants: Variants, { settings, trials }: Candidate): Diagnostic[] {

@@ -6,7 +6,7 @@ import { maxOf } from "../../sim/statistics.js";
 import { COLOURS } from "../chart/theme.js";
 import type { Page } from "../report/page.js";
 import { seedsText } from "../sweep/words.js";
-import { namesOf, planVerdict, reachOf, times } from "./verdict.js";
+import { isResized, namesOf, planVerdict, reachOf, times } from "./verdict.js";
 
 const KINDS = ["as stated", "the limit that binds, lifted", "another limit, lifted", "an input off by half"];
 
@@ -44,7 +44,7 @@ export function planTable(plan: Plan): string[][] {
 export function planPage(plan: Plan, replay: string | undefined): Page {
   const { name, holdsAt, binding, load } = plan;
   const { needed } = load ?? {};
-  const passed = load ? load.today.passed : (holdsAt ?? 0) >= 1;
+  const passed = load ? load.today.passed && !isResized(load) : (holdsAt ?? 0) >= 1;
   return {
     command: "plan",
     name,

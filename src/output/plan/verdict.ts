@@ -30,6 +30,12 @@ function failuresOf(verdicts: Verdict[]): string {
   return verdicts.flatMap((verdict) => (verdict.passed ? [] : [describeVerdict(verdict)])).join(" and ");
 }
 
+/** Today's policy can pass the seeds of the search and still need more, having failed a fresh one. */
+export function isResized({ today, needed }: NonNullable<Plan["load"]>): boolean {
+  if (!needed) return false;
+  return needed.minReplicas > today.minReplicas || needed.maxReplicas > today.maxReplicas || needed.alsoLift.length > 0;
+}
+
 export function planVerdict(plan: Plan): string[] {
   const { name, holdsAt, failsAt, failure, load, atBreak } = plan;
   const failed = failuresOf(failure?.expectations ?? []);
@@ -48,11 +54,12 @@ export function planVerdict(plan: Plan): string[] {
       "To size the fleet for a load, add --load 4x.",
     ];
   const { multiple, today, needed } = load;
+  const resized = isResized(load);
   return [
-    `${name}: today's policy ${today.passed ? "survives" : "does not survive"} ${times(multiple)}. It ${edge.replace("fails already; it ", "")}`,
+    `${name}: today's policy ${today.passed ? (resized ? "only sometimes survives" : "survives") : "does not survive"} ${times(multiple)}. It ${edge.replace("fails already; it ", "")}`,
     bindingLine(plan),
     needLine(plan, load),
-    `${needed && !today.passed ? "So sized" : "Today's policy"}, at ${times(multiple)}: ${footingText(needed ?? today)}`,
+    `${resized ? "So sized" : "Today's policy"}, at ${times(multiple)}: ${footingText(needed ?? today)}`,
     guessLine(plan),
   ];
 }

@@ -60,6 +60,12 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
       : { title: timed ? `${waitKey}, seconds` : waitKey }),
   } as const;
   const named = [{ filter: "isValid(datum.name)" }];
+  const labelled = dots.filter(({ name }) => name);
+  const costSpan = maxOf(dots.map(({ cost }) => cost)) + maxOf(dots.map(({ cost }) => -cost));
+  // The names of points that lie close together take different heights.
+  const areNear = (a: Dot, b: Dot): boolean =>
+    Math.abs(a.cost - b.cost) <= costSpan / 5 &&
+    Math.abs(Math.log1p(a.wait) - Math.log1p(b.wait)) <= Math.log1p(longest) / 25;
   const front = dots.some(({ pareto }) => pareto);
   const dashed = {
     field: "line",
@@ -104,20 +110,17 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
       mark: { type: "point", size: 220, color: COLOURS.ink, strokeWidth: 1.5, opacity: 1 },
       encoding: { x, y },
     },
-    // Named points can lie on one another, so their names take different heights.
-    ...dots
-      .filter(({ name }) => name)
-      .map((dot, index) => ({
-        data: { values: [dot] },
-        mark: {
-          type: "text",
-          fontWeight: "bold",
-          align: "left",
-          dx: 10,
-          dy: [-12, -24, 14][index % 3] * (dot.wait === 0 && index === 2 ? -0.5 : 1),
-        },
-        encoding: { x, y, text: { field: "name" } },
-      })),
+    ...labelled.map((dot, index) => ({
+      data: { values: [dot] },
+      mark: {
+        type: "text",
+        fontWeight: "bold",
+        align: "left",
+        dx: 6,
+        dy: -15 - 13 * labelled.slice(0, index).filter((other) => areNear(dot, other)).length,
+      },
+      encoding: { x, y, text: { field: "name" } },
+    })),
   ];
   return {
     title: { text: title, subtitle: stride > 1 ? `${subtitle} One point in ${stride} is drawn.` : subtitle },

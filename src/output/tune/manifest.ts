@@ -1,11 +1,12 @@
 import type { Variants } from "../../analysis/pool/variants.js";
 import { manifestFileText, manifestText } from "../../input/manifest/write.js";
 import type { Settings } from "../../input/scenario/overrides.js";
+import { shareableManifest } from "../report/redact.js";
 
 export interface TunedManifest {
   file: string;
   text: string;
-  /** The autoscalers alone, for a report that may be passed around. */
+  /** The autoscalers alone, with any passwords struck out, for the report. */
   autoscalers: string;
   /** The user's file, if the text is the whole of it. */
   replaces?: string;
@@ -13,13 +14,13 @@ export interface TunedManifest {
 
 export function tunedManifest(variants: Variants, settings: Settings): TunedManifest {
   const { autoscalers: tuned, objects } = variants.load(settings);
-  const autoscalers = tuned.map(({ object }) => manifestText(object)).join("---\n");
+  const autoscalers = tuned.map(({ object }) => shareableManifest(object)).join("---\n");
   const [{ object }] = tuned;
   const original = objects.find(
     ({ kind, name, namespace }) => kind === object.kind && name === object.name && namespace === object.namespace,
   );
   const whole = tuned.length === 1 && original ? manifestFileText(original, object) : undefined;
-  const text = whole ?? autoscalers;
+  const text = whole ?? tuned.map((each) => manifestText(each.object)).join("---\n");
   const replaces = whole === undefined ? undefined : original?.field.place.file;
   return { file: isJson(text) ? "tuned.json" : "tuned.yaml", text, autoscalers, replaces };
 }

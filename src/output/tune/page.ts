@@ -60,7 +60,8 @@ function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[
     ];
   }
   const outside = best.changes.filter(({ key }) => !key.startsWith("hpa.")).map(({ key }) => key);
-  const fell = search.failedFreshSeeds > 0 ? `, which ${search.failedFreshSeeds} cheaper did not` : "";
+  const fell =
+    search.failedFreshSeeds > 0 ? `, which ${plural(search.failedFreshSeeds, "other finalist")} did not` : "";
   return [
     outcome === "keep"
       ? `${name}: keep today's policy; nothing that was tried passes and is cheaper`
@@ -94,7 +95,7 @@ export function rangeTable({ ranges, best }: Tuning): string[][] {
   return [["setting", "today", "tuned", "safe", "costs up to", "not safe"], ...rows];
 }
 
-function chartOf({ name, tried, today, best, nearest, costKey, waitKey, seed }: Tuning): TopLevelSpec {
+function chartOf({ name, tried, today, best, nearest, costKey, waitKey }: Tuning): TopLevelSpec {
   const named = (label: string, score: Score | null): Dot[] =>
     score
       ? [
@@ -109,8 +110,8 @@ function chartOf({ name, tried, today, best, nearest, costKey, waitKey, seed }: 
       : [];
   const dots = tried.map(
     ({ settings, cost, wait, rejected }): Dot => ({
-      cost: cost ?? 0,
-      wait: wait ?? 0,
+      cost,
+      wait,
       label: `${settingsText(settings)}${rejected ? `: ${rejected}` : ""}`,
       passed: !rejected,
     }),
@@ -118,7 +119,7 @@ function chartOf({ name, tried, today, best, nearest, costKey, waitKey, seed }: 
   return scatterSpec({
     ...{ costKey, waitKey },
     title: `${name}: the policies tried`,
-    subtitle: `Seed ${seed}; the ringed points are means over all seeds. Runs that were stopped early are not drawn.`,
+    subtitle: "Most ran on one seed, and may have been lucky there. Runs that were stopped early are not drawn.",
     dots: [
       ...dots,
       ...named("today", today),

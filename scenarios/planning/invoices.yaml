@@ -1,0 +1,29 @@
+description: |
+  A queue worker, rebuilt from three hours of one-minute recordings: the load and the work time are inferred, and
+  the run is held against the recorded replicas. docs/tuning.md and docs/capacity.md start from it.
+  The recordings are synthetic.
+manifests: [invoices-k8s.yaml]
+initialReplicas: 7
+
+load:
+  - infer:
+      visible: { file: invoices-recorded.csv, series: waiting }
+      inFlight: { file: invoices-recorded.csv, series: inFlight }
+      completions: { file: invoices-recorded.csv, series: deleted, unit: count }
+observed:
+  replicas: { file: invoices-recorded.csv, series: replicas }
+
+pods:
+  startup: 45s
+  onSigterm: drain
+queue:
+  visibilityTimeout: 5m
+work:
+  concurrency: 4
+metrics:
+  invoices-backlog: { measure: backlog, via: prometheus }
+
+expect:
+  - wait.p99 <= 30s
+  - backtest.replicas.podHoursError <= 10%
+  - backtest.replicas.podHoursError >= -10%

@@ -1,0 +1,23 @@
+import { Pool } from "../../src/analysis/pool/pool.js";
+import { Variants } from "../../src/analysis/pool/variants.js";
+import { ScenarioSource } from "../../src/input/scenario/source.js";
+import { averageValue, hpa } from "../support/index.js";
+
+/** Two pods' worth of even work, so that every figure can be worked out by hand. */
+export function steady(spec = {}, more = {}) {
+  return {
+    name: "app",
+    manifests: [hpa({ metrics: [averageValue(1)], ...spec })],
+    duration: "20m",
+    arrivals: "even",
+    load: 0.2,
+    work: { time: "10s" },
+    queue: { visibilityTimeout: "none" },
+    metrics: { depth: { measure: "backlog" } },
+    expect: ["wait.max <= 60s"],
+    ...more,
+  };
+}
+
+export const variantsOf = (scenario, set = {}) => new Variants(ScenarioSource.fromData(scenario, "scenario"), { set });
+export const inline = () => new Pool(1);
