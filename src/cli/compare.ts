@@ -90,13 +90,13 @@ async function compare(path: string, flags: Flags): Promise<void> {
   );
   problems.throwIfErrors();
   const [{ scenario: first }] = policies;
-  const trafficOf = ({ traffic, durationSeconds, seed }: Scenario): string =>
-    JSON.stringify([traffic?.load, traffic?.arrivals, durationSeconds, seed]);
+  const trafficOf = ({ traffic, durationSeconds, seed, expect }: Scenario): string =>
+    JSON.stringify([traffic?.load, traffic?.arrivals, durationSeconds, seed, expect.length]);
   const other = policies.find(({ scenario }) => trafficOf(scenario) !== trafficOf(first));
   if (other)
     throw inputError(
       "usage",
-      `${other.label} has other traffic than ${policies[0].label}, so they cannot be paired.`,
+      `${other.label} has other traffic or expectations than ${policies[0].label}, so they cannot be paired.`,
       "Use `sweep --vary` to vary the load, or state one `duration`.",
     );
 

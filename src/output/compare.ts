@@ -84,11 +84,10 @@ export function comparisonVerdict(comparison: Comparison): string[] {
     );
     return `${label} against ${policies[0].label}: ${moves.join(", ") || "no clear difference"}.`;
   });
-  const failures = policies.flatMap(({ label, study }) =>
-    study.checks
-      .filter(({ passed }) => !passed)
-      .map((check) => `${label} fails ${check.outcome.expectation.text}: ${describeCheck(check, seeds)}.`),
-  );
+  const failures = policies.flatMap(({ label, study }) => {
+    const failed = study.checks.filter(({ passed }) => !passed).map(({ outcome }) => outcome.expectation.text);
+    return failed.length > 0 ? [`${label} fails: ${failed.join("; ")}.`] : [];
+  });
   const chance =
     seeds > 1 ? `${plural(seeds, "seed")}; ± is the 95% interval of the paired difference` : "1 seed, so no intervals";
   const method = `${name}: ${mode === "replay" ? "replay, which knows no waiting times," : "closed loop"} of ${formatDuration(durationSeconds)}, the same traffic for each policy, ${chance}.`;
@@ -134,9 +133,15 @@ export async function comparisonPage(comparison: Comparison): Promise<Page> {
   const changed = [...new Set(inputsOf.flatMap((inputs) => [...inputs.keys()]))].filter(
     (key) => key !== "manifests" && inputsOf.some((inputs) => inputs.get(key) !== inputsOf[0].get(key)),
   );
-  const spec = compareChart(
-    policies.map(({ label, study }) => ({ label, scenario: study.scenario, result: study.result })),
-  );
+  const runs = policies.map(({ label, study }) => ({ label, scenario: study.scenario, result: study.result }));
+  const checks = policies[0].study.checks.map(({ outcome }, index) => [
+    outcome.expectation.text,
+    ...policies.map(
+      ({ study }) =>
+        `${study.checks[index].passed ? "pass" : "FAIL"}: ${describeCheck(study.checks[index], summary.seeds)}`,
+    ),
+  ]);
+  const detail = policies.map(({ label }) => label).join(" → ");
   return {
     command: "compare",
     name: summary.name,
@@ -144,10 +149,17 @@ export async function comparisonPage(comparison: Comparison): Promise<Page> {
     verdict: comparisonVerdict(comparison),
     figures: pick(comparison, HEADLINE)
       .filter(({ values }) => values.some(Boolean))
-      .map(({ key, values }) => ({ label: key, value: values.map((value) => formatFigure(key, value)).join(" → ") })),
+      .map(({ key, values }) => ({
+        label: key,
+        value: values.map((value) => formatFigure(key, value)).join(" → "),
+        detail,
+      })),
     sections: [
-      { title: "Over time", text: [`Seed ${summary.seed}.`], chart: { file: "chart", spec } },
+      { title: "Over time", text: [`Seed ${summary.seed}.`], chart: { file: "chart", spec: compareChart(runs) }, runs },
       { title: "Paired differences", table: comparisonTable(comparison) },
+      ...(checks.length > 0
+        ? [{ title: "Expectations", table: [["expectation", ...policies.map(({ label }) => label)], ...checks] }]
+        : []),
       {
         title: "What differs in the inputs",
         table: [

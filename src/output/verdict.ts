@@ -9,6 +9,10 @@ export function headlineOf({ name, mode, durationSeconds, seed, seeds }: Summary
   return `${name}: ${mode === "replay" ? "replay" : "closed loop"} of ${formatDuration(durationSeconds)}, ${chance}`;
 }
 
+function rangeOf({ min, max }: Summary["replicas"]): string {
+  return min === max ? `always ${formatNumber(min)}` : `${formatNumber(min)} to ${formatNumber(max)}`;
+}
+
 /** Each is a label and a line of plain text. */
 export function verdictOf(summary: Summary): [string, string][] {
   const { replicas, pods, work, wait, latency, nodes, cost, peak, backtest, durationSeconds } = summary;
@@ -27,7 +31,7 @@ export function verdictOf(summary: Summary): [string, string][] {
     [
       "replicas",
       list(
-        `${formatNumber(replicas.min)} to ${formatNumber(replicas.max)}`,
+        rangeOf(replicas),
         `mean ${figure("replicas.mean", replicas.mean)}`,
         plural(replicas.changes, "change"),
         atMax,
@@ -89,7 +93,7 @@ export function verdictOf(summary: Summary): [string, string][] {
     lines.push([
       name,
       list(
-        `${formatNumber(own.replicas.min)} to ${formatNumber(own.replicas.max)} replicas`,
+        `${rangeOf(own.replicas)} replicas`,
         `${formatNumber(own.pods.hours)} pod-hours`,
         count(own.pods.killed, "killed"),
       ),
