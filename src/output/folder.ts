@@ -36,6 +36,7 @@ export function writeFolder(
   files: Record<string, Contents>,
   isOutdated = (_name: string): boolean => false,
 ): void {
+  const holdOn = (): void => {};
   let staging: string | undefined;
   try {
     mkdirSync(folder, { recursive: true });
@@ -43,15 +44,14 @@ export function writeFolder(
     staging = mkdtempSync(join(folder, `.partial-${process.pid}-`));
     for (const [name, contents] of Object.entries(files)) writeContents(join(staging, name), contents);
     const outdated = readdirSync(folder).filter((name) => !(name in files) && isOutdated(name));
-    // With a listener, Ctrl-C waits for the event loop, and so cannot fall between two renames.
-    const interrupted = (): never => process.exit(130);
-    process.once("SIGINT", interrupted);
-    setImmediate(() => process.off("SIGINT", interrupted));
+    // With a listener, Ctrl-C cannot end the process between two renames.
+    process.on("SIGINT", holdOn);
     for (const name of Object.keys(files)) renameSync(join(staging, name), join(folder, name));
     for (const name of outdated) rmSync(join(folder, name), { force: true });
   } catch (error) {
     throw writeError(folder, error);
   } finally {
+    process.off("SIGINT", holdOn);
     if (staging) rmSync(staging, { recursive: true, force: true });
   }
 }

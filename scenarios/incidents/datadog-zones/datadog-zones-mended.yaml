@@ -4,6 +4,7 @@ description: |
 manifests: [zones.yaml]
 targets: [gateway-a, gateway-b, gateway-c]
 duration: 15m
+lint: { ignore: [datadog-duplicate-query] } # The manifests cannot show the agent's version.
 metrics:
   nginx.net.request_per_s:
     replay: [{ constant: 0.115 }]

@@ -50,13 +50,13 @@ export class Context {
 
   /** Lists a value that the scenario, or a flag, states. */
   recordStated(field: Field, key = formatPath(field.path)): void {
-    const { file, excerpt = "" } = field.place;
+    const { file } = field.place;
     const shown = typeof field.value === "object" ? JSON.stringify(field.value) : String(field.value);
     this.record(
       key,
       shown.length > 300 ? `${shown.slice(0, 300)}...` : shown,
       file.startsWith("--") ? "flag" : "scenario",
-      /#.*\bguess\b/i.test(excerpt),
+      isMarkedGuess(field),
     );
   }
 
@@ -87,4 +87,9 @@ export interface Choice<T> {
   guess?: boolean;
   key?: string;
   show?: (value: NonNullable<T>) => string;
+}
+
+/** Whether a comment on the key's own line calls it a guess. */
+export function isMarkedGuess(field: Field): boolean {
+  return field.present && /#.*\bguess\b/i.test(field.place.excerpt ?? "");
 }

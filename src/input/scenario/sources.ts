@@ -10,7 +10,7 @@ import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { DIRECT_TRIGGERS, TRIGGER_TYPES } from "../manifest/triggers.js";
 import type { Clock } from "./clock.js";
-import type { Context } from "./context.js";
+import { type Context, isMarkedGuess } from "./context.js";
 import { cronShape } from "./cron.js";
 import { buildPipeline, describePipeline, impliedPipeline, type Truth } from "./pipelines.js";
 import type { MetricData, PipelineData, ScenarioData } from "./schema.js";
@@ -154,7 +154,12 @@ export class Sources {
     }
     const measure = data.measure ?? trigger?.measure;
     if (closed && measure) {
-      context.record(`${key}.measure`, measure, data.measure ? "scenario" : "manifest");
+      context.record(
+        `${key}.measure`,
+        measure,
+        data.measure ? "scenario" : "manifest",
+        isMarkedGuess(field.get("measure")),
+      );
       if (data.scale !== undefined) context.recordStated(field.get("scale"), `${key}.scale`);
       return { kind: "measure", name, measure, scale: data.scale ?? 1, pipeline: pipeline(measure) };
     }
@@ -266,7 +271,7 @@ export class Sources {
       `${key}.via`,
       describePipeline(preset, settings),
       stated ? "scenario" : fromManifest ? "manifest" : "default",
-      guess,
+      guess || [field.get("via"), field.get("via", "delay")].some(isMarkedGuess),
     );
     if (replayed && stated === undefined && settings.delaySeconds > 0) {
       problems.note(
