@@ -4,6 +4,7 @@ import { study } from "../../src/analysis/study.js";
 import { backtestOf, elasticityOf } from "../../src/engine/fit.js";
 import { loadScenario } from "../../src/index.js";
 import { averageValue, deployment, folderWith, hpa, refusal, run, utilization } from "../support/index.js";
+import { steady, variantsOf } from "./support.js";
 
 const START = Date.UTC(2026, 2, 2, 9);
 const MINUTES = 120;
@@ -132,6 +133,12 @@ describe("an inferred load", () => {
     expect(rates).toEqual([2, 5]);
     expect(said).toMatch(/50% of the time the pods were saturated.*lower bound/);
     expect(said).toMatch(/starts on 4 replicas, and the run on 1/);
+  });
+
+  test("that misses its recording is not tuned on in silence", () => {
+    const figures = { "backtest.replicas.podHoursError": -0.2, "backtest.replicas.peakError": 0 };
+    expect(variantsOf(steady()).backtestWarnings(figures)[0].message).toMatch(/by -20% in pod-hours/);
+    expect(variantsOf(steady(), { "hpa.target": 2 }).backtestWarnings(figures)).toEqual([]);
   });
 
   test("never invents a throughput", () => {

@@ -5,6 +5,7 @@ import runTrial from "../../src/analysis/pool/trial.js";
 import { readAxes } from "../../src/analysis/sweep/grid.js";
 import { defaultAxes } from "../../src/analysis/tune/axes.js";
 import { tune } from "../../src/analysis/tune/tune.js";
+import { tunePage } from "../../src/output/tune/page.js";
 import { averageValue, cli, folderWith, hpa } from "../support/index.js";
 import { inline, steady, variantsOf } from "./support.js";
 
@@ -21,6 +22,11 @@ describe("tune", () => {
     expect(best.saving).toBeCloseTo(3 / 8, 4);
     expect(ranges[0].safe.map(({ value }) => value)).toEqual([5, 6, 7]);
     expect(ranges[0].unsafe.map(({ value }) => value)).toEqual([4]);
+  });
+
+  test("says when the winner has no room on either side", async () => {
+    const tuning = await tuned(byMinimum, ["hpa.minReplicas=4..6"], { "expect[1]": "replicas.max <= 5" });
+    expect(tunePage(tuning, undefined, "").verdict.join(" ")).toMatch(/A knife edge: .* its minReplicas fail/);
   });
 
   test("changes nothing that makes no difference, and keeps today's policy if it is the cheapest", async () => {

@@ -11,11 +11,13 @@ export interface Footing extends Score {
   peak: { pods: number | null; vcpu: number | null; memoryGiB: number | null; nodes: number | null; waiting: number };
   /** From the deepest queue until 95% of it is gone, on the slowest seed. Null if the run ends first. */
   drainSeconds: number | null;
-  /** From a pre-scale until the load is half way to its peak, on the earliest seed. */
+  /** From a pre-scale until the load outgrows the pods that were ready before it, on the earliest seed. */
   leadSeconds: number | null;
 }
 
 const DRAINED = 0.05;
+/** One sync's arrivals can be high by chance, and a lead that came out too short would be the worse mistake. */
+const SUSTAINED_SYNCS = 4;
 
 export async function footingOf(
   pool: Pool,
@@ -23,7 +25,7 @@ export async function footingOf(
   seeds: number[],
   preScaleAtSeconds: number | null = null,
 ): Promise<Footing> {
-  const trials = await trialsOf(pool, scenario, seeds, ["seconds", "visible", "demand"]);
+  const trials = await trialsOf(pool, scenario, seeds, ["seconds", "visible", "demand", "ready"]);
   const highest = (key: string): number | null => maxOf(trials.map(({ figures }) => figures[key] ?? 0)) || null;
   const drain = maxOf(trials.map(drainOf));
   const lead =
@@ -49,9 +51,10 @@ function drainOf({ columns: { seconds, visible } }: Trial): number {
   return drained < 0 ? Infinity : seconds[drained] - seconds[deepest];
 }
 
-function leadOf({ columns: { seconds, demand } }: Trial, fromSeconds: number): number {
-  const from = Math.max(0, countUpTo(seconds, fromSeconds) - 1);
-  const after = demand.subarray(from);
-  const halfWay = (after[0] + maxOf(after)) / 2;
-  return Math.max(0, seconds[from + after.findIndex((pods) => pods >= halfWay)] - fromSeconds);
+function leadOf({ columns: { seconds, demand, ready } }: Trial, fromSeconds: number): number {
+  const before = Math.max(0, countUpTo(seconds, fromSeconds) - 2);
+  const outgrown = seconds.findIndex(
+    (at, row) => at >= fromSeconds && demand.subarray(row, row + SUSTAINED_SYNCS).every((pods) => pods > ready[before]),
+  );
+  return outgrown < 0 ? Infinity : seconds[outgrown] - fromSeconds;
 }

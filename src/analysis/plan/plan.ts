@@ -6,7 +6,7 @@ import { VERSION } from "../../engine/version.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { Pool } from "../pool/pool.js";
 import { countUp, firstOfEachCode, isAboutFleet, scoreOf, trialsOf, type Verdict } from "../pool/score.js";
-import { backtestWarnings, type Variants } from "../pool/variants.js";
+import type { Variants } from "../pool/variants.js";
 import { type Footing, footingOf } from "./event.js";
 import { guessesOf, untriedGuesses } from "./guesses.js";
 import { fewestToLift, LIFTS, type Limit, lifting, limitsOf } from "./limits.js";
@@ -116,7 +116,7 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
     inputs: today.inputs,
     warnings: [
       ...today.warnings,
-      ...backtestWarnings(scoreOf(today, todays).figures),
+      ...variants.backtestWarnings(scoreOf(today, todays).figures),
       ...firstOfEachCode([...todays, ...(failed ?? [])].flatMap(({ warnings }) => warnings)),
     ],
   };

@@ -79,6 +79,18 @@ export class Variants {
     return effects;
   }
 
+  /** A warning if today's policy does not reproduce its own recording. */
+  backtestWarnings(figures: Figures): Diagnostic[] {
+    const { set = {}, manifests = [] } = this.options;
+    // The recording was not made under a policy or a load that the command line has changed.
+    if (manifests.length > 0 || Object.keys(set).some((key) => /^(hpa\.|loadScale)/.test(key))) return [];
+    const [hours, peak] = ["podHoursError", "peakError"].map((key) => figures[`backtest.replicas.${key}`] ?? 0);
+    if (Math.max(Math.abs(hours), Math.abs(peak)) <= BACKTEST_ERROR) return [];
+    const message = `Today's policy misses the recorded replicas by ${formatShare(hours)} in pod-hours and ${formatShare(peak)} at the peak. Every figure here may be as far off.`;
+    const hint = "Look at the chart of `hpa-sim run`, and mend the inputs that are marked as guesses.";
+    return [{ severity: "warning", code: "poor-backtest", message, hint }];
+  }
+
   /** For the commands whose whole answer is what `expect` says of waiting. */
   requireClosedLoop(command: string, why: string): void {
     if (!this.today.traffic)
@@ -122,13 +134,4 @@ export function fingerprint(scenario: Scenario | undefined, ...more: unknown[]):
     .update(JSON.stringify([VERSION, essence, more]))
     .digest("hex")
     .slice(0, 32);
-}
-
-/** A warning if today's policy does not reproduce its own recording. */
-export function backtestWarnings(figures: Figures): Diagnostic[] {
-  const [hours, peak] = ["podHoursError", "peakError"].map((key) => figures[`backtest.replicas.${key}`] ?? 0);
-  if (Math.max(Math.abs(hours), Math.abs(peak)) <= BACKTEST_ERROR) return [];
-  const message = `Today's policy misses the recorded replicas by ${formatShare(hours)} in pod-hours and ${formatShare(peak)} at the peak. Every figure here may be as far off.`;
-  const hint = "Look at the chart of `hpa-sim run`, and mend the inputs that are marked as guesses.";
-  return [{ severity: "warning", code: "poor-backtest", message, hint }];
 }

@@ -7,7 +7,7 @@ import { maxOf } from "../../sim/statistics.js";
 import { leastFrom } from "../pool/bisect.js";
 import type { Pool } from "../pool/pool.js";
 import { countUp, firstOfEachCode, isAboutFleet, type Score, scoreOf, trialsOf, waitKeyOf } from "../pool/score.js";
-import { backtestWarnings, fingerprint, type Variants, withFixedFleet } from "../pool/variants.js";
+import { fingerprint, type Variants, withFixedFleet } from "../pool/variants.js";
 import { costKeyOf } from "../pool/watch.js";
 import { type Axis, checkGrid, settingsAt } from "./grid.js";
 import { allPoints, FORMAT, FORMAT_VERSION, type Header, type SavedPoint } from "./saved.js";
@@ -110,7 +110,7 @@ export class Sweep {
 
   private async runToday(pool: Pool): Promise<Outcome> {
     const { score, warnings } = await this.weigh(pool, this.variants.today);
-    return { score, warnings: [...warnings, ...backtestWarnings(score.figures)] };
+    return { score, warnings: [...warnings, ...this.variants.backtestWarnings(score.figures)] };
   }
 
   /** The smallest fixed fleet that gives the service expected. With none expected, or none that does, today's peak. */

@@ -12,6 +12,8 @@ export interface Range {
   safe: { value: unknown; extraCost: number }[];
   /** The values just outside those that were seen to fail. Where there is none, the range may go on. */
   unsafe: { value: unknown; why: string }[];
+  /** The values on both sides fail, so this one may pass only by luck. */
+  knifeEdge: boolean;
 }
 
 const REACH = 2;
@@ -45,6 +47,7 @@ export function safeRanges(
       value: valueAt(centre),
       safe: [...below.safe.reverse(), { value: valueAt(centre), extraCost: 0 }, ...above.safe],
       unsafe: [...below.unsafe, ...above.unsafe],
+      knifeEdge: [below, above].every(({ safe, unsafe }) => safe.length === 0 && unsafe.length > 0),
     };
   };
   return Promise.all(placesOf(axes, winner.point).map(rangeOf));

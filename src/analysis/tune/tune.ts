@@ -7,7 +7,7 @@ import type { Settings } from "../../input/scenario/overrides.js";
 import { mean, tidy } from "../../sim/statistics.js";
 import type { Pool } from "../pool/pool.js";
 import { firstOfEachCode, isAboutFleet, type Score, scoreOf, waitKeyOf } from "../pool/score.js";
-import { backtestWarnings, fingerprint, type Variants } from "../pool/variants.js";
+import { fingerprint, type Variants } from "../pool/variants.js";
 import { type Axis, checkGrid, gridSize } from "../sweep/grid.js";
 import { defaultAxes, todaysValues } from "./axes.js";
 import { Final, homeOf } from "./final.js";
@@ -137,7 +137,11 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
         return { settings, seeds: trials.length, cost, wait, rejected };
       }),
     inputs: scenario.inputs,
-    warnings: [...scenario.warnings, ...backtestWarnings(todayScore.figures), ...warningsOf(variants, winner ?? today)],
+    warnings: [
+      ...scenario.warnings,
+      ...variants.backtestWarnings(todayScore.figures),
+      ...warningsOf(variants, winner ?? today),
+    ],
   };
 }
 

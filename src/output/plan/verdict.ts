@@ -81,7 +81,7 @@ function needLine({ start }: Plan, { multiple, today, needed }: NonNullable<Plan
   const count = (key: string, value: number, now: number): string =>
     `${key} ${value} (${value === now ? "as today" : `today ${now}`})`;
   const clock = start && at !== null ? ` (${formatInstant(Date.parse(start) / 1000 + at)})` : "";
-  const lead = leadSeconds ? `, ${formatDuration(leadSeconds)} before the load is half way up` : "";
+  const lead = leadSeconds ? `, ${formatDuration(leadSeconds)} before the load outgrows the fleet` : "";
   const when =
     minReplicas === today.minReplicas
       ? "; no pre-scaling"

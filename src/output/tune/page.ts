@@ -59,6 +59,7 @@ function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[
         : "`hpa-sim plan` shows which limit stands in the way.",
     ];
   }
+  const edges = tuning.ranges.filter(({ knifeEdge }) => knifeEdge).map(({ key }) => shortKey(key));
   const outside = best.changes.filter(({ key }) => !key.startsWith("hpa.")).map(({ key }) => key);
   const fell =
     search.failedFreshSeeds > 0 ? `, which ${plural(search.failedFreshSeeds, "other finalist")} did not` : "";
@@ -71,6 +72,11 @@ function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[
       : [`Tuned: ${figuresText(best.figures, tuning)}, with ${settingsText(best.settings)}.`]),
     todayLine,
     `${searched} It also holds on ${freshSeeds} fresh seeds${fell}.`,
+    ...(edges.length > 0
+      ? [
+          `A knife edge: the values on both sides of its ${edges.join(" and ")} fail, so it may pass by luck. Tune again with more --seeds before you ship it.`,
+        ]
+      : []),
     manifest?.replaces
       ? `${manifest.file} is ${manifest.replaces} with ${outcome === "keep" ? "nothing" : "only those values"} changed.`
       : `${manifest?.file} holds the autoscaler alone.`,
@@ -78,7 +84,7 @@ function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[
   ];
 }
 
-export function rangeTable({ ranges, best }: Tuning): string[][] {
+export function rangeTable({ ranges, best, seeds }: Tuning): string[][] {
   const rows = ranges.map(({ key, value, safe, unsafe }) => {
     const change = best?.changes.find((each) => each.key === key);
     const shown = safe.map((each) => shortValue(each.value));
@@ -92,7 +98,7 @@ export function rangeTable({ ranges, best }: Tuning): string[][] {
       unsafe.map((each) => `${shortValue(each.value)} ${each.why}`).join("; "),
     ];
   });
-  return [["setting", "today", "tuned", "safe", "costs up to", "not safe"], ...rows];
+  return [["setting", "today", "tuned", `safe on ${plural(seeds, "seed")}`, "costs up to", "not safe"], ...rows];
 }
 
 function chartOf({ name, tried, today, best, nearest, costKey, waitKey }: Tuning): TopLevelSpec {
