@@ -24,7 +24,7 @@ export async function benchWorkers() {
   const out = mkdtempSync(join(tmpdir(), "hpa-sim-bench-"));
   const sweep = (jobs) => {
     const args = ["sweep", here("reference.yaml"), "--vary", "hpa.target=6..13", "--vary", "hpa.minReplicas=2,5,10,15"];
-    const flags = ["--set", "duration=12h", "--seeds", "1", "--jobs", String(jobs), "--fresh", "--outputs", "summary"];
+    const flags = ["--seeds", "1", "--jobs", String(jobs), "--fresh", "--outputs", "summary"];
     const started = performance.now();
     execFileSync(process.execPath, [here("../dist/cli/bin.js"), ...args, ...flags, "--out", out], { stdio: "pipe" });
     const seconds = (performance.now() - started) / 1000;
