@@ -26,7 +26,9 @@ export async function benchWorkers() {
     const args = ["sweep", here("reference.yaml"), "--vary", "hpa.target=6..13", "--vary", "hpa.minReplicas=2,5,10,15"];
     const flags = ["--set", "duration=6h", "--seeds", "1", "--jobs", String(jobs), "--fresh", "--outputs", "summary"];
     const started = performance.now();
-    execFileSync(process.execPath, [here("../dist/cli/bin.js"), ...args, ...flags, "--out", out], { stdio: "pipe" });
+    execFileSync(process.execPath, [here("../dist/bin/hpa-sim.js"), ...args, ...flags, "--out", out], {
+      stdio: "pipe",
+    });
     const seconds = (performance.now() - started) / 1000;
     const hash = createHash("sha256").update(readFileSync(join(out, "reference/sweep.csv")));
     return { jobs, seconds, hash: hash.digest("hex").slice(0, 12) };

@@ -7,17 +7,6 @@ import { build } from "esbuild";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = join(root, "dist/browser");
 
-/** A module may import Node's own for a function that the page never calls. Such an import is dropped. */
-const withoutNode = {
-  name: "without-node",
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /^node:/ }, ({ path }) =>
-      path === "node:util"
-        ? { path: join(root, "src/output/report/browser/node-util.ts") }
-        : { external: true, sideEffects: false },
-    ),
-};
-
 const { outputFiles } = await build({
   absWorkingDir: root,
   entryPoints: ["page", "timeline", "worker"].map((name) => `src/output/report/browser/${name}.ts`),
@@ -31,14 +20,11 @@ const { outputFiles } = await build({
   banner: {
     js: "/* May hold Vega, Vega-Lite (BSD-3-Clause), D3, yaml (ISC), fflate, seedrandom, jsep and fastest-levenshtein (MIT). */",
   },
-  plugins: [withoutNode],
   write: false,
 });
 
 mkdirSync(outdir, { recursive: true });
 for (const { path, text } of outputFiles) {
-  const needed = /"node:[\w/]+"/.exec(text);
-  if (needed) throw new Error(`${path} uses ${needed[0]}, which a browser does not have.`);
   // Either would end or derail the <script> element that holds the bundle.
   if (/<\/script|<script/i.test(text)) throw new Error(`${path} cannot be put inside a page.`);
   // A run that reads the bundle during a build must not find half of it.

@@ -19,6 +19,13 @@ export interface Cause {
 const LOOK_BACK_SECONDS = 600;
 const LOSS = /(interrupted|killed|wastedSeconds|redelivered|deadLettered|cutOff|stoppedPod)$/;
 
+const FAILURES: Record<string, string> = {
+  refused: "Requests were refused: they found no ready pod, or a full queue in it.",
+  stoppedPod: "Requests were routed to pods that had stopped.",
+  timedOut: "Requests outlasted service.timeout, by waiting or by their own work time.",
+  cutOff: "Requests were cut off by their pod's end.",
+};
+
 /** For a summary's figure, the column whose peak shows where it went wrong. */
 const PEAK_COLUMNS: [RegExp, string][] = [
   [/^(wait|latency)\.|expired$/, "visible"],
@@ -31,8 +38,11 @@ const PEAK_COLUMNS: [RegExp, string][] = [
 export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): Cause {
   const { key, operator } = outcome.expectation;
   const named = result.targets.find(({ name }) => name === outcome.target || key.startsWith(`targets.${name}.`));
-  const lost = LOSS.test(key) || (key === "work.failed" && (result.summary.work?.failedBy.cutOff ?? 0) > 0);
-  const loss = lost && firstLoss(named ? [named] : result.targets, key, outcome.seconds ?? Infinity, scenario, result);
+  const failure = /^(work\.)?failed(By\.|$)/.test(key) ? mainFailure(key, result) : undefined;
+  const lossKey = key === "work.failed" && failure ? failure : key;
+  const loss =
+    LOSS.test(lossKey) &&
+    firstLoss(named ? [named] : result.targets, lossKey, outcome.seconds ?? Infinity, scenario, result);
   if (loss) return loss;
   const target = named ?? result.targets[0];
   const row =
@@ -44,6 +54,7 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
     aboutCount && (operator.startsWith("<") || (operator === "==" && (outcome.actual ?? 0) > outcome.bound));
   const decision = tooMany ? target.decisions[row] : restraint(target.decisions, row);
   const facts = [
+    failure && FAILURES[failure],
     ...marksBefore(result, target.name, seconds),
     !tooMany && pending[row] > 0 && `${plural(pending[row], "pod")} still pending.`,
     !tooMany && starting[row] > 0 && `${plural(starting[row], "pod")} not ready yet.`,
@@ -53,6 +64,12 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
     `At ${formatDuration(decision.seconds)}: ${sentenceOf(decision)}`,
   ];
   return { seconds, target: target.name, text: facts.filter(Boolean).join(" ") };
+}
+
+/** The cause that the key names, or else the one that failed the most requests. */
+function mainFailure(key: string, { summary }: Result): string | undefined {
+  const counts = Object.entries(summary.work?.failedBy ?? {}).filter(([, count]) => count > 0);
+  return (counts.find(([cause]) => key.endsWith(cause)) ?? counts.sort(([, a], [, b]) => b - a)[0])?.[0];
 }
 
 function rowOfFigure(key: string, { timeline, decisions }: TargetResult): number {

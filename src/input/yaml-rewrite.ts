@@ -1,5 +1,4 @@
 // Edits a YAML or JSON document in its own text, so that a diff shows the changed values and nothing else.
-import { isDeepStrictEqual } from "node:util";
 import {
   type Document,
   isCollection,
@@ -12,7 +11,7 @@ import {
   stringify,
   type YAMLMap,
 } from "yaml";
-import { type Edit, Field, isRecord } from "./field.js";
+import { type Edit, Field, isRecord, isSameData } from "./field.js";
 
 type Splice = [from: number, to: number, text: string];
 
@@ -38,7 +37,7 @@ export function rewritten(text: string, edits: Edit[]): string {
 
 function readsAs(document: Document, data: unknown): boolean {
   try {
-    return isDeepStrictEqual(JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 }))), data);
+    return isSameData(JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 }))), data);
   } catch {
     return false;
   }
@@ -60,7 +59,7 @@ class Splicer {
   }
 
   changes(node: unknown, before: unknown, after: unknown): Splice[] {
-    if (isDeepStrictEqual(before, after) || !isNode(node) || !node.range) return [];
+    if (isSameData(before, after) || !isNode(node) || !node.range) return [];
     if (isMap(node) && isRecord(before) && isRecord(after)) {
       const kept = Object.keys(before).every((key) => key in after);
       if (node.items.length > 0 && (kept || !node.flow)) return this.inMap(node, before, after);
@@ -91,9 +90,7 @@ class Splicer {
     });
     // A key that a merge brings in is overridden by one of the mapping's own.
     const own = map.items.map(({ key }) => nameOf(key));
-    const added = Object.entries(after).filter(
-      ([key, value]) => !own.includes(key) && !isDeepStrictEqual(before[key], value),
-    );
+    const added = Object.entries(after).filter(([key, value]) => !own.includes(key) && !isSameData(before[key], value));
     if (added.length === 0) return splices;
     const last = map.items[map.items.length - 1];
     const column = this.columnOf(startOf(last.key));

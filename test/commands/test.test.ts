@@ -112,6 +112,12 @@ describe("a harmful edit fails with the right cause", () => {
     expect(checks({ ...closed, manifests })[1].message).toMatch(/\(scale-down\) and got SIGKILL 5s later.*Scaled down/);
   });
 
+  test("a service's failures are put down to their main cause", () => {
+    const served = (service) => checks({ ...closed, queue: undefined, service }, ["work.failed == 0"])[0].message;
+    expect(served({ timeout: "30s" })).toContain("outlasted service.timeout");
+    expect(served({ timeout: "none", routingLag: "5m" })).toMatch(/\(scale-down\) and stopped taking work at SIGTERM/);
+  });
+
   test("a sidecar with no request", () => {
     const onCpu = (...sidecars) => ({
       ...closed,

@@ -8,7 +8,7 @@ import { stringify } from "yaml";
 import { InputError, loadScenario, simulate } from "../../src/index.js";
 
 export const ROOT = join(import.meta.dirname, "../..");
-export const BIN = join(ROOT, "dist/cli/bin.js");
+export const BIN = join(ROOT, "dist/bin/hpa-sim.js");
 
 /** A folder for one test, holding these files. An object is written as YAML. */
 export function folderWith(files = {}) {

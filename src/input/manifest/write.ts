@@ -1,8 +1,5 @@
 import { stringify } from "yaml";
-import { Problems } from "../diagnostics.js";
-import { readTextFile } from "../files.js";
-import { readYaml } from "../yaml.js";
-import { type KubeObject, objectsIn } from "./objects.js";
+import type { KubeObject } from "./objects.js";
 
 /** An object as YAML, with any edits made to it. One that is a document of its own keeps its comments and layout. */
 export function manifestText({ field }: KubeObject): string {
@@ -10,25 +7,4 @@ export function manifestText({ field }: KubeObject): string {
   return own === undefined
     ? stringify(field.value, { lineWidth: 0, aliasDuplicateObjects: false })
     : `${own.replace(/^\s*---[ \t]*\n/, "").trimEnd()}\n`;
-}
-
-/**
- * The whole file that an object was read from, with the edited object in its place. Undefined unless that is a file
- * of Kubernetes objects alone, with no Secret among them.
- */
-export function manifestFileText(original: KubeObject, edited: KubeObject): string | undefined {
-  const [before, after] = [original, edited].map(({ field }) => field.origin.rewrite?.([]));
-  if (before === undefined || after === undefined) return undefined;
-  const problems = new Problems();
-  return problems.attempt(() => {
-    const { file: name } = original.field.place;
-    const file = readTextFile(name === "<stdin>" ? "-" : name);
-    const documents = readYaml(file);
-    objectsIn(documents, problems);
-    const secret = documents.some(({ value }) => /"kind":"Secret(List)?"/.test(JSON.stringify(value)));
-    const text = file.text.replace(/\r\n?/g, "\n");
-    if (secret || problems.all.length > 0 || !text.includes(before)) return undefined;
-    const whole = text.replace(before, () => after);
-    return file.text.includes("\r\n") ? whole.replaceAll("\n", "\r\n") : whole;
-  });
 }

@@ -1,5 +1,6 @@
 import type { Variants } from "../../analysis/pool/variants.js";
-import { manifestFileText, manifestText } from "../../input/manifest/write.js";
+import { manifestText } from "../../input/manifest/write.js";
+import { manifestFileText } from "../../input/manifest/write-file.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { shareableManifest } from "../report/redact.js";
 
