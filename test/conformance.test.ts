@@ -43,13 +43,18 @@ describe("the real controller", () => {
   test("every recorded curve comes out of `run`", () => {
     const replays = cases.filter(({ replay }) => replay);
     expect(replays.length).toBeGreaterThanOrEqual(30);
-    const inputs = replays.flatMap(({ kubernetes, hpa, replay, syncs }, index) => [
+    const inputs = replays.flatMap(({ kubernetes, controller, hpa, replay, syncs }, index) => [
       [`${index}.csv`, `seconds,value\n${replay.series.map((value, minute) => `${minute * 60},${value}\n`).join("")}`],
       [
         `${index}.yaml`,
         {
           manifests: [hpa],
-          cluster: { version: kubernetes },
+          cluster: {
+            version: kubernetes,
+            tolerance: controller.tolerance,
+            downscaleStabilization: controller.downscaleStabilizationSeconds,
+            featureGates: controller.featureGates,
+          },
           duration: syncs.length * 15,
           initialReplicas: replay.initialReplicas,
           pods: { startup: replay.startupSeconds },
