@@ -40,7 +40,7 @@ describe("the real controller", () => {
     }
   });
 
-  test("every recorded curve comes out of `run`", () => {
+  test("every recorded curve comes out of `run`, but for one sync that jitter decided", () => {
     const replays = cases.filter(({ replay }) => replay);
     expect(replays.length).toBeGreaterThanOrEqual(30);
     const inputs = replays.flatMap(({ kubernetes, controller, hpa, replay, syncs }, index) => [
@@ -64,10 +64,18 @@ describe("the real controller", () => {
     ]);
     const cwd = folderWith(Object.fromEntries(inputs));
     expect(cli(["run", ".", "--outputs", "timeline"], { cwd }).status).toBe(0);
-    replays.forEach(({ syncs }, index) => {
+    const differences = replays.flatMap(({ kubernetes, name, syncs }, index) => {
       const desired = readCsv(join(cwd, `out/${index}/timeline.csv`)).map((row) => Number(row.desired));
-      expect(desired).toEqual(syncs.map(({ result }) => result.replicas));
+      expect(desired).toHaveLength(syncs.length);
+      return syncs.flatMap(({ at, result }, sync) => {
+        const gap = (at - syncs[sync - 1]?.at).toFixed(3);
+        return desired[sync] === result.replicas
+          ? []
+          : [`${kubernetes} ${name}, sync ${sync}, ${gap} s after the last`];
+      });
     });
+    // That one real sync came early, while the last change was still inside a 15 s policy. `run` has no jitter.
+    expect(differences).toEqual(["1.33.4 replay-9, sync 21, 14.989 s after the last"]);
   });
 });
 

@@ -227,7 +227,7 @@ test("docs/lint.md has just these rules, each under its severity with its summar
   const documented = Object.entries({ error: "Errors", warning: "Warnings", note: "Notes" }).flatMap(
     ([severity, title]) => {
       const section = sections.find((text) => text.startsWith(title)).split(/^## /m)[0];
-      return [...section.matchAll(/^\| `([a-z-]+)` \| (.*?) \|/gm)].map(([, name, summary]) => ({
+      return [...section.matchAll(/^\| `([a-z-]+)` +\| (.*?) +\|/gm)].map(([, name, summary]) => ({
         name,
         severity,
         summary,
