@@ -39,8 +39,8 @@ function hashOf({ inputs, warnings, versions, ...figures }) {
   return createHash("sha256").update(JSON.stringify(figures)).digest("hex").slice(0, 12);
 }
 
-function againstBareLoop(args, goal) {
-  const rounds = Array.from({ length: ROUNDS }, () => [timed(args), timed(BARE_LOOP)]);
+function againstBareLoop(args, goal, eachRound = () => {}) {
+  const rounds = Array.from({ length: ROUNDS }, () => [timed(args), timed(BARE_LOOP), eachRound()]);
   const [ours, bare] = [0, 1].map((side) => median(rounds.map((round) => round[side].seconds)));
   const summary = JSON.parse(rounds[0][0].stdout);
   console.log(
@@ -53,20 +53,21 @@ function againstBareLoop(args, goal) {
 }
 
 export function benchReference() {
-  const { seconds, summary, met } = againstBareLoop(hpaSim(join(here, "reference.yaml")), 1.5);
-  const rate = summary.work.completed / seconds;
-  const simpy = spawnSync(process.env.PYTHON ?? "python3", [join(here, "baselines/simpy_queue.py"), "--hours", "1"], {
-    encoding: "utf8",
-  });
-  if (simpy.status !== 0) {
-    console.log(
-      `  ${Math.round(rate)} messages a second. SimPy was NOT measured: install it, and set PYTHON to its interpreter.`,
-    );
+  const simpyRates = [];
+  const timeSimpy = () => {
+    const args = [join(here, "baselines/simpy_queue.py"), "--hours", "1"];
+    const { status, stdout } = spawnSync(process.env.PYTHON ?? "python3", args, { encoding: "utf8" });
+    if (status === 0) simpyRates.push(JSON.parse(stdout).msg_per_s);
+  };
+  const { seconds, summary, met } = againstBareLoop(hpaSim(join(here, "reference.yaml")), 1.5, timeSimpy);
+  const rate = Math.round(summary.work.completed / seconds);
+  if (simpyRates.length === 0) {
+    console.log(`  ${rate} messages a second. SimPy was NOT measured: install it, and set PYTHON to its interpreter.`);
     return met;
   }
-  const ratio = rate / JSON.parse(simpy.stdout).msg_per_s;
+  const ratio = rate / median(simpyRates);
   console.log(
-    `  ${Math.round(rate)} messages a second, ${ratio.toFixed(0)} times SimPy's rate; goal at least 40: ${verdict(ratio >= 40)}`,
+    `  ${rate} messages a second, ${ratio.toFixed(0)} times SimPy's ${median(simpyRates)}; goal at least 40: ${verdict(ratio >= 40)}`,
   );
   return met && ratio >= 40;
 }

@@ -1,9 +1,10 @@
 import { NodeAutoscaler } from "../models/nodes/autoscaler.js";
 import { NodePool } from "../models/nodes/pool.js";
+import { PlainQueue } from "../models/queue/plain.js";
 import { Queue } from "../models/queue/queue.js";
 import { TurnTakingQueue } from "../models/queue/turn-taking.js";
 import { Service } from "../models/service/service.js";
-import type { Fleet } from "../models/work/fleet.js";
+import type { Fleet, FleetContext } from "../models/work/fleet.js";
 import { usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { Kernel } from "../sim/kernel.js";
@@ -30,11 +31,7 @@ export function createWorld(scenario: Scenario, seed: number, detail: boolean): 
   const kernel = new Kernel();
   const marks: Mark[] = [];
   const context = { kernel, seed, endSeconds: durationSeconds };
-  const throttled = scenario.targets.some(({ worker }) => usefulSlots(worker) < worker.concurrency);
-  const Kind = throttled || traffic?.queue?.prefetch ? TurnTakingQueue : Queue;
-  const fleet =
-    traffic &&
-    (traffic.queue ? new Kind(traffic.queue, traffic, context) : new Service(traffic.service, traffic, context));
+  const fleet = createFleet(scenario, context);
   const pool = cluster.nodes && new NodePool(kernel, cluster.nodes);
   if (pool) {
     new NodeAutoscaler(pool, (node, pods) => {
@@ -42,6 +39,16 @@ export function createWorld(scenario: Scenario, seed: number, detail: boolean): 
       if (pods > 0) marks.push({ seconds: kernel.nowSeconds, by: "nodes", text });
     });
   }
-  const startingSlots = fleet ? Math.max(0, fleet.arrivals.load.valueAt(0)) * meanSeconds(traffic.workTime) : 0;
+  const startingSlots =
+    fleet && traffic ? Math.max(0, fleet.arrivals.load.valueAt(0)) * meanSeconds(traffic.workTime) : 0;
   return { scenario, seed, detail, kernel, fleet, pool, marks, startingSlots };
+}
+
+function createFleet({ traffic, targets }: Scenario, context: FleetContext): Fleet | undefined {
+  if (!traffic?.queue) return traffic && new Service(traffic.service, traffic, context);
+  const { queue } = traffic;
+  const throttled = targets.some(({ worker }) => usefulSlots(worker) < worker.concurrency);
+  if (throttled || queue.prefetch > 0) return new TurnTakingQueue(queue, traffic, context);
+  const plain = queue.batch === 1 && queue.receiveLatencySeconds === 0;
+  return new (plain ? PlainQueue : Queue)(queue, traffic, context);
 }

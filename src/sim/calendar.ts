@@ -13,6 +13,8 @@ const LONGEST_WALK = 8;
 export class Calendar {
   /** The least key, or Infinity. */
   firstKey = Infinity;
+  /** How far `now` may run ahead of the keys that are still to be taken. */
+  readonly lead: number;
   private readonly heap = new MinHeap();
   private readonly heads = new Int32Array(BUCKETS);
   /** A bit for each bucket that holds something. */
@@ -28,10 +30,11 @@ export class Calendar {
 
   /** `reach` is how far ahead the wheel sees. */
   constructor(private readonly reach: number) {
-    this.bucketsPerUnit = (BUCKETS - 2) / reach;
+    this.lead = reach / 8;
+    this.bucketsPerUnit = (BUCKETS - 2) / (reach + this.lead);
   }
 
-  /** Adds an id at `now + delay`. `now` never goes back, and never passes the least key. */
+  /** Adds an id at `now + delay`. `now` never goes back, and passes the least key by `lead` at most. */
   add(now: number, delay: number, id: number): void {
     const key = now + delay;
     if (!(delay < this.reach && this.addToWheel(key, id))) this.heap.push(key, id);

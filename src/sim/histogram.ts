@@ -28,6 +28,11 @@ export class Histogram {
     if (value > this.recentMax) this.recentMax = value;
   }
 
+  addZeros(count: number): void {
+    this.cells[0] += count;
+    if (count > 0 && this.recentMax < 0) this.recentMax = 0;
+  }
+
   /** The largest value since the last call, or NaN if there was none. */
   takeRecentMax(): number {
     const { recentMax } = this;

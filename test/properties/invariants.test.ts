@@ -1,8 +1,10 @@
 // For a longer search: PROPERTY_RUNS=5000 PROPERTY_SEED=2 npx vitest run test/properties --testTimeout=0
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Simulation } from "../../src/engine/simulate.js";
 import { loadScenario, simulate } from "../../src/index.js";
+import { PlainQueue } from "../../src/models/queue/plain.js";
+import { Queue } from "../../src/models/queue/queue.js";
 import { scenarios } from "./scenarios.js";
 
 const numRuns = Number(process.env.PROPERTY_RUNS ?? 200);
@@ -85,6 +87,24 @@ test("one seed gives the same bytes, whether the run is whole, in stages, or fro
     expect(bytesOf(staged.finish())).toBe(bytesOf(whole));
     expect(simulate(scenario, { detail: false }).summary).toEqual(whole.summary);
   }, numRuns / 5);
+});
+
+test("the plain queue's tight loops give what the general loop gives", () => {
+  const figures = (scenario) =>
+    JSON.stringify(simulate(scenario).summary, (_, value) => (typeof value === "number" ? +value.toFixed(4) : value));
+  const tight = vi.spyOn(PlainQueue.prototype, "startArrivals");
+  holds((scenario) => {
+    const { traffic } = scenario;
+    if (!traffic?.queue) return;
+    Object.assign(traffic.queue, { batch: 1, prefetch: 0, receiveLatencySeconds: 0, backlog: 0 });
+    const ours = figures(scenario);
+    const general = vi.spyOn(PlainQueue.prototype, "advance").mockImplementation(Queue.prototype.advance);
+    const expected = figures(scenario);
+    general.mockRestore();
+    expect(ours).toBe(expected);
+  });
+  expect(tight.mock.calls.length).toBeGreaterThan(1000);
+  tight.mockRestore();
 });
 
 test("once every fault has passed, the workload has just the pods it asks for and the queue empties", () => {

@@ -1,5 +1,5 @@
 // A saved sweep: one line of JSON for its header, and one for each point. Every later release must read version 1.
-import { z } from "zod";
+import * as z from "zod";
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { InputRecord } from "../../engine/scenario.js";
 import { inputError } from "../../input/diagnostics.js";

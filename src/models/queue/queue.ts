@@ -51,11 +51,13 @@ export class Queue extends Fleet {
   private readonly returned = new MinHeap();
   private returnedCount = 0;
   private troubles = 0;
-  private leased = 0;
+  protected leased = 0;
   private consumers = 0;
   private readonly standby = new Set<Worker>();
   private readonly timeoutSeconds: number;
   private readonly heartbeatSeconds: number;
+  /** How long a job that starts as it is received keeps its message hidden. */
+  protected readonly holdSeconds: number;
 
   constructor(
     private readonly settings: QueueSettings,
@@ -65,6 +67,8 @@ export class Queue extends Fleet {
     super(demand, context);
     this.timeoutSeconds = settings.visibilityTimeoutSeconds ?? Infinity;
     this.heartbeatSeconds = settings.heartbeatSeconds ?? Infinity;
+    const renewed = this.heartbeatSeconds < this.timeoutSeconds && this.timeoutSeconds < Infinity;
+    this.holdSeconds = renewed ? LONGEST_VISIBILITY_SECONDS : this.timeoutSeconds;
     if (this.timeoutSeconds < Infinity) this.watchDeadlines(this.timeoutSeconds);
     for (; this.arrived < settings.backlog; this.arrived++) this.line.push(0);
   }

@@ -40,12 +40,12 @@ export abstract class Fleet implements Flow {
   protected readonly jobs = new Jobs();
   protected readonly workers: Worker[] = [];
   private readonly workerOf = new Map<Pod, Worker>();
-  private readonly workTimes: Sampler;
-  private readonly finishes: Calendar;
+  protected readonly workTimes: Sampler;
+  protected readonly finishes: Calendar;
   private until = 0;
   // Finishes are keyed on a clock that runs at the speed of the work, so a change of speed reorders nothing.
   private clock = 0;
-  private realTime: boolean;
+  protected realTime: boolean;
   private slowdown = 1;
   private readonly ceilingSlots: number;
   /** The part of `busy` that CPU limits hold back, and that so puts no load on the shared resource. */
@@ -190,17 +190,16 @@ export abstract class Fleet implements Flow {
     kernel.every(timeoutSeconds / 2, 0, Phase.podChange, () => {
       const from = watchedUntil;
       watchedUntil = this.now + timeoutSeconds * 0.51;
-      this.jobs.forEachHeld((job) => {
-        const deadline = job.deadline;
-        if (!(deadline > from && deadline <= watchedUntil)) return;
+      for (const job of this.jobs.oldestFirst((job) => job.deadline > from && job.deadline <= watchedUntil)) {
+        const { deadline } = job;
         kernel.at(deadline, Phase.podChange, () => {
           if (job.held && job.deadline === deadline) this.overdue(job);
         });
-      });
+      }
     });
   }
 
-  private moveTo(seconds: number): void {
+  protected moveTo(seconds: number): void {
     this.clock = this.realTime ? seconds : this.clock + (seconds - this.now) * this.speed();
     this.now = seconds;
   }
@@ -228,7 +227,7 @@ export abstract class Fleet implements Flow {
     }
   }
 
-  private finish(job: Job): void {
+  protected finish(job: Job): void {
     const worker = job.worker;
     const { throttle } = worker;
     throttle?.catchUp(worker.busy, this.clock, this.now);
@@ -272,11 +271,10 @@ export abstract class Fleet implements Flow {
     worker.busy = 0;
     worker.buffered = 0;
     if (worker.throttle) this.relist(worker.throttle, worker);
-    this.jobs.forEachHeld((job) => {
-      if (job.worker !== worker) return;
+    for (const job of this.jobs.oldestFirst((job) => job.worker === worker)) {
       if (job.running) this.waste(job, worker);
       this.lost(job, handedBack);
       this.jobs.free(job);
-    });
+    }
   }
 }
