@@ -1,4 +1,5 @@
 // npm run bench -- [NAME...]. Every time is a ratio to a baseline measured in the same run.
+import { benchBacktest } from "./backtest.mjs";
 import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchSeries } from "./series.mjs";
 import { benchMemory, benchReference, benchReplay } from "./speed.mjs";
@@ -9,6 +10,7 @@ const BENCHMARKS = {
   replay: benchReplay,
   workers: benchWorkers,
   tune: benchTune,
+  backtest: benchBacktest,
   series: benchSeries,
 };
 

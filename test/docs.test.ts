@@ -7,7 +7,7 @@ import { figuresOf } from "../src/analysis/figures.js";
 import { VERSION } from "../src/engine/version.js";
 import * as library from "../src/index.js";
 import { DECISION_COLUMNS, POD_COLUMNS } from "../src/output/csv.js";
-import { BIN, deployment, folderWith, hpa, ROOT, readJson, run } from "./support/index.js";
+import { BIN, cli, deployment, folderWith, hpa, ROOT, readJson, run } from "./support/index.js";
 
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const pages = [
@@ -19,6 +19,8 @@ const pages = [
 ];
 const fenced = (page, language) =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, "gms"))].map(([, text]) => text);
+/** Their keys are the user's, or those of summary.json. */
+const OPAQUE = ["figures", "ci95", "settings", "differences", "summary", "versions", "inputs", "warnings"];
 const withoutCode = (page) => read(page).replace(/^```.*?^```/gms, "");
 
 /** Runs a line as a shell would, with this build as `hpa-sim`. */
@@ -104,6 +106,25 @@ describe("the reference cannot go stale", () => {
     expect(
       [...figures, ...columns, ...DECISION_COLUMNS, ...POD_COLUMNS].filter((name) => !page.includes(`\`${name}\``)),
     ).toEqual([]);
+  });
+
+  test.each([
+    ["compare", "--with", "hpa.target=5"],
+    ["sweep", "--vary", "hpa.target=0,5"],
+    ["tune", "--vary", "hpa.target=1,2,900"],
+    ["tune", "--vary", "hpa.target=900", "--set", "expect=[latency.max <= 1s]"],
+    ["plan", "--load", "2x"],
+  ])("every key of %s's JSON is described", (command, ...flags) => {
+    const scenario = { manifests: [hpa()], duration: "2m", load: 0.4, work: { time: 2 }, expect: ["wait.p99 <= 20s"] };
+    const cwd = folderWith({ "s.yaml": { ...scenario, metrics: { depth: { measure: "backlog" } } } });
+    const { stdout } = cli([command, "s.yaml", ...flags, "--seeds", "1", "--outputs", "summary", "--json"], { cwd });
+    const own = (value) =>
+      Object.entries(value ?? {}).flatMap(([key, inner]) => [
+        ...(Array.isArray(value) ? [] : [key]),
+        ...(typeof inner === "object" && !OPAQUE.includes(key) ? own(inner) : []),
+      ]);
+    const page = read("docs/outputs.md").split("## compare, sweep")[1];
+    expect(own(JSON.parse(stdout)).filter((key) => !page.includes(`\`${key}\``))).toEqual([]);
   });
 
   test("every export of the library is described", () => {

@@ -1,8 +1,9 @@
 // Whether two sets of autoscalers mean the same, once spelling, defaults, status and server metadata are set aside.
 import { inputError, type Problems } from "../input/diagnostics.js";
+import { canonicalJson } from "../input/field.js";
 import type { Autoscaler } from "../input/manifest/autoscaler.js";
 import { autoscalerObjects, readAutoscaler } from "../input/manifest/autoscalers.js";
-import { canonicalJson, withoutCredentials } from "../input/manifest/meaning.js";
+import { withoutCredentials } from "../input/manifest/credentials.js";
 import { type KubeObject, sameNamespace } from "../input/manifest/objects.js";
 import { kindsAmong } from "../input/manifest/read.js";
 import {

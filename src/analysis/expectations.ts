@@ -142,7 +142,8 @@ export function describeOutcome({ expectation, actual, bound, seconds, passed }:
   // Rounded alike, a near miss would read as "expected <= 1m, got 1m".
   const shown = found === wanted && actual !== bound ? String(actual) : found;
   const when = seconds === undefined ? "" : ` at ${formatDuration(seconds)}`;
-  if (passed) return `${key} was ${shown}${when}`;
+  const against = expectation.baselineFactor === undefined ? "" : `, against ${wanted}`;
+  if (passed) return `${key} was ${shown}${when}${against}`;
   return `expected ${key} ${operator} ${wanted}, ${form === "reach" ? "but the nearest was" : "got"} ${shown}${when}`;
 }
 

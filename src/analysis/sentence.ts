@@ -1,7 +1,7 @@
 // Puts a decision's recorded reasons into words. Nothing here works a decision out again.
 import { formatDuration, formatNumber, plural } from "../engine/format.js";
 import { type ComputedProposal, type Decision, leadingProposal } from "../models/hpa/decision.js";
-import { isPerPod, type MetricSpec } from "../models/hpa/spec.js";
+import { isShared, type MetricSpec } from "../models/hpa/spec.js";
 
 /** A value of the metric, in its target's unit. */
 export function formatMetric({ targetType, resource }: MetricSpec, value: number): string {
@@ -35,7 +35,7 @@ export function sentenceOf(decision: Decision): string {
 
 export function proposalOf({ metric, basis, value, replicas, pods, ratio, secondPass }: ComputedProposal): string {
   const target = formatMetric(metric, metric.targetMilli / 1000);
-  const shared = metric.targetType === "AverageValue" && !isPerPod(metric);
+  const shared = isShared(metric);
   const perPod = shared && pods > 0 ? ` (${formatNumber(value / pods)} a pod)` : "";
   const reading = `${metric.name} is ${formatMetric(metric, value)}${perPod} against a target of ${target}${shared && pods === 0 ? " a pod" : ""}`;
   const doubtful = secondPass && plural(secondPass.missingPods + (ratio > 1 ? secondPass.unreadyPods : 0), "pod");

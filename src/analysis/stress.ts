@@ -1,13 +1,16 @@
 // Ready-made hard cases. Each keeps a scenario's autoscaler, pods and work, and drives them from its own peak.
+
 import { formatDuration, formatNumber } from "../engine/format.js";
 import type { Expectation, Scenario, ScriptedEvent, Target } from "../engine/scenario.js";
 import { inputError } from "../input/diagnostics.js";
 import { estimateArrivals } from "../input/scenario/size.js";
 import { downWindowSeconds } from "../models/hpa/spec.js";
+import { isCron } from "../models/keda/spec.js";
 import { usefulSlots } from "../models/work/settings.js";
 import { meanSeconds, p99Seconds, stretch } from "../sim/distribution.js";
 import { constantShape, type Shape, type Signal, SignalReader, termOf } from "../sim/signal.js";
 import { maxOf, sum } from "../sim/statistics.js";
+import { LOSSES } from "./promises.js";
 
 export const STRESS_NAMES = ["step", "ramp", "burst", "idle", "outage", "deploy", "slow-pods"] as const;
 export type StressName = (typeof STRESS_NAMES)[number];
@@ -19,7 +22,6 @@ const PEAK_POINTS = 50_000;
 
 /** What a user promises of any traffic. Their other expectations are about the scenario's own. */
 const SERVICE_LEVEL = /^(wait\.|latency\.|pods\.killed$|work\.(interrupted|failed|expired|deadLettered))/;
-const LOSSES = ["work.interrupted", "work.failed", "work.expired", "work.deadLettered"];
 
 interface Stress {
   what: string;
@@ -117,12 +119,9 @@ export function stressScenario(scenario: Scenario, name: StressName): { scenario
       ? (1.25 * peakRate * meanSeconds(traffic.workTime)) / sum(targets.map(({ worker }) => usefulSlots(worker)))
       : 0;
     const sources = target.sources.map((source) => {
-      const cron = target.policy.keda?.triggers.some(
-        (trigger) => trigger.name === source.name && trigger.type === "cron",
-      );
       if (source.kind !== "replay") return source;
       // A schedule would help or hinder by the luck of the date.
-      if (cron) return { ...source, signal: [termOf(constantShape(0))] };
+      if (isCron(target.policy.keda, source.name)) return { ...source, signal: [termOf(constantShape(0))] };
       const peak = peakOf([source.signal, source.recordedReplicas ?? [termOf(constantShape(1))]], scenario);
       const metric = metrics.find((each) => each.name === source.name);
       if (metric && metric.targetType !== "Value")
@@ -155,7 +154,6 @@ export function stressScenario(scenario: Scenario, name: StressName): { scenario
           !/^(load|duration|events|observed|initialReplicas|queue\.backlog)|\.(replay|recordedReplicas)$/.test(key),
       ),
     ],
-    warnings: [],
   };
   return {
     scenario: { ...derived, expect: expectationsFor(derived, scenario, stress, name, unit + workSeconds) },
@@ -191,7 +189,7 @@ function expectationsFor(
     ({ form, key }) => form === "summary" && SERVICE_LEVEL.test(key) && (name !== "idle" || key === "pods.killed"),
   );
   const unbounded =
-    traffic && name !== "idle" ? LOSSES.filter((loss) => !promised.some(({ key }) => key.startsWith(loss))) : [];
+    traffic && name !== "idle" ? LOSSES.filter((loss) => !promised.some(({ key }) => key === loss)) : [];
   const recovery = targets.flatMap(({ name: target, policy }) => {
     if (endsQuiet)
       return [

@@ -1,4 +1,5 @@
 // What `run` and `test` share: load every scenario, then run, write and print each in turn.
+
 import { join } from "node:path";
 import { checkFigureKeys, dropBaselineExpectations } from "../analysis/expectations.js";
 import { lintScenario } from "../analysis/lint/index.js";
@@ -7,6 +8,7 @@ import type { Diagnostic } from "../engine/diagnostic.js";
 import type { Scenario } from "../engine/scenario.js";
 import { Problems } from "../input/diagnostics.js";
 import type { LoadedScenario } from "../input/scenario/build.js";
+import { findScenarios } from "../input/scenario/find.js";
 import { writeFolder } from "../output/folder.js";
 import { Progress } from "../output/progress.js";
 import { needsDetail, type RunRecord, writeRunFiles } from "../output/run-files.js";
@@ -25,6 +27,13 @@ export interface Done extends Omit<RunRecord, "study"> {
   study: Omit<RunRecord["study"], "result">;
   folder: string;
   files: string[];
+}
+
+export function scenariosAt(paths: string[]): string[] {
+  const problems = new Problems();
+  const found = findScenarios(paths, problems);
+  printDiagnostics(problems.all);
+  return found;
 }
 
 /** Builds every job before any runs, so that bad input anywhere shows at once and nothing is written. */
@@ -61,6 +70,12 @@ export async function runJobs(
 ): Promise<Done[]> {
   const outputs = outputsOf(flags);
   const finished: Done[] = [];
+  const said = new Set<string>();
+  // Scenarios share files. What has no place is about one run, and is said each time.
+  const isNew = ({ at, message }: Diagnostic): boolean => {
+    const id = JSON.stringify([at, message]);
+    return !at || (!said.has(id) && Boolean(said.add(id)));
+  };
   for (const { loaded, baseline, argv, findings } of jobs) {
     const { scenario } = loaded;
     const options = { seeds: flags.seeds, varyPhase: command === "test", detail: needsDetail(outputs), baseline };
@@ -70,9 +85,9 @@ export async function runJobs(
     const files = await writeRunFiles(record, folder, outputs);
     const { result: _, ...rest } = record.study;
     const done = { ...record, study: rest, folder, files };
-    printDiagnostics(rest.summary.warnings);
+    printDiagnostics(rest.summary.warnings.filter(isNew));
     printDiagnostics(
-      findings.filter(({ code }) => !rest.summary.warnings.some((warning) => warning.code === code)),
+      findings.filter(({ code }) => !rest.summary.warnings.some((warning) => warning.code === code)).filter(isNew),
       true,
     );
     onDone(done);

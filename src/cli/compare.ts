@@ -6,18 +6,9 @@ import type { Scenario } from "../engine/scenario.js";
 import { inputError, Problems } from "../input/diagnostics.js";
 import { parseValue, splitSetting } from "../input/scenario/overrides.js";
 import { type LoadOptions, ScenarioSource } from "../input/scenario/source.js";
-import {
-  comparisonCsv,
-  comparisonJson,
-  comparisonPage,
-  comparisonTable,
-  comparisonVerdict,
-  comparisonWarnings,
-} from "../output/compare.js";
-import { type Contents, writeFolder } from "../output/folder.js";
-import { wroteLine } from "../output/run-text.js";
-import { jsonText, printDiagnostics, printJson, printLines, safeText, tableLines } from "../output/terminal.js";
+import { comparisonCsv, comparisonJson, comparisonPage, comparisonTable } from "../output/compare.js";
 import { studyWithProgress } from "./batch.js";
+import { deliver } from "./deliver.js";
 import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "./options.js";
 
 const DEFAULT_SEEDS = 5;
@@ -104,25 +95,12 @@ async function compare(path: string, flags: Flags): Promise<void> {
   const comparison = comparePolicies(
     policies.map(({ label, scenario }) => ({ label, study: studyWithProgress(scenario, { seeds, detail: false }) })),
   );
-  const outputs = outputsOf(flags);
-  const json = comparisonJson(comparison);
-  const files: Record<string, Contents> = outputs.includes("summary")
-    ? { "compare.json": jsonText(json), "compare.csv": comparisonCsv(comparison) }
-    : {};
-  if (outputs.some((output) => ["chart", "png", "report"].includes(output))) {
-    const { pagePictures } = await import("../output/pictures.js");
-    Object.assign(files, await pagePictures(await comparisonPage(comparison), outputs));
-  }
-  const folder = join(flags.out, first.name);
-  writeFolder(folder, files);
-  printDiagnostics(comparisonWarnings(comparison));
-  if (flags.json) printJson(json);
-  else
-    printLines([
-      ...comparisonVerdict(comparison).map(safeText),
-      "",
-      ...tableLines(comparisonTable(comparison)),
-      "",
-      wroteLine(folder, Object.keys(files)),
-    ]);
+  const answer = {
+    page: await comparisonPage(comparison),
+    json: comparisonJson(comparison),
+    files: outputsOf(flags).includes("summary") ? { "compare.csv": comparisonCsv(comparison) } : undefined,
+    table: comparisonTable(comparison),
+    owned: /^compare\.(json|csv)$/,
+  };
+  await deliver(answer, join(flags.out, first.name), flags);
 }

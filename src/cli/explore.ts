@@ -1,4 +1,4 @@
-// What `sweep`, `merge`, `tune` and `plan` share.
+// What `sweep`, `tune` and `plan` share.
 import { availableParallelism } from "node:os";
 import type { Command } from "commander";
 import { Pool } from "../analysis/pool/pool.js";
@@ -6,21 +6,9 @@ import { Variants } from "../analysis/pool/variants.js";
 import { valueText } from "../analysis/sweep/grid.js";
 import type { Settings } from "../input/scenario/overrides.js";
 import { ScenarioSource } from "../input/scenario/source.js";
-import { type Contents, writeFolder } from "../output/folder.js";
 import { Progress } from "../output/progress.js";
-import type { Page } from "../output/report/page.js";
-import { wroteLine } from "../output/run-text.js";
-import {
-  jsonText,
-  paint,
-  printDiagnostics,
-  printJson,
-  printLines,
-  safeText,
-  shellQuote,
-  tableLines,
-} from "../output/terminal.js";
-import { addCommonFlags, type CommonFlags, outputsOf, settingsOf, wholeNumber } from "./options.js";
+import { shellQuote } from "../output/terminal.js";
+import { addCommonFlags, type CommonFlags, settingsOf, wholeNumber } from "./options.js";
 
 export const DEFAULT_SEEDS = 3;
 export const VARY_HELP = "a key as for --set, and its values: a,b,c or 1..10 or 30s..5m:30s";
@@ -68,40 +56,4 @@ export function replayCommand(path: string, flags: CommonFlags, settings: Settin
   ]
     .map(shellQuote)
     .join(" ");
-}
-
-export interface Answer {
-  page: Page;
-  /** The contents of `<command>.json`. */
-  json: object;
-  /** Written whatever `--outputs` says. */
-  files?: Record<string, Contents>;
-  /** For the terminal, below the verdict. */
-  table?: string[][];
-  replay?: string;
-  /** The files that an earlier answer of this command may have left. */
-  owned: RegExp;
-}
-
-export async function deliver(
-  { page, json, files: always, table, replay, owned }: Answer,
-  folder: string,
-  flags: CommonFlags,
-): Promise<void> {
-  const outputs = outputsOf(flags);
-  const files = { ...always, ...(outputs.includes("summary") && { [`${page.command}.json`]: jsonText(json) }) };
-  if (outputs.some((output) => ["chart", "png", "report"].includes(output)))
-    Object.assign(files, await (await import("../output/pictures.js")).pagePictures(page, outputs));
-  writeFolder(folder, files, (name) => owned.test(name));
-  printDiagnostics(page.warnings);
-  if (flags.json) return printJson(json);
-  const [headline, ...rest] = page.verdict.map(safeText);
-  printLines([
-    paint("bold", headline),
-    ...rest,
-    ...(table && table.length > 1 ? ["", ...tableLines(table)] : []),
-    "",
-    ...(replay ? [`  ${paint("dim", "replay".padEnd(9))} ${safeText(replay)}`] : []),
-    wroteLine(folder, Object.keys(files)),
-  ]);
 }

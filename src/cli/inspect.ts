@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { readTextFile } from "../input/files.js";
 import { inspectSeries, readSeries, type SeriesOptions } from "../input/series/index.js";
 import { formatInspection, seriesCsv } from "../output/inspection.js";
-import { printDiagnostics } from "../output/terminal.js";
+import { jsonText, printDiagnostics } from "../output/terminal.js";
 
 const EXAMPLES = `
 Examples:
@@ -39,5 +39,5 @@ function inspect(paths: string[], { csv, json, ...options }: SeriesOptions & { c
   }
   const inspection = inspectSeries(files, options);
   printDiagnostics(inspection.warnings);
-  process.stdout.write(json ? `${JSON.stringify(inspection, null, 2)}\n` : formatInspection(inspection));
+  process.stdout.write(json ? jsonText(inspection) : formatInspection(inspection));
 }

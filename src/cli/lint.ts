@@ -43,10 +43,14 @@ async function lint(paths: string[], flags: Flags): Promise<void> {
   if (paths.length === 0)
     throw inputError("usage", "There is nothing to lint.", "Give manifests, a folder, or - for standard input.");
   const ignore = (flags.ignore ?? []).flatMap((list) => list.split(",").map((name) => name.trim()));
-  const report =
-    paths.length === 1 && isScenarioFile(paths[0])
-      ? await ofScenario(paths[0], flags, ignore)
-      : ofManifests(paths, flags, ignore);
+  const scenario = paths.find(isScenarioFile);
+  if (scenario !== undefined && paths.length > 1)
+    throw inputError(
+      "usage",
+      `${scenario} is a scenario, and is linted by itself.`,
+      "Give one scenario, or manifests alone.",
+    );
+  const report = scenario === undefined ? ofManifests(paths, flags, ignore) : await ofScenario(scenario, flags, ignore);
   printDiagnostics(report.skipped, true);
   if (flags.json) printJson(lintJson(report));
   else printLines(lintLines(report));

@@ -3,15 +3,8 @@ import { type Command, InvalidArgumentError } from "commander";
 import { plan } from "../analysis/plan/plan.js";
 import { parseFactor } from "../input/units.js";
 import { planPage, planTable } from "../output/plan/page.js";
-import {
-  addExploreFlags,
-  DEFAULT_SEEDS,
-  deliver,
-  type ExploreFlags,
-  replayCommand,
-  variantsOf,
-  withPool,
-} from "./explore.js";
+import { deliver } from "./deliver.js";
+import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, replayCommand, variantsOf, withPool } from "./explore.js";
 import { examples } from "./options.js";
 
 interface Flags extends ExploreFlags {

@@ -11,7 +11,7 @@ const COMMANDS = new Map<string, () => Promise<Add>>([
   ["test", async () => (await import("./test.js")).addTest],
   ["compare", async () => (await import("./compare.js")).addCompare],
   ["sweep", async () => (await import("./sweep.js")).addSweep],
-  ["merge", async () => (await import("./sweep.js")).addMerge],
+  ["merge", async () => (await import("./merge.js")).addMerge],
   ["tune", async () => (await import("./tune.js")).addTune],
   ["plan", async () => (await import("./plan.js")).addPlan],
   ["explain", async () => (await import("./explain.js")).addExplain],

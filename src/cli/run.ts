@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { inputError } from "../input/diagnostics.js";
 import { isFolder } from "../input/folders.js";
-import { findScenarios, ScenarioSource } from "../input/scenario/source.js";
+import { ScenarioSource } from "../input/scenario/source.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines, verdictLines, wroteLine } from "../output/run-text.js";
 import { printJson, printLines } from "../output/terminal.js";
-import { type Job, prepareJobs, runJobs, withoutBaseline } from "./batch.js";
+import { type Job, prepareJobs, runJobs, scenariosAt, withoutBaseline } from "./batch.js";
 import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "./options.js";
 
 interface Flags extends CommonFlags {
@@ -48,7 +48,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const fromFile = (path: string): Job[] => [
     withoutBaseline({ loaded: ScenarioSource.fromFile(path).load({ set, manifests: flags.manifest }), argv: [path] }),
   ];
-  const jobs = paths.length > 0 ? prepareJobs(findScenarios(paths), fromFile) : prepareJobs([flags], quick);
+  const jobs = paths.length > 0 ? prepareJobs(scenariosAt(paths), fromFile) : prepareJobs([flags], quick);
   const finished = await runJobs("run", jobs, flags, ({ study, replayCommand, folder, files }) => {
     if (!flags.json)
       printLines([...verdictLines(study), ...checkLines(study, replayCommand), wroteLine(folder, files)]);

@@ -1,38 +1,20 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { readAxes } from "../analysis/sweep/grid.js";
-import { mergeSaved, type SavedSweep } from "../analysis/sweep/saved.js";
 import { type Shard, Sweep } from "../analysis/sweep/sweep.js";
-import { tabulate } from "../analysis/sweep/table.js";
 import { plural } from "../engine/format.js";
-import { inputError } from "../input/diagnostics.js";
-import { readTextFile } from "../input/files.js";
-import { isFolder } from "../input/folders.js";
-import { OUTPUTS } from "../output/run-files.js";
 import { wroteLine } from "../output/run-text.js";
-import { sweepCsv } from "../output/sweep/csv.js";
-import { Journal, savedText } from "../output/sweep/journal.js";
-import { frontTable, sweepPage } from "../output/sweep/page.js";
+import { Journal } from "../output/sweep/journal.js";
 import { printDiagnostics, printJson, printLines, safeText } from "../output/terminal.js";
-import {
-  addExploreFlags,
-  DEFAULT_SEEDS,
-  deliver,
-  type ExploreFlags,
-  VARY_HELP,
-  variantsOf,
-  withPool,
-} from "./explore.js";
-import { type CommonFlags, collect, examples, listOf } from "./options.js";
+import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, VARY_HELP, variantsOf, withPool } from "./explore.js";
+import { deliverSweep } from "./merge.js";
+import { collect, examples } from "./options.js";
 
 interface Flags extends ExploreFlags {
   vary: string[];
   shard?: Shard;
   fresh?: boolean;
 }
-
-const SHARD_FILE = /^sweep-\d+-of-\d+\.jsonl$/;
 
 export function addSweep(program: Command): void {
   const command = program
@@ -58,20 +40,6 @@ export function addSweep(program: Command): void {
     .action(sweep);
 }
 
-export function addMerge(program: Command): void {
-  program
-    .command("merge")
-    .description("Join the shards of a sweep, or draw a saved sweep again")
-    .argument("<saved...>", "sweep*.jsonl files, or folders with shards in or below them")
-    .option("--out <folder>", "results go to <folder>/<name>/", "out")
-    .option("--outputs <list>", "what to write, among summary,chart,report,png (default: all but png)", listOf(OUTPUTS))
-    .option("--json", "print the result as JSON alone")
-    .addHelpText("after", examples("hpa-sim merge out/orders/", "hpa-sim merge out/orders/sweep.jsonl --outputs png"))
-    .action((paths: string[], flags: CommonFlags) =>
-      finish(mergeSaved(paths.flatMap(savedIn).map(readTextFile)), flags),
-    );
-}
-
 function readShard(text: string): Shard {
   const [, first, count] = /^(\d+|index)\/(\d{1,6})$/.exec(text) ?? [];
   const completion = process.env.JOB_COMPLETION_INDEX ?? "";
@@ -86,20 +54,6 @@ function readShard(text: string): Shard {
       ? `JOB_COMPLETION_INDEX is ${completion}, so N must be above that.`
       : "It must be K/N, with K from 1 to N.",
   );
-}
-
-function savedIn(path: string): string[] {
-  if (!isFolder(path)) return [path];
-  const names = readdirSync(path, { recursive: true, encoding: "utf8" }).sort();
-  const named = (pattern: RegExp): string[] => names.filter((name) => pattern.test(name.replace(/^.*[/\\]/, "")));
-  const found = [named(SHARD_FILE), named(/^sweep\.jsonl$/)].find(({ length }) => length > 0);
-  if (!found)
-    throw inputError(
-      "not-a-sweep",
-      `There is no saved sweep in ${path}.`,
-      "`sweep --shard K/N` writes sweep-K-of-N.jsonl.",
-    );
-  return found.map((name) => join(path, name));
 }
 
 async function sweep(path: string, flags: Flags): Promise<void> {
@@ -135,18 +89,7 @@ async function sweep(path: string, flags: Flags): Promise<void> {
         wroteLine(folder, [file]),
       ]);
   } else {
-    await finish({ header, points }, flags);
+    await deliverSweep({ header, points }, flags);
   }
   journal.close();
-}
-
-async function finish(saved: SavedSweep, flags: CommonFlags): Promise<void> {
-  const table = tabulate(saved);
-  const files = { "sweep.csv": sweepCsv(table), "sweep.jsonl": savedText(saved) };
-  const owned = /^sweep(-heatmap)?\.(json|vl\.json|svg|png)$/;
-  await deliver(
-    { page: sweepPage(table), json: table, files, table: frontTable(table), owned },
-    join(flags.out, table.name),
-    flags,
-  );
 }

@@ -1,15 +1,19 @@
 import type { Command } from "commander";
 import { noExpectations } from "../analysis/assert.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress.js";
+import type { Scenario } from "../engine/scenario.js";
 import { inputError } from "../input/diagnostics.js";
-import { findScenarios, ScenarioSource } from "../input/scenario/source.js";
+import type { LoadedScenario } from "../input/scenario/build.js";
+import { isWorkload } from "../input/scenario/manifests.js";
+import type { Settings } from "../input/scenario/overrides.js";
+import { ScenarioSource } from "../input/scenario/source.js";
 import { countsOf, githubAnnotations, junitXml, markdownReport } from "../output/ci.js";
 import { writeNamedFile } from "../output/folder.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines } from "../output/run-text.js";
 import { paint, printJson, printLines, safeText } from "../output/terminal.js";
 import { headlineOf } from "../output/verdict.js";
-import { type Job, prepareJobs, runJobs } from "./batch.js";
+import { type Job, prepareJobs, runJobs, scenariosAt } from "./batch.js";
 import { addCommonFlags, type CommonFlags, collect, examples, listOf, settingsOf } from "./options.js";
 
 interface Flags extends CommonFlags {
@@ -46,11 +50,33 @@ export function addTest(program: Command): void {
     .action(test);
 }
 
+/** `--set hpa.` is a change to the policy under test, so the baseline goes without it. */
+function baselineFor(loaded: LoadedScenario, source: ScenarioSource, all: Settings, manifests: string[]): Scenario {
+  const set = Object.fromEntries(Object.entries(all).filter(([key]) => !/^hpa\b/.test(key)));
+  const { scenario, objects } = source.load({ set, manifests });
+  const shared = objects.find(
+    (object) =>
+      isWorkload(object) &&
+      !manifests.includes(object.field.place.file) &&
+      loaded.objects.some(({ field }) => field.value === object.field.value),
+  );
+  if (shared) {
+    loaded.scenario.warnings.push({
+      severity: "warning",
+      code: "shared-workload",
+      message: `The baseline has no ${shared.kind} ${shared.name}, and runs on the one under test. A change to that is on both sides.`,
+      hint: "Give the base branch's workload with --baseline too.",
+      at: { file: shared.field.place.file },
+    });
+  }
+  return scenario;
+}
+
 function jobsFor(path: string, flags: Flags): Job[] {
   const source = ScenarioSource.fromFile(path);
   const set = settingsOf(flags);
   const loaded = source.load({ set, manifests: flags.manifest });
-  const baseline = flags.baseline && source.load({ set, manifests: flags.baseline }).scenario;
+  const baseline = flags.baseline && baselineFor(loaded, source, set, flags.baseline);
   const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
   const stresses = STRESS_NAMES.filter((name) => flags.stress?.some((chosen) => chosen === name || chosen === "all"));
   const stressed = stresses.map((name): Job => {
@@ -78,7 +104,9 @@ function jobsFor(path: string, flags: Flags): Job[] {
 }
 
 async function test(paths: string[], flags: Flags): Promise<void> {
-  const jobs = prepareJobs(findScenarios(paths), (path) => jobsFor(path, flags));
+  if ([flags.json, flags.junit === "-", flags.markdown === "-"].filter(Boolean).length > 1)
+    throw inputError("usage", "Only one format can go to standard output.", "Give --junit and --markdown a file.");
+  const jobs = prepareJobs(scenariosAt(paths), (path) => jobsFor(path, flags));
   const results = await runJobs("test", jobs, flags, ({ study, replayCommand, loaded }) => {
     const about = flags.stress ? [`  ${safeText(loaded.description ?? "")}`] : [];
     if (!flags.json)

@@ -4,10 +4,10 @@ import { readAxes } from "../analysis/sweep/grid.js";
 import { tune } from "../analysis/tune/tune.js";
 import { tunedManifest } from "../output/tune/manifest.js";
 import { rangeTable, tunePage } from "../output/tune/page.js";
+import { deliver } from "./deliver.js";
 import {
   addExploreFlags,
   DEFAULT_SEEDS,
-  deliver,
   type ExploreFlags,
   replayCommand,
   VARY_HELP,

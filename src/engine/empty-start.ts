@@ -5,6 +5,8 @@ import type { Diagnostic } from "./diagnostic.js";
 import { formatDuration } from "./format.js";
 import type { World } from "./world.js";
 
+const FULL_ENOUGH = 0.5;
+
 /**
  * A run starts with no work in flight, which a cluster under load never has. Until the pods have filled and the
  * metric has caught up, that reads as idleness. This warns if it cost pods that the first load needs.
@@ -14,7 +16,7 @@ export function emptyStartWarning(
   tables: Record<string, Float64Array>[],
 ): Diagnostic[] {
   const { targets, traffic } = scenario;
-  if (!traffic || traffic.queue?.backlog) return [];
+  if (!traffic || (traffic.queue?.backlog ?? 0) > FULL_ENOUGH * startingSlots) return [];
   const lags = targets.flatMap(({ sources }) =>
     sources.flatMap((source) =>
       source.kind === "measure" && (source.measure === "backlog" || source.measure === "inFlight")
@@ -33,7 +35,7 @@ export function emptyStartWarning(
   for (let row = 0; seconds[row] <= settledSeconds; row++) {
     if (slotsOf((index) => tables[index].desired[row]) >= enough) continue;
     const message = `The fleet shrank below its load at ${formatDuration(seconds[row])}, while the metric still showed the empty queue that a run starts with.`;
-    const hint = "Set queue.backlog to the messages in flight at the start, or start the run at a quiet time.";
+    const hint = `Start the run at a quiet time${traffic.queue ? ", or set queue.backlog to the messages in flight at the start" : ""}.`;
     return [{ severity: "warning", code: "empty-start", message, hint }];
   }
   return [];

@@ -1,3 +1,4 @@
+import { isCron } from "../models/keda/spec.js";
 import { Phase } from "../models/phase.js";
 import type { Pod } from "../models/pods/pod.js";
 import { type Amount, amountOf } from "../models/pods/settings.js";
@@ -74,12 +75,13 @@ function performOn(
       if (forSeconds !== undefined) return [run.beginPolicy(action.policy)];
       run.setPolicy(action.policy);
       return [];
+    case "resetPolicy":
+      run.setPolicy(run.target.policy);
+      return [];
     case "metricOutage": {
       // A cron trigger reads the clock, which no outage of the monitoring reaches.
-      const isCron = (name: string): boolean =>
-        run.policy.keda?.triggers.some((trigger) => trigger.name === name && trigger.type === "cron") ?? false;
       return [...run.feeds]
-        .filter(([name]) => (action.metric === undefined ? !isCron(name) : action.metric === name))
+        .filter(([name]) => (action.metric === undefined ? !isCron(run.policy.keda, name) : action.metric === name))
         .map(([, feed]) => feed.beginOutage(action.as));
     }
     case "rollout": {

@@ -4,6 +4,7 @@ import type { Percentiles } from "../sim/histogram.js";
 import type { Interval } from "../sim/statistics.js";
 import type { Diagnostic } from "./diagnostic.js";
 import type { InputRecord } from "./scenario.js";
+import type { Versions } from "./version.js";
 
 export interface Result {
   summary: Summary;
@@ -103,7 +104,7 @@ export interface Summary extends TargetFigures {
   seed: number;
   /** How many seeds the figures are the mean of, counting up from `seed`. */
   seeds: number;
-  versions: { hpaSim: string; kubernetes: string | null };
+  versions: Versions;
   start: string | null;
   durationSeconds: number;
   work?: WorkFigures;

@@ -62,6 +62,8 @@ export type Traffic = Demand &
 export type Action =
   | { kind: "setReplicas"; replicas: number }
   | { kind: "setPolicy"; policy: Policy }
+  /** Back to the policy that the target started with. */
+  | { kind: "resetPolicy" }
   | { kind: "metricOutage"; metric?: string; as: OutageKind }
   | { kind: "rollout"; strategy: Partial<RolloutStrategy>; badSpec: boolean }
   | { kind: "quota"; pods: number }

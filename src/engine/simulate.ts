@@ -37,6 +37,7 @@ export class Simulation {
     this.parts = runs.length === 1 ? [this.totals] : runs.map((run) => new Totals([run]));
     this.timeline = new Timeline(world, runs);
     for (const { workload } of runs) workload.start();
+    for (const { feeds } of runs) for (const { pipeline } of feeds.values()) pipeline?.start();
     scheduleEvents(world, runs);
     const { syncPeriodSeconds, syncPhaseSeconds } = scenario.cluster;
     const syncAll = (): void => {

@@ -7,7 +7,7 @@ import type { Summary, TargetFigures, TargetWork } from "./result.js";
 import type { TargetRun } from "./target-run.js";
 import { checkBalance, type Timeline } from "./timeline.js";
 import type { Totals } from "./totals.js";
-import { VERSION } from "./version.js";
+import { versionsOf } from "./version.js";
 import type { World } from "./world.js";
 
 /** Closes a finished run and works out its figures. */
@@ -22,7 +22,7 @@ export function summarize(world: World, timeline: Timeline, whole: Totals, parts
     mode: fleet ? "closed-loop" : "replay",
     seed,
     seeds: 1,
-    versions: { hpaSim: VERSION, kubernetes: cluster.minor === undefined ? null : `1.${cluster.minor}` },
+    versions: versionsOf(scenario),
     start: startEpochSeconds === undefined ? null : formatInstant(startEpochSeconds),
     durationSeconds,
     ...figures,
@@ -118,13 +118,23 @@ function warningsOf({ fleet }: World, runs: TargetRun[]): Diagnostic[] {
       "Raise the mean, or lower the amplitude.",
     );
   }
-  for (const { target, failures, syncs, feeds } of runs) {
+  for (const { target, failures, triggerFailures, syncs, feeds } of runs) {
     for (const [name, { count, seconds, why }] of failures) {
       const message = `${target.name}: metric ${name} failed at ${count} of ${syncs} syncs, first at ${formatDuration(seconds)}: ${why}.`;
       warn(
         "metric-failed",
         message,
         "While a metric fails, the HPA never scales down, and scales up only on another metric.",
+      );
+    }
+    for (const [name, { seconds, why, fellBack }] of triggerFailures) {
+      if (failures.has(name) && !fellBack) continue;
+      warn(
+        "trigger-failed",
+        `${target.name}: KEDA could not read trigger ${name}, first at ${formatDuration(seconds)}: ${why}.`,
+        fellBack
+          ? "It went into fallback, where the HPA is given a made-up value."
+          : "With no `fallback`, a trigger that fails cannot wake a workload from zero.",
       );
     }
     for (const [name, { pipeline }] of feeds) {

@@ -4,6 +4,7 @@ import type { Reading } from "../models/hpa/observation.js";
 import { isPerPod, type MetricSpec } from "../models/hpa/spec.js";
 import { KedaOperator } from "../models/keda/operator.js";
 import { MetricFeed } from "../models/metrics/feed.js";
+import type { Answer } from "../models/metrics/pipeline.js";
 import { Phase } from "../models/phase.js";
 import { Deployment } from "../models/pods/deployment.js";
 import type { Pod } from "../models/pods/pod.js";
@@ -29,6 +30,8 @@ export class TargetRun {
   failedSyncs = 0;
   /** For each metric that ever failed: how often, and the first time and reason. */
   readonly failures = new Map<string, { count: number; seconds: number; why: string }>();
+  /** For each trigger that KEDA ever failed to read, which the HPA may never have seen: the first time and reason. */
+  readonly triggerFailures = new Map<string, { seconds: number; why: string; fellBack: boolean }>();
   private readonly everyPod: Pod[] = [];
   private controller: HpaController;
   private keda: KedaOperator | undefined;
@@ -40,16 +43,24 @@ export class TargetRun {
     readonly target: Target,
     private readonly world: World,
   ) {
-    const { kernel, seed, fleet, pool, detail, scenario, startingSlots } = world;
+    const { kernel, seed, fleet, pool, allPods, detail, scenario, startingSlots } = world;
     const { template, controller } = target.workload;
     const pods = new PodSet(kernel, target.pods, scenario.cluster, seed, target.name);
+    allPods.push(pods);
     const Kind = controller === "Deployment" ? Deployment : StatefulSet;
     this.workload = new Kind(pods, target.workload, target.initialReplicas);
     pods.process = fleet?.processFor(target.worker, target.pods.onSigterm, this.tally);
     pods.placement = pool?.placementFor(this.workload);
     if (detail) pods.onCreate = (pod) => this.everyPod.push(pod);
     const busyBeforeStart = startingSlots / sum(scenario.targets.map(({ initialReplicas }) => initialReplicas));
-    const context = { kernel, seed, pods, template, work: fleet && { fleet, worker: target.worker, busyBeforeStart } };
+    const context = {
+      kernel,
+      seed,
+      pods,
+      allPods,
+      template,
+      work: fleet && { fleet, worker: target.worker, busyBeforeStart },
+    };
     this.feeds = new Map(target.sources.map((source) => [source.name, new MetricFeed(source, context)]));
     this.policy = target.policy;
     this.controller = new HpaController(target.policy.hpa, scenario.cluster, template);
@@ -133,6 +144,14 @@ export class TargetRun {
   private readonly read = (metric: MetricSpec): Reading =>
     this.keda && !isPerPod(metric) ? this.keda.serve(metric) : this.feed(metric.name).read(metric);
 
+  private readonly fetch = (name: string): Answer => this.feed(name).readTotal();
+
+  private readonly noteTriggerFailure = (name: string, why: string, fallingBack: boolean): void => {
+    const failure = this.triggerFailures.get(name) ?? { seconds: this.world.kernel.nowSeconds, why, fellBack: false };
+    failure.fellBack ||= fallingBack;
+    this.triggerFailures.set(name, failure);
+  };
+
   /** An edit keeps the controller's history. Only a pause, which deletes the HPA, clears it. */
   private adopt(policy: Policy): void {
     const { cluster } = this.world.scenario;
@@ -145,7 +164,7 @@ export class TargetRun {
     // KEDA starts its loop again when the object changes, so a pause or a new minimum acts at once.
     this.pollLoops++;
     if (this.keda && policy.keda) this.keda.spec = policy.keda;
-    else this.keda = policy.keda && new KedaOperator(policy.keda, this.workload, (name) => this.feed(name).readTotal());
+    else this.keda = policy.keda && new KedaOperator(policy.keda, this.workload, this.fetch, this.noteTriggerFailure);
     if (this.keda) this.schedulePoll(this.keda, 0);
   }
 

@@ -117,6 +117,11 @@ function growthOf(total: Probe): Probe {
   };
 }
 
+/** NaN only if both are. */
+function greater(a: number, b: number): number {
+  return Number.isNaN(a) || b > a ? b : a;
+}
+
 function targetProbes(
   run: TargetRun,
 ): Record<(typeof POD_COLUMNS | typeof POLICY_COLUMNS)[number] | "interrupted", Probe> {
@@ -162,8 +167,9 @@ function workProbes(
     oldestAge: measureOf("oldestAge", fleet, kernel),
     backlog: measureOf("backlog", fleet, kernel),
     completionRate: () => completed() / (elapsed() || Infinity),
-    waitMax: () => fleet.wait.takeRecentMax(),
-    latencyMax: () => fleet.latency.takeRecentMax(),
+    // Work that is still open counts at its age, or a fleet that does nothing would show no waiting.
+    waitMax: () => greater(fleet.wait.takeRecentMax(), fleet.longestWaitSeconds),
+    latencyMax: () => greater(fleet.latency.takeRecentMax(), fleet.longestLatencySeconds),
     failed: growthOf(() => fleet.failed),
     demand: demandProbe(scenario, traffic, fleet),
   };

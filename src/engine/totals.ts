@@ -1,5 +1,6 @@
 import { footprintOf } from "../models/pods/template.js";
 import { Level } from "../sim/level.js";
+import { sum } from "../sim/statistics.js";
 import type { Price } from "./scenario.js";
 import type { TargetRun } from "./target-run.js";
 
@@ -13,7 +14,7 @@ export class Totals {
   readonly memoryGiB = new Level(0);
 
   constructor(readonly runs: TargetRun[]) {
-    this.replicas = new Level(runs.reduce((total, { workload }) => total + workload.replicas.value, 0));
+    this.replicas = new Level(sum(runs.map(({ workload }) => workload.replicas.value)), runs.length > 1);
     for (const { workload } of runs) {
       const { cpuMillicores, memoryBytes } = workload.spec.requestsKnown
         ? footprintOf(workload.spec.template)

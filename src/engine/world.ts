@@ -1,5 +1,6 @@
 import { NodeAutoscaler } from "../models/nodes/autoscaler.js";
 import { NodePool } from "../models/nodes/pool.js";
+import type { PodSet } from "../models/pods/pod-set.js";
 import { PlainQueue } from "../models/queue/plain.js";
 import { Queue } from "../models/queue/queue.js";
 import { TurnTakingQueue } from "../models/queue/turn-taking.js";
@@ -21,6 +22,8 @@ export interface World {
   kernel: Kernel;
   fleet?: Fleet;
   pool?: NodePool;
+  /** Each target adds its own. */
+  allPods: PodSet[];
   marks: Mark[];
   /** The slots that the load at 0 s would keep busy. The run itself starts with none busy. */
   startingSlots: number;
@@ -41,7 +44,7 @@ export function createWorld(scenario: Scenario, seed: number, detail: boolean): 
   }
   const startingSlots =
     fleet && traffic ? Math.max(0, fleet.arrivals.load.valueAt(0)) * meanSeconds(traffic.workTime) : 0;
-  return { scenario, seed, detail, kernel, fleet, pool, marks, startingSlots };
+  return { scenario, seed, detail, kernel, fleet, pool, allPods: [], marks, startingSlots };
 }
 
 function createFleet({ traffic, targets }: Scenario, context: FleetContext): Fleet | undefined {

@@ -127,3 +127,17 @@ function withValue(parent: unknown, [key, ...rest]: Path, value: unknown): unkno
   const { [key]: _, ...others } = isRecord(parent) ? parent : {};
   return child === undefined ? others : { ...(isRecord(parent) ? parent : {}), [key]: child };
 }
+
+/** JSON in which the order of keys, and keys that hold nothing, make no difference. */
+export function canonicalJson(value: unknown): string {
+  const tidied = (item: unknown): unknown => {
+    if (Array.isArray(item)) return item.length > 0 ? item.map(tidied) : undefined;
+    if (!isRecord(item)) return item ?? undefined;
+    const entries = Object.keys(item)
+      .sort()
+      .map((key) => [key, tidied(item[key])])
+      .filter(([, inner]) => inner !== undefined);
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  return JSON.stringify(tidied(value)) ?? "";
+}

@@ -16,7 +16,6 @@ export const FEATURE_GATES = {
   PodDeletionCost: { since: 21, onSince: 22 },
   PodLevelResources: { since: 32, onSince: 34 },
   PodLifecycleSleepAction: { since: 29, onSince: 30 },
-  SidecarContainers: { since: 28, onSince: 29 },
 } as const;
 
 export type FeatureGate = keyof typeof FEATURE_GATES;

@@ -55,12 +55,18 @@ function differenceText({ key, values, differences }: ComparedFigure, policy: nu
   return `${mean > 0 ? "+" : ""}${formatFigure(key, mean)}${spread}${isClear(difference) ? share : " (may be chance)"}`;
 }
 
+function expectedKeys({ policies }: Comparison): string[] {
+  return policies[0].study.scenario.expect.map(({ key }) => key);
+}
+
+function shownFigures(comparison: Comparison): ComparedFigure[] {
+  const occurring = pick(comparison, SHOWN_IF_ANY).filter(({ values }) => values.some(Boolean));
+  return [...new Set([...pick(comparison, ALWAYS_SHOWN), ...occurring, ...pick(comparison, expectedKeys(comparison))])];
+}
+
 /** Its first row is the header. */
 export function comparisonTable(comparison: Comparison): string[][] {
-  const shown = [
-    ...pick(comparison, ALWAYS_SHOWN),
-    ...pick(comparison, SHOWN_IF_ANY).filter(({ values }) => values.some(Boolean)),
-  ];
+  const shown = shownFigures(comparison);
   const { policies } = comparison;
   return [
     ["figure", ...policies.flatMap(({ label }, index) => (index === 0 ? [label] : [label, "difference"]))],
@@ -74,11 +80,13 @@ export function comparisonTable(comparison: Comparison): string[][] {
   ];
 }
 
-export function comparisonVerdict(comparison: Comparison): string[] {
+function comparisonVerdict(comparison: Comparison): string[] {
   const { policies } = comparison;
   const { name, mode, durationSeconds, seeds } = policies[0].study.summary;
   const changes = policies.slice(1).map(({ label }, index) => {
-    const clear = pick(comparison, HEADLINE).filter(({ differences }) => isClear(differences[index + 1]));
+    const moved = ({ differences }: ComparedFigure): boolean => isClear(differences[index + 1]);
+    const chief = pick(comparison, [...new Set([...HEADLINE, ...expectedKeys(comparison)])]).filter(moved);
+    const clear = chief.length > 0 ? chief : shownFigures(comparison).filter(moved);
     const moves = clear.map(
       ({ key, values }) => `${key} ${formatFigure(key, values[0])} to ${formatFigure(key, values[index + 1])}`,
     );
@@ -90,7 +98,7 @@ export function comparisonVerdict(comparison: Comparison): string[] {
   });
   const chance =
     seeds > 1 ? `${plural(seeds, "seed")}; ± is the 95% interval of the paired difference` : "1 seed, so no intervals";
-  const method = `${name}: ${mode === "replay" ? "replay, which knows no waiting times," : "closed loop"} of ${formatDuration(durationSeconds)}, the same traffic for each policy, ${chance}.`;
+  const method = `${name}: ${mode === "replay" ? "replay, which knows no waiting times," : "closed loop"} of ${formatDuration(durationSeconds)}, the same arrivals for each policy, ${chance}.`;
   return [...changes, ...failures, method];
 }
 
@@ -174,7 +182,7 @@ export async function comparisonPage(comparison: Comparison): Promise<Page> {
 }
 
 /** Each warning once. One that only some policies have says whose it is. */
-export function comparisonWarnings({ policies }: Comparison): Page["warnings"] {
+function comparisonWarnings({ policies }: Comparison): Page["warnings"] {
   const all = policies.map(({ study }) => study.summary.warnings.filter(({ code }) => code !== "unused-metric"));
   const everywhere = ({ message }: { message: string }): boolean =>
     all.every((warnings) => warnings.some((other) => other.message === message));

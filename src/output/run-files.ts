@@ -21,7 +21,7 @@ export interface RunRecord {
   replayCommand(check?: Check): string;
 }
 
-const RUN_FILE = /^(summary\.json|(timeline|decisions|pods)\.csv|chart(-.*)?\.(svg|png|vl\.json)|report\.html)$/;
+const RUN_FILE = /^(summary\.json|(timeline|decisions|pods)\.csv|chart\.(svg|png|vl\.json))$/;
 
 export function needsDetail(outputs: Output[]): boolean {
   return outputs.some((output) => output !== "summary" && output !== "timeline");
@@ -62,8 +62,20 @@ export async function writeRunFiles(record: RunRecord, folder: string, outputs: 
   if (wants("chart", "png", "report"))
     Object.assign(files, await (await import("./pictures.js")).runPictures(record, outputs));
   // Files of another run would be taken for this one's. Those of the very same run may stay.
-  writeFolder(folder, files, (name) => RUN_FILE.test(name) && readIfPresent(join(folder, "summary.json")) !== summary);
+  writeFolder(
+    folder,
+    files,
+    (name) =>
+      (RUN_FILE.test(name) || isReportOf(["run", "test"], folder, name)) &&
+      readIfPresent(join(folder, "summary.json")) !== summary,
+  );
   return Object.keys(files);
+}
+
+/** Every command's report has the same name, so its head says whose it is. */
+export function isReportOf(commands: string[], folder: string, name: string): boolean {
+  const head = name === "report.html" ? readIfPresent(join(folder, name))?.slice(0, 1000) : undefined;
+  return commands.some((command) => head?.includes(`<meta name="generator" content="hpa-sim ${command}">`));
 }
 
 function readIfPresent(path: string): string | undefined {

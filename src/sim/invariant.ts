@@ -13,3 +13,5 @@ export class LimitExceeded extends Error {
     this.name = "LimitExceeded";
   }
 }
+
+export class BacklogExceeded extends LimitExceeded {}

@@ -54,7 +54,7 @@ describe("plan names the limit that binds", () => {
   test("none, where no lifting helps", async () => {
     const result = await planned(steady({}, { expect: ["latency.max <= 9s"] }), 2);
     expect(result).toMatchObject({ holdsAt: null, binding: [], load: { needed: null } });
-    expect(planVerdict(result).join("\n")).toMatch(/No limit binds.*No fleet of any size/s);
+    expect(planVerdict(result).join("\n")).toMatch(/No limit binds.*No fleet of up to 20 pods/s);
   });
 });
 
@@ -98,7 +98,7 @@ describe("plan", () => {
     );
     const { today, needed } = (await planned(scenario, 4)).load;
     // 230 wait, and leave at one a second: 95% are gone in 219 s, which the next sync sees.
-    expect(today).toMatchObject({ peak: { waiting: 230 }, drainSeconds: 225 });
+    expect(today).toMatchObject({ peak: { visible: 230 }, drainSeconds: 225 });
     expect(needed.alsoLift).toEqual(["partitions"]);
   });
 

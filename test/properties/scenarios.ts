@@ -43,7 +43,9 @@ const queue = some({
   prefetch: pick(1, 5),
   receiveLatency: pick(0.1, 20),
   requeueOnDisconnect: fc.boolean(),
-});
+}).filter(
+  ({ visibilityTimeout, requeueOnDisconnect }) => visibilityTimeout !== "none" || requeueOnDisconnect !== false,
+);
 const service = some({
   balancing: pick("roundRobin", "random", "leastBusy"),
   queueLimit: pick(0, 2, 50),

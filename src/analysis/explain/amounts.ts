@@ -1,4 +1,4 @@
-import { isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
+import type { MetricSpec } from "../../models/hpa/spec.js";
 
 /** Every digit down to thousandths, which is all that the controller sees. */
 export function formatExact(value: number): string {
@@ -18,11 +18,6 @@ export function formatLevel(
 
 export function formatTarget(metric: MetricSpec): string {
   return formatLevel(metric, metric.targetMilli / 1000);
-}
-
-/** Whether the metric is one total that the target shares out among the pods. */
-export function isShared(metric: MetricSpec): boolean {
-  return metric.targetType === "AverageValue" && !isPerPod(metric);
 }
 
 /**

@@ -1,4 +1,5 @@
 // Explains the status of a live HPA. Its readings are put to the controller, and its answer is set beside the dump's.
+
 import { formatDuration, formatNumber, plural } from "../../engine/format.js";
 import { inputError, Problems } from "../../input/diagnostics.js";
 import type { Autoscaler } from "../../input/manifest/autoscaler.js";
@@ -12,11 +13,12 @@ import {
   downWindowSeconds,
   type HpaSpec,
   isPerPod,
+  isShared,
   type MetricSpec,
   toleranceOf,
 } from "../../models/hpa/spec.js";
 import { LIMITS } from "../../sim/limits.js";
-import { formatLevel, formatTarget, isShared, totalOf } from "./amounts.js";
+import { formatLevel, formatTarget, totalOf } from "./amounts.js";
 import { type ExplainedCondition, explainCondition } from "./conditions.js";
 import { decideAfresh, type Levels, type Threshold, thresholdsOf } from "./probe.js";
 import { type ExplainedMetric, explainMetric, largestStep, proposalSteps, type Step } from "./steps.js";

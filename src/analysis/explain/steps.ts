@@ -1,9 +1,10 @@
 // One decision as data and as a walk through its steps, for a dump and for a simulated sync alike.
+
 import { formatNumber, formatShare, plural } from "../../engine/format.js";
 import type { ComputedProposal, Decision, Proposal } from "../../models/hpa/decision.js";
-import { isPerPod, type MetricType, type TargetType, type Tolerance } from "../../models/hpa/spec.js";
+import { isPerPod, isShared, type MetricType, type TargetType, type Tolerance } from "../../models/hpa/spec.js";
 import { tidy } from "../../sim/statistics.js";
-import { formatExact, formatLevel, formatTarget, isShared } from "./amounts.js";
+import { formatExact, formatLevel, formatTarget } from "./amounts.js";
 
 /** Levels are in the target's unit: percent, cores, bytes, or the metric's own. */
 export interface ExplainedMetric {

@@ -1,14 +1,15 @@
 // Walks through one simulated sync, from the record that the controller made of it.
+
 import { formatDuration, formatInstant, formatNumber, plural } from "../../engine/format.js";
 import type { Mark, Result, TargetResult } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { didYouMean, inputError } from "../../input/diagnostics.js";
 import { parseDuration } from "../../input/units.js";
 import { conditionStatus, type Decision, type Proposal } from "../../models/hpa/decision.js";
-import { isPerPod, type Tolerance, toleranceOf } from "../../models/hpa/spec.js";
+import { isPerPod, isShared, type Tolerance, toleranceOf } from "../../models/hpa/spec.js";
 import { INSTANT_SECONDS } from "../../sim/kernel.js";
 import { limitOf, sentenceOf, stabilizationOf } from "../sentence.js";
-import { formatLevel, formatTarget, isShared } from "./amounts.js";
+import { formatLevel, formatTarget } from "./amounts.js";
 import { type ExplainedCondition, explainCondition } from "./conditions.js";
 import { type ExplainedMetric, explainMetric, largestStep, proposalSteps, type Step } from "./steps.js";
 

@@ -2,8 +2,7 @@ import { formatDuration, formatNumber, formatShare } from "../../engine/format.j
 import type { Autoscaler } from "../../input/manifest/autoscaler.js";
 import type { HpaStatus } from "../../input/manifest/status.js";
 import type { Decision } from "../../models/hpa/decision.js";
-import { type ControllerSettings, isPerPod } from "../../models/hpa/spec.js";
-import { isShared } from "./amounts.js";
+import { type ControllerSettings, isPerPod, isShared } from "../../models/hpa/spec.js";
 import { decideAfresh, type Levels } from "./probe.js";
 
 /** What this dump cannot show, and what is assumed in its place. */

@@ -12,7 +12,7 @@ import type { Release } from "../../models/release.js";
 import type { Subject } from "./rule.js";
 import { RULES } from "./rules.js";
 
-export const IGNORE_ANNOTATION = "hpa-sim/ignore";
+const IGNORE_ANNOTATION = "hpa-sim/ignore";
 
 export interface LintReport {
   /** Each autoscaler that was checked, and whether its workload was at hand. */

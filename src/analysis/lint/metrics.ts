@@ -1,11 +1,11 @@
 // The checks on an autoscaler's API version, metrics and targets.
+
 import { formatDuration } from "../../engine/format.js";
-import { isRecord } from "../../input/field.js";
+import { canonicalJson, isRecord } from "../../input/field.js";
 import type { Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import { scalesSameWorkload } from "../../input/manifest/autoscalers.js";
 import { HPA_VERSIONS } from "../../input/manifest/hpa.js";
 import {
-  canonicalJson,
   definitionOf,
   likelyMeasure,
   looksLikeDatadog,
@@ -14,9 +14,9 @@ import {
 } from "../../input/manifest/meaning.js";
 import { isLiveDump, sameNamespace } from "../../input/manifest/objects.js";
 import { parseNumber } from "../../input/units.js";
-import { downWindowSeconds } from "../../models/hpa/spec.js";
+import { downWindowSeconds, isShared } from "../../models/hpa/spec.js";
 import { atLeast } from "../../models/release.js";
-import { formatExact, formatLevel, formatTarget, isShared } from "../explain/amounts.js";
+import { formatExact, formatLevel, formatTarget } from "../explain/amounts.js";
 import { Probe, thresholdsOf } from "../explain/probe.js";
 import type { Finding, Subject } from "./rule.js";
 

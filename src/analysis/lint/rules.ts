@@ -1,4 +1,4 @@
-// Every rule. To add one: a row here, its check beside its kind, a pair of cases in test/lint, a row in docs/lint.md.
+// Every rule. docs/architecture.md says how to add one.
 import * as keda from "./keda.js";
 import * as metrics from "./metrics.js";
 import type { Check, Rule } from "./rule.js";

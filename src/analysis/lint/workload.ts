@@ -169,7 +169,7 @@ export function cpuLimitTooLow({ autoscaler, workload, settings }: Subject): Fin
     const { up } = thresholdsOf(hpa, metric, settings, Math.max(1, hpa.minReplicas));
     if (!up || up.milli <= mostMilli) return [];
     const container = containerFields(workload).find(
-      (field) => field.get("name").text === (metric.container ?? workload.mainContainer),
+      (field) => field.get("name").text === (metric.container ?? workload.mainContainers[0]),
     );
     return {
       field: (container ?? workload.podField).get("resources", "limits", "cpu"),

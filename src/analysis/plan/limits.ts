@@ -36,7 +36,7 @@ function eachPolicy(change: (policy: Policy) => Policy): Change {
   });
 }
 
-export function inTurn(...changes: Change[]): Change {
+function inTurn(...changes: Change[]): Change {
   return (scenario) => changes.reduce((changed, change) => change(changed), scenario);
 }
 

@@ -73,8 +73,8 @@ export class Loads {
     const ceilings = allowed === 0 ? ceilingsOf(scenario) : [];
     const failures = scenario.expect.map(() => 0);
     for (const seedIndex of seeds) {
-      const { errors, stopped, outcomes } = await this.pool.run({ scenario, seedIndex, ceilings });
-      if (errors && !errors[0].message.startsWith("The backlog")) throw new InputError(errors);
+      const { errors, overwhelmed, stopped, outcomes } = await this.pool.run({ scenario, seedIndex, ceilings });
+      if (errors && !overwhelmed) throw new InputError(errors);
       if (errors || stopped || outcomes.some(({ passed }, index) => !passed && ++failures[index] > allowed))
         return false;
     }

@@ -1,13 +1,17 @@
 // How much load a scenario can take, what stops it there, and what a given load needs.
+
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import { formatInstant, formatNumber } from "../../engine/format.js";
 import type { InputRecord } from "../../engine/scenario.js";
-import { VERSION } from "../../engine/version.js";
+import { type Versions, versionsOf } from "../../engine/version.js";
+import { inputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
+import { isCron } from "../../models/keda/spec.js";
 import type { Pool } from "../pool/pool.js";
-import { countUp, firstOfEachCode, isAboutFleet, scoreOf, trialsOf, type Verdict } from "../pool/score.js";
+import { countUp, firstOfEachCode, scoreOf, trialsOf, type Verdict } from "../pool/score.js";
 import type { Variants } from "../pool/variants.js";
-import { type Footing, footingOf } from "./event.js";
+import { capsFleet, unboundedWait } from "../promises.js";
+import { type Footing, footingOf } from "./footing.js";
 import { guessesOf, untriedGuesses } from "./guesses.js";
 import { fewestToLift, LIFTS, type Limit, lifting, limitsOf } from "./limits.js";
 import { type Edge, HIGHEST_RUNG, Loads, multipleAt, RUNGS, rungOf } from "./loads.js";
@@ -21,7 +25,7 @@ export interface PlanOptions {
 }
 
 export interface Plan extends Edge {
-  hpaSim: string;
+  versions: Versions;
   name: string;
   seed: number;
   seeds: number;
@@ -29,7 +33,7 @@ export interface Plan extends Edge {
   /** What fails at `failsAt`, and the settings that replay it. */
   failure: { expectations: Verdict[]; settings: Settings } | null;
   /** How it stands at `holdsAt`. */
-  atBreak: Footing | null;
+  holding: Footing | null;
   /** One limit; several if none helps without the others; none if no lifting helps. */
   binding: Limit[];
   lifts: (Edge & { limits: Limit[] })[];
@@ -38,7 +42,9 @@ export interface Plan extends Edge {
   load: {
     multiple: number;
     today: Footing & Size;
-    /** Null if no fleet gives the service expected. */
+    /** The largest fixed fleet that the search would try. */
+    largestFleet: number | null;
+    /** Null if not even that gives the service expected. */
     needed: (Footing & Sized & { settings: Settings }) | null;
   } | null;
   inputs: InputRecord[];
@@ -54,6 +60,12 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
   variants.requireClosedLoop("plan", "it says nothing of what more load would do to the queue or the pods");
   const { today } = variants;
   const { load: multiple, onProgress } = options;
+  if (multiple !== undefined && today.expect.every(capsFleet))
+    throw inputError(
+      "no-expectations",
+      "Every expectation holds the fleet down, so there is no service to size it for.",
+      "Add one, such as `wait.p99 <= 60s`.",
+    );
   const seeds = countUp(options.seeds);
   const loads = new Loads(variants, pool, seeds);
   const [limits, guesses] = [limitsOf(today), guessesOf(today)];
@@ -85,6 +97,7 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
   const load = sizing && {
     multiple: multiple ?? 1,
     today: { ...sizing.today, ...(await footingOf(pool, loads.scenarioAt(multiple ?? 1), seeds)) },
+    largestFleet: sizing.largestFleet,
     needed: sized
       ? {
           ...sized,
@@ -95,7 +108,7 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
   };
   const { startEpochSeconds } = today;
   const result: Plan = {
-    hpaSim: VERSION,
+    versions: versionsOf(today),
     name: today.name,
     seed: today.seed,
     seeds: seeds.length,
@@ -108,7 +121,7 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
             settings: loads.settingsAt(edge.failsAt ?? 1),
           }
         : null,
-    atBreak: edge.holdsAt === null ? null : await footingOf(pool, loads.scenarioAt(edge.holdsAt), seeds),
+    holding: edge.holdsAt === null ? null : await footingOf(pool, loads.scenarioAt(edge.holdsAt), seeds),
     binding,
     lifts,
     guesses: tried,
@@ -120,7 +133,7 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
       ...firstOfEachCode([...todays, ...(failed ?? [])].flatMap(({ warnings }) => warnings)),
     ],
   };
-  return { ...result, warnings: [...result.warnings, ...caveats(variants, result)] };
+  return { ...result, warnings: [...result.warnings, ...unboundedWait(today), ...caveats(variants, result)] };
 }
 
 /** The limit that binds is the one whose lifting moves the break furthest. */
@@ -149,10 +162,7 @@ async function liftEach(
 function caveats({ today }: Variants, { guesses, load, holdsAt, failsAt }: Plan): Diagnostic[] {
   const untried = untriedGuesses(today, guesses);
   const replayed = today.targets.flatMap(({ sources, policy }) =>
-    sources.filter(
-      ({ kind, name }) =>
-        kind === "replay" && !policy.keda?.triggers.some((each) => each.name === name && each.type === "cron"),
-    ),
+    sources.filter(({ kind, name }) => kind === "replay" && !isCron(policy.keda, name)),
   );
   const disagrees =
     load && (load.today.passed ? load.multiple >= (failsAt ?? Infinity) : load.multiple <= (holdsAt ?? 0));
@@ -163,13 +173,6 @@ function caveats({ today }: Variants, { guesses, load, holdsAt, failsAt }: Plan)
       "replayed-metric",
       `The metric ${replayed[0]?.name} is replayed, so it does not grow with the load.`,
       "Give it a `measure`, if the load drives it.",
-    ],
-    [
-      today.expect.every(isAboutFleet),
-      "warning",
-      "unbounded-wait",
-      "Every expectation is about the fleet, so this says nothing of waiting or lost work.",
-      "Add one, such as `wait.p99 <= 60s`.",
     ],
     [
       disagrees,

@@ -1,11 +1,15 @@
 // The minimum, maximum and pre-scale time that carry a given load.
+
 import type { Scenario } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
+import { estimateArrivals } from "../../input/scenario/size.js";
+import { usefulSlots } from "../../models/work/settings.js";
 import { LIMITS } from "../../sim/limits.js";
 import { maxOf } from "../../sim/statistics.js";
 import { leastFrom, leastThatHolds } from "../pool/bisect.js";
-import { countUp, isAboutFleet, trialsOf } from "../pool/score.js";
+import { countUp, trialsOf } from "../pool/score.js";
 import { withFixedFleet } from "../pool/variants.js";
+import { capsFleet } from "../promises.js";
 import { fewestToLift, HARD_LIMITS, hardLiftSettings, type Limit, lifting, limitsOf } from "./limits.js";
 import type { Loads } from "./loads.js";
 
@@ -30,6 +34,7 @@ const MOST_PODS = LIMITS.livePods / 4;
 
 export class Sizing {
   readonly today: Size;
+  largestFleet: number | null = null;
   private alsoLift: Limit[] = [];
 
   constructor(
@@ -66,7 +71,7 @@ export class Sizing {
     return this.loads.variants.with(this.settingsOf(size));
   }
 
-  /** Undefined if no fleet of any size gives the service expected. */
+  /** Undefined if no fleet up to `largestFleet` gives the service expected. */
   async find(): Promise<Sized | undefined> {
     const { seeds } = this.loads;
     let size = await this.search();
@@ -82,6 +87,8 @@ export class Sizing {
 
   /** The search ends at the very edge, where another seed may fall the other way. */
   private withRoom({ minReplicas, maxReplicas, preScaleAtSeconds }: Size, round: number): Size {
+    // Pods that are asked for at 0 s are not ready yet, and no count mends that.
+    if (preScaleAtSeconds === 0) return { minReplicas, maxReplicas, preScaleAtSeconds: null };
     if (round === 1 && preScaleAtSeconds)
       return { minReplicas, maxReplicas, preScaleAtSeconds: preScaleAtSeconds - MINUTE };
     const more = (count: number): number => Math.ceil(count * 1.05);
@@ -97,7 +104,7 @@ export class Sizing {
 
   /** A bound on the fleet's size or cost is for today's load, and would forbid every answer. */
   serves(scenario: Scenario, seeds?: number[]): Promise<boolean> {
-    return this.loads.holds({ ...scenario, expect: scenario.expect.filter((each) => !isAboutFleet(each)) }, seeds);
+    return this.loads.holds({ ...scenario, expect: scenario.expect.filter((each) => !capsFleet(each)) }, seeds);
   }
 
   private async search(): Promise<Size | undefined> {
@@ -135,7 +142,11 @@ export class Sizing {
     const scenario = this.scenarioOf(this.today);
     const [{ columns }] = await trialsOf(this.loads.pool, { ...scenario, expect: [] }, [0], ["demand"]);
     const peak = Math.ceil(maxOf(columns.demand, 1) / scenario.targets.length);
-    const ample = Math.min(MOST_PODS, 4 * peak + 4);
+    const { traffic, durationSeconds, targets } = scenario;
+    // Demand is a mean over a sync, and what comes at one instant may need a slot for each message.
+    const atOnce = estimateArrivals(traffic?.load ?? [], durationSeconds).largestBurst + (traffic?.queue?.backlog ?? 0);
+    const ample = Math.min(MOST_PODS, 4 * peak + 4 + Math.ceil((MARGIN * atOnce) / usefulSlots(targets[0].worker)));
+    this.largestFleet = ample;
     const smallest = (): Promise<number | undefined> =>
       leastFrom(peak, ample, (replicas) => this.serves(withFixedFleet(lifting(this.alsoLift)(scenario), replicas)));
     const found = await smallest();

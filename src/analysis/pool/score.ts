@@ -1,9 +1,11 @@
 // How a variant did over several seeds.
+
 import type { Diagnostic } from "../../engine/diagnostic.js";
-import type { Expectation, Scenario } from "../../engine/scenario.js";
+import type { Scenario } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
 import { intervalOf, tidy } from "../../sim/statistics.js";
 import { formatFigure } from "../expectations.js";
+import { LOSSES } from "../promises.js";
 import type { Pool } from "./pool.js";
 import type { Figures, Trial } from "./trial.js";
 
@@ -22,11 +24,9 @@ export interface Score {
   /** Means over the seeds, by the keys of summary.json. */
   figures: Figures;
   /** Half the width of each 95% interval that has one. */
-  margins: Record<string, number>;
+  ci95: Record<string, number>;
   expectations: Verdict[];
 }
-
-export const LOSSES = ["work.interrupted", "work.failed", "work.expired", "work.deadLettered"];
 
 export function countUp(count: number, from = 0): number[] {
   return Array.from({ length: count }, (_, index) => from + index);
@@ -62,16 +62,16 @@ export function scoreOf(scenario: Scenario, trials: Trial[]): Score {
     return { text, key, passed, seedsPassed: trials.length - failures.length, actual, bound };
   });
   const figures: Figures = {};
-  const margins: Score["margins"] = {};
+  const ci95: Score["ci95"] = {};
   for (const key of Object.keys(trials[0].figures)) {
     // With one target, its own figures repeat the totals.
     if (key === "durationSeconds" || (scenario.targets.length === 1 && key.startsWith("targets."))) continue;
     const values = trials.flatMap((trial) => trial.figures[key] ?? []);
     const interval = values.length > 0 ? intervalOf(values) : undefined;
     figures[key] = interval ? tidy(interval.mean) : null;
-    if (interval && values.length > 1) margins[key] = tidy(interval.high - interval.mean);
+    if (interval && values.length > 1) ci95[key] = tidy(interval.high - interval.mean);
   }
-  return { passed: expectations.every(({ passed }) => passed), figures, margins, expectations };
+  return { passed: expectations.every(({ passed }) => passed), figures, ci95, expectations };
 }
 
 export function describeVerdict({ text, key, actual, bound }: Verdict): string {
@@ -79,16 +79,18 @@ export function describeVerdict({ text, key, actual, bound }: Verdict): string {
   return `${text} (${found === formatFigure(key, bound) && actual !== bound ? actual : found})`;
 }
 
+export function describeFailures(verdicts: Verdict[]): string {
+  return verdicts.flatMap((verdict) => (verdict.passed ? [] : [describeVerdict(verdict)])).join(" and ");
+}
+
 /** The kinds of work that one variant loses more of than another. */
 export function extraLosses(figures: Figures, than: Figures, keys = LOSSES): string[] {
   return keys.filter((key) => (figures[key] ?? 0) > (than[key] ?? 0));
 }
 
-/** Whether an expectation is about the size of the fleet or what it does, rather than about the service that it gives. */
-export function isAboutFleet({ key }: Expectation): boolean {
-  return /^(targets\..*\.)?(replicas|peak|nodes|cost|pods\.(hours|started)|elasticity\.(meanSurplus|surplusShare))\b|^(desired|ready|pending|starting|terminating|proposed|m(in|ax)Replicas|metric:.*)$/.test(
-    key,
-  );
+/** The figure that stands for cost. */
+export function costKeyOf({ price }: Scenario): string {
+  return price ? "cost" : "pods.hours";
 }
 
 /** The figure that stands for waiting: the first that is expected. A replay has only its shortfall of pods. */

@@ -4,7 +4,7 @@ import type { Result } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { Simulation } from "../../engine/simulate.js";
 import { InputError } from "../../input/diagnostics.js";
-import { LimitExceeded } from "../../sim/invariant.js";
+import { BacklogExceeded, LimitExceeded } from "../../sim/invariant.js";
 import { judge } from "../expectations.js";
 import { figuresOf } from "../figures.js";
 import { onSeed } from "../study.js";
@@ -35,6 +35,8 @@ export interface Trial {
   stopped?: { ceiling: Ceiling; cost: number };
   /** Why it could not be run or judged. */
   errors?: Diagnostic[];
+  /** The error is a backlog that outgrew the simulator. */
+  overwhelmed?: boolean;
 }
 
 const STAGES = 24;
@@ -63,6 +65,10 @@ export default function runTrial({ scenario, seedIndex, ceilings = [], columns =
   } catch (error) {
     if (error instanceof InputError) return { ...unfinished, errors: error.diagnostics };
     if (!(error instanceof LimitExceeded)) throw error;
-    return { ...unfinished, errors: [{ severity: "error", code: "limit", message: error.message, hint: error.hint }] };
+    return {
+      ...unfinished,
+      overwhelmed: error instanceof BacklogExceeded,
+      errors: [{ severity: "error", code: "limit", message: error.message, hint: error.hint }],
+    };
   }
 }

@@ -25,7 +25,7 @@ export class Variants {
 
   constructor(
     private readonly source: ScenarioSource,
-    private readonly options: LoadOptions = {},
+    readonly options: LoadOptions = {},
   ) {
     const whole = this.load({}).scenario;
     const places = whole.expect.flatMap((each, index) => (isLeftOut(each) ? [index] : []));

@@ -1,8 +1,10 @@
 // Proves, part of the way through a run, that a figure will end above a bound. It never guesses.
+
 import type { Scenario } from "../../engine/scenario.js";
 import type { Simulation } from "../../engine/simulate.js";
 import { Arrivals } from "../../models/work/arrivals.js";
 import { sum } from "../../sim/statistics.js";
+import { costKeyOf } from "./score.js";
 
 export interface Ceiling {
   /** A key of the summary. */
@@ -13,11 +15,6 @@ export interface Ceiling {
 const PERCENTILE = /^(wait|latency)\.(?:p(\d+)|max)$/;
 /** A summary is rounded to this, so less than this above a bound is not above it. */
 const ROUNDING = 1e-6;
-
-/** The figure that stands for cost. */
-export function costKeyOf({ price }: Scenario): string {
-  return price ? "cost" : "pods.hours";
-}
 
 /** The upper bounds among a scenario's expectations. */
 export function ceilingsOf({ expect }: Scenario): Ceiling[] {

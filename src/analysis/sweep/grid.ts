@@ -53,7 +53,9 @@ function readAxis(argument: string): Axis {
       "Write KEY=a,b,c or KEY=1..10. `null` removes a key.",
     );
   const values = items
-    .flatMap((item) => expandRange(key, item) ?? [parseValue(item)])
+    .flatMap(
+      (item) => expandRange(key, item) ?? [/[vV]ersion$/.test(key) && /^\d/.test(item) ? item : parseValue(item)],
+    )
     .map((value) => (IN_SECONDS.test(key) ? (parseDuration(value) ?? value) : value));
   return { key, values: [...new Map(values.map((value) => [JSON.stringify(value), value])).values()] };
 }
@@ -94,6 +96,11 @@ function expandRange(key: string, item: string): unknown[] | undefined {
   const count = Math.floor((to - from) / by + 1e-9) + 1;
   if (count > LIMITS.sweepPoints) throw refusal(`has more than ${formatNumber(LIMITS.sweepPoints)} values`);
   return countUp(count).map((index) => write(Number((from + index * by).toPrecision(12))));
+}
+
+/** Points that meet different loads cannot be ranked by their cost. */
+export function variesLoad({ key }: Axis): boolean {
+  return /^(load|loadScale|duration|start)\b/.test(key);
 }
 
 export function gridSize(axes: Axis[]): number {

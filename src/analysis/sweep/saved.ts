@@ -1,7 +1,9 @@
 // A saved sweep: one line of JSON for its header, and one for each point. Every later release must read version 1.
+
 import * as z from "zod";
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { InputRecord } from "../../engine/scenario.js";
+import type { Versions } from "../../engine/version.js";
 import { inputError } from "../../input/diagnostics.js";
 import type { TextFile } from "../../input/files.js";
 import { LIMITS } from "../../sim/limits.js";
@@ -14,7 +16,7 @@ export const FORMAT_VERSION = 1;
 export interface Header {
   format: typeof FORMAT;
   version: number;
-  hpaSim: string;
+  versions: Versions;
   /** The same for all shards of one sweep, and for no other. */
   id: string;
   name: string;
@@ -64,7 +66,7 @@ const diagnostics = z.array(
 );
 
 const headerSchema = z.object({
-  hpaSim: z.string(),
+  versions: z.object({ hpaSim: z.string(), kubernetes: z.string().nullable() }),
   id: z.string(),
   // It becomes a folder.
   name: z.string().refine((name) => !/^\.*$|[/\\\p{Cc}]/u.test(name)),
@@ -90,7 +92,7 @@ const pointSchema = z
       .object({
         passed: z.boolean(),
         figures: z.record(z.string(), z.number().nullable()),
-        margins: z.record(z.string(), z.number()),
+        ci95: z.record(z.string(), z.number()),
         expectations: z.array(
           z.object({
             text: z.string(),

@@ -1,14 +1,14 @@
 // Runs the points of a grid, or one shard of them.
 import type { Scenario } from "../../engine/scenario.js";
-import { VERSION } from "../../engine/version.js";
+import { versionsOf } from "../../engine/version.js";
 import { InputError, Problems } from "../../input/diagnostics.js";
 import { LIMITS } from "../../sim/limits.js";
 import { maxOf } from "../../sim/statistics.js";
 import { leastFrom } from "../pool/bisect.js";
 import type { Pool } from "../pool/pool.js";
-import { countUp, firstOfEachCode, isAboutFleet, type Score, scoreOf, trialsOf, waitKeyOf } from "../pool/score.js";
+import { costKeyOf, countUp, firstOfEachCode, type Score, scoreOf, trialsOf, waitKeyOf } from "../pool/score.js";
 import { fingerprint, type Variants, withFixedFleet } from "../pool/variants.js";
-import { costKeyOf } from "../pool/watch.js";
+import { capsFleet } from "../promises.js";
 import { type Axis, checkGrid, settingsAt } from "./grid.js";
 import { allPoints, FORMAT, FORMAT_VERSION, type Header, type SavedPoint } from "./saved.js";
 
@@ -46,7 +46,7 @@ export class Sweep {
     this.header = {
       format: FORMAT,
       version: FORMAT_VERSION,
-      hpaSim: VERSION,
+      versions: versionsOf(today),
       id: fingerprint(today, seeds, axes, alone),
       name: today.name,
       mode: today.traffic ? "closed-loop" : "replay",
@@ -126,9 +126,9 @@ export class Sweep {
       return score;
     };
     const serves = async (replicas: number): Promise<boolean> =>
-      (await scoreAt(replicas)).expectations.every(({ passed }, index) => passed || isAboutFleet(expect[index]));
+      (await scoreAt(replicas)).expectations.every(({ passed }, index) => passed || capsFleet(expect[index]));
     const most = Math.min(2 * peak, Math.floor(LIMITS.livePods / 2));
-    const replicas = (expect.every(isAboutFleet) ? undefined : await leastFrom(peak, most, serves)) ?? peak;
+    const replicas = (expect.every(capsFleet) ? undefined : await leastFrom(peak, most, serves)) ?? peak;
     return { replicas, score: await scoreAt(replicas), warnings: [] };
   }
 }

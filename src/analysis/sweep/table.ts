@@ -1,9 +1,11 @@
 // A finished sweep, with each point held against the others.
+
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import { plural } from "../../engine/format.js";
 import type { Settings } from "../../input/scenario/overrides.js";
-import { extraLosses, firstOfEachCode, LOSSES, type Score } from "../pool/score.js";
-import { settingsAt } from "./grid.js";
+import { extraLosses, firstOfEachCode, type Score } from "../pool/score.js";
+import { LOSSES } from "../promises.js";
+import { settingsAt, variesLoad } from "./grid.js";
 import type { Header, SavedPoint, SavedSweep } from "./saved.js";
 
 export interface Row extends Omit<Score, "passed"> {
@@ -11,7 +13,8 @@ export interface Row extends Omit<Score, "passed"> {
   settings: Settings;
   /** The size of the fixed fleet. */
   replicas?: number;
-  status: "pass" | "fail" | "invalid";
+  /** `unjudged` if the scenario has no expectations. */
+  status: "pass" | "fail" | "invalid" | "unjudged";
   problem?: string;
   /** It interrupts, fails, expires or dead-letters some work. */
   losesWork: boolean;
@@ -22,27 +25,27 @@ export interface Row extends Omit<Score, "passed"> {
 }
 
 export interface SweepTable extends Omit<Header, "format" | "version" | "id"> {
-  /** The cheapest point of the grid that passes and loses no more work than today's policy. */
+  /** The cheapest point of the grid that passes and loses no more work than today's policy. None if loads differ. */
   cheapest: number | null;
   points: Row[];
 }
 
 export function tabulate({ header, points }: SavedSweep): SweepTable {
-  const { hpaSim, name, mode, seed, seeds, axes, costKey, waitKey, inputs } = header;
+  const { versions, name, mode, seed, seeds, axes, costKey, waitKey, inputs } = header;
   const today = points.find(({ point }) => point === "today");
   const rows = points.map(({ point, replicas, score, problem }): Row => {
-    const { figures = {}, margins = {}, expectations = [] } = score ?? {};
+    const { figures = {}, ci95 = {}, expectations = [] } = score ?? {};
     return {
       point,
       settings: typeof point === "number" ? settingsAt(axes, point) : {},
       replicas,
-      status: score ? (score.passed ? "pass" : "fail") : "invalid",
+      status: !score ? "invalid" : expectations.length === 0 ? "unjudged" : score.passed ? "pass" : "fail",
       problem,
       losesWork: LOSSES.some((key) => figures[key]),
       losesMoreThanToday: extraLosses(figures, today?.score?.figures ?? {}).length > 0,
       pareto: false,
       figures,
-      margins,
+      ci95,
       expectations,
     };
   });
@@ -58,8 +61,8 @@ export function tabulate({ header, points }: SavedSweep): SweepTable {
   }
   const cheapest = ranked.find(({ status, losesMoreThanToday }) => status === "pass" && !losesMoreThanToday);
   return {
-    ...{ hpaSim, name, mode, seed, seeds, axes, costKey, waitKey },
-    cheapest: cheapest ? Number(cheapest.point) : null,
+    ...{ versions, name, mode, seed, seeds, axes, costKey, waitKey },
+    cheapest: cheapest && !axes.some(variesLoad) ? Number(cheapest.point) : null,
     points: rows,
     inputs,
     warnings: [...header.warnings, ...(today?.warnings ?? []), ...gridWarnings(points, today?.warnings ?? [])],

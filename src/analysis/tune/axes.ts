@@ -1,10 +1,12 @@
 // What `tune` searches when the user names nothing.
+
 import type { Scenario } from "../../engine/scenario.js";
 import { inputError } from "../../input/diagnostics.js";
 import { formatPath } from "../../input/field.js";
 import { parseValue } from "../../input/scenario/overrides.js";
 import { formatQuantity } from "../../input/units.js";
 import { DEFAULT_BEHAVIOR, downWindowSeconds, type MetricSpec, type ScalingPolicy } from "../../models/hpa/spec.js";
+import { isCron } from "../../models/keda/spec.js";
 import { type Axis, checkGridSize } from "../sweep/grid.js";
 
 const TARGET_FACTORS = [0.1, 0.17, 0.25, 0.35, 0.5, 0.6, 0.7, 0.85, 1.2, 1.4, 1.7, 2, 2.5, 3, 4];
@@ -58,10 +60,7 @@ export function defaultAxes(scenario: Scenario): Axis[] {
   const plain = (key: string, others: number[]): Axis => around(key, Number(today[key]), others);
   // Memory does not fall with the load, and a cron trigger's target is a count, so neither is a dial.
   const dials = hpa.metrics.filter(
-    ({ name, resource, unusable }) =>
-      !unusable &&
-      resource !== "memory" &&
-      !keda?.triggers.some((trigger) => trigger.name === name && trigger.type === "cron"),
+    ({ name, resource, unusable }) => !unusable && resource !== "memory" && !isCron(keda, name),
   );
   const axes = [
     ...dials.map((metric) =>

@@ -1,14 +1,16 @@
 // Decides whether one policy is acceptable, on as few runs as will settle it.
+
 import type { Scenario } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { mean, sum } from "../../sim/statistics.js";
 import { formatFigure } from "../expectations.js";
 import type { Pool } from "../pool/pool.js";
-import { describeVerdict, failuresAllowed, LOSSES, scoreOf, trialsOf } from "../pool/score.js";
+import { costKeyOf, describeVerdict, failuresAllowed, scoreOf, trialsOf } from "../pool/score.js";
 import type { Trial } from "../pool/trial.js";
 import type { Variants } from "../pool/variants.js";
-import { type Ceiling, ceilingsOf, costKeyOf } from "../pool/watch.js";
+import { type Ceiling, ceilingsOf } from "../pool/watch.js";
+import { LOSSES } from "../promises.js";
 
 export interface Candidate {
   /** Its place in the grid; -1 for today's policy. */

@@ -1,14 +1,16 @@
 // The cheapest policy that meets `expect`: search, confirm on fresh seeds, and see how much room it has.
+
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { InputRecord } from "../../engine/scenario.js";
-import { VERSION } from "../../engine/version.js";
-import { Problems } from "../../input/diagnostics.js";
+import { type Versions, versionsOf } from "../../engine/version.js";
+import { inputError, Problems } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { mean, tidy } from "../../sim/statistics.js";
 import type { Pool } from "../pool/pool.js";
-import { firstOfEachCode, isAboutFleet, type Score, scoreOf, waitKeyOf } from "../pool/score.js";
+import { firstOfEachCode, type Score, scoreOf, waitKeyOf } from "../pool/score.js";
 import { fingerprint, type Variants } from "../pool/variants.js";
-import { type Axis, checkGrid, gridSize } from "../sweep/grid.js";
+import { unboundedWait } from "../promises.js";
+import { type Axis, checkGrid, gridSize, variesLoad } from "../sweep/grid.js";
 import { defaultAxes, todaysValues } from "./axes.js";
 import { Final, homeOf } from "./final.js";
 import { type Nearest, nearestOf } from "./nearest.js";
@@ -33,7 +35,7 @@ export interface Change {
 }
 
 export interface Tuning {
-  hpaSim: string;
+  versions: Versions;
   name: string;
   /** `keep`: today's policy passes, and nothing that was tried is cheaper. */
   outcome: "change" | "keep" | "none";
@@ -69,6 +71,13 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
   variants.requireClosedLoop("tune", "it would not grow under a cheaper one, so the cheapest would always look safe");
   const { today: scenario } = variants;
   const { seeds, axes = defaultAxes(scenario) } = options;
+  const load = axes.find(variesLoad);
+  if (load)
+    throw inputError(
+      "usage",
+      `tune cannot vary ${load.key}: less load would always be cheapest.`,
+      "Use --set for another load, or `plan` to see how much a policy takes.",
+    );
   checkGrid(variants, axes);
   const freshSeeds = Math.max(5, seeds);
   const allSeeds = seeds + freshSeeds;
@@ -102,7 +111,7 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
   const waitKey = waitKeyOf(scenario);
   const tried = [...search.tried.values()].sort((a, b) => a.point - b.point);
   return {
-    hpaSim: VERSION,
+    versions: versionsOf(scenario),
     name: scenario.name,
     outcome: winner ? (changes.length > 0 ? "change" : "keep") : "none",
     ...{ seed: scenario.seed, seeds, freshSeeds, costKey, waitKey },
@@ -159,13 +168,7 @@ function warningsOf(variants: Variants, { settings, trials }: Candidate): Diagno
   const warnings = [
     ...variants.sideEffects(variants.with(settings), settings),
     ...trials.flatMap((trial) => trial.warnings),
+    ...unboundedWait(variants.today),
   ];
-  if (variants.today.expect.every((expectation) => isAboutFleet(expectation) || expectation.key.includes("killed")))
-    warnings.push({
-      severity: "warning",
-      code: "unbounded-wait",
-      message: "No expectation bounds waiting, so the cheapest policy may let the backlog grow without end.",
-      hint: "Add one, such as `wait.p99 <= 60s`.",
-    });
   return firstOfEachCode(warnings);
 }

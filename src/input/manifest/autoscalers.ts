@@ -5,12 +5,14 @@ import { readHpa, statusReplicasOf } from "./hpa.js";
 import { type KubeObject, sameNamespace } from "./objects.js";
 import { readScaledObject, type TriggerTargets } from "./scaled-object.js";
 
-const KINDS = ["HorizontalPodAutoscaler", "ScaledObject", "ScaledJob"];
+export function isAutoscaler({ kind }: KubeObject): boolean {
+  return ["HorizontalPodAutoscaler", "ScaledObject", "ScaledJob"].includes(kind);
+}
 
 /** The autoscalers among the objects. An HPA that KEDA made from one of them is not another. */
 export function autoscalerObjects(objects: KubeObject[]): KubeObject[] {
   const generated = objects.map((object) => generatedHpa(object, objects));
-  return objects.filter((object) => KINDS.includes(object.kind) && !generated.includes(object));
+  return objects.filter((object) => isAutoscaler(object) && !generated.includes(object));
 }
 
 /** Undefined, with errors, for one that the cluster would refuse or that cannot be simulated. */

@@ -26,7 +26,7 @@ export const HPA_VERSIONS = new Map<string, { first: number; last: number; shape
   ["autoscaling/v1", { first: 2, last: Infinity, shape: { ...COMMON, targetCPUUtilizationPercentage: "integer" } }],
 ]);
 
-export const ANNOTATION_PREFIX = "autoscaling.alpha.kubernetes.io/";
+const ANNOTATION_PREFIX = "autoscaling.alpha.kubernetes.io/";
 const TOP_LEVEL: Shape = { apiVersion: "any", kind: "any", metadata: "any", status: "any" };
 
 /** Reads an HPA as the release's API server would: the same defaults, and undefined where it would refuse. */

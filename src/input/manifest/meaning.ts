@@ -1,6 +1,6 @@
 // What a metric measures, as far as the manifests tell.
 import type { Measure } from "../../models/metrics/feed.js";
-import { type Field, isRecord } from "../field.js";
+import type { Field } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
 import { type KubeObject, sameNamespace } from "./objects.js";
 
@@ -77,25 +77,4 @@ export function likelyMeasure(metric: DeclaredMetric, definition: KubeObject | u
 /** Datadog's names have dots. Google's have dots too, but also bars. */
 export function looksLikeDatadog({ spec, query, trigger }: DeclaredMetric): boolean {
   return !trigger && spec.type === "External" && /^[a-z]\w*(\.\w+)+$/i.test(query.name);
-}
-
-/** JSON in which the order of keys, and keys that hold nothing, make no difference. */
-export function canonicalJson(value: unknown): string {
-  const tidied = (item: unknown): unknown => {
-    if (Array.isArray(item)) return item.length > 0 ? item.map(tidied) : undefined;
-    if (!isRecord(item)) return item ?? undefined;
-    const entries = Object.keys(item)
-      .sort()
-      .map((key) => [key, tidied(item[key])])
-      .filter(([, inner]) => inner !== undefined);
-    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-  };
-  return JSON.stringify(tidied(value)) ?? "";
-}
-
-/** A trigger's setting without the credentials that people put straight into manifests. */
-export function withoutCredentials(key: string, value: string): string {
-  const named = /passw|secret|token|credential|connection|api_?key|app_?key|access_?key|headers|^key$|^dsn$/i.test(key);
-  if (named && !/FromEnv$/.test(key)) return "(hidden)";
-  return value.replace(/(:\/\/)[^/\s]*@/g, "$1").replace(/\b(password|token|sig|key)=[^&;\s"']+/gi, "$1=(hidden)");
 }

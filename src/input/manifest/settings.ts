@@ -2,10 +2,9 @@
 import { type Behavior, DEFAULT_CONTROLLER, type MetricSpec } from "../../models/hpa/spec.js";
 import type { ScaledObjectSpec } from "../../models/keda/spec.js";
 import { Problems } from "../diagnostics.js";
-import { Field, formatPath } from "../field.js";
+import { canonicalJson, Field, formatPath } from "../field.js";
 import { parseNumber } from "../units.js";
 import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
-import { canonicalJson } from "./meaning.js";
 import { Metadata, scalerOf } from "./triggers.js";
 
 /** Values by key. A key that has no value and no default is absent. */

@@ -2,11 +2,11 @@
 import type { MetricType } from "../../models/hpa/spec.js";
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
+import { canonicalJson } from "../field.js";
 import { parseQuantityMilli } from "../units.js";
 import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
 import { decode } from "./decode.js";
 import { annotation } from "./hpa.js";
-import { canonicalJson } from "./meaning.js";
 
 export interface HpaStatus {
   /** The count that the last sync found, and that its metrics were worked out on. */

@@ -80,7 +80,7 @@ export const CLOUDWATCH_STATISTICS = new Map<string, Statistic>([
   ["Sum", "sum"],
 ]);
 
-export const SQS_MEASURES = new Map<string, Measure>([
+const SQS_MEASURES = new Map<string, Measure>([
   ["ApproximateNumberOfMessagesVisible", "visible"],
   ["ApproximateNumberOfMessagesNotVisible", "inFlight"],
   ["ApproximateAgeOfOldestMessage", "oldestAge"],
@@ -227,6 +227,22 @@ export const TRIGGER_TYPES = [...SCALERS.keys(), "cpu", "memory"];
 
 /** The scalers that ask the broker itself. The others read a monitoring system, whose delay is not known. */
 export const DIRECT_TRIGGERS = ["aws-sqs-queue", "rabbitmq", "kafka", "azure-servicebus", "redis"];
+
+const QUEUE_KEYS = [
+  "queueURL",
+  "queueURLFromEnv",
+  "queueName",
+  "dimensionValue",
+  "topic",
+  "subscriptionName",
+  "listName",
+];
+
+/** The name of the queue that a trigger reads, or "" if its metadata does not say. */
+export function queueNamedIn(metadata: Field): string {
+  const name = QUEUE_KEYS.map((key) => metadata.get(key).text).find(Boolean) ?? "";
+  return name.split("?")[0].split("/").at(-1) ?? "";
+}
 
 /** Undefined for a type that is not modelled. */
 export function scalerOf(type: string, metadata: Metadata): Scaler | undefined {

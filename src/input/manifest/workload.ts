@@ -17,8 +17,8 @@ export interface WorkloadManifest {
   spec: WorkloadSpec;
   replicas?: number;
   gracePeriodSeconds?: number;
-  /** The container that does the work. */
-  mainContainer: string;
+  /** The containers that may do the work, the likeliest first. */
+  mainContainers: string[];
   budget?: KubeObject;
 }
 
@@ -70,6 +70,7 @@ export function readWorkload(
   const template = readPodTemplate(podField.get("spec"), release, problems);
   const names = template.containers.filter(({ nativeSidecar }) => !nativeSidecar).map(({ name }) => name);
   const preferred = podField.get("metadata", "annotations", "kubectl.kubernetes.io/default-container").text;
+  const own = names.filter((name) => !WELL_KNOWN_SIDECAR.test(name));
   const budget = objects.find(
     (other) =>
       other.kind === "PodDisruptionBudget" &&
@@ -83,11 +84,7 @@ export function readWorkload(
     budget,
     replicas: count(spec.get("replicas")),
     gracePeriodSeconds: count(podField.get("spec", "terminationGracePeriodSeconds")),
-    mainContainer:
-      names.find((name) => name === preferred) ??
-      names.find((name) => !WELL_KNOWN_SIDECAR.test(name)) ??
-      names[0] ??
-      "app",
+    mainContainers: [...new Set([...names.filter((name) => name === preferred), ...(own.length > 0 ? own : names)])],
     spec: {
       controller: object.kind === "StatefulSet" ? ordering : "Deployment",
       template,

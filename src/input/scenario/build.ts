@@ -11,12 +11,13 @@ import { buildCluster } from "./cluster.js";
 import type { Context } from "./context.js";
 import { type BuiltTarget, Events } from "./events.js";
 import { readExpectation } from "./expectations.js";
+import type { Manifests } from "./manifests.js";
+import { Sources } from "./metric-sources.js";
 import { checkTimeZone } from "./recordings.js";
 import type { ScenarioData } from "./schema.js";
 import { selectAutoscalers } from "./selection.js";
 import { Signals } from "./signals.js";
 import { checkSize } from "./size.js";
-import { Sources } from "./sources.js";
 import { TargetBuilder } from "./target.js";
 import { buildTraffic, readLoad } from "./traffic.js";
 import { validateScenario } from "./validate.js";
@@ -37,7 +38,7 @@ const CLOSED_LOOP_KEYS = ["arrivals", "loadScale", "service", "work", "queue"];
 /** Turns a scenario's document and its manifests into the engine's input, or throws every problem that it finds. */
 export function buildScenario(
   context: Context,
-  objects: KubeObject[],
+  { objects, own }: Manifests,
   hpaEdits: Edit[],
   defaultName: string | undefined,
 ): LoadedScenario {
@@ -58,7 +59,7 @@ export function buildScenario(
     return { target, builder };
   });
   const targets = built.map(({ target }) => target);
-  const events = targets.length > 0 ? new Events(data, built, sources, context).build() : [];
+  const events = targets.length > 0 ? new Events(data, built, sources, own, context).build() : [];
   const load = data.load === undefined ? undefined : readLoad(data.load, signals, context);
   const observed = readObserved(data, signals, context);
   const clock = setClock(data, signals.recordings, context);
@@ -67,6 +68,10 @@ export function buildScenario(
   if (!load) warnUnused(context);
   const traffic = load && buildTraffic(data, load, targets[0], clock.durationSeconds, context);
   if (data.price) context.recordStated(root.get("price"));
+  if (data.price?.nodeHour && !cluster.nodes) {
+    const hint = "Add cluster.nodes, or give a price for a pod, or for vCPU and GiB.";
+    problems.error("invalid-value", "There are no nodes to put a price on.", hint, root.get("price", "nodeHour").place);
+  }
 
   const scenario: Scenario = {
     name: checkName(data.name ?? defaultName ?? targets[0]?.name.replace("/", "-") ?? "run", context),
@@ -135,6 +140,12 @@ function recordPolicy(builder: TargetBuilder, context: Context): void {
   if (!keda) return;
   record(["pollingInterval"], formatDuration(keda.pollingIntervalSeconds), object.field.get("spec", "pollingInterval"));
   record(["cooldownPeriod"], formatDuration(keda.cooldownPeriodSeconds), object.field.get("spec", "cooldownPeriod"));
+  const { idleReplicaCount, fallback, paused, pausedScaleIn, pausedScaleOut, forceActivation } = keda;
+  const others = { idleReplicaCount, fallback, paused, pausedScaleIn, pausedScaleOut, forceActivation };
+  for (const [key, value] of Object.entries(others))
+    if (value !== undefined && value !== false) record([key], JSON.stringify(value), object.field);
+  for (const { name, activation } of keda.triggers)
+    if (activation) record(["activation", name], activation, object.field);
 }
 
 function readObserved({ observed = {}, load }: ScenarioData, signals: Signals, { root, problems }: Context): Observed {

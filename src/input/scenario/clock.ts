@@ -5,6 +5,8 @@ import type { Context } from "./context.js";
 import type { Recording } from "./recordings.js";
 import type { ScenarioData } from "./schema.js";
 
+const QUIET_GAPS = 10;
+
 export interface Clock {
   startEpochSeconds?: number;
   durationSeconds: number;
@@ -40,6 +42,7 @@ export function setClock(data: ScenarioData, recordings: Recording[], context: C
     0,
   );
   const durationSeconds = data.duration ?? recorded;
+  if (data.timezone !== undefined) context.recordStated(root.get("timezone"));
   if (data.start !== undefined) context.recordStated(root.get("start"));
   else if (startEpochSeconds !== undefined) context.record("start", formatInstant(startEpochSeconds), "recording");
   if (data.duration !== undefined) context.recordStated(root.get("duration"));
@@ -84,17 +87,19 @@ function checkCoverage(
     );
     return;
   }
-  if (role === "observed" || role === "rate" || shape.kind === "bursts") return;
+  if (role === "observed" || role === "rate") return;
+  // A log of requests has quiet moments of its own.
+  const slack = shape.kind === "bursts" ? (QUIET_GAPS * (endSeconds - firstSeconds)) / shape.seconds.length : 0;
   const outcome = role === "load" ? "counts as no load" : "is missing";
   const uncovered = [
-    first > 0 && `before ${formatDuration(first)}`,
-    end < durationSeconds - 1e-3 && `from ${formatDuration(end)} on`,
+    first > slack && `before ${formatDuration(first)}`,
+    end + slack < durationSeconds - 1e-3 && `from ${formatDuration(end)} on`,
   ].filter(Boolean);
   if (uncovered.length > 0) {
     problems.warn(
       "recording-too-short",
       `The recording does not cover the whole run: ${uncovered.join(" and ")}, it ${outcome}.`,
-      `Shorten the run, or add \`repeat: true\`. Its last point holds for one step of ${formatDuration(stepSeconds)}.`,
+      `Shorten the run, or add \`repeat: true\`.${slack > 0 ? "" : ` Its last point holds for one step of ${formatDuration(stepSeconds)}.`}`,
       at,
     );
   }

@@ -3,7 +3,7 @@ import { DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
 import type { NodeSettings } from "../../models/nodes/pool.js";
 import { FEATURE_GATES, RECORDED_MINORS } from "../../models/release.js";
 import { didYouMean } from "../diagnostics.js";
-import type { Context } from "./context.js";
+import { type Context, originOf } from "./context.js";
 import type { ScenarioData } from "./schema.js";
 
 type ClusterData = NonNullable<ScenarioData["cluster"]>;
@@ -32,7 +32,7 @@ export function buildCluster(data: ClusterData, context: Context): Cluster {
   context.record(
     "cluster.version",
     minor === undefined ? "newest rules" : `1.${minor}`,
-    minor === undefined ? "default" : "scenario",
+    minor === undefined ? "default" : originOf(field.get("version")),
   );
   const { first, last } = RECORDED_MINORS;
   if (minor !== undefined && (minor < first || minor > last)) {

@@ -50,14 +50,8 @@ export class Context {
 
   /** Lists a value that the scenario, or a flag, states. */
   recordStated(field: Field, key = formatPath(field.path)): void {
-    const { file } = field.place;
     const shown = typeof field.value === "object" ? JSON.stringify(field.value) : String(field.value);
-    this.record(
-      key,
-      shown.length > 300 ? `${shown.slice(0, 300)}...` : shown,
-      file.startsWith("--") ? "flag" : "scenario",
-      isMarkedGuess(field),
-    );
+    this.record(key, shown.length > 300 ? `${shown.slice(0, 300)}...` : shown, originOf(field), isMarkedGuess(field));
   }
 
   /** The scenario's value, else the manifest's, else the default; and a line in the list of inputs either way. */
@@ -87,6 +81,11 @@ export interface Choice<T> {
   guess?: boolean;
   key?: string;
   show?: (value: NonNullable<T>) => string;
+}
+
+/** Whether a stated value came from the scenario or from a flag. */
+export function originOf(...fields: Field[]): "flag" | "scenario" {
+  return fields.some(({ present, place }) => present && place.file.startsWith("--")) ? "flag" : "scenario";
 }
 
 /** Whether a comment on the key's own line calls it a guess. */

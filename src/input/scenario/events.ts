@@ -2,16 +2,17 @@ import { formatDuration, formatNumber, plural } from "../../engine/format.js";
 import type { Action, ScriptedEvent, Target } from "../../engine/scenario.js";
 import type { Amount } from "../../models/pods/settings.js";
 import { didYouMean } from "../diagnostics.js";
-import { type Edit, type Field, isRecord, type Path } from "../field.js";
+import { type Edit, type Field, isRecord, isSameData, type Path } from "../field.js";
 import type { Autoscaler } from "../manifest/autoscaler.js";
 import { autoscalerObjects } from "../manifest/autoscalers.js";
-import { sameNamespace } from "../manifest/objects.js";
+import { type KubeObject, sameNamespace } from "../manifest/objects.js";
 import { findWorkload } from "../manifest/workload.js";
 import type { Context } from "./context.js";
+import { readManifestList } from "./manifests.js";
+import type { Sources } from "./metric-sources.js";
 import { readPath } from "./overrides.js";
 import type { EventData, ScenarioData } from "./schema.js";
-import { readManifestList, withEdits } from "./selection.js";
-import type { Sources } from "./sources.js";
+import { withEdits } from "./selection.js";
 import type { TargetBuilder } from "./target.js";
 
 const SPOT_NOTICE_SECONDS = 120;
@@ -32,6 +33,8 @@ export class Events {
     private readonly data: ScenarioData,
     private readonly targets: BuiltTarget[],
     private readonly sources: Sources,
+    /** The objects that the scenario's `manifests` holds. */
+    private readonly own: KubeObject[],
     private readonly context: Context,
   ) {
     this.current = new Map(targets.map((built) => [built, built.builder.selected.autoscaler]));
@@ -69,16 +72,28 @@ export class Events {
       const message = `${unpaced.target.name} is a StatefulSet or uses Recreate, so ${paces.join(" and ")} will have no effect on it.`;
       problems.warn("unused-setting", message, undefined, field.get("rollout").place);
     }
-    const overlaps = (other: EventData): boolean =>
-      other !== event &&
-      other.setPolicy !== undefined &&
-      (other.target ?? event.target) === (event.target ?? other.target) &&
-      other.at <= event.at &&
-      event.at < other.at + (other.for ?? 0);
-    if (event.setPolicy && this.data.events?.some(overlaps)) {
+    if (!event.setPolicy && !event.apply) return;
+    const passing = (this.data.events ?? []).filter(
+      (other) =>
+        other !== event &&
+        other.setPolicy &&
+        other.for !== undefined &&
+        (other.target ?? event.target) === (event.target ?? other.target),
+    );
+    const lasting = event.apply !== undefined || event.for === undefined;
+    const inForce = ({ at, every = Infinity, until = Infinity, for: seconds = 0 }: EventData): boolean =>
+      at <= event.at && event.at < until + seconds && (event.at - at) % every < seconds;
+    const comesAgain = ({ at, every, until = Infinity }: EventData): boolean =>
+      every !== undefined && at <= event.at && event.at < until;
+    if (passing.some(inForce) || (event.apply && event.every !== undefined && passing.length > 0)) {
       const message =
-        "This change of policy comes while one with a `for` is in force, and replaces it: the two do not add up.";
+        "This change of policy can come while one with a `for` is in force, and replaces it: the two do not add up.";
       problems.warn("policies-overlap", message, "Repeat the other one's settings here.", field.place);
+    } else if (lasting && passing.some(comesAgain)) {
+      const message =
+        "An earlier `setPolicy` repeats. While it is in force, it brings back the policy from before this change.";
+      const hint = "End its repeats here with `until`, and add a copy of it that starts after this event.";
+      problems.warn("policies-overlap", message, hint, field.place);
     }
   }
 
@@ -181,33 +196,10 @@ export class Events {
   private apply(hit: BuiltTarget[], field: Field): Step[] {
     const { problems } = this.context;
     const objects = readManifestList(field, this.context);
-    const steps = hit.flatMap((built): Step[] => {
-      const { selected, manifest } = built.builder;
-      const object = autoscalerObjects(objects).find(
-        (other) => other.name === selected.autoscaler.name && sameNamespace(other, selected.autoscaler.object),
-      );
-      const spec = findWorkload(selected.autoscaler, objects)?.field.get("spec");
-      if (spec && manifest && JSON.stringify(spec.get("template").value) !== JSON.stringify(manifest.podField.value)) {
-        problems.warn(
-          "not-modelled",
-          "The applied workload has another pod template. Pods keep the first one.",
-          "Add a `rollout` event for the restart.",
-          spec.get("template").place,
-        );
-      }
-      const replicas = spec?.get("replicas").integer;
-      const scaled: Step[] =
-        replicas === undefined
-          ? []
-          : [
-              {
-                action: { kind: "setReplicas", replicas },
-                label: `applied replicas: ${replicas}`,
-                target: built.target.name,
-              },
-            ];
-      return [...(object ? this.adopt(built, selected.reread(object), "autoscaler applied", true) : []), ...scaled];
-    });
+    const steps = hit.flatMap((built) => [
+      ...this.applyAutoscaler(built, objects),
+      ...this.applyWorkload(built, objects),
+    ]);
     if (steps.length === 0 && problems.errors.length === 0) {
       problems.note(
         "nothing-applied",
@@ -217,6 +209,50 @@ export class Events {
       );
     }
     return steps;
+  }
+
+  /** The scenario's own manifest stands for whatever a flag has made of it. Else the event would undo the flag. */
+  private isOwn({ field }: KubeObject): boolean {
+    return this.own.some((object) => isSameData(object.field.value, field.value));
+  }
+
+  private applyAutoscaler(built: BuiltTarget, objects: KubeObject[]): Step[] {
+    const { autoscaler, reread } = built.builder.selected;
+    const label = "autoscaler applied";
+    const applied = autoscalerObjects(objects).filter((other) => sameNamespace(other, autoscaler.object));
+    const scalesTheSame = ({ field }: KubeObject): boolean =>
+      field.get("spec", "scaleTargetRef", "name").text === autoscaler.scaleTargetRef.name;
+    const object =
+      applied.find(({ name }) => name === autoscaler.name) ??
+      applied.find((other) => this.isOwn(other) && scalesTheSame(other));
+    if (!object) return [];
+    if (this.isOwn(object)) {
+      this.current.set(built, autoscaler);
+      return [{ action: { kind: "resetPolicy" }, label, target: built.target.name }];
+    }
+    if (!this.isOwn(autoscaler.object)) {
+      const message = `An event applies this version of ${autoscaler.name}. From then on, the changes that --set, --vary or --manifest made to it no longer hold.`;
+      const hint = "To keep them, write the event as `setPolicy`, which changes only what it names.";
+      this.context.problems.warn("policy-replaced", message, hint, object.field.place);
+    }
+    return this.adopt(built, reread(object), label, true);
+  }
+
+  private applyWorkload({ builder, target }: BuiltTarget, objects: KubeObject[]): Step[] {
+    const { selected, manifest } = builder;
+    const applied = findWorkload(selected.autoscaler, objects);
+    const spec = (applied && this.isOwn(applied) ? (manifest?.object ?? applied) : applied)?.field.get("spec");
+    if (spec && manifest && !isSameData(spec.get("template").value, manifest.podField.value)) {
+      this.context.problems.warn(
+        "not-modelled",
+        "The applied workload has another pod template. Pods keep the first one.",
+        "Add a `rollout` event for the restart.",
+        spec.get("template").place,
+      );
+    }
+    const replicas = spec?.get("replicas").integer;
+    if (replicas === undefined) return [];
+    return [{ action: { kind: "setReplicas", replicas }, label: `applied replicas: ${replicas}`, target: target.name }];
   }
 
   private adopt(built: BuiltTarget, autoscaler: Autoscaler | undefined, label: string, lasting: boolean): Step[] {

@@ -52,16 +52,27 @@ export function editsOf(settings: Settings): Edit[] {
   });
 }
 
-/** Changes a scenario. A preset that is given by name gets a mapping of its own before one of its keys is set. */
+const LISTS_OF_PATHS = ["manifests", "file", "apply"];
+
+/** Changes a scenario. What is written in a short form is first written out, so that the edit loses none of it. */
 export function applyEdit(root: Field, edit: Edit): Field {
-  const via = edit.path.lastIndexOf("via");
-  const preset = via >= 0 && via < edit.path.length - 1 ? root.get(...edit.path.slice(0, via + 1)) : undefined;
-  const edits = preset?.text ? [{ path: preset.path, value: { preset: preset.text } }, edit] : [edit];
+  let current = root;
   edit.path.forEach((key, depth) => {
-    const list = root.get(...edit.path.slice(0, depth));
+    const parent = current.get(...edit.path.slice(0, depth));
+    const value = depth > 0 && parent.present ? longForm(parent, key) : undefined;
+    if (value !== undefined) current = current.edited([{ path: parent.path, value }]);
+    const list = current.get(...parent.path);
     if (!Array.isArray(list.value) || (typeof key === "number" && key <= list.items.length)) return;
     const message = `${list.name} is a list of ${list.items.length}, and has no item ${key}.`;
     throw inputError("unknown-key", message, `Pick one by its place, counting from 0: ${list.name}[0]`, edit.at);
   });
-  return root.edited(edits);
+  return current.edited([edit]);
+}
+
+/** A preset by name as a mapping, or a lone item as a list. Undefined for what can take `key` as it is. */
+function longForm({ value, path, text }: Field, key: string | number): unknown {
+  const name = String(path.at(-1));
+  if (name === "via" && text) return { preset: text };
+  if (typeof key !== "number" || Array.isArray(value) || name === "points" || name === "metrics") return undefined;
+  return [typeof value === "object" || LISTS_OF_PATHS.includes(name) ? value : { constant: value }];
 }

@@ -4,7 +4,8 @@ import type { PipelineSettings, Statistic } from "../../models/metrics/pipeline.
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
-import { type KubeObject, sameNamespace } from "../manifest/objects.js";
+import { definitionOf, metricStatsOf } from "../manifest/meaning.js";
+import type { KubeObject } from "../manifest/objects.js";
 import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/triggers.js";
 import { parseDuration } from "../units.js";
 import type { PipelineData, PRESETS } from "./schema.js";
@@ -13,7 +14,6 @@ export type Preset = (typeof PRESETS)[number];
 
 const FINE_SAMPLE_SECONDS = 5;
 const PROMETHEUS_RATE_WINDOW_SECONDS = 300;
-/** A sum is left out: it depends on how often the source reports, which the query does not say. */
 const DATADOG_ROLLUPS = new Map<string, Statistic>([
   ["max", "maximum"],
   ["min", "minimum"],
@@ -53,29 +53,16 @@ export interface Implied {
 }
 
 export function impliedPipeline(
-  { query, trigger, spec }: DeclaredMetric,
-  { object }: Autoscaler,
+  metric: DeclaredMetric,
+  autoscaler: Autoscaler,
   objects: KubeObject[],
   problems: Problems,
 ): Implied {
-  if (trigger) return { settings: trigger.pipeline ?? {} };
-  if (spec.type !== "External") return { settings: {} };
-  const [, namespace, name] = /^datadogmetric@([^:]*):(.*)$/.exec(query.name) ?? [];
-  const datadog = objects.find(
-    (other) => other.kind === "DatadogMetric" && other.name === name && sameNamespace(other, { namespace }),
-  );
-  if (datadog) return { preset: "datadog", settings: datadogSettings(datadog.field.get("spec")) };
-  const cloudwatch = objects.find(
-    (other) =>
-      other.kind === "ExternalMetric" &&
-      sameNamespace(other, object) &&
-      [other.name, other.field.get("spec", "name").text].includes(query.name),
-  );
-  if (!cloudwatch) return { settings: {} };
-  const stat = cloudwatch.field
-    .get("spec", "queries")
-    .items.map((item) => item.get("metricStat"))
-    .find(({ present }) => present);
+  const definition = definitionOf(metric, autoscaler, objects);
+  if (!definition) return { settings: metric.trigger?.pipeline ?? {} };
+  if (definition.kind === "DatadogMetric")
+    return { preset: "datadog", settings: datadogSettings(definition.field.get("spec"), problems) };
+  const stat = metricStatsOf(definition).at(0);
   const statistic = CLOUDWATCH_STATISTICS.get(stat?.get("stat").text ?? "Average");
   if (!statistic)
     problems.warn(
@@ -90,8 +77,13 @@ export function impliedPipeline(
   };
 }
 
-function datadogSettings(spec: Field): Partial<PipelineSettings> {
+function datadogSettings(spec: Field, problems: Problems): Partial<PipelineSettings> {
   const [, method = "", seconds] = /\.rollup\(\s*([a-z]+)?[\s,]*(\d+)?\s*\)/.exec(spec.get("query").text ?? "") ?? [];
+  if (!["", "avg", ...DATADOG_ROLLUPS.keys()].includes(method)) {
+    const message = `A rollup by ${method} depends on how often the source reports, and is taken as an average.`;
+    const hint = "Set `statistic` and `sampleEvery` under the metric's `via`.";
+    problems.warn("not-modelled", message, hint, spec.get("query").place);
+  }
   return {
     maxAgeSeconds: parseDuration(spec.get("maxAge").value),
     periodSeconds: Number(seconds) || undefined,
@@ -132,10 +124,13 @@ export function buildPipeline(
     measure === "usage" ||
     given.delaySeconds ||
     given.refreshSeconds ||
-    given.windowSeconds;
+    given.windowSeconds ||
+    (given.statistic ?? "last") !== "last";
   const periodSeconds = given.periodSeconds ?? (needsSamples ? syncPeriodSeconds : 0);
-  const statistic = given.statistic ?? (measure === "arrivalRate" ? "average" : "last");
-  const fine = statistic === "last" || periodSeconds % FINE_SAMPLE_SECONDS !== 0 ? periodSeconds : FINE_SAMPLE_SECONDS;
+  const statistic = given.statistic ?? (measure === "arrivalRate" || via.window ? "average" : "last");
+  // A sum of a rate is of one sample a minute, so that `scale: 60` makes it a count, as its default does.
+  const step = statistic === "sum" && measure === "arrivalRate" ? 60 : FINE_SAMPLE_SECONDS;
+  const fine = statistic === "last" || periodSeconds % step !== 0 ? periodSeconds : step;
   const rateWindow = preset === "prometheus" && measure === "arrivalRate" ? PROMETHEUS_RATE_WINDOW_SECONDS : 0;
   const settings: PipelineSettings = {
     periodSeconds,

@@ -43,10 +43,12 @@ export function readRecording(
     decimal,
     gaps,
     timeUnit,
-    timezone: data.timezone ?? timezone,
+    timezone: data.timezone,
+    defaultTimezone: timezone,
   };
   checkTimeZone(data.timezone, field.get("timezone"));
-  if (unit === undefined && (role === "load" || role === "rate")) {
+  const isFlow = role === "load" || role === "rate";
+  if (unit === undefined && isFlow) {
     const hint =
       "Add `unit`: count (the number in each sample), /s, /min, counter (a running total) or events (a row for each).";
     throw inputError(
@@ -74,7 +76,8 @@ export function readRecording(
   if (role !== "observed") checkKind(read, data, field, context);
 
   const { seconds, stepSeconds, dated } = read;
-  const bound = (key: "from" | "to"): number | undefined => boundOf(data[key], field.get(key), read, options.timezone);
+  const bound = (key: "from" | "to"): number | undefined =>
+    boundOf(data[key], field.get(key), read, data.timezone ?? timezone);
   const naturalEnd = seconds[seconds.length - 1] + stepSeconds;
   const firstSeconds = Math.max(seconds[0], bound("from") ?? -Infinity);
   const endSeconds = Math.min(naturalEnd, bound("to") ?? Infinity);
@@ -106,8 +109,16 @@ export function readRecording(
     };
   }
   const [from, to] = [countUpTo(seconds, firstSeconds) - 1, countUpTo(seconds, endSeconds - 1e-3)];
-  const divisor = unit === "count" ? stepSeconds : unit === "/min" ? 60 : 1;
-  const values = read.values.slice(from, to).map((value) => (value === null ? null : value / divisor));
+  // A count of arrivals is spread up to the next row, so the total holds however the rows are spaced.
+  const divisorAt = (row: number): number =>
+    unit === "count" && isFlow ? (seconds[row + 1] ?? naturalEnd) - seconds[row] : unit === "/min" ? 60 : 1;
+  const values = read.values
+    .slice(from, to)
+    .map((value, index) => (value === null ? null : value / divisorAt(from + index)));
+  if (unit === "/min" && !isFlow) {
+    const message = "With `unit: /min`, the file's values are divided by 60, to make a rate a second.";
+    context.problems.warn("unit-rescales", message, "Remove `unit` to use them as they are.", field.get("unit").place);
+  }
   if (role === "load") warnIfCoarse(stepSeconds, field, context);
   return {
     ...recording,

@@ -64,7 +64,9 @@ const TERM = {
   repeat: z
     .union([z.boolean(), period])
     .optional()
-    .describe("Starts the term again at this interval. For a file, `true` is its own length."),
+    .describe(
+      "Starts the term again at this interval: from `at` for a spike or burst, else from 0s. For a file, `true` is its own length.",
+    ),
   noise: z
     .union([share, mapping({ cv: share, every: period.optional() })])
     .optional()

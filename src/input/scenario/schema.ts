@@ -110,7 +110,9 @@ const WORKER = {
   container: z
     .string()
     .optional()
-    .describe("The container that does the work. Default: the first that is not a well-known sidecar."),
+    .describe(
+      "The container that does the work. Default: the one that a metric names, else the first; never a well-known sidecar.",
+    ),
   sidecars: z
     .record(z.string(), mapping({ ...footprint, requests: mapping(footprint).optional() }))
     .optional()
@@ -146,7 +148,7 @@ const queue = mapping({
   requeueOnDisconnect: z
     .boolean()
     .optional()
-    .describe("A dead pod's messages return at once, as with RabbitMQ. Default: false."),
+    .describe("A dead pod's messages return at once, as with RabbitMQ. Default: only with no visibility timeout."),
 });
 
 const service = mapping({
@@ -184,7 +186,11 @@ const metric = mapping({
   measure: choice(...MEASURES)
     .optional()
     .describe("What the metric measures, in a closed loop. A rate is a second's."),
-  scale: number.optional().describe("Multiplies the measure: 60 for a rate a minute."),
+  scale: number
+    .optional()
+    .describe(
+      "Multiplies the measure: 60 for a rate a minute. With the statistic `sum`, a rate adds up to a count without it.",
+    ),
   via: z
     .union([choice(...PRESETS), pipeline])
     .optional()
@@ -239,7 +245,9 @@ const ACTIONS = {
 
 const event = mapping({
   at: duration.describe("When it happens."),
-  for: positiveDuration.optional().describe("How long it lasts. Default: to the end."),
+  for: positiveDuration
+    .optional()
+    .describe("How long it lasts. Default: to the end. For one that takes no time: how long it repeats."),
   every: period.optional().describe("Repeats it at this interval."),
   until: duration.optional().describe("When the repeats stop."),
   target: z.string().optional().describe("The target that it hits. Default: all."),

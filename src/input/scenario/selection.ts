@@ -1,11 +1,11 @@
 import type { Release } from "../../models/release.js";
 import { didYouMean } from "../diagnostics.js";
-import { type Edit, type Field, isRecord } from "../field.js";
-import { yamlFilesIn } from "../folders.js";
+import type { Edit } from "../field.js";
 import type { Autoscaler } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
 import { editManifest } from "../manifest/edits.js";
-import { type KubeObject, objectsIn } from "../manifest/objects.js";
+import type { KubeObject } from "../manifest/objects.js";
+import { kindsAmong } from "../manifest/read.js";
 import type { Context } from "./context.js";
 import { parseLevel } from "./values.js";
 
@@ -16,24 +16,6 @@ export interface Selected {
   index?: number;
   /** Reads the autoscaler again from another version of its manifest. */
   reread(object: KubeObject): Autoscaler | undefined;
-}
-
-/** The objects in a list of paths and inline manifests. */
-export function readManifestList(field: Field, context: Context): KubeObject[] {
-  const { problems } = context;
-  const entries = Array.isArray(field.value) ? field.items : field.present ? [field] : [];
-  const documents = entries.flatMap((entry) => {
-    if (isRecord(entry.value)) return [entry];
-    const { text } = entry;
-    return text === undefined
-      ? []
-      : (problems.attempt(() => manifestDocuments(context.pathOf(text, entry), context), entry.place) ?? []);
-  });
-  return objectsIn(documents, problems);
-}
-
-export function manifestDocuments(path: string, { files }: Pick<Context, "files">): Field[] {
-  return yamlFilesIn(path, true).flatMap((file) => files.documents(file));
 }
 
 /** Picks the autoscalers to simulate, and makes the `hpa.` edits to them. */
@@ -51,10 +33,14 @@ export function selectAutoscalers(
   const names = candidates.map(nameOf);
   const listed = root.get("targets").items;
   if (candidates.length === 0) {
-    const found = objects.length > 0 ? ` They hold: ${[...new Set(objects.map(({ kind }) => kind))].join(", ")}.` : "";
     const hint = "Add the file with the HorizontalPodAutoscaler or ScaledObject.";
     if (problems.errors.length === 0)
-      problems.error("no-autoscaler", `The manifests hold no autoscaler.${found}`, hint, root.get("manifests").place);
+      problems.error(
+        "no-autoscaler",
+        `The manifests hold no autoscaler.${kindsAmong(objects)}`,
+        hint,
+        root.get("manifests").place,
+      );
     return [];
   }
   if (listed.length === 0 && candidates.length > 1) {

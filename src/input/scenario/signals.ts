@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import { formatDuration } from "../../engine/format.js";
 import { type Distribution, fromPercentiles } from "../../sim/distribution.js";
 import { constantShape, type Shape, type Signal, type Term, termOf } from "../../sim/signal.js";
 import { inputError } from "../diagnostics.js";
@@ -68,10 +69,29 @@ export class Signals {
       if (repeat)
         term.repeatSeconds =
           repeat === true && recording ? recording.endSeconds - recording.firstSeconds : Number(repeat);
+      if (repeat && !recording) this.fitRepeat(term, data, field);
       if (recording) this.recordings.push(recording);
       if (recording && repeat) this.repeating.push([term, recording]);
       return term;
     }, field.get("file").place);
+  }
+
+  /** A spike repeats from its own start, as a burst does. Any other term starts again from 0 s. */
+  private fitRepeat(term: Term, { spike }: TermData, field: Field): void {
+    const { shape, repeatSeconds = Infinity } = term;
+    if (spike && shape.kind === "steps") {
+      shape.seconds = [0, spike.for];
+      term.shiftSeconds += spike.at;
+    }
+    const lastStep = shape.kind === "steps" ? (shape.seconds.at(-1) ?? 0) : 0;
+    const cut =
+      shape.kind === "ramp"
+        ? shape.atSeconds + shape.forSeconds > repeatSeconds
+        : lastStep > repeatSeconds || (lastStep === repeatSeconds && !spike);
+    if (!cut) return;
+    const message = `The term starts again every ${formatDuration(repeatSeconds)}, and so never gets to its end.`;
+    const hint = "Lengthen `repeat`. To start the term later, use `shift`.";
+    this.context.problems.warn("repeat-too-short", message, hint, field.get("repeat").place);
   }
 
   /** Once the clock is set: a recording repeats from its own first point, wherever the run starts. */

@@ -2,12 +2,11 @@ import { basename } from "node:path";
 import type { Scenario } from "../../engine/scenario.js";
 import { didYouMean, inputError, Problems } from "../diagnostics.js";
 import { Field, isRecord } from "../field.js";
-import { isFolder, yamlFilesIn } from "../folders.js";
-import { type KubeObject, objectsIn } from "../manifest/objects.js";
 import { buildScenario, type LoadedScenario } from "./build.js";
 import { Context, FileCache } from "./context.js";
+import { readManifestList, readManifests } from "./manifests.js";
 import { applyEdit, editsOf, type Settings } from "./overrides.js";
-import { manifestDocuments, readManifestList, selectAutoscalers } from "./selection.js";
+import { selectAutoscalers } from "./selection.js";
 
 export interface LoadOptions {
   /** Changes by key, as `--set` takes them: `{ "hpa.maxReplicas": 20, "pods.startup": "90s" }`. */
@@ -106,11 +105,7 @@ export class ScenarioSource {
     );
     const name =
       this.path === undefined || this.path === "-" ? undefined : basename(this.path).replace(/\.(ya?ml|json)$/i, "");
-    const objects =
-      manifests.length > 0
-        ? this.swapped(manifests, context)
-        : readManifestList(context.root.get("manifests"), context);
-    return buildScenario(context, objects, hpaEdits, name);
+    return buildScenario(context, readManifests(context, manifests), hpaEdits, name);
   }
 
   private contextFor(set: Settings): Context {
@@ -119,62 +114,6 @@ export class ScenarioSource {
       .reduce(applyEdit, this.root);
     return new Context(root, new Problems(), this.files, this.path);
   }
-
-  /**
-   * Swapping in a lone HPA must not lose the workload's requests and grace period in silence. So the scenario's own
-   * objects stay, but for its autoscalers and whatever the new files have too.
-   */
-  private swapped(paths: string[], context: Context): KubeObject[] {
-    const fresh = objectsIn(
-      paths.flatMap((path) => context.problems.attempt(() => manifestDocuments(path, context)) ?? []),
-      context.problems,
-    );
-    const scales = ({ kind }: KubeObject): boolean => kind === "HorizontalPodAutoscaler" || kind === "ScaledObject";
-    // The scenario's own files need not exist: a chart's rendered output is often not kept.
-    const own = readManifestList(
-      context.root.get("manifests"),
-      new Context(context.root, new Problems(), this.files, this.path),
-    );
-    const kept = own.filter(
-      (object) => !scales(object) && !fresh.some(({ kind, name }) => kind === object.kind && name === object.name),
-    );
-    if (kept.length > 0 && fresh.some(scales)) {
-      context.record(
-        "manifests",
-        `${paths.join(", ")}, with the scenario's ${kept.map(({ kind, name }) => `${kind} ${name}`).join(", ")}`,
-        "flag",
-      );
-    }
-    return [...fresh, ...kept];
-  }
-}
-
-/** The scenarios that these paths name. A folder means the YAML files in and below it that have a `manifests` key. */
-export function findScenarios(paths: string[]): string[] {
-  const files = new FileCache();
-  const isScenario = (file: string): boolean => {
-    const { text } = files.text(file);
-    if (!text.includes("manifests")) return false;
-    // A scenario that does not parse must be reported, not passed over.
-    const documents = new Problems().attempt(() => files.documents(file));
-    return documents
-      ? documents.some(({ keys }) => keys.includes("manifests"))
-      : /^["']?manifests["']?\s*:/m.test(text);
-  };
-  return [
-    ...new Set(
-      paths.flatMap((path) => {
-        const found = isFolder(path) ? yamlFilesIn(path).filter(isScenario) : [path];
-        if (found.length === 0)
-          throw inputError(
-            "no-scenario",
-            `There is no scenario in ${path}.`,
-            "A scenario is a YAML file with a `manifests` key. `hpa-sim init MANIFEST` writes one.",
-          );
-        return found;
-      }),
-    ),
-  ];
 }
 
 /** Reads a scenario file, or takes the same thing as an object. Throws an InputError that lists every problem. */

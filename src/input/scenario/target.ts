@@ -15,7 +15,7 @@ import {
   type WorkloadManifest,
 } from "../manifest/workload.js";
 import { formatQuantity } from "../units.js";
-import type { Choice, Context } from "./context.js";
+import { type Choice, type Context, originOf } from "./context.js";
 import { noteWorkloadGaps } from "./not-modelled.js";
 import type { ScenarioData, TargetData } from "./schema.js";
 import type { Selected } from "./selection.js";
@@ -74,7 +74,7 @@ export class TargetBuilder {
       policy,
       workload,
       initialReplicas,
-      pods: this.podSettings(container),
+      pods: this.podSettings(container, workload),
       worker: this.worker(container, workload.template),
     };
   }
@@ -88,9 +88,11 @@ export class TargetBuilder {
   }
 
   private container(): string {
-    const { container = this.manifest?.mainContainer } = this.work;
+    const measured = this.selected.autoscaler.policy.hpa.metrics.flatMap(({ container }) => container ?? []);
+    const likely = this.manifest?.mainContainers ?? measured;
+    const { container = likely.find((name) => measured.includes(name)) ?? likely[0] ?? "app" } = this.work;
     const names = this.manifest?.spec.template.containers.map(({ name }) => name) ?? [];
-    if (container !== undefined && names.length > 0 && !names.includes(container)) {
+    if (names.length > 0 && !names.includes(container)) {
       this.context.problems.error(
         "invalid-value",
         `The pod has no container named ${container}.`,
@@ -98,9 +100,9 @@ export class TargetBuilder {
         this.fieldOf(["work", "container"]).place,
       );
     }
-    return (
-      container ?? this.selected.autoscaler.policy.hpa.metrics.find((metric) => metric.container)?.container ?? "app"
-    );
+    if (this.data.load !== undefined && this.work.container === undefined && likely.length > 1)
+      this.context.record(this.keyOf("work", "container"), container, "manifest", true);
+    return container;
   }
 
   private workload(main: string): WorkloadSpec {
@@ -152,8 +154,17 @@ export class TargetBuilder {
     this.context.record(
       this.keyOf("pods", "requests"),
       requestsKnown ? shown : "unknown",
-      requests ? "scenario" : requestsKnown ? "manifest" : "default",
+      requests
+        ? originOf(...["cpu", "memory"].map((key) => this.fieldOf(["pods", "requests", key])))
+        : requestsKnown
+          ? "manifest"
+          : "default",
     );
+    const list = (key: string, value: unknown): void =>
+      this.context.record(this.keyOf("workload", key), JSON.stringify(value), this.manifest ? "manifest" : "default");
+    if (this.data.events?.some(({ rollout }) => rollout)) list("strategy", spec.strategy);
+    if (spec.minReadySeconds > 0) list("minReadySeconds", spec.minReadySeconds);
+    if (spec.disruptionBudget) list("disruptionBudget", spec.disruptionBudget);
     return { ...spec, template, requestsKnown };
   }
 
@@ -188,7 +199,7 @@ export class TargetBuilder {
     }
   }
 
-  private podSettings(container: string): PodSettings {
+  private podSettings(container: string, { controller }: WorkloadSpec): PodSettings {
     const { pods, context, manifest } = this;
     const seconds = (
       key: "pending" | "gracePeriod" | "preStop" | "shutdown",
@@ -221,6 +232,16 @@ export class TargetBuilder {
         delay.place,
       );
     }
+    if ((pods.pending ?? 0) > meanSeconds(startup)) {
+      const message = `pods.pending is a part of pods.startup, and is cut to it: pods are ready in ${formatDuration(meanSeconds(startup))}.`;
+      const hint = "State pods.startup as the whole time from creation to ready.";
+      context.problems.warn("startup-too-short", message, hint, this.fieldOf(["pods", "pending"]).place);
+    }
+    if (pods.deletionCost === "busy" && (this.data.load === undefined || controller !== "Deployment")) {
+      const why = controller === "Deployment" ? "a replay has no busy pods" : "a StatefulSet removes its highest pod";
+      const at = this.fieldOf(["pods", "deletionCost"]).place;
+      context.problems.warn("unused-setting", `pods.deletionCost has no effect: ${why}.`, "Remove it.", at);
+    }
     return {
       startup,
       pendingSeconds: seconds("pending", 0),
@@ -246,7 +267,7 @@ export class TargetBuilder {
       this.context.record(
         this.keyOf("pods", "limits", "cpu"),
         formatQuantity(cpuLimitMillicores),
-        this.pods.limits ? "scenario" : "manifest",
+        this.pods.limits ? originOf(this.fieldOf(["pods", "limits", "cpu"])) : "manifest",
       );
     const idle = { cpuMillicores: choose("idleCpu", 0), memoryBytes: choose("idleMemory", 0) };
     if (idle.cpuMillicores >= (cpuLimitMillicores ?? Infinity)) {

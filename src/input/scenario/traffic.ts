@@ -131,9 +131,15 @@ function queueOf(
   const requeues =
     data.visibilityTimeout === undefined &&
     target?.policy.keda?.triggers.some(({ type }) => type === "rabbitmq" || type === "kafka");
-  const requeueOnDisconnect = context.choose(field.get("requeueOnDisconnect"), data.requeueOnDisconnect, false, {
+  const untimed = data.visibilityTimeout === "none";
+  const requeueOnDisconnect = context.choose(field.get("requeueOnDisconnect"), data.requeueOnDisconnect, untimed, {
     manifest: requeues || undefined,
   });
+  if (untimed && !requeueOnDisconnect) {
+    const message = "With no visibility timeout and no requeue, a dead pod's messages could never come back.";
+    const hint = "Give queue.visibilityTimeout a length, or remove requeueOnDisconnect.";
+    context.problems.error("invalid-value", message, hint, field.get("requeueOnDisconnect").place);
+  }
   const timeout = context.choose<number | "none">(
     field.get("visibilityTimeout"),
     data.visibilityTimeout,
@@ -176,8 +182,7 @@ function queueOf(
     batch: choose("batch", 1),
     prefetch: choose("prefetch", 0),
     receiveLatencySeconds: context.seconds(field.get("receiveLatency"), data.receiveLatency, 0),
-    // With no timeout, nothing else would ever bring a dead pod's messages back.
-    requeueOnDisconnect: requeueOnDisconnect || visibilityTimeoutSeconds === undefined,
+    requeueOnDisconnect,
   };
 }
 

@@ -1,11 +1,13 @@
 // From the series that files offer to the one that a run uses: choose, join, fill gaps, add up.
+
 import type { Place } from "../../engine/diagnostic.js";
+import { plural } from "../../engine/format.js";
 import { inputError, type Problems } from "../diagnostics.js";
 import { type Catalog, type Entry, matching, mentions, severalSeries } from "./catalog.js";
 import { toRates } from "./counter.js";
 import { countGaps, describeGaps, fillGaps, type Gaps, markHoles, type Stepped, warnOfGaps } from "./gaps.js";
 import { joinParts } from "./join.js";
-import { type Points, plural, quote, type Reading, setting } from "./source.js";
+import { type Points, quote, type Reading, setting } from "./source.js";
 import { addUp, trimGaps } from "./sum.js";
 import type { RecordedSeries, SeriesOptions } from "./types.js";
 

@@ -23,7 +23,7 @@ export function readings(files: TextFile[], options: SeriesOptions, problems: Pr
   if (files.length === 0) throw inputError("empty-series", "No file is given.", "Name at least one.");
   if (options.timezone !== undefined && !isTimeZone(options.timezone)) {
     const hint = "Use an IANA name such as Europe/Berlin, or an offset such as +01:00.";
-    throw inputError("bad-timezone", `${quote(options.timezone)} is not a time zone.`, hint);
+    throw inputError("invalid-value", `${quote(options.timezone)} is not a time zone.`, hint);
   }
   return files.map(({ name, text }) => ({ file: { name, text: text.replace(/^\ufeff+/, "") }, options, problems }));
 }
@@ -58,12 +58,24 @@ export function readCatalog(all: Reading[]): Catalog {
 }
 
 function checkPages(pages: { reading: Reading; source: Source }[]): void {
-  const ended = new Set(pages.filter(({ source }) => !source.continuedBy).map(({ source }) => source.format));
+  const last = pages.map(({ source }) => source).filter(({ continuedBy }) => !continuedBy);
   // Google's last page can be a bare `{}`.
-  const cut = pages.findLast(({ source }) => !ended.has(source.format) && !ended.has("JSON"));
+  const isEnded = (page: Source): boolean =>
+    last.some((end) => end.format === "JSON" || (end.format === page.format && canFollow(end, page)));
+  const cut = pages.findLast(({ source }) => source.continuedBy && !isEnded(source));
   if (!cut) return;
   const message = `The reply is cut off: ${cut.source.continuedBy} says that more pages follow.`;
   throw refuse(cut.reading, "cut-off-page", message, "Fetch the other pages, and give all of the files together.");
+}
+
+/** Pages run one way through time. So a whole export of a later day cannot be the end of pages that run backwards. */
+function canFollow(end: Source, page: Source): boolean {
+  const [times, later] = [page, end].map(({ tracks }) => tracks.map(({ load }) => load().seconds));
+  const ordered = times.find(({ length }) => length > 1);
+  const rest = later.flat();
+  if (!ordered || rest.length === 0) return true;
+  const direction = Math.sign(ordered[1] - ordered[0]);
+  return rest.some((seconds) => direction * (seconds - ordered[0]) >= 0);
 }
 
 type Named = Pick<Track, "name" | "aliases" | "secondary">;

@@ -1,7 +1,8 @@
 import type { Place } from "../../engine/diagnostic.js";
+import { plural } from "../../engine/format.js";
 import { inputError, type Problems } from "../diagnostics.js";
 import type { Stepped } from "./gaps.js";
-import { formatTime, plural, quote } from "./source.js";
+import { formatTime, quote } from "./source.js";
 import { isAbout } from "./spacing.js";
 
 /** A running total as rates a second, each holding from its time. An increase across a gap is spread across it. */

@@ -1,8 +1,10 @@
 // Finds the holes and empty values of a series, and fills them as the user asked.
+
 import type { Place } from "../../engine/diagnostic.js";
+import { plural } from "../../engine/format.js";
 import { LIMITS } from "../../sim/limits.js";
 import { inputError, type Problems } from "../diagnostics.js";
-import { formatTime, type Points, plural, quote, setting } from "./source.js";
+import { formatTime, type Points, quote, setting } from "./source.js";
 import { findStep } from "./spacing.js";
 import type { SeriesOptions } from "./types.js";
 

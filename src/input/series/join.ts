@@ -1,7 +1,8 @@
 // Joins the parts of a series into ascending points, each time once.
+import { plural } from "../../engine/format.js";
 import { inputError, type Problems } from "../diagnostics.js";
 import type { Entry } from "./catalog.js";
-import { checkPointCount, formatTime, type Points, placeAt, plural, quote, setting } from "./source.js";
+import { checkPointCount, formatTime, type Points, placeAt, quote, setting } from "./source.js";
 import { isAbout, usualSpacing } from "./spacing.js";
 import { EVENTS_HINT } from "./table/tracks.js";
 

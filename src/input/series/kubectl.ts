@@ -1,18 +1,9 @@
 // The output of `kubectl get hpa -w`: a row whenever the object changes, with its age for a clock.
+import { plural } from "../../engine/format.js";
 import { parseInstant } from "./cells/dates.js";
 import { parseNumber } from "./cells/numbers.js";
 import { parseElapsed, scale } from "./cells/units.js";
-import {
-  checkPointCount,
-  type Points,
-  plural,
-  quote,
-  type Reading,
-  refuse,
-  type Source,
-  type Track,
-  warn,
-} from "./source.js";
+import { checkPointCount, type Points, quote, type Reading, refuse, type Source, type Track, warn } from "./source.js";
 
 interface Row {
   line: number;
@@ -75,7 +66,7 @@ function readRows(reading: Reading): Row[] {
           .slice(0, count)
           .join(" ")
           .replace(/^\[|[\]:]$/g, ""),
-        reading.options.timezone,
+        reading.options.timezone ?? reading.options.defaultTimezone,
       );
       if (instant !== undefined) words.splice(0, count);
     }

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import { plural } from "../../engine/format.js";
 import { Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import { matching, readCatalog, readings, severalSeries } from "./catalog.js";
@@ -6,7 +7,7 @@ import { parseClock } from "./cells/dates.js";
 import { isMissing } from "./cells/numbers.js";
 import { headerSeconds } from "./cells/units.js";
 import { open } from "./detect.js";
-import { plural, quote, type Reading, refuse, type Track, warn } from "./source.js";
+import { quote, type Reading, refuse, type Track, warn } from "./source.js";
 import type { Column, Table } from "./table/layout.js";
 import { findTimeColumns } from "./table/times.js";
 import { valueColumns } from "./table/tracks.js";

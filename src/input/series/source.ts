@@ -1,5 +1,7 @@
 // What every importer produces, and the helpers that they word their messages with.
+
 import type { Place } from "../../engine/diagnostic.js";
+import { formatInstant, plural } from "../../engine/format.js";
 import { LIMITS } from "../../sim/limits.js";
 import { type InputError, inputError, type Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
@@ -83,14 +85,10 @@ export function quote(text: string): string {
   return `"${text.length > 120 ? `${text.slice(0, 117)}...` : text}"`;
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** A time as `inspect --csv` and messages show it. */
 export function formatTime(seconds: number, dated: boolean): string {
   if (!dated) return `${Number(seconds.toFixed(6))}s`;
-  return new Date(Math.round(seconds * 1000)).toISOString().replace(".000Z", "Z");
+  return formatInstant(seconds);
 }
 
 export function checkPointCount(count: number, at: Place, noun = "point"): void {

@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../../engine/diagnostic.js";
 
-/** How to read a file. Each key is also a key of a `file` term in a scenario, and a flag of `inspect`. */
+/** How to read a file. These are also keys of a `file` term in a scenario, and flags of `inspect`. */
 export interface SeriesOptions {
   /** Picks one series by a part of its name or labels. */
   series?: string;
@@ -8,6 +8,8 @@ export interface SeriesOptions {
   sum?: boolean;
   /** The IANA zone or offset of times that state none. */
   timezone?: string;
+  /** The scenario's own `timezone`, which unlike that one gives way to a zone in a table's header. */
+  defaultTimezone?: string;
   dateOrder?: "dmy" | "mdy";
   decimal?: "." | ",";
   /** What a gap, null or NaN becomes. The default is `hold`. */

@@ -84,7 +84,7 @@ function proposeFromPods(
   if (typeof request === "string") return failed(metric, request);
   const target = utilization ? metric.targetMilli / 1000 : metric.targetMilli;
   const level = (milli: number, pods: number): number =>
-    utilization ? scaleDown(milli, 100, request * pods) : scaleDown(milli, 1, pods);
+    utilization ? wholeShare(milli, 100, request * pods) : wholeShare(milli, 1, pods);
 
   const seen = level(usageMilli, counted);
   const ratio = seen / target;
@@ -96,7 +96,7 @@ function proposeFromPods(
     ageSeconds,
     ratio,
     pods: counted,
-    averageMilli: scaleDown(usageMilli, 1, counted),
+    averageMilli: wholeShare(usageMilli, 1, counted),
   };
   if (missingPods === 0 && (unreadyPods === 0 || ratio <= 1)) {
     return withinTolerance(ratio, rules)
@@ -106,7 +106,7 @@ function proposeFromPods(
 
   // Assume of the other pods whatever speaks against the change: busy on the way down, idle on the way up.
   const modern = atLeast(settings, 26);
-  const busyMilli = utilization ? scaleDown(request, modern ? Math.max(100, target) : 100, 100) : target;
+  const busyMilli = utilization ? wholeShare(request, modern ? Math.max(100, target) : 100, 100) : target;
   const addsMissing = ratio !== 1 || (!modern && !utilization);
   const pods = counted + (addsMissing ? missingPods : 0) + (ratio > 1 ? unreadyPods : 0);
   const second = level(usageMilli + (ratio < 1 ? missingPods * busyMilli : 0), pods) / target;
@@ -120,7 +120,7 @@ function proposeFromPods(
 }
 
 /** `(value × factor) // divisor`. Memory in thousandths of a byte outgrows a double's whole numbers. */
-function scaleDown(value: number, factor: number, divisor: number): number {
+function wholeShare(value: number, factor: number, divisor: number): number {
   if (Math.abs(value * factor) < 2 ** 52) return Math.trunc((value * factor) / divisor);
   return Number((BigInt(value) * BigInt(factor)) / BigInt(divisor));
 }

@@ -78,6 +78,11 @@ export function isPerPod({ type }: MetricSpec): boolean {
   return type !== "External" && type !== "Object";
 }
 
+/** Whether the metric is one total that the target shares out among the pods. */
+export function isShared(metric: MetricSpec): boolean {
+  return metric.targetType === "AverageValue" && !isPerPod(metric);
+}
+
 export interface Tolerance {
   down: number;
   up: number;

@@ -23,6 +23,7 @@ export class KedaOperator {
     public spec: ScaledObjectSpec,
     private readonly workload: Workload,
     private readonly fetch: (name: string) => Answer,
+    private readonly onFailure: (name: string, why: string, fallingBack: boolean) => void,
   ) {}
 
   poll(seconds: number): KedaAction | undefined {
@@ -96,8 +97,10 @@ export class KedaOperator {
     return modifiers ? evaluate(modifiers.formula, values) : Number.NaN;
   }
 
-  private countFailure({ name }: Trigger, answer: Answer): void {
+  private countFailure(trigger: Trigger, answer: Answer): void {
+    const { name } = trigger;
     this.failures.set(name, answer.kind === "error" ? (this.failures.get(name) ?? 0) + 1 : 0);
+    if (answer.kind === "error") this.onFailure(name, answer.why, this.inFallback(trigger));
   }
 
   private inFallback({ name }: Trigger): boolean {

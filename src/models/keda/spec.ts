@@ -35,3 +35,7 @@ export interface ScaledObjectSpec {
   pausedScaleOut: boolean;
   forceActivation: boolean;
 }
+
+export function isCron(spec: ScaledObjectSpec | undefined, metric: string): boolean {
+  return spec?.triggers.some(({ name, type }) => name === metric && type === "cron") ?? false;
+}

@@ -1,5 +1,6 @@
 import type { Kernel } from "../../sim/kernel.js";
 import { type Signal, SignalReader } from "../../sim/signal.js";
+import { sum } from "../../sim/statistics.js";
 import { type Reading, toMilli } from "../hpa/observation.js";
 import { isPerPod, type MetricSpec } from "../hpa/spec.js";
 import { Phase } from "../phase.js";
@@ -30,6 +31,8 @@ export interface FeedContext {
   template: PodTemplate;
   /** `busyBeforeStart` is the slots that the first load would keep busy in each initial pod. */
   work?: { fleet: Fleet; worker: WorkerSettings; busyBeforeStart: number };
+  /** The pods of every target, which share the load. */
+  allPods: PodSet[];
 }
 
 interface Outage {
@@ -47,7 +50,7 @@ export class MetricFeed {
   private readonly outages: Outage[] = [];
 
   constructor(
-    source: MetricSource,
+    private readonly source: MetricSource,
     private readonly context: FeedContext,
   ) {
     const { kernel, pods, work } = context;
@@ -110,10 +113,11 @@ export class MetricFeed {
 
   /** Shares a total, in the target's unit, equally among the ready pods. */
   private spread(metric: MetricSpec, total: number, ageSeconds: number): Reading {
-    const { pods, template, kernel } = this.context;
+    const { pods, allPods, template, kernel } = this.context;
     const request = metric.targetType === "Utilization" ? requestMilli(template, metric, pods.release) : undefined;
     if (typeof request === "string") return { kind: "error", why: request };
-    const share = total / pods.counts.ready;
+    const sharers = this.source.kind === "measure" ? allPods : [pods];
+    const share = total / sum(sharers.map(({ counts }) => counts.ready));
     const milli = toMilli(request === undefined ? share : (share * request) / 100_000);
     const busy = { milli, atSeconds: kernel.nowSeconds, windowSeconds: 0 };
     // A starting pod has a CPU sample, which the controller sets aside. Of other metrics it has none yet.

@@ -47,7 +47,7 @@ export class Pipeline {
   maskedAtSeconds: number | undefined;
   private readonly samples: number[] = [];
   /** The truth before the run is taken to be what it was at the start. */
-  private readonly prehistory: number;
+  private prehistory = Number.NaN;
   private last: { value: number; atSeconds: number } | undefined;
 
   /** `truth` gives NaN while the metric has no data. */
@@ -56,9 +56,13 @@ export class Pipeline {
     private readonly settings: PipelineSettings,
     private readonly truth: () => number,
   ) {
-    const sampled = settings.periodSeconds > 0;
-    this.prehistory = sampled ? truth() : Number.NaN;
-    if (sampled) kernel.every(settings.sampleSeconds, 0, Phase.metricSample, () => this.samples.push(truth()));
+    if (settings.periodSeconds > 0)
+      kernel.every(settings.sampleSeconds, 0, Phase.metricSample, () => this.samples.push(truth()));
+  }
+
+  /** Call it once the first pods have taken up the starting backlog, and before anything arrives. */
+  start(): void {
+    this.prehistory = this.truth();
   }
 
   read(): Answer {

@@ -8,7 +8,7 @@ import { Phase } from "../phase.js";
 import type { Release } from "../release.js";
 import { type DeletionCause, type Placement, Pod, type PodProcess, type PodState, WARM_AGE_SECONDS } from "./pod.js";
 import type { PodSettings } from "./settings.js";
-import { restartDelaySeconds, signalDelays } from "./termination.js";
+import { signalDelays } from "./termination.js";
 
 const CRASH_MEMORY_SECONDS = 600;
 
@@ -191,4 +191,9 @@ export class PodSet {
       if (pod.life === life) action();
     });
   }
+}
+
+/** The delay before a restart: none for the first, then 10 s, doubling up to five minutes. */
+function restartDelaySeconds(earlierCrashes: number): number {
+  return earlierCrashes === 0 ? 0 : Math.min(300, 10 * 2 ** (earlierCrashes - 1));
 }

@@ -14,8 +14,3 @@ export function signalDelays(
   const left = atLeast(release, 22) && !atLeast(release, 28) ? graceSeconds : graceSeconds - Math.floor(hook);
   return { sigtermSeconds: hook, sigkillSeconds: hook + Math.max(SHORTEST_GRACE_SECONDS, left) };
 }
-
-/** The delay before a restart: none for the first, then 10 s, doubling up to five minutes. */
-export function restartDelaySeconds(earlierCrashes: number): number {
-  return earlierCrashes === 0 ? 0 : Math.min(300, 10 * 2 ** (earlierCrashes - 1));
-}

@@ -1,5 +1,5 @@
 import { MinHeap } from "../../sim/heap.js";
-import { LimitExceeded } from "../../sim/invariant.js";
+import { BacklogExceeded } from "../../sim/invariant.js";
 import { LIMITS } from "../../sim/limits.js";
 import { Ring } from "../../sim/ring.js";
 import { Phase } from "../phase.js";
@@ -38,6 +38,8 @@ interface Message {
 const LONGEST_VISIBILITY_SECONDS = 12 * 3600;
 /** SQS leaves a message out of its oldest age from this many receives on. */
 const POISON_RECEIVES = 3;
+
+const isUntroubled = (job: Job): boolean => job.trouble === NONE;
 
 /** A queue that pods pull from, as SQS behaves. */
 export class Queue extends Fleet {
@@ -83,15 +85,24 @@ export class Queue extends Fleet {
   }
 
   get oldestAgeSeconds(): number {
-    this.expire();
-    let oldest = this.line.size > 0 ? this.line.first() : this.now;
-    this.jobs.forEachHeld((job) => {
-      if (job.trouble === NONE) oldest = Math.min(oldest, job.arrivedAt);
-    });
-    for (const { receives, arrivedAt } of this.troubled.values()) {
-      if (receives < POISON_RECEIVES) oldest = Math.min(oldest, arrivedAt);
-    }
-    return this.now - oldest;
+    return (
+      this.ageOfOldest(
+        isUntroubled,
+        this.earliest(({ receives }) => receives < POISON_RECEIVES),
+      ) || 0
+    );
+  }
+
+  get longestWaitSeconds(): number {
+    const earliest = this.earliest(({ started }) => !started);
+    return this.ageOfOldest((job) => !job.running && isUntroubled(job), earliest);
+  }
+
+  override get longestLatencySeconds(): number {
+    return this.ageOfOldest(
+      isUntroubled,
+      this.earliest(() => true),
+    );
   }
 
   close(): number {
@@ -115,7 +126,7 @@ export class Queue extends Fleet {
     this.line.push(this.now);
     if (this.line.size > LIMITS.backlog) {
       const message = `The backlog passed the limit of ${LIMITS.backlog} messages at ${Math.round(this.now)} s.`;
-      throw new LimitExceeded(
+      throw new BacklogExceeded(
         message,
         "The pods cannot keep up: lower the load, or raise maxReplicas or work.concurrency.",
       );
@@ -211,6 +222,14 @@ export class Queue extends Fleet {
       if (worker.taking) return worker;
     }
     return undefined;
+  }
+
+  /** The first arrival among the messages in the line and these troubled ones. */
+  private earliest(counts: (message: Message) => boolean): number {
+    this.expire();
+    let earliest = this.line.size > 0 ? this.line.first() : Infinity;
+    for (const message of this.troubled.values()) if (counts(message)) earliest = Math.min(earliest, message.arrivedAt);
+    return earliest;
   }
 
   private receive(worker: Worker, most: number): void {

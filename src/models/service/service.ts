@@ -44,11 +44,11 @@ export class Service extends Fleet {
   }
 
   get oldestAgeSeconds(): number {
-    let oldest = this.now;
-    this.jobs.forEachHeld((job) => {
-      if (this.isAwaited(job)) oldest = Math.min(oldest, job.arrivedAt);
-    });
-    return this.now - oldest;
+    return this.ageOfOldest((job) => this.isAwaited(job)) || 0;
+  }
+
+  get longestWaitSeconds(): number {
+    return this.waiting > 0 ? this.ageOfOldest((job) => !job.running) : Number.NaN;
   }
 
   close(): number {

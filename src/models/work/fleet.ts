@@ -64,6 +64,8 @@ export abstract class Fleet implements Flow {
   abstract get visible(): number;
   abstract get inFlight(): number;
   abstract get oldestAgeSeconds(): number;
+  /** The age of the oldest work that has not yet started, or NaN if there is none. */
+  abstract get longestWaitSeconds(): number;
   /** Counts what is left at the end into the waiting times, and returns how much that is. */
   abstract close(): number;
 
@@ -83,6 +85,11 @@ export abstract class Fleet implements Flow {
   get failed(): number {
     const { refused, stoppedPod, timedOut, cutOff } = this.failedBy;
     return refused + stoppedPod + timedOut + cutOff;
+  }
+
+  /** The age of the oldest work that is not yet completed or lost, or NaN if there is none. */
+  get longestLatencySeconds(): number {
+    return this.visible + this.inFlight > 0 ? this.oldestAgeSeconds : Number.NaN;
   }
 
   advance(untilSeconds: number): number {
@@ -168,6 +175,15 @@ export abstract class Fleet implements Flow {
     if (worker.buffered++ === 0) worker.bufferHead = job;
     else (worker.bufferTail as Job).next = job;
     worker.bufferTail = job;
+  }
+
+  /** The age of the oldest of these jobs and of a message from `earliest`, or NaN if there is neither. */
+  protected ageOfOldest(counts: (job: Job) => boolean, earliest = Infinity): number {
+    let oldest = earliest;
+    this.jobs.forEachHeld((job) => {
+      if (job.arrivedAt < oldest && counts(job)) oldest = job.arrivedAt;
+    });
+    return oldest < Infinity ? this.now - oldest : Number.NaN;
   }
 
   protected unbuffer(worker: Worker): Job {

@@ -1,7 +1,7 @@
 import { formatMetric } from "../../analysis/sentence.js";
 import type { TargetResult } from "../../engine/result.js";
 import type { Scenario, Target } from "../../engine/scenario.js";
-import { isPerPod, type MetricSpec, toleranceOf } from "../../models/hpa/spec.js";
+import { isPerPod, isShared, type MetricSpec, toleranceOf } from "../../models/hpa/spec.js";
 import { maxOf } from "../../sim/statistics.js";
 import type { Panel, Series, Unit } from "./panel.js";
 import { COLOURS } from "./theme.js";
@@ -37,7 +37,7 @@ export function metricPanels(scenario: Scenario, target: Target, result: TargetR
     // A trigger behind a KEDA formula has no target of its own.
     if (!first) return [{ ...total, height: 80 }];
 
-    const shared = first.targetType === "AverageValue" && !isPerPod(first);
+    const shared = isShared(first);
     const [goal, low, high, share] = Array.from({ length: 4 }, () => new Float64Array(seconds.length));
     let spec = first;
     decisions.forEach(({ proposals, current }, row) => {

@@ -8,7 +8,6 @@ export const COLOURS = {
   red: "#d55e00",
   purple: "#cc79a7",
   sky: "#56b4e9",
-  yellow: "#f0e442",
   grey: "#8a929c",
   /** Text, and the line that matters most. */
   ink: "#1f2933",
@@ -40,7 +39,7 @@ export const CATEGORY_COLOURS: string[] = [
 ];
 
 /** These fonts share their widths, so one layout fits them all. A PNG is drawn in the last of the three. */
-export const FONT = "Helvetica, Arial, Arimo, sans-serif";
+const FONT = "Helvetica, Arial, Arimo, sans-serif";
 export const FONT_SIZE = 11;
 
 const LABELS = { labelColor: COLOURS.muted, labelFontSize: FONT_SIZE, titleColor: COLOURS.ink, titleFontSize: 12 };

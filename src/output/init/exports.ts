@@ -1,8 +1,10 @@
 // The commands that export one autoscaler's history. Everything from a manifest is quoted for the shell.
+
 import { join } from "node:path";
 import { formatInstant } from "../../engine/format.js";
 import { Field } from "../../input/field.js";
-import { looksLikeDatadog, metricStatsOf, withoutCredentials } from "../../input/manifest/meaning.js";
+import { withoutCredentials } from "../../input/manifest/credentials.js";
+import { looksLikeDatadog, metricStatsOf } from "../../input/manifest/meaning.js";
 import { safeText, shellQuote } from "../terminal.js";
 import { fileOf, type MetricPlan, type Plan } from "./plan.js";
 

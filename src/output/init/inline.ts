@@ -1,7 +1,7 @@
 // Copies of objects for a scenario that has no file to point to. A scenario gets committed, so only what bears on
 // scaling is copied: environment variables, arguments and most annotations can hold credentials.
 import { isRecord } from "../../input/field.js";
-import { withoutCredentials } from "../../input/manifest/meaning.js";
+import { REDACTED, withoutCredentials } from "../../input/manifest/credentials.js";
 import { isLiveDump, type KubeObject } from "../../input/manifest/objects.js";
 
 /** `true` keeps a value whole, and a pattern keeps the keys that match it. Lists are kept item by item. */
@@ -81,7 +81,7 @@ function cleaned(value: unknown, key: string): unknown {
     const sleeps = command.match(/\bsleep\s+[\d.]+[smhd]?/g) ?? [];
     return /^(\S*sh -c )?\S*sleep [\d.]+[smhd]?;?$/.test(command.trim())
       ? value
-      : ["sh", "-c", ["(hidden)", ...sleeps].join("; ")];
+      : ["sh", "-c", [REDACTED, ...sleeps].join("; ")];
   }
   if (Array.isArray(value)) return value.map((item) => cleaned(item, ""));
   if (!isRecord(value) || /labels$|selector$/i.test(key)) return value;

@@ -142,7 +142,7 @@ function workFor(metrics: MetricPlan[], workload: WorkloadManifest | undefined):
     cpuMillicores: cpu && Math.max(1, Math.round(atTarget(cpu) / (BUSY * concurrency))),
     // Half the target, so that memory does not hold the count up.
     idleMebibytes: memory && Math.max(1, Math.round(atTarget(memory) / 2000 / 2 ** 20)),
-    container: exists && named !== workload?.mainContainer ? named : undefined,
+    container: exists && named !== workload?.mainContainers[0] ? named : undefined,
   };
 }
 

@@ -31,7 +31,7 @@ function guarded(file: string, step: () => void): void {
     if (syscall === "write") rmSync(file, { force: true });
     throw code === "EEXIST" && syscall === "open"
       ? exists(file)
-      : inputError("unwritable-file", `Cannot write ${file}: ${code}.`, "Choose another place with --out FILE.");
+      : inputError("cannot-write", `Cannot write ${file}: ${code}.`, "Choose another place with --out FILE.");
   }
 }
 

@@ -1,12 +1,12 @@
 // The answer of `plan`, in five lines.
-import type { Footing } from "../../analysis/plan/event.js";
+import type { Footing } from "../../analysis/plan/footing.js";
 import type { Limit } from "../../analysis/plan/limits.js";
 import type { Edge } from "../../analysis/plan/loads.js";
 import type { Plan } from "../../analysis/plan/plan.js";
-import { describeVerdict, type Verdict } from "../../analysis/pool/score.js";
+import { describeFailures } from "../../analysis/pool/score.js";
 import { formatDuration, formatInstant, formatNumber, plural } from "../../engine/format.js";
 
-export const LIMIT_NAMES: Record<Limit, string> = {
+const LIMIT_NAMES: Record<Limit, string> = {
   maximum: "maxReplicas",
   nodes: "the node limit",
   quota: "the quota",
@@ -26,10 +26,6 @@ export function reachOf({ holdsAt, failsAt }: Edge): string {
   return failsAt === null ? `${times(holdsAt)} or more` : times(holdsAt);
 }
 
-function failuresOf(verdicts: Verdict[]): string {
-  return verdicts.flatMap((verdict) => (verdict.passed ? [] : [describeVerdict(verdict)])).join(" and ");
-}
-
 /** Today's policy can pass the seeds of the search and still need more, having failed a fresh one. */
 export function isResized({ today, needed }: NonNullable<Plan["load"]>): boolean {
   if (!needed) return false;
@@ -37,8 +33,8 @@ export function isResized({ today, needed }: NonNullable<Plan["load"]>): boolean
 }
 
 export function planVerdict(plan: Plan): string[] {
-  const { name, holdsAt, failsAt, failure, load, atBreak } = plan;
-  const failed = failuresOf(failure?.expectations ?? []);
+  const { name, holdsAt, failsAt, failure, load, holding } = plan;
+  const failed = describeFailures(failure?.expectations ?? []);
   const edge =
     failsAt === null
       ? `holds at every load tried, up to ${times(holdsAt ?? 1)}`
@@ -49,7 +45,7 @@ export function planVerdict(plan: Plan): string[] {
     return [
       `${name}: ${edge}`,
       bindingLine(plan),
-      atBreak ? `At ${times(holdsAt ?? 1)}: ${footingText(atBreak)}` : "No load that was tried holds.",
+      holding ? `At ${times(holdsAt ?? 1)}: ${footingText(holding)}` : "No load that was tried holds.",
       guessLine(plan),
       "To size the fleet for a load, add --load 4x.",
     ];
@@ -74,9 +70,9 @@ function bindingLine({ failsAt, binding, lifts }: Plan): string {
   return `What binds: ${namesOf(binding)}${binding.length > 1 ? ", together" : ""}. With that lifted it holds up to ${reachOf(first)}${also}.`;
 }
 
-function needLine({ start }: Plan, { multiple, today, needed }: NonNullable<Plan["load"]>): string {
+function needLine({ start }: Plan, { multiple, today, needed, largestFleet }: NonNullable<Plan["load"]>): string {
   if (!needed)
-    return `No fleet of any size meets expect at ${times(multiple)}: today's policy fails ${failuresOf(today.expectations)}.`;
+    return `No fleet of up to ${plural(largestFleet ?? 0, "pod")} meets expect at ${times(multiple)}: today's policy fails ${describeFailures(today.expectations)}.`;
   const { minReplicas, maxReplicas, preScaleAtSeconds: at, leadSeconds, alsoLift, confirmed } = needed;
   const count = (key: string, value: number, now: number): string =>
     `${key} ${value} (${value === now ? "as today" : `today ${now}`})`;
@@ -88,10 +84,11 @@ function needLine({ start }: Plan, { multiple, today, needed }: NonNullable<Plan
       : at === null
         ? ", in place before the run starts"
         : `, raised by ${formatDuration(at)} into the run${clock}${lead}`;
-  const broken = failuresOf(needed.expectations);
+  const broken = describeFailures(needed.expectations);
   return [
     `${times(multiple)} needs ${count("maxReplicas", maxReplicas, today.maxReplicas)} and ${count("minReplicas", minReplicas, today.minReplicas)}${when}.`,
-    alsoLift.length > 0 && `It also needs ${namesOf(alsoLift)} raised.`,
+    alsoLift.length > 0 &&
+      `It also needs ${namesOf(alsoLift)} raised${alsoLift.includes("partitions") ? `, with a partition for each of those ${maxReplicas} pods` : ""}.`,
     !confirmed && "That failed on fresh seeds: add a margin.",
     broken && `It then breaks ${broken}.`,
   ]
@@ -99,7 +96,7 @@ function needLine({ start }: Plan, { multiple, today, needed }: NonNullable<Plan
     .join(" ");
 }
 
-function footingText({ peak: { pods, vcpu, memoryGiB, nodes, waiting }, drainSeconds }: Footing): string {
+function footingText({ peak: { pods, vcpu, memoryGiB, nodes, visible }, drainSeconds }: Footing): string {
   const sizes = [
     plural(pods ?? 0, "pod"),
     vcpu && `${formatNumber(vcpu)} vCPU`,
@@ -108,7 +105,7 @@ function footingText({ peak: { pods, vcpu, memoryGiB, nodes, waiting }, drainSec
   ].filter(Boolean);
   const drain =
     drainSeconds === null ? "has not drained when the run ends" : `drains in ${formatDuration(drainSeconds)}`;
-  const queue = waiting > 0 ? `the queue reaches ${formatNumber(waiting)} and ${drain}` : "no queue builds up";
+  const queue = visible > 0 ? `the queue reaches ${formatNumber(visible)} and ${drain}` : "no queue builds up";
   return `a peak of ${sizes.join(", ")}${vcpu || memoryGiB ? "" : " (requests not known)"}; ${queue}.`;
 }
 

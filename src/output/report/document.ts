@@ -8,11 +8,12 @@ const POLICY =
   "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; worker-src blob:; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
 /** One file that needs nothing else. */
-export function documentOf(title: string, body: Content, scripts: Content = []): string {
+export function documentOf(command: string, title: string, body: Content, scripts: Content = []): string {
   return html`<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
+<meta name="generator" content="hpa-sim ${command}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${new Html(POLICY)}">
 <title>${title}</title>

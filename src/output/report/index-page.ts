@@ -38,5 +38,5 @@ export function indexPage(command: string, entries: Entry[]): string {
   });
   const head = ["Scenario", "Result", "Mode", "Length", "Peak replicas", "Pod-hours", "Wait, p99", "Pods killed"];
   const body = [header(`hpa-sim ${command}`, count, tone, headline, []), table([head, ...rows], "Scenarios")];
-  return documentOf(`${count}: hpa-sim ${command}`, body);
+  return documentOf(command, `${count}: hpa-sim ${command}`, body);
 }

@@ -52,7 +52,7 @@ export function pageReport(page: Page, pictures: Map<Section, string>): string {
     inputSection(inputs),
   ];
   const timeline = chart && [dataScript("timeline-data", packTimeline(chart, DATA_BUDGET)), script("timeline")];
-  return documentOf(`${name}: hpa-sim ${command}`, body, [script("page"), timeline]);
+  return documentOf(page.command, `${name}: hpa-sim ${command}`, body, [script("page"), timeline]);
 }
 
 function picture({ title, chart }: Section, svg: string): Html {

@@ -84,7 +84,7 @@ export function runReport(record: RunRecord, chart: TimeChart): string {
     script("page"),
     script("timeline"),
   ];
-  return documentOf(`${loaded.scenario.name}: hpa-sim ${command}`, body, scripts);
+  return documentOf(record.command, `${loaded.scenario.name}: hpa-sim ${command}`, body, scripts);
 }
 
 function verdict({ command, loaded, study: { summary, checks } }: RunRecord): Html {

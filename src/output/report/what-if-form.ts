@@ -1,15 +1,17 @@
 // The what-if section of a run's report, and the data behind it.
+
 import { dropBaselineExpectations } from "../../analysis/expectations.js";
 import { formatDuration } from "../../engine/format.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { formatPath } from "../../input/field.js";
 import type { Autoscaler } from "../../input/manifest/autoscaler.js";
+import { REDACTED } from "../../input/manifest/credentials.js";
 import { downWindowSeconds } from "../../models/hpa/spec.js";
 import type { RunRecord } from "../run-files.js";
 import { type Html, html } from "./html.js";
 import { pack } from "./pack.js";
 import { copyable, section } from "./parts.js";
-import { REDACTED, shareableManifest } from "./redact.js";
+import { shareableManifest } from "./redact.js";
 import { type Basis, type Control, GRACE_KEY, LOAD_KEY, tooLarge } from "./what-if.js";
 
 export function whatIfOf(record: RunRecord, budget: number): { section: Html; packed: string } {

@@ -25,7 +25,7 @@ export function sweepCsv({ axes, points, costKey, waitKey }: SweepTable): Genera
     row.problem ?? row.expectations.flatMap(({ passed, text }) => (passed ? [] : [text])).join("; "),
     ...[row.pareto, row.losesWork, row.losesMoreThanToday],
     ...[...figures].map((key) => row.figures[key]),
-    ...[costKey, waitKey].map((key) => row.margins[key]),
+    ...[costKey, waitKey].map((key) => row.ci95[key]),
   ];
   return csvText(header, points.map(cells));
 }

@@ -17,8 +17,8 @@ export function heatmapSpec({ name, axes, points, costKey, waitKey }: SweepTable
   const labelsOf = (axis: Axis | undefined, most: number): string[] =>
     axis ? axis.values.filter((_, index) => index % Math.ceil(axis.values.length / most) === 0).map(shortValue) : [""];
   const [columns, rows] = [labelsOf(across, MOST_COLUMNS), labelsOf(down, MOST_ROWS)];
-  const rank = ({ status }: Row): number => ["pass", "fail", "invalid"].indexOf(status);
-  const merit = ({ status, figures }: Row): number => figures[status === "pass" ? costKey : waitKey] ?? 0;
+  const rank = ({ status }: Row): number => ["pass", "unjudged", "fail", "invalid"].indexOf(status);
+  const merit = ({ status, figures }: Row): number => figures[status === "fail" ? waitKey : costKey] ?? 0;
   const cells = new Map<string, { x: string; y: string; row: Row }>();
   for (const row of points.filter(({ point }) => typeof point === "number")) {
     const [x, y] = [shortValue(row.settings[across.key]), down ? shortValue(row.settings[down.key]) : ""];
@@ -32,7 +32,7 @@ export function heatmapSpec({ name, axes, points, costKey, waitKey }: SweepTable
     const values = [...cells.values()].map(({ x, y, row: { figures, status, settings, problem } }) => {
       const value = figures[key] ?? null;
       const figure = value === null ? "" : formatFigure(key, value);
-      const mark = { pass: "", fail: "×", invalid: roomy ? "invalid" : "–" }[status];
+      const mark = { pass: "", unjudged: "", fail: "×", invalid: roomy ? "invalid" : "–" }[status];
       return {
         x,
         y,

@@ -1,5 +1,7 @@
 import { formatFigure } from "../../analysis/expectations.js";
-import { describeVerdict, LOSSES } from "../../analysis/pool/score.js";
+import { describeVerdict } from "../../analysis/pool/score.js";
+import { LOSSES } from "../../analysis/promises.js";
+import { variesLoad } from "../../analysis/sweep/grid.js";
 import type { Row, SweepTable } from "../../analysis/sweep/table.js";
 import { formatNumber, plural } from "../../engine/format.js";
 import { sum } from "../../sim/statistics.js";
@@ -22,6 +24,7 @@ export function sweepPage(table: SweepTable): Page {
   const count = (test: (row: Row) => boolean, what: string): string | false =>
     grid.some(test) && `${formatNumber(grid.filter(test).length)} ${what}`;
   const judged = points.some(({ expectations }) => expectations.length > 0);
+  const loadsDiffer = table.axes.some(variesLoad);
   const describe = (row: Row): string => {
     const failed = row.expectations.find(({ passed }) => !passed);
     const lost = row.losesWork && `loses work: ${formatNumber(lostBy(row))}`;
@@ -40,9 +43,11 @@ export function sweepPage(table: SweepTable): Page {
   const verdict = [
     `${name}: ${mode === "replay" ? "replay" : "closed loop"}, ${plural(grid.length, "point")} on ${seedsText(seed, seeds)}${counts.length > 0 ? `: ${counts.join(", ")}` : ""}`,
     judged &&
+      !loadsDiffer &&
       (best
         ? `Cheapest that passes: ${settingsText(best.settings)}: ${describe(best)}${Number.isFinite(saving) ? `; ${savingText(saving)}` : ""}.`
         : `No point passes${grid.some(({ status }) => status === "pass") ? " without losing more work than today" : ""}.`),
+    loadsDiffer && "The points meet different loads, so none is named the cheapest.",
     today && `Today: ${describe(today)}.`,
     fixed && `A fixed fleet${fixed.replicas ? ` of ${fixed.replicas}` : ""}: ${describe(fixed)}.`,
     invalid.length > 0 && `Invalid, first at ${settingsText(invalid[0].settings)}: ${invalid[0].problem}`,
@@ -51,7 +56,7 @@ export function sweepPage(table: SweepTable): Page {
   ].filter((line) => typeof line === "string");
 
   const names = new Map([
-    [best, judged ? "cheapest that passes" : undefined],
+    [best, "cheapest that passes"],
     [today, "today"],
     [fixed, `fixed fleet of ${fixed?.replicas}`],
   ]);
@@ -60,7 +65,7 @@ export function sweepPage(table: SweepTable): Page {
     if (typeof cost !== "number" || typeof wait !== "number") return [];
     const { losesWork, pareto, status, settings } = row;
     const label = `${settingsText(settings) || names.get(row)}: ${describe(row)}`;
-    return [{ cost, wait, label, passed: status === "pass", losesWork, pareto, name: names.get(row) }];
+    return [{ cost, wait, label, passed: status !== "fail", losesWork, pareto, name: names.get(row) }];
   });
   const scatter = scatterSpec({
     ...{ costKey, waitKey, dots },
@@ -88,13 +93,9 @@ export function sweepPage(table: SweepTable): Page {
   return {
     command: "sweep",
     name,
-    tone: judged ? (best ? "pass" : "fail") : "neutral",
+    tone: judged && !loadsDiffer ? (best ? "pass" : "fail") : "neutral",
     verdict,
-    figures: [
-      ...tile("Cheapest that passes", judged ? best : undefined),
-      ...tile("Today", today),
-      ...tile("Fixed fleet", fixed),
-    ],
+    figures: [...tile("Cheapest that passes", best), ...tile("Today", today), ...tile("Fixed fleet", fixed)],
     sections: [
       { title: "Cost against waiting", chart: { file: "sweep", spec: scatter } },
       { title: "The Pareto front", text: ["sweep.csv has every point."], table: frontTable(table) },
@@ -112,8 +113,8 @@ export function frontTable({ axes, points, costKey, waitKey, cheapest }: SweepTa
     .filter(({ pareto, point }) => pareto || point === cheapest)
     .sort((a, b) => (a.figures[costKey] ?? 0) - (b.figures[costKey] ?? 0));
   const stride = Math.ceil(front.length / TABLE_ROWS);
-  const figure = ({ figures, margins }: Row, key: string): string =>
-    `${formatFigure(key, figures[key] ?? null)}${margins[key] ? ` ± ${formatFigure(key, margins[key])}` : ""}`;
+  const figure = ({ figures, ci95 }: Row, key: string): string =>
+    `${formatFigure(key, figures[key] ?? null)}${ci95[key] ? ` ± ${formatFigure(key, ci95[key])}` : ""}`;
   return [
     [...axes.map(({ key }) => shortKey(key)), costTitle(costKey), waitKey, "lost work", "expect"],
     ...front

@@ -11,6 +11,8 @@ export interface TunedManifest {
   autoscalers: string;
   /** The user's file, if the text is the whole of it. */
   replaces?: string;
+  /** The keys that `--set` had changed before the search. */
+  flagged: string[];
 }
 
 export function tunedManifest(variants: Variants, settings: Settings): TunedManifest {
@@ -23,7 +25,8 @@ export function tunedManifest(variants: Variants, settings: Settings): TunedMani
   const whole = tuned.length === 1 && original ? manifestFileText(original, object) : undefined;
   const text = whole ?? tuned.map((each) => manifestText(each.object)).join("---\n");
   const replaces = whole === undefined ? undefined : original?.field.place.file;
-  return { file: isJson(text) ? "tuned.json" : "tuned.yaml", text, autoscalers, replaces };
+  const flagged = Object.keys(variants.options.set ?? {}).filter((key) => key.startsWith("hpa.") && !(key in settings));
+  return { file: isJson(text) ? "tuned.json" : "tuned.yaml", text, autoscalers, replaces, flagged };
 }
 
 function isJson(text: string): boolean {

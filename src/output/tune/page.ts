@@ -1,6 +1,6 @@
 import type { TopLevelSpec } from "vega-lite";
 import { formatFigure } from "../../analysis/expectations.js";
-import { describeVerdict, type Score } from "../../analysis/pool/score.js";
+import { describeFailures, type Score } from "../../analysis/pool/score.js";
 import type { Tuning } from "../../analysis/tune/tune.js";
 import { formatNumber, formatShare, plural } from "../../engine/format.js";
 import type { Page, Section } from "../report/page.js";
@@ -38,17 +38,13 @@ export function tunePage(tuning: Tuning, manifest: TunedManifest | undefined, re
   };
 }
 
-function failuresOf({ expectations }: Score): string {
-  return expectations.flatMap((verdict) => (verdict.passed ? [] : [describeVerdict(verdict)])).join(" and ");
-}
-
 function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[] {
   const { name, outcome, best, nearest, today, seed, seeds, freshSeeds, search } = tuning;
-  const todayLine = `Today: ${figuresText(today.figures, tuning)}${today.passed ? "" : `; it fails ${failuresOf(today)}`}.`;
+  const todayLine = `Today: ${figuresText(today.figures, tuning)}${today.passed ? "" : `; it fails ${describeFailures(today.expectations)}`}.`;
   const searched = `Tried ${formatNumber(search.tried)} of ${plural(search.points, "point")} on ${seedsText(seed, seeds)}${search.invalid > 0 ? `; ${search.invalid} were invalid` : ""}.`;
   if (!best) {
     const { neverMet = [], settings = {}, rejected, figures = {} } = nearest ?? {};
-    const failures = nearest && failuresOf(nearest);
+    const failures = nearest && describeFailures(nearest.expectations);
     return [
       `${name}: no policy that was tried meets ${neverMet.length > 0 ? neverMet.join(", or ") : "all that is asked at once"}`,
       `Nearest: ${settingsText(settings) || "today's policy"}: ${figuresText(figures, tuning)}; it ${failures ? `fails ${failures} on its worst seed` : rejected}.`,
@@ -61,6 +57,10 @@ function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[
   }
   const edges = tuning.ranges.filter(({ knifeEdge }) => knifeEdge).map(({ key }) => shortKey(key));
   const outside = best.changes.filter(({ key }) => !key.startsWith("hpa.")).map(({ key }) => key);
+  const changed = [
+    ...(outcome === "keep" ? [] : ["only those values"]),
+    ...(manifest?.flagged ?? []).map((key) => `${shortKey(key)} from --set`),
+  ].join(" and ");
   const fell =
     search.failedFreshSeeds > 0 ? `, which ${plural(search.failedFreshSeeds, "other finalist")} did not` : "";
   return [
@@ -78,7 +78,7 @@ function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[
         ]
       : []),
     manifest?.replaces
-      ? `${manifest.file} is ${manifest.replaces} with ${outcome === "keep" ? "nothing" : "only those values"} changed.`
+      ? `${manifest.file} is ${manifest.replaces} with ${changed || "nothing"} changed.`
       : `${manifest?.file} holds the autoscaler alone.`,
     ...(outside.length > 0 ? [`Not in the autoscaler, so change by hand: ${outside.join(", ")}.`] : []),
   ];

@@ -47,7 +47,9 @@ function toSeconds(reading: Reading, time: unknown): number {
   let seconds: number | undefined;
   // Prometheus' own tests, and people's, start from 0.
   if (typeof time === "number") seconds = epochSeconds(time) ?? (time >= 0 && time < 1e9 ? time : undefined);
-  if (typeof time === "string") seconds = parseInstant(time, reading.options.timezone) ?? epochSeconds(Number(time));
+  if (typeof time === "string")
+    seconds =
+      parseInstant(time, reading.options.timezone ?? reading.options.defaultTimezone) ?? epochSeconds(Number(time));
   if (seconds === undefined) throw misfit(reading, "bad-time", time, "a time");
   return seconds;
 }

@@ -23,8 +23,15 @@ export function readCalendar(table: Table, columns: Column[], cells: string[], e
   const { reading, lines } = table.grid;
   const lineOf = (index: number): number => lines[table.rows[index]];
   const order = settleOrder(table, cells);
-  const zoneName = reading.options.timezone ?? zoneInHeader(columns);
+  const { timezone, defaultTimezone } = reading.options;
+  const inHeader = zoneInHeader(columns);
+  const zoneName = timezone ?? inHeader ?? defaultTimezone;
   const zone: Zone | undefined = zoneName === undefined ? undefined : findZone(zoneName);
+  const wall = parseStamp(cells[0] ?? "", order)?.wallSeconds ?? 0;
+  if (inHeader && findZone(inHeader)?.(wall)[0] !== zone?.(wall)[0]) {
+    const message = `The header says that the times are in ${inHeader}, yet they are read as ${zoneName}.`;
+    warn(reading, "zone-overridden", message, "Remove `timezone` to follow the header.");
+  }
   // The later reading of each time that the clocks showed twice.
   const later = new Map<number, number>();
   let zoneless: number | undefined;

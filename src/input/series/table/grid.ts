@@ -1,11 +1,13 @@
 // Splits text into rows and cells, with the separator found from the content.
+
 import { createRequire } from "node:module";
 import type * as Csv from "csv-parse/sync";
+import { plural } from "../../../engine/format.js";
 import { LIMITS } from "../../../sim/limits.js";
 import { parseClock, parseStamp } from "../cells/dates.js";
 import { parseNumeral } from "../cells/numbers.js";
 import { parseUnit } from "../cells/units.js";
-import { checkPointCount, lineAt, plural, type Reading, refuse, setting } from "../source.js";
+import { checkPointCount, lineAt, type Reading, refuse, setting } from "../source.js";
 
 const CELL_LIMIT = 3 * LIMITS.seriesPoints;
 const COLUMN_LIMIT = 20_000;

@@ -1,8 +1,9 @@
 // Finds the header, the data rows and the time column among titles, units, totals and notes.
+import { plural } from "../../../engine/format.js";
 import { epochSeconds, parseClock, parseStamp } from "../cells/dates.js";
 import { isMissing, numeralValue, parseNumber, parseNumeral } from "../cells/numbers.js";
 import { headerWords, isTimeUnit, parseElapsed } from "../cells/units.js";
-import { placeAt, plural, quote, refuse, warn } from "../source.js";
+import { placeAt, quote, refuse, warn } from "../source.js";
 import type { Grid } from "./grid.js";
 
 export interface Column {

@@ -4,15 +4,15 @@ import type { MetricSource } from "../../models/metrics/feed.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import { constantShape, type Term, termOf } from "../../sim/signal.js";
 import { didYouMean, Problems } from "../diagnostics.js";
-import { type Field, formatPath } from "../field.js";
+import { type Field, formatPath, isSameData } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";
-import { DIRECT_TRIGGERS, TRIGGER_TYPES } from "../manifest/triggers.js";
+import { DIRECT_TRIGGERS, queueNamedIn, TRIGGER_TYPES } from "../manifest/triggers.js";
 import type { Clock } from "./clock.js";
 import { type Context, isMarkedGuess } from "./context.js";
 import { cronShape } from "./cron.js";
-import { buildPipeline, describePipeline, impliedPipeline, type Truth } from "./pipelines.js";
+import { buildPipeline, describePipeline, type Implied, impliedPipeline, type Truth } from "./pipelines.js";
 import type { MetricData, PipelineData, ScenarioData } from "./schema.js";
 import { type Signals, termsOf } from "./signals.js";
 import type { TargetBuilder } from "./target.js";
@@ -25,10 +25,18 @@ interface Entry {
   field: Field;
 }
 
+function meaningOf({ trigger, query, spec, field }: DeclaredMetric): unknown {
+  if (!trigger) return [query, spec.resource];
+  return [trigger, field.get("metadata", "query").value, queueNamedIn(field.get("metadata"))];
+}
+
 /** Gives each metric its source. A metric with none is an error, never a zero. */
 export class Sources {
   private readonly used = new Map<string, DeclaredMetric>();
   private readonly needed = new Set<string>();
+  /** The metric that each source was made for. */
+  private readonly declared = new Map<MetricSource, DeclaredMetric>();
+  private queue: string | undefined;
   private readonly crons: { term: Term; metric: DeclaredMetric }[] = [];
 
   constructor(
@@ -45,9 +53,17 @@ export class Sources {
       const { name } = metric.spec;
       this.needed.add(name);
       this.capAtPartitions(metric, autoscaler);
-      if (target.sources.some((source) => source.name === name)) continue;
-      const source = this.sourceOf(metric, this.entryFor(metric, builder), target, autoscaler, builder);
-      if (source) target.sources.push(source);
+      const known = target.sources.find((source) => source.name === name);
+      const first = known && this.declared.get(known);
+      if (first && !isSameData(meaningOf(first), meaningOf(metric))) {
+        const message = `This version of ${name} measures something else, yet it keeps the first one's source.`;
+        const hint = "Give it a name of its own, and a source under that name.";
+        this.context.problems.warn("not-modelled", message, hint, metric.field.place);
+      }
+      const source = !known && this.sourceOf(metric, this.entryFor(metric, builder), target, autoscaler, builder);
+      if (!source) continue;
+      target.sources.push(source);
+      this.declared.set(source, metric);
     }
   }
 
@@ -160,8 +176,13 @@ export class Sources {
         data.measure ? "scenario" : "manifest",
         isMarkedGuess(field.get("measure")),
       );
-      if (data.scale !== undefined) context.recordStated(field.get("scale"), `${key}.scale`);
-      return { kind: "measure", name, measure, scale: data.scale ?? 1, pipeline: pipeline(measure) };
+      if (!data.measure) this.checkOneQueue(metric);
+      const settings = pipeline(measure);
+      // Rates add up to a count only once each is multiplied by the time that it stands for.
+      const counts = measure === "arrivalRate" && settings.statistic === "sum";
+      const scale = data.scale ?? (counts ? settings.sampleSeconds : 1);
+      if (scale !== 1) context.choose(field.get("scale"), data.scale, scale, { key: `${key}.scale` });
+      return { kind: "measure", name, measure, scale, pipeline: settings };
     }
     if (closed && (spec.resource === "cpu" || spec.resource === "memory")) {
       this.checkUsage(metric, target);
@@ -190,6 +211,12 @@ export class Sources {
         `${spec.resource} comes from the work itself.`,
         "Remove `measure`, and state work.cpu or work.memory.",
       );
+    if (spec.resource && !replayed && data.scale !== undefined)
+      refuse(
+        "scale",
+        `${spec.resource} comes from the work itself, and has no \`scale\`.`,
+        `Change work.${spec.resource}.`,
+      );
     if (replayed && data.scale !== undefined)
       refuse("scale", "`scale` here goes with `measure`.", "Put it on the term inside `replay`.");
     if (replayed && isPerPod(spec) && data.recordedReplicas === undefined) {
@@ -216,11 +243,16 @@ export class Sources {
   private checkUsage({ spec, field }: DeclaredMetric, { worker, workload }: Target): void {
     const { problems } = this.context;
     const key = spec.resource === "cpu" ? "cpuMillicores" : "memoryBytes";
-    if ([worker.perSlot, worker.idle, ...worker.sidecars].every((use) => use[key] === 0)) {
-      const keys = spec.resource === "cpu" ? "work.cpu" : "work.memory or work.idleMemory";
+    const works = (spec.container ?? worker.container) === worker.container;
+    const sidecars = worker.sidecars.filter(({ name }) => (spec.container ?? name) === name);
+    if ([...(works ? [worker.perSlot, worker.idle] : []), ...sidecars].every((use) => use[key] === 0)) {
+      const own = spec.resource === "cpu" ? "work.cpu" : "work.memory or work.idleMemory";
+      const keys = works
+        ? own
+        : `work.container if ${spec.container} does the work, or else its use under work.sidecars`;
       problems.warn(
         "no-usage",
-        `The autoscaler reads ${spec.resource}, but the work uses none, so it always sees 0.`,
+        `The autoscaler reads ${spec.resource}, but ${works ? "the work" : `container ${spec.container}`} uses none, so it always sees 0.`,
         `State ${keys}.`,
         field.place,
       );
@@ -233,6 +265,18 @@ export class Sources {
         field.place,
       );
     }
+  }
+
+  /** A run has one queue. A trigger on another would read it all the same. */
+  private checkOneQueue({ trigger, field }: DeclaredMetric): void {
+    const queue = queueNamedIn(field.get("metadata"));
+    if (!trigger || queue === "") return;
+    this.queue ??= queue;
+    if (queue === this.queue) return;
+    const message = `Triggers read two queues, ${this.queue} and ${queue}. A run has one, so each of them sees all of its messages.`;
+    const hint =
+      "Under `metrics`, give the other queue's trigger a `replay`, or a `measure` with its share as `scale`.";
+    this.context.problems.warn("several-queues", message, hint, field.place);
   }
 
   private reportMissing({ spec, field }: DeclaredMetric, autoscaler: Autoscaler, closed: boolean): void {
@@ -257,8 +301,11 @@ export class Sources {
   ): PipelineSettings {
     const { problems } = this.context;
     const via: PipelineData = typeof stated === "string" ? { preset: stated } : (stated ?? {});
-    const implied =
-      via.preset === "direct" ? { settings: {} } : impliedPipeline(metric, autoscaler, this.objects, problems);
+    // What a scaler makes of missing data is its own doing, however the data reaches it.
+    const implied: Implied =
+      via.preset === "direct"
+        ? { settings: { missing: metric.trigger?.pipeline?.missing } }
+        : impliedPipeline(metric, autoscaler, this.objects, problems);
     const { preset, settings } = buildPipeline(via, implied, measure, this.cluster.syncPeriodSeconds);
     const fromManifest = implied.preset !== undefined || Object.keys(implied.settings).length > 0;
     const replayed = measure === "replay" || measure === "recording";

@@ -8,7 +8,7 @@ import type { Trial } from "../pool/trial.js";
 
 /** Each peak is the highest on any seed, and null if it is not known. */
 export interface Footing extends Score {
-  peak: { pods: number | null; vcpu: number | null; memoryGiB: number | null; nodes: number | null; waiting: number };
+  peak: { pods: number | null; vcpu: number | null; memoryGiB: number | null; nodes: number | null; visible: number };
   /** From the deepest queue until 95% of it is gone, on the slowest seed. Null if the run ends first. */
   drainSeconds: number | null;
   /** From a pre-scale until the load outgrows the pods that were ready before it, on the earliest seed. */
@@ -37,7 +37,7 @@ export async function footingOf(
       vcpu: highest("peak.vcpu"),
       memoryGiB: highest("peak.memoryGiB"),
       nodes: highest("nodes.max"),
-      waiting: maxOf(trials.map(({ columns }) => maxOf(columns.visible, 0))),
+      visible: maxOf(trials.map(({ columns }) => maxOf(columns.visible, 0))),
     },
     drainSeconds: drain < Infinity ? drain : null,
     leadSeconds: lead < Infinity ? lead : null,

@@ -1,0 +1,53 @@
+// Writes and prints the answer of `compare`, `sweep`, `merge`, `tune` or `plan`.
+import { join, resolve } from "node:path";
+import { type Contents, writeFolder } from "../output/folder.js";
+import type { Page } from "../output/report/page.js";
+import { isReportOf } from "../output/run-files.js";
+import { wroteLine } from "../output/run-text.js";
+import { jsonText, paint, printDiagnostics, printJson, printLines, safeText, tableLines } from "../output/terminal.js";
+import { type CommonFlags, outputsOf } from "./options.js";
+
+export interface Answer {
+  page: Page;
+  /** The contents of `<command>.json`. */
+  json: object;
+  /** Written whatever `--outputs` says. */
+  files?: Record<string, Contents>;
+  /** For the terminal, below the verdict. */
+  table?: string[][];
+  replay?: string;
+  /** The files that an earlier answer of this command may have left. */
+  owned: RegExp;
+}
+
+export async function deliver(
+  { page, json, files: always, table, replay, owned }: Answer,
+  folder: string,
+  flags: CommonFlags,
+): Promise<void> {
+  const outputs = outputsOf(flags);
+  const files = { ...always, ...(outputs.includes("summary") && { [`${page.command}.json`]: jsonText(json) }) };
+  if (outputs.some((output) => ["chart", "png", "report"].includes(output)))
+    Object.assign(files, await (await import("../output/pictures.js")).pagePictures(page, outputs));
+  const read = (flags.manifest ?? []).map((path) => resolve(path));
+  writeFolder(
+    folder,
+    files,
+    (name) =>
+      isReportOf([page.command], folder, name) || (owned.test(name) && !read.includes(resolve(join(folder, name)))),
+  );
+  printDiagnostics(page.warnings);
+  const absent = flags.outputs?.filter((output) => ["timeline", "decisions", "pods"].includes(output)) ?? [];
+  const message = `${page.command} writes no ${absent.join(" or ")}.`;
+  if (absent.length > 0) printDiagnostics([{ severity: "note", code: "no-such-output", message, hint: "`run` does." }]);
+  if (flags.json) return printJson(json);
+  const [headline, ...rest] = page.verdict.map(safeText);
+  printLines([
+    paint("bold", headline),
+    ...rest,
+    ...(table && table.length > 1 ? ["", ...tableLines(table)] : []),
+    "",
+    ...(replay ? [`  ${paint("dim", "replay".padEnd(9))} ${safeText(replay)}`] : []),
+    wroteLine(folder, Object.keys(files)),
+  ]);
+}

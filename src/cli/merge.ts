@@ -1,0 +1,57 @@
+import { readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Command } from "commander";
+import { mergeSaved, type SavedSweep } from "../analysis/sweep/saved.js";
+import { tabulate } from "../analysis/sweep/table.js";
+import { inputError } from "../input/diagnostics.js";
+import { readTextFile } from "../input/files.js";
+import { isFolder } from "../input/folders.js";
+import { OUTPUTS } from "../output/run-files.js";
+import { sweepCsv } from "../output/sweep/csv.js";
+import { savedText } from "../output/sweep/journal.js";
+import { frontTable, sweepPage } from "../output/sweep/page.js";
+import { maxOf } from "../sim/statistics.js";
+import { deliver } from "./deliver.js";
+import { type CommonFlags, examples, listOf } from "./options.js";
+
+export function addMerge(program: Command): void {
+  program
+    .command("merge")
+    .description("Join the shards of a sweep, or draw a saved sweep again")
+    .argument("<saved...>", "sweep*.jsonl files, or folders with shards in or below them")
+    .option("--out <folder>", "results go to <folder>/<name>/", "out")
+    .option("--outputs <list>", "what to write, among summary,chart,report,png (default: all but png)", listOf(OUTPUTS))
+    .option("--json", "print the result as JSON alone")
+    .addHelpText("after", examples("hpa-sim merge out/orders/", "hpa-sim merge out/orders/sweep.jsonl --outputs png"))
+    .action((paths: string[], flags: CommonFlags) =>
+      deliverSweep(mergeSaved(paths.flatMap(savedIn).map(readTextFile)), flags),
+    );
+}
+
+/** A whole sweep that is newer than the shards comes too, so that old shards cannot take its place unseen. */
+function savedIn(path: string): string[] {
+  if (!isFolder(path)) return [path];
+  const files = readdirSync(path, { recursive: true, encoding: "utf8" })
+    .sort()
+    .map((name) => join(path, name));
+  const shards = files.filter((file) => /^sweep-\d+-of-\d+\.jsonl$/.test(basename(file)));
+  const newest = maxOf(shards.map((file) => statSync(file).mtimeMs));
+  const wholes = files.filter((file) => basename(file) === "sweep.jsonl" && statSync(file).mtimeMs > newest);
+  if (shards.length + wholes.length > 0) return [...shards, ...wholes];
+  throw inputError(
+    "not-a-sweep",
+    `There is no saved sweep in ${path}.`,
+    "`sweep --shard K/N` writes sweep-K-of-N.jsonl.",
+  );
+}
+
+export async function deliverSweep(saved: SavedSweep, flags: CommonFlags): Promise<void> {
+  const table = tabulate(saved);
+  const files = { "sweep.csv": sweepCsv(table), "sweep.jsonl": savedText(saved) };
+  const owned = /^sweep(-heatmap)?\.(json|vl\.json|svg|png)$/;
+  await deliver(
+    { page: sweepPage(table), json: table, files, table: frontTable(table), owned },
+    join(flags.out, table.name),
+    flags,
+  );
+}
