@@ -104,9 +104,3 @@ async function exhaustiveBest(variants, axes, pool, allSeeds) {
   }
   return least;
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const only = process.argv[2];
-  const met = [only === "tune" || (await benchWorkers()), only === "workers" || (await benchTune())];
-  process.exitCode = met.every(Boolean) ? 0 : 1;
-}

@@ -4,14 +4,15 @@ import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchSeries } from "./series.mjs";
 import { benchMemory, benchReference, benchReplay } from "./speed.mjs";
 
+// Those that measure memory come early: a child's peak starts from the size of this process.
 const BENCHMARKS = {
   reference: benchReference,
   memory: benchMemory,
+  series: benchSeries,
   replay: benchReplay,
   workers: benchWorkers,
   tune: benchTune,
   backtest: benchBacktest,
-  series: benchSeries,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
