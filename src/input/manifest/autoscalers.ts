@@ -3,7 +3,8 @@ import type { Problems } from "../diagnostics.js";
 import type { Autoscaler } from "./autoscaler.js";
 import { readHpa, statusReplicasOf } from "./hpa.js";
 import { type KubeObject, sameNamespace } from "./objects.js";
-import { readScaledObject, type TriggerTargets } from "./scaled-object.js";
+import type { TriggerTargets } from "./read-trigger.js";
+import { readScaledObject } from "./scaled-object.js";
 
 export function isAutoscaler({ kind }: KubeObject): boolean {
   return ["HorizontalPodAutoscaler", "ScaledObject", "ScaledJob"].includes(kind);
