@@ -53,11 +53,12 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
   const tooMany =
     aboutCount && (operator.startsWith("<") || (operator === "==" && (outcome.actual ?? 0) > outcome.bound));
   const decision = tooMany ? target.decisions[row] : restraint(target.decisions, row);
+  const when = decision.seconds === seconds ? "" : ` at ${formatDuration(seconds)}`;
   const facts = [
     failure && FAILURES[failure],
     ...marksBefore(result, target.name, seconds),
-    !tooMany && pending[row] > 0 && `${plural(pending[row], "pod")} still pending.`,
-    !tooMany && starting[row] > 0 && `${plural(starting[row], "pod")} not ready yet.`,
+    !tooMany && pending[row] > 0 && `${plural(pending[row], "pod")} still pending${when}.`,
+    !tooMany && starting[row] > 0 && `${plural(starting[row], "pod")} not ready yet${when}.`,
     LOSS.test(key) &&
       scenario.traffic?.queue &&
       "No pod was lost with work in it, so messages outlasted their visibility timeout.",

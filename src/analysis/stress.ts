@@ -133,6 +133,12 @@ export function stressScenario(scenario: Scenario, name: StressName): { scenario
     return { ...target, sources, initialReplicas, pods: { ...target.pods, startup } };
   });
 
+  // The pods start as busy as the first load keeps them, or a backlog metric would read that as idleness.
+  const firstSlots = traffic
+    ? new SignalReader(driven(peakRate), 0, "load").valueAt(0) * meanSeconds(traffic.workTime)
+    : 0;
+  const slots = sum(stressed.map(({ initialReplicas, worker }) => initialReplicas * usefulSlots(worker)));
+  const backlog = Math.round(Math.min(firstSlots, slots));
   const description = `Stress test: ${stress.what}.${traffic ? ` The peak is ${formatNumber(peakRate)} a second.` : ""}`;
   const derived: Scenario = {
     ...scenario,
@@ -143,7 +149,7 @@ export function stressScenario(scenario: Scenario, name: StressName): { scenario
     traffic:
       traffic &&
       (traffic.queue
-        ? { ...traffic, load: driven(peakRate), queue: { ...traffic.queue, backlog: 0 } }
+        ? { ...traffic, load: driven(peakRate), queue: { ...traffic.queue, backlog } }
         : { ...traffic, load: driven(peakRate) }),
     events: stress.event ? [stress.event] : [],
     observed: {},
@@ -202,8 +208,11 @@ function expectationsFor(
       ];
     return traffic ? [] : [expectation("always", "proposed", policy.hpa.maxReplicas, { target })];
   });
+  // Under a timeout, no request could grow old enough to fail that.
   const caughtUp =
-    traffic && name !== "idle" ? [expectation("always", "oldestAge", Math.ceil(endsQuiet ? 0 : patienceSeconds))] : [];
+    traffic && name !== "idle" && (traffic.service?.timeoutSeconds ?? Infinity) > (endsQuiet ? 0 : patienceSeconds)
+      ? [expectation("always", "oldestAge", Math.ceil(endsQuiet ? 0 : patienceSeconds))]
+      : [];
   return [...promised, ...unbounded.map((key) => expectation("summary", key, 0)), ...caughtUp, ...recovery];
 }
 

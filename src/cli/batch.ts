@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { checkFigureKeys, dropBaselineExpectations } from "../analysis/expectations.js";
 import { lintScenario } from "../analysis/lint/index.js";
+import { uncheckedLoss } from "../analysis/promises.js";
 import { type Check, type StudyOptions, study } from "../analysis/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import type { Scenario } from "../engine/scenario.js";
@@ -81,11 +82,15 @@ export async function runJobs(
     const options = { seeds: flags.seeds, varyPhase: command === "test", detail: needsDetail(outputs), baseline };
     const replayCommand = (check?: Check): string => commandLine([command, ...argv], flags, scenario, check);
     const record = { command, loaded, findings, replayCommand, study: studyWithProgress(scenario, options) };
+    const { summary } = record.study;
+    if (command === "test") summary.warnings.push(...uncheckedLoss(scenario, summary));
     const folder = join(flags.out, scenario.name);
     const files = await writeRunFiles(record, folder, outputs);
     const { result: _, ...rest } = record.study;
     const done = { ...record, study: rest, folder, files };
-    printDiagnostics(rest.summary.warnings.filter(isNew));
+    const whose = (warning: Diagnostic): Diagnostic =>
+      jobs.length > 1 && !warning.at ? { ...warning, at: { file: scenario.name } } : warning;
+    printDiagnostics(summary.warnings.filter(isNew).map(whose));
     printDiagnostics(
       findings.filter(({ code }) => !rest.summary.warnings.some((warning) => warning.code === code)).filter(isNew),
       true,

@@ -15,13 +15,14 @@ export interface Answer {
   files?: Record<string, Contents>;
   /** For the terminal, below the verdict. */
   table?: string[][];
+  caption?: string;
   replay?: string;
   /** The files that an earlier answer of this command may have left. */
   owned: RegExp;
 }
 
 export async function deliver(
-  { page, json, files: always, table, replay, owned }: Answer,
+  { page, json, files: always, table, caption, replay, owned }: Answer,
   folder: string,
   flags: CommonFlags,
 ): Promise<void> {
@@ -45,7 +46,7 @@ export async function deliver(
   printLines([
     paint("bold", headline),
     ...rest,
-    ...(table && table.length > 1 ? ["", ...tableLines(table)] : []),
+    ...(table && table.length > 1 ? ["", ...(caption ? [caption] : []), ...tableLines(table)] : []),
     "",
     ...(replay ? [`  ${paint("dim", "replay".padEnd(9))} ${safeText(replay)}`] : []),
     wroteLine(folder, Object.keys(files)),

@@ -50,7 +50,14 @@ export async function deliverSweep(saved: SavedSweep, flags: CommonFlags): Promi
   const files = { "sweep.csv": sweepCsv(table), "sweep.jsonl": savedText(saved) };
   const owned = /^sweep(-heatmap)?\.(json|vl\.json|svg|png)$/;
   await deliver(
-    { page: sweepPage(table), json: table, files, table: frontTable(table), owned },
+    {
+      page: sweepPage(table),
+      json: table,
+      files,
+      caption: "The Pareto front; sweep.csv has every point.",
+      table: frontTable(table),
+      owned,
+    },
     join(flags.out, table.name),
     flags,
   );

@@ -2,12 +2,20 @@ import type { Command } from "commander";
 import { noExpectations } from "../analysis/assert.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress.js";
 import type { Scenario } from "../engine/scenario.js";
-import { inputError } from "../input/diagnostics.js";
+import { InputError, inputError } from "../input/diagnostics.js";
 import type { LoadedScenario } from "../input/scenario/build.js";
 import { isWorkload } from "../input/scenario/manifests.js";
 import type { Settings } from "../input/scenario/overrides.js";
 import { ScenarioSource } from "../input/scenario/source.js";
-import { countsOf, githubAnnotations, junitXml, markdownReport } from "../output/ci.js";
+import {
+  countsOf,
+  githubAnnotations,
+  junitRefusal,
+  junitXml,
+  lintErrorsText,
+  markdownRefusal,
+  markdownReport,
+} from "../output/ci.js";
 import { writeNamedFile } from "../output/folder.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines } from "../output/run-text.js";
@@ -47,7 +55,7 @@ export function addTest(program: Command): void {
         "hpa-sim test orders.yaml --stress all",
       ),
     )
-    .action(test);
+    .action((paths: string[], flags: Flags) => test(paths, flags).catch((error) => refuse(error, flags)));
 }
 
 /** `--set hpa.` is a change to the policy under test, so the baseline goes without it. */
@@ -103,6 +111,17 @@ function jobsFor(path: string, flags: Flags): Job[] {
   return jobs;
 }
 
+function writeResults({ junit, markdown }: Flags, xml: string, text: string): void {
+  if (junit !== undefined) writeNamedFile(junit, xml);
+  if (markdown !== undefined) writeNamedFile(markdown, text);
+}
+
+function refuse(error: unknown, flags: Flags): never {
+  if (error instanceof InputError && !["usage", "cannot-write"].includes(error.diagnostics[0]?.code))
+    writeResults(flags, junitRefusal(error.diagnostics), markdownRefusal(error.diagnostics));
+  throw error;
+}
+
 async function test(paths: string[], flags: Flags): Promise<void> {
   if ([flags.json, flags.junit === "-", flags.markdown === "-"].filter(Boolean).length > 1)
     throw inputError("usage", "Only one format can go to standard output.", "Give --junit and --markdown a file.");
@@ -112,19 +131,14 @@ async function test(paths: string[], flags: Flags): Promise<void> {
     if (!flags.json)
       printLines([paint("bold", safeText(headlineOf(study.summary))), ...about, ...checkLines(study, replayCommand)]);
   });
-  for (const [path, text] of [
-    [flags.junit, junitXml],
-    [flags.markdown, markdownReport],
-  ] as const) {
-    if (path !== undefined) writeNamedFile(path, text(results));
-  }
+  writeResults(flags, junitXml(results), markdownReport(results));
   const { passed, failed } = countsOf(results);
   if (flags.json) printJson({ passed, failed, scenarios: results.map(({ study }) => summaryJson(study)) });
   else
     printLines([
       ...(process.env.GITHUB_ACTIONS === "true" ? githubAnnotations(results) : []),
       "",
-      paint(failed > 0 ? "red" : "green", `${passed} passed, ${failed} failed`),
+      paint(failed > 0 ? "red" : "green", `${passed} passed, ${failed} failed${lintErrorsText(results)}`),
     ]);
   if (failed > 0) process.exitCode = 1;
 }

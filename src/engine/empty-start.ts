@@ -2,7 +2,7 @@ import { usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { maxOf, sum } from "../sim/statistics.js";
 import type { Diagnostic } from "./diagnostic.js";
-import { formatDuration } from "./format.js";
+import { formatDuration, plural } from "./format.js";
 import type { World } from "./world.js";
 
 const FULL_ENOUGH = 0.5;
@@ -39,4 +39,17 @@ export function emptyStartWarning(
     return [{ severity: "warning", code: "empty-start", message, hint }];
   }
   return [];
+}
+
+/** KEDA skips the cooldown of an object that has never been active, as a running fleet's has been. */
+export function coldKedaWarnings({ scenario, marks }: World, tables: Record<string, Float64Array>[]): Diagnostic[] {
+  return scenario.targets.flatMap(({ name, policy, initialReplicas }, index): Diagnostic[] => {
+    const acted = marks.some(({ by, seconds, target }) => by === "keda" && seconds === 0 && target === name);
+    const { desired } = tables[index];
+    const neededAgain = maxOf(desired) > desired[0];
+    if (!acted || policy.keda?.paused || initialReplicas <= Math.max(1, desired[0]) || !neededAgain) return [];
+    const message = `${name}: KEDA took away the ${plural(initialReplicas, "initial pod")} at 0s, with no cooldown, as no trigger had ever been active.`;
+    const hint = "For a fleet that was at work, start the run where there is load or a backlog.";
+    return [{ severity: "warning", code: "empty-start", message, hint }];
+  });
 }

@@ -1,6 +1,6 @@
 import { maxOf, sum, tidy } from "../sim/statistics.js";
 import type { Diagnostic } from "./diagnostic.js";
-import { emptyStartWarning } from "./empty-start.js";
+import { coldKedaWarnings, emptyStartWarning } from "./empty-start.js";
 import { backtestOf, elasticityOf } from "./fit.js";
 import { formatDuration, formatInstant } from "./format.js";
 import type { Summary, TargetFigures, TargetWork } from "./result.js";
@@ -38,7 +38,12 @@ export function summarize(world: World, timeline: Timeline, whole: Totals, parts
       ]),
     ),
     inputs: scenario.inputs,
-    warnings: [...scenario.warnings, ...warningsOf(world, whole.runs), ...emptyStartWarning(world, tables)],
+    warnings: [
+      ...scenario.warnings,
+      ...warningsOf(world, whole.runs),
+      ...emptyStartWarning(world, tables),
+      ...coldKedaWarnings(world, tables),
+    ],
   };
   return JSON.parse(JSON.stringify(summary, (_, value: unknown) => (typeof value === "number" ? tidy(value) : value)));
 }

@@ -19,6 +19,19 @@ export function countsOf(results: Tested[]): { passed: number; failed: number } 
   return { passed: results.flatMap(({ study }) => study.checks).length - failed, failed };
 }
 
+/** A run can meet its expectations on an autoscaler that lint calls broken, so every count says so. */
+export function lintErrorsText(results: Tested[]): string {
+  const errors = new Set(results.flatMap(({ findings }) => findings.filter(isError).map(({ message }) => message)));
+  return errors.size > 0 ? `, ${plural(errors.size, "lint error")}` : "";
+}
+
+const isError = ({ severity }: Diagnostic): boolean => severity === "error";
+const remarkOf = ({ severity, code, message }: Diagnostic): string => `${severity} ${code}: ${message}`;
+
+function remarksOf({ findings, study }: Tested): string[] {
+  return [...findings, ...study.summary.warnings.filter(({ severity }) => severity !== "note")].map(remarkOf);
+}
+
 function failureText(check: Check, { study, replayCommand }: Tested): string[] {
   return [
     describeCheck(check, study.summary.seeds),
@@ -45,7 +58,9 @@ export function junitXml(results: Tested[]): string {
       const lines = failureText(check, result).map(xml);
       return `${start}>\n      <failure message="${lines[0]}">${lines.join("\n")}</failure>\n    </testcase>`;
     });
-    return [`  <testsuite name="${name}" ${counts([result])}>`, ...cases, "  </testsuite>"];
+    const remarks = remarksOf(result).map(xml).join("\n");
+    const said = remarks ? [`    <system-err>${remarks}</system-err>`] : [];
+    return [`  <testsuite name="${name}" ${counts([result])}>`, ...cases, ...said, "  </testsuite>"];
   });
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
@@ -54,6 +69,25 @@ export function junitXml(results: Tested[]): string {
     "</testsuites>",
     "",
   ].join("\n");
+}
+
+/** For input that could not be tested, so that CI shows neither nothing nor an earlier result. */
+export function junitRefusal(errors: Diagnostic[]): string {
+  const lines = errors.map(remarkOf).map(xml);
+  const counts = 'name="hpa-sim" tests="1" failures="0" errors="1"';
+  return `<?xml version="1.0" encoding="UTF-8"?>
+<testsuites ${counts}>
+  <testsuite ${counts}>
+    <testcase classname="hpa-sim" name="input">
+      <error message="${lines[0]}">${lines.join("\n")}</error>
+    </testcase>
+  </testsuite>
+</testsuites>
+`;
+}
+
+export function markdownRefusal(errors: Diagnostic[]): string {
+  return `## hpa-sim: the input could not be tested\n\n${errors.map((error) => `- ${markdown(remarkOf(error))}\n`).join("")}`;
 }
 
 const HTML_ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
@@ -79,21 +113,15 @@ export function markdownReport(results: Tested[]): string {
       "",
     ]),
   );
-  const findings = [
-    ...new Set(
-      results.flatMap(({ findings }) =>
-        findings.map(({ severity, code, message }) => `- ${severity} ${code}: ${markdown(message)}`),
-      ),
-    ),
-  ];
+  const findings = [...new Set(results.flatMap(remarksOf))].map((remark) => `- ${markdown(remark)}`);
   return [
-    `## hpa-sim: ${failed > 0 ? `${failed} of ${plural(passed + failed, "expectation")} failed` : `${plural(passed, "expectation")} passed`}`,
+    `## hpa-sim: ${failed > 0 ? `${failed} of ${plural(passed + failed, "expectation")} failed` : `${plural(passed, "expectation")} passed`}${lintErrorsText(results)}`,
     "",
     ...failures,
     "| Result | Scenario | Expectation | Found |",
     "|---|---|---|---|",
     ...rows,
-    ...(findings.length > 0 ? ["", "### Lint", "", ...findings] : []),
+    ...(findings.length > 0 ? ["", "### Lint and warnings", "", ...findings] : []),
     "",
   ].join("\n");
 }

@@ -3,7 +3,7 @@ import { paint, safeText } from "./terminal.js";
 
 /** `names` are those of the two inputs. */
 export function diffLines({ same, autoscalers }: Diff, names: [string, string]): string[] {
-  const verdict = same ? "The autoscalers mean the same." : "The autoscalers differ.";
+  const verdict = same ? "The autoscalers mean the same. Workloads are not compared." : "The autoscalers differ.";
   return [...autoscalers.flatMap((each) => autoscalerLines(each, names)), paint(same ? "green" : "red", verdict)];
 }
 

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type { SingleBar } from "cli-progress";
+import { formatDuration } from "../engine/format.js";
 import { safeText } from "./terminal.js";
 
 const QUIET_MILLISECONDS = 700;
@@ -21,12 +22,14 @@ export class Progress {
     if (!this.bar) {
       const { SingleBar, Presets } = createRequire(import.meta.url)("cli-progress") as typeof import("cli-progress");
       this.bar = new SingleBar(
-        { format: "{label} {bar} {percentage}%", clearOnComplete: true, linewrap: true },
+        { format: "{label} {bar} {percentage}% {left}", clearOnComplete: true, linewrap: true },
         Presets.shades_classic,
       );
-      this.bar.start(1000, 0, { label: safeText(this.label) });
+      this.bar.start(1000, 0, { label: safeText(this.label), left: "" });
     }
-    this.bar.update(Math.min(999, Math.floor(share * 1000)));
+    const seconds = Math.ceil((((Date.now() - this.startedAt) / 1000) * (1 - share)) / share);
+    const left = seconds > 0 && seconds < Infinity ? `about ${formatDuration(seconds)} left` : "";
+    this.bar.update(Math.min(999, Math.floor(share * 1000)), { left });
     // The run never yields, so the bar's own timer cannot draw it.
     this.bar.render();
   }

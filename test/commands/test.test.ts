@@ -209,7 +209,8 @@ describe("stress tests", () => {
 
   test("they size themselves to the scenario's peak", () => {
     const { summary } = simulate(stressScenario(loadScenario({ ...closed, arrivals: "even" }), "step").scenario);
-    expect(summary.work.arrived).toBe(0.2 * 600 + 0.8 * 3600);
+    // It starts with a minute's arrivals in flight.
+    expect(summary.work.arrived).toBe(0.2 * 60 + 0.2 * 600 + 0.8 * 3600);
   });
 });
 

@@ -54,6 +54,27 @@ describe("test", () => {
     ]);
   });
 
+  test("picks its own autoscaler out of a whole chart, and tells CI of lost work and of refused input", () => {
+    const { cwd, run } = project({ load: 50, service: {} }, { "other.yaml": hpa({}, "other") });
+    const junit = () => readFileSync(join(cwd, "j.xml"), "utf8");
+    expect(
+      run(
+        "test",
+        "--manifest",
+        "other.yaml",
+        "--manifest",
+        "hpa.yaml",
+        "--set",
+        "expect=[replicas.min == 2]",
+        "--junit",
+        "j.xml",
+      ).status,
+    ).toBe(0);
+    expect(junit()).toMatch(/<system-err>.*unchecked-loss: work.failed is/s);
+    expect(run("test", "--set", "pods.startp=1", "--junit", "j.xml").status).toBe(2);
+    expect(junit()).toMatch(/errors="1".*startp/s);
+  });
+
   test("of a folder passes over no would-be scenario in silence", () => {
     const { manifests, ...bare } = base;
     const inFolder = (files) => cli(["test", ".", "--outputs", "summary"], { cwd: project({}, files).cwd });
@@ -69,6 +90,21 @@ describe("plan", () => {
   test("finds the fleet that gives a burst a slot for each message", () => {
     const { run } = project({ duration: "2m", load: { burst: { at: "1m", count: 50 } }, expect: ["wait.max <= 1s"] });
     expect(needed(run("plan", "--load", "2x", "--json"))).toMatchObject({ minReplicas: 100, confirmed: true });
+  });
+
+  test("names the limit behind a cap on the fleet, and starts slower work on more pods", () => {
+    // Ten pods of one slot complete 5 a second: 5 times this load, or 3.33 times if the work is half as slow again.
+    const steady = {
+      arrivals: "even",
+      initialReplicas: 3,
+      duration: "20m",
+      expect: ["wait.max <= 5s", "pods.hours <= 2"],
+    };
+    const { run } = project(steady, { "hpa.yaml": hpa({ minReplicas: 3, metrics: [averageValue(0.5)] }) });
+    const { failure, uncapped, binding, guesses } = JSON.parse(run("plan", "--json").stdout);
+    expect([failure.expectations[0].key, binding]).toEqual(["pods.hours", ["maximum"]]);
+    const slower = guesses.find(({ input, factor }) => input === "work.time" && factor > 1);
+    expect([uncapped.holdsAt / 5, slower.holdsAt / 3.33]).toEqual([expect.closeTo(1, 1), expect.closeTo(1, 1)]);
   });
 
   test("sizes for a bound on a metric, and refuses to size for nothing", () => {

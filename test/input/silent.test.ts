@@ -208,6 +208,16 @@ test.each([
     { ...loop, metrics: {}, manifests: [scaledObject(["a", "b"].map((name) => sqs({ queueURL: name }, { name })))] },
   ],
   ["policies-overlap", { ...replay, events: [nightly, { at: "3m", setPolicy: { maxReplicas: 40 } }] }],
+  [
+    "empty-start",
+    {
+      ...loop,
+      manifests: [scaledObject([sqs({})])],
+      metrics: {},
+      initialReplicas: 9,
+      load: { step: { at: "1m", value: 5 } },
+    },
+  ],
   ["repeat-too-short", { ...loop, load: { step: { at: "5m", value: 1 }, repeat: "2m" } }],
   ["startup-too-short", { ...replay, pods: { pending: "3m" } }],
   ["unused-setting", { ...replay, pods: { deletionCost: "busy" } }],
@@ -219,6 +229,13 @@ test("a log of requests that is far shorter than the run gets a word", () => {
   const file = fileOf(`time\n${[0, 1, 3, 4, 9, 11, 16, 19].map((at) => `2026-03-02T09:00:${10 + at}Z`).join("\n")}\n`);
   const codesFor = (duration) => observe({ ...loop, duration, load: { file, unit: "events" } }).codes;
   expect([codesFor("30s"), codesFor("10m")]).toEqual([[], ["recording-too-short"]]);
+});
+
+test("a recorded count of visible messages is neither a load nor all that KEDA counts", () => {
+  const file = fileOf("seconds,ApproximateNumberOfMessagesVisible\n0,60\n300,60\n");
+  expect(observe({ ...loop, load: { file, unit: "count" } }).codes).toContain("unit-mismatch");
+  const keda = { ...replay, manifests: [scaledObject([sqs({})])], metrics: { "aws-sqs-queue": { replay: { file } } } };
+  expect(observe(keda).codes).toContain("partial-recording");
 });
 
 test("a price for nodes with no nodes is refused", () => {

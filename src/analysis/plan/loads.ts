@@ -1,4 +1,5 @@
 // The scenario at other loads, and the load at which it breaks.
+
 import type { Scenario } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
@@ -12,6 +13,7 @@ import type { Pool } from "../pool/pool.js";
 import { failuresAllowed } from "../pool/score.js";
 import type { Variants } from "../pool/variants.js";
 import { ceilingsOf } from "../pool/watch.js";
+import { withoutCaps } from "../promises.js";
 import type { Change } from "./limits.js";
 
 /** Where `expect` stops holding. Each is a multiple of the scenario's load, and null if it lies outside those tried. */
@@ -41,30 +43,45 @@ export class Loads {
     readonly variants: Variants,
     readonly pool: Pool,
     readonly seeds: number[],
+    /** Whether to leave out the expectations that hold the fleet down. */
+    private readonly uncapped = false,
   ) {
     this.statedScale = parseFactor(variants.today.inputs.find(({ key }) => key === "loadScale")?.value) ?? 1;
   }
 
-  /**
-   * A higher load did not begin at the first second, so the run must not start on the pods of today's. It starts on
-   * those that keep up with its first moment, with a little to spare, but never more than today's times the multiple.
-   */
   settingsAt(multiple: number, maxReplicas?: number): Settings {
-    const { targets, traffic } = this.variants.today;
-    const loadScale = tidy(this.statedScale * multiple);
-    if (!traffic || targets.length > 1) return { loadScale };
-    const [{ initialReplicas, worker, policy }] = targets;
-    const steady = traffic.load.map((term) => ({ ...term, noise: undefined }));
-    const rate = (new SignalReader(steady, 0, "load").valueAt(0) || 0) * multiple;
-    const needed = Math.ceil((SPARE * rate * meanSeconds(traffic.workTime)) / usefulSlots(worker));
-    const warm = Math.min(needed, Math.ceil(initialReplicas * multiple), maxReplicas ?? policy.hpa.maxReplicas);
-    return { loadScale, ...(warm > initialReplicas && { initialReplicas: warm }) };
+    const { today } = this.variants;
+    const initialReplicas = this.startingPods(today, multiple, maxReplicas);
+    const raised = initialReplicas > today.targets[0].initialReplicas;
+    return { loadScale: tidy(this.statedScale * multiple), ...(raised && { initialReplicas }) };
   }
 
-  /** The change may raise the maximum, and with it the pods that the run starts on. */
   scenarioAt(multiple: number, change: Change = (same) => same): Scenario {
-    const { maxReplicas } = change(this.variants.today).targets[0].policy.hpa;
-    return change(this.variants.with(this.settingsAt(multiple, maxReplicas)));
+    const scenario = this.changed(this.variants.with(this.settingsAt(multiple)), multiple, change);
+    return this.uncapped ? withoutCaps(scenario) : scenario;
+  }
+
+  /** A change may raise the maximum or slow the work, and with either the pods that the run starts on. */
+  changed(scenario: Scenario, multiple: number, change: Change): Scenario {
+    const changed = change(scenario);
+    const [first, ...others] = changed.targets;
+    const warm = this.startingPods(change(this.variants.today), multiple, first.policy.hpa.maxReplicas);
+    return { ...changed, targets: [{ ...first, initialReplicas: Math.max(first.initialReplicas, warm) }, ...others] };
+  }
+
+  /**
+   * A higher load did not begin at the first second, so the run must not start on the pods of today's. It starts on
+   * those that keep up with its first moment, with a little to spare, but never on more than today's in proportion.
+   */
+  private startingPods(basis: Scenario, multiple: number, maxReplicas?: number): number {
+    const { targets, traffic } = basis;
+    if (!traffic || targets.length > 1) return 0;
+    const [{ initialReplicas, policy }] = targets;
+    const steady = traffic.load.map((term) => ({ ...term, noise: undefined }));
+    const rate = (new SignalReader(steady, 0, "load").valueAt(0) || 0) * multiple;
+    const growth = multiple * (podSecondsOf(basis) / podSecondsOf(this.variants.today) || 1);
+    const needed = Math.ceil(SPARE * rate * podSecondsOf(basis));
+    return Math.min(needed, Math.ceil(initialReplicas * growth), maxReplicas ?? policy.hpa.maxReplicas);
   }
 
   /** A run that outgrows the simulator's backlog has failed. Any other that cannot be judged throws. */
@@ -100,6 +117,11 @@ export class Loads {
     }
     return direction > 0 ? { holdsAt: multipleAt(rung), failsAt: null } : { holdsAt: null, failsAt: multipleAt(rung) };
   }
+}
+
+/** How much of a pod one message takes up. */
+function podSecondsOf({ traffic, targets }: Scenario): number {
+  return traffic ? meanSeconds(traffic.workTime) / usefulSlots(targets[0].worker) : 0;
 }
 
 /** A load that is past the simulator's own limits says nothing of the policy, and ends the search. */

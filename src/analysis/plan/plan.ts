@@ -34,6 +34,8 @@ export interface Plan extends Edge {
   failure: { expectations: Verdict[]; settings: Settings } | null;
   /** How it stands at `holdsAt`. */
   holding: Footing | null;
+  /** If a cap on the fleet's size or cost fails first: the break of the rest, which `lifts` and `guesses` move. */
+  uncapped: Edge | null;
   /** One limit; several if none helps without the others; none if no lifting helps. */
   binding: Limit[];
   lifts: (Edge & { limits: Limit[] })[];
@@ -78,15 +80,22 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
   const todays = await trialsOf(pool, today, seeds);
   const sizing = multiple === undefined ? undefined : new Sizing(loads, multiple);
   const [edge, sized] = await Promise.all([loads.edge(undefined, 0, RUNGS).then(step), sizing?.find().then(step)]);
-  const from = rungOf(edge.failsAt ?? edge.holdsAt ?? 1);
+  // No limit can be lifted past a cap on the fleet, so limits and guesses are judged by the service alone.
+  const mixed = today.expect.some(capsFleet) && !today.expect.every(capsFleet);
+  const serving = new Loads(variants, pool, seeds, mixed);
+  const service = mixed && edge.failsAt !== null ? await serving.edge(undefined, rungOf(edge.failsAt), 1) : edge;
+  const from = rungOf(service.failsAt ?? service.holdsAt ?? 1);
   const [{ binding, lifts }, tried] = await Promise.all([
-    edge.failsAt === null ? { binding: [], lifts: [] } : liftEach(loads, limits, from, step),
+    service.failsAt === null ? { binding: [], lifts: [] } : liftEach(serving, limits, from, step),
     Promise.all(
       guesses.map(async ({ change, ...guess }) =>
         step({
           ...guess,
-          ...(await loads.edge(change, rungOf(edge.holdsAt ?? edge.failsAt ?? 1), 1)),
-          sizedHolds: sizing && sized ? await sizing.serves(change(sizing.scenarioOf(sized))) : null,
+          ...(await serving.edge(change, rungOf(service.holdsAt ?? service.failsAt ?? 1), 1)),
+          sizedHolds:
+            sizing && sized
+              ? await sizing.serves(loads.changed(sizing.scenarioOf(sized), multiple ?? 1, change))
+              : null,
         }),
       ),
     ),
@@ -122,6 +131,7 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
           }
         : null,
     holding: edge.holdsAt === null ? null : await footingOf(pool, loads.scenarioAt(edge.holdsAt), seeds),
+    uncapped: service.failsAt === edge.failsAt ? null : service,
     binding,
     lifts,
     guesses: tried,

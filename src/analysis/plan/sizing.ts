@@ -9,7 +9,7 @@ import { maxOf } from "../../sim/statistics.js";
 import { leastFrom, leastThatHolds } from "../pool/bisect.js";
 import { countUp, trialsOf } from "../pool/score.js";
 import { withFixedFleet } from "../pool/variants.js";
-import { capsFleet } from "../promises.js";
+import { withoutCaps } from "../promises.js";
 import { fewestToLift, HARD_LIMITS, hardLiftSettings, type Limit, lifting, limitsOf } from "./limits.js";
 import type { Loads } from "./loads.js";
 
@@ -104,7 +104,7 @@ export class Sizing {
 
   /** A bound on the fleet's size or cost is for today's load, and would forbid every answer. */
   serves(scenario: Scenario, seeds?: number[]): Promise<boolean> {
-    return this.loads.holds({ ...scenario, expect: scenario.expect.filter((each) => !capsFleet(each)) }, seeds);
+    return this.loads.holds(withoutCaps(scenario), seeds);
   }
 
   private async search(): Promise<Size | undefined> {

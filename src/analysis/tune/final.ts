@@ -33,7 +33,9 @@ export class Final {
   }
 
   /** If fresh seeds reject all that the search found, it goes on until the pool has done `untilRuns`. */
-  async play(untilRuns: number): Promise<{ winner?: Candidate; ranges: Range[]; failedFreshSeeds: number }> {
+  async play(
+    untilRuns: number,
+  ): Promise<{ winner?: Candidate; ranges: Range[]; rangeSeeds: number; failedFreshSeeds: number }> {
     const { axes, todaysValues, search, referee, seeds } = this;
     let [winner, ranges]: [Candidate | undefined, Range[]] = [undefined, []];
     for (let moves = 0; moves < MOST_MOVES; moves++) {
@@ -43,9 +45,10 @@ export class Final {
       winner = next;
       ranges = winner === referee.today ? [] : await safeRanges(winner, axes, todaysValues, search, referee, seeds);
     }
-    // The last round may have rejected a neighbour that was safe on the seeds of the search.
-    if (winner && ranges.length > 0) ranges = await safeRanges(winner, axes, todaysValues, search, referee, seeds);
-    return { winner, ranges, failedFreshSeeds: this.failedFreshSeeds };
+    // The last round may have rejected a neighbour. And if fresh seeds have overturned a verdict, they may do so again.
+    const rangeSeeds = this.failedFreshSeeds > 0 ? this.allSeeds : seeds;
+    if (winner && ranges.length > 0) ranges = await safeRanges(winner, axes, todaysValues, search, referee, rangeSeeds);
+    return { winner, ranges, rangeSeeds, failedFreshSeeds: this.failedFreshSeeds };
   }
 
   private cost(candidate: Candidate): number {

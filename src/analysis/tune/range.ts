@@ -36,7 +36,8 @@ export function safeRanges(
         const other = search.moved(winner, axis, place);
         if (!other) break;
         const value = valueAt(place);
-        if (!(await search.verify(other))) return { safe, unsafe: [{ value, why: other.rejected ?? "" }] };
+        if (await search.verify(other)) await referee.advance(other, seeds, seeds, Infinity);
+        if (other.rejected) return { safe, unsafe: [{ value, why: other.rejected }] };
         safe.push({ value, extraCost: cost > 0 ? tidy(referee.cost(other, seeds) / cost - 1) : 0 });
       }
       return { safe, unsafe: [] };

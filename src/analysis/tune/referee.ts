@@ -20,6 +20,8 @@ export interface Candidate {
   trials: Trial[];
   /** Why it is out, if it is. */
   rejected?: string;
+  /** It is out only for more of this kind of loss than today. */
+  losesMore?: string;
   invalid?: boolean;
   /** Its first run was stopped for passing this cost, at a pace that pointed to `estimate`. */
   dearerThan?: { cost: number; estimate: number };
@@ -63,7 +65,7 @@ export class Referee {
     try {
       const scenario = this.scenarioOf(candidate);
       candidate.dearerThan = undefined;
-      candidate.rejected ??= this.fault(scenario, candidate.trials, seeds);
+      candidate.rejected ??= this.fault(scenario, candidate, seeds);
       while (!candidate.rejected && !candidate.dearerThan && candidate.trials.length < upTo) {
         const budget = { key: this.costKey, value: costCeiling ?? Infinity };
         const ceilings = costCeiling === undefined ? [] : [...this.ceilings(scenario, candidate.trials, seeds), budget];
@@ -75,13 +77,14 @@ export class Referee {
         if (errors) throw new InputError(errors);
         if (!stopped) {
           candidate.trials.push(trial);
-          candidate.rejected = this.fault(scenario, candidate.trials, seeds);
+          candidate.rejected = this.fault(scenario, candidate, seeds);
         } else if (stopped.ceiling.key === budget.key && stopped.ceiling.value === budget.value) {
           candidate.dearerThan = { cost: budget.value, estimate: stopped.cost / trial.share };
         } else {
           const { key, value } = stopped.ceiling;
           const broken = scenario.expect.find((each) => each.key === key && each.value === value);
           candidate.rejected = broken ? `fails ${broken.text}` : `has more ${key} than today`;
+          if (!broken) candidate.losesMore = key;
         }
       }
     } catch (error) {
@@ -106,14 +109,15 @@ export class Referee {
     ];
   }
 
-  private fault(scenario: Scenario, all: Trial[], seeds: number): string | undefined {
-    const trials = all.slice(0, seeds);
+  private fault(scenario: Scenario, candidate: Candidate, seeds: number): string | undefined {
+    const trials = candidate.trials.slice(0, seeds);
     if (trials.length === 0) return undefined;
     const failed = scoreOf(scenario, trials).expectations.find(
       ({ seedsPassed }) => trials.length - seedsPassed > failuresAllowed(scenario, seeds),
     );
     if (failed) return `fails ${describeVerdict(failed)}`;
     const key = this.guarded.find((each) => this.lost(trials, each) > this.allowance(each, seeds));
+    candidate.losesMore = key;
     return key && `has more ${key} than today's ${formatFigure(key, this.allowance(key, seeds) / seeds)}`;
   }
 }

@@ -50,6 +50,8 @@ export interface Tuning {
   /** Over the seeds of the search and the fresh ones. `saving` is a share of today's cost. */
   best: (Score & { settings: Settings; changes: Change[]; saving: number | null }) | null;
   ranges: Range[];
+  /** How many seeds the safe values held on. */
+  rangeSeeds: number;
   nearest: Nearest | null;
   search: { points: number; tried: number; invalid: number; failedFreshSeeds: number; runs: number };
   /** Each point that ran to its end, with its means over the seeds that it ran on. */
@@ -94,9 +96,14 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
   await search.survey(homeOf(axes, values));
   await search.explore(budget);
   await search.playOff(budget * PLAY_OFF);
-  const { winner, ranges, failedFreshSeeds } = await new Final(axes, values, search, referee, seeds, allSeeds).play(
-    budget * LAST_CHANCE,
-  );
+  const { winner, ranges, rangeSeeds, failedFreshSeeds } = await new Final(
+    axes,
+    values,
+    search,
+    referee,
+    seeds,
+    allSeeds,
+  ).play(budget * LAST_CHANCE);
 
   const nearest = winner ? null : await nearestOf([...search.tried.values()], referee, seeds, allSeeds);
   const scoreOn = (candidate: Candidate, count: number): Score =>
@@ -129,6 +136,7 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
         }
       : null,
     ranges: winner ? ranges : [],
+    rangeSeeds,
     nearest,
     search: {
       points: gridSize(axes),
@@ -150,6 +158,7 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
       ...scenario.warnings,
       ...variants.backtestWarnings(todayScore.figures),
       ...warningsOf(variants, winner ?? today),
+      ...lossWarnings(tried),
     ],
   };
 }
@@ -171,4 +180,11 @@ function warningsOf(variants: Variants, { settings, trials }: Candidate): Diagno
     ...unboundedWait(variants.today),
   ];
   return firstOfEachCode(warnings);
+}
+
+function lossWarnings(tried: Candidate[]): Diagnostic[] {
+  const keys = tried.flatMap(({ losesMore }) => losesMore ?? []);
+  if (keys.length === 0) return [];
+  const message = `${keys.length} of the policies tried are out for more ${[...new Set(keys)].join(" or ")} than today's.`;
+  return [{ severity: "note", code: "loses-more", message, hint: `To allow some, bound it: \`${keys[0]} <= 10\`.` }];
 }

@@ -44,7 +44,7 @@ export function buildScenario(
 ): LoadedScenario {
   const { root, problems } = context;
   const { data, isConsequence } = validateScenario(root, problems);
-  const selected = selectAutoscalers(objects, releaseIn(context), hpaEdits, context);
+  const selected = selectAutoscalers({ objects, own }, releaseIn(context), hpaEdits, context);
   const zoneKnown = problems.attempt(() => checkTimeZone(data.timezone, root.get("timezone")));
   if (!zoneKnown) problems.throwIfErrors();
 

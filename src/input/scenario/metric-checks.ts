@@ -101,3 +101,11 @@ export function reportMissing(
   const hint = `Add \`metrics: { ${name}: { ${source} } }\`, or pass --metric NAME=FILE.${given.length > 0 ? ` The scenario names ${given.join(", ")}.` : ""}`;
   problems.error("missing-source", `The metric ${spec.name} has no source.`, hint, field.place);
 }
+
+/** KEDA's SQS scaler adds two of CloudWatch's series, and people export the better known one. */
+export function checkReplayed({ trigger, field }: DeclaredMetric, series: string[], problems: Problems): void {
+  if (trigger?.measure !== "backlog" || series.length !== 1 || !series[0].includes("MessagesVisible")) return;
+  const message = "This trigger counts messages in flight too, and the recording holds only the visible ones.";
+  const hint = "Export ApproximateNumberOfMessagesNotVisible as well, and add the two with `sum: true`.";
+  problems.warn("partial-recording", message, hint, field.place);
+}

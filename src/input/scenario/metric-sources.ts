@@ -11,7 +11,7 @@ import { DIRECT_TRIGGERS, queueNamedIn } from "../manifest/triggers.js";
 import type { Clock } from "./clock.js";
 import { type Context, isMarkedGuess } from "./context.js";
 import { cronShape } from "./cron.js";
-import { checkEntry, checkUsage, reportMissing } from "./metric-checks.js";
+import { checkEntry, checkReplayed, checkUsage, reportMissing } from "./metric-checks.js";
 import { buildPipeline, describePipeline, type Implied, impliedPipeline, type Truth } from "./pipelines.js";
 import type { MetricData, PipelineData, ScenarioData } from "./schema.js";
 import { type Signals, termsOf } from "./signals.js";
@@ -150,10 +150,12 @@ export class Sources {
           ? undefined
           : signals.build(data.recordedReplicas, field.get("recordedReplicas"), "metric");
       const recorded = termsOf(data.replay, field.get("replay")).some(([term]) => term.file !== undefined);
+      const signal = signals.build(data.replay, field.get("replay"), "metric");
+      checkReplayed(metric, signals.seriesAt(field.get("replay")), context.problems);
       return {
         kind: "replay",
         name,
-        signal: signals.build(data.replay, field.get("replay"), "metric"),
+        signal,
         recordedReplicas,
         pipeline: pipeline(recorded ? "recording" : "replay"),
       };

@@ -14,9 +14,13 @@ export type Role = "load" | "rate" | "metric" | "observed";
 /** A step this long hides the peaks that an autoscaler must answer. */
 const COARSE_STEP_SECONDS = 300;
 
+const DEPTH = /ApproximateNumberOfMessages|(?<![a-z])(depth|backlog|visible)(?![a-z])/i;
+
 /** A part of a recorded file, in the file's own time until the run's start is known. */
 export interface Recording {
   shape: Extract<Shape, { seconds: number[] }>;
+  /** The series' own. */
+  name: string;
   field: Field;
   role: Role;
   dated: boolean;
@@ -74,6 +78,8 @@ export function readRecording(
   });
   context.problems.add(...read.warnings);
   if (role !== "observed") checkKind(read, data, field, context);
+  if (isFlow && (DEPTH.test(read.name) || (unit === "count" && read.kind === "level")))
+    warnOfLevel(read, field, context);
 
   const { seconds, stepSeconds, dated } = read;
   const bound = (key: "from" | "to"): number | undefined =>
@@ -93,6 +99,7 @@ export function readRecording(
     );
   }
   const recording = {
+    name: read.name,
     field,
     role,
     dated,
@@ -150,6 +157,12 @@ export function warnIfCoarse(stepSeconds: number, field: Field, { problems }: Co
     "Export one-minute data if you have it, or add `noise` or a `spike` to try sharper peaks.",
     field.place,
   );
+}
+
+function warnOfLevel({ name }: RecordedSeries, field: Field, { problems }: Context): void {
+  const message = `${JSON.stringify(name)} looks like a level, such as a queue's depth, and is read as a flow of messages.`;
+  const hint = "Export a count such as NumberOfMessagesSent, or work the arrivals out from a depth with `infer`.";
+  problems.warn("unit-mismatch", message, hint, field.get("file").place);
 }
 
 function checkKind({ kind }: RecordedSeries, { unit }: TermData, field: Field, { problems }: Context): void {

@@ -4,9 +4,10 @@ import type { Edit } from "../field.js";
 import type { Autoscaler } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
 import { editManifest } from "../manifest/edits.js";
-import type { KubeObject } from "../manifest/objects.js";
+import { isSameObject, type KubeObject } from "../manifest/objects.js";
 import { kindsAmong } from "../manifest/read.js";
 import type { Context } from "./context.js";
+import type { Manifests } from "./manifests.js";
 import { parseLevel } from "./values.js";
 
 /** An autoscaler that the scenario simulates, and its entry under `targets` if it has one. */
@@ -20,7 +21,7 @@ export interface Selected {
 
 /** Picks the autoscalers to simulate, and makes the `hpa.` edits to them. */
 export function selectAutoscalers(
-  objects: KubeObject[],
+  { objects, own }: Manifests,
   release: Release,
   edits: Edit[],
   context: Context,
@@ -43,7 +44,9 @@ export function selectAutoscalers(
       );
     return [];
   }
-  if (listed.length === 0 && candidates.length > 1) {
+  // A whole chart may be swapped in for the one autoscaler that the scenario lists.
+  const meant = candidates.filter((object) => own.some((other) => isSameObject(other, object)));
+  if (listed.length === 0 && candidates.length > 1 && meant.length !== 1) {
     const hint = `Name one or more: \`targets: [${names[0]}]\` in a scenario, or --set 'targets=[${names[0]}]'.`;
     problems.error(
       "several-autoscalers",
@@ -55,9 +58,9 @@ export function selectAutoscalers(
   }
 
   const select = (object: KubeObject, index?: number): Selected[] => {
-    const own = root.get("targets", index ?? 0, "metrics");
+    const metrics = root.get("targets", index ?? 0, "metrics");
     const given = (name: string): { target?: number; activation?: number } => {
-      const entry = own.get(name).present ? own.get(name) : root.get("metrics", name);
+      const entry = metrics.get(name).present ? metrics.get(name) : root.get("metrics", name);
       return { target: parseLevel(entry.get("target").value), activation: parseLevel(entry.get("activation").value) };
     };
     const reread = (version: KubeObject): Autoscaler | undefined =>
@@ -65,7 +68,7 @@ export function selectAutoscalers(
     const autoscaler = withEdits(reread(object), edits, reread, context);
     return autoscaler ? [{ name: nameOf(object), autoscaler, index, reread }] : [];
   };
-  if (listed.length === 0) return select(candidates[0]);
+  if (listed.length === 0) return select(meant[0] ?? candidates[0]);
   const taken = new Set<KubeObject>();
   return listed.flatMap((entry, index) => {
     const name = entry.text ?? entry.get("name").text ?? "";

@@ -3,7 +3,7 @@ import { formatDuration } from "../../engine/format.js";
 import { type Distribution, fromPercentiles } from "../../sim/distribution.js";
 import { constantShape, type Shape, type Signal, type Term, termOf } from "../../sim/signal.js";
 import { inputError } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import { type Field, startsWith } from "../field.js";
 import { readSamples } from "../series/index.js";
 import { parseDuration } from "../units.js";
 import type { Context } from "./context.js";
@@ -36,6 +36,11 @@ export class Signals {
     this.built.set(key, known);
     this.context.recordStated(field);
     return known;
+  }
+
+  /** The names of the recorded series in the signal at this place. */
+  seriesAt({ path }: Field): string[] {
+    return this.recordings.filter(({ field }) => startsWith(field.path, path)).map(({ name }) => name);
   }
 
   /** Undefined, with an error, if it cannot be read. `shape` stands in for what the term itself says. */

@@ -4,7 +4,7 @@ import { didYouMean, inputError, Problems } from "../diagnostics.js";
 import { Field, isRecord } from "../field.js";
 import { buildScenario, type LoadedScenario } from "./build.js";
 import { Context, FileCache } from "./context.js";
-import { readManifestList, readManifests } from "./manifests.js";
+import { readManifests } from "./manifests.js";
 import { applyEdit, editsOf, type Settings } from "./overrides.js";
 import { selectAutoscalers } from "./selection.js";
 
@@ -56,12 +56,7 @@ export class ScenarioSource {
   static quick(manifests: string[], metrics: string[], fileOptions: object, set: Settings): ScenarioSource {
     const bare = ScenarioSource.fromData({ manifests }, "--manifest");
     const context = bare.contextFor(set);
-    const selected = selectAutoscalers(
-      readManifestList(context.root.get("manifests"), context),
-      { featureGates: {} },
-      [],
-      context,
-    );
+    const selected = selectAutoscalers(readManifests(context, []), { featureGates: {} }, [], context);
     context.problems.throwIfErrors();
     const needed = selected.flatMap(({ autoscaler }) => autoscaler.metrics.filter(({ trigger }) => !trigger?.cron));
     const names = [...new Set(needed.map(({ spec }) => spec.name))];

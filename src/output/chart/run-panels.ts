@@ -141,7 +141,7 @@ function waitPanel(timeline: Timeline, queued: boolean): Panel {
       COLOURS.sky,
       "area",
     ),
-    ...column(timeline, "waitMax", "longest wait of the work just started", COLOURS.blue, "line", { leads: true }),
+    ...column(timeline, "waitMax", "longest wait for a slot", COLOURS.blue, "line", { leads: true }),
   ];
   return { id: "wait", title: "Waiting time", unit: "seconds", height: 100, series };
 }

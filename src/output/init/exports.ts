@@ -72,10 +72,10 @@ export function exportsFor(plan: Plan, folder: string, nowSeconds: number): Expo
 
 type Source = Omit<Export, "file">;
 
-/** Whether the exported arrivals will hold counts for each minute, as CloudWatch's does, and not a rate. */
-export function countsArrivals(plan: Plan): boolean {
+/** CloudWatch gives counts for each minute, and the others a rate. Undefined if no command exports arrivals. */
+export function arrivalUnitOf(plan: Plan): string | undefined {
   const first = plan.metrics.find((metric) => arrivalsOf(metric, plan, { fromSeconds: 0, toSeconds: 0 }));
-  return first !== undefined && sqsQueueOf(first) !== undefined;
+  return first && (sqsQueueOf(first) ? "count" : "/s");
 }
 
 function arrivalsOf(each: MetricPlan, plan: Plan, span: Span): Source | undefined {

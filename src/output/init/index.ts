@@ -12,7 +12,7 @@ import { autoscalerObjects, readAutoscaler } from "../../input/manifest/autoscal
 import { type KubeObject, sameNamespace } from "../../input/manifest/objects.js";
 import { canReadAgain, kindsAmong } from "../../input/manifest/read.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
-import { countsArrivals, type Export, exportsFor } from "./exports.js";
+import { arrivalUnitOf, type Export, exportsFor } from "./exports.js";
 import { inlineCopy } from "./inline.js";
 import { nameOf, type Plan, planFor, roughly } from "./plan.js";
 import { scenarioText } from "./scenario-text.js";
@@ -94,7 +94,7 @@ function draft(plan: Plan, objects: KubeObject[], options: DraftOptions): Draft 
   const frame = {
     schema: schemaFrom(folder, schemaPath),
     target,
-    arrivalUnit: countsArrivals(plan) ? "count" : "/s",
+    arrivalUnit: arrivalUnitOf(plan),
   };
   const trial: object = parse(scenarioText(plan, { ...frame, manifests: [...paths, ...inline], expect: [] }));
   const loaded = ScenarioSource.fromData(trial, "the draft").load();
@@ -107,7 +107,7 @@ function draft(plan: Plan, objects: KubeObject[], options: DraftOptions): Draft 
     name: plan.autoscaler.name,
     file,
     mode: first.mode,
-    text: scenarioText(plan, { ...frame, manifests, expect: expectationsOf(summaries) }),
+    text: scenarioText(plan, { ...frame, manifests, expect: expectationsOf(summaries, plan) }),
     exports: exportsFor(plan, dirname(file), nowSeconds),
     findings: lintScenario(loaded).map((finding) => ({ ...finding, at: finding.at?.line ? finding.at : undefined })),
   };
@@ -162,13 +162,16 @@ function schemaFrom(folder: string, schemaPath: string): string {
 }
 
 /** Bounds that the draft meets, so that `test` passes now and fails when a change makes things much worse. */
-function expectationsOf(summaries: Summary[]): string[] {
+function expectationsOf(summaries: Summary[], { work }: Plan): string[] {
   const worst = (figure: (summary: Summary) => number | null | undefined): number =>
     Math.max(...summaries.map((summary) => figure(summary) ?? Number.NaN));
   const wait = worst(({ wait }) => wait?.p99);
   // A short tail varies too much between seeds to be held to a multiple of itself.
   const waitBound = Math.max(30, Math.ceil(roughly(2 * wait)));
+  const loss = work?.pulls ? "interrupted" : "failed";
+  const lost = worst((summary) => summary.work?.[loss]);
   return [
+    ...(work ? [lost === 0 ? `work.${loss} == 0` : `work.${loss} <= ${Math.ceil(roughly(2 * lost))}`] : []),
     ...(Number.isNaN(wait)
       ? []
       : [`wait.p99 <= ${formatDuration(waitBound > 60 ? Math.ceil(waitBound / 60) * 60 : waitBound)}`]),

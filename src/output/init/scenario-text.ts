@@ -17,8 +17,8 @@ import {
 } from "./plan.js";
 
 export interface Frame {
-  /** The unit of the arrivals that the export command gives. */
-  arrivalUnit: string;
+  /** The unit of the arrivals that the export command gives, if there is one. */
+  arrivalUnit?: string;
   /** Where editors find the JSON Schema. */
   schema: string;
   /** Paths, and objects that came from no file. */
@@ -116,13 +116,30 @@ function podLines({ workload, work, guessesRequests }: Plan): string[] {
   ];
 }
 
-function loadLines(plan: Plan, { ratePerPod }: WorkPlan, unit: string): string[] {
-  const { pods } = plan;
+function loadLines(plan: Plan, { ratePerPod, pulls }: WorkPlan, unit: string | undefined): string[] {
+  const { pods, metrics } = plan;
+  const rate = (count: number): string => `${roughly(count * ratePerPod)}/s`;
+  const climb = rate(pods.peak - pods.quiet);
+  // A queue holds a sudden rise until pods come. A service would refuse it.
+  const terms = pulls
+    ? [points(pods, rate)]
+    : [
+        `constant: ${rate(pods.quiet)}`,
+        `ramp: { at: 5m, for: 25m, from: 0, to: ${climb} }`,
+        `ramp: { at: 35m, for: 10m, from: 0, to: -${climb} }`,
+      ];
+  const cpu = metrics.find(
+    ({ metric: { spec } }) => spec.type === "Resource" && spec.resource === "cpu" && spec.targetType === "Utilization",
+  );
+  const recorded =
+    unit === undefined && cpu
+      ? `infer: { cpu: { file: ${fileOf(plan, cpu.metric.spec.name)} }, replicas: { file: ${fileOf(plan, "replicas")} } }`
+      : `{ file: ${fileOf(plan, "arrivals")}, unit: ${unit ?? "/s"} }`;
   return [
     guess("load:", `work for ${pods.quiet} to ${pods.peak} pods`),
-    `  - ${points(pods, (count) => `${roughly(count * ratePerPod)}/s`)}`,
-    `  # With recorded arrivals, write this instead, and remove \`duration\`:`,
-    `  # - { file: ${fileOf(plan, "arrivals")}, unit: ${unit} }`,
+    ...terms.map((term) => `  - ${term}`),
+    "  # With a recording, write this instead, and remove `duration`:",
+    `  # - ${recorded}`,
   ];
 }
 

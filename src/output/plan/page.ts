@@ -16,9 +16,10 @@ interface Case extends Edge {
   sizedHolds?: boolean | null;
 }
 
-function casesOf({ holdsAt, failsAt, lifts, binding, guesses, load }: Plan): Case[] {
+function casesOf({ holdsAt, failsAt, uncapped, lifts, binding, guesses, load }: Plan): Case[] {
   return [
     { holdsAt, failsAt, label: "as stated", kind: KINDS[0], sizedHolds: load?.needed?.confirmed },
+    ...(uncapped ? [{ ...uncapped, label: "without the caps in expect, as below", kind: KINDS[0] }] : []),
     ...lifts.map((lift, index) => ({
       ...lift,
       label: `without ${namesOf(lift.limits)}`,
@@ -115,11 +116,17 @@ function chartOf(plan: Plan): TopLevelSpec {
         encoding: { x, y, color: { field: "kind", title: null, scale, legend: { orient: "bottom" } } },
       },
       { data: { values: lines }, mark: { type: "rule", color: COLOURS.red, strokeDash: [4, 3] }, encoding: { x } },
-      {
-        data: { values: lines },
-        mark: { type: "text", color: COLOURS.red, y: -8 },
+      // Each name is on the side of its line that is away from the other.
+      ...lines.map((line) => ({
+        data: { values: [line] },
+        mark: {
+          type: "text",
+          color: COLOURS.red,
+          y: -8,
+          align: lines.some(({ holds }) => holds > line.holds) ? "right" : "left",
+        } as const,
         encoding: { x, text: { field: "text" } },
-      },
+      })),
       { mark: { type: "text", align: "left", dx: 4 }, encoding: { x, y, text: { field: "text" } } },
     ],
   };

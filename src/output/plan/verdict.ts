@@ -60,7 +60,13 @@ export function planVerdict(plan: Plan): string[] {
   ];
 }
 
-function bindingLine({ failsAt, binding, lifts }: Plan): string {
+function bindingLine(plan: Plan): string {
+  const { uncapped } = plan;
+  const cap = uncapped ? `That is a cap on the fleet; the rest of expect holds up to ${reachOf(uncapped)}. ` : "";
+  return cap + limitText({ ...plan, ...uncapped });
+}
+
+function limitText({ failsAt, binding, lifts }: Plan): string {
   if (failsAt === null) return "No limit binds in that range.";
   if (binding.length === 0)
     return "No limit binds: it fails with them all lifted. Look at the target, the minimum and the expectation itself.";
@@ -110,7 +116,9 @@ function footingText({ peak: { pods, vcpu, memoryGiB, nodes, visible }, drainSec
 }
 
 function guessLine({ guesses, load, ...plan }: Plan): string {
-  const ranked = [{ ...plan, input: "", value: "" }, ...guesses].sort((a, b) => (a.holdsAt ?? 0) - (b.holdsAt ?? 0));
+  const ranked = [{ ...plan, ...plan.uncapped, input: "", value: "" }, ...guesses].sort(
+    (a, b) => (a.holdsAt ?? 0) - (b.holdsAt ?? 0),
+  );
   const [worst, best] = [ranked[0], ranked[ranked.length - 1]];
   const told = (guess: typeof worst): string => `${reachOf(guess)}${guess.input && ` (${guess.input} ${guess.value})`}`;
   const broken = guesses

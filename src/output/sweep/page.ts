@@ -45,7 +45,7 @@ export function sweepPage(table: SweepTable): Page {
     judged &&
       !loadsDiffer &&
       (best
-        ? `Cheapest that passes: ${settingsText(best.settings)}: ${describe(best)}${Number.isFinite(saving) ? `; ${savingText(saving)}` : ""}.`
+        ? `Cheapest that passes${grid.some(({ status, losesMoreThanToday }) => status === "pass" && losesMoreThanToday) ? " and loses no more work than today" : ""}: ${settingsText(best.settings)}: ${describe(best)}${Number.isFinite(saving) ? `; ${savingText(saving)}` : ""}.`
         : `No point passes${grid.some(({ status }) => status === "pass") ? " without losing more work than today" : ""}.`),
     loadsDiffer && "The points meet different loads, so none is named the cheapest.",
     today && `Today: ${describe(today)}.`,
@@ -124,7 +124,9 @@ export function frontTable({ axes, points, costKey, waitKey, cheapest }: SweepTa
         figure(row, costKey),
         figure(row, waitKey),
         LOSSES[0] in row.figures ? formatNumber(lostBy(row)) : "-",
-        row.expectations.length > 0 ? row.status : "-",
+        row.expectations.length > 0
+          ? `${row.status}${row.status === "pass" && row.losesMoreThanToday ? ", but loses more than today" : ""}`
+          : "-",
       ]),
   ];
 }

@@ -40,6 +40,8 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
     dots.map(({ wait }) => wait),
     bound ?? 0,
   );
+  const shortest = Math.min(bound ?? Infinity, -maxOf(dots.map(({ wait }) => -wait)));
+  const lowest = TICKS.findLast((tick) => tick <= shortest / 1.2) ?? 0;
   const timed = unitOf(waitKey) === "seconds";
   const x = {
     field: "cost",
@@ -54,18 +56,19 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
     title: waitKey,
     ...(timed && longest > 20
       ? {
-          scale: { type: "symlog", domain: [0, longest * 1.5], nice: false },
-          axis: { values: TICKS.filter((tick) => tick <= longest * 1.5), labelExpr: TICK_LABEL },
+          scale: { type: "symlog", domain: [lowest, longest * 1.5], nice: false },
+          axis: { values: TICKS.filter((tick) => tick >= lowest && tick <= longest * 1.5), labelExpr: TICK_LABEL },
         }
       : { title: timed ? `${waitKey}, seconds` : waitKey }),
   } as const;
   const named = [{ filter: "isValid(datum.name)" }];
   const labelled = dots.filter(({ name }) => name);
-  const costSpan = maxOf(dots.map(({ cost }) => cost)) + maxOf(dots.map(({ cost }) => -cost));
+  const dearest = maxOf(dots.map(({ cost }) => cost));
+  const costSpan = dearest + maxOf(dots.map(({ cost }) => -cost));
   // The names of points that lie close together take different heights.
   const areNear = (a: Dot, b: Dot): boolean =>
     Math.abs(a.cost - b.cost) <= costSpan / 5 &&
-    Math.abs(Math.log1p(a.wait) - Math.log1p(b.wait)) <= Math.log1p(longest) / 25;
+    Math.abs(Math.log1p(a.wait) - Math.log1p(b.wait)) <= (Math.log1p(longest) - Math.log1p(lowest)) / 25;
   const front = dots.some(({ pareto }) => pareto);
   const dashed = {
     field: "line",
@@ -115,8 +118,8 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
       mark: {
         type: "text",
         fontWeight: "bold",
-        align: "left",
-        dx: 6,
+        // A name near the right edge would run into the legend.
+        ...(dearest - dot.cost < costSpan / 6 ? { align: "right", dx: -6 } : { align: "left", dx: 6 }),
         dy: -15 - 13 * labelled.slice(0, index).filter((other) => areNear(dot, other)).length,
       },
       encoding: { x, y, text: { field: "name" } },

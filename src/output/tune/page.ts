@@ -19,7 +19,7 @@ export function tunePage(tuning: Tuning, manifest: TunedManifest | undefined, re
   const sections: (Section | undefined | false)[] = [
     table.length > 1 && {
       title: "Safe range",
-      text: [`Each setting is moved alone, up to two steps each way, on ${seedsText(tuning.seed, tuning.seeds)}.`],
+      text: [`Each setting is moved alone, up to two steps each way, on ${seedsText(tuning.seed, tuning.rangeSeeds)}.`],
       table,
     },
     { title: "The policies tried", chart: { file: "tune", spec: chartOf(tuning) } },
@@ -65,13 +65,13 @@ function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[
     search.failedFreshSeeds > 0 ? `, which ${plural(search.failedFreshSeeds, "other finalist")} did not` : "";
   return [
     outcome === "keep"
-      ? `${name}: keep today's policy; nothing that was tried passes and is cheaper`
+      ? `${name}: keep today's policy; nothing that was tried is cheaper, meets expect and loses no more work`
       : `${name}: the cheapest policy found that meets expect costs ${savingText(best.saving ?? 0)}`,
     ...(outcome === "keep"
       ? []
       : [`Tuned: ${figuresText(best.figures, tuning)}, with ${settingsText(best.settings)}.`]),
     todayLine,
-    `${searched} It also holds on ${freshSeeds} fresh seeds${fell}.`,
+    `${searched} It also holds on ${freshSeeds} fresh seeds${fell}. The figures are means over all ${seeds + freshSeeds}.`,
     ...(edges.length > 0
       ? [
           `A knife edge: the values on both sides of its ${edges.join(" and ")} fail, so it may pass by luck. Tune again with more --seeds before you ship it.`,
@@ -84,7 +84,7 @@ function verdictOf(tuning: Tuning, manifest: TunedManifest | undefined): string[
   ];
 }
 
-export function rangeTable({ ranges, best, seeds }: Tuning): string[][] {
+export function rangeTable({ ranges, best, rangeSeeds }: Tuning): string[][] {
   const rows = ranges.map(({ key, value, safe, unsafe }) => {
     const change = best?.changes.find((each) => each.key === key);
     const shown = safe.map((each) => shortValue(each.value));
@@ -98,7 +98,7 @@ export function rangeTable({ ranges, best, seeds }: Tuning): string[][] {
       unsafe.map((each) => `${shortValue(each.value)} ${each.why}`).join("; "),
     ];
   });
-  return [["setting", "today", "tuned", `safe on ${plural(seeds, "seed")}`, "costs up to", "not safe"], ...rows];
+  return [["setting", "today", "tuned", `safe on ${plural(rangeSeeds, "seed")}`, "costs up to", "not safe"], ...rows];
 }
 
 function chartOf({ name, tried, today, best, nearest, costKey, waitKey }: Tuning): TopLevelSpec {
