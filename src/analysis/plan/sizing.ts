@@ -74,14 +74,16 @@ export class Sizing {
   /** Undefined if no fleet up to `largestFleet` gives the service expected. */
   async find(): Promise<Sized | undefined> {
     const { seeds } = this.loads;
-    let size = await this.search();
+    let size = await this.search(seeds);
     if (!size) return undefined;
     const fresh = Math.max(5, seeds.length);
     for (let round = 1; ; round++) {
       // Seeds on which it once failed stay in the set, and each round brings some that it has not met.
-      const confirmed = await this.serves(this.scenarioOf(size), countUp(seeds.length + round * fresh).reverse());
+      const seen = countUp(seeds.length + round * fresh).reverse();
+      const confirmed = await this.serves(this.scenarioOf(size), seen);
       if (confirmed || round === CONFIRMATIONS) return { ...size, alsoLift: this.alsoLift, confirmed };
-      size = this.withRoom(size, round);
+      // If a little room did not do, the first seeds were lucky, and the answer may be of another kind.
+      size = this.withRoom((round === 2 && (await this.search(seen))) || size, round);
     }
   }
 
@@ -107,11 +109,11 @@ export class Sizing {
     return this.loads.holds(withoutCaps(scenario), seeds);
   }
 
-  private async search(): Promise<Size | undefined> {
+  private async search(seeds: number[]): Promise<Size | undefined> {
     const { today } = this;
-    const serves = (size: Size): Promise<boolean> => this.serves(this.scenarioOf(size));
+    const serves = (size: Size): Promise<boolean> => this.serves(this.scenarioOf(size), seeds);
     if (await serves(today)) return today;
-    const fixed = await this.fixedFleet();
+    const fixed = await this.fixedFleet(seeds);
     if (fixed === undefined) return undefined;
     if (this.alsoLift.length > 0 && (await serves(today))) return today;
     const leastMax = (size: Size): Promise<number> =>
@@ -138,7 +140,7 @@ export class Sizing {
   }
 
   /** The smallest that serves. If none does, it finds what else must go, and tries again without that. */
-  private async fixedFleet(): Promise<number | undefined> {
+  private async fixedFleet(seeds: number[]): Promise<number | undefined> {
     const scenario = this.scenarioOf(this.today);
     const [{ columns }] = await trialsOf(this.loads.pool, { ...scenario, expect: [] }, [0], ["demand"]);
     const peak = Math.ceil(maxOf(columns.demand, 1) / scenario.targets.length);
@@ -148,12 +150,14 @@ export class Sizing {
     const ample = Math.min(MOST_PODS, 4 * peak + 4 + Math.ceil((MARGIN * atOnce) / usefulSlots(targets[0].worker)));
     this.largestFleet = ample;
     const smallest = (): Promise<number | undefined> =>
-      leastFrom(peak, ample, (replicas) => this.serves(withFixedFleet(lifting(this.alsoLift)(scenario), replicas)));
+      leastFrom(peak, ample, (replicas) =>
+        this.serves(withFixedFleet(lifting(this.alsoLift)(scenario), replicas), seeds),
+      );
     const found = await smallest();
     if (found !== undefined) return found;
     const hard = limitsOf(scenario).filter((limit) => HARD_LIMITS.includes(limit));
-    const needed = await fewestToLift(hard, (change) => this.serves(withFixedFleet(change(scenario), ample)));
-    this.alsoLift = needed ?? [];
+    const needed = await fewestToLift(hard, (change) => this.serves(withFixedFleet(change(scenario), ample), seeds));
+    this.alsoLift = [...this.alsoLift, ...(needed ?? [])];
     return needed && smallest();
   }
 }
