@@ -74,7 +74,7 @@ export function study(
     const failures = runs.filter(({ outcomes }) => !outcomes[index].passed);
     const run = failures[0] ?? runs[0];
     const seedsPassed = seeds - failures.length;
-    const passed = seedsPassed >= scenario.passShare * seeds - 1e-9;
+    const passed = failures.length <= failuresAllowed(scenario, seeds);
     const check = {
       passed,
       seedsPassed,
@@ -89,6 +89,11 @@ export function study(
   });
   const summaries = runs.map(({ summary }) => summary);
   return { scenario, result, summary: meanSummary(summaries), summaries, checks };
+}
+
+/** On how many of these seeds an expectation may fail. */
+export function failuresAllowed({ passShare }: Scenario, seeds: number): number {
+  return Math.floor((1 - passShare) * seeds + 1e-9);
 }
 
 export function onSeed(scenario: Scenario, index: number, varyPhase = false): Scenario {

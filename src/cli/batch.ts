@@ -92,7 +92,7 @@ export async function runJobs(
       jobs.length > 1 && !warning.at ? { ...warning, at: { file: scenario.name } } : warning;
     printDiagnostics(summary.warnings.filter(isNew).map(whose));
     printDiagnostics(
-      findings.filter(({ code }) => !rest.summary.warnings.some((warning) => warning.code === code)).filter(isNew),
+      findings.filter(({ code }) => !summary.warnings.some((warning) => warning.code === code)).filter(isNew),
       true,
     );
     onDone(done);

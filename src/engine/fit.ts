@@ -9,15 +9,15 @@ type Table = Record<string, Float64Array>;
 const LONGEST_LAG_SECONDS = 1800;
 
 /** A column added up over the targets. */
-export function fleetColumn(tables: Table[], name: string): Float64Array {
+export function summedColumn(tables: Table[], name: string): Float64Array {
   if (tables.length === 1) return tables[0][name];
   return tables[0][name].map((_, row) => tables.reduce((total, table) => total + table[name][row], 0));
 }
 
 /** A replay knows no load, so there the metric's own proposal stands for demand. */
 export function elasticityOf(tables: Table[]): Elasticity {
-  const demand = tables[0].demand ?? fleetColumn(tables, "proposed");
-  const ready = fleetColumn(tables, "ready");
+  const demand = tables[0].demand ?? summedColumn(tables, "proposed");
+  const ready = summedColumn(tables, "ready");
   let [rows, shortfall, surplus, short, over] = [0, 0, 0, 0, 0];
   // Demand is read from the arrivals since the row before, and at 0 s there has been no time for any.
   const blind = tables[0].demand?.[0] === 0 && tables[0].seconds[0] === 0;
@@ -44,7 +44,7 @@ export function backtestOf(tables: Table[], periodSeconds: number): Backtest | u
   const backtest: Backtest = {};
   const replicas = table[OBSERVED_COLUMNS.replicas];
   if (replicas) {
-    const desired = fleetColumn(tables, "desired");
+    const desired = summedColumn(tables, "desired");
     const hours = (column: Float64Array): number =>
       (column.reduce((total, value, row) => (Number.isNaN(replicas[row]) ? total : total + value), 0) * periodSeconds) /
       3600;

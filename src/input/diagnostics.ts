@@ -69,11 +69,17 @@ export class Problems {
   }
 }
 
-/** A hint for a name that is not among `known`: the nearest one, or else the list. */
-export function didYouMean(name: string, known: readonly string[]): string {
+/** The one of `known` that `name` looks like a misspelling of, if any. */
+export function nearestName(name: string, known: readonly string[]): string | undefined {
   const gaps = known.map((candidate) => distance(name.toLowerCase(), candidate.toLowerCase()));
   const least = Math.min(...gaps);
-  if (least <= Math.max(2, name.length / 3)) return `Did you mean "${known[gaps.indexOf(least)]}"?`;
+  return least <= Math.max(2, name.length / 3) ? known[gaps.indexOf(least)] : undefined;
+}
+
+/** A hint for a name that is not among `known`: the nearest one, or else the list. */
+export function didYouMean(name: string, known: readonly string[]): string {
+  const nearest = nearestName(name, known);
+  if (nearest !== undefined) return `Did you mean "${nearest}"?`;
   if (known.length === 0) return "There are none to choose from.";
   return `Choose from: ${known.slice(0, 40).join(", ")}${known.length > 40 ? ", ..." : ""}.`;
 }

@@ -22,6 +22,12 @@ export function maxOf(values: Iterable<number>, least = -Infinity): number {
   return max;
 }
 
+export function minOf(values: Iterable<number>, most = Infinity): number {
+  let min = most;
+  for (const value of values) if (value < min) min = value;
+  return min;
+}
+
 /** Student's interval. One value gives an interval of no width. */
 export function intervalOf(values: readonly number[]): Interval {
   const centre = mean(values);

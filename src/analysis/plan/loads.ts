@@ -10,10 +10,10 @@ import { SignalReader } from "../../sim/signal.js";
 import { tidy } from "../../sim/statistics.js";
 import { leastThatHolds } from "../pool/bisect.js";
 import type { Pool } from "../pool/pool.js";
-import { failuresAllowed } from "../pool/score.js";
 import type { Variants } from "../pool/variants.js";
 import { ceilingsOf } from "../pool/watch.js";
 import { withoutCaps } from "../promises.js";
+import { failuresAllowed } from "../study.js";
 import type { Change } from "./limits.js";
 
 /** Where `expect` stops holding. Each is a multiple of the scenario's load, and null if it lies outside those tried. */

@@ -94,7 +94,7 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
           ...(await serving.edge(change, rungOf(service.holdsAt ?? service.failsAt ?? 1), 1)),
           sizedHolds:
             sizing && sized
-              ? await sizing.serves(loads.changed(sizing.scenarioOf(sized), multiple ?? 1, change))
+              ? await sizing.serves(loads.changed(sizing.scenarioOf(sized), sizing.multiple, change))
               : null,
         }),
       ),
@@ -104,8 +104,8 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
   const failing = edge.failsAt === null ? undefined : loads.scenarioAt(edge.failsAt);
   const failed = failing && (await trialsOf(pool, failing, seeds));
   const load = sizing && {
-    multiple: multiple ?? 1,
-    today: { ...sizing.today, ...(await footingOf(pool, loads.scenarioAt(multiple ?? 1), seeds)) },
+    multiple: sizing.multiple,
+    today: { ...sizing.today, ...(await footingOf(pool, loads.scenarioAt(sizing.multiple), seeds)) },
     largestFleet: sizing.largestFleet,
     needed: sized
       ? {

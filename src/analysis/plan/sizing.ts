@@ -39,7 +39,7 @@ export class Sizing {
 
   constructor(
     private readonly loads: Loads,
-    private readonly multiple: number,
+    readonly multiple: number,
   ) {
     const policies = loads.variants.today.targets.map(({ policy }) => policy);
     this.today = {

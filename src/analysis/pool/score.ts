@@ -6,6 +6,7 @@ import { InputError } from "../../input/diagnostics.js";
 import { intervalOf, tidy } from "../../sim/statistics.js";
 import { formatFigure } from "../expectations.js";
 import { LOSSES } from "../promises.js";
+import { failuresAllowed } from "../study.js";
 import type { Pool } from "./pool.js";
 import type { Figures, Trial } from "./trial.js";
 
@@ -38,11 +39,6 @@ export async function trialsOf(pool: Pool, scenario: Scenario, seeds: number[], 
   const errors = trials.find((trial) => trial.errors)?.errors;
   if (errors) throw new InputError(errors);
   return trials;
-}
-
-/** On how many of these seeds an expectation may fail. */
-export function failuresAllowed({ passShare }: Scenario, seeds: number): number {
-  return Math.floor((1 - passShare) * seeds + 1e-9);
 }
 
 /** The trials must have come to their end. */

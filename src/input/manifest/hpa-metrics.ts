@@ -41,7 +41,7 @@ export const FLAT_METRIC: Shape = {
 const TARGET_TYPES = ["Utilization", "AverageValue", "Value"] as const;
 
 /** For each type: the key of its block, and the targets that it can use, the one that wins first. */
-const SOURCES: Record<MetricType, { key: string; targets: TargetType[] }> = {
+export const SOURCES: Record<MetricType, { key: string; targets: TargetType[] }> = {
   Resource: { key: "resource", targets: ["AverageValue", "Utilization"] },
   ContainerResource: { key: "containerResource", targets: ["AverageValue", "Utilization"] },
   Pods: { key: "pods", targets: ["AverageValue"] },

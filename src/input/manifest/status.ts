@@ -1,4 +1,5 @@
 // The status of an HPA that was read back from a cluster, in any API version.
+
 import type { MetricType } from "../../models/hpa/spec.js";
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
@@ -7,6 +8,7 @@ import { parseQuantityMilli } from "../units.js";
 import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
 import { decode } from "./decode.js";
 import { annotation } from "./hpa.js";
+import { SOURCES } from "./hpa-metrics.js";
 
 export interface HpaStatus {
   /** The count that the last sync found, and that its metrics were worked out on. */
@@ -47,14 +49,6 @@ interface Entry {
   AverageValue: Field;
   Value: Field;
 }
-
-const BLOCKS: Record<MetricType, string> = {
-  Resource: "resource",
-  ContainerResource: "containerResource",
-  Pods: "pods",
-  Object: "object",
-  External: "external",
-};
 
 /** Undefined if no controller has written one: a generated manifest carries a status of zeros. */
 export function readStatus({ object, metrics }: Autoscaler, problems: Problems): HpaStatus | undefined {
@@ -101,7 +95,7 @@ export function readStatus({ object, metrics }: Autoscaler, problems: Problems):
 
 function entryOf(field: Field): Entry {
   const type = field.get("type").text ?? "";
-  const block = field.get(Object.hasOwn(BLOCKS, type) ? BLOCKS[type as MetricType] : "");
+  const block = field.get(Object.hasOwn(SOURCES, type) ? SOURCES[type as MetricType].key : "");
   const first = (...paths: string[][]): Field =>
     paths.map((path) => block.get(...path)).find(({ present }) => present) ?? block.get(...paths[0]);
   return {

@@ -1,4 +1,4 @@
-import { didYouMean, inputError, Problems } from "../diagnostics.js";
+import { inputError, nearestName, Problems } from "../diagnostics.js";
 import { readTextFile } from "../files.js";
 import { isFolder, yamlFilesIn } from "../folders.js";
 import { readYaml } from "../yaml.js";
@@ -26,7 +26,7 @@ function isScenario(file: string, problems: Problems): boolean {
   const listed = documents.some(({ keys }) => keys.includes("manifests"));
   if (listed && !json) return true;
   const lookalike = documents.find(({ keys }) => keys.includes("expect") && !keys.includes("kind"));
-  const misspelt = !listed && lookalike?.keys.find((key) => didYouMean(key, ["manifests"]).startsWith("Did"));
+  const misspelt = !listed && lookalike?.keys.find((key) => nearestName(key, ["manifests"]));
   if (misspelt) {
     problems.error(
       "unknown-key",

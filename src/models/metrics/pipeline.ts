@@ -1,5 +1,5 @@
 import { INSTANT_SECONDS, type Kernel } from "../../sim/kernel.js";
-import { maxOf, mean, sum } from "../../sim/statistics.js";
+import { maxOf, mean, minOf, sum } from "../../sim/statistics.js";
 import { toMilli } from "../hpa/observation.js";
 import { Phase } from "../phase.js";
 
@@ -34,7 +34,7 @@ const STATISTICS: Record<Statistic, (samples: number[]) => number> = {
   last: (samples) => samples[samples.length - 1],
   average: mean,
   maximum: (samples) => maxOf(samples),
-  minimum: (samples) => -maxOf(samples.map((sample) => -sample)),
+  minimum: (samples) => minOf(samples),
   sum,
 };
 

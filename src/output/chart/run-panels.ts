@@ -1,4 +1,5 @@
 // Chooses the panels of one run, from cause to effect: load, metrics, replicas, backlog, waiting, nodes.
+import { summedColumn } from "../../engine/fit.js";
 import { formatNumber } from "../../engine/format.js";
 import type { Result, TargetResult } from "../../engine/result.js";
 import type { Scenario, Target } from "../../engine/scenario.js";
@@ -40,7 +41,10 @@ export function runPanels(scenario: Scenario, result: Result): TimeChart {
 
 /** A column that each target has for itself, added up. */
 export function fleetColumn({ targets }: Result, name: string): Float64Array {
-  return targets[0].timeline[name].map((_, row) => targets.reduce((sum, { timeline }) => sum + timeline[name][row], 0));
+  return summedColumn(
+    targets.map(({ timeline }) => timeline),
+    name,
+  );
 }
 
 /** A column as a series, or nothing if the run has no such column. */

@@ -7,6 +7,9 @@ import { STYLE } from "./style.js";
 const POLICY =
   "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; worker-src blob:; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
+/** In characters. With the scripts, which take about 1.4 MB, a report stays under 3 MB. */
+export const DATA_BUDGET = 1_500_000;
+
 /** One file that needs nothing else. */
 export function documentOf(command: string, title: string, body: Content, scripts: Content = []): string {
   return html`<!doctype html>

@@ -3,7 +3,7 @@ import { comparePanels } from "../chart/compare.js";
 import { withOwnIds } from "../chart/render.js";
 import { clockNote } from "../chart/stack.js";
 import { packTimeline } from "./data.js";
-import { dataScript, documentOf, script } from "./document.js";
+import { DATA_BUDGET, dataScript, documentOf, script } from "./document.js";
 import { Html, html } from "./html.js";
 import type { Page, Section } from "./page.js";
 import {
@@ -18,8 +18,6 @@ import {
   timelineFrame,
   warningSection,
 } from "./parts.js";
-
-const DATA_BUDGET = 1_500_000;
 
 /** `pictures` holds the SVG of each section that has a chart. */
 export function pageReport(page: Page, pictures: Map<Section, string>): string {

@@ -7,7 +7,7 @@ import { clockNote } from "../chart/stack.js";
 import type { RunRecord } from "../run-files.js";
 import { describeCheck, headlineOf, verdictOf } from "../verdict.js";
 import { packTimeline } from "./data.js";
-import { dataScript, documentOf, script } from "./document.js";
+import { DATA_BUDGET, dataScript, documentOf, script } from "./document.js";
 import { keyFigures, leadingFigures } from "./figures.js";
 import { type Content, type Html, html } from "./html.js";
 import { formatTime } from "./moments.js";
@@ -27,8 +27,6 @@ import {
 import { type Chapter, storyOf } from "./story.js";
 import { whatIfOf } from "./what-if-form.js";
 
-/** In characters. With the scripts, which take about 1.4 MB, a report stays under 3 MB. */
-const DATA_BUDGET = 1_500_000;
 const SCENARIO_BUDGET = 1_100_000;
 
 const MODES = {

@@ -1,7 +1,7 @@
 // Cost against waiting, a dot for each policy.
 import type { TopLevelSpec } from "vega-lite";
 import { unitOf } from "../../input/scenario/expectations.js";
-import { maxOf } from "../../sim/statistics.js";
+import { maxOf, minOf } from "../../sim/statistics.js";
 import { COLOURS } from "../chart/theme.js";
 import { costTitle, type Keys } from "./words.js";
 
@@ -40,7 +40,10 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
     dots.map(({ wait }) => wait),
     bound ?? 0,
   );
-  const shortest = Math.min(bound ?? Infinity, -maxOf(dots.map(({ wait }) => -wait)));
+  const shortest = minOf(
+    dots.map(({ wait }) => wait),
+    bound,
+  );
   const lowest = TICKS.findLast((tick) => tick <= shortest / 1.2) ?? 0;
   const timed = unitOf(waitKey) === "seconds";
   const x = {
@@ -64,7 +67,7 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
   const named = [{ filter: "isValid(datum.name)" }];
   const labelled = dots.filter(({ name }) => name);
   const dearest = maxOf(dots.map(({ cost }) => cost));
-  const costSpan = dearest + maxOf(dots.map(({ cost }) => -cost));
+  const costSpan = dearest - minOf(dots.map(({ cost }) => cost));
   // The names of points that lie close together take different heights.
   const areNear = (a: Dot, b: Dot): boolean =>
     Math.abs(a.cost - b.cost) <= costSpan / 5 &&
