@@ -137,8 +137,8 @@ export function stressScenario(scenario: Scenario, name: StressName): { scenario
   const firstSlots = traffic
     ? new SignalReader(driven(peakRate), 0, "load").valueAt(0) * meanSeconds(traffic.workTime)
     : 0;
-  const slots = sum(stressed.map(({ initialReplicas, worker }) => initialReplicas * usefulSlots(worker)));
-  const backlog = Math.round(Math.min(firstSlots, slots));
+  // It owes nothing to the policy, so that a baseline meets the same messages.
+  const backlog = Math.round(firstSlots);
   const description = `Stress test: ${stress.what}.${traffic ? ` The peak is ${formatNumber(peakRate)} a second.` : ""}`;
   const derived: Scenario = {
     ...scenario,

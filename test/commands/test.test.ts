@@ -207,6 +207,15 @@ describe("stress tests", () => {
     expect(failing(replay, { "hpa.maxReplicas": 6 })).toEqual(["step", "ramp", "outage", "deploy", "slow-pods"]);
   });
 
+  test("a policy too small for the peak still meets the same messages", () => {
+    const workUnder = (maxReplicas) => {
+      const { scenario } = stressScenario(loadScenario(closed, { set: { "hpa.maxReplicas": maxReplicas } }), "deploy");
+      const { arrived, offeredSeconds } = simulate(scenario).summary.work;
+      return [arrived, offeredSeconds];
+    };
+    expect(workUnder(2)).toEqual(workUnder(40));
+  });
+
   test("they size themselves to the scenario's peak", () => {
     const { summary } = simulate(stressScenario(loadScenario({ ...closed, arrivals: "even" }), "step").scenario);
     // It starts with a minute's arrivals in flight.
