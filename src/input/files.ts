@@ -1,5 +1,9 @@
+import { isAscii } from "node:buffer";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { createRequire } from "node:module";
 import { gunzipSync } from "node:zlib";
+import type * as Iconv from "iconv-lite";
+import type * as Jschardet from "jschardet";
 import { LIMITS } from "../sim/limits.js";
 import { type InputError, inputError } from "./diagnostics.js";
 
@@ -74,7 +78,7 @@ function tooLarge(name: string): InputError {
 }
 
 function toText(name: string, bytes: Buffer): TextFile {
-  return { name, text: decode(bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzip(name, bytes) : bytes) };
+  return { name, text: decode(name, bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzip(name, bytes) : bytes) };
 }
 
 function gunzip(name: string, bytes: Buffer): Buffer {
@@ -86,16 +90,18 @@ function gunzip(name: string, bytes: Buffer): Buffer {
   }
 }
 
-function decode(bytes: Buffer): string {
-  const [first, second] = bytes;
-  // With no BOM, the zero half of a first ASCII character gives UTF-16 away.
-  if ((first === 0xff && second === 0xfe) || (first > 0 && second === 0))
-    return new TextDecoder("utf-16le").decode(bytes);
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second > 0))
-    return new TextDecoder("utf-16be").decode(bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder("windows-1252").decode(bytes);
+const ENCODINGS = ["ascii", "utf-8", "utf-16", "cp1252"];
+
+function decode(name: string, bytes: Buffer): string {
+  // Plain ASCII has nothing to decode, and loading the detector would make every command start half as fast.
+  if (isAscii(bytes) && !bytes.includes(0)) return bytes.toString();
+  const load = createRequire(import.meta.url);
+  const { chardet } = load("jschardet") as typeof Jschardet;
+  const { encoding, mimeType } = chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes: bytes.length });
+  if (!encoding && mimeType !== "application/octet-stream") {
+    const hint = "If it is a workbook, save the sheet as CSV. If it is an archive, unpack it.";
+    throw inputError("unknown-format", `This is not a text file: its type is ${mimeType}.`, hint, { file: name });
   }
+  // The detector has no name for a table of numbers in UTF-16 with no BOM. The decoder finds its byte order.
+  return (load("iconv-lite") as typeof Iconv).decode(bytes, encoding ?? "utf-16");
 }
