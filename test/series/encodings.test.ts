@@ -28,7 +28,8 @@ describe("a file's encoding", () => {
     ["utf-16be", true],
     ["windows-1252", false],
   ])("%s, with a BOM: %s", (encoding, addBOM) => {
-    for (const text of TEXTS) expect(saved(iconv.encode(text, encoding, { addBOM })).text === text, text.slice(0, 40)).toBe(true);
+    for (const text of TEXTS)
+      expect(saved(iconv.encode(text, encoding, { addBOM })).text === text, text.slice(0, 40)).toBe(true);
   });
 
   it("reads the apostrophe of Windows-1252 as a thousands mark", () => {
@@ -38,6 +39,9 @@ describe("a file's encoding", () => {
 
   it("names a workbook as a binary file", () => {
     const workbook = Buffer.from(zipSync({ "xl/workbook.xml": new Uint8Array(100) }));
-    expect(refusal(() => saved(workbook))).toMatchObject({ code: "unknown-format", hint: expect.stringMatching(/as CSV/) });
+    expect(refusal(() => saved(workbook))).toMatchObject({
+      code: "unknown-format",
+      hint: expect.stringMatching(/as CSV/),
+    });
   });
 });

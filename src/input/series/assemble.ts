@@ -7,7 +7,7 @@ import { type Catalog, type Entry, matching, mentions, severalSeries } from "./c
 import { toRates } from "./counter.js";
 import { countGaps, describeGaps, fillGaps, type Gaps, markHoles, type Stepped, warnOfGaps } from "./gaps.js";
 import { joinParts } from "./join.js";
-import { type Points, quote, type Reading, setting } from "./source.js";
+import { type Points, quote, type SeriesInput, setting } from "./source.js";
 import { addUp, trimGaps } from "./sum.js";
 import type { RecordedSeries, SeriesOptions } from "./types.js";
 
@@ -17,7 +17,7 @@ export interface Assembled {
 }
 
 /** The series to read: one, or several to add up. */
-export function choose({ entries }: Catalog, all: Reading[]): Entry[] {
+export function choose({ entries }: Catalog, all: SeriesInput[]): Entry[] {
   const { options, problems, file } = all[0];
   const chosen = matching(entries, options.series, file.name);
   if (chosen.length > 1 && !options.sum) {
@@ -40,7 +40,7 @@ export function choose({ entries }: Catalog, all: Reading[]): Entry[] {
   if (empty)
     problems.warn("left-out", `The column ${quote(empty.name)} has no values, and is left out.`, undefined, at);
   const used = new Set(chosen.flatMap(({ parts }) => parts.map((part) => part.file)));
-  for (const unused of all.filter((reading) => !used.has(reading.file)))
+  for (const unused of all.filter((input) => !used.has(input.file)))
     problems.warn("left-out", "This file holds no part of the series.", undefined, { file: unused.file.name });
   return chosen;
 }

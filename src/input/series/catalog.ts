@@ -3,7 +3,7 @@ import { didYouMean, inputError, type Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import { isTimeZone } from "./cells/zones.js";
 import { open } from "./detect.js";
-import { quote, type Reading, refuse, type Source, setting, type Track } from "./source.js";
+import { quote, refuse, type SeriesInput, type Source, setting, type Track } from "./source.js";
 import { tableSource } from "./table/tracks.js";
 import type { SeriesOptions } from "./types.js";
 
@@ -19,7 +19,7 @@ export interface Catalog {
 
 const LISTED = 20;
 
-export function readings(files: TextFile[], options: SeriesOptions, problems: Problems): Reading[] {
+export function seriesInputs(files: TextFile[], options: SeriesOptions, problems: Problems): SeriesInput[] {
   if (files.length === 0) throw inputError("empty-series", "No file is given.", "Name at least one.");
   if (options.timezone !== undefined && !isTimeZone(options.timezone)) {
     const hint = "Use an IANA name such as Europe/Berlin, or an offset such as +01:00.";
@@ -28,14 +28,14 @@ export function readings(files: TextFile[], options: SeriesOptions, problems: Pr
   return files.map(({ name, text }) => ({ file: { name, text: text.replace(/^\ufeff+/, "") }, options, problems }));
 }
 
-export function readCatalog(all: Reading[]): Catalog {
-  const pages = all.flatMap((reading) => {
-    const opened = open(reading);
-    return (Array.isArray(opened) ? opened : [tableSource(opened)]).map((source) => ({ reading, source }));
+export function readCatalog(all: SeriesInput[]): Catalog {
+  const pages = all.flatMap((input) => {
+    const opened = open(input);
+    return (Array.isArray(opened) ? opened : [tableSource(opened)]).map((source) => ({ input, source }));
   });
   checkPages(pages);
   const entries = new Map<string, Entry>();
-  for (const { reading, source } of pages) {
+  for (const { input, source } of pages) {
     const counts = new Map<string, number>();
     for (const { load, ...track } of source.tracks) {
       // Two columns with one name are two series.
@@ -45,7 +45,7 @@ export function readCatalog(all: Reading[]): Catalog {
       const entry = entries.get(name) ?? { ...track, name, parts: [] };
       entries.set(name, entry);
       entry.secondary &&= track.secondary;
-      entry.parts.push({ file: reading.file, load });
+      entry.parts.push({ file: input.file, load });
       const first = entries.get(track.name);
       if (count === 2 && first) first.aliases = [...first.aliases, `${track.name} #1`];
     }
@@ -57,7 +57,7 @@ export function readCatalog(all: Reading[]): Catalog {
   return { format: [...new Set(pages.map(({ source }) => source.format))].join(", "), entries: [...entries.values()] };
 }
 
-function checkPages(pages: { reading: Reading; source: Source }[]): void {
+function checkPages(pages: { input: SeriesInput; source: Source }[]): void {
   const last = pages.map(({ source }) => source).filter(({ continuedBy }) => !continuedBy);
   // Google's last page can be a bare `{}`.
   const isEnded = (page: Source): boolean =>
@@ -65,7 +65,7 @@ function checkPages(pages: { reading: Reading; source: Source }[]): void {
   const cut = pages.findLast(({ source }) => source.continuedBy && !isEnded(source));
   if (!cut) return;
   const message = `The reply is cut off: ${cut.source.continuedBy} says that more pages follow.`;
-  throw refuse(cut.reading, "cut-off-page", message, "Fetch the other pages, and give all of the files together.");
+  throw refuse(cut.input, "cut-off-page", message, "Fetch the other pages, and give all of the files together.");
 }
 
 /** Pages run one way through time. So a whole export of a later day cannot be the end of pages that run backwards. */

@@ -3,7 +3,7 @@ import type { Diagnostic } from "../../engine/diagnostic.js";
 import { InputError, Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import { type Assembled, assemble, choose } from "./assemble.js";
-import { type Catalog, type Entry, matching, readCatalog, readings } from "./catalog.js";
+import { type Catalog, type Entry, matching, readCatalog, seriesInputs } from "./catalog.js";
 import { readEvents } from "./events.js";
 import type { Gaps } from "./gaps.js";
 import type { RecordedEvents, RecordedSeries, SeriesOptions } from "./types.js";
@@ -42,7 +42,7 @@ const SLICES = 60;
 /** Describes the chosen series, or with no single choice every series that the files hold. */
 export function inspectSeries(files: TextFile[], options: SeriesOptions): Inspection {
   const problems = new Problems();
-  const all = readings(files, options, problems);
+  const all = seriesInputs(files, options, problems);
   const names = files.map(({ name }) => name);
   let catalog: Catalog;
   try {

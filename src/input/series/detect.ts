@@ -1,7 +1,7 @@
 // Chooses the importer by a file's content, never by its name.
 import { readJson } from "./json/documents.js";
 import { isKubectlWatch, kubectlSource } from "./kubectl.js";
-import { quote, type Reading, refuse, type Source } from "./source.js";
+import { quote, refuse, type SeriesInput, type Source } from "./source.js";
 import { Grid, splitGrid } from "./table/grid.js";
 import { findTable, type Table } from "./table/layout.js";
 
@@ -31,19 +31,19 @@ const ERROR_TEXT =
   /^(?:An error occurred|Unable to locate credentials|error\b[: ]|curl: \(|No resources found|[45]\d\d:? [a-z]{3}|Unauthorized|Forbidden).*/i;
 
 /** A file as a table, or as the replies of a monitoring system. */
-export function open(reading: Reading, oneColumn = false): Table | Source[] {
-  const { text } = reading.file;
-  if (!/\S/.test(text)) throw refuse(reading, "empty-series", "The file is empty.", "The export failed: run it again.");
+export function open(input: SeriesInput, oneColumn = false): Table | Source[] {
+  const { text } = input.file;
+  if (!/\S/.test(text)) throw refuse(input, "empty-series", "The file is empty.", "The export failed: run it again.");
   const head = text.slice(0, 2000);
   for (const [pattern, message, hint] of WRONG_FILES)
-    if (pattern.test(head)) throw refuse(reading, "unknown-format", message, hint);
-  const json = readJson(reading);
+    if (pattern.test(head)) throw refuse(input, "unknown-format", message, hint);
+  const json = readJson(input);
   if (json) return json instanceof Grid ? findTable(json) : json;
-  if (isKubectlWatch(text)) return [kubectlSource(reading)];
+  if (isKubectlWatch(text)) return [kubectlSource(input)];
   const error = text.length < 2000 && !/^\d.*[,;\t]/m.test(text) ? ERROR_TEXT.exec(text.trim()) : null;
   if (error) {
     const message = `This is an error message, not data: ${quote(error[0])}`;
-    throw refuse(reading, "error-reply", message, "Mend the request and export again.");
+    throw refuse(input, "error-reply", message, "Mend the request and export again.");
   }
-  return findTable(splitGrid(reading, oneColumn));
+  return findTable(splitGrid(input, oneColumn));
 }

@@ -1,8 +1,8 @@
 import { Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
-import { readings } from "./catalog.js";
+import { seriesInputs } from "./catalog.js";
 import { open } from "./detect.js";
-import { checkPointCount, type Points, quote, type Reading, refuse, warn } from "./source.js";
+import { checkPointCount, type Points, quote, refuse, type SeriesInput, warn } from "./source.js";
 import { looksSampled } from "./spacing.js";
 import type { Table } from "./table/layout.js";
 import { readTimes } from "./table/times.js";
@@ -14,7 +14,7 @@ const OTHER_UNITS = "If the rows hold counts or rates, use `unit: count` or `uni
 /** Reads files with one row for each request. `series` keeps only the rows that have it in a cell. */
 export function readEvents(files: TextFile[], options: SeriesOptions): RecordedEvents {
   const problems = new Problems();
-  const all = readings(files, options, problems);
+  const all = seriesInputs(files, options, problems);
   const logs = all.map(readLog);
   const { clock, format } = logs[0];
   const odd = logs.findIndex((log) => (log.clock === "epoch") !== (clock === "epoch"));
@@ -39,14 +39,14 @@ export function readEvents(files: TextFile[], options: SeriesOptions): RecordedE
   return { format, dated: clock === "epoch", seconds, warnings: problems.all };
 }
 
-function readLog(reading: Reading): Pick<Points, "clock" | "seconds"> & { format: string } {
-  const table = open(reading, true);
+function readLog(input: SeriesInput): Pick<Points, "clock" | "seconds"> & { format: string } {
+  const table = open(input, true);
   if (Array.isArray(table)) {
     const message = "This is an export of a metric, not a file with one row for each request.";
-    throw refuse(reading, "not-events", message, OTHER_UNITS);
+    throw refuse(input, "not-events", message, OTHER_UNITS);
   }
   const time = readTimes(table, true);
-  return { format: formatOf(table), clock: time.clock, seconds: time.of(chosenRows(table, reading.options.series)) };
+  return { format: formatOf(table), clock: time.clock, seconds: time.of(chosenRows(table, input.options.series)) };
 }
 
 function chosenRows({ grid, rows }: Table, series?: string): number[] {

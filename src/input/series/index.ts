@@ -2,7 +2,7 @@
 import { Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import { assemble, choose } from "./assemble.js";
-import { readCatalog, readings } from "./catalog.js";
+import { readCatalog, seriesInputs } from "./catalog.js";
 import type { RecordedSeries, SeriesOptions } from "./types.js";
 
 export { parseInstant } from "./cells/dates.js";
@@ -25,7 +25,7 @@ export function readCounterRates(files: TextFile[], options: SeriesOptions): Rec
 
 function read(files: TextFile[], options: SeriesOptions, asRates: boolean): RecordedSeries {
   const problems = new Problems();
-  const all = readings(files, options, problems);
+  const all = seriesInputs(files, options, problems);
   const catalog = readCatalog(all);
   return assemble(catalog.format, choose(catalog, all), options, problems, asRates).series;
 }

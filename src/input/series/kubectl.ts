@@ -3,7 +3,16 @@ import { plural } from "../../engine/format.js";
 import { parseInstant } from "./cells/dates.js";
 import { parseNumber } from "./cells/numbers.js";
 import { parseElapsed, scale } from "./cells/units.js";
-import { checkPointCount, type Points, quote, type Reading, refuse, type Source, type Track, warn } from "./source.js";
+import {
+  checkPointCount,
+  type Points,
+  quote,
+  refuse,
+  type SeriesInput,
+  type Source,
+  type Track,
+  warn,
+} from "./source.js";
 
 interface Row {
   line: number;
@@ -36,21 +45,21 @@ function tidy(line: string): string {
     .trim();
 }
 
-export function kubectlSource(reading: Reading): Source {
+export function kubectlSource(input: SeriesInput): Source {
   const byHpa = new Map<string, Row[]>();
-  for (const row of readRows(reading)) {
+  for (const row of readRows(input)) {
     const rows = byHpa.get(row.hpa) ?? [];
     byHpa.set(row.hpa, rows);
     rows.push(row);
   }
-  return { format: "kubectl get hpa", tracks: [...byHpa.values()].flatMap((rows) => tracksOf(reading, rows)) };
+  return { format: "kubectl get hpa", tracks: [...byHpa.values()].flatMap((rows) => tracksOf(input, rows)) };
 }
 
-function readRows(reading: Reading): Row[] {
+function readRows(input: SeriesInput): Row[] {
   const rows: Row[] = [];
   const skipped: number[] = [];
-  const lines = reading.file.text.split(/\r\n?|\n/);
-  checkPointCount(lines.length, { file: reading.file.name }, "row");
+  const lines = input.file.text.split(/\r\n?|\n/);
+  checkPointCount(lines.length, { file: input.file.name }, "row");
   lines.forEach((raw, index) => {
     const text = tidy(raw);
     const match = ROW.exec(text);
@@ -66,7 +75,7 @@ function readRows(reading: Reading): Row[] {
           .slice(0, count)
           .join(" ")
           .replace(/^\[|[\]:]$/g, ""),
-        reading.options.timezone ?? reading.options.defaultTimezone,
+        input.options.timezone ?? input.options.defaultTimezone,
       );
       if (instant !== undefined) words.splice(0, count);
     }
@@ -76,12 +85,12 @@ function readRows(reading: Reading): Row[] {
   });
   if (skipped.length > 0) {
     const message = `Left out ${plural(skipped.length, "line")} that kubectl's table does not explain.`;
-    warn(reading, "skipped-lines", message, "If the watch was interrupted, changes may be missing.", skipped[0]);
+    warn(input, "skipped-lines", message, "If the watch was interrupted, changes may be missing.", skipped[0]);
   }
   return rows;
 }
 
-function tracksOf(reading: Reading, rows: Row[]): Track[] {
+function tracksOf(input: SeriesInput, rows: Row[]): Track[] {
   const { hpa } = rows[0];
   const cells = rows.map(({ targets }) => targets.replace(/ \+ \d+ more\.\.\.$/, "").split(", "));
   const names: string[] = [];
@@ -93,29 +102,29 @@ function tracksOf(reading: Reading, rows: Row[]): Track[] {
     name: `${hpa} ${name}`,
     aliases: [hpa, hpa.replace(/.*\//, ""), name],
     kind: "level",
-    load: () => ({ ...timesOf(reading, rows), values: values(), lines: rows.map(({ line }) => line) }),
+    load: () => ({ ...timesOf(input, rows), values: values(), lines: rows.map(({ line }) => line) }),
   });
   const metrics = Array.from(names, (name, at) =>
     track(name || (names.length > 1 ? `metric ${at + 1}` : "metric"), () => {
       const hidden = rows.find(({ targets }) => targets.endsWith("more..."));
       if (hidden) {
         const hint = "Export the others from the monitoring system.";
-        warn(reading, "hidden-metrics", `kubectl shows only two of the metrics of ${quote(hpa)}.`, hint, hidden.line);
+        warn(input, "hidden-metrics", `kubectl shows only two of the metrics of ${quote(hpa)}.`, hint, hidden.line);
       }
-      return rows.map((row, index) => metricValue(reading, row, cells[index][at], name));
+      return rows.map((row, index) => metricValue(input, row, cells[index][at], name));
     }),
   );
   return [...metrics, { ...track("REPLICAS", () => rows.map(({ replicas }) => replicas)), secondary: true }];
 }
 
-function metricValue(reading: Reading, row: Row, text: string | undefined, name: string): number {
+function metricValue(input: SeriesInput, row: Row, text: string | undefined, name: string): number {
   if (text === undefined || text === "<none>") return Number.NaN;
   const [, shown, current, average] = METRIC.exec(text) ?? [];
   if (current === "<unknown>") return Number.NaN;
   const value = parseNumber(current ?? "");
   if (value === undefined || (shown && shown !== name)) {
     const message = `${quote(text)} is not a reading of the same metric as in the other rows.`;
-    throw refuse(reading, "bad-number", message, "Correct or remove the row.", row.line);
+    throw refuse(input, "bad-number", message, "Correct or remove the row.", row.line);
   }
   if (!average) return value;
   if (row.replicas === 0) return Number.NaN;
@@ -124,7 +133,7 @@ function metricValue(reading: Reading, row: Row, text: string | undefined, name:
   return total - Math.floor(total) < row.replicas / 1000 ? Math.floor(total) : total;
 }
 
-function timesOf(reading: Reading, rows: Row[]): Pick<Points, "seconds" | "clock" | "spacing"> {
+function timesOf(input: SeriesInput, rows: Row[]): Pick<Points, "seconds" | "clock" | "spacing"> {
   if (rows.every(({ instant }) => instant !== undefined)) {
     const instants = rows.map(({ instant }) => instant ?? 0);
     return { seconds: spread(instants, (instant) => (instant % 1 ? 0.001 : 1)), clock: "epoch", spacing: "on-change" };
@@ -134,17 +143,17 @@ function timesOf(reading: Reading, rows: Row[]): Pick<Points, "seconds" | "clock
     const { line, hpa } = rows[index];
     if (age >= HOURS_FROM && rows.length > 1) {
       const message = `AGE is the only clock here, and ${quote(rows[index].age)} is too coarse to time the rows of ${quote(hpa)}.`;
-      throw refuse(reading, "coarse-age", message, STAMP_HINT, line);
+      throw refuse(input, "coarse-age", message, STAMP_HINT, line);
     }
     if (age < ages[index - 1]) {
       const message = `The AGE of ${quote(hpa)} goes back here, so it was created again or the rows are out of order.`;
-      throw refuse(reading, "bad-time", message, "Keep one recording in each file.", line);
+      throw refuse(input, "bad-time", message, "Keep one recording in each file.", line);
     }
   });
   const shared = ages.findIndex((age, index) => age >= MINUTES_FROM && age === ages[index - 1]);
   if (shared >= 0) {
     const message = "From 10m on, AGE shows whole minutes. Rows that share one are spread evenly over it.";
-    warn(reading, "coarse-age", message, STAMP_HINT, rows[shared].line);
+    warn(input, "coarse-age", message, STAMP_HINT, rows[shared].line);
   }
   return { seconds: spread(ages, (age) => (age < MINUTES_FROM ? 1 : 60)), clock: "floating", spacing: "on-change" };
 }

@@ -8,7 +8,7 @@ import type { TextFile } from "../files.js";
 import type { RecordedSeries, SeriesOptions } from "./types.js";
 
 /** One file being read. Errors are thrown; `problems` takes the warnings. */
-export interface Reading {
+export interface SeriesInput {
   file: TextFile;
   options: SeriesOptions;
   problems: Problems;
@@ -67,11 +67,17 @@ export function lineAt(text: string, offset: number): number {
   return line;
 }
 
-export function refuse({ file }: Reading, code: string, message: string, hint: string, line?: number): InputError {
+export function refuse({ file }: SeriesInput, code: string, message: string, hint: string, line?: number): InputError {
   return inputError(code, message, hint, placeAt(file, line));
 }
 
-export function warn({ file, problems }: Reading, code: string, message: string, hint?: string, line?: number): void {
+export function warn(
+  { file, problems }: SeriesInput,
+  code: string,
+  message: string,
+  hint?: string,
+  line?: number,
+): void {
   problems.warn(code, message, hint, placeAt(file, line));
 }
 

@@ -1,11 +1,11 @@
-import { quote, type Reading, refuse, type Source, type Track, warn } from "../source.js";
+import { quote, refuse, type SeriesInput, type Source, type Track, warn } from "../source.js";
 import { judgeStatistic } from "../statistics.js";
 import { errorReply, type Fields, fields, list, text, toPoints } from "./fields.js";
 
 const STATISTICS = ["Average", "Maximum", "Minimum", "Sum", "SampleCount"];
 
 /** `aws cloudwatch get-metric-data`. The CLI appends the pages that it fetches, so a series can come in parts. */
-export function metricData(reading: Reading, reply: Fields): Source {
+export function metricData(input: SeriesInput, reply: Fields): Source {
   const byKey = new Map<string, Fields[]>();
   for (const result of list(reply.MetricDataResults).map(fields)) {
     const key = `${text(result.Id)}\n${text(result.Label)}`;
@@ -13,11 +13,11 @@ export function metricData(reading: Reading, reply: Fields): Source {
     byKey.set(key, parts);
     parts.push(result);
   }
-  relay(reading, reply);
+  relay(input, reply);
   const tracks = [...byKey.values()].map((parts): Track => {
     const [id, label] = [text(parts[0].Id), text(parts[0].Label)];
     const { kind, check } = judgeStatistic(
-      reading,
+      input,
       label,
       STATISTICS.find((name) => label.endsWith(` ${name}`)),
     );
@@ -25,14 +25,14 @@ export function metricData(reading: Reading, reply: Fields): Source {
       for (const part of parts) {
         const status = text(part.StatusCode);
         if (/^(?:InternalError|Forbidden)$/i.test(status))
-          throw errorReply(reading, "CloudWatch", `the status of ${quote(id)} is ${status}.`);
+          throw errorReply(input, "CloudWatch", `the status of ${quote(id)} is ${status}.`);
         if (list(part.Timestamps).length !== list(part.Values).length)
-          toPoints(reading, list(part.Timestamps), list(part.Values));
-        relay(reading, part);
+          toPoints(input, list(part.Timestamps), list(part.Values));
+        relay(input, part);
       }
       check();
       const joined = (key: string): unknown[] => parts.flatMap((part) => list(part[key]));
-      return toPoints(reading, joined("Timestamps"), joined("Values"));
+      return toPoints(input, joined("Timestamps"), joined("Values"));
     };
     return { name: label && id && label !== id ? `${label} (${id})` : label || id, aliases: [id, label], kind, load };
   });
@@ -41,13 +41,13 @@ export function metricData(reading: Reading, reply: Fields): Source {
   return { format: "CloudWatch get-metric-data", tracks, continuedBy };
 }
 
-function relay(reading: Reading, { Messages }: Fields): void {
+function relay(input: SeriesInput, { Messages }: Fields): void {
   for (const { Code, Value } of list(Messages).map(fields))
-    warn(reading, "source-warning", `CloudWatch says: ${quote(`${text(Code)}: ${text(Value)}`)}`);
+    warn(input, "source-warning", `CloudWatch says: ${quote(`${text(Code)}: ${text(Value)}`)}`);
 }
 
 /** `aws cloudwatch get-metric-statistics`: a series for each statistic that was asked for. */
-export function metricStatistics(reading: Reading, reply: Fields): Source {
+export function metricStatistics(input: SeriesInput, reply: Fields): Source {
   const label = text(reply.Label);
   const points = list(reply.Datapoints).map(fields);
   const names = new Set<string>();
@@ -56,14 +56,14 @@ export function metricStatistics(reading: Reading, reply: Fields): Source {
     for (const name of Object.keys(fields(point.ExtendedStatistics))) names.add(name);
   }
   if (points.length > 0 && names.size === 0)
-    throw refuse(reading, "bad-json", "The data points hold no statistic.", "Export with --statistics Maximum.");
+    throw refuse(input, "bad-json", "The data points hold no statistic.", "Export with --statistics Maximum.");
   const tracks = [...names].map((statistic): Track => {
-    const { kind, check } = judgeStatistic(reading, label, statistic);
+    const { kind, check } = judgeStatistic(input, label, statistic);
     const load: Track["load"] = () => {
       check();
       const times = points.map(({ Timestamp }) => Timestamp);
       const values = points.map((point) => point[statistic] ?? fields(point.ExtendedStatistics)[statistic]);
-      return toPoints(reading, times, values);
+      return toPoints(input, times, values);
     };
     return { name: `${label} ${statistic}`.trim(), aliases: [label, statistic], statistic, kind, load };
   });

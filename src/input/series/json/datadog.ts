@@ -1,8 +1,8 @@
-import type { Reading, Source, Track } from "../source.js";
+import type { SeriesInput, Source, Track } from "../source.js";
 import { type Fields, fields, list, text, toPoints } from "./fields.js";
 
 /** `/api/v1/query`. */
-export function datadogV1(reading: Reading, reply: Fields): Source {
+export function datadogV1(input: SeriesInput, reply: Fields): Source {
   const tracks = list(reply.series).map((entry): Track => {
     const { metric, scope, expression, tag_set: tags, interval, pointlist } = fields(entry);
     const name = text(expression) || `${text(metric)}{${text(scope)}}`;
@@ -11,11 +11,11 @@ export function datadogV1(reading: Reading, reply: Fields): Source {
       if (stepSeconds && stepSeconds > 60 && stepSeconds < 10_000 && !name.includes(".rollup(")) {
         const message = `Datadog rolled the series up to one point in ${stepSeconds} s, which flattens peaks.`;
         const hint = "Export shorter ranges and give all of the files.";
-        reading.problems.warn("rolled-up", message, hint, { file: reading.file.name });
+        input.problems.warn("rolled-up", message, hint, { file: input.file.name });
       }
       const pairs = list(pointlist).map(list);
       return toPoints(
-        reading,
+        input,
         pairs.map(([time]) => time),
         pairs.map(([, value]) => value),
         stepSeconds,
@@ -28,7 +28,7 @@ export function datadogV1(reading: Reading, reply: Fields): Source {
 }
 
 /** `/api/v2/query/timeseries`, whose series share one list of times. */
-export function datadogV2(reading: Reading, reply: Fields): Source {
+export function datadogV2(input: SeriesInput, reply: Fields): Source {
   const { series, times, values } = fields(fields(reply.data).attributes);
   const tracks = list(series).map((entry, index): Track => {
     const { group_tags: tags, query_index: queryIndex } = fields(entry);
@@ -36,7 +36,7 @@ export function datadogV2(reading: Reading, reply: Fields): Source {
     return {
       name: `${query} ${list(tags).map(text).join(",")}`.trim(),
       aliases: [query, ...tagAliases(list(tags))],
-      load: () => toPoints(reading, list(times), list(list(values)[index])),
+      load: () => toPoints(input, list(times), list(list(values)[index])),
     };
   });
   return { format: "Datadog v2 timeseries", tracks };

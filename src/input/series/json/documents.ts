@@ -1,5 +1,5 @@
 // Parses JSON, and tells the monitoring systems' replies apart by their shape.
-import { checkPointCount, lineAt, type Reading, refuse, type Source } from "../source.js";
+import { checkPointCount, lineAt, refuse, type SeriesInput, type Source } from "../source.js";
 import { Grid } from "../table/grid.js";
 import { azureMonitor } from "./azure.js";
 import { metricData, metricStatistics } from "./cloudwatch.js";
@@ -14,20 +14,20 @@ interface Document {
 }
 
 /** The replies in a JSON file, or its rows if it is a plain list of records. Undefined if it is not JSON. */
-export function readJson(reading: Reading): Source[] | Grid | undefined {
-  const start = jsonStart(reading.file.text);
+export function readJson(input: SeriesInput): Source[] | Grid | undefined {
+  const start = jsonStart(input.file.text);
   if (start === undefined) return undefined;
-  const documents = parseDocuments(reading, start);
+  const documents = parseDocuments(input, start);
   const first = documents[0].value;
   // `jq -s` puts the pages in a list.
   const items = documents.length === 1 && Array.isArray(first) ? first.map((value) => ({ value, line: 0 })) : documents;
   const isReply = ({ value }: Document): boolean => importerOf(fields(value)) !== undefined;
   if (items.length > 1 && !isReply(items[0]) && !(items.length < 1000 && items.some(isReply)))
-    return toGrid(reading, items);
+    return toGrid(input, items);
   const sources = items.map(({ value }) => {
     const reply = fields(value);
-    checkError(reading, reply);
-    return importerOf(reply)?.(reading, reply);
+    checkError(input, reply);
+    return importerOf(reply)?.(input, reply);
   });
   if (sources.every((source) => source !== undefined)) return sources;
   const only = items[0].value;
@@ -36,13 +36,13 @@ export function readJson(reading: Reading): Source[] | Grid | undefined {
   const records = Object.values(fields(only)).filter(Array.isArray);
   if (items.length === 1 && records.length === 1 && !("apiVersion" in fields(only)))
     return toGrid(
-      reading,
+      input,
       records[0].map((value) => ({ value, line: 0 })),
     );
-  if (items.length === 1 && Array.isArray(first)) return toGrid(reading, items);
+  if (items.length === 1 && Array.isArray(first)) return toGrid(input, items);
   const hint =
     "Give a reply of CloudWatch, Prometheus, Datadog, Google Cloud or Azure Monitor as it came, or a CSV file.";
-  throw refuse(reading, "unknown-format", "This JSON is not a known metric export.", hint);
+  throw refuse(input, "unknown-format", "This JSON is not a known metric export.", hint);
 }
 
 // Past a code fence or comments. `[2026-03-02 09:00]` and `{queue="orders"}` start tables.
@@ -52,7 +52,7 @@ function jsonStart(source: string): number | undefined {
   return /^(?:\{\s*(?:["}]|$)|\[\s*(?:[[{\]"]|$)|\[[\d.]+,)/.test(head.slice(start)) ? start : undefined;
 }
 
-function importerOf(reply: Fields): ((reading: Reading, reply: Fields) => Source) | undefined {
+function importerOf(reply: Fields): ((input: SeriesInput, reply: Fields) => Source) | undefined {
   if ("MetricDataResults" in reply) return metricData;
   if ("Datapoints" in reply) return metricStatistics;
   if ("resultType" in fields(reply.data)) return prometheus;
@@ -64,22 +64,22 @@ function importerOf(reply: Fields): ((reading: Reading, reply: Fields) => Source
   return undefined;
 }
 
-function checkError(reading: Reading, reply: Fields): void {
+function checkError(input: SeriesInput, reply: Fields): void {
   const describe = (error: unknown): string => {
     const { code, Code, message, Message, detail, title } = fields(error);
     return text(error) || [code ?? Code, message ?? Message ?? detail ?? title].map(text).filter(Boolean).join(": ");
   };
-  if ("errorType" in reply) throw errorReply(reading, "Prometheus", describe(reply.error));
+  if ("errorType" in reply) throw errorReply(input, "Prometheus", describe(reply.error));
   const errors = text(reply.errors) || list(reply.errors).map(describe).join("; ");
-  if (errors) throw errorReply(reading, "Datadog", errors);
+  if (errors) throw errorReply(input, "Datadog", errors);
   const error = reply.error || reply.Error;
-  if (error || reply.status === "error") throw errorReply(reading, "the monitoring system", describe(error));
+  if (error || reply.status === "error") throw errorReply(input, "the monitoring system", describe(error));
   if (!importerOf(reply) && (reply.message || reply.Message))
-    throw errorReply(reading, "the monitoring system", describe(reply));
+    throw errorReply(input, "the monitoring system", describe(reply));
 }
 
-function parseDocuments(reading: Reading, start: number): Document[] {
-  const source = reading.file.text;
+function parseDocuments(input: SeriesInput, start: number): Document[] {
+  const source = input.file.text;
   const body = source.slice(start).trimEnd().replace(/```$/, "");
   try {
     return [{ value: JSON.parse(body), line: 0 }];
@@ -96,7 +96,7 @@ function parseDocuments(reading: Reading, start: number): Document[] {
     const end = documentEnd(body, from);
     if (end === undefined) {
       const hint = "The download or the copy was cut short. Export it again.";
-      throw refuse(reading, "bad-json", "The JSON ends too soon.", hint, lineAt(source, start + body.length));
+      throw refuse(input, "bad-json", "The JSON ends too soon.", hint, lineAt(source, start + body.length));
     }
     const document = body.slice(from, end);
     try {
@@ -106,9 +106,9 @@ function parseDocuments(reading: Reading, start: number): Document[] {
         /position (\d+)/.exec((error as Error).message)?.[1] ?? document.search(/,\s*[\]}]|NaN|Infinity|$/),
       );
       const hint = "Use the reply as the monitoring system gave it. JSON has no comments, NaN or trailing commas.";
-      throw refuse(reading, "bad-json", "The JSON is not valid.", hint, lineAt(source, start + from + position));
+      throw refuse(input, "bad-json", "The JSON is not valid.", hint, lineAt(source, start + from + position));
     }
-    checkPointCount(documents.length, { file: reading.file.name }, "row");
+    checkPointCount(documents.length, { file: input.file.name }, "row");
     line += lineAt(document, document.length) - 1;
     from = end;
   }
@@ -131,7 +131,7 @@ function documentEnd(body: string, from: number): number | undefined {
 }
 
 // Records become a table, so that one set of rules finds their times, values and labels.
-function toGrid(outer: Reading, items: Document[]): Grid {
+function toGrid(outer: SeriesInput, items: Document[]): Grid {
   checkPointCount(items.length, { file: outer.file.name }, "row");
   const grid = new Grid({ ...outer, options: { decimal: ".", ...outer.options } }, "");
   const keys = new Set<string>();

@@ -1,7 +1,7 @@
 // Access to JSON whose shape nobody has vouched for.
 import { epochSeconds, parseInstant } from "../cells/dates.js";
 import { isMissing } from "../cells/numbers.js";
-import { checkPointCount, lineAt, type Points, quote, type Reading, refuse } from "../source.js";
+import { checkPointCount, lineAt, type Points, quote, refuse, type SeriesInput } from "../source.js";
 
 export type Fields = Record<string, unknown>;
 
@@ -28,51 +28,50 @@ export function labelled(metric: string, labels: Fields): { name: string; aliase
   return { name, aliases: [metric, ...pairs, ...Object.values(labels).map(text)] };
 }
 
-export function toPoints(reading: Reading, times: unknown[], values: unknown[], stepSeconds?: number): Points {
-  checkPointCount(times.length, { file: reading.file.name });
+export function toPoints(input: SeriesInput, times: unknown[], values: unknown[], stepSeconds?: number): Points {
+  checkPointCount(times.length, { file: input.file.name });
   if (times.length !== values.length) {
     const message = `A series has ${times.length} times but ${values.length} values.`;
-    throw refuse(reading, "bad-json", message, AS_SAVED);
+    throw refuse(input, "bad-json", message, AS_SAVED);
   }
   return {
-    seconds: times.map((time) => toSeconds(reading, time)),
-    values: values.map((value) => toValue(reading, value)),
+    seconds: times.map((time) => toSeconds(input, time)),
+    values: values.map((value) => toValue(input, value)),
     clock: "epoch",
     spacing: "periodic",
     stepSeconds,
   };
 }
 
-function toSeconds(reading: Reading, time: unknown): number {
+function toSeconds(input: SeriesInput, time: unknown): number {
   let seconds: number | undefined;
   // Prometheus' own tests, and people's, start from 0.
   if (typeof time === "number") seconds = epochSeconds(time) ?? (time >= 0 && time < 1e9 ? time : undefined);
   if (typeof time === "string")
-    seconds =
-      parseInstant(time, reading.options.timezone ?? reading.options.defaultTimezone) ?? epochSeconds(Number(time));
-  if (seconds === undefined) throw misfit(reading, "bad-time", time, "a time");
+    seconds = parseInstant(time, input.options.timezone ?? input.options.defaultTimezone) ?? epochSeconds(Number(time));
+  if (seconds === undefined) throw misfit(input, "bad-time", time, "a time");
   return seconds;
 }
 
-function toValue(reading: Reading, value: unknown): number {
+function toValue(input: SeriesInput, value: unknown): number {
   if (value === null || value === undefined) return Number.NaN;
   if (typeof value === "string" && isMissing(value.trim())) return Number.NaN;
   const number = typeof value === "object" ? Number.NaN : Number(value);
-  if (Number.isNaN(number)) throw misfit(reading, "bad-number", value, "a number");
+  if (Number.isNaN(number)) throw misfit(input, "bad-number", value, "a number");
   return Number.isFinite(number) ? number : Number.NaN;
 }
 
-function misfit(reading: Reading, code: string, value: unknown, wanted: string): Error {
-  if (text(value) === "") return refuse(reading, code, `A point lacks ${wanted}.`, AS_SAVED);
-  const offset = reading.file.text.indexOf(JSON.stringify(value));
-  const line = offset < 0 ? undefined : lineAt(reading.file.text, offset);
-  return refuse(reading, code, `${quote(text(value))} is not ${wanted}.`, AS_SAVED, line);
+function misfit(input: SeriesInput, code: string, value: unknown, wanted: string): Error {
+  if (text(value) === "") return refuse(input, code, `A point lacks ${wanted}.`, AS_SAVED);
+  const offset = input.file.text.indexOf(JSON.stringify(value));
+  const line = offset < 0 ? undefined : lineAt(input.file.text, offset);
+  return refuse(input, code, `${quote(text(value))} is not ${wanted}.`, AS_SAVED, line);
 }
 
-export function errorReply(reading: Reading, system: string, detail: string): Error {
+export function errorReply(input: SeriesInput, system: string, detail: string): Error {
   const message = `This is an error reply from ${system}, not data: ${detail.slice(0, 300) || "no reason is given"}`;
   const hint = /11,000 points/.test(detail)
     ? "Use a longer step, or export shorter ranges and give all of the files."
     : "Mend the request and export again.";
-  return refuse(reading, "error-reply", message, hint);
+  return refuse(input, "error-reply", message, hint);
 }

@@ -1,4 +1,4 @@
-import { type Reading, refuse, type Source, type Track } from "../source.js";
+import { refuse, type SeriesInput, type Source, type Track } from "../source.js";
 import { type Fields, fields, labelled, list, text, toPoints } from "./fields.js";
 
 const KINDS = new Map<unknown, Track["kind"]>([
@@ -8,7 +8,7 @@ const KINDS = new Map<unknown, Track["kind"]>([
 ]);
 
 /** Cloud Monitoring's `timeSeries.list`. */
-export function googleCloud(reading: Reading, reply: Fields): Source {
+export function googleCloud(input: SeriesInput, reply: Fields): Source {
   const tracks = list(reply.timeSeries).map((entry): Track => {
     const series = fields(entry);
     const [metric, resource] = [fields(series.metric), fields(series.resource)];
@@ -19,10 +19,10 @@ export function googleCloud(reading: Reading, reply: Fields): Source {
         const value = fields(fields(point).value);
         if (!value.distributionValue) return value.int64Value ?? value.doubleValue ?? value.boolValue;
         const hint = "Export one number, with an aligner such as ALIGN_PERCENTILE_99.";
-        throw refuse(reading, "histogram", "The series is a distribution, not a number at each time.", hint);
+        throw refuse(input, "histogram", "The series is a distribution, not a number at each time.", hint);
       });
       const ends = intervals.map(({ endTime }) => endTime);
-      const points = toPoints(reading, ends, values);
+      const points = toPoints(input, ends, values);
       if (kind !== "counter") return points;
       // Points come newest first. A new start time is a reset, even if the total has already passed the old one.
       const restarts = points.seconds.filter(
@@ -34,7 +34,7 @@ export function googleCloud(reading: Reading, reply: Fields): Source {
   });
   for (const error of list(reply.executionErrors)) {
     const message = `Cloud Monitoring says that data may be missing: ${text(fields(error).message).slice(0, 300)}`;
-    reading.problems.warn("source-warning", message, undefined, { file: reading.file.name });
+    input.problems.warn("source-warning", message, undefined, { file: input.file.name });
   }
   return { format: "Google Cloud Monitoring", tracks, continuedBy: reply.nextPageToken ? "nextPageToken" : undefined };
 }

@@ -1,28 +1,28 @@
-import { quote, type Reading, refuse, type Source, type Track, warn } from "../source.js";
+import { quote, refuse, type SeriesInput, type Source, type Track, warn } from "../source.js";
 import { type Fields, fields, labelled, list, text, toPoints } from "./fields.js";
 
 /** `/api/v1/query_range`, which Thanos, Mimir and VictoriaMetrics answer too. */
-export function prometheus(reading: Reading, reply: Fields): Source {
+export function prometheus(input: SeriesInput, reply: Fields): Source {
   const { resultType, result } = fields(reply.data);
   if (resultType !== "matrix") {
     const message = `This Prometheus reply is of type ${quote(text(resultType))}: one instant, not a range of time.`;
     const hint = "Ask /api/v1/query_range, with start, end and step, in place of /api/v1/query.";
-    throw refuse(reading, "instant-query", message, hint);
+    throw refuse(input, "instant-query", message, hint);
   }
   for (const warning of [...list(reply.warnings), ...list(reply.infos)])
-    warn(reading, "source-warning", `Prometheus says: ${quote(text(warning))}`);
-  if (reply.isPartial === true) warn(reading, "source-warning", "The server says that this reply is partial.");
+    warn(input, "source-warning", `Prometheus says: ${quote(text(warning))}`);
+  if (reply.isPartial === true) warn(input, "source-warning", "The server says that this reply is partial.");
   const tracks = list(result).map((entry): Track => {
     const { metric, values, histograms } = fields(entry);
     const { __name__: name, ...labels } = fields(metric);
     const load: Track["load"] = () => {
       if (list(histograms).length > 0) {
         const hint = "Query one number, with histogram_quantile() or histogram_count().";
-        throw refuse(reading, "histogram", "The series is a native histogram, not a number at each time.", hint);
+        throw refuse(input, "histogram", "The series is a native histogram, not a number at each time.", hint);
       }
       const pairs = list(values).map(list);
       return toPoints(
-        reading,
+        input,
         pairs.map(([time]) => time),
         pairs.map(([, value]) => value),
       );

@@ -16,21 +16,21 @@ const SET_ZONE = setting("timezone", "Europe/Berlin");
 export function badTime({ grid, rows }: Table, index: number, text: string): Error {
   const message = text === "" ? "This row has no time." : `${quote(text)} is not a time like the others in its column.`;
   const hint = "Correct or remove the row. A time can be written 2026-03-02T09:00:00Z.";
-  return refuse(grid.reading, "bad-time", message, hint, grid.lines[rows[index]]);
+  return refuse(grid.input, "bad-time", message, hint, grid.lines[rows[index]]);
 }
 
 export function readCalendar(table: Table, columns: Column[], cells: string[], events: boolean): TimeColumn {
-  const { reading, lines } = table.grid;
+  const { input, lines } = table.grid;
   const lineOf = (index: number): number => lines[table.rows[index]];
   const order = settleOrder(table, cells);
-  const { timezone, defaultTimezone } = reading.options;
+  const { timezone, defaultTimezone } = input.options;
   const inHeader = zoneInHeader(columns);
   const zoneName = timezone ?? inHeader ?? defaultTimezone;
   const zone: Zone | undefined = zoneName === undefined ? undefined : findZone(zoneName);
   const wall = parseStamp(cells[0] ?? "", order)?.wallSeconds ?? 0;
   if (inHeader && findZone(inHeader)?.(wall)[0] !== zone?.(wall)[0]) {
     const message = `The header says that the times are in ${inHeader}, yet they are read as ${zoneName}.`;
-    warn(reading, "zone-overridden", message, "Remove `timezone` to follow the header.");
+    warn(input, "zone-overridden", message, "Remove `timezone` to follow the header.");
   }
   // The later reading of each time that the clocks showed twice.
   const later = new Map<number, number>();
@@ -45,7 +45,7 @@ export function readCalendar(table: Table, columns: Column[], cells: string[], e
     }
     if (!zone && stamp.vagueZone) {
       const message = `${quote(stamp.vagueZone)} does not name one time zone.`;
-      throw refuse(reading, "ambiguous-time", message, `Name the zone, as in ${SET_ZONE}.`, lineOf(index));
+      throw refuse(input, "ambiguous-time", message, `Name the zone, as in ${SET_ZONE}.`, lineOf(index));
     }
     zoneless ??= index;
     if (!zone) return stamp.wallSeconds;
@@ -53,7 +53,7 @@ export function readCalendar(table: Table, columns: Column[], cells: string[], e
     if (instants.length === 0) {
       const message = `${quote(cell)} never happened in ${zoneName}: the clocks skipped that hour.`;
       const hint = `The file is probably in another zone, such as ${setting("timezone", "UTC")}.`;
-      throw refuse(reading, "bad-time", message, hint, lineOf(index));
+      throw refuse(input, "bad-time", message, hint, lineOf(index));
     }
     if (instants.length > 1) later.set(index, instants[1]);
     return instants[0];
@@ -61,8 +61,8 @@ export function readCalendar(table: Table, columns: Column[], cells: string[], e
   if (!zone && zoneless !== undefined) {
     const message = `${zoned ? "Some times" : "The times"} state no zone, and are read as UTC.`;
     const hint = `If they are local times, name the zone, as in ${SET_ZONE}.`;
-    if (zoned) warn(reading, "assumed-utc", message, hint, lineOf(zoneless));
-    else reading.problems.note("assumed-utc", message, hint, placeAt(reading.file));
+    if (zoned) warn(input, "assumed-utc", message, hint, lineOf(zoneless));
+    else input.problems.note("assumed-utc", message, hint, placeAt(input.file));
   }
   const of = (indices: number[]): number[] => {
     const times = indices.map((index) => seconds[index]);
@@ -71,7 +71,7 @@ export function readCalendar(table: Table, columns: Column[], cells: string[], e
     if (doubt !== undefined) {
       const message = `${quote(cells[doubt])} came twice in ${zoneName}, and the order of the rows does not say which is meant.`;
       const hint = "The first row at such a time is read as the earlier. To be sure, export in UTC or with offsets.";
-      warn(reading, "repeated-hour", message, hint, lineOf(doubt));
+      warn(input, "repeated-hour", message, hint, lineOf(doubt));
     }
     return times;
   };
@@ -82,7 +82,7 @@ function unreadable(table: Table, index: number, cell: string, order?: DateOrder
   if (!order || !parseStamp(cell, order === "dmy" ? "mdy" : "dmy")) return badTime(table, index, cell);
   const message = `${quote(cell)} is not a date when the ${order === "dmy" ? "day" : "month"} comes first.`;
   const hint = `Write every date the same way, and check ${setting("dateOrder", order)}.`;
-  return refuse(table.grid.reading, "bad-time", message, hint, table.grid.lines[table.rows[index]]);
+  return refuse(table.grid.input, "bad-time", message, hint, table.grid.lines[table.rows[index]]);
 }
 
 function zoneInHeader(columns: Column[]): string | undefined {
@@ -92,8 +92,8 @@ function zoneInHeader(columns: Column[]): string | undefined {
 }
 
 function settleOrder({ grid, rows }: Table, cells: string[]): DateOrder | undefined {
-  const { reading } = grid;
-  let order = reading.options.dateOrder;
+  const { input } = grid;
+  let order = input.options.dateOrder;
   let doubt: number | undefined;
   let seen = false;
   for (let index = 0; index < cells.length; index++) {
@@ -101,7 +101,7 @@ function settleOrder({ grid, rows }: Table, cells: string[]): DateOrder | undefi
     if (!pair) continue;
     if (!seen && pair.shortYear) {
       const message = `In dates such as ${quote(cells[index])}, the last number is read as the year.`;
-      warn(reading, "short-year", message, "If it is not, write years with four digits.", grid.lines[rows[index]]);
+      warn(input, "short-year", message, "If it is not, write years with four digits.", grid.lines[rows[index]]);
     }
     seen = true;
     // No country writes the month first with dots.
@@ -113,7 +113,7 @@ function settleOrder({ grid, rows }: Table, cells: string[]): DateOrder | undefi
   if (doubt === undefined) return seen ? "dmy" : undefined;
   const message = `${quote(cells[doubt])} could have the day or the month first, and no other row says which.`;
   const hint = `Set ${setting("dateOrder", "dmy")} or ${setting("dateOrder", "mdy")}.`;
-  throw refuse(reading, "ambiguous-date", message, hint, grid.lines[rows[doubt]]);
+  throw refuse(input, "ambiguous-date", message, hint, grid.lines[rows[doubt]]);
 }
 
 /** Moves the second pass through each repeated hour to its later instants. Returns a row that stays in doubt. */

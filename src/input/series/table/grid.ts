@@ -7,7 +7,7 @@ import { LIMITS } from "../../../sim/limits.js";
 import { parseClock, parseStamp } from "../cells/dates.js";
 import { parseNumeral } from "../cells/numbers.js";
 import { parseUnit } from "../cells/units.js";
-import { checkPointCount, lineAt, type Reading, refuse, setting } from "../source.js";
+import { checkPointCount, lineAt, refuse, type SeriesInput, setting } from "../source.js";
 
 const CELL_LIMIT = 3 * LIMITS.seriesPoints;
 const COLUMN_LIMIT = 20_000;
@@ -20,7 +20,7 @@ export class Grid {
   private readonly starts: number[] = [0];
 
   constructor(
-    readonly reading: Reading,
+    readonly input: SeriesInput,
     readonly separator: string,
   ) {}
 
@@ -32,7 +32,7 @@ export class Grid {
     let width = cells.length;
     while (width > 0 && cells[width - 1].trim() === "") width--;
     if (width === 0) return;
-    if (width > COLUMN_LIMIT || this.cells.length + width > CELL_LIMIT) throw tooManyCells(this.reading);
+    if (width > COLUMN_LIMIT || this.cells.length + width > CELL_LIMIT) throw tooManyCells(this.input);
     for (let column = 0; column < width; column++) this.cells.push(cells[column].trim());
     this.starts.push(this.cells.length);
     this.lines.push(line);
@@ -52,15 +52,15 @@ export class Grid {
 }
 
 /** `oneColumn` says that a lone column of numbers would make sense, so `0,45` may be one number. */
-export function splitGrid(reading: Reading, oneColumn = false): Grid {
-  let text = reading.file.text.replace(/\r\n?/g, "\n");
+export function splitGrid(input: SeriesInput, oneColumn = false): Grid {
+  let text = input.file.text.replace(/\r\n?/g, "\n");
   let lineCount = 0;
   for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lineCount++;
   // A header and a few titles do not count.
-  checkPointCount(lineCount - 100, { file: reading.file.name }, "row");
+  checkPointCount(lineCount - 100, { file: input.file.name }, "row");
   const stated = /^"?sep=(.)"?[,;\t ]*\n/i.exec(text);
   if (stated) text = text.slice(stated[0].length - 1);
-  const grid = new Grid(reading, stated?.[1] ?? findSeparator(reading, sampleLines(text), oneColumn));
+  const grid = new Grid(input, stated?.[1] ?? findSeparator(input, sampleLines(text), oneColumn));
   // Often only the header is quoted, and the rest can be split several times faster than it can be parsed.
   const lastQuote = grid.separator === " " ? -1 : text.lastIndexOf('"');
   const quotedEnd = lastQuote < 0 ? 0 : text.indexOf("\n", lastQuote) + 1 || text.length;
@@ -69,9 +69,9 @@ export function splitGrid(reading: Reading, oneColumn = false): Grid {
   return grid;
 }
 
-function tooManyCells(reading: Reading): Error {
+function tooManyCells(input: SeriesInput): Error {
   const limits = `${plural(COLUMN_LIMIT, "column")} or ${plural(CELL_LIMIT, "cell")}`;
-  return refuse(reading, "limit", `The table has more than the limit of ${limits}.`, "Export fewer series.");
+  return refuse(input, "limit", `The table has more than the limit of ${limits}.`, "Export fewer series.");
 }
 
 function addPlain(grid: Grid, text: string, from: number, firstLine: number): void {
@@ -109,7 +109,7 @@ function addQuoted(grid: Grid, text: string): number {
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     const hint = "Close the quote. If the file was cut short, export it again.";
-    throw refuse(grid.reading, "bad-table", "A quoted cell in this row does not end.", hint, line);
+    throw refuse(grid.input, "bad-table", "A quoted cell in this row does not end.", hint, line);
   }
   return line;
 }
@@ -122,7 +122,7 @@ function sampleLines(text: string): string[] {
   return lines.length > 200 ? [...lines.slice(0, 50), ...lines.slice(-150)] : lines;
 }
 
-function findSeparator(reading: Reading, lines: string[], oneColumn: boolean): string {
+function findSeparator(input: SeriesInput, lines: string[], oneColumn: boolean): string {
   const bare = lines.map((line) => line.replace(/"[^"]*"/g, "0"));
   const numbered = bare.filter((line) => /\d/.test(line));
   const most = (test: (line: string) => boolean): boolean => numbered.filter(test).length * 2 > numbered.length;
@@ -133,9 +133,9 @@ function findSeparator(reading: Reading, lines: string[], oneColumn: boolean): s
   if (!header?.includes(",")) {
     if (most((line) => !/\d,\d/.test(line) && parseStamp(line.trim(), "dmy") !== undefined)) return "\n";
     if (oneColumn && most((line) => parseNumeral(line.trim()) !== undefined)) {
-      if (header !== undefined || reading.options.decimal || !most((line) => line.includes(","))) return "\n";
+      if (header !== undefined || input.options.decimal || !most((line) => line.includes(","))) return "\n";
       const hint = `If it is a decimal comma, set ${setting("decimal", '","')}. Otherwise add a header row.`;
-      throw refuse(reading, "ambiguous-number", "The comma could part two columns or be in one number.", hint, 1);
+      throw refuse(input, "ambiguous-number", "The comma could part two columns or be in one number.", hint, 1);
     }
     if (header !== undefined && most((line) => splitAtSpaces(line).length > 1 && !/,\s|\D,/.test(line))) {
       if (splitAtSpaces(header).length === splitAtSpaces(numbered.at(-1) ?? "").length) return " ";

@@ -50,7 +50,7 @@ export function findTable(grid: Grid): Table {
   const names = preamble[header] ?? [];
   if (!names.some(isTimeName) && names.some((name) => isNumeric(typeOf(name)))) {
     const hint = "If it is data, correct its time.";
-    warn(grid.reading, "odd-header", "This row has a number, but is read as the header.", hint, table.headerLine);
+    warn(grid.input, "odd-header", "This row has a number, but is read as the header.", hint, table.headerLine);
   }
   collectRows(table, anchor, header);
   return table;
@@ -158,7 +158,7 @@ function nameColumns({ columns, preamble }: Table, header: number): void {
 
 function collectRows(table: Table, anchor: Column, header: number): void {
   const { grid, preamble, rows, columns } = table;
-  const { reading } = grid;
+  const { input } = grid;
   const repeated = new Set(preamble.map((cells) => cells.join("\n")));
   const hasNumbers = (row: number): boolean =>
     columns.some((column) => isNumeric(column.type) && fits(grid.cell(row, column.index), column));
@@ -171,7 +171,7 @@ function collectRows(table: Table, anchor: Column, header: number): void {
   }
   if (last < grid.length - 1) {
     const message = `Left out ${plural(grid.length - 1 - last, "line")} of text below the table.`;
-    reading.problems.note("footer", message, undefined, placeAt(reading.file, grid.lines[last + 1]));
+    input.problems.note("footer", message, undefined, placeAt(input.file, grid.lines[last + 1]));
   }
   const width = header >= 0 ? preamble[header].length : usualWidth(grid);
   // Between the header and the first good row, numbers are data whose time is missing.
@@ -185,15 +185,15 @@ function collectRows(table: Table, anchor: Column, header: number): void {
       if (repeated.has(cells.join("\n")) || (cells[0].startsWith("#") && !isMissing(cells[0]))) continue;
       const summary = row > last - 5 ? cells.find((cell) => SUMMARY.test(cell)) : undefined;
       if (summary && (anchor.type === "number" || !fits(grid.cell(row, anchor.index), anchor))) {
-        const at = placeAt(reading.file, grid.lines[row]);
-        reading.problems.note("summary-row", `The ${quote(summary)} row is left out.`, undefined, at);
+        const at = placeAt(input.file, grid.lines[row]);
+        input.problems.note("summary-row", `The ${quote(summary)} row is left out.`, undefined, at);
         continue;
       }
     }
     if (grid.width(row) > width && /^\d/.test(grid.cell(row, width))) {
       const message = `This row has ${plural(grid.width(row), "cell")}, but the table has ${plural(width, "column")}.`;
       const hint = 'Put quotes around a number that holds the separator, as in "1,500", and name every column.';
-      throw refuse(reading, "bad-table", message, hint, grid.lines[row]);
+      throw refuse(input, "bad-table", message, hint, grid.lines[row]);
     }
     rows.push(row);
   }
@@ -212,8 +212,8 @@ function usualWidth(grid: Grid): number {
 function noData(grid: Grid): Error {
   if (grid.length <= 1 || grid.row(grid.length - 1).some(isTimeName) || grid.cell(grid.length - 1, 0) === "Label") {
     const message = "The file has no rows of data.";
-    return refuse(grid.reading, "empty-series", message, "Check the export's query and time range.", grid.lines[0]);
+    return refuse(grid.input, "empty-series", message, "Check the export's query and time range.", grid.lines[0]);
   }
   const message = "This is neither a known metric export nor a table of times and numbers.";
-  return refuse(grid.reading, "unknown-format", message, "Write rows such as `2026-03-02T09:00:00Z,12`.");
+  return refuse(grid.input, "unknown-format", message, "Write rows such as `2026-03-02T09:00:00Z,12`.");
 }

@@ -49,7 +49,7 @@ export function readTimes(table: Table, events: boolean): TimeColumn {
     const rival = table.columns.find((other) => other.type === "date" && other !== column);
     if (rival) {
       const message = `Times come from column ${column.index + 1}; column ${rival.index + 1} holds dates too.`;
-      warn(grid.reading, "several-time-columns", message, "To use the other, remove this one.", table.headerLine);
+      warn(grid.input, "several-time-columns", message, "To use the other, remove this one.", table.headerLine);
     }
     const join = (date: string, index: number): string =>
       `${date.replace(/[T ]0?0:00.*/, "")} ${grid.cell(rows[index], clock.index)}`;
@@ -57,7 +57,7 @@ export function readTimes(table: Table, events: boolean): TimeColumn {
   }
   if (column.type === "epoch" && column.index > 0 && !isTimeName(column.name)) {
     const message = `Column ${column.index + 1} is read as epoch times, only because of the size of its numbers.`;
-    warn(grid.reading, "assumed-time-column", message, 'Name the column of times "time".', grid.lines[rows[0]]);
+    warn(grid.input, "assumed-time-column", message, 'Name the column of times "time".', grid.lines[rows[0]]);
   }
   if (column.type === "clock") return readClocks(table, column, cells);
   return readNumericTimes(table, column, cells, events);
@@ -67,12 +67,12 @@ function firstColumnAsTime({ columns, grid, rows, headerLine }: Table): Column {
   const column = columns.find(({ type }) => type !== "empty");
   if (column?.type === "number") {
     const hasUnits = parseElapsed(grid.cell(rows[rows.length - 1], column.index)) !== undefined;
-    if (hasUnits || !column.name || grid.reading.options.timeUnit) return column;
+    if (hasUnits || !column.name || grid.input.options.timeUnit) return column;
   }
   const hint =
     "Write times as 2026-03-02T09:00:00Z, as epoch seconds or as elapsed times such as 90s. " +
     `If the first column holds elapsed times, set ${setting("timeUnit", "s")}.`;
-  throw refuse(grid.reading, "no-time-column", "No column holds times.", hint, headerLine ?? grid.lines[rows[0]]);
+  throw refuse(grid.input, "no-time-column", "No column holds times.", hint, headerLine ?? grid.lines[rows[0]]);
 }
 
 function fixed(column: Column, clock: Points["clock"], seconds: number[]): TimeColumn {
@@ -81,7 +81,7 @@ function fixed(column: Column, clock: Points["clock"], seconds: number[]): TimeC
 
 function readNumericTimes(table: Table, column: Column, cells: string[], events: boolean): TimeColumn {
   const { grid, rows } = table;
-  const { timeUnit } = grid.reading.options;
+  const { timeUnit } = grid.input.options;
   const stated = timeUnit ? UNIT_SECONDS[timeUnit] : headerSeconds(column.name);
   if (!stated && cells.every((cell) => COMPACT.test(cell))) {
     const spell = (cell: string): string =>
@@ -102,7 +102,7 @@ function readNumericTimes(table: Table, column: Column, cells: string[], events:
     if (stray >= 0) throw badTime(table, stray, cells[stray]);
     if (cells.every((cell) => /^\d[.,]\d{0,6}e/i.test(cell)) && new Set(seconds).size < seconds.length) {
       const message = `A spreadsheet has rounded the epoch times, as in ${quote(cells[0])}.`;
-      throw refuse(grid.reading, "bad-time", message, "Use the export as it was downloaded.", grid.lines[rows[0]]);
+      throw refuse(grid.input, "bad-time", message, "Use the export as it was downloaded.", grid.lines[rows[0]]);
     }
     return fixed(column, "epoch", seconds);
   }
@@ -116,7 +116,7 @@ function readNumericTimes(table: Table, column: Column, cells: string[], events:
       (/dat/i.test(column.name) || numbers.some((number) => !Number.isInteger(number)));
     const meaning = isSerial ? "a spreadsheet's dates, which count days" : "elapsed seconds";
     const hint = `To name their unit, set ${setting("timeUnit", "s")}, or ms, min or h.`;
-    warn(grid.reading, "assumed-time-unit", `Times such as ${quote(cells[bare])} are read as ${meaning}.`, hint, line);
+    warn(grid.input, "assumed-time-unit", `Times such as ${quote(cells[bare])} are read as ${meaning}.`, hint, line);
     if (isSerial) {
       const spell = (days: number): string =>
         new Date(Math.round((days - SERIAL.epoch) * DAY_SECONDS) * 1000).toISOString().slice(0, 19);
@@ -128,8 +128,8 @@ function readNumericTimes(table: Table, column: Column, cells: string[], events:
 }
 
 function readClocks(table: Table, column: Column, cells: string[]): TimeColumn {
-  const { reading, lines } = table.grid;
-  const { timeUnit } = reading.options;
+  const { input, lines } = table.grid;
+  const { timeUnit } = input.options;
   const minutesFirst = timeUnit ? timeUnit !== "h" : /(?<![h:m])mm?:ss|min:sec/i.test(column.name);
   const seconds = cells.map((cell, index) => {
     const time = parseClock(cell, minutesFirst);
@@ -140,7 +140,7 @@ function readClocks(table: Table, column: Column, cells: string[]): TimeColumn {
   if (short >= 0 && !timeUnit && !minutesFirst && !/h:mm/i.test(column.name)) {
     const message = `Times such as ${quote(cells[short])} are read as hours and minutes.`;
     const hint = `Set ${setting("timeUnit", "min")} for minutes and seconds, or ${setting("timeUnit", "h")}.`;
-    warn(reading, "assumed-time-unit", message, hint, lines[table.rows[short]]);
+    warn(input, "assumed-time-unit", message, hint, lines[table.rows[short]]);
   }
   // A stopwatch starts near zero and keeps its origin; a time of day has none that a run could use.
   const clock = seconds[0] < 3600 ? "elapsed" : "floating";

@@ -15,11 +15,11 @@ const NUMERIC_LABEL_WORD = /^(?:status|code|partition|shard|id|port|le|quantile|
 
 export function tableSource(table: Table): Source {
   const { grid, rows } = table;
-  const { reading } = grid;
+  const { input } = grid;
   const filled = table.columns.filter(({ type }) => type !== "empty");
   if (table.columns.length === 1 && filled[0].type === "number") {
     const message = "The table has one column, but a series needs times and values.";
-    throw refuse(reading, "no-time-column", message, `Add the missing column. ${EVENTS_HINT}`, grid.lines[rows[0]]);
+    throw refuse(input, "no-time-column", message, `Add the missing column. ${EVENTS_HINT}`, grid.lines[rows[0]]);
   }
   const time = readTimes(table, false);
   const others = table.columns.filter((column) => !time.columns.includes(column));
@@ -73,10 +73,10 @@ function noValues({ grid, rows, headerLine }: Table, others: Column[]): Error {
   const text = others.findLast(({ type }) => type === "text");
   if (text && /^(?:value|count)$/i.test(text.name)) {
     const message = `${quote(grid.cell(rows[0], text.index))} in the column ${quote(text.name)} is not a number.`;
-    return refuse(grid.reading, "bad-number", message, "Export plain numbers.", grid.lines[rows[0]]);
+    return refuse(grid.input, "bad-number", message, "Export plain numbers.", grid.lines[rows[0]]);
   }
   const message = "The table has times but no column of numbers, as a log has.";
-  return refuse(grid.reading, "events-file", message, EVENTS_HINT, headerLine ?? grid.lines[rows[0]]);
+  return refuse(grid.input, "events-file", message, EVENTS_HINT, headerLine ?? grid.lines[rows[0]]);
 }
 
 // Numbers in a unit that is not known look like text, and another column would be read in their place.
@@ -85,7 +85,7 @@ function warnOfUnreadColumns({ grid, rows }: Table, others: Column[], labels: Co
     const row = rows.slice(0, 20).find((each) => /^[$€£~<>]?\d[\d.,]*(?: \D+)?$/.test(grid.cell(each, column.index)));
     if (row === undefined) continue;
     const message = `Column ${column.index + 1}, with cells such as ${quote(grid.cell(row, column.index))}, is taken for text and left out.`;
-    warn(grid.reading, "ignored-column", message, "To read it, make every cell a plain number.", grid.lines[row]);
+    warn(grid.input, "ignored-column", message, "To read it, make every cell a plain number.", grid.lines[row]);
   }
 }
 
@@ -96,8 +96,8 @@ function checkSampled({ grid, rows }: Table, seconds: number[]): void {
   const message = "The rows come at random times, as in a log with one row for each request.";
   // No monitoring system samples so fast and so unevenly; at a slower pace it could be a record of changes.
   if (crowded || (usualSpacing(sorted) < 1 && sorted.length >= 20))
-    throw refuse(grid.reading, "events-file", message, EVENTS_HINT, grid.lines[rows[0]]);
-  warn(grid.reading, "events-file", `${message} Each value is read as a level that holds until the next.`, EVENTS_HINT);
+    throw refuse(grid.input, "events-file", message, EVENTS_HINT, grid.lines[rows[0]]);
+  warn(grid.input, "events-file", `${message} Each value is read as a level that holds until the next.`, EVENTS_HINT);
 }
 
 // A column of notes must not split a series, and a column of queue names must.
@@ -119,7 +119,7 @@ function labelColumns({ grid, rows, headerLine }: Table, time: Column[], others:
     if (distinct > 1 && cells.length === rows.length && distinct * 3 <= rows.length) {
       const message = `The rows are read as one series, whatever column ${column.name ? quote(column.name) : column.index + 1} says.`;
       const hint = `If it tells series apart, name it "series" and choose one with ${setting("series", "NAME")}.`;
-      warn(grid.reading, "ignored-column", message, hint, headerLine);
+      warn(grid.input, "ignored-column", message, hint, headerLine);
     }
     return false;
   });
@@ -147,13 +147,13 @@ function withConsoleHeader({ preamble, grid }: Table, column: Column, track: Tra
   const [id, status, messages, full] = ["id", "statuscode", "messages", "full label"].map(field);
   const name = (field("label") || track.name).replace(/ \[[^[\]]*: [^[\]]*\]$/, "");
   const [, metric, statistic, period] = /(?:^| )(\S+) (\S+) (\d+)$/.exec(full) ?? [];
-  const { kind, check } = judgeStatistic(grid.reading, metric ?? name, statistic);
+  const { kind, check } = judgeStatistic(grid.input, metric ?? name, statistic);
   const load = (): Points => {
     if (/^(?:PartialData|InternalError|Forbidden)$/.test(status)) {
       const message = `CloudWatch did not return all of ${quote(name)}: its status is ${status}. ${messages}`.trim();
-      throw refuse(grid.reading, "error-reply", message, "Download it again, over a shorter range.");
+      throw refuse(grid.input, "error-reply", message, "Download it again, over a shorter range.");
     }
-    if (messages) warn(grid.reading, "source-warning", `CloudWatch says: ${quote(messages)}`);
+    if (messages) warn(grid.input, "source-warning", `CloudWatch says: ${quote(messages)}`);
     check();
     return { ...track.load(), spacing: "periodic", stepSeconds: Number(period) || undefined };
   };
@@ -164,8 +164,8 @@ export function formatOf(table: Table): string {
   if (isCloudWatch(table)) return "CloudWatch console CSV";
   const names = table.columns.map(({ name }) => name.toLowerCase());
   if (["query", "group", "time", "value"].every((name) => names.includes(name))) return "Datadog CSV";
-  const { separator, reading } = table.grid;
-  if (/^(?:sep=.\s+)?"(?:Series";")?[Tt]ime"[,;\t]/.test(reading.file.text.slice(0, 40))) return "Grafana CSV";
+  const { separator, input } = table.grid;
+  if (/^(?:sep=.\s+)?"(?:Series";")?[Tt]ime"[,;\t]/.test(input.file.text.slice(0, 40))) return "Grafana CSV";
   const formats: Record<string, string> = {
     ";": "CSV with semicolons",
     "\t": "tab-separated table",

@@ -21,7 +21,7 @@ const CHOOSE_MARK = `Set ${setting("decimal", '"."')} or ${setting("decimal", '"
  */
 export function readValues(table: Table, column: Column, bareSeconds?: number): number[] {
   const { grid, rows } = table;
-  const decimal = grid.reading.options.decimal ?? settleDecimal(table, column);
+  const decimal = grid.input.options.decimal ?? settleDecimal(table, column);
   const values: number[] = [];
   // The first row of each family of units, and of bare numbers.
   const families = new Map<string, number>();
@@ -45,7 +45,7 @@ export function readValues(table: Table, column: Column, bareSeconds?: number): 
     if (family && !families.has(family)) families.set(family, row);
     if (bareSeconds && numeral?.suffix && family !== "time") {
       const message = `${quote(text)} is not a duration.`;
-      throw refuse(grid.reading, "bad-number", message, "Write seconds, or a unit: 450 ms.", grid.lines[row]);
+      throw refuse(grid.input, "bad-number", message, "Write seconds, or a unit: 450 ms.", grid.lines[row]);
     }
     if (!family && !numeral?.suffix && value) bareRow ??= row;
     if (numeral && numeral.unit.factor !== 1 && /[ .,]/.test(text)) roundedRow ??= row;
@@ -56,7 +56,7 @@ export function readValues(table: Table, column: Column, bareSeconds?: number): 
   if (roundedRow !== undefined) {
     const message = `Values such as ${quote(grid.cell(roundedRow, column.index))} were rounded for display.`;
     const hint = 'For exact values, export again without formatting: in Grafana, turn "Formatted data" off.';
-    warn(grid.reading, "rounded-values", message, hint, grid.lines[roundedRow]);
+    warn(grid.input, "rounded-values", message, hint, grid.lines[roundedRow]);
   }
   return values;
 }
@@ -66,7 +66,7 @@ function notANumber({ grid }: Table, column: Column, row: number, decimal?: Deci
   const where = column.name ? ` in the column ${quote(column.name)}` : "";
   const message = `${text}${where} is not a number${decimal ? ` when the decimal mark is "${decimal}"` : ""}.`;
   const hint = decimal ? `Write every number the same way. ${CHOOSE_MARK}` : "Correct it, or empty it to make a gap.";
-  return refuse(grid.reading, "bad-number", message, hint, grid.lines[row]);
+  return refuse(grid.input, "bad-number", message, hint, grid.lines[row]);
 }
 
 function checkUnits({ grid }: Table, column: Column, families: Map<string, number>, bareRow?: number): void {
@@ -77,7 +77,7 @@ function checkUnits({ grid }: Table, column: Column, families: Map<string, numbe
   const [one, other] = [...families.values()].sort((a, b) => a - b);
   const cells = [one, other].map((row) => quote(grid.cell(row, column.index)));
   const message = `${cells[1]} is not in the same kind of unit as ${cells[0]} on line ${grid.lines[one]}.`;
-  throw refuse(grid.reading, "mixed-units", message, "Write the whole column in one unit.", grid.lines[other]);
+  throw refuse(grid.input, "mixed-units", message, "Write the whole column in one unit.", grid.lines[other]);
 }
 
 interface Evidence {
@@ -121,12 +121,12 @@ function settleDecimal(table: Table, column: Column): DecimalMark {
   const semicolons = grid.separator === ";";
   if (dotted && semicolons && !ungrouped) {
     const message = `The dot in ${quote(text)} could mark decimals or thousands, and no other cell says which.`;
-    throw refuse(grid.reading, "ambiguous-number", message, CHOOSE_MARK, grid.lines[row]);
+    throw refuse(grid.input, "ambiguous-number", message, CHOOSE_MARK, grid.lines[row]);
   }
   const suspect = dotted ? wholeNumbers && !ungrouped && hasPaddedDecimals(table, column) : semicolons || ungrouped;
   if (suspect || (!dotted && !wholeNumbers)) {
     const message = `The ${dotted ? "dot" : "comma"} in ${quote(text)} is read as a ${dotted ? "decimal point" : "thousands mark"}.`;
-    warn(grid.reading, "ambiguous-number", message, CHOOSE_MARK, grid.lines[row]);
+    warn(grid.input, "ambiguous-number", message, CHOOSE_MARK, grid.lines[row]);
   }
   return ".";
 }
