@@ -10,9 +10,9 @@ import type { Scenario } from "../engine/scenario.js";
 import { Problems } from "../input/diagnostics.js";
 import type { LoadedScenario } from "../input/scenario/build.js";
 import { findScenarios } from "../input/scenario/find.js";
-import { writeFolder } from "../output/folder.js";
+import { checkFiles, saveFiles } from "../output/folder.js";
 import { Progress } from "../output/progress.js";
-import { needsDetail, type RunRecord, writeRunFiles } from "../output/run-files.js";
+import { needsDetail, type RunRecord, runFileNames, writeRunFiles } from "../output/run-files.js";
 import { printDiagnostics, shellQuote } from "../output/terminal.js";
 import { type CommonFlags, outputsOf } from "./options.js";
 
@@ -70,6 +70,10 @@ export async function runJobs(
   onDone: (done: Done) => void,
 ): Promise<Done[]> {
   const outputs = outputsOf(flags);
+  checkFiles(flags.out, [
+    ...jobs.flatMap(({ loaded }) => runFileNames(outputs).map((file) => join(loaded.scenario.name, file))),
+    ...(jobs.length > 1 && outputs.includes("report") ? ["index.html"] : []),
+  ]);
   const finished: Done[] = [];
   const said = new Set<string>();
   // Scenarios share files. What has no place is about one run, and is said each time.
@@ -100,7 +104,7 @@ export async function runJobs(
   }
   if (finished.length > 1 && outputs.includes("report")) {
     const { indexPage } = await import("../output/report/index-page.js");
-    writeFolder(flags.out, {
+    await saveFiles(flags.out, {
       "index.html": indexPage(
         command,
         finished.map(({ study }) => study),

@@ -8,7 +8,7 @@ import { parseValue, splitSetting } from "../input/scenario/overrides.js";
 import { type LoadOptions, ScenarioSource } from "../input/scenario/source.js";
 import { comparisonCsv, comparisonJson, comparisonPage, comparisonTable } from "../output/compare.js";
 import { studyWithProgress } from "./batch.js";
-import { deliver } from "./deliver.js";
+import { checkFolder, deliver } from "./deliver.js";
 import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "./options.js";
 
 const DEFAULT_SEEDS = 5;
@@ -91,6 +91,7 @@ async function compare(path: string, flags: Flags): Promise<void> {
       "Use `sweep --vary` to vary the load, or state one `duration`.",
     );
 
+  checkFolder("compare", join(flags.out, first.name), flags);
   const seeds = flags.seeds ?? (first.traffic ? DEFAULT_SEEDS : 1);
   const comparison = comparePolicies(
     policies.map(({ label, scenario }) => ({ label, study: studyWithProgress(scenario, { seeds, detail: false }) })),

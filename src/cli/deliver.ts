@@ -1,8 +1,9 @@
 // Writes and prints the answer of `compare`, `sweep`, `merge`, `tune` or `plan`.
-import { join, resolve } from "node:path";
-import { type Contents, writeFolder } from "../output/folder.js";
+import { join } from "node:path";
+import { isReportOf } from "../output/files/recognise.js";
+import { type Contents, checkFiles, saveFiles } from "../output/folder.js";
 import type { Page } from "../output/report/page.js";
-import { isReportOf } from "../output/run-files.js";
+import type { Output } from "../output/run-files.js";
 import { wroteLine } from "../output/run-text.js";
 import { jsonText, paint, printDiagnostics, printJson, printLines, safeText, tableLines } from "../output/terminal.js";
 import { type CommonFlags, outputsOf } from "./options.js";
@@ -21,6 +22,18 @@ export interface Answer {
   owned: RegExp;
 }
 
+/** Refuses a folder that cannot take the answer, before the long work of finding it. */
+export function checkFolder(command: string, folder: string, flags: CommonFlags, always: string[] = []): void {
+  const chart = command === "compare" ? "chart" : command;
+  const names: Partial<Record<Output, string[]>> = {
+    summary: [`${command}.json`],
+    chart: [`${chart}.svg`, `${chart}.vl.json`],
+    png: [`${chart}.png`],
+    report: ["report.html"],
+  };
+  checkFiles(folder, [...always, ...outputsOf(flags).flatMap((output) => names[output] ?? [])]);
+}
+
 export async function deliver(
   { page, json, files: always, table, caption, replay, owned }: Answer,
   folder: string,
@@ -30,13 +43,7 @@ export async function deliver(
   const files = { ...always, ...(outputs.includes("summary") && { [`${page.command}.json`]: jsonText(json) }) };
   if (outputs.some((output) => ["chart", "png", "report"].includes(output)))
     Object.assign(files, await (await import("../output/pictures.js")).pagePictures(page, outputs));
-  const read = (flags.manifest ?? []).map((path) => resolve(path));
-  writeFolder(
-    folder,
-    files,
-    (name) =>
-      isReportOf([page.command], folder, name) || (owned.test(name) && !read.includes(resolve(join(folder, name)))),
-  );
+  await saveFiles(folder, files, (name) => owned.test(name) || isReportOf([page.command], join(folder, name)));
   printDiagnostics(page.warnings);
   const absent = flags.outputs?.filter((output) => ["timeline", "decisions", "pods"].includes(output)) ?? [];
   const message = `${page.command} writes no ${absent.join(" or ")}.`;

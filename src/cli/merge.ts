@@ -5,6 +5,7 @@ import { mergeSaved, type SavedSweep } from "../analysis/sweep/saved.js";
 import { tabulate } from "../analysis/sweep/table.js";
 import { inputError } from "../input/diagnostics.js";
 import { readTextFile } from "../input/files.js";
+import { wasRead } from "../input/files-read.js";
 import { isFolder } from "../input/folders.js";
 import { OUTPUTS } from "../output/run-files.js";
 import { sweepCsv } from "../output/sweep/csv.js";
@@ -23,9 +24,13 @@ export function addMerge(program: Command): void {
     .option("--outputs <list>", "what to write, among summary,chart,report,png (default: all but png)", listOf(OUTPUTS))
     .option("--json", "print the result as JSON alone")
     .addHelpText("after", examples("hpa-sim merge out/orders/", "hpa-sim merge out/orders/sweep.jsonl --outputs png"))
-    .action((paths: string[], flags: CommonFlags) =>
-      deliverSweep(mergeSaved(paths.flatMap(savedIn).map(readTextFile)), flags),
-    );
+    .action(merge);
+}
+
+async function merge(paths: string[], flags: CommonFlags): Promise<void> {
+  const saved = mergeSaved(paths.flatMap(savedIn).map((path) => readTextFile(path)));
+  // A sweep that is drawn again where it lies is an input, and stays as it is.
+  await deliverSweep(saved, flags, !wasRead(join(flags.out, saved.header.name, "sweep.jsonl")));
 }
 
 /** A whole sweep that is newer than the shards comes too, so that old shards cannot take its place unseen. */
@@ -45,9 +50,9 @@ function savedIn(path: string): string[] {
   );
 }
 
-export async function deliverSweep(saved: SavedSweep, flags: CommonFlags): Promise<void> {
+export async function deliverSweep(saved: SavedSweep, flags: CommonFlags, save = true): Promise<void> {
   const table = tabulate(saved);
-  const files = { "sweep.csv": sweepCsv(table), "sweep.jsonl": savedText(saved) };
+  const files = { "sweep.csv": sweepCsv(table), ...(save && { "sweep.jsonl": savedText(saved) }) };
   const owned = /^sweep(-heatmap)?\.(json|vl\.json|svg|png)$/;
   await deliver(
     {

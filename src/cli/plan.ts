@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { plan } from "../analysis/plan/plan.js";
 import { parseFactor } from "../input/units.js";
 import { planPage, planTable } from "../output/plan/page.js";
-import { deliver } from "./deliver.js";
+import { checkFolder, deliver } from "./deliver.js";
 import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, replayCommand, variantsOf, withPool } from "./explore.js";
 import { examples } from "./options.js";
 
@@ -39,6 +39,7 @@ async function run(path: string, flags: Flags): Promise<void> {
   const { seeds = DEFAULT_SEEDS, load } = flags;
   const variants = variantsOf(path, flags);
   const { name } = variants.today;
+  checkFolder("plan", join(flags.out, name), flags);
   const result = await withPool(name, flags, (pool, onProgress) => plan(variants, pool, { seeds, load, onProgress }));
   const settings = result.load?.needed?.settings ?? result.failure?.settings;
   const replay = settings && replayCommand(path, flags, { ...settings, ...variants.leftOut }, seeds);

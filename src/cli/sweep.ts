@@ -6,6 +6,7 @@ import { plural } from "../engine/format.js";
 import { wroteLine } from "../output/run-text.js";
 import { Journal } from "../output/sweep/journal.js";
 import { printDiagnostics, printJson, printLines, safeText } from "../output/terminal.js";
+import { checkFolder } from "./deliver.js";
 import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, VARY_HELP, variantsOf, withPool } from "./explore.js";
 import { deliverSweep } from "./merge.js";
 import { collect, examples } from "./options.js";
@@ -64,7 +65,8 @@ async function sweep(path: string, flags: Flags): Promise<void> {
   const { header } = grid;
   const folder = join(flags.out, header.name);
   const file = shard ? `sweep-${shard.index}-of-${shard.count}.jsonl` : "sweep.jsonl";
-  const journal = new Journal(folder, file, header, fresh);
+  if (!shard) checkFolder("sweep", folder, flags, ["sweep.csv"]);
+  const journal = await Journal.open(folder, file, header, fresh);
   let reused = 0;
   const points = await withPool(header.name, flags, (pool, onProgress) =>
     grid.run(pool, {
@@ -80,7 +82,7 @@ async function sweep(path: string, flags: Flags): Promise<void> {
   const message = `${reused} of ${plural(points.length, "point")} came from an earlier sweep with the same inputs.`;
   if (reused > 0) printDiagnostics([{ severity: "note", code: "resumed", message, hint: "--fresh runs them all." }]);
   if (shard) {
-    journal.save(points);
+    await journal.save(points);
     printDiagnostics(header.warnings);
     if (flags.json) printJson({ name: header.name, shard, points: points.length, file: join(folder, file) });
     else

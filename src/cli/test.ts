@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Command } from "commander";
 import { noExpectations } from "../analysis/assert.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress.js";
@@ -16,7 +17,7 @@ import {
   markdownRefusal,
   markdownReport,
 } from "../output/ci.js";
-import { writeNamedFile } from "../output/folder.js";
+import { checkTestReport, saveTestReports } from "../output/folder.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines } from "../output/run-text.js";
 import { paint, printJson, printLines, safeText } from "../output/terminal.js";
@@ -55,7 +56,10 @@ export function addTest(program: Command): void {
         "hpa-sim test orders.yaml --stress all",
       ),
     )
-    .action((paths: string[], flags: Flags) => test(paths, flags).catch((error) => refuse(error, flags)));
+    .action((paths: string[], flags: Flags) => {
+      checkReportPaths(flags);
+      return test(paths, flags).catch((error) => refuse(error, flags));
+    });
 }
 
 /** `--set hpa.` is a change to the policy under test, so the baseline goes without it. */
@@ -111,14 +115,22 @@ function jobsFor(path: string, flags: Flags): Job[] {
   return jobs;
 }
 
-function writeResults({ junit, markdown }: Flags, xml: string, text: string): void {
-  if (junit !== undefined) writeNamedFile(junit, xml);
-  if (markdown !== undefined) writeNamedFile(markdown, text);
+function checkReportPaths({ junit, markdown }: Flags): void {
+  if (junit && markdown && junit !== "-" && !junit.startsWith("/dev/") && resolve(junit) === resolve(markdown))
+    throw inputError("usage", `--junit and --markdown both name ${junit}.`, "Give each a file of its own.");
+  for (const path of [junit, markdown]) if (path !== undefined) checkTestReport(path);
 }
 
-function refuse(error: unknown, flags: Flags): never {
+function writeResults({ junit, markdown }: Flags, xml: string, text: string): Promise<void> {
+  const reports: [string, string][] = [];
+  if (junit !== undefined) reports.push([junit, xml]);
+  if (markdown !== undefined) reports.push([markdown, text]);
+  return saveTestReports(reports);
+}
+
+async function refuse(error: unknown, flags: Flags): Promise<never> {
   if (error instanceof InputError && !["usage", "cannot-write"].includes(error.diagnostics[0]?.code))
-    writeResults(flags, junitRefusal(error.diagnostics), markdownRefusal(error.diagnostics));
+    await writeResults(flags, junitRefusal(error.diagnostics), markdownRefusal(error.diagnostics));
   throw error;
 }
 
@@ -131,7 +143,7 @@ async function test(paths: string[], flags: Flags): Promise<void> {
     if (!flags.json)
       printLines([paint("bold", safeText(headlineOf(study.summary))), ...about, ...checkLines(study, replayCommand)]);
   });
-  writeResults(flags, junitXml(results), markdownReport(results));
+  await writeResults(flags, junitXml(results), markdownReport(results));
   const { passed, failed } = countsOf(results);
   if (flags.json) printJson({ passed, failed, scenarios: results.map(({ study }) => summaryJson(study)) });
   else

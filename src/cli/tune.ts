@@ -2,9 +2,11 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { readAxes } from "../analysis/sweep/grid.js";
 import { tune } from "../analysis/tune/tune.js";
+import { obstaclesTo } from "../output/folder.js";
+import { printDiagnostics } from "../output/terminal.js";
 import { tunedManifest } from "../output/tune/manifest.js";
 import { rangeTable, tunePage } from "../output/tune/page.js";
-import { deliver } from "./deliver.js";
+import { checkFolder, deliver } from "./deliver.js";
 import {
   addExploreFlags,
   DEFAULT_SEEDS,
@@ -48,6 +50,16 @@ async function run(path: string, flags: Flags): Promise<void> {
   const axes = flags.vary && readAxes(flags.vary);
   const variants = variantsOf(path, flags);
   const { name } = variants.today;
+  checkFolder("tune", join(flags.out, name), flags);
+  // Only a search that finds a policy writes this file, so it is too early to refuse.
+  for (const obstacle of obstaclesTo(join(flags.out, name), ["tuned.yaml", "tuned.json"]))
+    printDiagnostics([
+      {
+        ...obstacle,
+        severity: "warning",
+        message: `${obstacle.message} A policy that is found cannot be saved there.`,
+      },
+    ]);
   const tuning = await withPool(name, flags, (pool, onProgress) =>
     tune(variants, pool, { axes, seeds, exhaustive, onProgress }),
   );

@@ -6,6 +6,7 @@ import type * as Iconv from "iconv-lite";
 import type * as Jschardet from "jschardet";
 import { LIMITS } from "../sim/limits.js";
 import { type InputError, inputError } from "./diagnostics.js";
+import { noteRead } from "./files-read.js";
 
 /** A user's file as text, with the name to show in messages. */
 export interface TextFile {
@@ -17,6 +18,7 @@ let standardInput: TextFile | undefined;
 
 /** Reads a file, or standard input for `-`: unpacked if gzipped, in any usual encoding, without its BOM. */
 export function readTextFile(path: string): TextFile {
+  noteRead(path);
   if (path !== "-") return toText(path, readBytes(path));
   // It can be read only once, yet many scenarios may ask for it.
   standardInput ??= toText("<stdin>", readBytes(path));

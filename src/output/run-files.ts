@@ -1,10 +1,10 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Check, Study } from "../analysis/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import type { Summary } from "../engine/result.js";
 import type { LoadedScenario } from "../input/scenario/build.js";
-import { type Contents, writeFolder } from "./folder.js";
+import { headOf, isReportOf } from "./files/recognise.js";
+import { type Contents, saveFiles } from "./folder.js";
 import { jsonText } from "./terminal.js";
 
 export const OUTPUTS = ["summary", "timeline", "decisions", "pods", "chart", "report", "png"] as const;
@@ -21,7 +21,22 @@ export interface RunRecord {
   replayCommand(check?: Check): string;
 }
 
-const RUN_FILE = /^(summary\.json|(timeline|decisions|pods)\.csv|chart\.(svg|png|vl\.json))$/;
+const FILES: Record<Output, string[]> = {
+  summary: ["summary.json"],
+  timeline: ["timeline.csv"],
+  decisions: ["decisions.csv"],
+  pods: ["pods.csv"],
+  chart: ["chart.svg", "chart.vl.json"],
+  report: ["report.html"],
+  png: ["chart.png"],
+};
+
+/** Those that no other kind of result would leave. */
+const RUN_FILES = runFileNames(OUTPUTS.filter((output) => output !== "report"));
+
+export function runFileNames(outputs: Output[]): string[] {
+  return outputs.flatMap((output) => FILES[output]);
+}
 
 export function needsDetail(outputs: Output[]): boolean {
   return outputs.some((output) => output !== "summary" && output !== "timeline");
@@ -62,26 +77,11 @@ export async function writeRunFiles(record: RunRecord, folder: string, outputs: 
   if (wants("chart", "png", "report"))
     Object.assign(files, await (await import("./pictures.js")).runPictures(record, outputs));
   // Files of another run would be taken for this one's. Those of the very same run may stay.
-  writeFolder(
+  const isSameRun = headOf(join(folder, "summary.json"), Infinity).toString() === summary;
+  await saveFiles(
     folder,
     files,
-    (name) =>
-      (RUN_FILE.test(name) || isReportOf(["run", "test"], folder, name)) &&
-      readIfPresent(join(folder, "summary.json")) !== summary,
+    (name) => !isSameRun && (RUN_FILES.includes(name) || isReportOf(["run", "test"], join(folder, name))),
   );
   return Object.keys(files);
-}
-
-/** Every command's report has the same name, so its head says whose it is. */
-export function isReportOf(commands: string[], folder: string, name: string): boolean {
-  const head = name === "report.html" ? readIfPresent(join(folder, name))?.slice(0, 1000) : undefined;
-  return commands.some((command) => head?.includes(`<meta name="generator" content="hpa-sim ${command}">`));
-}
-
-function readIfPresent(path: string): string | undefined {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return undefined;
-  }
 }

@@ -3,7 +3,6 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { writeFolder } from "../../src/output/folder.js";
 import { averageValue, BIN, cli, folderWith, hpa, ROOT, readCsv, readJson } from "../support/index.js";
 
 const depth = "timestamp,value\n2026-03-02T09:00:00Z,10\n2026-03-02T09:01:00Z,80\n2026-03-02T09:02:00Z,80\n";
@@ -25,6 +24,7 @@ describe("the quick form", () => {
     expect([status, stderr]).toEqual([0, ""]);
     expect(stdout).toContain("app: replay of 3m");
     expect(readdirSync(join(cwd, "out/app"))).toEqual([
+      ".hpa-sim.sha256",
       "chart.svg",
       "chart.vl.json",
       "decisions.csv",
@@ -144,21 +144,11 @@ describe("outputs are safe", () => {
     expect(contentsOf(join(cwd, "out/s"))).toEqual(before);
   });
 
-  test("a write that fails half-way leaves the earlier files whole", () => {
-    const folder = folderWith({ "a.txt": "old", "b.txt": "old" });
-    function* fillsTheDisk() {
-      yield "new";
-      throw Object.assign(new Error("full"), { code: "ENOSPC", syscall: "write" });
-    }
-    expect(() => writeFolder(folder, { "a.txt": "new", "b.txt": fillsTheDisk() })).toThrow("the disk is full");
-    expect(contentsOf(folder)).toEqual({ "a.txt": "old", "b.txt": "old" });
-  });
-
   test("files of another run do not stay beside a new summary, and the user's own do", () => {
     const cwd = folderWith({ "s.yaml": scenario, "out/s/notes.txt": "mine" });
     cli(["run", "s.yaml", ...TABLES], { cwd });
     cli(["run", "s.yaml", "--seed", "2", "--outputs", "summary"], { cwd });
-    expect(readdirSync(join(cwd, "out/s"))).toEqual(["notes.txt", "summary.json"]);
+    expect(readdirSync(join(cwd, "out/s"))).toEqual([".hpa-sim.sha256", "notes.txt", "summary.json"]);
   });
 
   test("names stay text in CSV cells and on the terminal", () => {

@@ -30,6 +30,7 @@ export const COMMAND_LINES = [
   "explain k8s/dump.yaml --tolerance 0.2 --json",
   "explain 18556m --replicas 9 --json",
   "lint k8s/dump.yaml k8s/deployment.yaml --kubernetes 1.30 --ignore memory-target --json",
+  "lint k8s/hpa.yaml k8s/cpu.yaml k8s/deployment.yaml --json",
   "lint --rules --json",
   "diff k8s/hpa.yaml k8s/hpa.yaml --json",
   "diff k8s/hpa.yaml k8s/dump.yaml --json",

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Header, readSaved, type SavedPoint, type SavedSweep, savedLine } from "../../analysis/sweep/saved.js";
 import { inputError, Problems } from "../../input/diagnostics.js";
 import { readTextFile } from "../../input/files.js";
-import { writeFolder } from "../folder.js";
+import { checkFiles, saveFiles } from "../folder.js";
 
 export function* savedText({ header, points }: SavedSweep): Generator<string> {
   for (const entry of [header, ...points]) yield savedLine(entry);
@@ -11,23 +11,26 @@ export function* savedText({ header, points }: SavedSweep): Generator<string> {
 
 /** Keeps each point as it finishes, beside the last whole sweep, which an interrupted one thus leaves as it was. */
 export class Journal {
-  readonly earlier: SavedPoint[];
-  private readonly path: string;
-
-  constructor(
+  private constructor(
     private readonly folder: string,
     private readonly file: string,
     private readonly header: Header,
-    fresh = false,
-  ) {
+    readonly earlier: SavedPoint[],
+  ) {}
+
+  static async open(folder: string, file: string, header: Header, fresh = false): Promise<Journal> {
     const unfinished = `${file}.unfinished`;
-    this.path = join(folder, unfinished);
+    checkFiles(folder, [file, unfinished]);
     const read = (path: string): SavedPoint[] =>
       (!fresh && existsSync(path) && new Problems().attempt(() => readSaved(readTextFile(path)).points)) || [];
-    const points = read(this.path);
-    this.earlier = [...read(join(folder, file)), ...points];
+    const points = read(join(folder, unfinished));
     // Written anew, so that no line is added to one that was cut short.
-    writeFolder(folder, { [unfinished]: savedText({ header, points }) });
+    await saveFiles(folder, { [unfinished]: savedText({ header, points }) });
+    return new Journal(folder, file, header, [...read(join(folder, file)), ...points]);
+  }
+
+  private get path(): string {
+    return join(this.folder, `${this.file}.unfinished`);
   }
 
   add(point: SavedPoint): void {
@@ -39,8 +42,8 @@ export class Journal {
     }
   }
 
-  save(points: SavedPoint[]): void {
-    writeFolder(this.folder, { [this.file]: savedText({ header: this.header, points }) });
+  async save(points: SavedPoint[]): Promise<void> {
+    await saveFiles(this.folder, { [this.file]: savedText({ header: this.header, points }) });
   }
 
   close(): void {
