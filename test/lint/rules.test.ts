@@ -79,6 +79,19 @@ const CASES = {
     /stops 7 pods/,
     [hpa(), withMetadata(deployment({}, { replicas: 3 }), { uid: "1" })],
   ],
+  "alternative-autoscalers": [
+    [
+      ["a/hpa.yaml", hpa()],
+      ["b/hpa.yaml", scaledObject()],
+    ],
+    /different folders/,
+    [
+      ["a/hpa.yaml", hpa()],
+      ["a/app.yaml", deployment()],
+      ["b/hpa.yaml", scaledObject()],
+      ["b/app.yaml", deployment()],
+    ],
+  ],
   "api-version-deprecated": [
     [old("autoscaling/v2beta1")],
     /since Kubernetes 1\.22.*from 1\.25/,
@@ -118,7 +131,7 @@ const CASES = {
   ],
   "datadog-duplicate-query": [
     [datadog("a", "x"), datadog("b", "x")],
-    /before 1\.9 fails all 2/,
+    /before 1\.9.*fails for all 2/,
     [datadog("a", "x"), datadog("b", "y")],
   ],
   "shared-total": [
@@ -149,7 +162,7 @@ const CASES = {
   "prestop-uses-up-grace": [[hpa(), sleeps(30)], /leaves app 2s/, [hpa(), sleeps(10)]],
   "cpu-limit-too-low": [
     [cpuHpa(95), app({ resources: { limits: { cpu: 1 } } })],
-    /to 100%.*from 105%/,
+    /at or below 100%.*from 105%/,
     [cpuHpa(90), app({ resources: { limits: { cpu: 1 } } })],
   ],
   "budget-blocks-eviction": [
@@ -210,7 +223,7 @@ describe.each(RULES)("$name", ({ name, severity }) => {
   const [bad, says, good, minor] = CASES[name];
   const own = (input, ignore) => findings(input, minor, ignore).filter(({ code }) => code === name);
 
-  test("fires, with the manifest's numbers and a mend", () => {
+  test("fires, with the manifest's numbers and a fix", () => {
     const [finding] = own(bad);
     expect(finding).toMatchObject({ severity, hint: expect.any(String), at: { file: expect.any(String) } });
     expect(`${finding.message} ${finding.hint}`).toMatch(says);

@@ -4,12 +4,18 @@ import { Problems } from "../../src/input/diagnostics.js";
 import { objectsIn } from "../../src/input/manifest/objects.js";
 import { readYaml } from "../../src/input/yaml.js";
 
-/** The objects in a file that holds these documents. */
+/** The objects in a file that holds these documents. A pair of a name and a document is a file of its own. */
 export function objectsOf(...documents) {
+  const textOf = (document) => (typeof document === "string" ? document : stringify(document));
   const text = documents
-    .map((document) => (typeof document === "string" ? document : stringify(document)))
+    .filter((document) => !Array.isArray(document))
+    .map(textOf)
     .join("---\n");
-  return objectsIn(readYaml({ name: "app.yaml", text }), new Problems());
+  const files = [["app.yaml", text], ...documents.filter(Array.isArray)];
+  return objectsIn(
+    files.flatMap(([name, contents]) => readYaml({ name, text: textOf(contents) })),
+    new Problems(),
+  );
 }
 
 export function lint(documents, minor = undefined, ignore = []) {

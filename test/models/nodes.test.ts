@@ -62,8 +62,8 @@ describe("cluster-autoscaler, with one pod on each of two nodes,", () => {
     expect(result.at("nodes", 585, 615)).toEqual([2, 1]);
   });
 
-  test("leaves nodes that are half full, and keeps its minimum", () => {
-    expect([drains(spread({ cpu: 2 })), drains(spread({ min: 2 }))]).toEqual([[], []]);
+  test("leaves nodes that are more than half full, and keeps its minimum", () => {
+    expect([drains(spread({ cpu: 3, utilizationThreshold: 0.3 })), drains(spread({ min: 2 }))]).toEqual([[], []]);
   });
 
   test("removes nothing for ten minutes after it has added a node", () => {
@@ -78,6 +78,42 @@ describe("cluster-autoscaler, with one pod on each of two nodes,", () => {
     ["Karpenter's annotation", annotated({ "karpenter.sh/do-not-disrupt": "true" }), 1],
   ])("under %s", (_, manifests, count) => {
     expect(drains(spread({}, { manifests }))).toHaveLength(count);
+  });
+});
+
+describe("cluster-autoscaler, with two pods on each of four nodes,", () => {
+  const spread = (nodes, rest = {}, version = undefined) =>
+    onNodes(
+      { 0: 8 },
+      {},
+      { cluster: { version, nodes: { cpu: 8, memory: "32Gi", max: 10, initial: 4, ...nodes } }, ...rest },
+    );
+  const oneAtATime = { manifests: [deployment(), budget({ maxUnavailable: 1 })], pods: { startup: 25 } };
+
+  test("removes a node at exactly 50% from release 1.33", () => {
+    expect(["1.32", "1.35"].map((version) => spread({ cpu: 4 }, {}, version).at("nodes", 660)[0])).toEqual([4, 2]);
+  });
+
+  test("drains with one disruption to spare, and looks at a blocked node again after five minutes", () => {
+    // The first node claims the budget until 600 s. The next is found unneeded at 900 s, and goes ten minutes later.
+    const result = spread({}, oneAtATime);
+    const times = drains(result).map((pod) => pod.deletedAtSeconds);
+    expect(times.sort((a, b) => a - b).slice(0, 3)).toEqual([600, 630, 1500]);
+    expect(result.at("nodes", 660, 1800)).toEqual([3, 2]);
+  });
+
+  test("gives up a drain after two minutes, and keeps the node", () => {
+    const result = spread({}, { ...oneAtATime, pods: { startup: "5m" }, duration: "20m" });
+    expect([drains(result).length, ...result.at("nodes", 1140)]).toEqual([1, 4]);
+  });
+
+  test.each([
+    ["cache,tmp", true],
+    ["cache", false],
+  ])("with safe-to-evict-local-volumes: %s", (volumes, shrinks) => {
+    const manifests = annotated({ "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes": volumes });
+    manifests[0].spec.template.spec.volumes = [{ name: "tmp", emptyDir: {} }];
+    expect(spread({}, { manifests }).at("nodes", 1800)[0] <= 2).toBe(shrinks);
   });
 });
 
@@ -100,9 +136,10 @@ describe("Karpenter, with two pods on each of two nodes,", () => {
     expect(drains(spread({}, rest)).map((pod) => pod.deletedAtSeconds)).toEqual([20, 50]);
   });
 
-  test("heeds do-not-disrupt, and says that a duration there is not modelled", () => {
+  test("heeds do-not-disrupt, and counts a duration from the pod's start", () => {
     const under = (value) => spread({}, { manifests: annotated({ "karpenter.sh/do-not-disrupt": value }) });
-    expect([drains(under("true")), under("30m").codes]).toEqual([[], ["not-modelled"]]);
+    // The first pods are an hour old when the run starts.
+    expect([drains(under("true")), drains(under("1h30m"))[0].deletedAtSeconds]).toEqual([[], 1820]);
   });
 });
 

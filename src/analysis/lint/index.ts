@@ -9,6 +9,7 @@ import { findWorkload, readPreStop, readWorkload, type WorkloadManifest } from "
 import type { LoadedScenario } from "../../input/scenario/build.js";
 import { type ControllerSettings, DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
 import type { Release } from "../../models/release.js";
+import { Peers } from "./peers.js";
 import type { Subject } from "./rule.js";
 import { RULES } from "./rules.js";
 
@@ -50,12 +51,12 @@ export function lintManifests(
   if (unreadable.length > 0) throw new InputError(unreadable);
 
   const autoscalers = read.flatMap(({ autoscaler }) => autoscaler ?? []);
+  const peers = new Peers(autoscalers, objects);
   for (const { object, autoscaler, workload, problems } of read) {
     const beyond = problems.errors.filter(({ code }) => BEYOND_THE_READER.includes(code));
     report.skipped.push(...beyond.map((problem): Diagnostic => ({ ...problem, severity: "warning" })));
     for (const problem of problems.all) linter.add(problem, [object, workload?.object]);
-    if (autoscaler)
-      linter.check({ autoscaler, workload, others: othersOf(autoscaler, autoscalers), objects, settings });
+    if (autoscaler) linter.check({ autoscaler, workload, peers, objects, settings });
     else if (beyond.length < problems.errors.length) linter.count(object, false);
   }
   if (report.checked.length > 0) return linter.finish();
@@ -80,11 +81,12 @@ export function scenarioReport(
   const bystanders = autoscalerObjects(objects)
     .filter((object) => !autoscalers.some((target) => isSameObject(target.object, object)))
     .flatMap((object) => readAutoscaler(object, objects, settings, new Problems()) ?? []);
+  const peers = new Peers([...autoscalers, ...bystanders], objects);
   const subjects = autoscalers.map(
     (autoscaler, index): Subject => ({
       autoscaler,
       workload: workloadOf(autoscaler, objects, settings, new Problems()),
-      others: othersOf(autoscaler, [...autoscalers, ...bystanders]),
+      peers,
       objects,
       settings,
       run: { scenario, target: scenario.targets[index] },
@@ -117,11 +119,6 @@ function workloadOf(
   if (workload)
     for (const { name } of workload.spec.template.containers) readPreStop(workload, name, settings, problems);
   return workload;
-}
-
-/** A second copy of one object, as in a base and its overlay, is not another autoscaler. */
-function othersOf(autoscaler: Autoscaler, all: Autoscaler[]): Autoscaler[] {
-  return all.filter(({ object }) => !isSameObject(object, autoscaler.object));
 }
 
 /** Gives each finding its rule's severity, and keeps it or sets it aside. */
@@ -172,10 +169,9 @@ class Linter {
   }
 
   finish(): LintReport {
-    const files = [...new Set(this.kept.all.map(({ at }) => at?.file))];
-    const findings = this.kept.all.toSorted(
-      (a, b) => files.indexOf(a.at?.file) - files.indexOf(b.at?.file) || (a.at?.line ?? 0) - (b.at?.line ?? 0),
-    );
+    const files = new Map([...new Set(this.kept.all.map(({ at }) => at?.file))].map((file, rank) => [file, rank]));
+    const rankOf = ({ at }: Diagnostic): number => files.get(at?.file) ?? 0;
+    const findings = this.kept.all.toSorted((a, b) => rankOf(a) - rankOf(b) || (a.at?.line ?? 0) - (b.at?.line ?? 0));
     return { ...this.report, findings, ignored: this.ignored.all };
   }
 }

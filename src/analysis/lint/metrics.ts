@@ -3,7 +3,6 @@
 import { formatDuration } from "../../engine/format.js";
 import { canonicalJson, isRecord } from "../../input/field.js";
 import type { Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
-import { scalesSameWorkload } from "../../input/manifest/autoscalers.js";
 import { HPA_VERSIONS } from "../../input/manifest/hpa.js";
 import {
   definitionOf,
@@ -12,13 +11,14 @@ import {
   metricStatsOf,
   queryTextOf,
 } from "../../input/manifest/meaning.js";
-import { isLiveDump, sameNamespace } from "../../input/manifest/objects.js";
+import { isLiveDump } from "../../input/manifest/objects.js";
 import { parseNumber } from "../../input/units.js";
 import { downWindowSeconds, isShared } from "../../models/hpa/spec.js";
 import { atLeast } from "../../models/release.js";
 import { formatExact, formatLevel, formatTarget } from "../explain/amounts.js";
 import { Probe, thresholdsOf } from "../explain/probe.js";
-import type { Finding, Subject } from "./rule.js";
+import { type Grouping, workloadKey } from "./peers.js";
+import { type Finding, listOf, type Subject } from "./rule.js";
 
 const DEPRECATED_SINCE = new Map([
   ["autoscaling/v2beta1", 22],
@@ -190,32 +190,42 @@ function seriesOf({ spec, query, trigger }: DeclaredMetric): string {
   return canonicalJson([trigger.type, Object.fromEntries(source)]);
 }
 
-export function duplicateQuery({ autoscaler, others }: Subject): Finding[] {
+const BY_DATADOG_QUERY: Grouping = {
+  keysOf: ({ metrics }) => metrics.filter(looksLikeDatadog).map(seriesOf),
+  acrossNamespaces: true,
+};
+
+export function duplicateQuery({ autoscaler, peers }: Subject): Finding[] {
   return autoscaler.metrics.filter(looksLikeDatadog).flatMap((metric) => {
-    const rivals = others.filter(({ metrics }) => metrics.some((other) => seriesOf(other) === seriesOf(metric)));
-    if (rivals.length === 0) return [];
+    const group = peers.sharing(BY_DATADOG_QUERY, seriesOf(metric), autoscaler);
+    if (group.length < 2) return [];
     return {
       field: metric.field,
-      message: `${[autoscaler, ...rivals].map(({ name }) => name).join(" and ")} have the same query for ${metric.query.name}. A Datadog Cluster Agent before 1.9 fails all ${rivals.length + 1} (FailedGetExternalMetric).`,
+      message: `${listOf(group, ({ name }) => name)} have the same query for ${metric.query.name}. With a Datadog Cluster Agent before 1.9, the metric fails for all ${group.length} (FailedGetExternalMetric).`,
       hint: "Use Cluster Agent 1.9 or later, or name one DatadogMetric object in each HPA.",
     };
   });
 }
 
-export function sharedTotal({ autoscaler, others }: Subject): Finding[] {
-  const totalsOf = (each: Autoscaler): DeclaredMetric[] =>
-    targeted(each).filter(({ spec, trigger }) => isShared(spec) && !trigger?.cron);
-  const neighbours = others.filter(
-    (other) => sameNamespace(other.object, autoscaler.object) && !scalesSameWorkload(other, autoscaler),
+/** These scalers count pods or other objects, which is no work that their followers share. */
+const FOLLOWERS = ["kubernetes-workload", "kubernetes-resource"];
+
+function totalsOf(autoscaler: Autoscaler): DeclaredMetric[] {
+  return targeted(autoscaler).filter(
+    ({ spec, trigger }) => isShared(spec) && !trigger?.cron && !FOLLOWERS.includes(trigger?.type ?? ""),
   );
+}
+
+const BY_TOTAL: Grouping = { keysOf: (autoscaler) => totalsOf(autoscaler).map(seriesOf), identityOf: workloadKey };
+
+export function sharedTotal({ autoscaler, peers }: Subject): Finding[] {
   return totalsOf(autoscaler).flatMap((metric) => {
-    const series = seriesOf(metric);
-    const rivals = neighbours.filter((other) => totalsOf(other).some((total) => seriesOf(total) === series));
-    if (rivals.length === 0) return [];
-    const count = rivals.length + 1;
+    const group = peers.sharing(BY_TOTAL, seriesOf(metric), autoscaler);
+    const count = group.length;
+    if (count < 2) return [];
     return {
       field: metric.field,
-      message: `${[autoscaler, ...rivals].map(({ name }) => name).join(" and ")} each size for the whole of ${metric.spec.name}. Every ${formatTarget(metric.spec)} of it adds a pod here, and pods to the ${count === 2 ? "other" : `${count - 1} others`} too.`,
+      message: `${listOf(group, ({ name }) => name)} each size for the whole of ${metric.spec.name}. Every ${formatTarget(metric.spec)} of it adds a pod here, and also adds pods to the ${count === 2 ? "other" : `${count - 1} others`}.`,
       hint: `If they share the work, multiply each target by ${count}, or give each its own series.`,
     };
   });

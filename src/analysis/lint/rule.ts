@@ -5,13 +5,14 @@ import type { Autoscaler } from "../../input/manifest/autoscaler.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import type { WorkloadManifest } from "../../input/manifest/workload.js";
 import type { ControllerSettings } from "../../models/hpa/spec.js";
+import type { Peers } from "./peers.js";
 
 /** One autoscaler, with all that is known around it. */
 export interface Subject {
   autoscaler: Autoscaler;
   workload?: WorkloadManifest;
-  /** The other autoscalers among the manifests. */
-  others: Autoscaler[];
+  /** All the autoscalers among the manifests. */
+  peers: Peers;
   objects: KubeObject[];
   settings: ControllerSettings;
   /** Present when a scenario is linted. */
@@ -22,7 +23,7 @@ export interface Finding {
   field: Field;
   /** The consequence, in the manifest's own numbers. */
   message: string;
-  /** The mend. */
+  /** The fix. */
   hint: string;
   /** The object that holds the field, if that is neither the autoscaler nor its workload. */
   holder?: KubeObject;
@@ -38,6 +39,13 @@ export interface Rule {
   summary: string;
   /** Unset if the manifest reader alone reports it, under the rule's name. */
   check?: Check;
+}
+
+/** `a and b`, or for a long list its first few and the number of the rest. */
+export function listOf<T>(items: readonly T[], nameOf: (item: T) => string): string {
+  const names = items.slice(0, 5).map(nameOf);
+  const last = items.length > 5 ? `${items.length - 5} more` : names.pop();
+  return names.length > 0 ? `${names.join(", ")} and ${last}` : (last ?? "");
 }
 
 /** `Deployment orders`. */

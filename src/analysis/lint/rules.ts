@@ -22,6 +22,11 @@ export const RULES: readonly Rule[] = [
   error("keda-cron-empty", "A cron trigger starts when it ends."),
 
   warning("replicas-set", "The scaled workload sets `replicas`.", workload.replicasSet),
+  warning(
+    "alternative-autoscalers",
+    "Autoscalers in different folders scale one workload.",
+    workload.alternativeAutoscalers,
+  ),
   warning("api-version-deprecated", "The API version is deprecated.", metrics.deprecatedVersion),
   warning("target-type-mismatch", "A target's `type` disagrees with the field that is set.", metrics.typeMismatch),
   warning("value-target-on-backlog", "A backlog has a `Value` target.", metrics.valueOnBacklog),

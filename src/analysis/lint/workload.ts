@@ -1,18 +1,22 @@
 // The checks on what an autoscaler scales.
+import { parse } from "node:path";
 import { formatDuration, plural } from "../../engine/format.js";
 import { Problems } from "../../input/diagnostics.js";
 import type { Field } from "../../input/field.js";
-import { scalesSameWorkload } from "../../input/manifest/autoscalers.js";
-import { isLiveDump, isSameObject, type KubeObject, sameNamespace, selects } from "../../input/manifest/objects.js";
-import { podFieldOf, readPreStop, type WorkloadManifest } from "../../input/manifest/workload.js";
-import { isPerPod } from "../../models/hpa/spec.js";
+import { nodePoolsIn } from "../../input/manifest/node-pool.js";
+import { indexOf, type PodOwner } from "../../input/manifest/object-index.js";
+import { fileOf, isLiveDump, isSameObject, type KubeObject } from "../../input/manifest/objects.js";
+import { readPodTemplate } from "../../input/manifest/pod-template.js";
+import { readPreStop, type WorkloadManifest } from "../../input/manifest/workload.js";
+import { isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
 import { amountOf } from "../../models/pods/settings.js";
-import { requestMilli } from "../../models/pods/template.js";
+import { findRequest, type PodTemplate, type RequestGap, requestMilli } from "../../models/pods/template.js";
 import { signalDelays } from "../../models/pods/termination.js";
 import { atLeast } from "../../models/release.js";
 import { formatLevel, formatTarget } from "../explain/amounts.js";
 import { thresholdsOf } from "../explain/probe.js";
-import { type Finding, type Subject, titleOf } from "./rule.js";
+import { BY_WORKLOAD, workloadKey } from "./peers.js";
+import { type Finding, listOf, type Subject, titleOf } from "./rule.js";
 
 const NODE_DRAIN_SECONDS = 600;
 
@@ -20,45 +24,107 @@ function containerFields({ podField }: WorkloadManifest): Field[] {
   return ["containers", "initContainers"].flatMap((key) => podField.get("spec", key).items);
 }
 
-export function missingRequest({ autoscaler, workload, objects, settings, run }: Subject): Finding[] {
-  if (!workload?.spec.requestsKnown) return [];
-  const { template } = run?.target.workload ?? workload.spec;
-  const { metrics } = autoscaler.policy.hpa;
-  const defaults = objects
-    .filter((object) => object.kind === "LimitRange" && sameNamespace(object, workload.object))
+/** The pod as it will run, with the sidecar that is injected. */
+function templateOf({ spec: { template }, injected }: WorkloadManifest): PodTemplate {
+  return injected ? { ...template, containers: [...template.containers, injected.container] } : template;
+}
+
+/** Whether a LimitRange gives a request to each container that lacks one. */
+function hasDefaultRequest(resource: string, workload: KubeObject, objects: KubeObject[]): boolean {
+  return indexOf(objects)
+    .ofKind("LimitRange", workload.namespace)
     .flatMap(({ field }) => field.get("spec", "limits").items)
-    .filter((limit) => limit.get("type").text === "Container");
-  return metrics.flatMap((metric, index) => {
-    const { resource = "", container } = metric;
-    const why = metric.targetType === "Utilization" && requestMilli(template, metric, settings);
-    if (typeof why !== "string") return [];
-    const lacking = containerFields(workload).find((field) => why.startsWith(`container ${field.get("name").text} `));
-    const filledIn = defaults.some((limit) =>
-      ["defaultRequest", "default", "max", "min"].some((key) => limit.get(key, resource).present),
-    );
-    if (lacking && filledIn) return [];
-    const outcome = metrics.length > 1 ? "can never scale down" : "never scales";
-    const other = container === undefined ? ", or target one container with a ContainerResource metric" : "";
+    .filter((limit) => limit.get("type").text === "Container")
+    .some((limit) => ["defaultRequest", "default", "max", "min"].some((key) => limit.get(key, resource).present));
+}
+
+function outcomeOfFailure({ autoscaler }: Subject, metric: MetricSpec): string {
+  const outcome = autoscaler.policy.hpa.metrics.length > 1 ? "can never scale down" : "never scales";
+  return `${autoscaler.name} ${outcome} (FailedGet${metric.type}Metric)`;
+}
+
+export function missingRequest(subject: Subject): Finding[] {
+  const { autoscaler, workload, objects, settings, run } = subject;
+  if (!workload?.spec.requestsKnown) return [];
+  const template = run?.target.workload.template ?? templateOf(workload);
+  return autoscaler.policy.hpa.metrics.flatMap((metric, index) => {
+    const { resource = "" } = metric;
+    const gap = metric.targetType === "Utilization" ? findRequest(template, metric, settings) : 0;
+    if (typeof gap === "number") return [];
+    if (gap.kind === "no-request" && hasDefaultRequest(resource, workload.object, objects)) return [];
+    const { field = autoscaler.fields.targets[index], hint } = requestFix(gap, metric, workload, template);
     return {
-      field: lacking?.get("resources", "requests") ?? autoscaler.fields.targets[index],
-      message: `The target of ${formatTarget(metric)} ${resource} cannot be computed, as ${why}. ${autoscaler.name} ${outcome} (FailedGet${metric.type}Metric).`,
-      hint: why.startsWith("the pod has no")
-        ? `Name one of: ${template.containers.map(({ name }) => name).join(", ")}.`
-        : `Set resources.requests.${resource} above 0${other}.`,
+      field,
+      message: `The target of ${formatTarget(metric)} ${resource} cannot be computed, because ${requestMilli(template, metric, settings)}. ${outcomeOfFailure(subject, metric)}.`,
+      hint,
     };
   });
 }
 
-export function duplicateAutoscaler({ autoscaler, others }: Subject): Finding[] {
+function requestFix(
+  gap: RequestGap,
+  { resource = "", container }: MetricSpec,
+  workload: WorkloadManifest,
+  { containers }: PodTemplate,
+): { field?: Field; hint: string } {
+  if (gap.kind === "no-container") return { hint: `Name one of: ${containers.map(({ name }) => name).join(", ")}.` };
+  if (resource !== "cpu" && resource !== "memory")
+    return {
+      hint: "The resource metrics are cpu and memory, in lower case. For anything else, use a Pods or External metric.",
+    };
+  if (gap.kind !== "no-request") return { hint: `Set resources.requests.${resource} above 0.` };
+  const { injected } = workload;
+  if (gap.container === injected?.container.name) {
+    const annotation = `sidecar.istio.io/proxy${resource === "cpu" ? "CPU" : "Memory"}`;
+    return {
+      field: injected.field,
+      hint: `Add the annotation ${annotation}. Once one size is annotated, Istio leaves out all of its defaults.`,
+    };
+  }
+  const others = container === undefined && containers.some(({ requestsMilli }) => requestsMilli[resource]);
+  return {
+    field: containerFields(workload)
+      .find((field) => field.get("name").text === gap.container)
+      ?.get("resources", "requests"),
+    hint: `Set resources.requests.${resource} on container ${gap.container}${others ? ", or target one container with a ContainerResource metric" : ""}.`,
+  };
+}
+
+/** The autoscalers of this one's workload, and whether their files suggest that only one of them is ever applied. */
+function rivalry({ autoscaler, workload, peers }: Subject): { text: string; alternatives: boolean } | undefined {
+  const group = peers.sharing(BY_WORKLOAD, workloadKey(autoscaler), autoscaler);
+  if (group.length < 2) return undefined;
   const rangeOf = ({ object, policy }: Subject["autoscaler"]): string =>
     `${titleOf(object)} (${policy.keda?.minReplicaCount ?? policy.hpa.minReplicas} to ${policy.hpa.maxReplicas})`;
-  const rivals = others.filter((other) => scalesSameWorkload(autoscaler, other));
-  if (rivals.length === 0) return [];
+  const own = parse(fileOf(autoscaler.object));
+  const alternatives = group.every(({ object }) => {
+    const { dir, base } = parse(fileOf(object));
+    const builtTogether = object.kustomize && autoscaler.object.kustomize;
+    return object === autoscaler.object || (!builtTogether && dir !== own.dir && (!workload || base === own.base));
+  });
+  return { text: `${titleOf(autoscaler.scaleTargetRef)} is scaled by ${listOf(group, rangeOf)}`, alternatives };
+}
+
+export function duplicateAutoscaler(subject: Subject): Finding[] {
+  const found = rivalry(subject);
+  if (!found || found.alternatives) return [];
   return [
     {
-      field: autoscaler.object.field.get("spec", "scaleTargetRef"),
-      message: `${titleOf(autoscaler.scaleTargetRef)} is scaled by ${[autoscaler, ...rivals].map(rangeOf).join(" and by ")}. They undo each other's changes, or stop with AmbiguousSelector; KEDA refuses to be the second.`,
+      field: subject.autoscaler.object.field.get("spec", "scaleTargetRef"),
+      message: `${found.text}. They undo each other's changes, or stop with AmbiguousSelector. KEDA refuses a ScaledObject for a workload that already has an autoscaler.`,
       hint: "Keep one autoscaler, and give it all the metrics.",
+    },
+  ];
+}
+
+export function alternativeAutoscalers(subject: Subject): Finding[] {
+  const found = rivalry(subject);
+  if (!found?.alternatives) return [];
+  return [
+    {
+      field: subject.autoscaler.object.field.get("spec", "scaleTargetRef"),
+      message: `${found.text}, which are in different folders. If both folders are applied to one namespace, they undo each other's changes.`,
+      hint: "If the folders are alternatives, lint each one by itself. Otherwise keep one autoscaler.",
     },
   ];
 }
@@ -104,39 +170,49 @@ export function replicasSet(subject: Subject): Finding[] {
   ];
 }
 
-export function selectorOverlap({ autoscaler, workload, objects }: Subject): Finding[] {
+export function selectorOverlap(subject: Subject): Finding[] {
+  const { autoscaler, workload, objects } = subject;
   if (!workload) return [];
   const selector = workload.object.field.get("spec", "selector");
   if (selector.get("matchLabels").keys.length + selector.get("matchExpressions").items.length === 0) return [];
-  const podOf = (other: KubeObject): Field => {
-    if (other.kind === "Pod") return other.field;
-    const job = other.field.get("spec", "jobTemplate", "spec", "template");
-    return job.present ? job : podFieldOf(other, objects);
-  };
-  const matched = objects.filter((other) => {
-    if (isSameObject(other, workload.object) || !sameNamespace(other, workload.object)) return false;
-    // In a dump, ReplicaSets and pods have an owner, which stands for them. A Rollout may borrow its template.
-    if (other.field.get("metadata", "ownerReferences").present && /^(Pod|ReplicaSet|Job)$/.test(other.kind))
-      return false;
-    const pod = podOf(other);
-    return (
-      pod.value !== workload.podField.value &&
-      pod.get("spec", "containers").present &&
-      selects(selector, pod.get("metadata", "labels"))
-    );
-  });
+  const matched = indexOf(objects)
+    .selectedBy(selector, workload.object)
+    .filter(({ object, pod }) => {
+      // In a dump, ReplicaSets and pods have an owner, which stands for them. A Rollout may borrow its template.
+      const owned =
+        object.field.get("metadata", "ownerReferences").present && /^(Pod|ReplicaSet|Job)$/.test(object.kind);
+      return !owned && !isSameObject(object, workload.object) && pod.value !== workload.podField.value;
+    });
   if (matched.length === 0) return [];
   const counts = autoscaler.policy.hpa.metrics.find((metric) => isPerPod(metric) || metric.targetType === "Value");
   const effect = counts
-    ? `${autoscaler.name} counts them when it holds ${counts.name} against ${formatTarget(counts)}`
+    ? `${autoscaler.name} counts those pods too when it compares ${counts.name} with its target of ${formatTarget(counts)}`
     : `${autoscaler.name} stops with AmbiguousSelector if another HPA selects them too`;
   return [
     {
       field: selector,
-      message: `This selector also matches the pods of ${matched.map(titleOf).join(", ")}. ${effect}.`,
-      hint: "Give each workload a label of its own, and select on it. A selector cannot be edited, so recreate the workload.",
+      message: `This selector also matches the pods of ${listOf(matched, ({ object }) => titleOf(object))}. ${failureFrom(matched, subject) ?? effect}.`,
+      hint: "Change the labels of the other pods, or select on a label that only this workload has. A selector cannot be edited, so a new one means that you recreate the workload.",
     },
   ];
+}
+
+/** The HPA needs a request from every pod that the selector matches, whoever owns it. */
+function failureFrom(matched: PodOwner[], subject: Subject): string | undefined {
+  const { autoscaler, objects, settings } = subject;
+  for (const metric of autoscaler.policy.hpa.metrics.filter(({ targetType }) => targetType === "Utilization")) {
+    const lacking = matched.find(({ object, pod }) => {
+      const gap = findRequest(readPodTemplate(pod.get("spec"), settings, new Problems()), metric, settings);
+      return (
+        typeof gap !== "number" &&
+        gap.kind === "no-request" &&
+        !hasDefaultRequest(metric.resource ?? "", object, objects)
+      );
+    });
+    if (lacking)
+      return `The pods of ${titleOf(lacking.object)} have no ${metric.resource} request, so the metric fails with "missing request for ${metric.resource}". While one of them exists, ${outcomeOfFailure(subject, metric)}`;
+  }
+  return undefined;
 }
 
 export function preStopUsesUpGrace({ workload, settings }: Subject): Finding[] {
@@ -145,6 +221,8 @@ export function preStopUsesUpGrace({ workload, settings }: Subject): Finding[] {
   return workload.spec.template.containers.flatMap(({ name }) => {
     const hook = readPreStop(workload, name, settings, new Problems());
     if (!hook || hook.seconds === 0 || hook.seconds < grace) return [];
+    // The API server refuses a longer sleep action, and that is reported as an error.
+    if (hook.seconds > grace && hook.field.get("sleep").present) return [];
     const { sigtermSeconds, sigkillSeconds } = signalDelays(grace, hook.seconds, settings);
     const luck = sigkillSeconds - sigtermSeconds > 2 ? ", and from Kubernetes 1.28 only 2s" : "";
     return {
@@ -157,11 +235,12 @@ export function preStopUsesUpGrace({ workload, settings }: Subject): Finding[] {
 
 export function cpuLimitTooLow({ autoscaler, workload, settings }: Subject): Finding[] {
   if (!workload?.spec.requestsKnown) return [];
-  const { template } = workload.spec;
+  const template = templateOf(workload);
   const { hpa } = autoscaler.policy;
   return hpa.metrics.flatMap((metric) => {
     const counted = template.containers.filter(({ name }) => (metric.container ?? name) === name);
-    const limit = counted.reduce((total, { limitsMilli }) => total + (limitsMilli.cpu || Infinity), 0);
+    const ofContainers = counted.reduce((total, { limitsMilli }) => total + (limitsMilli.cpu || Infinity), 0);
+    const limit = Math.min(ofContainers, template.limitsMilli?.cpu || Infinity);
     if (metric.resource !== "cpu" || limit === 0 || limit === Infinity) return [];
     const request = metric.targetType === "Utilization" ? requestMilli(template, metric, settings) : undefined;
     if (typeof request === "string") return [];
@@ -172,8 +251,12 @@ export function cpuLimitTooLow({ autoscaler, workload, settings }: Subject): Fin
       (field) => field.get("name").text === (metric.container ?? workload.mainContainers[0]),
     );
     return {
-      field: (container ?? workload.podField).get("resources", "limits", "cpu"),
-      message: `A CPU limit of ${limit}m holds usage to ${formatLevel(metric, mostMilli / 1000)}, but the target of ${formatTarget(metric)} adds a pod only from ${formatLevel(metric, up.milli / 1000)}. Pods are throttled, and CPU never scales them up.`,
+      field: (container && limit === ofContainers ? container : workload.podField.get("spec")).get(
+        "resources",
+        "limits",
+        "cpu",
+      ),
+      message: `A CPU limit of ${limit}m keeps usage at or below ${formatLevel(metric, mostMilli / 1000)}, but the target of ${formatTarget(metric)} adds a pod only from ${formatLevel(metric, up.milli / 1000)}. Pods are throttled, and CPU never scales them up.`,
       hint: "Lower the target, or raise or remove the limit.",
     };
   });
@@ -194,7 +277,10 @@ export function budgetBlocks({ autoscaler, workload }: Subject): Finding[] {
       field,
       holder: workload.budget,
       message: `With ${key}: ${field.value}, no pod can be evicted while ${autoscaler.name} is at ${plural(pods, "replica")}. Node drains and upgrades then wait.`,
-      hint: "Use maxUnavailable: 1, or keep the minimum above what must stay available.",
+      hint:
+        key === "minAvailable"
+          ? "Use maxUnavailable: 1 instead, or raise the minimum above the number of pods that must stay available."
+          : "Set maxUnavailable to 1 or more.",
     },
   ];
 }
@@ -210,11 +296,13 @@ export function portZero({ autoscaler, workload }: Subject): Finding[] {
     }));
 }
 
-export function graceCut({ workload, run }: Subject): Finding[] {
+export function graceCut({ workload, objects, run }: Subject): Finding[] {
   const nodes = run?.scenario.cluster.nodes;
   const cut = nodes ? (nodes.maxGraceSeconds ?? Infinity) : NODE_DRAIN_SECONDS;
   const grace = workload?.gracePeriodSeconds ?? 0;
-  if (!workload || grace <= cut || workload.spec.protectedFrom.includes("cluster-autoscaler")) return [];
+  // With Karpenter among the manifests, cluster-autoscaler is not what removes nodes.
+  const karpenter = nodes ? nodes.autoscaler === "karpenter" : nodePoolsIn(indexOf(objects)).length > 0;
+  if (!workload || karpenter || grace <= cut || workload.spec.protectedFrom.includes("cluster-autoscaler")) return [];
   return [
     {
       field: workload.podField.get("spec", "terminationGracePeriodSeconds"),

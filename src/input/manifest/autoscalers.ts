@@ -2,6 +2,7 @@ import type { Release } from "../../models/release.js";
 import type { Problems } from "../diagnostics.js";
 import type { Autoscaler } from "./autoscaler.js";
 import { readHpa, statusReplicasOf } from "./hpa.js";
+import { indexOf } from "./object-index.js";
 import { type KubeObject, sameNamespace } from "./objects.js";
 import type { TriggerTargets } from "./read-trigger.js";
 import { readScaledObject } from "./scaled-object.js";
@@ -12,8 +13,8 @@ export function isAutoscaler({ kind }: KubeObject): boolean {
 
 /** The autoscalers among the objects. An HPA that KEDA made from one of them is not another. */
 export function autoscalerObjects(objects: KubeObject[]): KubeObject[] {
-  const generated = objects.map((object) => generatedHpa(object, objects));
-  return objects.filter((object) => isAutoscaler(object) && !generated.includes(object));
+  const generated = new Set(objects.map((object) => generatedHpa(object, objects)));
+  return objects.filter((object) => isAutoscaler(object) && !generated.has(object));
 }
 
 /** Undefined, with errors, for one that the cluster would refuse or that cannot be simulated. */
@@ -49,7 +50,5 @@ function generatedHpa(scaled: KubeObject, objects: KubeObject[]): KubeObject | u
   if (scaled.kind !== "ScaledObject") return undefined;
   const name =
     scaled.field.get("spec", "advanced", "horizontalPodAutoscalerConfig", "name").text ?? `keda-hpa-${scaled.name}`;
-  return objects.find(
-    (object) => object.kind === "HorizontalPodAutoscaler" && object.name === name && sameNamespace(object, scaled),
-  );
+  return indexOf(objects).find("HorizontalPodAutoscaler", name, scaled);
 }

@@ -2,7 +2,8 @@
 import type { Measure } from "../../models/metrics/feed.js";
 import type { Field } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
-import { type KubeObject, sameNamespace } from "./objects.js";
+import { indexOf } from "./object-index.js";
+import type { KubeObject } from "./objects.js";
 
 /** The adapter's own object that defines an External metric: an ExternalMetric or a DatadogMetric. */
 export function definitionOf(
@@ -12,13 +13,9 @@ export function definitionOf(
 ): KubeObject | undefined {
   if (trigger || spec.type !== "External") return undefined;
   const [, namespace, name] = /^datadogmetric@([^:]*):(.*)$/.exec(query.name) ?? [];
-  return objects.find((other) =>
-    other.kind === "DatadogMetric"
-      ? other.name === name && sameNamespace(other, { namespace })
-      : other.kind === "ExternalMetric" &&
-        sameNamespace(other, object) &&
-        [other.name, other.field.get("spec", "name").text].includes(query.name),
-  );
+  const index = indexOf(objects);
+  if (name === undefined) return index.find("ExternalMetric", query.name, object);
+  return index.find("DatadogMetric", name, { ...object, namespace });
 }
 
 /** The CloudWatch series that an ExternalMetric reads. */

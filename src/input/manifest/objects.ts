@@ -1,5 +1,6 @@
 import type { Problems } from "../diagnostics.js";
 import { type Field, isRecord } from "../field.js";
+import { remembered } from "./lookup.js";
 
 /** One Kubernetes object among the user's manifests. */
 export interface KubeObject {
@@ -8,6 +9,21 @@ export interface KubeObject {
   name: string;
   namespace?: string;
   field: Field;
+  /** Set if it was found in a folder that Kustomize builds. */
+  kustomize?: {
+    /** The folders whose builds can hold it. */
+    overlays: string[];
+    /** Whether a build changes names or namespaces. */
+    renamed: boolean;
+    /** The object with every patch that is meant for it. */
+    patched?: KubeObject;
+  };
+}
+
+const FILES = new WeakMap<KubeObject, string>();
+
+export function fileOf(object: KubeObject): string {
+  return remembered(FILES, object, () => object.field.place.file);
 }
 
 /** The objects in some documents, with lists opened. Secrets are dropped here, so nothing later can show one. */

@@ -1,13 +1,14 @@
-import { dirname } from "node:path";
 import type { Amount, RolloutStrategy, WorkloadSpec } from "../../models/pods/settings.js";
-import type { Container, PodTemplate, Resources } from "../../models/pods/template.js";
 import { isEnabled, type Release } from "../../models/release.js";
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
-import { parseAmount, parseDuration, parseQuantityMilli } from "../units.js";
+import { parseAmount, parseDuration } from "../units.js";
 import type { Autoscaler } from "./autoscaler.js";
 import { checkRange, decode, refuseValue, warnDropped } from "./decode.js";
-import { type KubeObject, sameNamespace, selects } from "./objects.js";
+import { type InjectedSidecar, readIstioSidecar } from "./istio.js";
+import { indexOf } from "./object-index.js";
+import type { KubeObject } from "./objects.js";
+import { type Probes, readPodTemplate, readProbes, runningContainers } from "./pod-template.js";
 
 /** The object that an autoscaler scales, as far as it bears on a simulation. */
 export interface WorkloadManifest {
@@ -20,6 +21,9 @@ export interface WorkloadManifest {
   /** The containers that may do the work, the likeliest first. */
   mainContainers: string[];
   budget?: KubeObject;
+  probes: Probes;
+  /** It is not in `spec.template`, which holds what the manifest lists. */
+  injected?: InjectedSidecar;
 }
 
 export const DEFAULT_STRATEGY: RolloutStrategy = {
@@ -29,29 +33,8 @@ export const DEFAULT_STRATEGY: RolloutStrategy = {
 };
 const WELL_KNOWN_SIDECAR = /^(istio-proxy|linkerd-proxy|envoy|cloud-?sql-proxy|datadog-agent|fluent-?bit|vault-agent)/;
 
-/** Among copies, as for two environments, the one in the autoscaler's own namespace, file or folder is meant. */
 export function findWorkload({ scaleTargetRef, object }: Autoscaler, objects: KubeObject[]): KubeObject | undefined {
-  const matches = objects.filter(
-    (other) => other.kind === scaleTargetRef.kind && other.name === scaleTargetRef.name && sameNamespace(other, object),
-  );
-  if (matches.length < 2) return matches[0];
-  const { file } = object.field.place;
-  const nearness = ({ namespace, field: { place } }: KubeObject): number =>
-    4 * +(namespace === object.namespace) + 2 * +(place.file === file) + +(dirname(place.file) === dirname(file));
-  return matches.reduce((best, other) => (nearness(other) > nearness(best) ? other : best));
-}
-
-/** The pod template of a workload, wherever its kind keeps it. */
-export function podFieldOf(workload: KubeObject, objects: KubeObject[]): Field {
-  const spec = workload.field.get("spec");
-  const [kind, name] = ["kind", "name"].map((key) => spec.get("workloadRef", key).text);
-  const lender = objects.find((other) => other.kind === kind && other.name === name && sameNamespace(other, workload));
-  const places = [
-    spec.get("template"),
-    spec.get("leaderWorkerTemplate", "workerTemplate"),
-    lender?.field.get("spec", "template"),
-  ];
-  return places.find((field) => field?.present) ?? spec.get("template");
+  return indexOf(objects).find(scaleTargetRef.kind, scaleTargetRef.name, object);
 }
 
 export function readWorkload(
@@ -61,7 +44,8 @@ export function readWorkload(
   problems: Problems,
 ): WorkloadManifest {
   const spec = object.field.get("spec");
-  const podField = podFieldOf(object, objects);
+  const index = indexOf(objects);
+  const podField = index.podOf(object);
   const count = (field: Field): number | undefined => {
     decode(field, "integer", problems);
     if (field.present) checkRange(field, 0, Infinity, problems);
@@ -71,17 +55,14 @@ export function readWorkload(
   const names = template.containers.filter(({ nativeSidecar }) => !nativeSidecar).map(({ name }) => name);
   const preferred = podField.get("metadata", "annotations", "kubectl.kubernetes.io/default-container").text;
   const own = names.filter((name) => !WELL_KNOWN_SIDECAR.test(name));
-  const budget = objects.find(
-    (other) =>
-      other.kind === "PodDisruptionBudget" &&
-      sameNamespace(other, object) &&
-      selects(other.field.get("spec", "selector"), podField.get("metadata", "labels")),
-  );
+  const [budget] = index.budgetsOf(object);
   const ordering = spec.get("podManagementPolicy").text === "Parallel" ? "Parallel" : "OrderedReady";
   return {
     object,
     podField,
     budget,
+    probes: readProbes(podField.get("spec")),
+    injected: readIstioSidecar(object, index, problems),
     replicas: count(spec.get("replicas")),
     gracePeriodSeconds: count(podField.get("spec", "terminationGracePeriodSeconds")),
     mainContainers: [...new Set([...names.filter((name) => name === preferred), ...(own.length > 0 ? own : names)])],
@@ -92,33 +73,8 @@ export function readWorkload(
       strategy: readStrategy(spec.get("strategy"), problems),
       minReadySeconds: count(spec.get("minReadySeconds")) ?? 0,
       disruptionBudget: budget && readBudget(budget.field.get("spec"), problems),
-      protectedFrom: protectionOf(podField),
+      ...protectionOf(podField),
     },
-  };
-}
-
-export function readPodTemplate(podSpec: Field, release: Release, problems: Problems): PodTemplate {
-  const resourcesOf = (field: Field): Resources => {
-    const amounts = ["cpu", "memory"].map((resource) => field.get(resource));
-    for (const amount of amounts) decode(amount, "quantity", problems);
-    return { cpu: parseQuantityMilli(amounts[0].value), memory: parseQuantityMilli(amounts[1].value) };
-  };
-  const containerOf = (field: Field, nativeSidecar: boolean): Container => {
-    const [requests, limitsMilli] = [
-      resourcesOf(field.get("resources", "requests")),
-      resourcesOf(field.get("resources", "limits")),
-    ];
-    // The API server copies a limit to a request that is not set.
-    const requestsMilli = { cpu: requests.cpu ?? limitsMilli.cpu, memory: requests.memory ?? limitsMilli.memory };
-    return { name: field.get("name").text ?? "", nativeSidecar, requestsMilli, limitsMilli };
-  };
-  const sidecars = podSpec.get("initContainers").items.filter((field) => field.get("restartPolicy").text === "Always");
-  return {
-    containers: [
-      ...podSpec.get("containers").items.map((field) => containerOf(field, false)),
-      ...sidecars.map((field) => containerOf(field, true)),
-    ],
-    requestsMilli: isEnabled(release, "PodLevelResources") ? resourcesOf(podSpec.get("resources", "requests")) : {},
   };
 }
 
@@ -131,21 +87,28 @@ export interface PreStop {
 }
 
 export function readPreStop(
-  { podField }: WorkloadManifest,
+  { podField, gracePeriodSeconds = 30 }: WorkloadManifest,
   container: string,
   release: Release,
   problems: Problems,
 ): PreStop | undefined {
-  const field = podField
-    .get("spec", "containers")
-    .items.find((item) => item.get("name").text === container)
-    ?.get("lifecycle", "preStop");
+  const field = runningContainers(podField.get("spec"))
+    .find(({ field }) => field.get("name").text === container)
+    ?.field.get("lifecycle", "preStop");
   if (!field?.present) return undefined;
   const sleep = field.get("sleep");
   if (sleep.present) {
     decode(sleep.get("seconds"), "integer", problems);
-    if (isEnabled(release, "PodLifecycleSleepAction"))
-      return { field, seconds: Math.max(0, sleep.get("seconds").integer ?? 0), certain: true };
+    if (isEnabled(release, "PodLifecycleSleepAction")) {
+      const seconds = sleep.get("seconds").integer ?? 0;
+      if (seconds < 0 || seconds > gracePeriodSeconds) {
+        const message = `${sleep.name}.seconds cannot be ${seconds}: the API server accepts no sleep that is negative, or longer than the grace period of ${gracePeriodSeconds} s.`;
+        const hint = "Set terminationGracePeriodSeconds to the sleep plus the time that the process needs to stop.";
+        // Its meaning is plain enough to simulate, so only lint makes it an error.
+        problems.warn("invalid-manifest", message, hint, sleep.get("seconds").place);
+      }
+      return { field, seconds: Math.max(0, seconds), certain: true };
+    }
     warnDropped(sleep, "A sleep action needs Kubernetes 1.30. Before that, exec the sleep command.", problems);
     return undefined;
   }
@@ -182,16 +145,25 @@ function readBudget(spec: Field, problems: Problems): WorkloadSpec["disruptionBu
   return minAvailable ? { minAvailable } : maxUnavailable && { maxUnavailable };
 }
 
-function protectionOf(podField: Field): WorkloadSpec["protectedFrom"] {
-  const annotation = (key: string): string => String(podField.get("metadata", "annotations", key).value);
+function protectionOf(podField: Field): Pick<WorkloadSpec, "protectedFrom" | "doNotDisruptSeconds" | "safeToEvict"> {
+  const annotation = (key: string): string => String(podField.get("metadata", "annotations", key).value ?? "");
   const safeToEvict = annotation("cluster-autoscaler.kubernetes.io/safe-to-evict");
-  const onDisk = (volume: Field): boolean =>
-    volume.keys.includes("hostPath") ||
-    (volume.keys.includes("emptyDir") && volume.get("emptyDir", "medium").text !== "Memory");
+  const expendable = annotation("cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes").split(",");
+  const pins = (volume: Field): boolean =>
+    !expendable.includes(volume.get("name").text ?? "?") &&
+    (volume.keys.includes("hostPath") ||
+      (volume.keys.includes("emptyDir") && volume.get("emptyDir", "medium").text !== "Memory"));
   const pinned =
-    safeToEvict === "false" || (safeToEvict !== "true" && podField.get("spec", "volumes").items.some(onDisk));
-  return [
-    ...(pinned ? (["cluster-autoscaler"] as const) : []),
-    ...(annotation("karpenter.sh/do-not-disrupt") === "true" ? (["karpenter"] as const) : []),
-  ];
+    safeToEvict === "false" || (safeToEvict !== "true" && podField.get("spec", "volumes").items.some(pins));
+  const doNotDisrupt = annotation("karpenter.sh/do-not-disrupt");
+  // Karpenter reads a duration as Go does: with a unit, of which the largest is the hour.
+  const doNotDisruptSeconds = /^([\d.]+(ms|s|m|h))+$/.test(doNotDisrupt) ? parseDuration(doNotDisrupt) : undefined;
+  return {
+    protectedFrom: [
+      ...(pinned ? (["cluster-autoscaler"] as const) : []),
+      ...(doNotDisrupt === "true" ? (["karpenter"] as const) : []),
+    ],
+    ...(doNotDisruptSeconds !== undefined && { doNotDisruptSeconds }),
+    ...(safeToEvict === "true" && { safeToEvict: true }),
+  };
 }

@@ -59,7 +59,7 @@ export function noteWorkloadGaps(
     spec.get("updateStrategy", "rollingUpdate", "maxUnavailable"),
     spec.get("leaderWorkerTemplate", "size"),
     ...(spec.get("updateStrategy", "type").text === "OnDelete" ? [spec.get("updateStrategy", "type")] : []),
-    ...(cluster.nodes ? schedulingFields(pod, cluster.nodes.autoscaler) : []),
+    ...(cluster.nodes ? schedulingFields(pod) : []),
   ];
   for (const field of fields.filter(({ value }) => value && JSON.stringify(value) !== "{}")) {
     problems.warn("not-modelled", `${field.name} can affect scaling, and is not modelled.`, undefined, field.place);
@@ -85,15 +85,12 @@ export function noteWorkloadGaps(
 }
 
 /** What decides where a pod fits, or whether its node can go, beyond its containers' CPU and memory. */
-function schedulingFields(pod: Field, nodeAutoscaler: string): Field[] {
+function schedulingFields(pod: Field): Field[] {
   const resources = pod
     .get("spec", "containers")
     .items.flatMap((container) => ["requests", "limits"].map((key) => container.get("resources", key)));
-  const protection = pod.get("metadata", "annotations", "karpenter.sh/do-not-disrupt");
   return [
     ...SCHEDULING_KEYS.map((key) => pod.get("spec", key)),
     ...resources.flatMap((field) => field.keys.filter((key) => key.includes("/")).map((key) => field.get(key))),
-    // "true" is modelled, and a duration is not.
-    ...(nodeAutoscaler === "karpenter" && /^\d/.test(String(protection.value)) ? [protection] : []),
   ];
 }

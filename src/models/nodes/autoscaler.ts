@@ -1,15 +1,30 @@
 import { Phase } from "../phase.js";
+import { amountOf } from "../pods/settings.js";
 import type { Workload } from "../pods/workload.js";
+import { atLeast } from "../release.js";
+import { drain } from "./drain.js";
 import { fits, type Node, type NodePool, occupy, type Room, type Tenant } from "./pool.js";
+import type { NodeBudget } from "./settings.js";
 
 const SCAN_SECONDS = 10;
-const CLUSTER_AUTOSCALER = { youngPodSeconds: 2, drainsAtOnce: 1, removalsAtOnce: 10 };
-const KARPENTER = { batchSeconds: 1, recheckSeconds: 15, budgetShare: 0.1 };
+const CLUSTER_AUTOSCALER = {
+  youngPodSeconds: 2,
+  drainsAtOnce: 1,
+  removalsAtOnce: 10,
+  recheckSeconds: 300,
+  delayAfterFailureSeconds: 180,
+};
+const KARPENTER = { batchSeconds: 1, recheckSeconds: 15 };
+const DEFAULT_BUDGETS: NodeBudget[] = [{ nodes: { percent: 10 }, empty: true, underutilized: true }];
+
+/** For each workload, the evictions that the nodes found removable so far in a scan would take. */
+type Evictions = Map<Workload, number>;
 
 /** Adds nodes for pods that fit nowhere, and drains nodes whose pods fit elsewhere. It sees requests, never use. */
 export class NodeAutoscaler {
   private readonly karpenter: boolean;
   private lastAddSeconds = -Infinity;
+  private lastFailureSeconds = -Infinity;
   private batching = false;
 
   constructor(
@@ -39,14 +54,23 @@ export class NodeAutoscaler {
     while (nodes.length < settings.min) pool.add(false);
     if (pool.waiting.size === 0 || nodes.length >= settings.max) return;
     const coming = nodes.filter(({ state }) => state === "starting").map(() => pool.emptyRoom());
+    // A node that one pod of a workload did not fit on has no room for the next either.
+    const firstOpen = new Map<Workload, number>();
+    const packed = (tenant: Tenant): boolean => {
+      let index = firstOpen.get(tenant.workload) ?? 0;
+      while (index < coming.length && !fits(coming[index], tenant)) index++;
+      firstOpen.set(tenant.workload, index);
+      if (index < coming.length) occupy(coming[index], tenant);
+      return index < coming.length;
+    };
     for (const tenant of pool.waiting.values()) {
       const young =
         !this.karpenter && kernel.nowSeconds - tenant.pod.createdAtSeconds < CLUSTER_AUTOSCALER.youngPodSeconds;
-      if (young || tenant.pod.deleting || pack(coming, tenant)) continue;
+      if (young || tenant.pod.deleting || packed(tenant)) continue;
       if (nodes.length >= settings.max) return;
       pool.add(false);
       coming.push(pool.emptyRoom());
-      pack(coming, tenant);
+      packed(tenant);
       this.lastAddSeconds = kernel.nowSeconds;
     }
   }
@@ -55,65 +79,106 @@ export class NodeAutoscaler {
     const { kernel, nodes, settings } = this.pool;
     const now = kernel.nowSeconds;
     const ready = nodes.filter(({ state }) => state === "ready");
-    if (ready.length <= settings.min) {
+    if (ready.length <= settings.min || settings.consolidates === "none") {
       for (const node of ready) node.unneededSinceSeconds = undefined;
       return;
     }
     const open = this.pool.nodesWithRoom();
-    for (const node of ready)
-      node.unneededSinceSeconds = this.isRemovable(node, open) ? (node.unneededSinceSeconds ?? now) : undefined;
+    const evictions: Evictions = new Map();
+    // Nodes that are already waiting to go keep their claim on a disruption budget.
+    const waiting = ready.filter(({ unneededSinceSeconds }) => unneededSinceSeconds !== undefined);
+    for (const node of new Set([...waiting, ...ready]))
+      node.unneededSinceSeconds = this.isUnneeded(node, open, evictions)
+        ? (node.unneededSinceSeconds ?? now)
+        : undefined;
     if (now - this.lastAddSeconds < settings.delayAfterAddSeconds) return;
+    if (now - this.lastFailureSeconds < CLUSTER_AUTOSCALER.delayAfterFailureSeconds) return;
     const waitSeconds = settings.unneededSeconds + (this.karpenter ? KARPENTER.recheckSeconds : 0);
     const due = ready.filter(({ unneededSinceSeconds = Infinity }) => now - unneededSinceSeconds >= waitSeconds);
+    let starting = 0;
+    for (const { state } of nodes) starting += +(state === "starting");
+    let readyCount = ready.length;
     for (const node of due.sort((a, b) => a.tenants.size - b.tenants.size).slice(0, ready.length - settings.min)) {
+      // Nodes that are still starting count neither toward a budget nor against it.
+      const started = nodes.length - starting;
+      if (started - readyCount >= this.mostAtOnce(node, started)) continue;
       // An earlier drain in this same pass may have taken the room that this one counted on.
-      if (this.withinBudget(node) && this.isRemovable(node, this.pool.nodesWithRoom())) this.drain(node);
+      if (!this.isCandidate(node) || !this.canMovePods(node, open, new Map())) continue;
+      this.onDrain(node, node.tenants.size);
+      drain(this.pool, node, () => {
+        node.unneededSinceSeconds = undefined;
+        this.lastFailureSeconds = kernel.nowSeconds;
+      });
+      readyCount--;
     }
   }
 
-  private withinBudget(node: Node): boolean {
-    const { nodes, size } = this.pool;
-    const draining = nodes.filter(({ state }) => state === "draining").length;
-    if (this.karpenter) {
-      const unready = nodes.filter(({ state }) => state === "starting").length;
-      return draining + unready < Math.ceil(KARPENTER.budgetShare * size.value);
-    }
-    return draining < (node.tenants.size > 0 ? CLUSTER_AUTOSCALER.drainsAtOnce : CLUSTER_AUTOSCALER.removalsAtOnce);
+  /** How many nodes may be on their way out, this one included. */
+  private mostAtOnce(node: Node, nodeCount: number): number {
+    const empty = node.tenants.size === 0;
+    if (!this.karpenter) return empty ? CLUSTER_AUTOSCALER.removalsAtOnce : CLUSTER_AUTOSCALER.drainsAtOnce;
+    const { budgets = DEFAULT_BUDGETS } = this.pool.settings;
+    const applying = budgets.filter((budget) => (empty ? budget.empty : budget.underutilized));
+    return Math.min(...applying.map(({ nodes }) => amountOf(nodes, nodeCount, Math.ceil)));
   }
 
-  private isRemovable(node: Node, open: Node[]): boolean {
-    const { settings } = this.pool;
-    const used =
-      1 - Math.min(node.room.cpuMillicores / settings.cpuMillicores, node.room.memoryBytes / settings.memoryBytes);
-    if (used >= (settings.utilizationThreshold ?? Infinity)) return false;
-    const elsewhere = open.filter((other) => other !== node).map(({ room }) => ({ ...room }));
-    const evictions = new Map<Workload, number>();
-    for (const tenant of node.tenants.values()) {
-      const { pod, workload } = tenant;
-      // Karpenter's do-not-disrupt ends once the pod is terminating.
-      if (workload.spec.protectedFrom.includes(settings.autoscaler) && !(this.karpenter && pod.deleting)) return false;
-      if (pod.deleting) continue;
-      if (!pack(elsewhere, tenant)) return false;
-      if (pod.ready) evictions.set(workload, (evictions.get(workload) ?? 0) + 1);
-    }
-    // Karpenter starts with one eviction to spare, and retries the rest. cluster-autoscaler wants room for all.
-    return [...evictions].every(([workload, count]) => workload.disruptionsAllowed() >= (this.karpenter ? 1 : count));
+  private isUnneeded(node: Node, open: Node[], evictions: Evictions): boolean {
+    const { nowSeconds } = this.pool.kernel;
+    if (nowSeconds < (node.recheckAtSeconds ?? 0) || !this.isCandidate(node)) return false;
+    const movable = this.canMovePods(node, open, this.karpenter ? new Map() : evictions);
+    if (!movable && !this.karpenter) node.recheckAtSeconds = nowSeconds + CLUSTER_AUTOSCALER.recheckSeconds;
+    return movable;
   }
 
-  private drain(node: Node): void {
-    const { maxGraceSeconds } = this.pool.settings;
+  /** Whether the node is empty enough for its pods to be looked at. */
+  private isCandidate({ room, tenants }: Node): boolean {
+    const { cpuMillicores, memoryBytes, consolidates, utilizationThreshold = Infinity } = this.pool.settings;
+    const [first] = tenants.values();
+    if (!first) return true;
+    if (consolidates === "empty") return [...tenants.keys()].every(({ deleting }) => deleting);
+    const used = Math.max(
+      (cpuMillicores - room.cpuMillicores) / cpuMillicores,
+      (memoryBytes - room.memoryBytes) / memoryBytes,
+    );
+    // cluster-autoscaler's releases follow Kubernetes'. Before 1.33, a node exactly at the threshold stays.
+    return atLeast(first.workload.pods.release, 33) ? used <= utilizationThreshold : used < utilizationThreshold;
+  }
+
+  /** Whether nothing keeps the pods here, and all fit on other nodes. If so, their evictions are added to `evictions`. */
+  private canMovePods(node: Node, open: Node[], evictions: Evictions): boolean {
     const tenants = [...node.tenants.values()];
-    this.onDrain(node, tenants.length);
-    this.pool.cordon(node);
-    for (const { pod, workload } of tenants) {
-      if (!pod.deleting) workload.evict(pod, "node-scale-down", maxGraceSeconds);
-      else if (maxGraceSeconds !== undefined) workload.pods.killAfter(pod, maxGraceSeconds);
-    }
+    if (tenants.some((tenant) => this.isProtected(tenant))) return false;
+    const moving = tenants.filter(({ pod }) => !pod.deleting);
+    // One disruption to spare is enough to start: the other evictions are retried.
+    const blocked = ({ pod, workload }: Tenant): boolean =>
+      pod.ready &&
+      (this.karpenter || !workload.spec.safeToEvict) &&
+      workload.disruptionsAllowed() - (evictions.get(workload) ?? 0) < 1;
+    if (moving.some(blocked) || !fitElsewhere(moving, node, open)) return false;
+    for (const { pod, workload } of moving) evictions.set(workload, (evictions.get(workload) ?? 0) + +pod.ready);
+    return true;
+  }
+
+  private isProtected({ pod, workload: { spec } }: Tenant): boolean {
+    if (!this.karpenter) return spec.protectedFrom.includes("cluster-autoscaler");
+    // Karpenter's do-not-disrupt ends once the pod is terminating.
+    if (pod.deleting) return false;
+    const ageSeconds = this.pool.kernel.nowSeconds - pod.startedAtSeconds;
+    return spec.protectedFrom.includes("karpenter") || ageSeconds < (spec.doNotDisruptSeconds ?? 0);
   }
 }
 
-function pack(rooms: Room[], tenant: Tenant): boolean {
-  const room = rooms.find((candidate) => fits(candidate, tenant));
-  if (room) occupy(room, tenant);
-  return room !== undefined;
+/** Tries each pod on the first node that has room. Only the rooms that get a pod are copied. */
+function fitElsewhere(tenants: Tenant[], from: Node, open: Node[]): boolean {
+  const rooms = new Map<Node, Room>();
+  return tenants.every((tenant) => {
+    const node = open.find(
+      (other) => other !== from && other.state === "ready" && fits(rooms.get(other) ?? other.room, tenant),
+    );
+    if (!node) return false;
+    const room = rooms.get(node) ?? { ...node.room };
+    occupy(room, tenant);
+    rooms.set(node, room);
+    return true;
+  });
 }

@@ -4,23 +4,10 @@ import { Phase } from "../phase.js";
 import type { Placement, Pod } from "../pods/pod.js";
 import { type Footprint, footprintOf } from "../pods/template.js";
 import type { Workload } from "../pods/workload.js";
+import { Ranking } from "./ranking.js";
+import type { NodeSettings } from "./settings.js";
 
-/** One pool of equal nodes, and the autoscaler that sizes it. */
-export interface NodeSettings extends Footprint {
-  maxPods: number;
-  min: number;
-  max: number;
-  /** Unset: as many as the initial pods need. */
-  initial?: number;
-  startupSeconds: number;
-  autoscaler: "cluster-autoscaler" | "karpenter";
-  /** How long a node must have been removable. */
-  unneededSeconds: number;
-  /** A node can go only while its requests are below this share of it. */
-  utilizationThreshold?: number;
-  delayAfterAddSeconds: number;
-  maxGraceSeconds?: number;
-}
+export type { NodeSettings };
 
 export interface Tenant extends Footprint {
   pod: Pod;
@@ -40,6 +27,8 @@ export interface Node {
   room: Room;
   /** Since when the autoscaler has found it removable. */
   unneededSinceSeconds?: number;
+  /** Until then, cluster-autoscaler does not ask again whether it can go. */
+  recheckAtSeconds?: number;
 }
 
 export function fits(room: Room, { cpuMillicores, memoryBytes }: Footprint): boolean {
@@ -61,7 +50,8 @@ export class NodePool {
   readonly waiting = new Map<Pod, Tenant>();
   onWaiting: () => void = () => {};
   private readonly nodeOf = new Map<Pod, Node>();
-  private readonly footprints: Footprint[] = [];
+  /** For each workload, the ready nodes that one more of its pods fits on, the emptiest first. */
+  private readonly choices = new Map<Workload, { footprint: Footprint; nodes: Ranking<Node> }>();
   private added = 0;
 
   constructor(
@@ -73,7 +63,9 @@ export class NodePool {
 
   placementFor(workload: Workload): Placement {
     const footprint = footprintOf(workload.spec.template);
-    this.footprints.push(footprint);
+    const nodes = new Ranking<Node>((a, b) => (this.freeShare(a) - this.freeShare(b) || b.id - a.id) > 0);
+    this.choices.set(workload, { footprint, nodes });
+    for (const node of this.nodes) this.rank(node);
     return {
       place: (pod, bound) => this.place({ ...footprint, pod, workload, bound }),
       release: (pod) => this.release(pod),
@@ -82,7 +74,8 @@ export class NodePool {
 
   /** The ready nodes that could take one more pod of some workload. In a packed pool they are few. */
   nodesWithRoom(): Node[] {
-    return this.nodes.filter(({ state, room }) => state === "ready" && this.footprints.some((pod) => fits(room, pod)));
+    const pods = [...this.choices.values()].map(({ footprint }) => footprint);
+    return this.nodes.filter(({ state, room }) => state === "ready" && pods.some((pod) => fits(room, pod)));
   }
 
   emptyRoom(): Room {
@@ -100,17 +93,23 @@ export class NodePool {
     };
     this.nodes.push(node);
     this.size.add(1, this.kernel.nowSeconds);
+    this.rank(node);
     if (warm) return;
-    this.kernel.after(this.settings.startupSeconds, Phase.podChange, () => {
-      node.state = "ready";
-      this.placeWaiting();
-    });
+    this.kernel.after(this.settings.startupSeconds, Phase.podChange, () => this.uncordon(node));
   }
 
   /** Closes a node to new pods. It goes with its last one. */
   cordon(node: Node): void {
     node.state = "draining";
+    this.rank(node);
     this.removeIfDrained(node);
+  }
+
+  /** Opens a node to pods. */
+  uncordon(node: Node): void {
+    node.state = "ready";
+    this.rank(node);
+    this.placeWaiting();
   }
 
   private place(tenant: Tenant): void {
@@ -125,11 +124,7 @@ export class NodePool {
   }
 
   private bind(tenant: Tenant): boolean {
-    let best: Node | undefined;
-    for (const node of this.nodes) {
-      if (node.state === "ready" && fits(node.room, tenant) && (!best || this.freeShare(node) > this.freeShare(best)))
-        best = node;
-    }
+    const best = this.choices.get(tenant.workload)?.nodes.first;
     if (!best) return false;
     best.tenants.set(tenant.pod, tenant);
     occupy(best.room, tenant);
@@ -138,6 +133,13 @@ export class NodePool {
     tenant.pod.node = best.id;
     tenant.bound();
     return true;
+  }
+
+  private rank(node: Node): void {
+    for (const { footprint, nodes } of this.choices.values()) {
+      if (node.state === "ready" && fits(node.room, footprint)) nodes.set(node);
+      else nodes.delete(node);
+    }
   }
 
   private freeShare({ room }: Node): number {
@@ -160,14 +162,16 @@ export class NodePool {
   private placeWaiting(): void {
     const full = new Set<Workload>();
     for (const [pod, tenant] of this.waiting) {
+      if (full.size === this.choices.size) return;
       if (pod.deleting || full.has(tenant.workload)) continue;
       if (this.bind(tenant)) this.waiting.delete(pod);
       else full.add(tenant.workload);
     }
   }
 
-  /** Karpenter's quiet time starts again whenever a pod joins or leaves. */
+  /** A pod joined or left the node. For Karpenter, that starts its quiet time again. */
   private touch(node: Node): void {
+    this.rank(node);
     if (this.settings.autoscaler === "karpenter") node.unneededSinceSeconds = undefined;
   }
 

@@ -41,4 +41,8 @@ export interface WorkloadSpec {
   disruptionBudget?: { minAvailable: Amount } | { maxUnavailable: Amount };
   /** The node autoscalers that the pod's annotations and volumes keep away from its node. */
   protectedFrom: ("cluster-autoscaler" | "karpenter")[];
+  /** Karpenter leaves a pod alone for this long after its start. */
+  doNotDisruptSeconds?: number;
+  /** `safe-to-evict: "true"`: cluster-autoscaler picks the pod's node without a look at the disruption budget. */
+  safeToEvict?: boolean;
 }

@@ -14,30 +14,47 @@ export interface Container {
 /** The parts of a pod's spec that bear on its size. */
 export interface PodTemplate {
   containers: Container[];
-  /** Pod-level `resources.requests`. */
+  /** Pod-level `resources.requests`, as the API server fills them in. */
   requestsMilli: Resources;
+  /** Pod-level `resources.limits`, which cap all the containers together. */
+  limitsMilli?: Resources;
 }
 
-/** The request that a utilization is a share of, or why there is none. */
-export function requestMilli(
+/** Why a utilization has no request to be a share of. */
+export type RequestGap = { kind: "no-container" | "zero" } | { kind: "no-request"; container: string };
+
+type Measured = { resource?: string; container?: string };
+
+/** The request that a utilization is a share of, or what is missing. */
+export function findRequest(
   template: PodTemplate,
-  { resource = "", container }: { resource?: string; container?: string },
+  { resource = "", container }: Measured,
   release: Release,
-): number | string {
+): number | RequestGap {
   const podLevel = template.requestsMilli[resource];
   if (container === undefined && podLevel && atLeast(release, 34) && isEnabled(release, "PodLevelResources"))
     return podLevel;
   const counted = template.containers.filter(
     ({ name, nativeSidecar }) => (container ?? name) === name && (!nativeSidecar || atLeast(release, 29)),
   );
-  if (counted.length === 0) return `the pod has no container named ${container}`;
+  if (counted.length === 0) return { kind: "no-container" };
   let total = 0;
   for (const { name, requestsMilli } of counted) {
     const request = requestsMilli[resource];
-    if (request === undefined) return `container ${name} has no ${resource} request`;
+    if (request === undefined) return { kind: "no-request", container: name };
     total += request;
   }
-  return total > 0 ? total : `the ${resource} request is 0`;
+  return total > 0 ? total : { kind: "zero" };
+}
+
+/** The same, with what is missing put in words. */
+export function requestMilli(template: PodTemplate, metric: Measured, release: Release): number | string {
+  const found = findRequest(template, metric, release);
+  if (typeof found === "number") return found;
+  if (found.kind === "no-request") return `container ${found.container} has no ${metric.resource} request`;
+  return found.kind === "zero"
+    ? `the ${metric.resource} request is 0`
+    : `the pod has no container named ${metric.container}`;
 }
 
 /** What a pod takes up on a node. */
