@@ -2,14 +2,16 @@
 
 import type { Place } from "../../engine/diagnostic.js";
 import { plural } from "../../engine/format.js";
+import { countUpTo } from "../../sim/signal.js";
 import { inputError, type Problems } from "../diagnostics.js";
-import { type Catalog, type Entry, matching, mentions, severalSeries } from "./catalog.js";
-import { toRates } from "./counter.js";
+import type { Catalog, Entry } from "./catalog.js";
+import { toRates, warnOfResets } from "./counter.js";
 import { countGaps, describeGaps, fillGaps, type Gaps, markHoles, type Stepped, warnOfGaps } from "./gaps.js";
 import { joinParts } from "./join.js";
+import { matching, mentions, severalSeries } from "./select.js";
 import { type Points, quote, type SeriesInput, setting } from "./source.js";
 import { addUp, trimGaps } from "./sum.js";
-import type { RecordedSeries, SeriesOptions } from "./types.js";
+import type { RecordedSeries, SeriesOptions, Span, SpanOf } from "./types.js";
 
 export interface Assembled {
   series: RecordedSeries;
@@ -17,9 +19,9 @@ export interface Assembled {
 }
 
 /** The series to read: one, or several to add up. */
-export function choose({ entries }: Catalog, all: SeriesInput[]): Entry[] {
+export function choose({ entries, defaultCounter }: Catalog, all: SeriesInput[], asRates = false): Entry[] {
   const { options, problems, file } = all[0];
-  const chosen = matching(entries, options.series, file.name);
+  const chosen = matching(entries, options.series ?? (asRates ? defaultCounter : undefined), file.name);
   if (chosen.length > 1 && !options.sum) {
     if (!followEachOther(chosen)) throw severalSeries(chosen, options.series, file.name);
     const names = chosen.map(({ name }) => quote(name)).join(", ");
@@ -58,7 +60,7 @@ export function assemble(
   chosen: Entry[],
   options: SeriesOptions,
   problems: Problems,
-  asRates = false,
+  { asRates = false, spanOf }: { asRates?: boolean; spanOf?: SpanOf } = {},
 ): Assembled {
   const at = { file: chosen[0].parts[0].file.name };
   const name = chosen.length > 1 ? `sum of ${chosen.length} series` : chosen[0].name;
@@ -73,35 +75,33 @@ export function assemble(
   if (filled.length < loaded.length)
     problems.warn("left-out", `${loaded.length - filled.length} of the series in the sum hold no data.`, undefined, at);
 
-  const gaps: Gaps = { count: 0, points: 0, longestSeconds: 0 };
   const step = (points: Points): Stepped => markHoles(points, options.gaps !== undefined, at);
-  const tally = (series: Stepped): Stepped => {
-    const found = countGaps(series);
-    const longest = found.longestSeconds > gaps.longestSeconds ? found : gaps;
-    Object.assign(gaps, { ...longest, count: gaps.count + found.count, points: gaps.points + found.points });
-    return series;
-  };
   const fill = (series: Stepped): Stepped => ({ ...series, values: fillGaps(series.values, options.gaps) });
-  const terms = filled.map(({ entry, points }) => {
-    const series = tally(filled.length > 1 ? trimGaps(step(points)) : step(points));
-    return asRates ? toRates(entry.name, series, problems, at) : fill(series);
-  });
+  const unfilled = filled.map(({ points }) => (filled.length > 1 ? trimGaps(step(points)) : step(points)));
+  const rates = asRates ? unfilled.map((series, index) => toRates(filled[index].entry.name, series, at)) : undefined;
+  const terms = rates ?? unfilled.map(fill);
   let result = terms[0];
   if (terms.length > 1) {
     const sum = addUp(terms, problems, at);
     const stepped = step(sum);
     // Only the times at which no series is present are new gaps.
-    if (stepped.seconds.length > sum.seconds.length) tally(step({ ...sum, values: sum.values.map(() => 0) }));
+    if (stepped.seconds.length > sum.seconds.length) unfilled.push(step({ ...sum, values: sum.values.map(() => 0) }));
     result = fill(stepped);
   }
 
   const dated = result.clock === "epoch";
   const origin = result.clock === "floating" ? result.seconds[0] : 0;
+  const { fromSeconds = -Infinity, toSeconds = Infinity } = spanOf?.(result.seconds[0] - origin, dated) ?? {};
+  const span: Span = { fromSeconds: fromSeconds + origin, toSeconds: toSeconds + origin };
+  for (const [index, counter] of rates?.entries() ?? [])
+    warnOfResets(filled[index].entry.name, counter, span, problems, at);
+  const gaps = countGaps(unfilled, span);
   if (gaps.longestAtSeconds !== undefined) gaps.longestAtSeconds -= origin;
   if (gaps.count > 0) {
     const summary = describeGaps(name, gaps, dated);
+    const startsEmpty = Number.isNaN(result.values[Math.max(0, countUpTo(result.seconds, span.fromSeconds) - 1)]);
     if (asRates) problems.warn("gaps", `${summary} The increase across a gap is spread over it.`, undefined, at);
-    else warnOfGaps(summary, result, options, problems, at);
+    else warnOfGaps(summary, startsEmpty, options, problems, at);
   }
   if (result.seconds.length === 1 && !asRates) {
     const message = `${quote(name)} has one point, which holds for ${plural(result.stepSeconds, "second")}.`;
@@ -115,6 +115,7 @@ export function assemble(
     values: result.values.map((value) => (Number.isFinite(value) ? value : null)),
     stepSeconds: result.stepSeconds,
     kind: asRates ? "level" : kind,
+    replicasSeries: chosen.length === 1 ? chosen[0].replicasSeries : undefined,
     warnings: problems.all,
   };
   return { series, gaps };

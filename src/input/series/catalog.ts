@@ -1,9 +1,10 @@
-// Lists the series that some files hold between them, and picks those that the user means.
-import { didYouMean, inputError, type Problems } from "../diagnostics.js";
+// Lists the series that some files hold between them.
+import { inputError, type Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import { isTimeZone } from "./cells/zones.js";
 import { open } from "./detect.js";
-import { quote, refuse, type SeriesInput, type Source, setting, type Track } from "./source.js";
+import { loadTestOf } from "./load-tests/index.js";
+import { quote, refuse, type SeriesInput, type Source, type Track } from "./source.js";
 import { tableSource } from "./table/tracks.js";
 import type { SeriesOptions } from "./types.js";
 
@@ -12,12 +13,9 @@ export interface Entry extends Omit<Track, "load"> {
   parts: { file: TextFile; load: Track["load"] }[];
 }
 
-export interface Catalog {
-  format: string;
+export interface Catalog extends Pick<Source, "format" | "defaultCounter" | "isRequestLog"> {
   entries: Entry[];
 }
-
-const LISTED = 20;
 
 export function seriesInputs(files: TextFile[], options: SeriesOptions, problems: Problems): SeriesInput[] {
   if (files.length === 0) throw inputError("empty-series", "No file is given.", "Name at least one.");
@@ -31,7 +29,10 @@ export function seriesInputs(files: TextFile[], options: SeriesOptions, problems
 export function readCatalog(all: SeriesInput[]): Catalog {
   const pages = all.flatMap((input) => {
     const opened = open(input);
-    return (Array.isArray(opened) ? opened : [tableSource(opened)]).map((source) => ({ input, source }));
+    return (Array.isArray(opened) ? opened : [loadTestOf(opened)?.source() ?? tableSource(opened)]).map((source) => ({
+      input,
+      source,
+    }));
   });
   checkPages(pages);
   const entries = new Map<string, Entry>();
@@ -54,7 +55,9 @@ export function readCatalog(all: SeriesInput[]): Catalog {
     const message = "The reply holds no data: the query matched nothing.";
     throw refuse(all[0], "empty-series", message, "Check the metric's name, its labels and the time range.");
   }
-  return { format: [...new Set(pages.map(({ source }) => source.format))].join(", "), entries: [...entries.values()] };
+  const format = [...new Set(pages.map(({ source }) => source.format))].join(", ");
+  const { defaultCounter, isRequestLog } = pages[0].source;
+  return { format, entries: [...entries.values()], defaultCounter, isRequestLog };
 }
 
 function checkPages(pages: { input: SeriesInput; source: Source }[]): void {
@@ -76,60 +79,4 @@ function canFollow(end: Source, page: Source): boolean {
   if (!ordered || rest.length === 0) return true;
   const direction = Math.sign(ordered[1] - ordered[0]);
   return rest.some((seconds) => direction * (seconds - ordered[0]) >= 0);
-}
-
-type Named = Pick<Track, "name" | "aliases" | "secondary">;
-
-/** The series that `series` matches best, or with no `series` all that are not secondary. */
-export function matching<T extends Named>(entries: T[], series: string | undefined, file: string): T[] {
-  if (series === undefined) return primary(entries);
-  const wanted = fold(series);
-  const terms = series
-    .split(/[{},]|\s(?![=:])/)
-    .map(fold)
-    .filter(Boolean);
-  const tiers: ((entry: T) => boolean)[] = [
-    ({ name }) => name === series,
-    ({ name }) => fold(name) === wanted,
-    (entry) => namesOf(entry).includes(wanted),
-    (entry) => terms.length > 0 && terms.every((term) => namesOf(entry).includes(term)),
-    (entry) => namesOf(entry).some((name) => name.includes(wanted)),
-  ];
-  for (const tier of tiers) {
-    const found = entries.filter(tier);
-    if (found.length > 0) return primary(found);
-  }
-  const names = entries.slice(0, 1000).map(({ name }) => name.slice(0, 200));
-  throw inputError("unknown-series", `No series matches ${quote(series)}.`, didYouMean(series, names), { file });
-}
-
-/** Whether a series has the text anywhere in its name or labels. */
-export function mentions(entry: Named, series: string): boolean {
-  return namesOf(entry).some((name) => name.includes(fold(series)));
-}
-
-function primary<T extends Named>(entries: T[]): T[] {
-  const found = entries.filter(({ secondary }) => !secondary);
-  return found.length > 0 ? found : entries;
-}
-
-// Quotes and the choice of = or : are not worth a failed match.
-function fold(text: string): string {
-  return text.normalize().toLowerCase().replace(/["']/g, "").replaceAll(":", "=").trim();
-}
-
-function namesOf({ name, aliases }: Named): string[] {
-  // A Grafana legend can be a whole label set.
-  const labels = [...name.slice(0, 2000).matchAll(/\b\w+="([^"]*)"/g)].flat();
-  return [name, ...aliases, ...labels].map(fold);
-}
-
-export function severalSeries(entries: Named[], series: string | undefined, file: string, canSum = true): Error {
-  const names = entries.slice(0, LISTED).map(({ name }) => name.slice(0, 200));
-  const more = entries.length > LISTED ? `; and ${entries.length - LISTED} more` : "";
-  const lead =
-    series === undefined ? `There are ${entries.length} series` : `${quote(series)} matches ${entries.length} series`;
-  const sum = canSum ? `, or add them up with ${setting("sum", "true")}` : "";
-  const hint = `Choose one by a part of its name with ${setting("series", "NAME")}${sum}.`;
-  return inputError("several-series", `${lead}: ${names.join("; ")}${more}.`, hint, { file });
 }

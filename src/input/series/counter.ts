@@ -4,9 +4,15 @@ import { inputError, type Problems } from "../diagnostics.js";
 import type { Stepped } from "./gaps.js";
 import { formatTime, quote } from "./source.js";
 import { isAbout } from "./spacing.js";
+import type { Span } from "./types.js";
+
+interface Rates extends Stepped {
+  /** The times at which the counter was found to have started again. */
+  resets: number[];
+}
 
 /** A running total as rates a second, each holding from its time. An increase across a gap is spread across it. */
-export function toRates(name: string, counter: Stepped, problems: Problems, at: Place): Stepped {
+export function toRates(name: string, counter: Stepped, at: Place): Rates {
   const { seconds: times, values: totals, clock } = counter;
   const restarts = new Set(counter.restarts);
   const resets: number[] = [];
@@ -47,15 +53,18 @@ export function toRates(name: string, counter: Stepped, problems: Problems, at: 
       at,
     );
   }
-  if (resets.length > 0) {
-    const first = formatTime(resets[0], clock === "epoch");
-    const message = `${quote(name)} resets ${plural(resets.length, "time")}, first at ${first}. It is taken to start again from zero.`;
-    const hint =
-      "If it adds up several pods' counters, one pod's restart reads as a spike: export sum(rate(...)) instead.";
-    problems.warn("counter-reset", message, hint, at);
-  }
   // The last rate holds for one step, which must end at the last reading or the total would be wrong.
   const lastInterval = times[previous] - seconds[seconds.length - 1];
   const stepSeconds = isAbout(lastInterval, counter.stepSeconds) ? counter.stepSeconds : lastInterval;
-  return { seconds, values, clock, spacing: counter.spacing, stepSeconds };
+  return { seconds, values, clock, spacing: counter.spacing, stepSeconds, resets };
+}
+
+export function warnOfResets(name: string, { resets, clock }: Rates, span: Span, problems: Problems, at: Place): void {
+  const used = resets.filter((time) => time > span.fromSeconds && time <= span.toSeconds);
+  if (used.length === 0) return;
+  const first = formatTime(used[0], clock === "epoch");
+  const message = `${quote(name)} resets ${plural(used.length, "time")}, first at ${first}. It is assumed to start again from zero.`;
+  const hint =
+    "If it adds up several pods' counters, one pod's restart reads as a spike: export sum(rate(...)) instead.";
+  problems.warn("counter-reset", message, hint, at);
 }

@@ -3,9 +3,12 @@ import type { Diagnostic } from "../../engine/diagnostic.js";
 import { InputError, Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import { type Assembled, assemble, choose } from "./assemble.js";
-import { type Catalog, type Entry, matching, readCatalog, seriesInputs } from "./catalog.js";
+import { type Catalog, type Entry, readCatalog, seriesInputs } from "./catalog.js";
 import { readEvents } from "./events.js";
 import type { Gaps } from "./gaps.js";
+import { LOAD_TEST_HINT } from "./load-tests/load-test.js";
+import { matching } from "./select.js";
+import { refuse } from "./source.js";
 import type { RecordedEvents, RecordedSeries, SeriesOptions } from "./types.js";
 
 export interface SeriesDescription {
@@ -47,6 +50,8 @@ export function inspectSeries(files: TextFile[], options: SeriesOptions): Inspec
   let catalog: Catalog;
   try {
     catalog = readCatalog(all);
+    if (catalog.isRequestLog)
+      throw refuse(all[0], "events-file", "This is a load test's log, which records each request.", LOAD_TEST_HINT);
   } catch (error) {
     if (!hasCode(error, "events-file")) throw error;
     return { files: names, ...describeEvents(readEvents(files, options), (error as InputError).diagnostics[0]) };

@@ -7,12 +7,21 @@ import { findTable, type Table } from "./table/layout.js";
 
 // What a redirect or a wrong path leaves in place of data. None is shown in an excerpt: a manifest may be a Secret.
 const WRONG_FILES: [RegExp, string, string][] = [
-  [/^(?:PK\cC\cD|ÐÏ\cQ)/, "This is a workbook or a zip archive.", "Save the sheet as CSV, or unpack the archive."],
-  [/^(?:PAR1|%PDF|.PNG)|\0{4}/, "This is a binary file.", "Export the metric as CSV or JSON."],
+  [/^(?:PAR1|%PDF)|\0{2}/, "This is a binary file.", "Export the metric, or save the sheet, as CSV or JSON."],
   [
     /^\s*<(?:!doctype|html|head)/i,
     "This is a web page, such as a login or error page.",
     "Check the export's address and login.",
+  ],
+  [
+    /<testResults\b/,
+    "This is a JMeter log in XML.",
+    "Run the test with -Jjmeter.save.saveservice.output_format=csv, or save the results as CSV from a listener.",
+  ],
+  [
+    /^(?:Label\W# Samples|sampler_label\Waggregate_report_count)/m,
+    "This is JMeter's summary of a whole test, which has no times.",
+    "Use the log that `jmeter -l results.jtl` writes.",
   ],
   [/^\s*<[?a-z]/i, "This is XML.", "Export the metric as CSV or JSON."],
   [/^apiVersion:/m, "This is a Kubernetes manifest, not a metric export.", "Check the path."],
@@ -43,7 +52,7 @@ export function open(input: SeriesInput, oneColumn = false): Table | Source[] {
   const error = text.length < 2000 && !/^\d.*[,;\t]/m.test(text) ? ERROR_TEXT.exec(text.trim()) : null;
   if (error) {
     const message = `This is an error message, not data: ${quote(error[0])}`;
-    throw refuse(input, "error-reply", message, "Mend the request and export again.");
+    throw refuse(input, "error-reply", message, "Fix the request and export again.");
   }
   return findTable(splitGrid(input, oneColumn));
 }

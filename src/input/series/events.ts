@@ -1,60 +1,79 @@
+// Files with one row for each request.
 import { Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import { seriesInputs } from "./catalog.js";
 import { open } from "./detect.js";
-import { checkPointCount, type Points, quote, refuse, type SeriesInput, warn } from "./source.js";
+import { loadTestOf } from "./load-tests/index.js";
+import { checkPointCount, quote, type RequestLog, refuse, type SeriesInput, warn } from "./source.js";
 import { looksSampled } from "./spacing.js";
-import type { Table } from "./table/layout.js";
-import { readTimes } from "./table/times.js";
+import { requestLog, rowsHaving } from "./table/requests.js";
 import { formatOf } from "./table/tracks.js";
-import type { RecordedEvents, SeriesOptions } from "./types.js";
+import type { EventValues, RecordedEvents, SeriesOptions, Span } from "./types.js";
 
 const OTHER_UNITS = "If the rows hold counts or rates, use `unit: count` or `unit: /s`.";
 
-/** Reads files with one row for each request. `series` keeps only the rows that have it in a cell. */
+/** Reads the time of each request. `series` keeps only the rows that have it in a cell. */
 export function readEvents(files: TextFile[], options: SeriesOptions): RecordedEvents {
   const problems = new Problems();
-  const all = seriesInputs(files, options, problems);
-  const logs = all.map(readLog);
-  const { clock, format } = logs[0];
-  const odd = logs.findIndex((log) => (log.clock === "epoch") !== (clock === "epoch"));
-  if (odd >= 0) {
-    const message = `This file and ${files[0].name} do not go together: one has dates, the other elapsed times.`;
-    throw refuse(all[odd], "mixed-clocks", message, "Give both the same kind of time.");
-  }
-  checkPointCount(
-    logs.reduce((count, log) => count + log.seconds.length, 0),
-    { file: files[0].name },
-    "row",
-  );
-  const sorted = Float64Array.from(logs.flatMap((log) => log.seconds)).sort();
-  if (sorted.length === 0)
-    throw refuse(all[0], "unknown-series", `No row has ${quote(options.series ?? "")} in a cell.`, "Check `series`.");
-  const origin = clock === "floating" ? sorted[0] : 0;
-  const seconds = Array.from(sorted, (time) => time - origin);
-  if (looksSampled(seconds)) {
+  const inputs = seriesInputs(files, options, problems);
+  const { logs, dated } = readLogs(inputs);
+  const seconds = Array.from(Float64Array.from(logs.flatMap((log) => log.seconds)).sort());
+  if (looksSampled(seconds) && !logs[0].evenlySpread) {
     const message = "The rows are evenly spaced, like samples of a metric, but each is counted as one request.";
-    warn(all[0], "not-events", message, OTHER_UNITS);
+    warn(inputs[0], "not-events", message, OTHER_UNITS);
   }
-  return { format, dated: clock === "epoch", seconds, warnings: problems.all };
+  return { format: logs[0].format, dated, seconds, warnings: problems.all };
 }
 
-function readLog(input: SeriesInput): Pick<Points, "clock" | "seconds"> & { format: string } {
+/**
+ * Reads one more column of the same files: a value for each of the times of `readEvents` that lie in the span, in
+ * their order. The cells of other rows are not looked at.
+ */
+export function readEventValues(files: TextFile[], options: SeriesOptions, column: string, span?: Span): EventValues {
+  const problems = new Problems();
+  const inputs = seriesInputs(files, options, problems);
+  const parts = readLogs(inputs).logs.map(({ seconds, valuesOf }) => {
+    const isIn = (index: number): boolean =>
+      !span || (seconds[index] >= span.fromSeconds && seconds[index] < span.toSeconds);
+    const indices = seconds.map((_, index) => index).filter(isIn);
+    return { seconds: indices.map((index) => seconds[index]), ...valuesOf(column, indices) };
+  });
+  const [first] = parts.filter(({ values }) => values.length > 0);
+  const odd = parts.findIndex(({ values, unitSeconds }) => values.length > 0 && unitSeconds !== first.unitSeconds);
+  if (odd >= 0) {
+    const message = `The column ${quote(column)} is in another unit here than in the files before it.`;
+    throw refuse(inputs[odd], "mixed-units", message, "Write it in one unit in every file.");
+  }
+  const [seconds, values] = [parts.flatMap((part) => part.seconds), parts.flatMap((part) => part.values)];
+  const order = seconds.map((_, index) => index).sort((a, b) => seconds[a] - seconds[b]);
+  return { values: order.map((index) => values[index]), unitSeconds: first?.unitSeconds, warnings: problems.all };
+}
+
+function readLogs(inputs: SeriesInput[]): { logs: RequestLog[]; dated: boolean } {
+  const logs = inputs.map(readLog);
+  const first = logs.findIndex(({ seconds }) => seconds.length > 0);
+  if (first < 0) {
+    const message = `No row has ${quote(inputs[0].options.series ?? "")} in a cell.`;
+    throw refuse(inputs[0], "unknown-series", message, "Check `series`.");
+  }
+  const dated = logs[first].clock === "epoch";
+  const odd = logs.findIndex(({ clock }) => clock && (clock === "epoch") !== dated);
+  if (odd >= 0) {
+    const message = `This file and ${inputs[first].file.name} cannot be joined: one has dates, and the other has elapsed times.`;
+    throw refuse(inputs[odd], "mixed-clocks", message, "Give both the same kind of time.");
+  }
+  const count = logs.reduce((sum, { seconds }) => sum + seconds.length, 0);
+  checkPointCount(count, { file: inputs[0].file.name }, "row");
+  if (logs[first].clock !== "floating") return { logs, dated };
+  const origin = logs.flatMap(({ seconds }) => seconds).reduce((least, time) => Math.min(least, time));
+  return { logs: logs.map((log) => ({ ...log, seconds: log.seconds.map((time) => time - origin) })), dated };
+}
+
+function readLog(input: SeriesInput): RequestLog {
   const table = open(input, true);
   if (Array.isArray(table)) {
     const message = "This is an export of a metric, not a file with one row for each request.";
     throw refuse(input, "not-events", message, OTHER_UNITS);
   }
-  const time = readTimes(table, true);
-  return { format: formatOf(table), clock: time.clock, seconds: time.of(chosenRows(table, input.options.series)) };
-}
-
-function chosenRows({ grid, rows }: Table, series?: string): number[] {
-  const indices = rows.map((_, index) => index);
-  if (series === undefined) return indices;
-  const wanted = series.toLowerCase();
-  const having = (test: (cell: string) => boolean): number[] =>
-    indices.filter((index) => grid.row(rows[index]).some((cell) => test(cell.toLowerCase())));
-  const exact = having((cell) => cell === wanted);
-  return exact.length > 0 ? exact : having((cell) => !/^\d/.test(cell) && cell.includes(wanted));
+  return loadTestOf(table)?.requests() ?? requestLog(formatOf(table), rowsHaving(table, input.options.series));
 }

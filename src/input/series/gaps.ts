@@ -6,7 +6,7 @@ import { LIMITS } from "../../sim/limits.js";
 import { inputError, type Problems } from "../diagnostics.js";
 import { formatTime, type Points, quote, setting } from "./source.js";
 import { findStep } from "./spacing.js";
-import type { SeriesOptions } from "./types.js";
+import type { SeriesOptions, Span } from "./types.js";
 
 export interface Gaps {
   /** Runs of absent or empty points. */
@@ -52,16 +52,23 @@ export function markHoles(points: Points, expectsHoles: boolean, at: Place): Ste
   return { ...points, seconds, values, stepSeconds };
 }
 
-export function countGaps({ seconds, values, stepSeconds }: Stepped): Gaps {
+/** The gaps of some series together, as far as they lie in the span. */
+export function countGaps(all: Stepped[], { fromSeconds, toSeconds }: Span): Gaps {
   const gaps: Gaps = { count: 0, points: 0, longestSeconds: 0 };
-  for (let index = 0; index < values.length; index++) {
-    if (!Number.isNaN(values[index])) continue;
-    const start = index;
-    while (Number.isNaN(values[index])) index++;
-    const length = (seconds[index] ?? seconds[index - 1] + stepSeconds) - seconds[start];
-    gaps.count++;
-    gaps.points += index - start;
-    if (length > gaps.longestSeconds) [gaps.longestSeconds, gaps.longestAtSeconds] = [length, seconds[start]];
+  for (const { seconds, values, stepSeconds } of all) {
+    const endOf = (index: number): number => seconds[index + 1] ?? seconds[index] + stepSeconds;
+    const isGap = (index: number): boolean =>
+      Number.isNaN(values[index]) && endOf(index) > fromSeconds && seconds[index] < toSeconds;
+    for (let index = 0; index < values.length; index++) {
+      if (!isGap(index)) continue;
+      const start = index;
+      while (isGap(index)) index++;
+      const from = Math.max(seconds[start], fromSeconds);
+      const length = Math.min(endOf(index - 1), toSeconds) - from;
+      gaps.count++;
+      gaps.points += index - start;
+      if (length > gaps.longestSeconds) [gaps.longestSeconds, gaps.longestAtSeconds] = [length, from];
+    }
   }
   return gaps;
 }
@@ -84,12 +91,12 @@ export function describeGaps(name: string, gaps: Gaps, dated: boolean): string {
 
 export function warnOfGaps(
   summary: string,
-  series: Stepped,
+  startsEmpty: boolean,
   options: SeriesOptions,
   problems: Problems,
   at: Place,
 ): void {
-  const start = Number.isNaN(series.values[0]) ? " Before the first value, the metric is missing." : "";
+  const start = startsEmpty ? " Before the first value, the metric is missing." : "";
   const outcomes = {
     hold: `The value before a gap holds through it.${start}`,
     zero: "They are read as zero.",

@@ -3,29 +3,29 @@ import { Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import { assemble, choose } from "./assemble.js";
 import { readCatalog, seriesInputs } from "./catalog.js";
-import type { RecordedSeries, SeriesOptions } from "./types.js";
+import type { RecordedSeries, SeriesOptions, SpanOf } from "./types.js";
 
 export { parseInstant } from "./cells/dates.js";
 export { isTimeZone } from "./cells/zones.js";
 export { type Inspection, inspectSeries, type SeriesDescription } from "./describe.js";
-export { readEvents } from "./events.js";
+export { readEvents, readEventValues } from "./events.js";
 export { readSamples } from "./samples.js";
 export { formatTime } from "./source.js";
-export type { RecordedEvents, RecordedSeries, SeriesOptions } from "./types.js";
+export type { EventValues, RecordedEvents, RecordedSeries, SeriesOptions, Span, SpanOf } from "./types.js";
 
-/** Reads one series from one or more files. */
-export function readSeries(files: TextFile[], options: SeriesOptions): RecordedSeries {
-  return read(files, options, false);
+/** Reads one series from one or more files. `spanOf` keeps the warnings to the part that will be used. */
+export function readSeries(files: TextFile[], options: SeriesOptions, spanOf?: SpanOf): RecordedSeries {
+  return read(files, options, false, spanOf);
 }
 
 /** Reads a counter, which may reset, as rates a second. With `sum`, each counter's resets are its own. */
-export function readCounterRates(files: TextFile[], options: SeriesOptions): RecordedSeries {
-  return read(files, options, true);
+export function readCounterRates(files: TextFile[], options: SeriesOptions, spanOf?: SpanOf): RecordedSeries {
+  return read(files, options, true, spanOf);
 }
 
-function read(files: TextFile[], options: SeriesOptions, asRates: boolean): RecordedSeries {
+function read(files: TextFile[], options: SeriesOptions, asRates: boolean, spanOf?: SpanOf): RecordedSeries {
   const problems = new Problems();
   const all = seriesInputs(files, options, problems);
   const catalog = readCatalog(all);
-  return assemble(catalog.format, choose(catalog, all), options, problems, asRates).series;
+  return assemble(catalog.format, choose(catalog, all, asRates), options, problems, { asRates, spanOf }).series;
 }

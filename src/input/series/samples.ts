@@ -2,38 +2,50 @@ import type { Diagnostic } from "../../engine/diagnostic.js";
 import { plural } from "../../engine/format.js";
 import { Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
-import { matching, readCatalog, seriesInputs, severalSeries } from "./catalog.js";
+import { readCatalog, seriesInputs } from "./catalog.js";
 import { parseClock } from "./cells/dates.js";
 import { isMissing } from "./cells/numbers.js";
-import { headerSeconds } from "./cells/units.js";
+import { scale } from "./cells/units.js";
 import { open } from "./detect.js";
-import { quote, refuse, type SeriesInput, type Track, warn } from "./source.js";
+import { durationUnitOf } from "./duration-unit.js";
+import { loadTestOf } from "./load-tests/index.js";
+import { matching, severalSeries } from "./select.js";
+import { type DurationColumn, quote, refuse, type SeriesInput, warn } from "./source.js";
 import type { Column, Table } from "./table/layout.js";
 import { findTimeColumns } from "./table/times.js";
 import { valueColumns } from "./table/tracks.js";
-import { readValues } from "./table/values.js";
+import { readDurations } from "./table/values.js";
 import type { SeriesOptions } from "./types.js";
-
-type Candidate = Pick<Track, "name" | "aliases" | "secondary"> & { read(): number[] };
 
 /** Reads a column of durations, in seconds. Empty cells are left out; `warnings` hears of that. */
 export function readSamples(file: TextFile, options: SeriesOptions, warnings: Diagnostic[] = []): number[] {
   const problems = new Problems();
   const [input] = seriesInputs([file], options, problems);
   const opened = open(input, true);
-  const candidates = Array.isArray(opened) ? replyCandidates(input) : tableCandidates(opened);
+  const loadTest = Array.isArray(opened) ? undefined : loadTestOf(opened);
+  const candidates = Array.isArray(opened)
+    ? replyCandidates(input)
+    : (loadTest?.durations() ?? tableCandidates(opened));
   if (candidates.length === 0)
     throw refuse(input, "empty-series", "No column holds durations.", "Write one on each line: 0.45 or 450 ms.");
   const chosen = matching(candidates, options.series, file.name);
   if (chosen.length > 1) throw severalSeries(chosen, options.series, file.name, false);
-  const values = chosen[0].read();
+  const { values, lines } = chosen[0].read();
   const samples = values.filter((value) => !Number.isNaN(value));
   if (samples.length === 0)
     throw refuse(input, "empty-series", `${quote(chosen[0].name)} holds no durations.`, "Check the export.");
   const negative = values.findIndex((value) => value < 0);
-  if (negative >= 0) {
-    const line = Array.isArray(opened) ? undefined : opened.grid.lines[opened.rows[negative]];
-    throw refuse(input, "bad-number", "A duration cannot be negative.", "Correct or remove the row.", line);
+  if (negative >= 0)
+    throw refuse(
+      input,
+      "bad-number",
+      "A duration cannot be negative.",
+      "Correct or remove the row.",
+      lines?.[negative],
+    );
+  if (loadTest) {
+    const message = "A load test's response times include the network and any wait for a free pod.";
+    problems.note("response-times", message, "Take work times from a test at low load.", { file: file.name });
   }
   if (samples.length < values.length)
     warn(input, "gaps", `Left out ${plural(values.length - samples.length, "row")} with no duration.`);
@@ -41,14 +53,20 @@ export function readSamples(file: TextFile, options: SeriesOptions, warnings: Di
   return samples;
 }
 
-function replyCandidates(input: SeriesInput): Candidate[] {
+function replyCandidates(input: SeriesInput): DurationColumn[] {
   return readCatalog([input]).entries.map((entry) => ({
     ...entry,
-    read: () => entry.parts.flatMap(({ load }) => load().values),
+    read: () => {
+      const values = entry.parts.flatMap(({ load }) => load().values);
+      const example = { text: String(values.find(Boolean) ?? 0) };
+      // A label such as quantile="0.5" or region="us" says nothing of the unit.
+      const unitSeconds = durationUnitOf(input, entry.name.replace(/\{.*/, ""), entry.unitSeconds, example);
+      return { values: values.map((value) => scale(value, unitSeconds)) };
+    },
   }));
 }
 
-function tableCandidates(table: Table): Candidate[] {
+function tableCandidates(table: Table): DurationColumn[] {
   const time = findTimeColumns(table);
   const dated = time.some(({ type }) => type === "date" || type === "epoch");
   const usable = table.columns.filter((column) => !dated || !time.includes(column));
@@ -57,10 +75,7 @@ function tableCandidates(table: Table): Candidate[] {
     name: column.name || `column ${column.index + 1}`,
     aliases: [],
     secondary: column.type === "empty" || (time.includes(column) && rises(table, column)),
-    read: () =>
-      column.type === "clock"
-        ? readStopwatch(table, column)
-        : readValues(table, column, headerSeconds(column.name) ?? 1),
+    read: () => (column.type === "clock" ? { values: readStopwatch(table, column) } : readDurations(table, column)),
   }));
 }
 

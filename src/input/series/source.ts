@@ -5,7 +5,7 @@ import { formatInstant, plural } from "../../engine/format.js";
 import { LIMITS } from "../../sim/limits.js";
 import { type InputError, inputError, type Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
-import type { RecordedSeries, SeriesOptions } from "./types.js";
+import type { EventValues, RecordedSeries, SeriesOptions } from "./types.js";
 
 /** One file being read. Errors are thrown; `problems` takes the warnings. */
 export interface SeriesInput {
@@ -19,6 +19,10 @@ export interface Source {
   tracks: Track[];
   /** The file is a page of a longer reply, and this field says that more follow. */
   continuedBy?: string;
+  /** The series to read as a counter when the user names none. */
+  defaultCounter?: string;
+  /** The series that was asked for only counts the rows of a log, so `inspect` shows the log. */
+  isRequestLog?: boolean;
 }
 
 /** One series as a file offers it. */
@@ -31,6 +35,9 @@ export interface Track {
   /** Two statistics of one metric make no sum. */
   statistic?: string;
   kind?: RecordedSeries["kind"];
+  /** The seconds in one of its values, if the file says that they are durations. */
+  unitSeconds?: number;
+  replicasSeries?: RecordedSeries["replicasSeries"];
   /** Lazy, so that a fault in a series that nobody chose stops nothing. */
   load(): Points;
 }
@@ -48,6 +55,24 @@ export interface Points {
   lines?: ArrayLike<number>;
   /** The first times after a counter is known to have started again. */
   restarts?: number[];
+}
+
+/** One file's requests, in the order of its rows. */
+export interface RequestLog {
+  format: string;
+  /** Unset if there is no request. */
+  clock?: Points["clock"];
+  seconds: number[];
+  /** Whether the times were made up from counts. */
+  evenlySpread?: boolean;
+  /** Another column's values for some of the requests. */
+  valuesOf(column: string, indices: number[]): Omit<EventValues, "warnings">;
+}
+
+/** One set of durations that a file offers. */
+export interface DurationColumn extends Pick<Track, "name" | "aliases" | "secondary"> {
+  /** In seconds, and NaN where there is none. */
+  read(): { values: number[]; lines?: number[] };
 }
 
 const EXCERPT_LENGTH = 200;

@@ -39,7 +39,7 @@ export function findStep(points: Points, expectsHoles: boolean): { stepSeconds: 
   const intervals = sortedIntervals(points.seconds);
   const usual = median(intervals);
   const least = intervals[0] ?? points.stepSeconds ?? usual;
-  if (points.spacing === "on-change") return { stepSeconds: usual, regular: false };
+  if (points.spacing === "on-change") return { stepSeconds: intervals.length > 0 ? usual : least, regular: false };
   if (points.stepSeconds && isAbout(least, points.stepSeconds))
     return { stepSeconds: points.stepSeconds, regular: true };
   const periodic = points.spacing === "periodic";
@@ -57,6 +57,17 @@ export function findStep(points: Points, expectsHoles: boolean): { stepSeconds: 
   if (points.stepSeconds && least > points.stepSeconds) return { stepSeconds: points.stepSeconds, regular: true };
   const steady = share(intervals, (interval) => isAbout(interval, usual));
   return { stepSeconds: usual, regular: periodic || (enough && steady >= 0.7) };
+}
+
+/** Spreads the times that a coarse clock shows as one evenly over its tick, and keeps their order. */
+export function spreadEvenly(times: number[], tickSeconds: (time: number) => number): number[] {
+  const counts = new Map<number, number>();
+  const ranks = times.map((time) => {
+    const rank = counts.get(time) ?? 0;
+    counts.set(time, rank + 1);
+    return rank;
+  });
+  return times.map((time, index) => time + ranks[index] * (tickSeconds(time) / (counts.get(time) ?? 1)));
 }
 
 /** Whether ascending times, repeats kept, are spaced like arrivals rather than like samples. */

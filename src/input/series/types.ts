@@ -16,6 +16,8 @@ export interface SeriesOptions {
   gaps?: "hold" | "zero" | "missing";
   /** The unit of a time column of bare numbers, where neither its header nor its size settles it. */
   timeUnit?: "ms" | "s" | "min" | "h";
+  /** The unit of durations that are bare numbers. Only `work.time` has it, as `unit`. */
+  durationUnit?: "ns" | "us" | "ms" | "s" | "min" | "h";
 }
 
 /** One series, in ascending order of time, each time once, with its gaps dealt with. */
@@ -31,6 +33,25 @@ export interface RecordedSeries {
   stepSeconds: number;
   /** What the file itself says that its values are, if it says. */
   kind?: "level" | "count" | "counter";
+  /** In a watch log: the name of the series that holds the replicas on which each value was measured. */
+  replicasSeries?: string;
+  warnings: Diagnostic[];
+}
+
+/** A part of a file, in the file's own time. It includes its start, but not its end. */
+export interface Span {
+  fromSeconds: number;
+  toSeconds: number;
+}
+
+/** The part that will be used of a series that starts at this time. */
+export type SpanOf = (firstSeconds: number, dated: boolean) => Span;
+
+/** A column of a file with one row for each request. */
+export interface EventValues {
+  values: number[];
+  /** The seconds in one of the values, if the format, the header or the cells say that they are durations. */
+  unitSeconds?: number;
   warnings: Diagnostic[];
 }
 

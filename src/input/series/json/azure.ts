@@ -2,7 +2,7 @@ import { parseClock } from "../cells/dates.js";
 import { parseElapsed } from "../cells/units.js";
 import type { SeriesInput, Source, Track } from "../source.js";
 import { judgeStatistic } from "../statistics.js";
-import { errorReply, type Fields, fields, labelled, list, text, toPoints } from "./fields.js";
+import { errorReply, type Fields, fields, labelled, list, secondsIn, text, toPoints } from "./fields.js";
 
 const STATISTICS = ["average", "maximum", "minimum", "total", "count"];
 
@@ -12,11 +12,13 @@ export function azureMonitor(input: SeriesInput, reply: Fields): Source {
   const interval = text(reply.interval);
   const stepSeconds = parseClock(interval) ?? parseElapsed(interval.replace(/[PT]/g, "").toLowerCase());
   const tracks = list(reply.value).flatMap((entry) => {
-    const { name, errorCode, errorMessage, timeseries } = fields(entry);
+    const { name, errorCode, errorMessage, timeseries, unit } = fields(entry);
     if (errorCode && text(errorCode).toLowerCase() !== "success")
       throw errorReply(input, "Azure Monitor", `${text(errorCode)} ${text(errorMessage)}`.trim());
     const metric = text(fields(name).value);
-    return list(timeseries).flatMap((series) => tracksOf(input, metric, fields(series), stepSeconds));
+    return list(timeseries)
+      .flatMap((series) => tracksOf(input, metric, fields(series), stepSeconds))
+      .map((track) => ({ ...track, unitSeconds: secondsIn(unit) }));
   });
   return { format: "Azure Monitor", tracks };
 }
@@ -32,7 +34,7 @@ function tracksOf(input: SeriesInput, metric: string, series: Fields, stepSecond
     const { kind, check } = judgeStatistic(input, metric, statistic);
     const load: Track["load"] = () => {
       check();
-      const times = points.map((point) => point.timeStamp ?? point.timestamp);
+      const times = points.map((point) => point.timeStamp ?? point.timestamp ?? point.time_stamp);
       const values = points.map((point) => point[statistic]);
       return toPoints(input, times, values, stepSeconds);
     };

@@ -1,6 +1,6 @@
 import { quote, refuse, type SeriesInput, type Source, type Track, warn } from "../source.js";
 import { judgeStatistic } from "../statistics.js";
-import { errorReply, type Fields, fields, list, text, toPoints } from "./fields.js";
+import { errorReply, type Fields, fields, list, secondsIn, text, toPoints } from "./fields.js";
 
 const STATISTICS = ["Average", "Maximum", "Minimum", "Sum", "SampleCount"];
 
@@ -34,7 +34,12 @@ export function metricData(input: SeriesInput, reply: Fields): Source {
       const joined = (key: string): unknown[] => parts.flatMap((part) => list(part[key]));
       return toPoints(input, joined("Timestamps"), joined("Values"));
     };
-    return { name: label && id && label !== id ? `${label} (${id})` : label || id, aliases: [id, label], kind, load };
+    return {
+      name: label && id && label !== id ? `${label} (${id})` : label || id || "value",
+      aliases: [id, label],
+      kind,
+      load,
+    };
   });
   const partial = [...byKey.values()].some((parts) => parts.every(({ StatusCode }) => StatusCode === "PartialData"));
   const continuedBy = reply.NextToken ? "NextToken" : partial ? "the status PartialData" : undefined;
@@ -65,7 +70,14 @@ export function metricStatistics(input: SeriesInput, reply: Fields): Source {
       const values = points.map((point) => point[statistic] ?? fields(point.ExtendedStatistics)[statistic]);
       return toPoints(input, times, values);
     };
-    return { name: `${label} ${statistic}`.trim(), aliases: [label, statistic], statistic, kind, load };
+    return {
+      name: `${label} ${statistic}`.trim(),
+      aliases: [label, statistic],
+      statistic,
+      kind,
+      unitSeconds: secondsIn(points[0].Unit),
+      load,
+    };
   });
   return { format: "CloudWatch get-metric-statistics", tracks };
 }

@@ -1,11 +1,11 @@
 import type { SeriesInput, Source, Track } from "../source.js";
-import { type Fields, fields, list, text, toPoints } from "./fields.js";
+import { type Fields, fields, list, secondsIn, text, toPoints } from "./fields.js";
 
 /** `/api/v1/query`. */
 export function datadogV1(input: SeriesInput, reply: Fields): Source {
   const tracks = list(reply.series).map((entry): Track => {
-    const { metric, scope, expression, tag_set: tags, interval, pointlist } = fields(entry);
-    const name = text(expression) || `${text(metric)}{${text(scope)}}`;
+    const { metric, scope, expression, tag_set: tags, interval, pointlist, unit } = fields(entry);
+    const name = text(expression) || (metric || scope ? `${text(metric)}{${text(scope)}}` : "value");
     const load: Track["load"] = () => {
       const stepSeconds = Number(text(interval)) || undefined;
       if (stepSeconds && stepSeconds > 60 && stepSeconds < 10_000 && !name.includes(".rollup(")) {
@@ -22,7 +22,8 @@ export function datadogV1(input: SeriesInput, reply: Fields): Source {
       );
     };
     const aliases = [text(metric), ...tagAliases([...list(tags), ...text(scope).split(",")])];
-    return { name, aliases, kind: name.includes(".as_count()") ? "count" : undefined, load };
+    const kind = name.includes(".as_count()") ? "count" : undefined;
+    return { name, aliases, kind, unitSeconds: secondsIn(fields(list(unit)[0]).name), load };
   });
   return { format: "Datadog v1 query", tracks };
 }
@@ -31,11 +32,12 @@ export function datadogV1(input: SeriesInput, reply: Fields): Source {
 export function datadogV2(input: SeriesInput, reply: Fields): Source {
   const { series, times, values } = fields(fields(reply.data).attributes);
   const tracks = list(series).map((entry, index): Track => {
-    const { group_tags: tags, query_index: queryIndex } = fields(entry);
+    const { group_tags: tags, query_index: queryIndex, unit } = fields(entry);
     const query = `query ${text(queryIndex) || 0}`;
     return {
       name: `${query} ${list(tags).map(text).join(",")}`.trim(),
       aliases: [query, ...tagAliases(list(tags))],
+      unitSeconds: secondsIn(fields(list(unit)[0]).name),
       load: () => toPoints(input, list(times), list(list(values)[index])),
     };
   });

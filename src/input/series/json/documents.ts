@@ -1,48 +1,60 @@
 // Parses JSON, and tells the monitoring systems' replies apart by their shape.
+
+import { isK6Line, k6Grid } from "../load-tests/k6.js";
 import { checkPointCount, lineAt, refuse, type SeriesInput, type Source } from "../source.js";
-import { Grid } from "../table/grid.js";
+import type { Grid } from "../table/grid.js";
 import { azureMonitor } from "./azure.js";
 import { metricData, metricStatistics } from "./cloudwatch.js";
 import { datadogV1, datadogV2 } from "./datadog.js";
 import { errorReply, type Fields, fields, list, text } from "./fields.js";
 import { googleCloud } from "./google.js";
+import { repliesOfParts } from "./parts.js";
 import { prometheus } from "./prometheus.js";
+import { isPrintedByPython, pythonToJson } from "./python.js";
+import { type Document, recordsGrid, rowsIn } from "./records.js";
 
-interface Document {
-  value: unknown;
-  line: number;
-}
-
-/** The replies in a JSON file, or its rows if it is a plain list of records. Undefined if it is not JSON. */
+/** The replies in a JSON file, or its rows if it holds a plain table. Undefined if it is not JSON. */
 export function readJson(input: SeriesInput): Source[] | Grid | undefined {
-  const start = jsonStart(input.file.text);
+  const source = isPrintedByPython(input.file.text) ? pythonToJson(input.file.text) : input.file.text;
+  const start = jsonStart(source);
   if (start === undefined) return undefined;
-  const documents = parseDocuments(input, start);
+  const documents = parseDocuments(input, source, start);
   const first = documents[0].value;
+  const listed = (values: unknown[]): Document[] => values.map((value) => ({ value, line: 0 }));
   // `jq -s` puts the pages in a list.
-  const items = documents.length === 1 && Array.isArray(first) ? first.map((value) => ({ value, line: 0 })) : documents;
+  let items = documents.length === 1 && Array.isArray(first) ? listed(first) : documents;
+  if (isK6Line(fields(items[0]?.value))) return k6Grid(input, items);
   const isReply = ({ value }: Document): boolean => importerOf(fields(value)) !== undefined;
-  if (items.length > 1 && !isReply(items[0]) && !(items.length < 1000 && items.some(isReply)))
-    return toGrid(input, items);
+  if (!items.slice(0, 1000).some(isReply)) {
+    const replies = repliesOfParts(items.map(({ value }) => value));
+    if (replies) items = listed(replies);
+    else if (items.length > 1) {
+      const rows = documents.length === 1 ? rowsIn(first) : undefined;
+      return recordsGrid(input, rows ? listed(rows) : items);
+    }
+  }
   const sources = items.map(({ value }) => {
     const reply = fields(value);
     checkError(input, reply);
     return importerOf(reply)?.(input, reply);
   });
-  if (sources.every((source) => source !== undefined)) return sources;
-  const only = items[0].value;
-  if (items.length === 1 && !Array.isArray(only) && Object.keys(fields(only)).every((key) => key === "unit"))
-    return [{ format: "JSON", tracks: [] }];
-  const records = Object.values(fields(only)).filter(Array.isArray);
-  if (items.length === 1 && records.length === 1 && !("apiVersion" in fields(only)))
-    return toGrid(
-      input,
-      records[0].map((value) => ({ value, line: 0 })),
-    );
-  if (items.length === 1 && Array.isArray(first)) return toGrid(input, items);
-  const hint =
-    "Give a reply of CloudWatch, Prometheus, Datadog, Google Cloud or Azure Monitor as it came, or a CSV file.";
+  if (sources.every((each) => each !== undefined)) return sources;
+  if (items.length === 1) {
+    const only = items[0].value;
+    if (!Array.isArray(only) && Object.keys(fields(only)).every((key) => key === "unit"))
+      return [{ format: "JSON", tracks: [] }];
+    const rows = rowsIn(only);
+    if (rows) return recordsGrid(input, listed(rows));
+    if (Array.isArray(first)) return recordsGrid(input, items);
+  }
+  const hint = isK6Summary(fields(first))
+    ? "It is k6's summary, which has no times. Run the test with `k6 run --out csv=results.csv`."
+    : "Give a reply of CloudWatch, Prometheus, Datadog, Google Cloud or Azure Monitor, or a CSV file.";
   throw refuse(input, "unknown-format", "This JSON is not a known metric export.", hint);
+}
+
+function isK6Summary({ metrics }: Fields): boolean {
+  return "http_reqs" in fields(metrics);
 }
 
 // Past a code fence or comments. `[2026-03-02 09:00]` and `{queue="orders"}` start tables.
@@ -78,8 +90,7 @@ function checkError(input: SeriesInput, reply: Fields): void {
     throw errorReply(input, "the monitoring system", describe(reply));
 }
 
-function parseDocuments(input: SeriesInput, start: number): Document[] {
-  const source = input.file.text;
+function parseDocuments(input: SeriesInput, source: string, start: number): Document[] {
   const body = source.slice(start).trimEnd().replace(/```$/, "");
   try {
     return [{ value: JSON.parse(body), line: 0 }];
@@ -128,19 +139,4 @@ function documentEnd(body: string, from: number): number | undefined {
     if (depth <= 0) return at + 1;
   }
   return undefined;
-}
-
-// Records become a table, so that one set of rules finds their times, values and labels.
-function toGrid(outer: SeriesInput, items: Document[]): Grid {
-  checkPointCount(items.length, { file: outer.file.name }, "row");
-  const grid = new Grid({ ...outer, options: { decimal: ".", ...outer.options } }, "");
-  const keys = new Set<string>();
-  for (const { value } of items) for (const key of Object.keys(fields(value))) keys.add(key);
-  const names = [...keys];
-  grid.add(names, 0);
-  for (const { value, line } of items) {
-    const cells = Array.isArray(value) ? value : names.length > 0 ? names.map((key) => fields(value)[key]) : [value];
-    grid.add(cells.map(text), line);
-  }
-  return grid;
 }

@@ -1,7 +1,8 @@
 // Access to JSON whose shape nobody has vouched for.
-import { epochSeconds, parseInstant } from "../cells/dates.js";
+import { epochSeconds, parseInstant, parseStamp } from "../cells/dates.js";
 import { isMissing } from "../cells/numbers.js";
-import { checkPointCount, lineAt, type Points, quote, refuse, type SeriesInput } from "../source.js";
+import { parseElapsed } from "../cells/units.js";
+import { checkPointCount, lineAt, type Points, quote, refuse, type SeriesInput, setting } from "../source.js";
 
 export type Fields = Record<string, unknown>;
 
@@ -28,11 +29,24 @@ export function labelled(metric: string, labels: Fields): { name: string; aliase
   return { name, aliases: [metric, ...pairs, ...Object.values(labels).map(text)] };
 }
 
+/** The seconds in a unit such as `Milliseconds`, if it is a unit of time. */
+export function secondsIn(unit: unknown): number | undefined {
+  return parseElapsed(`1 ${text(unit)}`);
+}
+
 export function toPoints(input: SeriesInput, times: unknown[], values: unknown[], stepSeconds?: number): Points {
   checkPointCount(times.length, { file: input.file.name });
   if (times.length !== values.length) {
     const message = `A series has ${times.length} times but ${values.length} values.`;
     throw refuse(input, "bad-json", message, AS_SAVED);
+  }
+  const { timezone, defaultTimezone } = input.options;
+  const stamp = parseStamp(text(times[0]));
+  if (stamp && stamp.offset === undefined && !timezone && !defaultTimezone) {
+    const hint = `If they are local times, name the zone, as in ${setting("timezone", "Europe/Berlin")}.`;
+    input.problems.note("assumed-utc", "The times state no zone, and are read as UTC.", hint, {
+      file: input.file.name,
+    });
   }
   return {
     seconds: times.map((time) => toSeconds(input, time)),
@@ -72,6 +86,6 @@ export function errorReply(input: SeriesInput, system: string, detail: string): 
   const message = `This is an error reply from ${system}, not data: ${detail.slice(0, 300) || "no reason is given"}`;
   const hint = /11,000 points/.test(detail)
     ? "Use a longer step, or export shorter ranges and give all of the files."
-    : "Mend the request and export again.";
+    : "Fix the request and export again.";
   return refuse(input, "error-reply", message, hint);
 }

@@ -8,7 +8,8 @@ import {
   parseNumeral,
 } from "../cells/numbers.js";
 import { parseElapsed, scale } from "../cells/units.js";
-import { quote, refuse, setting, warn } from "../source.js";
+import { durationUnitOf } from "../duration-unit.js";
+import { type DurationColumn, quote, refuse, setting, warn } from "../source.js";
 import type { Column, Table } from "./layout.js";
 
 const INTEGER = /^-?\d{1,30}$/;
@@ -59,6 +60,20 @@ export function readValues(table: Table, column: Column, bareSeconds?: number): 
     warn(grid.input, "rounded-values", message, hint, grid.lines[roundedRow]);
   }
   return values;
+}
+
+/** A column of durations, in seconds. `statedSeconds` is the unit that the file's format gives to bare numbers. */
+export function readDurations(
+  table: Table,
+  column: Column,
+  statedSeconds?: number,
+): ReturnType<DurationColumn["read"]> {
+  const { grid, rows } = table;
+  const cellOf = (row: number): string => grid.cell(row, column.index);
+  const bare = rows.find((row) => /[1-9][\d.,]*$/.test(cellOf(row)));
+  const example = bare === undefined ? undefined : { text: cellOf(bare), line: grid.lines[bare] };
+  const values = readValues(table, column, durationUnitOf(grid.input, column.name, statedSeconds, example));
+  return { values, lines: rows.map((row) => grid.lines[row]) };
 }
 
 function notANumber({ grid }: Table, column: Column, row: number, decimal?: DecimalMark): Error {
@@ -123,15 +138,18 @@ function settleDecimal(table: Table, column: Column): DecimalMark {
     const message = `The dot in ${quote(text)} could mark decimals or thousands, and no other cell says which.`;
     throw refuse(grid.input, "ambiguous-number", message, CHOOSE_MARK, grid.lines[row]);
   }
-  const suspect = dotted ? wholeNumbers && !ungrouped && hasPaddedDecimals(table, column) : semicolons || ungrouped;
-  if (suspect || (!dotted && !wholeNumbers)) {
-    const message = `The ${dotted ? "dot" : "comma"} in ${quote(text)} is read as a ${dotted ? "decimal point" : "thousands mark"}.`;
+  // So is a date such as 02.03.2026.
+  const continental = table.columns.some(({ index }) => /^\d\d?\. ?\d\d?\. ?\d\d/.test(grid.cell(row, index)));
+  // A program that writes 910 without decimals would write 1.5, not 1.500.
+  const padded = wholeNumbers && table.rows.some((each) => /[.,]\d\d0$/.test(grid.cell(each, column.index)));
+  const isDecimal = dotted || (continental && !padded);
+  const settled = dotted
+    ? !wholeNumbers || ungrouped || !(padded || continental)
+    : padded && !ungrouped && !semicolons && !continental;
+  if (!settled) {
+    const meaning = isDecimal ? `decimal ${dotted ? "point" : "comma"}` : "thousands mark";
+    const message = `The ${dotted ? "dot" : "comma"} in ${quote(text)} is read as a ${meaning}.`;
     warn(grid.input, "ambiguous-number", message, CHOOSE_MARK, grid.lines[row]);
   }
-  return ".";
-}
-
-// A program that writes 910 without decimals would write 1.5, not 1.500.
-function hasPaddedDecimals({ grid, rows }: Table, column: Column): boolean {
-  return rows.some((row) => /\.\d\d0$/.test(grid.cell(row, column.index)));
+  return isDecimal && !dotted ? "," : ".";
 }
