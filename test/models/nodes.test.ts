@@ -94,11 +94,11 @@ describe("cluster-autoscaler, with two pods on each of four nodes,", () => {
     expect(["1.32", "1.35"].map((version) => spread({ cpu: 4 }, {}, version).at("nodes", 660)[0])).toEqual([4, 2]);
   });
 
-  test("drains with one disruption to spare, and looks at a blocked node again after five minutes", () => {
-    // The first node claims the budget until 600 s. The next is found unneeded at 900 s, and goes ten minutes later.
+  test("drains with one disruption to spare, one node after another", () => {
+    // The first node claims the budget until its second pod is replaced at 655 s. The next goes ten minutes later.
     const result = spread({}, oneAtATime);
     const times = drains(result).map((pod) => pod.deletedAtSeconds);
-    expect(times.sort((a, b) => a - b).slice(0, 3)).toEqual([600, 630, 1500]);
+    expect(times.sort((a, b) => a - b).slice(0, 3)).toEqual([600, 630, 1260]);
     expect(result.at("nodes", 660, 1800)).toEqual([3, 2]);
   });
 

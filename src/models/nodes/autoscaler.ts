@@ -11,7 +11,6 @@ const CLUSTER_AUTOSCALER = {
   youngPodSeconds: 2,
   drainsAtOnce: 1,
   removalsAtOnce: 10,
-  recheckSeconds: 300,
   delayAfterFailureSeconds: 180,
 };
 const KARPENTER = { batchSeconds: 1, recheckSeconds: 15 };
@@ -126,7 +125,7 @@ export class NodeAutoscaler {
     const { nowSeconds } = this.pool.kernel;
     if (nowSeconds < (node.recheckAtSeconds ?? 0) || !this.isCandidate(node)) return false;
     const movable = this.canMovePods(node, open, this.karpenter ? new Map() : evictions);
-    if (!movable && !this.karpenter) node.recheckAtSeconds = nowSeconds + CLUSTER_AUTOSCALER.recheckSeconds;
+    if (!movable && !this.karpenter) node.recheckAtSeconds = nowSeconds + (this.pool.settings.recheckSeconds ?? 0);
     return movable;
   }
 

@@ -16,6 +16,8 @@ export interface NodeSettings extends Footprint {
   utilizationThreshold?: number;
   delayAfterAddSeconds: number;
   maxGraceSeconds?: number;
+  /** How long cluster-autoscaler leaves a node alone once its pods could not be moved. Unset: until the next scan. */
+  recheckSeconds?: number;
   /** The nodes that may be removed. Unset: `underutilized`, which is any whose pods fit elsewhere. */
   consolidates?: "underutilized" | "empty" | "none";
   /** Karpenter's limits on the nodes that it drains at once. Unset: 10% of them. */
