@@ -6,7 +6,7 @@ import { build } from "esbuild";
 const root = join(import.meta.dirname, "..");
 const outdir = join(root, "dist/bin");
 // What every run loads. The other dependencies are loaded on demand, from node_modules.
-const INLINED = ["commander", "fastest-levenshtein", "jsep", "seedrandom", "yaml", "zod"];
+const INLINED = ["commander", "fastest-levenshtein", "seedrandom", "yaml", "zod"];
 const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 /** A module that finds a worker or an asset from its own URL keeps the URL of its compiled file. */

@@ -18,7 +18,7 @@ const { outputFiles } = await build({
   // seedrandom asks for it only to seed itself, which we never let it do.
   external: ["crypto"],
   banner: {
-    js: "/* May hold Vega, Vega-Lite (BSD-3-Clause), D3, yaml (ISC), fflate, seedrandom, jsep and fastest-levenshtein (MIT). */",
+    js: "/* May hold Vega, Vega-Lite (BSD-3-Clause), D3, yaml (ISC), fflate, seedrandom and fastest-levenshtein (MIT). */",
   },
   write: false,
 });

@@ -11,7 +11,11 @@ export interface ReleaseFlags {
 
 export function addReleaseFlags(command: Command): Command {
   return command
-    .option("--kubernetes <version>", "the release, such as 1.34 (default: newest rules, any API version)", minorOf)
+    .option(
+      "--kubernetes <version>",
+      "the release, such as 1.34 (default: the rules of 1.37, with any API version)",
+      minorOf,
+    )
     .option("--feature-gates <list>", "gates that differ from the release's, such as HPAScaleToZero=true", gatesOf);
 }
 

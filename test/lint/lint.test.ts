@@ -21,8 +21,14 @@ test.each([
     [hpa(), deployment({ terminationGracePeriodSeconds: 300 }), externalMetric("ApproximateNumberOfMessagesVisible")],
   ],
   ["a ScaledObject", [scaledObject({ cooldownPeriod: 300, triggers: [sqs(), cron()] }), deployment()]],
-  ["a RabbitMQ ScaledObject", [scaledObject({ triggers: [{ type: "rabbitmq", metadata: { queueName: "a" } }] })]],
-  ["a trigger that is not modelled", [scaledObject({ triggers: [{ type: "postgresql", metadata: { query: "x" } }] })]],
+  [
+    "a RabbitMQ ScaledObject",
+    [scaledObject({ triggers: [{ type: "rabbitmq", metadata: { host: "http://mq", queueName: "a" } }] })],
+  ],
+  [
+    "a trigger that is not modelled",
+    [scaledObject({ triggers: [{ type: "external", metadata: { scalerAddress: "x:1" } }] })],
+  ],
   ["a base and its overlay", [cpu, cpu, deployment(), deployment()]],
   ["one chart in two namespaces", ["a", "b"].map((namespace) => withMetadata(hpa(), { namespace }))],
   [
@@ -65,7 +71,7 @@ test("KEDA metadata must be text, and a cron schedule must parse", () => {
 });
 
 test("a formula beyond the reader is skipped, not called invalid", () => {
-  const advanced = { scalingModifiers: { formula: "count([a], {# > 1})", target: "1" } };
+  const advanced = { scalingModifiers: { formula: "reduce([a], #acc + #)", target: "1" } };
   const report = lint([scaledObject({ advanced, triggers: [{ ...sqs(), name: "a" }] }, "other"), cpu]);
   expect(report).toMatchObject({
     findings: [],

@@ -22,6 +22,12 @@ const budget = (spec) => ({
   spec: { selector: { matchLabels: { app: "app" } }, ...spec },
 });
 const slowly = (scaleDown) => ({ advanced: { horizontalPodAutoscalerConfig: { behavior: { scaleDown } } } });
+const withFormula = (formula, target, ...more) =>
+  scaledObject({
+    triggers: [{ ...sqs(), name: "a" }, ...more],
+    fallback: { failureThreshold: 3, replicas: 10 },
+    advanced: { scalingModifiers: { formula, target } },
+  });
 const datadog = (name, queue) => {
   const metric = averageValue(10, "aws.sqs.approximate_age");
   metric.external.metric.selector = { matchLabels: { queuename: queue } };
@@ -154,6 +160,38 @@ const CASES = {
     /4 failed reads.*remove 18/,
     [scaledObject({ fallback: { failureThreshold: 3, replicas: 2, behavior: "currentReplicasIfHigher" } })],
   ],
+  "keda-missing-connection": [
+    [scaledObject({ triggers: [sqs({ awsRegion: undefined })] })],
+    /has no awsRegion/,
+    [scaledObject({ triggers: [{ ...sqs({ awsRegion: undefined }), authenticationRef: { name: "aws" } }] })],
+  ],
+  "keda-removed-key": [
+    [scaledObject({ minReplicaCount: 1, triggers: [{ type: "cpu", metadata: { type: "Utilization", value: "70" } }] })],
+    /removed in KEDA 2\.18.*metricType: Utilization/,
+    [scaledObject({ minReplicaCount: 1, triggers: [cpuTrigger] })],
+  ],
+  "keda-ignored-key": [
+    [scaledObject({ triggers: [sqs({ queueLenght: "2" })] })],
+    /Did you mean "queueLength"/,
+    [scaledObject({ triggers: [sqs({ queueLength: "2" })] })],
+  ],
+  "keda-idle-above-zero": [
+    [scaledObject({ idleReplicaCount: 1, minReplicaCount: 3 })],
+    /flap between 1 and 3/,
+    [scaledObject({ idleReplicaCount: 0, minReplicaCount: 3 })],
+  ],
+  "keda-cannot-wake": [
+    [scaledObject({ triggers: [{ type: "redis-streams", metadata: { consumerGroup: "g" } }] })],
+    /never wakes/,
+    [scaledObject({ triggers: [{ type: "redis-streams", metadata: { consumerGroup: "g", lagCount: "5" } }] })],
+  ],
+  "keda-fallback-ignored": [[withFormula("a", "10.0")], /target \(10\.0\)/, [withFormula("a", "10")]],
+  "keda-formula-drops-trigger": [
+    [withFormula("a", "10", { ...cpuTrigger, metadata: { value: "60", containerName: "app" } })],
+    /leaves this cpu trigger out/,
+    [withFormula("a", "10", cpuTrigger)],
+  ],
+  "keda-formula-divides-by-zero": [[withFormula("5 / a", "1")], /when a is 0/, [withFormula("a > 0 ? 5 / a : 0", "1")]],
   "selector-overlap": [
     [cpuHpa(), deployment(), labelled({ app: "app", role: "x" })],
     /Deployment other/,

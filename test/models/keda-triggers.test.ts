@@ -25,6 +25,26 @@ describe("a trigger on 60 messages, 4 of them in flight,", () => {
     ["gcp-pubsub", {}, 60, 10],
     ["gcp-pubsub", { mode: "OldestUnackedMessageAge", value: "100" }, 600, 100],
     ["redis", {}, 56, 5],
+    ["redis-cluster", { listLength: "3" }, 56, 3],
+    ["redis-streams", { consumerGroup: "g" }, 4, 5],
+    ["redis-sentinel-streams", { consumerGroup: "g", lagCount: "9" }, 56, 9],
+    ["azure-queue", { queueLength: "4" }, 60, 4],
+    // A peek that comes back with 32 messages makes the scaler ask for the whole count.
+    ["azure-queue", { queueLengthStrategy: "visibleonly" }, 60, 5],
+    ["azure-eventhub", {}, 60, 64],
+    ["apache-kafka", {}, 60, 10],
+    ["nats-jetstream", {}, 60, 10],
+    ["pulsar", {}, 60, 10],
+    ["activemq", {}, 60, 10],
+    ["artemis-queue", {}, 60, 10],
+    ["ibmmq", {}, 56, 20],
+    ["gcp-cloudtasks", {}, 60, 100],
+    ["temporal", {}, 56, 5],
+    ["azure-pipelines", {}, 56, 1],
+    ["github-runner", {}, 60, 1],
+    ["beanstalkd", { value: "2.5" }, 60, 2.5],
+    ["nsq", {}, 56, 10],
+    ["solace-event-queue", { messageCountTarget: "6" }, 60, 6],
     ["aws-cloudwatch", cloudwatch("ApproximateNumberOfMessagesVisible"), 56, 7],
     ["aws-cloudwatch", cloudwatch("ApproximateNumberOfMessagesNotVisible"), 4, 7],
   ])("of type %s with %j reads %d against %d", (type, metadata, value, target) => {
@@ -36,6 +56,11 @@ describe("a trigger on 60 messages, 4 of them in flight,", () => {
     ["aws-sqs-queue", { scaleOnDelayed: "true" }, "not-modelled"],
     ["kafka", { excludePersistentLag: "true", allowIdleConsumers: "true" }, "not-modelled"],
     ["kafka", {}, "unknown-partitions"],
+    ["azure-eventhub", {}, "unknown-partitions"],
+    ["gcp-pubsub", { timeHorizon: "5m" }, "not-modelled"],
+    ["solace-event-queue", { messageCountTarget: "6", messageSpoolUsageTarget: "9" }, "not-modelled"],
+    ["aws-sqs-queue", { queuelength: "2" }, "keda-ignored-key"],
+    ["aws-sqs-queue", { queueLength: "0.5" }, "invalid-manifest"],
     ["rabbitmq", { protocol: "http", useRegex: "true", operation: "max" }, "not-modelled"],
     ["rabbitmq", { hostFromEnv: "BROKER" }, "assumed-setting"],
   ])("of type %s with %j says what it leaves out", (type, metadata, code) => {
@@ -46,9 +71,20 @@ describe("a trigger on 60 messages, 4 of them in flight,", () => {
     expect(trigger(type, {}, { queue: undefined }).at("inFlight", 600)).toEqual([4]);
   });
 
-  test("of another type works once the scenario gives its target", () => {
-    const metrics = { pulsar: { measure: "visible", target: 8 } };
-    expect(trigger("pulsar", {}, { metrics }).decisions[1].proposals[0].replicas).toBe(7);
+  test.each(["external", "pulsar"])("of type %s takes a target from the scenario", (type) => {
+    const metrics = { [type]: { measure: "visible", target: 8 } };
+    expect(trigger(type, {}, { metrics }).decisions[1].proposals[0].replicas).toBe(7);
+  });
+
+  test("warns if the scenario's target hides the manifest's", () => {
+    const codes = (target) =>
+      trigger("pulsar", { msgBacklogThreshold: "8" }, { metrics: { pulsar: { target } } }).codes;
+    expect([8, 9].map((target) => codes(target).includes("overridden-target"))).toEqual([false, true]);
+  });
+
+  test("of an Azure queue counts only waiting messages while a peek finds fewer than 32", () => {
+    const result = trigger("azure-queue", { queueLengthStrategy: "visibleonly" }, { load: burst(35) });
+    expect(result.at("metric:azure-queue", 600)).toEqual([31]);
   });
 });
 
@@ -69,11 +105,40 @@ describe("a scaler's quirks:", () => {
     expect(scaler("kafka", metadata, lag, { queue: { partitions: 3 } }).summary.replicas.final).toBe(pods);
   });
 
+  test.each([
+    ["azure-queue", { queueLength: "4" }],
+    ["apache-kafka", { lagThreshold: "4" }],
+    ["metrics-api", { targetValue: "4" }],
+    ["postgresql", { targetQueryValue: "4" }],
+    ["influxdb", { thresholdValue: "4" }],
+    ["redis-streams", { streamLength: "4" }],
+  ])("%s takes its target from %j", (type, metadata) => {
+    expect(scaler(type, metadata, 60).summary.replicas.final).toBe(15);
+  });
+
+  test.each([
+    ["artemis-queue", {}, 10, 11],
+    ["github-runner", { targetWorkflowQueueLength: "3" }, 2, 3],
+    ["datadog", { queryValue: "9", activationTargetValue: "5" }, 0, 1],
+    ["datadog", { queryValue: "9", activationTargetValue: "5", useClusterAgentProxy: "true" }, 5, 6],
+  ])("%s with %j sleeps at %d and wakes at %d", (type, metadata, ...levels) => {
+    const manifests = [scaledObject([{ type, name: "a", metadata }])];
+    const awake = (level) => scaler(type, metadata, level, { manifests }).summary.replicas.final > 0;
+    expect(levels.map(awake)).toEqual([false, true]);
+  });
+
+  test("CloudWatch's newest period is read before all its minutes are published", () => {
+    const sum = scaler("aws-cloudwatch", { targetMetricValue: "1", metricStat: "Sum" }, 10);
+    expect(sum.at("metric:a", 600, 660, 720, 840, 900)).toEqual([30, 40, 50, 50, 30]);
+    const waits = { targetMetricValue: "1", metricStat: "Sum", metricEndTimeOffset: "120" };
+    expect(scaler("aws-cloudwatch", waits, 10).steps("metric:a")).toEqual({ 0: 50 });
+  });
+
   test("CloudWatch moves every five minutes, and keeps decimals", () => {
     const result = scaler("aws-cloudwatch", { targetMetricValue: "1", metricStat: "Maximum" }, [
       { points: { 0: 0.5, 310: 2.5 } },
     ]);
-    expect(result.steps("metric:a")).toEqual({ 0: 0.5, 720: 2.5 });
+    expect(result.steps("metric:a")).toEqual({ 0: 0.5, 600: 2.5 });
   });
 
   test.each([
@@ -89,6 +154,8 @@ describe("a scaler's quirks:", () => {
   test.each([
     ["prometheus", { threshold: "1" }, 0],
     ["prometheus", { threshold: "1", ignoreNullValues: "false" }, Number.NaN],
+    ["loki", { threshold: "1" }, 0],
+    ["gcp-pubsub", { valueIfNull: "2" }, 2],
     ["datadog", { queryValue: "1" }, Number.NaN],
     ["datadog", { queryValue: "1", metricUnavailableValue: "3" }, 3],
   ])("%s with %j reads no data as %d", (type, metadata, value) => {
@@ -104,6 +171,45 @@ describe("a scaler's quirks:", () => {
     const work = { time: "1h", ...use };
     const result = observe({ manifests, duration: "4m", load: burst(1), queue: { heartbeat: true }, work });
     expect(result.summary.replicas.final).toBe(2);
+  });
+});
+
+describe("RabbitMQ over HTTP", () => {
+  const rabbit = (metadata, spec, rest) =>
+    observe({
+      manifests: [scaledObject([{ type: "rabbitmq", metadata: { protocol: "http", value: "10", ...metadata } }], spec)],
+      arrivals: "even",
+      ...rest,
+    });
+
+  test("in mode MessageRate stays awake while messages wait", () => {
+    const load = [{ points: { 0: 10, 120: 0 } }];
+    const { work, at } = rabbit({ mode: "MessageRate" }, {}, { duration: "1h", load, work: { time: 2 } });
+    // One pod needs 40 minutes for 1,200 messages of 2 s.
+    expect([work.completed, ...at("desired", 2400, 3000)]).toEqual([1200, 1, 0]);
+  });
+
+  // One pod takes 2 of the 6 messages that arrive each second, so 1,200 are open at 300 s.
+  test.each([
+    ["MessageRate", 6],
+    ["DeliverGetRate", 2],
+    ["PublishedToDeliveredRatio", 3],
+    ["ExpectedQueueConsumptionTime", (6 - 2 + 1200) / 2],
+  ])("in mode %s reports %d", (mode, value) => {
+    const one = { minReplicaCount: 1, maxReplicaCount: 1 };
+    const result = rabbit({ mode }, one, { duration: "6m", load: 6, work: { time: 0.5 } });
+    expect(result.at("metric:rabbitmq", 300)[0] / value).toBeCloseTo(1, 2);
+  });
+
+  test.each([
+    ["DeliverGetRate", 0],
+    ["PublishedToDeliveredRatio", 1],
+    ["ExpectedQueueConsumptionTime", 1],
+  ])("in mode %s has %d pods once messages arrive at 0 pods", (mode, pods) => {
+    const load = [{ points: { 0: 0, 10: 1 } }];
+    expect(
+      rabbit({ mode }, { maxReplicaCount: 1 }, { duration: "1m", load, work: { time: 1 } }).at("desired", 45),
+    ).toEqual([pods]);
   });
 });
 

@@ -136,6 +136,18 @@ describe("fallback", () => {
     expect(failing({ replicas: 8 }, rest).at("desired", 60, 300)).toEqual([4, 8]);
   });
 
+  test("counts as active whatever its replicas are", () => {
+    const spec = { fallback: { failureThreshold: 3, replicas: 0, behavior: "currentReplicas" } };
+    const result = keda({ 0: 40 }, { spec, initialReplicas: 4, events: [{ at: 120, metricOutage: {} }] });
+    expect(result.steps("desired")).toEqual({ 0: 4 });
+  });
+
+  test("moves the last active time on, so a whole cooldown follows the outage", () => {
+    const spec = { fallback: { failureThreshold: 3, replicas: 6 } };
+    const events = [{ at: 120, for: 600, metricOutage: {} }];
+    expect(keda({ 0: 40, 300: 0 }, { spec, events }).marksBy("keda").at(-1)).toBe(690 + 300);
+  });
+
   test("wakes a workload from zero", () => {
     const spec = { fallback: { failureThreshold: 3, replicas: 2 } };
     expect(keda({ 0: 0 }, { spec, events: [{ at: 0, metricOutage: {} }] }).steps("desired")).toEqual({ 0: 0, 90: 2 });
@@ -167,6 +179,19 @@ describe("a formula", () => {
     ["ceil(a / 5)", 3],
     ["b - a", 0],
     ["a / 0", 0],
+    ["10 < a < 20 ? 100 : 10", 100],
+    ["1 < a < 5 ? 100 : 10", 10],
+    ["count([a,b],{#>5}) > 1 ? 5 : 1", 1],
+    ["count([a, b], # > 1)", 2],
+    ["if a > 20 { 1 } else if b == 4 { 2 } else { 3 }", 2],
+    ["1_000 / b + 0x10 + 1e1", 276],
+    ["let half = a / 2; half * half", 36],
+    ["int(a) % 5", 2],
+    ["2 ** 3 ** 2", 512],
+    ["2 * a ?? 0", 24],
+    ["b not in [1, 2] ? sum(map([a, b], # * 2)) : 0", 32],
+    ["[a, b, 5] | filter(# > 4) | mean()", 8.5],
+    ["median([a, b, 5]) /* the middle */", 5],
   ])("%s is %d", (formula, value) => {
     expect(observe(scenario(formula)).at("metric:composite-metric", 300)).toEqual([value]);
   });
@@ -180,6 +205,59 @@ describe("a formula", () => {
     const fallback = { failureThreshold: 1, replicas: 1, behavior: "scalingModifiers" };
     const events = [{ at: 60, metricOutage: { metric: "a" } }];
     expect(observe({ ...scenario("a ?? (b * 5)", {}, { fallback }), events }).at("desired", 45, 300)).toEqual([6, 10]);
+  });
+
+  describe("in an outage", () => {
+    const outage = (formula, fallback, { target = "10", level = 40, metric, spec = {}, pods = 4 } = {}) =>
+      observe({
+        ...scenario(formula, { target }, { fallback: { failureThreshold: 3, ...fallback }, ...spec }),
+        metrics: { a: { replay: level }, b: { replay: level } },
+        initialReplicas: pods,
+        events: [{ at: 120, metricOutage: { metric } }],
+      });
+    const asNil = { replicas: 10, behavior: "scalingModifiers" };
+
+    test("asks for the fallback's replicas if it comes out as nil", () => {
+      expect(outage("a ?? b", asNil).at("desired", 105, 180, 585)).toEqual([4, 10, 10]);
+    });
+
+    test("fails on arithmetic with nil: the HPA holds, and the poll sees nothing active", () => {
+      const steps = (minReplicaCount) =>
+        outage("a + b", asNil, { metric: "a", pods: 8, spec: { minReplicaCount } }).steps("desired");
+      expect([steps(1), steps(0)]).toEqual([{ 0: 8 }, { 0: 8, 390: 0 }]);
+    });
+
+    test("does not work out the side of a condition that is not needed", () => {
+      expect(outage("a != nil && a > 5 ? a : 70", asNil, { metric: "a" }).summary.replicas.final).toBe(7);
+    });
+
+    test("compares the made-up value with the activation target", () => {
+      const result = outage("a + b", { replicas: 5, behavior: "currentReplicas" }, { level: 0, pods: 0 });
+      expect(result.steps("desired")).toEqual({ 0: 0 });
+    });
+
+    test.each([
+      ["20", 10],
+      ["20.0", 4],
+      ["20.5", 4],
+    ])("with a target of %j ends at %d pods", (target, pods) => {
+      const result = outage("a + b", { replicas: 10 }, { target });
+      expect([result.summary.replicas.final, result.codes.includes("keda-fallback-ignored")]).toEqual([
+        pods,
+        pods === 4,
+      ]);
+    });
+  });
+
+  test.each([
+    [undefined, 8],
+    ["app", 2],
+  ])("beside a cpu trigger with the containerName %s ends at %d pods", (containerName, pods) => {
+    const cpu = { type: "cpu", metricType: "Utilization", metadata: { value: "50", containerName } };
+    const spec = { minReplicaCount: 1, advanced: { scalingModifiers: { formula: "a", target: "10" } } };
+    const metrics = { a: { replay: 20 }, cpu: { replay: 100, recordedReplicas: 4 } };
+    const result = observe({ manifests: [scaledObject([prometheus("a"), cpu], spec)], duration: "15m", metrics });
+    expect(result.summary.replicas.final).toBe(pods);
   });
 
   test.each(["process.exit(1)", "constructor", "a; b", "a[0]", "'x'", "c + 1", "a +"])("%s is refused", (formula) => {
@@ -198,6 +276,7 @@ describe("annotations", () => {
 
   test.each([
     ["paused", "true", { 0: 4 }],
+    ["paused", "yes", { 0: 4 }],
     ["paused-replicas", "2", { 0: 2 }],
     ["paused-scale-in", "true", { 0: 4, 60: 8 }],
     ["paused-scale-out", "true", { 0: 4, 120: 1, 390: 0 }],
@@ -208,6 +287,12 @@ describe("annotations", () => {
       { spec: QUICK, annotations: annotated(key, value), initialReplicas: 4 },
     );
     expect(result.steps("desired")).toEqual(steps);
+  });
+
+  test("write paused-replicas once, and then leave the count alone", () => {
+    const events = [{ at: 70, setReplicas: 7 }];
+    const result = keda({ 0: 40 }, { annotations: annotated("paused-replicas", "2"), events });
+    expect(result.steps("desired")).toEqual({ 0: 2, 75: 7 });
   });
 
   test("act as soon as they are applied, while the same object again changes nothing", () => {

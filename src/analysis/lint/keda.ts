@@ -1,6 +1,9 @@
 // The checks on what only a ScaledObject has.
 import { formatDuration, formatShare } from "../../engine/format.js";
 import { Problems } from "../../input/diagnostics.js";
+import type { Field } from "../../input/field.js";
+import type { DeclaredMetric } from "../../input/manifest/autoscaler.js";
+import { missingKeys } from "../../input/manifest/keda/scalers.js";
 import { cronShape } from "../../input/scenario/cron.js";
 import { downWindowSeconds, type MetricSpec, toleranceOf } from "../../models/hpa/spec.js";
 import { decideAfresh, Probe } from "../explain/probe.js";
@@ -10,11 +13,16 @@ const SYNC_SECONDS = 15;
 const LONGEST_COOLDOWN_SECONDS = 7 * 86_400;
 const ANY_TOTAL: MetricSpec = { name: "any", type: "External", targetType: "AverageValue", targetMilli: 1000 };
 
-/** What a cluster refuses, though its meaning is plain enough to simulate. */
+/** What a cluster refuses, and has no bearing on a simulation. */
 export function refusedTriggers({ autoscaler }: Subject): Finding[] {
-  return autoscaler.metrics.flatMap(({ trigger, field }) => {
-    if (!trigger) return [];
-    const metadata = field.get("metadata");
+  const schedules = autoscaler.metrics.flatMap(({ trigger, field }) => {
+    const problems = new Problems();
+    const cron = trigger?.cron;
+    if (cron) problems.attempt(() => cronShape(cron, 0, 1));
+    return problems.all.map(({ message, hint = "" }) => ({ field: field.get("metadata"), message, hint }));
+  });
+  const triggers = autoscaler.object.field.get("spec", "triggers").items.flatMap((trigger) => {
+    const metadata = trigger.get("metadata");
     const unquoted = metadata.keys
       .map((key) => metadata.get(key))
       .filter(({ value }) => typeof value === "number" || typeof value === "boolean")
@@ -23,11 +31,50 @@ export function refusedTriggers({ autoscaler }: Subject): Finding[] {
         message: `${value.name} must be text, so the API server refuses ${value.value}.`,
         hint: `Write "${value.value}", in quotes.`,
       }));
-    const problems = new Problems();
-    const { cron } = trigger;
-    if (cron) problems.attempt(() => cronShape(cron, 0, 1));
-    return [...unquoted, ...problems.all.map(({ message, hint = "" }) => ({ field: metadata, message, hint }))];
+    return [...unquoted, ...lacking(trigger, "required", "Add what is missing to the trigger's metadata.")];
   });
+  return [...triggers, ...schedules];
+}
+
+export function missingConnection({ autoscaler }: Subject): Finding[] {
+  const hint = "Add what is missing to the trigger's metadata, or give the trigger an authenticationRef that holds it.";
+  return autoscaler.metrics
+    .filter(({ trigger, field }) => trigger && !field.get("authenticationRef").present)
+    .flatMap(({ field }) => lacking(field, "credentials", hint));
+}
+
+function lacking(trigger: Field, kind: "required" | "credentials", hint: string): Finding[] {
+  const missing = missingKeys(trigger, kind).map((choices) => choices.join(" or "));
+  const message = `This ${trigger.get("type").text} trigger has no ${missing.join(" and no ")}, so KEDA cannot build its scaler.`;
+  return missing.length > 0 ? [{ field: trigger.get("metadata"), message, hint }] : [];
+}
+
+export function idleAboveZero({ autoscaler }: Subject): Finding[] {
+  const { idleReplicaCount: idle = 0, minReplicaCount: min } = autoscaler.policy.keda ?? {};
+  if (idle === 0) return [];
+  return [
+    {
+      field: autoscaler.object.field.get("spec", "idleReplicaCount"),
+      message: `While no trigger is active, KEDA sets the count to ${idle} and the HPA raises it to its minimum of ${min} again. Pods flap between ${idle} and ${min}.`,
+      hint: `Set idleReplicaCount to 0, or remove it and set minReplicaCount to ${idle}.`,
+    },
+  ];
+}
+
+export function cannotWake({ autoscaler }: Subject): Finding[] {
+  const { keda } = autoscaler.policy;
+  if (!keda || keda.forceActivation || (keda.idleReplicaCount ?? keda.minReplicaCount) > 0) return [];
+  const polled = autoscaler.metrics.filter(({ spec }) => !spec.resource);
+  const needsPod = ({ trigger }: DeclaredMetric): boolean =>
+    trigger?.measure === "inFlight" || trigger?.rule?.kind === "DeliverGetRate";
+  if (polled.length === 0 || !polled.every(needsPod)) return [];
+  return [
+    {
+      field: polled[0].field,
+      message: `${polled[0].spec.name} counts only messages that a pod has taken. At 0 pods it stays at 0, so the workload never wakes.`,
+      hint: "Set minReplicaCount to 1, or add a trigger that counts waiting messages. On a Redis stream, use lagCount.",
+    },
+  ];
 }
 
 export function cooldownUnused({ autoscaler, settings }: Subject): Finding[] {
@@ -78,8 +125,12 @@ export function lowFallback({ autoscaler }: Subject): Finding[] {
   ];
 }
 
-export function defaultMax({ autoscaler: { policy, fields } }: Subject): Finding[] {
+export function defaultMax({ autoscaler: { policy, fields, metrics } }: Subject): Finding[] {
   if (!policy.keda || fields.maxReplicas.present) return [];
+  // A cron trigger asks for its own count and no more.
+  const bounded = ({ trigger, spec }: DeclaredMetric): boolean =>
+    (trigger?.cron?.desiredReplicas ?? Infinity) <= policy.hpa.maxReplicas && spec.targetType === "AverageValue";
+  if (!policy.keda.modifiers && metrics.every(bounded)) return [];
   return [
     {
       field: fields.maxReplicas,

@@ -97,19 +97,16 @@ export function visibleOnly({ autoscaler, workload, objects }: Subject): Finding
   // Pods that were given time to finish their work lose none of it when they are removed.
   const drains = (workload?.gracePeriodSeconds ?? 0) > 30 && leastOf(autoscaler) > 0;
   return autoscaler.metrics.flatMap((metric, index) => {
-    const { type } = metric.trigger ?? {};
-    const setting = ["scaleOnInFlight", "excludeUnacknowledged"]
-      .map((key) => metric.field.get("metadata", key))
-      .find(({ present }) => present);
-    // A Redis list, and RabbitMQ over AMQP, have nothing else to count.
-    if (measures[index] !== "visible" || (!setting && (drains || type === "redis" || type === "rabbitmq"))) return [];
+    const { direct, skipsInFlight: setting } = metric.trigger ?? {};
+    // Some scalers, such as that of a Redis list, have nothing else to count.
+    if (measures[index] !== "visible" || (direct && !setting) || (drains && !setting?.chosen)) return [];
     return {
-      field: setting ?? metric.field,
+      field: setting ? metric.field.get("metadata", setting.key) : metric.field,
       holder: definitionOf(metric, autoscaler, objects),
       message: `${metric.spec.name} counts only the messages that wait. When all are being worked on it reads 0, and the count falls toward ${leastOf(autoscaler)} while the pods are busy.`,
-      hint: setting
-        ? `Remove ${setting.path.at(-1)}.`
-        : "Add the messages in flight: on SQS, ApproximateNumberOfMessagesNotVisible. Or set terminationGracePeriodSeconds above the longest job.",
+      hint:
+        setting?.hint ??
+        "Add the messages in flight: on SQS, ApproximateNumberOfMessagesNotVisible. Or set terminationGracePeriodSeconds above the longest job.",
     };
   });
 }

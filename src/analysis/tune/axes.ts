@@ -84,10 +84,10 @@ function quantity(milli: number): unknown {
   return parseValue(formatQuantity(milli));
 }
 
-function targetsFor({ targetType, targetMilli }: MetricSpec): number[] {
+function targetsFor({ targetType, targetMilli, wholeTarget }: MetricSpec): number[] {
   if (targetType === "Utilization" && targetMilli <= 100_000) return UTILIZATIONS.map((percent) => percent * 1000);
-  // Several KEDA scalers take only whole numbers, so a whole target stays whole.
-  const grain = targetMilli % 1000 === 0 ? 1000 : 1;
+  // Many KEDA scalers take only whole numbers. Elsewhere, a whole target stays whole because it is easier to read.
+  const grain = wholeTarget || targetMilli % 1000 === 0 ? 1000 : 1;
   return TARGET_FACTORS.map(
     (factor) => Math.max(1, Math.round(Number((targetMilli * factor).toPrecision(2)) / grain)) * grain,
   );

@@ -1,9 +1,10 @@
 import type { Policy } from "../../engine/scenario.js";
 import type { MetricSpec } from "../../models/hpa/spec.js";
-import type { Measure } from "../../models/metrics/feed.js";
-import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import type { Field } from "../field.js";
+import type { TriggerDetails } from "./keda/scaler.js";
 import type { KubeObject } from "./objects.js";
+
+export type { TriggerDetails };
 
 /** An HPA or a ScaledObject as the cluster would store it, whatever API version it was written in. */
 export interface Autoscaler {
@@ -31,17 +32,6 @@ export interface DeclaredMetric {
   /** The target's `type` as written, which may disagree with the field that is set. */
   declaredType?: string;
   trigger?: TriggerDetails;
-}
-
-export interface TriggerDetails {
-  type: string;
-  /** What its scaler reads of a queue. */
-  measure?: Measure;
-  /** How its scaler differs from a direct read. */
-  pipeline?: Partial<PipelineSettings>;
-  /** Whether the scaler cuts the lag to the number of partitions. */
-  capsAtPartitions?: boolean;
-  cron?: { start: string; end: string; timezone: string; desiredReplicas: number };
 }
 
 /** Gives metrics that would share a name, yet are different series, names of their own. */

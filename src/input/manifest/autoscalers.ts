@@ -2,10 +2,10 @@ import type { Release } from "../../models/release.js";
 import type { Problems } from "../diagnostics.js";
 import type { Autoscaler } from "./autoscaler.js";
 import { readHpa, statusReplicasOf } from "./hpa.js";
+import { readScaledObject } from "./keda/scaled-object.js";
+import type { TriggerTargets } from "./keda/trigger.js";
 import { indexOf } from "./object-index.js";
 import { type KubeObject, sameNamespace } from "./objects.js";
-import type { TriggerTargets } from "./read-trigger.js";
-import { readScaledObject } from "./scaled-object.js";
 
 export function isAutoscaler({ kind }: KubeObject): boolean {
   return ["HorizontalPodAutoscaler", "ScaledObject", "ScaledJob"].includes(kind);

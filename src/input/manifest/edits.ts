@@ -2,7 +2,7 @@ import type { Place } from "../../engine/diagnostic.js";
 import { DEFAULT_BEHAVIOR } from "../../models/hpa/spec.js";
 import { didYouMean, inputError, Problems } from "../diagnostics.js";
 import { type Edit, Field, formatPath, type Path } from "../field.js";
-import { parseNumber } from "../units.js";
+import { parseNumber, parseQuantityMilli } from "../units.js";
 import type { Autoscaler } from "./autoscaler.js";
 import { annotation } from "./hpa.js";
 import type { KubeObject } from "./objects.js";
@@ -55,11 +55,19 @@ function targetEdits({ name, policy, fields, object }: Autoscaler, rest: Path, v
     );
   const field = fields.targets[index];
   if (typeof field.value === "object" && field.present) {
-    const hint = `For a trigger that is not modelled, set ${formatPath(["metrics", names[index], "target"])}.`;
-    throw inputError("unknown-key", `The trigger ${names[index]} has no target in its manifest.`, hint, at);
+    const hint = `If the scenario gives its target, change ${formatPath(["metrics", names[index], "target"])} or remove it.`;
+    throw inputError(
+      "unknown-key",
+      `The target of the trigger ${names[index]} does not come from its manifest.`,
+      hint,
+      at,
+    );
   }
-  const { targetType } = policy.hpa.metrics[index];
-  const plain = targetType === "Utilization" ? (parseNumber(String(value).replace(/%$/, "")) ?? value) : value;
+  const { targetType, type } = policy.hpa.metrics[index];
+  let plain = targetType === "Utilization" ? (parseNumber(String(value).replace(/%$/, "")) ?? value) : value;
+  // KEDA's scalers read no units, so 2500m is written as 2.5.
+  const milli = policy.keda && type === "External" ? parseQuantityMilli(value) : undefined;
+  if (milli !== undefined) plain = milli / 1000;
   // KEDA takes only strings, and a quantity with a fraction must be one too.
   const quoted =
     policy.keda || (targetType !== "Utilization" && (typeof field.value === "string" || !Number.isInteger(plain)));

@@ -1,11 +1,9 @@
 // An autoscaler as a flat list of what it means: one spelling for each thing, with every default filled in.
 import { type Behavior, DEFAULT_CONTROLLER, type MetricSpec } from "../../models/hpa/spec.js";
 import type { ScaledObjectSpec } from "../../models/keda/spec.js";
-import { Problems } from "../diagnostics.js";
-import { canonicalJson, Field, formatPath } from "../field.js";
-import { parseNumber } from "../units.js";
-import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
-import { Metadata, scalerOf } from "./triggers.js";
+import { Field, formatPath } from "../field.js";
+import type { Autoscaler } from "./autoscaler.js";
+import { triggerSettings } from "./keda/settings.js";
 
 /** Values by key. A key that has no value and no default is absent. */
 export type Settings = Record<string, string | undefined>;
@@ -15,37 +13,6 @@ export interface MetricSettings {
   label: string;
   settings: Settings;
 }
-
-/** The defaults of scalers' keys that manifests often spell out. Targets and activations are handled apart. */
-const METADATA_DEFAULTS = new Map(
-  Object.entries<Record<string, string>>({
-    "aws-sqs-queue": { scaleOnInFlight: "true", scaleOnDelayed: "false" },
-    "aws-cloudwatch": {
-      metricStat: "Average",
-      metricStatPeriod: "300",
-      metricCollectionTime: "300",
-      metricEndTimeOffset: "0",
-      ignoreNullValues: "true",
-    },
-    prometheus: { ignoreNullValues: "true" },
-    datadog: { age: "90", timeWindowOffset: "0", lastAvailablePointOffset: "0", useClusterAgentProxy: "false" },
-    rabbitmq: {
-      mode: "QueueLength",
-      protocol: "auto",
-      excludeUnacknowledged: "false",
-      useRegex: "false",
-      operation: "sum",
-    },
-    kafka: {
-      offsetResetPolicy: "latest",
-      allowIdleConsumers: "false",
-      excludePersistentLag: "false",
-      limitToPartitionsWithLag: "false",
-      scaleToZeroOnInvalidOffset: "false",
-      ensureEvenDistributionOfPartitions: "false",
-    },
-  }),
-);
 
 export function settingsOf({ object, scaleTargetRef, policy: { hpa, keda } }: Autoscaler): Settings {
   const annotations = object.field.get("metadata", "annotations");
@@ -101,6 +68,7 @@ function kedaSettings(keda: ScaledObjectSpec, spec: Field): Settings {
     "fallback.failureThreshold": fallback?.failureThreshold,
     "fallback.replicas": fallback?.replicas,
     "fallback.behavior": fallback?.behavior,
+    "fallback.ignored": fallback?.ignored,
     paused: paused ? `at ${paused.replicas ?? "the current count"}` : false,
     pausedScaleIn: keda.pausedScaleIn,
     pausedScaleOut: keda.pausedScaleOut,
@@ -150,28 +118,4 @@ function selectorOf(selector: Field): string | undefined {
     }),
   ];
   return terms.sort().join(", ") || undefined;
-}
-
-function triggerSettings({ field, spec }: DeclaredMetric, type: string): Settings {
-  const metadata = new Metadata(field.get("metadata"), new Problems());
-  const { targetKeys = [], activationKeys = [] } = scalerOf(type, metadata) ?? {};
-  const firstSet = (keys: string[]): string => keys.find((key) => metadata.text(key) !== undefined) ?? "";
-  const covered = spec.resource ? ["value", "type", "containerName"] : [firstSet(targetKeys), firstSet(activationKeys)];
-  const written = metadata.field.keys.flatMap((key) => {
-    const { value } = metadata.field.get(key);
-    const text = typeof value === "object" ? canonicalJson(value) : metadata.text(key)?.trim();
-    return text && !covered.includes(key) ? [[key, /^(true|false)$/i.test(text) ? text.toLowerCase() : text]] : [];
-  });
-  const values: Settings = { ...METADATA_DEFAULTS.get(type), ...Object.fromEntries(written) };
-  const credentials = field.get("authenticationRef");
-  return {
-    name: field.get("name").text,
-    activation:
-      activationKeys.length > 0 ? String(parseNumber(metadata.text(firstSet(activationKeys))) ?? 0) : undefined,
-    useCachedMetrics: String(field.get("useCachedMetrics").value ?? false),
-    authenticationRef: credentials.get("name").present
-      ? `${credentials.get("kind").text ?? "TriggerAuthentication"} ${credentials.get("name").value}`
-      : undefined,
-    ...Object.fromEntries(Object.entries(values).map(([key, value]) => [`metadata.${key}`, value])),
-  };
 }

@@ -1,7 +1,7 @@
 import type { Cluster } from "../../engine/scenario.js";
 import { DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
 import type { NodeSettings } from "../../models/nodes/pool.js";
-import { FEATURE_GATES, RECORDED_MINORS } from "../../models/release.js";
+import { FEATURE_GATES, isLocked, NEWEST_MINOR, RECORDED_MINORS } from "../../models/release.js";
 import { didYouMean } from "../diagnostics.js";
 import { type Context, originOf } from "./context.js";
 import type { ScenarioData } from "./schema.js";
@@ -31,16 +31,24 @@ export function buildCluster(data: ClusterData, context: Context): Cluster {
   const minor = data.version;
   context.record(
     "cluster.version",
-    minor === undefined ? "newest rules" : `1.${minor}`,
+    minor === undefined ? `newest rules (1.${NEWEST_MINOR})` : `1.${minor}`,
     minor === undefined ? "default" : originOf(field.get("version")),
   );
   const { first, last } = RECORDED_MINORS;
   if (minor !== undefined && (minor < first || minor > last)) {
-    const message = `The controller is checked against Kubernetes 1.${first} to 1.${last}. For 1.${minor}, the nearest rules are used, with the changes that are documented.`;
+    const rules =
+      minor > last && minor <= NEWEST_MINOR
+        ? "has its own rules, from its source and documentation, but was not recorded"
+        : `was not recorded, and gets the rules of 1.${minor < first ? first : NEWEST_MINOR} with the changes that are documented`;
+    const message = `The controller is checked against recordings of Kubernetes 1.${first} to 1.${last}. 1.${minor} ${rules}.`;
     problems.note("unrecorded-release", message, undefined, field.get("version").place);
   }
   for (const gate of field.get("featureGates").keys) {
     context.recordStated(field.get("featureGates", gate));
+    if (data.featureGates?.[gate] === false && isLocked({ minor, featureGates: {} }, gate)) {
+      const message = `In Kubernetes 1.${minor}, the feature gate ${gate} cannot be turned off, so it stays on.`;
+      problems.warn("unused-setting", message, "Remove it.", field.get("featureGates", gate).place);
+    }
     if (Object.hasOwn(FEATURE_GATES, gate)) continue;
     problems.warn(
       "not-modelled",

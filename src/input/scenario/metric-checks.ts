@@ -4,7 +4,6 @@ import { isPerPod } from "../../models/hpa/spec.js";
 import type { Problems } from "../diagnostics.js";
 import { type Field, formatPath } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
-import { TRIGGER_TYPES } from "../manifest/triggers.js";
 import type { MetricData, ScenarioData } from "./schema.js";
 
 export function checkEntry(
@@ -50,7 +49,7 @@ export function checkEntry(
       "Remove it: an External or Object metric is replayed as its total.",
     );
   }
-  if ((data.target ?? data.activation) !== undefined && (!trigger || TRIGGER_TYPES.includes(trigger.type))) {
+  if ((data.target ?? data.activation) !== undefined && (trigger?.targetIn ?? "manifest") === "manifest") {
     refuse(
       data.target === undefined ? "activation" : "target",
       `The target of ${spec.name} comes from its manifest.`,

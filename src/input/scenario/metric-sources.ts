@@ -1,4 +1,5 @@
 import type { Cluster, Target } from "../../engine/scenario.js";
+import { companionsOf } from "../../models/keda/reading.js";
 import type { MetricSource } from "../../models/metrics/feed.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import { constantShape, type Term, termOf } from "../../sim/signal.js";
@@ -7,7 +8,6 @@ import { type Field, isSameData } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";
-import { DIRECT_TRIGGERS, queueNamedIn } from "../manifest/triggers.js";
 import type { Clock } from "./clock.js";
 import { type Context, isMarkedGuess } from "./context.js";
 import { cronShape } from "./cron.js";
@@ -27,7 +27,7 @@ interface Entry {
 
 function meaningOf({ trigger, query, spec, field }: DeclaredMetric): unknown {
   if (!trigger) return [query, spec.resource];
-  return [trigger, field.get("metadata", "query").value, queueNamedIn(field.get("metadata"))];
+  return [trigger, field.get("metadata", "query").value];
 }
 
 /** Gives each metric its source. A metric with none is an error, never a zero. */
@@ -184,7 +184,15 @@ export class Sources {
       const counts = measure === "arrivalRate" && settings.statistic === "sum";
       const scale = data.scale ?? (counts ? settings.sampleSeconds : 1);
       if (scale !== 1) context.choose(field.get("scale"), data.scale, scale, { key: `${key}.scale` });
-      return { kind: "measure", name, measure, scale, pipeline: settings };
+      const companions = measure === trigger?.measure ? companionsOf(trigger.rule) : [];
+      return {
+        kind: "measure",
+        name,
+        measure,
+        scale,
+        pipeline: settings,
+        ...(companions.length > 0 && { companions }),
+      };
     }
     if (closed && (spec.resource === "cpu" || spec.resource === "memory")) {
       checkUsage(metric, target, context.problems);
@@ -196,8 +204,8 @@ export class Sources {
 
   /** A run has one queue. A trigger on another would read it all the same. */
   private checkOneQueue({ trigger, field }: DeclaredMetric): void {
-    const queue = queueNamedIn(field.get("metadata"));
-    if (!trigger || queue === "") return;
+    const queue = trigger?.queue;
+    if (queue === undefined) return;
     this.queue ??= queue;
     if (queue === this.queue) return;
     const message = `Triggers read two queues, ${this.queue} and ${queue}. A run has one, so each of them sees all of its messages.`;
@@ -227,8 +235,7 @@ export class Sources {
     const guess =
       via.delay === undefined &&
       measure !== "usage" &&
-      (preset !== "direct" ||
-        (stated === undefined && !replayed && !DIRECT_TRIGGERS.includes(metric.trigger?.type ?? "")));
+      (preset !== "direct" || (stated === undefined && !replayed && !metric.trigger?.direct));
     this.context.record(
       `${key}.via`,
       describePipeline(preset, settings),

@@ -4,9 +4,9 @@ import type { PipelineSettings, Statistic } from "../../models/metrics/pipeline.
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
+import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/keda/cloudwatch.js";
 import { definitionOf, metricStatsOf } from "../manifest/meaning.js";
 import type { KubeObject } from "../manifest/objects.js";
-import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/triggers.js";
 import { parseDuration } from "../units.js";
 import type { PipelineData, PRESETS } from "./schema.js";
 
@@ -142,6 +142,8 @@ export function buildPipeline(
     refreshSeconds: given.refreshSeconds ?? 0,
     rounding: given.rounding ?? "none",
     maxAgeSeconds: given.maxAgeSeconds,
+    // A stated maximum age takes the place of the query that the manifest implies.
+    query: via.maxAge === undefined ? given.query : undefined,
     missing: given.missing ?? "error",
   };
   return { preset, settings };
@@ -149,12 +151,14 @@ export function buildPipeline(
 
 export function describePipeline(
   preset: Preset,
-  { periodSeconds, windowSeconds, statistic, delaySeconds, maxAgeSeconds, missing }: PipelineSettings,
+  { periodSeconds, windowSeconds, statistic, delaySeconds, maxAgeSeconds, missing, query }: PipelineSettings,
 ): string {
   const parts = [
     periodSeconds > 0 &&
       `${statistic}${statistic === "last" ? " value" : ` of ${formatDuration(windowSeconds)}`} every ${formatDuration(periodSeconds)}`,
     delaySeconds > 0 && `${formatDuration(delaySeconds)} late`,
+    query && `from the last ${formatDuration(query.spanSeconds)}`,
+    query?.endOffsetSeconds && `ending ${formatDuration(query.endOffsetSeconds)} ago`,
     maxAgeSeconds !== undefined && `at most ${formatDuration(maxAgeSeconds)} old`,
     missing !== "error" && `missing data is ${missing === "last" ? "the last value" : missing}`,
   ].filter(Boolean);

@@ -58,7 +58,9 @@ const nodes = mapping({
 const cluster = mapping({
   version: kubernetesMinor
     .optional()
-    .describe("The Kubernetes release. Unset: the newest rules, and every API version is read."),
+    .describe(
+      "The Kubernetes release. Unset: the rules of 1.37, the newest that is modelled, and every API version is read.",
+    ),
   syncPeriod: period.optional().describe("How often the HPA decides. Default: 15s."),
   syncPhase: duration.optional().describe("When the first sync comes. Default: 0s."),
   tolerance: share.optional().describe("How far from its target a metric may be with no action. Default: 0.1."),
@@ -195,8 +197,10 @@ const metric = mapping({
     .union([choice(...PRESETS), pipeline])
     .optional()
     .describe("The pipeline between the truth and the HPA."),
-  target: level.optional().describe("The threshold of a KEDA trigger whose type is not modelled."),
-  activation: level.optional().describe("Its activation threshold. Default: 0."),
+  target: level
+    .optional()
+    .describe("The target of a KEDA trigger whose manifest does not hold one, such as `external`."),
+  activation: level.optional().describe("That trigger's activation value. Default: 0."),
 });
 
 const metrics = z.record(z.string(), metric);

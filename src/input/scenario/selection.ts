@@ -65,7 +65,12 @@ export function selectAutoscalers(
     };
     const reread = (version: KubeObject): Autoscaler | undefined =>
       readAutoscaler(version, objects, release, problems, given);
-    const autoscaler = withEdits(reread(object), edits, reread, context);
+    const written = reread(object);
+    const known = problems.all.length;
+    const autoscaler = withEdits(written, edits, reread, context);
+    // A user's own manifest that KEDA would refuse is simulated with a warning. An edit may not make one.
+    for (const problem of problems.all.slice(known))
+      if (problem.code === "invalid-manifest") problem.severity = "error";
     return autoscaler ? [{ name: nameOf(object), autoscaler, index, reread }] : [];
   };
   if (listed.length === 0) return select(meant[0] ?? candidates[0]);

@@ -1,5 +1,5 @@
 import type { PodTemplate } from "../pods/template.js";
-import { atLeast } from "../release.js";
+import { atLeast, isEnabled } from "../release.js";
 import type { Conditions, Decision, Recommendation } from "./decision.js";
 import type { Observation } from "./observation.js";
 import { propose } from "./proposal.js";
@@ -11,7 +11,7 @@ export class HpaController {
   private readonly recommendations: Recommendation[] = [];
   private readonly history: ScaleHistory;
   private conditions: Conditions | undefined;
-  /** Whether the HPA itself made the count zero. A run that starts at zero is taken to be such a case. */
+  /** Whether the HPA itself made the count zero. A run that starts at a minimum of zero is taken to be such a case. */
   private scaledToZero = false;
 
   /** `spec` may be replaced between syncs, as by an edit: the history stays. */
@@ -29,7 +29,7 @@ export class HpaController {
     const previous = this.conditions;
     if (!previous) {
       this.recommendations.push({ seconds, replicas: current });
-      this.scaledToZero = current === 0;
+      this.scaledToZero = current === 0 && minReplicas === 0;
     }
     const conditions: Conditions = {
       AbleToScale: "SucceededGetScale",
@@ -51,11 +51,10 @@ export class HpaController {
       conditions,
     };
 
-    // From 1.36, a count that someone else set to zero stays there, even with a minimum of zero.
-    if (current === 0 && (minReplicas !== 0 || (atLeast(this.settings, 36) && !this.scaledToZero))) {
+    if (current === 0 && !this.worksAtZero()) {
       decision.path = "disabled";
       conditions.ScalingActive = "ScalingDisabled";
-    } else if (current < minReplicas || current > maxReplicas) {
+    } else if (current > 0 && (current < minReplicas || current > maxReplicas)) {
       decision.path = "outOfRange";
       decision.limitedBy = current < minReplicas ? "minReplicas" : "maxReplicas";
       decision.desired = current < minReplicas ? minReplicas : maxReplicas;
@@ -67,8 +66,14 @@ export class HpaController {
       conditions.AbleToScale = "SucceededRescale";
       if (behavior) this.history.remember(behavior, seconds, decision.desired - current);
     }
-    if (current > 0) this.scaledToZero = decision.desired === 0;
+    if (decision.desired !== current || current > 0) this.scaledToZero = decision.desired === 0;
     return decision;
+  }
+
+  /** From 1.36, what matters is who made the count zero, whatever the minimum is now. */
+  private worksAtZero(): boolean {
+    if (!atLeast(this.settings, 36)) return this.spec.minReplicas === 0;
+    return this.scaledToZero && isEnabled(this.settings, "HPAScaleToZero");
   }
 
   private decideFromMetrics(decision: Decision, observation: Observation): void {
@@ -143,5 +148,7 @@ export class HpaController {
       if (stabilized < minReplicas && minReplicas >= (rate?.replicas ?? 0))
         cap(minReplicas, "minReplicas", "TooFewReplicas");
     }
+    // An HPA at zero whose minimum was raised goes to that minimum, past any rate limit.
+    if (decision.desired < minReplicas) cap(minReplicas, "minReplicas", "TooFewReplicas");
   }
 }

@@ -13,6 +13,8 @@ export interface MetricSpec {
   targetType: TargetType;
   /** Thousandths of the target's unit, which is a percent for Utilization. */
   targetMilli: number;
+  /** Set where KEDA takes only a whole number as the target. */
+  wholeTarget?: boolean;
   /** Why the controller can never compute this metric, though the API server took it. */
   unusable?: string;
 }

@@ -1,57 +1,128 @@
-/** A `scalingModifiers` formula as a tree. It is only ever interpreted, never run as code. */
+// A `scalingModifiers` formula, in the expr language. It is only ever interpreted, never run as code.
+import { maxOf, mean, minOf, sum } from "../../sim/statistics.js";
+
+/** `null` is expr's nil, which stands for a trigger in fallback. */
+export type Value = number | boolean | null | Value[];
+
 export type Formula =
-  | { kind: "number"; value: number }
-  | { kind: "nil" }
-  | { kind: "trigger"; name: string }
-  | { kind: "call"; operator: string; operands: Formula[] };
+  | { kind: "constant"; value: number | boolean | null; whole?: boolean }
+  /** A trigger, a `let` variable, or `#` for the item that a predicate looks at. */
+  | { kind: "name"; name: string }
+  | { kind: "list"; items: Formula[] }
+  | { kind: "call"; operator: Operator; operands: Formula[] }
+  /** `1 < a <= 5` has two operators and three operands. */
+  | { kind: "comparison"; operators: Comparison[]; operands: Formula[] }
+  | { kind: "predicate"; operator: Predicate; list: Formula; body: Formula }
+  | { kind: "let"; name: string; value: Formula; body: Formula };
 
-/** Truth is 1 or 0, and a failed trigger is NaN, which spreads to the result unless `??` catches it. */
-export const OPERATORS = new Map<string, { least: number; most: number; apply: (...operands: number[]) => number }>([
-  binary("+", (a, b) => a + b),
-  binary("-", (a, b) => a - b),
-  binary("*", (a, b) => a * b),
-  binary("/", (a, b) => a / b),
-  binary("%", (a, b) => a % b),
-  binary("**", (a, b) => a ** b),
-  binary("??", (a, b) => (Number.isNaN(a) ? b : a)),
-  binary("==", (a, b) => +(a === b || Object.is(a, b))),
-  binary("!=", (a, b) => +!(a === b || Object.is(a, b))),
-  comparison("<", (a, b) => a < b),
-  comparison("<=", (a, b) => a <= b),
-  comparison(">", (a, b) => a > b),
-  comparison(">=", (a, b) => a >= b),
-  binary("&&", (a, b) => (a ? b : a)),
-  binary("||", (a, b) => (a === 0 ? b : a)),
-  unary("!", (a) => (Number.isNaN(a) ? a : +!a)),
-  unary("abs", Math.abs),
-  unary("ceil", Math.ceil),
-  unary("floor", Math.floor),
-  unary("round", (a) => Math.sign(a) * Math.round(Math.abs(a))),
-  unary("int", Math.trunc),
-  unary("float", (a) => a),
-  ["?:", { least: 3, most: 3, apply: (test, yes, no) => (Number.isNaN(test) ? test : test ? yes : no) }],
-  ["min", { least: 1, most: 100, apply: Math.min }],
-  ["max", { least: 1, most: 100, apply: Math.max }],
-]);
+/** The formula cannot be worked out from these values. */
+export class FormulaError extends Error {}
 
-type Operator = [string, { least: number; most: number; apply: (...operands: number[]) => number }];
+type Lazy = () => Value;
 
-function unary(name: string, apply: (a: number) => number): Operator {
-  return [name, { least: 1, most: 1, apply }];
+function numberOf(value: Value): number {
+  if (value === null) throw new FormulaError("it does arithmetic on a trigger that has no value");
+  return Number(value);
 }
 
-function binary(name: string, apply: (a: number, b: number) => number): Operator {
-  return [name, { least: 2, most: 2, apply }];
+const listOf = (value: Value): Value[] => (Array.isArray(value) ? value : [value]);
+const isTrue = (value: Value): boolean => numberOf(value) !== 0;
+const arithmetic =
+  (apply: (...numbers: number[]) => number) =>
+  (...operands: Lazy[]): Value =>
+    apply(...operands.map((operand) => numberOf(operand())));
+const statistic =
+  (apply: (numbers: number[]) => number) =>
+  (...operands: Lazy[]): Value => {
+    const numbers = operands.flatMap((operand) => listOf(operand())).map(numberOf);
+    return numbers.length > 0 ? apply(numbers) : 0;
+  };
+
+function median(numbers: number[]): number {
+  const sorted = numbers.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-function comparison(name: string, holds: (a: number, b: number) => boolean): Operator {
-  return binary(name, (a, b) => (Number.isNaN(a) || Number.isNaN(b) ? Number.NaN : +holds(a, b)));
-}
+/** An operand is worked out only if it is needed, so `a != nil && a > 5` is safe. */
+const OPERATORS = {
+  "+": arithmetic((a, b) => a + b),
+  "-": arithmetic((a, b) => a - b),
+  "*": arithmetic((a, b) => a * b),
+  "/": arithmetic((a, b) => a / b),
+  "%": arithmetic((a, b) => a % b),
+  "**": arithmetic((a, b) => a ** b),
+  "??": (a, b) => a() ?? b(),
+  "==": (a, b) => a() === b(),
+  "!=": (a, b) => a() !== b(),
+  "&&": (a, b) => isTrue(a()) && isTrue(b()),
+  "||": (a, b) => isTrue(a()) || isTrue(b()),
+  "!": (a) => !isTrue(a()),
+  "?:": (test, yes, no) => (isTrue(test()) ? yes() : no()),
+  in: (item, list) => listOf(list()).includes(item()),
+  abs: arithmetic(Math.abs),
+  ceil: arithmetic(Math.ceil),
+  floor: arithmetic(Math.floor),
+  round: arithmetic((a) => Math.sign(a) * Math.round(Math.abs(a))),
+  int: arithmetic(Math.trunc),
+  float: arithmetic((a) => a),
+  min: statistic(minOf),
+  max: statistic(maxOf),
+  mean: statistic(mean),
+  median: statistic(median),
+  len: (list) => listOf(list()).length,
+} satisfies Record<string, (...operands: Lazy[]) => Value>;
 
-export function evaluate(formula: Formula, values: Map<string, number>): number {
-  if (formula.kind === "number") return formula.value;
-  if (formula.kind === "nil") return Number.NaN;
-  if (formula.kind === "trigger") return values.get(formula.name) ?? Number.NaN;
-  const operands = formula.operands.map((operand) => evaluate(operand, values));
-  return OPERATORS.get(formula.operator)?.apply(...operands) ?? Number.NaN;
+const COMPARISONS = {
+  "<": (a, b) => a < b,
+  "<=": (a, b) => a <= b,
+  ">": (a, b) => a > b,
+  ">=": (a, b) => a >= b,
+} satisfies Record<string, (a: number, b: number) => boolean>;
+
+/** Each takes the list's items, and what the predicate gave for each. */
+const PREDICATES = {
+  count: (_, results) => results.filter(isTrue).length,
+  all: (_, results) => results.every(isTrue),
+  any: (_, results) => results.some(isTrue),
+  none: (_, results) => !results.some(isTrue),
+  one: (_, results) => results.filter(isTrue).length === 1,
+  filter: (items, results) => items.filter((_, index) => isTrue(results[index])),
+  map: (_, results) => results,
+  sum: (_, results) => sum(results.map(numberOf)),
+} satisfies Record<string, (items: Value[], results: Value[]) => Value>;
+
+export type Operator = keyof typeof OPERATORS;
+export type Comparison = keyof typeof COMPARISONS;
+export type Predicate = keyof typeof PREDICATES;
+
+/** Throws a FormulaError where expr would fail. */
+export function evaluate(formula: Formula, names: Map<string, Value>): Value {
+  const inner = (part: Formula): Value => evaluate(part, names);
+  switch (formula.kind) {
+    case "constant":
+      return formula.value;
+    case "name":
+      return names.get(formula.name) ?? null;
+    case "list":
+      return formula.items.map(inner);
+    case "call": {
+      const apply: (...operands: Lazy[]) => Value = OPERATORS[formula.operator];
+      return apply(...formula.operands.map((operand) => () => inner(operand)));
+    }
+    case "comparison": {
+      let left = numberOf(inner(formula.operands[0]));
+      return formula.operators.every((operator, index) => {
+        const before = left;
+        left = numberOf(inner(formula.operands[index + 1]));
+        return COMPARISONS[operator](before, left);
+      });
+    }
+    case "predicate": {
+      const items = listOf(inner(formula.list));
+      const results = items.map((item) => evaluate(formula.body, new Map(names).set("#", item)));
+      return PREDICATES[formula.operator](items, results);
+    }
+    case "let":
+      return evaluate(formula.body, new Map(names).set(formula.name, inner(formula.value)));
+  }
 }

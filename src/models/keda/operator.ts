@@ -3,7 +3,8 @@ import { toMilli } from "../hpa/observation.js";
 import type { MetricSpec } from "../hpa/spec.js";
 import type { Answer } from "../metrics/pipeline.js";
 import type { Workload } from "../pods/workload.js";
-import { evaluate } from "./formula.js";
+import { evaluate, FormulaError } from "./formula.js";
+import { readingOf, type TriggerReading } from "./reading.js";
 import type { ScaledObjectSpec, Trigger } from "./spec.js";
 
 /** A change of replicas that KEDA makes itself, past the HPA. */
@@ -17,7 +18,9 @@ export class KedaOperator {
   /** Unset until a trigger has been active. */
   lastActiveSeconds: number | undefined;
   private readonly failures = new Map<string, number>();
-  private readonly cache = new Map<string, Answer>();
+  private readonly cache = new Map<string, TriggerReading>();
+  /** The version of the object whose `paused-replicas` has been written. */
+  private pausedSpec: ScaledObjectSpec | undefined;
 
   constructor(
     public spec: ScaledObjectSpec,
@@ -30,7 +33,12 @@ export class KedaOperator {
     const { spec } = this;
     const { minReplicaCount: min, idleReplicaCount: idle, paused } = spec;
     const replicas = this.workload.replicas.value;
-    if (paused) return paused.replicas === undefined ? undefined : { replicas: paused.replicas, why: "it is paused" };
+    if (paused) {
+      // The count is written once, when the object changes. After that, KEDA leaves the workload alone.
+      const written = this.pausedSpec === spec;
+      this.pausedSpec = spec;
+      return paused.replicas === undefined || written ? undefined : { replicas: paused.replicas, why: "it is paused" };
+    }
     const { active, failed } = this.look();
     if (active) {
       const asleep = replicas === 0 || (idle !== undefined && replicas < min);
@@ -56,77 +64,97 @@ export class KedaOperator {
   serve(metric: MetricSpec, peek = false): Answer {
     const { modifiers, triggers } = this.spec;
     const used = modifiers ? triggers : triggers.filter(({ name }) => name === metric.name);
-    const answers = used.map((trigger) => {
-      const answer = (trigger.cached && this.cache.get(trigger.name)) || this.fetch(trigger.name);
-      if (!peek) this.countFailure(trigger, answer);
-      return answer;
+    const readings = used.map((trigger) => {
+      const reading = (trigger.cached && this.cache.get(trigger.name)) || this.read(trigger);
+      if (!peek) this.countFailure(trigger, reading);
+      return reading;
     });
-    const failures = used.filter((trigger, index) => answers[index].kind === "error" && !this.entersAsNil(trigger));
-    if (failures.length > 0) {
-      const failure = answers[used.indexOf(failures[0])];
-      return failures.some((trigger) => this.inFallback(trigger)) ? this.madeUpValue(metric) : failure;
-    }
-    const value = modifiers ? this.composite(answers) : reported(used[0], answers[0]);
-    const ageSeconds = Math.max(...answers.map((answer) => (answer.kind === "total" ? answer.ageSeconds : 0)));
+    const failing = used.filter((trigger, index) => readings[index].kind === "error" && !this.entersAsNil(trigger));
+    if (failing.some((trigger) => this.inFallback(trigger))) return this.madeUpValue(metric);
+    const reading = failing.length > 0 ? readings[used.indexOf(failing[0])] : this.combine(readings);
+    if (reading.kind === "error") return reading;
+    const { value, ageSeconds } = reading;
     return { kind: "total", milli: value > 0 && value < Infinity ? -toMilli(-value) : 0, ageSeconds };
   }
 
+  /** A trigger in fallback no longer counts as failed. */
   private look(): { active: boolean; failed: boolean } {
-    const { triggers, modifiers, forceActivation, fallback } = this.spec;
-    const answers = triggers.map((trigger) => {
-      const answer = this.fetch(trigger.name);
-      this.cache.set(trigger.name, answer);
-      this.countFailure(trigger, answer);
-      return answer;
+    const { triggers, modifiers, forceActivation } = this.spec;
+    const readings = triggers.map((trigger) => {
+      const reading = this.read(trigger);
+      this.cache.set(trigger.name, reading);
+      this.countFailure(trigger, reading);
+      return reading;
     });
-    const failing = triggers.filter((trigger, index) => answers[index].kind === "error" && !this.entersAsNil(trigger));
-    const aboveActivation = modifiers
-      ? failing.length === 0 && this.composite(answers) > modifiers.activationTarget
-      : answers.some((answer, index) => answer.kind === "total" && answer.milli / 1000 > triggers[index].activation);
-    const fallingBack = fallback?.replicas !== 0 && failing.some((trigger) => this.inFallback(trigger));
+    const failing = triggers.filter((trigger, index) => readings[index].kind === "error" && !this.entersAsNil(trigger));
+    const fallingBack = failing.filter((trigger) => this.inFallback(trigger) && this.canMakeUpValue(trigger));
+    const failed = failing.length > fallingBack.length;
+    const isActive = (reading: TriggerReading): boolean => reading.kind === "value" && reading.active;
+    let active: boolean;
+    if (!modifiers) active = fallingBack.length > 0 || readings.some(isActive);
+    else if (failed) active = false;
+    else if (fallingBack.length === 0) active = isActive(this.combine(readings));
+    else {
+      const madeUp = this.madeUpValue(modifiers.metric);
+      active = madeUp.kind === "total" && madeUp.milli / 1000 > modifiers.activationTarget;
+    }
     // With cpu and memory triggers alone, there is nothing to poll and the object is always active.
-    return {
-      active: aboveActivation || fallingBack || forceActivation || triggers.length === 0,
-      failed: failing.length > 0,
-    };
+    return { active: active || forceActivation || triggers.length === 0, failed };
   }
 
-  private composite(answers: Answer[]): number {
-    const { triggers, modifiers } = this.spec;
-    const values = new Map(triggers.map((trigger, index) => [trigger.name, reported(trigger, answers[index])]));
-    return modifiers ? evaluate(modifiers.formula, values) : Number.NaN;
+  private read(trigger: Trigger): TriggerReading {
+    return readingOf(trigger, this.fetch(trigger.name));
   }
 
-  private countFailure(trigger: Trigger, answer: Answer): void {
+  /** The formula's result, in which a failed trigger is nil. With no formula, it is the one reading. */
+  private combine(readings: TriggerReading[]): TriggerReading {
+    const { triggers, modifiers, fallback } = this.spec;
+    if (!modifiers) return readings[0];
+    const values = readings.map((reading) => (reading.kind === "value" ? reading.value : null));
+    try {
+      const result = evaluate(modifiers.formula, new Map(triggers.map(({ name }, index) => [name, values[index]])));
+      const number =
+        result === null ? ((fallback?.replicas ?? 0) * modifiers.metric.targetMilli) / 1000 : Number(result);
+      const value = Number.isFinite(number) ? number : 0;
+      const ageSeconds = Math.max(0, ...readings.map((reading) => (reading.kind === "value" ? reading.ageSeconds : 0)));
+      return { kind: "value", value, active: value > modifiers.activationTarget, ageSeconds };
+    } catch (error) {
+      if (error instanceof FormulaError) return { kind: "error", why: `the formula fails, because ${error.message}` };
+      throw error;
+    }
+  }
+
+  private countFailure(trigger: Trigger, reading: TriggerReading): void {
     const { name } = trigger;
-    this.failures.set(name, answer.kind === "error" ? (this.failures.get(name) ?? 0) + 1 : 0);
-    if (answer.kind === "error") this.onFailure(name, answer.why, this.inFallback(trigger));
+    this.failures.set(name, reading.kind === "error" ? (this.failures.get(name) ?? 0) + 1 : 0);
+    if (reading.kind === "error") this.onFailure(name, reading.why, this.inFallback(trigger));
   }
 
   private inFallback({ name }: Trigger): boolean {
-    return (this.failures.get(name) ?? 0) > (this.spec.fallback?.failureThreshold ?? Infinity);
+    const { fallback } = this.spec;
+    return fallback !== undefined && !fallback.ignored && (this.failures.get(name) ?? 0) > fallback.failureThreshold;
   }
 
   private entersAsNil(trigger: Trigger): boolean {
     return this.spec.fallback?.behavior === "scalingModifiers" && this.inFallback(trigger);
   }
 
+  /** The fallback for a Value target divides by the ready pods, and fails if there are none. */
+  private canMakeUpValue(trigger: Pick<Trigger, "targetType">): boolean {
+    const { targetType } = this.spec.modifiers?.metric ?? trigger;
+    return targetType !== "Value" || this.workload.pods.counts.ready > 0;
+  }
+
   /** KEDA does not set the fallback count. It reports the value that would lead the HPA there. */
-  private madeUpValue({ targetType, targetMilli }: MetricSpec): Answer {
+  private madeUpValue(metric: MetricSpec): Answer {
+    if (!this.canMakeUpValue(metric))
+      return { kind: "error", why: "KEDA's fallback for a Value target needs a ready pod" };
     const { replicas = 0, behavior } = this.spec.fallback ?? {};
     const current = this.workload.replicas.value;
     let wanted = behavior === "currentReplicas" ? current : replicas;
     if (behavior === "currentReplicasIfHigher") wanted = Math.max(current, replicas);
     if (behavior === "currentReplicasIfLower") wanted = Math.min(current, replicas);
-    const divisor = targetType === "Value" ? this.workload.pods.counts.ready : 1;
-    if (divisor === 0) return { kind: "error", why: "KEDA's fallback for a Value target needs a ready pod" };
-    return { kind: "total", milli: Math.floor((targetMilli * wanted) / divisor), ageSeconds: 0 };
+    const divisor = metric.targetType === "Value" ? this.workload.pods.counts.ready : 1;
+    return { kind: "total", milli: Math.floor((metric.targetMilli * wanted) / divisor), ageSeconds: 0 };
   }
-}
-
-function reported({ partitionCap, threshold }: Trigger, answer: Answer): number {
-  if (answer.kind === "error") return Number.NaN;
-  const value = answer.milli / 1000;
-  // The division is cut to a whole number first, so the cap leaks by one pod.
-  return partitionCap !== undefined && Math.floor(value / threshold) > partitionCap ? partitionCap * threshold : value;
 }

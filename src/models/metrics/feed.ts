@@ -13,11 +13,13 @@ import { type Answer, Pipeline, type PipelineSettings } from "./pipeline.js";
 
 export const MEASURES = ["visible", "inFlight", "backlog", "oldestAge", "arrivalRate"] as const;
 export type Measure = (typeof MEASURES)[number];
+/** A further measure that a KEDA scaler reads in the same call. */
+export type Companion = Measure | "deliveryRate";
 
 /** Where a metric comes from. */
 export type MetricSource = { name: string; pipeline: PipelineSettings } & (
   | { kind: "replay"; signal: Signal; recordedReplicas?: Signal }
-  | { kind: "measure"; measure: Measure; scale: number }
+  | { kind: "measure"; measure: Measure; scale: number; companions?: Companion[] }
   /** CPU or memory, from the simulated work. */
   | { kind: "usage" }
 );
@@ -48,6 +50,7 @@ export class MetricFeed {
   readonly pipeline: Pipeline | undefined;
   private readonly server: MetricsServer | undefined;
   private readonly outages: Outage[] = [];
+  private readonly companions: Pipeline[] = [];
 
   constructor(
     private readonly source: MetricSource,
@@ -64,6 +67,12 @@ export class MetricFeed {
         work.worker,
         work.busyBeforeStart,
       );
+    if (source.kind === "measure" && work)
+      this.companions = (source.companions ?? []).map((measure) => {
+        const settings = { ...source.pipeline, ...(measure !== "deliveryRate" && { statistic: "last" as const }) };
+        const take = measureOf(measure, work.fleet, kernel);
+        return new Pipeline(kernel, settings, () => take() * source.scale);
+      });
   }
 
   /** Returns the function that ends the outage. */
@@ -75,7 +84,7 @@ export class MetricFeed {
     if (kind === "stale" && pipeline) {
       // After this instant's sample, so that there is one to keep.
       kernel.after(0, Phase.metricSample, () => {
-        outage.frozen = { answer: pipeline.read(), atSeconds: kernel.nowSeconds };
+        outage.frozen = { answer: this.answerOf(pipeline), atSeconds: kernel.nowSeconds };
       });
     }
     outages.push(outage);
@@ -90,7 +99,7 @@ export class MetricFeed {
     const outage = this.outages.at(-1);
     if (!this.pipeline || outage?.kind === "error") return API_DOWN;
     if (outage?.kind === "zero") return { kind: "total", milli: 0, ageSeconds: 0 };
-    if (!outage?.frozen) return this.pipeline.read();
+    if (!outage?.frozen) return this.answerOf(this.pipeline);
     const { answer, atSeconds } = outage.frozen;
     if (answer.kind === "error") return answer;
     return { ...answer, ageSeconds: answer.ageSeconds + this.context.kernel.nowSeconds - atSeconds };
@@ -109,6 +118,13 @@ export class MetricFeed {
     return outage === "zero"
       ? { ...reading, samples: reading.samples.map((sample) => sample && { ...sample, milli: 0 }) }
       : reading;
+  }
+
+  private answerOf(pipeline: Pipeline): Answer {
+    const answer = pipeline.read();
+    if (answer.kind === "error" || this.companions.length === 0) return answer;
+    const others = this.companions.map((companion) => companion.read());
+    return { ...answer, companions: others.map((other) => (other.kind === "total" ? other.milli / 1000 : 0)) };
   }
 
   /** Shares a total, in the target's unit, equally among the ready pods. */
@@ -143,16 +159,20 @@ function truthOf(source: Exclude<MetricSource, { kind: "usage" }>, { kernel, see
 }
 
 /** A function that takes one measure of the fleet. A rate is the mean since that function's last call. */
-export function measureOf(measure: Measure, fleet: Fleet, kernel: Kernel): () => number {
+export function measureOf(measure: Companion, fleet: Fleet, kernel: Kernel): () => number {
   if (measure === "visible") return () => fleet.visible;
   if (measure === "inFlight") return () => fleet.inFlight;
   if (measure === "backlog") return () => fleet.visible + fleet.inFlight;
   if (measure === "oldestAge") return () => fleet.oldestAgeSeconds;
-  let [arrived, seconds] = [fleet.arrived, 0];
+  const count =
+    measure === "arrivalRate"
+      ? () => fleet.arrived
+      : () => fleet.arrived - fleet.visible - fleet.expired + fleet.redelivered;
+  let [counted, seconds] = [count(), 0];
   return () => {
     if (kernel.nowSeconds === 0) return Math.max(0, fleet.arrivals.load.valueAt(0));
-    const rate = (fleet.arrived - arrived) / (kernel.nowSeconds - seconds);
-    [arrived, seconds] = [fleet.arrived, kernel.nowSeconds];
+    const rate = Math.max(0, count() - counted) / (kernel.nowSeconds - seconds);
+    [counted, seconds] = [count(), kernel.nowSeconds];
     return rate;
   };
 }

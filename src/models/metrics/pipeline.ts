@@ -22,13 +22,19 @@ export interface PipelineSettings {
   rounding: "none" | "whole" | "thousandths";
   /** Judged when the point is fetched. */
   maxAgeSeconds?: number;
+  /**
+   * For a reader that asks for a span of time, which ends on a whole period at least `endOffsetSeconds` ago. It uses the
+   * newest point as it stands, from the samples that have been published. `maxAgeSeconds` then does not apply.
+   */
+  query?: { endOffsetSeconds: number; spanSeconds: number };
   /** What no point, or one too old, becomes. A number stands in as the value. */
   missing: "error" | "last" | number;
   /** Why every read fails, for a set-up that can never work. */
   fault?: string;
 }
 
-export type Answer = { kind: "total"; milli: number; ageSeconds: number } | { kind: "error"; why: string };
+export type Answer =
+  { kind: "total"; milli: number; ageSeconds: number; companions?: number[] } | { kind: "error"; why: string };
 
 const STATISTICS: Record<Statistic, (samples: number[]) => number> = {
   last: (samples) => samples[samples.length - 1],
@@ -72,7 +78,7 @@ export class Pipeline {
     const askedAt = refreshSeconds > 0 ? wholeSteps(nowSeconds, refreshSeconds) * refreshSeconds : nowSeconds;
     const point = periodSeconds > 0 ? this.newestPoint(askedAt) : { value: this.truth(), atSeconds: nowSeconds };
     const age = askedAt - point.atSeconds;
-    const tooOld = maxAgeSeconds !== undefined && age > maxAgeSeconds + INSTANT_SECONDS;
+    const tooOld = !this.settings.query && maxAgeSeconds !== undefined && age > maxAgeSeconds + INSTANT_SECONDS;
     if (!tooOld && !Number.isNaN(point.value)) {
       this.last = point;
       return this.answer(point.value, nowSeconds - point.atSeconds);
@@ -97,7 +103,8 @@ export class Pipeline {
   }
 
   private newestPoint(askedAt: number): { value: number; atSeconds: number } {
-    const { periodSeconds, delaySeconds, maxAgeSeconds = 0 } = this.settings;
+    const { periodSeconds, delaySeconds, maxAgeSeconds = 0, query } = this.settings;
+    if (query) return this.newestInQuery(askedAt, query);
     for (
       let atSeconds = wholeSteps(askedAt - delaySeconds, periodSeconds) * periodSeconds;
       ;
@@ -110,13 +117,28 @@ export class Pipeline {
     }
   }
 
-  private pointAt(seconds: number): number {
+  private newestInQuery(
+    askedAt: number,
+    { endOffsetSeconds, spanSeconds }: NonNullable<PipelineSettings["query"]>,
+  ): { value: number; atSeconds: number } {
+    const { periodSeconds, delaySeconds } = this.settings;
+    const end = wholeSteps(askedAt - endOffsetSeconds, periodSeconds) * periodSeconds;
+    const publishedUntil = askedAt - delaySeconds;
+    const first = Math.min(end, Math.ceil(publishedUntil / periodSeconds) * periodSeconds);
+    for (let seconds = first; seconds > end - spanSeconds; seconds -= periodSeconds) {
+      const value = this.pointAt(seconds, publishedUntil);
+      if (!Number.isNaN(value) || seconds < 0) return { value, atSeconds: Math.min(seconds, publishedUntil) };
+    }
+    return { value: Number.NaN, atSeconds: end };
+  }
+
+  private pointAt(seconds: number, publishedUntil = seconds): number {
     const { sampleSeconds, windowSeconds, statistic } = this.settings;
     const newest = wholeSteps(seconds, sampleSeconds);
     const inWindow: number[] = [];
     for (
       let index = Math.min(newest, wholeSteps(seconds - windowSeconds, sampleSeconds) + 1);
-      index <= newest;
+      index <= Math.min(newest, wholeSteps(publishedUntil, sampleSeconds));
       index++
     ) {
       const sample = index < 0 ? this.prehistory : (this.samples[index] ?? Number.NaN);

@@ -3,7 +3,6 @@ import type { Problems } from "../../input/diagnostics.js";
 import type { Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import { definitionOf, likelyMeasure } from "../../input/manifest/meaning.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
-import { TRIGGER_TYPES } from "../../input/manifest/triggers.js";
 import { findWorkload, readWorkload, type WorkloadManifest } from "../../input/manifest/workload.js";
 import { parseNumber } from "../../input/units.js";
 import type { Measure } from "../../models/metrics/feed.js";
@@ -96,7 +95,7 @@ function describe(metric: DeclaredMetric, autoscaler: Autoscaler, objects: KubeO
   const composite = hpa.metrics[hpa.metrics.length - 1].targetMilli / autoscaler.metrics.length;
   const target = (hpa.metrics.includes(spec) ? spec.targetMilli : composite) / 1000;
   const plan: MetricPlan = { metric, definition, source: "replay", measure: likelyMeasure(metric, definition), target };
-  if (!trigger || TRIGGER_TYPES.includes(trigger.type) || !hpa.metrics.includes(spec)) return plan;
+  if (trigger?.targetIn !== "scenario" || !hpa.metrics.includes(spec)) return plan;
 
   const numberAt = (key = ""): number | undefined => parseNumber(field.get("metadata", key).value);
   const keys = field.get("metadata").keys.filter((key) => (numberAt(key) ?? 0) >= 0.001);

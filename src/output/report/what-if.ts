@@ -124,10 +124,7 @@ function editedAutoscaler(
 ): Autoscaler {
   const problems = new Problems();
   const triggerNamed = (name: string) => policy.keda?.triggers.find((trigger) => trigger.name === name);
-  const given = (name: string) => ({
-    target: triggerNamed(name)?.threshold,
-    activation: triggerNamed(name)?.activation,
-  });
+  const given = (name: string) => triggerNamed(name)?.stated;
   const read = (object: KubeObject): Autoscaler => {
     const autoscaler = readAutoscaler(object, [], cluster, problems, given);
     problems.throwIfErrors();

@@ -1,14 +1,16 @@
-import { type Behavior, DEFAULT_BEHAVIOR } from "../../models/hpa/spec.js";
-import { COMPOSITE_METRIC, type ScaledObjectSpec } from "../../models/keda/spec.js";
-import type { Release } from "../../models/release.js";
-import { Problems } from "../diagnostics.js";
-import { type Autoscaler, separateNames } from "./autoscaler.js";
-import { BEHAVIOR_SHAPE, readBehavior } from "./behavior.js";
-import { checkRange, choiceOf, decode, refuse, requiredName, type Shape } from "./decode.js";
-import { parseFormula } from "./formula.js";
-import type { KubeObject } from "./objects.js";
-import { externalSpec, type ReadTrigger, readTrigger, type TriggerTargets } from "./read-trigger.js";
-import { Metadata } from "./triggers.js";
+import { type Behavior, DEFAULT_BEHAVIOR } from "../../../models/hpa/spec.js";
+import type { Fallback, ScaledObjectSpec } from "../../../models/keda/spec.js";
+import type { Release } from "../../../models/release.js";
+import { Problems } from "../../diagnostics.js";
+import type { Field } from "../../field.js";
+import type { Autoscaler } from "../autoscaler.js";
+import { BEHAVIOR_SHAPE, readBehavior } from "../behavior.js";
+import { checkRange, choiceOf, decode, refuse, requiredName, type Shape } from "../decode.js";
+import type { KubeObject } from "../objects.js";
+import { checkNameLength, DEFAULT_MAX_REPLICAS, DEFAULT_POLLING_SECONDS, isAnnotated } from "./common.js";
+import { Metadata, warnRefused } from "./metadata.js";
+import { readModifiers } from "./modifiers.js";
+import { polledAmong, type ReadTrigger, readTriggers, TRIGGER_SHAPE, type TriggerTargets } from "./trigger.js";
 
 const COUNTS = [
   "pollingInterval",
@@ -34,16 +36,7 @@ const SPEC: Shape = {
     horizontalPodAutoscalerConfig: { name: "any", behavior: BEHAVIOR_SHAPE },
     scalingModifiers: { formula: "string", target: "any", activationTarget: "any", metricType: "string" },
   },
-  triggers: [
-    {
-      type: "string",
-      name: "string",
-      metadata: "any",
-      authenticationRef: "any",
-      metricType: "string",
-      useCachedMetrics: "boolean",
-    },
-  ],
+  triggers: [TRIGGER_SHAPE],
 };
 const FALLBACK_BEHAVIORS = [
   "static",
@@ -68,30 +61,19 @@ export function readScaledObject(
     if (spec.get(key).present) checkRange(spec.get(key), +/^(polling|max)/.test(key), Infinity, problems);
   const modifiers = spec.get("advanced", "scalingModifiers");
   const hasFormula = Boolean(modifiers.get("formula").text);
-  if (spec.get("triggers").items.length === 0)
-    refuse(spec.get("triggers"), "is empty", "A ScaledObject needs at least one trigger.", problems);
-  const triggers = spec.get("triggers").items.map((field) => readTrigger(field, hasFormula, given, problems));
-  separateNames(triggers);
+  const ownHpaName = spec.get("advanced", "horizontalPodAutoscalerConfig", "name").present;
+  checkNameLength(object, ownHpaName ? "" : "keda-hpa-", problems);
+  const read = readTriggers(spec.get("triggers"), { hasFormula, given, problems });
+  const triggers = hasFormula ? withoutContainerTriggers(read, problems) : read;
 
   const keda = readOwnSettings(object, triggers, problems);
   let scaled: Pick<ReadTrigger, "spec" | "target">[] = triggers;
-  if (hasFormula) {
-    const metadata = new Metadata(modifiers, problems);
-    const names = keda.triggers.map(({ name }) => name);
-    const formula = problems.attempt(
-      () => parseFormula(metadata.required("formula"), names),
-      modifiers.get("formula").place,
-    );
-    keda.modifiers = formula && { formula, activationTarget: metadata.number("activationTarget") ?? 0 };
-    metadata.required("target");
-    const composite = externalSpec(
-      COMPOSITE_METRIC,
-      modifiers.get("metricType"),
-      modifiers.get("target"),
-      metadata.number("target") ?? 1,
-      problems,
-    );
-    scaled = [...triggers.filter(({ polled }) => !polled), { spec: composite, target: modifiers.get("target") }];
+  if (hasFormula) keda.modifiers = readModifiers(modifiers, triggers, keda.fallback, problems);
+  else if (modifiers.keys.some((key) => modifiers.get(key).value))
+    warnRefused(modifiers, "has no formula", "Add a formula, or remove scalingModifiers.", problems);
+  if (keda.modifiers) {
+    const composite = { spec: keda.modifiers.metric, target: modifiers.get("target") };
+    scaled = [...triggers.filter(({ polled }) => !polled), composite];
   }
 
   if (!hasFormula && keda.fallback?.behavior === "scalingModifiers")
@@ -103,7 +85,7 @@ export function readScaledObject(
     );
 
   const [min, max] = [spec.get("minReplicaCount"), spec.get("maxReplicaCount")];
-  const maxReplicas = max.integer ?? 100;
+  const maxReplicas = max.integer ?? DEFAULT_MAX_REPLICAS;
   if (keda.minReplicaCount > maxReplicas)
     refuse(min, `is above maxReplicaCount (${maxReplicas})`, "Lower it, or raise the maximum.", problems);
   const behaviorField = spec.get("advanced", "horizontalPodAutoscalerConfig", "behavior");
@@ -146,10 +128,21 @@ export function readScaledObject(
   };
 }
 
-function readOwnSettings({ field }: KubeObject, triggers: ReadTrigger[], problems: Problems): ScaledObjectSpec {
+/** Beside a formula's metric, the HPA that KEDA generates keeps only those of the whole pod. */
+function withoutContainerTriggers(triggers: ReadTrigger[], problems: Problems): ReadTrigger[] {
+  for (const { spec, field } of triggers.filter(({ spec }) => spec.container)) {
+    const message = `With a formula, KEDA leaves this ${spec.resource} trigger out of the HPA, because it names a container. It never scales anything.`;
+    const hint = "Remove containerName to scale on the whole pod, or remove the formula.";
+    problems.warn("keda-formula-drops-trigger", message, hint, field.get("metadata", "containerName").place);
+  }
+  return triggers.filter(({ spec }) => !spec.container);
+}
+
+function readOwnSettings(object: KubeObject, triggers: ReadTrigger[], problems: Problems): ScaledObjectSpec {
+  const { field } = object;
   const spec = field.get("spec");
   const annotations = new Metadata(field.get("metadata", "annotations"), problems);
-  const flag = (name: string): boolean => annotations.flag(`autoscaling.keda.sh/${name}`, false);
+  const flag = (name: string): boolean => isAnnotated(object, name);
   const pausedReplicas = annotations.number("autoscaling.keda.sh/paused-replicas");
   if (pausedReplicas !== undefined && !(Number.isInteger(pausedReplicas) && pausedReplicas >= 0)) {
     refuse(
@@ -161,7 +154,8 @@ function readOwnSettings({ field }: KubeObject, triggers: ReadTrigger[], problem
   }
   const [min, idle, fallback] = [spec.get("minReplicaCount"), spec.get("idleReplicaCount"), spec.get("fallback")];
   const minReplicaCount = min.integer ?? 0;
-  if (idle.integer !== undefined && idle.integer >= minReplicaCount) {
+  // KEDA compares with the HPA's minimum, which is at least 1, but only if minReplicaCount is written out.
+  if (idle.integer !== undefined && idle.integer >= (min.present ? Math.max(1, minReplicaCount) : 0)) {
     problems.error(
       "keda-idle-not-below-min",
       `idleReplicaCount (${idle.integer}) is not below minReplicaCount (${minReplicaCount}), so KEDA refuses the object.`,
@@ -177,29 +171,30 @@ function readOwnSettings({ field }: KubeObject, triggers: ReadTrigger[], problem
       min.place,
     );
   }
-  if (fallback.present)
-    for (const key of ["failureThreshold", "replicas"]) checkRange(fallback.get(key), 0, Infinity, problems);
-  const behavior = fallback.get("behavior").present
-    ? choiceOf(fallback.get("behavior"), FALLBACK_BEHAVIORS, problems)
-    : undefined;
   return {
     minReplicaCount,
     idleReplicaCount: idle.integer,
-    pollingIntervalSeconds: spec.get("pollingInterval").integer ?? 30,
+    pollingIntervalSeconds: spec.get("pollingInterval").integer ?? DEFAULT_POLLING_SECONDS,
     cooldownPeriodSeconds: spec.get("cooldownPeriod").integer ?? 300,
     initialCooldownPeriodSeconds: spec.get("initialCooldownPeriod").integer ?? 0,
-    triggers: triggers.flatMap(({ polled, spec: { name } }) => (polled ? [{ ...polled, name }] : [])),
-    fallback: fallback.present
-      ? {
-          failureThreshold: fallback.get("failureThreshold").integer ?? 0,
-          replicas: fallback.get("replicas").integer ?? 0,
-          behavior: behavior ?? "static",
-        }
-      : undefined,
+    triggers: polledAmong(triggers),
+    fallback: fallback.present ? readFallback(fallback, triggers, problems) : undefined,
     paused: pausedReplicas !== undefined || flag("paused") ? { replicas: pausedReplicas } : undefined,
     pausedScaleIn: flag("paused-scale-in"),
     pausedScaleOut: flag("paused-scale-out"),
     forceActivation: flag("force-activation"),
+  };
+}
+
+function readFallback(field: Field, triggers: ReadTrigger[], problems: Problems): Fallback {
+  for (const key of ["failureThreshold", "replicas"]) checkRange(field.get(key), 0, Infinity, problems);
+  if (triggers.every(({ polled }) => !polled))
+    warnRefused(field, "is set with only cpu or memory triggers", "Remove it: they have no fallback.", problems);
+  const behavior = field.get("behavior");
+  return {
+    failureThreshold: field.get("failureThreshold").integer ?? 0,
+    replicas: field.get("replicas").integer ?? 0,
+    behavior: (behavior.present ? choiceOf(behavior, FALLBACK_BEHAVIORS, problems) : undefined) ?? "static",
   };
 }
 

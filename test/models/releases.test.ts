@@ -1,0 +1,50 @@
+import { describe, expect, test } from "vitest";
+import { hpa } from "../support/index.js";
+import { observe } from "./support.js";
+
+describe("an HPA that has scaled to zero", () => {
+  const raised = (cluster, { behavior, events = [], ...rest } = {}) =>
+    observe({
+      manifests: [hpa({ minReplicas: 0, behavior })],
+      cluster,
+      duration: "20m",
+      initialReplicas: 1,
+      metrics: { depth: { replay: [{ points: { 0: 0, 720: 50 } }] } },
+      events: [{ at: 600, setPolicy: { minReplicas: 2 } }, ...events],
+      ...rest,
+    });
+  const gated = (version) => ({ version, featureGates: { HPAScaleToZero: true } });
+
+  test.each([{ version: "1.37" }, {}, gated("1.36")])("goes to a raised minimum under %j", (cluster) => {
+    expect(raised(cluster).at("desired", 585, 600, 900)).toEqual([0, 2, 5]);
+  });
+
+  test("stays off before 1.36", () => {
+    expect(raised(gated("1.35")).at("desired", 585, 600, 900)).toEqual([0, 0, 0]);
+  });
+
+  test("passes a rate limit on the way", () => {
+    const behavior = { scaleUp: { policies: [{ type: "Percent", value: 100, periodSeconds: 15 }] } };
+    expect(raised({}, { behavior }).at("desired", 600)).toEqual([2]);
+  });
+
+  test("stays at zero while all its metrics fail", () => {
+    expect(raised({}, { events: [{ at: 500, for: 160, metricOutage: {} }] }).at("desired", 645, 660)).toEqual([0, 2]);
+  });
+
+  test("differs from one that someone else set to zero", () => {
+    expect(raised({}, { events: [{ at: 30, setReplicas: 0 }] }).summary.replicas.final).toBe(0);
+  });
+});
+
+test("from 1.37, the gate for a tolerance cannot be turned off", () => {
+  const final = (version) =>
+    observe({
+      manifests: [hpa({ maxReplicas: 20, behavior: { scaleUp: { tolerance: 0.01 } } })],
+      cluster: { version, featureGates: { HPAConfigurableTolerance: false } },
+      duration: "1m",
+      initialReplicas: 10,
+      metrics: { depth: { replay: 105 } },
+    }).summary.replicas.final;
+  expect([final("1.36"), final("1.37")]).toEqual([10, 11]);
+});
