@@ -5,17 +5,10 @@ import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { judge } from "../../src/analysis/expectations.js";
 import { loadScenario, simulate } from "../../src/index.js";
-import { Problems } from "../../src/input/diagnostics.js";
-import { draftScenarios } from "../../src/output/init/index.js";
-import { cron, externalMetric, objectsOf, scaledObject, sqs, withMetadata } from "../lint/support.js";
+import { cron, externalMetric, scaledObject, sqs, withMetadata } from "../lint/support.js";
 import { averageValue, cli, deployment, external, folderWith, hpa, utilization } from "../support/index.js";
+import { drafts } from "./init-support.js";
 
-const OPTIONS = {
-  schemaPath: "/opt/hpa-sim/dist/scenario.schema.json",
-  nowSeconds: Date.parse("2026-03-03T10:00:00Z") / 1000,
-};
-const drafts = (documents, options = {}) =>
-  draftScenarios(objectsOf(...documents), { ...OPTIONS, ...options }, new Problems());
 const yamlOf = (...objects) => objects.map((object) => stringify(object)).join("---\n");
 const withMetrics = (...metrics) => hpa({ maxReplicas: 5, metrics });
 const triggers = (...list) => scaledObject({ maxReplicaCount: 5, triggers: list });
@@ -153,4 +146,95 @@ test("from standard input to standard output, only the scenario is printed", () 
   expect(loadScenario(parse(stdout)).name).toBe("app");
   expect(stderr).toContain("query_range");
   expect(readdirSync(cwd)).toEqual([]);
+});
+
+const cloudWatch = (metadata) => ({
+  type: "aws-cloudwatch",
+  metadata: {
+    namespace: "AWS/ApplicationELB",
+    metricName: "RequestCount",
+    dimensionName: "LoadBalancer",
+    dimensionValue: "app/shop/1",
+    metricStat: "Sum",
+    targetMetricValue: "30",
+    minMetricValue: "0",
+    awsRegion: "eu-west-1",
+    ...metadata,
+  },
+});
+const summaryOf = ({ text }) => simulate(loadScenario(parse(text))).summary;
+
+test.each([
+  [60, "0.5/s"],
+  [300, "0.1/s"],
+])("a CloudWatch Sum of 30 over %i s is a load of %s for each pod", (period, rate) => {
+  const trigger = cloudWatch({ metricStatPeriod: String(period) });
+  const [draft] = drafts([scaledObject({ minReplicaCount: 1, maxReplicaCount: 10, triggers: [trigger] })]);
+  expect(parse(draft.text).load[0]).toEqual({ constant: rate });
+  const { replicas } = summaryOf(draft);
+  expect(replicas.max).toBeGreaterThanOrEqual(6);
+  expect(replicas.secondsAtMax).toBeLessThan(900);
+});
+
+test("a CloudWatch metric is exported with the manifest's period, and its arrivals by the minute", () => {
+  const periods = (documents) =>
+    drafts(documents)[0].exports.flatMap(({ command }) => /"Period":(\d+)/.exec(command)?.[1] ?? []);
+  expect(periods([triggers(cloudWatch({}))])).toEqual(["60", "300"]);
+  const adapter = externalMetric("ApproximateNumberOfMessagesVisible", "Maximum", 120);
+  expect(periods([withMetrics(averageValue(30)), adapter])).toEqual(["60", "120"]);
+});
+
+const sidecars = [{ name: "app", resources: { requests: { cpu: "1" } } }, { name: "logs" }];
+test.each([
+  ["a cron window at the maximum", [triggers(cron({ desiredReplicas: "5" }))]],
+  ["a backlog target far below one message", [withMetrics(averageValue("10m", "sqs-orders"))]],
+  ["a Value target on a backlog", [withMetrics(external("queue_depth", { type: "Value", value: 1 }))]],
+  ["a narrow range", [hpa({ minReplicas: 9, maxReplicas: 10 })]],
+  ["no CPU request", [withMetrics(utilization("cpu", 60)), deployment({ containers: [{ name: "app" }] })]],
+  ["a sidecar with no request", [withMetrics(utilization("cpu", 60)), deployment({ containers: sidecars })]],
+])("with %s, the metric is read and the fleet does not sit at its maximum", (_, documents) => {
+  const { replicas, syncs } = summaryOf(drafts(documents)[0]);
+  expect(replicas.secondsAtMax).toBeLessThanOrEqual(1800);
+  expect(syncs.metricFailed).toBeLessThan(syncs.total / 10);
+});
+
+test("an autoscaler whose metric can never be read gets no scenario, and stops no other", () => {
+  const containerResource = { name: "cpu", container: "gone", target: { type: "Utilization", averageUtilization: 60 } };
+  const broken = withMetrics({ type: "ContainerResource", containerResource });
+  const cwd = folderWith({ "all.yaml": yamlOf(broken, deployment(), hpa({}, "a"), hpa({}, "b")) });
+  const { status, stdout, stderr } = cli(["init", "all.yaml", "--out", "tests/"], { cwd });
+  expect(status).toBe(2);
+  expect(stderr).toMatch(/app gets no scenario.*no container named gone/);
+  expect(readdirSync(join(cwd, "tests"))).toEqual(["a.scenario.yaml", "b.scenario.yaml"]);
+  expect(stdout.split("\n").length).toBeLessThan(12);
+});
+
+const service = (port) => ({
+  apiVersion: "v1",
+  kind: "Service",
+  metadata: { name: "app" },
+  spec: { selector: { app: "app" }, ports: [port] },
+});
+const metricsPort = { name: "metrics", containerPort: 9090 };
+test.each([
+  ["nothing that takes requests", "queue", {}],
+  ["a port", "service", { ports: [{ containerPort: 8080 }] }],
+  ["only a port for metrics", "queue", { ports: [metricsPort], readinessProbe: { httpGet: { port: 9090 } } }],
+  ["a readiness probe", "service", { readinessProbe: { httpGet: { port: 8080 } } }],
+  ["a Service", "service", {}, service({ port: 80 })],
+  ["a Service for metrics", "queue", {}, service({ name: "http-metrics", port: 9090 })],
+  [
+    "a worker's command and a port",
+    "queue",
+    { command: ["celery", "-A", "shop", "worker"], ports: [{ containerPort: 80 }] },
+  ],
+  ["a server with workers", "service", { args: ["gunicorn", "--worker-class", "gevent", "shop:app"] }],
+])("a workload on CPU with %s is a %s", (_, kind, container, ...more) => {
+  const containers = [{ name: "app", resources: { requests: { cpu: "1" } }, ...container }];
+  const [{ text }] = drafts([
+    hpa({ maxReplicas: 3, metrics: [utilization("cpu", 60)] }),
+    deployment({ containers }),
+    ...more,
+  ]);
+  expect(Object.keys(parse(text)).filter((key) => ["queue", "service"].includes(key))).toEqual([kind]);
 });

@@ -3,6 +3,7 @@
 import { isRecord } from "../../input/field.js";
 import { REDACTED, withoutCredentials } from "../../input/manifest/credentials.js";
 import { isLiveDump, type KubeObject } from "../../input/manifest/objects.js";
+import { type Entry, known } from "./entries.js";
 
 /** `true` keeps a value whole, and a pattern keeps the keys that match it. Lists are kept item by item. */
 type Keep = true | RegExp | { [key: string]: Keep };
@@ -48,6 +49,13 @@ const WHOLE_SPECS = [
   "ExternalMetric",
   "DatadogMetric",
 ];
+
+/** The scenario's `manifests`: paths, and objects from `inlineCopy`. */
+export function manifestsEntry(manifests: (string | object)[]): Entry {
+  const copied = manifests.some((entry) => typeof entry !== "string");
+  const above = ["Copied from the input, without what has no bearing on scaling. Paths to files work here too."];
+  return { ...known("manifests", manifests), ...(copied && { above }) };
+}
 
 export function inlineCopy(object: KubeObject): object {
   const { apiVersion, kind, name, namespace, field } = object;

@@ -1,0 +1,39 @@
+// A scenario that hpa-sim writes for a person to edit: its values, each with the comment that goes beside it.
+import { Field, type Path } from "../../input/field.js";
+
+export interface Entry {
+  path: Path;
+  value: unknown;
+  /** The value is not known. `calibrate` fits just these. */
+  guess?: boolean;
+  /** Stands on the entry's own line. It must not hold users' text, in which the loader might find the word "guess". */
+  remark?: string;
+  /** Lines of comment above and below the entry. */
+  above?: string[];
+  below?: string[];
+}
+
+/** A path is given as its keys with dots between them, or as a list where a key is a user's name. */
+export function known(path: string | Path, value: unknown, remark?: string): Entry {
+  return { path: typeof path === "string" ? path.split(".") : path, value, remark };
+}
+
+export function guess(path: string | Path, value: unknown, remark?: string): Entry {
+  return { ...known(path, value, remark), guess: true };
+}
+
+/** The scenario as plain data. */
+export function documentOf(entries: Entry[], label: string): Field {
+  return new Field({}, { locate: () => ({ file: label }) }).edited(entries);
+}
+
+/** Two significant digits: a guess should not look measured. */
+export function roughly(value: number): number {
+  return Number(value.toPrecision(2));
+}
+
+/** A length of time as a scenario writes it. */
+export function timeText(seconds: number, digits = 3): string {
+  const rounded = (value: number): number => Number(value.toPrecision(digits));
+  return seconds > 0 && seconds < 1 ? `${rounded(seconds * 1000)}ms` : `${rounded(seconds)}s`;
+}

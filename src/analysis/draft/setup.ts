@@ -1,0 +1,173 @@
+// What the manifests say of one autoscaler: its workload, its metrics, and whether its pods pull their work.
+import type { Problems } from "../../input/diagnostics.js";
+import type { Field } from "../../input/field.js";
+import type { Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
+import { definitionOf, likelyMeasure } from "../../input/manifest/meaning.js";
+import { type KubeObject, sameNamespace } from "../../input/manifest/objects.js";
+import { TRIGGER_TYPES } from "../../input/manifest/triggers.js";
+import { findWorkload, readWorkload, type WorkloadManifest } from "../../input/manifest/workload.js";
+import { type DefinedMetric, queueOf } from "../../input/sources/queues.js";
+import { parseNumber } from "../../input/units.js";
+import type { Measure } from "../../models/metrics/feed.js";
+import { type Entry, guess } from "./entries.js";
+
+export interface MetricSetup extends DefinedMetric {
+  measure?: Measure;
+  /** The level to aim for, in the metric's unit. */
+  target: number;
+  /** For a trigger whose type is not modelled: its target is read from the likeliest key, as is its activation. */
+  unknown?: { activation?: number };
+}
+
+export interface Kind {
+  /** Whether pods pull from a queue, or are sent requests. */
+  pulls: boolean;
+  evidence: string;
+}
+
+export interface Setup {
+  autoscaler: Autoscaler;
+  workload?: WorkloadManifest;
+  metrics: MetricSetup[];
+  /** The names of the Services that send requests to the pods. */
+  services: string[];
+  kind: Kind;
+  /** The objects that a scenario needs. */
+  objects: KubeObject[];
+}
+
+export const NEWEST = { featureGates: {} };
+
+/** Ports and paths that are there to be monitored, which workers have too. */
+const MONITORING = /metric|prom|health|admin|debug|pprof|jmx|monitor|telemetry|probe/i;
+const WORKER_WORDS =
+  /(?<![a-z])(worker|consumer?|sidekiq|resque|shoryuken|dramatiq|huey|rq|rqworker|horizon|queue:(work|listen))(?![a-z])/i;
+const SERVER_WORDS =
+  /(?<![a-z])(gunicorn|uvicorn|hypercorn|daphne|uwsgi|puma|unicorn|nginx|httpd|php-fpm|runserver|server?)(?![a-z])/i;
+const SERVICE_NAME = /(?<![a-z])(web|api|frontend|gateway|proxy|apache|http)(?![a-z])/i;
+
+export function setupOf(autoscaler: Autoscaler, objects: KubeObject[], problems: Problems): Setup {
+  const object = findWorkload(autoscaler, objects);
+  const workload = object && readWorkload(object, objects, NEWEST, problems);
+  const metrics = autoscaler.metrics
+    .filter(({ spec }, index, all) => all.findIndex((other) => other.spec.name === spec.name) === index)
+    .map((metric) => describe(metric, autoscaler, objects));
+  const services = workload ? objects.filter((other) => serves(other, workload)).map(({ name }) => name) : [];
+  const borrowed = object?.field.get("spec", "workloadRef");
+  const lender = objects.find(
+    (other) =>
+      other.kind === borrowed?.get("kind").text &&
+      other.name === borrowed?.get("name").text &&
+      sameNamespace(other, autoscaler.object),
+  );
+  const related = [autoscaler.object, object, lender, workload?.budget, ...metrics.map(({ definition }) => definition)];
+  return {
+    autoscaler,
+    workload,
+    metrics,
+    services,
+    kind: kindByMetrics(metrics) ?? kindByWorkload(workload, services),
+    objects: [...new Set(related)].filter((each) => each !== undefined),
+  };
+}
+
+function describe(metric: DeclaredMetric, autoscaler: Autoscaler, objects: KubeObject[]): MetricSetup {
+  const definition = definitionOf(metric, autoscaler, objects);
+  const { spec, trigger, field } = metric;
+  const { hpa } = autoscaler.policy;
+  // Under a formula, only the result has a target. Each trigger is given an equal part of it.
+  const composite = hpa.metrics[hpa.metrics.length - 1].targetMilli / autoscaler.metrics.length;
+  const target = (hpa.metrics.includes(spec) ? spec.targetMilli : composite) / 1000;
+  const setup: MetricSetup = { metric, definition, measure: likelyMeasure(metric, definition), target };
+  if (!trigger || TRIGGER_TYPES.includes(trigger.type) || !hpa.metrics.includes(spec)) return setup;
+
+  const numberAt = (key = ""): number | undefined => parseNumber(field.get("metadata", key).value);
+  const keys = field.get("metadata").keys.filter((key) => (numberAt(key) ?? 0) >= 0.001);
+  const plain = keys.filter((key) => !/^activation/.test(key));
+  const targetKey = [/^target|threshold/i, /length|value|count|size|lag/i]
+    .map((pattern) => plain.find((key) => pattern.test(key)))
+    .find(Boolean);
+  const measure = setup.measure ?? (/queue|lag|message|pending|list/i.test(targetKey ?? "") ? "backlog" : undefined);
+  const activation = numberAt(keys.find((key) => /^activation/.test(key)));
+  return { ...setup, measure, target: numberAt(targetKey) ?? 10, unknown: { activation } };
+}
+
+/** What a scenario must add for a trigger whose type is not modelled. */
+export function unknownTriggerEntries({ metric, target, unknown }: MetricSetup): Entry[] {
+  const path = ["metrics", metric.spec.name];
+  return [
+    ...(unknown ? [guess([...path, "target"], target, "check it against the trigger's metadata")] : []),
+    ...(unknown?.activation ? [guess([...path, "activation"], unknown.activation)] : []),
+  ];
+}
+
+/** A start-up time for when none has been measured. */
+export function guessedStartup({ workload }: Setup): Entry {
+  const delays = (workload?.podField.get("spec", "containers").items ?? []).flatMap((container) =>
+    ["readinessProbe", "startupProbe"].map((probe) => container.get(probe, "initialDelaySeconds").integer ?? 0),
+  );
+  return guess("pods.startup", `${Math.max(20, ...delays) + 10}s`, "from creation to ready");
+}
+
+function isForRequests(port: Field): boolean {
+  return !["name", "targetPort"].some((key) => MONITORING.test(port.get(key).text ?? ""));
+}
+
+function serves(service: KubeObject, { object, podField }: WorkloadManifest): boolean {
+  if (service.kind !== "Service" || !sameNamespace(service, object)) return false;
+  const [wanted, labels] = [service.field.get("spec", "selector"), podField.get("metadata", "labels")];
+  return (
+    wanted.keys.length > 0 &&
+    wanted.keys.every((key) => wanted.get(key).value === labels.get(key).value) &&
+    !MONITORING.test(service.name.replace(object.name, "")) &&
+    service.field.get("spec", "ports").items.some(isForRequests)
+  );
+}
+
+function kindByMetrics(metrics: MetricSetup[]): Kind | undefined {
+  if (metrics.some((each) => queueOf(each) || (each.measure && each.measure !== "arrivalRate")))
+    return { pulls: true, evidence: "the autoscaler reads a queue" };
+  if (metrics.some(({ measure }) => measure)) return { pulls: false, evidence: "the autoscaler reads a request rate" };
+  return undefined;
+}
+
+/** The first piece of evidence that is present decides. */
+function kindByWorkload(workload: WorkloadManifest | undefined, services: string[]): Kind {
+  if (!workload) return { pulls: false, evidence: "the workload's manifest was not given, and most are services" };
+  const containers = workload.podField
+    .get("spec", "containers")
+    .items.filter((container) => workload.mainContainers.includes(container.get("name").text ?? ""));
+  // A server's flags, such as --worker-class, say nothing of what the process is.
+  const command = containers
+    .flatMap((container) => [...container.get("command").items, ...container.get("args").items])
+    .map(({ value }) => String(value))
+    .join(" ")
+    .replace(/(^|\s)-\S+/g, " ");
+  const ports = containers.flatMap((container) => container.get("ports").items);
+  const probes = containers.flatMap((container) =>
+    ["httpGet", "tcpSocket", "grpc"]
+      .map((kind) => container.get("readinessProbe", kind))
+      .filter(({ present }) => present),
+  );
+  const probesRequests = probes.some((probe) => {
+    const { value } = probe.get("port");
+    const port = ports.find((each) => [each.get("name").value, each.get("containerPort").value].includes(value));
+    return !port || isForRequests(port);
+  });
+  const { name } = workload.object;
+  const evidence: [found: boolean, pulls: boolean, evidence: string][] = [
+    [WORKER_WORDS.test(command) && !SERVER_WORDS.test(command), true, "the pods' command starts a worker"],
+    [services.length > 0, false, "a Service selects the pods"],
+    [SERVER_WORDS.test(command), false, "the pods' command starts a server"],
+    [ports.some(isForRequests), false, "the pods have a port for requests"],
+    [WORKER_WORDS.test(name), true, "the workload is named as a worker, and has no port for requests"],
+    [probesRequests, false, "the pods have a readiness probe on a port"],
+    [SERVICE_NAME.test(name), false, "the workload is named as a service"],
+  ];
+  const [, pulls, text] = evidence.find(([found]) => found) ?? [
+    true,
+    true,
+    "the pods have no port for requests and no Service",
+  ];
+  return { pulls, evidence: text };
+}

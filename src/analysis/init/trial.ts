@@ -1,0 +1,79 @@
+// Runs a first scenario before it is handed over, so that it is known to work and to show some scaling.
+import { formatDuration } from "../../engine/format.js";
+import type { Result, Summary } from "../../engine/result.js";
+import { simulate } from "../../engine/simulate.js";
+import { inputError } from "../../input/diagnostics.js";
+import type { LoadedScenario } from "../../input/scenario/build.js";
+import { ScenarioSource } from "../../input/scenario/source.js";
+import { documentOf, type Entry, roughly } from "../draft/entries.js";
+import { entriesOf } from "./entries.js";
+import type { Plan } from "./plan.js";
+
+export interface Trial {
+  plan: Plan;
+  loaded: LoadedScenario;
+  mode: Summary["mode"];
+  /** Bounds that the scenario meets, so that `test` passes now and fails when a change makes things much worse. */
+  expect: string[];
+}
+
+const MOST_SHARE_AT_MAXIMUM = 0.5;
+const LABEL = "the draft";
+
+/** The first of the plans in which every metric can be read and the fleet does not sit at its maximum. */
+export function firstSound(plans: Plan[], frame: Entry[]): Trial {
+  const { name, object, policy } = plans[0].autoscaler;
+  // A fleet whose size is fixed or paused is at its maximum whatever the load.
+  const fixed =
+    (policy.keda?.minReplicaCount ?? policy.hpa.minReplicas) >= policy.hpa.maxReplicas || policy.keda?.paused;
+  let failure: string | undefined;
+  for (const plan of plans) {
+    const loaded = ScenarioSource.fromData(
+      documentOf([...frame, ...entriesOf(plan)], LABEL).value as object,
+      LABEL,
+    ).load();
+    const result = simulate(loaded.scenario);
+    const { summary } = result;
+    failure = constantFailure(result);
+    // A fleet of at most one pod is at its maximum whenever there is any work.
+    const crowded =
+      policy.hpa.maxReplicas > 1 && summary.replicas.secondsAtMax > MOST_SHARE_AT_MAXIMUM * summary.durationSeconds;
+    if (failure !== undefined || (crowded && !fixed)) continue;
+    // `test --seeds` must pass too, so the bounds look at more than one seed where that is cheap.
+    const seeds = (summary.work?.arrived ?? 0) < 500_000 ? [2, 3] : [];
+    const others = seeds.map((seed) => simulate(loaded.scenario, { seed, detail: false }).summary);
+    return { plan, loaded, mode: summary.mode, expect: expectationsOf([summary, ...others], plan) };
+  }
+  throw inputError(
+    "no-sound-scenario",
+    `${name} gets no scenario, because ${failure ?? "it stays at its maximum under every load that was tried"}.`,
+    "`hpa-sim lint` on the same manifests may show how to fix it.",
+    object.field.place,
+  );
+}
+
+/** Says why a metric failed at every sync, if one did. */
+function constantFailure({ targets: [{ decisions }] }: Result): string | undefined {
+  const proposals = decisions.flatMap((decision) => decision.proposals);
+  const read = new Set(proposals.filter(({ basis }) => basis !== "failed").map(({ metric }) => metric.name));
+  const failed = proposals.findLast(({ metric }) => !read.has(metric.name));
+  return failed?.basis === "failed" ? `its metric ${failed.metric.name} always fails: ${failed.why}` : undefined;
+}
+
+function expectationsOf(summaries: Summary[], { work, kind }: Plan): string[] {
+  const worst = (figure: (summary: Summary) => number | null | undefined): number =>
+    Math.max(...summaries.map((summary) => figure(summary) ?? Number.NaN));
+  const wait = worst(({ wait }) => wait?.p99);
+  // A short tail varies too much between seeds to be held to a multiple of itself.
+  const waitBound = Math.max(30, Math.ceil(roughly(2 * wait)));
+  const loss = kind.pulls ? "interrupted" : "failed";
+  const lost = worst((summary) => summary.work?.[loss]);
+  return [
+    ...(work ? [lost === 0 ? `work.${loss} == 0` : `work.${loss} <= ${Math.ceil(roughly(2 * lost))}`] : []),
+    ...(Number.isNaN(wait)
+      ? []
+      : [`wait.p99 <= ${formatDuration(waitBound > 60 ? Math.ceil(waitBound / 60) * 60 : waitBound)}`]),
+    `pods.hours <= ${roughly(1.3 * worst(({ pods }) => pods.hours))}`,
+    ...(work && worst(({ pods }) => pods.killed) === 0 ? ["pods.killed == 0"] : []),
+  ];
+}
