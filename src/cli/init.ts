@@ -1,5 +1,4 @@
 import { extname } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { chooseAutoscalers } from "../analysis/draft/choose.js";
 import { type Destination, draftScenarios } from "../analysis/init/index.js";
@@ -8,6 +7,7 @@ import { isFolder } from "../input/folders.js";
 import { readObjects } from "../input/manifest/read.js";
 import { draftLines, summaryLines, writtenFrom } from "../output/init/text.js";
 import { writeDrafts } from "../output/init/write.js";
+import { SCHEMA_PATH } from "../output/scenario-text.js";
 import { printDiagnostics, printJson } from "../output/terminal.js";
 import { examples } from "./options.js";
 
@@ -53,8 +53,7 @@ function init(paths: string[], { out, target, json }: Flags): void {
   const destination = destinationOf(out, chosen.length);
   const drafts = draftScenarios(chosen, objects, destination, problems);
   if (drafts.length === 0) problems.throwIfErrors();
-  const schemaPath = fileURLToPath(new URL("../scenario.schema.json", import.meta.url));
-  const written = drafts.map((draft) => writtenFrom(draft, schemaPath, Date.now() / 1000));
+  const written = drafts.map((draft) => writtenFrom(draft, SCHEMA_PATH, Date.now() / 1000));
   if (out !== "-") writeDrafts(written);
   printDiagnostics(problems.all);
   const unseen = drafts

@@ -1,6 +1,6 @@
 // Writes a drafted scenario as YAML. It goes line by line, because a guess is marked on the line of its key.
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { parse, stringify } from "yaml";
 import type { Entry } from "../analysis/draft/entries.js";
 import { isRecord } from "../input/field.js";
@@ -12,6 +12,8 @@ export interface Heading {
   folder: string;
   comments: string[];
 }
+
+export const SCHEMA_PATH = fileURLToPath(new URL("../scenario.schema.json", import.meta.url));
 
 /** A longer list is written with one item on each line. */
 const LONGEST_FLOW_LIST = 100;

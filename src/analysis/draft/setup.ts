@@ -3,8 +3,8 @@ import type { Problems } from "../../input/diagnostics.js";
 import type { Field } from "../../input/field.js";
 import type { Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import { definitionOf, likelyMeasure } from "../../input/manifest/meaning.js";
-import { type KubeObject, sameNamespace } from "../../input/manifest/objects.js";
-import { TRIGGER_TYPES } from "../../input/manifest/triggers.js";
+import { indexOf } from "../../input/manifest/object-index.js";
+import type { KubeObject } from "../../input/manifest/objects.js";
 import { findWorkload, readWorkload, type WorkloadManifest } from "../../input/manifest/workload.js";
 import { type DefinedMetric, queueOf } from "../../input/sources/queues.js";
 import { parseNumber } from "../../input/units.js";
@@ -23,6 +23,8 @@ export interface Kind {
   /** Whether pods pull from a queue, or are sent requests. */
   pulls: boolean;
   evidence: string;
+  /** The evidence is so strong that a worker's HTTP series, which may be its health checks, cannot outweigh it. */
+  certain?: boolean;
 }
 
 export interface Setup {
@@ -52,14 +54,13 @@ export function setupOf(autoscaler: Autoscaler, objects: KubeObject[], problems:
   const metrics = autoscaler.metrics
     .filter(({ spec }, index, all) => all.findIndex((other) => other.spec.name === spec.name) === index)
     .map((metric) => describe(metric, autoscaler, objects));
-  const services = workload ? objects.filter((other) => serves(other, workload)).map(({ name }) => name) : [];
-  const borrowed = object?.field.get("spec", "workloadRef");
-  const lender = objects.find(
-    (other) =>
-      other.kind === borrowed?.get("kind").text &&
-      other.name === borrowed?.get("name").text &&
-      sameNamespace(other, autoscaler.object),
-  );
+  const index = indexOf(objects);
+  const services = index
+    .ofKind("Service", autoscaler.object.namespace)
+    .filter((service) => workload && serves(service, workload))
+    .map(({ name }) => name);
+  const [kind = "", name = ""] = ["kind", "name"].map((key) => object?.field.get("spec", "workloadRef", key).text);
+  const lender = index.find(kind, name, autoscaler.object);
   const related = [autoscaler.object, object, lender, workload?.budget, ...metrics.map(({ definition }) => definition)];
   return {
     autoscaler,
@@ -79,7 +80,7 @@ function describe(metric: DeclaredMetric, autoscaler: Autoscaler, objects: KubeO
   const composite = hpa.metrics[hpa.metrics.length - 1].targetMilli / autoscaler.metrics.length;
   const target = (hpa.metrics.includes(spec) ? spec.targetMilli : composite) / 1000;
   const setup: MetricSetup = { metric, definition, measure: likelyMeasure(metric, definition), target };
-  if (!trigger || TRIGGER_TYPES.includes(trigger.type) || !hpa.metrics.includes(spec)) return setup;
+  if (trigger?.targetIn !== "scenario" || !hpa.metrics.includes(spec)) return setup;
 
   const numberAt = (key = ""): number | undefined => parseNumber(field.get("metadata", key).value);
   const keys = field.get("metadata").keys.filter((key) => (numberAt(key) ?? 0) >= 0.001);
@@ -114,7 +115,6 @@ function isForRequests(port: Field): boolean {
 }
 
 function serves(service: KubeObject, { object, podField }: WorkloadManifest): boolean {
-  if (service.kind !== "Service" || !sameNamespace(service, object)) return false;
   const [wanted, labels] = [service.field.get("spec", "selector"), podField.get("metadata", "labels")];
   return (
     wanted.keys.length > 0 &&
@@ -126,7 +126,7 @@ function serves(service: KubeObject, { object, podField }: WorkloadManifest): bo
 
 function kindByMetrics(metrics: MetricSetup[]): Kind | undefined {
   if (metrics.some((each) => queueOf(each) || (each.measure && each.measure !== "arrivalRate")))
-    return { pulls: true, evidence: "the autoscaler reads a queue" };
+    return { pulls: true, evidence: "the autoscaler reads a queue", certain: true };
   if (metrics.some(({ measure }) => measure)) return { pulls: false, evidence: "the autoscaler reads a request rate" };
   return undefined;
 }
@@ -143,6 +143,8 @@ function kindByWorkload(workload: WorkloadManifest | undefined, services: string
     .map(({ value }) => String(value))
     .join(" ")
     .replace(/(^|\s)-\S+/g, " ");
+  if (WORKER_WORDS.test(command) && !SERVER_WORDS.test(command))
+    return { pulls: true, evidence: "the pods' command starts a worker", certain: true };
   const ports = containers.flatMap((container) => container.get("ports").items);
   const probes = containers.flatMap((container) =>
     ["httpGet", "tcpSocket", "grpc"]
@@ -156,7 +158,6 @@ function kindByWorkload(workload: WorkloadManifest | undefined, services: string
   });
   const { name } = workload.object;
   const evidence: [found: boolean, pulls: boolean, evidence: string][] = [
-    [WORKER_WORDS.test(command) && !SERVER_WORDS.test(command), true, "the pods' command starts a worker"],
     [services.length > 0, false, "a Service selects the pods"],
     [SERVER_WORDS.test(command), false, "the pods' command starts a server"],
     [ports.some(isForRequests), false, "the pods have a port for requests"],

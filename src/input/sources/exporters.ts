@@ -1,4 +1,4 @@
-// The well-known exporters of traffic. To add one, add it to the list that `exportersFor` returns.
+// The well-known exporters of traffic. To add one, list it in `queueExporters` or `serviceExporters`.
 import { podMatcher, type Subject } from "./kubernetes.js";
 import { like, literal, type Matcher, narrowed, type Selector, selector } from "./promql.js";
 import type { Queue } from "./queues.js";
@@ -38,15 +38,17 @@ export interface Exporter {
 
 const SERVER_ERROR = "5..";
 
-/** The exporters that may know this workload's traffic, the likeliest first. */
-export function exportersFor(subject: Subject, queues: Queue[], services: string[]): Exporter[] {
-  const brokers = { rabbitmq, kafka, sqs };
-  const named = queues.filter(({ name, consumerGroup }) => name ?? consumerGroup);
-  if (named.length > 0) return named.map((queue) => brokers[queue.broker](queue));
+/** The exporters that may know this queue. One that the manifests do not name may be called as its workload is. */
+export function queueExporters(queue: Queue | undefined, { name }: Subject): Exporter[] {
+  if (queue?.broker === "kafka") return [kafka(queue)];
+  const named = { ...queue, name: queue?.name ?? name };
+  return [rabbitmq(named), sqs(named)].filter(({ broker }) => broker === (queue?.broker ?? broker));
+}
+
+/** The proxies come first. They see the time that a request waits for a pod, which the application does not. */
+export function serviceExporters(subject: Subject, services: string[]): Exporter[] {
   const names = [...new Set([subject.name, ...services])];
-  const byOwnName = (["rabbitmq", "sqs"] as const).map((broker) => brokers[broker]({ broker, name: subject.name }));
-  // A proxy sees the time that a request waits for a pod, which the application's own histogram does not.
-  return [istio(subject), nginx(subject, names), haproxy(subject, names), application(subject, names), ...byOwnName];
+  return [istio(subject), nginx(subject, names), haproxy(subject, names), application(subject, names)];
 }
 
 export function kafkaOffsets(topic: string): Selector {
@@ -175,5 +177,5 @@ function application(subject: Subject, services: string[]): Exporter {
       ...requests(of("http_requests_total"), ...failures),
     ];
   });
-  return { name: "the application's HTTP metrics", kind: "service", sources };
+  return { name: "HTTP metrics", kind: "service", sources };
 }

@@ -17,7 +17,8 @@ export interface CloudWatchSeries {
 }
 
 export interface Queue {
-  broker: "sqs" | "kafka" | "rabbitmq";
+  /** Unset where only a label names the queue. */
+  broker?: "sqs" | "kafka" | "rabbitmq";
   /** Of the queue, or of Kafka's topic. */
   name?: string;
   region?: string;
@@ -61,7 +62,7 @@ export function queueOf(each: DefinedMetric): Queue | undefined {
   if (/sqs|approximate_?number_?of_?messages/i.test(query)) return { broker: "sqs", name, region };
   if (/rabbit/i.test(query)) return { broker: "rabbitmq", name, vhost: label(/^vhost$/) };
   if (/kafka/i.test(query)) return { broker: "kafka", name: label(/^topic$/), consumerGroup: label(/group$/i) };
-  return undefined;
+  return name === undefined ? undefined : { name };
 }
 
 export function cloudWatchSeriesOf({ metric, definition }: DefinedMetric): CloudWatchSeries[] {
