@@ -54,7 +54,7 @@ test.each([
         advanced: { scalingModifiers: { formula: "a + b", target: "10" } },
         triggers: [
           { ...sqs(), name: "a" },
-          { type: "x", name: "b" },
+          { type: "external", name: "b", metadata: { scalerAddress: "scaler:9090" } },
         ],
       }),
     ],

@@ -127,7 +127,7 @@ function readTrigger(field: Field, context: TriggerContext): ReadTrigger {
 
 function hintForType(type: string): string {
   const types = [...SCALERS.keys()];
-  const longer = types.find((other) => other.includes(type.toLowerCase()));
+  const longer = types.find((other) => `-${other}-`.includes(`-${type.toLowerCase()}-`));
   const likely = longer ?? nearestName(type, types);
   return likely ? `Did you mean "${likely}"?` : "docs/keda.md lists the scalers of KEDA 2.20.";
 }
