@@ -29,7 +29,12 @@ export function notablePods(pods: PodRecord[], count: number, endSeconds: number
   const harm = ({ killed, interrupted }: PodRecord): number => interrupted + Number(killed);
   const life = ({ createdAtSeconds, goneAtSeconds = endSeconds }: PodRecord): number =>
     goneAtSeconds - createdAtSeconds;
-  return pods.toSorted((a, b) => harm(b) - harm(a) || life(b) - life(a)).slice(0, count);
+  const first = (list: PodRecord[]): PodRecord[] =>
+    list.sort((a, b) => harm(b) - harm(a) || life(b) - life(a)).slice(0, count);
+  // A part at a time, since a long run's pods are unpacked as they are read.
+  let notable: PodRecord[] = [];
+  for (let from = 0; from < pods.length; from += count) notable = first([...notable, ...pods.slice(from, from + count)]);
+  return notable;
 }
 
 /** `complete` is false if `pods` is itself only a selection. */

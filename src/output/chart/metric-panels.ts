@@ -38,27 +38,35 @@ export function metricPanels(scenario: Scenario, target: Target, result: TargetR
     if (!first) return [{ ...total, height: 80 }];
 
     const shared = isShared(first);
-    const [goal, low, high, share] = Array.from({ length: 4 }, () => new Float64Array(seconds.length));
+    const share = new Float64Array(shared ? seconds.length : 0);
+    // The target seldom changes, so it has a point only where it does.
+    const [changes, goal, low, high]: number[][] = [[], [], [], []];
     let spec = first;
     decisions.forEach(({ proposals, current }, row) => {
       const proposal = proposals.find(({ metric }) => metric.name === name);
       spec = proposal?.metric ?? spec;
       const { down = 0, up = 0 } = rules.get(spec) ?? {};
       // A sync that read other metrics but not this one ran under a policy without it.
-      goal[row] = proposals.length > 0 && !proposal ? Number.NaN : spec.targetMilli / 1000;
-      low[row] = goal[row] * Math.max(0, 1 - down);
-      high[row] = goal[row] * (1 + up);
-      share[row] = values[row] / ((proposal && proposal.basis !== "failed" ? proposal.pods : current) || Number.NaN);
+      const aim = proposals.length > 0 && !proposal ? Number.NaN : spec.targetMilli / 1000;
+      const [least, most] = [aim * Math.max(0, 1 - down), aim * (1 + up)];
+      if (!Object.is(aim, goal.at(-1)) || !Object.is(least, low.at(-1)) || !Object.is(most, high.at(-1))) {
+        changes.push(seconds[row]);
+        goal.push(aim);
+        low.push(least);
+        high.push(most);
+      }
+      if (shared)
+        share[row] = values[row] / ((proposal && proposal.basis !== "failed" ? proposal.pods : current) || Number.NaN);
     });
     const steady = goal.every((value) => value === goal[0]);
     const series: Series[] = [
-      { label: "tolerance", colour: COLOURS.green, style: "band", seconds, values: low, upper: high },
+      { label: "tolerance", colour: COLOURS.green, style: "band", seconds: changes, values: low, upper: high },
       shared ? { ...seen, values: share } : seen,
       {
         label: steady ? `target ${formatMetric(first, goal[0])}` : "target",
         colour: COLOURS.green,
         style: "dashed",
-        seconds,
+        seconds: changes,
         values: goal,
         leads: true,
       },

@@ -1,5 +1,7 @@
 // What a report carries for its panels. A long run is cut down to a budget, and the page makes up the rest if it can.
 import type { PodRecord, Result } from "../../engine/result.js";
+import type { Decision } from "../../models/hpa/decision.js";
+import { sum } from "../../sim/statistics.js";
 import { notablePods } from "../chart/draw-pods.js";
 import { type Span, type TimeChart, wholeRun } from "../chart/panel.js";
 import { keptRows, rowsIn, thinned } from "../chart/thin.js";
@@ -76,17 +78,22 @@ function timelineData(chart: TimeChart, rows: number, run?: PackedRun): Timeline
   if (!run) return data;
 
   const { result, syncPeriodSeconds, figures } = run;
-  const pods = result.targets.flatMap((target) => target.pods);
-  const pinned = pods.filter(({ createdAtSeconds, goneAtSeconds = Infinity }) =>
-    exact.some(({ fromSeconds, toSeconds }) => createdAtSeconds <= toSeconds && goneAtSeconds >= fromSeconds),
-  );
-  const records = new Set([pods, pinned].flatMap((list) => notablePods(list, rows, chart.durationSeconds)));
+  const isPinned = ({ createdAtSeconds, goneAtSeconds = Infinity }: PodRecord): boolean =>
+    exact.some(({ fromSeconds, toSeconds }) => createdAtSeconds <= toSeconds && goneAtSeconds >= fromSeconds);
+  const notable = (pods: PodRecord[]): PodRecord[] => notablePods(pods, rows, chart.durationSeconds);
+  const chosen = [
+    ...notable(result.targets.flatMap(({ pods }) => notable(pods))),
+    ...notable(result.targets.flatMap(({ pods }) => pods.filter(isPinned))),
+  ];
+  // A long run gives a new object each time that a pod is read.
+  const records = new Map(chosen.map((pod) => [`${pod.name} ${pod.createdAtSeconds} ${pod.goneAtSeconds}`, pod]));
+  const allPods = sum(result.targets.map(({ pods }) => pods.length)) <= Math.max(rows, records.size);
   return {
     ...data,
     run: {
       moments: notableRows(result, rows, exact).map((row) => momentAt(result, row)),
-      pods: { records: [...records], complete: records.size === pods.length },
-      complete: !long && records.size === pods.length && marks.length === chart.marks.length,
+      pods: { records: [...records.values()], complete: allPods },
+      complete: !long && allPods && marks.length === chart.marks.length,
       syncPeriodSeconds,
       figures,
       fingerprint: fingerprintOf(result),
@@ -97,19 +104,20 @@ function timelineData(chart: TimeChart, rows: number, run?: PackedRun): Timeline
 /** Changes of the count, its peaks, and an even spread of the rest. */
 function notableRows({ targets }: Result, most: number, exact: Span[]): number[] {
   const { seconds } = targets[0].timeline;
-  const all = Array.from(seconds, (_, row) => row);
-  if (all.length <= most) return all;
+  const every = (stride: number): number[] =>
+    Array.from({ length: Math.ceil(seconds.length / stride) }, (_, index) => index * stride);
+  if (seconds.length <= most) return every(1);
   const span = { fromSeconds: 0, toSeconds: seconds[seconds.length - 1] };
-  const changes = all.filter((row) =>
-    targets.some(({ decisions }) => decisions[row].desired !== decisions[row].current),
-  );
+  const changes: number[] = [];
+  const isChange = ({ desired, current }: Decision): boolean => desired !== current;
+  for (const row of seconds.keys()) if (targets.some(({ decisions }) => isChange(decisions[row]))) changes.push(row);
   const rows = new Set([
     ...exact.flatMap((each) => rowsIn(seconds, each)),
     ...spread(changes, most / 2),
     ...targets.flatMap(({ timeline }) =>
       keptRows({ seconds, values: timeline.desired }, span, most / 12 / targets.length),
     ),
-    ...spread(all, most / 4),
+    ...every(Math.ceil(seconds.length / (most / 4))),
   ]);
   return [...rows].sort((a, b) => a - b);
 }

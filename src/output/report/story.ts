@@ -89,9 +89,10 @@ function scaleUps(target: TargetResult, scenario: Scenario): (Episode & { lagSec
     if (peak <= start) return [];
     const reached = ready.subarray(from, to + 1).findIndex((pods) => pods >= peak);
     const lagSeconds = reached < 0 ? undefined : timeline.seconds[from + reached] - seconds;
-    const held = decisions
-      .slice(from, to)
-      .some(({ stabilized = 0, desired, limitedBy }) => stabilized > desired && limitedBy !== "maxReplicas");
+    const held = desired.subarray(from, to).some((_, offset) => {
+      const { stabilized = 0, desired, limitedBy } = decisions[from + offset];
+      return stabilized > desired && limitedBy !== "maxReplicas";
+    });
     const outcome =
       lagSeconds === undefined
         ? `at most ${formatNumber(maxOf(ready.subarray(from, to + 1)))} were ready before ${to < desired.length ? "it turned back" : "the run ended"}`
