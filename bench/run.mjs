@@ -2,12 +2,13 @@
 import { benchBacktest } from "./backtest.mjs";
 import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchSeries } from "./series.mjs";
-import { benchMemory, benchReference, benchReplay } from "./speed.mjs";
+import { benchMemory, benchOutputs, benchReference, benchReplay } from "./speed.mjs";
 
 // Those that measure memory come early: a child's peak starts from the size of this process.
 const BENCHMARKS = {
   reference: benchReference,
   memory: benchMemory,
+  outputs: benchOutputs,
   series: benchSeries,
   replay: benchReplay,
   workers: benchWorkers,

@@ -34,6 +34,11 @@ function timed(args) {
   return { seconds: (performance.now() - start) / 1000, stdout, stderr };
 }
 
+function peakOf(args) {
+  const run = timed(["--import", REPORT_MEMORY, ...args]);
+  return { ...run, megabytes: (Number(/maxRSS (\d+)/.exec(run.stderr)[1]) * 1024) / 1e6 };
+}
+
 /** A speed-up that changes the answer shows here at once. */
 function hashOf({ inputs, warnings, versions, ...figures }) {
   return createHash("sha256").update(JSON.stringify(figures)).digest("hex").slice(0, 12);
@@ -75,8 +80,7 @@ export function benchReference() {
 export function benchMemory() {
   const tenfold = ["--set", "loadScale=10", "--set", "work.concurrency=100", "--set", "hpa.target=80"];
   const peaks = [[], tenfold].map((flags) => {
-    const { stdout, stderr } = timed(["--import", REPORT_MEMORY, ...hpaSim(join(here, "reference.yaml"), ...flags)]);
-    const megabytes = (Number(/maxRSS (\d+)/.exec(stderr)[1]) * 1024) / 1e6;
+    const { stdout, megabytes } = peakOf(hpaSim(join(here, "reference.yaml"), ...flags));
     console.log(
       `  ${JSON.parse(stdout).work.arrived} messages: peak ${megabytes.toFixed(0)} MB; goal under 200: ${verdict(megabytes < 200)}`,
     );
@@ -85,9 +89,9 @@ export function benchMemory() {
   return peaks.every((megabytes) => megabytes < 200);
 }
 
-/** Thirty days of one-minute points: a daily cycle with sharp, uneven peaks that reach the maximum of 200 pods. */
-export function benchReplay() {
-  const rows = Array.from({ length: 30 * 1440 }, (_, minute) => {
+/** One-minute points: a daily cycle with sharp, uneven peaks that reach the maximum of 200 pods. */
+function writeReplay(days) {
+  const rows = Array.from({ length: days * 1440 }, (_, minute) => {
     const value =
       800 +
       600 * Math.sin((2 * Math.PI * minute) / 1440) +
@@ -98,7 +102,20 @@ export function benchReplay() {
   writeFileSync(join(scratch, "depth.csv"), `timestamp,value\n${rows.join("\n")}\n`);
   const manifests = readFileSync(join(here, "reference.yaml"), "utf8").split("duration:")[0];
   writeFileSync(join(scratch, "replay.yaml"), `${manifests}metrics:\n  backlog: { replay: [{ file: depth.csv }] }\n`);
-  const { summary, met } = againstBareLoop(hpaSim(join(scratch, "replay.yaml")), 1);
+  return join(scratch, "replay.yaml");
+}
+
+export function benchReplay() {
+  const { summary, met } = againstBareLoop(hpaSim(writeReplay(30)), 1);
   console.log(`  ${summary.syncs.total} syncs, up to ${summary.replicas.max} pods, ${summary.pods.started} started`);
   return met;
+}
+
+export function benchOutputs() {
+  const everything = ["--outputs", "summary,timeline,decisions,pods,chart,report,png"];
+  const { stdout, seconds, megabytes } = peakOf(hpaSim(writeReplay(365), ...everything));
+  const { syncs, pods } = JSON.parse(stdout);
+  console.log(`  a year with every output: ${syncs.total} syncs and ${pods.started} pods in ${seconds.toFixed(0)} s`);
+  console.log(`  peak ${megabytes.toFixed(0)} MB; goal under 500: ${verdict(megabytes < 500)}`);
+  return megabytes < 500;
 }

@@ -2,11 +2,12 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { build } from "esbuild";
+import { onlyIfUsed } from "./only-if-used.mjs";
 
 const root = join(import.meta.dirname, "..");
 const outdir = join(root, "dist/bin");
 // What every run loads. The other dependencies are loaded on demand, from node_modules.
-const INLINED = ["commander", "fastest-levenshtein", "seedrandom", "yaml", "zod"];
+const INLINED = ["commander", "fastest-levenshtein", "jstat", "seedrandom", "vega-statistics", "yaml", "zod"];
 const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 /** A module that finds a worker or an asset from its own URL keeps the URL of its compiled file. */
@@ -34,7 +35,7 @@ await build({
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
-  plugins: [ownUrls],
+  plugins: [ownUrls, onlyIfUsed],
   logLevel: "warning",
 });
 

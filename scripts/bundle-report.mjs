@@ -3,6 +3,7 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { onlyIfUsed } from "./only-if-used.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = join(root, "dist/browser");
@@ -18,8 +19,9 @@ const { outputFiles } = await build({
   // seedrandom asks for it only to seed itself, which we never let it do.
   external: ["crypto"],
   banner: {
-    js: "/* May hold Vega, Vega-Lite (BSD-3-Clause), D3, yaml (ISC), fflate, seedrandom and fastest-levenshtein (MIT). */",
+    js: "/* May hold Vega, Vega-Lite (BSD-3-Clause), D3, yaml (ISC), fflate, jStat, seedrandom and fastest-levenshtein (MIT). */",
   },
+  plugins: [onlyIfUsed],
   write: false,
 });
 

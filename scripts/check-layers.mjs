@@ -4,6 +4,7 @@ import { dirname, join, resolve, sep } from "node:path";
 
 const LAYERS = ["cli", "output", "analysis", "input", "engine", "models", "sim"];
 const PURE_FROM = LAYERS.indexOf("engine");
+const PORTABLE = ["jstat", "seedrandom", "vega-statistics"];
 const IMPURE =
   /\bDate\.now\b|new Date\(\)|\bMath\.random\b|\bperformance\.|\bprocess\.(env|argv|std|exit|cwd|hrtime)|\bconsole\./;
 
@@ -18,7 +19,7 @@ for (const file of readdirSync(source, { recursive: true }).filter(
   if (own >= PURE_FROM && IMPURE.test(text)) faults.push(`${file} uses ${IMPURE.exec(text)[0]}, and must be pure`);
   for (const [, path] of text.matchAll(/(?:^(?:import|export|\})[^;"]*?\bfrom |^import |\bimport\()"([^"]+)"/gm)) {
     if (!path.startsWith(".")) {
-      if (own >= PURE_FROM && path !== "seedrandom") faults.push(`${file} imports ${path}, and must run anywhere`);
+      if (own >= PURE_FROM && !PORTABLE.includes(path)) faults.push(`${file} imports ${path}, and must run anywhere`);
     } else if (LAYERS.indexOf(join(dirname(file), path).split(sep)[0]) < own) {
       faults.push(`${file} imports ${path}, against the direction ${LAYERS.join(" -> ")}`);
     }

@@ -4,6 +4,8 @@ import type { Pod } from "../models/pods/pod.js";
 import { lazyArray, PackedList } from "../sim/packed-list.js";
 import type { PodRecord } from "./result.js";
 
+/** Over all targets. Up to here, which is a month of one target, packing would cost more time than it is worth. */
+export const LONG_RUN_SYNCS = 200_000;
 /** A pod is packed once this many later ones exist. By then most are gone, and their records final. */
 const RECENT_PODS = 4096;
 

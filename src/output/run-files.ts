@@ -1,6 +1,8 @@
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { Check, Study } from "../analysis/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
+import { LONG_RUN_SYNCS } from "../engine/history.js";
 import type { Summary } from "../engine/result.js";
 import type { LoadedScenario } from "../input/scenario/build.js";
 import { headOf, isReportOf } from "./files/recognise.js";
@@ -65,6 +67,8 @@ export function summaryJson({
 /** Writes the chosen outputs, and returns the names of the files. What is not chosen is not even loaded. */
 export async function writeRunFiles(record: RunRecord, folder: string, outputs: Output[]): Promise<string[]> {
   const { scenario, result } = record.study;
+  // Writing a long run makes gigabytes of garbage. Left alone, V8 lets its heap grow to four times what is in use.
+  if (result.summary.syncs.total > LONG_RUN_SYNCS) setFlagsFromString("--heap-growing-percent=20");
   const wants = (...names: Output[]): boolean => names.some((name) => outputs.includes(name));
   const summary = jsonText(summaryJson(record.study));
   const files: Record<string, Contents> = wants("summary") ? { "summary.json": summary } : {};

@@ -5,7 +5,9 @@ type Fields = Record<string, unknown>;
 
 /** Reading a record unpacks its whole block. */
 const BLOCK = 256;
-const Tag = { byte: 0, integer: 1, double: 2, known: 3, changed: 4, reshaped: 5 } as const;
+const Tag = { byte: 0, integer: 1, double: 2, known: 3, changed: 4, reshaped: 5, same: 130 } as const;
+/** A number within this many whole steps of the one before is stored in its tag, as `same` plus the difference. */
+const MOST_STEP = 120;
 /** Ends the changed fields of an object, each of which starts with its place among the keys. */
 const END = 255;
 /** Room for one value, and for the ends of the objects around it. */
@@ -46,7 +48,9 @@ export class PackedList<T extends object> {
   private write(value: unknown, before: unknown, shared: boolean): boolean {
     if (this.used + SPARE_BYTES > this.bytes.byteLength) this.grow();
     if (typeof value === "number") {
-      if (Object.is(value, value & 0xff)) this.bytes.setUint8(this.add(Tag.byte, 1), value);
+      const step = typeof before === "number" ? Math.round(value - before) : Infinity;
+      if (Math.abs(step) <= MOST_STEP && Object.is(Number(before) + (step + 0), value)) this.add(Tag.same + step, 0);
+      else if (Object.is(value, value & 0xff)) this.bytes.setUint8(this.add(Tag.byte, 1), value);
       else if (Object.is(value, value | 0)) this.bytes.setInt32(this.add(Tag.integer, 4), value);
       else this.bytes.setFloat64(this.add(Tag.double, 8), value);
       return true;
@@ -58,7 +62,8 @@ export class PackedList<T extends object> {
   }
 
   private writeFields(value: Fields, keys: string[], before: unknown): boolean {
-    const base = hasKeys(before, keys) && Array.isArray(before) === Array.isArray(value) ? before : this.shapeOf(value, keys);
+    const base =
+      hasKeys(before, keys) && Array.isArray(before) === Array.isArray(value) ? before : this.shapeOf(value, keys);
     let changed = base !== before;
     if (changed) this.writeKnown(Tag.reshaped, base);
     else this.add(Tag.changed, 0);
@@ -111,6 +116,7 @@ export class PackedList<T extends object> {
     };
     const read = (before: unknown): unknown => {
       const tag = bytes.getUint8(take(1));
+      if (tag >= Tag.same - MOST_STEP) return Number(before) + (tag - Tag.same);
       if (tag === Tag.byte) return bytes.getUint8(take(1));
       if (tag === Tag.integer) return bytes.getInt32(take(4));
       if (tag === Tag.double) return bytes.getFloat64(take(8));

@@ -110,7 +110,11 @@ test("--seeds gives the mean of the single runs, and Student's interval", () => 
   const [a, b] = ["1", "2"].map((seed) => summary("--seed", seed).work.arrived);
   const { work, intervals } = summary("--seeds", "2");
   expect(work.arrived).toBe((a + b) / 2);
-  expect(intervals["work.arrived"].high).toBeCloseTo((a + b) / 2 + (12.706 * Math.abs(a - b)) / 2, 3);
+  // With one degree of freedom, t is Cauchy's distribution.
+  expect(intervals["work.arrived"].high).toBeCloseTo(
+    (a + b) / 2 + (Math.tan(0.475 * Math.PI) * Math.abs(a - b)) / 2,
+    3,
+  );
 });
 
 test("a folder means its scenarios, which cannot share a name", () => {

@@ -33,7 +33,8 @@ export function notablePods(pods: PodRecord[], count: number, endSeconds: number
     list.sort((a, b) => harm(b) - harm(a) || life(b) - life(a)).slice(0, count);
   // A part at a time, since a long run's pods are unpacked as they are read.
   let notable: PodRecord[] = [];
-  for (let from = 0; from < pods.length; from += count) notable = first([...notable, ...pods.slice(from, from + count)]);
+  for (let from = 0; from < pods.length; from += count)
+    notable = first([...notable, ...pods.slice(from, from + count)]);
   return notable;
 }
 
