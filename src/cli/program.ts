@@ -7,6 +7,7 @@ type Add = (program: Command) => void;
 /** Each command is loaded only if it is the one called, which keeps start-up short. */
 const COMMANDS = new Map<string, () => Promise<Add>>([
   ["init", async () => (await import("./init.js")).addInit],
+  ["pull", async () => (await import("./pull.js")).addPull],
   ["run", async () => (await import("./run.js")).addRun],
   ["test", async () => (await import("./test.js")).addTest],
   ["compare", async () => (await import("./compare.js")).addCompare],

@@ -104,7 +104,7 @@ export function withEdits(
   autoscaler: Autoscaler | undefined,
   edits: Edit[],
   reread: Selected["reread"],
-  { problems }: Context,
+  { problems }: Pick<Context, "problems">,
 ): Autoscaler | undefined {
   const isLimit = ({ path }: Edit): boolean => path[0] === "minReplicas" || path[0] === "maxReplicas";
   let current = autoscaler;

@@ -41,13 +41,13 @@ export function regionOf(each: DefinedMetric): string | undefined {
 
 export function queueOf(each: DefinedMetric): Queue | undefined {
   const setting = (key: string): string | undefined => settingOf(each, key);
-  const type = each.metric.trigger?.type;
+  const { type, broker, queue: named } = each.metric.trigger ?? {};
   const region = regionOf(each);
   if (type === "aws-sqs-queue")
-    return { broker: "sqs", name: setting("queueURL")?.split("/").findLast(Boolean), region };
-  if (type === "kafka" || type === "apache-kafka")
+    return { broker: "sqs", name: setting("queueURL") && named, region };
+  if (broker === "kafka")
     return { broker: "kafka", name: setting("topic"), consumerGroup: setting("consumerGroup") };
-  if (type === "rabbitmq") return { broker: "rabbitmq", name: setting("queueName"), vhost: setting("vhostName") };
+  if (broker === "rabbitmq") return { broker: "rabbitmq", name: setting("queueName"), vhost: setting("vhostName") };
   const series = cloudWatchSeriesOf(each);
   if (series.length > 0) {
     const queue = series.find(({ Namespace }) => Namespace === "AWS/SQS");

@@ -1,0 +1,127 @@
+// The entries that a closed loop adds to a pulled scenario: the work, and the queue or the service.
+import { formatNumber } from "../../engine/format.js";
+import { formatQuantity } from "../../input/units.js";
+import { requestMilli } from "../../models/pods/template.js";
+import { sum } from "../../sim/statistics.js";
+import { type Entry, guess, known, roughly, timeText } from "../draft/entries.js";
+import { NEWEST, type Setup } from "../draft/setup.js";
+import type { History } from "./history.js";
+import { cpuLimitOf, depthsOf, type Load } from "./load.js";
+import { clipped, quantile, valueAt } from "./series.js";
+import type { Stated } from "./settings.js";
+import { type CpuUse, type Estimate, slotsOf, WorkMeter } from "./work.js";
+
+const GUESSED_MESSAGE_SECONDS = 1;
+const GUESSED_REQUEST_SECONDS = 0.05;
+const GUESSED_SERVICE_SLOTS = 8;
+const QUOTA_PERIOD_SECONDS = 0.1;
+
+export function closedLoopEntries(history: History, setup: Setup, load: Load, stated: Stated, pulls: boolean): Entry[] {
+  const meter = new WorkMeter(history, setup, load.arrivals);
+  const cpu = cpuOf(meter, history, setup);
+  const slots = slotsOf(pulls ? meter.heldByOnePod() : undefined, stated);
+  const littlesLaw = pulls ? meter.messageSeconds(slots.concurrency, slots.prefetch) : undefined;
+  const cpuSeconds = cpu?.coreSecondsEach?.value ?? 0;
+  // Where one request uses most of a CPU quota, its latency is mostly the wait for the next quota.
+  const throttled = cpuSeconds > (cpuLimitOf(setup) * QUOTA_PERIOD_SECONDS) / 2;
+  const latency = throttled ? undefined : meter.requestSeconds();
+  const fallback = Math.max(pulls ? GUESSED_MESSAGE_SECONDS : throttled ? 0 : GUESSED_REQUEST_SECONDS, cpuSeconds);
+  const time: Estimate = stated.workSeconds
+    ? { value: stated.workSeconds, measured: true }
+    : (littlesLaw ?? { value: latency ?? fallback, measured: false });
+  // Enough slots for the recorded peak, where nothing shows how many there are.
+  const needed = Math.ceil((pulls ? 1 : 3) * meter.peakRatePerPod() * time.value);
+  const concurrency = littlesLaw ? slots.concurrency : { value: Math.max(pulls ? 1 : GUESSED_SERVICE_SLOTS, needed), measured: false };
+  const timeRemark = littlesLaw ? "by Little's law" : latency ? "the latency at quiet times" : throttled && !pulls ? "its CPU time" : undefined;
+  return [
+    guess("pods.onSigterm", "drain", "or exit, release, ignore"),
+    // The recorded counts already hold their own chance. Drawing them again would add to it, and long jobs gain nothing from that.
+    ...(load.basis === "arrivals" && time.value >= (load.arrivals?.stepSeconds ?? Infinity) ? [known("arrivals", "even", "keeps the recorded count of each step")] : []),
+    load.entry,
+    entryOf("work.time.lognormal.mean", time, timeText, timeRemark),
+    guess("work.time.lognormal.cv", pulls ? 1 : 0.5, "the spread, as a share of the mean"),
+    entryOf("work.concurrency", concurrency, Math.round, "how many one pod works on at once"),
+    ...(cpu ? cpuEntries(cpu, time, history, setup, stated.concurrency ?? concurrency.value) : []),
+    ...memoryEntries(history, setup),
+    ...(pulls ? queueEntries(history, setup, time, slots.prefetch) : [guess("service.timeout", "30s")]),
+  ];
+}
+
+function entryOf(path: string | string[], { value, measured }: Estimate, show: (value: number) => unknown, remark?: string): Entry {
+  return measured ? known(path, show(value), remark ? `measured: ${remark}` : "measured") : guess(path, show(value), remark);
+}
+
+interface PodCpu extends CpuUse {
+  /** The steady cores of each container beside the working one. */
+  sidecars: Map<string, number>;
+}
+
+/** The model's sidecars use the same CPU under any load. What grows with it is counted as the work's. */
+function cpuOf(meter: WorkMeter, { usage, span }: History, { workload, metrics }: Setup): PodCpu | undefined {
+  const named = metrics.find(({ metric }) => metric.spec.container)?.metric.spec.container;
+  const main = workload?.mainContainers.find((name) => name === named) ?? workload?.mainContainers[0] ?? named;
+  const own = main === undefined ? undefined : usage.cores.get(main);
+  const use = meter.cpuUse(own && clipped(own, span));
+  if (!use) return undefined;
+  const others = [...(own ? usage.cores : [])].flatMap(([name, cores]) => {
+    const sidecar = name === main ? undefined : meter.cpuUse(clipped(cores, span));
+    return sidecar ? [{ name, ...sidecar }] : [];
+  });
+  const extra = named ? 0 : sum(others.map(({ coreSecondsEach }) => coreSecondsEach?.value ?? 0));
+  return {
+    idleCores: use.idleCores,
+    coreSecondsEach: use.coreSecondsEach && { ...use.coreSecondsEach, value: use.coreSecondsEach.value + extra },
+    sidecars: new Map(others.map(({ name, idleCores }) => [name, idleCores])),
+  };
+}
+
+function millicores(cores: number): string {
+  return `${Math.round(cores * 1000)}m`;
+}
+
+function cpuEntries(cpu: PodCpu, time: Estimate, { usage }: History, { workload }: Setup, concurrency: number): Entry[] {
+  const { coreSecondsEach: each, idleCores, sidecars } = cpu;
+  const listed = workload?.spec.template.containers.map(({ name }) => name) ?? [];
+  const requestOf = (name: string): number => usage.requests.get(name)?.values.findLast(Number.isFinite) ?? 0;
+  const measured = each?.measured ?? false;
+  const perSlot = each
+    ? entryOf(
+        "work.cpu",
+        { value: Math.max(0.001, each.value / time.value), measured: measured && time.measured },
+        millicores,
+        `for each busy slot, from ${formatNumber(each.value * 1000)} ms of CPU for each arrival`,
+      )
+    : guess("work.cpu", millicores(concurrency > 1 ? 0.25 : 1), "for each busy slot. With work.time, it turns CPU into arrivals");
+  const podRequest = sum([...usage.requests.keys()].map(requestOf));
+  return [
+    perSlot,
+    entryOf("work.idleCpu", { value: idleCores, measured }, millicores),
+    ...[...sidecars].flatMap(([name, cores]) => [
+      entryOf(["work", "sidecars", name, "cpu"], { value: cores, measured }, millicores),
+      // A container that the manifest does not list was injected.
+      ...(listed.includes(name) ? [] : [known(["work", "sidecars", name, "requests"], { cpu: millicores(requestOf(name)) }, "measured")]),
+    ]),
+    ...(listed.length === 0 && podRequest > 0 ? [known("pods.requests.cpu", millicores(podRequest), "measured")] : []),
+  ];
+}
+
+/** How memory follows the load is not measured, so a pod uses what it usually did. */
+function memoryEntries({ seen }: History, { metrics, workload }: Setup): Entry[] {
+  const spec = metrics.find(({ metric }) => metric.spec.resource === "memory")?.metric.spec;
+  const usual = spec ? quantile(seen.get(spec.name)?.values ?? [], 0.5) : Number.NaN;
+  const request = spec && workload && requestMilli(workload.spec.template, spec, NEWEST);
+  const bytes = spec?.targetType !== "Utilization" ? usual : typeof request === "number" ? (usual * request) / 100_000 : Number.NaN;
+  return bytes > 0 ? [guess("work.idleMemory", formatQuantity(1000 * 2 ** 20 * Math.ceil(bytes / 2 ** 20)), "the median of the recording")] : [];
+}
+
+function queueEntries(history: History, setup: Setup, time: Estimate, prefetch: Estimate): Entry[] {
+  const { backlog, visible } = depthsOf(history, setup);
+  const start = Math.round(valueAt(backlog ?? visible, history.span.fromSeconds));
+  const broker = history.traffic.queue?.broker;
+  const timeout = `${Math.max(30, Math.ceil(roughly(10 * time.value)))}s`;
+  return [
+    ...(start > 0 ? [known("queue.backlog", start, "measured")] : []),
+    ...(broker === "kafka" ? [] : [entryOf("queue.prefetch", prefetch, Math.round, "what a pod holds beyond its slots")]),
+    broker === "rabbitmq" || broker === "kafka" ? known("queue.requeueOnDisconnect", true) : guess("queue.visibilityTimeout", timeout),
+  ];
+}

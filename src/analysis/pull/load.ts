@@ -1,0 +1,117 @@
+// Where a closed loop's load comes from: a count of arrivals, or an inference where one is sound.
+import { formatShare } from "../../engine/format.js";
+import type { Problems } from "../../input/diagnostics.js";
+import { isPerPod } from "../../models/hpa/spec.js";
+import { footprintOf } from "../../models/pods/template.js";
+import { sum } from "../../sim/statistics.js";
+import { type Entry, known } from "../draft/entries.js";
+import type { Setup } from "../draft/setup.js";
+import type { History } from "./history.js";
+import { clipped, mapped, type Series, secondsWhere, valueAt } from "./series.js";
+import type { Stated } from "./settings.js";
+import type { Tables } from "./tables.js";
+
+export interface Load {
+  /** `metric`: the autoscaler's own metric is a rate of arrivals. */
+  basis: "arrivals" | "completions" | "metric" | "depth" | "cpu";
+  entry: Entry;
+  /** A rate a second. Unset where it follows from the work's settings when the scenario is loaded. */
+  arrivals?: Series;
+}
+
+/** A pod that uses this share of its CPU limit cannot show any more load. */
+const SATURATED = 0.9;
+const MOST_SATURATED_SHARE = 0.1;
+
+export function podsOf({ ready, replicas }: History): Series {
+  return ready ?? replicas;
+}
+
+/** The working container's, in cores. */
+export function cpuLimitOf({ workload }: Setup): number {
+  const main = workload?.spec.template.containers.find(({ name }) => name === workload.mainContainers[0]);
+  return (main?.limitsMilli.cpu || Infinity) / 1000;
+}
+
+/** The queue's depth, from its exporter or else as the autoscaler saw it. */
+export function depthsOf({ traffic, seen }: History, { metrics }: Setup): Partial<Record<"backlog" | "visible" | "inFlight", Series>> {
+  const asSeen = (wanted: string): Series | undefined => {
+    const each = metrics.find(({ measure, metric }) => measure === wanted && !isPerPod(metric.spec) && !metric.trigger?.capsAtPartitions);
+    return each && seen.get(each.metric.spec.name);
+  };
+  const { backlog, visible, inFlight } = traffic;
+  return backlog || visible ? { backlog, visible, inFlight } : { backlog: asSeen("backlog"), visible: asSeen("visible") };
+}
+
+/** Cores over all pods and containers, from cAdvisor or else from what the autoscaler saw. */
+export function coresOf(history: History, { metrics, workload }: Setup): Series | undefined {
+  const all = [...history.usage.cores.values()];
+  if (all.length > 0) {
+    const total = mapped(all[0], (_, __, index) => {
+      const present = all.map(({ values }) => values[index]).filter(Number.isFinite);
+      return present.length > 0 ? sum(present) : Number.NaN;
+    });
+    return clipped(total, history.span);
+  }
+  const spec = metrics.find(({ metric }) => metric.spec.resource === "cpu")?.metric.spec;
+  const seen = spec && history.seen.get(spec.name);
+  const containers = workload?.spec.template.containers.filter(({ name }) => (spec?.container ?? name) === name) ?? [];
+  const request = workload ? footprintOf({ ...workload.spec.template, containers }).cpuMillicores / 1000 : 0;
+  const unit = spec?.targetType === "Utilization" ? request / 100 : 1;
+  return seen && unit > 0 ? mapped(seen, (value, seconds) => value * unit * valueAt(podsOf(history), seconds)) : undefined;
+}
+
+/** Undefined if nothing that was recorded settles the load, which leaves a replay. */
+export function loadOf(history: History, setup: Setup, stated: Stated, tables: Tables, problems: Problems): Load | undefined {
+  const { traffic, seen } = history;
+  const { backlog, visible } = depthsOf(history, setup);
+  const recorded = (basis: Load["basis"], arrivals: Series, remark: string): Load => ({
+    basis,
+    arrivals,
+    entry: known("load", [{ file: tables.fileFor("arrivals", arrivals), unit: "/s" }], remark),
+  });
+  const inferred = (basis: Load["basis"], series: Record<string, Series | undefined>, more: object = {}): Load => {
+    const files = Object.entries(series).flatMap(([key, each]) => {
+      const name = key === "replicas" && history.ready ? "ready" : key;
+      return each ? [[key, { file: tables.fileFor(name, each), ...(key === "completions" && { unit: "/s" }) }]] : [];
+    });
+    return { basis, entry: known("load", [{ infer: { ...Object.fromEntries(files), ...more } }], "inferred, since no arrivals are recorded") };
+  };
+  const depth = backlog ? { backlog } : { visible };
+
+  if (traffic.arrivals) return recorded("arrivals", traffic.arrivals, "measured");
+  if (traffic.completions && (backlog || visible)) return inferred("completions", { ...depth, completions: traffic.completions });
+  if (traffic.completions && !setup.kind.certain) return recorded("completions", traffic.completions, "the completions, since a request does not wait long");
+  const rate = setup.metrics.find(({ measure, metric }) => measure === "arrivalRate" && seen.has(metric.spec.name))?.metric.spec;
+  const rates = rate && seen.get(rate.name);
+  if (rates) {
+    const message = `No count of arrivals was found, so the load is the metric ${rate.name}, read as a rate a second.`;
+    problems.warn("inferred-load", message, "It is smoother and later than the real load. Give a counter with --query arrivals=SELECTOR.");
+    const arrivals = mapped(rates, (value, seconds) => value * (isPerPod(rate) ? valueAt(podsOf(history), seconds) : 1));
+    return recorded("metric", arrivals, "the autoscaler's own metric");
+  }
+  // A depth shows how busy the pods were, but not how much they completed.
+  if (backlog && stated.workSeconds && stated.concurrency) {
+    const throughput = `${Number((stated.concurrency / stated.workSeconds).toPrecision(4))}/s`;
+    return inferred("depth", { backlog, replicas: podsOf(history) }, { throughput });
+  }
+  const cores = cpuShowingLoad(history, setup, problems);
+  const request = setup.workload && footprintOf(setup.workload.spec.template).cpuMillicores / 1000;
+  if (!cores || !request) return undefined;
+  const cpu = mapped(cores, (value, seconds) => (100 * value) / request / (valueAt(podsOf(history), seconds) || Number.NaN));
+  return inferred("cpu", { cpu, replicas: podsOf(history) });
+}
+
+/** CPU stands for load only if the autoscaler goes by it, and the pods had CPU to spare. */
+function cpuShowingLoad(history: History, setup: Setup, problems: Problems): Series | undefined {
+  const specs = setup.metrics.filter(({ metric }) => !metric.trigger?.cron).map(({ metric }) => metric.spec);
+  const cores = coresOf(history, setup);
+  if (!cores || !specs.some(({ resource }) => resource === "cpu") || specs.some(({ resource }) => !resource)) return undefined;
+  const limit = cpuLimitOf(setup);
+  const own = history.usage.cores.get(setup.workload?.mainContainers[0] ?? "") ?? cores;
+  const saturated = secondsWhere(cores, (_, seconds) => valueAt(own, seconds) >= SATURATED * limit * valueAt(podsOf(history), seconds));
+  const share = saturated / secondsWhere(cores, Number.isFinite);
+  if (share <= MOST_SATURATED_SHARE) return cores;
+  problems.note("saturated-cpu", `The pods were at their CPU limit for ${formatShare(share)} of the time, so the load cannot be inferred from CPU.`);
+  return undefined;
+}
