@@ -35,7 +35,11 @@ export function addPullFlags(command: Command): Command {
     .option("--last <duration>", "its length, in place of --from (default: 14d)", duration)
     .option("--target <name>", "only this autoscaler, as NAME or NAMESPACE/NAME", collect)
     .option("--set <key=value>", "state what you know, such as work.concurrency=4", collect)
-    .option("--query <name=selector>", `your own series for ${QUERY_NAMES.join(", ")}; it may hold $namespace and $name`, collect)
+    .option(
+      "--query <name=selector>",
+      `your own series for ${QUERY_NAMES.join(", ")}; it may hold $namespace and $name`,
+      collect,
+    )
     .option("--label <name=value>", "only series with this label, to choose one cluster among several", collect)
     .option("--tenant <id>", "the tenant, for Mimir, Cortex or Thanos")
     .option("--token-file <file>", "a file with a bearer token (default: the variable PROMETHEUS_TOKEN)")
@@ -79,7 +83,11 @@ function spanOf({ from, to, last }: PullFlags, nowSeconds: number): Span {
     throw inputError("usage", message, "Check --from and --to. A time with no zone is read as UTC.");
   }
   if (toSeconds - fromSeconds > LIMITS.durationSeconds)
-    throw inputError("limit", `The range is longer than the limit of ${formatDuration(LIMITS.durationSeconds)}.`, "Pull a shorter one.");
+    throw inputError(
+      "limit",
+      `The range is longer than the limit of ${formatDuration(LIMITS.durationSeconds)}.`,
+      "Pull a shorter one.",
+    );
   return { fromSeconds, toSeconds };
 }
 
@@ -95,14 +103,19 @@ function queriesOf(texts: string[]): Queries {
   for (const [given, text] of texts.map((argument) => pairOf(argument, "--query", example))) {
     const name = QUERY_NAMES.find((known) => known === given);
     if (!name) throw inputError("usage", `--query has no series named ${given}.`, didYouMean(given, QUERY_NAMES));
-    if (queries[name]) throw inputError("usage", `--query ${name} is given twice.`, "Keep one. A selector may match several series.");
+    if (queries[name])
+      throw inputError("usage", `--query ${name} is given twice.`, "Keep one. A selector may match several series.");
     queries[name] = parseSelector(text);
     if (!queries[name]) {
       const hint = `Give a metric's name and its labels, with no sum() or rate(), in single quotes: --query ${example}`;
       throw inputError("usage", `--query ${name} is not a series selector.`, hint);
     }
     if (name === "latency" && !queries[name].name.endsWith("_bucket"))
-      throw inputError("usage", "--query latency must name a histogram's _bucket series.", "Add _bucket to the metric's name.");
+      throw inputError(
+        "usage",
+        "--query latency must name a histogram's _bucket series.",
+        "Add _bucket to the metric's name.",
+      );
   }
   return queries;
 }

@@ -46,7 +46,9 @@ async function pull(paths: string[], flags: PullFlags): Promise<void> {
     const files = await save(pulled, folder);
     if (files) folders.push(folder);
     if (files && pulled.recording && !flags.json) printLines(pulledLines(pulled, pulled.recording, folder, files));
-    printDiagnostics(pulled.diagnostics.map((diagnostic) => ({ ...diagnostic, message: `${pulled.name}: ${diagnostic.message}` })));
+    printDiagnostics(
+      pulled.diagnostics.map((diagnostic) => ({ ...diagnostic, message: `${pulled.name}: ${diagnostic.message}` })),
+    );
     if (flags.json) json.push(pulledJson(pulled, folder));
   }
   if (flags.json) printJson({ autoscalers: json });

@@ -31,12 +31,22 @@ export function closedLoopEntries(history: History, setup: Setup, load: Load, st
     : (littlesLaw ?? { value: latency ?? fallback, measured: false });
   // Enough slots for the recorded peak, where nothing shows how many there are.
   const needed = Math.ceil((pulls ? 1 : 3) * meter.peakRatePerPod() * time.value);
-  const concurrency = littlesLaw ? slots.concurrency : { value: Math.max(pulls ? 1 : GUESSED_SERVICE_SLOTS, needed), measured: false };
-  const timeRemark = littlesLaw ? "by Little's law" : latency ? "the latency at quiet times" : throttled && !pulls ? "its CPU time" : undefined;
+  const concurrency = littlesLaw
+    ? slots.concurrency
+    : { value: Math.max(pulls ? 1 : GUESSED_SERVICE_SLOTS, needed), measured: false };
+  const timeRemark = littlesLaw
+    ? "by Little's law"
+    : latency
+      ? "the latency at quiet times"
+      : throttled && !pulls
+        ? "its CPU time"
+        : undefined;
   return [
     guess("pods.onSigterm", "drain", "or exit, release, ignore"),
     // The recorded counts already hold their own chance. Drawing them again would add to it, and long jobs gain nothing from that.
-    ...(load.basis === "arrivals" && time.value >= (load.arrivals?.stepSeconds ?? Infinity) ? [known("arrivals", "even", "keeps the recorded count of each step")] : []),
+    ...(load.basis === "arrivals" && time.value >= (load.arrivals?.stepSeconds ?? Infinity)
+      ? [known("arrivals", "even", "keeps the recorded count of each step")]
+      : []),
     load.entry,
     entryOf("work.time.lognormal.mean", time, timeText, timeRemark),
     guess("work.time.lognormal.cv", pulls ? 1 : 0.5, "the spread, as a share of the mean"),
@@ -47,8 +57,15 @@ export function closedLoopEntries(history: History, setup: Setup, load: Load, st
   ];
 }
 
-function entryOf(path: string | string[], { value, measured }: Estimate, show: (value: number) => unknown, remark?: string): Entry {
-  return measured ? known(path, show(value), remark ? `measured: ${remark}` : "measured") : guess(path, show(value), remark);
+function entryOf(
+  path: string | string[],
+  { value, measured }: Estimate,
+  show: (value: number) => unknown,
+  remark?: string,
+): Entry {
+  return measured
+    ? known(path, show(value), remark ? `measured: ${remark}` : "measured")
+    : guess(path, show(value), remark);
 }
 
 interface PodCpu extends CpuUse {
@@ -79,7 +96,13 @@ function millicores(cores: number): string {
   return `${Math.round(cores * 1000)}m`;
 }
 
-function cpuEntries(cpu: PodCpu, time: Estimate, { usage }: History, { workload }: Setup, concurrency: number): Entry[] {
+function cpuEntries(
+  cpu: PodCpu,
+  time: Estimate,
+  { usage }: History,
+  { workload }: Setup,
+  concurrency: number,
+): Entry[] {
   const { coreSecondsEach: each, idleCores, sidecars } = cpu;
   const listed = workload?.spec.template.containers.map(({ name }) => name) ?? [];
   const requestOf = (name: string): number => usage.requests.get(name)?.values.findLast(Number.isFinite) ?? 0;
@@ -91,7 +114,11 @@ function cpuEntries(cpu: PodCpu, time: Estimate, { usage }: History, { workload 
         millicores,
         `for each busy slot, from ${formatNumber(each.value * 1000)} ms of CPU for each arrival`,
       )
-    : guess("work.cpu", millicores(concurrency > 1 ? 0.25 : 1), "for each busy slot. With work.time, it turns CPU into arrivals");
+    : guess(
+        "work.cpu",
+        millicores(concurrency > 1 ? 0.25 : 1),
+        "for each busy slot. With work.time, it turns CPU into arrivals",
+      );
   const podRequest = sum([...usage.requests.keys()].map(requestOf));
   return [
     perSlot,
@@ -99,7 +126,9 @@ function cpuEntries(cpu: PodCpu, time: Estimate, { usage }: History, { workload 
     ...[...sidecars].flatMap(([name, cores]) => [
       entryOf(["work", "sidecars", name, "cpu"], { value: cores, measured }, millicores),
       // A container that the manifest does not list was injected.
-      ...(listed.includes(name) ? [] : [known(["work", "sidecars", name, "requests"], { cpu: millicores(requestOf(name)) }, "measured")]),
+      ...(listed.includes(name)
+        ? []
+        : [known(["work", "sidecars", name, "requests"], { cpu: millicores(requestOf(name)) }, "measured")]),
     ]),
     ...(listed.length === 0 && podRequest > 0 ? [known("pods.requests.cpu", millicores(podRequest), "measured")] : []),
   ];
@@ -110,8 +139,17 @@ function memoryEntries({ seen }: History, { metrics, workload }: Setup): Entry[]
   const spec = metrics.find(({ metric }) => metric.spec.resource === "memory")?.metric.spec;
   const usual = spec ? quantile(seen.get(spec.name)?.values ?? [], 0.5) : Number.NaN;
   const request = spec && workload && requestMilli(workload.spec.template, spec, NEWEST);
-  const bytes = spec?.targetType !== "Utilization" ? usual : typeof request === "number" ? (usual * request) / 100_000 : Number.NaN;
-  return bytes > 0 ? [guess("work.idleMemory", formatQuantity(1000 * 2 ** 20 * Math.ceil(bytes / 2 ** 20)), "the median of the recording")] : [];
+  const bytes =
+    spec?.targetType !== "Utilization" ? usual : typeof request === "number" ? (usual * request) / 100_000 : Number.NaN;
+  return bytes > 0
+    ? [
+        guess(
+          "work.idleMemory",
+          formatQuantity(1000 * 2 ** 20 * Math.ceil(bytes / 2 ** 20)),
+          "the median of the recording",
+        ),
+      ]
+    : [];
 }
 
 function queueEntries(history: History, setup: Setup, time: Estimate, prefetch: Estimate): Entry[] {
@@ -121,7 +159,11 @@ function queueEntries(history: History, setup: Setup, time: Estimate, prefetch: 
   const timeout = `${Math.max(30, Math.ceil(roughly(10 * time.value)))}s`;
   return [
     ...(start > 0 ? [known("queue.backlog", start, "measured")] : []),
-    ...(broker === "kafka" ? [] : [entryOf("queue.prefetch", prefetch, Math.round, "what a pod holds beyond its slots")]),
-    broker === "rabbitmq" || broker === "kafka" ? known("queue.requeueOnDisconnect", true) : guess("queue.visibilityTimeout", timeout),
+    ...(broker === "kafka"
+      ? []
+      : [entryOf("queue.prefetch", prefetch, Math.round, "what a pod holds beyond its slots")]),
+    broker === "rabbitmq" || broker === "kafka"
+      ? known("queue.requeueOnDisconnect", true)
+      : guess("queue.visibilityTimeout", timeout),
   ];
 }

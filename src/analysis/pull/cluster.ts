@@ -85,34 +85,52 @@ export function seriesFor(all: Labelled[], spec: MetricSpec, { autoscaler }: Set
   const declared = autoscaler.metrics.find((metric) => metric.spec === spec);
   const exportedName = (metric: DeclaredMetric): string => metric.spec.resource ?? metric.query.name;
   const twins = autoscaler.metrics.filter(
-    (other) => declared && other.spec.name !== spec.name && other.spec.targetType === spec.targetType && exportedName(other) === exportedName(declared),
+    (other) =>
+      declared &&
+      other.spec.name !== spec.name &&
+      other.spec.targetType === spec.targetType &&
+      exportedName(other) === exportedName(declared),
   );
   const isNamed = (name = ""): boolean =>
     declared?.trigger && !spec.resource
       ? name.startsWith(`s${triggerIndexOf(declared)}-`)
       : name === (declared ? exportedName(declared) : spec.name);
-  const named = all.filter(({ labels }) => isNamed(labels.metric_name) && labels.metric_target_type === TARGET_TYPES[spec.targetType]);
+  const named = all.filter(
+    ({ labels }) => isNamed(labels.metric_name) && labels.metric_target_type === TARGET_TYPES[spec.targetType],
+  );
   if (twins.length === 0) return merged(named);
   // `container` is also the label of the exporter's own container, so it is read only where it must be.
   return spec.container === undefined ? undefined : named.find(({ labels }) => labels.container === spec.container);
 }
 
 function merged(all: Series[]): Series | undefined {
-  return all.length > 0 ? mapped(all[0], (_, __, index) => all.map(({ values }) => values[index]).find(Number.isFinite) ?? Number.NaN) : undefined;
+  return all.length > 0
+    ? mapped(all[0], (_, __, index) => all.map(({ values }) => values[index]).find(Number.isFinite) ?? Number.NaN)
+    : undefined;
 }
 
 /** Each metric as its autoscaler saw it: one pod's figure, or the total of an External or Object metric. */
-export async function seenOf(reader: Reader, subject: Subject, setup: Setup, counts: Counts, hpa: HpaHistory): Promise<Map<string, Series>> {
+export async function seenOf(
+  reader: Reader,
+  subject: Subject,
+  setup: Setup,
+  counts: Counts,
+  hpa: HpaHistory,
+): Promise<Map<string, Series>> {
   const seen = new Map<string, Series>();
   for (const { metric } of setup.metrics) {
     const { spec, trigger } = metric;
     if (trigger?.cron) continue;
     // KEDA's operator goes on reading at 0 pods, and the HPA does not.
-    const polled = trigger && !isPerPod(spec) ? await reader.find(triggerSeries(subject, metric).map((each) => ({ selector: each }))) : undefined;
+    const polled =
+      trigger && !isPerPod(spec)
+        ? await reader.find(triggerSeries(subject, metric).map((each) => ({ selector: each })))
+        : undefined;
     const fromKeda = polled && (await reader.levels(polled, once(polled.candidate.selector)))[0].at(0);
     const status = seriesFor(hpa.status, spec, setup);
     // The status and its count are written together, whereas the workload's count has moved on by the next scrape.
-    const pods = (seconds: number): number => valueAt(hpa.currentReplicas.at(0), seconds) || valueAt(counts.replicas, seconds);
+    const pods = (seconds: number): number =>
+      valueAt(hpa.currentReplicas.at(0), seconds) || valueAt(counts.replicas, seconds);
     const fromStatus = status && isShared(spec) ? mapped(status, (value, seconds) => value * pods(seconds)) : status;
     const series = fromKeda ?? fromStatus ?? (spec.resource ? await resourceOf(reader, subject, spec) : undefined);
     if (series) seen.set(spec.name, series);
@@ -121,28 +139,44 @@ export async function seenOf(reader: Reader, subject: Subject, setup: Setup, cou
 }
 
 /** Runs a query on cAdvisor's series. A rate is moved back to the middle of its window. */
-async function fromCadvisor(reader: Reader, subject: Subject, spec: Partial<MetricSpec>, query: (windowSeconds: number) => string): Promise<Labelled[]> {
+async function fromCadvisor(
+  reader: Reader,
+  subject: Subject,
+  spec: Partial<MetricSpec>,
+  query: (windowSeconds: number) => string,
+): Promise<Labelled[]> {
   const found = await reader.find([{ selector: usageSeries(subject, spec) }]);
   if (!found) return [];
   const grid = reader.gridFor(found);
   const windowSeconds = Math.max(grid.stepSeconds, SCRAPES_IN_A_RATE * found.scrapeSeconds);
   const lateSeconds = spec.resource === "cpu" ? Math.round((windowSeconds + grid.stepSeconds) / 2) : 0;
-  const [results] = await reader.together([query(windowSeconds)], { ...grid, points: grid.points + Math.ceil(lateSeconds / grid.stepSeconds) });
+  const [results] = await reader.together([query(windowSeconds)], {
+    ...grid,
+    points: grid.points + Math.ceil(lateSeconds / grid.stepSeconds),
+  });
   return results.map((series) => ({ ...series, firstSeconds: series.firstSeconds - lateSeconds }));
 }
 
 async function resourceOf(reader: Reader, subject: Subject, spec: MetricSpec): Promise<Series | undefined> {
-  return (await fromCadvisor(reader, subject, spec, (windowSeconds) => resourceQuery(subject, spec, windowSeconds))).at(0);
+  return (await fromCadvisor(reader, subject, spec, (windowSeconds) => resourceQuery(subject, spec, windowSeconds))).at(
+    0,
+  );
 }
 
 export async function usageOf(reader: Reader, subject: Subject, cadence: Cadence): Promise<Usage> {
   const cpu = { resource: "cpu" };
-  const cores = await fromCadvisor(reader, subject, cpu, (windowSeconds) => `sum by (container) (${usageQuery(subject, cpu, windowSeconds)})`);
+  const cores = await fromCadvisor(
+    reader,
+    subject,
+    cpu,
+    (windowSeconds) => `sum by (container) (${usageQuery(subject, cpu, windowSeconds)})`,
+  );
   const [requests] = await reader.levels(
     cadence,
     (windowSeconds) => `max by (container) (${ofOwnPods(subject, requestsQuery(subject, "cpu"), windowSeconds)})`,
   );
-  const byContainer = (all: Labelled[]): Map<string, Series> => new Map(all.map((series) => [series.labels.container, series]));
+  const byContainer = (all: Labelled[]): Map<string, Series> =>
+    new Map(all.map((series) => [series.labels.container, series]));
   return { cores: byContainer(cores), requests: byContainer(requests) };
 }
 

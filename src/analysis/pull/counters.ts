@@ -40,13 +40,29 @@ export async function ratesOf(reader: Reader, counter: Counter, ...by: string[])
   const keyOf = ({ labels }: Labelled): string => JSON.stringify(labels);
   const none = new Float64Array(ends.points).fill(Number.NaN);
   // Unless that value is far more than any step has seen: then the counter is an old one that has come into view.
-  const believable = counter.alwaysFromZero ? 0 : 10 + 3 * maxOf(grown.map(({ values }) => maxOf(values)), 0);
+  const believable = counter.alwaysFromZero
+    ? 0
+    : 10 +
+      3 *
+        maxOf(
+          grown.map(({ values }) => maxOf(values)),
+          0,
+        );
   return [...new Map([...started, ...grown].map((series) => [keyOf(series), series]))].map(([key, { labels }]) => {
-    const [growths, starts] = [grown, started].map((all) => all.find((series) => keyOf(series) === key)?.values ?? none);
+    const [growths, starts] = [grown, started].map(
+      (all) => all.find((series) => keyOf(series) === key)?.values ?? none,
+    );
     const counts = growths.map((count, index) => (starts[index] <= believable ? (count || 0) + starts[index] : count));
     spreadOverGaps(counts, growths, Math.ceil(LONGEST_GAP_SECONDS / stepSeconds));
-    const rates = { labels, firstSeconds: grid.firstSeconds, stepSeconds, values: counts.map((count) => count / stepSeconds) };
-    const doubtful = starts.findIndex((count, index) => count > believable && !Number.isNaN(counts[index - 1] + growths[index - 1]) && index > 0);
+    const rates = {
+      labels,
+      firstSeconds: grid.firstSeconds,
+      stepSeconds,
+      values: counts.map((count) => count / stepSeconds),
+    };
+    const doubtful = starts.findIndex(
+      (count, index) => count > believable && !Number.isNaN(counts[index - 1] + growths[index - 1]) && index > 0,
+    );
     if (doubtful >= 0 && by.length === 0 && !counter.alwaysFromZero) {
       const message = `At ${formatInstant(timeOf(rates, doubtful))}, a series of ${selector.name} starts at ${formatNumber(starts[doubtful])}, which is too much for one step. That first value is not counted.`;
       reader.problems.note("counter-jump", message, "This is right if an old counter began to be scraped then.");
@@ -62,7 +78,8 @@ function spreadOverGaps(counts: Float64Array, growths: Float64Array, longest: nu
       gap++;
       continue;
     }
-    if (gap > 0 && gap <= longest && !Number.isNaN(growths[index])) counts.fill(counts[index] / (gap + 1), index - gap, index + 1);
+    if (gap > 0 && gap <= longest && !Number.isNaN(growths[index]))
+      counts.fill(counts[index] / (gap + 1), index - gap, index + 1);
     gap = 0;
   }
 }

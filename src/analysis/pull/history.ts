@@ -4,7 +4,16 @@ import { inputError, type Problems } from "../../input/diagnostics.js";
 import { subjectOf } from "../../input/sources/kubernetes.js";
 import type { Labels, Prometheus } from "../../input/sources/prometheus.js";
 import type { Setup } from "../draft/setup.js";
-import { countsOf, type HpaHistory, hpaHistoryOf, restartsOf, seenOf, startupsOf, type Usage, usageOf } from "./cluster.js";
+import {
+  countsOf,
+  type HpaHistory,
+  hpaHistoryOf,
+  restartsOf,
+  seenOf,
+  startupsOf,
+  type Usage,
+  usageOf,
+} from "./cluster.js";
 import { locate, ownersOf } from "./locate.js";
 import { Reader } from "./reader.js";
 import { clipped, extentOf, mapped, type Series, type Span, secondsWhere, totalOf, valueAt } from "./series.js";
@@ -38,22 +47,40 @@ const FEWEST_POINTS = 4;
 /** Data that starts or ends this near the range's edge is not worth a word. */
 const SLACK_SECONDS = 300;
 
-export async function historyOf(prometheus: Prometheus, setup: Setup, options: HistoryOptions, problems: Problems): Promise<History> {
-  const located = await locate(new Reader(prometheus, options.span, problems), subjectOf(setup.autoscaler), options.labels);
+export async function historyOf(
+  prometheus: Prometheus,
+  setup: Setup,
+  options: HistoryOptions,
+  problems: Problems,
+): Promise<History> {
+  const located = await locate(
+    new Reader(prometheus, options.span, problems),
+    subjectOf(setup.autoscaler),
+    options.labels,
+  );
   const counts = await countsOf(new Reader(prometheus, located.span, problems), located.subject);
   const counted = counts && within(extentOf(counts.replicas), options.span);
   if (!counts || !counted || counted.toSeconds - counted.fromSeconds < FEWEST_POINTS * counts.replicas.stepSeconds)
-    throw inputError("no-history", "Prometheus has too few points of this workload in the range.", "Pull a longer range.");
+    throw inputError(
+      "no-history",
+      "Prometheus has too few points of this workload in the range.",
+      "Pull a longer range.",
+    );
   const reader = new Reader(prometheus, counted, problems);
   const subject = { ...located.subject, owners: await ownersOf(reader, located.subject) };
   const hpa = await hpaHistoryOf(reader, subject, counts);
   const seen = await seenOf(reader, subject, setup, counts, hpa);
-  const traffic = settled(await trafficOf(reader, { ...located, subject }, setup, options.queries), counts.replicas, problems);
+  const traffic = settled(
+    await trafficOf(reader, { ...located, subject }, setup, options.queries),
+    counts.replicas,
+    problems,
+  );
   const flow = traffic.arrivals ?? traffic.completions;
   const flowing = flow && extentOf(flow);
   // A counter's first step is unknown, which is no reason to start later.
   const late = flow && flowing && flowing.fromSeconds - counted.fromSeconds > 2 * flow.stepSeconds;
-  const span = within(flowing && { ...flowing, ...(!late && { fromSeconds: counted.fromSeconds }) }, counted) ?? counted;
+  const span =
+    within(flowing && { ...flowing, ...(!late && { fromSeconds: counted.fromSeconds }) }, counted) ?? counted;
   const cut = (series: Series | undefined): Series | undefined => {
     const part = series && clipped(series, span);
     return part && extentOf(part) && part;
@@ -90,11 +117,17 @@ function settled(traffic: Traffic, replicas: Series, problems: Problems): Traffi
     rates && mapped(rates, (rate, seconds) => (Number.isNaN(rate) && isUp(seconds) ? 0 : rate));
   const sameExporter = traffic.queue?.broker === "rabbitmq" && traffic.inFlight !== undefined;
   const idle = (seconds: number): boolean =>
-    depth ? sameExporter && valueAt(depth, seconds) >= 0 && valueAt(depth, seconds + depth.stepSeconds) >= 0 : valueAt(replicas, seconds) === 0;
+    depth
+      ? sameExporter && valueAt(depth, seconds) >= 0 && valueAt(depth, seconds + depth.stepSeconds) >= 0
+      : valueAt(replicas, seconds) === 0;
   const [arrivals, completions] = [zeroed(traffic.arrivals, idle), zeroed(traffic.completions, idle)];
   const failed = zeroed(traffic.failed, (seconds) => valueAt(arrivals, seconds) >= 0);
   // Publishers that connect for less than a scrape interval never show in RabbitMQ's counters.
-  const missed = arrivals && completions && depth && totalOf(completions) - (depth.values.find(Number.isFinite) ?? 0) > 1.2 * totalOf(arrivals) + 100;
+  const missed =
+    arrivals &&
+    completions &&
+    depth &&
+    totalOf(completions) - (depth.values.find(Number.isFinite) ?? 0) > 1.2 * totalOf(arrivals) + 100;
   if (missed) {
     const message = `${traffic.selectors.arrivals?.name} counts far fewer arrivals than were completed, so it is not used.`;
     problems.warn("arrivals-incomplete", message, "The load is inferred from completions and depth instead.");
@@ -115,8 +148,13 @@ function warnOfMissingTime({ span, replicas, traffic }: History, asked: Span, co
   }
   for (const [name, series] of Object.entries({ replicas, arrivals: traffic.arrivals })) {
     const seconds = series ? secondsWhere(series, Number.isNaN) : 0;
-    const outcome = name === "replicas" ? "That time is left out of the backtest." : "The rate before each gap is used through it.";
+    const outcome =
+      name === "replicas" ? "That time is left out of the backtest." : "The rate before each gap is used through it.";
     if (seconds > 0)
-      problems.warn("gaps", `The ${name} have no data for ${formatDuration(seconds)}, which is ${formatShare(seconds / lengthOf(span))} of the recording.`, outcome);
+      problems.warn(
+        "gaps",
+        `The ${name} have no data for ${formatDuration(seconds)}, which is ${formatShare(seconds / lengthOf(span))} of the recording.`,
+        outcome,
+      );
   }
 }

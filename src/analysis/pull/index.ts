@@ -46,7 +46,11 @@ export interface Pulled {
 }
 
 /** Bad input and a server's faults are returned as diagnostics, so that one autoscaler stops no other. */
-export async function pullAutoscaler({ name, object }: Chosen, objects: KubeObject[], options: PullOptions): Promise<Pulled> {
+export async function pullAutoscaler(
+  { name, object }: Chosen,
+  objects: KubeObject[],
+  options: PullOptions,
+): Promise<Pulled> {
   const problems = new Problems();
   const autoscaler = { kind: object.kind, name: object.name, namespace: object.namespace };
   try {
@@ -56,14 +60,18 @@ export async function pullAutoscaler({ name, object }: Chosen, objects: KubeObje
     const { span, hpa, usage, replicas, traffic } = history;
     const policy = policyOf(setup, hpa, usage, replicas, span, problems);
     const model = modelOf(history, setup, policy.span, scenarioEdits(options.set), problems);
-    const head = [known("version", 1), known("name", name)].filter(({ path }) => !model.entries.some((entry) => entry.path[0] === path[0]));
+    const head = [known("version", 1), known("name", name)].filter(
+      ({ path }) => !model.entries.some((entry) => entry.path[0] === path[0]),
+    );
     const recording = {
       ...model,
       // The recording belongs to the manifests as they are now, so it keeps a copy and not a path.
       entries: [...head, ...model.entries, manifestsEntry(setup.objects.map(inlineCopy))],
       span,
       stepSeconds: replicas.stepSeconds,
-      sources: Object.fromEntries(Object.entries(traffic.selectors).map(([role, selector]) => [role, promql(selector)])),
+      sources: Object.fromEntries(
+        Object.entries(traffic.selectors).map(([role, selector]) => [role, promql(selector)]),
+      ),
       risks: risksOf(history, setup),
       policy,
     };

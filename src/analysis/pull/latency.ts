@@ -24,19 +24,34 @@ export async function latencyOf(reader: Reader, counter: Counter, unitSeconds: n
   if (bounds.length < 2) return undefined;
   const { firstSeconds, stepSeconds: fine, values } = buckets[0].rates;
   const stepSeconds = fine * Math.ceil(SHORTEST_WINDOW_SECONDS / fine);
-  const windows = { firstSeconds, stepSeconds, values: new Float64Array(Math.ceil((values.length * fine) / stepSeconds)) };
+  const windows = {
+    firstSeconds,
+    stepSeconds,
+    values: new Float64Array(Math.ceil((values.length * fine) / stepSeconds)),
+  };
   const cumulative = bounds.map((bound) => {
     const parts = buckets.filter((bucket) => bucket.bound === bound);
     return mapped(windows, (_, at) => sum(parts.map(({ rates }) => meanOver(rates, at, at + stepSeconds) || 0))).values;
   });
   const percentile = (share: number): Series =>
-    mapped(windows, (_, __, index) => percentileOf(bounds, cumulative.map((rates) => rates[index]), share));
+    mapped(windows, (_, __, index) =>
+      percentileOf(
+        bounds,
+        cumulative.map((rates) => rates[index]),
+        share,
+      ),
+    );
   const { name, matchers } = counter.selector;
-  const [seconds] = await ratesOf(reader, { ...counter, selector: { name: name.replace(/_bucket$/, "_sum"), matchers } });
+  const [seconds] = await ratesOf(reader, {
+    ...counter,
+    selector: { name: name.replace(/_bucket$/, "_sum"), matchers },
+  });
   const requests = cumulative[cumulative.length - 1];
   const mean =
     seconds &&
-    mapped(windows, (_, at, index) => (requests[index] > 0 ? (meanOver(seconds, at, at + stepSeconds) * unitSeconds) / requests[index] : Number.NaN));
+    mapped(windows, (_, at, index) =>
+      requests[index] > 0 ? (meanOver(seconds, at, at + stepSeconds) * unitSeconds) / requests[index] : Number.NaN,
+    );
   return { mean, p50: percentile(0.5), p95: percentile(0.95), p99: percentile(0.99) };
 }
 
@@ -46,5 +61,7 @@ function percentileOf(bounds: number[], cumulative: number[], share: number): nu
   if (!(rank > 0)) return Number.NaN;
   const index = cumulative.findIndex((count) => count >= rank);
   const [lower, below] = [bounds[index - 1] ?? 0, cumulative[index - 1] ?? 0];
-  return bounds[index] === Infinity ? lower : lower + ((bounds[index] - lower) * (rank - below)) / (cumulative[index] - below);
+  return bounds[index] === Infinity
+    ? lower
+    : lower + ((bounds[index] - lower) * (rank - below)) / (cumulative[index] - below);
 }

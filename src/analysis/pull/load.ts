@@ -34,13 +34,20 @@ export function cpuLimitOf({ workload }: Setup): number {
 }
 
 /** The queue's depth, from its exporter or else as the autoscaler saw it. */
-export function depthsOf({ traffic, seen }: History, { metrics }: Setup): Partial<Record<"backlog" | "visible" | "inFlight", Series>> {
+export function depthsOf(
+  { traffic, seen }: History,
+  { metrics }: Setup,
+): Partial<Record<"backlog" | "visible" | "inFlight", Series>> {
   const asSeen = (wanted: string): Series | undefined => {
-    const each = metrics.find(({ measure, metric }) => measure === wanted && !isPerPod(metric.spec) && !metric.trigger?.capsAtPartitions);
+    const each = metrics.find(
+      ({ measure, metric }) => measure === wanted && !isPerPod(metric.spec) && !metric.trigger?.capsAtPartitions,
+    );
     return each && seen.get(each.metric.spec.name);
   };
   const { backlog, visible, inFlight } = traffic;
-  return backlog || visible ? { backlog, visible, inFlight } : { backlog: asSeen("backlog"), visible: asSeen("visible") };
+  return backlog || visible
+    ? { backlog, visible, inFlight }
+    : { backlog: asSeen("backlog"), visible: asSeen("visible") };
 }
 
 /** Cores over all pods and containers, from cAdvisor or else from what the autoscaler saw. */
@@ -58,11 +65,19 @@ export function coresOf(history: History, { metrics, workload }: Setup): Series 
   const containers = workload?.spec.template.containers.filter(({ name }) => (spec?.container ?? name) === name) ?? [];
   const request = workload ? footprintOf({ ...workload.spec.template, containers }).cpuMillicores / 1000 : 0;
   const unit = spec?.targetType === "Utilization" ? request / 100 : 1;
-  return seen && unit > 0 ? mapped(seen, (value, seconds) => value * unit * valueAt(podsOf(history), seconds)) : undefined;
+  return seen && unit > 0
+    ? mapped(seen, (value, seconds) => value * unit * valueAt(podsOf(history), seconds))
+    : undefined;
 }
 
 /** Undefined if nothing that was recorded settles the load, which leaves a replay. */
-export function loadOf(history: History, setup: Setup, stated: Stated, tables: Tables, problems: Problems): Load | undefined {
+export function loadOf(
+  history: History,
+  setup: Setup,
+  stated: Stated,
+  tables: Tables,
+  problems: Problems,
+): Load | undefined {
   const { traffic, seen } = history;
   const { backlog, visible } = depthsOf(history, setup);
   const recorded = (basis: Load["basis"], arrivals: Series, remark: string): Load => ({
@@ -75,19 +90,36 @@ export function loadOf(history: History, setup: Setup, stated: Stated, tables: T
       const name = key === "replicas" && history.ready ? "ready" : key;
       return each ? [[key, { file: tables.fileFor(name, each), ...(key === "completions" && { unit: "/s" }) }]] : [];
     });
-    return { basis, entry: known("load", [{ infer: { ...Object.fromEntries(files), ...more } }], "inferred, since no arrivals are recorded") };
+    return {
+      basis,
+      entry: known(
+        "load",
+        [{ infer: { ...Object.fromEntries(files), ...more } }],
+        "inferred, since no arrivals are recorded",
+      ),
+    };
   };
   const depth = backlog ? { backlog } : { visible };
 
   if (traffic.arrivals) return recorded("arrivals", traffic.arrivals, "measured");
-  if (traffic.completions && (backlog || visible)) return inferred("completions", { ...depth, completions: traffic.completions });
-  if (traffic.completions && !setup.kind.certain) return recorded("completions", traffic.completions, "the completions, since a request does not wait long");
-  const rate = setup.metrics.find(({ measure, metric }) => measure === "arrivalRate" && seen.has(metric.spec.name))?.metric.spec;
+  if (traffic.completions && (backlog || visible))
+    return inferred("completions", { ...depth, completions: traffic.completions });
+  if (traffic.completions && !setup.kind.certain)
+    return recorded("completions", traffic.completions, "the completions, since a request does not wait long");
+  const rate = setup.metrics.find(({ measure, metric }) => measure === "arrivalRate" && seen.has(metric.spec.name))
+    ?.metric.spec;
   const rates = rate && seen.get(rate.name);
   if (rates) {
     const message = `No count of arrivals was found, so the load is the metric ${rate.name}, read as a rate a second.`;
-    problems.warn("inferred-load", message, "It is smoother and later than the real load. Give a counter with --query arrivals=SELECTOR.");
-    const arrivals = mapped(rates, (value, seconds) => value * (isPerPod(rate) ? valueAt(podsOf(history), seconds) : 1));
+    problems.warn(
+      "inferred-load",
+      message,
+      "It is smoother and later than the real load. Give a counter with --query arrivals=SELECTOR.",
+    );
+    const arrivals = mapped(
+      rates,
+      (value, seconds) => value * (isPerPod(rate) ? valueAt(podsOf(history), seconds) : 1),
+    );
     return recorded("metric", arrivals, "the autoscaler's own metric");
   }
   // A depth shows how busy the pods were, but not how much they completed.
@@ -98,7 +130,10 @@ export function loadOf(history: History, setup: Setup, stated: Stated, tables: T
   const cores = cpuShowingLoad(history, setup, problems);
   const request = setup.workload && footprintOf(setup.workload.spec.template).cpuMillicores / 1000;
   if (!cores || !request) return undefined;
-  const cpu = mapped(cores, (value, seconds) => (100 * value) / request / (valueAt(podsOf(history), seconds) || Number.NaN));
+  const cpu = mapped(
+    cores,
+    (value, seconds) => (100 * value) / request / (valueAt(podsOf(history), seconds) || Number.NaN),
+  );
   return inferred("cpu", { cpu, replicas: podsOf(history) });
 }
 
@@ -106,12 +141,19 @@ export function loadOf(history: History, setup: Setup, stated: Stated, tables: T
 function cpuShowingLoad(history: History, setup: Setup, problems: Problems): Series | undefined {
   const specs = setup.metrics.filter(({ metric }) => !metric.trigger?.cron).map(({ metric }) => metric.spec);
   const cores = coresOf(history, setup);
-  if (!cores || !specs.some(({ resource }) => resource === "cpu") || specs.some(({ resource }) => !resource)) return undefined;
+  if (!cores || !specs.some(({ resource }) => resource === "cpu") || specs.some(({ resource }) => !resource))
+    return undefined;
   const limit = cpuLimitOf(setup);
   const own = history.usage.cores.get(setup.workload?.mainContainers[0] ?? "") ?? cores;
-  const saturated = secondsWhere(cores, (_, seconds) => valueAt(own, seconds) >= SATURATED * limit * valueAt(podsOf(history), seconds));
+  const saturated = secondsWhere(
+    cores,
+    (_, seconds) => valueAt(own, seconds) >= SATURATED * limit * valueAt(podsOf(history), seconds),
+  );
   const share = saturated / secondsWhere(cores, Number.isFinite);
   if (share <= MOST_SATURATED_SHARE) return cores;
-  problems.note("saturated-cpu", `The pods were at their CPU limit for ${formatShare(share)} of the time, so the load cannot be inferred from CPU.`);
+  problems.note(
+    "saturated-cpu",
+    `The pods were at their CPU limit for ${formatShare(share)} of the time, so the load cannot be inferred from CPU.`,
+  );
   return undefined;
 }

@@ -26,7 +26,10 @@ export async function locate(reader: Reader, unscoped: Subject, labels: Labels):
   const given = { ...unscoped, namespace: unscoped.namespace ?? namespace, scope: selector("", others).matchers };
   const candidates = replicaSeries(given);
   const grid = reader.overview(POINTS);
-  const results = await reader.together(candidates.map((each) => latest(each, grid.stepSeconds)), grid);
+  const results = await reader.together(
+    candidates.map((each) => latest(each, grid.stepSeconds)),
+    grid,
+  );
   const found = results.find(({ length }) => length > 0);
   if (!found) {
     const { fromSeconds, toSeconds } = reader.span;
@@ -50,7 +53,10 @@ export async function locate(reader: Reader, unscoped: Subject, labels: Labels):
     looseScope,
     // Each point stands for the step before it.
     span: {
-      fromSeconds: Math.max(reader.span.fromSeconds, Math.min(...extents.map((each) => each.fromSeconds)) - grid.stepSeconds),
+      fromSeconds: Math.max(
+        reader.span.fromSeconds,
+        Math.min(...extents.map((each) => each.fromSeconds)) - grid.stepSeconds,
+      ),
       toSeconds: Math.max(...extents.map((each) => each.toSeconds)) - grid.stepSeconds,
     },
   };
@@ -59,9 +65,13 @@ export async function locate(reader: Reader, unscoped: Subject, labels: Labels):
 /** Adding up, or choosing among, the workloads of several clusters would give a history that none of them had. */
 function checkOnePlace(found: Labelled[], { name }: Subject): void {
   const valuesOf = (label: string): string[] => [...new Set(found.map(({ labels }) => labels[label] ?? ""))].sort();
-  const differing = [...new Set(found.flatMap(({ labels }) => Object.keys(labels)))].filter((label) => valuesOf(label).length > 1);
+  const differing = [...new Set(found.flatMap(({ labels }) => Object.keys(labels)))].filter(
+    (label) => valuesOf(label).length > 1,
+  );
   const conflict = found.some((a) => found.some((b) => disagree(a, b)));
-  const place = differing.find((label) => PLACE.test(label) && (conflict || valuesOf(label).filter(Boolean).length > 1));
+  const place = differing.find(
+    (label) => PLACE.test(label) && (conflict || valuesOf(label).filter(Boolean).length > 1),
+  );
   const label = place ?? (conflict ? (differing.find((each) => each !== "instance") ?? differing[0]) : undefined);
   if (label === undefined) return;
   const values = valuesOf(label);

@@ -28,7 +28,13 @@ interface Match {
 const BLOCK_SECONDS = 300;
 const GOOD_MATCH = 0.3;
 
-export function metricSourcesOf(history: History, setup: Setup, load: Load | undefined, tables: Tables, problems: Problems): MetricSources {
+export function metricSourcesOf(
+  history: History,
+  setup: Setup,
+  load: Load | undefined,
+  tables: Tables,
+  problems: Problems,
+): MetricSources {
   const replayed: string[] = [];
   const entries = setup.metrics.flatMap((each) => {
     const { spec, trigger } = each.metric;
@@ -40,7 +46,11 @@ export function metricSourcesOf(history: History, setup: Setup, load: Load | und
   });
   if (load && replayed.length > 0) {
     const message = `Nothing in the simulated work gives ${replayed.join(" or ")}, so it is replayed as it was recorded, whatever the pods do.`;
-    problems.warn("metric-replayed", message, "If it measures this queue or its arrivals, write its `measure` in the scenario.");
+    problems.warn(
+      "metric-replayed",
+      message,
+      "If it measures this queue or its arrivals, write its `measure` in the scenario.",
+    );
   }
   return { entries, replayed };
 }
@@ -51,7 +61,10 @@ function replayEntries({ metric, measure }: MetricSetup, history: History, table
   const direct = measure === "backlog" || measure === "visible" ? traffic[measure] : undefined;
   const series = history.seen.get(spec.name) ?? (isPerPod(spec) ? undefined : direct);
   if (!series) {
-    const wanted = trigger && !spec.resource ? "keda_scaler_metrics_value, which KEDA's operator exports" : "kube_horizontalpodautoscaler_status_target_metric, which kube-state-metrics exports from 2.6";
+    const wanted =
+      trigger && !spec.resource
+        ? "keda_scaler_metrics_value, which KEDA's operator exports"
+        : "kube_horizontalpodautoscaler_status_target_metric, which kube-state-metrics exports from 2.6";
     throw inputError(
       "no-metric-history",
       `Prometheus has no history of the metric ${spec.name}, and no traffic from which to simulate it.`,
@@ -66,7 +79,9 @@ function replayEntries({ metric, measure }: MetricSetup, history: History, table
     : series;
   return [
     known(at("replay"), [Tables.term(tables.metricFile(spec.name, read), read)], "as the autoscaler saw it"),
-    ...(isPerPod(spec) ? [known(at("recordedReplicas"), { file: tables.fileFor(history.ready ? "ready" : "replicas", pods) })] : []),
+    ...(isPerPod(spec)
+      ? [known(at("recordedReplicas"), { file: tables.fileFor(history.ready ? "ready" : "replicas", pods) })]
+      : []),
     known(at("via"), "direct"),
   ];
 }
@@ -81,7 +96,9 @@ function simulatedEntries(each: MetricSetup, history: History, load: Load, probl
   if (trigger?.measure) return [];
 
   const at = (...keys: string[]): string[] => ["metrics", spec.name, ...keys];
-  const named = (["backlog", "visible", "inFlight"] as const).find((key) => traffic.selectors[key]?.name === query.name);
+  const named = (["backlog", "visible", "inFlight"] as const).find(
+    (key) => traffic.selectors[key]?.name === query.name,
+  );
   const matches = matchesOf(each, history, load);
   const [best] = matches.filter(({ error }) => error < GOOD_MATCH);
   const measure = named ?? best?.measure ?? each.measure;
@@ -96,13 +113,19 @@ function simulatedEntries(each: MetricSetup, history: History, load: Load, probl
   // The manifests describe CloudWatch's and Datadog's pipelines themselves.
   const described = each.definition !== undefined || (trigger !== undefined && trigger.type !== "prometheus");
   const via = [
-    fromPrometheus ? known(at("via", "period"), scrape, "measured: the scrape interval") : guess(at("via", "period"), scrape),
+    fromPrometheus
+      ? known(at("via", "period"), scrape, "measured: the scrape interval")
+      : guess(at("via", "period"), scrape),
     ...(measure === "arrivalRate" && !trigger ? [guess(at("via", "window"), "2m", "the range of its rate()")] : []),
     guess(at("via", "delay"), "5s", "until the autoscaler can read a new point"),
   ];
   return [
-    named || best ? known(at("measure"), measure, "as the recording shows") : guess(at("measure"), measure, "from its name"),
-    ...(!named && best && best.scale !== 1 && !described ? [guess(at("scale"), best.scale, "the metric over the measure")] : []),
+    named || best
+      ? known(at("measure"), measure, "as the recording shows")
+      : guess(at("measure"), measure, "from its name"),
+    ...(!named && best && best.scale !== 1 && !described
+      ? [guess(at("scale"), best.scale, "the metric over the measure")]
+      : []),
     ...(described ? [] : via),
   ];
 }
@@ -115,18 +138,29 @@ function matchesOf({ metric: { spec }, measure: likely }: MetricSetup, history: 
   const total = isPerPod(spec) ? mapped(own, (value, seconds) => value * valueAt(podsOf(history), seconds)) : own;
   const count = Math.ceil((span.toSeconds - span.fromSeconds) / BLOCK_SECONDS);
   const blocksOf = (series: Series): number[] =>
-    Array.from({ length: count }, (_, index) => meanOver(series, span.fromSeconds + index * BLOCK_SECONDS, span.fromSeconds + (index + 1) * BLOCK_SECONDS));
+    Array.from({ length: count }, (_, index) =>
+      meanOver(series, span.fromSeconds + index * BLOCK_SECONDS, span.fromSeconds + (index + 1) * BLOCK_SECONDS),
+    );
   const values = blocksOf(total);
-  const candidates = { backlog: traffic.backlog, visible: traffic.visible, inFlight: traffic.inFlight, arrivalRate: arrivals };
+  const candidates = {
+    backlog: traffic.backlog,
+    visible: traffic.visible,
+    inFlight: traffic.inFlight,
+    arrivalRate: arrivals,
+  };
   return (["backlog", "visible", "inFlight", "arrivalRate"] as const)
     .flatMap((measure) => {
       const series = candidates[measure];
-      const pairs = (series ? blocksOf(series) : []).map((value, index) => [values[index], value]).filter(([a, b]) => Number.isFinite(a + b));
+      const pairs = (series ? blocksOf(series) : [])
+        .map((value, index) => [values[index], value])
+        .filter(([a, b]) => Number.isFinite(a + b));
       const [metricSum, measureSum] = [0, 1].map((side) => sum(pairs.map((pair) => pair[side])));
       if (!(metricSum > 0 && measureSum > 0)) return [];
       const ratio = metricSum / measureSum;
       // A latency rises and falls with the load too. So any factor will do only for what the name already suggests.
-      const usual = [1, ...(measure === "arrivalRate" ? [60] : [])].find((factor) => Math.abs(ratio / factor - 1) < 0.2);
+      const usual = [1, ...(measure === "arrivalRate" ? [60] : [])].find(
+        (factor) => Math.abs(ratio / factor - 1) < 0.2,
+      );
       const scale = usual ?? (measure === likely ? roughly(ratio) : 1);
       const error = sum(pairs.map(([metric, value]) => Math.abs(metric - scale * value))) / metricSum;
       return [{ measure, scale, error }];

@@ -31,13 +31,24 @@ interface Tracked {
 /** The edits that make up one change of policy do not all show at the same scrape. */
 const SETTLING_SECONDS = 120;
 
-export function policyOf(setup: Setup, hpa: HpaHistory, usage: Usage, replicas: Series, span: Span, problems: Problems): PolicyHistory {
+export function policyOf(
+  setup: Setup,
+  hpa: HpaHistory,
+  usage: Usage,
+  replicas: Series,
+  span: Span,
+  problems: Problems,
+): PolicyHistory {
   const tracked = settingsOf(setup, hpa, usage, replicas);
   if (tracked.length === 0) return { changes: [], matchesManifest: null, span };
-  const all = tracked.flatMap(changesOf).filter(({ atSeconds }) => atSeconds > span.fromSeconds && atSeconds < span.toSeconds);
+  const all = tracked
+    .flatMap(changesOf)
+    .filter(({ atSeconds }) => atSeconds > span.fromSeconds && atSeconds < span.toSeconds);
   const explained = ({ atSeconds }: PolicyChange): boolean =>
     all.some((other) => other.setting !== "generation" && Math.abs(other.atSeconds - atSeconds) <= SETTLING_SECONDS);
-  const changes = all.filter((change) => change.setting !== "generation" || !explained(change)).sort((a, b) => a.atSeconds - b.atSeconds);
+  const changes = all
+    .filter((change) => change.setting !== "generation" || !explained(change))
+    .sort((a, b) => a.atSeconds - b.atSeconds);
   const edges = [...new Set([span.fromSeconds, ...changes.map(({ atSeconds }) => atSeconds), span.toSeconds])];
   const differencesAt = (seconds: number): Tracked[] =>
     tracked.filter(({ series, wanted }) => Math.abs(valueAt(series, seconds) - wanted) > 1e-6 * wanted);
@@ -49,15 +60,26 @@ export function policyOf(setup: Setup, hpa: HpaHistory, usage: Usage, replicas: 
     .filter(({ fromSeconds }) => fromSeconds >= lastEdit && differencesAt(fromSeconds).length === 0)
     .sort((a, b) => b.toSeconds - b.fromSeconds - (a.toSeconds - a.fromSeconds));
   if (changes.length > 0) {
-    const listed = changes.slice(0, 3).map((change) => `${nameOf(change)} went from ${formatNumber(change.from)} to ${formatNumber(change.to)} at ${formatInstant(change.atSeconds)}`);
+    const listed = changes
+      .slice(0, 3)
+      .map(
+        (change) =>
+          `${nameOf(change)} went from ${formatNumber(change.from)} to ${formatNumber(change.to)} at ${formatInstant(change.atSeconds)}`,
+      );
     const more = changes.length > 3 ? `, and there were ${changes.length - 3} more changes` : "";
-    const hint = longest && `The run is compared with the recording only from ${formatInstant(longest.fromSeconds)} to ${formatInstant(longest.toSeconds)}, when the manifests' policy was in force.`;
+    const hint =
+      longest &&
+      `The run is compared with the recording only from ${formatInstant(longest.fromSeconds)} to ${formatInstant(longest.toSeconds)}, when the manifests' policy was in force.`;
     problems.warn("policy-changed", `The policy changed within the range: ${listed.join("; ")}${more}.`, hint);
   }
   if (!longest) {
     const end = span.toSeconds - 1;
-    const listed = differencesAt(end).map(({ what, series, wanted }) => `${nameOf(what)} is ${formatNumber(wanted)} in the manifests, and was ${formatNumber(valueAt(series, end))}`);
-    const hint = "A backtest or a calibration would be misled. Pull with the manifests that ran, or state the values with --set hpa.KEY=VALUE.";
+    const listed = differencesAt(end).map(
+      ({ what, series, wanted }) =>
+        `${nameOf(what)} is ${formatNumber(wanted)} in the manifests, and was ${formatNumber(valueAt(series, end))}`,
+    );
+    const hint =
+      "A backtest or a calibration would be misled. Pull with the manifests that ran, or state the values with --set hpa.KEY=VALUE.";
     problems.warn("policy-differs", `The manifests' policy did not run in this range: ${listed.join("; ")}.`, hint);
   }
   return { changes, matchesManifest: longest !== undefined, span: longest ?? span };
@@ -75,7 +97,9 @@ function settingsOf(setup: Setup, hpa: HpaHistory, { requests }: Usage, replicas
     ...track({ setting: "generation" }, hpa.generation.at(0), Number.NaN),
     ...metrics.flatMap((spec) => {
       const series = seriesFor(hpa.targets, spec, setup);
-      const hasTwin = metrics.some((other) => other !== spec && other.resource === spec.resource && other.targetType === spec.targetType);
+      const hasTwin = metrics.some(
+        (other) => other !== spec && other.resource === spec.resource && other.targetType === spec.targetType,
+      );
       if (hpa.targets.length === 0 || (!series && hasTwin)) return [];
       // While the HPA has targets and none is this metric's, it was scaling on something else. That counts as 0.
       const targets = mapped(replicas, (_, seconds) => {

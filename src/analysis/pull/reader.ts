@@ -64,10 +64,15 @@ export class Reader {
   /** The first of the candidates that has data in the span. */
   async find<T extends { selector: Selector }>(candidates: T[]): Promise<Found<T> | undefined> {
     const grid = this.overview(SEARCH_POINTS);
-    const counts = await this.together(candidates.map(({ selector }) => `count(${promql(selector)})`), grid);
+    const counts = await this.together(
+      candidates.map(({ selector }) => `count(${promql(selector)})`),
+      grid,
+    );
     const index = counts.findIndex(({ length }) => length > 0);
     if (index < 0) return undefined;
-    const times = [...counts[index][0].values].flatMap((count, at) => (count > 0 ? grid.firstSeconds + at * grid.stepSeconds : []));
+    const times = [...counts[index][0].values].flatMap((count, at) =>
+      count > 0 ? grid.firstSeconds + at * grid.stepSeconds : [],
+    );
     const probeAt = (share: number): Promise<RawResult[]> =>
       this.prometheus.raw(promql(candidates[index].selector), PROBE_SECONDS, quantile(times, share));
     // The interval may have been changed within the span. The longer one leaves no holes.
@@ -90,7 +95,10 @@ export class Reader {
   /** Gauges. Prometheus would carry a sample on for five minutes, which hides a gap and outlasts the data. */
   levels(cadence: Cadence, ...queries: LevelQuery[]): Promise<Labelled[][]> {
     const windowSeconds = cadence.scrapeSeconds + JITTER_SECONDS;
-    return this.together(queries.map((query) => query(windowSeconds)), this.gridFor(cadence));
+    return this.together(
+      queries.map((query) => query(windowSeconds)),
+      this.gridFor(cadence),
+    );
   }
 }
 

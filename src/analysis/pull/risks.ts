@@ -50,7 +50,10 @@ function secondsMetricFailed({ replicas, hpa }: History, setup: Setup): number |
   const watched = hpa.status.length > 0 ? setup.autoscaler.policy.hpa.metrics : [];
   const metrics = watched.map((spec) => [hpa.targets, hpa.status].map((all) => seriesFor(all, spec, setup)));
   return secondsWhere(replicas, (count, seconds) => {
-    const unread = metrics.some(([target, status]) => valueAt(target ?? (status && replicas), seconds) > 0 && Number.isNaN(valueAt(status, seconds)));
+    const unread = metrics.some(
+      ([target, status]) =>
+        valueAt(target ?? (status && replicas), seconds) > 0 && Number.isNaN(valueAt(status, seconds)),
+    );
     const synced = valueAt(hpa.currentReplicas.at(0), seconds) !== 0;
     return count > 0 && ((unread && synced) || valueAt(hpa.inactive.at(0), seconds) === 1);
   });

@@ -61,7 +61,8 @@ export function clipped(series: Series, { fromSeconds, toSeconds }: Span): Serie
   const to = Math.ceil((toSeconds - series.firstSeconds) / stepSeconds);
   const [first, last] = [values.findIndex(Number.isFinite), values.findLastIndex(Number.isFinite)];
   const [least, most] = [first - from <= 2 ? first : -Infinity, to - 1 - last <= 2 ? last : Infinity];
-  const valueOf = (_: unknown, index: number): number => values[Math.min(most, Math.max(least, from + index))] ?? Number.NaN;
+  const valueOf = (_: unknown, index: number): number =>
+    values[Math.min(most, Math.max(least, from + index))] ?? Number.NaN;
   return { firstSeconds: timeOf(series, from), stepSeconds, values: Float64Array.from({ length: to - from }, valueOf) };
 }
 

@@ -67,7 +67,10 @@ function meanOf(time: Field): number | undefined {
 export function withEdits(entries: Entry[], edits: Edit[], unusable: string[], problems: Problems): Entry[] {
   const skipped = edits.filter(({ path }) => unusable.includes(String(path[0])));
   if (skipped.length > 0)
-    problems.note("unused-setting", `This scenario has no use for ${skipped.map(({ path }) => formatPath(path)).join(", ")}.`);
+    problems.note(
+      "unused-setting",
+      `This scenario has no use for ${skipped.map(({ path }) => formatPath(path)).join(", ")}.`,
+    );
   return edits.filter((edit) => !skipped.includes(edit)).reduce(withEdit, entries);
 }
 
@@ -86,12 +89,15 @@ function withEdit(entries: Entry[], { path, value: given }: Edit): Entry[] {
   const isReplaced = (entry: Entry): boolean => entry === holder || startsWith(entry.path, path) || isOtherShape(entry);
   const kept = entries.filter((entry) => !isReplaced(entry));
   const place = entries.findIndex(isReplaced);
-  return value === undefined ? kept : kept.toSpliced(place < 0 ? kept.length : place, 0, known(path, value, "stated with --set"));
+  return value === undefined
+    ? kept
+    : kept.toSpliced(place < 0 ? kept.length : place, 0, known(path, value, "stated with --set"));
 }
 
 /** A path after `--set` starts from where the user stands, and one in a scenario from the scenario's folder. */
 function withAbsolutePaths(value: unknown, key: unknown): unknown {
   if (Array.isArray(value)) return value.map((item) => withAbsolutePaths(item, key));
-  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, withAbsolutePaths(inner, name)]));
+  if (isRecord(value))
+    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, withAbsolutePaths(inner, name)]));
   return typeof value === "string" && (key === "file" || key === "apply") ? resolve(value) : value;
 }

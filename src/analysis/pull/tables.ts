@@ -13,7 +13,8 @@ export class Tables {
     if (known) return known.file;
     const base = nameOf(name);
     let file = `${base}.csv`;
-    for (let copy = 2; this.all.some((table) => table.file.toLowerCase() === file.toLowerCase()); copy++) file = `${base}-${copy}.csv`;
+    for (let copy = 2; this.all.some((table) => table.file.toLowerCase() === file.toLowerCase()); copy++)
+      file = `${base}-${copy}.csv`;
     this.all.push({ file, column, series });
     return file;
   }

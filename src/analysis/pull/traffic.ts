@@ -1,7 +1,13 @@
 // Arrivals, completions, depth and latency: from the user's own selectors, else from a well-known exporter.
 import { formatDuration } from "../../engine/format.js";
 import { inputError } from "../../input/diagnostics.js";
-import { type Exporter, queueExporters, type Role, type Source, serviceExporters } from "../../input/sources/exporters.js";
+import {
+  type Exporter,
+  queueExporters,
+  type Role,
+  type Source,
+  serviceExporters,
+} from "../../input/sources/exporters.js";
 import { filledIn, narrowed, promql, type Selector, selector } from "../../input/sources/promql.js";
 import { type Queue, queueOf } from "../../input/sources/queues.js";
 import { maxOf } from "../../sim/statistics.js";
@@ -29,16 +35,33 @@ export interface Traffic extends Partial<Record<Exclude<Role, "latency" | "parti
 }
 
 /** Every pod of an application may report the depth of the queue that they share. */
-const REPORTER_LABELS = [...SCRAPER_LABELS, "instance", "pod", "pod_name", "kubernetes_pod_name", "pod_template_hash", "node", "endpoint", "service", "container"];
+const REPORTER_LABELS = [
+  ...SCRAPER_LABELS,
+  "instance",
+  "pod",
+  "pod_name",
+  "kubernetes_pod_name",
+  "pod_template_hash",
+  "node",
+  "endpoint",
+  "service",
+  "container",
+];
 
 export async function trafficOf(reader: Reader, located: Located, setup: Setup, queries: Queries): Promise<Traffic> {
   const queue = setup.metrics.map(queueOf).find(Boolean);
   const { sources, exporter } = await findSources(reader, located, setup, queue, queries);
-  const fetch = async (role: Role, read: (found: Found<Source>) => Promise<Series | undefined>): Promise<Series | undefined> => {
+  const fetch = async (
+    role: Role,
+    read: (found: Found<Source>) => Promise<Series | undefined>,
+  ): Promise<Series | undefined> => {
     const found = sources.get(role);
     return found && read(found);
   };
-  const [rate, level] = [(found: Found<Source>) => rateOf(reader, found), (found: Found<Source>) => levelOf(reader, found)];
+  const [rate, level] = [
+    (found: Found<Source>) => rateOf(reader, found),
+    (found: Found<Source>) => levelOf(reader, found),
+  ];
   const [visible, inFlight] = [await fetch("visible", level), await fetch("inFlight", level)];
   const both = visible && inFlight && mapped(visible, (value, seconds) => value + valueAt(inFlight, seconds));
   const backlog = (await fetch("backlog", level)) ?? both;
@@ -51,7 +74,9 @@ export async function trafficOf(reader: Reader, located: Located, setup: Setup, 
     latency: histogram && (await latencyOf(reader, counterOf(histogram), histogram.candidate.unitSeconds ?? 1)),
     backlog,
     visible,
-    inFlight: inFlight ?? (backlog && visible && mapped(backlog, (value, seconds) => Math.max(0, value - valueAt(visible, seconds)))),
+    inFlight:
+      inFlight ??
+      (backlog && visible && mapped(backlog, (value, seconds) => Math.max(0, value - valueAt(visible, seconds)))),
     partitions: partitions && maxOf(partitions.values),
     kind: backlog || visible ? "queue" : exporter?.kind,
     queue: queue?.broker || !exporter?.broker ? queue : { ...queue, broker: exporter.broker },
@@ -75,10 +100,15 @@ async function findSources(
       const scope = looseScope.filter(({ label }) => !source.selector.matchers.some((each) => each.label === label));
       const whole = narrowed(source.selector, ...scope);
       // One bucket is enough to find a histogram, and far less to read.
-      return { whole, source, selector: role === "latency" ? narrowed(whole, ...selector("", { le: "+Inf" }).matchers) : whole };
+      return {
+        whole,
+        source,
+        selector: role === "latency" ? narrowed(whole, ...selector("", { le: "+Inf" }).matchers) : whole,
+      };
     });
     const found = await reader.find(scoped);
-    if (found) sources.set(role, { ...found, candidate: { ...found.candidate.source, selector: found.candidate.whole } });
+    if (found)
+      sources.set(role, { ...found, candidate: { ...found.candidate.source, selector: found.candidate.whole } });
     return found !== undefined;
   };
 
@@ -86,7 +116,11 @@ async function findSources(
     const given = queries[role] && filledIn(queries[role], { namespace: subject.namespace ?? "", name: subject.name });
     if (!given || (await look(role, [ownSource(role, given, reader)]))) continue;
     const message = `--query ${role} finds nothing for ${subject.name}: Prometheus has no ${promql(given)} in this range.`;
-    reader.problems.warn("empty-query", message, "Check the selector. A well-known exporter is used in its place, if there is one.");
+    reader.problems.warn(
+      "empty-query",
+      message,
+      "Check the selector. A well-known exporter is used in its place, if there is one.",
+    );
   }
   const pulls = (setup.kind.pulls && setup.kind.certain) || sources.has("backlog") || sources.has("visible");
   const services = pulls ? [] : serviceExporters(subject, setup.services);
@@ -110,41 +144,71 @@ async function findSources(
 
 function ownSource(role: Role, given: Selector, { problems }: Reader): Source {
   if (role !== "latency") return { role, selector: given };
-  const units = Object.entries({ seconds: 1, milliseconds: 1e-3, millis: 1e-3, ms: 1e-3, microseconds: 1e-6, us: 1e-6 });
+  const units = Object.entries({
+    seconds: 1,
+    milliseconds: 1e-3,
+    millis: 1e-3,
+    ms: 1e-3,
+    microseconds: 1e-6,
+    us: 1e-6,
+  });
   const unitSeconds = units.find(([unit]) => given.name.includes(`_${unit}_`))?.[1];
   if (unitSeconds === undefined) {
     const hint = "If they are not, add a `scale` to each series under observed.latency, and correct work.time.";
-    problems.warn("assumed-unit", `The name ${given.name} states no unit, so its buckets are taken to be in seconds.`, hint);
+    problems.warn(
+      "assumed-unit",
+      `The name ${given.name} states no unit, so its buckets are taken to be in seconds.`,
+      hint,
+    );
   }
   return { role, selector: given, unitSeconds };
 }
 
 function counterOf({ candidate, probe, scrapeSeconds, phaseSeconds }: Found<Source>): Counter {
   const { identity } = candidate;
-  return { scrapeSeconds, phaseSeconds, identity, selector: identity ? candidate.selector : withoutDuplicateJobs(candidate.selector, probe) };
+  return {
+    scrapeSeconds,
+    phaseSeconds,
+    identity,
+    selector: identity ? candidate.selector : withoutDuplicateJobs(candidate.selector, probe),
+  };
 }
 
 async function levelOf(reader: Reader, found: Found<Source>): Promise<Series | undefined> {
   const { selector: series, identity } = counterOf(found);
   const merge = identity ? `max by (${identity.join(", ")})` : `max without (${REPORTER_LABELS.join(", ")})`;
   // Kafka's exporter gives a lag of -1 for a partition with no committed offset.
-  const [[level]] = await reader.levels(found, (windowSeconds) => `sum(clamp_min(${merge} (${latest(series, windowSeconds)}), 0))`);
+  const [[level]] = await reader.levels(
+    found,
+    (windowSeconds) => `sum(clamp_min(${merge} (${latest(series, windowSeconds)}), 0))`,
+  );
   return level;
 }
 
 async function rateOf(reader: Reader, found: Found<Source>): Promise<Series | undefined> {
   const { selector: series, perPeriod, role } = found.candidate;
   if (!perPeriod) {
-    const falls = found.probe.map(({ samples }) => samples.filter(([, value], index) => value < samples[index - 1]?.[1]).length / samples.length);
+    const falls = found.probe.map(
+      ({ samples }) => samples.filter(([, value], index) => value < samples[index - 1]?.[1]).length / samples.length,
+    );
     if (quantile(falls, 0.5) > 0.2)
-      throw inputError("not-a-counter", `${series.name} often falls, so it is not a counter.`, `--query ${role} needs a running total.`);
+      throw inputError(
+        "not-a-counter",
+        `${series.name} often falls, so it is not a counter.`,
+        `--query ${role} needs a running total.`,
+      );
     return (await ratesOf(reader, counterOf(found))).at(0);
   }
   const counts = await levelOf(reader, found);
   if (!counts) return undefined;
   // The exporter does not say what period it asks for, but a count changes once in each.
-  const changes = [...counts.values].flatMap((value, index) => (Math.abs(value - counts.values[index - 1]) > 0 ? timeOf(counts, index) : []));
-  const spacing = quantile(changes.slice(1).map((seconds, index) => seconds - changes[index]), 0.25);
+  const changes = [...counts.values].flatMap((value, index) =>
+    Math.abs(value - counts.values[index - 1]) > 0 ? timeOf(counts, index) : [],
+  );
+  const spacing = quantile(
+    changes.slice(1).map((seconds, index) => seconds - changes[index]),
+    0.25,
+  );
   const periodSeconds = 60 * Math.max(1, Math.round(spacing / 60) || 1);
   reader.problems.warn(
     "assumed-unit",

@@ -56,9 +56,13 @@ export class WorkMeter {
     const { inFlight, visible } = this.depths;
     if (!inFlight) return undefined;
     const steps = this.steps().filter(({ pods }) => pods > 0);
-    const heldIn = (some: Step[]): number[] => some.map(({ fromSeconds, pods }) => valueAt(inFlight, fromSeconds) / pods);
+    const heldIn = (some: Step[]): number[] =>
+      some.map(({ fromSeconds, pods }) => valueAt(inFlight, fromSeconds) / pods);
     const full = heldIn(steps.filter(({ fromSeconds, pods }) => valueAt(visible, fromSeconds) > pods));
-    const value = Math.max(1, full.length > 0 ? Math.round(quantile(full, 0.5)) : Math.ceil(quantile(heldIn(steps), 0.95)) || 1);
+    const value = Math.max(
+      1,
+      full.length > 0 ? Math.round(quantile(full, 0.5)) : Math.ceil(quantile(heldIn(steps), 0.95)) || 1,
+    );
     const agreeing = full.filter((held) => Math.abs(held - value) < 0.01).length;
     return { value, measured: agreeing >= Math.max(FEWEST_STEPS, full.length / 2) };
   }
@@ -81,8 +85,11 @@ export class WorkMeter {
       if (inFlight) return prefetch.value === 0 ? held : Math.min(held, slotsIn(step));
       return isFull(step) ? slotsIn(step) : Math.min(held, slotsIn(step));
     };
-    const usable = (inFlight || full.length < FEWEST_STEPS ? all : full).filter((step) => Number.isFinite(busyIn(step)));
-    const littlesLaw = (some: Step[]): number => sum(some.map(busyIn)) / sum(some.map(({ completions }) => completions));
+    const usable = (inFlight || full.length < FEWEST_STEPS ? all : full).filter((step) =>
+      Number.isFinite(busyIn(step)),
+    );
+    const littlesLaw = (some: Step[]): number =>
+      sum(some.map(busyIn)) / sum(some.map(({ completions }) => completions));
     // A long job spans many steps, so its start and its end would fall on different sides of a selection.
     const short = littlesLaw(usable) < (waiting?.stepSeconds ?? 0) / 4;
     const warmsUp = short && littlesLaw(preferablySteady(usable)) < (1 - CLEAR_DIFFERENCE) * littlesLaw(usable);
@@ -105,7 +112,10 @@ export class WorkMeter {
 
   /** The most requests a second that one pod was sent. */
   peakRatePerPod(): number {
-    return maxOf(this.steps().map(({ completions, pods }) => (pods > 0 ? completions / pods : 0)), 0);
+    return maxOf(
+      this.steps().map(({ completions, pods }) => (pods > 0 ? completions / pods : 0)),
+      0,
+    );
   }
 
   /** Fits cores = idle × pods + cost × completions, for one container or for the whole pod. */
@@ -116,7 +126,14 @@ export class WorkMeter {
     const steps = preferablySteady(all.filter(({ completions }) => Number.isFinite(completions)));
     if (all.length === 0) return undefined;
     // Without the load, all that is known is that a pod's idle use is below its least.
-    if (countIn(steps) <= 0) return { idleCores: quantile(all.map((step) => usedIn(step) / step.pods), 0) / 4 };
+    if (countIn(steps) <= 0)
+      return {
+        idleCores:
+          quantile(
+            all.map((step) => usedIn(step) / step.pods),
+            0,
+          ) / 4,
+      };
     type Column = (step: Step) => number;
     const dot = (a: Column, b: Column): number => sum(steps.map((step) => a(step) * b(step)));
     const [pods, rate, one]: Column[] = [(step) => step.pods, (step) => step.completions, () => 1];
@@ -144,7 +161,13 @@ export class WorkMeter {
         ? meanOver(this.arrivals, fromSeconds, toSeconds) - growth
         : meanOver(traffic.completions, fromSeconds, toSeconds);
       const pods = meanOver(this.pods, fromSeconds, toSeconds);
-      return { fromSeconds, toSeconds, pods, completions, steady: !this.grewIn(fromSeconds - WARM_UP_SECONDS, toSeconds) };
+      return {
+        fromSeconds,
+        toSeconds,
+        pods,
+        completions,
+        steady: !this.grewIn(fromSeconds - WARM_UP_SECONDS, toSeconds),
+      };
     });
   }
 
@@ -166,13 +189,21 @@ function preferablySteady(steps: Step[]): Step[] {
 }
 
 /** A pod's slots, and what it prefetches beyond them. What one pod holds is their sum, so either gives the other. */
-export function slotsOf(held: Estimate | undefined, { concurrency, prefetch }: Stated): { concurrency: Estimate; prefetch: Estimate } {
+export function slotsOf(
+  held: Estimate | undefined,
+  { concurrency, prefetch }: Stated,
+): { concurrency: Estimate; prefetch: Estimate } {
   const rest = (stated: number | undefined, least: number): Estimate => ({
     value: Math.max(least, (held?.value ?? 0) - (stated ?? 0)),
     measured: stated !== undefined && held?.measured === true,
   });
   return {
     concurrency: concurrency === undefined ? rest(prefetch, 1) : { value: concurrency, measured: true },
-    prefetch: prefetch !== undefined ? { value: prefetch, measured: true } : concurrency === undefined ? { value: 0, measured: false } : rest(concurrency, 0),
+    prefetch:
+      prefetch !== undefined
+        ? { value: prefetch, measured: true }
+        : concurrency === undefined
+          ? { value: 0, measured: false }
+          : rest(concurrency, 0),
   };
 }

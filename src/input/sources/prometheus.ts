@@ -50,7 +50,9 @@ const MATRIX = z.object({
     .array(
       z.object({
         metric: z.record(z.string(), z.string()).default({}),
-        values: z.custom<[number, string][]>((points) => Array.isArray(points) && points.every(Array.isArray)).default([]),
+        values: z
+          .custom<[number, string][]>((points) => Array.isArray(points) && points.every(Array.isArray))
+          .default([]),
       }),
     )
     .nullish(),
@@ -98,12 +100,18 @@ export class Prometheus {
       const to = Math.min(points, from + size);
       const [start, end] = [from, to - 1].map((index) => String(firstSeconds + index * stepSeconds));
       try {
-        for (const { metric, values } of await this.ask("query_range", { query, start, end, step: String(stepSeconds) })) {
+        for (const { metric, values } of await this.ask("query_range", {
+          query,
+          start,
+          end,
+          step: String(stepSeconds),
+        })) {
           const key = JSON.stringify(Object.entries(metric).sort());
           const result = results.get(key) ?? { labels: metric, values: new Float64Array(points).fill(Number.NaN) };
           results.set(key, result);
           for (const [seconds, text] of values)
-            if (Number.isFinite(Number(text))) result.values[Math.round((seconds - firstSeconds) / stepSeconds)] = Number(text);
+            if (Number.isFinite(Number(text)))
+              result.values[Math.round((seconds - firstSeconds) / stepSeconds)] = Number(text);
         }
         [from, slow] = [to, false];
       } catch (error) {
@@ -132,7 +140,8 @@ export class Prometheus {
         // A store that did not answer often does a moment later.
         if (warnings.length > 0 && attempt === 0) continue;
         const hint = "Some data may be missing. Pull again when the server is healthy.";
-        for (const warning of warnings) this.problems.warn("partial-data", `Prometheus warns: ${this.clean(warning)}`, hint);
+        for (const warning of warnings)
+          this.problems.warn("partial-data", `Prometheus warns: ${this.clean(warning)}`, hint);
         return matrix;
       } catch (error) {
         if (!(error instanceof Failure) || error.remedy !== "retry" || attempt >= RETRY_SECONDS.length) throw error;
@@ -141,7 +150,10 @@ export class Prometheus {
     }
   }
 
-  private async askOnce(endpoint: string, parameters: Record<string, string>): Promise<{ matrix: Matrix; warnings: string[] }> {
+  private async askOnce(
+    endpoint: string,
+    parameters: Record<string, string>,
+  ): Promise<{ matrix: Matrix; warnings: string[] }> {
     const signal = AbortSignal.timeout(Math.ceil(this.server.timeoutSeconds * 1000));
     let [response, text]: [Response?, string?] = [];
     try {
@@ -193,7 +205,12 @@ export class Prometheus {
       pieces.push(piece);
       bytes += piece.length;
       if (bytes > MOST_REPLY_BYTES)
-        throw new Failure("prometheus-error", `A reply from ${this.shown} is too large.`, "Pull a shorter range.", "split");
+        throw new Failure(
+          "prometheus-error",
+          `A reply from ${this.shown} is too large.`,
+          "Pull a shorter range.",
+          "split",
+        );
     }
     return Buffer.concat(pieces).toString();
   }
@@ -222,14 +239,18 @@ export class Prometheus {
       return new Failure("prometheus-denied", message, hint);
     }
     if (status === 404) return fail("Check the path prefix. Mimir's is usually /prometheus.");
-    if (reply?.errorType === "timeout" || status === 504) return fail("Pull a shorter range, or try again later.", "slow");
+    if (reply?.errorType === "timeout" || status === 504)
+      return fail("Pull a shorter range, or try again later.", "slow");
     if (status === 429 || status >= 500) {
       const after = headers.get("retry-after") ?? "";
       const seconds = Number(after) || (Date.parse(after) - Date.now()) / 1000 || 0;
       return fail(`It was asked ${RETRY_SECONDS.length + 1} times. Try again later.`, "retry", seconds);
     }
     // Servers state their limits on samples, points and days in many ways, but all with these codes.
-    return fail("Check any --query and --label, or pull a shorter range.", [400, 413, 422].includes(status) ? "split" : "none");
+    return fail(
+      "Check any --query and --label, or pull a shorter range.",
+      [400, 413, 422].includes(status) ? "split" : "none",
+    );
   }
 
   private clean(text: string): string {

@@ -43,10 +43,8 @@ export function queueOf(each: DefinedMetric): Queue | undefined {
   const setting = (key: string): string | undefined => settingOf(each, key);
   const { type, broker, queue: named } = each.metric.trigger ?? {};
   const region = regionOf(each);
-  if (type === "aws-sqs-queue")
-    return { broker: "sqs", name: setting("queueURL") && named, region };
-  if (broker === "kafka")
-    return { broker: "kafka", name: setting("topic"), consumerGroup: setting("consumerGroup") };
+  if (type === "aws-sqs-queue") return { broker: "sqs", name: setting("queueURL") && named, region };
+  if (broker === "kafka") return { broker: "kafka", name: setting("topic"), consumerGroup: setting("consumerGroup") };
   if (broker === "rabbitmq") return { broker: "rabbitmq", name: setting("queueName"), vhost: setting("vhostName") };
   const series = cloudWatchSeriesOf(each);
   if (series.length > 0) {

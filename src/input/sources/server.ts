@@ -31,9 +31,15 @@ export function serverOf(options: ServerOptions, environment: Record<string, str
     : [environment.PROMETHEUS_USERNAME, environment.PROMETHEUS_PASSWORD ?? ""];
   const token = (tokenFile === undefined ? environment.PROMETHEUS_TOKEN : readTextFile(tokenFile).text)?.trim();
   if (tokenFile !== undefined && !token)
-    throw inputError("usage", "The token file is empty.", "Put the bearer token in it, and nothing else.", { file: tokenFile });
+    throw inputError("usage", "The token file is empty.", "Put the bearer token in it, and nothing else.", {
+      file: tokenFile,
+    });
   if (token && user)
-    throw inputError("usage", "Both a token and a user name are given for Prometheus.", "Keep the one that it expects.");
+    throw inputError(
+      "usage",
+      "Both a token and a user name are given for Prometheus.",
+      "Keep the one that it expects.",
+    );
   const basic = user && Buffer.from(`${user}:${password}`).toString("base64");
   const headers: Record<string, string> = {
     ...(token && { authorization: `Bearer ${token}` }),

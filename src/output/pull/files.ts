@@ -18,15 +18,22 @@ export async function savePulled({ autoscaler }: Pulled, recording: Recording, f
     `${autoscaler.kind} ${autoscaler.name}, pulled from Prometheus. It runs offline, from the files in this folder.`,
     "State what you know in place of each guess, and let `hpa-sim calibrate` fit the rest.",
     ...(kind === null ? ["This is a replay: it shows what the autoscaler decides, but not how long work waits."] : []),
-    ...(policy.matchesManifest === false ? ["The recording was made under another policy than the manifests below."] : []),
+    ...(policy.matchesManifest === false
+      ? ["The recording was made under another policy than the manifests below."]
+      : []),
     ...Object.entries(sources).map(([role, selector]) => `  ${role}: ${selector}`),
   ];
-  const files: Record<string, Contents> = { [SCENARIO_FILE]: scenarioText(entries, { schemaPath: SCHEMA_PATH, folder, comments }) };
+  const files: Record<string, Contents> = {
+    [SCENARIO_FILE]: scenarioText(entries, { schemaPath: SCHEMA_PATH, folder, comments }),
+  };
   for (const table of tables) {
     files[table.file] =
       "series" in table
         ? csvText(["time", table.column], rowsOf(table.series))
-        : csvText([table.column], table.samples.map((sample) => [sample]));
+        : csvText(
+            [table.column],
+            table.samples.map((sample) => [sample]),
+          );
   }
   await saveFiles(folder, files, (name) => TABLE.test(name));
   return Object.keys(files);

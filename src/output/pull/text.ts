@@ -23,7 +23,8 @@ export function pulledLines({ name }: Pulled, recording: Recording, folder: stri
   const { span, kind, load, risks } = recording;
   const seconds = span.toSeconds - span.fromSeconds;
   const model = load === null ? "a replay" : `a ${kind === "queue" ? "queue worker" : "service"} with ${LOADS[load]}`;
-  const share = (part: number): string => `${formatDuration(part)} (${formatShare(Math.min(1, part / seconds))} of the time)`;
+  const share = (part: number): string =>
+    `${formatDuration(part)} (${formatShare(Math.min(1, part / seconds))} of the time)`;
   const found = [
     risks.secondsAtMax && `at its maximum for ${share(risks.secondsAtMax)}`,
     risks.secondsMetricFailed && `a metric failed for ${share(risks.secondsMetricFailed)}`,
@@ -31,9 +32,13 @@ export function pulledLines({ name }: Pulled, recording: Recording, folder: stri
     risks.restarts && plural(risks.restarts, "container restart"),
     risks.flaps && `${plural(risks.flaps, "scale-up")} within 5m of a scale-down`,
   ].filter(Boolean);
-  const line = (label: string, text: string): string[] => (text ? [`  ${paint("dim", label.padEnd(9))} ${safeText(text)}`] : []);
+  const line = (label: string, text: string): string[] =>
+    text ? [`  ${paint("dim", label.padEnd(9))} ${safeText(text)}`] : [];
   return [
-    paint("bold", safeText(`${name}: ${formatDuration(seconds)} from ${formatInstant(span.fromSeconds)}, as ${model}.`)),
+    paint(
+      "bold",
+      safeText(`${name}: ${formatDuration(seconds)} from ${formatInstant(span.fromSeconds)}, as ${model}.`),
+    ),
     ...line("at risk", found.join("; ")),
     ...line("guessed", guessesOf(recording).join(", ")),
     wroteLine(folder, [SCENARIO_FILE, plural(files.length - 1, "CSV file")]),
@@ -41,8 +46,15 @@ export function pulledLines({ name }: Pulled, recording: Recording, folder: stri
 }
 
 export function closingLines(folders: string[], failed: number): string[] {
-  const next = folders.length > 0 ? [`Check the model against the recording: hpa-sim run ${safeText(shellQuote(join(folders[0], SCENARIO_FILE)))}`] : [];
-  return ["", `Pulled ${plural(folders.length, "autoscaler")}${failed > 0 ? `, and could not pull ${failed}` : ""}.`, ...next];
+  const next =
+    folders.length > 0
+      ? [`Check the model against the recording: hpa-sim run ${safeText(shellQuote(join(folders[0], SCENARIO_FILE)))}`]
+      : [];
+  return [
+    "",
+    `Pulled ${plural(folders.length, "autoscaler")}${failed > 0 ? `, and could not pull ${failed}` : ""}.`,
+    ...next,
+  ];
 }
 
 /** An entry of `autoscalers` in the JSON. */
