@@ -21,8 +21,8 @@ export function valueAt(series: Series | undefined, seconds: number): number {
 }
 
 /** A series on the same instants as `like`. */
-export function mapped(like: Series, valueOf: (value: number, seconds: number, index: number) => number): Series {
-  return { ...like, values: like.values.map((value, index) => valueOf(value, timeOf(like, index), index)) };
+export function mapped(like: Series, compute: (value: number, seconds: number, index: number) => number): Series {
+  return { ...like, values: like.values.map((value, index) => compute(value, timeOf(like, index), index)) };
 }
 
 /** The mean of the values that there are, each weighted by its time within the span. */
@@ -61,9 +61,9 @@ export function clipped(series: Series, { fromSeconds, toSeconds }: Span): Serie
   const to = Math.ceil((toSeconds - series.firstSeconds) / stepSeconds);
   const [first, last] = [values.findIndex(Number.isFinite), values.findLastIndex(Number.isFinite)];
   const [least, most] = [first - from <= 2 ? first : -Infinity, to - 1 - last <= 2 ? last : Infinity];
-  const valueOf = (_: unknown, index: number): number =>
+  const compute = (_: unknown, index: number): number =>
     values[Math.min(most, Math.max(least, from + index))] ?? Number.NaN;
-  return { firstSeconds: timeOf(series, from), stepSeconds, values: Float64Array.from({ length: to - from }, valueOf) };
+  return { firstSeconds: timeOf(series, from), stepSeconds, values: Float64Array.from({ length: to - from }, compute) };
 }
 
 /** The value below which this share of the numbers lie. NaN if there are none. */
