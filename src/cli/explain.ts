@@ -5,7 +5,8 @@ import { explainQuantity } from "../analysis/explain/quantity.js";
 import { checkTarget, explainSyncs, secondsAt } from "../analysis/explain/sync.js";
 import { simulate } from "../engine/simulate.js";
 import { inputError, Problems } from "../input/diagnostics.js";
-import { isScenarioFile, readObjects } from "../input/manifest/read.js";
+import { readClusterView } from "../input/kubectl/read.js";
+import { isScenarioFile } from "../input/manifest/read.js";
 import { parseShare } from "../input/units.js";
 import { DEFAULT_CONTROLLER } from "../models/hpa/spec.js";
 import { dumpLines, syncLines } from "../output/explain-text.js";
@@ -23,18 +24,24 @@ interface Flags extends Pick<CommonFlags, "manifest" | "set" | "seed" | "json">,
 export function addExplain(program: Command): void {
   const command = program
     .command("explain")
-    .description("Say why an HPA has this many replicas: from a kubectl dump, or at one sync of a scenario")
-    .argument("<input>", "the output of `kubectl get hpa -o yaml`, a scenario, or a quantity; - is standard input")
+    .description("Say why an HPA has this many replicas: from kubectl's output, or at one sync of a scenario")
+    .argument("<input>", "what kubectl prints of an HPA, a scenario, or a quantity; - is standard input")
+    .argument("[more...]", "with kubectl's output: more of it, or manifests, with the workload, its pods or events")
     .option("--at <time>", "with a scenario: the time to explain, such as 12m")
     .option("--target <name>", "explain only this autoscaler");
   addReleaseFlags(addSettingFlags(command))
     .option("--tolerance <share>", "with a dump: the controller's tolerance (default: 0.1)", toleranceOf)
-    .option("--replicas <n>", "with a quantity: the pods that it is one share of", wholeNumber(1))
+    .option(
+      "--replicas <n>",
+      "the number of pods: for a quantity that is one pod's share, or for a paste that lacks it",
+      wholeNumber(1),
+    )
     .option("--json", "print the explanation as JSON alone")
     .addHelpText(
       "after",
       examples(
         "kubectl get hpa orders -o yaml | hpa-sim explain -",
+        "kubectl describe hpa orders | hpa-sim explain - pods.txt k8s/",
         "hpa-sim explain orders.scenario.yaml --at 12m --set hpa.target=20",
         "hpa-sim explain 18556m --replicas 9",
       ),
@@ -48,13 +55,18 @@ function toleranceOf(text: string): number {
   return share;
 }
 
-async function explain(input: string, flags: Flags): Promise<void> {
-  if (/^[+-]?[\d.]+ ?[\w+-]*$/.test(input) && !/\.[a-z]{3,}$/i.test(input) && !existsSync(input))
+async function explain(input: string, more: string[], flags: Flags): Promise<void> {
+  if (more.length > 0) dump([input, ...more], flags);
+  else if (/^[+-]?[\d.]+ ?[\w+-]*$/.test(input) && !/\.[a-z]{3,}$/i.test(input) && !existsSync(input))
     quantity(input, flags);
   else if (flags.at !== undefined) await scenario(input, flags.at, flags);
   else if (isScenarioFile(input))
-    throw inputError("usage", "A scenario has many decisions, so say which.", "Add a time, such as --at 12m.");
-  else dump(input, flags);
+    throw inputError(
+      "usage",
+      "A scenario has many decisions. Say which one to explain.",
+      "Add a time, such as --at 12m.",
+    );
+  else dump([input], flags);
 }
 
 /** A flag that does nothing for this kind of input must not seem to have worked. */
@@ -80,18 +92,14 @@ function quantity(text: string, flags: Flags): void {
   else printLines([safeText(explained.summary)]);
 }
 
-function dump(path: string, flags: Flags): void {
-  refuseOthers(flags, "a dump", ["target", "kubernetes", "featureGates", "tolerance"]);
+function dump(paths: string[], flags: Flags): void {
+  refuseOthers(flags, "a dump", ["target", "manifest", "replicas", "kubernetes", "featureGates", "tolerance"]);
   const problems = new Problems();
-  const objects = readObjects([path], problems);
+  const view = readClusterView([...paths, ...(flags.manifest ?? [])], problems);
   problems.throwIfErrors();
-  const { target, tolerance = DEFAULT_CONTROLLER.tolerance } = flags;
-  const named = objects.filter(({ name, namespace }) => target === name || target === `${namespace}/${name}`);
-  const names = objects.filter(({ kind }) => kind === "HorizontalPodAutoscaler").map(({ name }) => name);
-  if (named.length === 0) checkTarget(target, names);
-  const settings = { ...DEFAULT_CONTROLLER, ...releaseOf(flags), tolerance };
-  const explained = explainDumps(target === undefined ? objects : named, settings, problems);
-  printDiagnostics(problems.all);
+  const { tolerance = DEFAULT_CONTROLLER.tolerance } = flags;
+  const explained = explainDumps(view, { ...DEFAULT_CONTROLLER, ...releaseOf(flags), tolerance }, problems, flags);
+  printDiagnostics(problems.all.filter(({ severity }) => severity !== "error"));
   print(explained, dumpLines, flags);
 }
 

@@ -1,23 +1,36 @@
 import type { ExplainedCondition } from "../analysis/explain/conditions.js";
 import type { DumpExplanation } from "../analysis/explain/dump.js";
 import type { Step } from "../analysis/explain/steps.js";
+import type { PodCounts } from "../analysis/explain/surroundings.js";
 import type { Change, SyncExplanation } from "../analysis/explain/sync.js";
-import { formatDuration } from "../engine/format.js";
+import { formatDuration, plural } from "../engine/format.js";
 import { paint, safeText } from "./terminal.js";
 
 const LABEL_WIDTH = 12;
+const MOST_LISTED = 10;
 
 export function dumpLines(dump: DumpExplanation): string[] {
   const { name, namespace, currentReplicas, desiredReplicas, minReplicas, maxReplicas } = dump;
-  const desired = desiredReplicas === null ? "" : `, desired ${desiredReplicas}`;
-  const title = `${namespace ? `${namespace}/` : ""}${name}: current ${currentReplicas}${desired}, limits ${minReplicas} to ${maxReplicas}`;
+  const counts = [
+    currentReplicas !== null && `current ${currentReplicas}`,
+    desiredReplicas !== null && `desired ${desiredReplicas}`,
+    maxReplicas !== null && `limits ${minReplicas ?? 1} to ${maxReplicas}`,
+  ].filter(Boolean);
+  const title = `${namespace ? `${namespace}/` : ""}${name}${counts.length > 0 ? `: ${counts.join(", ")}` : ""}`;
   return [
     paint("bold", safeText(title)),
     safeText(dump.summary),
     ...stepLines(dump.steps),
     ...section("Conditions", dump.conditions.flatMap(conditionLines)),
+    ...section("Pods", dump.pods ? podLines(dump.pods) : []),
+    ...section("Events", eventLines(dump.events)),
+    ...section("Rows", dump.rows.length > 1 ? rowLines(dump.rows) : []),
     ...section(
-      "A dump cannot show",
+      "Lint finds",
+      dump.findings.flatMap(({ code, message, hint }) => [`[${code}] ${message}`, `  ${hint}`]),
+    ),
+    ...section(
+      "The input does not show",
       dump.unknowns.map((text) => `- ${text}`),
     ),
   ];
@@ -39,7 +52,7 @@ export function syncLines(sync: SyncExplanation): string[] {
     ...section("Conditions", sync.conditions.flatMap(conditionLines)),
     ...section("Outside the HPA", markLines),
     "",
-    `The HPA's change before: ${changeText(sync.previousChange)}. Its next: ${changeText(sync.nextChange)}.`,
+    `The HPA's previous change: ${changeText(sync.previousChange)}. Its next change: ${changeText(sync.nextChange)}.`,
   ];
 }
 
@@ -57,6 +70,48 @@ function conditionLines({ type, status, reason, meaning, message }: ExplainedCon
     `${type} ${status}, ${reason}${meaning ? `: ${meaning}` : ""}`,
     ...(quoted ? [`  The cluster says: ${message}`] : []),
   ];
+}
+
+function podLines({ foreign, ready, unready, pending, terminating, failed, withoutSample }: PodCounts): string[] {
+  const states = Object.entries({
+    "not ready": unready,
+    pending,
+    terminating,
+    ended: failed,
+    "with no sample": withoutSample,
+  });
+  const counts = [
+    `${ready} ready`,
+    ...states.filter(([, count]) => count > 0).map(([state, count]) => `${count} ${state}`),
+  ];
+  const names = `${foreign.slice(0, MOST_LISTED).join(", ")}${foreign.length > MOST_LISTED ? " and more" : ""}`;
+  return [
+    `${counts.join(", ")}.`,
+    ...(foreign.length > 0 ? [`The selector also matches pods of another workload: ${names}.`] : []),
+  ];
+}
+
+function eventLines(events: DumpExplanation["events"]): string[] {
+  const latest = events.slice(-MOST_LISTED);
+  const lines = latest.flatMap(({ age, count, reason, message, meaning }, index) => [
+    `${age && !age.startsWith("<") ? `${age} ago: ` : ""}${reason}${count > 1 ? ` (${count} times)` : ""}: ${message}`,
+    ...(meaning && latest.findIndex((other) => other.meaning === meaning) === index ? [`  ${meaning}`] : []),
+  ]);
+  return [...earlier(events.length, "event"), ...lines];
+}
+
+function rowLines(rows: DumpExplanation["rows"]): string[] {
+  const lines = rows
+    .slice(-MOST_LISTED)
+    .map(
+      ({ age, targets, replicas }) =>
+        `${age ? `At age ${age}: ` : ""}${targets}${replicas === null ? "" : ` on ${plural(replicas, "replica")}`}`,
+    );
+  return [...earlier(rows.length, "row"), ...lines];
+}
+
+function earlier(count: number, noun: string): string[] {
+  return count > MOST_LISTED ? [`--json also has the ${plural(count - MOST_LISTED, `earlier ${noun}`)}.`] : [];
 }
 
 function section(title: string, lines: string[]): string[] {

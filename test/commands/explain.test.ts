@@ -5,12 +5,13 @@ import { explainQuantity } from "../../src/analysis/explain/quantity.js";
 import { explainSyncs, secondsAt } from "../../src/analysis/explain/sync.js";
 import { loadScenario, simulate } from "../../src/index.js";
 import { Problems } from "../../src/input/diagnostics.js";
+import { viewOf } from "../../src/input/kubectl/paste.js";
 import { DEFAULT_CONTROLLER } from "../../src/models/hpa/spec.js";
 import { dumpLines, syncLines } from "../../src/output/explain-text.js";
 import { objectsOf, scaledObject, withMetadata } from "../lint/support.js";
 import { averageValue, cli, external, folderWith, hpa, utilization } from "../support/index.js";
 
-const explainAll = (...documents) => explainDumps(objectsOf(...documents), DEFAULT_CONTROLLER, new Problems());
+const explainAll = (...documents) => explainDumps(viewOf(objectsOf(...documents)), DEFAULT_CONTROLLER, new Problems());
 const explain = (document) => explainAll(document)[0];
 const textOf = (explained) => dumpLines(explained).join("\n");
 const condition = (type, status, reason) => ({ type, status, reason });

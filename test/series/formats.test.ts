@@ -111,6 +111,25 @@ describe("kubectl", () => {
     expect(read(text)).toMatchObject({ seconds: [0, 30, 60], values: [100, 778, 8000] });
     expect(read(text, { series: "replicas" }).values).toEqual([3, 4, 8]);
   });
+  it("reads past a person's notes, and warns only where rows may be lost", () => {
+    const text = watch(
+      "Started the test here:",
+      "> a|20%/60% 1 9 2 60s   <- 50 users",
+      "(pods are starting)",
+      "> a|90%/60% 1 9 4 90s # why?",
+    );
+    expect(read(text)).toMatchObject({ seconds: [0, 30], values: [20, 90], warnings: [{ severity: "note" }] });
+    expect(codes(read(`${text}\nerror: http2: client connection lost`))).toEqual(["skipped-lines"]);
+  });
+  it("takes the time from a line of `date` above each row", () => {
+    const text = watch(
+      "Mon Mar  2 09:00:00 UTC 2026",
+      "a|1/9 1 9 3 412d",
+      "Mon Mar  2 09:00:15 UTC 2026",
+      "a|2/9 1 9 3 412d",
+    );
+    expect(read(text)).toMatchObject({ seconds: [START, START + 15], values: [1, 2] });
+  });
   it("takes a time before each row as the clock", () => {
     const text = watch("2026-03-02T09:00:00+0000 a|1/9 1 9 3 412d", "2026-03-02T09:00:15+0000 a|2/9 1 9 3 412d");
     expect(read(text)).toMatchObject({ seconds: [START, START + 15], values: [1, 2] });

@@ -6,18 +6,23 @@ export interface ExplainedCondition extends Omit<StatusCondition, "message"> {
   meaning: string | null;
 }
 
-const UNREAD = "so the HPA holds the count, unless another metric asks for more.";
+const UNREAD = "so the HPA keeps the count, unless another metric asks for more.";
 const MEANINGS = new Map(
   Object.entries({
     SucceededGetScale: "The HPA can read the workload's count. The sync ended before any recommendation.",
     SucceededRescale: "The HPA changed the count at this sync.",
-    ReadyForNewScale: "No stabilization window holds the proposal back.",
-    ScaleUpStabilized: "A lower proposal is still in the scale-up window, and it counts.",
-    ScaleDownStabilized: "A higher proposal is still in the scale-down window, and it counts.",
+    ReadyForNewScale: "No stabilization window changed the proposal.",
+    ScaleUpStabilized: "A lower proposal is still in the scale-up window, and is used instead.",
+    ScaleDownStabilized: "A higher proposal is still in the scale-down window, and is used instead.",
+    BackoffBoth: "The last change is too recent for another. Only releases before 1.12 wait in this way.",
+    BackoffUpscale: "The last change is too recent for a scale-up. Only releases before 1.12 wait in this way.",
+    BackoffDownscale: "The last change is too recent for a scale-down. Only releases before 1.12 wait in this way.",
+    FailedComputeMetricsReplicas: "No count could be worked out from the metrics.",
+    FailedRescale: "The HPA chose a count, but could not write it.",
     FailedGetScale: "The HPA cannot find or read the workload, and does nothing. Check scaleTargetRef.",
     FailedUpdateScale: "The HPA chose a count, but could not write it.",
     ValidMetricFound: "At least one metric could be read, and gave a proposal.",
-    ScalingDisabled: "The workload is at 0 replicas, so the HPA is idle until KEDA or a person raises the count.",
+    ScalingDisabled: "The workload is at 0 replicas, so the HPA is off until KEDA or a person raises the count.",
     FailedGetResourceMetric: `CPU or memory cannot be read, ${UNREAD} Check metrics-server, and that every container has a request.`,
     FailedGetContainerResourceMetric: `A container's CPU or memory cannot be read, ${UNREAD} Check its name and its request.`,
     FailedGetPodsMetric: `A per-pod metric cannot be read, ${UNREAD} Check the custom metrics adapter.`,
@@ -42,8 +47,8 @@ export function explainCondition({
 }: Omit<StatusCondition, "message"> & { message?: string }): ExplainedCondition {
   const zero =
     status === "True"
-      ? "The HPA took the workload to 0, so it may wake it."
-      : "The HPA has not put the workload to sleep.";
+      ? "The HPA scaled the workload to 0, so it may scale it up again."
+      : "The HPA has not scaled the workload to 0.";
   const meaning = type === "ScaledToZero" ? zero : MEANINGS.get(reason);
   return { type, status, reason, message: message || null, meaning: meaning ?? null };
 }

@@ -1,4 +1,5 @@
 // Puts "what if" questions to the one controller, so that no command works a decision out by itself.
+import type { ShownPod } from "../../input/kubectl/types.js";
 import { HpaController } from "../../models/hpa/controller.js";
 import type { Decision } from "../../models/hpa/decision.js";
 import type { Observation, ObservedPod, Reading } from "../../models/hpa/observation.js";
@@ -7,6 +8,14 @@ import { LIMITS } from "../../sim/limits.js";
 
 /** For each metric, its level in thousandths of the target's unit (the total, or one pod's figure), or why it has none. */
 export type Levels = (number | string)[];
+
+export type KnownPods = (ShownPod & { sampled: boolean })[];
+
+/** What is known of the pods. Where nothing is, there are as many as the replicas, all ready, warm and measured. */
+export interface PodFacts {
+  pods?: KnownPods;
+  existingReplicas?: number;
+}
 
 /** A sample against this request is a percentage in thousandths. */
 const REQUEST_MILLI = 100_000;
@@ -19,7 +28,18 @@ const WARM_POD: ObservedPod = {
   readyChangedAtSeconds: -LONG_SECONDS,
 };
 
-/** A controller whose pods are all ready, warm and alike. */
+// A pod that is not ready is assumed never to have been, unless its manifest says when it was.
+function observed({ phase, ready, deleting, readyChangedAfterSeconds = 0 }: ShownPod): ObservedPod {
+  return {
+    ...WARM_POD,
+    phase,
+    ready,
+    deleting,
+    readyChangedAtSeconds: -LONG_SECONDS + (ready ? 0 : readyChangedAfterSeconds),
+  };
+}
+
+/** A controller whose pods all have the same level of each metric. */
 export class Probe {
   private readonly controller: HpaController;
 
@@ -30,26 +50,35 @@ export class Probe {
     this.controller = new HpaController({ ...spec, metrics }, settings, { containers, requestsMilli: {} });
   }
 
-  sync(seconds: number, replicas: number, levels: Levels): Decision {
+  sync(seconds: number, replicas: number, levels: Levels, facts: PodFacts = {}): Decision {
     const { metrics } = this.controller.spec;
-    const pods: Observation["pods"] = new Array(Math.min(replicas, LIMITS.livePods)).fill(WARM_POD);
+    const pods: Observation["pods"] =
+      facts.pods?.map(observed) ?? new Array(Math.min(replicas, LIMITS.livePods)).fill(WARM_POD);
     const read = (metric: MetricSpec): Reading => {
       const milli = levels[metrics.indexOf(metric)];
       if (typeof milli === "string") return { kind: "error", why: milli };
       if (!isPerPod(metric)) return { kind: "total", milli, ageSeconds: 0 };
       const samples = new Array(pods.length).fill({ milli, atSeconds: seconds, windowSeconds: 0 });
+      for (const [index, pod] of facts.pods?.entries() ?? []) if (!pod.sampled) samples[index] = undefined;
       return { kind: "pods", samples, ageSeconds: 0 };
     };
-    return this.controller.sync({ seconds, currentReplicas: replicas, existingReplicas: replicas, pods, read });
+    const { existingReplicas = replicas } = facts;
+    return this.controller.sync({ seconds, currentReplicas: replicas, existingReplicas, pods, read });
   }
 }
 
 /** The decision when no window and no policy remembers anything. */
-export function decideAfresh(spec: HpaSpec, settings: ControllerSettings, replicas: number, levels: Levels): Decision {
+export function decideAfresh(
+  spec: HpaSpec,
+  settings: ControllerSettings,
+  replicas: number,
+  levels: Levels,
+  facts?: PodFacts,
+): Decision {
   const probe = new Probe(spec, settings);
   // A first sync remembers the count that it finds. By the second, that has left every window.
-  probe.sync(0, replicas, levels);
-  return probe.sync(LONG_SECONDS + settings.downscaleStabilizationSeconds, replicas, levels);
+  probe.sync(0, replicas, levels, facts);
+  return probe.sync(LONG_SECONDS + settings.downscaleStabilizationSeconds, replicas, levels, facts);
 }
 
 /** A level at which the count changes, and the count that follows. */

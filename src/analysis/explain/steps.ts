@@ -2,7 +2,14 @@
 
 import { formatNumber, formatShare, plural } from "../../engine/format.js";
 import type { ComputedProposal, Decision, Proposal } from "../../models/hpa/decision.js";
-import { isPerPod, isShared, type MetricType, type TargetType, type Tolerance } from "../../models/hpa/spec.js";
+import {
+  isPerPod,
+  isShared,
+  type MetricSpec,
+  type MetricType,
+  type TargetType,
+  type Tolerance,
+} from "../../models/hpa/spec.js";
 import { tidy } from "../../sim/statistics.js";
 import { formatExact, formatLevel, formatTarget } from "./amounts.js";
 
@@ -45,6 +52,11 @@ export function explainMetric(proposal: Proposal): ExplainedMetric {
   };
 }
 
+export function metricStep(metric: MetricSpec, typeAssumed = false): Step {
+  const kind = typeAssumed ? "target" : `${metric.type}, ${metric.targetType}`;
+  return { label: "metric", text: `${metric.name} (${kind} ${formatTarget(metric)})` };
+}
+
 /** The ratio, and the arithmetic that leads from it to the proposal. */
 export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance | undefined): Step[] {
   const { metric, ratio, pods, secondPass } = proposal;
@@ -54,7 +66,7 @@ export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance |
     : "";
   const share = Number.isFinite(ratio)
     ? `${formatShare(ratio)} of the target of ${target}.${band}`
-    : `With no pods there is none. The target is ${target}.`;
+    : `With no pods, there is no ratio. The target is ${target}.`;
   const steps = [{ label: "ratio", text: share }];
   if (secondPass) {
     const filled = secondPass.missingPods + (ratio > 1 ? secondPass.unreadyPods : 0);
@@ -65,7 +77,7 @@ export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance |
 }
 
 function arithmeticOf({ metric, basis, value, ratio, pods, replicas, secondPass }: ComputedProposal): string {
-  if (basis === "tolerance") return "within the tolerance, the count stays";
+  if (basis === "tolerance") return "the ratio is within the tolerance, so the count stays";
   if (basis === "doubt") return "the second pass points the other way, so the count stays";
   const used = secondPass?.ratio ?? ratio;
   const product = isShared(metric) ? (value * 1000) / metric.targetMilli : used * pods;

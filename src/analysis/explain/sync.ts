@@ -9,9 +9,9 @@ import { conditionStatus, type Decision, type Proposal } from "../../models/hpa/
 import { isPerPod, isShared, type Tolerance, toleranceOf } from "../../models/hpa/spec.js";
 import { INSTANT_SECONDS } from "../../sim/kernel.js";
 import { limitOf, sentenceOf, stabilizationOf } from "../sentence.js";
-import { formatLevel, formatTarget } from "./amounts.js";
+import { formatLevel } from "./amounts.js";
 import { type ExplainedCondition, explainCondition } from "./conditions.js";
-import { type ExplainedMetric, explainMetric, largestStep, proposalSteps, type Step } from "./steps.js";
+import { type ExplainedMetric, explainMetric, largestStep, metricStep, proposalSteps, type Step } from "./steps.js";
 
 /** A change of the count by the HPA. */
 export interface Change {
@@ -122,11 +122,8 @@ function toleranceAt({ targets, events, cluster }: Scenario, index: number, seco
 
 function metricSteps(proposal: Proposal, tolerance: Tolerance | undefined): Step[] {
   const { metric } = proposal;
-  const title = {
-    label: "metric",
-    text: `${metric.name} (${metric.type}, ${metric.targetType} ${formatTarget(metric)})`,
-  };
-  if (proposal.basis === "failed") return [title, { label: "reading", text: `It failed, as ${proposal.why}.` }];
+  const title = metricStep(metric);
+  if (proposal.basis === "failed") return [title, { label: "reading", text: `It failed, because ${proposal.why}.` }];
   const { value, pods, ageSeconds } = proposal;
   const share =
     isShared(metric) && pods > 0 ? `; on ${plural(pods, "pod")}, ${formatLevel(metric, value / pods)} a pod` : "";
@@ -144,7 +141,7 @@ function holdSteps(decision: Decision): Step[] {
       label: "windows",
       text: `${formatNumber(stabilized)}: ${stabilizationOf(decision) ?? "no earlier proposal counts"}${until}.`,
     },
-    { label: "limits", text: `${formatNumber(desired)}: ${limitOf(decision) ?? "no limit or policy binds"}.` },
+    { label: "limits", text: `${formatNumber(desired)}: ${limitOf(decision) ?? "no limit or policy applies"}.` },
   ];
 }
 
@@ -154,7 +151,7 @@ function stateSteps({ timeline }: TargetResult, row: number, { traffic }: Scenar
   const steps = [{ label: "pods", text: `After the sync: ${pods}.` }];
   if (!traffic) return steps;
   const oldest = timeline.oldestAge[row] > 0 ? ` The oldest is ${formatDuration(timeline.oldestAge[row])} old.` : "";
-  const text = `In truth ${cell("visible")} waiting, ${cell("inFlight")} in flight, ${cell("arrivalRate")}/s arriving.${oldest}`;
+  const text = `The true state is ${cell("visible")} waiting, ${cell("inFlight")} in flight and ${cell("arrivalRate")}/s arriving.${oldest}`;
   return [...steps, { label: "work", text }];
 }
 

@@ -1,9 +1,9 @@
 // Chooses the importer by a file's content, never by its name.
 import { readJson } from "./json/documents.js";
-import { isKubectlWatch, kubectlSource } from "./kubectl.js";
 import { quote, refuse, type SeriesInput, type Source } from "./source.js";
 import { Grid, splitGrid } from "./table/grid.js";
 import { findTable, type Table } from "./table/layout.js";
+import { isKubectlWatch, kubectlSource } from "./watch.js";
 
 // What a redirect or a wrong path leaves in place of data. None is shown in an excerpt: a manifest may be a Secret.
 const WRONG_FILES: [RegExp, string, string][] = [

@@ -95,7 +95,7 @@ function checkUnits({ grid }: Table, column: Column, families: Map<string, numbe
   throw refuse(grid.input, "mixed-units", message, "Write the whole column in one unit.", grid.lines[other]);
 }
 
-interface Evidence {
+interface Marks {
   mark?: DecimalMark;
   /** The first rows with the likes of 1.500 and 1,500. */
   doubtful: Partial<Record<DecimalMark, number>>;
@@ -104,8 +104,8 @@ interface Evidence {
   wholeNumbers: boolean;
 }
 
-function gather({ grid, rows }: Table, column: Column): Evidence {
-  const evidence: Evidence = { doubtful: {}, ungrouped: false, wholeNumbers: false };
+function gather({ grid, rows }: Table, column: Column): Marks {
+  const evidence: Marks = { doubtful: {}, ungrouped: false, wholeNumbers: false };
   for (const row of rows) {
     const text = grid.cell(row, column.index);
     if (INTEGER.test(text)) {

@@ -1,0 +1,171 @@
+// Joins what a dump, a description, rows and a manifest each say of one HPA.
+import type { Release } from "../../models/release.js";
+import { LIMITS } from "../../sim/limits.js";
+import type { Problems } from "../diagnostics.js";
+import { Field } from "../field.js";
+import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
+import { readHpa } from "../manifest/hpa.js";
+import { SOURCES } from "../manifest/hpa-metrics.js";
+import { type KubeObject, sameNamespace } from "../manifest/objects.js";
+import { type HpaStatus, readStatus, type StatusReading } from "../manifest/status.js";
+import { parseQuantityMilli } from "../units.js";
+import { eventsAmong } from "./events.js";
+import type { ClusterView } from "./paste.js";
+import type { HpaEvent, ShownHpa, ShownMetric } from "./types.js";
+
+/** An HPA in a cluster, with its status. */
+export interface LiveHpa {
+  autoscaler: Autoscaler;
+  /** Unset for a manifest that no controller has synced. */
+  status?: HpaStatus;
+  events: HpaEvent[];
+  /** Its rows in `kubectl get hpa`, oldest first. */
+  rows: ShownHpa[];
+  /** Set if it comes from kubectl's text. What that leaves unset has a stand-in in `autoscaler` and `status`. */
+  shown?: ShownHpa;
+}
+
+const UNNAMED = "(unnamed)";
+const TARGET_KEYS = { Utilization: "averageUtilization", AverageValue: "averageValue", Value: "value" };
+
+/** `replicas` is the count to use where the text shows none. */
+export function liveHpas(view: ClusterView, release: Release, problems: Problems, replicas?: number): LiveHpa[] {
+  const dumps = view.objects.flatMap((object): LiveHpa[] => {
+    const autoscaler = object.kind === "HorizontalPodAutoscaler" ? readHpa(object, release, problems) : undefined;
+    return autoscaler ? [{ autoscaler, status: readStatus(autoscaler, problems), events: [], rows: [] }] : [];
+  });
+  const shown = withNames(view, dumps);
+  const keyed = new Map<string | undefined, ShownHpa[]>();
+  for (const hpa of shown)
+    keyed
+      .set(hpa.name, keyed.get(hpa.name) ?? [])
+      .get(hpa.name)
+      ?.push(hpa);
+  const textsOf = (hpa: { name?: string; namespace?: string }): ShownHpa[] =>
+    (keyed.get(hpa.name) ?? []).filter((other) => sameNamespace(other, hpa));
+  const fromText = shown.flatMap((hpa) => {
+    const manifest = dumps.find(({ autoscaler: { object } }) => object.name === hpa.name && sameNamespace(object, hpa));
+    const texts = textsOf(hpa);
+    // Each description with metrics is a moment of its own. Failing that, the last row says the most.
+    const whole = texts.filter(({ from, metrics }) => from === "describe" && metrics.length > 0);
+    const explained = whole.length > 0 ? whole : [texts.findLast(({ from }) => from === "get") ?? texts[0]];
+    if (manifest?.status || !explained.includes(hpa)) return [];
+    const filled = texts.filter((other) => !explained.includes(other)).reduceRight(fillIn, hpa);
+    const completed = manifest ? withManifest(filled, manifest.autoscaler) : filled;
+    const workload = view.workloads.find(({ name }) => name === completed.reference?.name);
+    const currentReplicas = replicas ?? completed.currentReplicas ?? workload?.replicas;
+    return liveOf({ ...completed, currentReplicas }, release, problems) ?? [];
+  });
+  const kept = dumps.filter(({ status, autoscaler }) => status || textsOf(autoscaler.object).length === 0);
+  return [...kept, ...fromText].map((live) => {
+    const { object } = live.autoscaler;
+    const texts = textsOf(object);
+    const events = [
+      ...(live.shown ? live.events : texts.flatMap((text) => text.events)),
+      ...view.events.filter(({ hpa }) => hpa === object.name).map(({ event }) => event),
+      ...eventsAmong(view.objects, object),
+    ];
+    return { ...live, events, rows: texts.filter(({ from }) => from === "get") };
+  });
+}
+
+/** A description whose start was cut off is of the only HPA that is named. Events alone stand for their HPA. */
+function withNames({ hpas, events }: ClusterView, dumps: LiveHpa[]): ShownHpa[] {
+  const names = new Set([...hpas.flatMap(({ name }) => name ?? []), ...dumps.map(({ autoscaler }) => autoscaler.name)]);
+  if (names.size + hpas.length === 0) {
+    const bare = {
+      from: "describe" as const,
+      at: { file: "" },
+      metrics: [],
+      hiddenMetrics: 0,
+      conditions: [],
+      events: [],
+    };
+    return [...new Set(events.map(({ hpa }) => hpa))].map((name) => ({ ...bare, name }));
+  }
+  const only = names.size === 1 ? [...names][0] : undefined;
+  return hpas.map((hpa) => ({ ...hpa, name: hpa.name ?? only ?? hpa.reference?.name ?? UNNAMED }));
+}
+
+function fillIn(hpa: ShownHpa, other: ShownHpa): ShownHpa {
+  const stated = Object.entries(hpa).filter(
+    ([, value]) => value !== undefined && !(Array.isArray(value) && value.length === 0),
+  );
+  return { ...other, ...Object.fromEntries(stated) };
+}
+
+/** The manifest may have been edited since, so it gives only what the text leaves open. */
+function withManifest(hpa: ShownHpa, { policy, metrics, scaleTargetRef, fields }: Autoscaler): ShownHpa {
+  const named = hpa.metrics.map((metric, index): ShownMetric => {
+    const declared: DeclaredMetric | undefined = metrics[index];
+    const agrees =
+      declared?.spec.targetMilli === parseQuantityMilli(metric.target) &&
+      (metric.typeAssumed || declared?.spec.targetType === metric.targetType);
+    if (!declared || !agrees || (metric.name ?? declared.query.name) !== declared.query.name) return metric;
+    const { type, targetType, container } = declared.spec;
+    return {
+      ...metric,
+      name: declared.query.name,
+      type,
+      targetType,
+      container,
+      describedObject: declared.query.describedObject,
+      typeAssumed: false,
+    };
+  });
+  return {
+    ...hpa,
+    metrics: named,
+    reference: hpa.reference ?? scaleTargetRef,
+    minReplicas: hpa.minReplicas ?? policy.hpa.minReplicas,
+    maxReplicas: hpa.maxReplicas ?? policy.hpa.maxReplicas,
+    behavior: hpa.behavior === undefined ? ((fields.behavior.value as ShownHpa["behavior"]) ?? null) : hpa.behavior,
+  };
+}
+
+function liveOf(shown: ShownHpa, release: Release, problems: Problems): LiveHpa | undefined {
+  const { name = UNNAMED, namespace, reference, metrics, conditions, events } = shown;
+  const spec = {
+    scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name, ...reference },
+    minReplicas: shown.minReplicas,
+    maxReplicas: shown.maxReplicas ?? LIMITS.livePods,
+    metrics: metrics.map((metric, index) =>
+      manifestOf(metric, metric.name ?? `metric${metrics.length > 1 ? ` ${index + 1}` : ""}`),
+    ),
+    behavior: shown.behavior ?? undefined,
+  };
+  const [apiVersion, kind] = ["autoscaling/v2", "HorizontalPodAutoscaler"];
+  const field = new Field({ apiVersion, kind, metadata: { name, namespace }, spec }, { locate: () => shown.at });
+  const object: KubeObject = { apiVersion, kind, name, namespace, field };
+  // The cluster has accepted it, whatever its release.
+  const autoscaler = readHpa(object, { featureGates: release.featureGates }, problems);
+  const status: HpaStatus = {
+    currentReplicas: shown.currentReplicas ?? 0,
+    desiredReplicas: shown.desiredReplicas,
+    outdated: false,
+    conditions,
+    readings: metrics.map(readingOf),
+  };
+  return autoscaler && { autoscaler, status, events, rows: [], shown };
+}
+
+function manifestOf({ type, container, describedObject, targetType, target }: ShownMetric, name: string): unknown {
+  const source =
+    type === "Resource" || type === "ContainerResource" ? { name, container } : { metric: { name }, describedObject };
+  const level = targetType === "Utilization" ? Number(target) : target;
+  const stated = Object.entries(source).filter(([, value]) => value !== undefined);
+  return {
+    type,
+    [SOURCES[type].key]: {
+      ...Object.fromEntries(stated),
+      target: { type: targetType, [TARGET_KEYS[targetType]]: level },
+    },
+  };
+}
+
+function readingOf({ current, usage }: ShownMetric): StatusReading | undefined {
+  const milli = parseQuantityMilli(current);
+  return current === undefined || milli === undefined
+    ? undefined
+    : { text: current, milli, usageMilli: parseQuantityMilli(usage) };
+}
