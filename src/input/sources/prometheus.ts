@@ -34,7 +34,7 @@ const MOST_REPLY_BYTES = 64 * 2 ** 20;
 const MOST_REDIRECTS = 3;
 /** Proxies refuse an address of much more than this, so a longer query goes as a form. */
 const LONGEST_URL = 4000;
-const RETRY_SECONDS = [0.25, 1, 4];
+const RETRY_SECONDS = [0.25, 1, 3];
 const LONGEST_RETRY_SECONDS = 30;
 
 const REPLY = z.object({
