@@ -3,7 +3,7 @@ import { type LintReport, lintManifests, refusalReport, scenarioReport } from ".
 import { RULES } from "../analysis/lint/rules.js";
 import { InputError, inputError, Problems } from "../input/diagnostics.js";
 import { isScenarioFile, readObjects } from "../input/manifest/read.js";
-import { lintJson, lintLines, ruleLines } from "../output/lint-text.js";
+import { findingLines, lintJson, lintLines, ruleLines } from "../output/lint-text.js";
 import { printDiagnostics, printJson, printLines } from "../output/terminal.js";
 import { collect, examples } from "./options.js";
 import { addReleaseFlags, type ReleaseFlags, releaseOf, releaseSettings } from "./release.js";
@@ -60,6 +60,11 @@ async function lint(paths: string[], flags: Flags): Promise<void> {
 function ofManifests(paths: string[], flags: Flags, ignore: string[]): LintReport {
   const problems = new Problems();
   const objects = readObjects(paths, problems);
+  if (problems.errors.length > 0 && !flags.json) {
+    // A file that cannot be read fails the command, but does not hide what is wrong in the others.
+    const rest = new Problems().attempt(() => lintManifests(objects, releaseOf(flags), ignore));
+    printLines(findingLines(rest?.findings ?? []));
+  }
   problems.throwIfErrors();
   const report = lintManifests(objects, releaseOf(flags), ignore);
   return { ...report, skipped: [...problems.all, ...report.skipped] };

@@ -6,18 +6,19 @@ import {
   isScalar,
   isSeq,
   LineCounter,
-  parseAllDocuments,
+  parseDocument,
+  stringify,
   type YAMLError,
 } from "yaml";
-import type { Place } from "../engine/diagnostic.js";
+import type { Diagnostic, Place } from "../engine/diagnostic.js";
 import { LIMITS } from "../sim/limits.js";
-import { inputError, Problems } from "./diagnostics.js";
-import { type Edit, Field, type Path } from "./field.js";
+import { InputError, inputError, Problems } from "./diagnostics.js";
+import { type Edit, Field, type Origin, type Path, startsWith } from "./field.js";
 import type { TextFile } from "./files.js";
+import { templateIn } from "./templates.js";
+import { isTooDense, MOST_HEAP_BYTES, PARSE_OPTIONS, parseDocuments, readAsKubectl } from "./yaml-parse.js";
 import { rewritten } from "./yaml-rewrite.js";
 
-const HELM_ACTION =
-  /^[^#\n"']*?\{\{-?\s*(?:\.|\$|if\b|range\b|with\b|end\b|include\b|template\b|toYaml\b|define\b|\/\*)/m;
 const SECRET = /\bkind["']?\s*:\s*["']?Secret|^\s*["']?stringData["']?\s*:/m;
 /** What copying from a page or a chat leaves behind, and is hard to see. */
 const PASTE_FAULTS: [RegExp, string][] = [
@@ -30,59 +31,116 @@ const PASTE_FAULTS: [RegExp, string][] = [
 ];
 const EXCERPT_LENGTH = 160;
 
+const STRICT_RETRY_LENGTH = 2 ** 20;
+
+/** One document of a file. If it cannot be parsed, it has an error and its field holds nothing. */
+export interface YamlDocument {
+  field: Field;
+  text: string;
+  error?: Diagnostic;
+}
+
+interface YamlOrigin extends Origin {
+  repeatedKeys?: Path[];
+}
+
 /** The documents of a YAML or JSON file, without the empty ones. */
 export function readYaml(file: TextFile): Field[] {
-  const { name } = file;
-  if (file.text.length > LIMITS.yamlBytes) {
-    const message = `${name} is larger than the limit of ${LIMITS.yamlBytes / 2 ** 20} MiB for YAML.`;
-    throw inputError("limit", message, "Keep only the autoscaler and its workload, and put long series in a CSV file.");
-  }
-  const text = file.text.replace(/\r\n?/g, "\n");
+  const documents = readDocuments(file);
+  const errors = documents.flatMap(({ error }) => error ?? []);
+  if (errors.length > 0) throw new InputError(errors);
+  return documents.map(({ field }) => field);
+}
+
+/** The keys in and below a field of a Kubernetes object that are written twice. As for kubectl, the last one counts. */
+export function repeatedKeysIn({ origin, path: prefix, value }: Field): Field[] {
+  const paths = (origin as YamlOrigin).repeatedKeys?.filter((path) => startsWith(path, prefix)) ?? [];
+  return paths.map((path) => new Field(value, origin, prefix).get(...path.slice(prefix.length)));
+}
+
+/** The same as `readYaml`, but a broken document does not spoil the others. */
+export function readDocuments(file: TextFile): YamlDocument[] {
+  checkSize(file);
+  // Files that were joined with `cat` have a byte order mark at the start of each.
+  const text = file.text.replace(/\r\n?/g, "\n").replace(/^\ufeff/gm, "");
   const lines = new LineCounter();
-  // The library's check for repeated keys takes quadratic time, so `check` has its own.
-  const documents = parseAllDocuments(text, {
-    lineCounter: lines,
-    merge: true,
-    uniqueKeys: false,
-    prettyErrors: false,
-    logLevel: "silent",
-  });
-  const problems = new Problems();
-  const fields = documents.map((document, index) => {
-    const [start, end] = [documents[index - 1]?.range[2] ?? 0, document.range[2]];
-    const own = text.slice(start, end);
+  const documents = parseDocuments(text, lines);
+  const anySecret = SECRET.test(text);
+  const read = documents.map((document, index): YamlDocument => {
+    const start = documents[index - 1]?.range[2] ?? 0;
+    // A document that is broken may end before its text does.
+    const next = document.errors.length > 0 ? (documents[index + 1]?.range[0] ?? text.length) : 0;
+    const own = text.slice(start, Math.max(document.range[2], next));
     // No line of a document that holds a Secret is ever shown.
-    const secret = SECRET.test(document.errors.length > 0 && !/^kind/m.test(own) ? text : own);
+    const secret = anySecret && ((document.errors.length > 0 && !/^kind/m.test(own)) || SECRET.test(own));
     const placeAt = (offset: number): Place => {
       const { line, col } = lines.linePos(offset);
       const excerpt = text.slice(offset - col + 1, offset - col + 2 + EXCERPT_LENGTH).split("\n")[0];
-      return {
-        file: name,
-        line,
-        column: col,
-        excerpt: secret || excerpt.length > EXCERPT_LENGTH ? undefined : excerpt,
-      };
+      const shown = !secret && excerpt.length <= EXCERPT_LENGTH;
+      return { file: file.name, line, column: col, excerpt: shown ? excerpt : undefined };
     };
+    const { contents } = document;
+    const repeatedKeys: Path[] | undefined = isMap(contents) && contents.has("kind") ? [] : undefined;
+    const problems = new Problems();
     const value = problems.attempt(() => {
-      const helm = HELM_ACTION.exec(own);
-      const fault = document.errors[0] ?? check(document.contents, 0);
-      if (helm && fault) {
-        const hint = "Render it first: helm template . > rendered.yaml";
-        throw inputError(
-          "helm-template",
-          "This is a Helm template that has not been rendered.",
-          hint,
-          placeAt(start + helm.index + helm[0].indexOf("{{")),
+      const fault = firstError(document, own, start) ?? check(contents, [], repeatedKeys);
+      if (fault)
+        throw (
+          templateError(own, (offset) => placeAt(start + offset)) ??
+          syntaxError(fault, own, secret, placeAt(fault.pos[0]))
         );
-      }
-      if (fault) throw syntaxError(fault, own, secret, placeAt(fault.pos[0]));
       return toData(document, placeAt(start));
     });
-    const rewrite = secret ? undefined : (edits: Edit[]): string => rewritten(own, edits);
-    return new Field(value, { locate: (path) => placeAt(offsetOf(document, path)), rewrite });
+    const origin: YamlOrigin = {
+      locate: (path) => placeAt(offsetOf(contents, path)),
+      rewrite: secret
+        ? undefined
+        : (edits: Edit[]): string => rewritten(isStrictYaml(own) ? own : stringify(value), edits),
+      repeatedKeys,
+    };
+    return { field: new Field(value, origin), text: own, error: problems.errors[0] };
   });
-  problems.throwIfErrors();
-  return fields.filter(({ present }) => present);
+  return read.filter(({ field, error }) => field.present || error);
+}
+
+function checkSize({ name, text }: TextFile): void {
+  const hint = "Keep only the autoscaler and its workload, and put long series in a CSV file.";
+  if (text.length > LIMITS.yamlBytes)
+    throw inputError("limit", `${name} is larger than the limit of ${LIMITS.yamlBytes / 2 ** 20} MiB for YAML.`, hint);
+  if (isTooDense(text)) {
+    const message = `${name} has too many small values. Reading it would take more than the limit of ${MOST_HEAP_BYTES / 1e9} GB of memory.`;
+    throw inputError("limit", message, hint);
+  }
+}
+
+/** Only such a document can be edited in its own text. */
+function isStrictYaml(text: string): boolean {
+  return parseDocument(text, { merge: true, logLevel: "silent" }).errors.length === 0;
+}
+
+/** A lenient reading notices a missing quote or bracket many lines later, and a strict one where it is missing. */
+function firstError({ errors: [lenient] }: Document, text: string, start: number): Fault | undefined {
+  const [strict] = lenient && text.length < STRICT_RETRY_LENGTH ? parseDocument(text, PARSE_OPTIONS).errors : [];
+  if (!strict) return lenient;
+  return { message: strict.message, code: strict.code, pos: [start + strict.pos[0], start + strict.pos[1]] };
+}
+
+function templateError(text: string, placeAt: (offset: number) => Place): Error | undefined {
+  // Braces inside quotes are valid YAML, and so are not what the parser stumbled on.
+  const { tool, offset = 0 } =
+    templateIn(text.replace(/"[^"\n]*"|'[^'\n]*'/g, (quoted) => " ".repeat(quoted.length))) ?? {};
+  if (tool === "helm") {
+    const hint = "Render it first: helm template . > rendered.yaml";
+    return inputError("helm-template", "This is a Helm template that has not been rendered.", hint, placeAt(offset));
+  }
+  if (tool !== "jinja") return undefined;
+  const hint = "Render it first with the tool that you deploy with, and pass the result.";
+  return inputError(
+    "invalid-yaml",
+    "This is a template, such as Jinja's, that has not been rendered.",
+    hint,
+    placeAt(offset),
+  );
 }
 
 type Fault = Pick<YAMLError, "message" | "pos"> & { code?: string };
@@ -101,22 +159,33 @@ function syntaxError({ message, code }: Fault, text: string, secret: boolean, at
   return inputError("invalid-yaml", `This is not valid YAML${secret ? "" : `: ${message.slice(0, 200)}`}.`, hint, at);
 }
 
-function check(node: unknown, depth: number): Fault | undefined {
+/** With `repeated`, the node is part of a Kubernetes object, and is read as kubectl would. */
+function check(node: unknown, path: Path, repeated: Path[] | undefined): Fault | undefined {
+  if (repeated && isScalar(node)) readAsKubectl(node);
   if (!isCollection(node)) return undefined;
   const faultAt = (at: unknown, message: string, code?: string): Fault => {
     const offset = (isNode(at) ? at : node).range?.[0] ?? 0;
     return { message, code, pos: [offset, offset] };
   };
-  if (depth > LIMITS.yamlDepth) return faultAt(node, "", "RESOURCE_EXHAUSTION");
-  const seen = new Set<unknown>();
-  for (const { key } of isMap(node) ? node.items : []) {
+  if (path.length > LIMITS.yamlDepth) return faultAt(node, "", "RESOURCE_EXHAUSTION");
+  const children: [string | number, unknown][] = isSeq(node) ? [...node.items.entries()] : [];
+  const seen = new Set<string>();
+  for (const { key, value } of isMap(node) ? node.items : []) {
     if (isCollection(key)) return faultAt(key, "a key must be plain text");
-    const name = isScalar(key) && typeof key.value !== "symbol" ? String(key.value) : key;
-    if (seen.has(name)) return faultAt(key, `the key ${name} appears twice`);
+    const merge = isScalar(key) && typeof key.value === "symbol";
+    const name = merge ? "<<" : String(isScalar(key) ? key.value : key);
+    if (seen.has(name) && !merge) {
+      // kubectl would drop a whole object here, which nobody means.
+      if (repeated && path.length === 0 && /^(apiVersion|kind)$/.test(name))
+        return faultAt(key, `the key ${name} appears twice, so a line of --- may be missing above it`);
+      if (!repeated) return faultAt(key, `the key ${name} appears twice`);
+      repeated.push([...path, name]);
+    }
     seen.add(name);
+    children.push([name, value]);
   }
-  for (const child of isMap(node) ? node.items.map(({ value }) => value) : node.items) {
-    const fault = check(child, depth + 1);
+  for (const [step, child] of children) {
+    const fault = check(child, isCollection(child) ? [...path, step] : path, repeated);
     if (fault) return fault;
   }
   return undefined;
@@ -147,12 +216,12 @@ function toData(document: Document, at: Place): unknown {
 }
 
 /** Where a path's key stands, or else its nearest parent's. */
-function offsetOf(document: Document, path: Path): number {
-  let node: unknown = document.contents;
-  let offset = document.contents?.range?.[0] ?? 0;
+function offsetOf(contents: Document["contents"], path: Path): number {
+  let node: unknown = contents;
+  let offset = contents?.range?.[0] ?? 0;
   for (const step of path) {
     const pair = isMap(node)
-      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === String(step))
+      ? node.items.findLast(({ key }) => isScalar(key) && String(key.value) === String(step))
       : undefined;
     const found = isSeq(node) ? node.items[Number(step)] : pair?.key;
     if (!isNode(found)) break;

@@ -2,10 +2,19 @@ import type { LintReport } from "../analysis/lint/index.js";
 import type { Rule } from "../analysis/lint/rule.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import { plural } from "../engine/format.js";
+import type { SkippedFiles } from "../input/manifest/folder/skipped.js";
 import { formatDiagnostic, safeText, tableLines } from "./terminal.js";
 
 function countOf({ findings }: LintReport, severity: Diagnostic["severity"]): number {
   return findings.filter((finding) => finding.severity === severity).length;
+}
+
+export function findingLines(findings: Diagnostic[]): string[] {
+  return findings.map((finding) => `${formatDiagnostic(finding, process.stdout)}\n`);
+}
+
+function filesOf(skipped: Diagnostic): string[] {
+  return (skipped as Partial<SkippedFiles>).files ?? [];
 }
 
 export function lintLines(report: LintReport): string[] {
@@ -16,10 +25,12 @@ export function lintLines(report: LintReport): string[] {
   const scope = checked.length > 0 ? ` in ${plural(checked.length, "autoscaler")}` : "";
   const alone = checked.filter(({ workloadFound }) => !workloadFound).map(({ name }) => name);
   const names = `${alone.slice(0, 5).join(", ")}${alone.length > 5 ? ` and ${alone.length - 5} more` : ""}`;
+  const skipped = new Set(report.skipped.flatMap(filesOf)).size;
   return [
-    ...findings.map((finding) => `${formatDiagnostic(finding, process.stdout)}\n`),
+    ...findingLines(findings),
     `${counts.join(", ") || "No findings"}${scope}${ignored.length > 0 ? `; ${ignored.length} ignored` : ""}.`,
     ...(alone.length > 0 ? [safeText(`No workload was checked for ${names}.`)] : []),
+    ...(skipped > 0 ? [`${plural(skipped, "file")} ${skipped === 1 ? "was" : "were"} skipped.`] : []),
   ];
 }
 
@@ -40,7 +51,11 @@ export function lintJson(report: LintReport): object {
     findings: report.findings.map(flat),
     ignored: report.ignored.map(flat),
     checked: report.checked.map((object) => ({ ...object, namespace: object.namespace ?? null })),
-    skipped: report.skipped.map(({ message, at }) => ({ file: at?.file ?? null, line: at?.line ?? null, message })),
+    skipped: report.skipped.flatMap((skipped) => {
+      const { message, at } = skipped;
+      const files = filesOf(skipped).length > 0 ? filesOf(skipped) : [at?.file ?? null];
+      return files.map((file) => ({ file, line: (file === at?.file && at.line) || null, message }));
+    }),
   };
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { stringify } from "yaml";
 import { lintScenario } from "../../src/analysis/lint/index.js";
 import { RULES } from "../../src/analysis/lint/rules.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
@@ -35,6 +36,15 @@ const datadog = (name, queue) => {
 };
 const labelled = (labels) => ({
   ...deployment({}, { template: { ...deployment().spec.template, metadata: { labels } } }, "other"),
+});
+const memoryAt = (averageValue) =>
+  hpa({
+    metrics: [{ type: "Resource", resource: { name: "memory", target: { type: "AverageValue", averageValue } } }],
+  });
+const vertical = (spec) => ({
+  kind: "VerticalPodAutoscaler",
+  metadata: { name: "app" },
+  spec: { targetRef: { kind: "Deployment", name: "app" }, ...spec },
 });
 const scenario = (manifests, rest) => ({ manifests, duration: "1m", load: 1, work: { time: "1s" }, ...rest });
 const nodes = (max) => ({ cluster: { nodes: { cpu: 4, memory: "16Gi", max } } });
@@ -98,6 +108,29 @@ const CASES = {
       ["b/app.yaml", deployment()],
     ],
   ],
+  "target-not-found": [
+    [hpa({}, "basket"), deployment({}, {}, "baskets")],
+    /names Deployment basket,.*Deployment baskets is/,
+    [hpa({}, "basket"), deployment({}, {}, "redis")],
+  ],
+  "target-not-scalable": [
+    [hpa({ scaleTargetRef: { kind: "Deployment", name: "app" } })],
+    /core API group.*apps\/v1/,
+    [hpa({ scaleTargetRef: { apiVersion: "apps/v1beta2", kind: "deployment", name: "app" } }), deployment()],
+  ],
+  "misplaced-key": [
+    [hpa(), app({ terminationGracePeriodSeconds: 600 })],
+    /beside `containers`/,
+    [hpa(), deployment({ terminationGracePeriodSeconds: 600 })],
+  ],
+  "repeated-key": [[`${stringify(hpa())}  maxReplicas: 3\n`], /spec.maxReplicas is written twice/, [hpa()]],
+  "unknown-resource": [[hpa({ metrics: [utilization("CPU", 60)] })], /lower case/, [cpuHpa()]],
+  "target-unit": [[memoryAt("500m")], /0.5 bytes.*maximum of 10/, [memoryAt("500Mi")]],
+  "vertical-autoscaler-conflict": [
+    [cpuHpa(), vertical({})],
+    /cpu request.*60%/,
+    [cpuHpa(), vertical({ resourcePolicy: { containerPolicies: [{ controlledResources: ["memory"] }] } })],
+  ],
   "api-version-deprecated": [
     [old("autoscaling/v2beta1")],
     /since Kubernetes 1\.22.*from 1\.25/,
@@ -106,7 +139,7 @@ const CASES = {
   ],
   "target-type-mismatch": [
     [hpa({ metrics: [external("x", { type: "Value", averageValue: 5 })] })],
-    /held at 5 a pod/,
+    /kept at 5 a pod/,
     [hpa()],
   ],
   "value-target-on-backlog": [

@@ -1,6 +1,6 @@
 // Runs the rules over manifests, or over a scenario's targets.
 import type { Diagnostic, Place } from "../../engine/diagnostic.js";
-import { didYouMean, InputError, inputError, Problems } from "../../input/diagnostics.js";
+import { didYouMean, InputError, inputError, nearestName, Problems } from "../../input/diagnostics.js";
 import type { Autoscaler } from "../../input/manifest/autoscaler.js";
 import { autoscalerObjects, readAutoscaler } from "../../input/manifest/autoscalers.js";
 import { isSameObject, type KubeObject } from "../../input/manifest/objects.js";
@@ -36,6 +36,30 @@ export function lintManifests(
   release: Release = { featureGates: {} },
   ignore: string[] = [],
 ): LintReport {
+  const report = lintAsWritten(objects, release, ignore);
+  const isError = ({ severity }: Diagnostic): boolean => severity === "error";
+  if (!report.findings.some(isError) || !objects.some(({ kustomize }) => kustomize?.patched)) return report;
+  // A base often leaves a request or a limit to its overlays, so an error that their patches fix is no error.
+  const patched = objects.map((object) => object.kustomize?.patched ?? object);
+  const keyOf = ({ code, at }: Diagnostic): string => `${code} ${at?.file}:${at?.line}`;
+  const after = new Problems().attempt(() => lintAsWritten(patched, release, ignore).findings) ?? [];
+  const remaining = new Set(after.map(keyOf));
+  const isFixed = (finding: Diagnostic): boolean => isError(finding) && !remaining.has(keyOf(finding));
+  const doubts = report.findings.filter(isFixed).map(
+    (finding): Diagnostic => ({
+      ...finding,
+      severity: "warning",
+      message: `${finding.message} A Kustomize patch changes this, so lint each overlay's output to be sure.`,
+    }),
+  );
+  return {
+    ...report,
+    findings: report.findings.filter((finding) => !isFixed(finding)),
+    skipped: [...report.skipped, ...doubts],
+  };
+}
+
+function lintAsWritten(objects: KubeObject[], release: Release, ignore: string[]): LintReport {
   const settings = { ...DEFAULT_CONTROLLER, ...release };
   const linter = new Linter(ignore, objects);
   const { report } = linter;
@@ -58,6 +82,14 @@ export function lintManifests(
     for (const problem of problems.all) linter.add(problem, [object, workload?.object]);
     if (autoscaler) linter.check({ autoscaler, workload, peers, objects, settings });
     else if (beyond.length < problems.errors.length) linter.count(object, false);
+  }
+  for (const object of objects) {
+    const kind = misspeltKind(object);
+    if (!kind) continue;
+    const message = `There is no kind ${object.kind}, so the API server refuses this object.`;
+    const at = object.field.get("kind").place;
+    linter.add({ severity: "error", code: "invalid-manifest", message, hint: `Write ${kind}.`, at }, [object]);
+    linter.count(object, false);
   }
   if (report.checked.length > 0) return linter.finish();
   throw inputError(
@@ -106,6 +138,14 @@ export function refusalReport(error: InputError, ignore: string[]): LintReport {
   if (error.diagnostics.some(({ code }) => !SEVERITIES.has(code) || ignore.includes(code))) throw error;
   for (const diagnostic of error.diagnostics) linter.add(diagnostic, []);
   return linter.finish();
+}
+
+/** The kind that was meant, for an object in an autoscaler's API group that has a kind which the group lacks. */
+function misspeltKind({ apiVersion, kind }: KubeObject): string | undefined {
+  if (apiVersion.startsWith("autoscaling/"))
+    return ["HorizontalPodAutoscaler", "Scale"].includes(kind) ? undefined : "HorizontalPodAutoscaler";
+  const meant = apiVersion.startsWith("keda.sh/") ? nearestName(kind, ["ScaledObject", "ScaledJob"]) : undefined;
+  return meant === kind ? undefined : meant;
 }
 
 function workloadOf(

@@ -61,7 +61,7 @@ export function typeMismatch({ autoscaler }: Subject): Finding[] {
     const unit = { Utilization: "of the request", AverageValue: "a pod", Value: "in all" }[spec.targetType];
     const effect = spec.unusable
       ? `The controller cannot compute ${spec.name} (FailedGetObjectMetric)`
-      : `The field decides, so ${spec.name} is held at ${formatTarget(spec)} ${unit}`;
+      : `The field decides, so ${spec.name} is kept at ${formatTarget(spec)} ${unit}`;
     return {
       field,
       message: `The target's type is ${declaredType}, but ${field.path.at(-1)} is set. ${effect}.`,
@@ -95,7 +95,8 @@ export function visibleOnly({ autoscaler, workload, objects }: Subject): Finding
   // Another metric that sees the work in progress keeps the pods.
   if (measures.includes("inFlight") || measures.includes("backlog")) return [];
   // Pods that were given time to finish their work lose none of it when they are removed.
-  const drains = (workload?.gracePeriodSeconds ?? 0) > 30 && leastOf(autoscaler) > 0;
+  const longGrace = (workload?.gracePeriodSeconds ?? 0) > 30;
+  const drains = longGrace && leastOf(autoscaler) > 0;
   return autoscaler.metrics.flatMap((metric, index) => {
     const { direct, skipsInFlight: setting } = metric.trigger ?? {};
     // Some scalers, such as that of a Redis list, have nothing else to count.
@@ -106,7 +107,7 @@ export function visibleOnly({ autoscaler, workload, objects }: Subject): Finding
       message: `${metric.spec.name} counts only the messages that wait. When all are being worked on it reads 0, and the count falls toward ${leastOf(autoscaler)} while the pods are busy.`,
       hint:
         setting?.hint ??
-        "Add the messages in flight: on SQS, ApproximateNumberOfMessagesNotVisible. Or set terminationGracePeriodSeconds above the longest job.",
+        `Add the messages in flight, which on SQS are ApproximateNumberOfMessagesNotVisible. ${longGrace ? "Or keep a minimum of 1" : "Or set terminationGracePeriodSeconds above the longest job"}.`,
     };
   });
 }
@@ -125,7 +126,9 @@ export function memoryTarget({ autoscaler, settings }: Subject): Finding[] {
     return {
       field: autoscaler.fields.targets[index],
       message: `Most processes keep their memory when load falls, and more pods do not lower it.${needed}`,
-      hint: "Scale on CPU, a rate or a backlog, unless a pod's memory does follow its load.",
+      hint: hpa.metrics.some(({ resource }) => resource !== "memory")
+        ? "Remove this metric and rely on the others, unless a pod's memory does follow its load."
+        : "Scale on CPU, a rate or a backlog, unless a pod's memory does follow its load.",
     };
   });
 }
@@ -139,13 +142,13 @@ export function emptyAsZero({ autoscaler, objects, settings }: Subject): Finding
     const filler = /\bvector\(\s*0\s*\)|\bdefault_zero\b|\bfill\(\s*zero\b/.exec(queryTextOf(metric, definition))?.[0];
     if ((!filler && metric.trigger?.pipeline?.missing !== 0) || least >= hpa.maxReplicas) return [];
     const key = metric.trigger?.type === "datadog" ? "metricUnavailableValue" : "ignoreNullValues";
-    const mend = key === "ignoreNullValues" ? 'Set ignoreNullValues: "false"' : `Remove ${key}`;
+    const fix = key === "ignoreNullValues" ? 'Set ignoreNullValues: "false"' : `Remove ${key}`;
     const falls = autoscaler.metrics.length > 1 ? "can fall" : "falls";
     return {
       field: definition?.field.get("spec", "query") ?? metric.field.get("metadata", filler ? "query" : key),
       holder: definition,
       message: `An empty result for ${metric.spec.name} is read as 0. If the series goes missing for ${formatDuration(wait)}, the count ${falls} toward ${least}, whatever the load.`,
-      hint: `${filler ? `Take ${filler} out of the query` : mend}, so that no data is an error and the count holds.`,
+      hint: `${filler ? `Take ${filler} out of the query` : fix}, so that no data is an error and the count stays as it is.`,
     };
   });
 }
@@ -168,7 +171,7 @@ export function sumOfGauge({ autoscaler, objects }: Subject): Finding[] {
       const effect =
         seconds > 60
           ? `Its Sum over ${formatDuration(seconds)} is about ${formatExact(seconds / 60)} times the level, so the target of ${formatTarget(metric.spec)} acts like ${formatExact(((metric.spec.targetMilli / 1000) * 60) / seconds)}`
-          : `Its Sum is the level times the samples in the period, so the target of ${formatTarget(metric.spec)} holds only while there is just one`;
+          : `Its Sum is the level times the samples in the period, so the target of ${formatTarget(metric.spec)} is right only while there is just one sample`;
       return {
         field,
         holder: definition,
@@ -207,10 +210,18 @@ export function duplicateQuery({ autoscaler, peers }: Subject): Finding[] {
 /** These scalers count pods or other objects, which is no work that their followers share. */
 const FOLLOWERS = ["kubernetes-workload", "kubernetes-resource"];
 
+/** A queue or topic that each workload names in its own environment may differ between them. */
+const SOURCE_FROM_ENV = /^(queue|topic|list|stream|subscription|consumerGroup|query|eventHub).*FromEnv$/i;
+
 function totalsOf(autoscaler: Autoscaler): DeclaredMetric[] {
-  return targeted(autoscaler).filter(
-    ({ spec, trigger }) => isShared(spec) && !trigger?.cron && !FOLLOWERS.includes(trigger?.type ?? ""),
-  );
+  return targeted(autoscaler).filter((metric) => {
+    const { spec, trigger, field } = metric;
+    // A level such as a latency or an age is no total: each autoscaler may well keep it at the same target.
+    const total =
+      spec.targetType === "AverageValue" || /^(backlog|visible)$/.test(likelyMeasure(metric, undefined) ?? "");
+    const unknown = field.get("metadata").keys.some((key) => SOURCE_FROM_ENV.test(key));
+    return isShared(spec) && total && !unknown && !trigger?.cron && !FOLLOWERS.includes(trigger?.type ?? "");
+  });
 }
 
 const BY_TOTAL: Grouping = { keysOf: (autoscaler) => totalsOf(autoscaler).map(seriesOf), identityOf: workloadKey };

@@ -1,8 +1,11 @@
 // Every rule. docs/architecture.md says how to add one.
 import * as keda from "./keda.js";
+import * as keys from "./keys.js";
 import * as metrics from "./metrics.js";
+import * as resources from "./resources.js";
 import type { Check, Rule } from "./rule.js";
 import * as scenario from "./scenario.js";
+import * as target from "./target.js";
 import * as workload from "./workload.js";
 
 const ruleOf =
@@ -26,6 +29,21 @@ export const RULES: readonly Rule[] = [
     "alternative-autoscalers",
     "Autoscalers in different folders scale one workload.",
     workload.alternativeAutoscalers,
+  ),
+  warning("target-not-found", "`scaleTargetRef` nearly matches a workload, but not quite.", target.targetNotFound),
+  warning(
+    "target-not-scalable",
+    "`scaleTargetRef` names a kind or an API group that cannot be scaled.",
+    target.unscalableTarget,
+  ),
+  warning("misplaced-key", "A key or an annotation has no effect where it is written.", keys.misplacedKey),
+  warning("repeated-key", "A key is written twice in one mapping.", keys.repeatedKey),
+  warning("unknown-resource", "A resource metric is neither `cpu` nor `memory`.", resources.unknownResource),
+  warning("target-unit", "A cpu or memory target seems to be in the wrong unit.", resources.targetUnit),
+  warning(
+    "vertical-autoscaler-conflict",
+    "A VerticalPodAutoscaler changes the request that a target is a share of.",
+    resources.verticalConflict,
   ),
   warning("api-version-deprecated", "The API version is deprecated.", metrics.deprecatedVersion),
   warning("target-type-mismatch", "A target's `type` disagrees with the field that is set.", metrics.typeMismatch),

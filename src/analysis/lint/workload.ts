@@ -15,8 +15,10 @@ import { signalDelays } from "../../models/pods/termination.js";
 import { atLeast } from "../../models/release.js";
 import { formatLevel, formatTarget } from "../explain/amounts.js";
 import { thresholdsOf } from "../explain/probe.js";
+import { strayKeys } from "./keys.js";
 import { BY_WORKLOAD, workloadKey } from "./peers.js";
 import { type Finding, listOf, type Subject, titleOf } from "./rule.js";
+import { verticalAutoscalersOf } from "./vertical.js";
 
 const NODE_DRAIN_SECONDS = 600;
 
@@ -29,9 +31,11 @@ function templateOf({ spec: { template }, injected }: WorkloadManifest): PodTemp
   return injected ? { ...template, containers: [...template.containers, injected.container] } : template;
 }
 
-/** Whether a LimitRange gives a request to each container that lacks one. */
+/** Whether a LimitRange or a VerticalPodAutoscaler gives a request to each container that lacks one. */
 function hasDefaultRequest(resource: string, workload: KubeObject, objects: KubeObject[]): boolean {
-  return indexOf(objects)
+  const index = indexOf(objects);
+  if (verticalAutoscalersOf(workload, resource, index).length > 0) return true;
+  return index
     .ofKind("LimitRange", workload.namespace)
     .flatMap(({ field }) => field.get("spec", "limits").items)
     .filter((limit) => limit.get("type").text === "Container")
@@ -51,12 +55,15 @@ export function missingRequest(subject: Subject): Finding[] {
     const { resource = "" } = metric;
     const gap = metric.targetType === "Utilization" ? findRequest(template, metric, settings) : 0;
     if (typeof gap === "number") return [];
+    const stray = strayKeys(workload, settings).find(({ meant }) =>
+      ["resources", "requests", resource].includes(meant),
+    );
     if (gap.kind === "no-request" && hasDefaultRequest(resource, workload.object, objects)) return [];
     const { field = autoscaler.fields.targets[index], hint } = requestFix(gap, metric, workload, template);
     return {
-      field,
+      field: (gap.kind === "no-request" && stray?.field) || field,
       message: `The target of ${formatTarget(metric)} ${resource} cannot be computed, because ${requestMilli(template, metric, settings)}. ${outcomeOfFailure(subject, metric)}.`,
-      hint,
+      hint: gap.kind === "no-request" && stray ? `${stray.field.name} does not count. ${stray.hint}` : hint,
     };
   });
 }

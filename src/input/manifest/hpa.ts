@@ -4,7 +4,7 @@ import { didYouMean, Problems } from "../diagnostics.js";
 import { Field, isRecord } from "../field.js";
 import { type Autoscaler, separateNames } from "./autoscaler.js";
 import { BEHAVIOR_SHAPE, readBehavior } from "./behavior.js";
-import { checkRange, decode, refuse, requiredName, type Shape } from "./decode.js";
+import { checkRange, decode, isUnrendered, refuse, refuseValue, requiredName, type Shape } from "./decode.js";
 import {
   cpuUtilization,
   FLAT_METRIC,
@@ -72,7 +72,7 @@ function read(object: KubeObject, release: Release, problems: Problems): Autosca
 
   const reference = spec.get("scaleTargetRef");
   const scaleTargetRef = {
-    kind: requiredName(reference.get("kind"), problems),
+    kind: properKind(requiredName(reference.get("kind"), problems)),
     name: requiredName(reference.get("name"), problems),
   };
   const hasGroup =
@@ -104,6 +104,11 @@ function read(object: KubeObject, release: Release, problems: Problems): Autosca
   };
 }
 
+/** The controller also knows each kind by its name in lower case. */
+function properKind(kind: string): string {
+  return ["Deployment", "StatefulSet", "ReplicaSet", "Rollout"].find((known) => known.toLowerCase() === kind) ?? kind;
+}
+
 /** Generated manifests carry a status of zeros, which is no count. A real zero comes with a condition. */
 export function statusReplicasOf(field: Field, minReplicas: number): number | undefined {
   const status = field.get("status");
@@ -118,6 +123,10 @@ export function statusReplicasOf(field: Field, minReplicas: number): number | un
 function servedShape({ field, apiVersion }: KubeObject, { minor }: Release, problems: Problems): Shape | undefined {
   const at = field.get("apiVersion").place;
   const version = HPA_VERSIONS.get(apiVersion);
+  if (isUnrendered(field.get("apiVersion"))) {
+    refuseValue(field.get("apiVersion"), "an API version", "", problems);
+    return undefined;
+  }
   if (!version) {
     const message = apiVersion ? `There is no API version ${apiVersion} for an HPA.` : "This HPA has no apiVersion.";
     problems.error("invalid-manifest", message, didYouMean(apiVersion, [...HPA_VERSIONS.keys()]), at);
@@ -186,7 +195,7 @@ export function annotation({ field }: KubeObject, name: string, shape: Shape, pr
     problems.warn(
       "dropped-field",
       `The annotation ${ANNOTATION_PREFIX}${name} is not JSON, so the API server ignores it.`,
-      "Mend the JSON, or use autoscaling/v2.",
+      "Fix the JSON, or use autoscaling/v2.",
       holder.place,
     );
   }

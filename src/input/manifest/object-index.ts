@@ -24,6 +24,7 @@ export class ObjectIndex {
   private readonly byKind = new Lookup<KubeObject>();
   private readonly byName = new Lookup<KubeObject>();
   private readonly podsByLabel = new Lookup<PodOwner>();
+  private readonly verticalByTarget = new Lookup<KubeObject>();
   private readonly budgetsByLabel = new Lookup<KubeObject>();
 
   constructor(objects: readonly KubeObject[]) {
@@ -43,6 +44,10 @@ export class ObjectIndex {
     }
     for (const budget of this.ofKind("PodDisruptionBudget"))
       this.budgetsByLabel.add(this.rarestLabel(budget.field.get("spec", "selector")), budget.namespace, budget);
+    for (const vertical of this.ofKind("VerticalPodAutoscaler")) {
+      const [kind, name] = ["kind", "name"].map((key) => vertical.field.get("spec", "targetRef", key).text);
+      this.verticalByTarget.add(`${kind}/${name}`, vertical.namespace, vertical);
+    }
   }
 
   /** Without a namespace, those of every namespace. */
@@ -97,6 +102,11 @@ export class ObjectIndex {
       .filter(
         (budget) => selects(budget.field.get("spec", "selector"), labels) && this.setups.together(budget, workload),
       );
+  }
+
+  verticalAutoscalersOf(workload: KubeObject): KubeObject[] {
+    const found = this.verticalByTarget.get(`${workload.kind}/${workload.name}`, workload.namespace);
+    return found.filter((vertical) => this.setups.together(vertical, workload));
   }
 
   /** Of the labels that a selector demands, the one that the fewest pods have. */

@@ -1,19 +1,15 @@
 import { statSync } from "node:fs";
 import { Problems } from "../diagnostics.js";
 import { readTextFile } from "../files.js";
-import { yamlFilesIn } from "../folders.js";
 import { readYaml } from "../yaml.js";
-import { type KubeObject, objectsIn } from "./objects.js";
+import { ManifestReader } from "./folder/reader.js";
+import type { KubeObject } from "./objects.js";
 
-/** The objects in files, folders and standard input. A scenario that lies in one of the folders is passed over. */
+/** The objects in files, folders and standard input. What a folder holds besides is skipped, with a warning. */
 export function readObjects(paths: string[], problems: Problems): KubeObject[] {
-  const files = new Set(paths.flatMap((path) => problems.attempt(() => yamlFilesIn(path, true)) ?? []));
-  const documents = [...files].flatMap((file) =>
-    (problems.attempt(() => readYaml(readTextFile(file))) ?? []).filter(
-      (document) => paths.includes(file) || !document.keys.includes("manifests"),
-    ),
-  );
-  return objectsIn(documents, problems);
+  const reader = new ManifestReader(problems);
+  for (const path of paths) reader.addPath(path);
+  return reader.finish();
 }
 
 /** Whether the file is a scenario. One that cannot be read is not, and is left for the caller's reader to report. */
@@ -22,7 +18,7 @@ export function isScenarioFile(path: string): boolean {
   const [first] =
     new Problems().attempt(() => {
       const file = readTextFile(path);
-      return file.text.includes("manifests") ? readYaml(file) : [];
+      return /manifests["']?\s*:/.test(file.text) ? readYaml(file) : [];
     }) ?? [];
   return first?.keys.includes("manifests") ?? false;
 }

@@ -1,0 +1,179 @@
+// Reads manifests from files and folders. A file that the user names must be readable. A folder may hold anything else too.
+import { dirname, resolve } from "node:path";
+import type { Place } from "../../../engine/diagnostic.js";
+import { Problems } from "../../diagnostics.js";
+import type { Field } from "../../field.js";
+import { readTextFile, type TextFile } from "../../files.js";
+import { filesIn, isFolder } from "../../folders.js";
+import { templateIn } from "../../templates.js";
+import { readDocuments, type YamlDocument } from "../../yaml.js";
+import { isAutoscaler } from "../autoscalers.js";
+import { indexOf } from "../object-index.js";
+import { type KubeObject, objectsIn } from "../objects.js";
+import { isKustomization, Kustomizations } from "./kustomize.js";
+import { describeSkips, type Skip } from "./skipped.js";
+import {
+  Charts,
+  isLoosePatch,
+  isMissingWorkload,
+  mentionsAutoscaler,
+  openShiftTemplate,
+  unparsed,
+  unrendered,
+} from "./sort-out.js";
+
+const TEMPLATE_NAME = /\.ya?ml\.(j2|jinja2?|tm?pl|gotmpl|template|envsubst)$/i;
+const NAMES = new RegExp(`\\.(ya?ml|json)$|^Kustomization$|${TEMPLATE_NAME.source}`, "i");
+
+export interface ReaderOptions {
+  text(path: string): TextFile;
+  documents(file: TextFile): YamlDocument[];
+  /** A simulation without its workload would be wrong, so a workload with a placeholder is kept, to be refused later. */
+  forSimulation?: boolean;
+}
+
+interface FileEntry {
+  path: string;
+  /** False if it was found in a folder. */
+  named: boolean;
+  /** Where a scenario lists it. */
+  at?: Place;
+}
+
+export class ManifestReader {
+  private readonly entries = new Map<string | Field, FileEntry | { inline: Field }>();
+  private readonly charts = new Charts();
+  private readonly kustomizations = new Kustomizations();
+  private readonly skips: Skip[] = [];
+  private readonly broken: { skip: Skip; text: string }[] = [];
+  private readonly fromFolders = new Set<KubeObject>();
+
+  constructor(
+    private readonly problems: Problems,
+    private readonly options: ReaderOptions = { text: readTextFile, documents: readDocuments },
+  ) {}
+
+  addPath(path: string, at?: Place): void {
+    const named = !isFolder(path);
+    for (const file of filesIn(path, NAMES))
+      if (named || !this.entries.has(resolve(file))) this.entries.set(resolve(file), { path: file, named, at });
+  }
+
+  addDocument(inline: Field): void {
+    this.entries.set(inline, { inline });
+  }
+
+  /** The objects, in the order given. What was skipped or is wrong goes to the problems. */
+  finish(): KubeObject[] {
+    const entries = [...this.entries.values()];
+    const files = entries.filter((entry) => "path" in entry);
+    for (const { path } of files.filter(({ path }) => isKustomization(path)))
+      for (const field of this.quietly(path)) this.kustomizations.add(path, field);
+    const found = entries.flatMap((entry) =>
+      "path" in entry ? this.objectsOf(entry) : objectsIn([entry.inline], this.problems),
+    );
+    const objects = found.filter((object) => {
+      const patch = this.fromFolders.has(object) && isLoosePatch(object, indexOf(found));
+      if (patch) this.skips.push({ reason: "patch", at: object.field.place, autoscaler: false });
+      return !patch;
+    });
+    const seen = new Set(files.map(({ path }) => resolve(path)));
+    this.kustomizations.mark(objects, (path) => (seen.has(path) ? this.quietly(path) : []));
+    for (const { file, folder } of this.kustomizations.withUnseenEffects(seen))
+      this.skips.push({ reason: "kustomize", at: { file }, folder, autoscaler: !this.options.forSimulation });
+
+    const autoscalers = objects.filter(isAutoscaler);
+    for (const { skip, text } of this.broken) {
+      // To pass over a broken autoscaler, or its workload, would be to approve of it.
+      const needed = skip.autoscaler || isMissingWorkload(text, autoscalers, indexOf(objects));
+      if (needed && skip.error) this.problems.add(skip.error);
+      else this.skips.push(skip);
+    }
+    for (const skipped of describeSkips(this.skips, autoscalers.length === 0)) this.problems.add(skipped);
+    return objects;
+  }
+
+  private quietly(path: string): Field[] {
+    const documents = new Problems().attempt(() => this.options.documents(this.options.text(path))) ?? [];
+    return documents.flatMap(({ field }) => (field.present ? [field] : []));
+  }
+
+  private objectsOf({ path, named, at }: FileEntry): KubeObject[] {
+    const problems = named ? this.problems : new Problems();
+    const file = problems.attempt(() => this.options.text(path), at);
+    if (file && this.passesOver(file, named)) return [];
+    const documents = file && problems.attempt(() => this.options.documents(file), at);
+    if (!documents && !named) {
+      const text = file?.text ?? "";
+      const skip: Skip = {
+        reason: "broken",
+        at: { file: path },
+        autoscaler: mentionsAutoscaler(text),
+        error: problems.errors[0],
+      };
+      this.broken.push({ skip, text: "" });
+    }
+    return (documents ?? []).flatMap((document) =>
+      (named ? this.namedObjects(document) : this.foundObjects(document, path)).filter((object) => {
+        const skip = openShiftTemplate(object);
+        if (skip) this.skips.push(skip);
+        return !skip;
+      }),
+    );
+  }
+
+  /** Whether a whole file is no manifest, as far as that shows without parsing it. */
+  private passesOver({ name: path, text }: TextFile, named: boolean): boolean {
+    const skip = (reason: Skip["reason"], folder?: string): true => {
+      this.skips.push({ reason, at: { file: path }, folder, autoscaler: mentionsAutoscaler(text) });
+      return true;
+    };
+    const overlay = this.kustomizations.overlayOfPatch(path);
+    if (overlay !== undefined) return skip("kustomize", overlay);
+    if (isKustomization(path) && this.quietly(path).length > 0) return true;
+    if (named) return false;
+    const part = this.charts.partOf(path);
+    if (part?.template && text.includes("{{")) return skip("helm", part.chart);
+    const { tool = "jinja" } = TEMPLATE_NAME.test(path) || text.includes("#@") ? (templateIn(text) ?? {}) : {};
+    const isManifest = /\bkind["']?\s*:/.test(text);
+    if (isManifest && (tool === "ytt" || TEMPLATE_NAME.test(path)))
+      return skip(tool, tool === "ytt" ? dirname(path) : undefined);
+    if (isManifest || /scaleTargetRef/.test(text)) return false;
+    // A chart's values and a scenario are expected there, and need no mention.
+    return (
+      part !== undefined || /^["']?(manifests|extends)["']?\s*:/m.test(text) || text.trim() === "" || skip("other")
+    );
+  }
+
+  private namedObjects({ field, error }: YamlDocument): KubeObject[] {
+    if (error) this.problems.add(error);
+    return objectsIn([field], this.problems);
+  }
+
+  private foundObjects(document: YamlDocument, path: string): KubeObject[] {
+    const { field, text, error } = document;
+    if (error) {
+      const skip = unparsed(document);
+      if (skip.reason === "broken") this.broken.push({ skip, text });
+      else this.skips.push(skip);
+      return [];
+    }
+    if (field.keys.includes("manifests") || field.keys.includes("extends")) return [];
+    const problems = new Problems();
+    const objects = objectsIn([field], problems);
+    // With an apiVersion, it was meant as a manifest and lacks its kind. Without, it is a values file or a fragment.
+    if (field.get("apiVersion").present) this.problems.add(...problems.errors);
+    if (problems.all.length > 0 && !this.charts.partOf(path))
+      this.skips.push({ reason: "other", at: field.place, autoscaler: problems.errors.length > 0 });
+    return objects.filter((object) => {
+      const skip = unrendered(
+        object,
+        objects.length > 1 ? JSON.stringify(object.field.value) : text,
+        !this.options.forSimulation,
+      );
+      if (skip) this.skips.push(skip);
+      else this.fromFolders.add(object);
+      return !skip;
+    });
+  }
+}

@@ -1,0 +1,104 @@
+// The files that were passed over, and what to tell the user about them.
+import type { Diagnostic, Place } from "../../../engine/diagnostic.js";
+import type { TemplateTool } from "../../templates.js";
+import { append } from "../lookup.js";
+
+export type SkipReason = TemplateTool | "kustomize" | "patch" | "openshift" | "broken" | "other";
+
+export interface Skip {
+  reason: SkipReason;
+  at: Place;
+  /** The chart or the overlay that it is rendered with. Unset: by itself. */
+  folder?: string;
+  /** Whether the skipped text has an autoscaler, or may lead to one. */
+  autoscaler: boolean;
+  /** What is wrong with it, if it is broken. */
+  error?: Diagnostic;
+}
+
+/** One message for the files that are skipped for one reason. */
+export interface SkippedFiles extends Diagnostic {
+  files: string[];
+}
+
+interface Reason {
+  /** The code of the error, when no other file has an autoscaler. */
+  code: string;
+  what: [one: string, many: string];
+  render?(path: string): string;
+}
+
+const REASONS: Record<SkipReason, Reason> = {
+  helm: {
+    code: "helm-template",
+    what: ["a Helm template", "Helm templates"],
+    render: (chart) => `helm template ${chart}`,
+  },
+  kustomize: {
+    code: "no-autoscaler",
+    what: ["input for Kustomize", "input for Kustomize"],
+    render: (folder) => `kubectl kustomize ${folder}`,
+  },
+  openshift: {
+    code: "no-autoscaler",
+    what: ["an OpenShift Template", "OpenShift Templates"],
+    render: (file) => `oc process --local -f ${file}`,
+  },
+  jinja: {
+    code: "placeholder",
+    what: ["a template, such as Jinja's", "templates, such as Jinja's"],
+    render: (file) => `jinja2 ${file} VALUES.yaml`,
+  },
+  ytt: { code: "placeholder", what: ["a ytt template", "ytt templates"], render: (folder) => `ytt -f ${folder}` },
+  envsubst: {
+    code: "placeholder",
+    what: ["a manifest with placeholders in place of values", "manifests with placeholders in place of values"],
+    render: (file) => `envsubst < ${file}`,
+  },
+  patch: {
+    code: "no-autoscaler",
+    what: ["a patch for an object in another file", "patches for objects in other files"],
+  },
+  broken: { code: "invalid-yaml", what: ["unreadable", "unreadable"] },
+  other: { code: "not-a-manifest", what: ["not a Kubernetes manifest", "not Kubernetes manifests"] },
+};
+
+/** With `fatal`, nothing else had an autoscaler, so the files that have one are errors. */
+export function describeSkips(skips: Skip[], fatal: boolean): SkippedFiles[] {
+  const groups = new Map<string, Skip[]>();
+  for (const skip of skips) {
+    const alone = skip.reason !== "other" && skip.reason !== "patch";
+    append(groups, `${skip.reason} ${skip.folder ?? (alone ? skip.at.file : "")}`, skip);
+  }
+  return [...groups.values()].map((group) => describe(group, fatal && group.some(({ autoscaler }) => autoscaler)));
+}
+
+function describe(group: Skip[], fatal: boolean): SkippedFiles {
+  const { reason, at, folder, error, autoscaler } = group.find((skip) => skip.autoscaler) ?? group[0];
+  const { code, what, render } = REASONS[reason];
+  const files = [...new Set(group.map((skip) => skip.at.file))];
+  const many = files.length > 1;
+  const names = `${files.slice(0, 3).join(", ")}${files.length > 3 ? ` and ${files.length - 3} more` : ""}`;
+  const path = folder ?? (at.file === "<stdin>" ? "-" : at.file);
+  const command = render?.(/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
+  const sentences = [
+    many ? `Skipped ${files.length} files that are ${what[1]}: ${names}.` : `Skipped 1 file that is ${what[0]}.`,
+    error?.message,
+    autoscaler && reason !== "kustomize" && `${many ? "They describe" : "It describes"} an autoscaler.`,
+    reason === "kustomize" && !fatal && "The other manifests are read as they are written, with no patch applied.",
+    command && `Render ${many ? "them" : "it"} first: ${command} | hpa-sim lint -`,
+  ];
+  const quiet = reason === "other" && !autoscaler;
+  const otherHint = autoscaler
+    ? "A manifest starts with apiVersion and kind. For a chart's values file, pass the output of `helm template`."
+    : undefined;
+  return {
+    severity: fatal ? "error" : quiet ? "note" : "warning",
+    code: fatal || reason === "other" ? code : "skipped-file",
+    message: sentences.filter(Boolean).join(" "),
+    hint: command ? "The other commands take rendered manifests too, from a file or as -." : (error?.hint ?? otherHint),
+    // It could be anything, a Secret's data too, so its text is not shown.
+    at: { ...at, excerpt: undefined },
+    files,
+  };
+}
