@@ -75,7 +75,7 @@ function readWaiting(descriptor: number, chunk: Buffer): number {
 }
 
 function tooLarge(name: string): InputError {
-  const message = `${name} holds more than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB.`;
+  const message = `${name} is larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB.`;
   return inputError("limit", message, "Export a shorter range or a coarser step.");
 }
 

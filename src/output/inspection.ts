@@ -8,7 +8,7 @@ const KINDS = { level: "a level", count: "a count in each step", counter: "a run
 
 export function formatInspection({ files, format, events, series, unreadable }: Inspection): string {
   const count = series.length + unreadable.length;
-  const holds = events === undefined ? `${count} series` : `${figure(events)} rows, one for each request`;
+  const holds = events === undefined ? `${count} series` : events === 1 ? "1 request" : `${figure(events)} requests`;
   const blocks = [
     safeText(`${files.join(", ")}: ${format}, ${holds}`),
     ...series.slice(0, SHOWN).map(formatSeries),

@@ -253,6 +253,17 @@ describe("pods and workloads", () => {
     });
   });
 
+  test("a pod shows an injected sidecar with no request", () => {
+    const pod = {
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name: "x", ownerReferences: [{ kind: "ReplicaSet", name: "app-7d9c8b6f5d" }] },
+      spec: { containers: [...deployment().spec.template.spec.containers, { name: "proxy" }] },
+      status: { phase: "Running" },
+    };
+    expect(explainObjects(live(1, 0, undefined), pod).summary).toMatch(/In the pod x, .*proxy has no cpu request/);
+  });
+
   test("a described Deployment shows the container with no request", () => {
     const workload = lines(
       "Name: shop",

@@ -6,9 +6,12 @@ import type { LiveHpa } from "../../input/kubectl/live-hpa.js";
 import type { ClusterView } from "../../input/kubectl/paste.js";
 import { podOf } from "../../input/kubectl/pods.js";
 import type { ShownPod } from "../../input/kubectl/types.js";
+import type { Autoscaler } from "../../input/manifest/autoscaler.js";
 import { sameNamespace, selects } from "../../input/manifest/objects.js";
+import { readPodTemplate } from "../../input/manifest/pod-template.js";
 import { findWorkload, readWorkload } from "../../input/manifest/workload.js";
 import type { ControllerSettings } from "../../models/hpa/spec.js";
+import { type PodTemplate, requestMilli } from "../../models/pods/template.js";
 import { Peers } from "../lint/peers.js";
 import { RULES } from "../lint/rules.js";
 import type { KnownPods } from "./probe.js";
@@ -54,8 +57,10 @@ const METRIC_RULES = [
   "memory-target",
   "cpu-limit-too-low",
 ];
-/** What a Deployment, a ReplicationController or a StatefulSet adds to its name to name a pod. */
-const POD_SUFFIX = /(?:(?:-[b-df-hj-np-tv-z\d]{6,10})?-[a-z\d]{5}|-\d+)$/;
+/** What a Deployment adds to its name to name a ReplicaSet. It is never a word. */
+const HASH = String.raw`(?:-(?:[b-df-hj-np-tv-z]{6,10}|(?=[a-z]*\d)[a-z\d]{5,10}))?`;
+const OWNER_SUFFIX = new RegExp(`^${HASH}$`);
+const POD_SUFFIX = new RegExp(String.raw`^${HASH}(?:-[a-z\d]{5}|-\d+)$`);
 
 export function surroundingsOf(
   all: LiveHpa[],
@@ -68,24 +73,25 @@ export function surroundingsOf(
     objects,
   );
   const manifests = objects.flatMap((object) => podOf(object) ?? []);
-  // A watch lists a pod again each time that it changes.
-  const pods = [...new Map([...view.pods, ...manifests].map((pod) => [pod.name, pod])).values()];
+  const pods = [...view.pods, ...manifests];
   const sampled = new Set(view.sampledPods);
   return ({ autoscaler, shown }) => {
     const { name } = autoscaler.scaleTargetRef;
     const object = findWorkload(autoscaler, objects);
     const workload = object && readWorkload(object, objects, settings, new Problems());
     const selector = object?.field.get("spec", "selector");
-    const isOwn = (pod: ShownPod): boolean =>
-      pod.name.startsWith(`${name}-`) && POD_SUFFIX.exec(pod.name.slice(name.length))?.index === 0;
+    const isOwn = ({ owner, name: pod }: ShownPod): boolean =>
+      (owner ?? pod).startsWith(name) && (owner ? OWNER_SUFFIX : POD_SUFFIX).test((owner ?? pod).slice(name.length));
     const isSelected = (pod: ShownPod): boolean =>
       selector?.present && pod.labels ? selects(selector, new Field(pod.labels, selector.origin)) : isOwn(pod);
-    const selected = pods.filter((pod) => sameNamespace(pod, autoscaler.object) && isSelected(pod));
+    const listed = pods.filter((pod) => sameNamespace(pod, autoscaler.object) && isSelected(pod));
+    // A watch lists a pod again each time that it changes.
+    const selected = [...new Map(listed.map((pod) => [pod.name, pod])).values()];
     const listsSamples = selected.some((pod) => sampled.has(pod.name));
     const known = selected.map((pod) => ({ ...pod, sampled: !listsSamples || sampled.has(pod.name) }));
     const counts = known.length > 0 ? countPods(known, isOwn) : null;
 
-    const row = view.workloads.findLast((other) => other.name === name);
+    const row = view.workloads.findLast((other) => other.name === name && sameNamespace(other, autoscaler.object));
     const status = object?.field.get("status");
     const [wanted, existing] = [workload?.replicas ?? row?.replicas ?? 0, status?.get("replicas").integer];
     const ready = existing ? (status?.get("readyReplicas").integer ?? 0) : row?.readyReplicas;
@@ -107,9 +113,29 @@ export function surroundingsOf(
       counts,
       existingReplicas: existing || undefined,
       readyReplicas: ready !== undefined && ready < wanted ? ready : undefined,
-      findings,
+      findings:
+        findings.some(({ code }) => code === "missing-request") || guessed
+          ? findings
+          : [...findings, ...missingRequests(selected, autoscaler, settings)],
     };
   };
+}
+
+/** A running pod can have an injected sidecar that its workload's manifest lacks. */
+function missingRequests(pods: ShownPod[], { policy }: Autoscaler, settings: ControllerSettings): Diagnostic[] {
+  const templates = pods.flatMap(({ object }) =>
+    object ? { object, template: readPodTemplate(object.field.get("spec"), settings, new Problems()) } : [],
+  );
+  return policy.hpa.metrics.flatMap((metric): Diagnostic[] => {
+    const whyOf = (template: PodTemplate): number | string => requestMilli(template, metric, settings);
+    const lacking = templates.find(
+      ({ template }) => template.containers.length > 0 && typeof whyOf(template) === "string",
+    );
+    if (metric.targetType !== "Utilization" || !lacking) return [];
+    const message = `In the pod ${lacking.object.name}, ${whyOf(lacking.template)}, so the HPA cannot compute ${metric.name}.`;
+    const hint = `Set resources.requests.${metric.resource} on every container, injected sidecars too.`;
+    return [{ severity: "error", code: "missing-request", message, hint, at: lacking.object.field.place }];
+  });
 }
 
 function countPods(pods: KnownPods, isOwn: (pod: ShownPod) => boolean): PodCounts {

@@ -62,12 +62,15 @@ function atZero({ autoscaler, status, shown, surroundings, events }: Evidence): 
     return known(
       "Stayed at 0: the HPA is off while the workload has no replicas. KEDA starts the workload when a trigger becomes active.",
     );
-  const unsure = shown !== undefined && status.conditions.length === 0;
+  if (!shown || status.conditions.length > 0)
+    return known(
+      "Stayed at 0: the HPA is off while the workload has no replicas, and no metric will start it. It stays off until someone raises the count.",
+    );
   return known(
-    "Stayed at 0: the HPA is off while the workload has no replicas, and no metric will start it. It stays off until someone raises the count.",
-    unsure && "kubectl also shows 0 replicas before an HPA's first sync, and when the HPA cannot find its workload.",
-    unsure &&
-      (failureAdvice([], events) ?? surroundings.findings.find(({ severity }) => severity === "error")?.message),
+    "The HPA reports 0 replicas. Either it has not synced yet, or it cannot find its workload, or the workload has been scaled to 0, which turns the HPA off until someone raises the count.",
+    failureAdvice([], events) ??
+      surroundings.findings[0]?.message ??
+      "The conditions in `kubectl describe hpa` say which.",
   );
 }
 
@@ -120,7 +123,7 @@ function forecast(decision: Decision, evidence: Evidence): Conclusion {
       : "at once";
   return known(
     `At ${plural(current, "replica")}: ${reason}.`,
-    `The count should go to ${desired} ${when}. The text does not show what the HPA chose.`,
+    `The count should go to ${desired} ${when}. (The text does not show what the HPA chose.)`,
     causesOf(decision, evidence, `If the count stays at ${current}, the`),
   );
 }
@@ -194,7 +197,7 @@ function causesOf(
     status.outdated && "the edit to the spec",
   ].filter(Boolean);
   const more = counts ? "" : " To narrow it down, give the workload and the output of `kubectl get pods` too.";
-  return `${lead} cause is not in the input. It can be ${possible.join("; or ")}.${more}`;
+  return `${lead} cause could be ${possible.join("; or ")}. The input does not show which.${more}`;
 }
 
 /** A condition that could not have been set if the proposal were the one worked out here, though the counts agree. */

@@ -19,7 +19,9 @@ export function describedWorkload(lines: Line[]): Record<string, unknown> | unde
         ...metadata,
         labels: labelsOf(lines),
         deletionTimestamp: deleting ? "set" : undefined,
-        ownerReferences: has("Controlled By") ? [{}] : undefined,
+        ownerReferences: has("Controlled By")
+          ? [{ name: textAfter(lines, "Controlled By")?.replace(/.*\//, "") }]
+          : undefined,
       },
       spec: { containers: containersOf(lines) },
       status: { phase: deleting ? "Running" : status, conditions: [{ type: "Ready", status: ready }] },

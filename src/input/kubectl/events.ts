@@ -7,6 +7,7 @@ import type { HpaEvent } from "./types.js";
 export interface FoundEvent {
   event: HpaEvent;
   hpa?: string;
+  namespace?: string;
 }
 
 const EVENT = /^(.*?)\b(Normal|Warning) ([A-Z]\w+) (.*)$/;
@@ -25,6 +26,7 @@ export function parseEvent(text: string): FoundEvent | undefined {
   const [, firstAge, firstCount] = OLD_START.exec(before) ?? FIRST_AGE.exec(before) ?? [];
   return {
     hpa,
+    namespace: /^[a-z][a-z\d-]*(?= )/.exec(before)?.[0],
     event: { type, reason, age: age ?? firstAge ?? null, count: Number(count ?? firstCount ?? 1), message },
   };
 }

@@ -52,7 +52,7 @@ export function liveHpas(view: ClusterView, release: Release, problems: Problems
     if (manifest?.status || !explained.includes(hpa)) return [];
     const filled = texts.filter((other) => !explained.includes(other)).reduceRight(fillIn, hpa);
     const completed = manifest ? withManifest(filled, manifest.autoscaler) : filled;
-    const workload = view.workloads.find(({ name }) => name === completed.reference?.name);
+    const workload = view.workloads.find((row) => row.name === completed.reference?.name && sameNamespace(row, hpa));
     const currentReplicas = replicas ?? completed.currentReplicas ?? workload?.replicas;
     return liveOf({ ...completed, currentReplicas }, release, problems) ?? [];
   });
@@ -62,14 +62,16 @@ export function liveHpas(view: ClusterView, release: Release, problems: Problems
     const texts = textsOf(object);
     const events = [
       ...(live.shown ? live.events : texts.flatMap((text) => text.events)),
-      ...view.events.filter(({ hpa }) => hpa === object.name).map(({ event }) => event),
+      ...view.events
+        .filter((found) => found.hpa === object.name && sameNamespace(found, object))
+        .map(({ event }) => event),
       ...eventsAmong(view.objects, object),
     ];
     return { ...live, events, rows: texts.filter(({ from }) => from === "get") };
   });
 }
 
-/** A description whose start was cut off is of the only HPA that is named. Events alone stand for their HPA. */
+/** A description whose start was cut off is of the HPA with its workload, or else of the only one. Events alone stand for their HPA. */
 function withNames({ hpas, events }: ClusterView, dumps: LiveHpa[]): ShownHpa[] {
   const names = new Set([...hpas.flatMap(({ name }) => name ?? []), ...dumps.map(({ autoscaler }) => autoscaler.name)]);
   if (names.size + hpas.length === 0) {
@@ -84,7 +86,13 @@ function withNames({ hpas, events }: ClusterView, dumps: LiveHpa[]): ShownHpa[] 
     return [...new Set(events.map(({ hpa }) => hpa))].map((name) => ({ ...bare, name }));
   }
   const only = names.size === 1 ? [...names][0] : undefined;
-  return hpas.map((hpa) => ({ ...hpa, name: hpa.name ?? only ?? hpa.reference?.name ?? UNNAMED }));
+  const nameFor = ({ reference }: ShownHpa): string => {
+    if (!reference) return only ?? UNNAMED;
+    const shown = hpas.find((other) => other.name && other.reference?.name === reference.name);
+    const dumped = dumps.find(({ autoscaler }) => autoscaler.scaleTargetRef.name === reference.name);
+    return shown?.name ?? dumped?.autoscaler.name ?? reference.name;
+  };
+  return hpas.map((hpa) => ({ ...hpa, name: hpa.name ?? nameFor(hpa) }));
 }
 
 function fillIn(hpa: ShownHpa, other: ShownHpa): ShownHpa {

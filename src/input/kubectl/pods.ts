@@ -9,7 +9,7 @@ const POD_ROW = new RegExp(
 );
 const TOP_ROW = /^(?:[a-z\d-]+ )?([a-z\d][a-z\d.-]*) \d+m \d+[KMG]i$/;
 const WORKLOAD_ROW = new RegExp(
-  String.raw`^(?:[a-z\d-]+ )?(?:(?:deployment|statefulset)\.\w+/)?([a-z\d][a-z\d.-]*) (\d+)/(\d+)(?: (\d+) \d+)? ${AGE}(?: |$)`,
+  String.raw`^(?:([a-z\d-]+) )?(?:(?:deployment|statefulset)\.\w+/)?([a-z\d][a-z\d.-]*) (\d+)/(\d+)(?: (\d+) \d+)? ${AGE}(?: |$)`,
 );
 const NOT_STARTED =
   /^(?:Pending|ContainerCreating|PodInitializing|SchedulingGated|Init:|ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer)/;
@@ -36,14 +36,15 @@ export function parseTopRow(text: string): string | undefined {
 
 export interface WorkloadRow {
   name: string;
+  namespace?: string;
   readyReplicas: number;
   replicas: number;
 }
 
 /** A row of `kubectl get deployments` or `statefulsets`. */
 export function parseWorkloadRow(text: string): WorkloadRow | undefined {
-  const [, name, ready, replicas] = WORKLOAD_ROW.exec(text) ?? [];
-  return name ? { name, readyReplicas: Number(ready), replicas: Number(replicas) } : undefined;
+  const [, namespace, name, ready, replicas] = WORKLOAD_ROW.exec(text) ?? [];
+  return name ? { name, namespace, readyReplicas: Number(ready), replicas: Number(replicas) } : undefined;
 }
 
 /** Labels written as `a=b,c=d`. */
@@ -54,7 +55,8 @@ export function labelsIn(texts: string[]): Record<string, string> {
 }
 
 /** Undefined for a Pod's manifest that no cluster has run. */
-export function podOf({ kind, name, namespace, field }: KubeObject): ShownPod | undefined {
+export function podOf(object: KubeObject): ShownPod | undefined {
+  const { kind, name, namespace, field } = object;
   const phase = field.get("status", "phase").text;
   if (kind !== "Pod" || !phase) return undefined;
   const condition = field.get("status", "conditions").items.find((item) => item.get("type").text === "Ready");
@@ -65,7 +67,9 @@ export function podOf({ kind, name, namespace, field }: KubeObject): ShownPod | 
   return {
     name,
     namespace,
-    labels: isRecord(labels) ? labels : {},
+    labels: isRecord(labels) ? labels : undefined,
+    owner: field.get("metadata", "ownerReferences", 0, "name").text,
+    object,
     phase: phase === "Pending" ? phase : ENDED.test(phase) ? "Failed" : "Running",
     ready: /^true$/i.test(String(condition?.get("status").value)),
     deleting: field.get("metadata", "deletionTimestamp").present,

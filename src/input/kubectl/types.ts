@@ -1,5 +1,6 @@
 import type { Place } from "../../engine/diagnostic.js";
 import type { MetricType, TargetType } from "../../models/hpa/spec.js";
+import type { KubeObject } from "../manifest/objects.js";
 import type { StatusCondition } from "../manifest/status.js";
 
 /** What kubectl's text shows of one HPA. A row shows little, and a paste can start or end anywhere. */
@@ -54,6 +55,9 @@ export interface ShownPod {
   name: string;
   namespace?: string;
   labels?: Record<string, unknown>;
+  /** Its controller's name, and its manifest, where the input has them. */
+  owner?: string;
+  object?: KubeObject;
   /** A pod that has ended in any way is Failed. */
   phase: "Pending" | "Running" | "Failed";
   ready: boolean;

@@ -25,7 +25,7 @@ export function choose({ entries, defaultCounter }: Catalog, all: SeriesInput[],
   if (chosen.length > 1 && !options.sum) {
     if (!followEachOther(chosen)) throw severalSeries(chosen, options.series, file.name);
     const names = chosen.map(({ name }) => quote(name)).join(", ");
-    const message = `The files name their series differently (${names}), and are joined because their times follow on.`;
+    const message = `The files name their series differently (${names}), and are joined because each starts where the one before it ends.`;
     problems.warn("joined-series", message, "Check that they hold the same metric.", { file: file.name });
     return [{ ...chosen[0], parts: chosen.flatMap(({ parts }) => parts) }];
   }
@@ -35,15 +35,17 @@ export function choose({ entries, defaultCounter }: Catalog, all: SeriesInput[],
   const { series } = options;
   const near = options.sum && series ? others.filter((entry) => !entry.secondary && mentions(entry, series)) : [];
   if (near.length > 0) {
-    const message = `The sum takes exact matches only, and leaves out ${near.length} more, such as ${quote(near[0].name)}.`;
-    problems.warn("left-out", message, "To take them too, give a shorter part of the name.", at);
+    const message = `The sum includes only exact matches, and leaves out ${near.length} more, such as ${quote(near[0].name)}.`;
+    problems.warn("left-out", message, "To include them, give a shorter part of the name.", at);
   }
   const empty = series === undefined ? others.find(({ kind }) => !kind) : undefined;
   if (empty)
     problems.warn("left-out", `The column ${quote(empty.name)} has no values, and is left out.`, undefined, at);
   const used = new Set(chosen.flatMap(({ parts }) => parts.map((part) => part.file)));
   for (const unused of all.filter((input) => !used.has(input.file)))
-    problems.warn("left-out", "This file holds no part of the series.", undefined, { file: unused.file.name });
+    problems.warn("left-out", "This file has no points of the chosen series, and is not used.", undefined, {
+      file: unused.file.name,
+    });
   return chosen;
 }
 
@@ -69,11 +71,11 @@ export function assemble(
   const loaded = chosen.map((entry) => ({ entry, points: joinParts(entry, problems) }));
   const filled = loaded.filter(({ points }) => points.values.some((value) => !Number.isNaN(value)));
   if (filled.length === 0) {
-    const message = `${quote(name)} holds no data${loaded[0].points.values.length > 0 ? ": every value is empty" : ""}.`;
+    const message = `${quote(name)} has no data${loaded[0].points.values.length > 0 ? ": every value is empty" : ""}.`;
     throw inputError("empty-series", message, "Check the metric's name, its labels and the time range.", at);
   }
   if (filled.length < loaded.length)
-    problems.warn("left-out", `${loaded.length - filled.length} of the series in the sum hold no data.`, undefined, at);
+    problems.warn("left-out", `${loaded.length - filled.length} of the series in the sum have no data.`, undefined, at);
 
   const step = (points: Points): Stepped => markHoles(points, options.gaps !== undefined, at);
   const fill = (series: Stepped): Stepped => ({ ...series, values: fillGaps(series.values, options.gaps) });
@@ -104,7 +106,7 @@ export function assemble(
     else warnOfGaps(summary, startsEmpty, options, problems, at);
   }
   if (result.seconds.length === 1 && !asRates) {
-    const message = `${quote(name)} has one point, which holds for ${plural(result.stepSeconds, "second")}.`;
+    const message = `${quote(name)} has only one point, which is used for ${plural(result.stepSeconds, "second")}.`;
     problems.warn("one-point", message, "Export a longer range.", at);
   }
   const series: RecordedSeries = {
@@ -125,7 +127,7 @@ function checkKinds(chosen: Entry[], asRates: boolean, problems: Problems, at: P
   const statistics = new Set(chosen.map(({ statistic }) => statistic).filter(Boolean));
   if (statistics.size > 1) {
     const [one] = statistics;
-    const message = `Different statistics make no sum: ${[...statistics].join(", ")}.`;
+    const message = `Different statistics cannot be added up: ${[...statistics].join(", ")}.`;
     throw inputError("several-series", message, `Choose one, as in ${setting("series", one ?? "")}.`, at);
   }
   const odd = chosen.find(({ kind }) => kind && (kind === "counter") !== asRates);

@@ -52,7 +52,7 @@ export function readCatalog(all: SeriesInput[]): Catalog {
     }
   }
   if (entries.size === 0) {
-    const message = "The reply holds no data: the query matched nothing.";
+    const message = "The reply has no data, because the query matched nothing.";
     throw refuse(all[0], "empty-series", message, "Check the metric's name, its labels and the time range.");
   }
   const format = [...new Set(pages.map(({ source }) => source.format))].join(", ");

@@ -33,7 +33,7 @@ const WRONG_FILES: [RegExp, string, string][] = [
   [
     /^# (?:HELP|TYPE) \w/m,
     "This is one scrape of a /metrics page, not a range of time.",
-    "Ask Prometheus' /api/v1/query_range.",
+    "Export it from Prometheus with /api/v1/query_range.",
   ],
 ];
 const ERROR_TEXT =

@@ -98,7 +98,7 @@ export function warnOfGaps(
 ): void {
   const start = startsEmpty ? " Before the first value, the metric is missing." : "";
   const outcomes = {
-    hold: `The value before a gap holds through it.${start}`,
+    hold: `Each gap is filled with the value before it.${start}`,
     zero: "They are read as zero.",
     missing: "The metric is missing there.",
   };

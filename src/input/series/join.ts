@@ -12,7 +12,7 @@ export function joinParts(entry: Entry, problems: Problems): Points {
   const dated = first.points.clock === "epoch";
   const odd = parts.find(({ points }) => (points.clock === "epoch") !== dated);
   if (odd) {
-    const message = `${first.file.name} and ${odd.file.name} make no series: one has dates, the other elapsed times.`;
+    const message = `${first.file.name} and ${odd.file.name} cannot be joined: one has dates, and the other has elapsed times.`;
     throw inputError("mixed-clocks", message, "Give both the same kind of time.", placeAt(odd.file));
   }
   checkPointCount(
@@ -59,7 +59,7 @@ export function joinParts(entry: Entry, problems: Problems): Points {
   }
   if (repeats > 0) {
     const { part, line } = origin(firstRepeat);
-    const message = `${plural(repeats, "repeated row")} of ${quote(entry.name)} counted once.`;
+    const message = `${plural(repeats, "repeated row")} of ${quote(entry.name)} ${repeats === 1 ? "is" : "are"} counted only once.`;
     const many = repeats > seconds.length / 10;
     problems[many ? "warn" : "note"](
       "repeated-rows",
@@ -91,7 +91,9 @@ function compareSteps(parts: { file: { name: string }; points: Points }[], joine
     }));
   const other = steps.find(({ step }) => !isAbout(step, steps[0].step));
   if (!other) return;
-  const message = `The step is ${other.step} s here but ${steps[0].step} s in ${steps[0].file}. Each value holds until the next.`;
-  problems.warn("mixed-steps", message, "Export every range at one step, above all for counts.", { file: other.file });
+  const message = `The step is ${other.step} s here but ${steps[0].step} s in ${steps[0].file}. Each value is used until the next one.`;
+  problems.warn("mixed-steps", message, "Export every range with the same step. This matters most for counts.", {
+    file: other.file,
+  });
   joined.spacing = "on-change";
 }

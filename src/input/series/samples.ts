@@ -27,13 +27,13 @@ export function readSamples(file: TextFile, options: SeriesOptions, warnings: Di
     ? replyCandidates(input)
     : (loadTest?.durations() ?? tableCandidates(opened));
   if (candidates.length === 0)
-    throw refuse(input, "empty-series", "No column holds durations.", "Write one on each line: 0.45 or 450 ms.");
+    throw refuse(input, "empty-series", "No column contains durations.", "Write one on each line: 0.45 or 450 ms.");
   const chosen = matching(candidates, options.series, file.name);
   if (chosen.length > 1) throw severalSeries(chosen, options.series, file.name, false);
   const { values, lines } = chosen[0].read();
   const samples = values.filter((value) => !Number.isNaN(value));
   if (samples.length === 0)
-    throw refuse(input, "empty-series", `${quote(chosen[0].name)} holds no durations.`, "Check the export.");
+    throw refuse(input, "empty-series", `${quote(chosen[0].name)} contains no durations.`, "Check the export.");
   const negative = values.findIndex((value) => value < 0);
   if (negative >= 0)
     throw refuse(
@@ -92,7 +92,7 @@ function readStopwatch({ grid, rows }: Table, column: Column): number[] {
     // 1:30 could be hours or minutes.
     const seconds = isMissing(cell) ? Number.NaN : /:.*[:.]/.test(cell) ? parseClock(cell) : undefined;
     if (seconds !== undefined) return seconds;
-    const message = `${quote(cell)} is not a duration with one meaning.`;
+    const message = `${quote(cell)} could mean hours and minutes, or minutes and seconds.`;
     throw refuse(grid.input, "bad-number", message, "Write 0:01:30, 90s or 1m30s.", grid.lines[row]);
   });
 }

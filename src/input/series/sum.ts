@@ -10,7 +10,12 @@ import { checkPointCount, type Points } from "./source.js";
 export function addUp(all: Stepped[], problems: Problems, at: Place): Points {
   const { clock } = all[0];
   if (all.some((series) => (series.clock === "epoch") !== (clock === "epoch")))
-    throw inputError("mixed-clocks", "Series with dates and with elapsed times make no sum.", "Choose one kind.", at);
+    throw inputError(
+      "mixed-clocks",
+      "Series with dates and with elapsed times cannot be added up.",
+      "Choose one kind.",
+      at,
+    );
   const times = new Set<number>();
   for (const series of all) {
     for (const time of series.seconds) times.add(time);
@@ -40,8 +45,14 @@ export function addUp(all: Stepped[], problems: Problems, at: Place): Points {
     problems.warn("partial-sum", message, undefined, at);
   }
   if (!aligned) {
-    const message = "The series in the sum are sampled at different times. Each value holds until its next.";
-    problems.warn("unaligned-sum", message, "That suits levels and rates. For counts, export on one step.", at);
+    const message =
+      "The series in the sum are sampled at different times. Each value is used until the next one of its series.";
+    problems.warn(
+      "unaligned-sum",
+      message,
+      "That is right for levels and rates. For counts, export every series with the same step.",
+      at,
+    );
   }
   const values = seconds.map((_, index) => (present[index] > 0 ? totals[index] : Number.NaN));
   const stepSeconds = all.reduce((least, series) => Math.min(least, series.stepSeconds), Infinity);

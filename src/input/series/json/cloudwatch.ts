@@ -61,7 +61,7 @@ export function metricStatistics(input: SeriesInput, reply: Fields): Source {
     for (const name of Object.keys(fields(point.ExtendedStatistics))) names.add(name);
   }
   if (points.length > 0 && names.size === 0)
-    throw refuse(input, "bad-json", "The data points hold no statistic.", "Export with --statistics Maximum.");
+    throw refuse(input, "bad-json", "The data points have no statistic.", "Export with --statistics Maximum.");
   const tracks = [...names].map((statistic): Track => {
     const { kind, check } = judgeStatistic(input, label, statistic);
     const load: Track["load"] = () => {

@@ -44,7 +44,7 @@ export function toPoints(input: SeriesInput, times: unknown[], values: unknown[]
   const stamp = parseStamp(text(times[0]));
   if (stamp && stamp.offset === undefined && !timezone && !defaultTimezone) {
     const hint = `If they are local times, name the zone, as in ${setting("timezone", "Europe/Berlin")}.`;
-    input.problems.note("assumed-utc", "The times state no zone, and are read as UTC.", hint, {
+    input.problems.note("assumed-utc", "The times have no time zone, and are read as UTC.", hint, {
       file: input.file.name,
     });
   }

@@ -6,7 +6,7 @@ export function prometheus(input: SeriesInput, reply: Fields): Source {
   const { resultType, result } = fields(reply.data);
   if (resultType !== "matrix") {
     const message = `This Prometheus reply is of type ${quote(text(resultType))}: one instant, not a range of time.`;
-    const hint = "Ask /api/v1/query_range, with start, end and step, in place of /api/v1/query.";
+    const hint = "Use /api/v1/query_range, with start, end and step, instead of /api/v1/query.";
     throw refuse(input, "instant-query", message, hint);
   }
   for (const warning of [...list(reply.warnings), ...list(reply.infos)])

@@ -59,7 +59,7 @@ export function readCalendar(table: Table, columns: Column[], cells: string[], e
     return instants[0];
   });
   if (!zone && zoneless !== undefined) {
-    const message = `${zoned ? "Some times" : "The times"} state no zone, and are read as UTC.`;
+    const message = `${zoned ? "Some times" : "The times"} have no time zone, and are read as UTC.`;
     const hint = `If they are local times, name the zone, as in ${SET_ZONE}.`;
     if (zoned) warn(input, "assumed-utc", message, hint, lineOf(zoneless));
     else input.problems.note("assumed-utc", message, hint, placeAt(input.file));

@@ -135,7 +135,13 @@ function findSeparator(input: SeriesInput, lines: string[], oneColumn: boolean):
     if (oneColumn && most((line) => parseNumeral(line.trim()) !== undefined)) {
       if (header !== undefined || input.options.decimal || !most((line) => line.includes(","))) return "\n";
       const hint = `If it is a decimal comma, set ${setting("decimal", '","')}. Otherwise add a header row.`;
-      throw refuse(input, "ambiguous-number", "The comma could part two columns or be in one number.", hint, 1);
+      throw refuse(
+        input,
+        "ambiguous-number",
+        "The comma could separate two columns, or be part of one number.",
+        hint,
+        1,
+      );
     }
     if (header !== undefined && most((line) => splitAtSpaces(line).length > 1 && !/,\s|\D,/.test(line))) {
       if (splitAtSpaces(header).length === splitAtSpaces(numbered.at(-1) ?? "").length) return " ";

@@ -192,7 +192,7 @@ function collectRows(table: Table, anchor: Column, header: number): void {
     }
     if (grid.width(row) > width && /^\d/.test(grid.cell(row, width))) {
       const message = `This row has ${plural(grid.width(row), "cell")}, but the table has ${plural(width, "column")}.`;
-      const hint = 'Put quotes around a number that holds the separator, as in "1,500", and name every column.';
+      const hint = 'Put quotes around a number that contains the separator, as in "1,500", and name every column.';
       throw refuse(input, "bad-table", message, hint, grid.lines[row]);
     }
     rows.push(row);

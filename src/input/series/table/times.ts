@@ -48,7 +48,7 @@ export function readTimes(table: Table, events: boolean): TimeColumn {
   if (column.type === "date") {
     const rival = table.columns.find((other) => other.type === "date" && other !== column);
     if (rival) {
-      const message = `Times come from column ${column.index + 1}; column ${rival.index + 1} holds dates too.`;
+      const message = `Times come from column ${column.index + 1}; column ${rival.index + 1} contains dates too.`;
       warn(grid.input, "several-time-columns", message, "To use the other, remove this one.", table.headerLine);
     }
     const join = (date: string, index: number): string =>
@@ -71,8 +71,8 @@ function firstColumnAsTime({ columns, grid, rows, headerLine }: Table): Column {
   }
   const hint =
     "Write times as 2026-03-02T09:00:00Z, as epoch seconds or as elapsed times such as 90s. " +
-    `If the first column holds elapsed times, set ${setting("timeUnit", "s")}.`;
-  throw refuse(grid.input, "no-time-column", "No column holds times.", hint, headerLine ?? grid.lines[rows[0]]);
+    `If the first column contains elapsed times, set ${setting("timeUnit", "s")}.`;
+  throw refuse(grid.input, "no-time-column", "No column contains times.", hint, headerLine ?? grid.lines[rows[0]]);
 }
 
 function fixed(column: Column, clock: Points["clock"], seconds: number[]): TimeColumn {

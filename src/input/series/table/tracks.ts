@@ -75,7 +75,7 @@ function noValues({ grid, rows, headerLine }: Table, others: Column[]): Error {
     const message = `${quote(grid.cell(rows[0], text.index))} in the column ${quote(text.name)} is not a number.`;
     return refuse(grid.input, "bad-number", message, "Export plain numbers.", grid.lines[rows[0]]);
   }
-  const message = "The table has times but no column of numbers, as a log has.";
+  const message = "The table has times but no column of numbers, so it looks like a log of requests.";
   return refuse(grid.input, "events-file", message, EVENTS_HINT, headerLine ?? grid.lines[rows[0]]);
 }
 
@@ -84,7 +84,7 @@ function warnOfUnreadColumns({ grid, rows }: Table, others: Column[], labels: Co
   for (const column of others.filter((other) => other.type === "text" && !labels.includes(other))) {
     const row = rows.slice(0, 20).find((each) => /^[$€£~<>]?\d[\d.,]*(?: \D+)?$/.test(grid.cell(each, column.index)));
     if (row === undefined) continue;
-    const message = `Column ${column.index + 1}, with cells such as ${quote(grid.cell(row, column.index))}, is taken for text and left out.`;
+    const message = `Column ${column.index + 1}, with cells such as ${quote(grid.cell(row, column.index))}, is read as text and left out.`;
     warn(grid.input, "ignored-column", message, "To read it, make every cell a plain number.", grid.lines[row]);
   }
 }
@@ -97,7 +97,12 @@ function checkSampled({ grid, rows }: Table, seconds: number[]): void {
   // No monitoring system samples so fast and so unevenly; at a slower pace it could be a record of changes.
   if (crowded || (usualSpacing(sorted) < 1 && sorted.length >= 20))
     throw refuse(grid.input, "events-file", message, EVENTS_HINT, grid.lines[rows[0]]);
-  warn(grid.input, "events-file", `${message} Each value is read as a level that holds until the next.`, EVENTS_HINT);
+  warn(
+    grid.input,
+    "events-file",
+    `${message} Each value is read as a level that lasts until the next row.`,
+    EVENTS_HINT,
+  );
 }
 
 // A column of notes must not split a series, and a column of queue names must.
