@@ -19,6 +19,8 @@ function mappingOf(node) {
 
 function formOf(node) {
   const named = (node.$ref ?? node.allOf?.[0].$ref)?.split("/").at(-1);
+  if (named === "workTime")
+    return "A [distribution](#distributions), or a [column of the load's log](#each-requests-own-work).";
   if (named) return `A [${named}](#${named}s).`;
   if (node.enum) return `One of ${node.enum.map((choice) => `\`${choice}\``).join(", ")}.`;
   const inner = Object.entries(mappingOf(node)?.properties ?? {});
@@ -54,7 +56,8 @@ function limits() {
     podsStarted: ["Pods of a target in a run"],
     slots: ["Slots of a target at its maximum"],
     messages: ["Messages in a run"],
-    backlog: ["Messages waiting at one time"],
+    backlog: ["Messages waiting in a queue at one time"],
+    held: ["Messages inside pods, awaiting a retry or returned to a queue, at one time"],
     seeds: ["Seeds"],
     sweepPoints: ["Points in a sweep"],
   };

@@ -1,15 +1,21 @@
 // Finds the moment, and the decision, behind a failed expectation.
+import { type Figure, figureAt, meaningOf } from "../engine/figures.js";
 import { formatDuration, plural } from "../engine/format.js";
+import type { Meaning } from "../engine/meaning.js";
 import type { PodRecord, Result, TargetResult } from "../engine/result.js";
-import type { Scenario } from "../engine/scenario.js";
+import { type Scenario, stageOf } from "../engine/scenario.js";
 import type { Decision } from "../models/hpa/decision.js";
+import type { FailedBy } from "../models/station.js";
 import { countUpTo } from "../sim/signal.js";
 import { maxOf } from "../sim/statistics.js";
 import type { Outcome } from "./expectations.js";
+import { isFloor } from "./objectives.js";
 import { sentenceOf } from "./sentence.js";
 
 export interface Cause {
   seconds: number;
+  /** When the decision that it names was made, if it names one. */
+  decisionSeconds?: number;
   target: string;
   /** A sentence or two, ending in the decision. */
   text: string;
@@ -17,71 +23,90 @@ export interface Cause {
 
 /** A shortage is traced back this far, for whatever held the count down. */
 const LOOK_BACK_SECONDS = 600;
-const LOSS = /(interrupted|killed|wastedSeconds|redelivered|deadLettered|cutOff|stoppedPod)$/;
 
-const FAILURES: Record<string, string> = {
+const FAILURES: Record<keyof FailedBy, string> = {
   refused: "Requests were refused: they found no ready pod, or a full queue in it.",
   stoppedPod: "Requests were routed to pods that had stopped.",
   timedOut: "Requests outlasted service.timeout, by waiting or by their own work time.",
   cutOff: "Requests were cut off by their pod's end.",
 };
 
-/** For a summary's figure, the column whose peak shows where it went wrong. */
-const PEAK_COLUMNS: [RegExp, string][] = [
-  [/^(wait|latency)\.|expired$/, "visible"],
-  [/^work\.failed/, "failed"],
-  [/^(backlog|work)\./, "backlog"],
-  [/^nodes\./, "nodes"],
-];
-
 /** The result must have been made with `detail`. */
 export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): Cause {
   const { key, operator } = outcome.expectation;
-  const named = result.targets.find(({ name }) => name === outcome.target || key.startsWith(`targets.${name}.`));
-  const failure = /^(work\.)?failed(By\.|$)/.test(key) ? mainFailure(key, result) : undefined;
-  const lossKey = key === "work.failed" && failure ? failure : key;
-  const loss =
-    LOSS.test(lossKey) &&
-    firstLoss(named ? [named] : result.targets, lossKey, outcome.seconds ?? Infinity, scenario, result);
+  const meaning = meaningOf(key);
+  const suspects = suspectsOf(outcome, scenario, result);
+  // A waiting time that has no samples failed because no request was let in.
+  const failure = mainFailure(
+    meaning.failure ??
+      (outcome.actual === null && meaning.about === "waiting" && meaning.unit === "seconds" ? "any" : undefined),
+    result,
+  );
+  const blames =
+    failure && outcome.seconds === undefined ? meaningOf(`work.failedBy.${failure}`).blames : meaning.blames;
+  const loss = blames && firstLoss(suspects, blames, outcome.seconds ?? Infinity, scenario, result);
   if (loss) return loss;
-  const target = named ?? result.targets[0];
-  const row =
-    outcome.seconds === undefined ? rowOfFigure(key, target) : countUpTo(target.timeline.seconds, outcome.seconds) - 1;
-  const seconds = target.timeline.seconds[row];
-  const { pending, starting } = target.timeline;
-  const aboutCount = /^(targets\..*\.)?(replicas|pods|peak|cost|nodes)\b|^(desired|ready|proposed)$/.test(key);
-  const tooMany =
-    aboutCount && (operator.startsWith("<") || (operator === "==" && (outcome.actual ?? 0) > outcome.bound));
+
+  const moment = failure ? "failed" : figureAt(key)?.figure.moment;
+  const target = worstAt(suspects, moment);
+  const { seconds: times, pending, starting, ready, desired } = target.timeline;
+  const row = outcome.seconds === undefined ? rowAt(moment, target) : countUpTo(times, outcome.seconds) - 1;
+  const seconds = times[row];
+  const tooHigh =
+    operator === "==" ? (outcome.actual ?? 0) > outcome.bound : operator !== "!=" && !isFloor({ operator });
+  const tooMany = meaning.about === "fleet" && tooHigh;
   const decision = tooMany ? target.decisions[row] : restraint(target.decisions, row);
   const when = decision.seconds === seconds ? "" : ` at ${formatDuration(seconds)}`;
+  const stage = stageOf(scenario, scenario.targets[result.targets.indexOf(target)]);
+  const asleep = failure === "refused" && ready[row] === 0 && maxOf(desired.subarray(row)) === 0;
   const facts = [
-    failure && FAILURES[failure],
+    scenario.stages.length > 1 && `It was worst in the stage ${stage?.name}.`,
+    asleep
+      ? "The service had no pod, so it refused every request. A refused request never waits, so a metric of waiting or open requests stays at 0 and never wakes it."
+      : failure && FAILURES[failure],
     ...marksBefore(result, target.name, seconds),
     !tooMany && pending[row] > 0 && `${plural(pending[row], "pod")} still pending${when}.`,
     !tooMany && starting[row] > 0 && `${plural(starting[row], "pod")} not ready yet${when}.`,
-    LOSS.test(key) &&
-      scenario.traffic?.queue &&
+    blames === "lostWork" &&
+      stage?.queue &&
       "No pod was lost with work in it, so messages outlasted their visibility timeout.",
     `At ${formatDuration(decision.seconds)}: ${sentenceOf(decision)}`,
   ];
-  return { seconds, target: target.name, text: facts.filter(Boolean).join(" ") };
+  return { seconds, decisionSeconds: decision.seconds, target: target.name, text: facts.filter(Boolean).join(" ") };
 }
 
-/** The cause that the key names, or else the one that failed the most requests. */
-function mainFailure(key: string, { summary }: Result): string | undefined {
-  const counts = Object.entries(summary.work?.failedBy ?? {}).filter(([, count]) => count > 0);
-  return (counts.find(([cause]) => key.endsWith(cause)) ?? counts.sort(([, a], [, b]) => b - a)[0])?.[0];
+/** The targets that the expectation is about. */
+function suspectsOf({ expectation, target }: Outcome, { targets, stages }: Scenario, result: Result): TargetResult[] {
+  const part = target === undefined ? figureAt(expectation.key)?.part : { level: "target", name: target };
+  const nameAt = (index: number): string | undefined =>
+    part?.level === "stage" ? stages[targets[index].stage].name : targets[index].name;
+  return result.targets.filter((_, index) => !part || nameAt(index) === part.name);
 }
 
-function rowOfFigure(key: string, { timeline, decisions }: TargetResult): number {
-  if (key.endsWith(".final")) return timeline.seconds.length - 1;
-  if (key.endsWith(".metricFailed"))
+/** The cause that the figure names, or else the one that failed the most requests. */
+function mainFailure(named: Meaning["failure"], { summary }: Result): keyof FailedBy | undefined {
+  const failedBy = summary.work?.failedBy;
+  if (!named || !failedBy) return undefined;
+  if (named !== "any" && failedBy[named] > 0) return named;
+  const [main] = (Object.keys(failedBy) as (keyof FailedBy)[]).sort((a, b) => failedBy[b] - failedBy[a]);
+  return failedBy[main] > 0 ? main : undefined;
+}
+
+/** Among stages, a queue is judged by how long its messages wait, since their numbers are not alike. */
+function worstAt(targets: TargetResult[], moment: Figure["moment"]): TargetResult {
+  const column = moment === "visible" || moment === "backlog" ? "oldestAge" : moment === "failed" && moment;
+  const peak = ({ timeline }: TargetResult): number => (column ? maxOf(timeline[column]) : 0);
+  return targets.reduce((worst, target) => (peak(target) > peak(worst) ? target : worst));
+}
+
+function rowAt(moment: Figure["moment"], { timeline, decisions }: TargetResult): number {
+  if (moment === "end") return timeline.seconds.length - 1;
+  if (moment === "failedMetric")
     return Math.max(
       0,
       decisions.findIndex(({ path }) => path === "metricFailed"),
     );
-  const column = timeline[PEAK_COLUMNS.find(([pattern]) => pattern.test(key))?.[1] ?? "desired"];
-  const values = key.endsWith(".min") ? column.map((value) => -value) : column;
+  const values = moment === "fewestReplicas" ? timeline.desired.map((value) => -value) : timeline[moment ?? "desired"];
   return values.indexOf(maxOf(values));
 }
 
@@ -105,38 +130,41 @@ function marksBefore({ marks }: Result, target: string, seconds: number): string
   return near.slice(-2).map((mark) => `At ${formatDuration(mark.seconds)}: ${mark.text}.`);
 }
 
+/** When a pod did the kind of harm that is blamed, and how many jobs a crash then cut short. */
+function harmsOf(pod: PodRecord, blames: Meaning["blames"]): { seconds: number; crashedJobs?: number }[] {
+  const end = { seconds: (pod.killed ? pod.goneAtSeconds : pod.sigtermAtSeconds) ?? 0 };
+  if (blames === "stoppedPod") return pod.sigtermAtSeconds === undefined ? [] : [end];
+  if (blames === "killedPod") return pod.killed ? [end] : [];
+  return (pod.interruptions ?? []).map(({ seconds, jobs, by }) =>
+    by === "crash" ? { seconds, crashedJobs: jobs } : end,
+  );
+}
+
+/** The first in the run, or for a row of the timeline the last before it. */
 function firstLoss(
   targets: TargetResult[],
-  key: string,
+  blames: Meaning["blames"],
   untilSeconds: number,
   scenario: Scenario,
   result: Result,
 ): Cause | undefined {
-  const counts = (pod: PodRecord): boolean => {
-    if (key.endsWith("stoppedPod")) return pod.sigtermAtSeconds !== undefined;
-    return key.endsWith("killed") ? pod.killed : pod.interrupted > 0;
-  };
-  const endOf = (pod: PodRecord): number => (pod.killed ? pod.goneAtSeconds : pod.sigtermAtSeconds) ?? 0;
-  const losses = targets.flatMap((target) =>
-    target.pods.filter((pod) => counts(pod) && endOf(pod) <= untilSeconds).map((pod) => ({ pod, target })),
-  );
-  const [first] = losses.sort((a, b) => (untilSeconds < Infinity ? -1 : 1) * (endOf(a.pod) - endOf(b.pod)));
+  const losses = targets
+    .flatMap((target) => target.pods.flatMap((pod) => harmsOf(pod, blames).map((harm) => ({ pod, target, ...harm }))))
+    .filter(({ seconds }) => seconds <= untilSeconds);
+  const [first] = losses.sort((a, b) => (untilSeconds < Infinity ? -1 : 1) * (a.seconds - b.seconds));
   if (!first) return undefined;
-  const { pod, target } = first;
-  if (pod.deletedAtSeconds === undefined || (pod.restarts > 0 && !pod.killed)) {
-    const seconds = result.marks.find(({ text }) => text.startsWith("crash"))?.seconds ?? 0;
-    return {
-      seconds,
-      target: target.name,
-      text: `Pod ${pod.name} crashed, which cut short ${plural(pod.interrupted, "job")}.`,
-    };
+  const { pod, target, seconds, crashedJobs } = first;
+  if (crashedJobs) {
+    const text = `Pod ${pod.name} crashed at ${formatDuration(seconds)}, which cut short ${plural(crashedJobs, "job")}.`;
+    return { seconds, target: target.name, text };
   }
-  const deleted = pod.deletedAtSeconds;
+  const deleted = pod.deletedAtSeconds ?? seconds;
   const grace = formatDuration(scenario.targets[result.targets.indexOf(target)].pods.gracePeriodSeconds);
   const ending = pod.killed
-    ? `got SIGKILL ${formatDuration(endOf(pod) - deleted)} later (its grace period is ${grace})`
+    ? `got SIGKILL ${formatDuration(seconds - deleted)} later (its grace period is ${grace})`
     : "stopped taking work at SIGTERM";
-  const work = pod.interrupted > 0 ? `, with ${plural(pod.interrupted, "job")} unfinished` : "";
+  const unfinished = pod.interruptions?.find(({ by }) => by === "deletion")?.jobs;
+  const work = unfinished ? `, with ${plural(unfinished, "job")} unfinished` : "";
   const decision = target.decisions.find(
     ({ seconds, desired, current }) => seconds === deleted && desired < current && pod.cause === "scale-down",
   );
@@ -146,6 +174,6 @@ function firstLoss(
   const text = [
     `Pod ${pod.name} was deleted at ${formatDuration(deleted)} (${pod.cause}) and ${ending}${work}.`,
     ...reason,
-  ].join(" ");
-  return { seconds: endOf(pod), target: target.name, text };
+  ];
+  return { seconds, decisionSeconds: decision?.seconds, target: target.name, text: text.join(" ") };
 }

@@ -1,3 +1,4 @@
+import { figureAt } from "../engine/figures.js";
 import { type Interval, intervalOf, tidy } from "../sim/statistics.js";
 import { figuresOf } from "./figures.js";
 import type { Study } from "./study.js";
@@ -20,7 +21,9 @@ export interface Comparison {
 export function comparePolicies(policies: Comparison["policies"]): Comparison {
   const bySeed = policies.map(({ study }) => study.summaries.map(figuresOf));
   const means = policies.map(({ study }) => figuresOf(study.summary));
-  const keys = [...means[0].keys()].filter((key) => !key.startsWith("targets.") && key !== "durationSeconds");
+  const keys = [...means[0].keys()].filter(
+    (key) => figureAt(key)?.part?.level !== "target" && key !== "durationSeconds",
+  );
   const figures = keys.map((key) => ({
     key,
     values: means.map((figures) => figures.get(key) ?? null),

@@ -1,10 +1,11 @@
+import { columnNamed } from "../engine/columns.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
+import { figureAt, meaningOf } from "../engine/figures.js";
 import { formatDuration, formatNumber, formatShare } from "../engine/format.js";
 import type { Result } from "../engine/result.js";
 import type { Expectation, Operator, Scenario } from "../engine/scenario.js";
-import { simulate } from "../engine/simulate.js";
-import { didYouMean, inputError, Problems } from "../input/diagnostics.js";
-import { rowsOf, unitOf } from "../input/scenario/expectations.js";
+import { didYouMean, inputError } from "../input/diagnostics.js";
+import { rowsOf } from "../input/scenario/expectations.js";
 import { tidy } from "../sim/statistics.js";
 import { figuresOf } from "./figures.js";
 
@@ -29,31 +30,12 @@ const HOLDS: Record<Operator, (actual: number, bound: number) => boolean> = {
   "!=": (actual, bound) => actual !== bound && !Number.isNaN(actual),
 };
 
-/** In these an empty cell means that nothing happened. In any other it means a failure, which meets no expectation. */
-const SPARSE_COLUMN = /^(waitMax|latencyMax|observed)/;
-
 /** A figure or a cell in its unit, for people. */
 export function formatFigure(key: string, value: number | null): string {
   if (value === null) return "empty";
-  const unit = unitOf(key);
+  const { unit } = meaningOf(key);
   if (unit === "seconds") return formatDuration(value);
   return unit === "share" ? formatShare(value) : `${formatNumber(value)}${unit === "rate" ? "/s" : ""}`;
-}
-
-/** Refuses an expectation on a figure that this scenario will not have, before any time is spent on the run. */
-export function checkFigureKeys(scenario: Scenario): void {
-  const named = scenario.expect.filter(({ form }) => form === "summary");
-  if (named.length === 0) return;
-  const moment = { ...scenario, durationSeconds: 0.001, cluster: { ...scenario.cluster, syncPhaseSeconds: 0 } };
-  const figures = figuresOf(simulate(moment, { detail: false }).summary);
-  const problems = new Problems();
-  for (const { key, at } of named.filter(({ key }) => !figures.has(key))) {
-    const hint = /^(desired|ready|pending|starting|terminating|visible|inFlight|oldestAge|metric:.*)$/.test(key)
-      ? `That is a column of the timeline: write { always: ${key} ... } or { by: 5m, reach: ${key} ... }.`
-      : didYouMean(key, [...figures.keys()]);
-    problems.error("invalid-expectation", `The summary has no figure ${key}.`, hint, at);
-  }
-  problems.throwIfErrors();
 }
 
 /** Throws an InputError for an expectation that cannot be judged: it must never pass by default. */
@@ -89,15 +71,20 @@ function judgeFigure(expectation: Expectation, result: Result, baseline?: Result
       );
     return figure;
   };
-  const actual = figureIn(result, "the run");
   const bound = tidy(
     value + (baseline && baselineFactor !== undefined ? baselineFactor * figureIn(baseline, "the baseline") : 0),
   );
+  // A service that refused every request has no waiting times, and has not met a bound on them.
+  const allRefused =
+    figureAt(key)?.figure.delay && figuresOf(result.summary).get(key) === null && result.summary.work?.failed;
+  if (allRefused) return { expectation, passed: false, actual: null, bound };
+  const actual = figureIn(result, "the run");
   return { expectation, passed: HOLDS[operator](actual, bound), actual, bound };
 }
 
 function judgeColumn(expectation: Expectation, result: Result, baseline?: Result): Outcome {
   const { key, operator, value, baselineFactor, form } = expectation;
+  const { sparse, about } = columnNamed(key) ?? {};
   const outcomes = result.targets.flatMap(({ name, timeline }, index): Outcome[] => {
     if ((expectation.target ?? name) !== name || !(key in timeline)) return [];
     const base = baselineFactor === undefined ? undefined : baseline?.targets[index]?.timeline[key];
@@ -109,7 +96,7 @@ function judgeColumn(expectation: Expectation, result: Result, baseline?: Result
     const { first, last } = rowsOf(expectation, phase, tidy(second - phase), length);
     for (let row = first; row <= last; row++) {
       const [actual, bound] = [tidy(timeline[key][row]), boundAt(row)];
-      if (Number.isNaN(actual + bound) && SPARSE_COLUMN.test(key)) continue;
+      if (Number.isNaN(actual + bound) && sparse) continue;
       // A breach settles `always`, and a hit settles `reach`.
       if (HOLDS[operator](actual, bound) !== passed) {
         [chosen, passed] = [row, !passed];
@@ -118,6 +105,9 @@ function judgeColumn(expectation: Expectation, result: Result, baseline?: Result
       const gap = Math.abs(actual - bound);
       if (chosen < 0 || gap <= chosenGap) [chosen, chosenGap] = [row, Number.isNaN(gap) ? Infinity : gap];
     }
+    const refusedAt = about === "waiting" ? timeline.failed?.subarray(first, last + 1).findIndex(Boolean) : -1;
+    // Where every request was refused, there is no waiting time, and that is no pass.
+    if (chosen < 0 && refusedAt >= 0) [chosen, passed] = [first + refusedAt, false];
     if (chosen < 0) throw cannotJudge(expectation, `${key} has no value in that window`, "Widen the window.");
     const actual = tidy(timeline[key][chosen]);
     return [
@@ -140,7 +130,12 @@ export function describeOutcome({ expectation, actual, bound, seconds, passed }:
   const { key, operator, form } = expectation;
   const [found, wanted] = [formatFigure(key, actual), formatFigure(key, bound)];
   // Rounded alike, a near miss would read as "expected <= 1m, got 1m".
-  const shown = found === wanted && actual !== bound ? String(actual) : found;
+  const shown =
+    actual === null && form === "summary"
+      ? "no value, as no request was served"
+      : found === wanted && actual !== bound
+        ? String(actual)
+        : found;
   const when = seconds === undefined ? "" : ` at ${formatDuration(seconds)}`;
   const against = expectation.baselineFactor === undefined ? "" : `, against ${wanted}`;
   if (passed) return `${key} was ${shown}${when}${against}`;

@@ -1,8 +1,7 @@
+import { figureAt } from "../engine/figures.js";
 import type { Summary } from "../engine/result.js";
 import { isRecord } from "../input/field.js";
 import { intervalOf, tidy } from "../sim/statistics.js";
-
-const NOT_FIGURES = ["seed", "seeds", "versions", "start", "intervals", "inputs", "warnings"];
 
 /** Every figure of a summary by its key, such as `wait.p99`. Null is a figure with no samples. */
 export function figuresOf(summary: Summary): Map<string, number | null> {
@@ -36,8 +35,7 @@ export function meanSummary(summaries: Summary[]): Summary {
 
 function mapFigures(summary: Summary, change: (key: string, value: number | null) => number | null): Summary {
   const walk = (value: unknown, key: string): unknown => {
-    if (NOT_FIGURES.includes(key)) return value;
-    if (typeof value === "number" || value === null) return change(key, value);
+    if (typeof value === "number" || value === null) return figureAt(key) ? change(key, value) : value;
     if (!isRecord(value)) return value;
     return Object.fromEntries(
       Object.entries(value).map(([name, child]) => [name, walk(child, key ? `${key}.${name}` : name)]),

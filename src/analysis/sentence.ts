@@ -17,6 +17,7 @@ export function sentenceOf(decision: Decision): string {
     desired === current
       ? `Stayed at ${current}`
       : `Scaled ${desired > current ? "up" : "down"} from ${current} to ${desired}`;
+  if (path === "fixed") return `${outcome}: this fleet has no autoscaler.`;
   if (path === "paused") return `${outcome}: KEDA is paused, so there is no HPA.`;
   if (path === "disabled")
     return `${outcome}: the HPA is idle at zero replicas, until KEDA or a person raises the count.`;

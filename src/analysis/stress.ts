@@ -1,6 +1,8 @@
 // Ready-made hard cases. Each keeps a scenario's autoscaler, pods and work, and drives them from its own peak.
 
+import { meaningOf } from "../engine/figures.js";
 import { formatDuration, formatNumber } from "../engine/format.js";
+import { boundsOf, metricsOf } from "../engine/policy.js";
 import type { Expectation, Scenario, ScriptedEvent, Target } from "../engine/scenario.js";
 import { inputError } from "../input/diagnostics.js";
 import { estimateArrivals } from "../input/scenario/size.js";
@@ -10,7 +12,7 @@ import { usefulSlots } from "../models/work/settings.js";
 import { meanSeconds, p99Seconds, stretch } from "../sim/distribution.js";
 import { constantShape, type Shape, type Signal, SignalReader, termOf } from "../sim/signal.js";
 import { maxOf, sum } from "../sim/statistics.js";
-import { LOSSES } from "./promises.js";
+import { LOSSES } from "./objectives.js";
 
 export const STRESS_NAMES = ["step", "ramp", "burst", "idle", "outage", "deploy", "slow-pods"] as const;
 export type StressName = (typeof STRESS_NAMES)[number];
@@ -21,7 +23,10 @@ const SLOW_START_FACTOR = 3;
 const PEAK_POINTS = 50_000;
 
 /** What a user promises of any traffic. Their other expectations are about the scenario's own. */
-const SERVICE_LEVEL = /^(wait\.|latency\.|pods\.killed$|work\.(interrupted|failed|expired|deadLettered))/;
+function isServiceLevel(key: string): boolean {
+  const { about, unit, blames } = meaningOf(key);
+  return about === "loss" || (about === "waiting" && unit === "seconds") || blames === "killedPod";
+}
 
 interface Stress {
   what: string;
@@ -97,7 +102,8 @@ function stressOf(name: StressName, unit: number): Stress {
 
 /** A stress test of a scenario, and a line that says what it does. */
 export function stressScenario(scenario: Scenario, name: StressName): { scenario: Scenario; description: string } {
-  const { traffic, targets, cluster } = scenario;
+  const { targets, cluster } = scenario;
+  const traffic = scenario.stages.at(0);
   const workSeconds = traffic ? p99Seconds(traffic.workTime) : 0;
   const slowest = maxOf(
     targets.map(({ pods }) => meanSeconds(pods.startup)),
@@ -114,7 +120,8 @@ export function stressScenario(scenario: Scenario, name: StressName): { scenario
   if (traffic && !(peakRate > 0))
     throw inputError("no-load", `${scenario.name} has no load to size a stress test by.`, "Give it a load above 0.");
   const stressed = targets.map((target): Target => {
-    const { minReplicas, maxReplicas, metrics } = target.policy.hpa;
+    const { minReplicas, maxReplicas } = boundsOf(target.policy);
+    const metrics = metricsOf(target.policy);
     let podsAtPeak = traffic
       ? (1.25 * peakRate * meanSeconds(traffic.workTime)) / sum(targets.map(({ worker }) => usefulSlots(worker)))
       : 0;
@@ -146,11 +153,12 @@ export function stressScenario(scenario: Scenario, name: StressName): { scenario
     durationSeconds,
     cluster: { ...cluster, nodes: cluster.nodes && { ...cluster.nodes, initial: undefined } },
     targets: stressed,
-    traffic:
-      traffic &&
-      (traffic.queue
-        ? { ...traffic, load: driven(peakRate), queue: { ...traffic.queue, backlog } }
-        : { ...traffic, load: driven(peakRate) }),
+    stages: scenario.stages.map((stage) => {
+      if (stage !== traffic) return stage;
+      return stage.queue
+        ? { ...stage, load: driven(peakRate), queue: { ...stage.queue, backlog } }
+        : { ...stage, load: driven(peakRate) };
+    }),
     events: stress.event ? [stress.event] : [],
     observed: {},
     inputs: [
@@ -174,7 +182,8 @@ function expectationsFor(
   name: StressName,
   patienceSeconds: number,
 ): Expectation[] {
-  const { durationSeconds, traffic, targets, cluster } = derived;
+  const { durationSeconds, targets, cluster } = derived;
+  const traffic = derived.stages.at(0);
   const expectation = (
     form: Expectation["form"],
     key: string,
@@ -192,21 +201,16 @@ function expectationsFor(
   });
   // With no load there is no waiting to judge.
   const promised = own.expect.filter(
-    ({ form, key }) => form === "summary" && SERVICE_LEVEL.test(key) && (name !== "idle" || key === "pods.killed"),
+    ({ form, key }) => form === "summary" && isServiceLevel(key) && (name !== "idle" || key === "pods.killed"),
   );
   const unbounded =
     traffic && name !== "idle" ? LOSSES.filter((loss) => !promised.some(({ key }) => key === loss)) : [];
   const recovery = targets.flatMap(({ name: target, policy }) => {
     if (endsQuiet)
       return [
-        expectation(
-          "always",
-          "desired",
-          policy.keda?.idleReplicaCount ?? policy.keda?.minReplicaCount ?? policy.hpa.minReplicas,
-          { target },
-        ),
+        expectation("always", "desired", policy.keda?.idleReplicaCount ?? boundsOf(policy).minReplicas, { target }),
       ];
-    return traffic ? [] : [expectation("always", "proposed", policy.hpa.maxReplicas, { target })];
+    return traffic ? [] : [expectation("always", "proposed", boundsOf(policy).maxReplicas, { target })];
   });
   // Under a timeout, no request could grow old enough to fail that.
   const caughtUp =
@@ -219,6 +223,7 @@ function expectationsFor(
 /** A generous bound on how long the policy needs to come down from its maximum. */
 function secondsToShrink({ policy }: Target, { cluster }: Scenario): number {
   const { hpa, keda } = policy;
+  if (!hpa) return 0;
   const { policies = [], selectPolicy } = hpa.behavior?.scaleDown ?? {};
   const times = policies.map(({ type, value, periodSeconds }) => {
     const steps =

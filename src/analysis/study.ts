@@ -1,8 +1,7 @@
 import type { Result, Summary } from "../engine/result.js";
-import type { Scenario } from "../engine/scenario.js";
+import { type Scenario, withSeed } from "../engine/scenario.js";
 import { Simulation, simulate } from "../engine/simulate.js";
 import { Problems } from "../input/diagnostics.js";
-import { RandomStream } from "../sim/random.js";
 import { type Cause, causeOf } from "./cause.js";
 import { judge, type Outcome } from "./expectations.js";
 import { meanSummary } from "./figures.js";
@@ -97,11 +96,5 @@ export function failuresAllowed({ passShare }: Scenario, seeds: number): number 
 }
 
 export function onSeed(scenario: Scenario, index: number, varyPhase = false): Scenario {
-  const seed = scenario.seed + index;
-  const { cluster, durationSeconds } = scenario;
-  if (!varyPhase || index === 0) return { ...scenario, seed };
-  const syncPhaseSeconds = new RandomStream(seed, "sync-phase").below(
-    Math.floor(Math.min(cluster.syncPeriodSeconds, durationSeconds)),
-  );
-  return { ...scenario, seed, cluster: { ...cluster, syncPhaseSeconds } };
+  return withSeed(scenario, scenario.seed + index, varyPhase && index > 0 && scenario.cluster.phases === "aligned");
 }

@@ -1,15 +1,15 @@
 // What `run` and `test` share: load every scenario, then run, write and print each in turn.
 
 import { join } from "node:path";
-import { checkFigureKeys, dropBaselineExpectations } from "../analysis/expectations.js";
+import { dropBaselineExpectations } from "../analysis/expectations.js";
 import { lintScenario } from "../analysis/lint/index.js";
-import { uncheckedLoss } from "../analysis/promises.js";
+import { uncheckedLoss } from "../analysis/objectives.js";
 import { type Check, type StudyOptions, study } from "../analysis/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import type { Scenario } from "../engine/scenario.js";
 import { Problems } from "../input/diagnostics.js";
-import type { LoadedScenario } from "../input/scenario/build.js";
 import { findScenarios } from "../input/scenario/find.js";
+import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { checkFiles, saveFiles } from "../output/folder.js";
 import { Progress } from "../output/progress.js";
 import { needsDetail, type RunRecord, runFileNames, writeRunFiles } from "../output/run-files.js";
@@ -41,7 +41,6 @@ export function scenariosAt(paths: string[]): string[] {
 export function prepareJobs<T>(items: T[], build: (item: T) => Job[]): (Job & { findings: Diagnostic[] })[] {
   const problems = new Problems();
   const checked = (job: Job): Job & { findings: Diagnostic[] } => {
-    checkFigureKeys(job.loaded.scenario);
     return { ...job, findings: lintScenario(job.loaded) };
   };
   const jobs = items.flatMap((item) => problems.attempt(() => build(item).map(checked)) ?? []);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import { comparePolicies } from "../analysis/compare.js";
-import { checkFigureKeys, dropBaselineExpectations } from "../analysis/expectations.js";
+import { dropBaselineExpectations } from "../analysis/expectations.js";
 import type { Scenario } from "../engine/scenario.js";
 import { inputError, Problems } from "../input/diagnostics.js";
 import { parseValue, splitSetting } from "../input/scenario/overrides.js";
@@ -73,7 +73,6 @@ async function compare(path: string, flags: Flags): Promise<void> {
   const problems = new Problems();
   const load = (options: LoadOptions): Scenario => {
     const scenario = dropBaselineExpectations(source.load(options).scenario);
-    checkFigureKeys(scenario);
     return scenario;
   };
   const policies = policiesOf(flags).flatMap(
@@ -81,8 +80,8 @@ async function compare(path: string, flags: Flags): Promise<void> {
   );
   problems.throwIfErrors();
   const [{ scenario: first }] = policies;
-  const trafficOf = ({ traffic, durationSeconds, seed, expect }: Scenario): string =>
-    JSON.stringify([traffic?.load, traffic?.arrivals, durationSeconds, seed, expect.length]);
+  const trafficOf = ({ stages, durationSeconds, seed, expect }: Scenario): string =>
+    JSON.stringify([stages.map(({ load, arrivals }) => [load, arrivals]), durationSeconds, seed, expect.length]);
   const other = policies.find(({ scenario }) => trafficOf(scenario) !== trafficOf(first));
   if (other)
     throw inputError(
@@ -92,7 +91,7 @@ async function compare(path: string, flags: Flags): Promise<void> {
     );
 
   checkFolder("compare", join(flags.out, first.name), flags);
-  const seeds = flags.seeds ?? (first.traffic ? DEFAULT_SEEDS : 1);
+  const seeds = flags.seeds ?? (first.stages.length > 0 ? DEFAULT_SEEDS : 1);
   const comparison = comparePolicies(
     policies.map(({ label, scenario }) => ({ label, study: studyWithProgress(scenario, { seeds, detail: false }) })),
   );

@@ -61,7 +61,7 @@ async function sweep(path: string, flags: Flags): Promise<void> {
   const { shard, fresh } = flags;
   const axes = readAxes(flags.vary);
   const variants = variantsOf(path, flags);
-  const grid = new Sweep(variants, axes, flags.seeds ?? (variants.today.traffic ? DEFAULT_SEEDS : 1));
+  const grid = new Sweep(variants, axes, flags.seeds ?? (variants.today.stages.length > 0 ? DEFAULT_SEEDS : 1));
   const { header } = grid;
   const folder = join(flags.out, header.name);
   const file = shard ? `sweep-${shard.index}-of-${shard.count}.jsonl` : "sweep.jsonl";

@@ -4,9 +4,9 @@ import { noExpectations } from "../analysis/assert.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress.js";
 import type { Scenario } from "../engine/scenario.js";
 import { InputError, inputError } from "../input/diagnostics.js";
-import type { LoadedScenario } from "../input/scenario/build.js";
 import { isWorkload } from "../input/scenario/manifests.js";
 import type { Settings } from "../input/scenario/overrides.js";
+import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { ScenarioSource } from "../input/scenario/source.js";
 import {
   countsOf,

@@ -12,8 +12,12 @@ type Undo = () => void;
 
 export function scheduleEvents(world: World, runs: TargetRun[]): void {
   const { kernel, scenario, marks } = world;
-  scenario.events.forEach((event, index) => {
-    const random = new RandomStream(world.seed, `event/${index}`);
+  const twins = new Map<string, number>();
+  for (const event of scenario.events) {
+    // Named by what the event is, so that adding or removing another leaves its draws alone.
+    const name = `event/${event.action.kind}/${event.atSeconds}/${event.target ?? ""}`;
+    twins.set(name, (twins.get(name) ?? 0) + 1);
+    const random = new RandomStream(scenario.seed, `${name}/${twins.get(name)}`);
     const affected = runs.filter(({ target }) => (event.target ?? target.name) === target.name);
     const occur = (): void => {
       const seconds = kernel.nowSeconds;
@@ -26,23 +30,25 @@ export function scheduleEvents(world: World, runs: TargetRun[]): void {
         target,
         by: "event",
         text: label,
+        action: event.action.kind,
       });
       if (forSeconds === undefined) return;
       for (const undo of undos) kernel.after(forSeconds, Phase.scripted, undo);
     };
     kernel.every(event.everySeconds ?? Infinity, event.atSeconds, Phase.scripted, occur, event.untilSeconds);
-  });
+  }
 }
 
 function perform(
   { action, forSeconds }: ScriptedEvent,
   runs: TargetRun[],
-  { fleet, pool }: World,
+  { stages, pool }: World,
   random: RandomStream,
 ): Undo[] {
   if (action.kind === "slowWork") {
-    fleet?.slowDown(action.factor);
-    return [() => fleet?.slowDown(1 / action.factor)];
+    const slowed = stages.filter((_, index) => (action.stage ?? index) === index);
+    for (const { station } of slowed) station.slowDown(action.factor);
+    return slowed.map((stage) => () => stage.station.slowDown(1 / action.factor));
   }
   if (action.kind === "spotReclaim" && action.of === "nodes" && pool) {
     const ready = pool.nodes.filter(({ state }) => state === "ready");
@@ -86,11 +92,11 @@ function performOn(
     }
     case "rollout": {
       const revision = workload.rollOut(action.strategy, action.badSpec);
-      const mend = (): void => {
+      const fix = (): void => {
         workload.badRevisions.delete(revision);
         workload.reconcile();
       };
-      return action.badSpec ? [mend] : [];
+      return action.badSpec ? [fix] : [];
     }
     case "quota":
       workload.quotas.push(action.pods);

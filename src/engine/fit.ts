@@ -1,22 +1,20 @@
 // Figures that compare two columns of a finished timeline.
 import { maxOf } from "../sim/statistics.js";
-import type { Backtest, Elasticity, Fit } from "./result.js";
-import { OBSERVED_COLUMNS } from "./timeline.js";
-
-type Table = Record<string, Float64Array>;
+import { OBSERVED_COLUMNS } from "./columns.js";
+import type { Backtest, Elasticity, Fit, Table } from "./result.js";
 
 /** The model's timing is searched this far either side of the recording's. */
 const LONGEST_LAG_SECONDS = 1800;
 
-/** A column added up over the targets. */
+/** A column added up over these timelines. */
 export function summedColumn(tables: Table[], name: string): Float64Array {
   if (tables.length === 1) return tables[0][name];
   return tables[0][name].map((_, row) => tables.reduce((total, table) => total + table[name][row], 0));
 }
 
 /** A replay knows no load, so there the metric's own proposal stands for demand. */
-export function elasticityOf(tables: Table[]): Elasticity {
-  const demand = tables[0].demand ?? summedColumn(tables, "proposed");
+export function elasticityOf(tables: Table[], stageTables: Table[]): Elasticity {
+  const demand = tables[0].demand ? summedColumn(stageTables, "demand") : summedColumn(tables, "proposed");
   const ready = summedColumn(tables, "ready");
   let [rows, shortfall, surplus, short, over] = [0, 0, 0, 0, 0];
   // Demand is read from the arrivals since the row before, and at 0 s there has been no time for any.
@@ -39,7 +37,7 @@ export function elasticityOf(tables: Table[]): Elasticity {
   };
 }
 
-export function backtestOf(tables: Table[], periodSeconds: number): Backtest | undefined {
+export function backtestOf(tables: Table[], stageTables: Table[], periodSeconds: number): Backtest {
   const [table] = tables;
   const backtest: Backtest = {};
   const replicas = table[OBSERVED_COLUMNS.replicas];
@@ -54,9 +52,9 @@ export function backtestOf(tables: Table[], periodSeconds: number): Backtest | u
   }
   for (const key of ["backlog", "visible"] as const) {
     const observed = table[OBSERVED_COLUMNS[key]];
-    if (observed) backtest[key] = fitOf(table[key], observed, periodSeconds);
+    if (observed) backtest[key] = fitOf(summedColumn(stageTables, key), observed, periodSeconds);
   }
-  return Object.keys(backtest).length > 0 ? backtest : undefined;
+  return backtest;
 }
 
 function errorOf(simulated: number, observed: number): number | null {

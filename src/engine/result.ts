@@ -1,9 +1,10 @@
 import type { Decision } from "../models/hpa/decision.js";
-import type { DeletionCause } from "../models/pods/pod.js";
+import type { DeletionCause, Interruption } from "../models/pods/pod.js";
+import type { FailedBy } from "../models/station.js";
 import type { Percentiles } from "../sim/histogram.js";
 import type { Interval } from "../sim/statistics.js";
 import type { Diagnostic } from "./diagnostic.js";
-import type { InputRecord } from "./scenario.js";
+import type { Action, InputRecord } from "./scenario.js";
 import type { Versions } from "./version.js";
 
 export interface Result {
@@ -12,10 +13,13 @@ export interface Result {
   marks: Mark[];
 }
 
+/** Columns by name, with a value for each sync. NaN is an empty cell. */
+export type Table = Record<string, Float64Array>;
+
 export interface TargetResult {
   name: string;
-  /** The columns of timeline.csv by name, with a value for each sync. NaN is an empty cell. */
-  timeline: Record<string, Float64Array>;
+  /** The columns of timeline.csv. */
+  timeline: Table;
   /** One for each row of the timeline, unless the run was made without `detail`. */
   decisions: Decision[];
   pods: PodRecord[];
@@ -31,6 +35,7 @@ export interface PodRecord {
   cause?: DeletionCause;
   killed: boolean;
   interrupted: number;
+  interruptions?: Interruption[];
   wastedSeconds: number;
   restarts: number;
   node?: number;
@@ -44,6 +49,10 @@ export interface Mark {
   target?: string;
   by: "event" | "keda" | "nodes";
   text: string;
+  /** What a scripted event did. */
+  action?: Action["kind"];
+  /** What KEDA did, and whether a trigger had been active before. */
+  scaled?: { from: number; to: number; everActive: boolean };
 }
 
 /** The figures that each target has for itself. */
@@ -68,9 +77,10 @@ export interface WorkFigures extends TargetWork {
   deadLettered: number;
   expired: number;
   failed: number;
-  failedBy: { refused: number; stoppedPod: number; timedOut: number; cutOff: number };
+  failedBy: FailedBy;
   unfinished: number;
   offeredSeconds: number;
+  retried: number;
 }
 
 /** Ready pods against demand, as SPEC defines elasticity: means in pods, and shares of the time. */
@@ -97,8 +107,27 @@ export interface Backtest {
   visible?: Fit;
 }
 
+/** The figures that each stage has for itself. */
+export interface StageFigures extends TargetFigures {
+  work?: WorkFigures;
+  wait?: Percentiles;
+  latency?: Percentiles;
+  /** Visible plus in flight, as seen at the syncs. */
+  backlog?: { mean: number; max: number };
+  elasticity: Elasticity;
+}
+
+/** The figures of a whole run. Each has a row in figures.ts. */
+export interface Figures extends StageFigures {
+  durationSeconds: number;
+  /** From a first arrival to the last completion that stems from it, in a scenario with `stages`. */
+  endToEnd?: Percentiles;
+  nodes?: { hours: number; max: number };
+  backtest?: Backtest;
+}
+
 /** The contents of summary.json. */
-export interface Summary extends TargetFigures {
+export interface Summary extends Figures {
   name: string;
   mode: "replay" | "closed-loop";
   seed: number;
@@ -106,15 +135,7 @@ export interface Summary extends TargetFigures {
   seeds: number;
   versions: Versions;
   start: string | null;
-  durationSeconds: number;
-  work?: WorkFigures;
-  wait?: Percentiles;
-  latency?: Percentiles;
-  /** Visible plus in flight, as seen at the syncs. */
-  backlog?: { mean: number; max: number };
-  nodes?: { hours: number; max: number };
-  elasticity: Elasticity;
-  backtest?: Backtest;
+  stages?: Record<string, StageFigures>;
   targets: Record<string, TargetFigures & { work?: TargetWork }>;
   /** With several seeds, by the figure's key, such as `wait.p99`. */
   intervals?: Record<string, Interval>;

@@ -1,14 +1,17 @@
 // The engine's input. It is plain JSON, so it can go to a worker or into a page, and be hashed.
-import type { ControllerSettings, HpaSpec } from "../models/hpa/spec.js";
-import type { ScaledObjectSpec } from "../models/keda/spec.js";
+import type { ControllerSettings } from "../models/hpa/spec.js";
 import type { MetricSource, OutageKind } from "../models/metrics/feed.js";
 import type { NodeSettings } from "../models/nodes/pool.js";
 import type { Amount, PodSettings, RolloutStrategy, WorkloadSpec } from "../models/pods/settings.js";
-import type { QueueSettings } from "../models/queue/queue.js";
-import type { ServiceSettings } from "../models/service/service.js";
+import type { QueueSettings } from "../models/queue/settings.js";
+import type { ServiceSettings } from "../models/service/settings.js";
 import type { Demand, WorkerSettings } from "../models/work/settings.js";
+import { RandomStream } from "../sim/random.js";
 import type { Signal } from "../sim/signal.js";
 import type { Diagnostic, Place } from "./diagnostic.js";
+import type { HpaPolicy, Policy } from "./policy.js";
+
+export type { Policy };
 
 /** A scenario with its files read and its defaults filled in. */
 export interface Scenario {
@@ -18,9 +21,10 @@ export interface Scenario {
   startEpochSeconds?: number;
   durationSeconds: number;
   cluster: Cluster;
+  /** Those with an autoscaler come first. */
   targets: Target[];
-  /** Present in a closed loop. */
-  traffic?: Traffic;
+  /** None in a replay. Each comes after those that feed it. */
+  stages: Stage[];
   events: ScriptedEvent[];
   observed: Observed;
   price?: Price;
@@ -35,18 +39,20 @@ export interface Cluster extends ControllerSettings {
   syncPeriodSeconds: number;
   /** When the first sync comes. */
   syncPhaseSeconds: number;
+  /** Whether each seed has a sync phase of its own, because none is stated. */
+  drawsSyncPhase: boolean;
+  /** Whether the other loops all start at 0 s, or each at a time drawn from the seed. */
+  phases: "aligned" | "random";
+  /** A CPU limit is a quota for each period of this length. With 0, it acts as a slower CPU. */
+  cpuQuotaPeriodSeconds: number;
   nodes?: NodeSettings;
 }
 
-/** An autoscaler: an HPA, and for a ScaledObject also what KEDA does beside it. */
-export interface Policy {
-  hpa: HpaSpec;
-  keda?: ScaledObjectSpec;
-}
-
 export interface Target {
-  /** The autoscaler's name. */
+  /** The autoscaler's name, or else the workload's. */
   name: string;
+  /** Its place in `stages`, and 0 in a replay. */
+  stage: number;
   policy: Policy;
   workload: WorkloadSpec;
   initialReplicas: number;
@@ -56,12 +62,17 @@ export interface Target {
   sources: MetricSource[];
 }
 
-export type Traffic = Demand &
-  ({ queue: QueueSettings; service?: undefined } | { service: ServiceSettings; queue?: undefined });
+/** A queue or a service, with the work that comes to it. */
+export type Stage = Demand & {
+  /** Unset for the one stage of a scenario that lists none. */
+  name?: string;
+  /** Each completion makes `count` arrivals at the stage in that place. */
+  next: { stage: number; count: number }[];
+} & ({ queue: QueueSettings; service?: undefined } | { service: ServiceSettings; queue?: undefined });
 
 export type Action =
   | { kind: "setReplicas"; replicas: number }
-  | { kind: "setPolicy"; policy: Policy }
+  | { kind: "setPolicy"; policy: HpaPolicy }
   /** Back to the policy that the target started with. */
   | { kind: "resetPolicy" }
   | { kind: "metricOutage"; metric?: string; as: OutageKind }
@@ -69,7 +80,8 @@ export type Action =
   | { kind: "quota"; pods: number }
   | { kind: "crash" | "unready" | "evict"; pods: Amount }
   | { kind: "spotReclaim"; of: "pods" | "nodes"; amount: Amount; noticeSeconds: number }
-  | { kind: "slowWork"; factor: number };
+  /** With no `stage`, all of them. */
+  | { kind: "slowWork"; factor: number; stage?: number };
 
 export interface ScriptedEvent {
   atSeconds: number;
@@ -120,4 +132,22 @@ export interface InputRecord {
   origin: "manifest" | "scenario" | "flag" | "recording" | "default";
   /** Nobody has confirmed it, and the result depends on it. */
   guess?: boolean;
+}
+
+export function targetsOf({ targets }: Scenario, stage: number): Target[] {
+  return targets.filter((target) => target.stage === stage);
+}
+
+/** Undefined in a replay. */
+export function stageOf({ stages }: Scenario, target: Target): Stage | undefined {
+  return stages.at(target.stage);
+}
+
+/** The scenario on another seed. `varyPhase` draws the first sync's time even where the scenario does not ask for that. */
+export function withSeed(scenario: Scenario, seed: number, varyPhase = false): Scenario {
+  const { cluster, durationSeconds } = scenario;
+  if (!varyPhase && !cluster.drawsSyncPhase) return { ...scenario, seed };
+  const latestSeconds = Math.floor(Math.min(cluster.syncPeriodSeconds, durationSeconds));
+  const syncPhaseSeconds = new RandomStream(seed, "sync-phase").below(latestSeconds);
+  return { ...scenario, seed, cluster: { ...cluster, syncPhaseSeconds } };
 }

@@ -1,11 +1,11 @@
 import { Phase } from "../models/phase.js";
 import { scheduleEvents } from "./events.js";
 import type { Result } from "./result.js";
-import type { Scenario } from "./scenario.js";
-import { summarize } from "./summary.js";
+import { type Scenario, withSeed } from "./scenario.js";
+import { Scope, type ScopeLevel } from "./scope.js";
+import { type Scopes, summarize } from "./summary.js";
 import { TargetRun } from "./target-run.js";
 import { rowCount, Timeline } from "./timeline.js";
-import { Totals } from "./totals.js";
 import { createWorld, type World } from "./world.js";
 
 export interface SimulateOptions {
@@ -20,24 +20,38 @@ export function simulate(scenario: Scenario, options: SimulateOptions = {}): Res
   return new Simulation(scenario, options).finish();
 }
 
-/** A run that can be taken in stages, to show progress or to give up early. Stages do not change the result. */
+/** A run that can be taken in steps, to show progress or to give up early. Steps do not change the result. */
 export class Simulation {
   readonly world: World;
-  readonly totals: Totals;
-  private readonly parts: Totals[];
+  readonly scopes: Scopes;
   private readonly runs: TargetRun[];
   private readonly timeline: Timeline;
 
-  constructor(scenario: Scenario, { seed = scenario.seed, detail = true }: SimulateOptions) {
-    const world = createWorld(scenario, seed, detail);
+  constructor(given: Scenario, { seed = given.seed, detail = true }: SimulateOptions) {
+    const scenario = withSeed(given, seed);
+    const world = createWorld(scenario, detail);
     const runs = scenario.targets.map((target) => new TargetRun(target, world));
     this.world = world;
     this.runs = runs;
-    this.totals = new Totals(runs);
-    this.parts = runs.length === 1 ? [this.totals] : runs.map((run) => new Totals([run]));
     this.timeline = new Timeline(world, runs);
+    const scope = (level: ScopeLevel, holds: (run: TargetRun) => boolean): Scope =>
+      new Scope(
+        level,
+        world,
+        runs.filter(holds),
+        this.timeline.tables.filter((_, index) => holds(runs[index])),
+      );
+    this.scopes = {
+      run: scope("run", () => true),
+      stage: new Map(
+        scenario.stages.flatMap(({ name }, index) =>
+          name === undefined ? [] : [[name, scope("stage", ({ target }) => target.stage === index)]],
+        ),
+      ),
+      target: new Map(runs.map((own) => [own.target.name, scope("target", (run) => run === own)])),
+    };
     for (const { workload } of runs) workload.start();
-    for (const { feeds } of runs) for (const { pipeline } of feeds.values()) pipeline?.start();
+    for (const { feeds } of runs) for (const feed of feeds.values()) feed.start();
     scheduleEvents(world, runs);
     const { syncPeriodSeconds, syncPhaseSeconds } = scenario.cluster;
     const syncAll = (): void => {
@@ -49,17 +63,17 @@ export class Simulation {
 
   /** Runs up to the last sync within this share of the duration. */
   advance(share: number): void {
-    const { kernel, fleet, scenario } = this.world;
+    const { kernel, flow, scenario } = this.world;
     const { syncPeriodSeconds, syncPhaseSeconds } = scenario.cluster;
     const seconds = syncPhaseSeconds + Math.floor(share * (rowCount(scenario) - 1)) * syncPeriodSeconds;
-    kernel.run(Math.max(kernel.nowSeconds, Math.round(seconds * 1e6) / 1e6), fleet);
+    kernel.run(Math.max(kernel.nowSeconds, Math.round(seconds * 1e6) / 1e6), flow);
   }
 
   finish(): Result {
     const { world, timeline } = this;
-    world.kernel.run(world.scenario.durationSeconds, world.fleet);
+    world.kernel.run(world.scenario.durationSeconds, world.flow);
     return {
-      summary: summarize(world, timeline, this.totals, this.parts),
+      summary: summarize(this.scopes),
       targets: this.runs.map((run, index) => ({
         name: run.target.name,
         timeline: timeline.tables[index],

@@ -1,25 +1,26 @@
-import { HpaController } from "../models/hpa/controller.js";
 import type { Decision } from "../models/hpa/decision.js";
-import type { Reading } from "../models/hpa/observation.js";
-import { isPerPod, type MetricSpec } from "../models/hpa/spec.js";
-import { KedaOperator } from "../models/keda/operator.js";
 import { MetricFeed } from "../models/metrics/feed.js";
-import type { Answer } from "../models/metrics/pipeline.js";
-import { Phase } from "../models/phase.js";
 import { Deployment } from "../models/pods/deployment.js";
 import type { Pod } from "../models/pods/pod.js";
 import { PodSet } from "../models/pods/pod-set.js";
 import { StatefulSet } from "../models/pods/stateful-set.js";
 import type { Workload } from "../models/pods/workload.js";
-import { Tally } from "../models/work/worker.js";
-import { invariant } from "../sim/invariant.js";
+import { Tally } from "../models/station.js";
+import { meanSeconds } from "../sim/distribution.js";
 import { sum } from "../sim/statistics.js";
+import type { Policy } from "./policy.js";
 import type { PodRecord } from "./result.js";
-import type { Policy, Target } from "./scenario.js";
+import { FixedScaler } from "./scalers/fixed.js";
+import { HpaScaler } from "./scalers/hpa.js";
+import type { Scaler, ScalerContext } from "./scalers/scaler.js";
+import { type Target, targetsOf } from "./scenario.js";
+import type { StageRun } from "./stages.js";
 import type { World } from "./world.js";
 
-/** One autoscaler with its workload and its metrics. */
+/** One workload with its policy and its metrics. */
 export class TargetRun {
+  /** Undefined in a replay. */
+  readonly stage: StageRun | undefined;
   readonly workload: Workload;
   readonly feeds: Map<string, MetricFeed>;
   readonly tally = new Tally();
@@ -33,9 +34,7 @@ export class TargetRun {
   /** For each trigger that KEDA ever failed to read, which the HPA may never have seen: the first time and reason. */
   readonly triggerFailures = new Map<string, { seconds: number; why: string; fellBack: boolean }>();
   private readonly everyPod: Pod[] = [];
-  private controller: HpaController;
-  private keda: KedaOperator | undefined;
-  private pollLoops = 0;
+  private readonly scaler: Scaler;
   private lastingPolicy: Policy;
   private passingPolicies: Policy[] = [];
 
@@ -43,31 +42,35 @@ export class TargetRun {
     readonly target: Target,
     private readonly world: World,
   ) {
-    const { kernel, seed, fleet, pool, allPods, detail, scenario, startingSlots } = world;
+    const { kernel, pool, detail, scenario, phaseOf } = world;
+    const { seed, cluster } = scenario;
+    const { name, worker, policy, initialReplicas } = target;
     const { template, controller } = target.workload;
-    const pods = new PodSet(kernel, target.pods, scenario.cluster, seed, target.name);
-    allPods.push(pods);
+    const stage = world.stages.at(target.stage);
+    const pods = new PodSet(kernel, target.pods, cluster, seed, name);
     const Kind = controller === "Deployment" ? Deployment : StatefulSet;
-    this.workload = new Kind(pods, target.workload, target.initialReplicas);
-    pods.process = fleet?.processFor(target.worker, target.pods.onSigterm, this.tally);
-    pods.placement = pool?.placementFor(this.workload);
+    const workload = new Kind(pods, target.workload, initialReplicas);
+    stage?.pods.push(pods);
+    pods.process = stage?.station.processFor(worker, target.pods.onSigterm, this.tally);
+    pods.placement = pool?.placementFor(workload);
     if (detail) pods.onCreate = (pod) => this.everyPod.push(pod);
-    const busyBeforeStart = startingSlots / sum(scenario.targets.map(({ initialReplicas }) => initialReplicas));
-    const context = {
-      kernel,
-      seed,
-      pods,
-      allPods,
-      template,
-      work: fleet && { fleet, worker: target.worker, busyBeforeStart },
+    const work = stage && {
+      station: stage.station,
+      worker,
+      sharers: stage.pods,
+      startingRate: stage.startingRate,
+      startingPods: sum(targetsOf(scenario, target.stage).map((each) => each.initialReplicas)),
+      meanWorkSeconds: meanSeconds(stage.stage.workTime),
     };
-    this.feeds = new Map(target.sources.map((source) => [source.name, new MetricFeed(source, context)]));
-    this.policy = target.policy;
-    this.controller = new HpaController(target.policy.hpa, scenario.cluster, template);
-    this.lastingPolicy = target.policy;
-    this.adopt(target.policy);
-    // The queue starts empty, but pods under load have been active. Else the first poll would take them all away.
-    if (this.keda && startingSlots > 0 && target.initialReplicas > 0) this.keda.lastActiveSeconds = 0;
+    const context = { kernel, seed, pods, template, phaseOf, work };
+    const feeds = new Map(target.sources.map((source) => [source.name, new MetricFeed(source, context)]));
+    const wasActive = (stage?.startingRate ?? 0) > 0 && initialReplicas > 0;
+    this.stage = stage;
+    this.workload = workload;
+    this.feeds = feeds;
+    this.policy = policy;
+    this.lastingPolicy = policy;
+    this.scaler = createScaler(policy, { world, name, workload, feeds, wasActive, onTriggerFailure: this.noteFailure });
   }
 
   /** Replaces the policy, and ends any that was in force for a while. */
@@ -88,38 +91,22 @@ export class TargetRun {
   }
 
   sync(): void {
-    const { workload } = this;
-    const seconds = this.world.kernel.nowSeconds;
-    const current = workload.replicas.value;
-    const decision: Decision = this.policy.keda?.paused
-      ? {
-          seconds,
-          path: "paused",
-          current,
-          proposals: [],
-          desired: current,
-          conditions: { AbleToScale: "SucceededGetScale" },
-        }
-      : this.controller.sync({
-          seconds,
-          currentReplicas: current,
-          existingReplicas: workload.existingReplicas,
-          pods: workload.pods.live,
-          read: this.read,
-        });
-    workload.scale(decision.desired);
-    this.record(decision);
+    const decision = this.scaler.sync();
+    this.lastDecision = decision;
+    this.syncs++;
+    if (this.world.detail) this.decisions.push(decision);
+    if (decision.path === "metricFailed") this.failedSyncs++;
+    for (const proposal of decision.proposals) {
+      if (proposal.basis !== "failed") continue;
+      const { metric, why } = proposal;
+      const failure = this.failures.get(metric.name) ?? { count: 0, seconds: decision.seconds, why };
+      failure.count++;
+      this.failures.set(metric.name, failure);
+    }
   }
 
-  /** What the HPA saw of a metric at the last sync, or for a total that it did not ask for, would have seen. */
   seenValue(name: string): number {
-    for (const proposal of this.lastDecision?.proposals ?? []) {
-      if (proposal.metric.name === name) return proposal.basis === "failed" ? Number.NaN : proposal.value;
-    }
-    const metric = this.policy.hpa.metrics.find((candidate) => candidate.name === name);
-    if (metric && (isPerPod(metric) || metric.unusable)) return Number.NaN;
-    const answer = metric && this.keda ? this.keda.serve(metric, true) : this.feeds.get(name)?.readTotal();
-    return answer?.kind === "total" ? answer.milli / 1000 : Number.NaN;
+    return this.scaler.seenValue(name, this.lastDecision);
   }
 
   podRecords(): PodRecord[] {
@@ -135,75 +122,25 @@ export class TargetRun {
       cause: pod.cause,
       killed: pod.killed,
       interrupted: pod.interrupted,
+      interruptions: pod.interruptions,
       wastedSeconds: pod.wastedSeconds,
       restarts: pod.restarts,
       node: pod.node,
     }));
   }
 
-  private readonly read = (metric: MetricSpec): Reading =>
-    this.keda && !isPerPod(metric) ? this.keda.serve(metric) : this.feed(metric.name).read(metric);
+  private adopt(policy: Policy): void {
+    this.policy = policy;
+    this.scaler.adopt(policy);
+  }
 
-  private readonly fetch = (name: string): Answer => this.feed(name).readTotal();
-
-  private readonly noteTriggerFailure = (name: string, why: string, fallingBack: boolean): void => {
+  private readonly noteFailure = (name: string, why: string, fallingBack: boolean): void => {
     const failure = this.triggerFailures.get(name) ?? { seconds: this.world.kernel.nowSeconds, why, fellBack: false };
     failure.fellBack ||= fallingBack;
     this.triggerFailures.set(name, failure);
   };
+}
 
-  /** An edit keeps the controller's history. Only a pause, which deletes the HPA, clears it. */
-  private adopt(policy: Policy): void {
-    const { cluster } = this.world.scenario;
-    if (this.policy.keda?.paused)
-      this.controller = new HpaController(policy.hpa, cluster, this.target.workload.template);
-    const changed = JSON.stringify(policy) !== JSON.stringify(this.policy);
-    this.policy = policy;
-    this.controller.spec = policy.hpa;
-    if (this.keda && !changed) return;
-    // KEDA starts its loop again when the object changes, so a pause or a new minimum acts at once.
-    this.pollLoops++;
-    if (this.keda && policy.keda) this.keda.spec = policy.keda;
-    else this.keda = policy.keda && new KedaOperator(policy.keda, this.workload, this.fetch, this.noteTriggerFailure);
-    if (this.keda) this.schedulePoll(this.keda, 0);
-  }
-
-  private feed(name: string): MetricFeed {
-    const feed = this.feeds.get(name);
-    invariant(feed !== undefined, "every metric has a source");
-    return feed;
-  }
-
-  private record(decision: Decision): void {
-    this.lastDecision = decision;
-    this.syncs++;
-    if (this.world.detail) this.decisions.push(decision);
-    if (decision.path === "metricFailed") this.failedSyncs++;
-    for (const proposal of decision.proposals) {
-      if (proposal.basis !== "failed") continue;
-      const failure = this.failures.get(proposal.metric.name) ?? {
-        count: 0,
-        seconds: decision.seconds,
-        why: proposal.why,
-      };
-      failure.count++;
-      this.failures.set(proposal.metric.name, failure);
-    }
-  }
-
-  private schedulePoll(keda: KedaOperator, delaySeconds: number): void {
-    const { kernel, marks } = this.world;
-    const loop = this.pollLoops;
-    kernel.after(delaySeconds, Phase.kedaPoll, () => {
-      if (this.pollLoops !== loop) return;
-      const action = keda.poll(kernel.nowSeconds);
-      const from = this.workload.replicas.value;
-      if (action && action.replicas !== from) {
-        const text = `KEDA scaled from ${from} to ${action.replicas}: ${action.why}`;
-        marks.push({ seconds: kernel.nowSeconds, target: this.target.name, by: "keda", text });
-        this.workload.scale(action.replicas);
-      }
-      this.schedulePoll(keda, keda.spec.pollingIntervalSeconds);
-    });
-  }
+function createScaler(policy: Policy, context: ScalerContext): Scaler {
+  return policy.fixed ? new FixedScaler(context) : new HpaScaler(policy, context);
 }

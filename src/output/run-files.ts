@@ -4,7 +4,7 @@ import type { Check, Study } from "../analysis/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import { LONG_RUN_SYNCS } from "../engine/history.js";
 import type { Summary } from "../engine/result.js";
-import type { LoadedScenario } from "../input/scenario/build.js";
+import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { headOf, isReportOf } from "./files/recognise.js";
 import { type Contents, saveFiles } from "./folder.js";
 import { jsonText } from "./terminal.js";

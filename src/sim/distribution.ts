@@ -6,7 +6,8 @@ export type Distribution =
   | { kind: "exponential"; meanSeconds: number }
   | { kind: "uniform"; minSeconds: number; maxSeconds: number }
   | { kind: "lognormal"; meanSeconds: number; cv: number }
-  | { kind: "samples"; sortedSeconds: number[] };
+  /** `scale` is what the recorded numbers were multiplied by. */
+  | { kind: "samples"; sortedSeconds: number[]; scale?: number };
 
 /** The lognormal distribution with this median and 99th percentile. */
 export function fromPercentiles(p50Seconds: number, p99Seconds: number): Distribution {

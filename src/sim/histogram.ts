@@ -33,6 +33,17 @@ export class Histogram {
     if (count > 0 && this.recentMax < 0) this.recentMax = 0;
   }
 
+  /** One histogram that holds the values of all these. */
+  static merged(parts: Histogram[]): Histogram {
+    if (parts.length === 1) return parts[0];
+    const whole = new Histogram();
+    for (const { cells, earlierMax, recentMax } of parts) {
+      for (let cell = 0; cell < cells.length; cell++) whole.cells[cell] += cells[cell];
+      whole.earlierMax = Math.max(whole.earlierMax, earlierMax, recentMax);
+    }
+    return whole;
+  }
+
   /** The largest value since the last call, or NaN if there was none. */
   takeRecentMax(): number {
     const { recentMax } = this;

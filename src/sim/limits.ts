@@ -12,6 +12,7 @@ export const LIMITS = {
   slots: 5_000_000,
   messages: 5_000_000_000,
   backlog: 50_000_000,
+  held: 5_000_000,
   seeds: 1000,
   sweepPoints: 100_000,
 } as const;

@@ -8,7 +8,13 @@ export type Shape =
   | { kind: "ramp"; atSeconds: number; forSeconds: number; from: number; to: number }
   | { kind: "sine"; mean: number; amplitude: number; periodSeconds: number }
   /** `count` arrivals at each of these instants, in ascending order. They add nothing to the signal's value. */
-  | { kind: "bursts"; seconds: number[]; count: number };
+  | {
+      kind: "bursts";
+      seconds: number[];
+      count: number;
+      /** For each instant, how long the work of its arrivals takes, where a log says so. */
+      workSeconds?: number[];
+    };
 
 export interface Term {
   shape: Shape;

@@ -64,7 +64,7 @@ describe("a hidden scenario, exported as one-minute CloudWatch files", () => {
     const { backtest, warnings } = meanOfSeeds(rebuilt({}));
     expect(Math.abs(backtest.replicas.podHoursError)).toBeLessThan(0.1);
     expect(Math.abs(backtest.replicas.peakError)).toBeLessThan(0.1);
-    expect(error(rebuilt({}).traffic.workTime.meanSeconds, 12)).toBeLessThan(0.05);
+    expect(error(rebuilt({}).stages[0].workTime.meanSeconds, 12)).toBeLessThan(0.05);
     expect(warnings.map(({ message }) => message).join(" ")).toMatch(/spread is not in the data/);
     for (const target of [2, 5]) {
       const truth = run(hidden, { "hpa.target": target, duration: "2h" }).summary;
@@ -85,7 +85,10 @@ describe("an inferred load", () => {
       load: { infer },
       ...more,
     };
-    const { traffic, warnings } = loadScenario(join(folderWith({ ...series, "app.yaml": scenario }), "app.yaml"));
+    const {
+      stages: [traffic],
+      warnings,
+    } = loadScenario(join(folderWith({ ...series, "app.yaml": scenario }), "app.yaml"));
     return { traffic, rates: traffic.load[0].shape.values, said: warnings.map(({ message }) => message).join(" ") };
   };
   const work = { time: "2s" };

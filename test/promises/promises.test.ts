@@ -13,7 +13,12 @@ const missing = (old, now) => old.filter((item) => !now.includes(item));
 const isClose = (old, now) => Math.abs(now - old) <= 1e-5 * Math.abs(old) + 1e-6;
 
 /** Where the release was wrong: for a scenario, the figures that have been corrected since, with a comment on why. */
-const CORRECTED = {};
+const CORRECTED = {
+  // An event's draws followed its place in the list, so one that did nothing changed the others. They now hit other pods.
+  "events.yaml":
+    /work\.(interrupted|redelivered|wasted)|\.(wait|latency|backlog|visible|inFlight|oldestAge|completionRate|interrupted)/,
+  "nodes.yaml": /^(?!.*\.(arrived|offeredSeconds|arrivalRate|demand|seconds|total|m(in|ax)Replicas)$)/,
+};
 
 describe("a program", () => {
   test("finds every command, argument and flag", async () => {

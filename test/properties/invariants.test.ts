@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Simulation } from "../../src/engine/simulate.js";
 import { loadScenario, simulate } from "../../src/index.js";
-import { PlainQueue } from "../../src/models/queue/plain.js";
 import { Queue } from "../../src/models/queue/queue.js";
+import { QuickQueue } from "../../src/models/queue/quick.js";
 import { scenarios } from "./scenarios.js";
 
 const numRuns = Number(process.env.PROPERTY_RUNS ?? 200);
@@ -19,7 +19,7 @@ const total = (values) => [...values].reduce((a, b) => a + b, 0);
 const bytesOf = (result) =>
   JSON.stringify(result, (_, value) => (value instanceof Float64Array ? value.join() : value));
 
-function checkMessages({ summary: { work, wait, latency, durationSeconds }, targets }, { traffic }) {
+function checkMessages({ summary: { work, wait, latency, durationSeconds }, targets }, { stages: [traffic] }) {
   if (!work) return;
   expect(work.arrived).toBe(work.completed + work.deadLettered + work.expired + work.failed + work.unfinished);
   expect(work.interrupted).toBe(total(targets.flatMap(({ pods }) => pods.map((pod) => pod.interrupted))));
@@ -89,16 +89,17 @@ test("one seed gives the same bytes, whether the run is whole, in stages, or fro
   }, numRuns / 5);
 });
 
-test("the plain queue's tight loops give what the general loop gives", () => {
+test("the quick loop gives the general loop's figures, timelines, decisions and pods", () => {
+  // Sums taken in another order differ in their last bits.
   const figures = (scenario) =>
-    JSON.stringify(simulate(scenario).summary, (_, value) => (typeof value === "number" ? +value.toFixed(4) : value));
-  const tight = vi.spyOn(PlainQueue.prototype, "startArrivals");
+    JSON.stringify(simulate(scenario), (_, value) => (typeof value === "number" ? +value.toFixed(4) : value));
+  const tight = vi.spyOn(QuickQueue.prototype, "startArrivals");
   holds((scenario) => {
-    const { traffic } = scenario;
+    const [traffic] = scenario.stages;
     if (!traffic?.queue) return;
     Object.assign(traffic.queue, { batch: 1, prefetch: 0, receiveLatencySeconds: 0, backlog: 0 });
     const ours = figures(scenario);
-    const general = vi.spyOn(PlainQueue.prototype, "advance").mockImplementation(Queue.prototype.advance);
+    const general = vi.spyOn(QuickQueue.prototype, "advance").mockImplementation(Queue.prototype.advance);
     const expected = figures(scenario);
     general.mockRestore();
     expect(ours).toBe(expected);
@@ -119,10 +120,10 @@ test("once every fault has passed, the workload has just the pods it asks for an
       Object.assign(target, { initialReplicas: 2, policy: { hpa: { minReplicas: 4, maxReplicas: 4, metrics } } });
       target.workload.disruptionBudget = undefined;
     }
-    if (calm.traffic) {
-      calm.traffic.load = calm.traffic.load.filter(({ shape }) => shape.kind === "bursts");
-      calm.traffic.workTime = { kind: "lognormal", meanSeconds: 0.1, cv: 1 };
-      if (calm.traffic.queue) calm.traffic.queue.receiveLatencySeconds = 0;
+    for (const stage of calm.stages) {
+      stage.load = stage.load.filter(({ shape }) => shape.kind === "bursts");
+      stage.workTime = { kind: "lognormal", meanSeconds: 0.1, cv: 1 };
+      if (stage.queue) stage.queue.receiveLatencySeconds = 0;
     }
     const { summary, targets } = simulate(calm, { detail: false });
     for (const { timeline } of targets) {

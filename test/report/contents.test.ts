@@ -61,10 +61,10 @@ test("a what-if builds the scenario that the same settings build on the command 
     loadScale: "1.5",
   };
   const { scenario, manifests, notes } = changed(basis, set);
-  const { targets, traffic } = loadScenario(SPIKE, {
+  const { targets, stages } = loadScenario(SPIKE, {
     set: Object.fromEntries(Object.entries(set).map(([key, text]) => [key, parse(text)])),
   });
-  expect(scenario).toMatchObject(JSON.parse(JSON.stringify({ targets, traffic })));
+  expect(scenario).toMatchObject(JSON.parse(JSON.stringify({ targets, stages })));
   expect(parse(manifests[0]).spec).toMatchObject({
     minReplicas: 12,
     behavior: { scaleDown: { stabilizationWindowSeconds: 60 } },

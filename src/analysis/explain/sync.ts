@@ -116,7 +116,7 @@ function toleranceAt({ targets, events, cluster }: Scenario, index: number, seco
   const edits = events.flatMap(({ action, target = name, atSeconds }) =>
     action.kind === "setPolicy" && target === name && atSeconds <= seconds ? [action.policy] : [],
   );
-  const [first, ...others] = [policy, ...edits].map(({ hpa }) => toleranceOf(hpa, cluster));
+  const [first, ...others] = [policy, ...edits].flatMap(({ hpa }) => (hpa ? toleranceOf(hpa, cluster) : []));
   return others.every(({ up, down }) => up === first.up && down === first.down) ? first : undefined;
 }
 
@@ -145,11 +145,11 @@ function holdSteps(decision: Decision): Step[] {
   ];
 }
 
-function stateSteps({ timeline }: TargetResult, row: number, { traffic }: Scenario): Step[] {
+function stateSteps({ timeline }: TargetResult, row: number, { stages }: Scenario): Step[] {
   const cell = (column: string): string => formatNumber(timeline[column][row]);
   const pods = ["ready", "starting", "pending", "terminating"].map((state) => `${cell(state)} ${state}`).join(", ");
   const steps = [{ label: "pods", text: `After the sync: ${pods}.` }];
-  if (!traffic) return steps;
+  if (stages.length === 0) return steps;
   const oldest = timeline.oldestAge[row] > 0 ? ` The oldest is ${formatDuration(timeline.oldestAge[row])} old.` : "";
   const text = `The true state is ${cell("visible")} waiting, ${cell("inFlight")} in flight and ${cell("arrivalRate")}/s arriving.${oldest}`;
   return [...steps, { label: "work", text }];

@@ -3,7 +3,7 @@ import { formatDuration } from "../../engine/format.js";
 import type { Result, Summary } from "../../engine/result.js";
 import { simulate } from "../../engine/simulate.js";
 import { inputError } from "../../input/diagnostics.js";
-import type { LoadedScenario } from "../../input/scenario/build.js";
+import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { documentOf, type Entry, roughly } from "../draft/entries.js";
 import { entriesOf } from "./entries.js";

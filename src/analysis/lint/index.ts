@@ -6,7 +6,7 @@ import { autoscalerObjects, readAutoscaler } from "../../input/manifest/autoscal
 import { isSameObject, type KubeObject } from "../../input/manifest/objects.js";
 import { kindsAmong } from "../../input/manifest/read.js";
 import { findWorkload, readPreStop, readWorkload, type WorkloadManifest } from "../../input/manifest/workload.js";
-import type { LoadedScenario } from "../../input/scenario/build.js";
+import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { type ControllerSettings, DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
 import type { Release } from "../../models/release.js";
 import { Peers } from "./peers.js";

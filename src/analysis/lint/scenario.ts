@@ -1,12 +1,14 @@
 // The checks that need what only a scenario knows: how long jobs take, the partitions, the nodes.
 import { formatDuration, plural } from "../../engine/format.js";
+import { stageOf } from "../../engine/scenario.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { signalDelays } from "../../models/pods/termination.js";
 import { p99Seconds } from "../../sim/distribution.js";
 import type { Finding, Subject } from "./rule.js";
 
 function longJobSeconds({ run }: Subject): number {
-  return run?.scenario.traffic ? p99Seconds(run.scenario.traffic.workTime) : 0;
+  const stage = run && stageOf(run.scenario, run.target);
+  return stage ? p99Seconds(stage.workTime) : 0;
 }
 
 function longJobs(subject: Subject): string {
@@ -51,7 +53,7 @@ export function outlastsCooldown(subject: Subject): Finding[] {
 
 export function outlastsVisibility(subject: Subject): Finding[] {
   const { visibilityTimeoutSeconds: timeout = Infinity, heartbeatSeconds = Infinity } =
-    subject.run?.scenario.traffic?.queue ?? {};
+    (subject.run && stageOf(subject.run.scenario, subject.run.target)?.queue) ?? {};
   if (heartbeatSeconds < timeout || longJobSeconds(subject) <= timeout) return [];
   return [
     {
@@ -63,9 +65,10 @@ export function outlastsVisibility(subject: Subject): Finding[] {
 }
 
 export function abovePartitions({ autoscaler, run }: Subject): Finding[] {
-  const { hpa, keda } = run?.target.policy ?? autoscaler.policy;
+  const { hpa, keda } = autoscaler.policy;
   const partitions =
-    run?.scenario.traffic?.queue?.partitions ?? keda?.triggers.find(({ partitionCap }) => partitionCap)?.partitionCap;
+    (run && stageOf(run.scenario, run.target)?.queue?.partitions) ??
+    keda?.triggers.find(({ partitionCap }) => partitionCap)?.partitionCap;
   if (!run || partitions === undefined || hpa.maxReplicas <= partitions) return [];
   return [
     {

@@ -51,20 +51,19 @@ const delayOf = ({ targets }: Scenario): number =>
     ),
   );
 const inTraffic =
-  (change: (traffic: NonNullable<Scenario["traffic"]>) => void): Change =>
+  (change: (traffic: Scenario["stages"][number]) => void): Change =>
   (scenario) => {
-    if (!scenario.traffic) return scenario;
-    const { load, workTime, ...rest } = scenario.traffic;
+    const { load, workTime, ...rest } = scenario.stages[0];
     const traffic = { load, workTime, ...structuredClone(rest) };
     change(traffic);
-    return { ...scenario, traffic };
+    return { ...scenario, stages: scenario.stages.with(0, traffic) };
   };
 
 const DIALS: Dial[] = [
   {
     input: "work.time",
     always: true,
-    read: ({ traffic }) => traffic && meanSeconds(traffic.workTime),
+    read: ({ stages: [traffic] }) => traffic && meanSeconds(traffic.workTime),
     show: formatDuration,
     times: (factor) => inTraffic((traffic) => Object.assign(traffic, { workTime: stretch(traffic.workTime, factor) })),
   },
@@ -103,7 +102,7 @@ const DIALS: Dial[] = [
   },
   {
     input: "work.ceiling",
-    read: ({ traffic }) => traffic?.ceilingPerSecond,
+    read: ({ stages: [traffic] }) => traffic?.ceilingPerSecond,
     show: (value) => `${formatNumber(value)}/s`,
     times: (factor) =>
       inTraffic((traffic) => Object.assign(traffic, { ceilingPerSecond: (traffic.ceilingPerSecond ?? 0) * factor })),
@@ -122,7 +121,7 @@ const DIALS: Dial[] = [
   },
   {
     input: "queue.visibilityTimeout",
-    read: ({ traffic }) => traffic?.queue?.visibilityTimeoutSeconds,
+    read: ({ stages: [traffic] }) => traffic?.queue?.visibilityTimeoutSeconds,
     show: formatDuration,
     times: (factor) =>
       inTraffic(
@@ -132,7 +131,7 @@ const DIALS: Dial[] = [
   },
   {
     input: "service.timeout",
-    read: ({ traffic }) => traffic?.service?.timeoutSeconds,
+    read: ({ stages: [traffic] }) => traffic?.service?.timeoutSeconds,
     show: formatDuration,
     times: (factor) =>
       inTraffic(
@@ -141,7 +140,7 @@ const DIALS: Dial[] = [
   },
   {
     input: "service.queueLimit",
-    read: ({ traffic }) => traffic?.service?.queueLimit,
+    read: ({ stages: [traffic] }) => traffic?.service?.queueLimit,
     show: (value) => formatNumber(whole(value)),
     times: (factor) =>
       inTraffic(({ service }) => service && Object.assign(service, { queueLimit: whole(service.queueLimit * factor) })),

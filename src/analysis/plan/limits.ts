@@ -1,6 +1,7 @@
 // The things that can cap a fleet, each with the way to take it out of a scenario.
 import { isDeepStrictEqual } from "node:util";
-import type { Policy, Scenario, Target } from "../../engine/scenario.js";
+import type { HpaPolicy } from "../../engine/policy.js";
+import type { Scenario, Target } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { DEFAULT_BEHAVIOR, type ScalingRules } from "../../models/hpa/spec.js";
 import type { MetricSource } from "../../models/metrics/feed.js";
@@ -26,9 +27,9 @@ export function eachTarget(change: (target: Target, scenario: Scenario) => Parti
 }
 
 /** The policies that events bring in count too. */
-function eachPolicy(change: (policy: Policy) => Policy): Change {
+function eachPolicy(change: (policy: HpaPolicy) => HpaPolicy): Change {
   return (scenario) => ({
-    ...eachTarget(({ policy }) => ({ policy: change(policy) }))(scenario),
+    ...eachTarget(({ policy }) => ({ policy: policy.hpa ? change(policy) : policy }))(scenario),
     events: scenario.events.map(({ action, ...event }) => ({
       ...event,
       action: action.kind === "setPolicy" ? { ...action, policy: change(action.policy) } : action,
@@ -67,18 +68,20 @@ export const LIFTS = {
     })),
   }),
   partitions: inTurn(
-    ({ traffic, ...scenario }) => ({
+    ({ stages, ...scenario }) => ({
       ...scenario,
-      traffic: traffic?.queue ? { ...traffic, queue: { ...traffic.queue, partitions: undefined } } : traffic,
+      stages: stages.map((stage) =>
+        stage.queue ? { ...stage, queue: { ...stage.queue, partitions: undefined } } : stage,
+      ),
     }),
     eachPolicy(({ hpa, keda }) => ({
       hpa,
       keda: keda && { ...keda, triggers: keda.triggers.map((trigger) => ({ ...trigger, partitionCap: undefined })) },
     })),
   ),
-  ceiling: ({ traffic, ...scenario }) => ({
+  ceiling: ({ stages, ...scenario }) => ({
     ...scenario,
-    traffic: traffic && { ...traffic, ceilingPerSecond: undefined },
+    stages: stages.map((stage) => ({ ...stage, ceilingPerSecond: undefined })),
   }),
   "rate-policy": eachPolicy(({ hpa, keda }) => {
     const { scaleUp, scaleDown } = hpa.behavior ?? DEFAULT_BEHAVIOR;

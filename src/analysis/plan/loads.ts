@@ -1,5 +1,6 @@
 // The scenario at other loads, and the load at which it breaks.
 
+import { boundsOf } from "../../engine/policy.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
@@ -8,11 +9,11 @@ import { usefulSlots } from "../../models/work/settings.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { SignalReader } from "../../sim/signal.js";
 import { tidy } from "../../sim/statistics.js";
+import { withoutCaps } from "../objectives.js";
 import { leastThatHolds } from "../pool/bisect.js";
 import type { Pool } from "../pool/pool.js";
 import type { Variants } from "../pool/variants.js";
 import { ceilingsOf } from "../pool/watch.js";
-import { withoutCaps } from "../promises.js";
 import { failuresAllowed } from "../study.js";
 import type { Change } from "./limits.js";
 
@@ -65,7 +66,7 @@ export class Loads {
   changed(scenario: Scenario, multiple: number, change: Change): Scenario {
     const changed = change(scenario);
     const [first, ...others] = changed.targets;
-    const warm = this.startingPods(change(this.variants.today), multiple, first.policy.hpa.maxReplicas);
+    const warm = this.startingPods(change(this.variants.today), multiple, boundsOf(first.policy).maxReplicas);
     return { ...changed, targets: [{ ...first, initialReplicas: Math.max(first.initialReplicas, warm) }, ...others] };
   }
 
@@ -74,14 +75,17 @@ export class Loads {
    * those that keep up with its first moment, with a little to spare, but never on more than today's in proportion.
    */
   private startingPods(basis: Scenario, multiple: number, maxReplicas?: number): number {
-    const { targets, traffic } = basis;
+    const {
+      targets,
+      stages: [traffic],
+    } = basis;
     if (!traffic || targets.length > 1) return 0;
     const [{ initialReplicas, policy }] = targets;
     const steady = traffic.load.map((term) => ({ ...term, noise: undefined }));
     const rate = (new SignalReader(steady, 0, "load").valueAt(0) || 0) * multiple;
     const growth = multiple * (podSecondsOf(basis) / podSecondsOf(this.variants.today) || 1);
     const needed = Math.ceil(SPARE * rate * podSecondsOf(basis));
-    return Math.min(needed, Math.ceil(initialReplicas * growth), maxReplicas ?? policy.hpa.maxReplicas);
+    return Math.min(needed, Math.ceil(initialReplicas * growth), maxReplicas ?? boundsOf(policy).maxReplicas);
   }
 
   /** A run that outgrows the simulator's backlog has failed. Any other that cannot be judged throws. */
@@ -120,7 +124,7 @@ export class Loads {
 }
 
 /** How much of a pod one message takes up. */
-function podSecondsOf({ traffic, targets }: Scenario): number {
+function podSecondsOf({ stages: [traffic], targets }: Scenario): number {
   return traffic ? meanSeconds(traffic.workTime) / usefulSlots(targets[0].worker) : 0;
 }
 

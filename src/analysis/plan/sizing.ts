@@ -1,15 +1,16 @@
 // The minimum, maximum and pre-scale time that carry a given load.
 
+import { boundsOf } from "../../engine/policy.js";
 import type { Scenario } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { estimateArrivals } from "../../input/scenario/size.js";
 import { usefulSlots } from "../../models/work/settings.js";
 import { LIMITS } from "../../sim/limits.js";
 import { maxOf } from "../../sim/statistics.js";
+import { withoutCaps } from "../objectives.js";
 import { leastFrom, leastThatHolds } from "../pool/bisect.js";
 import { countUp, trialsOf } from "../pool/score.js";
 import { withFixedFleet } from "../pool/variants.js";
-import { withoutCaps } from "../promises.js";
 import { fewestToLift, HARD_LIMITS, hardLiftSettings, type Limit, lifting, limitsOf } from "./limits.js";
 import type { Loads } from "./loads.js";
 
@@ -41,10 +42,10 @@ export class Sizing {
     private readonly loads: Loads,
     readonly multiple: number,
   ) {
-    const policies = loads.variants.today.targets.map(({ policy }) => policy);
+    const policies = loads.variants.today.targets.flatMap(({ policy }) => (policy.fixed ? [] : boundsOf(policy)));
     this.today = {
-      minReplicas: maxOf(policies.map(({ hpa, keda }) => keda?.minReplicaCount ?? hpa.minReplicas)),
-      maxReplicas: maxOf(policies.map(({ hpa }) => hpa.maxReplicas)),
+      minReplicas: maxOf(policies.map(({ minReplicas }) => minReplicas)),
+      maxReplicas: maxOf(policies.map(({ maxReplicas }) => maxReplicas)),
       preScaleAtSeconds: null,
     };
   }
@@ -144,7 +145,11 @@ export class Sizing {
     const scenario = this.scenarioOf(this.today);
     const [{ columns }] = await trialsOf(this.loads.pool, { ...scenario, expect: [] }, [0], ["demand"]);
     const peak = Math.ceil(maxOf(columns.demand, 1) / scenario.targets.length);
-    const { traffic, durationSeconds, targets } = scenario;
+    const {
+      stages: [traffic],
+      durationSeconds,
+      targets,
+    } = scenario;
     // Demand is a mean over a sync, and what comes at one instant may need a slot for each message.
     const atOnce = estimateArrivals(traffic?.load ?? [], durationSeconds).largestBurst + (traffic?.queue?.backlog ?? 0);
     const ample = Math.min(MOST_PODS, 4 * peak + 4 + Math.ceil((MARGIN * atOnce) / usefulSlots(targets[0].worker)));

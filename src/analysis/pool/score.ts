@@ -1,11 +1,12 @@
 // How a variant did over several seeds.
 
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import { type FigureKey, figureAt } from "../../engine/figures.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
 import { intervalOf, tidy } from "../../sim/statistics.js";
 import { formatFigure } from "../expectations.js";
-import { LOSSES } from "../promises.js";
+import { isFloor, LOSSES } from "../objectives.js";
 import { failuresAllowed } from "../study.js";
 import type { Pool } from "./pool.js";
 import type { Figures, Trial } from "./trial.js";
@@ -46,7 +47,7 @@ export function scoreOf(scenario: Scenario, trials: Trial[]): Score {
   const expectations = scenario.expect.map(({ text, key, operator }, index): Verdict => {
     const outcomes = trials.map(({ outcomes }) => outcomes[index]);
     const failures = outcomes.filter(({ passed }) => !passed);
-    const sign = operator.startsWith(">") ? -1 : 1;
+    const sign = isFloor({ operator }) ? -1 : 1;
     const badness = ({ actual, bound }: Trial["outcomes"][number]): number => {
       const gap = actual === null ? Infinity * sign : actual - bound;
       return operator === "==" ? Math.abs(gap) : gap * sign;
@@ -61,7 +62,8 @@ export function scoreOf(scenario: Scenario, trials: Trial[]): Score {
   const ci95: Score["ci95"] = {};
   for (const key of Object.keys(trials[0].figures)) {
     // With one target, its own figures repeat the totals.
-    if (key === "durationSeconds" || (scenario.targets.length === 1 && key.startsWith("targets."))) continue;
+    if (key === "durationSeconds" || (scenario.targets.length === 1 && figureAt(key)?.part?.level === "target"))
+      continue;
     const values = trials.flatMap((trial) => trial.figures[key] ?? []);
     const interval = values.length > 0 ? intervalOf(values) : undefined;
     figures[key] = interval ? tidy(interval.mean) : null;
@@ -80,19 +82,20 @@ export function describeFailures(verdicts: Verdict[]): string {
 }
 
 /** The kinds of work that one variant loses more of than another. */
-export function extraLosses(figures: Figures, than: Figures, keys = LOSSES): string[] {
+export function extraLosses(figures: Figures, than: Figures, keys: string[] = LOSSES): string[] {
   return keys.filter((key) => (figures[key] ?? 0) > (than[key] ?? 0));
 }
 
 /** The figure that stands for cost. */
-export function costKeyOf({ price }: Scenario): string {
+export function costKeyOf({ price }: Scenario): FigureKey {
   return price ? "cost" : "pods.hours";
 }
 
 /** The figure that stands for waiting: the first that is expected. A replay has only its shortfall of pods. */
-export function waitKeyOf({ traffic, expect }: Scenario): string {
-  if (!traffic) return "elasticity.meanShortfall";
-  return expect.find(({ form, key }) => form === "summary" && /^(wait|latency)\./.test(key))?.key ?? "wait.p99";
+export function waitKeyOf({ stages, expect }: Scenario): string {
+  if (stages.length === 0) return "elasticity.meanShortfall";
+  const expected = expect.find(({ form, key }) => form === "summary" && figureAt(key)?.figure.delay);
+  return expected?.key ?? (stages.length > 1 ? "endToEnd.p99" : "wait.p99");
 }
 
 export function firstOfEachCode(diagnostics: Diagnostic[]): Diagnostic[] {

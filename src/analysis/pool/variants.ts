@@ -1,20 +1,21 @@
 // Today's scenario, and the variants of it that are weighed against it.
 import { createHash } from "node:crypto";
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import { meaningOf } from "../../engine/figures.js";
 import { formatShare } from "../../engine/format.js";
 import type { Expectation, Scenario } from "../../engine/scenario.js";
 import { VERSION } from "../../engine/version.js";
 import { inputError } from "../../input/diagnostics.js";
-import type { LoadedScenario } from "../../input/scenario/build.js";
 import type { Settings } from "../../input/scenario/overrides.js";
+import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import type { LoadOptions, ScenarioSource } from "../../input/scenario/source.js";
-import { checkFigureKeys, dropBaselineExpectations } from "../expectations.js";
+import { dropBaselineExpectations } from "../expectations.js";
 import type { Figures } from "./trial.js";
 
 /** A model that misses the recording by more than this has not earned trust. */
 const BACKTEST_ERROR = 0.1;
 
-const isBacktest = ({ key }: Expectation): boolean => /^(backtest\.|observed)/.test(key);
+const isBacktest = ({ key }: Expectation): boolean => meaningOf(key).about === "backtest";
 const isLeftOut = (each: Expectation): boolean => isBacktest(each) || each.baselineFactor !== undefined;
 
 export class Variants {
@@ -31,7 +32,6 @@ export class Variants {
     const places = whole.expect.flatMap((each, index) => (isLeftOut(each) ? [index] : []));
     this.leftOut = Object.fromEntries(places.reverse().map((index) => [`expect[${index}]`, null]));
     const scenario = dropBaselineExpectations(whole);
-    checkFigureKeys(scenario);
     const message = "The expectations on the backtest are left out: only today's policy should match the recording.";
     const notes: Diagnostic[] = scenario.expect.some(isBacktest)
       ? [{ severity: "note", code: "backtest-only", message }]
@@ -58,18 +58,22 @@ export class Variants {
     const effects: Diagnostic[] = variant.warnings.filter(({ code }) => !known.has(code));
     const warn = (code: string, message: string, hint: string): void =>
       void effects.push({ severity: "warning", code, message, hint });
-    if (variant.targets.some(({ policy }, index) => policy.hpa.behavior && !today.targets[index]?.policy.hpa.behavior))
+    if (
+      variant.targets.some(({ policy }, index) => policy.hpa?.behavior && !today.targets[index]?.policy.hpa?.behavior)
+    )
       warn(
         "behavior-added",
         "Today's autoscaler has no `behavior`, and giving it one also changes how it scales up: by 4 pods or 100% each 15s, in place of doubling to at least 4.",
         "The figures include that change.",
       );
     const inferred = known.has("inferred-load") && !Object.keys(set).some((key) => /^(load|duration|start)/.test(key));
-    const demandOf = ({ traffic }: Scenario): string =>
-      JSON.stringify([
-        traffic?.load,
-        !Object.keys(set).some((key) => key.startsWith("work.time")) && traffic?.workTime,
-      ]);
+    const demandOf = ({ stages }: Scenario): string =>
+      JSON.stringify(
+        stages.map(({ load, workTime }) => [
+          load,
+          !Object.keys(set).some((key) => key.startsWith("work.time")) && workTime,
+        ]),
+      );
     if (inferred && demandOf(variant) !== demandOf(today))
       warn(
         "inference-moved",
@@ -93,7 +97,7 @@ export class Variants {
 
   /** For the commands whose whole answer is what `expect` says of waiting. */
   requireClosedLoop(command: string, why: string): void {
-    if (!this.today.traffic)
+    if (this.today.stages.length === 0)
       throw inputError(
         "needs-closed-loop",
         `${command} needs a closed loop, and this is a replay. A recorded metric is the result of the old policy: ${why}.`,
@@ -112,6 +116,7 @@ export class Variants {
 export function withFixedFleet(scenario: Scenario, replicas: number): Scenario {
   const targets = scenario.targets.map((target) => {
     const { hpa, keda } = target.policy;
+    if (!hpa) return target;
     const still = { minReplicaCount: replicas, idleReplicaCount: undefined, fallback: undefined, paused: undefined };
     const policy = {
       hpa: { ...hpa, minReplicas: replicas, maxReplicas: replicas },
@@ -119,10 +124,7 @@ export function withFixedFleet(scenario: Scenario, replicas: number): Scenario {
     };
     return { ...target, initialReplicas: replicas, policy };
   });
-  // Each event draws on a stream named by its place, so the others must keep theirs.
-  const events = scenario.events.map((event) =>
-    event.action.kind === "setPolicy" ? { ...event, atSeconds: 2 * scenario.durationSeconds } : event,
-  );
+  const events = scenario.events.filter(({ action }) => action.kind !== "setPolicy");
   return { ...scenario, targets, events, observed: {} };
 }
 

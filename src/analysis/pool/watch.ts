@@ -1,5 +1,6 @@
 // Proves, part of the way through a run, that a figure will end above a bound. It never guesses.
 
+import { FIGURES, figureAt } from "../../engine/figures.js";
 import type { Scenario } from "../../engine/scenario.js";
 import type { Simulation } from "../../engine/simulate.js";
 import { Arrivals } from "../../models/work/arrivals.js";
@@ -12,7 +13,6 @@ export interface Ceiling {
   value: number;
 }
 
-const PERCENTILE = /^(wait|latency)\.(?:p(\d+)|max)$/;
 /** A summary is rounded to this, so less than this above a bound is not above it. */
 const ROUNDING = 1e-6;
 
@@ -29,46 +29,34 @@ export class Watch {
   constructor(private readonly simulation: Simulation) {}
 
   hasPassed({ key, value }: Ceiling): boolean {
-    const { fleet } = this.simulation.world;
-    const [, name, percent] = PERCENTILE.exec(key) ?? [];
-    if (!fleet || !name) return this.soFar(key) > value + ROUNDING;
-    const late = (name === "wait" ? fleet.wait : fleet.latency).countAbove(Math.max(0, value) + ROUNDING);
-    const allowed = (count: number): number => count - Math.ceil((Number(percent ?? 100) * count) / 100);
-    return late > allowed(fleet.arrived) && (percent === undefined || late > allowed(this.allMessages()));
+    const { scopes, world } = this.simulation;
+    const { figure, part } = figureAt(key) ?? {};
+    const scope = part ? scopes[part.level].get(part.name) : scopes.run;
+    if (!figure || !scope) return false;
+    if (figure.grows) return (figure.read(scope) ?? 0) > value + ROUNDING;
+    const { of, percent } = figure.delay ?? {};
+    if (!of || percent === undefined) return false;
+    const late = sum(scope.histogramsOf(of).map((histogram) => histogram.countAbove(Math.max(0, value) + ROUNDING)));
+    if (percent === 100) return late > 0;
+    // How many messages a later stage will get depends on the policy.
+    if (world.stages.length > 1) return false;
+    const allowed = (count: number): number => count - Math.ceil((percent * count) / 100);
+    return late > allowed(world.stages[0].station.arrived) && late > allowed(this.allMessages());
   }
 
   cost(): number {
-    return this.soFar(costKeyOf(this.simulation.world.scenario));
-  }
-
-  /** A figure that can only grow. Any other is NaN. */
-  private soFar(key: string): number {
-    const { totals, world } = this.simulation;
-    const { fleet, pool, scenario, kernel } = world;
-    const seconds = kernel.nowSeconds;
-    const { price } = scenario;
-    const figures: Record<string, number | undefined> = {
-      cost: price && totals.cost(price, seconds) + (price.nodeHour * (pool?.size.integral(seconds) ?? 0)) / 3600,
-      "pods.hours": totals.pods.integral(seconds) / 3600,
-      "pods.killed": sum(totals.runs.map(({ workload }) => workload.pods.killed)),
-      "replicas.max": totals.replicas.max,
-      "work.interrupted": sum(totals.runs.map(({ tally }) => tally.interrupted)),
-      "work.failed": fleet?.failed,
-      "work.expired": fleet?.expired,
-      "work.deadLettered": fleet?.deadLettered,
-      "work.redelivered": fleet?.redelivered,
-    };
-    return figures[key] ?? Number.NaN;
+    const { scopes, world } = this.simulation;
+    return FIGURES[costKeyOf(world.scenario)].read(scopes.run) ?? 0;
   }
 
   /** Arrivals depend on no policy, so they can be counted ahead. Only a run that looks lost pays for it. */
   private allMessages(): number {
-    const { scenario, seed } = this.simulation.world;
-    const { traffic, durationSeconds } = scenario;
-    if (this.messages !== undefined || !traffic) return this.messages ?? 0;
-    const arrivals = new Arrivals(traffic.load, traffic.arrivals, seed, durationSeconds);
-    let count = traffic.queue?.backlog ?? 0;
-    for (; arrivals.nextSeconds <= durationSeconds; arrivals.step()) count++;
+    if (this.messages !== undefined) return this.messages;
+    const { scenario, stages } = this.simulation.world;
+    const [{ stage, streamPrefix }] = stages;
+    const arrivals = new Arrivals(stage, { seed: scenario.seed, streamPrefix, endSeconds: scenario.durationSeconds });
+    let count = stage.queue?.backlog ?? 0;
+    for (; arrivals.nextSeconds <= scenario.durationSeconds; arrivals.step()) count++;
     this.messages = count;
     return count;
   }

@@ -4,11 +4,11 @@ import { versionsOf } from "../../engine/version.js";
 import { InputError, Problems } from "../../input/diagnostics.js";
 import { LIMITS } from "../../sim/limits.js";
 import { maxOf } from "../../sim/statistics.js";
+import { capsFleet } from "../objectives.js";
 import { leastFrom } from "../pool/bisect.js";
 import type { Pool } from "../pool/pool.js";
 import { costKeyOf, countUp, firstOfEachCode, type Score, scoreOf, trialsOf, waitKeyOf } from "../pool/score.js";
 import { fingerprint, type Variants, withFixedFleet } from "../pool/variants.js";
-import { capsFleet } from "../promises.js";
 import { type Axis, checkGrid, settingsAt } from "./grid.js";
 import { allPoints, FORMAT, FORMAT_VERSION, type Header, type SavedPoint } from "./saved.js";
 
@@ -49,7 +49,7 @@ export class Sweep {
       versions: versionsOf(today),
       id: fingerprint(today, seeds, axes, alone),
       name: today.name,
-      mode: today.traffic ? "closed-loop" : "replay",
+      mode: today.stages.length > 0 ? "closed-loop" : "replay",
       seed: today.seed,
       seeds,
       axes,

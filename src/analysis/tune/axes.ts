@@ -19,8 +19,8 @@ const DOWN_RATE = "hpa.behavior.scaleDown.policies";
 
 /** The value that each key has today, in the form in which `--set` takes it. */
 export function todaysValues({ targets, cluster }: Scenario): Record<string, unknown> {
-  if (targets.length > 1) return {};
   const { hpa, keda } = targets[0].policy;
+  if (!hpa || targets[1]?.policy.hpa) return {};
   const { scaleUp, scaleDown } = hpa.behavior ?? DEFAULT_BEHAVIOR;
   const values = hpa.metrics.map((metric) => [
     formatPath(["hpa", "target", metric.name]),
@@ -43,13 +43,13 @@ export function todaysValues({ targets, cluster }: Scenario): Record<string, unk
 
 /** Today's value is on each axis as `undefined`: writing out a default window would add a `behavior`. */
 export function defaultAxes(scenario: Scenario): Axis[] {
-  if (scenario.targets.length > 1)
+  const { hpa, keda } = scenario.targets[0].policy;
+  if (!hpa || scenario.targets[1]?.policy.hpa)
     throw inputError(
       "usage",
       "The scenario has several autoscalers, and an `hpa.` setting changes them all alike.",
       "Say what to search with --vary, or keep one with --set 'targets=[NAME]'.",
     );
-  const { hpa, keda } = scenario.targets[0].policy;
   const today = todaysValues(scenario);
   const around = (key: string, now: number, others: number[], write: (value: number) => unknown = Number): Axis => ({
     key,

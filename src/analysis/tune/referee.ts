@@ -5,12 +5,12 @@ import { InputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { mean, sum } from "../../sim/statistics.js";
 import { formatFigure } from "../expectations.js";
+import { LOSSES } from "../objectives.js";
 import type { Pool } from "../pool/pool.js";
 import { costKeyOf, describeVerdict, scoreOf, trialsOf } from "../pool/score.js";
 import type { Trial } from "../pool/trial.js";
 import type { Variants } from "../pool/variants.js";
 import { type Ceiling, ceilingsOf } from "../pool/watch.js";
-import { LOSSES } from "../promises.js";
 import { failuresAllowed } from "../study.js";
 
 export interface Candidate {

@@ -1,4 +1,4 @@
-import type { Policy } from "../../engine/scenario.js";
+import type { HpaPolicy } from "../../engine/policy.js";
 import type { MetricSpec } from "../../models/hpa/spec.js";
 import type { Field } from "../field.js";
 import type { TriggerDetails } from "./keda/scaler.js";
@@ -11,7 +11,7 @@ export interface Autoscaler {
   name: string;
   object: KubeObject;
   scaleTargetRef: { kind: string; name: string };
-  policy: Policy;
+  policy: HpaPolicy;
   /** The metrics that need a source. They are the HPA's own, unless a KEDA formula stands between. */
   metrics: DeclaredMetric[];
   /** Where each setting stands in the manifest, or would stand. `targets` goes with `policy.hpa.metrics`. */

@@ -1,6 +1,6 @@
 import { formatDuration, formatInstant } from "../../engine/format.js";
 import { maxOf } from "../../sim/statistics.js";
-import { parseInstant } from "../series/index.js";
+import { parseInstant } from "../series/cells/dates.js";
 import type { Context } from "./context.js";
 import type { Recording } from "./recordings.js";
 import type { ScenarioData } from "./schema.js";

@@ -1,5 +1,4 @@
 import type { Cluster } from "../../engine/scenario.js";
-import { DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
 import type { NodeSettings } from "../../models/nodes/pool.js";
 import { FEATURE_GATES, isLocked, NEWEST_MINOR, RECORDED_MINORS } from "../../models/release.js";
 import { didYouMean } from "../diagnostics.js";
@@ -57,53 +56,46 @@ export function buildCluster(data: ClusterData, context: Context): Cluster {
       field.get("featureGates", gate).place,
     );
   }
-  const seconds = (
-    key: "syncPeriod" | "syncPhase" | "downscaleStabilization" | "cpuInitializationPeriod" | "initialReadinessDelay",
-    fallback: number,
-  ): number => context.seconds(field.get(key), data[key], fallback);
+  const cluster = context.section("cluster", data);
+  const phases = cluster.get("phases");
+  const drawsSyncPhase = phases === "random" && data.syncPhase === undefined;
+  if (drawsSyncPhase) context.record(cluster.inputKey("syncPhase"), "drawn from the seed", "default");
   return {
     minor,
     featureGates: data.featureGates ?? {},
-    syncPeriodSeconds: seconds("syncPeriod", 15),
-    syncPhaseSeconds: seconds("syncPhase", 0),
-    tolerance: context.choose(field.get("tolerance"), data.tolerance, DEFAULT_CONTROLLER.tolerance),
-    downscaleStabilizationSeconds: seconds("downscaleStabilization", DEFAULT_CONTROLLER.downscaleStabilizationSeconds),
-    cpuInitializationSeconds: seconds("cpuInitializationPeriod", DEFAULT_CONTROLLER.cpuInitializationSeconds),
-    initialReadinessDelaySeconds: seconds("initialReadinessDelay", DEFAULT_CONTROLLER.initialReadinessDelaySeconds),
+    syncPeriodSeconds: cluster.get("syncPeriod"),
+    syncPhaseSeconds: cluster.get("syncPhase", { default: 0 }),
+    drawsSyncPhase,
+    phases,
+    tolerance: cluster.get("tolerance"),
+    downscaleStabilizationSeconds: cluster.get("downscaleStabilization"),
+    cpuInitializationSeconds: cluster.get("cpuInitializationPeriod"),
+    initialReadinessDelaySeconds: cluster.get("initialReadinessDelay"),
+    cpuQuotaPeriodSeconds: cluster.get("cpuQuotaPeriod", { listed: context.closedLoop }),
     nodes: data.nodes && buildNodes(data.nodes, context),
   };
 }
 
 function buildNodes(data: NonNullable<ClusterData["nodes"]>, context: Context): NodeSettings {
-  const field = context.root.get("cluster", "nodes");
-  for (const key of ["cpu", "memory", "max"]) context.recordStated(field.get(key));
-  const autoscaler = context.choose(field.get("autoscaler"), data.autoscaler, "cluster-autoscaler");
+  const nodes = context.section("nodes", data);
+  const size = { cpuMillicores: nodes.get("cpu"), memoryBytes: nodes.get("memory"), max: nodes.get("max") };
+  const autoscaler = nodes.get("autoscaler");
   const preset = NODE_PRESETS[autoscaler];
-  const min = context.choose(field.get("min"), data.min, 1);
+  const min = nodes.get("min");
   if (Math.max(min, data.initial ?? 0) > data.max) {
-    context.problems.error(
-      "invalid-value",
-      "cluster.nodes.max is below its min or initial.",
-      "Raise max.",
-      field.get("max").place,
-    );
+    const message = "cluster.nodes.max is below its min or initial.";
+    context.problems.error("invalid-value", message, "Raise max.", nodes.field("max").place);
   }
   return {
-    cpuMillicores: data.cpu,
-    memoryBytes: data.memory,
-    maxPods: context.choose(field.get("maxPods"), data.maxPods, 110),
+    ...size,
+    maxPods: nodes.get("maxPods"),
     min,
-    max: data.max,
-    initial: data.initial === undefined ? undefined : context.choose(field.get("initial"), data.initial, 0),
+    initial: nodes.get("initial", { listed: false }),
     autoscaler,
-    startupSeconds: context.seconds(field.get("startup"), data.startup, preset.startup, { guess: true }),
-    unneededSeconds: context.seconds(field.get("unneededTime"), data.unneededTime, preset.unneededTime),
-    utilizationThreshold: context.choose(
-      field.get("utilizationThreshold"),
-      data.utilizationThreshold,
-      preset.utilizationThreshold,
-    ),
-    delayAfterAddSeconds: context.seconds(field.get("delayAfterAdd"), data.delayAfterAdd, preset.delayAfterAdd),
-    maxGraceSeconds: context.seconds(field.get("maxGracePeriod"), data.maxGracePeriod, preset.maxGracePeriod),
+    startupSeconds: nodes.get("startup", { default: preset.startup }),
+    unneededSeconds: nodes.get("unneededTime", { default: preset.unneededTime }),
+    utilizationThreshold: nodes.get("utilizationThreshold", { default: preset.utilizationThreshold }),
+    delayAfterAddSeconds: nodes.get("delayAfterAdd", { default: preset.delayAfterAdd }),
+    maxGraceSeconds: nodes.get("maxGracePeriod", { default: preset.maxGracePeriod }),
   };
 }

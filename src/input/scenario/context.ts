@@ -1,46 +1,36 @@
-import { dirname, isAbsolute, join } from "node:path";
-import { formatDuration } from "../../engine/format.js";
 import type { InputRecord } from "../../engine/scenario.js";
+import { type Distribution, meanSeconds } from "../../sim/distribution.js";
 import type { Problems } from "../diagnostics.js";
-import { type Field, formatPath } from "../field.js";
-import { readTextFile, type TextFile } from "../files.js";
-import { readYaml } from "../yaml.js";
+import { type Field, formatPath, type Path } from "../field.js";
+import { formatAmount, type ResolvedParameter } from "./amounts.js";
+import type { Files, ScenarioDocument } from "./document.js";
+import { type Format, PARAMETERS, type Parameter, type RowsOf, type SectionName, type ValueOf } from "./parameters.js";
 
-/** Reads each file, and makes each thing from it, once: a sweep builds one scenario many times. */
-export class FileCache {
-  private readonly made = new Map<string, unknown>();
+const LONGEST_SHOWN = 300;
 
-  once<T>(key: unknown, make: () => T): T {
-    const id = JSON.stringify(key);
-    if (!this.made.has(id)) this.made.set(id, make());
-    return this.made.get(id) as T;
-  }
-
-  text(path: string): TextFile {
-    return this.once(["text", path], () => readTextFile(path));
-  }
-
-  documents(path: string): Field[] {
-    return this.once(["yaml", path], () => readYaml(this.text(path)));
-  }
-}
-
-/** What the steps that build a scenario share. */
+/** What the steps that resolve a scenario share. */
 export class Context {
   readonly inputs: InputRecord[] = [];
+  readonly parameters: ResolvedParameter[] = [];
+  readonly files: Files;
+  readonly format: Format;
+  /** Whether it simulates the work, and does not only replay a metric. */
+  readonly closedLoop: boolean;
 
   constructor(
     readonly root: Field,
     readonly problems: Problems,
-    readonly files: FileCache,
-    private readonly scenarioPath: string | undefined,
-  ) {}
+    private readonly document: ScenarioDocument,
+  ) {
+    this.files = document.files;
+    this.format = root.get("version").value === 2 ? 2 : 1;
+    this.closedLoop = root.get("load").present || root.get("stages").present;
+  }
 
-  /** A path in a scenario is relative to its file. One given with `--set` is relative to where the user stands. */
+  /** A path is relative to the scenario file that holds it. One given with `--set` is relative to where the user stands. */
   pathOf(path: string, field: Field): string {
-    const relative =
-      this.scenarioPath !== undefined && path !== "-" && !isAbsolute(path) && field.place.file !== "--set";
-    return relative ? join(dirname(this.scenarioPath), path) : path;
+    const { file } = field.place;
+    return this.document.paths.includes(file) ? this.files.pathFrom(file, path) : path;
   }
 
   record(key: string, value: string, origin: InputRecord["origin"], guess = false): void {
@@ -50,37 +40,134 @@ export class Context {
 
   /** Lists a value that the scenario, or a flag, states. */
   recordStated(field: Field, key = formatPath(field.path)): void {
-    const shown = typeof field.value === "object" ? JSON.stringify(field.value) : String(field.value);
-    this.record(key, shown.length > 300 ? `${shown.slice(0, 300)}...` : shown, originOf(field), isMarkedGuess(field));
+    const text = typeof field.value === "object" ? JSON.stringify(field.value) : String(field.value);
+    const shown = text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}...` : text;
+    this.record(key, shown, originOf(field), isMarkedGuess(field));
   }
 
-  /** The scenario's value, else the manifest's, else the default; and a line in the list of inputs either way. */
-  choose<T>(field: Field, stated: T | undefined, fallback: T, options: Choice<T> = {}): T {
-    const { manifest, guess, key = formatPath(field.path), show = String } = options;
-    const value = stated ?? manifest ?? fallback;
-    if (stated !== undefined) this.recordStated(field, key);
-    else
-      this.record(
-        key,
-        value === undefined ? "none" : show(value as NonNullable<T>),
-        manifest === undefined ? "default" : "manifest",
-        guess && manifest === undefined,
-      );
-    return value;
+  /** `owner` is the mapping that holds the section: the root, a stage, a target or a metric. */
+  section<S extends SectionName>(
+    name: S,
+    stated: Stated<S> | undefined,
+    owner: Owner = this.ownerAt(this.root),
+  ): Section<S> {
+    return new Section<S>(name, stated ?? {}, owner, this);
   }
 
-  /** The same for a duration. */
-  seconds<T extends number | undefined>(field: Field, stated: T | undefined, fallback: T, options: Choice<T> = {}): T {
-    return this.choose(field, stated, fallback, { show: formatDuration, ...options });
+  inputKey({ inputPath }: Owner, ...path: Path): string {
+    return formatPath([...inputPath, ...path]);
+  }
+
+  ownerAt(field: Field, inputPath = field.path): Owner {
+    return { layers: [field], home: field, inputPath };
   }
 }
 
-export interface Choice<T> {
+/** Whose settings they are. */
+export interface Owner {
+  /** Where a key may be stated, the first that has it winning: a target's entry, its stage, the root. */
+  layers: Field[];
+  /** Where a key that none of them states would go. */
+  home: Field;
+  /** What its keys start with in the list of inputs. */
+  inputPath: Path;
+}
+
+function fieldOf({ layers, home }: Owner, path: Path): Field {
+  return layers.map((layer) => layer.get(...path)).find(({ present }) => present) ?? home.get(...path);
+}
+
+type Stated<S extends SectionName> = { [K in keyof RowsOf<S>]?: ValueOf<RowsOf<S>[K]> };
+type Resolved<Row> = Row extends { default: unknown } | { required: true } ? ValueOf<Row> : ValueOf<Row> | undefined;
+
+interface Sources<T> {
+  /** What the manifests say. It comes after the scenario, and before any default. */
   manifest?: T;
-  /** The default is no more than a guess, and the result depends on it. */
+  /** What a recording shows. It comes next. */
+  recording?: T;
+  /** In place of the row's own, for a default that depends on other settings. */
+  default?: T;
+  /** In place of the row's own. */
   guess?: boolean;
-  key?: string;
-  show?: (value: NonNullable<T>) => string;
+  /** With false, it is left out of the list of inputs unless the scenario states it. */
+  listed?: boolean;
+}
+
+/** The keys of one section of the table of parameters, as one owner has them. */
+export class Section<S extends SectionName> {
+  constructor(
+    private readonly name: S,
+    private readonly stated: Stated<S>,
+    private readonly owner: Owner,
+    private readonly context: Context,
+  ) {}
+
+  field(key: keyof RowsOf<S> & string, ...below: Path): Field {
+    return fieldOf(this.owner, [...PARAMETERS[this.name].path, key, ...below]);
+  }
+
+  inputKey(key: keyof RowsOf<S> & string, ...below: Path): string {
+    return this.context.inputKey(this.owner, ...PARAMETERS[this.name].path, key, ...below);
+  }
+
+  /** The scenario's value, else the manifest's, else the default; and a line in the list of inputs either way. */
+  get<K extends keyof RowsOf<S> & string>(
+    key: K,
+    sources: Sources<ValueOf<RowsOf<S>[K]>> & { default: NonNullable<ValueOf<RowsOf<S>[K]>> },
+  ): ValueOf<RowsOf<S>[K]>;
+  get<K extends keyof RowsOf<S> & string>(key: K, sources?: Sources<ValueOf<RowsOf<S>[K]>>): Resolved<RowsOf<S>[K]>;
+  get(key: keyof RowsOf<S> & string, sources: Sources<unknown> = {}): unknown {
+    const { context } = this;
+    const row = this.rowOf(key);
+    const [field, input, stated] = [this.field(key), this.inputKey(key), this.stated[key]];
+    const fallback = sources.default ?? (context.format === 2 ? row.defaultInFormat2 : undefined) ?? row.default;
+    const value = stated ?? sources.manifest ?? sources.recording ?? fallback;
+    const found = (["manifest", "recording"] as const).find((source) => sources[source] !== undefined);
+    const origin = stated === undefined ? (found ?? "default") : originOf(field);
+    const guess = stated === undefined ? (sources.guess ?? (!found && row.guess)) === true : isMarkedGuess(field);
+    if (stated !== undefined) context.recordStated(field, input);
+    else if (sources.listed !== false) context.record(input, formatAmount(row.unit, value), origin, guess);
+    this.note(key, typeof value === "number" ? value : undefined, origin, guess);
+    return value;
+  }
+
+  /** Makes an amount known to the commands that try other values, without a line in the list of inputs. */
+  note(
+    key: keyof RowsOf<S> & string,
+    amount: number | Distribution | undefined,
+    origin: InputRecord["origin"],
+    guess: boolean,
+  ): void {
+    const { unit, range } = this.rowOf(key);
+    if (!unit) return;
+    const { parameters } = this.context;
+    const { path, value: written } = this.field(key);
+    const input = this.inputKey(key);
+    const value = typeof amount === "object" ? { value: meanSeconds(amount), distribution: amount } : { value: amount };
+    const name = [...PARAMETERS[this.name].path, key].join(".");
+    const known = parameters.findIndex((each) => each.input === input);
+    parameters[known < 0 ? parameters.length : known] = {
+      name,
+      path,
+      input,
+      unit,
+      range,
+      written,
+      origin,
+      guess,
+      ...value,
+    };
+  }
+
+  /** Adds its distribution to an amount that `get` has given. */
+  noteDistribution(key: keyof RowsOf<S> & string, distribution: Distribution): void {
+    const known = this.context.parameters.find(({ input }) => input === this.inputKey(key));
+    if (known) this.note(key, distribution, known.origin, known.guess);
+  }
+
+  private rowOf(key: string): Parameter {
+    return Reflect.get(PARAMETERS[this.name].rows, key);
+  }
 }
 
 /** Whether a stated value came from the scenario or from a flag. */
@@ -88,7 +175,8 @@ export function originOf(...fields: Field[]): "flag" | "scenario" {
   return fields.some(({ present, place }) => present && place.file.startsWith("--")) ? "flag" : "scenario";
 }
 
-/** Whether a comment on the key's own line calls it a guess. */
+/** Whether the comment on the key's own line starts with the word "guess". */
 export function isMarkedGuess(field: Field): boolean {
-  return field.present && /#.*\bguess\b/i.test(field.place.excerpt ?? "");
+  const comment = field.present ? /(?:^|\s)#(.*)/.exec(field.place.excerpt ?? "")?.[1] : undefined;
+  return comment !== undefined && /^\s*guess/i.test(comment);
 }

@@ -1,11 +1,11 @@
 import { formatDuration, formatNumber, plural } from "../../engine/format.js";
-import type { Action, ScriptedEvent, Target } from "../../engine/scenario.js";
+import type { Action, ScriptedEvent } from "../../engine/scenario.js";
 import type { Amount } from "../../models/pods/settings.js";
 import { didYouMean } from "../diagnostics.js";
 import { type Edit, type Field, isRecord, isSameData, type Path } from "../field.js";
 import type { Autoscaler } from "../manifest/autoscaler.js";
 import { autoscalerObjects } from "../manifest/autoscalers.js";
-import { type KubeObject, sameNamespace } from "../manifest/objects.js";
+import { isSameObject, type KubeObject, sameNamespace } from "../manifest/objects.js";
 import { findWorkload } from "../manifest/workload.js";
 import type { Context } from "./context.js";
 import { readManifestList } from "./manifests.js";
@@ -13,31 +13,28 @@ import type { Sources } from "./metric-sources.js";
 import { readPath } from "./overrides.js";
 import type { EventData, ScenarioData } from "./schema.js";
 import { withEdits } from "./selection.js";
-import type { TargetBuilder } from "./target.js";
+import type { StageEntry } from "./stages.js";
+import type { BuiltTarget } from "./target/builder.js";
 
 const SPOT_NOTICE_SECONDS = 120;
-
-export interface BuiltTarget {
-  target: Target;
-  builder: TargetBuilder;
-}
 
 type Step = Pick<ScriptedEvent, "action" | "label" | "target">;
 
 /** Turns the scenario's events into the engine's. One that changes the policy becomes one for each target. */
 export class Events {
   /** Each target's autoscaler as the events so far have left it. */
-  private readonly current: Map<BuiltTarget, Autoscaler>;
+  private readonly current: Map<BuiltTarget, Autoscaler | undefined>;
 
   constructor(
     private readonly data: ScenarioData,
     private readonly targets: BuiltTarget[],
+    private readonly stages: StageEntry[],
     private readonly sources: Sources,
     /** The objects that the scenario's `manifests` holds. */
     private readonly own: KubeObject[],
     private readonly context: Context,
   ) {
-    this.current = new Map(targets.map((built) => [built, built.builder.selected.autoscaler]));
+    this.current = new Map(targets.map((built) => [built, built.setup.selected.autoscaler]));
   }
 
   build(): ScriptedEvent[] {
@@ -45,21 +42,27 @@ export class Events {
     return inOrder.flatMap(([index, event]) => {
       const field = this.context.root.get("events", index);
       this.context.recordStated(field);
-      const hit = this.targets.filter(({ target }) => (event.target ?? target.name) === target.name);
-      if (hit.length === 0 && event.target !== undefined) {
-        this.refuse(
-          field.get("target"),
-          `No target is named ${event.target}.`,
-          didYouMean(
-            event.target,
-            this.targets.map(({ target }) => target.name),
-          ),
-        );
-      }
+      const hit = this.hitBy(event, field);
       this.warnIgnored(event, field, hit);
       const timing = this.timing(event, field);
-      return this.steps(event, field, hit).map((step) => ({ ...timing, target: event.target, ...step }));
+      const names = event.stage === undefined || event.slowWork ? [event.target] : hit.map(({ target }) => target.name);
+      return this.steps(event, field, hit).flatMap((step) =>
+        (step.target === undefined ? names : [step.target]).map((target) => ({ ...timing, ...step, target })),
+      );
     });
+  }
+
+  private hitBy({ stage, target }: EventData, field: Field): BuiltTarget[] {
+    const inStage = this.targets.filter(({ setup }) => stage === undefined || setup.selected.stage.name === stage);
+    const hit = inStage.filter((built) => (target ?? built.target.name) === built.target.name);
+    const stages = this.stages.flatMap(({ name }) => name ?? []);
+    if (stage !== undefined && !stages.includes(stage))
+      this.refuse(field.get("stage"), `No stage is named ${stage}.`, didYouMean(stage, stages));
+    else if (hit.length === 0 && target !== undefined) {
+      const names = inStage.map((built) => built.target.name);
+      this.refuse(field.get("target"), `No target is named ${target}.`, didYouMean(target, names));
+    }
+    return hit;
   }
 
   private warnIgnored(event: EventData, field: Field, hit: BuiltTarget[]): void {
@@ -86,12 +89,10 @@ export class Events {
     const comesAgain = ({ at, every, until = Infinity }: EventData): boolean =>
       every !== undefined && at <= event.at && event.at < until;
     if (passing.some(inForce) || (event.apply && event.every !== undefined && passing.length > 0)) {
-      const message =
-        "This change of policy can come while one with a `for` is in force, and replaces it: the two do not add up.";
+      const message = `The change of policy at ${formatDuration(event.at)} can come while the \`setPolicy\` of ${formatDuration((passing.find(inForce) ?? passing[0]).at)}, which has a \`for\`, is in force. The later one then replaces the earlier one: their settings do not add up.`;
       problems.warn("policies-overlap", message, "Repeat the other one's settings here.", field.place);
     } else if (lasting && passing.some(comesAgain)) {
-      const message =
-        "An earlier `setPolicy` repeats. While it is in force, it brings back the policy from before this change.";
+      const message = `The \`setPolicy\` of ${formatDuration(passing.find(comesAgain)?.at ?? 0)} repeats, and it is an edit of the policy from before ${formatDuration(event.at)}. During each later repeat, the change that this event makes at ${formatDuration(event.at)} does not apply.`;
       const hint = "End its repeats here with `until`, and add a copy of it that starts after this event.";
       problems.warn("policies-overlap", message, hint, field.place);
     }
@@ -131,8 +132,11 @@ export class Events {
     if (setReplicas !== undefined)
       return one({ kind: "setReplicas", replicas: setReplicas }, `replicas set to ${setReplicas}`);
     if (quota !== undefined) return one({ kind: "quota", pods: quota }, `quota of ${plural(quota, "pod")}`);
-    if (event.setPolicy)
+    if (event.setPolicy) {
+      if (hit.length > 0 && hit.every(({ target }) => target.policy.fixed))
+        this.refuse(field.get("setPolicy"), "A fixed fleet has no autoscaler to edit.", "Use `setReplicas`.");
       return hit.flatMap((built) => this.setPolicy(built, field.get("setPolicy"), event.for === undefined));
+    }
     if (event.apply) return this.apply(hit, field.get("apply"));
     if (rollout) {
       const { badSpec: _, ...strategy } = { badSpec: false, ...rollout };
@@ -157,8 +161,8 @@ export class Events {
           "There are no nodes to reclaim.",
           "Add cluster.nodes, or reclaim `pods`.",
         );
-      if (nodes && event.target !== undefined)
-        this.refuse(field.get("target"), "A lost node takes the pods of every target.", "Remove `target`.");
+      if (nodes && (event.target ?? event.stage) !== undefined)
+        this.refuse(field.get("target"), "A lost node takes the pods of every target.", "Remove `target` and `stage`.");
       const action: Action = {
         kind: "spotReclaim",
         of: nodes ? "nodes" : "pods",
@@ -171,15 +175,16 @@ export class Events {
       );
     }
     if (slowWork !== undefined) {
-      if (this.data.load === undefined)
+      if (!this.context.closedLoop)
         this.refuse(
           field.get("slowWork"),
           "A replay has no work to slow down.",
           "Add `load` and `work`, or remove the event.",
         );
       if (event.target !== undefined)
-        this.refuse(field.get("target"), "Slower work hits every target.", "Remove `target`.");
-      return one({ kind: "slowWork", factor: slowWork }, `work takes ${formatNumber(slowWork)} times as long`);
+        this.refuse(field.get("target"), "Slower work hits every target of a stage.", "Remove `target`.");
+      const stage = event.stage === undefined ? undefined : hit[0]?.target.stage;
+      return one({ kind: "slowWork", factor: slowWork, stage }, `work takes ${formatNumber(slowWork)} times as long`);
     }
     return (["crash", "unready", "evict"] as const).flatMap((kind) => {
       const pods = event[kind];
@@ -189,7 +194,7 @@ export class Events {
 
   private setPolicy(built: BuiltTarget, field: Field, lasting: boolean): Step[] {
     const edits = field.keys.flatMap((key) => leafEdits(readPath(key.replace(/^hpa\./, "")).path, field.get(key)));
-    const autoscaler = withEdits(this.current.get(built), edits, built.builder.selected.reread, this.context);
+    const autoscaler = withEdits(this.current.get(built), edits, built.setup.selected.reread, this.context);
     return this.adopt(built, autoscaler, "policy changed", lasting);
   }
 
@@ -217,7 +222,8 @@ export class Events {
   }
 
   private applyAutoscaler(built: BuiltTarget, objects: KubeObject[]): Step[] {
-    const { autoscaler, reread } = built.builder.selected;
+    const { autoscaler, reread } = built.setup.selected;
+    if (!autoscaler) return [];
     const label = "autoscaler applied";
     const applied = autoscalerObjects(objects).filter((other) => sameNamespace(other, autoscaler.object));
     const scalesTheSame = ({ field }: KubeObject): boolean =>
@@ -238,9 +244,11 @@ export class Events {
     return this.adopt(built, reread(object), label, true);
   }
 
-  private applyWorkload({ builder, target }: BuiltTarget, objects: KubeObject[]): Step[] {
-    const { selected, manifest } = builder;
-    const applied = findWorkload(selected.autoscaler, objects);
+  private applyWorkload({ setup, target }: BuiltTarget, objects: KubeObject[]): Step[] {
+    const { selected, manifest } = setup;
+    const applied = selected.autoscaler
+      ? findWorkload(selected.autoscaler, objects)
+      : objects.find((object) => manifest && isSameObject(object, manifest.object));
     const spec = (applied && this.isOwn(applied) ? (manifest?.object ?? applied) : applied)?.field.get("spec");
     if (spec && manifest && !isSameData(spec.get("template").value, manifest.podField.value)) {
       this.context.problems.warn(
@@ -258,7 +266,7 @@ export class Events {
   private adopt(built: BuiltTarget, autoscaler: Autoscaler | undefined, label: string, lasting: boolean): Step[] {
     if (!autoscaler) return [];
     if (lasting) this.current.set(built, autoscaler);
-    this.sources.add(built.target, autoscaler, built.builder);
+    this.sources.add(built, autoscaler);
     return [{ action: { kind: "setPolicy", policy: autoscaler.policy }, label, target: built.target.name }];
   }
 

@@ -1,6 +1,9 @@
+import { columnNamed, columnsOf } from "../../engine/columns.js";
+import { figurePathsOf, meaningOf } from "../../engine/figures.js";
 import { formatDuration } from "../../engine/format.js";
+import type { Meaning } from "../../engine/meaning.js";
 import type { Expectation, Operator, Scenario } from "../../engine/scenario.js";
-import { columnsOf, rowCount } from "../../engine/timeline.js";
+import { rowCount } from "../../engine/timeline.js";
 import { didYouMean, inputError } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import { parseDuration, parseNumber, parseRate, parseShare } from "../units.js";
@@ -10,19 +13,8 @@ import { parseLevel } from "./values.js";
 
 const COMPARISON = /^(.+?)\s*(<=|>=|==|!=|<|>)\s*([^<>=]+)$/;
 const BASELINE = /^(?:([\d.]+)\s*\*\s*)?baseline(?:\s*\*\s*([\d.]+))?(?:\s*([+-])\s*(.+))?$/;
-const CLOSED_LOOP_KEY =
-  /^(work|wait|latency|backlog)\b|^(arrivalRate|visible|inFlight|oldestAge|completionRate|waitMax|latencyMax|failed|demand|interrupted)$/;
 
-/** The unit of a summary key or a timeline column, which its name gives. */
-export function unitOf(key: string): "seconds" | "hours" | "share" | "rate" | "metric" | "count" {
-  if (key.startsWith("metric:")) return "metric";
-  if (/^(wait|latency)(\.|Max$)|Seconds$|^oldestAge$|^seconds$|\.secondsAtMax$/.test(key)) return "seconds";
-  if (/\.hours$|Hours$/.test(key)) return "hours";
-  if (/Share$|\.(peak|podHours)Error$/.test(key)) return "share";
-  return /Rate$/.test(key) ? "rate" : "count";
-}
-
-const READERS: Record<ReturnType<typeof unitOf>, { read: (text: string) => number | undefined; example: string }> = {
+const READERS: Record<Meaning["unit"], { read: (text: string) => number | undefined; example: string }> = {
   seconds: { read: parseDuration, example: "60s or 5m" },
   hours: { read: (text) => parseNumber(text) ?? (parseDuration(text) ?? Number.NaN) / 3600, example: "12 or 90m" },
   share: { read: parseShare, example: "0.05 or 5%" },
@@ -42,15 +34,18 @@ export function readExpectation(data: string | ExpectationData, field: Field, sc
   if (left === undefined)
     throw refusal(`"${written}" is not a comparison.`, "Write KEY <= VALUE, with one of <=, <, >=, >, == and !=.");
   const key = form === "summary" ? readPath(left).path.join(".") : left.replace(/^(["'])(.*)\1$/, "$2");
-  if (!scenario.traffic && CLOSED_LOOP_KEY.test(key.replace(/^targets\..*\.work\./, "work."))) {
+  const { unit, closedLoop } = meaningOf(key);
+  if (closedLoop && scenario.stages.length === 0) {
     throw refusal(
       `A replay has no ${key}: a recorded metric is the result of the old policy, and says nothing of waiting under another.`,
       "Add `load` and `work` to make a closed loop.",
     );
   }
 
+  if (form === "summary") checkFigure(key, scenario, refusal);
+
   const [isRelative, before, after, sign, rest] = BASELINE.exec(right) ?? [];
-  const { read, example } = READERS[unitOf(key)];
+  const { read, example } = READERS[unit];
   const value = isRelative && rest === undefined ? 0 : (read(rest ?? right) ?? Number.NaN) * (sign === "-" ? -1 : 1);
   const baselineFactor = isRelative ? Number(before ?? 1) * Number(after ?? 1) : undefined;
   if (Number.isNaN(value + (baselineFactor ?? 0)))
@@ -78,6 +73,15 @@ export function readExpectation(data: string | ExpectationData, field: Field, sc
   };
   if (form !== "summary") checkWindow(expectation, scenario, refusal);
   return expectation;
+}
+
+function checkFigure(key: string, scenario: Scenario, refusal: (message: string, hint: string) => Error): void {
+  const known = figurePathsOf(scenario);
+  if (known.includes(key)) return;
+  const hint = columnNamed(key)
+    ? `That is a column of the timeline: write { always: ${key} ... } or { by: 5m, reach: ${key} ... }.`
+    : didYouMean(key, known);
+  throw refusal(`The summary has no figure ${key}.`, hint);
 }
 
 function checkWindow(

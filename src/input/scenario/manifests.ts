@@ -1,7 +1,6 @@
 // The objects of a run: those that the scenario lists, or those that a flag puts in their place.
 import { Problems } from "../diagnostics.js";
 import { type Field, isRecord } from "../field.js";
-import { yamlFilesIn } from "../folders.js";
 import { isAutoscaler } from "../manifest/autoscalers.js";
 import { isSameObject, type KubeObject, objectsIn } from "../manifest/objects.js";
 import type { Context } from "./context.js";
@@ -24,7 +23,7 @@ export function readManifestList(field: Field, context: Context, problems = cont
     const { text } = entry;
     return text === undefined
       ? []
-      : (problems.attempt(() => documentsAt(context.pathOf(text, entry), context), entry.place) ?? []);
+      : (problems.attempt(() => context.files.manifests(context.pathOf(text, entry)), entry.place) ?? []);
   });
   return objectsIn(documents, problems);
 }
@@ -39,7 +38,7 @@ export function readManifests(context: Context, swapped: string[]): Manifests {
   const own = readManifestList(root.get("manifests"), context, ownProblems);
   if (swapped.length === 0) return { objects: own, own };
   const fresh = objectsIn(
-    swapped.flatMap((path) => problems.attempt(() => documentsAt(path, context)) ?? []),
+    swapped.flatMap((path) => problems.attempt(() => context.files.manifests(path)) ?? []),
     problems,
   );
   const kept = own.filter((object) => !isAutoscaler(object) && !fresh.some((other) => isSameObject(other, object)));
@@ -55,8 +54,4 @@ export function readManifests(context: Context, swapped: string[]): Manifests {
   if (kept.length > 0 && fresh.some(isAutoscaler))
     context.record("manifests", `${swapped.join(", ")}, with the scenario's ${borrowed}`, "flag");
   return { objects: [...fresh, ...kept], own };
-}
-
-function documentsAt(path: string, { files }: Context): Field[] {
-  return yamlFilesIn(path, true).flatMap((file) => files.documents(file));
 }

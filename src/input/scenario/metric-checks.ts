@@ -87,9 +87,9 @@ export function reportMissing(
   { spec, field }: DeclaredMetric,
   autoscaler: Autoscaler,
   scenario: ScenarioData,
+  closed: boolean,
   problems: Problems,
 ): void {
-  const closed = scenario.load !== undefined;
   const name = /^[\w-]+$/.test(spec.name) ? spec.name : JSON.stringify(spec.name);
   const source = closed
     ? "measure: backlog"

@@ -1,4 +1,4 @@
-import type { Cluster, Target } from "../../engine/scenario.js";
+import type { Cluster } from "../../engine/scenario.js";
 import { companionsOf } from "../../models/keda/reading.js";
 import type { MetricSource } from "../../models/metrics/feed.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
@@ -9,13 +9,22 @@ import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";
 import type { Clock } from "./clock.js";
-import { type Context, isMarkedGuess } from "./context.js";
+import { type Context, isMarkedGuess, type Owner, originOf } from "./context.js";
 import { cronShape } from "./cron.js";
+import { measuredAge } from "./metric-age.js";
 import { checkEntry, checkReplayed, checkUsage, reportMissing } from "./metric-checks.js";
-import { buildPipeline, describePipeline, type Implied, impliedPipeline, type Truth } from "./pipelines.js";
+import {
+  buildPipeline,
+  describePipeline,
+  type Implied,
+  impliedPipeline,
+  type Preset,
+  type Truth,
+} from "./pipelines.js";
 import type { MetricData, PipelineData, ScenarioData } from "./schema.js";
 import { type Signals, termsOf } from "./signals.js";
-import type { TargetBuilder } from "./target.js";
+import type { BuiltTarget } from "./target/builder.js";
+import type { TargetSetup } from "./target/setup.js";
 
 /** A cron trigger in a run with no date starts from this Monday, 2026-01-05, at midnight UTC. */
 const UNDATED_START_EPOCH_SECONDS = 1_767_571_200;
@@ -36,7 +45,8 @@ export class Sources {
   private readonly needed = new Set<string>();
   /** The metric that each source was made for. */
   private readonly declared = new Map<MetricSource, DeclaredMetric>();
-  private queue: string | undefined;
+  /** For each stage, the queue that its first trigger names. */
+  private readonly queues: string[] = [];
   private readonly crons: { term: Term; metric: DeclaredMetric }[] = [];
 
   constructor(
@@ -48,11 +58,12 @@ export class Sources {
   ) {}
 
   /** Adds to the target a source for each metric of this autoscaler that has none yet. */
-  add(target: Target, autoscaler: Autoscaler, builder: TargetBuilder): void {
+  add(built: BuiltTarget, autoscaler: Autoscaler): void {
+    const { target, setup } = built;
     for (const metric of autoscaler.metrics) {
       const { name } = metric.spec;
       this.needed.add(name);
-      this.capAtPartitions(metric, autoscaler);
+      this.capAtPartitions(metric, autoscaler, setup);
       const known = target.sources.find((source) => source.name === name);
       const first = known && this.declared.get(known);
       if (first && !isSameData(meaningOf(first), meaningOf(metric))) {
@@ -60,7 +71,7 @@ export class Sources {
         const hint = "Give it a name of its own, and a source under that name.";
         this.context.problems.warn("not-modelled", message, hint, metric.field.place);
       }
-      const source = !known && this.sourceOf(metric, this.entryFor(metric, builder), target, autoscaler, builder);
+      const source = !known && this.sourceOf(metric, this.entryFor(metric, setup), built, autoscaler);
       if (!source) continue;
       target.sources.push(source);
       this.declared.set(source, metric);
@@ -70,7 +81,8 @@ export class Sources {
   /** Once every target is built and the clock is set. */
   finish(clock: Clock): void {
     const { problems, root } = this.context;
-    for (const metrics of [root.get("metrics"), ...root.get("targets").items.map((item) => item.get("metrics"))]) {
+    const scopes = [root, ...root.get("stages").items].flatMap((scope) => [scope, ...scope.get("targets").items]);
+    for (const metrics of scopes.map((scope) => scope.get("metrics"))) {
       for (const key of metrics.keys.filter((key) => !this.used.has(JSON.stringify(metrics.get(key).path)))) {
         problems.warn(
           "unused-metric",
@@ -102,12 +114,12 @@ export class Sources {
     }
   }
 
-  private entryFor(metric: DeclaredMetric, { own, ownField }: TargetBuilder): Entry | undefined {
-    const { root, problems } = this.context;
-    const scopes = [
-      { entries: own?.metrics, field: ownField.get("metrics") },
-      { entries: this.data.metrics, field: root.get("metrics") },
-    ];
+  private entryFor(metric: DeclaredMetric, { layers, owner }: TargetSetup): Entry | undefined {
+    const { problems } = this.context;
+    const scopes = layers.map(({ metrics }, index) => ({
+      entries: metrics,
+      field: owner.layers[index].get("metrics"),
+    }));
     for (const { entries = {}, field } of scopes) {
       const key = [metric.spec.name, ...metric.aliases].find((name) => Object.hasOwn(entries, name));
       if (key === undefined) continue;
@@ -130,18 +142,18 @@ export class Sources {
   private sourceOf(
     metric: DeclaredMetric,
     entry: Entry | undefined,
-    target: Target,
+    { target, setup: { owner } }: BuiltTarget,
     autoscaler: Autoscaler,
-    builder: TargetBuilder,
   ): MetricSource | undefined {
     const { context, signals } = this;
     const { spec, trigger } = metric;
     const { name } = spec;
-    const { data = {}, field = context.root.get("metrics", name) } = entry ?? {};
-    const closed = this.data.load !== undefined;
-    const key = builder.keyOf("metrics", name);
+    const { data = {}, field = owner.home.get("metrics", name) } = entry ?? {};
+    const closed = context.closedLoop;
+    const key = context.inputKey(owner, "metrics", name);
+    const ownEntry = context.ownerAt(field, [...owner.inputPath, "metrics", name]);
     const pipeline = (measure: Truth): PipelineSettings =>
-      this.pipelineOf(metric, data.via, measure, autoscaler, key, field);
+      this.pipelineOf(metric, data.via, measure, autoscaler, ownEntry);
     if (!checkEntry(metric, data, field, closed, context.problems)) return undefined;
 
     if (data.replay !== undefined) {
@@ -178,12 +190,13 @@ export class Sources {
         data.measure ? "scenario" : "manifest",
         isMarkedGuess(field.get("measure")),
       );
-      if (!data.measure) this.checkOneQueue(metric);
+      if (!data.measure) this.checkOneQueue(metric, target.stage);
       const settings = pipeline(measure);
       // Rates add up to a count only once each is multiplied by the time that it stands for.
       const counts = measure === "arrivalRate" && settings.statistic === "sum";
       const scale = data.scale ?? (counts ? settings.sampleSeconds : 1);
-      if (scale !== 1) context.choose(field.get("scale"), data.scale, scale, { key: `${key}.scale` });
+      if (data.scale !== undefined) context.recordStated(field.get("scale"), `${key}.scale`);
+      else if (scale !== 1) context.record(`${key}.scale`, String(scale), "default");
       const companions = measure === trigger?.measure ? companionsOf(trigger.rule) : [];
       return {
         kind: "measure",
@@ -198,19 +211,19 @@ export class Sources {
       checkUsage(metric, target, context.problems);
       return { kind: "usage", name, pipeline: pipeline("usage") };
     }
-    reportMissing(metric, autoscaler, this.data, context.problems);
+    reportMissing(metric, autoscaler, this.data, closed, context.problems);
     return undefined;
   }
 
-  /** A run has one queue. A trigger on another would read it all the same. */
-  private checkOneQueue({ trigger, field }: DeclaredMetric): void {
+  /** A stage has one queue. A trigger on another would read it all the same. */
+  private checkOneQueue({ trigger, field }: DeclaredMetric, stage: number): void {
     const queue = trigger?.queue;
     if (queue === undefined) return;
-    this.queue ??= queue;
-    if (queue === this.queue) return;
-    const message = `Triggers read two queues, ${this.queue} and ${queue}. A run has one, so each of them sees all of its messages.`;
+    this.queues[stage] ??= queue;
+    if (queue === this.queues[stage]) return;
+    const message = `Triggers read two queues, ${this.queues[stage]} and ${queue}. The scenario has one for both, so each of them sees all of its messages.`;
     const hint =
-      "Under `metrics`, give the other queue's trigger a `replay`, or a `measure` with its share as `scale`.";
+      "Use `stages` for queues that have workers of their own. Otherwise, under `metrics`, give the other queue's trigger a `replay`, or a `measure` with its share as `scale`.";
     this.context.problems.warn("several-queues", message, hint, field.place);
   }
 
@@ -219,42 +232,57 @@ export class Sources {
     stated: MetricData["via"],
     measure: Truth,
     autoscaler: Autoscaler,
-    key: string,
-    field: Field,
+    entry: Owner,
   ): PipelineSettings {
-    const { problems } = this.context;
+    const { context } = this;
+    const { problems } = context;
+    const field = entry.home;
     const via: PipelineData = typeof stated === "string" ? { preset: stated } : (stated ?? {});
     // What a scaler makes of missing data is its own doing, however the data reaches it.
     const implied: Implied =
       via.preset === "direct"
         ? { settings: { missing: metric.trigger?.pipeline?.missing } }
         : impliedPipeline(metric, autoscaler, this.objects, problems);
-    const { preset, settings } = buildPipeline(via, implied, measure, this.cluster.syncPeriodSeconds);
+    const age = context.format === 2 ? (preset: Preset) => measuredAge(preset, via, metric, measure) : () => ({});
+    const { preset, settings, ownDelaySeconds } = buildPipeline(
+      via,
+      implied,
+      age,
+      measure,
+      this.cluster.syncPeriodSeconds,
+    );
     const fromManifest = implied.preset !== undefined || Object.keys(implied.settings).length > 0;
     const replayed = measure === "replay" || measure === "recording";
     const guess =
       via.delay === undefined &&
       measure !== "usage" &&
       (preset !== "direct" || (stated === undefined && !replayed && !metric.trigger?.direct));
-    this.context.record(
-      `${key}.via`,
-      describePipeline(preset, settings),
-      stated ? "scenario" : fromManifest ? "manifest" : "default",
-      guess || [field.get("via"), field.get("via", "delay")].some(isMarkedGuess),
-    );
+    const origin = stated ? originOf(field.get("via")) : fromManifest ? "manifest" : "default";
+    const isMarked = (key: string): boolean => [field.get("via"), field.get("via", key)].some(isMarkedGuess);
+    const described = describePipeline(preset, settings);
+    context.record(context.inputKey(entry, "via"), described, origin, guess || isMarked("delay") || isMarked("period"));
+    if (!replayed) {
+      const section = context.section("via", via, entry);
+      const originFor = (value: unknown): typeof origin => (value === undefined ? "default" : origin);
+      const periodIsGuess = guess && via.period === undefined && implied.settings.periodSeconds === undefined;
+      section.note("delay", ownDelaySeconds, originFor(via.delay), guess || isMarked("delay"));
+      section.note("period", settings.periodSeconds, originFor(via.period), periodIsGuess || isMarked("period"));
+    }
     if (replayed && stated === undefined && settings.delaySeconds > 0) {
       problems.note(
         "replay-delayed",
-        `${metric.spec.name} reaches the autoscaler as the manifests imply (${describePipeline(preset, settings)}).`,
+        `${metric.spec.name} reaches the autoscaler as the manifests imply (${described}).`,
         "If the recording is what the autoscaler itself saw, write `via: direct`.",
       );
     }
     const unused =
-      measure === "usage" ? Object.keys(via).filter((name) => !["preset", "period", "delay"].includes(name)) : [];
+      measure === "usage"
+        ? Object.keys(via).filter((name) => !["preset", "period", "phase", "delay"].includes(name))
+        : [];
     if (unused.length > 0)
       problems.warn(
         "not-modelled",
-        `For CPU and memory only a pipeline's period and delay apply, not ${unused.join(", ")}.`,
+        `For CPU and memory only a pipeline's period, phase and delay apply, not ${unused.join(", ")}.`,
         undefined,
         field.get("via").place,
       );
@@ -273,11 +301,16 @@ export class Sources {
     return !query.name.startsWith("datadogmetric@") && autoscalerObjects(this.objects).filter(asks).length > 1;
   }
 
-  private capAtPartitions({ trigger, spec, field }: DeclaredMetric, { policy }: Autoscaler): void {
+  private capAtPartitions(
+    { trigger, spec, field }: DeclaredMetric,
+    { policy }: Autoscaler,
+    { selected: { stage } }: TargetSetup,
+  ): void {
     const polled = policy.keda?.triggers.find(({ name }) => name === spec.name);
     if (!trigger?.capsAtPartitions || !polled) return;
-    polled.partitionCap = this.data.queue?.partitions;
-    if (polled.partitionCap !== undefined) this.context.recordStated(this.context.root.get("queue", "partitions"));
+    polled.partitionCap = stage.data.queue?.partitions;
+    if (polled.partitionCap !== undefined)
+      this.context.section("queue", stage.data.queue, stage.owner).get("partitions");
     else
       this.context.problems.warn(
         "unknown-partitions",

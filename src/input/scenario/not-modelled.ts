@@ -15,32 +15,34 @@ const OTHER_OBJECTS = new Map([
 
 /** Names whatever in the manifests affects scaling and is left out of the model. */
 export function noteWorkloadGaps(
-  autoscaler: Autoscaler,
+  autoscaler: Autoscaler | undefined,
   workload: WorkloadManifest | undefined,
   objects: KubeObject[],
   cluster: Cluster,
   problems: Problems,
 ): void {
-  const { kind, name } = autoscaler.scaleTargetRef;
-  const reference = autoscaler.object.field.get("spec", "scaleTargetRef").place;
+  const subject = autoscaler?.object ?? workload?.object;
+  if (!subject) return;
+  const { kind, name } = autoscaler?.scaleTargetRef ?? subject;
+  const reference = subject.field.get("spec", "scaleTargetRef").place;
   if (!MODELLED_KINDS.includes(kind))
     problems.note("other-kind", `A ${kind} is simulated as a Deployment.`, undefined, reference);
-  const others = objects.filter(({ field }) => field.get("spec", "template", "spec", "containers").present);
-  if (!workload && others.length > 0) {
+  const others = workload
+    ? []
+    : objects.filter(({ field }) => field.get("spec", "template", "spec", "containers").present);
+  if (others.length > 0) {
     const message = `The manifests hold no ${kind} named ${name}, so its requests and grace period are not known.`;
+    const held = others.slice(0, 5).map((other) => `${other.kind} ${other.name}`);
     problems.warn(
       "workload-not-found",
       message,
-      `They hold ${others
-        .slice(0, 5)
-        .map((other) => `${other.kind} ${other.name}`)
-        .join(", ")}. Check the name and namespace.`,
+      `They hold ${held.join(", ")}. Check the name and namespace.`,
       reference,
     );
   }
   for (const object of objects) {
     const hint = OTHER_OBJECTS.get(object.kind);
-    if (hint && sameNamespace(object, autoscaler.object)) {
+    if (hint && sameNamespace(object, subject)) {
       problems.warn(
         "not-modelled",
         `The ${object.kind} ${object.name} can affect scaling, and is not modelled.`,
@@ -72,7 +74,7 @@ export function noteWorkloadGaps(
   const injection = injected.find(({ value }) => /^(true|enabled)$/.test(String(value)));
   if (
     injection &&
-    autoscaler.policy.hpa.metrics.some(({ type }) => type === "Resource") &&
+    autoscaler?.policy.hpa.metrics.some(({ type }) => type === "Resource") &&
     !workload.spec.template.containers.some((container) => container.name.endsWith("-proxy"))
   ) {
     problems.note(

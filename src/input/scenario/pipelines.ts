@@ -8,7 +8,8 @@ import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/ked
 import { definitionOf, metricStatsOf } from "../manifest/meaning.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { parseDuration } from "../units.js";
-import type { PipelineData, PRESETS } from "./schema.js";
+import type { PRESETS } from "./parameters.js";
+import type { PipelineData } from "./schema.js";
 
 export type Preset = (typeof PRESETS)[number];
 
@@ -94,13 +95,14 @@ function datadogSettings(spec: Field, problems: Problems): Partial<PipelineSetti
 const defined = <T extends object>(value: T): Partial<T> =>
   Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as Partial<T>;
 
-/** The preset, under what the manifests say, under what the scenario says. */
+/** The preset, under its measured age, under what the manifests say, under what the scenario says. */
 export function buildPipeline(
   via: PipelineData,
   implied: Implied,
+  ageOf: (preset: Preset) => Partial<PipelineSettings>,
   measure: Truth,
   syncPeriodSeconds: number,
-): { preset: Preset; settings: PipelineSettings } {
+): { preset: Preset; settings: PipelineSettings; ownDelaySeconds: number } {
   const preset = via.preset ?? implied.preset ?? (measure === "usage" ? "metrics-server" : "direct");
   const fromManifest = defined(implied.preset === undefined || implied.preset === preset ? implied.settings : {});
   if (measure !== "arrivalRate") fromManifest.windowSeconds = undefined;
@@ -117,7 +119,12 @@ export function buildPipeline(
     maxAgeSeconds: via.maxAge,
     missing: via.missing === "zero" ? 0 : via.missing,
   });
-  const given = { ...PRESET_SETTINGS[preset](via.period ?? fromManifest.periodSeconds), ...fromManifest, ...stated };
+  const given = {
+    ...PRESET_SETTINGS[preset](via.period ?? fromManifest.periodSeconds),
+    ...ageOf(preset),
+    ...fromManifest,
+    ...stated,
+  };
   // A rate, and anything that looks into the past, needs samples.
   const needsSamples =
     measure === "arrivalRate" ||
@@ -134,6 +141,8 @@ export function buildPipeline(
   const rateWindow = preset === "prometheus" && measure === "arrivalRate" ? PROMETHEUS_RATE_WINDOW_SECONDS : 0;
   const settings: PipelineSettings = {
     periodSeconds,
+    // A recording's points are the pipeline's own.
+    phaseSeconds: via.phase === undefined ? (measure === "recording" ? 0 : undefined) : via.phase % periodSeconds || 0,
     sampleSeconds: Math.min(periodSeconds, given.sampleSeconds ?? fine),
     windowSeconds: given.windowSeconds ?? Math.max(periodSeconds, rateWindow),
     statistic,
@@ -146,7 +155,7 @@ export function buildPipeline(
     query: via.maxAge === undefined ? given.query : undefined,
     missing: given.missing ?? "error",
   };
-  return { preset, settings };
+  return { preset, settings, ownDelaySeconds: given.delaySeconds ?? 0 };
 }
 
 export function describePipeline(

@@ -2,8 +2,9 @@ import { formatDuration, formatInstant } from "../../engine/format.js";
 import { countUpTo, type Shape } from "../../sim/signal.js";
 import { inputError } from "../diagnostics.js";
 import type { Field } from "../field.js";
-import { isTimeZone, parseInstant, readCounterRates, readEvents, readSeries } from "../series/index.js";
-import type { RecordedSeries, SeriesOptions } from "../series/types.js";
+import { parseInstant } from "../series/cells/dates.js";
+import { isTimeZone } from "../series/cells/zones.js";
+import type { EventValues, RecordedSeries, SeriesOptions } from "../series/types.js";
 import { parseDuration } from "../units.js";
 import type { Context } from "./context.js";
 import type { TermData } from "./schema-signal.js";
@@ -29,6 +30,8 @@ export interface Recording {
   stepSeconds: number;
   shiftSeconds: number;
   repeats: boolean;
+  /** For a log of requests: another column's value in each of its rows. */
+  columnOf?: (column: string) => EventValues;
 }
 
 export function readRecording(
@@ -71,11 +74,7 @@ export function readRecording(
     );
   }
   const kind = unit === "events" || unit === "counter" ? unit : "values";
-  const read = context.files.once([kind, paths, options], (): RecordedSeries => {
-    const files = paths.map((path) => context.files.text(path));
-    if (kind === "events") return { ...readEvents(files, options), name: "", values: [], stepSeconds: 1 };
-    return kind === "counter" ? readCounterRates(files, options) : readSeries(files, options);
-  });
+  const read = context.files.series(kind, paths, options);
   context.problems.add(...read.warnings);
   if (role !== "observed") checkKind(read, data, field, context);
   if (isFlow && (DEPTH.test(read.name) || (unit === "count" && read.kind === "level")))
@@ -112,6 +111,12 @@ export function readRecording(
   if (kind === "events") {
     return {
       ...recording,
+      columnOf: (column) => {
+        const span = { fromSeconds: firstSeconds, toSeconds: endSeconds };
+        const values = context.files.column(paths, options, column, span);
+        context.problems.add(...values.warnings);
+        return values;
+      },
       shape: { kind: "bursts", count: 1, seconds: seconds.filter((at) => at >= firstSeconds && at < endSeconds) },
     };
   }

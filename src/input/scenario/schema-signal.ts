@@ -13,6 +13,7 @@ import {
   period,
   positiveDuration,
   positiveRate,
+  secondsEach,
   share,
   THEN,
   whole,
@@ -92,7 +93,12 @@ const loadTerm = mapping({
 }).superRefine(exactlyOne([...SHAPES, "infer"]));
 export const load = z.union([z.array(loadTerm).min(1), loadTerm, level]);
 
-const shaped = mapping({
+const DISTRIBUTIONS = ["exponential", "uniform", "lognormal", "p50", "file"] as const;
+
+/** The keys that say what kind of signal or distribution a mapping is. */
+export const FORMS = [...SHAPES, "infer", ...DISTRIBUTIONS, "column"];
+
+const SHAPED = {
   exponential: mapping({ mean: positiveDuration }).optional(),
   uniform: mapping({ min: duration, max: duration })
     .refine(({ min, max }) => min <= max, `has a min above its max${THEN}Swap them.`)
@@ -102,14 +108,27 @@ const shaped = mapping({
   p99: positiveDuration.optional(),
   file: z.string().optional(),
   series: label.optional(),
-})
-  .superRefine(exactlyOne(["exponential", "uniform", "lognormal", "p50", "file"]))
-  .refine(
-    ({ p50, p99 }) => (p50 === undefined ? p99 === undefined : p99 !== undefined && p99 >= p50),
-    `needs both p50 and p99${THEN}p99 must be at least p50.`,
-  );
+  scale: secondsEach.optional(),
+};
 
-export const distribution = z.union([duration, shaped]).meta({ id: "distribution" });
+function checkShaped(
+  { p50, p99, scale, file, column }: { p50?: number; p99?: number; scale?: number; file?: string; column?: string },
+  context: z.RefinementCtx,
+): void {
+  if (p50 === undefined ? p99 !== undefined : p99 === undefined || p99 < p50)
+    context.addIssue(`needs both p50 and p99${THEN}p99 must be at least p50.`);
+  if (scale !== undefined && (file ?? column) === undefined)
+    context.addIssue(`has a scale, which goes only with recorded times${THEN}Change the times themselves.`);
+}
+
+export const distribution = z
+  .union([duration, mapping(SHAPED).superRefine(exactlyOne(DISTRIBUTIONS)).superRefine(checkShaped)])
+  .meta({ id: "distribution" });
+
+const ownOrShaped = mapping({ ...SHAPED, column: label.optional() })
+  .superRefine(exactlyOne([...DISTRIBUTIONS, "column"]))
+  .superRefine(checkShaped);
+export const workTime = z.union([duration, ownOrShaped]).meta({ id: "workTime" });
 
 export type SignalData = z.output<typeof load>;
 export type TermData = z.output<typeof loadTerm>;

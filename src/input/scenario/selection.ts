@@ -1,101 +1,184 @@
 import type { Release } from "../../models/release.js";
 import { didYouMean } from "../diagnostics.js";
-import type { Edit } from "../field.js";
+import type { Edit, Field } from "../field.js";
 import type { Autoscaler } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
 import { editManifest } from "../manifest/edits.js";
-import { isSameObject, type KubeObject } from "../manifest/objects.js";
+import { isSameObject, type KubeObject, sameNamespace } from "../manifest/objects.js";
 import { kindsAmong } from "../manifest/read.js";
+import { findWorkload } from "../manifest/workload.js";
 import type { Context } from "./context.js";
-import type { Manifests } from "./manifests.js";
+import { isWorkload, type Manifests } from "./manifests.js";
+import type { TargetData } from "./schema.js";
+import type { StageEntry } from "./stages.js";
 import { parseLevel } from "./values.js";
 
-/** An autoscaler that the scenario simulates, and its entry under `targets` if it has one. */
-export interface Selected {
+/** An autoscaler that the scenario simulates, or a workload that it runs as a fixed fleet. */
+export interface Selected extends Listing {
   name: string;
-  autoscaler: Autoscaler;
-  index?: number;
+  autoscaler?: Autoscaler;
+  workload?: KubeObject;
   /** Reads the autoscaler again from another version of its manifest. */
   reread(object: KubeObject): Autoscaler | undefined;
 }
 
-/** Picks the autoscalers to simulate, and makes the `hpa.` edits to them. */
-export function selectAutoscalers(
+/** Where the scenario lists a target, or would. */
+interface Listing {
+  stage: StageEntry;
+  stageIndex: number;
+  entry: Field;
+  /** The entry, if it is a mapping. */
+  own?: TargetData;
+}
+
+/** The keys under `hpa` that have keys of their own, and so cannot stand for a target's name. */
+const NESTED_KEYS = ["target", "behavior"];
+
+const fullName = (object: KubeObject): string => `${object.namespace ?? "default"}/${object.name}`;
+
+/** Picks the targets to simulate, those with an autoscaler first, and makes the `hpa.` edits to them. */
+export function selectTargets(
+  stages: StageEntry[],
   { objects, own }: Manifests,
   release: Release,
   edits: Edit[],
   context: Context,
 ): Selected[] {
   const { root, problems } = context;
-  const candidates = autoscalerObjects(objects);
-  const fullName = (object: KubeObject): string => `${object.namespace ?? "default"}/${object.name}`;
-  const nameOf = (object: KubeObject): string =>
-    candidates.some((other) => other !== object && other.name === object.name) ? fullName(object) : object.name;
-  const names = candidates.map(nameOf);
-  const listed = root.get("targets").items;
-  if (candidates.length === 0) {
-    const hint = "Add the file with the HorizontalPodAutoscaler or ScaledObject.";
-    if (problems.errors.length === 0)
-      problems.error(
-        "no-autoscaler",
-        `The manifests hold no autoscaler.${kindsAmong(objects)}`,
-        hint,
-        root.get("manifests").place,
-      );
-    return [];
-  }
-  // A whole chart may be swapped in for the one autoscaler that the scenario lists.
-  const meant = candidates.filter((object) => own.some((other) => isSameObject(other, object)));
-  if (listed.length === 0 && candidates.length > 1 && meant.length !== 1) {
-    const hint = `Name one or more: \`targets: [${names[0]}]\` in a scenario, or --set 'targets=[${names[0]}]'.`;
-    problems.error(
-      "several-autoscalers",
-      `The manifests hold ${candidates.length} autoscalers: ${names.join(", ")}.`,
-      hint,
-      root.get("manifests").place,
-    );
-    return [];
-  }
+  const autoscalers = autoscalerObjects(objects);
+  const nameOf = (object: KubeObject, among: KubeObject[]): string =>
+    among.some((other) => other !== object && other.name === object.name) ? fullName(object) : object.name;
+  const listings = stages.flatMap(listingsOf);
+  const chosen =
+    listings.length > 0
+      ? named(listings, autoscalers, objects, context)
+      : onlyAutoscaler(autoscalers, objects, own, context).map((object) => ({
+          object,
+          listing: { stage: stages[0], stageIndex: 0, entry: root.get("targets", 0) },
+        }));
+  const rivals = [...autoscalers, ...chosen.map(({ object }) => object)];
+  const names = chosen.map(({ object }) => nameOf(object, rivals));
+  const isForOne = ({ path }: Edit): boolean =>
+    path.length > 1 && names.includes(String(path[0])) && !NESTED_KEYS.includes(String(path[0]));
 
-  const select = (object: KubeObject, index?: number): Selected[] => {
-    const metrics = root.get("targets", index ?? 0, "metrics");
-    const given = (name: string): { target?: number; activation?: number } => {
-      const entry = metrics.get(name).present ? metrics.get(name) : root.get("metrics", name);
+  const selected = chosen.flatMap(({ object, listing }, index): Selected[] => {
+    const name = names[index];
+    const given = (metric: string): { target?: number; activation?: number } => {
+      const scopes = [listing.entry, listing.stage.field, root].map((scope) => scope.get("metrics", metric));
+      const entry = scopes.find(({ present }) => present) ?? scopes[0];
       return { target: parseLevel(entry.get("target").value), activation: parseLevel(entry.get("activation").value) };
     };
     const reread = (version: KubeObject): Autoscaler | undefined =>
       readAutoscaler(version, objects, release, problems, given);
+    if (!autoscalers.includes(object)) return [{ ...listing, name, workload: object, reread }];
+    const ownEdits = edits.filter((edit) => isForOne(edit) && edit.path[0] === name);
+    const mine = [
+      ...edits.filter((edit) => !isForOne(edit)),
+      ...ownEdits.map((edit) => ({ ...edit, path: edit.path.slice(1) })),
+    ];
     const written = reread(object);
     const known = problems.all.length;
-    const autoscaler = withEdits(written, edits, reread, context);
+    const autoscaler = withEdits(written, mine, reread, context);
     // A user's own manifest that KEDA would refuse is simulated with a warning. An edit may not make one.
     for (const problem of problems.all.slice(known))
       if (problem.code === "invalid-manifest") problem.severity = "error";
-    return autoscaler ? [{ name: nameOf(object), autoscaler, index, reread }] : [];
-  };
-  if (listed.length === 0) return select(meant[0] ?? candidates[0]);
+    return autoscaler ? [{ ...listing, name, autoscaler, workload: findWorkload(autoscaler, objects), reread }] : [];
+  });
+  const fixed = selected.filter(({ autoscaler }) => !autoscaler);
+  for (const edit of edits) {
+    const meant = isForOne(edit) ? selected.filter(({ name }) => name === edit.path[0]) : selected;
+    if (meant.length === 0 || !meant.every((each) => fixed.includes(each))) continue;
+    const hint = "To change the size of a fixed fleet, set its `initialReplicas`.";
+    problems.error("no-autoscaler", `${meant[0].name} has no autoscaler to change.`, hint, edit.at);
+  }
+  return [...selected.filter(({ autoscaler }) => autoscaler), ...fixed];
+}
+
+/** A stage that lists no targets has the one with its own name. */
+function listingsOf(stage: StageEntry, stageIndex: number): (Listing & { name: string })[] {
+  const entries = stage.field.get("targets").items;
+  if (entries.length === 0 && stage.name !== undefined)
+    return [{ stage, stageIndex, entry: stage.field.get("targets", 0), name: stage.name }];
+  return entries.map((entry, index) => {
+    const data = stage.data.targets?.[index];
+    const own = typeof data === "object" ? data : undefined;
+    return { stage, stageIndex, entry, own, name: entry.text ?? entry.get("name").text ?? "" };
+  });
+}
+
+function onlyAutoscaler(
+  autoscalers: KubeObject[],
+  objects: KubeObject[],
+  own: KubeObject[],
+  context: Context,
+): KubeObject[] {
+  const { root, problems } = context;
+  const at = root.get("manifests").place;
+  if (autoscalers.length === 0 && problems.errors.length === 0) {
+    const workload = objects.find(isWorkload);
+    const fixed = workload ? ` To run a fixed fleet, name it: \`targets: [${workload.name}]\`.` : "";
+    const hint = `Add the file with the HorizontalPodAutoscaler or ScaledObject.${fixed}`;
+    problems.error("no-autoscaler", `The manifests hold no autoscaler.${kindsAmong(objects)}`, hint, at);
+  }
+  // A whole chart may be swapped in for the one autoscaler that the scenario lists.
+  const meant = autoscalers.filter((object) => own.some((other) => isSameObject(other, object)));
+  if (autoscalers.length <= 1 || meant.length === 1) return meant.length === 1 ? meant : autoscalers;
+  const names = listedNames(autoscalers);
+  const hint = `Name one or more: \`targets: [${names[0]}]\` in a scenario, or --set 'targets=[${names[0]}]'.`;
+  problems.error(
+    "several-autoscalers",
+    `The manifests hold ${names.length} autoscalers: ${names.join(", ")}.`,
+    hint,
+    at,
+  );
+  return [];
+}
+
+function listedNames(objects: KubeObject[]): string[] {
+  const counts = new Map<string, number>();
+  for (const { name } of objects) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return objects.map((object) => (counts.get(object.name) === 1 ? object.name : fullName(object)));
+}
+
+function named(
+  listings: (Listing & { name: string })[],
+  autoscalers: KubeObject[],
+  objects: KubeObject[],
+  { problems }: Context,
+): { object: KubeObject; listing: Listing }[] {
   const taken = new Set<KubeObject>();
-  return listed.flatMap((entry, index) => {
-    const name = entry.text ?? entry.get("name").text ?? "";
-    const matches = candidates.filter((object) => object.name === name || fullName(object) === name);
-    if (matches.length === 0)
-      problems.error(
+  return listings.flatMap(({ name, ...listing }) => {
+    const isNamed = (object: KubeObject): boolean => object.name === name || fullName(object) === name;
+    const refuse = (code: string, message: string, hint: string): [] => {
+      problems.error(code, message, hint, listing.entry.place);
+      return [];
+    };
+    const scaled = autoscalers.filter(isNamed);
+    const matches = scaled.length > 0 ? scaled : objects.filter((object) => isNamed(object) && isWorkload(object));
+    const [object] = matches;
+    if (!object && autoscalers.length === 0 && problems.errors.length > 0) return [];
+    if (!object) {
+      const known = [...new Set(listedNames(autoscalers).concat(listedNames(objects.filter(isWorkload))))];
+      return refuse(
         "unknown-target",
-        `The manifests hold no autoscaler named ${name}.`,
-        didYouMean(name, names),
-        entry.place,
+        `The manifests hold no autoscaler or workload named ${name}.`,
+        didYouMean(name, known),
       );
-    else if (matches.length > 1)
-      problems.error(
-        "unknown-target",
-        `${matches.length} autoscalers are named ${name}.`,
-        "Write namespace/name, or remove the copy.",
-        entry.place,
-      );
-    else if (taken.has(matches[0]))
-      problems.error("invalid-value", `${name} is listed twice.`, "Keep one entry.", entry.place);
-    else return taken.add(matches[0]) && select(matches[0], index);
-    return [];
+    }
+    if (matches.length > 1) {
+      const message = `${matches.length} ${scaled.length > 0 ? "autoscalers" : "workloads"} are named ${name}.`;
+      return refuse("unknown-target", message, "Write namespace/name, or remove the copy.");
+    }
+    const scales = (other: KubeObject): boolean =>
+      other.field.get("spec", "scaleTargetRef", "name").text === object.name && sameNamespace(other, object);
+    const owner = scaled.length === 0 && autoscalers.find(scales);
+    if (owner) {
+      const message = `${object.kind} ${name} is no fixed fleet, because the autoscaler ${owner.name} scales it.`;
+      return refuse("unknown-target", message, `Name the autoscaler, ${owner.name}.`);
+    }
+    if (taken.has(object)) return refuse("invalid-value", `${name} is listed twice.`, "Keep one entry.");
+    taken.add(object);
+    return [{ object, listing }];
   });
 }
 

@@ -1,10 +1,8 @@
-import type { Diagnostic } from "../../engine/diagnostic.js";
 import { formatDuration } from "../../engine/format.js";
 import { type Distribution, fromPercentiles } from "../../sim/distribution.js";
 import { constantShape, type Shape, type Signal, type Term, termOf } from "../../sim/signal.js";
 import { inputError } from "../diagnostics.js";
 import { type Field, startsWith } from "../field.js";
-import { readSamples } from "../series/index.js";
 import { parseDuration } from "../units.js";
 import type { Context } from "./context.js";
 import { type Recording, type Role, readRecording } from "./recordings.js";
@@ -157,23 +155,15 @@ function pointsShape(points: Record<string, number>, field: Field): Shape {
 
 export function distributionOf(data: DistributionData, field: Field, context: Context): Distribution {
   if (typeof data === "number") return { kind: "constant", seconds: data };
-  const { exponential, uniform, lognormal, p50 = 1, p99 = 1, file, series } = data;
+  const { exponential, uniform, lognormal, p50 = 1, p99 = 1, file, series, scale } = data;
   if (exponential) return { kind: "exponential", meanSeconds: exponential.mean };
   if (uniform) return { kind: "uniform", minSeconds: uniform.min, maxSeconds: uniform.max };
   if (lognormal) return { kind: "lognormal", meanSeconds: lognormal.mean, cv: lognormal.cv };
   if (file === undefined) return fromPercentiles(p50, p99);
-  const path = context.pathOf(file, field.get("file"));
-  const read = (): { sortedSeconds: number[]; warnings: Diagnostic[] } => {
-    const warnings: Diagnostic[] = [];
-    return {
-      sortedSeconds: readSamples(context.files.text(path), { series }, warnings).toSorted((a, b) => a - b),
-      warnings,
-    };
-  };
-  const samples = context.problems.attempt(
-    () => context.files.once(["samples", path, series], read),
-    field.get("file").place,
-  );
+  const at = field.get("file");
+  const samples = context.problems.attempt(() => context.files.samples(context.pathOf(file, at), series), at.place);
   context.problems.add(...(samples?.warnings ?? []));
-  return { kind: "samples", sortedSeconds: samples?.sortedSeconds ?? [1] };
+  const sortedSeconds = samples?.sortedSeconds ?? [1];
+  if (scale === undefined) return { kind: "samples", sortedSeconds };
+  return { kind: "samples", sortedSeconds: sortedSeconds.map((seconds) => seconds * scale), scale };
 }

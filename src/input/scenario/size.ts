@@ -1,10 +1,13 @@
 import { formatDuration, formatNumber } from "../../engine/format.js";
+import { boundsOf } from "../../engine/policy.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { rowCount } from "../../engine/timeline.js";
 import { LIMITS } from "../../sim/limits.js";
 import { type Signal, SignalReader } from "../../sim/signal.js";
 import { maxOf, sum } from "../../sim/statistics.js";
+import type { Path } from "../field.js";
 import type { Context } from "./context.js";
+import type { StageEntry } from "./stages.js";
 
 const ESTIMATE_POINTS = 2000;
 
@@ -42,10 +45,18 @@ export function estimateArrivals(load: Signal, durationSeconds: number): { total
   };
 }
 
+/** Roughly how many messages each stage gets, from its own load and from earlier stages. */
+export function estimateMessages({ stages, durationSeconds }: Scenario): number[] {
+  const totals = stages.map(({ load }) => estimateArrivals(load, durationSeconds).total);
+  for (const [index, { next }] of stages.entries())
+    for (const { stage, count } of next) if (stage > index) totals[stage] += count * totals[index];
+  return totals;
+}
+
 /** Refuses, before it starts, a run that is past a stated limit. */
-export function checkSize(scenario: Scenario, { problems, root }: Context): void {
-  const { durationSeconds, targets, traffic, events, cluster } = scenario;
-  const check = (count: number, limit: number, what: string, hint: string, ...path: string[]): void => {
+export function checkSize(scenario: Scenario, entries: StageEntry[], { problems, root }: Context): void {
+  const { durationSeconds, targets, stages, events, cluster } = scenario;
+  const check = (count: number, limit: number, what: string, hint: string, ...path: Path): void => {
     if (count > limit)
       problems.error(
         "limit",
@@ -80,44 +91,30 @@ export function checkSize(scenario: Scenario, { problems, root }: Context): void
   );
   const repeats = sum(events.map(({ everySeconds = Infinity }) => durationSeconds / everySeconds));
   check(repeats, LIMITS.syncs, "scripted events", "Repeat them less often.", "events");
-  for (const { initialReplicas, policy, worker } of targets) {
+  for (const { initialReplicas, policy, worker, stage } of targets) {
     check(initialReplicas, LIMITS.livePods, "initial pods", "Lower initialReplicas.", "initialReplicas");
-    const pods = Math.max(initialReplicas, Math.min(LIMITS.livePods, policy.hpa.maxReplicas));
-    if (traffic)
-      check(
-        pods * (worker.concurrency + (traffic.queue?.prefetch ?? 0)),
-        LIMITS.slots,
-        "slots at its maximum",
-        "Lower work.concurrency or maxReplicas.",
-        "work",
-      );
+    if (stages.length === 0) continue;
+    const pods = Math.max(initialReplicas, Math.min(LIMITS.livePods, boundsOf(policy).maxReplicas));
+    const slots = pods * (worker.concurrency + (stages[stage].queue?.prefetch ?? 0));
+    const hint = "Lower work.concurrency or maxReplicas.";
+    check(slots, LIMITS.slots, "slots at its maximum", hint, ...entries[stage].field.path, "work");
   }
-  if (traffic) {
-    const { total, largestBurst } = estimateArrivals(traffic.load, durationSeconds);
-    check(
-      total,
-      LIMITS.messages,
-      "messages",
-      "Shorten the duration, or scale the load down and the work time up.",
-      "load",
-    );
-    if (traffic.queue)
-      check(largestBurst, LIMITS.backlog, "messages waiting at once", "Make the burst smaller.", "load");
-    const timeout = traffic.service?.timeoutSeconds ?? Infinity;
-    check(
-      durationSeconds / timeout,
-      10 * LIMITS.syncs,
-      "timeout periods",
-      "Lengthen service.timeout, or shorten the duration.",
-      "service",
-    );
+  const fewer = "Shorten the duration, or scale the load down and the work time up.";
+  check(sum(estimateMessages(scenario)), LIMITS.messages, "messages", fewer, stages.length > 1 ? "stages" : "load");
+  for (const [index, { load, queue, service }] of stages.entries()) {
+    const { path } = entries[index].field;
+    const burst = queue ? estimateArrivals(load, durationSeconds).largestBurst : 0;
+    check(burst, LIMITS.backlog, "messages waiting at once", "Make the burst smaller.", ...path, "load");
+    const periods = durationSeconds / ((service?.timeoutSeconds ?? Infinity) - (service?.networkSeconds ?? 0));
+    const hint = "Lengthen service.timeout, or shorten the duration.";
+    check(periods, 10 * LIMITS.syncs, "timeout periods", hint, ...path, "service");
   }
   const late = (seconds: number): boolean => seconds >= durationSeconds;
   const isLateBurst = ({ shape, shiftSeconds }: Signal[number]): boolean =>
     shape.kind === "bursts" && late(shape.seconds[0] + shiftSeconds);
   for (const [key, tooLate] of [
     ["events", events.some(({ atSeconds }) => late(atSeconds))],
-    ["load", traffic?.load.some(isLateBurst)],
+    ["load", stages.some(({ load }) => load.some(isLateBurst))],
   ] as const) {
     const what = key === "events" ? "An event" : "A burst";
     if (tooLate)

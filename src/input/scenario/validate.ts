@@ -20,14 +20,16 @@ const KINDS: Record<string, string> = {
 
 /** Errors that would only follow from a section being unreadable, with those sections. */
 const FOLLOWS_FROM: Record<string, string[] | undefined> = {
-  "missing-source": ["metrics", "load", "targets"],
+  "missing-source": ["metrics", "load", "targets", "stages"],
   "invalid-source": ["load"],
+  "several-autoscalers": ["stages"],
+  "no-autoscaler": ["stages"],
   "missing-work-time": ["work"],
   "missing-requests": ["pods", "targets"],
   "cannot-infer": ["work", "pods", "targets"],
   "outside-run": ["start", "duration", "timezone"],
-  "invalid-event": ["load", "cluster", "metrics", "targets"],
-  "invalid-expectation": ["load", "duration", "metrics", "cluster", "targets", "events", "observed"],
+  "invalid-event": ["load", "cluster", "metrics", "targets", "stages"],
+  "invalid-expectation": ["load", "duration", "metrics", "cluster", "targets", "events", "observed", "stages", "price"],
 };
 
 export interface Validated {

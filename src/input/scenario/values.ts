@@ -90,6 +90,11 @@ export const offset = written(
   "90s or -1h",
   within(parseDuration, () => true),
 );
+export const secondsEach = written(
+  "a duration or a factor above 0",
+  "25ms or 1.5",
+  within(parseDuration, (seconds) => seconds > 0),
+);
 export const positiveRate = written(
   "a rate above 0",
   "20/s or 300/min",

@@ -46,8 +46,8 @@ export interface Recommendation {
 /** One sync, with every reason for its outcome. Whatever explains a decision formats this record. */
 export interface Decision {
   seconds: number;
-  /** How far the sync got. `paused`: KEDA has removed the HPA. */
-  path: "paused" | "disabled" | "outOfRange" | "metricFailed" | "computed";
+  /** How far the sync got. `paused`: KEDA has removed the HPA. `fixed`: there is none. */
+  path: "fixed" | "paused" | "disabled" | "outOfRange" | "metricFailed" | "computed";
   current: number;
   proposals: Proposal[];
   /** The largest proposal. */

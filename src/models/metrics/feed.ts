@@ -6,9 +6,8 @@ import { isPerPod, type MetricSpec } from "../hpa/spec.js";
 import { Phase } from "../phase.js";
 import type { PodSet } from "../pods/pod-set.js";
 import { type PodTemplate, requestMilli } from "../pods/template.js";
-import type { Fleet } from "../work/fleet.js";
-import type { WorkerSettings } from "../work/settings.js";
-import { MetricsServer } from "./metrics-server.js";
+import type { Station } from "../station.js";
+import { MetricsServer, type Work } from "./metrics-server.js";
 import { type Answer, Pipeline, type PipelineSettings } from "./pipeline.js";
 
 export const MEASURES = ["visible", "inFlight", "backlog", "oldestAge", "arrivalRate"] as const;
@@ -31,10 +30,10 @@ export interface FeedContext {
   seed: number;
   pods: PodSet;
   template: PodTemplate;
-  /** `busyBeforeStart` is the slots that the first load would keep busy in each initial pod. */
-  work?: { fleet: Fleet; worker: WorkerSettings; busyBeforeStart: number };
-  /** The pods of every target, which share the load. */
-  allPods: PodSet[];
+  /** When a loop with this name first runs. */
+  phaseOf: (loop: string, periodSeconds: number) => number;
+  /** Present in a closed loop. `sharers` are the pods of every target that takes work from the station. */
+  work?: Work & { sharers: PodSet[] };
 }
 
 interface Outage {
@@ -56,23 +55,29 @@ export class MetricFeed {
     private readonly source: MetricSource,
     private readonly context: FeedContext,
   ) {
-    const { kernel, pods, work } = context;
-    if (source.kind !== "usage") this.pipeline = new Pipeline(kernel, source.pipeline, truthOf(source, context));
-    else if (work)
-      this.server = new MetricsServer(
-        kernel,
-        source.pipeline,
-        pods.live,
-        work.fleet,
-        work.worker,
-        work.busyBeforeStart,
-      );
-    if (source.kind === "measure" && work)
-      this.companions = (source.companions ?? []).map((measure) => {
-        const settings = { ...source.pipeline, ...(measure !== "deliveryRate" && { statistic: "last" as const }) };
-        const take = measureOf(measure, work.fleet, kernel);
-        return new Pipeline(kernel, settings, () => take() * source.scale);
-      });
+    const { kernel, pods, work, phaseOf } = context;
+    const { name, pipeline } = source;
+    const phaseSeconds = pipeline.phaseSeconds ?? phaseOf(`metric/${name}`, pipeline.periodSeconds);
+    const phases = { pointSeconds: phaseSeconds, refreshSeconds: phaseOf(`refresh/${name}`, pipeline.refreshSeconds) };
+    if (source.kind === "replay") this.pipeline = new Pipeline(kernel, pipeline, phases, replayOf(source, context));
+    if (!work) return;
+    if (source.kind === "usage") this.server = new MetricsServer(kernel, pipeline, phaseSeconds, pods.live, work);
+    if (source.kind !== "measure") return;
+    const { sampleSeconds } = pipeline;
+    const sampleBeforeRun = ((phaseSeconds % sampleSeconds) - sampleSeconds) % sampleSeconds || 0;
+    const measured = (measure: Companion, settings: PipelineSettings): Pipeline => {
+      const take = measureOf(measure, work, kernel, sampleBeforeRun);
+      return new Pipeline(kernel, settings, phases, () => take() * source.scale);
+    };
+    this.pipeline = measured(source.measure, pipeline);
+    this.companions = (source.companions ?? []).map((measure) =>
+      measured(measure, measure === "deliveryRate" ? pipeline : { ...pipeline, statistic: "last" }),
+    );
+  }
+
+  /** Call it once the first pods have taken up the starting backlog, and before anything arrives. */
+  start(): void {
+    for (const each of [this.pipeline, this.server, ...this.companions]) each?.start();
   }
 
   /** Returns the function that ends the outage. */
@@ -129,10 +134,10 @@ export class MetricFeed {
 
   /** Shares a total, in the target's unit, equally among the ready pods. */
   private spread(metric: MetricSpec, total: number, ageSeconds: number): Reading {
-    const { pods, allPods, template, kernel } = this.context;
+    const { pods, work, template, kernel } = this.context;
     const request = metric.targetType === "Utilization" ? requestMilli(template, metric, pods.release) : undefined;
     if (typeof request === "string") return { kind: "error", why: request };
-    const sharers = this.source.kind === "measure" ? allPods : [pods];
+    const sharers = this.source.kind === "measure" && work ? work.sharers : [pods];
     const share = total / sum(sharers.map(({ counts }) => counts.ready));
     const milli = toMilli(request === undefined ? share : (share * request) / 100_000);
     const busy = { milli, atSeconds: kernel.nowSeconds, windowSeconds: 0 };
@@ -146,33 +151,37 @@ export class MetricFeed {
   }
 }
 
-function truthOf(source: Exclude<MetricSource, { kind: "usage" }>, { kernel, seed, work }: FeedContext): () => number {
-  if (source.kind === "replay") {
-    const signal = new SignalReader(source.signal, seed, `metric/${source.name}`);
-    const replicas =
-      source.recordedReplicas && new SignalReader(source.recordedReplicas, seed, `replicas/${source.name}`);
-    return () => signal.valueAt(kernel.nowSeconds) * (replicas?.valueAt(kernel.nowSeconds) ?? 1);
-  }
-  if (!work) return () => Number.NaN;
-  const measure = measureOf(source.measure, work.fleet, kernel);
-  return () => measure() * source.scale;
+function replayOf(source: Extract<MetricSource, { kind: "replay" }>, { kernel, seed }: FeedContext): () => number {
+  const signal = new SignalReader(source.signal, seed, `metric/${source.name}`);
+  const replicas =
+    source.recordedReplicas && new SignalReader(source.recordedReplicas, seed, `replicas/${source.name}`);
+  return () => signal.valueAt(kernel.nowSeconds) * (replicas?.valueAt(kernel.nowSeconds) ?? 1);
 }
 
-/** A function that takes one measure of the fleet. A rate is the mean since that function's last call. */
-export function measureOf(measure: Companion, fleet: Fleet, kernel: Kernel): () => number {
-  if (measure === "visible") return () => fleet.visible;
-  if (measure === "inFlight") return () => fleet.inFlight;
-  if (measure === "backlog") return () => fleet.visible + fleet.inFlight;
-  if (measure === "oldestAge") return () => fleet.oldestAgeSeconds;
+/**
+ * A function that takes one measure of a station. A rate is the mean since that function's last call, or at first
+ * since `sinceSeconds`, which lies before the run. It counts retries too, as the pods' own metrics would.
+ */
+export function measureOf(
+  measure: Companion,
+  { station, startingRate }: { station: Station; startingRate: number },
+  kernel: Kernel,
+  sinceSeconds = 0,
+): () => number {
+  if (measure === "visible") return () => station.visible;
+  if (measure === "inFlight") return () => station.inFlight;
+  if (measure === "backlog") return () => station.visible + station.inFlight;
+  if (measure === "oldestAge") return () => station.oldestAgeSeconds;
   const count =
     measure === "arrivalRate"
-      ? () => fleet.arrived
-      : () => fleet.arrived - fleet.visible - fleet.expired + fleet.redelivered;
-  let [counted, seconds] = [count(), 0];
+      ? () => station.arrived + station.retried
+      : () => station.arrived - station.visible - station.expired + station.redelivered;
+  let [counted, seconds] = [count() + sinceSeconds * startingRate, sinceSeconds];
   return () => {
-    if (kernel.nowSeconds === 0) return Math.max(0, fleet.arrivals.load.valueAt(0));
+    if (kernel.nowSeconds === 0) return startingRate;
     const rate = Math.max(0, count() - counted) / (kernel.nowSeconds - seconds);
-    [counted, seconds] = [count(), kernel.nowSeconds];
+    counted = count();
+    seconds = kernel.nowSeconds;
     return rate;
   };
 }

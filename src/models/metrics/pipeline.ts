@@ -9,6 +9,8 @@ export type Statistic = "last" | "average" | "maximum" | "minimum" | "sum";
 export interface PipelineSettings {
   /** A point is made this often. With 0, each read sees the truth of that moment. */
   periodSeconds: number;
+  /** When the first point is made. Unset: as the run's other loops start. */
+  phaseSeconds?: number;
   /** The spacing of the raw samples that a point is made from. */
   sampleSeconds: number;
   /** How far back a point's statistic reaches. */
@@ -47,6 +49,10 @@ const STATISTICS: Record<Statistic, (samples: number[]) => number> = {
 const wholeSteps = (seconds: number, stepSeconds: number): number =>
   Math.floor((seconds + INSTANT_SECONDS) / stepSeconds);
 
+/** When a loop with this period and phase last ran. */
+const lastTick = (seconds: number, periodSeconds: number, phaseSeconds: number): number =>
+  wholeSteps(seconds - phaseSeconds, periodSeconds) * periodSeconds + phaseSeconds;
+
 /** Samples a truth, and answers as a monitoring system and its adapter would. */
 export class Pipeline {
   /** When missing data first stood in as a value, unseen by the autoscaler. */
@@ -54,19 +60,23 @@ export class Pipeline {
   private readonly samples: number[] = [];
   /** The truth before the run is taken to be what it was at the start. */
   private prehistory = Number.NaN;
+  private readonly firstSampleSeconds: number;
   private last: { value: number; atSeconds: number } | undefined;
 
   /** `truth` gives NaN while the metric has no data. */
   constructor(
     private readonly kernel: Kernel,
     private readonly settings: PipelineSettings,
+    private readonly phases: { pointSeconds: number; refreshSeconds: number },
     private readonly truth: () => number,
   ) {
+    this.firstSampleSeconds = phases.pointSeconds % settings.sampleSeconds;
     if (settings.periodSeconds > 0)
-      kernel.every(settings.sampleSeconds, 0, Phase.metricSample, () => this.samples.push(truth()));
+      kernel.every(settings.sampleSeconds, this.firstSampleSeconds, Phase.metricSample, () =>
+        this.samples.push(truth()),
+      );
   }
 
-  /** Call it once the first pods have taken up the starting backlog, and before anything arrives. */
   start(): void {
     this.prehistory = this.truth();
   }
@@ -75,7 +85,7 @@ export class Pipeline {
     const { periodSeconds, refreshSeconds, maxAgeSeconds, missing, fault } = this.settings;
     const { nowSeconds } = this.kernel;
     if (fault) return { kind: "error", why: fault };
-    const askedAt = refreshSeconds > 0 ? wholeSteps(nowSeconds, refreshSeconds) * refreshSeconds : nowSeconds;
+    const askedAt = refreshSeconds > 0 ? lastTick(nowSeconds, refreshSeconds, this.phases.refreshSeconds) : nowSeconds;
     const point = periodSeconds > 0 ? this.newestPoint(askedAt) : { value: this.truth(), atSeconds: nowSeconds };
     const age = askedAt - point.atSeconds;
     const tooOld = !this.settings.query && maxAgeSeconds !== undefined && age > maxAgeSeconds + INSTANT_SECONDS;
@@ -106,7 +116,7 @@ export class Pipeline {
     const { periodSeconds, delaySeconds, maxAgeSeconds = 0, query } = this.settings;
     if (query) return this.newestInQuery(askedAt, query);
     for (
-      let atSeconds = wholeSteps(askedAt - delaySeconds, periodSeconds) * periodSeconds;
+      let atSeconds = lastTick(askedAt - delaySeconds, periodSeconds, this.phases.pointSeconds);
       ;
       atSeconds -= periodSeconds
     ) {
@@ -122,9 +132,13 @@ export class Pipeline {
     { endOffsetSeconds, spanSeconds }: NonNullable<PipelineSettings["query"]>,
   ): { value: number; atSeconds: number } {
     const { periodSeconds, delaySeconds } = this.settings;
-    const end = wholeSteps(askedAt - endOffsetSeconds, periodSeconds) * periodSeconds;
+    const { pointSeconds } = this.phases;
+    const end = lastTick(askedAt - endOffsetSeconds, periodSeconds, pointSeconds);
     const publishedUntil = askedAt - delaySeconds;
-    const first = Math.min(end, Math.ceil(publishedUntil / periodSeconds) * periodSeconds);
+    const first = Math.min(
+      end,
+      Math.ceil((publishedUntil - pointSeconds) / periodSeconds) * periodSeconds + pointSeconds,
+    );
     for (let seconds = first; seconds > end - spanSeconds; seconds -= periodSeconds) {
       const value = this.pointAt(seconds, publishedUntil);
       if (!Number.isNaN(value) || seconds < 0) return { value, atSeconds: Math.min(seconds, publishedUntil) };
@@ -132,13 +146,14 @@ export class Pipeline {
     return { value: Number.NaN, atSeconds: end };
   }
 
-  private pointAt(seconds: number, publishedUntil = seconds): number {
+  private pointAt(atSeconds: number, publishedUntil = atSeconds): number {
+    const seconds = atSeconds - this.firstSampleSeconds;
     const { sampleSeconds, windowSeconds, statistic } = this.settings;
     const newest = wholeSteps(seconds, sampleSeconds);
     const inWindow: number[] = [];
     for (
       let index = Math.min(newest, wholeSteps(seconds - windowSeconds, sampleSeconds) + 1);
-      index <= Math.min(newest, wholeSteps(publishedUntil, sampleSeconds));
+      index <= Math.min(newest, wholeSteps(publishedUntil - this.firstSampleSeconds, sampleSeconds));
       index++
     ) {
       const sample = index < 0 ? this.prehistory : (this.samples[index] ?? Number.NaN);

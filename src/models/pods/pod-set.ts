@@ -131,6 +131,11 @@ export class PodSet {
     };
     if (pendingSeconds > 0) this.later(Math.min(pendingSeconds, startupSeconds), pod, run);
     else run();
+    const { pullsBeforeReadySeconds } = this.settings;
+    if (pullsBeforeReadySeconds > 0) {
+      const pullSeconds = Math.max(Math.min(pendingSeconds, startupSeconds), startupSeconds - pullsBeforeReadySeconds);
+      this.later(pullSeconds, pod, () => pod.deleting || this.process?.ready(pod));
+    }
     this.later(startupSeconds, pod, () => this.setReady(pod, kernel.nowSeconds));
   }
 

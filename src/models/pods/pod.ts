@@ -8,6 +8,12 @@ export type DeletionCause = "scale-down" | "rollout" | "eviction" | "node-scale-
 /** Pods that exist when a run starts were made this long before it. */
 export const WARM_AGE_SECONDS = 3600;
 
+export interface Interruption {
+  seconds: number;
+  jobs: number;
+  by: "crash" | "deletion";
+}
+
 export class Pod implements ObservedPod {
   state: PodState = "pending";
   phase: ObservedPod["phase"] = "Pending";
@@ -35,6 +41,8 @@ export class Pod implements ObservedPod {
   killed = false;
   interrupted = 0;
   wastedSeconds = 0;
+  /** Each time that its process ended with work in hand. */
+  interruptions: Interruption[] | undefined;
 
   constructor(
     readonly id: number,
@@ -45,11 +53,17 @@ export class Pod implements ObservedPod {
     // Until it is ready, the newest loses a tie. Then a replay with a fixed start-up does not depend on the seed.
     this.uid = -id;
   }
+
+  interrupt(jobs: number, seconds: number): void {
+    this.interrupted += jobs;
+    this.interruptions ??= [];
+    this.interruptions.push({ seconds, jobs, by: this.deleting ? "deletion" : "crash" });
+  }
 }
 
 /** The process inside the pods. A replay has none. */
 export interface PodProcess {
-  /** The pod turned ready, for the first time or again. */
+  /** The pod can work: it turned ready, for the first time or again, or it pulls work and is about to. */
   ready(pod: Pod): void;
   /** The pod lost its readiness or was deleted: a load balancer will stop sending to it. */
   leaveEndpoints(pod: Pod): void;

@@ -9,6 +9,8 @@ export interface PodSettings {
   startup: Distribution;
   /** The first part of the start-up, spent in phase Pending: pulling the image, init containers. */
   pendingSeconds: number;
+  /** How long before it is ready a pod starts to pull from its queue. */
+  pullsBeforeReadySeconds: number;
   gracePeriodSeconds: number;
   preStopSeconds: number;
   onSigterm: OnSigterm;

@@ -1,35 +1,21 @@
 import { MinHeap } from "../../sim/heap.js";
-import { BacklogExceeded } from "../../sim/invariant.js";
-import { LIMITS } from "../../sim/limits.js";
+import { RandomStream } from "../../sim/random.js";
 import { Ring } from "../../sim/ring.js";
 import { Phase } from "../phase.js";
-import { Fleet, type FleetContext } from "../work/fleet.js";
-import { type Job, NONE } from "../work/jobs.js";
+import type { StationContext } from "../station.js";
+import { ExactStation } from "../work/exact-station.js";
+import { checkHeld } from "../work/jobs.js";
 import type { Demand } from "../work/settings.js";
-import type { Worker } from "../work/worker.js";
-
-export interface QueueSettings {
-  /** Unset for a broker that has none. */
-  visibilityTimeoutSeconds?: number;
-  /** How often a running job renews its visibility timeout. */
-  heartbeatSeconds?: number;
-  maxReceiveCount?: number;
-  deadLetterOn: "receive" | "timeout";
-  retentionSeconds: number;
-  /** At most this many pods consume. The others stand by. */
-  partitions?: number;
-  backlog: number;
-  batch: number;
-  prefetch: number;
-  receiveLatencySeconds: number;
-  requeueOnDisconnect: boolean;
-}
+import { type Job, NONE, type Worker } from "../work/worker.js";
+import { Line } from "./line.js";
+import type { QueueSettings } from "./settings.js";
 
 /** A message that has timed out or lost its pod. Until then a message is only numbers in a line or a job. */
 interface Message {
   id: number;
   arrivedAt: number;
   workSeconds: number;
+  journey: number;
   receives: number;
   started: boolean;
   visible: boolean;
@@ -39,20 +25,20 @@ const LONGEST_VISIBILITY_SECONDS = 12 * 3600;
 /** SQS leaves a message out of its oldest age from this many receives on. */
 const POISON_RECEIVES = 3;
 
-const isUntroubled = (job: Job): boolean => job.trouble === NONE;
+const isUntracked = (job: Job): boolean => job.tracked === NONE;
 
 /** A queue that pods pull from, as SQS behaves. */
-export class Queue extends Fleet {
-  /** The arrival times of messages that were never received. */
-  private readonly line = new Ring();
+export class Queue extends ExactStation {
+  /** The messages that were never received. */
+  private readonly line: Line;
   /** A worker's id for each message that it has room for, longest waiting first. Empty while any is visible. */
   protected readonly receivers = new Ring();
-  /** The troubled messages that are not yet completed, dead or expired. */
-  private readonly troubled = new Map<number, Message>();
+  /** The tracked messages that are not yet completed, dead or expired. */
+  private readonly tracked = new Map<number, Message>();
   /** Those of them that are visible again, oldest first, among stale entries. */
   private readonly returned = new MinHeap();
   private returnedCount = 0;
-  private troubles = 0;
+  private nextId = 0;
   protected leased = 0;
   private consumers = 0;
   private readonly standby = new Set<Worker>();
@@ -64,7 +50,7 @@ export class Queue extends Fleet {
   constructor(
     private readonly settings: QueueSettings,
     demand: Demand,
-    context: FleetContext,
+    context: StationContext,
   ) {
     super(demand, context);
     this.timeoutSeconds = settings.visibilityTimeoutSeconds ?? Infinity;
@@ -72,7 +58,9 @@ export class Queue extends Fleet {
     const renewed = this.heartbeatSeconds < this.timeoutSeconds && this.timeoutSeconds < Infinity;
     this.holdSeconds = renewed ? LONGEST_VISIBILITY_SECONDS : this.timeoutSeconds;
     if (this.timeoutSeconds < Infinity) this.watchDeadlines(this.timeoutSeconds);
-    for (; this.arrived < settings.backlog; this.arrived++) this.line.push(0);
+    const random = new RandomStream(context.seed, `${context.streamPrefix}order`);
+    this.line = new Line(settings.order, random, context.outlet !== undefined);
+    while (this.arrived < settings.backlog) this.admit(Number.NaN, this.beginJourney());
   }
 
   get visible(): number {
@@ -87,7 +75,7 @@ export class Queue extends Fleet {
   get oldestAgeSeconds(): number {
     return (
       this.ageOfOldest(
-        isUntroubled,
+        isUntracked,
         this.earliest(({ receives }) => receives < POISON_RECEIVES),
       ) || 0
     );
@@ -95,12 +83,12 @@ export class Queue extends Fleet {
 
   get longestWaitSeconds(): number {
     const earliest = this.earliest(({ started }) => !started);
-    return this.ageOfOldest((job) => !job.running && isUntroubled(job), earliest);
+    return this.ageOfOldest((job) => !job.running && isUntracked(job), earliest);
   }
 
-  override get longestLatencySeconds(): number {
+  get longestLatencySeconds(): number {
     return this.ageOfOldest(
-      isUntroubled,
+      isUntracked,
       this.earliest(() => true),
     );
   }
@@ -109,33 +97,21 @@ export class Queue extends Fleet {
     const { line } = this;
     this.expire();
     this.jobs.forEachHeld((job) => void this.messageOf(job));
-    const unfinished = line.size + this.troubled.size;
-    while (line.size > 0) this.dropFromLine(this.now - line.first());
-    for (const message of this.troubled.values()) this.settle(message, this.now - message.arrivedAt);
+    const unfinished = line.size + this.tracked.size;
+    while (line.size > 0) this.dropFromLine(this.now - line.oldestSeconds);
+    for (const message of this.tracked.values()) this.settle(message, this.now - message.arrivedAt, false);
     return unfinished;
   }
 
-  protected arrive(): void {
+  protected arrive(workSeconds: number, journey: number): void {
     const worker = this.nextReceiver();
-    if (worker) {
-      const job = this.jobs.allocate(worker);
-      job.arrivedAt = this.now;
-      this.deliverNew(job, worker);
-      return;
-    }
-    this.line.push(this.now);
-    if (this.line.size > LIMITS.backlog) {
-      const message = `The backlog passed the limit of ${LIMITS.backlog} messages at ${Math.round(this.now)} s.`;
-      throw new BacklogExceeded(
-        message,
-        "The pods cannot keep up: lower the load, or raise maxReplicas or work.concurrency.",
-      );
-    }
+    if (worker) this.deliverNew(worker, this.now, workSeconds, journey);
+    else this.line.push(this.now, workSeconds, journey);
   }
 
   protected hasRoom(worker: Worker): void {
     const room = worker.concurrency + this.settings.prefetch;
-    while (worker.busy + worker.buffered + worker.receivers < room) {
+    while (worker.taking && worker.busy + worker.buffered + worker.receivers < room) {
       if (this.line.size + this.returnedCount > 0) this.receive(worker, this.settings.batch);
       else this.addReceiver(worker);
     }
@@ -144,7 +120,7 @@ export class Queue extends Fleet {
   protected starting(job: Job): number {
     const { receiveLatencySeconds } = this.settings;
     const delay = receiveLatencySeconds === 0 ? 0 : Math.max(0, job.receivedAt + receiveLatencySeconds - this.now);
-    if (job.trouble === NONE || this.isFirstStart(job)) this.wait.add(this.now + delay - job.arrivedAt);
+    if (job.tracked === NONE || this.isFirstStart(job)) this.wait.add(this.now + delay - job.arrivedAt);
     const deadline = job.deadline;
     if (this.now + this.heartbeatSeconds < deadline && deadline < Infinity) {
       job.deadline = job.receivedAt + LONGEST_VISIBILITY_SECONDS;
@@ -154,14 +130,15 @@ export class Queue extends Fleet {
 
   protected finished(job: Job, worker: Worker): void {
     const age = this.now - job.arrivedAt;
-    if (job.trouble === NONE) {
+    if (job.tracked === NONE) {
       this.leased--;
       this.latency.add(age);
+      this.outlet?.end(job.journey, this.now, true);
     } else {
       // The first worker to finish completes the message. Any other has worked for nothing.
       const message = this.messageOf(job);
       if (!message) return void this.waste(job, worker);
-      this.settle(message, age);
+      this.settle(message, age, true);
     }
     this.completed++;
     worker.tally.completed++;
@@ -224,11 +201,11 @@ export class Queue extends Fleet {
     return undefined;
   }
 
-  /** The first arrival among the messages in the line and these troubled ones. */
+  /** The first arrival among the messages in the line and these tracked ones. */
   private earliest(counts: (message: Message) => boolean): number {
     this.expire();
-    let earliest = this.line.size > 0 ? this.line.first() : Infinity;
-    for (const message of this.troubled.values()) if (counts(message)) earliest = Math.min(earliest, message.arrivedAt);
+    let earliest = this.line.oldestSeconds;
+    for (const message of this.tracked.values()) if (counts(message)) earliest = Math.min(earliest, message.arrivedAt);
     return earliest;
   }
 
@@ -237,16 +214,19 @@ export class Queue extends Fleet {
       if (this.returnedCount > 0) {
         this.redeliver(worker);
       } else {
-        const job = this.jobs.allocate(worker);
-        job.arrivedAt = this.line.shift();
-        this.deliverNew(job, worker);
+        const { line } = this;
+        line.takeNext();
+        this.deliverNew(worker, line.arrivedAt, line.workSeconds, line.journey);
       }
     }
   }
 
-  private deliverNew(job: Job, worker: Worker): void {
-    job.workSeconds = this.drawWork();
-    job.trouble = NONE;
+  private deliverNew(worker: Worker, arrivedAt: number, workSeconds: number, journey: number): void {
+    const job = this.jobs.allocate(worker);
+    job.arrivedAt = arrivedAt;
+    job.workSeconds = workSeconds;
+    job.journey = journey;
+    job.tracked = NONE;
     this.lease(job, worker);
   }
 
@@ -258,7 +238,7 @@ export class Queue extends Fleet {
   }
 
   private redeliver(worker: Worker): void {
-    const message = this.troubled.get(this.returned.pop());
+    const message = this.tracked.get(this.returned.pop());
     if (!message || this.deadLetter(message)) return;
     const job = this.jobs.allocate(worker);
     message.visible = false;
@@ -267,19 +247,19 @@ export class Queue extends Fleet {
     this.redelivered++;
     job.arrivedAt = message.arrivedAt;
     job.workSeconds = message.workSeconds;
-    job.trouble = message.id;
+    job.tracked = message.id;
     this.lease(job, worker);
   }
 
-  /** The story of a job's message, begun if it has none. Undefined once the message is settled. */
+  /** The record of a job's message, begun if it has none. Undefined once the message is settled. */
   private messageOf(job: Job): Message | undefined {
-    if (job.trouble === NONE) {
-      const id = this.troubles++;
-      const { arrivedAt, workSeconds } = job;
-      this.troubled.set(id, { id, arrivedAt, workSeconds, receives: 1, started: job.running, visible: false });
-      job.trouble = id;
+    if (job.tracked === NONE) {
+      const id = this.nextId++;
+      const { arrivedAt, workSeconds, journey } = job;
+      this.tracked.set(id, { id, arrivedAt, workSeconds, journey, receives: 1, started: job.running, visible: false });
+      job.tracked = id;
     }
-    return this.troubled.get(job.trouble);
+    return this.tracked.get(job.tracked);
   }
 
   private isFirstStart(job: Job): boolean {
@@ -290,8 +270,9 @@ export class Queue extends Fleet {
   }
 
   private makeVisible(message: Message): void {
-    if (!this.troubled.has(message.id)) return;
+    if (!this.tracked.has(message.id)) return;
     if (this.settings.deadLetterOn === "timeout" && this.deadLetter(message)) return;
+    checkHeld(this.returnedCount, "that came back to the queue");
     message.visible = true;
     this.leased--;
     this.returnedCount++;
@@ -305,7 +286,7 @@ export class Queue extends Fleet {
   private deadLetter(message: Message): boolean {
     if (message.receives < (this.settings.maxReceiveCount ?? Infinity)) return false;
     this.deadLettered++;
-    this.settle(message, this.now - message.arrivedAt);
+    this.settle(message, this.now - message.arrivedAt, false);
     return true;
   }
 
@@ -313,27 +294,29 @@ export class Queue extends Fleet {
     const { line, returned } = this;
     const { retentionSeconds } = this.settings;
     const cutoff = this.now - retentionSeconds;
-    for (; line.size > 0 && line.first() <= cutoff; this.expired++) this.dropFromLine(retentionSeconds);
+    for (; line.oldestSeconds <= cutoff; this.expired++) this.dropFromLine(retentionSeconds);
     while (returned.keys[0] <= cutoff) {
-      const message = this.troubled.get(returned.pop());
+      const message = this.tracked.get(returned.pop());
       if (!message) continue;
       this.expired++;
-      this.settle(message, retentionSeconds);
+      this.settle(message, retentionSeconds, false);
     }
   }
 
   private dropFromLine(ageSeconds: number): void {
-    this.line.shift();
-    this.drawWork();
+    const { line } = this;
+    line.takeOldest();
     this.wait.add(ageSeconds);
     this.latency.add(ageSeconds);
+    this.outlet?.end(line.journey, line.arrivedAt + ageSeconds, false);
   }
 
-  private settle(message: Message, ageSeconds: number): void {
-    this.troubled.delete(message.id);
+  private settle(message: Message, ageSeconds: number, completed: boolean): void {
+    this.tracked.delete(message.id);
     if (message.visible) this.returnedCount--;
     else this.leased--;
     if (!message.started) this.wait.add(ageSeconds);
     this.latency.add(ageSeconds);
+    this.outlet?.end(message.journey, message.arrivedAt + ageSeconds, completed);
   }
 }

@@ -3,7 +3,7 @@ import { Queue } from "./queue.js";
 
 /**
  * A queue whose pods take one message in turn, for when a pod's messages can hold each other up: behind a prefetch or
- * a CPU limit. The plain queue, which is quicker, may fill one pod while others stand idle.
+ * a CPU limit. A queue that serves idle slots in turn may fill one pod while others stand idle.
  */
 export class TurnTakingQueue extends Queue {
   protected override addReceiver(worker: Worker): void {

@@ -1,38 +1,48 @@
 import { RandomStream } from "../../sim/random.js";
 import { Phase } from "../phase.js";
-import { Fleet, type FleetContext } from "../work/fleet.js";
-import type { Job } from "../work/jobs.js";
+import type { FailedBy, StationContext } from "../station.js";
+import { ExactStation } from "../work/exact-station.js";
+import { checkHeld } from "../work/jobs.js";
 import type { Demand } from "../work/settings.js";
-import type { Worker } from "../work/worker.js";
+import { type Job, NONE, type Worker } from "../work/worker.js";
+import { Balancer } from "./balancer.js";
+import type { ServiceSettings } from "./settings.js";
 
-export interface ServiceSettings {
-  balancing: "roundRobin" | "random" | "leastBusy";
-  /** The requests that may wait in one pod. */
-  queueLimit: number;
-  /** From arrival until the client gives up. */
-  timeoutSeconds?: number;
-  /** How long the load balancer goes on routing to a pod that is deleted or unready. */
-  routingLagSeconds: number;
+/** A request of which an attempt has failed. Until then a request is only numbers in a job. */
+interface Request {
+  id: number;
+  arrivedAt: number;
+  workSeconds: number;
+  journey: number;
+  attempts: number;
+  /** Whether a pod has ever let it in, and whether one has ever started on it. */
+  admitted: boolean;
+  started: boolean;
 }
 
-/** A load balancer that pushes requests to pods. Nothing is retried: a request that is lost has failed. */
-export class Service extends Fleet {
-  private readonly endpoints: Worker[] = [];
-  private readonly random: RandomStream;
-  private readonly timeoutSeconds: number;
-  private turn = 0;
+/** A load balancer that pushes requests to pods, and the clients that wait for the answers and may try again. */
+export class Service extends ExactStation {
+  private readonly balancer: Balancer;
+  private readonly jitters: RandomStream;
+  /** How long an attempt can stay in a pod, so that its answer still gets back in time. */
+  private readonly patienceSeconds: number;
+  /** The requests that are in a pod on a later attempt, or waiting for one, by id. */
+  private readonly requests: (Request | undefined)[] = [];
+  private readonly freeIds: number[] = [];
   private waiting = 0;
   private serving = 0;
 
   constructor(
     private readonly settings: ServiceSettings,
     demand: Demand,
-    context: FleetContext,
+    context: StationContext,
   ) {
     super(demand, context);
-    this.random = new RandomStream(context.seed, "balancing");
-    this.timeoutSeconds = settings.timeoutSeconds ?? Infinity;
-    if (this.timeoutSeconds < Infinity) this.watchDeadlines(this.timeoutSeconds);
+    const { seed, streamPrefix } = context;
+    this.balancer = new Balancer(settings.balancing, new RandomStream(seed, `${streamPrefix}balancing`));
+    this.jitters = new RandomStream(seed, `${streamPrefix}backoff`);
+    this.patienceSeconds = (settings.timeoutSeconds ?? Infinity) - settings.networkSeconds;
+    if (this.patienceSeconds < Infinity) this.watchDeadlines(this.patienceSeconds);
   }
 
   get visible(): number {
@@ -44,123 +54,170 @@ export class Service extends Fleet {
   }
 
   get oldestAgeSeconds(): number {
-    return this.ageOfOldest((job) => this.isAwaited(job)) || 0;
+    return this.longestLatencySeconds || 0;
   }
 
   get longestWaitSeconds(): number {
-    return this.waiting > 0 ? this.ageOfOldest((job) => !job.running) : Number.NaN;
+    const earliest = this.earliest(({ started }) => !started);
+    if (this.waiting === 0 && earliest === Infinity) return Number.NaN;
+    return this.ageOfOldest((job) => !job.running && job.tracked === NONE, earliest);
+  }
+
+  get longestLatencySeconds(): number {
+    return this.ageOfOldest(
+      isAwaited,
+      this.earliest(() => true),
+    );
   }
 
   close(): number {
-    let unfinished = 0;
-    this.jobs.forEachHeld((job) => {
-      if (!this.isAwaited(job)) return;
-      this.settle(job);
-      unfinished++;
-    });
+    const unfinished = this.waiting + this.serving + this.backingOff;
+    this.jobs.forEachHeld((job) => void (isAwaited(job) && this.requestOf(job)));
+    for (const request of this.requests) if (request) this.settle(request, this.now, false);
     return unfinished;
   }
 
-  protected arrive(): void {
-    const workSeconds = this.drawWork();
-    const worker = this.route();
-    if (worker && !worker.taking) this.failedBy.stoppedPod++;
-    else if (!worker || worker.busy + worker.buffered >= worker.concurrency + this.settings.queueLimit)
-      this.failedBy.refused++;
-    else {
-      const job = this.jobs.allocate(worker);
-      job.arrivedAt = this.now;
-      job.workSeconds = workSeconds;
-      job.deadline = this.now + this.timeoutSeconds;
-      this.waiting++;
-      this.assign(job, worker);
-    }
+  protected arrive(workSeconds: number, journey: number): void {
+    const refusal = this.send(this.now, workSeconds, journey, NONE);
+    if (refusal) this.attemptFailed(this.track(this.now, workSeconds, journey), refusal);
+  }
+
+  protected override onTimer(id: number): void {
+    const request = this.requests[id] as Request;
+    this.backingOff--;
+    this.retried++;
+    request.attempts++;
+    const refusal = this.send(request.arrivedAt, request.workSeconds, request.journey, id);
+    if (refusal) this.attemptFailed(request, refusal);
+    else request.admitted = true;
   }
 
   protected starting(job: Job): number {
     this.waiting--;
     this.serving++;
-    this.wait.add(this.now - job.arrivedAt);
+    const request = job.tracked === NONE ? undefined : this.requests[job.tracked];
+    if (!request?.started) this.wait.add(this.now - job.arrivedAt);
+    if (request) request.started = true;
     return 0;
   }
 
   protected finished(job: Job, worker: Worker): void {
-    if (!this.isAwaited(job)) return void this.waste(job, worker);
-    this.settle(job);
+    if (!isAwaited(job)) return void this.waste(job, worker);
+    const answeredAt = this.now + this.settings.networkSeconds;
+    this.serving--;
     this.completed++;
     worker.tally.completed++;
+    if (job.tracked !== NONE) return void this.settle(this.requestOf(job), answeredAt, true);
+    this.latency.add(answeredAt - job.arrivedAt);
+    this.outlet?.end(job.journey, answeredAt, true);
   }
 
   protected overdue(job: Job): void {
     // The pod does not know that the client has left, so a running request keeps its slot.
-    if (job.running) return void this.timeOut(job);
+    if (job.running) return void this.giveUp(job, "timedOut");
     const worker = job.worker;
     while (worker.buffered > 0 && (worker.bufferHead as Job).deadline <= this.now) {
       const head = this.unbuffer(worker);
-      this.timeOut(head);
+      this.giveUp(head, "timedOut");
       this.jobs.free(head);
     }
+    this.balancer.update(worker);
   }
 
   protected lost(job: Job): void {
-    if (!this.isAwaited(job)) return;
-    this.settle(job);
-    this.failedBy.cutOff++;
+    if (isAwaited(job)) this.giveUp(job, "cutOff");
   }
 
-  // A pod is sent work; it never asks for any.
-  protected hasRoom(): void {}
+  protected hasRoom(worker: Worker): void {
+    this.balancer.update(worker);
+  }
 
   protected join(worker: Worker): void {
     worker.taking = true;
-    if (!this.endpoints.includes(worker)) this.endpoints.push(worker);
+    this.balancer.add(worker);
   }
 
   protected leaveEndpoints(worker: Worker): void {
-    const leave = (): void => {
-      const index = this.endpoints.indexOf(worker);
+    this.kernel.after(this.settings.routingLagSeconds, Phase.podChange, () => {
       const readyAgain = worker.taking && worker.pod.state === "ready";
-      if (index >= 0 && !readyAgain) this.endpoints.splice(index, 1);
-    };
-    this.kernel.after(this.settings.routingLagSeconds, Phase.podChange, leave);
+      if (!readyAgain) this.balancer.remove(worker);
+    });
   }
 
   protected stopTaking(worker: Worker): void {
     worker.taking = false;
   }
 
-  private route(): Worker | undefined {
-    const { endpoints } = this;
-    const count = endpoints.length;
-    if (count === 0) return undefined;
-    if (this.settings.balancing === "random") return endpoints[this.random.below(count)];
-    this.turn = (this.turn + 1) % count;
-    let best = endpoints[this.turn];
-    if (this.settings.balancing === "roundRobin") return best;
-    for (let step = 1; step < count && best.busy > 0; step++) {
-      const other = endpoints[(this.turn + step) % count];
-      if (other.busy + other.buffered < best.busy + best.buffered) best = other;
-    }
-    return best;
+  /** Sends one attempt to a pod. Returns why it failed at the door, if it did. */
+  private send(arrivedAt: number, workSeconds: number, journey: number, id: number): keyof FailedBy | undefined {
+    const worker = this.balancer.choose();
+    if (worker && !worker.taking) return "stoppedPod";
+    if (!worker || worker.busy + worker.buffered >= worker.concurrency + this.settings.queueLimit) return "refused";
+    const job = this.jobs.allocate(worker);
+    job.tracked = id;
+    job.journey = journey;
+    job.arrivedAt = arrivedAt;
+    job.workSeconds = workSeconds;
+    job.deadline = this.now + this.patienceSeconds;
+    this.waiting++;
+    this.assign(job, worker);
+    this.balancer.update(worker);
+    return undefined;
   }
 
-  private isAwaited(job: Job): boolean {
-    return !Number.isNaN(job.deadline);
-  }
-
-  private timeOut(job: Job): void {
-    this.settle(job);
-    job.deadline = Number.NaN;
-    this.failedBy.timedOut++;
-  }
-
-  private settle(job: Job): void {
-    const age = this.now - job.arrivedAt;
-    this.latency.add(age);
+  private giveUp(job: Job, cause: keyof FailedBy): void {
     if (job.running) this.serving--;
-    else {
-      this.waiting--;
-      this.wait.add(age);
-    }
+    else this.waiting--;
+    job.deadline = Number.NaN;
+    this.attemptFailed(this.requestOf(job), cause);
   }
+
+  private attemptFailed(request: Request, cause: keyof FailedBy): void {
+    const { retries, networkSeconds } = this.settings;
+    const knownAt = this.now + networkSeconds;
+    if (!retries || request.attempts >= retries.attempts) {
+      this.failedBy[cause]++;
+      this.settle(request, knownAt, false);
+      return;
+    }
+    const pauseSeconds = retries.backoffSeconds * retries.factor ** (request.attempts - 1);
+    checkHeld(++this.backingOff, "that await a retry");
+    this.setTimer(knownAt + pauseSeconds * (1 - retries.jitter * this.jitters.uniform()), request.id);
+  }
+
+  private track(arrivedAt: number, workSeconds: number, journey: number): Request {
+    const id = this.freeIds.pop() ?? this.requests.length;
+    const request = { id, arrivedAt, workSeconds, journey, attempts: 1, admitted: false, started: false };
+    this.requests[id] = request;
+    return request;
+  }
+
+  private requestOf(job: Job): Request {
+    if (job.tracked !== NONE) return this.requests[job.tracked] as Request;
+    const request = this.track(job.arrivedAt, job.workSeconds, job.journey);
+    request.admitted = true;
+    request.started = job.running;
+    return request;
+  }
+
+  /** A request that no pod ever let in would only make the waiting times look short. */
+  private settle({ id, arrivedAt, journey, admitted, started }: Request, seconds: number, completed: boolean): void {
+    if (admitted) this.latency.add(seconds - arrivedAt);
+    if (admitted && !started) this.wait.add(this.now - arrivedAt);
+    this.outlet?.end(journey, seconds, completed);
+    this.requests[id] = undefined;
+    this.freeIds.push(id);
+  }
+
+  private earliest(counts: (request: Request) => boolean): number {
+    let earliest = Infinity;
+    if (this.freeIds.length === this.requests.length) return earliest;
+    for (const request of this.requests)
+      if (request && counts(request)) earliest = Math.min(earliest, request.arrivedAt);
+    return earliest;
+  }
+}
+
+function isAwaited(job: Job): boolean {
+  return !Number.isNaN(job.deadline);
 }

@@ -1,5 +1,6 @@
 import type { Distribution } from "../../sim/distribution.js";
 import { RandomStream } from "../../sim/random.js";
+import { Ring } from "../../sim/ring.js";
 import { Sampler } from "../../sim/sampler.js";
 import { type Signal, SignalReader, type TermReader } from "../../sim/signal.js";
 
@@ -7,13 +8,25 @@ export type ArrivalPattern = "poisson" | "even";
 
 const BLOCK = 1024;
 
+/** Whether a log gives some arrivals a work time of their own. */
+export function hasOwnWork(load: Signal): boolean {
+  return load.some(({ shape }) => shape.kind === "bursts" && shape.workSeconds !== undefined);
+}
+
 /** The arrival times of a load, in order. They depend on the load and the seed alone, never on the policy. */
 export class Arrivals {
   /** Infinity once there are no more. */
   nextSeconds = 0;
   /** When the load first came to less than zero, if it did. */
   negativeAtSeconds: number | undefined;
-  readonly load: SignalReader;
+  /** The load at 0 s, in arrivals a second. */
+  readonly startingRate: number;
+  private readonly load: SignalReader;
+  private readonly endSeconds: number;
+  /** Beside `block`, each arrival's own work. Present only if a log gives some. */
+  private readonly ownWork: Float64Array | undefined;
+  /** The own work of the arrivals that `burstLeft` counts. */
+  private readonly burstWork = new Ring();
   private readonly block = new Float64Array(BLOCK);
   private used = BLOCK;
   /** The load that passes between two arrivals. */
@@ -27,22 +40,28 @@ export class Arrivals {
   private burstLeft = 0;
 
   constructor(
-    load: Signal,
-    pattern: ArrivalPattern,
-    seed: number,
-    private readonly endSeconds: number,
+    { load, arrivals: pattern }: { load: Signal; arrivals: ArrivalPattern },
+    { seed, streamPrefix, endSeconds }: { seed: number; streamPrefix: string; endSeconds: number },
   ) {
-    this.load = new SignalReader(load, seed, "load");
+    this.endSeconds = endSeconds;
+    this.load = new SignalReader(load, seed, `${streamPrefix}load`);
+    this.startingRate = Math.max(0, this.load.valueAt(0)) || 0;
+    this.ownWork = hasOwnWork(load) ? new Float64Array(BLOCK) : undefined;
     const gap: Distribution =
       pattern === "even" ? { kind: "constant", seconds: 1 } : { kind: "exponential", meanSeconds: 1 };
-    this.gaps = new Sampler(gap, new RandomStream(seed, "arrivals"));
+    this.gaps = new Sampler(gap, new RandomStream(seed, `${streamPrefix}arrivals`));
     this.bursts = this.load.terms.flatMap((reader) => {
       const { shape } = reader.term;
-      return shape.kind === "bursts" ? [new Bursts(reader, shape.seconds, shape.count)] : [];
+      return shape.kind === "bursts" ? [new Bursts(reader, shape.seconds, shape.count, shape.workSeconds)] : [];
     });
     // Even arrivals sit in the middle of their share, so a whole number of them is never one short.
     this.owed = pattern === "even" ? 0.5 : this.gaps.next();
     this.step();
+  }
+
+  /** The work of the next arrival, or NaN if it has none of its own. */
+  get ownWorkSeconds(): number {
+    return this.ownWork === undefined ? Number.NaN : this.ownWork[this.used - 1];
   }
 
   step(): void {
@@ -51,10 +70,14 @@ export class Arrivals {
   }
 
   private refill(): void {
-    const { block, gaps } = this;
+    const { block, gaps, ownWork } = this;
     this.used = 0;
+    ownWork?.fill(Number.NaN);
     for (let filled = 0; filled < BLOCK; ) {
-      for (; this.burstLeft > 0 && filled < BLOCK; this.burstLeft--) block[filled++] = this.cursorSeconds;
+      for (; this.burstLeft > 0 && filled < BLOCK; this.burstLeft--) {
+        if (ownWork) ownWork[filled] = this.burstWork.shift();
+        block[filled++] = this.cursorSeconds;
+      }
       const gap = 1 / this.rate;
       const end = this.stretchEndSeconds;
       let { cursorSeconds, owed } = this;
@@ -77,7 +100,12 @@ export class Arrivals {
     this.cursorSeconds = start;
     let end = Math.min(this.endSeconds, this.load.steadyUntil(start));
     for (const bursts of this.bursts) {
-      while (bursts.nextSeconds <= start) this.burstLeft += bursts.take();
+      while (bursts.nextSeconds <= start) {
+        const { nextWorkSeconds } = bursts;
+        const count = bursts.take();
+        this.burstLeft += count;
+        for (let each = 0; this.ownWork && each < count; each++) this.burstWork.push(nextWorkSeconds);
+      }
       end = Math.min(end, bursts.nextSeconds);
     }
     const rate = this.load.valueAt((start + end) / 2);
@@ -99,9 +127,14 @@ class Bursts {
     private readonly reader: TermReader,
     private readonly seconds: number[],
     private readonly count: number,
+    private readonly workSeconds: number[] | undefined,
   ) {
     do this.moveOn();
     while (this.nextSeconds < 0);
+  }
+
+  get nextWorkSeconds(): number {
+    return this.workSeconds?.[this.index] ?? Number.NaN;
   }
 
   take(): number {

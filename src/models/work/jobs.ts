@@ -1,36 +1,19 @@
-import type { Worker } from "./worker.js";
+import { BacklogExceeded } from "../../sim/invariant.js";
+import { LIMITS } from "../../sim/limits.js";
+import { Job, NONE, type Worker } from "./worker.js";
 
-export const NONE = -1;
 const SPARE = 64;
 
-/** A message that a pod holds. Jobs are reused, so there are only ever as many as pods have held at once. */
-export class Job {
-  /** Whether a pod holds it now. The other fields mean nothing while none does. */
-  held = false;
-  /** The next in its pod's buffer, or the next unused job. */
-  next: Job | undefined = undefined;
-  /** NONE, unless something has gone wrong with the message: then the queue keeps its story under this id. */
-  trouble = NONE;
-  arrivedAt = Number.NaN;
-  receivedAt = Number.NaN;
-  /** NaN while it waits in the buffer. */
-  startedAt = Number.NaN;
-  /** When its visibility or its client's patience runs out. NaN once it has. */
-  deadline = Number.NaN;
-  workSeconds = Number.NaN;
-  /** Its key among the finishes. An entry there with any other key is stale. */
-  finishKey = Number.NaN;
-
-  constructor(
-    readonly id: number,
-    public worker: Worker,
-  ) {}
-
-  get running(): boolean {
-    return !Number.isNaN(this.startedAt);
-  }
+/** Stops a run before the messages that each need an object of their own exhaust the memory. */
+export function checkHeld(count: number, where: string): void {
+  if (count < LIMITS.held) return;
+  throw new BacklogExceeded(
+    `The messages ${where} passed the limit of ${LIMITS.held} at one time.`,
+    "The pods cannot keep up: lower the load or service.queueLimit, or raise maxReplicas or work.concurrency.",
+  );
 }
 
+/** The jobs of all the pods of a station. */
 export class Jobs {
   readonly byId: Job[] = [];
   private firstUnused: Job | undefined = undefined;
@@ -79,6 +62,7 @@ export class Jobs {
   }
 
   private create(worker: Worker): Job {
+    checkHeld(this.inUse, "inside pods");
     if (this.inUse === this.byId.length) this.byId.push(new Job(this.inUse, worker));
     const job = this.byId[this.inUse++];
     job.next = undefined;

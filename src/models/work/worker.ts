@@ -1,14 +1,10 @@
-import { MinHeap } from "../../sim/heap.js";
 import type { Pod } from "../pods/pod.js";
-import type { Job } from "./jobs.js";
-import { slotsAtFullSpeed, type WorkerSettings } from "./settings.js";
+import { NO_JOURNEY, type Tally } from "../station.js";
+import type { Claim, NodeCpu } from "./node-cpu.js";
+import type { WorkerSettings } from "./settings.js";
+import type { Throttle } from "./throttle.js";
 
-/** What the pods of one target did. */
-export class Tally {
-  completed = 0;
-  interrupted = 0;
-  wastedSeconds = 0;
-}
+export const NONE = -1;
 
 /** One life of the process in a pod. */
 export class Worker {
@@ -24,57 +20,58 @@ export class Worker {
   receivers = 0;
   /** The sum of finish times less start times, so that no update needs the time of the last one. */
   busyBalance = 0;
+  served = 0;
+  /** Until then, it is slower than it will be. */
+  warmAtSeconds = -Infinity;
   onDrained: ((seconds: number) => void) | undefined = undefined;
-  /** Present only if the CPU limit can bind. */
-  readonly throttle: Throttle | undefined;
+  /** Present only if it can run short of CPU. */
+  throttle: Throttle | undefined = undefined;
+  /** Present only if its node can. */
+  share: NodeShare | undefined = undefined;
 
   constructor(
     readonly id: number,
     readonly pod: Pod,
-    settings: WorkerSettings,
+    readonly settings: WorkerSettings,
     readonly tally: Tally,
   ) {
     this.concurrency = settings.concurrency;
-    const slots = slotsAtFullSpeed(settings);
-    this.throttle = slots < settings.concurrency ? new Throttle(slots) : undefined;
-  }
-
-  /** The slot-seconds of work so far, less those that the CPU limit withheld. */
-  workedSeconds(nowSeconds: number): number {
-    return this.busyBalance + this.busy * nowSeconds - (this.throttle?.withheldSeconds(this.busy, nowSeconds) ?? 0);
   }
 }
 
-/**
- * A pod at its CPU limit shares the CPU equally among its jobs. They all advance at one speed, so they keep their
- * order on a clock of the pod's own, and only the first needs a place among the fleet's finishes.
- */
-export class Throttle {
-  readonly finishes = new MinHeap();
-  clock = 0;
-  /** The job that now stands among the fleet's finishes. */
-  listed: Job | undefined = undefined;
-  /** Its part of the fleet's `throttledSlots`. */
-  throttledSlots = 0;
-  private fleetClock = 0;
-  private seconds = 0;
-  private withheld = 0;
+/** A pod's claim on its node, with what it takes to turn busy slots into CPU. */
+export interface NodeShare extends Claim {
+  node: NodeCpu;
+  steadyMillicores: number;
+  perSlotMillicores: number;
+  limitSlots: number;
+}
 
-  constructor(private readonly slots: number) {}
+/** A message that a pod holds. Jobs are reused, so there are only ever as many as pods have held at once. */
+export class Job {
+  /** Whether a pod holds it now. The other fields mean nothing while none does. */
+  held = false;
+  /** The next in its pod's buffer, or the next unused job. */
+  next: Job | undefined = undefined;
+  /** NONE, unless the message has timed out, lost its pod or been retried: then the station tracks it under this id. */
+  tracked = NONE;
+  journey = NO_JOURNEY;
+  arrivedAt = Number.NaN;
+  receivedAt = Number.NaN;
+  /** NaN while it waits in the buffer. */
+  startedAt = Number.NaN;
+  /** When its visibility or its client's patience runs out. NaN once it has. */
+  deadline = Number.NaN;
+  workSeconds = Number.NaN;
+  /** Its key among the finishes. An entry there with any other key is stale. */
+  finishKey = Number.NaN;
 
-  speed(busy: number): number {
-    return busy > this.slots ? this.slots / busy : 1;
-  }
+  constructor(
+    readonly id: number,
+    public worker: Worker,
+  ) {}
 
-  /** Call it before `busy` changes. */
-  catchUp(busy: number, fleetClock: number, nowSeconds: number): void {
-    this.clock += (fleetClock - this.fleetClock) * this.speed(busy);
-    this.withheld = this.withheldSeconds(busy, nowSeconds);
-    this.fleetClock = fleetClock;
-    this.seconds = nowSeconds;
-  }
-
-  withheldSeconds(busy: number, nowSeconds: number): number {
-    return this.withheld + Math.max(0, busy - this.slots) * (nowSeconds - this.seconds);
+  get running(): boolean {
+    return !Number.isNaN(this.startedAt);
   }
 }

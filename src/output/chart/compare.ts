@@ -51,9 +51,16 @@ export function comparePanels(runs: ComparedRun[]): TimeChart {
     return same ? all.slice(0, 1).map((each) => ({ ...each, label: "the same for all", colour: COLOURS.grey })) : all;
   };
   const metrics = Object.keys(result.targets[0].timeline).filter((column) => column.startsWith("metric:"));
-  const inputs: Panel[] = scenario.traffic
-    ? [{ id: "load", title: "Load", unit: "rate", height: 90, series: input("arrivalRate") }]
-    : metrics.map((id) => ({ id, title: id.slice("metric:".length), unit: "number", height: 100, series: input(id) }));
+  const inputs: Panel[] =
+    scenario.stages.length > 0
+      ? [{ id: "load", title: "Load", unit: "rate", height: 90, series: input("arrivalRate") }]
+      : metrics.map((id) => ({
+          id,
+          title: id.slice("metric:".length),
+          unit: "number",
+          height: 100,
+          series: input(id),
+        }));
   const panels: Panel[] = [
     ...inputs,
     { id: "replicas", title: "Ready replicas", unit: "count", height: 170, series: [...lines("ready"), ...crosses] },

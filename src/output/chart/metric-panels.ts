@@ -1,4 +1,5 @@
 import { formatMetric } from "../../analysis/sentence.js";
+import { columnNamed } from "../../engine/columns.js";
 import type { TargetResult } from "../../engine/result.js";
 import type { Scenario, Target } from "../../engine/scenario.js";
 import { isPerPod, isShared, type MetricSpec, toleranceOf } from "../../models/hpa/spec.js";
@@ -18,10 +19,10 @@ export function metricPanels(scenario: Scenario, target: Target, result: TargetR
   );
   const rules = new Map(
     [target.policy, ...later].flatMap(({ hpa }) =>
-      hpa.metrics.map((spec) => [spec, toleranceOf(hpa, scenario.cluster)]),
+      hpa ? hpa.metrics.map((spec) => [spec, toleranceOf(hpa, scenario.cluster)]) : [],
     ),
   );
-  const names = Object.keys(timeline).flatMap((column) => /^metric:(.*)/s.exec(column)?.[1] ?? []);
+  const names = Object.keys(timeline).flatMap((column) => columnNamed(column)?.metric ?? []);
   return names.flatMap((name): Panel[] => {
     const values = timeline[`metric:${name}`];
     const seen: Series = {

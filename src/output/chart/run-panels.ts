@@ -1,9 +1,10 @@
 // Chooses the panels of one run, from cause to effect: load, metrics, replicas, backlog, waiting, nodes.
+
+import { OBSERVED_COLUMNS } from "../../engine/columns.js";
 import { summedColumn } from "../../engine/fit.js";
 import { formatNumber } from "../../engine/format.js";
 import type { Result, TargetResult } from "../../engine/result.js";
 import type { Scenario, Target } from "../../engine/scenario.js";
-import { OBSERVED_COLUMNS } from "../../engine/timeline.js";
 import { maxOf } from "../../sim/statistics.js";
 import { metricPanels } from "./metric-panels.js";
 import type { Panel, Series, Style, TimeChart } from "./panel.js";
@@ -13,7 +14,8 @@ type Timeline = TargetResult["timeline"];
 
 /** The result must have been made with `detail`. */
 export function runPanels(scenario: Scenario, result: Result): TimeChart {
-  const { durationSeconds, startEpochSeconds, traffic, targets } = scenario;
+  const { durationSeconds, startEpochSeconds, targets } = scenario;
+  const traffic = scenario.stages.at(0);
   const shared = result.targets[0].timeline;
   const own = targets.flatMap((target, index) => {
     const panels = [
@@ -103,7 +105,7 @@ function fleetPanel(result: Result): Panel {
   return { id: "fleet", title: "Replicas of all targets", unit: "count", height: 120, series };
 }
 
-function backlogPanel({ targets, traffic }: Scenario, result: Result): Panel {
+function backlogPanel({ targets, stages: [traffic] }: Scenario, result: Result): Panel {
   const { timeline } = result.targets[0];
   const seenBy = ({ name, sources }: Target, index: number): Series[] =>
     sources.flatMap((source) => {

@@ -56,7 +56,7 @@ export function storyOf(scenario: Scenario, result: Result): Chapter[] {
       capped,
     ),
     ...(blind.length > 0 ? [chapter("Time without a metric", `A metric failed for ${total(blind)}.`, blind)] : []),
-    ...(scenario.traffic || losses.length > 0 ? [chapter("Lost work", lossSummary(result), losses)] : []),
+    ...(scenario.stages.length > 0 || losses.length > 0 ? [chapter("Lost work", lossSummary(result), losses)] : []),
   ];
 }
 

@@ -25,7 +25,7 @@ export function whatIfOf(record: RunRecord, budget: number): { section: Html; pa
 }
 
 function basisOf({ study: { scenario, summary }, loaded, command, replayCommand }: RunRecord): Basis {
-  const { targets, cluster, inputs, traffic } = scenario;
+  const { targets, cluster, inputs, stages } = scenario;
   const input = (...path: string[]) => inputs.find(({ key }) => key === formatPath(path));
   const graces = new Set(targets.map(({ pods }) => pods.gracePeriodSeconds));
   const loadScale = input(LOAD_KEY)?.value ?? "1";
@@ -33,17 +33,20 @@ function basisOf({ study: { scenario, summary }, loaded, command, replayCommand 
   return {
     scenario: { ...scenario, expect, inputs: [], warnings: [] },
     cluster,
-    targets: targets.map(({ name, policy }, index) => ({
-      manifest: shareableManifest(loaded.autoscalers[index].object),
+    targets: loaded.autoscalers.map(({ object, policy }, index) => ({
+      manifest: shareableManifest(object),
       policy,
-      startsAtMinimum: input(...(targets.length > 1 ? ["targets", name] : []), "initialReplicas")?.origin === "default",
+      startsAtMinimum:
+        input(...(targets.length > 1 ? ["targets", targets[index].name] : []), "initialReplicas")?.origin === "default",
     })),
     controls: [
       ...loaded.autoscalers.flatMap((autoscaler, target) =>
         policyControls(autoscaler, scenario).map((control) => ({ ...control, target })),
       ),
       { key: GRACE_KEY, label: "Grace period", value: graces.size === 1 ? formatDuration([...graces][0]) : "" },
-      ...(traffic && Number(loadScale) > 0 ? [{ key: LOAD_KEY, label: "Load, as a multiple", value: loadScale }] : []),
+      ...(stages.length > 0 && Number(loadScale) > 0
+        ? [{ key: LOAD_KEY, label: "Load, as a multiple", value: loadScale }]
+        : []),
     ],
     seeds: summary.seeds,
     varyPhase: command === "test",

@@ -1,7 +1,8 @@
 // Turns a reader's changes into a manifest, a command and a scenario. It runs in the page, so it uses no Node API.
 // The scenario takes its policy from the changed manifest, through the CLI's own reader, so the two cannot disagree.
 import { formatNumber } from "../../engine/format.js";
-import type { Cluster, Policy, Scenario } from "../../engine/scenario.js";
+import { boundsOf, type HpaPolicy } from "../../engine/policy.js";
+import type { Cluster, Scenario } from "../../engine/scenario.js";
 import { rowCount } from "../../engine/timeline.js";
 import { inputError, Problems } from "../../input/diagnostics.js";
 import type { Autoscaler } from "../../input/manifest/autoscaler.js";
@@ -10,9 +11,10 @@ import { editManifest } from "../../input/manifest/edits.js";
 import { type KubeObject, objectsIn } from "../../input/manifest/objects.js";
 import { manifestText } from "../../input/manifest/write.js";
 import { editsOf, parseValue } from "../../input/scenario/overrides.js";
-import { estimateArrivals } from "../../input/scenario/size.js";
+import { estimateMessages } from "../../input/scenario/size.js";
 import { parseDuration, parseNumber } from "../../input/units.js";
 import { readYaml } from "../../input/yaml.js";
+import { sum } from "../../sim/statistics.js";
 import { shellQuote } from "../terminal.js";
 
 /** What a report carries for the what-if. */
@@ -20,7 +22,7 @@ export interface Basis {
   /** Left out if its recordings would not fit in the report. */
   scenario?: Scenario;
   cluster: Cluster;
-  targets: { manifest: string; policy: Policy; startsAtMinimum: boolean }[];
+  targets: { manifest: string; policy: HpaPolicy; startsAtMinimum: boolean }[];
   controls: Control[];
   seeds: number;
   varyPhase: boolean;
@@ -56,8 +58,8 @@ const MOST_SYNCS = 1_000_000;
 /** Why the page will not simulate this, if it will not. */
 export function tooLarge(scenario: Scenario | undefined, seeds: number): string | undefined {
   if (!scenario) return "its recordings do not fit in a report";
-  const { traffic, durationSeconds, targets } = scenario;
-  const messages = seeds * (traffic ? estimateArrivals(traffic.load, durationSeconds).total : 0);
+  const { targets } = scenario;
+  const messages = seeds * sum(estimateMessages(scenario));
   const syncs = seeds * targets.length * rowCount(scenario);
   const over = (count: number, most: number, what: string): string | undefined =>
     count > most
@@ -151,17 +153,19 @@ function changedScenario(
   graceSeconds: number | undefined,
   loadFactor: number,
 ): Scenario {
-  const { traffic } = scenario;
   const targets = scenario.targets.map((target, index) => {
     const policy = edited[index]?.policy ?? target.policy;
-    const minimum = policy.keda?.minReplicaCount ?? policy.hpa.minReplicas;
+    const minimum = boundsOf(policy).minReplicas;
     return {
       ...target,
       policy,
-      initialReplicas: basis.targets[index].startsAtMinimum ? minimum : target.initialReplicas,
+      initialReplicas: basis.targets[index]?.startsAtMinimum ? minimum : target.initialReplicas,
       pods: { ...target.pods, gracePeriodSeconds: graceSeconds ?? target.pods.gracePeriodSeconds },
     };
   });
-  const load = traffic?.load.map((term) => ({ ...term, scale: term.scale * loadFactor })) ?? [];
-  return { ...scenario, targets, traffic: traffic && { ...traffic, load } };
+  const stages = scenario.stages.map((stage) => ({
+    ...stage,
+    load: stage.load.map((term) => ({ ...term, scale: term.scale * loadFactor })),
+  }));
+  return { ...scenario, targets, stages };
 }

@@ -1,12 +1,13 @@
 import { valueText } from "../../analysis/sweep/grid.js";
 import type { Row, SweepTable } from "../../analysis/sweep/table.js";
+import { meaningOf } from "../../engine/figures.js";
 import { type Cell, csvText } from "../csv.js";
 
 /** A row for each point. The figures go by their keys in summary.json. */
 export function sweepCsv({ axes, points, costKey, waitKey }: SweepTable): Generator<string> {
   const figures = new Set([costKey, waitKey]);
   for (const row of points)
-    for (const key of Object.keys(row.figures)) if (!key.startsWith("backtest.")) figures.add(key);
+    for (const key of Object.keys(row.figures)) if (meaningOf(key).about !== "backtest") figures.add(key);
   const header = [
     "point",
     ...axes.map(({ key }) => key),

@@ -1,6 +1,6 @@
 import { formatFigure } from "../../analysis/expectations.js";
+import { LOSSES } from "../../analysis/objectives.js";
 import { describeVerdict } from "../../analysis/pool/score.js";
-import { LOSSES } from "../../analysis/promises.js";
 import { variesLoad } from "../../analysis/sweep/grid.js";
 import type { Row, SweepTable } from "../../analysis/sweep/table.js";
 import { formatNumber, plural } from "../../engine/format.js";

@@ -1,6 +1,6 @@
 // Cost against waiting, a dot for each policy.
 import type { TopLevelSpec } from "vega-lite";
-import { unitOf } from "../../input/scenario/expectations.js";
+import { meaningOf } from "../../engine/figures.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
 import { COLOURS } from "../chart/theme.js";
 import { costTitle, type Keys } from "./words.js";
@@ -45,7 +45,7 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
     bound,
   );
   const lowest = TICKS.findLast((tick) => tick <= shortest / 1.2) ?? 0;
-  const timed = unitOf(waitKey) === "seconds";
+  const timed = meaningOf(waitKey).unit === "seconds";
   const x = {
     field: "cost",
     type: "quantitative",

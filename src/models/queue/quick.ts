@@ -1,13 +1,81 @@
-import { NONE } from "../work/jobs.js";
-import type { Worker } from "../work/worker.js";
+import type { StationContext } from "../station.js";
+import { hasOwnWork } from "../work/arrivals.js";
+import { type Demand, slotsAtFullSpeed, type WorkerSettings } from "../work/settings.js";
+import { NONE, type Worker } from "../work/worker.js";
 import { Queue } from "./queue.js";
+import type { QueueSettings } from "./settings.js";
+
+/** For each setting, whether the quick loop can run with it. A new setting does not compile until it has a row. */
+type OptIn<T> = { [K in keyof Required<T>]: (value: T[K], settings: T) => boolean };
+
+const always = (): boolean => true;
+const unset = (value: unknown): boolean => value === undefined;
+const zero = (value: number): boolean => value === 0;
+const unthrottled = (_: unknown, worker: WorkerSettings): boolean => slotsAtFullSpeed(worker) >= worker.concurrency;
+
+const QUEUE: OptIn<QueueSettings> = {
+  visibilityTimeoutSeconds: always,
+  heartbeatSeconds: always,
+  maxReceiveCount: always,
+  deadLetterOn: always,
+  retentionSeconds: always,
+  partitions: always,
+  order: always,
+  backlog: always,
+  batch: (batch) => batch === 1,
+  prefetch: zero,
+  receiveLatencySeconds: zero,
+  requeueOnDisconnect: always,
+};
+const DEMAND: OptIn<Demand> = {
+  load: (load) => !hasOwnWork(load),
+  arrivals: always,
+  workTime: always,
+  ceilingPerSecond: unset,
+};
+const WORKER: OptIn<WorkerSettings> = {
+  concurrency: always,
+  container: always,
+  perSlot: always,
+  idle: always,
+  startupSpike: always,
+  warmUp: unset,
+  cpuLimitMillicores: unthrottled,
+  podCpuLimitMillicores: unthrottled,
+  cpuQuotaPeriodSeconds: always,
+  cpuRequestMillicores: always,
+  sidecars: always,
+  sidecarMillicoresPerSlot: zero,
+};
+const CONTEXT: OptIn<StationContext> = {
+  kernel: always,
+  seed: always,
+  streamPrefix: always,
+  endSeconds: always,
+  outlet: unset,
+  nodeCpuOf: unset,
+};
+
+function optsIn<T>(table: OptIn<T>, settings: T): boolean {
+  return (Object.keys(table) as (keyof T)[]).every((key) => table[key](settings[key], settings));
+}
+
+export function suitsQuickQueue(
+  queue: QueueSettings,
+  demand: Demand,
+  workers: WorkerSettings[],
+  context: StationContext,
+): boolean {
+  const shared = optsIn(QUEUE, queue) && optsIn(DEMAND, demand) && optsIn(CONTEXT, context);
+  return shared && workers.every((worker) => optsIn(WORKER, worker));
+}
 
 /**
  * A queue whose pods start a message the moment they receive it, and work at full speed. While none waits, a finish
  * only puts a slot at the back of the line of idle ones. So arrivals can run ahead for as long as that line lasts, and
  * each kind of step gets a tight loop of its own. The outcome is the general loop's, which takes over when work waits.
  */
-export class PlainQueue extends Queue {
+export class QuickQueue extends Queue {
   /** Pods that take no more and still hold work. Their last finish is an event, which nothing may run ahead of. */
   private readonly draining = new Set<Worker>();
 
@@ -40,7 +108,7 @@ export class PlainQueue extends Queue {
       arrivals.step();
       const seconds = workTimes.next();
       const job = jobs.allocate(worker);
-      job.trouble = NONE;
+      job.tracked = NONE;
       job.arrivedAt = now;
       job.receivedAt = now;
       job.startedAt = now;
@@ -67,7 +135,7 @@ export class PlainQueue extends Queue {
     for (let now = finishes.firstKey; now <= untilSeconds; now = finishes.firstKey) {
       const job = byId[finishes.take()];
       if (job.finishKey !== now) continue;
-      if (job.trouble !== NONE) {
+      if (job.tracked !== NONE) {
         this.moveTo(now);
         this.finish(job);
         continue;

@@ -1,0 +1,203 @@
+// The columns of the timeline, in order. To add one, add a row.
+import { measureOf } from "../models/metrics/feed.js";
+import { failedOf } from "../models/station.js";
+import { usefulSlots } from "../models/work/settings.js";
+import { meanSeconds } from "../sim/distribution.js";
+import { SignalReader } from "../sim/signal.js";
+import { mean } from "../sim/statistics.js";
+import type { Meaning } from "./meaning.js";
+import { boundsOf, metricsOf } from "./policy.js";
+import { type Observed, type Scenario, type Target, targetsOf } from "./scenario.js";
+import type { StageRun } from "./stages.js";
+import type { TargetRun } from "./target-run.js";
+import type { World } from "./world.js";
+
+/** Gives the cell of the row that is being taken. */
+export type Probe = () => number;
+
+export type Column = Meaning & {
+  /** An empty cell means that nothing happened. In any other column it means a failure. */
+  sparse?: boolean;
+  /** The metric that it shows. */
+  metric?: string;
+  when?: (scenario: Scenario, target: Target) => boolean;
+} & (
+    | { of: "run"; probe: (world: World) => Probe }
+    | { of: "stage"; probe: (stage: StageRun, world: World) => Probe }
+    | { of: "target"; probe: (run: TargetRun) => Probe }
+  );
+
+type Traits = Partial<Meaning> & Pick<Column, "sparse" | "when">;
+
+const METRIC_PREFIX = "metric:";
+
+function ofTarget(label: string, probe: (run: TargetRun) => Probe, traits: Traits = { about: "fleet" }): Column {
+  return { unit: "count", label, ...traits, of: "target", probe };
+}
+
+function ofStage(label: string, probe: (stage: StageRun, world: World) => Probe, traits: Traits = {}): Column {
+  return { unit: "count", label, closedLoop: true, ...traits, of: "stage", probe };
+}
+
+function gauge(label: string, name: "visible" | "inFlight" | "backlog" | "oldestAge", traits: Traits): Column {
+  return ofStage(label, (stage, { kernel }) => measureOf(name, stage, kernel), traits);
+}
+
+function rate(label: string, total: (stage: StageRun) => number, traits: Traits = {}): Column {
+  const probe = (stage: StageRun, { kernel }: World): Probe => {
+    const [grown, elapsed] = [growthOf(() => total(stage)), growthOf(() => kernel.nowSeconds)];
+    return () => grown() / (elapsed() || Infinity);
+  };
+  return ofStage(label, probe, { unit: "rate", ...traits });
+}
+
+function observed(label: string, key: keyof Observed): Column {
+  const probe = ({ scenario, kernel }: World): Probe => {
+    const reader = new SignalReader(scenario.observed[key] ?? [], scenario.seed, OBSERVED_COLUMNS[key]);
+    return () => reader.valueAt(kernel.nowSeconds);
+  };
+  const when = (scenario: Scenario): boolean => key in scenario.observed;
+  return { unit: "count", label, about: "backtest", sparse: true, when, of: "run", probe };
+}
+
+export const OBSERVED_COLUMNS = {
+  replicas: "observedReplicas",
+  backlog: "observedBacklog",
+  visible: "observedVisible",
+} as const;
+
+const WAITING = { about: "waiting", better: "lower" } as const;
+const LONGEST = { ...WAITING, unit: "seconds", sparse: true } as const;
+
+const BEFORE_METRICS = {
+  seconds: { unit: "seconds", label: "Time", of: "run", probe: (world) => () => world.kernel.nowSeconds },
+  desired: ofTarget("Desired replicas", (run) => () => run.workload.replicas.value),
+  pending: ofTarget("Pending pods", (run) => () => run.workload.pods.counts.pending),
+  starting: ofTarget("Starting pods", (run) => () => run.workload.pods.counts.starting),
+  ready: ofTarget("Ready pods", (run) => () => run.workload.pods.counts.ready),
+  terminating: ofTarget("Terminating pods", (run) => () => run.workload.pods.counts.terminating),
+} satisfies Record<string, Column>;
+
+const AFTER_METRICS = {
+  arrivalRate: ofStage("Arrivals", arrivalRateProbe, { unit: "rate" }),
+  visible: gauge("Waiting", "visible", WAITING),
+  inFlight: gauge("In flight", "inFlight", {}),
+  oldestAge: gauge("Age of the oldest message", "oldestAge", { ...WAITING, unit: "seconds" }),
+  backlog: gauge("Backlog", "backlog", WAITING),
+  completionRate: rate("Completions", ({ station }) => station.completed),
+  // Work that is still open counts at its age, or a fleet that does nothing would show no waiting.
+  waitMax: ofStage(
+    "Longest wait",
+    ({ station }) =>
+      () =>
+        greater(station.wait.takeRecentMax(), station.longestWaitSeconds),
+    LONGEST,
+  ),
+  latencyMax: ofStage(
+    "Longest latency",
+    ({ station }) =>
+      () =>
+        greater(station.latency.takeRecentMax(), station.longestLatencySeconds),
+    LONGEST,
+  ),
+  failed: ofStage("Failed requests", ({ station }) => growthOf(() => failedOf(station)), {
+    about: "loss",
+    failure: "any",
+    total: "work.failed",
+  }),
+  demand: ofStage("Pods needed", demandProbe),
+  interrupted: ofTarget("Interrupted jobs", (run) => growthOf(() => run.tally.interrupted), {
+    about: "loss",
+    closedLoop: true,
+    blames: "lostWork",
+    total: "work.interrupted",
+  }),
+  proposed: ofTarget("Proposed replicas", (run) => () => run.lastDecision?.proposed ?? Number.NaN),
+  minReplicas: ofTarget("Minimum", (run) => () => boundsOf(run.policy).minReplicas),
+  maxReplicas: ofTarget("Maximum", (run) => () => boundsOf(run.policy).maxReplicas),
+  killed: ofTarget("Killed pods", (run) => growthOf(() => run.workload.pods.killed), { blames: "killedPod" }),
+  nodes: {
+    unit: "count",
+    label: "Nodes",
+    about: "fleet",
+    when: ({ cluster }) => cluster.nodes !== undefined,
+    of: "run",
+    probe: (world) => () => world.pool?.size.value ?? Number.NaN,
+  },
+  observedReplicas: observed("Recorded replicas", "replicas"),
+  observedBacklog: observed("Recorded backlog", "backlog"),
+  observedVisible: observed("Recorded waiting", "visible"),
+  retryRate: rate("Retries", ({ station }) => station.retried, {
+    when: ({ stages }, { stage }) => stages[stage].service?.retries !== undefined,
+  }),
+} satisfies Record<string, Column>;
+
+const COLUMNS = new Map<string, Column>(Object.entries({ ...BEFORE_METRICS, ...AFTER_METRICS }));
+
+export type ColumnName = keyof typeof BEFORE_METRICS | keyof typeof AFTER_METRICS;
+
+export function metricColumn(metric: string): string {
+  return `${METRIC_PREFIX}${metric}`;
+}
+
+export function columnNamed(name: string): Column | undefined {
+  if (!name.startsWith(METRIC_PREFIX)) return COLUMNS.get(name);
+  const metric = name.slice(METRIC_PREFIX.length);
+  return { ...ofTarget(metric, (run) => () => run.seenValue(metric), { unit: "metric", about: "waiting" }), metric };
+}
+
+/** The columns of one target's timeline, in order. They are known before the run. */
+export function columnsOf(scenario: Scenario, target: Target): string[] {
+  const has = ([, { closedLoop, when }]: [string, Column]): boolean =>
+    (!closedLoop || scenario.stages.length > 0) && (when?.(scenario, target) ?? true);
+  const later = Object.entries<Column>(AFTER_METRICS).filter(has);
+  return [
+    ...Object.keys(BEFORE_METRICS),
+    ...metricNames(target, scenario).map(metricColumn),
+    ...later.map(([name]) => name),
+  ];
+}
+
+/** The names of a target's metrics: those of the HPA, and those that KEDA or a later policy reads. */
+export function metricNames({ name, policy, sources }: Target, { events }: Scenario): string[] {
+  const later = events.flatMap(({ action, target }) =>
+    action.kind === "setPolicy" && target === name ? [action.policy] : [],
+  );
+  return [...new Set([...[policy, ...later].flatMap(metricsOf), ...sources].map((metric) => metric.name))];
+}
+
+/** Turns a running total into its growth since the row before. */
+function growthOf(total: Probe): Probe {
+  let before = 0;
+  return () => {
+    const growth = total() - before;
+    before += growth;
+    return growth;
+  };
+}
+
+/** NaN only if both are. */
+function greater(a: number, b: number): number {
+  return Number.isNaN(a) || b > a ? b : a;
+}
+
+/** A starting backlog arrived before the run, and a row at 0 s has had no time to count any. */
+function arrivalRateProbe({ station, startingRate }: StageRun, { kernel }: World): Probe {
+  const backlog = station.arrived;
+  const [grown, elapsed] = [growthOf(() => station.arrived - backlog), growthOf(() => kernel.nowSeconds)];
+  return () => (kernel.nowSeconds === 0 ? startingRate : grown() / elapsed());
+}
+
+/** The pods that would keep up with the arrivals of the last sync period, or of the last mean work time if longer. */
+function demandProbe({ stage, station }: StageRun, { scenario }: World): Probe {
+  const { syncPeriodSeconds } = scenario.cluster;
+  const workSeconds = meanSeconds(stage.workTime);
+  const rows = Math.max(1, Math.round(workSeconds / syncPeriodSeconds));
+  const slots = mean(targetsOf(scenario, scenario.stages.indexOf(stage)).map(({ worker }) => usefulSlots(worker)));
+  const podsPerArrival = workSeconds / (rows * syncPeriodSeconds) / slots;
+  const arrived: number[] = [];
+  return () => {
+    arrived.push(station.arrived);
+    return Math.ceil((station.arrived - (arrived[arrived.length - 1 - rows] ?? 0)) * podsPerArrival - 1e-9) + 0;
+  };
+}

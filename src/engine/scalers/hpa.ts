@@ -1,0 +1,114 @@
+import { HpaController } from "../../models/hpa/controller.js";
+import type { Decision } from "../../models/hpa/decision.js";
+import type { Reading } from "../../models/hpa/observation.js";
+import { isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
+import { KedaOperator } from "../../models/keda/operator.js";
+import type { MetricFeed } from "../../models/metrics/feed.js";
+import type { Answer } from "../../models/metrics/pipeline.js";
+import { Phase } from "../../models/phase.js";
+import { invariant } from "../../sim/invariant.js";
+import type { HpaPolicy, Policy } from "../policy.js";
+import type { Scaler, ScalerContext } from "./scaler.js";
+
+/** The HPA controller, and for a ScaledObject also KEDA's poll. */
+export class HpaScaler implements Scaler {
+  private controller: HpaController;
+  private keda: KedaOperator | undefined;
+  private pollLoops = 0;
+
+  constructor(
+    private policy: HpaPolicy,
+    private readonly context: ScalerContext,
+  ) {
+    const { world, name, wasActive } = context;
+    this.controller = this.createController(policy);
+    // A pause is applied when the object is reconciled, and waits for no poll.
+    const { keda } = policy;
+    this.restartKeda(keda && !keda.paused ? world.phaseOf(`poll/${name}`, keda.pollingIntervalSeconds) : 0);
+    // The queue starts empty, but pods under load have been active. Else the first poll would take them all away.
+    if (this.keda && wasActive) this.keda.lastActiveSeconds = 0;
+  }
+
+  sync(): Decision {
+    const { workload, world } = this.context;
+    const seconds = world.kernel.nowSeconds;
+    const current = workload.replicas.value;
+    if (this.policy.keda?.paused) {
+      const conditions = { AbleToScale: "SucceededGetScale" } as const;
+      return { seconds, path: "paused", current, proposals: [], desired: current, conditions };
+    }
+    const decision = this.controller.sync({
+      seconds,
+      currentReplicas: current,
+      existingReplicas: workload.existingReplicas,
+      pods: workload.pods.live,
+      read: this.read,
+    });
+    workload.scale(decision.desired);
+    return decision;
+  }
+
+  /** An edit keeps the controller's history. Only a pause, which deletes the HPA, clears it. */
+  adopt(policy: Policy): void {
+    invariant(policy.hpa !== undefined, "an HPA is replaced only by an HPA");
+    if (this.policy.keda?.paused) this.controller = this.createController(policy);
+    const changed = JSON.stringify(policy) !== JSON.stringify(this.policy);
+    this.policy = policy;
+    this.controller.spec = policy.hpa;
+    // KEDA starts its loop again when the object changes, so a pause or a new minimum acts at once.
+    if (changed) this.restartKeda(0);
+  }
+
+  seenValue(name: string, decision: Decision | undefined): number {
+    for (const proposal of decision?.proposals ?? []) {
+      if (proposal.metric.name === name) return proposal.basis === "failed" ? Number.NaN : proposal.value;
+    }
+    const metric = this.policy.hpa.metrics.find((candidate) => candidate.name === name);
+    if (metric && (isPerPod(metric) || metric.unusable)) return Number.NaN;
+    const answer = metric && this.keda ? this.keda.serve(metric, true) : this.context.feeds.get(name)?.readTotal();
+    return answer?.kind === "total" ? answer.milli / 1000 : Number.NaN;
+  }
+
+  private readonly read = (metric: MetricSpec): Reading =>
+    this.keda && !isPerPod(metric) ? this.keda.serve(metric) : this.feed(metric.name).read(metric);
+
+  private readonly fetch = (name: string): Answer => this.feed(name).readTotal();
+
+  private feed(name: string): MetricFeed {
+    const feed = this.context.feeds.get(name);
+    invariant(feed !== undefined, "every metric has a source");
+    return feed;
+  }
+
+  private createController({ hpa }: HpaPolicy): HpaController {
+    const { world, workload } = this.context;
+    return new HpaController(hpa, world.scenario.cluster, workload.spec.template);
+  }
+
+  private restartKeda(delaySeconds: number): void {
+    const { workload, onTriggerFailure } = this.context;
+    const spec = this.policy.keda;
+    this.pollLoops++;
+    if (this.keda && spec) this.keda.spec = spec;
+    else this.keda = spec && new KedaOperator(spec, workload, this.fetch, onTriggerFailure);
+    if (this.keda) this.schedulePoll(this.keda, delaySeconds);
+  }
+
+  private schedulePoll(keda: KedaOperator, delaySeconds: number): void {
+    const { world, workload, name } = this.context;
+    const { kernel, marks } = world;
+    const loop = this.pollLoops;
+    kernel.after(delaySeconds, Phase.kedaPoll, () => {
+      if (this.pollLoops !== loop) return;
+      const action = keda.poll(kernel.nowSeconds);
+      const from = workload.replicas.value;
+      if (action && action.replicas !== from) {
+        const text = `KEDA scaled from ${from} to ${action.replicas}: ${action.why}`;
+        const scaled = { from, to: action.replicas, everActive: keda.lastActiveSeconds !== undefined };
+        marks.push({ seconds: kernel.nowSeconds, target: name, by: "keda", text, scaled });
+        workload.scale(action.replicas);
+      }
+      this.schedulePoll(keda, keda.spec.pollingIntervalSeconds);
+    });
+  }
+}

@@ -1,0 +1,90 @@
+// Gives each stage its station, and moves them together.
+import type { Journeys } from "../models/journeys.js";
+import type { Pod } from "../models/pods/pod.js";
+import type { PodSet } from "../models/pods/pod-set.js";
+import { Queue } from "../models/queue/queue.js";
+import { QuickQueue, suitsQuickQueue } from "../models/queue/quick.js";
+import { TurnTakingQueue } from "../models/queue/turn-taking.js";
+import { Service } from "../models/service/service.js";
+import type { Station, StationContext } from "../models/station.js";
+import { NodeCpu } from "../models/work/node-cpu.js";
+import { mostCpuMillicores, usefulSlots, type WorkerSettings } from "../models/work/settings.js";
+import type { Flow, Kernel } from "../sim/kernel.js";
+import { RandomStream } from "../sim/random.js";
+import { type Scenario, type Stage, targetsOf } from "./scenario.js";
+
+/** One stage while it runs. */
+export interface StageRun {
+  stage: Stage;
+  station: Station;
+  streamPrefix: string;
+  /** The arrivals a second that it would have met before the run, from its own load and from earlier stages. */
+  startingRate: number;
+  /** The pods that share its work. Each target adds its own. */
+  pods: PodSet[];
+}
+
+/** Stages take turns, so one sees what another uses of a shared node up to this late. */
+const TURN_SECONDS = { sharingCpu: 0.1, apart: 1 };
+
+export function createStages(scenario: Scenario, kernel: Kernel, journeys: Journeys | undefined): StageRun[] {
+  const { seed, durationSeconds } = scenario;
+  const nodeCpuOf = nodeCpus(scenario);
+  const runs: StageRun[] = [];
+  const fedRates = scenario.stages.map(() => 0);
+  for (const [index, stage] of scenario.stages.entries()) {
+    const streamPrefix = stage.name === undefined ? "" : `stage/${stage.name}/`;
+    const outlet = journeys?.outletTo(
+      stage.next.map(({ stage: to, count }) => ({
+        station: () => runs[to].station,
+        count,
+        random: stage.arrivals === "even" ? undefined : new RandomStream(seed, `${streamPrefix}next/${to}`),
+      })),
+    );
+    const workers = targetsOf(scenario, index).map(({ worker }) => worker);
+    const context = { kernel, seed, streamPrefix, endSeconds: durationSeconds, outlet, nodeCpuOf };
+    const station = createStation(stage, workers, context);
+    const startingRate = station.startingRate + fedRates[index];
+    for (const { stage: to, count } of stage.next) fedRates[to] += count * startingRate;
+    runs.push({ stage, station, streamPrefix, startingRate, pods: [] });
+  }
+  return runs;
+}
+
+function createStation(stage: Stage, workers: WorkerSettings[], context: StationContext): Station {
+  if (stage.service) return new Service(stage.service, stage, context);
+  const { queue } = stage;
+  if (suitsQuickQueue(queue, stage, workers, context)) return new QuickQueue(queue, stage, context);
+  const takesTurns = queue.prefetch > 0 || workers.some((worker) => usefulSlots(worker) < worker.concurrency);
+  return new (takesTurns ? TurnTakingQueue : Queue)(queue, stage, context);
+}
+
+/** A node holds no more requests than it has CPU, so it can run short only of pods that use more than they request. */
+export function mayRunShortOfCpu({ cluster, targets, stages }: Scenario): boolean {
+  const bursts = targets.some(({ worker }) => mostCpuMillicores(worker) > worker.cpuRequestMillicores);
+  return cluster.nodes !== undefined && stages.length > 0 && bursts;
+}
+
+function nodeCpus(scenario: Scenario): ((pod: Pod) => NodeCpu) | undefined {
+  const { nodes } = scenario.cluster;
+  if (!nodes || !mayRunShortOfCpu(scenario)) return undefined;
+  const byId: NodeCpu[] = [];
+  return ({ node = 0 }) => {
+    byId[node] ??= new NodeCpu(nodes.cpuMillicores);
+    return byId[node];
+  };
+}
+
+/** A stage comes after those that feed it, so each knows all its arrivals up to where the earlier ones have got. */
+export function flowOf(runs: StageRun[], scenario: Scenario): Flow | undefined {
+  if (runs.length <= 1) return runs[0]?.station;
+  const turnSeconds = TURN_SECONDS[mayRunShortOfCpu(scenario) ? "sharingCpu" : "apart"];
+  let seconds = 0;
+  return {
+    advance(untilSeconds) {
+      seconds = Math.min(untilSeconds, seconds + turnSeconds);
+      for (const { station } of runs) seconds = station.advance(seconds);
+      return seconds;
+    },
+  };
+}

@@ -1,0 +1,142 @@
+// What a run met that its figures do not show.
+import { podCpuOf, usefulSlots } from "../models/work/settings.js";
+import { meanSeconds } from "../sim/distribution.js";
+import { maxOf, sum } from "../sim/statistics.js";
+import type { Diagnostic } from "./diagnostic.js";
+import { summedColumn } from "./fit.js";
+import { formatDuration, formatNumber, formatShare, plural } from "./format.js";
+import type { Table } from "./result.js";
+import type { Scope } from "./scope.js";
+import type { StageRun } from "./stages.js";
+import type { TargetRun } from "./target-run.js";
+import type { World } from "./world.js";
+
+const FULL_ENOUGH = 0.5;
+/** Pods that use this many times their request, at this share of the syncs, count on CPU that nobody has promised. */
+const FAR_ABOVE_REQUEST = { factor: 2, share: 0.05 };
+
+/** The code of the warning that pods use far more CPU than they request, and that nothing here stops them. */
+export const CPU_ABOVE_REQUEST = "cpu-above-request";
+
+function warning(code: string, message: string, hint: string): Diagnostic[] {
+  return [{ severity: "warning", code, message, hint }];
+}
+
+export function warningsOf({ world, runs, tables }: Scope): Diagnostic[] {
+  const members = (stage: StageRun): [TargetRun[], Table[]] => [
+    runs.filter((run) => run.stage === stage),
+    tables.filter((_, index) => runs[index].stage === stage),
+  ];
+  return [
+    ...world.stages.flatMap(negativeLoad),
+    ...runs.flatMap(failedMetrics),
+    ...world.stages.flatMap((stage) => emptyStart(stage, ...members(stage))),
+    ...runs.flatMap((run, index) => coldKeda(run, tables[index], world)),
+    ...(world.pool ? [] : world.stages.flatMap((stage) => cpuAboveRequest(stage, ...members(stage)))),
+  ];
+}
+
+function negativeLoad({ station: { negativeLoadAtSeconds } }: StageRun): Diagnostic[] {
+  if (negativeLoadAtSeconds === undefined) return [];
+  const message = `The load is negative at ${formatDuration(negativeLoadAtSeconds)}, and counts as 0 wherever it is.`;
+  return warning("negative-load", message, "Raise the mean, or lower the amplitude.");
+}
+
+function failedMetrics({ target, failures, triggerFailures, syncs, feeds }: TargetRun): Diagnostic[] {
+  const metrics = [...failures].flatMap(([name, { count, seconds, why }]) =>
+    warning(
+      "metric-failed",
+      `${target.name}: metric ${name} failed at ${count} of ${syncs} syncs, first at ${formatDuration(seconds)}: ${why}.`,
+      "While a metric fails, the HPA never scales down, and scales up only on another metric.",
+    ),
+  );
+  const triggers = [...triggerFailures].flatMap(([name, { seconds, why, fellBack }]) =>
+    failures.has(name) && !fellBack
+      ? []
+      : warning(
+          "trigger-failed",
+          `${target.name}: KEDA could not read trigger ${name}, first at ${formatDuration(seconds)}: ${why}.`,
+          fellBack
+            ? "It went into fallback, where the HPA is given a made-up value."
+            : "With no `fallback`, a trigger that fails cannot wake a workload from zero.",
+        ),
+  );
+  const masked = [...feeds].flatMap(([name, { pipeline }]) =>
+    pipeline?.maskedAtSeconds === undefined
+      ? []
+      : warning(
+          "metric-masked",
+          `${target.name}: metric ${name} was missing or too old, first at ${formatDuration(pipeline.maskedAtSeconds)}, and its pipeline passed on another value without reporting an error.`,
+          "See `missing` and `maxAge` under the metric's `via`.",
+        ),
+  );
+  return [...metrics, ...triggers, ...masked];
+}
+
+/**
+ * A run starts with no work in flight, which a cluster under load never has. Until the pods have filled and the
+ * metric has caught up, that reads as idleness. This warns if it cost pods that the first load needs.
+ */
+function emptyStart({ stage, startingRate }: StageRun, runs: TargetRun[], tables: Table[]): Diagnostic[] {
+  const startingSlots = startingRate * meanSeconds(stage.workTime);
+  if ((stage.queue?.backlog ?? 0) > FULL_ENOUGH * startingSlots) return [];
+  const lags = runs.flatMap(({ target }) =>
+    target.sources.flatMap((source) =>
+      source.kind === "measure" && (source.measure === "backlog" || source.measure === "inFlight")
+        ? [source.pipeline.delaySeconds + source.pipeline.windowSeconds]
+        : [],
+    ),
+  );
+  const settledSeconds = maxOf(lags) + meanSeconds(stage.workTime);
+  const slotsOf = (pods: (index: number) => number): number =>
+    sum(runs.map(({ target }, index) => pods(index) * usefulSlots(target.worker)));
+  const enough = Math.min(
+    startingSlots,
+    slotsOf((index) => runs[index].target.initialReplicas),
+  );
+  const { seconds } = tables[0];
+  for (let row = 0; seconds[row] <= settledSeconds; row++) {
+    if (slotsOf((index) => tables[index].desired[row]) >= enough) continue;
+    const message = `The fleet shrank below its load at ${formatDuration(seconds[row])}, while the metric still showed the empty queue that a run starts with.`;
+    const hint = `Start the run at a quiet time${stage.queue ? ", or set queue.backlog to the messages in flight at the start" : ""}.`;
+    return warning("empty-start", message, hint);
+  }
+  return [];
+}
+
+/** KEDA skips the cooldown of an object that has never been active, as a running fleet's has been. */
+function coldKeda({ target }: TargetRun, { desired }: Table, { marks }: World): Diagnostic[] {
+  const { name, policy } = target;
+  const first = marks.find(({ by, target }) => by === "keda" && target === name);
+  if (!first?.scaled || !policy.keda || policy.keda.paused) return [];
+  const { from, to, everActive } = first.scaled;
+  const atOnce = !everActive && first.seconds < policy.keda.pollingIntervalSeconds;
+  if (!atOnce || from <= Math.max(1, to) || desired.findLastIndex((pods) => pods > to) <= desired.indexOf(to))
+    return [];
+  const message = `${name}: KEDA took away the ${plural(from, "initial pod")} at ${formatDuration(first.seconds)}, with no cooldown, because no trigger had ever been active.`;
+  return warning(
+    "empty-start",
+    message,
+    "For a fleet that was at work, start the run where there is load or a backlog.",
+  );
+}
+
+/** With no limit and no nodes, nothing in the model holds a pod's CPU down. A real node does. */
+function cpuAboveRequest({ stage }: StageRun, runs: TargetRun[], tables: Table[]): Diagnostic[] {
+  const [{ completionRate }] = tables;
+  const [ready, workSeconds] = [summedColumn(tables, "ready"), meanSeconds(stage.workTime)];
+  return runs.flatMap(({ target: { name, worker, workload } }) => {
+    const { cpuLimitMillicores, podCpuLimitMillicores, cpuRequestMillicores } = worker;
+    if (cpuLimitMillicores || podCpuLimitMillicores || !workload.requestsKnown || cpuRequestMillicores === 0) return [];
+    const { steadyMillicores, perSlotMillicores } = podCpuOf(worker);
+    const used = completionRate.map((rate, row) =>
+      ready[row] > 0
+        ? steadyMillicores + Math.min(worker.concurrency, (rate * workSeconds) / ready[row]) * perSlotMillicores
+        : 0,
+    );
+    const share = used.filter((cpu) => cpu > FAR_ABOVE_REQUEST.factor * cpuRequestMillicores).length / used.length;
+    if (share < FAR_ABOVE_REQUEST.share) return [];
+    const message = `${name}: for ${formatShare(share)} of the run, each pod used more than twice its CPU request of ${formatNumber(cpuRequestMillicores)}m, and up to ${formatNumber(maxOf(used))}m. No limit or node is stated, so the pods got all the CPU that they wanted. Real nodes may not have that much to spare.`;
+    return warning(CPU_ABOVE_REQUEST, message, "State cluster.nodes or pods.limits.cpu, or raise the request.");
+  });
+}

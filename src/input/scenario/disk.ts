@@ -1,0 +1,56 @@
+import { dirname, isAbsolute, join } from "node:path";
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { Field } from "../field.js";
+import { readTextFile, type TextFile } from "../files.js";
+import { yamlFilesIn } from "../folders.js";
+import { readCounterRates, readEvents, readEventValues, readSamples, readSeries } from "../series/index.js";
+import type { EventValues, RecordedSeries, SeriesOptions, Span } from "../series/types.js";
+import { readYaml } from "../yaml.js";
+import type { Files, SeriesKind } from "./document.js";
+
+/** Reads each file, and makes each thing from it, once: a sweep resolves one scenario many times. */
+export class DiskFiles implements Files {
+  private readonly made = new Map<string, unknown>();
+
+  pathFrom(file: string, path: string): string {
+    return path === "-" || isAbsolute(path) ? path : join(dirname(file), path);
+  }
+
+  documents(path: string): Field[] {
+    return this.once(["yaml", path], () => readYaml(this.text(path)));
+  }
+
+  manifests(path: string): Field[] {
+    return this.once(["manifests", path], () => yamlFilesIn(path, true).flatMap((file) => this.documents(file)));
+  }
+
+  series(kind: SeriesKind, paths: string[], options: SeriesOptions): RecordedSeries {
+    return this.once([kind, paths, options], (): RecordedSeries => {
+      const files = paths.map((path) => this.text(path));
+      if (kind === "events") return { ...readEvents(files, options), name: "", values: [], stepSeconds: 1 };
+      return kind === "counter" ? readCounterRates(files, options) : readSeries(files, options);
+    });
+  }
+
+  column(paths: string[], options: SeriesOptions, column: string, span: Span): EventValues {
+    const files = paths.map((path) => this.text(path));
+    return this.once(["column", paths, options, column, span], () => readEventValues(files, options, column, span));
+  }
+
+  samples(path: string, series: string | undefined): ReturnType<Files["samples"]> {
+    return this.once(["samples", path, series], () => {
+      const warnings: Diagnostic[] = [];
+      return { sortedSeconds: readSamples(this.text(path), { series }, warnings).toSorted((a, b) => a - b), warnings };
+    });
+  }
+
+  private text(path: string): TextFile {
+    return this.once(["text", path], () => readTextFile(path));
+  }
+
+  private once<T>(key: unknown, make: () => T): T {
+    const id = JSON.stringify(key);
+    if (!this.made.has(id)) this.made.set(id, make());
+    return this.made.get(id) as T;
+  }
+}

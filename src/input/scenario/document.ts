@@ -1,0 +1,27 @@
+// What `resolve` works from. Nothing here, and nothing that `resolve` imports, touches a disk.
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { Field } from "../field.js";
+import type { EventValues, RecordedSeries, SeriesOptions, Span } from "../series/types.js";
+
+export interface ScenarioDocument {
+  /** With whatever it extends merged in. */
+  root: Field;
+  /** The scenario's own file, and then those that it extends. None if it is not a file. */
+  paths: string[];
+  /** The name that it has unless it states one. */
+  defaultName?: string;
+  files: Files;
+}
+
+/** The files that a scenario names, already made into data. Each method throws an InputError for what cannot be read. */
+export interface Files {
+  /** A path that stands in a file, as a path from where the user stands. */
+  pathFrom(file: string, path: string): string;
+  /** The YAML documents of a file, or of all the files in a folder. */
+  manifests(path: string): Field[];
+  series(kind: SeriesKind, paths: string[], options: SeriesOptions): RecordedSeries;
+  column(paths: string[], options: SeriesOptions, column: string, span: Span): EventValues;
+  samples(path: string, series: string | undefined): { sortedSeconds: number[]; warnings: Diagnostic[] };
+}
+
+export type SeriesKind = "values" | "counter" | "events";

@@ -1,0 +1,381 @@
+// The scenario's settings: how each is written, its default in each format, and how far from a guess the truth may lie.
+// The schema, the reference page, the list of inputs, `plan` and `calibrate` all read these rows.
+import * as z from "zod";
+import { DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
+import { NEWEST_MINOR } from "../../models/release.js";
+import { LIMITS } from "../../sim/limits.js";
+import { distribution, workTime } from "./schema-signal.js";
+import {
+  bytes,
+  choice,
+  duration,
+  factor,
+  fraction,
+  kubernetesMinor,
+  label,
+  mapping,
+  millicores,
+  period,
+  positiveDuration,
+  positiveRate,
+  share,
+  whole,
+} from "./values.js";
+
+export type Format = 1 | 2;
+
+/** The unit of a value once it is read. A distribution's is that of its mean. */
+export type Unit = "seconds" | "millicores" | "bytes" | "perSecond" | "count" | "factor";
+
+export interface Parameter<T = unknown> {
+  type: z.ZodType<T>;
+  about: string;
+  /** Unset for what is not an amount. */
+  unit?: Unit;
+  default?: T;
+  /** The default in format 2, where that differs. */
+  defaultInFormat2?: T;
+  /** How the reference page words a default that is not one value. */
+  defaultText?: string;
+  required?: boolean;
+  /** The default is no more than a guess, and the result depends on it. */
+  guess?: boolean;
+  /** The least and the most that real systems are likely to have. */
+  range?: readonly [number, number];
+}
+
+function row<T, const Traits extends Omit<Parameter<NoInfer<T>>, "type" | "about">>(
+  type: z.ZodType<T>,
+  about: string,
+  traits: Traits,
+): Traits & { type: z.ZodType<T>; about: string } {
+  return { type, about, ...traits };
+}
+
+const SECONDS = { unit: "seconds" } as const;
+const COUNT = { unit: "count" } as const;
+const CPU = { unit: "millicores" } as const;
+const timeout = z.union([z.literal("none"), positiveDuration]);
+const footprint = { cpu: millicores.optional(), memory: bytes.optional() };
+
+export const replicas = whole(0, LIMITS.livePods);
+export const PRESETS = ["direct", "cloudwatch-adapter", "datadog", "prometheus", "metrics-server"] as const;
+
+const TOP = {
+  seed: row(whole(0, Number.MAX_SAFE_INTEGER), "Settles everything that is left to chance.", { default: 1 }),
+  initialReplicas: row(replicas, "The pods that the run starts with.", {
+    ...COUNT,
+    defaultText: "the dump's status, the workload's replicas, else the minimum",
+  }),
+  arrivals: row(choice("poisson", "even"), "How arrivals are spaced.", { default: "poisson" }),
+  loadScale: row(factor, "Multiplies the whole load.", { unit: "factor", default: 1 }),
+};
+
+const CLUSTER = {
+  version: row(kubernetesMinor, "The Kubernetes release.", {
+    defaultText: `the rules of 1.${NEWEST_MINOR}, the newest that is modelled, and every API version is read`,
+  }),
+  syncPeriod: row(period, "How often the HPA decides.", { ...SECONDS, default: 15 }),
+  syncPhase: row(duration, "When the first sync comes.", {
+    ...SECONDS,
+    defaultText: "0s if `phases` is aligned, else drawn from the seed",
+  }),
+  phases: row(
+    choice("aligned", "random"),
+    "Whether syncs, scrapes and polls all start at 0s, or each at a time that is drawn from the seed.",
+    { default: "aligned", defaultInFormat2: "random" },
+  ),
+  tolerance: row(share, "How far from its target a metric may be with no action.", {
+    default: DEFAULT_CONTROLLER.tolerance,
+  }),
+  downscaleStabilization: row(duration, "The scale-down window of an HPA that sets none.", {
+    ...SECONDS,
+    default: DEFAULT_CONTROLLER.downscaleStabilizationSeconds,
+  }),
+  cpuInitializationPeriod: row(duration, "How long a new pod's CPU counts only once it is ready.", {
+    ...SECONDS,
+    default: DEFAULT_CONTROLLER.cpuInitializationSeconds,
+  }),
+  initialReadinessDelay: row(
+    duration,
+    "A pod that is unready from within this time of its start has never been ready.",
+    { ...SECONDS, default: DEFAULT_CONTROLLER.initialReadinessDelaySeconds },
+  ),
+  cpuQuotaPeriod: row(
+    duration,
+    "A CPU limit is a quota for each period of this length. With 0s, a limit acts as a slower CPU.",
+    { ...SECONDS, default: 0, defaultInFormat2: 0.1 },
+  ),
+  featureGates: row(z.record(z.string(), z.boolean()), "Gates by name, such as HPAScaleToZero.", {
+    defaultText: "the release's",
+  }),
+};
+
+const NODES = {
+  cpu: row(millicores, "The CPU that one node has free for these pods.", { ...CPU, required: true }),
+  memory: row(bytes, "The memory that one node has free for these pods.", { unit: "bytes", required: true }),
+  maxPods: row(whole(1), "The most pods on a node.", { ...COUNT, default: 110 }),
+  min: row(whole(0, 5000), "The fewest nodes.", { ...COUNT, default: 1 }),
+  max: row(whole(1, 5000), "The most nodes.", { ...COUNT, required: true }),
+  initial: row(whole(0, 5000), "The nodes at the start.", {
+    ...COUNT,
+    defaultText: "as many as the initial pods need",
+  }),
+  startup: row(duration, "The time from asking for a node until pods can run on it.", {
+    ...SECONDS,
+    defaultText: "3m, or 1m with karpenter",
+    guess: true,
+    range: [20, 900],
+  }),
+  autoscaler: row(choice("cluster-autoscaler", "karpenter"), "What adds and removes nodes.", {
+    default: "cluster-autoscaler",
+  }),
+  unneededTime: row(duration, "How long a node must be removable before it goes.", {
+    ...SECONDS,
+    defaultText: "10m, or 0s with karpenter",
+  }),
+  utilizationThreshold: row(fraction, "A node can go only below this share of requests.", {
+    defaultText: "50%, or none with karpenter",
+  }),
+  delayAfterAdd: row(duration, "No node goes for this long after one is added.", {
+    ...SECONDS,
+    defaultText: "10m, or 0s with karpenter",
+  }),
+  maxGracePeriod: row(duration, "Cuts the grace period of an evicted pod.", {
+    ...SECONDS,
+    defaultText: "10m, or none with karpenter",
+  }),
+};
+
+const PODS = {
+  startup: row(distribution, "The time from creation, or from getting a node, until a pod is ready.", {
+    ...SECONDS,
+    default: 30,
+    guess: true,
+    range: [1, 900],
+  }),
+  pending: row(duration, "The first part of the start-up, spent in phase Pending.", { ...SECONDS, default: 0 }),
+  pullsBeforeReady: row(duration, "A queue worker starts to take messages this long before it is ready.", {
+    ...SECONDS,
+    default: 0,
+    range: [0, 120],
+  }),
+  gracePeriod: row(duration, "The time from deletion until SIGKILL, unless the manifest states it.", {
+    ...SECONDS,
+    default: 30,
+  }),
+  preStop: row(duration, "How long the preStop hook takes, unless the manifest has a sleep.", {
+    ...SECONDS,
+    default: 0,
+  }),
+  onSigterm: row(
+    choice("drain", "exit", "release", "ignore"),
+    "What the process does with its work. `drain` takes no more and finishes what it holds, `exit` drops it, `release` hands it back at once, and `ignore` goes on until SIGKILL.",
+    { default: "drain", guess: true },
+  ),
+  shutdown: row(
+    duration,
+    "How long the process then takes to exit. In a replay, this is all the time that it needs after SIGTERM.",
+    { ...SECONDS, default: 0 },
+  ),
+  deletionCost: row(
+    choice("none", "busy"),
+    "With `busy`, the pod deletion cost follows busy slots, so idle pods go first.",
+    {
+      default: "none",
+    },
+  ),
+  requests: row(mapping(footprint), "The working container's requests.", { defaultText: "the manifest's" }),
+  limits: row(mapping({ cpu: millicores.optional() }), "The working container's CPU limit.", {
+    defaultText: "the manifest's",
+  }),
+};
+
+/** Under `work`, for a whole stage. */
+const DEMAND = {
+  time: row(
+    workTime,
+    "How long one message takes in one slot, on a CPU that is not held back. A closed loop must state it.",
+    {
+      ...SECONDS,
+      range: [0.0005, 7200],
+    },
+  ),
+  ceiling: row(positiveRate, "The most that all pods together can complete, as with a shared database.", {
+    unit: "perSecond",
+    range: [0.01, 100_000],
+  }),
+};
+
+/** Under `work`, which each target may have for itself. */
+const WORKER = {
+  concurrency: row(whole(1, 100_000), "The slots of a pod: how many messages it works on at once.", {
+    ...COUNT,
+    default: 1,
+    guess: true,
+    range: [1, 256],
+  }),
+  cpu: row(millicores, "The CPU that each busy slot uses.", { ...CPU, default: 0, range: [1, 4000] }),
+  memory: row(bytes, "The memory that each busy slot uses.", { unit: "bytes", default: 0 }),
+  idleCpu: row(millicores, "The CPU that the working container uses at all times.", {
+    ...CPU,
+    default: 0,
+    range: [0, 1000],
+  }),
+  idleMemory: row(bytes, "The memory that the working container uses at all times.", { unit: "bytes", default: 0 }),
+  startupSpike: row(
+    mapping({ cpu: millicores, for: duration }),
+    "Extra CPU from the container's start, which can outlast readiness.",
+    {},
+  ),
+  warmUp: row(
+    mapping({ factor, for: duration }),
+    "When it starts to work, a new process takes `factor` times as long. That falls in a straight line, and it is at full speed after `for`.",
+    {},
+  ),
+  container: row(z.string(), "The container that does the work.", {
+    defaultText: "the one that a metric names, else the first that is not a well-known sidecar",
+  }),
+  sidecars: row(
+    z.record(
+      z.string(),
+      mapping({ ...footprint, cpuPerMessage: duration.optional(), requests: mapping(footprint).optional() }),
+    ),
+    "The other containers, by name. `cpu` and `memory` are their steady use, and `cpuPerMessage` is the CPU time that each message adds, such as 0.5ms. `requests` adds a container that is injected.",
+    {},
+  ),
+};
+
+/** The keys of `work.warmUp`, which has its own row above. */
+const WARM_UP = {
+  factor: row(factor, "", { unit: "factor", range: [1, 10] }),
+  for: row(duration, "", { ...SECONDS, range: [5, 900] }),
+};
+
+const QUEUE = {
+  visibilityTimeout: row(timeout, "How long a received message stays hidden.", {
+    ...SECONDS,
+    defaultText: "30s, or none with requeueOnDisconnect",
+    guess: true,
+    range: [1, 43_200],
+  }),
+  heartbeat: row(
+    z.union([z.boolean(), positiveDuration]),
+    "How often a running job renews that timeout. `true` is half of it.",
+    { default: false },
+  ),
+  maxReceiveCount: row(whole(1), "A message is dead-lettered after this many receives.", {
+    ...COUNT,
+    defaultText: "never",
+  }),
+  deadLetterOn: row(
+    choice("receive", "timeout"),
+    "Whether that happens at the next receive, or as soon as the message would be visible.",
+    { default: "receive" },
+  ),
+  retention: row(positiveDuration, "A message expires at this age.", { ...SECONDS, default: 4 * 86_400 }),
+  partitions: row(whole(1), "At most this many pods consume, as with Kafka.", COUNT),
+  order: row(
+    choice("fifo", "approximate", "random"),
+    "Which waiting message goes next: the oldest, one of the four oldest, or any.",
+    { defaultText: "`fifo`; in format 2, `approximate` if the manifests show a standard SQS queue" },
+  ),
+  backlog: row(whole(0, LIMITS.backlog), "The messages that wait at the start.", { ...COUNT, default: 0 }),
+  batch: row(whole(1, 10_000), "The most messages in one receive. Those with no free slot wait in the pod.", {
+    ...COUNT,
+    default: 1,
+  }),
+  prefetch: row(whole(0, 100_000), "The messages that a pod holds beyond its slots.", {
+    ...COUNT,
+    default: 0,
+    range: [0, 1000],
+  }),
+  receiveLatency: row(duration, "The time from a receive until the work can start.", {
+    ...SECONDS,
+    default: 0,
+    range: [0, 1],
+  }),
+  requeueOnDisconnect: row(z.boolean(), "A dead pod's messages return at once, as with RabbitMQ.", {
+    defaultText: "only with no visibility timeout",
+  }),
+};
+
+const SERVICE = {
+  balancing: row(choice("roundRobin", "random", "leastBusy"), "How a pod is chosen for each request.", {
+    default: "roundRobin",
+    defaultInFormat2: "random",
+  }),
+  queueLimit: row(whole(0), "The requests that may wait in one pod. More are refused.", {
+    ...COUNT,
+    default: 100,
+    guess: true,
+    range: [0, 10_000],
+  }),
+  timeout: row(timeout, "The time from sending an attempt until the client gives up on it.", {
+    ...SECONDS,
+    default: 30,
+    guess: true,
+    range: [0.1, 600],
+  }),
+  routingLag: row(duration, "How long a deleted or unready pod still gets requests.", {
+    ...SECONDS,
+    default: 0,
+    guess: true,
+    range: [0, 60],
+  }),
+  networkTime: row(duration, "The round trip between a client and a pod. It adds to each attempt, and holds no slot.", {
+    ...SECONDS,
+    default: 0,
+    range: [0, 0.5],
+  }),
+};
+
+const RETRIES = {
+  attempts: row(whole(1, 100), "The attempts that a client makes in all, the first included.", {
+    ...COUNT,
+    required: true,
+  }),
+  backoff: row(duration, "The pause before the second attempt.", { ...SECONDS, default: 0 }),
+  factor: row(factor, "Each later pause is this many times the one before.", { unit: "factor", default: 2 }),
+  jitter: row(fraction, "Each pause is shortened at random by up to this share.", { default: 0 }),
+};
+
+/** A metric's pipeline. Its defaults are those of its preset. */
+const VIA = {
+  preset: row(choice(...PRESETS), "The pipeline that the other keys change.", {
+    defaultText: "the one that the manifests imply",
+  }),
+  period: row(period, "A point is made this often.", { ...SECONDS, range: [1, 300] }),
+  phase: row(duration, "When the first point is made.", { ...SECONDS, defaultText: "as `cluster.phases` says" }),
+  sampleEvery: row(period, "The spacing of the raw samples behind a point.", SECONDS),
+  window: row(period, "How far back the statistic reaches.", { ...SECONDS, defaultText: "the period" }),
+  statistic: row(choice("last", "average", "maximum", "minimum", "sum"), "How raw samples make a point.", {}),
+  delay: row(duration, "The time from the end of a period until its point can be read.", {
+    ...SECONDS,
+    range: [0, 900],
+  }),
+  refresh: row(duration, "The reader fetches this often, and answers from its copy in between.", SECONDS),
+  rounding: row(choice("none", "whole", "thousandths"), "Cuts the value toward zero.", {}),
+  maxAge: row(positiveDuration, "An older point counts as missing.", SECONDS),
+  missing: row(choice("error", "zero", "last"), "What missing data becomes.", {}),
+  agentVersion: row(label, "The Datadog Cluster Agent's version. Before 1.9, HPAs with the same query all fail.", {}),
+};
+
+/** By section, each with the path of the mapping that holds its keys. `via` stands under a metric. */
+export const PARAMETERS = {
+  top: { path: [], rows: TOP },
+  cluster: { path: ["cluster"], rows: CLUSTER },
+  nodes: { path: ["cluster", "nodes"], rows: NODES },
+  pods: { path: ["pods"], rows: PODS },
+  demand: { path: ["work"], rows: DEMAND },
+  worker: { path: ["work"], rows: WORKER },
+  warmUp: { path: ["work", "warmUp"], rows: WARM_UP },
+  queue: { path: ["queue"], rows: QUEUE },
+  service: { path: ["service"], rows: SERVICE },
+  retries: { path: ["service", "retries"], rows: RETRIES },
+  via: { path: ["via"], rows: VIA },
+} satisfies Record<string, { path: string[]; rows: Record<string, Parameter> }>;
+
+export type SectionName = keyof typeof PARAMETERS;
+export type RowsOf<S extends SectionName> = (typeof PARAMETERS)[S]["rows"];
+export type ValueOf<Row> = Row extends { type: z.ZodType<infer T> } ? T : never;

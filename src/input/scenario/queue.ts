@@ -1,0 +1,76 @@
+import type { QueueSettings } from "../../models/queue/settings.js";
+import type { DeclaredMetric } from "../manifest/autoscaler.js";
+import { definitionOf, queryTextOf } from "../manifest/meaning.js";
+import type { KubeObject } from "../manifest/objects.js";
+import type { Context } from "./context.js";
+import type { Selected } from "./selection.js";
+import type { StageEntry } from "./stages.js";
+
+/** The defaults come from what all the stage's autoscalers say of its broker, so their order makes no difference. */
+export function queueOf(
+  { data, owner }: StageEntry,
+  targets: Selected[],
+  objects: KubeObject[],
+  recordedBacklog: number | undefined,
+  context: Context,
+): QueueSettings {
+  const { problems } = context;
+  const stated = data.queue ?? {};
+  const queue = context.section("queue", stated, owner);
+  const metrics = targets.flatMap(({ autoscaler }) =>
+    (autoscaler?.metrics ?? []).map((metric) => ({
+      metric,
+      definition: autoscaler && definitionOf(metric, autoscaler, objects),
+    })),
+  );
+  // These brokers have no visibility timeout, and SQS's 30 s would deliver their long jobs twice.
+  const requeues =
+    stated.visibilityTimeout === undefined &&
+    metrics.some(({ metric: { trigger } }) => trigger?.broker === "rabbitmq" || trigger?.broker === "kafka");
+  const untimed = stated.visibilityTimeout === "none";
+  const requeueOnDisconnect = queue.get("requeueOnDisconnect", { manifest: requeues || undefined, default: untimed });
+  if (untimed && !requeueOnDisconnect) {
+    const message = "With no visibility timeout and no requeue, a dead pod's messages could never come back.";
+    const hint = "Give queue.visibilityTimeout a length, or remove requeueOnDisconnect.";
+    problems.error("invalid-value", message, hint, queue.field("requeueOnDisconnect").place);
+  }
+  const timeout = queue.get("visibilityTimeout", {
+    default: requeueOnDisconnect ? "none" : 30,
+    guess: !requeueOnDisconnect,
+  });
+  const visibilityTimeoutSeconds = timeout === "none" ? undefined : timeout;
+  if (visibilityTimeoutSeconds !== undefined && visibilityTimeoutSeconds < 1) {
+    const hint = "Write `none` for a broker that has no timeout.";
+    const { place } = queue.field("visibilityTimeout");
+    problems.error("invalid-value", "queue.visibilityTimeout must be at least 1s.", hint, place);
+  }
+  const heartbeat = queue.get("heartbeat");
+  const heartbeatSeconds =
+    heartbeat === true ? visibilityTimeoutSeconds && visibilityTimeoutSeconds / 2 : heartbeat || undefined;
+  if (heartbeatSeconds && heartbeatSeconds >= (visibilityTimeoutSeconds ?? Infinity)) {
+    const message = "The heartbeat comes no sooner than the visibility timeout, so it never keeps a message.";
+    problems.warn("heartbeat-too-slow", message, "Make it shorter than the timeout.", queue.field("heartbeat").place);
+  }
+  const loose = context.format === 2 && metrics.some(({ metric, definition }) => readsStandardSqs(metric, definition));
+  return {
+    visibilityTimeoutSeconds,
+    heartbeatSeconds,
+    maxReceiveCount: queue.get("maxReceiveCount"),
+    deadLetterOn: queue.get("deadLetterOn"),
+    retentionSeconds: queue.get("retention"),
+    partitions: queue.get("partitions"),
+    order: queue.get("order", { default: loose ? "approximate" : "fifo" }),
+    backlog: queue.get("backlog", { recording: recordedBacklog }),
+    batch: queue.get("batch"),
+    prefetch: queue.get("prefetch"),
+    receiveLatencySeconds: queue.get("receiveLatency"),
+    requeueOnDisconnect,
+  };
+}
+
+/** AWS makes the name of every FIFO queue end in `.fifo`. */
+function readsStandardSqs(metric: DeclaredMetric, definition: KubeObject | undefined): boolean {
+  const named = /sqs|approximate_?(number_?of_?messages|age_?of_?oldest)/i.test(queryTextOf(metric, definition));
+  const isFifo = /\.fifo\b/.test(JSON.stringify([metric.field.value, definition?.field.value]));
+  return (metric.trigger?.broker === "sqs" || named) && !isFifo;
+}

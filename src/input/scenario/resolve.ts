@@ -1,0 +1,234 @@
+// The one way from a scenario's document to the engine's input. Every variation of a scenario is a list of edits to it.
+import { type Observed, type Scenario, type Stage, withSeed } from "../../engine/scenario.js";
+import type { Release } from "../../models/release.js";
+import { meanSeconds } from "../../sim/distribution.js";
+import { sum } from "../../sim/statistics.js";
+import { InputError, inputError, Problems } from "../diagnostics.js";
+import { type Edit, type Field, isRecord } from "../field.js";
+import type { Autoscaler } from "../manifest/autoscaler.js";
+import type { KubeObject } from "../manifest/objects.js";
+import { parseKubernetesMinor } from "../units.js";
+import type { ResolvedParameter } from "./amounts.js";
+import { setClock } from "./clock.js";
+import { buildCluster } from "./cluster.js";
+import { Context } from "./context.js";
+import { demandOf, type LoadTerm, readLoad, type Shared } from "./demand.js";
+import type { ScenarioDocument } from "./document.js";
+import { Events } from "./events.js";
+import { readExpectation } from "./expectations.js";
+import { readManifests } from "./manifests.js";
+import { Sources } from "./metric-sources.js";
+import { applyEdit, editsOf, type Settings } from "./overrides.js";
+import type { Format } from "./parameters.js";
+import { queueOf } from "./queue.js";
+import { checkTimeZone } from "./recordings.js";
+import type { ScenarioData } from "./schema.js";
+import { selectTargets } from "./selection.js";
+import { serviceOf } from "./service.js";
+import { Signals } from "./signals.js";
+import { checkSize } from "./size.js";
+import { type StageEntry, stageEntries } from "./stages.js";
+import { type BuiltTarget, buildTarget } from "./target/builder.js";
+import { validateScenario } from "./validate.js";
+
+export interface LoadOptions {
+  /** Changes by key, as `--set` takes them: `{ "hpa.maxReplicas": 20, "pods.startup": "90s" }`. */
+  set?: Settings;
+  /** Paths of manifests to use in place of the scenario's. Its other objects stay, unless these have one of the same kind and name. */
+  manifests?: string[];
+}
+
+/** A scenario, with what lies behind it for the commands that judge, vary or rewrite it. */
+export interface LoadedScenario {
+  scenario: Scenario;
+  format: Format;
+  description?: string;
+  /** The document with the edits made, but for those under `hpa`. */
+  root: Field;
+  /** The same, validated and with its amounts read. */
+  data: ScenarioData;
+  parameters: ResolvedParameter[];
+  objects: KubeObject[];
+  /** One for each target that has one, with any `hpa.` settings applied. Those targets come first. */
+  autoscalers: Autoscaler[];
+  /** The lint rules that the scenario switches off. */
+  lintIgnore: string[];
+}
+
+const CLOSED_LOOP_KEYS = ["arrivals", "loadScale", "service", "work", "queue"];
+
+/** Pure, but for what `document.files` reads. Throws an InputError that lists every problem that it finds. */
+export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }: LoadOptions = {}): LoadedScenario {
+  const { context, hpaEdits } = edited(document, set);
+  const { root, problems } = context;
+  const { objects, own } = readManifests(context, manifests);
+  const { data, isConsequence } = validateScenario(root, problems);
+  const entries = stageEntries(data, context);
+  const selected = selectTargets(entries, { objects, own }, releaseIn(root), hpaEdits, context);
+  const zoneKnown = problems.attempt(() => checkTimeZone(data.timezone, root.get("timezone")));
+  if (!zoneKnown) problems.throwIfErrors();
+
+  const cluster = buildCluster(data.cluster ?? {}, context);
+  const signals = new Signals(context, data.timezone);
+  const sources = new Sources(data, cluster, objects, signals, context);
+  const built = selected.map((each): BuiltTarget => {
+    const target = buildTarget(each, selected, data, cluster, objects, context);
+    if (each.autoscaler) sources.add(target, each.autoscaler);
+    return target;
+  });
+  const targets = built.map(({ target }) => target);
+  const events = targets.length > 0 ? new Events(data, built, entries, sources, own, context).build() : [];
+  const loads = entries.map((entry) => readLoad(entry, signals, context));
+  const observed = readObserved(data, signals, context);
+  const clock = setClock(data, signals.recordings, context);
+  signals.anchorRepeats();
+  if (targets.length > 0) sources.finish(clock);
+  const top = context.section("top", data);
+  let stages: Stage[] = [];
+  if (data.load !== undefined || data.stages) {
+    const shared = { ...clock, loadScale: top.get("loadScale"), arrivals: top.get("arrivals") };
+    stages = entries.map((entry, index) => {
+      const members = built.filter(({ target }) => target.stage === index);
+      return stageOf(entry, loads[index], members, shared, objects, context);
+    });
+  } else warnUnused(context);
+
+  const unseeded: Scenario = {
+    name: checkName(data.name ?? document.defaultName ?? targets[0]?.name.replace("/", "-") ?? "run", context),
+    seed: top.get("seed"),
+    ...clock,
+    cluster,
+    targets,
+    stages,
+    events,
+    observed,
+    price: priceOf(data, context),
+    expect: [],
+    passShare: passShareOf(data, context),
+    inputs: context.inputs,
+    warnings: problems.all,
+  };
+  const scenario = withSeed(unseeded, unseeded.seed);
+  if (targets.length > 0 && clock.durationSeconds > 0) {
+    checkSize(scenario, entries, context);
+    scenario.expect = (data.expect ?? []).flatMap(
+      (entry, index) => problems.attempt(() => readExpectation(entry, root.get("expect", index), scenario)) ?? [],
+    );
+  }
+  if (problems.errors.length > 0) throw new InputError(problems.errors.filter((error) => !isConsequence(error)));
+  return {
+    scenario,
+    format: context.format,
+    description: data.description,
+    root,
+    data,
+    parameters: context.parameters,
+    objects,
+    autoscalers: selected.flatMap(({ autoscaler }) => autoscaler ?? []),
+    lintIgnore: data.lint?.ignore ?? [],
+  };
+}
+
+/** The autoscalers that a document would simulate, without the rest of it. */
+export function autoscalersOf(document: ScenarioDocument, set: Settings): Autoscaler[] {
+  const { context } = edited(document, set);
+  const entries = stageEntries({ manifests: [] }, context);
+  const selected = selectTargets(entries, readManifests(context, []), { featureGates: {} }, [], context);
+  context.problems.throwIfErrors();
+  return selected.flatMap(({ autoscaler }) => autoscaler ?? []);
+}
+
+/** Edits under `hpa` are to the manifests, and wait until those are read. */
+function edited(document: ScenarioDocument, set: Settings): { context: Context; hpaEdits: Edit[] } {
+  const edits = editsOf(set);
+  const base = edits.find(({ path }) => path[0] === "extends");
+  if (base)
+    throw inputError("usage", "A setting cannot change `extends`.", "Change it in the scenario's file.", base.at);
+  const root = edits.filter(({ path }) => path[0] !== "hpa").reduce(applyEdit, document.root);
+  return {
+    context: new Context(root, new Problems(), document),
+    hpaEdits: edits.flatMap((edit) => (edit.path[0] === "hpa" ? [{ ...edit, path: edit.path.slice(1) }] : [])),
+  };
+}
+
+function releaseIn(root: Field): Release {
+  const gates = root.get("cluster", "featureGates").value;
+  const featureGates = Object.fromEntries(
+    Object.entries(isRecord(gates) ? gates : {}).map(([gate, on]) => [gate, on === true]),
+  );
+  return { minor: parseKubernetesMinor(root.get("cluster", "version").value), featureGates };
+}
+
+function stageOf(
+  entry: StageEntry,
+  load: LoadTerm[],
+  members: BuiltTarget[],
+  shared: Shared,
+  objects: KubeObject[],
+  context: Context,
+): Stage {
+  const { name, next, data, field } = entry;
+  const targets = members.map(({ target }) => target);
+  const { demand, recordedBacklog } = demandOf(entry, load, targets, shared, context);
+  for (const { worker } of targets) {
+    const cpuSeconds = sum(worker.sidecars.map(({ cpuSecondsPerMessage }) => cpuSecondsPerMessage));
+    worker.sidecarMillicoresPerSlot = (1000 * cpuSeconds) / (meanSeconds(demand.workTime) || Infinity);
+  }
+  if (data.queue && data.service) {
+    const message = `${name === undefined ? "A scenario" : "A stage"} has a queue or a service, not both.`;
+    const hint = "Keep `queue` if pods pull their work, `service` if it is sent to them.";
+    context.problems.error("invalid-value", message, hint, field.get("service").place);
+  }
+  if (data.service) return { name, next, ...demand, service: serviceOf(entry, context) };
+  const selected = members.map(({ setup }) => setup.selected);
+  return { name, next, ...demand, queue: queueOf(entry, selected, objects, recordedBacklog, context) };
+}
+
+function readObserved({ observed = {} }: ScenarioData, signals: Signals, context: Context): Observed {
+  const { root, problems, closedLoop } = context;
+  const entries = Object.entries(observed).map(([key, data]) => {
+    const field = root.get("observed", key);
+    if (key !== "replicas" && !closedLoop) {
+      const message = `A replay has no ${key} of its own to compare.`;
+      problems.error("invalid-value", message, "Add `load` and `work`, or remove it.", field.place);
+    }
+    return [key, signals.build(data, field, "observed")];
+  });
+  return Object.fromEntries(entries);
+}
+
+function priceOf({ price, cluster }: ScenarioData, context: Context): Scenario["price"] {
+  const field = context.root.get("price");
+  if (price) context.recordStated(field);
+  if (price?.nodeHour && !cluster?.nodes) {
+    const hint = "Add cluster.nodes, or give a price for a pod, or for vCPU and GiB.";
+    context.problems.error("invalid-value", "There are no nodes to put a price on.", hint, field.get("nodeHour").place);
+  }
+  return price && { podHour: 0, vcpuHour: 0, gibHour: 0, nodeHour: 0, ...price };
+}
+
+function passShareOf({ passShare = 1 }: ScenarioData, { root, problems }: Context): number {
+  const message = "With a passShare of 0, nothing could fail.";
+  if (passShare === 0)
+    problems.error("invalid-value", message, "Give a share such as 90%.", root.get("passShare").place);
+  return passShare;
+}
+
+function warnUnused({ root, problems }: Context): void {
+  for (const field of CLOSED_LOOP_KEYS.map((key) => root.get(key))) {
+    // KEDA's Kafka trigger needs the partitions in a replay too.
+    if (!field.present || (field.path[0] === "queue" && field.keys.join() === "partitions")) continue;
+    const message = `\`${field.name}\` has no effect: with no \`load\`, this is a replay.`;
+    problems.warn("unused-setting", message, "Add `load` to make a closed loop, or remove it.", field.place);
+  }
+}
+
+/** The name becomes a folder, so it must be one plain path segment. */
+function checkName(name: string, { root, problems }: Context): string {
+  if (name.length > 120 || /^\.*$|[/\\\p{Cc}]/u.test(name)) {
+    const message = `${JSON.stringify(name)} cannot be a scenario's name, which becomes a folder.`;
+    const hint = "Use up to 120 characters, with no slashes or control characters.";
+    problems.error("invalid-name", message, hint, root.get("name").place);
+  }
+  return name;
+}

@@ -1,0 +1,55 @@
+import { formatDuration } from "../../../engine/format.js";
+import type { PodSettings, WorkloadSpec } from "../../../models/pods/settings.js";
+import { type Distribution, meanSeconds } from "../../../sim/distribution.js";
+import { readPreStop } from "../../manifest/workload.js";
+import { distributionOf } from "../signals.js";
+import type { TargetSetup } from "./setup.js";
+
+export function podSettingsOf(setup: TargetSetup, container: string, { controller }: WorkloadSpec): PodSettings {
+  const { pods, stated, manifest, cluster, context, selected } = setup;
+  const { problems, closedLoop } = context;
+  const startup = startupOf(setup);
+  const hook = manifest && readPreStop(manifest, container, cluster, problems);
+  if (hook && !hook.certain && stated.pods.preStop === undefined) {
+    const message = `How long this preStop hook takes cannot be read from it, and is taken as ${formatDuration(hook.seconds)}.`;
+    problems.warn("not-modelled", message, "State pods.preStop in the scenario.", hook.field.place);
+  }
+  const unused = (key: "deletionCost" | "pullsBeforeReady", why: string): void =>
+    problems.warn("unused-setting", `pods.${key} has no effect: ${why}.`, "Remove it.", pods.field(key).place);
+  if (stated.pods.deletionCost === "busy" && (!closedLoop || controller !== "Deployment"))
+    unused(
+      "deletionCost",
+      controller === "Deployment" ? "a replay has no busy pods" : "a StatefulSet removes its highest pod",
+    );
+  const pulls = closedLoop && !selected.stage.data.service;
+  if (stated.pods.pullsBeforeReady && !pulls) unused("pullsBeforeReady", "these pods take no work from a queue");
+  return {
+    startup,
+    pendingSeconds: pods.get("pending"),
+    pullsBeforeReadySeconds: pulls ? pods.get("pullsBeforeReady", { listed: false }) : 0,
+    gracePeriodSeconds: pods.get("gracePeriod", { manifest: manifest?.gracePeriodSeconds }),
+    preStopSeconds: pods.get("preStop", { manifest: hook?.seconds }),
+    onSigterm: pods.get("onSigterm", { guess: closedLoop }),
+    shutdownSeconds: pods.get("shutdown"),
+    deletionCost: pods.get("deletionCost"),
+  };
+}
+
+function startupOf({ pods, stated, manifest, context }: TargetSetup): Distribution {
+  const startup = distributionOf(pods.get("startup"), pods.field("startup"), context);
+  pods.noteDistribution("startup", startup);
+  const probeDelays = (manifest?.podField.get("spec", "containers").items ?? []).flatMap((field) =>
+    ["startupProbe", "readinessProbe"].map((probe) => field.get(probe, "initialDelaySeconds")),
+  );
+  for (const delay of probeDelays) {
+    if (stated.pods.startup !== undefined || (delay.integer ?? 0) <= meanSeconds(startup)) continue;
+    const message = `This probe waits ${delay.integer} s, yet pods are taken to be ready in 30 s.`;
+    context.problems.warn("startup-too-short", message, "State pods.startup in the scenario.", delay.place);
+  }
+  if ((stated.pods.pending ?? 0) > meanSeconds(startup)) {
+    const message = `pods.pending is a part of pods.startup, and is cut to it: pods are ready in ${formatDuration(meanSeconds(startup))}.`;
+    const hint = "State pods.startup as the whole time from creation to ready.";
+    context.problems.warn("startup-too-short", message, hint, pods.field("pending").place);
+  }
+  return startup;
+}

@@ -1,0 +1,78 @@
+import type { WorkloadSpec } from "../../../models/pods/settings.js";
+import { footprintOf } from "../../../models/pods/template.js";
+import { podCpuOf, type WorkerSettings } from "../../../models/work/settings.js";
+import { formatQuantity } from "../../units.js";
+import { originOf } from "../context.js";
+import type { TargetSetup } from "./setup.js";
+
+/** `sidecarMillicoresPerSlot` is left at 0, for it needs the work time. */
+export function workerOf(setup: TargetSetup, container: string, workload: WorkloadSpec): WorkerSettings {
+  const { pods, work, stated, owner, cluster, context } = setup;
+  const { template, requestsKnown } = workload;
+  const { closedLoop } = context;
+  const amount = (key: "concurrency" | "cpu" | "memory" | "idleCpu" | "idleMemory"): number =>
+    closedLoop ? work.get(key) : +(key === "concurrency");
+  const spike = work.get("startupSpike", { listed: false });
+  const sidecars = work.get("sidecars", { listed: false }) ?? {};
+  work.get("container", { listed: false });
+  const limitsMilli = template.containers.find(({ name }) => name === container)?.limitsMilli;
+  const cpuLimitMillicores = limitsMilli?.cpu || undefined;
+  if (closedLoop && cpuLimitMillicores) {
+    const origin = stated.pods.limits ? originOf(pods.field("limits", "cpu")) : "manifest";
+    context.record(pods.inputKey("limits", "cpu"), formatQuantity(cpuLimitMillicores), origin);
+  }
+  const warmUp = stated.work.warmUp && context.section("warmUp", stated.work.warmUp, owner);
+  const worker: WorkerSettings = {
+    idle: { cpuMillicores: amount("idleCpu"), memoryBytes: amount("idleMemory") },
+    concurrency: amount("concurrency"),
+    container,
+    perSlot: { cpuMillicores: amount("cpu"), memoryBytes: amount("memory") },
+    startupSpike: { cpuMillicores: spike?.cpu ?? 0, forSeconds: spike?.for ?? 0 },
+    warmUp: warmUp && { factor: warmUp.get("factor") ?? 1, forSeconds: warmUp.get("for") ?? 0 },
+    cpuLimitMillicores,
+    podCpuLimitMillicores: template.limitsMilli?.cpu || undefined,
+    cpuQuotaPeriodSeconds: cluster.cpuQuotaPeriodSeconds,
+    cpuRequestMillicores: requestsKnown ? footprintOf(template).cpuMillicores : 0,
+    sidecars: Object.entries(sidecars).map(([name, { cpu = 0, memory = 0, cpuPerMessage = 0 }]) => ({
+      name,
+      cpuMillicores: cpu,
+      memoryBytes: memory,
+      cpuSecondsPerMessage: cpuPerMessage,
+    })),
+    sidecarMillicoresPerSlot: 0,
+  };
+  checkWorker(worker, limitsMilli?.memory, setup);
+  return worker;
+}
+
+function checkWorker(
+  worker: WorkerSettings,
+  memoryLimitMilli: number | undefined,
+  { work, context }: TargetSetup,
+): void {
+  const {
+    idle,
+    perSlot,
+    concurrency,
+    warmUp,
+    cpuLimitMillicores = Infinity,
+    podCpuLimitMillicores = Infinity,
+  } = worker;
+  const { problems } = context;
+  if (idle.cpuMillicores >= cpuLimitMillicores || podCpuOf(worker).steadyMillicores >= podCpuLimitMillicores) {
+    const message = "The CPU that the pod uses when idle takes up its whole limit, so no work could be done.";
+    problems.error("invalid-value", message, "Lower work.idleCpu, or raise the limit.", work.field("idleCpu").place);
+  }
+  if (warmUp && warmUp.factor < 1) {
+    const message = "work.warmUp.factor is how many times as long a new process takes, so it cannot be below 1.";
+    problems.error("invalid-value", message, "For half the speed, write 2.", work.field("warmUp", "factor").place);
+  }
+  if (memoryLimitMilli && 1000 * (idle.memoryBytes + concurrency * perSlot.memoryBytes) > memoryLimitMilli) {
+    problems.warn(
+      "not-modelled",
+      "With every slot busy, a pod would pass its memory limit and be killed, which is not modelled.",
+      "Lower work.concurrency or raise the limit, or script the kills with a `crash` event.",
+      work.field(perSlot.memoryBytes ? "memory" : "idleMemory").place,
+    );
+  }
+}

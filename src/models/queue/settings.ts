@@ -1,0 +1,21 @@
+export interface QueueSettings {
+  /** Unset for a broker that has none. */
+  visibilityTimeoutSeconds?: number;
+  /** How often a running job renews its visibility timeout. */
+  heartbeatSeconds?: number;
+  maxReceiveCount?: number;
+  deadLetterOn: "receive" | "timeout";
+  retentionSeconds: number;
+  /** At most this many pods consume. The others stand by. */
+  partitions?: number;
+  /** Which of the messages that were never received goes next. */
+  order: "fifo" | "approximate" | "random";
+  backlog: number;
+  batch: number;
+  prefetch: number;
+  receiveLatencySeconds: number;
+  requeueOnDisconnect: boolean;
+}
+
+/** Under `approximate`, a receive takes any of this many oldest messages. On SQS, the oldest went first 27% of the time. */
+export const APPROXIMATE_WINDOW = 4;
