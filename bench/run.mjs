@@ -1,6 +1,7 @@
 // npm run bench -- [NAME...]. Every time is a ratio to a baseline measured in the same run.
 import { benchBacktest } from "./backtest.mjs";
 import { benchTune, benchWorkers } from "./explore.mjs";
+import { benchGrowth } from "./growth.mjs";
 import { benchSeries } from "./series.mjs";
 import { benchMemory, benchOutputs, benchReference, benchReplay } from "./speed.mjs";
 
@@ -10,6 +11,7 @@ const BENCHMARKS = {
   memory: benchMemory,
   outputs: benchOutputs,
   series: benchSeries,
+  growth: benchGrowth,
   replay: benchReplay,
   workers: benchWorkers,
   tune: benchTune,

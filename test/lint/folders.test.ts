@@ -69,7 +69,7 @@ describe("a file that has to be rendered", () => {
   test("is an error when it is named, and an OpenShift Template then says how to render it", () => {
     const files = { "a.yaml": withMax("{{ .Values.max }}"), "t.yaml": template, "hpa.yaml": cpu() };
     expect(lintFolder(files, "a.yaml", "hpa.yaml").errors).toEqual(["helm-template"]);
-    expect(lintFolder(files, "t.yaml").said[0]).toMatch(/describes an autoscaler.*oc process/);
+    expect(lintFolder(files, "t.yaml").said[0]).toMatch(/describes a HorizontalPodAutoscaler.*oc process/);
   });
 
   test("is not one whose placeholders do no harm", () => {

@@ -58,10 +58,10 @@ export function typeMismatch({ autoscaler }: Subject): Finding[] {
   return autoscaler.metrics.flatMap(({ spec, declaredType }, index) => {
     if (declaredType === undefined || declaredType === spec.targetType) return [];
     const field = autoscaler.fields.targets[index];
-    const unit = { Utilization: "of the request", AverageValue: "a pod", Value: "in all" }[spec.targetType];
+    const unit = { Utilization: "of the request", AverageValue: "a pod", Value: "in total" }[spec.targetType];
     const effect = spec.unusable
       ? `The controller cannot compute ${spec.name} (FailedGetObjectMetric)`
-      : `The field decides, so ${spec.name} is kept at ${formatTarget(spec)} ${unit}`;
+      : `The controller uses that field, so ${spec.name} is kept at ${formatTarget(spec)} ${unit}`;
     return {
       field,
       message: `The target's type is ${declaredType}, but ${field.path.at(-1)} is set. ${effect}.`,

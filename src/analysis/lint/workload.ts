@@ -283,7 +283,7 @@ export function budgetBlocks({ autoscaler, workload }: Subject): Finding[] {
     {
       field,
       holder: workload.budget,
-      message: `With ${key}: ${field.value}, no pod can be evicted while ${autoscaler.name} is at ${plural(pods, "replica")}. Node drains and upgrades then wait.`,
+      message: `With ${key}: ${field.value}, no pod can be evicted while ${autoscaler.name} is at ${plural(pods, "replica")}. Node drains and upgrades have to wait until the count rises.`,
       hint:
         key === "minAvailable"
           ? "Use maxUnavailable: 1 instead, or raise the minimum above the number of pods that must stay available."

@@ -7,7 +7,7 @@ import type { TriggerTargets } from "./keda/trigger.js";
 import { indexOf } from "./object-index.js";
 import { type KubeObject, sameNamespace } from "./objects.js";
 
-export function isAutoscaler({ kind }: KubeObject): boolean {
+export function isAutoscaler({ kind }: Pick<KubeObject, "kind">): boolean {
   return ["HorizontalPodAutoscaler", "ScaledObject", "ScaledJob"].includes(kind);
 }
 

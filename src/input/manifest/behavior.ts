@@ -49,7 +49,7 @@ function readRules(field: Field, defaults: ScalingRules, release: Release, probl
   if (tolerance.present && !isEnabled(release, "HPAConfigurableTolerance")) {
     warnDropped(
       tolerance,
-      "It needs Kubernetes 1.35, or from 1.33 `HPAConfigurableTolerance: true` under cluster.featureGates.",
+      "It needs the feature gate HPAConfigurableTolerance, which exists from Kubernetes 1.33 and is on by default from 1.35. If your cluster has it, state it with --feature-gates or under cluster.featureGates.",
       problems,
     );
   } else if (tolerance.present) {

@@ -133,7 +133,7 @@ function sourceOf(field: Field, type: MetricType, release: Release, problems: Pr
     refuse(
       source,
       `is not available in Kubernetes 1.${release.minor}`,
-      "It needs 1.27, or from 1.20 the gate HPAContainerMetrics.",
+      "It needs Kubernetes 1.27. From 1.20, you can also turn on the feature gate HPAContainerMetrics.",
       problems,
     );
   } else return source;
@@ -165,13 +165,13 @@ function checkTargets(
   const choices = usable.map(({ path }) => path.at(-1)).join(" or ");
   if (given.length === 0) refuse(usable[0], "is required", `A metric of type ${type} needs ${choices}.`, problems);
   if (given.length > 1 && type !== "Object")
-    refuse(usable[0], `cannot be set beside ${usable[1].path.at(-1)}`, "Keep one of them.", problems);
+    refuse(usable[0], `cannot be set together with ${usable[1].path.at(-1)}`, "Keep one of them.", problems);
   for (const targetType of flat ? given : TARGET_TYPES) {
     const milli = parseQuantityMilli(fields[targetType].value);
     // Old servers write an Object's unused value as 0, so a dump has it.
     const filler =
       type === "Object" && targetType === "Value" && given.length > 1 && milli === 0 && release.minor === undefined;
     if (milli !== undefined && milli <= 0 && !filler)
-      refuse(fields[targetType], "must be above 0", "Give the level to aim for.", problems);
+      refuse(fields[targetType], "must be above 0", "Give the value that the autoscaler should aim for.", problems);
   }
 }

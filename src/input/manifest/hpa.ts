@@ -58,7 +58,7 @@ function read(object: KubeObject, release: Release, problems: Problems): Autosca
     refuse(
       min,
       `cannot be 0 in Kubernetes 1.${release.minor}`,
-      "It needs 1.37, `HPAScaleToZero: true` under cluster.featureGates, or KEDA.",
+      "It needs the feature gate HPAScaleToZero, which is on by default from 1.37. If your cluster has it, state it with --feature-gates or under cluster.featureGates. Otherwise use KEDA.",
       problems,
     );
   } else if (minReplicas === 0 && metrics.every((metric) => isPerPod(metric.spec))) {

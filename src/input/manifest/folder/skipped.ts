@@ -12,6 +12,8 @@ export interface Skip {
   folder?: string;
   /** Whether the skipped text has an autoscaler, or may lead to one. */
   autoscaler: boolean;
+  /** That autoscaler's kind, where it is known for sure. */
+  kind?: string;
   /** What is wrong with it, if it is broken. */
   error?: Diagnostic;
 }
@@ -74,7 +76,7 @@ export function describeSkips(skips: Skip[], fatal: boolean): SkippedFiles[] {
 }
 
 function describe(group: Skip[], fatal: boolean): SkippedFiles {
-  const { reason, at, folder, error, autoscaler } = group.find((skip) => skip.autoscaler) ?? group[0];
+  const { reason, at, folder, error, autoscaler, kind } = group.find((skip) => skip.autoscaler) ?? group[0];
   const { code, what, render } = REASONS[reason];
   const files = [...new Set(group.map((skip) => skip.at.file))];
   const many = files.length > 1;
@@ -84,7 +86,9 @@ function describe(group: Skip[], fatal: boolean): SkippedFiles {
   const sentences = [
     many ? `Skipped ${files.length} files that are ${what[1]}: ${names}.` : `Skipped 1 file that is ${what[0]}.`,
     error?.message,
-    autoscaler && reason !== "kustomize" && `${many ? "They describe" : "It describes"} an autoscaler.`,
+    autoscaler &&
+      reason !== "kustomize" &&
+      `${many ? "They describe" : "It describes"} ${kind ? `a ${kind}` : "an autoscaler"}.`,
     reason === "kustomize" && !fatal && "The other manifests are read as they are written, with no patch applied.",
     command && `Render ${many ? "them" : "it"} first: ${command} | hpa-sim lint -`,
   ];

@@ -69,8 +69,8 @@ export function unrendered(object: KubeObject, text: string, withWorkloads: bool
 export function openShiftTemplate({ kind, field }: KubeObject): Skip | undefined {
   const inner = kind === "Template" ? field.get("objects").items : [];
   if (inner.length === 0) return undefined;
-  const autoscaler = inner.some((item) => mentionsAutoscaler(`kind: ${item.get("kind").text}`));
-  return { reason: "openshift", at: field.get("kind").place, autoscaler };
+  const held = inner.map((item) => ({ kind: item.get("kind").text ?? "" })).find(isAutoscaler);
+  return { reason: "openshift", at: field.get("kind").place, autoscaler: held !== undefined, kind: held?.kind };
 }
 
 /** Whether it lacks what every whole object of its kind has, while another file has a whole one of its name. */

@@ -1,0 +1,110 @@
+// How the time of lint and of the node pool grows with the job. Each run is a process of its own, timed in CPU time.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { stringify } from "yaml";
+
+const SELF = fileURLToPath(import.meta.url);
+/** Ten times the job may take this many times as long. */
+const GOAL = 12;
+
+const hpa = (name, maxReplicas, metric) => ({
+  apiVersion: "autoscaling/v2",
+  kind: "HorizontalPodAutoscaler",
+  metadata: { name },
+  spec: { scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name }, maxReplicas, metrics: [metric] },
+});
+const CPU = { type: "Resource", resource: { name: "cpu", target: { type: "Utilization", averageUtilization: 60 } } };
+const DEPTH = {
+  type: "External",
+  external: { metric: { name: "depth" }, target: { type: "AverageValue", averageValue: 1 } },
+};
+
+function application(name) {
+  const labels = { team: "shop", app: name };
+  const selector = { matchLabels: labels };
+  const template = {
+    metadata: { labels },
+    spec: { containers: [{ name: "app", resources: { requests: { cpu: 1 } } }] },
+  };
+  return [
+    hpa(name, 10, CPU),
+    hpa(`${name}-worker`, 10, DEPTH),
+    { apiVersion: "apps/v1", kind: "Deployment", metadata: { name }, spec: { replicas: 2, selector, template } },
+    { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name }, spec: { selector, maxUnavailable: 1 } },
+  ];
+}
+
+/** Eight pods fill a node. The pool grows to its maximum, and after 20 minutes shrinks to a tenth. */
+const nodesCase = (autoscaler) => ({
+  sizes: [100, 1000],
+  unit: "nodes",
+  write: (max) =>
+    stringify({
+      manifests: [hpa("app", 8 * max, DEPTH)],
+      duration: "1h",
+      metrics: { depth: { replay: { points: { "0s": 8 * max, "20m": 0.8 * max } } } },
+      cluster: { nodes: { cpu: 4, memory: "16Gi", max, autoscaler } },
+      pods: { requests: { cpu: "500m", memory: "512Mi" } },
+    }),
+  async load() {
+    const { loadScenario, simulate } = await import("../dist/index.js");
+    return (path) => `${simulate(loadScenario(path), { detail: false }).summary.nodes.hours} node-hours`;
+  },
+});
+
+const CASES = {
+  lint: {
+    sizes: [1000, 10_000],
+    unit: "objects",
+    write: (count) =>
+      Array.from({ length: count / 4 }, (_, index) => application(`app-${index}`))
+        .flat()
+        .map((object) => stringify(object, { aliasDuplicateObjects: false }))
+        .join("---\n"),
+    async load() {
+      const { lintManifests } = await import("../dist/analysis/lint/index.js");
+      const { Problems } = await import("../dist/input/diagnostics.js");
+      const { readObjects } = await import("../dist/input/manifest/read.js");
+      return (path) => `${lintManifests(readObjects([path], new Problems())).findings.length} findings`;
+    },
+  },
+  "cluster-autoscaler": nodesCase("cluster-autoscaler"),
+  karpenter: nodesCase("karpenter"),
+};
+
+export function benchGrowth() {
+  const folder = mkdtempSync(join(tmpdir(), "hpa-sim-bench-"));
+  try {
+    const ratios = Object.entries(CASES).map(([name, { sizes, unit, write }]) => {
+      const paths = sizes.map((size) => join(folder, `${size}.yaml`));
+      for (const [index, path] of paths.entries()) writeFileSync(path, write(sizes[index]));
+      const [small, large] = paths.map((path) =>
+        JSON.parse(execFileSync(process.execPath, [SELF, name, paths[0], path], { encoding: "utf8" })),
+      );
+      const ratio = large.seconds / small.seconds;
+      console.log(
+        `${name}: ${sizes[1]} ${unit} in ${large.seconds.toFixed(2)} s (${large.result}), ` +
+          `${ratio.toFixed(1)}x the time of ${sizes[0]}; the goal is at most ${GOAL}x`,
+      );
+      return ratio;
+    });
+    return ratios.every((ratio) => ratio <= GOAL);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+async function measure(name, smallPath, path) {
+  const run = await CASES[name].load();
+  // Without this, compiling the code would be most of the small job's time, and would flatter the ratio.
+  for (let round = 0; round < 3; round++) run(smallPath);
+  const before = process.cpuUsage();
+  const result = run(path);
+  const { user, system } = process.cpuUsage(before);
+  console.log(JSON.stringify({ seconds: (user + system) / 1e6, result }));
+}
+
+if (process.argv[1] === SELF) await (process.argv[2] ? measure(...process.argv.slice(2)) : benchGrowth());
