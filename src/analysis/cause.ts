@@ -112,9 +112,10 @@ function rowAt(moment: Figure["moment"], { timeline, decisions }: TargetResult):
 
 /** The decision that best explains too few pods at a row: a failed metric or the maximum, else a slower hold. */
 function restraint(decisions: Decision[], row: number): Decision {
-  const recent = decisions
-    .slice(0, row + 1)
-    .filter(({ seconds }) => seconds >= decisions[row].seconds - LOOK_BACK_SECONDS);
+  const fromSeconds = decisions[row].seconds - LOOK_BACK_SECONDS;
+  let first = row;
+  while (first > 0 && decisions[first - 1].seconds >= fromSeconds) first--;
+  const recent = decisions.slice(first, row + 1);
   const hard = ({ path, limitedBy }: Decision): boolean => path === "metricFailed" || limitedBy === "maxReplicas";
   const soft = ({ proposed = 0, desired }: Decision): boolean => proposed > desired;
   return recent.findLast(hard) ?? recent.findLast(soft) ?? decisions[row];

@@ -49,7 +49,7 @@ export function study(
   let first: Result | undefined;
   const runs = Array.from({ length: seeds }, (_, index) => {
     const variant = onSeed(scenario, index, varyPhase);
-    const simulation = new Simulation(variant, { detail: detail && index === 0 });
+    const simulation = new Simulation(variant, { detail: detail && index === 0 }, true);
     for (let stage = 1; onProgress && stage < STAGES; stage++) {
       simulation.advance(stage / STAGES);
       onProgress((index + stage / STAGES) / seeds);
@@ -82,7 +82,7 @@ export function study(
       syncPhaseSeconds: run.variant.cluster.syncPhaseSeconds,
     };
     if (passed) return check;
-    const full = detailed.get(run) ?? simulate(run.variant);
+    const full = detailed.get(run) ?? new Simulation(run.variant, {}, true).finish();
     detailed.set(run, full);
     return { ...check, cause: causeOf(check.outcome, scenario, full) };
   });

@@ -71,6 +71,7 @@ function lifetimeOf(pod: Pod, ordered: boolean): Lifetime {
     cause: pod.cause,
     killed: pod.killed,
     interrupted: pod.interrupted,
+    interruptions: pod.interruptions,
     wastedSeconds: pod.wastedSeconds,
     restarts: pod.restarts,
     node: pod.node,

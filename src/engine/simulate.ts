@@ -1,5 +1,6 @@
 import { Phase } from "../models/phase.js";
 import { scheduleEvents } from "./events.js";
+import { LONG_RUN_SYNCS } from "./history.js";
 import type { Result } from "./result.js";
 import { type Scenario, withSeed } from "./scenario.js";
 import { Scope, type ScopeLevel } from "./scope.js";
@@ -27,10 +28,12 @@ export class Simulation {
   private readonly runs: TargetRun[];
   private readonly timeline: Timeline;
 
-  constructor(given: Scenario, { seed = given.seed, detail = true }: SimulateOptions) {
+  /** With `mayPack`, a long run gives its decisions and pods as lazy arrays, which cannot leave this thread. */
+  constructor(given: Scenario, { seed = given.seed, detail = true }: SimulateOptions, mayPack = false) {
     const scenario = withSeed(given, seed);
     const world = createWorld(scenario, detail);
-    const runs = scenario.targets.map((target) => new TargetRun(target, world));
+    const packed = mayPack && rowCount(scenario) * scenario.targets.length > LONG_RUN_SYNCS;
+    const runs = scenario.targets.map((target) => new TargetRun(target, world, packed));
     this.world = world;
     this.runs = runs;
     this.timeline = new Timeline(world, runs);
@@ -77,8 +80,8 @@ export class Simulation {
       targets: this.runs.map((run, index) => ({
         name: run.target.name,
         timeline: timeline.tables[index],
-        decisions: run.decisions,
-        pods: run.podRecords(),
+        decisions: run.history.decisions(),
+        pods: run.history.pods(),
       })),
       marks: world.marks,
     };

@@ -1,15 +1,14 @@
 import type { Decision } from "../models/hpa/decision.js";
 import { MetricFeed } from "../models/metrics/feed.js";
 import { Deployment } from "../models/pods/deployment.js";
-import type { Pod } from "../models/pods/pod.js";
 import { PodSet } from "../models/pods/pod-set.js";
 import { StatefulSet } from "../models/pods/stateful-set.js";
 import type { Workload } from "../models/pods/workload.js";
 import { Tally } from "../models/station.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { sum } from "../sim/statistics.js";
+import { type History, packedHistory, plainHistory } from "./history.js";
 import type { Policy } from "./policy.js";
-import type { PodRecord } from "./result.js";
 import { FixedScaler } from "./scalers/fixed.js";
 import { HpaScaler } from "./scalers/hpa.js";
 import type { Scaler, ScalerContext } from "./scalers/scaler.js";
@@ -24,7 +23,7 @@ export class TargetRun {
   readonly workload: Workload;
   readonly feeds: Map<string, MetricFeed>;
   readonly tally = new Tally();
-  readonly decisions: Decision[] = [];
+  readonly history: History;
   policy: Policy;
   lastDecision: Decision | undefined;
   syncs = 0;
@@ -33,7 +32,6 @@ export class TargetRun {
   readonly failures = new Map<string, { count: number; seconds: number; why: string }>();
   /** For each trigger that KEDA ever failed to read, which the HPA may never have seen: the first time and reason. */
   readonly triggerFailures = new Map<string, { seconds: number; why: string; fellBack: boolean }>();
-  private readonly everyPod: Pod[] = [];
   private readonly scaler: Scaler;
   private lastingPolicy: Policy;
   private passingPolicies: Policy[] = [];
@@ -41,6 +39,7 @@ export class TargetRun {
   constructor(
     readonly target: Target,
     private readonly world: World,
+    packed: boolean,
   ) {
     const { kernel, pool, detail, scenario, phaseOf } = world;
     const { seed, cluster } = scenario;
@@ -53,7 +52,8 @@ export class TargetRun {
     stage?.pods.push(pods);
     pods.process = stage?.station.processFor(worker, target.pods.onSigterm, this.tally);
     pods.placement = pool?.placementFor(workload);
-    if (detail) pods.onCreate = (pod) => this.everyPod.push(pod);
+    this.history = (packed ? packedHistory : plainHistory)(target.name, target.workload.controller !== "Deployment");
+    if (detail) pods.onCreate = this.history.addPod;
     const work = stage && {
       station: stage.station,
       worker,
@@ -94,7 +94,7 @@ export class TargetRun {
     const decision = this.scaler.sync();
     this.lastDecision = decision;
     this.syncs++;
-    if (this.world.detail) this.decisions.push(decision);
+    if (this.world.detail) this.history.addDecision(decision);
     if (decision.path === "metricFailed") this.failedSyncs++;
     for (const proposal of decision.proposals) {
       if (proposal.basis !== "failed") continue;
@@ -107,26 +107,6 @@ export class TargetRun {
 
   seenValue(name: string): number {
     return this.scaler.seenValue(name, this.lastDecision);
-  }
-
-  podRecords(): PodRecord[] {
-    const ordered = this.target.workload.controller !== "Deployment";
-    return this.everyPod.map((pod) => ({
-      name: `${this.target.name}-${ordered ? pod.ordinal : pod.id}`,
-      // To a reader, a pod from before the run starts with the run.
-      createdAtSeconds: Math.max(0, pod.createdAtSeconds),
-      readyAtSeconds: pod.readyAtSeconds === undefined ? undefined : Math.max(0, pod.readyAtSeconds),
-      deletedAtSeconds: pod.deletedAtSeconds,
-      sigtermAtSeconds: pod.sigtermAtSeconds,
-      goneAtSeconds: pod.goneAtSeconds,
-      cause: pod.cause,
-      killed: pod.killed,
-      interrupted: pod.interrupted,
-      interruptions: pod.interruptions,
-      wastedSeconds: pod.wastedSeconds,
-      restarts: pod.restarts,
-      node: pod.node,
-    }));
   }
 
   private adopt(policy: Policy): void {

@@ -46,7 +46,11 @@ export class Timeline {
   }
 
   addRow(): void {
-    for (const { values, probe } of this.columns) values[this.rows] = probe();
+    for (const { values, probe } of this.columns) {
+      const value = probe();
+      // A column that stays at zero is never touched, and so takes no memory.
+      if (value !== 0) values[this.rows] = value;
+    }
     this.rows++;
     for (const { station } of this.world.stages)
       checkBalance(station, station.visible + station.inFlight + station.backingOff);
