@@ -34,7 +34,7 @@ async function pull(paths: string[], flags: PullFlags): Promise<void> {
   const problems = new Problems();
   const objects = readObjects(paths, problems);
   problems.throwIfErrors();
-  const chosen = chooseAutoscalers(objects, flags.target ?? [], problems);
+  const chosen = chooseAutoscalers(objects, flags.target ?? [], problems, true);
   printDiagnostics(problems.all);
   await new Prometheus(options.server, new Problems()).check(options.span.toSeconds);
 

@@ -150,6 +150,7 @@ series("keda_scaler_metrics_value", { ...keda, exported_namespace: "shop", metri
 series("keda_scaler_metrics_value", { ...keda, exported_namespace: "shop", metric: "composite-metric" }, 70);
 series("keda_scaler_metrics_value", { ...keda, exported_namespace: "staging", metric: "s0-postgresql" }, 500);
 
+workload("sidecar", 1);
 container("sidecar-5d4f-aaaaa", "app", 0.5, 1);
 container("sidecar-5d4f-aaaaa", "proxy", 0.5, 1, "init_container");
 container("pending-5d4f-aaaaa", "app", 0.8, 1);

@@ -161,6 +161,15 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
     expect(saturated.codes).toContain("saturated-cpu");
   });
 
+  test("an injected sidecar, or a missing workload, gets its request from Prometheus", async () => {
+    const set = { "work.time": "200ms", "work.cpu": "500m", "work.idleCpu": 0, "work.sidecars.proxy.cpu": 0 };
+    const injected = await made(onCpu("sidecar"), { set });
+    expect(injected.data.work.sidecars.proxy.requests).toEqual({ cpu: "1000m" });
+    // The pod's two containers use one core together, at 0.1 core-seconds for each request.
+    near(simulate(injected.scenario).summary.work.arrived, 10 * HOUR, 0.03);
+    expect((await made(onCpu("sidecar").slice(0, 1))).data.pods.requests).toEqual({ cpu: "2000m" });
+  });
+
   test("Istio counts each request once, in milliseconds", async () => {
     const { values, risks } = await made(onCpu("mesh"));
     expect(new Set(values("arrivals"))).toEqual(new Set([20]));

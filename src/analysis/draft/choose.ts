@@ -5,7 +5,7 @@ import type { KubeObject } from "../../input/manifest/objects.js";
 import { kindsAmong } from "../../input/manifest/read.js";
 
 export interface Chosen {
-  /** The scenario's name. It is safe as a file's name, and no other autoscaler among the objects has it. */
+  /** The scenario's name. It is safe as a file's name, and no other autoscaler has it. */
   name: string;
   object: KubeObject;
 }
@@ -14,8 +14,11 @@ export function fullName({ namespace, name }: KubeObject): string {
   return `${namespace ?? "default"}/${name}`;
 }
 
-/** All of them, or those that `targets` names. */
-export function chooseAutoscalers(objects: KubeObject[], targets: string[], problems: Problems): Chosen[] {
+/**
+ * All of them, or those that `targets` names. Two of one name get their namespaces in front. With `apartFromAll`, one
+ * that was not chosen counts too, so that each keeps its own folder however they are chosen.
+ */
+export function chooseAutoscalers(objects: KubeObject[], targets: string[], problems: Problems, apartFromAll = false): Chosen[] {
   const all = autoscalerObjects(objects);
   const usable = all.filter(({ kind }) => kind !== "ScaledJob");
   if (usable.length === 0) {
@@ -32,7 +35,8 @@ export function chooseAutoscalers(objects: KubeObject[], targets: string[], prob
   for (const { kind, name } of targets.length === 0 ? all : [])
     if (kind === "ScaledJob")
       problems.warn("scaled-job", `${name} is a ScaledJob, which has no HPA, and gets no scenario.`);
-  return named(usable.filter((object) => targets.length === 0 || targets.some((target) => isNamed(object, target))));
+  const isChosen = (object: KubeObject): boolean => targets.length === 0 || targets.some((target) => isNamed(object, target));
+  return named(apartFromAll ? usable : usable.filter(isChosen)).filter(({ object }) => isChosen(object));
 }
 
 function named(objects: KubeObject[]): Chosen[] {

@@ -5,8 +5,9 @@ import { requestMilli } from "../../models/pods/template.js";
 import { sum } from "../../sim/statistics.js";
 import { type Entry, guess, known, roughly, timeText } from "../draft/entries.js";
 import { NEWEST, type Setup } from "../draft/setup.js";
+import { cpuLimitOf, mainContainerOf, podRequestOf, unlistedRequestsOf } from "./cpu.js";
 import type { History } from "./history.js";
-import { cpuLimitOf, depthsOf, type Load } from "./load.js";
+import { depthsOf, type Load } from "./load.js";
 import { clipped, quantile, valueAt } from "./series.js";
 import type { Stated } from "./settings.js";
 import { type CpuUse, type Estimate, slotsOf, WorkMeter } from "./work.js";
@@ -14,6 +15,7 @@ import { type CpuUse, type Estimate, slotsOf, WorkMeter } from "./work.js";
 const GUESSED_MESSAGE_SECONDS = 1;
 const GUESSED_REQUEST_SECONDS = 0.05;
 const GUESSED_SERVICE_SLOTS = 8;
+const GUESSED_SLOT_CORES = 0.25;
 const QUOTA_PERIOD_SECONDS = 0.1;
 
 export function closedLoopEntries(history: History, setup: Setup, load: Load, stated: Stated, pulls: boolean): Entry[] {
@@ -30,7 +32,8 @@ export function closedLoopEntries(history: History, setup: Setup, load: Load, st
     ? { value: stated.workSeconds, measured: true }
     : (littlesLaw ?? { value: latency ?? fallback, measured: false });
   // Enough slots for the recorded peak, where nothing shows how many there are.
-  const needed = Math.ceil((pulls ? 1 : 3) * meter.peakRatePerPod() * time.value);
+  const busy = load.basis === "cpu" ? meter.peakCoresPerPod() / GUESSED_SLOT_CORES : meter.peakRatePerPod() * time.value;
+  const needed = Math.ceil((pulls ? 1.2 : 3) * busy);
   const concurrency = littlesLaw
     ? slots.concurrency
     : { value: Math.max(pulls ? 1 : GUESSED_SERVICE_SLOTS, needed), measured: false };
@@ -51,7 +54,7 @@ export function closedLoopEntries(history: History, setup: Setup, load: Load, st
     entryOf("work.time.lognormal.mean", time, timeText, timeRemark),
     guess("work.time.lognormal.cv", pulls ? 1 : 0.5, "the spread, as a share of the mean"),
     entryOf("work.concurrency", concurrency, Math.round, "how many one pod works on at once"),
-    ...(cpu ? cpuEntries(cpu, time, history, setup, stated.concurrency ?? concurrency.value) : []),
+    ...(cpu ? cpuEntries(cpu, time, history, setup) : []),
     ...memoryEntries(history, setup),
     ...(pulls ? queueEntries(history, setup, time, slots.prefetch) : [guess("service.timeout", "30s")]),
   ];
@@ -74,9 +77,9 @@ interface PodCpu extends CpuUse {
 }
 
 /** The model's sidecars use the same CPU under any load. What grows with it is counted as the work's. */
-function cpuOf(meter: WorkMeter, { usage, span }: History, { workload, metrics }: Setup): PodCpu | undefined {
-  const named = metrics.find(({ metric }) => metric.spec.container)?.metric.spec.container;
-  const main = workload?.mainContainers.find((name) => name === named) ?? workload?.mainContainers[0] ?? named;
+function cpuOf(meter: WorkMeter, { usage, span }: History, setup: Setup): PodCpu | undefined {
+  const named = setup.metrics.some(({ metric }) => metric.spec.container);
+  const main = mainContainerOf(setup);
   const own = main === undefined ? undefined : usage.cores.get(main);
   const use = meter.cpuUse(own && clipped(own, span));
   if (!use) return undefined;
@@ -96,16 +99,9 @@ function millicores(cores: number): string {
   return `${Math.round(cores * 1000)}m`;
 }
 
-function cpuEntries(
-  cpu: PodCpu,
-  time: Estimate,
-  { usage }: History,
-  { workload }: Setup,
-  concurrency: number,
-): Entry[] {
+function cpuEntries(cpu: PodCpu, time: Estimate, history: History, setup: Setup): Entry[] {
   const { coreSecondsEach: each, idleCores, sidecars } = cpu;
-  const listed = workload?.spec.template.containers.map(({ name }) => name) ?? [];
-  const requestOf = (name: string): number => usage.requests.get(name)?.values.findLast(Number.isFinite) ?? 0;
+  const injected = unlistedRequestsOf(history, setup);
   const measured = each?.measured ?? false;
   const perSlot = each
     ? entryOf(
@@ -116,21 +112,18 @@ function cpuEntries(
       )
     : guess(
         "work.cpu",
-        millicores(concurrency > 1 ? 0.25 : 1),
+        millicores(GUESSED_SLOT_CORES),
         "for each busy slot. With work.time, it turns CPU into arrivals",
       );
-  const podRequest = sum([...usage.requests.keys()].map(requestOf));
+  const podRequest = setup.workload ? 0 : podRequestOf(history, setup);
   return [
     perSlot,
     entryOf("work.idleCpu", { value: idleCores, measured }, millicores),
     ...[...sidecars].flatMap(([name, cores]) => [
       entryOf(["work", "sidecars", name, "cpu"], { value: cores, measured }, millicores),
-      // A container that the manifest does not list was injected.
-      ...(listed.includes(name)
-        ? []
-        : [known(["work", "sidecars", name, "requests"], { cpu: millicores(requestOf(name)) }, "measured")]),
+      ...(injected.has(name) ? [known(["work", "sidecars", name, "requests"], { cpu: millicores(injected.get(name) ?? 0) }, "measured")] : []),
     ]),
-    ...(listed.length === 0 && podRequest > 0 ? [known("pods.requests.cpu", millicores(podRequest), "measured")] : []),
+    ...(podRequest > 0 ? [known("pods.requests.cpu", millicores(podRequest), "measured")] : []),
   ];
 }
 

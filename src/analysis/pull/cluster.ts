@@ -16,11 +16,11 @@ import {
 } from "../../input/sources/kubernetes.js";
 import { narrowed, promql, selector } from "../../input/sources/promql.js";
 import { isPerPod, isShared, type MetricSpec } from "../../models/hpa/spec.js";
-import { minOf } from "../../sim/statistics.js";
+import { maxOf, minOf } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
 import { ratesOf } from "./counters.js";
 import { type Cadence, type Labelled, once, type Reader } from "./reader.js";
-import { mapped, type Series, totalOf, valueAt } from "./series.js";
+import { mapped, type Series, secondsWhere, totalOf, valueAt } from "./series.js";
 
 export interface Counts extends Cadence {
   replicas: Series;
@@ -177,7 +177,10 @@ export async function usageOf(reader: Reader, subject: Subject, cadence: Cadence
   );
   const byContainer = (all: Labelled[]): Map<string, Series> =>
     new Map(all.map((series) => [series.labels.container, series]));
-  return { cores: byContainer(cores), requests: byContainer(requests) };
+  // An init container shows only while a pod starts.
+  const longest = maxOf(cores.map((series) => secondsWhere(series, Number.isFinite)));
+  const lasting = cores.filter((series) => secondsWhere(series, Number.isFinite) > longest / 2);
+  return { cores: byContainer(lasting), requests: byContainer(requests) };
 }
 
 /** Seconds from creation to first ready, for each pod created in the span. An older pod's ready time may be a recovery. */

@@ -102,6 +102,11 @@ export async function historyOf(
   return history;
 }
 
+/** The pods that took work: the ready ones, where those are recorded. */
+export function podsOf({ ready, replicas }: History): Series {
+  return ready ?? replicas;
+}
+
 const SERIES = ["arrivals", "completions", "failed", "backlog", "visible", "inFlight"] as const;
 
 function within(part: Span | undefined, whole: Span): Span | undefined {

@@ -2,12 +2,11 @@
 import { formatShare } from "../../engine/format.js";
 import type { Problems } from "../../input/diagnostics.js";
 import { isPerPod } from "../../models/hpa/spec.js";
-import { footprintOf } from "../../models/pods/template.js";
-import { sum } from "../../sim/statistics.js";
 import { type Entry, known } from "../draft/entries.js";
 import type { Setup } from "../draft/setup.js";
-import type { History } from "./history.js";
-import { clipped, mapped, type Series, secondsWhere, valueAt } from "./series.js";
+import { coresOf, cpuLimitOf, mainContainerOf, podRequestOf } from "./cpu.js";
+import { type History, podsOf } from "./history.js";
+import { mapped, type Series, secondsWhere, valueAt } from "./series.js";
 import type { Stated } from "./settings.js";
 import type { Tables } from "./tables.js";
 
@@ -22,16 +21,6 @@ export interface Load {
 /** A pod that uses this share of its CPU limit cannot show any more load. */
 const SATURATED = 0.9;
 const MOST_SATURATED_SHARE = 0.1;
-
-export function podsOf({ ready, replicas }: History): Series {
-  return ready ?? replicas;
-}
-
-/** The working container's, in cores. */
-export function cpuLimitOf({ workload }: Setup): number {
-  const main = workload?.spec.template.containers.find(({ name }) => name === workload.mainContainers[0]);
-  return (main?.limitsMilli.cpu || Infinity) / 1000;
-}
 
 /** The queue's depth, from its exporter or else as the autoscaler saw it. */
 export function depthsOf(
@@ -48,26 +37,6 @@ export function depthsOf(
   return backlog || visible
     ? { backlog, visible, inFlight }
     : { backlog: asSeen("backlog"), visible: asSeen("visible") };
-}
-
-/** Cores over all pods and containers, from cAdvisor or else from what the autoscaler saw. */
-export function coresOf(history: History, { metrics, workload }: Setup): Series | undefined {
-  const all = [...history.usage.cores.values()];
-  if (all.length > 0) {
-    const total = mapped(all[0], (_, __, index) => {
-      const present = all.map(({ values }) => values[index]).filter(Number.isFinite);
-      return present.length > 0 ? sum(present) : Number.NaN;
-    });
-    return clipped(total, history.span);
-  }
-  const spec = metrics.find(({ metric }) => metric.spec.resource === "cpu")?.metric.spec;
-  const seen = spec && history.seen.get(spec.name);
-  const containers = workload?.spec.template.containers.filter(({ name }) => (spec?.container ?? name) === name) ?? [];
-  const request = workload ? footprintOf({ ...workload.spec.template, containers }).cpuMillicores / 1000 : 0;
-  const unit = spec?.targetType === "Utilization" ? request / 100 : 1;
-  return seen && unit > 0
-    ? mapped(seen, (value, seconds) => value * unit * valueAt(podsOf(history), seconds))
-    : undefined;
 }
 
 /** Undefined if nothing that was recorded settles the load, which leaves a replay. */
@@ -128,7 +97,7 @@ export function loadOf(
     return inferred("depth", { backlog, replicas: podsOf(history) }, { throughput });
   }
   const cores = cpuShowingLoad(history, setup, problems);
-  const request = setup.workload && footprintOf(setup.workload.spec.template).cpuMillicores / 1000;
+  const request = podRequestOf(history, setup, stated.requestMillicores);
   if (!cores || !request) return undefined;
   const cpu = mapped(
     cores,
@@ -144,7 +113,7 @@ function cpuShowingLoad(history: History, setup: Setup, problems: Problems): Ser
   if (!cores || !specs.some(({ resource }) => resource === "cpu") || specs.some(({ resource }) => !resource))
     return undefined;
   const limit = cpuLimitOf(setup);
-  const own = history.usage.cores.get(setup.workload?.mainContainers[0] ?? "") ?? cores;
+  const own = history.usage.cores.get(mainContainerOf(setup) ?? "") ?? cores;
   const saturated = secondsWhere(
     cores,
     (_, seconds) => valueAt(own, seconds) >= SATURATED * limit * valueAt(podsOf(history), seconds),

@@ -6,8 +6,9 @@ import type { Measure } from "../../models/metrics/feed.js";
 import { sum } from "../../sim/statistics.js";
 import { type Entry, guess, known, roughly, timeText } from "../draft/entries.js";
 import { type MetricSetup, type Setup, unknownTriggerEntries } from "../draft/setup.js";
-import type { History } from "./history.js";
-import { type Load, podsOf } from "./load.js";
+import { podRequestOf } from "./cpu.js";
+import { type History, podsOf } from "./history.js";
+import type { Load } from "./load.js";
 import { mapped, meanOver, type Series, valueAt } from "./series.js";
 import { Tables } from "./tables.js";
 
@@ -39,7 +40,7 @@ export function metricSourcesOf(
   const entries = setup.metrics.flatMap((each) => {
     const { spec, trigger } = each.metric;
     if (trigger?.cron) return [];
-    const simulated = load && simulatedEntries(each, history, load, problems);
+    const simulated = load && simulatedEntries(each, history, setup, load, problems);
     if (simulated) return [...simulated, ...unknownTriggerEntries(each)];
     replayed.push(spec.name);
     return [...replayEntries(each, history, tables), ...unknownTriggerEntries(each)];
@@ -87,10 +88,15 @@ function replayEntries({ metric, measure }: MetricSetup, history: History, table
 }
 
 /** Undefined for a metric that the closed loop cannot produce. */
-function simulatedEntries(each: MetricSetup, history: History, load: Load, problems: Problems): Entry[] | undefined {
+function simulatedEntries(each: MetricSetup, history: History, setup: Setup, load: Load, problems: Problems): Entry[] | undefined {
   const { spec, trigger, query } = each.metric;
   const { traffic, seen, usage } = history;
-  if (spec.resource) return seen.has(spec.name) || usage.cores.size > 0 ? [] : undefined;
+  if (spec.resource) {
+    const isCpu = spec.resource === "cpu";
+    const requestKnown = setup.workload !== undefined || (isCpu && podRequestOf(history, setup) > 0);
+    const useKnown = seen.has(spec.name) || (isCpu && usage.cores.size > 0);
+    return useKnown && (requestKnown || spec.targetType !== "Utilization") ? [] : undefined;
+  }
   const queue = queueOf(each);
   if (queue?.name && traffic.queue?.name && queue.name !== traffic.queue.name) return undefined;
   if (trigger?.measure) return [];

@@ -13,7 +13,7 @@ export interface Stated {
   concurrency?: number;
   prefetch?: number;
   workSeconds?: number;
-  cpuMillicores?: number;
+  requestMillicores?: number;
   /** Set if the settings are for a queue alone, or for a service alone. */
   pulls?: boolean;
 }
@@ -51,7 +51,7 @@ export function statedIn(edits: Edit[]): Stated {
     concurrency: root.get("work", "concurrency").integer,
     prefetch: root.get("queue", "prefetch").integer,
     workSeconds: meanOf(root.get("work", "time")),
-    cpuMillicores: parseQuantityMilli(root.get("work", "cpu").value),
+    requestMillicores: parseQuantityMilli(root.get("pods", "requests", "cpu").value),
     pulls: queue === service ? undefined : queue,
   };
 }

@@ -1,8 +1,9 @@
 // Measures what one message or request costs, as far as the recording shows it.
 import { maxOf, mean, sum } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
-import type { History } from "./history.js";
-import { coresOf, depthsOf, podsOf } from "./load.js";
+import { coresOf } from "./cpu.js";
+import { type History, podsOf } from "./history.js";
+import { depthsOf } from "./load.js";
 import { meanOver, quantile, type Series, valueAt } from "./series.js";
 import type { Stated } from "./settings.js";
 
@@ -116,6 +117,12 @@ export class WorkMeter {
       this.steps().map(({ completions, pods }) => (pods > 0 ? completions / pods : 0)),
       0,
     );
+  }
+
+  /** The most CPU that one pod used. */
+  peakCoresPerPod(): number {
+    const cores = coresOf(this.history, this.setup);
+    return maxOf(this.steps().map(({ fromSeconds, pods }) => (pods > 0 ? valueAt(cores, fromSeconds) / pods : 0)), 0);
   }
 
   /** Fits cores = idle × pods + cost × completions, for one container or for the whole pod. */
