@@ -29,14 +29,19 @@ export function autoscalersToCover(paths: string[], problems: Problems): KubeObj
   throw inputError("no-autoscaler", `--cover finds no autoscaler.${kindsAmong(objects)}`, hint);
 }
 
-export function coverageOf(autoscalers: KubeObject[], tested: { scenario: string; autoscaler: KubeObject }[]): Coverage {
+export function coverageOf(
+  autoscalers: KubeObject[],
+  tested: { scenario: string; autoscaler: KubeObject }[],
+): Coverage {
   const scenarios = new Map(autoscalers.map((autoscaler) => [autoscaler, new Set<string>()]));
   const gone = new Map<string, Coverage["gone"][number]>();
   for (const { scenario, autoscaler } of tested) {
     const { kind, name, namespace } = autoscaler;
     const copies = indexOf(autoscalers).named(kind, name, namespace);
     // Of copies for several environments, a scenario that reads one of their files tests only that one.
-    const read = copies.filter((copy) => resolve(fileOf(copy)) === resolve(fileOf(autoscaler)) && copy.namespace === namespace);
+    const read = copies.filter(
+      (copy) => resolve(fileOf(copy)) === resolve(fileOf(autoscaler)) && copy.namespace === namespace,
+    );
     for (const copy of read.length > 0 ? read : copies) scenarios.get(copy)?.add(scenario);
     if (copies.length > 0) continue;
     const names = autoscalers.map((other) => other.name).filter((other) => other !== name);

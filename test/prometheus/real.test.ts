@@ -171,7 +171,8 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
   });
 
   test("Istio counts each request once, in milliseconds", async () => {
-    const { values, risks } = await made(onCpu("mesh"));
+    const { values, risks, data } = await made(onCpu("mesh"));
+    expect(data.work.time.lognormal.mean).toBe("110ms");
     expect(new Set(values("arrivals"))).toEqual(new Set([20]));
     near(risks.failedRequests, HOUR, 0.01);
   });

@@ -18,7 +18,12 @@ export function fullName({ namespace, name }: KubeObject): string {
  * All of them, or those that `targets` names. Two of one name get their namespaces in front. With `apartFromAll`, one
  * that was not chosen counts too, so that each keeps its own folder however they are chosen.
  */
-export function chooseAutoscalers(objects: KubeObject[], targets: string[], problems: Problems, apartFromAll = false): Chosen[] {
+export function chooseAutoscalers(
+  objects: KubeObject[],
+  targets: string[],
+  problems: Problems,
+  apartFromAll = false,
+): Chosen[] {
   const all = autoscalerObjects(objects);
   const usable = all.filter(({ kind }) => kind !== "ScaledJob");
   if (usable.length === 0) {
@@ -35,7 +40,8 @@ export function chooseAutoscalers(objects: KubeObject[], targets: string[], prob
   for (const { kind, name } of targets.length === 0 ? all : [])
     if (kind === "ScaledJob")
       problems.warn("scaled-job", `${name} is a ScaledJob, which has no HPA, and gets no scenario.`);
-  const isChosen = (object: KubeObject): boolean => targets.length === 0 || targets.some((target) => isNamed(object, target));
+  const isChosen = (object: KubeObject): boolean =>
+    targets.length === 0 || targets.some((target) => isNamed(object, target));
   return named(apartFromAll ? usable : usable.filter(isChosen)).filter(({ object }) => isChosen(object));
 }
 

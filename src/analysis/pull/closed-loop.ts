@@ -32,7 +32,8 @@ export function closedLoopEntries(history: History, setup: Setup, load: Load, st
     ? { value: stated.workSeconds, measured: true }
     : (littlesLaw ?? { value: latency ?? fallback, measured: false });
   // Enough slots for the recorded peak, where nothing shows how many there are.
-  const busy = load.basis === "cpu" ? meter.peakCoresPerPod() / GUESSED_SLOT_CORES : meter.peakRatePerPod() * time.value;
+  const busy =
+    load.basis === "cpu" ? meter.peakCoresPerPod() / GUESSED_SLOT_CORES : meter.peakRatePerPod() * time.value;
   const needed = Math.ceil((pulls ? 1.2 : 3) * busy);
   const concurrency = littlesLaw
     ? slots.concurrency
@@ -121,7 +122,9 @@ function cpuEntries(cpu: PodCpu, time: Estimate, history: History, setup: Setup)
     entryOf("work.idleCpu", { value: idleCores, measured }, millicores),
     ...[...sidecars].flatMap(([name, cores]) => [
       entryOf(["work", "sidecars", name, "cpu"], { value: cores, measured }, millicores),
-      ...(injected.has(name) ? [known(["work", "sidecars", name, "requests"], { cpu: millicores(injected.get(name) ?? 0) }, "measured")] : []),
+      ...(injected.has(name)
+        ? [known(["work", "sidecars", name, "requests"], { cpu: millicores(injected.get(name) ?? 0) }, "measured")]
+        : []),
     ]),
     ...(podRequest > 0 ? [known("pods.requests.cpu", millicores(podRequest), "measured")] : []),
   ];

@@ -18,7 +18,7 @@ import { narrowed, promql, selector } from "../../input/sources/promql.js";
 import { isPerPod, isShared, type MetricSpec } from "../../models/hpa/spec.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
-import { ratesOf } from "./counters.js";
+import { rateOf } from "./counters.js";
 import { type Cadence, type Labelled, once, type Reader } from "./reader.js";
 import { mapped, type Series, secondsWhere, totalOf, valueAt } from "./series.js";
 
@@ -197,7 +197,7 @@ export async function startupsOf(reader: Reader, subject: Subject): Promise<numb
 
 /** Undefined if Prometheus does not count them. */
 export async function restartsOf(reader: Reader, subject: Subject, cadence: Cadence): Promise<number | undefined> {
-  const [rates] = await ratesOf(reader, {
+  const rates = await rateOf(reader, {
     ...cadence,
     selector: podSeries(subject, "kube_pod_container_status_restarts_total"),
     identity: ["pod", "uid", "container"],

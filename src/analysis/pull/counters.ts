@@ -4,8 +4,8 @@ import { formatInstant, formatNumber } from "../../engine/format.js";
 import type { RawResult } from "../../input/sources/prometheus.js";
 import { narrowed, other, type Selector } from "../../input/sources/promql.js";
 import { maxOf, sum } from "../../sim/statistics.js";
-import { type Cadence, type Labelled, latest, type Reader } from "./reader.js";
-import { timeOf } from "./series.js";
+import { type Cadence, latest, type Reader } from "./reader.js";
+import type { Series } from "./series.js";
 
 export interface Counter extends Cadence {
   selector: Selector;
@@ -22,53 +22,39 @@ export const SCRAPER_LABELS = ["job", "prometheus", "prometheus_replica", "repli
 /** What was counted during a gap up to this long is spread over it. */
 const LONGEST_GAP_SECONDS = 900;
 
-/** Rates a second, added up by these labels. */
-export async function ratesOf(reader: Reader, counter: Counter, ...by: string[]): Promise<Labelled[]> {
-  const { selector, identity, filter = (query: string): string => query } = counter;
-  const grid = reader.gridFor(counter);
-  const { stepSeconds } = grid;
-  const merge = identity ? `max by (${[...identity, ...by].join(", ")})` : `max without (${SCRAPER_LABELS.join(", ")})`;
-  const read = (windowSeconds: number, offsetSeconds?: number): string =>
-    `${merge} (${latest(selector, windowSeconds, offsetSeconds)})`;
-  const now = filter(read(stepSeconds), stepSeconds);
-  const before = `(${read(stepSeconds, stepSeconds)} or ${read(LONGEST_GAP_SECONDS + stepSeconds, stepSeconds)})`;
-  const growth = `(${now} - ${before} >= 0)`;
-  const added = (query: string): string => `sum by (${by.join(", ")}) (${query})`;
+/** A query for each of the counter's series: its latest value within the window. */
+export function readingOf({ selector, identity }: Counter, windowSeconds: number, offsetSeconds = 0): string {
+  const merge = identity ? `max by (${identity.join(", ")})` : `max without (${SCRAPER_LABELS.join(", ")})`;
+  return `${merge} (${latest(selector, windowSeconds, offsetSeconds)})`;
+}
+
+/** The rate a second of all its series together. Undefined if it has none. */
+export async function rateOf(reader: Reader, counter: Counter): Promise<Series | undefined> {
+  const { firstSeconds, stepSeconds, points } = reader.gridFor(counter);
+  const reading = readingOf(counter, stepSeconds);
+  const now = counter.filter?.(reading, stepSeconds) ?? reading;
+  const before = [stepSeconds, stepSeconds + LONGEST_GAP_SECONDS].map((window) =>
+    readingOf(counter, window, stepSeconds),
+  );
+  const growth = `(${now} - (${before.join(" or ")}) >= 0)`;
   // A series that is new, or was reset, has counted its whole value since the last step.
-  const ends = { ...grid, firstSeconds: grid.firstSeconds + stepSeconds, points: grid.points - 1 };
-  const [grown, started] = await reader.together([added(growth), added(`${now} unless ${growth}`)], ends);
-  const keyOf = ({ labels }: Labelled): string => JSON.stringify(labels);
-  const none = new Float64Array(ends.points).fill(Number.NaN);
+  const queries = [`sum(${growth})`, ...(counter.alwaysFromZero ? [] : [`sum(${now} unless ${growth})`])];
+  const ends = { firstSeconds: firstSeconds + stepSeconds, stepSeconds, points: points - 1 };
+  const [[grown], [started] = []] = await reader.together(queries, ends);
+  if (!grown && !started) return undefined;
+  const [growths, starts] = [grown, started].map(
+    (each) => each?.values ?? new Float64Array(ends.points).fill(Number.NaN),
+  );
   // Unless that value is far more than any step has seen: then the counter is an old one that has come into view.
-  const believable = counter.alwaysFromZero
-    ? 0
-    : 10 +
-      3 *
-        maxOf(
-          grown.map(({ values }) => maxOf(values)),
-          0,
-        );
-  return [...new Map([...started, ...grown].map((series) => [keyOf(series), series]))].map(([key, { labels }]) => {
-    const [growths, starts] = [grown, started].map(
-      (all) => all.find((series) => keyOf(series) === key)?.values ?? none,
-    );
-    const counts = growths.map((count, index) => (starts[index] <= believable ? (count || 0) + starts[index] : count));
-    spreadOverGaps(counts, growths, Math.ceil(LONGEST_GAP_SECONDS / stepSeconds));
-    const rates = {
-      labels,
-      firstSeconds: grid.firstSeconds,
-      stepSeconds,
-      values: counts.map((count) => count / stepSeconds),
-    };
-    const doubtful = starts.findIndex(
-      (count, index) => count > believable && !Number.isNaN(counts[index - 1] + growths[index - 1]) && index > 0,
-    );
-    if (doubtful >= 0 && by.length === 0 && !counter.alwaysFromZero) {
-      const message = `At ${formatInstant(timeOf(rates, doubtful))}, a series of ${selector.name} starts at ${formatNumber(starts[doubtful])}, which is too much for one step. That first value is not counted.`;
-      reader.problems.note("counter-jump", message, "This is right if an old counter began to be scraped then.");
-    }
-    return rates;
-  });
+  const believable = 10 + 3 * maxOf(growths, 0);
+  const counts = growths.map((count, index) => (starts[index] <= believable ? (count || 0) + starts[index] : count));
+  const jump = starts.findIndex((count, index) => count > believable && Number.isFinite(growths[index - 1]));
+  if (jump >= 0) {
+    const message = `At ${formatInstant(firstSeconds + jump * stepSeconds)}, a series of ${counter.selector.name} starts at ${formatNumber(starts[jump])}, which is too much for one step. That first value is not counted.`;
+    reader.problems.note("counter-jump", message, "This is right if an old counter began to be scraped then.");
+  }
+  spreadOverGaps(counts, growths, Math.ceil(LONGEST_GAP_SECONDS / stepSeconds));
+  return { firstSeconds, stepSeconds, values: counts.map((count) => count / stepSeconds) };
 }
 
 /** After missed scrapes, one step holds the growth of all of them. */

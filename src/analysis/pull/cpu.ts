@@ -23,7 +23,8 @@ export function unlistedRequestsOf({ usage }: History, { workload }: Setup): Map
   const ran = [...(usage.cores.size > 0 || workload ? usage.cores : usage.requests).keys()];
   const requestOf = (name: string): number => usage.requests.get(name)?.values.findLast(Number.isFinite) ?? 0;
   // If none of the listed containers ran, the manifest is of another version, and the others are no additions to it.
-  const unlisted = workload && !listed.some((name) => ran.includes(name)) ? [] : ran.filter((name) => !listed.includes(name));
+  const unlisted =
+    workload && !listed.some((name) => ran.includes(name)) ? [] : ran.filter((name) => !listed.includes(name));
   return new Map(unlisted.map((name) => [name, requestOf(name)]));
 }
 
@@ -55,5 +56,7 @@ export function coresOf(history: History, setup: Setup): Series | undefined {
   const own = setup.workload?.spec.template.containers.find(({ name }) => name === spec?.container);
   const request = own ? (own.requestsMilli.cpu ?? 0) / 1000 : podRequestOf(history, setup);
   const unit = spec?.targetType === "Utilization" ? request / 100 : 1;
-  return seen && unit > 0 ? mapped(seen, (value, seconds) => value * unit * valueAt(podsOf(history), seconds)) : undefined;
+  return seen && unit > 0
+    ? mapped(seen, (value, seconds) => value * unit * valueAt(podsOf(history), seconds))
+    : undefined;
 }

@@ -1,8 +1,8 @@
 // A latency histogram as its mean and percentiles over time.
 import { sum } from "../../sim/statistics.js";
-import { type Counter, ratesOf } from "./counters.js";
-import type { Reader } from "./reader.js";
-import { mapped, meanOver, type Series } from "./series.js";
+import { type Counter, readingOf } from "./counters.js";
+import type { Labelled, Reader } from "./reader.js";
+import type { Series } from "./series.js";
 
 /** In seconds. There is no mean if the histogram's `_sum` is not stored. */
 export interface Latency {
@@ -15,44 +15,40 @@ export interface Latency {
 /** A shorter window holds too few requests for a percentile. */
 const SHORTEST_WINDOW_SECONDS = 60;
 
-export async function latencyOf(reader: Reader, counter: Counter, unitSeconds: number): Promise<Latency | undefined> {
-  const buckets = (await ratesOf(reader, counter, "le"))
-    .map((rates) => ({ bound: Number(rates.labels.le?.replace("Inf", "Infinity")) * unitSeconds, rates }))
-    .filter(({ bound }) => !Number.isNaN(bound));
-  // Prometheus 3 writes the bound 1 as 1.0, so one bucket may have had two names.
-  const bounds = [...new Set(buckets.map(({ bound }) => bound))].sort((a, b) => a - b);
-  if (bounds.length < 2) return undefined;
-  const { firstSeconds, stepSeconds: fine, values } = buckets[0].rates;
-  const stepSeconds = fine * Math.ceil(SHORTEST_WINDOW_SECONDS / fine);
-  const windows = {
-    firstSeconds,
-    stepSeconds,
-    values: new Float64Array(Math.ceil((values.length * fine) / stepSeconds)),
+export async function latencyOf(reader: Reader, buckets: Counter, unitSeconds: number): Promise<Latency | undefined> {
+  const fine = reader.gridFor(buckets);
+  const stepSeconds = fine.stepSeconds * Math.ceil(SHORTEST_WINDOW_SECONDS / fine.stepSeconds);
+  const points = Math.ceil(((fine.points - 1) * fine.stepSeconds) / stepSeconds);
+  // Only shares matter here, so a series that starts or resets within a window is left out of it. That costs the
+  // server far less than keeping the total.
+  const growth = (counter: Counter): string =>
+    `sum by (le) (${readingOf(counter, stepSeconds)} - ${readingOf(counter, stepSeconds, stepSeconds)} >= 0)`;
+  const sums = {
+    ...buckets,
+    selector: { ...buckets.selector, name: buckets.selector.name.replace(/_bucket$/, "_sum") },
   };
-  const cumulative = bounds.map((bound) => {
-    const parts = buckets.filter((bucket) => bucket.bound === bound);
-    return mapped(windows, (_, at) => sum(parts.map(({ rates }) => meanOver(rates, at, at + stepSeconds) || 0))).values;
+  const ends = { firstSeconds: fine.firstSeconds + stepSeconds, stepSeconds, points };
+  const [counts, [seconds]] = await reader.together([growth(buckets), growth(sums)], ends);
+  const boundOf = ({ labels }: Labelled): number => Number(labels.le?.replace("Inf", "Infinity")) * unitSeconds;
+  // Prometheus 3 writes the bound 1 as 1.0, so one bucket may have had two names.
+  const bounds = [...new Set(counts.map(boundOf))].filter((bound) => bound >= 0).sort((a, b) => a - b);
+  if (bounds.length < 2) return undefined;
+  const parts = bounds.map((bound) => counts.filter((each) => boundOf(each) === bound));
+  const windows = Array.from({ length: points }, (_, index) =>
+    parts.map((same) => sum(same.map(({ values }) => values[index] || 0))),
+  );
+  const seriesOf = (compute: (cumulative: number[], index: number) => number): Series => ({
+    firstSeconds: fine.firstSeconds,
+    stepSeconds,
+    values: Float64Array.from(windows, compute),
   });
-  const percentile = (share: number): Series =>
-    mapped(windows, (_, __, index) =>
-      percentileOf(
-        bounds,
-        cumulative.map((rates) => rates[index]),
-        share,
-      ),
-    );
-  const { name, matchers } = counter.selector;
-  const [seconds] = await ratesOf(reader, {
-    ...counter,
-    selector: { name: name.replace(/_bucket$/, "_sum"), matchers },
-  });
-  const requests = cumulative[cumulative.length - 1];
+  const [p50, p95, p99] = [0.5, 0.95, 0.99].map((share) =>
+    seriesOf((cumulative) => percentileOf(bounds, cumulative, share)),
+  );
   const mean =
     seconds &&
-    mapped(windows, (_, at, index) =>
-      requests[index] > 0 ? (meanOver(seconds, at, at + stepSeconds) * unitSeconds) / requests[index] : Number.NaN,
-    );
-  return { mean, p50: percentile(0.5), p95: percentile(0.95), p99: percentile(0.99) };
+    seriesOf((cumulative, index) => (seconds.values[index] * unitSeconds) / (cumulative.at(-1) || Number.NaN));
+  return { mean, p50, p95, p99 };
 }
 
 /** Interpolates within a bucket as histogram_quantile does, so that the figures match the team's dashboards. */

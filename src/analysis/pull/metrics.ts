@@ -88,7 +88,13 @@ function replayEntries({ metric, measure }: MetricSetup, history: History, table
 }
 
 /** Undefined for a metric that the closed loop cannot produce. */
-function simulatedEntries(each: MetricSetup, history: History, setup: Setup, load: Load, problems: Problems): Entry[] | undefined {
+function simulatedEntries(
+  each: MetricSetup,
+  history: History,
+  setup: Setup,
+  load: Load,
+  problems: Problems,
+): Entry[] | undefined {
   const { spec, trigger, query } = each.metric;
   const { traffic, seen, usage } = history;
   if (spec.resource) {

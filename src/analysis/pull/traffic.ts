@@ -12,7 +12,7 @@ import { filledIn, narrowed, promql, type Selector, selector } from "../../input
 import { type Queue, queueOf } from "../../input/sources/queues.js";
 import { maxOf } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
-import { type Counter, ratesOf, SCRAPER_LABELS, withoutDuplicateJobs } from "./counters.js";
+import { type Counter, rateOf, SCRAPER_LABELS, withoutDuplicateJobs } from "./counters.js";
 import { type Latency, latencyOf } from "./latency.js";
 import type { Located } from "./locate.js";
 import { type Found, latest, type Reader } from "./reader.js";
@@ -59,7 +59,7 @@ export async function trafficOf(reader: Reader, located: Located, setup: Setup, 
     return found && read(found);
   };
   const [rate, level] = [
-    (found: Found<Source>) => rateOf(reader, found),
+    (found: Found<Source>) => flowOf(reader, found),
     (found: Found<Source>) => levelOf(reader, found),
   ];
   const [visible, inFlight] = [await fetch("visible", level), await fetch("inFlight", level)];
@@ -185,7 +185,7 @@ async function levelOf(reader: Reader, found: Found<Source>): Promise<Series | u
   return level;
 }
 
-async function rateOf(reader: Reader, found: Found<Source>): Promise<Series | undefined> {
+async function flowOf(reader: Reader, found: Found<Source>): Promise<Series | undefined> {
   const { selector: series, perPeriod, role } = found.candidate;
   if (!perPeriod) {
     const falls = found.probe.map(
@@ -197,7 +197,7 @@ async function rateOf(reader: Reader, found: Found<Source>): Promise<Series | un
         `${series.name} often falls, so it is not a counter.`,
         `--query ${role} needs a running total.`,
       );
-    return (await ratesOf(reader, counterOf(found))).at(0);
+    return rateOf(reader, counterOf(found));
   }
   const counts = await levelOf(reader, found);
   if (!counts) return undefined;

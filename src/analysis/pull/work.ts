@@ -122,7 +122,10 @@ export class WorkMeter {
   /** The most CPU that one pod used. */
   peakCoresPerPod(): number {
     const cores = coresOf(this.history, this.setup);
-    return maxOf(this.steps().map(({ fromSeconds, pods }) => (pods > 0 ? valueAt(cores, fromSeconds) / pods : 0)), 0);
+    return maxOf(
+      this.steps().map(({ fromSeconds, pods }) => (pods > 0 ? valueAt(cores, fromSeconds) / pods : 0)),
+      0,
+    );
   }
 
   /** Fits cores = idle × pods + cost × completions, for one container or for the whole pod. */

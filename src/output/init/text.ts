@@ -36,7 +36,7 @@ export function writtenFrom(draft: Draft, schemaPath: string, nowSeconds: number
   ];
   const footer = commentLines([
     "To replace the guesses, run these commands in this file's folder. They export one day of data.",
-    ...exportsIn(".").flatMap(({ purpose, command }) => ["", `${purpose}:`, command.replaceAll(" \\\n  ", " ")]),
+    ...exportsIn(".").flatMap(({ purpose, command }) => ["", purpose, command.replaceAll(" \\\n  ", " ")]),
   ]);
   return {
     name: autoscaler.name,
