@@ -1,11 +1,13 @@
 // The flags that say which Prometheus to read, over what time, and what the user knows.
 import { type Command, InvalidArgumentError } from "commander";
+import { type Chosen, chooseAutoscalers } from "../analysis/draft/choose.js";
 import type { PullOptions } from "../analysis/pull/index.js";
 import type { Span } from "../analysis/pull/series.js";
 import { checkSettings } from "../analysis/pull/settings.js";
 import { QUERY_NAMES, type Queries } from "../analysis/pull/traffic.js";
 import { formatDuration, formatInstant } from "../engine/format.js";
-import { didYouMean, inputError } from "../input/diagnostics.js";
+import { didYouMean, inputError, Problems } from "../input/diagnostics.js";
+import type { KubeObject } from "../input/manifest/objects.js";
 import { parseInstant } from "../input/series/index.js";
 import { parseSelector } from "../input/sources/promql.js";
 import { type ServerOptions, serverOf } from "../input/sources/server.js";
@@ -71,6 +73,12 @@ export function pullOptionsOf(flags: PullFlags): PullOptions {
     queries: queriesOf(flags.query ?? []),
     set,
   };
+}
+
+/** Each is named as it is when all are pulled, so that --target cannot put one into the folder of its namesake. */
+export function chooseForPull(objects: KubeObject[], { target = [] }: PullFlags, problems: Problems): Chosen[] {
+  const wanted = new Set(chooseAutoscalers(objects, target, problems).map(({ object }) => object));
+  return chooseAutoscalers(objects, [], new Problems()).filter(({ object }) => wanted.has(object));
 }
 
 function spanOf({ from, to, last }: PullFlags, nowSeconds: number): Span {

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { chooseAutoscalers } from "../analysis/draft/choose.js";
 import { type Pulled, pullAutoscaler } from "../analysis/pull/index.js";
 import { InputError, Problems } from "../input/diagnostics.js";
 import { readObjects } from "../input/manifest/read.js";
@@ -10,7 +9,7 @@ import { SCENARIO_FILE, savePulled } from "../output/pull/files.js";
 import { closingLines, pulledJson, pulledLines } from "../output/pull/text.js";
 import { printDiagnostics, printJson, printLines } from "../output/terminal.js";
 import { examples } from "./options.js";
-import { addPullFlags, type PullFlags, pullOptionsOf } from "./pull-flags.js";
+import { addPullFlags, chooseForPull, type PullFlags, pullOptionsOf } from "./pull-flags.js";
 
 export function addPull(program: Command): void {
   const command = program
@@ -34,7 +33,7 @@ async function pull(paths: string[], flags: PullFlags): Promise<void> {
   const problems = new Problems();
   const objects = readObjects(paths, problems);
   problems.throwIfErrors();
-  const chosen = chooseAutoscalers(objects, flags.target ?? [], problems, true);
+  const chosen = chooseForPull(objects, flags, problems);
   printDiagnostics(problems.all);
   await new Prometheus(options.server, new Problems()).check(options.span.toSeconds);
 

@@ -5,7 +5,7 @@ import type { KubeObject } from "../../input/manifest/objects.js";
 import { kindsAmong } from "../../input/manifest/read.js";
 
 export interface Chosen {
-  /** The scenario's name. It is safe as a file's name, and no other autoscaler has it. */
+  /** The scenario's name. It is safe as a file's name, and no other autoscaler among the objects has it. */
   name: string;
   object: KubeObject;
 }
@@ -14,16 +14,8 @@ export function fullName({ namespace, name }: KubeObject): string {
   return `${namespace ?? "default"}/${name}`;
 }
 
-/**
- * All of them, or those that `targets` names. Two of one name get their namespaces in front. With `apartFromAll`, one
- * that was not chosen counts too, so that each keeps its own folder however they are chosen.
- */
-export function chooseAutoscalers(
-  objects: KubeObject[],
-  targets: string[],
-  problems: Problems,
-  apartFromAll = false,
-): Chosen[] {
+/** All of them, or those that `targets` names. */
+export function chooseAutoscalers(objects: KubeObject[], targets: string[], problems: Problems): Chosen[] {
   const all = autoscalerObjects(objects);
   const usable = all.filter(({ kind }) => kind !== "ScaledJob");
   if (usable.length === 0) {
@@ -40,9 +32,7 @@ export function chooseAutoscalers(
   for (const { kind, name } of targets.length === 0 ? all : [])
     if (kind === "ScaledJob")
       problems.warn("scaled-job", `${name} is a ScaledJob, which has no HPA, and gets no scenario.`);
-  const isChosen = (object: KubeObject): boolean =>
-    targets.length === 0 || targets.some((target) => isNamed(object, target));
-  return named(apartFromAll ? usable : usable.filter(isChosen)).filter(({ object }) => isChosen(object));
+  return named(usable.filter((object) => targets.length === 0 || targets.some((target) => isNamed(object, target))));
 }
 
 function named(objects: KubeObject[]): Chosen[] {
