@@ -29,6 +29,7 @@ describe("JMeter", () => {
   it.each([
     ["as it is written", log],
     ["with no header", ROWS.join("\n")],
+    ["with every cell quoted", log.replace(/^|$/gm, '"').replaceAll(",", '","')],
     ["with tabs", log.replaceAll(",", "\t")],
     ["with semicolons", log.replaceAll(",", ";")],
     ["with few columns", log.replace(/^([^,]*,[^,]*,[^,]*).*/gm, "$1")],

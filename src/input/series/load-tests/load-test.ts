@@ -16,7 +16,8 @@ export const LOAD_TEST_HINT =
   "Use it as a load with `unit: events`. For its response times, use it as `work.time: { file: ... }`.";
 
 export function columnNamed({ columns }: Table, name: string): Column | undefined {
-  return columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
+  const fold = (text: string): string => text.toLowerCase().replace(/[ _]/g, "");
+  return columns.find((column) => fold(column.name) === fold(name));
 }
 
 /** The table's rows by a key, in the order in which the keys first appear. */

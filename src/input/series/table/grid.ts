@@ -129,6 +129,7 @@ function findSeparator(input: SeriesInput, lines: string[], oneColumn: boolean):
   // A comma comes last: it also turns up inside the numbers and dates of the other kinds of table.
   const separator = ["\t", ";", "|"].find((mark) => most((line) => line.includes(mark)));
   if (separator) return separator;
+  if (lines.some((line) => line.includes('","'))) return ",";
   const header = bare.findLast((line, index) => index < 20 && !/^\s*[\d+-]/.test(line));
   if (!header?.includes(",")) {
     if (most((line) => !/\d,\d/.test(line) && parseStamp(line.trim(), "dmy") !== undefined)) return "\n";
