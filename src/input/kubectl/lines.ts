@@ -26,7 +26,7 @@ export function linesOf(text: string): Line[] {
     const plain = stripVTControlCharacters(indented.slice(0, LONGEST))
       .replace(/&(?:lt|gt|quot|nbsp);|\\[<>]/g, (entity) => ENTITIES[entity])
       .replace(/[“”]/g, '"')
-      .replace(/`+|\*\*|\^C|\u200b/g, "")
+      .replace(/`+|\*\*|\^C|[\u200b\0]/g, "")
       .replace(/\s+/g, " ");
     return { number: index + 1, indented, text: plain.trim() };
   });

@@ -6,7 +6,7 @@ import { yamlFilesIn } from "../folders.js";
 import { readCounterRates, readEvents, readEventValues, readSamples, readSeries } from "../series/index.js";
 import type { EventValues, RecordedSeries, SeriesOptions, Span } from "../series/types.js";
 import { readYaml } from "../yaml.js";
-import type { Files, SeriesKind } from "./document.js";
+import type { Files, SeriesKind, UsedPart } from "./document.js";
 
 /** Reads each file, and makes each thing from it, once: a sweep resolves one scenario many times. */
 export class DiskFiles implements Files {
@@ -24,11 +24,11 @@ export class DiskFiles implements Files {
     return this.once(["manifests", path], () => yamlFilesIn(path, true).flatMap((file) => this.documents(file)));
   }
 
-  series(kind: SeriesKind, paths: string[], options: SeriesOptions): RecordedSeries {
-    return this.once([kind, paths, options], (): RecordedSeries => {
+  series(kind: SeriesKind, paths: string[], options: SeriesOptions, part?: UsedPart): RecordedSeries {
+    return this.once([kind, paths, options, part?.from, part?.to], (): RecordedSeries => {
       const files = paths.map((path) => this.text(path));
       if (kind === "events") return { ...readEvents(files, options), name: "", values: [], stepSeconds: 1 };
-      return kind === "counter" ? readCounterRates(files, options) : readSeries(files, options);
+      return (kind === "counter" ? readCounterRates : readSeries)(files, options, part?.spanOf);
     });
   }
 
@@ -37,10 +37,10 @@ export class DiskFiles implements Files {
     return this.once(["column", paths, options, column, span], () => readEventValues(files, options, column, span));
   }
 
-  samples(path: string, series: string | undefined): ReturnType<Files["samples"]> {
-    return this.once(["samples", path, series], () => {
+  samples(path: string, options: SeriesOptions): ReturnType<Files["samples"]> {
+    return this.once(["samples", path, options], () => {
       const warnings: Diagnostic[] = [];
-      return { sortedSeconds: readSamples(this.text(path), { series }, warnings).toSorted((a, b) => a - b), warnings };
+      return { sortedSeconds: readSamples(this.text(path), options, warnings).toSorted((a, b) => a - b), warnings };
     });
   }
 

@@ -1,7 +1,7 @@
 // What `resolve` works from. Nothing here, and nothing that `resolve` imports, touches a disk.
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Field } from "../field.js";
-import type { EventValues, RecordedSeries, SeriesOptions, Span } from "../series/types.js";
+import type { EventValues, RecordedSeries, SeriesOptions, Span, SpanOf } from "../series/types.js";
 
 export interface ScenarioDocument {
   /** With whatever it extends merged in. */
@@ -19,9 +19,16 @@ export interface Files {
   pathFrom(file: string, path: string): string;
   /** The YAML documents of a file, or of all the files in a folder. */
   manifests(path: string): Field[];
-  series(kind: SeriesKind, paths: string[], options: SeriesOptions): RecordedSeries;
+  series(kind: SeriesKind, paths: string[], options: SeriesOptions, part?: UsedPart): RecordedSeries;
   column(paths: string[], options: SeriesOptions, column: string, span: Span): EventValues;
-  samples(path: string, series: string | undefined): { sortedSeconds: number[]; warnings: Diagnostic[] };
+  samples(path: string, options: SeriesOptions): { sortedSeconds: number[]; warnings: Diagnostic[] };
+}
+
+/** A term's `from` and `to`, and the span that they come to. Warnings are about that span only. */
+export interface UsedPart {
+  from?: string;
+  to?: string;
+  spanOf: SpanOf;
 }
 
 export type SeriesKind = "values" | "counter" | "events";

@@ -4,7 +4,7 @@ import { inputError } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import { parseInstant } from "../series/cells/dates.js";
 import { isTimeZone } from "../series/cells/zones.js";
-import type { EventValues, RecordedSeries, SeriesOptions } from "../series/types.js";
+import type { EventValues, RecordedSeries, SeriesOptions, SpanOf } from "../series/types.js";
 import { parseDuration } from "../units.js";
 import type { Context } from "./context.js";
 import type { TermData } from "./schema-signal.js";
@@ -22,6 +22,7 @@ export interface Recording {
   shape: Extract<Shape, { seconds: number[] }>;
   /** The series' own. */
   name: string;
+  replicasSeries?: RecordedSeries["replicasSeries"];
   field: Field;
   role: Role;
   dated: boolean;
@@ -74,18 +75,22 @@ export function readRecording(
     );
   }
   const kind = unit === "events" || unit === "counter" ? unit : "values";
-  const read = context.files.series(kind, paths, options);
+  const spanOf: SpanOf = (startSeconds, isDated) => {
+    const bound = (key: "from" | "to"): number | undefined =>
+      boundOf(data[key], field.get(key), { startSeconds, dated: isDated }, data.timezone ?? timezone);
+    return { fromSeconds: bound("from") ?? -Infinity, toSeconds: bound("to") ?? Infinity };
+  };
+  const read = context.files.series(kind, paths, options, { from: data.from, to: data.to, spanOf });
   context.problems.add(...read.warnings);
   if (role !== "observed") checkKind(read, data, field, context);
   if (isFlow && (DEPTH.test(read.name) || (unit === "count" && read.kind === "level")))
     warnOfLevel(read, field, context);
 
   const { seconds, stepSeconds, dated } = read;
-  const bound = (key: "from" | "to"): number | undefined =>
-    boundOf(data[key], field.get(key), read, data.timezone ?? timezone);
+  const { fromSeconds, toSeconds } = spanOf(seconds[0], dated);
   const naturalEnd = seconds[seconds.length - 1] + stepSeconds;
-  const firstSeconds = Math.max(seconds[0], bound("from") ?? -Infinity);
-  const endSeconds = Math.min(naturalEnd, bound("to") ?? Infinity);
+  const firstSeconds = Math.max(seconds[0], fromSeconds);
+  const endSeconds = Math.min(naturalEnd, toSeconds);
   if (!(firstSeconds < endSeconds)) {
     const span = dated
       ? `${formatInstant(seconds[0])} to ${formatInstant(naturalEnd)}`
@@ -99,6 +104,7 @@ export function readRecording(
   }
   const recording = {
     name: read.name,
+    replicasSeries: read.replicasSeries,
     field,
     role,
     dated,
@@ -185,12 +191,12 @@ function checkKind({ kind }: RecordedSeries, { unit }: TermData, field: Field, {
 function boundOf(
   text: string | undefined,
   field: Field,
-  { seconds, dated }: RecordedSeries,
+  { startSeconds, dated }: { startSeconds: number; dated: boolean },
   timezone?: string,
 ): number | undefined {
   if (text === undefined) return undefined;
   const offset = parseDuration(text);
-  const bound = offset === undefined ? (dated ? parseInstant(text, timezone) : undefined) : seconds[0] + offset;
+  const bound = offset === undefined ? (dated ? parseInstant(text, timezone) : undefined) : startSeconds + offset;
   if (bound !== undefined) return bound;
   const hint = dated
     ? "Write a time such as 2026-03-02T09:00:00Z, or how far into the file, such as 2h."

@@ -108,17 +108,29 @@ const SHAPED = {
   p99: positiveDuration.optional(),
   file: z.string().optional(),
   series: label.optional(),
+  unit: choice("ns", "us", "ms", "s", "min", "h").optional(),
+  decimal: FILE_KEYS.decimal,
   scale: secondsEach.optional(),
 };
 
 function checkShaped(
-  { p50, p99, scale, file, column }: { p50?: number; p99?: number; scale?: number; file?: string; column?: string },
+  {
+    p50,
+    p99,
+    scale,
+    file,
+    column,
+    unit,
+    decimal,
+  }: { p50?: number; p99?: number; scale?: number; file?: string; column?: string; unit?: string; decimal?: string },
   context: z.RefinementCtx,
 ): void {
   if (p50 === undefined ? p99 !== undefined : p99 === undefined || p99 < p50)
     context.addIssue(`needs both p50 and p99${THEN}p99 must be at least p50.`);
   if (scale !== undefined && (file ?? column) === undefined)
     context.addIssue(`has a scale, which goes only with recorded times${THEN}Change the times themselves.`);
+  if ((unit ?? decimal) !== undefined && file === undefined)
+    context.addIssue(`has ${unit ? "a unit" : "a decimal mark"}, which goes only with \`file\`${THEN}Remove it.`);
 }
 
 export const distribution = z

@@ -36,6 +36,15 @@ export class Signals {
     return known;
   }
 
+  /** If a signal that has been built is one watch log, the replicas that the log has beside its values. */
+  replicasBeside(data: SignalData, field: Field): Signal | undefined {
+    const [[term, at], ...others] = termsOf(data, field);
+    const series = this.recordings.find((recording) => startsWith(recording.field.path, at.path))?.replicasSeries;
+    if (series === undefined || others.length > 0) return undefined;
+    const { file, timezone, from, to, shift, repeat } = term;
+    return [this.term({ file, series, timezone, from, to, shift, repeat }, at, "metric") ?? []].flat();
+  }
+
   /** The names of the recorded series in the signal at this place. */
   seriesAt({ path }: Field): string[] {
     return this.recordings.filter(({ field }) => startsWith(field.path, path)).map(({ name }) => name);
@@ -155,13 +164,16 @@ function pointsShape(points: Record<string, number>, field: Field): Shape {
 
 export function distributionOf(data: DistributionData, field: Field, context: Context): Distribution {
   if (typeof data === "number") return { kind: "constant", seconds: data };
-  const { exponential, uniform, lognormal, p50 = 1, p99 = 1, file, series, scale } = data;
+  const { exponential, uniform, lognormal, p50 = 1, p99 = 1, file, series, scale, unit, decimal } = data;
   if (exponential) return { kind: "exponential", meanSeconds: exponential.mean };
   if (uniform) return { kind: "uniform", minSeconds: uniform.min, maxSeconds: uniform.max };
   if (lognormal) return { kind: "lognormal", meanSeconds: lognormal.mean, cv: lognormal.cv };
   if (file === undefined) return fromPercentiles(p50, p99);
   const at = field.get("file");
-  const samples = context.problems.attempt(() => context.files.samples(context.pathOf(file, at), series), at.place);
+  // A scale such as 1ms says what a bare number stands for, so the reader has no unit to assume.
+  const durationUnit = unit ?? (field.get("scale").text === undefined ? undefined : "s");
+  const options = { series, decimal, durationUnit };
+  const samples = context.problems.attempt(() => context.files.samples(context.pathOf(file, at), options), at.place);
   context.problems.add(...(samples?.warnings ?? []));
   const sortedSeconds = samples?.sortedSeconds ?? [1];
   if (scale === undefined) return { kind: "samples", sortedSeconds };

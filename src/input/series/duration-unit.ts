@@ -15,8 +15,14 @@ export function durationUnitOf(
   const inFile = statedSeconds ?? headerSeconds(name);
   const chosen = durationUnit && parseElapsed(`1 ${durationUnit}`);
   if (example && chosen && inFile && chosen !== inFile) {
-    const message = `The file gives ${quote(name)} in units of ${inFile} s, but \`unit\` makes it ${durationUnit}.`;
-    warn(input, "unit-mismatch", message, "Remove `unit` to follow the file.", example.line);
+    const message = `The file gives ${quote(name)} in units of ${inFile} s, but the scenario gives its numbers another unit.`;
+    warn(
+      input,
+      "unit-mismatch",
+      message,
+      "To follow the file, remove `unit`, or a `scale` that has a unit.",
+      example.line,
+    );
   }
   if (example && !chosen && !inFile) {
     const message = `Durations such as ${quote(example.text)} have no unit, and are read as seconds.`;

@@ -24,7 +24,7 @@ export function columnNamed({ columns }: Table, name: string): Column | undefine
 export function rowsBy({ rows }: Table, keyOf: (row: number) => string): Map<string, number[]> {
   const groups = new Map<string, number[]>();
   for (const row of rows) {
-    const key = keyOf(row);
+    const key = keyOf(row).normalize();
     const group = groups.get(key);
     if (group) group.push(row);
     else groups.set(key, [row]);

@@ -1,5 +1,6 @@
 // Locust's _stats_history.csv and _stats.csv: totals and percentiles in milliseconds, with no row for each request.
 
+import { plural } from "../../../engine/format.js";
 import { matching, severalSeries } from "../select.js";
 import {
   checkPointCount,
@@ -125,7 +126,6 @@ function requestsOf(format: string, table: Table, time: Column, count: Column): 
       table.grid.lines[table.rows[blank]],
     );
   const seconds: number[] = [];
-  // What the first row has counted came before the file starts, at times that are not known.
   increases(totals).forEach((added, index) => {
     if (index === 0) return;
     checkPointCount(seconds.length + added, { file: input.file.name }, "request");
@@ -136,6 +136,10 @@ function requestsOf(format: string, table: Table, time: Column, count: Column): 
     throw refuse(input, "empty-series", "The count of requests never rises.", "Check the test.");
   const message = "Locust records counts, not each request, so the requests between two rows are spread evenly.";
   input.problems.note("spread-requests", message, "For random arrivals, use `unit: counter`.", placeAt(input.file));
+  if (totals[0] > 0) {
+    const early = `The first row already counts ${plural(totals[0], "request")}. Their times are not known, so they are left out.`;
+    warn(input, "left-out", early, undefined, table.grid.lines[table.rows[0]]);
+  }
   const valuesOf = (): never => {
     const reason = "Locust's history has no row for each request, so a request has no value of its own.";
     throw refuse(
