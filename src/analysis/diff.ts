@@ -1,8 +1,8 @@
 // Whether two sets of autoscalers mean the same, once spelling, defaults, status and server metadata are set aside.
 import { inputError, type Problems } from "../input/diagnostics.js";
 import { canonicalJson } from "../input/field.js";
-import type { Autoscaler } from "../input/manifest/autoscaler.js";
-import { autoscalerObjects, readAutoscaler } from "../input/manifest/autoscalers.js";
+import type { AnyAutoscaler } from "../input/manifest/autoscaler.js";
+import { autoscalerObjects, readAnyAutoscaler } from "../input/manifest/autoscalers.js";
 import { withoutCredentials } from "../input/manifest/credentials.js";
 import { type KubeObject, sameNamespace } from "../input/manifest/objects.js";
 import { kindsAmong } from "../input/manifest/read.js";
@@ -47,29 +47,24 @@ const NO_BEHAVIOR =
   "These are two algorithms, even with `behavior: {}`. With none, a sync can double the count or take it to 4 (1, 4, 8, 16), and a spike that has ended goes on adding pods. With any, the default is 4 pods or 100% (1, 5, 10, 20).";
 
 /** The autoscalers on one side. Those that cannot be read are errors in `problems`. */
-export function readSide(label: string, objects: KubeObject[], release: Release, problems: Problems): Autoscaler[] {
+export function readSide(label: string, objects: KubeObject[], release: Release, problems: Problems): AnyAutoscaler[] {
   const found = autoscalerObjects(objects);
-  const jobs = found.filter(({ kind }) => kind === "ScaledJob");
-  for (const { name, field } of jobs)
-    problems.warn("scaled-job", `${name} is a ScaledJob, and is not compared.`, undefined, field.get("kind").place);
-  if (found.length === jobs.length) {
-    const hint = "Each side needs a HorizontalPodAutoscaler or a ScaledObject.";
+  if (found.length === 0) {
+    const hint = "Each side needs a HorizontalPodAutoscaler, a ScaledObject or a ScaledJob.";
     throw inputError("no-autoscaler", `There is no autoscaler in ${label}.${kindsAmong(objects)}`, hint);
   }
-  return found.flatMap((object) =>
-    jobs.includes(object) ? [] : (readAutoscaler(object, objects, release, problems) ?? []),
-  );
+  return found.flatMap((object) => readAnyAutoscaler(object, objects, release, problems) ?? []);
 }
 
-export function diffAutoscalers(a: Autoscaler[], b: Autoscaler[]): Diff {
-  const named = (x: Autoscaler, y: Autoscaler): boolean => x.name === y.name && sameNamespace(x.object, y.object);
+export function diffAutoscalers(a: AnyAutoscaler[], b: AnyAutoscaler[]): Diff {
+  const named = (x: AnyAutoscaler, y: AnyAutoscaler): boolean => x.name === y.name && sameNamespace(x.object, y.object);
   const pairs = pairUp(a, b, [
     (x, y) => named(x, y) && x.object.kind === y.object.kind && x.object.namespace === y.object.namespace,
     named,
     () => a.length === 1 && b.length === 1,
   ]);
   const autoscalers = pairs.map(([x, y]): AutoscalerDiff => {
-    const { kind, name } = (y ?? (x as Autoscaler)).object;
+    const { kind, name } = (y ?? (x as AnyAutoscaler)).object;
     const identity = { kind, name, namespace: y?.object.namespace ?? x?.object.namespace ?? null };
     if (!x || !y) return { ...identity, status: x ? "removed" : "added", differences: [], assumptions: [] };
     const differences = differencesOf(x, y);
@@ -98,7 +93,7 @@ function pairUp<T>(a: T[], b: T[], tests: ((x: T, y: T) => boolean)[]): [T | und
   ];
 }
 
-function differencesOf(a: Autoscaler, b: Autoscaler): Difference[] {
+function differencesOf(a: AnyAutoscaler, b: AnyAutoscaler): Difference[] {
   // Where only one side has a behavior, its defaults are not listed one by one.
   const defaults = behaviorSettings(DEFAULT_BEHAVIOR);
   const own = compare(settingsOf(a), settingsOf(b), "")
@@ -136,8 +131,8 @@ function compare(a: Settings, b: Settings, prefix: string): Difference[] {
 }
 
 /** Two of the defaults are the controller's flags, which a cluster may have changed. */
-function assumptionsOf({ policy: a }: Autoscaler, { policy: b }: Autoscaler): string[] {
-  const [x, y] = [a.hpa.behavior, b.hpa.behavior];
+function assumptionsOf({ policy: a }: AnyAutoscaler, { policy: b }: AnyAutoscaler): string[] {
+  const [x, y] = [a.hpa?.behavior, b.hpa?.behavior];
   if (!x || !y) return [];
   const oneSided = (first: unknown, second: unknown): boolean => (first === undefined) !== (second === undefined);
   const tolerance =

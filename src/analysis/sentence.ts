@@ -2,6 +2,7 @@
 import { formatDuration, formatNumber, plural } from "../engine/format.js";
 import { type ComputedProposal, type Decision, leadingProposal } from "../models/hpa/decision.js";
 import { isShared, type MetricSpec } from "../models/hpa/spec.js";
+import { jobSentenceOf } from "./job-sentence.js";
 
 /** A value of the metric, in its target's unit. */
 export function formatMetric({ targetType, resource }: MetricSpec, value: number): string {
@@ -17,6 +18,7 @@ export function sentenceOf(decision: Decision): string {
     desired === current
       ? `Stayed at ${current}`
       : `Scaled ${desired > current ? "up" : "down"} from ${current} to ${desired}`;
+  if (path === "jobs") return jobSentenceOf(decision);
   if (path === "fixed") return `${outcome}: this fleet has no autoscaler.`;
   if (path === "paused") return `${outcome}: KEDA is paused, so there is no HPA.`;
   if (path === "disabled")

@@ -128,7 +128,8 @@ export function stressScenario(scenario: Scenario, name: StressName): { scenario
     const sources = target.sources.map((source) => {
       if (source.kind !== "replay") return source;
       // A schedule would help or hinder by the luck of the date.
-      if (isCron(target.policy.keda, source.name)) return { ...source, signal: [termOf(constantShape(0))] };
+      if (isCron(target.policy.keda ?? target.policy.job, source.name))
+        return { ...source, signal: [termOf(constantShape(0))] };
       const peak = peakOf([source.signal, source.recordedReplicas ?? [termOf(constantShape(1))]], scenario);
       const metric = metrics.find((each) => each.name === source.name);
       if (metric && metric.targetType !== "Value")
@@ -206,6 +207,8 @@ function expectationsFor(
   const unbounded =
     traffic && name !== "idle" ? LOSSES.filter((loss) => !promised.some(({ key }) => key === loss)) : [];
   const recovery = targets.flatMap(({ name: target, policy }) => {
+    // Jobs that found no work may be waiting for some, so their count need not come back to the minimum.
+    if (policy.job && (!endsQuiet || policy.job.minReplicaCount > 0)) return [];
     if (endsQuiet)
       return [
         expectation("always", "desired", policy.keda?.idleReplicaCount ?? boundsOf(policy).minReplicas, { target }),

@@ -49,7 +49,7 @@ function init(paths: string[], { out, target, json }: Flags): void {
   const problems = new Problems();
   const objects = readObjects(paths, problems);
   problems.throwIfErrors();
-  const chosen = chooseAutoscalers(objects, target === undefined ? [] : [target], problems);
+  const chosen = chooseAutoscalers(objects, target === undefined ? [] : [target], problems, { scaledJobs: true });
   const destination = destinationOf(out, chosen.length);
   const drafts = draftScenarios(chosen, objects, destination, problems);
   if (drafts.length === 0) problems.throwIfErrors();

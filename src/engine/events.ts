@@ -87,7 +87,9 @@ function performOn(
     case "metricOutage": {
       // A cron trigger reads the clock, which no outage of the monitoring reaches.
       return [...run.feeds]
-        .filter(([name]) => (action.metric === undefined ? !isCron(run.policy.keda, name) : action.metric === name))
+        .filter(([name]) =>
+          action.metric === undefined ? !isCron(run.policy.keda ?? run.policy.job, name) : action.metric === name,
+        )
         .map(([, feed]) => feed.beginOutage(action.as));
     }
     case "rollout": {

@@ -118,7 +118,7 @@ export const FIGURES: Record<FigureKey, Figure> = {
     unit: "hours",
     grows: true,
   }),
-  "pods.started": overTargets("Pods started", (run) => run.workload.pods.created - run.target.initialReplicas, {
+  "pods.started": overTargets("Pods started", ({ workload }) => workload.pods.created - workload.pods.warm, {
     ...FLEET,
     grows: true,
   }),

@@ -9,7 +9,7 @@ import type { Demand, WorkerSettings } from "../models/work/settings.js";
 import { RandomStream } from "../sim/random.js";
 import type { Signal } from "../sim/signal.js";
 import type { Diagnostic, Place } from "./diagnostic.js";
-import type { HpaPolicy, Policy } from "./policy.js";
+import type { AutoscalerPolicy, Policy } from "./policy.js";
 
 export type { Policy };
 
@@ -72,7 +72,7 @@ export type Stage = Demand & {
 
 export type Action =
   | { kind: "setReplicas"; replicas: number }
-  | { kind: "setPolicy"; policy: HpaPolicy }
+  | { kind: "setPolicy"; policy: AutoscalerPolicy }
   /** Back to the policy that the target started with. */
   | { kind: "resetPolicy" }
   | { kind: "metricOutage"; metric?: string; as: OutageKind }

@@ -2,6 +2,7 @@
 import type { Journeys } from "../models/journeys.js";
 import type { Pod } from "../models/pods/pod.js";
 import type { PodSet } from "../models/pods/pod-set.js";
+import { JobQueue } from "../models/queue/job-queue.js";
 import { Queue } from "../models/queue/queue.js";
 import { QuickQueue, suitsQuickQueue } from "../models/queue/quick.js";
 import { TurnTakingQueue } from "../models/queue/turn-taking.js";
@@ -54,6 +55,7 @@ export function createStages(scenario: Scenario, kernel: Kernel, journeys: Journ
 function createStation(stage: Stage, workers: WorkerSettings[], context: StationContext): Station {
   if (stage.service) return new Service(stage.service, stage, context);
   const { queue } = stage;
+  if (workers.some(({ job }) => job)) return new JobQueue(queue, stage, context);
   if (suitsQuickQueue(queue, stage, workers, context)) return new QuickQueue(queue, stage, context);
   const takesTurns = queue.prefetch > 0 || workers.some((worker) => usefulSlots(worker) < worker.concurrency);
   return new (takesTurns ? TurnTakingQueue : Queue)(queue, stage, context);

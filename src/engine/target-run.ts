@@ -1,6 +1,7 @@
 import type { Decision } from "../models/hpa/decision.js";
 import { MetricFeed } from "../models/metrics/feed.js";
 import { Deployment } from "../models/pods/deployment.js";
+import { Jobs } from "../models/pods/jobs.js";
 import { PodSet } from "../models/pods/pod-set.js";
 import { StatefulSet } from "../models/pods/stateful-set.js";
 import type { Workload } from "../models/pods/workload.js";
@@ -11,6 +12,7 @@ import { type History, packedHistory, plainHistory } from "./history.js";
 import type { Policy } from "./policy.js";
 import { FixedScaler } from "./scalers/fixed.js";
 import { HpaScaler } from "./scalers/hpa.js";
+import { JobScaler, timedProcess } from "./scalers/scaled-job.js";
 import type { Scaler, ScalerContext } from "./scalers/scaler.js";
 import { type Target, targetsOf } from "./scenario.js";
 import type { StageRun } from "./stages.js";
@@ -48,9 +50,13 @@ export class TargetRun {
     const stage = world.stages.at(target.stage);
     const pods = new PodSet(kernel, target.pods, cluster, seed, name);
     const Kind = controller === "Deployment" ? Deployment : StatefulSet;
-    const workload = new Kind(pods, target.workload, initialReplicas);
+    const workload = policy.job
+      ? new Jobs(pods, target.workload, initialReplicas, policy.job.job)
+      : new Kind(pods, target.workload, initialReplicas);
     stage?.pods.push(pods);
-    pods.process = stage?.station.processFor(worker, target.pods.onSigterm, this.tally);
+    pods.process = stage
+      ? stage.station.processFor(worker, target.pods.onSigterm, this.tally)
+      : timedProcess(target, world);
     pods.placement = pool?.placementFor(workload);
     this.history = (packed ? packedHistory : plainHistory)(target.name, target.workload.controller !== "Deployment");
     if (detail) pods.onCreate = this.history.addPod;
@@ -122,5 +128,6 @@ export class TargetRun {
 }
 
 function createScaler(policy: Policy, context: ScalerContext): Scaler {
+  if (policy.job) return new JobScaler(policy.job, context);
   return policy.fixed ? new FixedScaler(context) : new HpaScaler(policy, context);
 }

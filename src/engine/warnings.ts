@@ -1,4 +1,5 @@
 // What a run met that its figures do not show.
+import { Jobs } from "../models/pods/jobs.js";
 import { podCpuOf, usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { maxOf, sum } from "../sim/statistics.js";
@@ -30,6 +31,7 @@ export function warningsOf({ world, runs, tables }: Scope): Diagnostic[] {
   return [
     ...world.stages.flatMap(negativeLoad),
     ...runs.flatMap(failedMetrics),
+    ...runs.flatMap(failedJobs),
     ...world.stages.flatMap((stage) => emptyStart(stage, ...members(stage))),
     ...runs.flatMap((run, index) => coldKeda(run, tables[index], world)),
     ...(world.pool ? [] : world.stages.flatMap((stage) => cpuAboveRequest(stage, ...members(stage)))),
@@ -40,6 +42,12 @@ function negativeLoad({ station: { negativeLoadAtSeconds } }: StageRun): Diagnos
   if (negativeLoadAtSeconds === undefined) return [];
   const message = `The load is negative at ${formatDuration(negativeLoadAtSeconds)}, and counts as 0 wherever it is.`;
   return warning("negative-load", message, "Raise the mean, or lower the amplitude.");
+}
+
+function failedJobs({ target, workload }: TargetRun): Diagnostic[] {
+  if (!(workload instanceof Jobs) || workload.failed === 0) return [];
+  const message = `${target.name}: ${plural(workload.failed, "Job")} failed, by passing the backoffLimit or the deadline.`;
+  return warning("jobs-failed", message, "Their messages return to the queue, and KEDA creates new Jobs for them.");
 }
 
 function failedMetrics({ target, failures, triggerFailures, syncs, feeds }: TargetRun): Diagnostic[] {
@@ -58,7 +66,9 @@ function failedMetrics({ target, failures, triggerFailures, syncs, feeds }: Targ
           `${target.name}: KEDA could not read trigger ${name}, first at ${formatDuration(seconds)}: ${why}.`,
           fellBack
             ? "It went into fallback, where the HPA is given a made-up value."
-            : "With no `fallback`, a trigger that fails cannot wake a workload from zero.",
+            : target.policy.job
+              ? "A ScaledJob leaves out a trigger that fails, and creates no Job for it."
+              : "With no `fallback`, a trigger that fails cannot wake a workload from zero.",
         ),
   );
   const masked = [...feeds].flatMap(([name, { pipeline }]) =>
@@ -78,6 +88,8 @@ function failedMetrics({ target, failures, triggerFailures, syncs, feeds }: Targ
  * metric has caught up, that reads as idleness. This warns if it cost pods that the first load needs.
  */
 function emptyStart({ stage, startingRate }: StageRun, runs: TargetRun[], tables: Table[]): Diagnostic[] {
+  // Jobs end when their work does, whatever a metric shows.
+  if (runs.some(({ policy }) => policy.job)) return [];
   const startingSlots = startingRate * meanSeconds(stage.workTime);
   if ((stage.queue?.backlog ?? 0) > FULL_ENOUGH * startingSlots) return [];
   const lags = runs.flatMap(({ target }) =>

@@ -5,6 +5,7 @@ import { stringify } from "yaml";
 import { lintScenario } from "../../src/analysis/lint/index.js";
 import { RULES } from "../../src/analysis/lint/rules.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
+import { scaledJob } from "../models/support.js";
 import { averageValue, deployment, external, hpa, ROOT, utilization } from "../support/index.js";
 import { cron, externalMetric, lint, scaledObject, sqs, withMetadata } from "./support.js";
 
@@ -225,6 +226,21 @@ const CASES = {
     [withFormula("a", "10", cpuTrigger)],
   ],
   "keda-formula-divides-by-zero": [[withFormula("5 / a", "1")], /when a is 0/, [withFormula("a > 0 ? 5 / a : 0", "1")]],
+  "keda-job-strategy": [
+    [scaledJob([sqs()], { scalingStrategy: { strategy: "accurate" } })],
+    /find no work/,
+    [scaledJob([sqs({ scaleOnInFlight: "false" })], { scalingStrategy: { strategy: "accurate" } })],
+  ],
+  "keda-job-min-above-max": [
+    [scaledJob([sqs()], { minReplicaCount: 5, maxReplicaCount: 3 })],
+    /keeps 3 Jobs/,
+    [scaledJob([sqs()], { minReplicaCount: 3, maxReplicaCount: 3 })],
+  ],
+  "keda-job-edit-deletes-jobs": [
+    [scaledJob([sqs()])],
+    /deletes all its running Jobs/,
+    [scaledJob([sqs()], { rollout: { strategy: "gradual" } })],
+  ],
   "selector-overlap": [
     [cpuHpa(), deployment(), labelled({ app: "app", role: "x" })],
     /Deployment other/,

@@ -272,9 +272,3 @@ describe("cron", () => {
     expect(refusal(scenario(metadata, "2026-01-05T12:00:00Z", "1h"))[0].message).toMatch(/cannot be read/);
   });
 });
-
-test("a ScaledJob is refused by name", () => {
-  expect(refusal({ manifests: [{ ...scaledObject([]), kind: "ScaledJob" }], duration: 60 })[0].message).toMatch(
-    /ScaledJob/,
-  );
-});

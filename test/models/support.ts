@@ -1,4 +1,4 @@
-import { averageValue, hpa, run } from "../support/index.js";
+import { averageValue, deployment, hpa, run } from "../support/index.js";
 
 /** No window and no rate limit, so the count follows the metric at once. */
 export const AT_ONCE = {
@@ -35,6 +35,16 @@ export function scaledObject(triggers, spec = {}, annotations = {}) {
     kind: "ScaledObject",
     metadata: { name: "app", annotations },
     spec: { scaleTargetRef: { name: "app" }, triggers, ...spec },
+  };
+}
+
+export function scaledJob(triggers, spec = {}, { job = {}, pod = {}, annotations = {} } = {}) {
+  const template = { spec: { ...deployment().spec.template.spec, ...pod } };
+  return {
+    apiVersion: "keda.sh/v1alpha1",
+    kind: "ScaledJob",
+    metadata: { name: "app", annotations },
+    spec: { jobTargetRef: { template, ...job }, triggers, ...spec },
   };
 }
 

@@ -14,13 +14,17 @@ export function fullName({ namespace, name }: KubeObject): string {
   return `${namespace ?? "default"}/${name}`;
 }
 
-/** All of them, or those that `targets` names. */
-export function chooseAutoscalers(objects: KubeObject[], targets: string[], problems: Problems): Chosen[] {
+/** All of them, or those that `targets` names. A ScaledJob has no history of replicas, so only `init` asks for those. */
+export function chooseAutoscalers(
+  objects: KubeObject[],
+  targets: string[],
+  problems: Problems,
+  { scaledJobs = false } = {},
+): Chosen[] {
   const all = autoscalerObjects(objects);
-  const usable = all.filter(({ kind }) => kind !== "ScaledJob");
+  const usable = all.filter(({ kind }) => scaledJobs || kind !== "ScaledJob");
   if (usable.length === 0) {
-    const hint =
-      "Give the file with the HorizontalPodAutoscaler or ScaledObject. A ScaledJob's scenario is written by hand.";
+    const hint = "Give the file with the HorizontalPodAutoscaler or ScaledObject. For a ScaledJob, use `hpa-sim init`.";
     throw inputError("no-autoscaler", `There is no autoscaler to write a scenario for.${kindsAmong(objects)}`, hint);
   }
   const isNamed = (object: KubeObject, target: string): boolean => [object.name, fullName(object)].includes(target);
@@ -30,8 +34,12 @@ export function chooseAutoscalers(objects: KubeObject[], targets: string[], prob
     throw inputError("unknown-target", `There is no autoscaler named ${unknown}.`, didYouMean(unknown, names));
   }
   for (const { kind, name } of targets.length === 0 ? all : [])
-    if (kind === "ScaledJob")
-      problems.warn("scaled-job", `${name} is a ScaledJob, which has no HPA, and gets no scenario.`);
+    if (kind === "ScaledJob" && !scaledJobs)
+      problems.warn(
+        "scaled-job",
+        `${name} is a ScaledJob, which has no HPA, and gets no scenario.`,
+        "Write one with `hpa-sim init`.",
+      );
   return named(usable.filter((object) => targets.length === 0 || targets.some((target) => isNamed(object, target))));
 }
 

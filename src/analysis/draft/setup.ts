@@ -1,7 +1,8 @@
 // What the manifests say of one autoscaler: its workload, its metrics, and whether its pods pull their work.
+import { metricsOf } from "../../engine/policy.js";
 import type { Problems } from "../../input/diagnostics.js";
 import type { Field } from "../../input/field.js";
-import type { Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
+import type { AnyAutoscaler, Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import { definitionOf, likelyMeasure } from "../../input/manifest/meaning.js";
 import { indexOf } from "../../input/manifest/object-index.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
@@ -27,8 +28,8 @@ export interface Kind {
   certain?: boolean;
 }
 
-export interface Setup {
-  autoscaler: Autoscaler;
+export interface Setup<A extends AnyAutoscaler = Autoscaler> {
+  autoscaler: A;
   workload?: WorkloadManifest;
   metrics: MetricSetup[];
   /** The names of the Services that send requests to the pods. */
@@ -48,7 +49,7 @@ const SERVER_WORDS =
   /(?<![a-z])(gunicorn|uvicorn|hypercorn|daphne|uwsgi|puma|unicorn|nginx|httpd|php-fpm|runserver|server?)(?![a-z])/i;
 const SERVICE_NAME = /(?<![a-z])(web|api|frontend|gateway|proxy|apache|http)(?![a-z])/i;
 
-export function setupOf(autoscaler: Autoscaler, objects: KubeObject[], problems: Problems): Setup {
+export function setupOf<A extends AnyAutoscaler>(autoscaler: A, objects: KubeObject[], problems: Problems): Setup<A> {
   const object = findWorkload(autoscaler, objects);
   const workload = object && readWorkload(object, objects, NEWEST, problems);
   const metrics = autoscaler.metrics
@@ -67,20 +68,25 @@ export function setupOf(autoscaler: Autoscaler, objects: KubeObject[], problems:
     workload,
     metrics,
     services,
-    kind: kindByMetrics(metrics) ?? kindByWorkload(workload, services),
+    kind:
+      (autoscaler.policy.job && { pulls: true, evidence: "it is a ScaledJob", certain: true }) ??
+      kindByMetrics(metrics) ??
+      kindByWorkload(workload, services),
     objects: [...new Set(related)].filter((each) => each !== undefined),
   };
 }
 
-function describe(metric: DeclaredMetric, autoscaler: Autoscaler, objects: KubeObject[]): MetricSetup {
+function describe(metric: DeclaredMetric, autoscaler: AnyAutoscaler, objects: KubeObject[]): MetricSetup {
   const definition = definitionOf(metric, autoscaler, objects);
   const { spec, trigger, field } = metric;
-  const { hpa } = autoscaler.policy;
+  const scaled = metricsOf(autoscaler.policy);
   // Under a formula, only the result has a target. Each trigger is given an equal part of it.
-  const composite = hpa.metrics[hpa.metrics.length - 1].targetMilli / autoscaler.metrics.length;
-  const target = (hpa.metrics.includes(spec) ? spec.targetMilli : composite) / 1000;
-  const setup: MetricSetup = { metric, definition, measure: likelyMeasure(metric, definition), target };
-  if (trigger?.targetIn !== "scenario" || !hpa.metrics.includes(spec)) return setup;
+  const composite = scaled[scaled.length - 1].targetMilli / autoscaler.metrics.length;
+  const target = (scaled.includes(spec) ? spec.targetMilli : composite) / 1000;
+  // Whatever a ScaledJob reads stands for work that is to be done.
+  const usual = autoscaler.policy.job && !trigger?.cron ? "backlog" : undefined;
+  const setup: MetricSetup = { metric, definition, measure: likelyMeasure(metric, definition) ?? usual, target };
+  if (trigger?.targetIn !== "scenario" || !scaled.includes(spec)) return setup;
 
   const numberAt = (key = ""): number | undefined => parseNumber(field.get("metadata", key).value);
   const keys = field.get("metadata").keys.filter((key) => (numberAt(key) ?? 0) >= 0.001);
@@ -103,7 +109,7 @@ export function unknownTriggerEntries({ metric, target, unknown }: MetricSetup):
 }
 
 /** A start-up time for when none has been measured. */
-export function guessedStartup({ workload }: Setup): Entry {
+export function guessedStartup({ workload }: Setup<AnyAutoscaler>): Entry {
   const delays = (workload?.podField.get("spec", "containers").items ?? []).flatMap((container) =>
     ["readinessProbe", "startupProbe"].map((probe) => container.get(probe, "initialDelaySeconds").integer ?? 0),
   );

@@ -8,6 +8,7 @@ import { parseDuration } from "../../input/units.js";
 import { conditionStatus, type Decision, type Proposal } from "../../models/hpa/decision.js";
 import { isPerPod, isShared, type Tolerance, toleranceOf } from "../../models/hpa/spec.js";
 import { INSTANT_SECONDS } from "../../sim/kernel.js";
+import { jobStepsOf } from "../job-sentence.js";
 import { limitOf, sentenceOf, stabilizationOf } from "../sentence.js";
 import { formatLevel } from "./amounts.js";
 import { type ExplainedCondition, explainCondition } from "./conditions.js";
@@ -96,12 +97,14 @@ export function explainSyncs(scenario: Scenario, result: Result, seconds: number
         ...decision.proposals.flatMap((proposal) =>
           metricSteps(proposal, toleranceAt(scenario, index, decision.seconds)),
         ),
+        ...jobStepsOf(decision),
         ...largestStep(decision),
         ...holdSteps(decision),
         ...stateSteps(target, row, scenario),
       ],
-      conditions: Object.entries(decision.path === "paused" ? {} : decision.conditions).flatMap(([type, reason]) =>
-        typeof reason === "string" ? explainCondition({ type, reason, status: conditionStatus(reason) }) : [],
+      conditions: Object.entries(decision.path === "paused" || decision.jobs ? {} : decision.conditions).flatMap(
+        ([type, reason]) =>
+          typeof reason === "string" ? explainCondition({ type, reason, status: conditionStatus(reason) }) : [],
       ),
       marks: marksAround(result.marks, name, seconds),
       previousChange: changeOf(decisions.findLast((other, at) => at < row && isChange(other))),

@@ -1,6 +1,8 @@
 // The values of a first scenario, and the comments that tell its reader what to replace.
 import { formatDuration, formatInstant } from "../../engine/format.js";
+import { boundsOf } from "../../engine/policy.js";
 import { Problems } from "../../input/diagnostics.js";
+import { brokerDefaults } from "../../input/scenario/brokers.js";
 import { cronShape } from "../../input/scenario/cron.js";
 import { queueOf } from "../../input/sources/queues.js";
 import { formatQuantity } from "../../input/units.js";
@@ -16,6 +18,7 @@ const MONDAY_EPOCH_SECONDS = 1_767_571_200;
 /** Everything but the scenario's name, manifests and expectations. */
 export function entriesOf(plan: Plan): Entry[] {
   const { work, workload, kind } = plan;
+  const { job } = plan.autoscaler.policy;
   const pods = [
     guess("pods.onSigterm", "drain", "or exit, release, ignore"),
     ...(workload ? [] : [guess("pods.gracePeriod", "30s", "or add the workload to `manifests`")]),
@@ -24,9 +27,10 @@ export function entriesOf(plan: Plan): Entry[] {
     ...startEntries(plan),
     known("duration", `${DURATION_SECONDS / 3600}h`),
     // A live count, or a manifest's, belongs to another load than the one made up here.
-    known("initialReplicas", plan.pods.quiet),
+    known("initialReplicas", job ? job.minReplicaCount : plan.pods.quiet),
     guessedStartup(plan),
     ...(work ? [...pods, loadEntry(plan, work), ...workEntries(work)] : []),
+    ...(job ? [guess("work.jobTakes", "once", "or untilEmpty, if a pod goes on while it finds messages")] : []),
     ...requestEntries(plan),
     ...(work ? (kind.pulls ? queueEntries(plan, work) : serviceEntries(plan)) : partitionEntries(plan)),
     ...plan.metrics.flatMap((each) => sourceEntries(each, plan)),
@@ -122,14 +126,18 @@ function serviceEntries({ kind }: Plan): Entry[] {
 
 function partitionEntries({ metrics, autoscaler }: Plan): Entry[] {
   if (!metrics.some((each) => each.metric.trigger && queueOf(each)?.broker === "kafka")) return [];
-  return [guess("queue.partitions", autoscaler.policy.hpa.maxReplicas)];
+  return [guess("queue.partitions", boundsOf(autoscaler.policy).maxReplicas)];
 }
 
 function queueEntries(plan: Plan, { seconds }: WorkPlan): Entry[] {
   const requeues = plan.metrics.some((each) => ["rabbitmq", "kafka"].includes(queueOf(each)?.broker ?? ""));
-  const redelivery = requeues
-    ? known("queue.requeueOnDisconnect", true)
-    : guess("queue.visibilityTimeout", `${Math.max(30, Math.ceil(5 * seconds))}s`);
+  const broker = brokerDefaults(plan.metrics.flatMap(({ metric }) => metric.trigger?.broker ?? []));
+  const redelivery =
+    broker.requeues === "guess"
+      ? guess("queue.requeueOnDisconnect", true, "if the worker's framework puts a dead pod's jobs back")
+      : requeues || broker.requeues
+        ? known("queue.requeueOnDisconnect", true)
+        : guess("queue.visibilityTimeout", `${Math.max(30, Math.ceil(5 * seconds))}s`);
   const above = [
     `Taken for a queue worker, because ${plan.kind.evidence}.`,
     "Write `service` instead if a load balancer sends requests to the pods.",

@@ -37,11 +37,16 @@ export function exportsFor(plan: Plan): Export[] {
   return [
     ...(arrivals ? [exportOf("arrivals", `Arrivals ${unit}, for \`load\``, arrivals)] : []),
     ...levels.filter(({ request }) => !isSameData(request, arrivals)),
-    exportOf(
-      "replicas",
-      `The real count, to check the model against: observed: { replicas: [{ file: ${fileOf(plan, "replicas")} }] }`,
-      { system: "prometheus", query: `max(${promql(replicaSeries(subject)[0])})` },
-    ),
+    // A ScaledJob has no series of replicas.
+    ...(plan.autoscaler.policy.job
+      ? []
+      : [
+          exportOf(
+            "replicas",
+            `The real count, to check the model against: observed: { replicas: [{ file: ${fileOf(plan, "replicas")} }] }`,
+            { system: "prometheus", query: `max(${promql(replicaSeries(subject)[0])})` },
+          ),
+        ]),
   ];
 }
 

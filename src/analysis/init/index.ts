@@ -3,7 +3,8 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Summary } from "../../engine/result.js";
 import type { Problems } from "../../input/diagnostics.js";
-import { autoscalerObjects, readAutoscaler } from "../../input/manifest/autoscalers.js";
+import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
+import { autoscalerObjects, readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { canReadAgain } from "../../input/manifest/read.js";
 import { type Chosen, fullName } from "../draft/choose.js";
@@ -45,7 +46,7 @@ export function draftScenarios(chosen: Chosen[], objects: KubeObject[], to: Dest
   }
   return ("file" in to ? chosen.slice(0, 1) : chosen).flatMap(({ name, object }) => {
     const errors = problems.errors.length;
-    const autoscaler = readAutoscaler(object, objects, NEWEST, problems);
+    const autoscaler = readAnyAutoscaler(object, objects, NEWEST, problems);
     const setup = autoscaler && setupOf(autoscaler, objects, problems);
     if (!setup || problems.errors.length > errors) return [];
     const file = "file" in to ? to.file : join(to.folder, `${name}.scenario.yaml`);
@@ -53,7 +54,7 @@ export function draftScenarios(chosen: Chosen[], objects: KubeObject[], to: Dest
   });
 }
 
-function draft(name: string, setup: Setup, objects: KubeObject[], file: string): Draft {
+function draft(name: string, setup: Setup<AnyAutoscaler>, objects: KubeObject[], file: string): Draft {
   const { paths, inline, target } = manifestsOf(setup, objects);
   const head = [
     known("version", 1),
@@ -84,7 +85,7 @@ function draft(name: string, setup: Setup, objects: KubeObject[], file: string):
 
 /** The files with the objects that bear on this autoscaler, and copies of those that are in no file. */
 function manifestsOf(
-  { autoscaler, objects: related }: Setup,
+  { autoscaler, objects: related }: Setup<AnyAutoscaler>,
   objects: KubeObject[],
 ): { paths: string[]; inline: object[]; target?: string } {
   const fileOf = (object: KubeObject): string => object.field.place.file;

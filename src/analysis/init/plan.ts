@@ -1,4 +1,6 @@
 // Sizes a first scenario to a manifest: a load that takes the autoscaler from its minimum well up its range.
+import { boundsOf } from "../../engine/policy.js";
+import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { cloudWatchStatisticOf } from "../../input/sources/requests.js";
 import { requestMilli } from "../../models/pods/template.js";
 import { nameOf } from "../draft/choose.js";
@@ -15,7 +17,7 @@ export interface WorkPlan {
   container?: string;
 }
 
-export interface Plan extends Setup {
+export interface Plan extends Setup<AnyAutoscaler> {
   /** The scenario's, which also starts the names of its data files. */
   name: string;
   /** The pods that the quiet hours and the peak call for. */
@@ -36,20 +38,24 @@ const BUSY = 0.7;
 const MOST_MESSAGES = 6_000_000;
 const MOST_RUNAWAY_PODS = 1000;
 const LONGEST_WORK_SECONDS = 2;
+const JOB_SECONDS = 120;
+/** A Job also lives through its start-up. */
+const JOB_LIFE_SECONDS = JOB_SECONDS + 30;
 const SCALES = [1, 0.6, 0.3, 0.1];
 
 /** The best plan first. The later ones are gentler, for when a trial run sits at the maximum. */
-export function plansFor(name: string, setup: Setup): Plan[] {
+export function plansFor(name: string, setup: Setup<AnyAutoscaler>): Plan[] {
   const { metrics, autoscaler } = setup;
-  const { minReplicas, maxReplicas } = autoscaler.policy.hpa;
+  const { minReplicas, maxReplicas } = boundsOf(autoscaler.policy);
   const quiet = Math.max(1, minReplicas);
   const peak = Math.min(maxReplicas, Math.max(quiet + 1, Math.min(Math.round(0.7 * maxReplicas), 2 * quiet + 18)));
-  const sized = workFor(setup);
+  const { job } = autoscaler.policy;
+  const sized = job ? jobWorkFor(setup) : workFor(setup);
   // With a backlog target far below one message, a closed loop goes straight to the maximum, however large that is.
   const runsAway = maxReplicas > MOST_RUNAWAY_PODS && metrics.some(({ measure, target }) => measure && target < 1);
   const quick = sized && !runsAway && sized.ratePerPod * peak * DURATION_SECONDS <= MOST_MESSAGES;
   const leads = metrics.some(({ metric }) => metric.trigger?.cron) ? [300, 2700] : [300];
-  return (quick ? [sized, undefined] : [undefined]).flatMap((work) =>
+  return (job ? [sized] : quick ? [sized, undefined] : [undefined]).flatMap((work) =>
     SCALES.flatMap((scale) =>
       leads.map((cronLeadSeconds) => ({ ...setup, name, pods: { quiet, peak }, work, scale, cronLeadSeconds })),
     ),
@@ -73,8 +79,14 @@ function levelAtTarget(each: MetricSetup): number {
   return each.target / (each.measure === "arrivalRate" ? periodSeconds : Math.max(1, periodSeconds / 60));
 }
 
+/** A ScaledJob's target is the number of messages that one Job takes. */
+function jobWorkFor({ metrics }: Setup<AnyAutoscaler>): WorkPlan {
+  const concurrency = Math.max(1, Math.min(1000, Math.ceil(metrics.find(({ measure }) => measure)?.target ?? 1)));
+  return { seconds: JOB_SECONDS, concurrency, ratePerPod: (BUSY * concurrency) / JOB_LIFE_SECONDS };
+}
+
 /** Undefined if no metric follows from the load, which leaves a replay. */
-function workFor({ metrics, workload }: Setup): WorkPlan | undefined {
+function workFor({ metrics, workload }: Setup<AnyAutoscaler>): WorkPlan | undefined {
   const queue = metrics.find(({ measure }) => measure && measure !== "arrivalRate");
   const rate = metrics.find(({ measure, metric }) => measure === "arrivalRate" && metric.spec.targetType !== "Value");
   const [cpu, memory] = ["cpu", "memory"].map((name) => metrics.find(({ metric }) => metric.spec.resource === name));

@@ -1,5 +1,6 @@
 // Runs a first scenario before it is handed over, so that it is known to work and to show some scaling.
 import { formatDuration } from "../../engine/format.js";
+import { boundsOf } from "../../engine/policy.js";
 import type { Result, Summary } from "../../engine/result.js";
 import { simulate } from "../../engine/simulate.js";
 import { inputError } from "../../input/diagnostics.js";
@@ -24,8 +25,8 @@ const LABEL = "the draft";
 export function firstSound(plans: Plan[], frame: Entry[]): Trial {
   const { name, object, policy } = plans[0].autoscaler;
   // A fleet whose size is fixed or paused is at its maximum whatever the load.
-  const fixed =
-    (policy.keda?.minReplicaCount ?? policy.hpa.minReplicas) >= policy.hpa.maxReplicas || policy.keda?.paused;
+  const { minReplicas, maxReplicas } = boundsOf(policy);
+  const fixed = minReplicas >= maxReplicas || (policy.keda ?? policy.job)?.paused;
   let failure: string | undefined;
   for (const plan of plans) {
     const loaded = ScenarioSource.fromData(
@@ -36,8 +37,7 @@ export function firstSound(plans: Plan[], frame: Entry[]): Trial {
     const { summary } = result;
     failure = constantFailure(result);
     // A fleet of at most one pod is at its maximum whenever there is any work.
-    const crowded =
-      policy.hpa.maxReplicas > 1 && summary.replicas.secondsAtMax > MOST_SHARE_AT_MAXIMUM * summary.durationSeconds;
+    const crowded = maxReplicas > 1 && summary.replicas.secondsAtMax > MOST_SHARE_AT_MAXIMUM * summary.durationSeconds;
     if (failure !== undefined || (crowded && !fixed)) continue;
     // `test --seeds` must pass too, so the bounds look at more than one seed where that is cheap.
     const seeds = (summary.work?.arrived ?? 0) < 500_000 ? [2, 3] : [];

@@ -1,8 +1,8 @@
 // Runs the rules over manifests, or over a scenario's targets.
 import type { Diagnostic, Place } from "../../engine/diagnostic.js";
 import { didYouMean, InputError, inputError, nearestName, Problems } from "../../input/diagnostics.js";
-import type { Autoscaler } from "../../input/manifest/autoscaler.js";
-import { autoscalerObjects, readAutoscaler } from "../../input/manifest/autoscalers.js";
+import { type AnyAutoscaler, hasHpa, isScaledJob } from "../../input/manifest/autoscaler.js";
+import { autoscalerObjects, readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
 import { isSameObject, type KubeObject } from "../../input/manifest/objects.js";
 import { kindsAmong } from "../../input/manifest/read.js";
 import { findWorkload, readPreStop, readWorkload, type WorkloadManifest } from "../../input/manifest/workload.js";
@@ -10,7 +10,7 @@ import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { type ControllerSettings, DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
 import type { Release } from "../../models/release.js";
 import { Peers } from "./peers.js";
-import type { Subject } from "./rule.js";
+import type { AnySubject, Finding, Rule } from "./rule.js";
 import { RULES } from "./rules.js";
 
 const IGNORE_ANNOTATION = "hpa-sim/ignore";
@@ -28,7 +28,7 @@ export interface LintReport {
 
 const SEVERITIES = new Map(RULES.map(({ name, severity }) => [name, severity]));
 /** The reader's errors for an object that may be sound, but is beyond it. */
-const BEYOND_THE_READER = ["scaled-job", "formula-not-modelled"];
+const BEYOND_THE_READER = ["formula-not-modelled"];
 
 /** Throws an InputError if a manifest cannot be read, or there is no autoscaler to check. */
 export function lintManifests(
@@ -65,7 +65,7 @@ function lintAsWritten(objects: KubeObject[], release: Release, ignore: string[]
   const { report } = linter;
   const read = autoscalerObjects(objects).map((object) => {
     const problems = new Problems();
-    const autoscaler = readAutoscaler(object, objects, release, problems);
+    const autoscaler = readAnyAutoscaler(object, objects, release, problems);
     const workload = autoscaler && workloadOf(autoscaler, objects, settings, problems);
     return { object, autoscaler, workload, problems };
   });
@@ -75,7 +75,7 @@ function lintAsWritten(objects: KubeObject[], release: Release, ignore: string[]
   if (unreadable.length > 0) throw new InputError(unreadable);
 
   const autoscalers = read.flatMap(({ autoscaler }) => autoscaler ?? []);
-  const peers = new Peers(autoscalers, objects);
+  const peers = new Peers(autoscalers.filter(hasHpa), objects);
   for (const { object, autoscaler, workload, problems } of read) {
     const beyond = problems.errors.filter(({ code }) => BEYOND_THE_READER.includes(code));
     report.skipped.push(...beyond.map((problem): Diagnostic => ({ ...problem, severity: "warning" })));
@@ -95,7 +95,7 @@ function lintAsWritten(objects: KubeObject[], release: Release, ignore: string[]
   throw inputError(
     "no-autoscaler",
     `There is nothing to lint.${report.skipped.map(({ message }) => ` ${message}`).join("") || kindsAmong(objects)}`,
-    "Give the file with the HorizontalPodAutoscaler or ScaledObject, and the workload's too.",
+    "Give the file with the HorizontalPodAutoscaler, ScaledObject or ScaledJob, and the workload's too.",
   );
 }
 
@@ -112,10 +112,10 @@ export function scenarioReport(
   const linter = new Linter([...lintIgnore, ...ignore], objects);
   const bystanders = autoscalerObjects(objects)
     .filter((object) => !autoscalers.some((target) => isSameObject(target.object, object)))
-    .flatMap((object) => readAutoscaler(object, objects, settings, new Problems()) ?? []);
-  const peers = new Peers([...autoscalers, ...bystanders], objects);
+    .flatMap((object) => readAnyAutoscaler(object, objects, settings, new Problems()) ?? []);
+  const peers = new Peers([...autoscalers, ...bystanders].filter(hasHpa), objects);
   const subjects = autoscalers.map(
-    (autoscaler, index): Subject => ({
+    (autoscaler, index): AnySubject => ({
       autoscaler,
       workload: workloadOf(autoscaler, objects, settings, new Problems()),
       peers,
@@ -149,7 +149,7 @@ function misspeltKind({ apiVersion, kind }: KubeObject): string | undefined {
 }
 
 function workloadOf(
-  autoscaler: Autoscaler,
+  autoscaler: AnyAutoscaler,
   objects: KubeObject[],
   settings: ControllerSettings,
   problems: Problems,
@@ -196,11 +196,11 @@ class Linter {
     if (severity) (off ? this.ignored : this.kept).add({ ...diagnostic, severity });
   }
 
-  check(subject: Subject): void {
+  check(subject: AnySubject): void {
     const { autoscaler, workload } = subject;
     this.count(autoscaler.object, workload !== undefined);
-    for (const { name: code, severity, check } of RULES)
-      for (const { field, message, hint, holder } of check?.(subject) ?? [])
+    for (const { name: code, severity, ...checks } of RULES)
+      for (const { field, message, hint, holder } of findingsOf(checks, subject))
         this.add({ severity, code, message, hint, at: field.place }, [autoscaler.object, workload?.object, holder]);
   }
 
@@ -214,6 +214,12 @@ class Linter {
     const findings = this.kept.all.toSorted((a, b) => rankOf(a) - rankOf(b) || (a.at?.line ?? 0) - (b.at?.line ?? 0));
     return { ...this.report, findings, ignored: this.ignored.all };
   }
+}
+
+function findingsOf({ check, checkJob }: Pick<Rule, "check" | "checkJob">, subject: AnySubject): Finding[] {
+  const { autoscaler } = subject;
+  if (isScaledJob(autoscaler)) return checkJob?.({ ...subject, autoscaler }) ?? [];
+  return hasHpa(autoscaler) ? (check?.({ ...subject, autoscaler }) ?? []) : [];
 }
 
 function ignoredBy({ field }: KubeObject): string[] {

@@ -7,14 +7,14 @@ import { missingKeys } from "../../input/manifest/keda/scalers.js";
 import { cronShape } from "../../input/scenario/cron.js";
 import { downWindowSeconds, type MetricSpec, toleranceOf } from "../../models/hpa/spec.js";
 import { decideAfresh, Probe } from "../explain/probe.js";
-import type { Finding, Subject } from "./rule.js";
+import type { AnySubject, Finding, Subject } from "./rule.js";
 
 const SYNC_SECONDS = 15;
 const LONGEST_COOLDOWN_SECONDS = 7 * 86_400;
 const ANY_TOTAL: MetricSpec = { name: "any", type: "External", targetType: "AverageValue", targetMilli: 1000 };
 
 /** What a cluster refuses, and has no bearing on a simulation. */
-export function refusedTriggers({ autoscaler }: Subject): Finding[] {
+export function refusedTriggers({ autoscaler }: AnySubject): Finding[] {
   const schedules = autoscaler.metrics.flatMap(({ trigger, field }) => {
     const problems = new Problems();
     const cron = trigger?.cron;
@@ -36,7 +36,7 @@ export function refusedTriggers({ autoscaler }: Subject): Finding[] {
   return [...triggers, ...schedules];
 }
 
-export function missingConnection({ autoscaler }: Subject): Finding[] {
+export function missingConnection({ autoscaler }: AnySubject): Finding[] {
   const hint = "Add what is missing to the trigger's metadata, or give the trigger an authenticationRef that holds it.";
   return autoscaler.metrics
     .filter(({ trigger, field }) => trigger && !field.get("authenticationRef").present)

@@ -7,7 +7,7 @@ import { runningContainers } from "../../input/manifest/pod-template.js";
 import type { WorkloadManifest } from "../../input/manifest/workload.js";
 import { repeatedKeysIn } from "../../input/yaml.js";
 import { isEnabled, type Release } from "../../models/release.js";
-import type { Finding, Subject } from "./rule.js";
+import type { AnySubject, Finding, Subject } from "./rule.js";
 
 /** The levels of a workload, how a hint names each, and its keys that bear on scaling. */
 const LEVELS = {
@@ -160,7 +160,7 @@ export function misplacedKey(subject: Subject): Finding[] {
   return [...(workload ? strayKeys(workload, settings) : []), ...strayAnnotations(subject), ...unreadTargets(subject)];
 }
 
-export function repeatedKey({ autoscaler, workload }: Subject): Finding[] {
+export function repeatedKey({ autoscaler, workload }: AnySubject): Finding[] {
   return [autoscaler.object, workload?.object].flatMap((object) =>
     (object ? repeatedKeysIn(object.field.get("spec")) : []).map((field) => ({
       field,

@@ -1,15 +1,16 @@
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { JobPolicy } from "../../engine/policy.js";
 import type { Scenario, Target } from "../../engine/scenario.js";
 import type { Field } from "../../input/field.js";
-import type { Autoscaler } from "../../input/manifest/autoscaler.js";
+import type { AnyAutoscaler, Autoscaler } from "../../input/manifest/autoscaler.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import type { WorkloadManifest } from "../../input/manifest/workload.js";
 import type { ControllerSettings } from "../../models/hpa/spec.js";
 import type { Peers } from "./peers.js";
 
 /** One autoscaler, with all that is known around it. */
-export interface Subject {
-  autoscaler: Autoscaler;
+export interface Subject<A extends AnyAutoscaler = Autoscaler> {
+  autoscaler: A;
   workload?: WorkloadManifest;
   /** All the autoscalers among the manifests. */
   peers: Peers;
@@ -18,6 +19,9 @@ export interface Subject {
   /** Present when a scenario is linted. */
   run?: { scenario: Scenario; target: Target };
 }
+
+export type AnySubject = Subject<AnyAutoscaler>;
+export type JobSubject = Subject<Autoscaler<JobPolicy>>;
 
 export interface Finding {
   field: Field;
@@ -39,6 +43,8 @@ export interface Rule {
   summary: string;
   /** Unset if the manifest reader alone reports it, under the rule's name. */
   check?: Check;
+  /** Its check of a ScaledJob. */
+  checkJob?: (subject: JobSubject) => Finding[];
 }
 
 /** `a and b`, or for a long list its first few and the number of the rest. */

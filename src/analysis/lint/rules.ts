@@ -1,5 +1,6 @@
 // Every rule. docs/architecture.md says how to add one.
 import * as keda from "./keda.js";
+import * as job from "./keda-job.js";
 import * as keys from "./keys.js";
 import * as metrics from "./metrics.js";
 import * as resources from "./resources.js";
@@ -10,11 +11,22 @@ import * as workload from "./workload.js";
 
 const ruleOf =
   (severity: Rule["severity"]) =>
-  (name: string, summary: string, check?: Check): Rule => ({ name, severity, summary, check });
+  (name: string, summary: string, check?: Check, checkJob?: Rule["checkJob"]): Rule => ({
+    name,
+    severity,
+    summary,
+    check,
+    checkJob,
+  });
 const [error, warning, note] = [ruleOf("error"), ruleOf("warning"), ruleOf("note")];
 
 export const RULES: readonly Rule[] = [
-  error("invalid-manifest", "The API server or KEDA would refuse the object.", keda.refusedTriggers),
+  error(
+    "invalid-manifest",
+    "The API server or KEDA would refuse the object.",
+    keda.refusedTriggers,
+    keda.refusedTriggers,
+  ),
   error("api-version-not-served", "The stated release does not serve the API version."),
   error("dropped-field", "The API server would drop a key, so it has no effect."),
   error("missing-request", "A utilization target has a container with no request.", workload.missingRequest),
@@ -37,7 +49,7 @@ export const RULES: readonly Rule[] = [
     target.unscalableTarget,
   ),
   warning("misplaced-key", "A key or an annotation has no effect where it is written.", keys.misplacedKey),
-  warning("repeated-key", "A key is written twice in one mapping.", keys.repeatedKey),
+  warning("repeated-key", "A key is written twice in one mapping.", keys.repeatedKey, keys.repeatedKey),
   warning("unknown-resource", "A resource metric is neither `cpu` nor `memory`.", resources.unknownResource),
   warning("target-unit", "A cpu or memory target seems to be in the wrong unit.", resources.targetUnit),
   warning(
@@ -61,6 +73,7 @@ export const RULES: readonly Rule[] = [
     "keda-missing-connection",
     "A trigger lacks an address or a credential, and has no `authenticationRef`.",
     keda.missingConnection,
+    keda.missingConnection,
   ),
   warning("keda-removed-key", "A trigger has a key that newer releases of KEDA refuse."),
   warning("keda-ignored-key", "A trigger has a key that KEDA ignores."),
@@ -69,18 +82,51 @@ export const RULES: readonly Rule[] = [
   warning("keda-fallback-ignored", "A formula's target has a decimal point, which switches `fallback` off."),
   warning("keda-formula-drops-trigger", "A formula stands beside a cpu or memory trigger that names a container."),
   warning("keda-formula-divides-by-zero", "A formula divides by zero when a trigger is 0."),
+  warning(
+    "keda-job-strategy",
+    "A ScaledJob's strategy does not suit what its trigger counts.",
+    undefined,
+    job.strategyMismatch,
+  ),
+  warning("keda-job-min-above-max", "A ScaledJob's minimum is above its maximum."),
   warning("selector-overlap", "The workload's selector matches another workload's pods.", workload.selectorOverlap),
-  warning("prestop-uses-up-grace", "preStop sleeps for the whole grace period.", workload.preStopUsesUpGrace),
+  warning(
+    "prestop-uses-up-grace",
+    "preStop sleeps for the whole grace period.",
+    workload.preStopUsesUpGrace,
+    workload.preStopUsesUpGrace,
+  ),
   warning("cpu-limit-too-low", "The CPU limit keeps usage from passing the target.", workload.cpuLimitTooLow),
   warning("budget-blocks-eviction", "A disruption budget allows no eviction at the minimum.", workload.budgetBlocks),
   warning("container-port-zero", "A container port is 0, so no pod can be created.", workload.portZero),
 
-  note("keda-default-max", "`maxReplicaCount` is not set, and defaults to 100.", keda.defaultMax),
+  note("keda-default-max", "`maxReplicaCount` is not set, and defaults to 100.", keda.defaultMax, job.defaultMax),
   note("keda-cron-within-tolerance", "The tolerance can keep a cron count from being reached.", keda.cronMissed),
-  note("grace-cut-by-node-autoscaler", "cluster-autoscaler cuts a grace period to 600 s.", workload.graceCut),
+  note(
+    "keda-job-edit-deletes-jobs",
+    "An edit of a ScaledJob deletes its running Jobs.",
+    undefined,
+    job.editDeletesJobs,
+  ),
+  note(
+    "grace-cut-by-node-autoscaler",
+    "cluster-autoscaler cuts a grace period to 600 s.",
+    workload.graceCut,
+    workload.graceCut,
+  ),
   note("job-outlasts-grace", "With a scenario: jobs run longer than a stopping pod has.", scenario.outlastsGrace),
   note("job-outlasts-cooldown", "With a scenario: KEDA can go to 0 during a job.", scenario.outlastsCooldown),
-  note("job-outlasts-visibility", "With a scenario: jobs outlast the visibility timeout.", scenario.outlastsVisibility),
+  note(
+    "job-outlasts-visibility",
+    "With a scenario: jobs outlast the visibility timeout.",
+    scenario.outlastsVisibility,
+    scenario.outlastsVisibility,
+  ),
   note("max-above-partitions", "With a scenario: the maximum is above the partitions.", scenario.abovePartitions),
-  note("max-above-nodes", "With a scenario: the maximum does not fit on the nodes.", scenario.aboveNodes),
+  note(
+    "max-above-nodes",
+    "With a scenario: the maximum does not fit on the nodes.",
+    scenario.aboveNodes,
+    scenario.aboveNodes,
+  ),
 ];

@@ -1,17 +1,18 @@
 // The checks that need what only a scenario knows: how long jobs take, the partitions, the nodes.
 import { formatDuration, plural } from "../../engine/format.js";
+import { boundsOf } from "../../engine/policy.js";
 import { stageOf } from "../../engine/scenario.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { signalDelays } from "../../models/pods/termination.js";
 import { p99Seconds } from "../../sim/distribution.js";
-import type { Finding, Subject } from "./rule.js";
+import type { AnySubject, Finding, Subject } from "./rule.js";
 
-function longJobSeconds({ run }: Subject): number {
+function longJobSeconds({ run }: AnySubject): number {
   const stage = run && stageOf(run.scenario, run.target);
   return stage ? p99Seconds(stage.workTime) : 0;
 }
 
-function longJobs(subject: Subject): string {
+function longJobs(subject: AnySubject): string {
   return `Jobs take up to ${formatDuration(longJobSeconds(subject))} (p99)`;
 }
 
@@ -51,7 +52,7 @@ export function outlastsCooldown(subject: Subject): Finding[] {
   ];
 }
 
-export function outlastsVisibility(subject: Subject): Finding[] {
+export function outlastsVisibility(subject: AnySubject): Finding[] {
   const { visibilityTimeoutSeconds: timeout = Infinity, heartbeatSeconds = Infinity } =
     (subject.run && stageOf(subject.run.scenario, subject.run.target)?.queue) ?? {};
   if (heartbeatSeconds < timeout || longJobSeconds(subject) <= timeout) return [];
@@ -79,13 +80,14 @@ export function abovePartitions({ autoscaler, run }: Subject): Finding[] {
   ];
 }
 
-export function aboveNodes({ autoscaler, run }: Subject): Finding[] {
+export function aboveNodes({ autoscaler, run }: AnySubject): Finding[] {
   const nodes = run?.scenario.cluster.nodes;
   if (!run || !nodes) return [];
   const { cpuMillicores, memoryBytes } = footprintOf(run.target.workload.template);
   const fits = (room: number, need: number): number => (need > 0 ? Math.floor(room / need) : Infinity);
   const each = Math.min(nodes.maxPods, fits(nodes.cpuMillicores, cpuMillicores), fits(nodes.memoryBytes, memoryBytes));
-  const { maxReplicas } = autoscaler.policy.hpa;
+  const { policy } = autoscaler;
+  const maxReplicas = boundsOf(policy).maxReplicas * (policy.job?.job.parallelism ?? 1);
   if (maxReplicas <= each * nodes.max) return [];
   return [
     {

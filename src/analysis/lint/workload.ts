@@ -17,7 +17,7 @@ import { formatLevel, formatTarget } from "../explain/amounts.js";
 import { thresholdsOf } from "../explain/probe.js";
 import { strayKeys } from "./keys.js";
 import { BY_WORKLOAD, workloadKey } from "./peers.js";
-import { type Finding, listOf, type Subject, titleOf } from "./rule.js";
+import { type AnySubject, type Finding, listOf, type Subject, titleOf } from "./rule.js";
 import { verticalAutoscalersOf } from "./vertical.js";
 
 const NODE_DRAIN_SECONDS = 600;
@@ -222,7 +222,7 @@ function failureFrom(matched: PodOwner[], subject: Subject): string | undefined 
   return undefined;
 }
 
-export function preStopUsesUpGrace({ workload, settings }: Subject): Finding[] {
+export function preStopUsesUpGrace({ workload, settings }: AnySubject): Finding[] {
   if (!workload) return [];
   const grace = workload.gracePeriodSeconds ?? 30;
   return workload.spec.template.containers.flatMap(({ name }) => {
@@ -303,7 +303,7 @@ export function portZero({ autoscaler, workload }: Subject): Finding[] {
     }));
 }
 
-export function graceCut({ workload, objects, run }: Subject): Finding[] {
+export function graceCut({ workload, objects, run }: AnySubject): Finding[] {
   const nodes = run?.scenario.cluster.nodes;
   const cut = nodes ? (nodes.maxGraceSeconds ?? Infinity) : NODE_DRAIN_SECONDS;
   const grace = workload?.gracePeriodSeconds ?? 0;

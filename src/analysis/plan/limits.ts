@@ -1,9 +1,10 @@
 // The things that can cap a fleet, each with the way to take it out of a scenario.
 import { isDeepStrictEqual } from "node:util";
-import type { HpaPolicy } from "../../engine/policy.js";
+import type { AutoscalerPolicy, HpaPolicy } from "../../engine/policy.js";
 import type { Scenario, Target } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { DEFAULT_BEHAVIOR, type ScalingRules } from "../../models/hpa/spec.js";
+import type { ScaledJobSpec } from "../../models/keda/scaled-job.js";
 import type { MetricSource } from "../../models/metrics/feed.js";
 import { LIMITS } from "../../sim/limits.js";
 
@@ -27,15 +28,22 @@ export function eachTarget(change: (target: Target, scenario: Scenario) => Parti
 }
 
 /** The policies that events bring in count too. */
-function eachPolicy(change: (policy: HpaPolicy) => HpaPolicy): Change {
+function eachPolicy(
+  change: (policy: HpaPolicy) => HpaPolicy,
+  changeJob: (job: ScaledJobSpec) => Partial<ScaledJobSpec> = () => ({}),
+): Change {
+  const changed = (policy: AutoscalerPolicy): AutoscalerPolicy =>
+    policy.job ? { job: { ...policy.job, ...changeJob(policy.job) } } : change(policy);
   return (scenario) => ({
-    ...eachTarget(({ policy }) => ({ policy: policy.hpa ? change(policy) : policy }))(scenario),
+    ...eachTarget(({ policy }) => ({ policy: policy.fixed ? policy : changed(policy) }))(scenario),
     events: scenario.events.map(({ action, ...event }) => ({
       ...event,
-      action: action.kind === "setPolicy" ? { ...action, policy: change(action.policy) } : action,
+      action: action.kind === "setPolicy" ? { ...action, policy: changed(action.policy) } : action,
     })),
   });
 }
+
+const raised = (max: number): number => Math.max(max, Math.min(max * ROOM, LIMITS.livePods / 4));
 
 function inTurn(...changes: Change[]): Change {
   return (scenario) => changes.reduce((changed, change) => change(changed), scenario);
@@ -52,10 +60,16 @@ function prompt(source: MetricSource, syncSeconds: number): MetricSource {
 }
 
 export const LIFTS = {
-  maximum: eachPolicy(({ hpa, keda }) => ({
-    keda,
-    hpa: { ...hpa, maxReplicas: Math.max(hpa.maxReplicas, Math.min(hpa.maxReplicas * ROOM, LIMITS.livePods / 4)) },
-  })),
+  maximum: eachPolicy(
+    ({ hpa, keda }) => ({
+      keda,
+      hpa: { ...hpa, maxReplicas: raised(hpa.maxReplicas) },
+    }),
+    ({ maxReplicaCount: max, minReplicaCount }) => ({
+      maxReplicaCount: raised(max),
+      room: raised(max) - minReplicaCount,
+    }),
+  ),
   nodes: ({ cluster, ...scenario }) => ({
     ...scenario,
     cluster: { ...cluster, nodes: cluster.nodes && { ...cluster.nodes, max: mostNodes(cluster.nodes.max) } },
@@ -74,10 +88,13 @@ export const LIFTS = {
         stage.queue ? { ...stage, queue: { ...stage.queue, partitions: undefined } } : stage,
       ),
     }),
-    eachPolicy(({ hpa, keda }) => ({
-      hpa,
-      keda: keda && { ...keda, triggers: keda.triggers.map((trigger) => ({ ...trigger, partitionCap: undefined })) },
-    })),
+    eachPolicy(
+      ({ hpa, keda }) => ({
+        hpa,
+        keda: keda && { ...keda, triggers: keda.triggers.map((trigger) => ({ ...trigger, partitionCap: undefined })) },
+      }),
+      ({ triggers }) => ({ triggers: triggers.map((trigger) => ({ ...trigger, partitionCap: undefined })) }),
+    ),
   ),
   ceiling: ({ stages, ...scenario }) => ({
     ...scenario,
@@ -91,10 +108,13 @@ export const LIFTS = {
     eachTarget(({ sources }, { cluster }) => ({
       sources: sources.map((source) => prompt(source, cluster.syncPeriodSeconds)),
     })),
-    eachPolicy(({ hpa, keda }) => ({
-      hpa,
-      keda: keda && { ...keda, pollingIntervalSeconds: Math.min(keda.pollingIntervalSeconds, 5) },
-    })),
+    eachPolicy(
+      ({ hpa, keda }) => ({
+        hpa,
+        keda: keda && { ...keda, pollingIntervalSeconds: Math.min(keda.pollingIntervalSeconds, 5) },
+      }),
+      (job) => ({ pollingIntervalSeconds: Math.min(job.pollingIntervalSeconds, 5) }),
+    ),
   ),
   "start-up": eachTarget(({ pods, workload }) => ({
     pods: { ...pods, startup: { kind: "constant", seconds: 0 }, pendingSeconds: 0 },

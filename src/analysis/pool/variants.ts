@@ -115,7 +115,12 @@ export class Variants {
 /** The same pods all the time. */
 export function withFixedFleet(scenario: Scenario, replicas: number): Scenario {
   const targets = scenario.targets.map((target) => {
-    const { hpa, keda } = target.policy;
+    const { hpa, keda, job } = target.policy;
+    if (job) {
+      const pods = replicas * job.job.parallelism;
+      const worker = { ...target.worker, job: undefined };
+      return { ...target, initialReplicas: pods, worker, policy: { fixed: { replicas: pods } } };
+    }
     if (!hpa) return target;
     const still = { minReplicaCount: replicas, idleReplicaCount: undefined, fallback: undefined, paused: undefined };
     const policy = {

@@ -1,11 +1,13 @@
 // What `tune` searches when the user names nothing.
 
+import { boundsOf, metricsOf } from "../../engine/policy.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { inputError } from "../../input/diagnostics.js";
 import { formatPath } from "../../input/field.js";
 import { parseValue } from "../../input/scenario/overrides.js";
 import { formatQuantity } from "../../input/units.js";
 import { DEFAULT_BEHAVIOR, downWindowSeconds, type MetricSpec, type ScalingPolicy } from "../../models/hpa/spec.js";
+import type { ScaledJobSpec } from "../../models/keda/scaled-job.js";
 import { isCron } from "../../models/keda/spec.js";
 import { type Axis, checkGridSize } from "../sweep/grid.js";
 
@@ -15,22 +17,29 @@ const MINIMUMS = 10;
 const DOWN_WINDOWS = [30, 60, 120, 300, 600, 900];
 const UP_WINDOWS = [0, 30, 60];
 const DOWN_PERCENTS = [50, 25, 10];
+const POLLING_INTERVALS = [5, 10, 15, 30, 60];
+const JOB_STRATEGY = "hpa.scalingStrategy.strategy";
 const DOWN_RATE = "hpa.behavior.scaleDown.policies";
 
 /** The value that each key has today, in the form in which `--set` takes it. */
 export function todaysValues({ targets, cluster }: Scenario): Record<string, unknown> {
-  const { hpa, keda } = targets[0].policy;
-  if (!hpa || targets[1]?.policy.hpa) return {};
-  const { scaleUp, scaleDown } = hpa.behavior ?? DEFAULT_BEHAVIOR;
-  const values = hpa.metrics.map((metric) => [
+  const [{ policy }, second] = targets;
+  if (policy.fixed || (second && !second.policy.fixed)) return {};
+  const { hpa, keda, job } = policy;
+  const values = metricsOf(policy).map((metric) => [
     formatPath(["hpa", "target", metric.name]),
     quantity(metric.targetMilli),
   ]);
-  return {
+  const common = {
     ...Object.fromEntries(values),
     ...(values.length === 1 && { "hpa.target": values[0][1] }),
-    "hpa.minReplicas": keda?.minReplicaCount ?? hpa.minReplicas,
-    "hpa.maxReplicas": hpa.maxReplicas,
+    "hpa.minReplicas": boundsOf(policy).minReplicas,
+    "hpa.maxReplicas": boundsOf(policy).maxReplicas,
+  };
+  if (job) return { ...common, "hpa.pollingInterval": job.pollingIntervalSeconds, [JOB_STRATEGY]: job.strategy.name };
+  const { scaleUp, scaleDown } = hpa.behavior ?? DEFAULT_BEHAVIOR;
+  return {
+    ...common,
     "hpa.behavior.scaleUp.stabilizationWindowSeconds": scaleUp.stabilizationWindowSeconds ?? 0,
     "hpa.behavior.scaleDown.stabilizationWindowSeconds": downWindowSeconds(hpa, cluster),
     [DOWN_RATE]: scaleDown.policies,
@@ -43,13 +52,15 @@ export function todaysValues({ targets, cluster }: Scenario): Record<string, unk
 
 /** Today's value is on each axis as `undefined`: writing out a default window would add a `behavior`. */
 export function defaultAxes(scenario: Scenario): Axis[] {
-  const { hpa, keda } = scenario.targets[0].policy;
-  if (!hpa || scenario.targets[1]?.policy.hpa)
+  const [{ policy }, second] = scenario.targets;
+  if (policy.fixed || (second && !second.policy.fixed))
     throw inputError(
       "usage",
       "The scenario has several autoscalers, and an `hpa.` setting changes them all alike.",
       "Say what to search with --vary, or keep one with --set 'targets=[NAME]'.",
     );
+  const { keda, job } = policy;
+  const metrics = metricsOf(policy);
   const today = todaysValues(scenario);
   const around = (key: string, now: number, others: number[], write: (value: number) => unknown = Number): Axis => ({
     key,
@@ -59,25 +70,38 @@ export function defaultAxes(scenario: Scenario): Axis[] {
   });
   const plain = (key: string, others: number[]): Axis => around(key, Number(today[key]), others);
   // Memory does not fall with the load, and a cron trigger's target is a count, so neither is a dial.
-  const dials = hpa.metrics.filter(
-    ({ name, resource, unusable }) => !unusable && resource !== "memory" && !isCron(keda, name),
+  const dials = metrics.filter(
+    ({ name, resource, unusable }) => !unusable && resource !== "memory" && !isCron(keda ?? job, name),
   );
   const axes = [
     ...dials.map((metric) =>
       around(
-        hpa.metrics.length > 1 ? formatPath(["hpa", "target", metric.name]) : "hpa.target",
+        metrics.length > 1 ? formatPath(["hpa", "target", metric.name]) : "hpa.target",
         metric.targetMilli,
         targetsFor(metric).filter((_, index) => index % dials.length === 0),
         quantity,
       ),
     ),
-    plain("hpa.minReplicas", minimums(Number(today["hpa.minReplicas"]), hpa.maxReplicas)),
-    plain("hpa.behavior.scaleDown.stabilizationWindowSeconds", DOWN_WINDOWS),
-    plain("hpa.behavior.scaleUp.stabilizationWindowSeconds", UP_WINDOWS),
-    downRates(today[DOWN_RATE] as ScalingPolicy[]),
+    // Standby Jobs need workers that wait for work, so a ScaledJob is given no minimum that it lacks today.
+    ...(job?.minReplicaCount === 0
+      ? []
+      : [plain("hpa.minReplicas", minimums(Number(today["hpa.minReplicas"]), boundsOf(policy).maxReplicas))]),
+    ...(job
+      ? [plain("hpa.pollingInterval", POLLING_INTERVALS), jobStrategies(job)]
+      : [
+          plain("hpa.behavior.scaleDown.stabilizationWindowSeconds", DOWN_WINDOWS),
+          plain("hpa.behavior.scaleUp.stabilizationWindowSeconds", UP_WINDOWS),
+          downRates(today[DOWN_RATE] as ScalingPolicy[]),
+        ]),
   ].filter(({ values }) => values.length > 1);
   checkGridSize(axes);
   return axes;
+}
+
+/** From the one that creates the fewest Jobs to the one that creates the most. */
+function jobStrategies({ strategy }: ScaledJobSpec): Axis {
+  const names = ["default", ...(strategy.name === "custom" ? ["custom"] : []), "accurate", "eager"];
+  return { key: JOB_STRATEGY, values: names.map((name) => (name === strategy.name ? undefined : name)) };
 }
 
 function quantity(milli: number): unknown {

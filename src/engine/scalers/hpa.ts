@@ -6,7 +6,9 @@ import { KedaOperator } from "../../models/keda/operator.js";
 import type { MetricFeed } from "../../models/metrics/feed.js";
 import type { Answer } from "../../models/metrics/pipeline.js";
 import { Phase } from "../../models/phase.js";
+import { isEnabled } from "../../models/release.js";
 import { invariant } from "../../sim/invariant.js";
+import { INSTANT_SECONDS } from "../../sim/kernel.js";
 import type { HpaPolicy, Policy } from "../policy.js";
 import type { Scaler, ScalerContext } from "./scaler.js";
 
@@ -53,6 +55,8 @@ export class HpaScaler implements Scaler {
     invariant(policy.hpa !== undefined, "an HPA is replaced only by an HPA");
     if (this.policy.keda?.paused) this.controller = this.createController(policy);
     const changed = JSON.stringify(policy) !== JSON.stringify(this.policy);
+    const hpaOf = ({ hpa, keda }: HpaPolicy): string => JSON.stringify(keda?.paused ? null : hpa);
+    if (hpaOf(policy) !== hpaOf(this.policy)) this.syncAfterEdit();
     this.policy = policy;
     this.controller.spec = policy.hpa;
     // KEDA starts its loop again when the object changes, so a pause or a new minimum acts at once.
@@ -67,6 +71,22 @@ export class HpaScaler implements Scaler {
     if (metric && (isPerPod(metric) || metric.unusable)) return Number.NaN;
     const answer = metric && this.keda ? this.keda.serve(metric, true) : this.context.feeds.get(name)?.readTotal();
     return answer?.kind === "total" ? answer.milli / 1000 : Number.NaN;
+  }
+
+  /** From 1.37, a new or changed HPA is synced at once. The regular syncs keep their times. */
+  private syncAfterEdit(): void {
+    const { world, name } = this.context;
+    const { kernel, marks, scenario } = world;
+    const { syncPhaseSeconds, syncPeriodSeconds } = scenario.cluster;
+    const sinceFirst = kernel.nowSeconds - syncPhaseSeconds;
+    const dueNow =
+      Math.abs(sinceFirst - Math.round(sinceFirst / syncPeriodSeconds) * syncPeriodSeconds) < INSTANT_SECONDS;
+    if (dueNow || !isEnabled(scenario.cluster, "HPAGeneration")) return;
+    kernel.after(0, Phase.hpaSync, () => {
+      const { current, desired } = this.sync();
+      const text = `the HPA acted on the edit at once, and scaled from ${current} to ${desired}`;
+      if (desired !== current) marks.push({ seconds: kernel.nowSeconds, target: name, by: "event", text });
+    });
   }
 
   private readonly read = (metric: MetricSpec): Reading =>

@@ -1,4 +1,4 @@
-import type { HpaPolicy } from "../../engine/policy.js";
+import type { AutoscalerPolicy, HpaPolicy, JobPolicy } from "../../engine/policy.js";
 import type { MetricSpec } from "../../models/hpa/spec.js";
 import type { Field } from "../field.js";
 import type { TriggerDetails } from "./keda/scaler.js";
@@ -7,17 +7,28 @@ import type { KubeObject } from "./objects.js";
 export type { TriggerDetails };
 
 /** An HPA or a ScaledObject as the cluster would store it, whatever API version it was written in. */
-export interface Autoscaler {
+export interface Autoscaler<P extends AutoscalerPolicy = HpaPolicy> {
   name: string;
   object: KubeObject;
   scaleTargetRef: { kind: string; name: string };
-  policy: HpaPolicy;
+  policy: P;
   /** The metrics that need a source. They are the HPA's own, unless a KEDA formula stands between. */
   metrics: DeclaredMetric[];
-  /** Where each setting stands in the manifest, or would stand. `targets` goes with `policy.hpa.metrics`. */
+  /** Where each setting stands in the manifest, or would stand. `targets` goes with `metricsOf(policy)`. */
   fields: { minReplicas: Field; maxReplicas: Field; behavior: Field; targets: Field[] };
   /** The count in a live dump's status. */
   statusReplicas?: number;
+}
+
+/** The same, or a ScaledJob. */
+export type AnyAutoscaler = Autoscaler<AutoscalerPolicy>;
+
+export function isScaledJob(autoscaler: AnyAutoscaler): autoscaler is Autoscaler<JobPolicy> {
+  return autoscaler.policy.job !== undefined;
+}
+
+export function hasHpa(autoscaler: AnyAutoscaler): autoscaler is Autoscaler {
+  return autoscaler.policy.hpa !== undefined;
 }
 
 /** A metric with what the manifest says of it beyond what the controller needs. */

@@ -1,7 +1,8 @@
 import type { Release } from "../../models/release.js";
 import type { Problems } from "../diagnostics.js";
-import type { Autoscaler } from "./autoscaler.js";
+import type { AnyAutoscaler, Autoscaler } from "./autoscaler.js";
 import { readHpa, statusReplicasOf } from "./hpa.js";
+import { readScaledJob } from "./keda/scaled-job.js";
 import { readScaledObject } from "./keda/scaled-object.js";
 import type { TriggerTargets } from "./keda/trigger.js";
 import { indexOf } from "./object-index.js";
@@ -18,6 +19,18 @@ export function autoscalerObjects(objects: KubeObject[]): KubeObject[] {
 }
 
 /** Undefined, with errors, for one that the cluster would refuse or that cannot be simulated. */
+export function readAnyAutoscaler(
+  object: KubeObject,
+  objects: KubeObject[],
+  release: Release,
+  problems: Problems,
+  given?: TriggerTargets,
+): AnyAutoscaler | undefined {
+  if (object.kind === "ScaledJob") return readScaledJob(object, problems, given);
+  return readAutoscaler(object, objects, release, problems, given);
+}
+
+/** The same, for a command that needs an HPA. */
 export function readAutoscaler(
   object: KubeObject,
   objects: KubeObject[],
@@ -27,11 +40,11 @@ export function readAutoscaler(
 ): Autoscaler | undefined {
   if (object.kind === "HorizontalPodAutoscaler") return readHpa(object, release, problems);
   if (object.kind === "ScaledJob") {
-    const message = `${object.name} is a ScaledJob. It starts Jobs and has no HPA, so it cannot be simulated.`;
+    const message = `${object.name} is a ScaledJob. It starts Jobs, and has no HPA for this command to read.`;
     problems.error(
       "scaled-job",
       message,
-      "Only a HorizontalPodAutoscaler or a ScaledObject can be.",
+      "Write a scenario for it with `hpa-sim init`.",
       object.field.get("kind").place,
     );
     return undefined;

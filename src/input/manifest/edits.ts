@@ -1,13 +1,28 @@
 import type { Place } from "../../engine/diagnostic.js";
+import { metricsOf } from "../../engine/policy.js";
 import { DEFAULT_BEHAVIOR } from "../../models/hpa/spec.js";
 import { didYouMean, inputError, Problems } from "../diagnostics.js";
 import { type Edit, Field, formatPath, type Path } from "../field.js";
 import { parseNumber, parseQuantityMilli } from "../units.js";
-import type { Autoscaler } from "./autoscaler.js";
+import type { AnyAutoscaler } from "./autoscaler.js";
 import { annotation } from "./hpa.js";
 import type { KubeObject } from "./objects.js";
 
 const KEYS = ["target", "minReplicas", "maxReplicas", "behavior", "cooldownPeriod", "pollingInterval"];
+/** A ScaledJob's own settings, which `hpa.` names as its spec does. */
+const JOB_KEYS = [
+  "pollingInterval",
+  "scalingStrategy.strategy",
+  "scalingStrategy.multipleScalersCalculation",
+  "scalingStrategy.customScalingQueueLengthDeduction",
+  "scalingStrategy.customScalingRunningJobPercentage",
+  "scalingStrategy.pendingPodConditions",
+  "rollout.strategy",
+  "jobTargetRef.parallelism",
+  "jobTargetRef.completions",
+  "jobTargetRef.backoffLimit",
+  "jobTargetRef.activeDeadlineSeconds",
+];
 const BEHAVIOR_KEYS = [
   ["scaleUp", "scaleDown"],
   ["stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance"],
@@ -16,26 +31,42 @@ const BEHAVIOR_KEYS = [
 ];
 
 /** The autoscaler's manifest with one `hpa.` setting changed, in whatever way its API version writes that. */
-export function editManifest(autoscaler: Autoscaler, setting: Edit): KubeObject {
+export function editManifest(autoscaler: AnyAutoscaler, setting: Edit): KubeObject {
   const { object } = autoscaler;
   const edits = editsFor(autoscaler, setting).map((edit) => ({ ...insideAnnotation(object, edit), at: setting.at }));
   return { ...object, field: object.field.edited(edits) };
 }
 
-function editsFor(autoscaler: Autoscaler, { path, value, at }: Edit): Edit[] {
+function editsFor(autoscaler: AnyAutoscaler, { path, value, at }: Edit): Edit[] {
   const { fields, policy, object } = autoscaler;
   const [key, ...rest] = path;
   if (key === "target") return targetEdits(autoscaler, rest, value, at);
-  if (key === "behavior") return behaviorEdits(autoscaler, rest, value, at);
   if (rest.length === 0 && (key === "minReplicas" || key === "maxReplicas")) return [{ path: fields[key].path, value }];
+  if (policy.job) return jobEdits(autoscaler, { path, value, at });
+  if (key === "behavior") return behaviorEdits(autoscaler, rest, value, at);
   const kedaKey = rest.length === 0 && KEYS.includes(String(key));
   if (kedaKey && policy.keda) return [{ path: object.field.get("spec", key).path, value }];
-  const hint = kedaKey ? "Only a ScaledObject has it." : didYouMean(String(key), KEYS);
+  const hint = kedaKey ? "Only KEDA has it." : didYouMean(String(key), KEYS);
   throw inputError("unknown-key", `hpa.${formatPath(path)} is not a setting of ${autoscaler.name}.`, hint, at);
 }
 
-function targetEdits({ name, policy, fields, object }: Autoscaler, rest: Path, value: unknown, at?: Place): Edit[] {
-  const names = policy.hpa.metrics.map((metric) => metric.name);
+function jobEdits({ name, object }: AnyAutoscaler, { path, value, at }: Edit): Edit[] {
+  const key = formatPath(path);
+  if (!JOB_KEYS.includes(key)) {
+    const hint = didYouMean(key, ["target", "minReplicas", "maxReplicas", ...JOB_KEYS]);
+    throw inputError("unknown-key", `hpa.${key} is not a setting of the ScaledJob ${name}.`, hint, at);
+  }
+  const spec = object.field.get("spec");
+  // The older key wins if both are set.
+  const field =
+    key === "rollout.strategy" && spec.get("rolloutStrategy").present ? spec.get("rolloutStrategy") : spec.get(...path);
+  const isText = key === "scalingStrategy.customScalingRunningJobPercentage" && value !== undefined;
+  return [{ path: field.path, value: isText ? String(value) : value }];
+}
+
+function targetEdits({ name, policy, fields, object }: AnyAutoscaler, rest: Path, value: unknown, at?: Place): Edit[] {
+  const names = metricsOf(policy).map((metric) => metric.name);
+  const keda = policy.keda ?? policy.job;
   if (rest.length === 0 && names.length > 1) {
     const choices = names.map((metric) => `hpa.target[${JSON.stringify(metric)}]`).join(" or ");
     throw inputError(
@@ -63,16 +94,16 @@ function targetEdits({ name, policy, fields, object }: Autoscaler, rest: Path, v
       at,
     );
   }
-  const { targetType, type } = policy.hpa.metrics[index];
+  const { targetType, type } = metricsOf(policy)[index];
   let plain = targetType === "Utilization" ? (parseNumber(String(value).replace(/%$/, "")) ?? value) : value;
   // KEDA's scalers read no units, so 2500m is written as 2.5.
-  const milli = policy.keda && type === "External" ? parseQuantityMilli(value) : undefined;
+  const milli = keda && type === "External" ? parseQuantityMilli(value) : undefined;
   if (milli !== undefined) plain = milli / 1000;
   // KEDA takes only strings, and a quantity with a fraction must be one too.
   const quoted =
-    policy.keda || (targetType !== "Utilization" && (typeof field.value === "string" || !Number.isInteger(plain)));
+    keda || (targetType !== "Utilization" && (typeof field.value === "string" || !Number.isInteger(plain)));
   const edit = { path: field.path, value: quoted ? String(plain) : plain };
-  if (field.present || policy.keda || object.apiVersion === "autoscaling/v1") return [edit];
+  if (field.present || keda || object.apiVersion === "autoscaling/v1") return [edit];
 
   // The metric is the default one, and must be written out before it can be changed.
   const resource = {
@@ -82,7 +113,7 @@ function targetEdits({ name, policy, fields, object }: Autoscaler, rest: Path, v
   return [{ path: object.field.get("spec", "metrics").path, value: [{ type: "Resource", resource }] }, edit];
 }
 
-function behaviorEdits({ fields, policy }: Autoscaler, rest: Path, value: unknown, at?: Place): Edit[] {
+function behaviorEdits({ fields, policy }: AnyAutoscaler, rest: Path, value: unknown, at?: Place): Edit[] {
   rest.forEach((key, depth) => {
     const known = BEHAVIOR_KEYS[depth] ?? [];
     if (depth === 2 ? /^\d+$/.test(String(key)) : known.includes(String(key))) return;
@@ -94,7 +125,7 @@ function behaviorEdits({ fields, policy }: Autoscaler, rest: Path, value: unknow
     );
   });
   const { behavior } = fields;
-  const current = policy.hpa.behavior ?? DEFAULT_BEHAVIOR;
+  const current = policy.hpa?.behavior ?? DEFAULT_BEHAVIOR;
   const edit = { path: [...behavior.path, ...rest], value };
   // The API server fills in no defaults inside an annotation, so there the whole behavior is written.
   if (behavior.path.includes("annotations") && rest.length > 0) {

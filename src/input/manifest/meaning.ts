@@ -1,14 +1,14 @@
 // What a metric measures, as far as the manifests tell.
 import type { Measure } from "../../models/metrics/feed.js";
 import type { Field } from "../field.js";
-import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
+import type { AnyAutoscaler, DeclaredMetric } from "./autoscaler.js";
 import { indexOf } from "./object-index.js";
 import type { KubeObject } from "./objects.js";
 
 /** The adapter's own object that defines an External metric: an ExternalMetric or a DatadogMetric. */
 export function definitionOf(
   { spec, query, trigger }: DeclaredMetric,
-  { object }: Autoscaler,
+  { object }: AnyAutoscaler,
   objects: KubeObject[],
 ): KubeObject | undefined {
   if (trigger || spec.type !== "External") return undefined;

@@ -1,9 +1,10 @@
 // An autoscaler as a flat list of what it means: one spelling for each thing, with every default filled in.
+import { metricsOf } from "../../engine/policy.js";
 import { type Behavior, DEFAULT_CONTROLLER, type MetricSpec } from "../../models/hpa/spec.js";
 import type { ScaledObjectSpec } from "../../models/keda/spec.js";
 import { Field, formatPath } from "../field.js";
-import type { Autoscaler } from "./autoscaler.js";
-import { triggerSettings } from "./keda/settings.js";
+import type { AnyAutoscaler } from "./autoscaler.js";
+import { jobSettings, triggerSettings } from "./keda/settings.js";
 
 /** Values by key. A key that has no value and no default is absent. */
 export type Settings = Record<string, string | undefined>;
@@ -14,7 +15,8 @@ export interface MetricSettings {
   settings: Settings;
 }
 
-export function settingsOf({ object, scaleTargetRef, policy: { hpa, keda } }: Autoscaler): Settings {
+export function settingsOf({ object, scaleTargetRef, policy: { hpa, keda, job } }: AnyAutoscaler): Settings {
+  if (job) return jobSettings(job, object);
   const annotations = object.field.get("metadata", "annotations");
   // kube-metrics-adapter takes a metric's query from these.
   const adapter = annotations.keys.filter((key) => key.startsWith("metric-config."));
@@ -86,11 +88,11 @@ function targetOf({ targetType, targetMilli, unusable }: MetricSpec): string {
   return `${targetType} ${targetMilli / 1000}${unusable ? ` (fails, as ${unusable})` : ""}`;
 }
 
-export function metricSettingsOf({ metrics, policy }: Autoscaler): MetricSettings[] {
+export function metricSettingsOf({ metrics, policy }: AnyAutoscaler): MetricSettings[] {
   return metrics.map((metric) => {
     const { spec, query, trigger } = metric;
     // Under a formula, a trigger's own target has no effect.
-    const target = policy.hpa.metrics.includes(spec) ? targetOf(spec) : undefined;
+    const target = metricsOf(policy).includes(spec) ? targetOf(spec) : undefined;
     if (trigger) {
       const settings = { target, container: spec.container, ...triggerSettings(metric, trigger.type) };
       return { label: formatPath(["triggers", trigger.type]), settings };

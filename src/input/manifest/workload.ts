@@ -3,7 +3,7 @@ import { isEnabled, type Release } from "../../models/release.js";
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import { parseAmount, parseDuration } from "../units.js";
-import type { Autoscaler } from "./autoscaler.js";
+import type { AnyAutoscaler } from "./autoscaler.js";
 import { checkRange, decode, refuseValue, warnDropped } from "./decode.js";
 import { type InjectedSidecar, readIstioSidecar } from "./istio.js";
 import { indexOf } from "./object-index.js";
@@ -33,7 +33,8 @@ export const DEFAULT_STRATEGY: RolloutStrategy = {
 };
 const WELL_KNOWN_SIDECAR = /^(istio-proxy|linkerd-proxy|envoy|cloud-?sql-proxy|datadog-agent|fluent-?bit|vault-agent)/;
 
-export function findWorkload({ scaleTargetRef, object }: Autoscaler, objects: KubeObject[]): KubeObject | undefined {
+export function findWorkload({ scaleTargetRef, object }: AnyAutoscaler, objects: KubeObject[]): KubeObject | undefined {
+  if (object.kind === "ScaledJob") return object;
   return indexOf(objects).find(scaleTargetRef.kind, scaleTargetRef.name, object);
 }
 

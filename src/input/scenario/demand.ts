@@ -54,7 +54,7 @@ export function demandOf(
         ? undefined
         : distributionOf(time, work.field("time"), context);
   // Whatever order they are listed in, the same target stands for the recorded pods.
-  const [recorded] = targets.toSorted((a, b) => +!a.policy.hpa - +!b.policy.hpa || (a.name < b.name ? -1 : 1));
+  const [recorded] = targets.toSorted((a, b) => +!!a.policy.fixed - +!!b.policy.fixed || (a.name < b.name ? -1 : 1));
   let inferred: Inferred | undefined;
   const load = terms.map(({ term, inference }): Term => {
     const solvable = inference && recorded && problems.errors.length === 0;

@@ -3,7 +3,7 @@ import type { Action, ScriptedEvent } from "../../engine/scenario.js";
 import type { Amount } from "../../models/pods/settings.js";
 import { didYouMean } from "../diagnostics.js";
 import { type Edit, type Field, isRecord, isSameData, type Path } from "../field.js";
-import type { Autoscaler } from "../manifest/autoscaler.js";
+import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import { autoscalerObjects } from "../manifest/autoscalers.js";
 import { isSameObject, type KubeObject, sameNamespace } from "../manifest/objects.js";
 import { findWorkload } from "../manifest/workload.js";
@@ -23,7 +23,7 @@ type Step = Pick<ScriptedEvent, "action" | "label" | "target">;
 /** Turns the scenario's events into the engine's. One that changes the policy becomes one for each target. */
 export class Events {
   /** Each target's autoscaler as the events so far have left it. */
-  private readonly current: Map<BuiltTarget, Autoscaler | undefined>;
+  private readonly current: Map<BuiltTarget, AnyAutoscaler | undefined>;
 
   constructor(
     private readonly data: ScenarioData,
@@ -69,10 +69,11 @@ export class Events {
     const { problems } = this.context;
     const paces = field.get("rollout").keys.filter((key) => key !== "badSpec");
     const unpaced = hit.find(
-      ({ target: { workload } }) => workload.controller !== "Deployment" || workload.strategy.recreate,
+      ({ target: { workload, policy } }) =>
+        workload.controller !== "Deployment" || workload.strategy.recreate || policy.job,
     );
     if (paces.length > 0 && unpaced) {
-      const message = `${unpaced.target.name} is a StatefulSet or uses Recreate, so ${paces.join(" and ")} will have no effect on it.`;
+      const message = `${unpaced.target.name} is a StatefulSet, a ScaledJob or uses Recreate, so ${paces.join(" and ")} will have no effect on it.`;
       problems.warn("unused-setting", message, undefined, field.get("rollout").place);
     }
     if (!event.setPolicy && !event.apply) return;
@@ -129,6 +130,10 @@ export class Events {
   private steps(event: EventData, field: Field, hit: BuiltTarget[]): Step[] {
     const one = (action: Action, label: string): Step[] => [{ action, label }];
     const { setReplicas, metricOutage, rollout, quota, spotReclaim, slowWork } = event;
+    if (setReplicas !== undefined && hit.some(({ target }) => target.policy.job)) {
+      const hint = "Raise its minimum with `setPolicy`, or name another `target`.";
+      this.refuse(field.get("setReplicas"), "A ScaledJob has no replica count to set.", hint);
+    }
     if (setReplicas !== undefined)
       return one({ kind: "setReplicas", replicas: setReplicas }, `replicas set to ${setReplicas}`);
     if (quota !== undefined) return one({ kind: "quota", pods: quota }, `quota of ${plural(quota, "pod")}`);
@@ -232,6 +237,11 @@ export class Events {
       applied.find(({ name }) => name === autoscaler.name) ??
       applied.find((other) => this.isOwn(other) && scalesTheSame(other));
     if (!object) return [];
+    if ((object.kind === "ScaledJob") !== (autoscaler.object.kind === "ScaledJob")) {
+      const message = `A ${object.kind} cannot take the place of a ${autoscaler.object.kind} in mid-run.`;
+      this.refuse(object.field.get("kind"), message, "Simulate each in a scenario of its own, and use `compare`.");
+      return [];
+    }
     if (this.isOwn(object)) {
       this.current.set(built, autoscaler);
       return [{ action: { kind: "resetPolicy" }, label, target: built.target.name }];
@@ -250,7 +260,11 @@ export class Events {
       ? findWorkload(selected.autoscaler, objects)
       : objects.find((object) => manifest && isSameObject(object, manifest.object));
     const spec = (applied && this.isOwn(applied) ? (manifest?.object ?? applied) : applied)?.field.get("spec");
-    if (spec && manifest && !isSameData(spec.get("template").value, manifest.podField.value)) {
+    if (
+      spec &&
+      manifest &&
+      !isSameData(spec.get(...(target.policy.job ? ["jobTargetRef"] : []), "template").value, manifest.podField.value)
+    ) {
       this.context.problems.warn(
         "not-modelled",
         "The applied workload has another pod template. Pods keep the first one.",
@@ -263,7 +277,7 @@ export class Events {
     return [{ action: { kind: "setReplicas", replicas }, label: `applied replicas: ${replicas}`, target: target.name }];
   }
 
-  private adopt(built: BuiltTarget, autoscaler: Autoscaler | undefined, label: string, lasting: boolean): Step[] {
+  private adopt(built: BuiltTarget, autoscaler: AnyAutoscaler | undefined, label: string, lasting: boolean): Step[] {
     if (!autoscaler) return [];
     if (lasting) this.current.set(built, autoscaler);
     this.sources.add(built, autoscaler);

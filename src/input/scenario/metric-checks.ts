@@ -3,7 +3,7 @@ import type { Target } from "../../engine/scenario.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import type { Problems } from "../diagnostics.js";
 import { type Field, formatPath } from "../field.js";
-import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
+import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import type { MetricData, ScenarioData } from "./schema.js";
 
 export function checkEntry(
@@ -85,7 +85,7 @@ export function checkUsage({ spec, field }: DeclaredMetric, { worker, workload }
 
 export function reportMissing(
   { spec, field }: DeclaredMetric,
-  autoscaler: Autoscaler,
+  autoscaler: AnyAutoscaler,
   scenario: ScenarioData,
   closed: boolean,
   problems: Problems,

@@ -1,3 +1,4 @@
+import { triggersOf } from "../../engine/policy.js";
 import type { Cluster } from "../../engine/scenario.js";
 import { companionsOf } from "../../models/keda/reading.js";
 import type { MetricSource } from "../../models/metrics/feed.js";
@@ -5,8 +6,8 @@ import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import { constantShape, type Term, termOf } from "../../sim/signal.js";
 import { didYouMean, Problems } from "../diagnostics.js";
 import { type Field, isSameData } from "../field.js";
-import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
-import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
+import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
+import { autoscalerObjects, readAnyAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";
 import type { Clock } from "./clock.js";
 import { type Context, isMarkedGuess, type Owner, originOf } from "./context.js";
@@ -58,7 +59,7 @@ export class Sources {
   ) {}
 
   /** Adds to the target a source for each metric of this autoscaler that has none yet. */
-  add(built: BuiltTarget, autoscaler: Autoscaler): void {
+  add(built: BuiltTarget, autoscaler: AnyAutoscaler): void {
     const { target, setup } = built;
     for (const metric of autoscaler.metrics) {
       const { name } = metric.spec;
@@ -143,7 +144,7 @@ export class Sources {
     metric: DeclaredMetric,
     entry: Entry | undefined,
     { target, setup: { owner } }: BuiltTarget,
-    autoscaler: Autoscaler,
+    autoscaler: AnyAutoscaler,
   ): MetricSource | undefined {
     const { context, signals } = this;
     const { spec, trigger } = metric;
@@ -231,7 +232,7 @@ export class Sources {
     metric: DeclaredMetric,
     stated: MetricData["via"],
     measure: Truth,
-    autoscaler: Autoscaler,
+    autoscaler: AnyAutoscaler,
     entry: Owner,
   ): PipelineSettings {
     const { context } = this;
@@ -295,7 +296,7 @@ export class Sources {
   /** Every HPA among the manifests counts, simulated or not: the agent sees them all. */
   private isQueriedTwice({ query }: DeclaredMetric): boolean {
     const asks = (object: KubeObject): boolean =>
-      readAutoscaler(object, this.objects, this.cluster, new Problems())?.metrics.some(
+      readAnyAutoscaler(object, this.objects, this.cluster, new Problems())?.metrics.some(
         (other) => JSON.stringify(other.query) === JSON.stringify(query),
       ) ?? false;
     return !query.name.startsWith("datadogmetric@") && autoscalerObjects(this.objects).filter(asks).length > 1;
@@ -303,10 +304,10 @@ export class Sources {
 
   private capAtPartitions(
     { trigger, spec, field }: DeclaredMetric,
-    { policy }: Autoscaler,
+    { policy }: AnyAutoscaler,
     { selected: { stage } }: TargetSetup,
   ): void {
-    const polled = policy.keda?.triggers.find(({ name }) => name === spec.name);
+    const polled = triggersOf(policy).find(({ name }) => name === spec.name);
     if (!trigger?.capsAtPartitions || !polled) return;
     polled.partitionCap = stage.data.queue?.partitions;
     if (polled.partitionCap !== undefined)

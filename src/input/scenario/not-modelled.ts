@@ -1,11 +1,11 @@
 import type { Cluster } from "../../engine/scenario.js";
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
-import type { Autoscaler } from "../manifest/autoscaler.js";
+import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import { type KubeObject, sameNamespace } from "../manifest/objects.js";
 import type { WorkloadManifest } from "../manifest/workload.js";
 
-const MODELLED_KINDS = ["Deployment", "StatefulSet"];
+const MODELLED_KINDS = ["Deployment", "StatefulSet", "ScaledJob"];
 const SCHEDULING_KEYS = ["affinity", "topologySpreadConstraints", "nodeSelector", "priorityClassName", "overhead"];
 const OTHER_OBJECTS = new Map([
   ["VerticalPodAutoscaler", "State the requests that it sets under pods.requests."],
@@ -15,7 +15,7 @@ const OTHER_OBJECTS = new Map([
 
 /** Names whatever in the manifests affects scaling and is left out of the model. */
 export function noteWorkloadGaps(
-  autoscaler: Autoscaler | undefined,
+  autoscaler: AnyAutoscaler | undefined,
   workload: WorkloadManifest | undefined,
   objects: KubeObject[],
   cluster: Cluster,
@@ -74,7 +74,7 @@ export function noteWorkloadGaps(
   const injection = injected.find(({ value }) => /^(true|enabled)$/.test(String(value)));
   if (
     injection &&
-    autoscaler?.policy.hpa.metrics.some(({ type }) => type === "Resource") &&
+    autoscaler?.policy.hpa?.metrics.some(({ type }) => type === "Resource") &&
     !workload.spec.template.containers.some((container) => container.name.endsWith("-proxy"))
   ) {
     problems.note(

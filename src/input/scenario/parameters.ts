@@ -233,6 +233,16 @@ const WORKER = {
     "When it starts to work, a new process takes `factor` times as long. That falls in a straight line, and it is at full speed after `for`.",
     {},
   ),
+  jobTakes: row(
+    choice("once", "untilEmpty"),
+    "For a ScaledJob: whether a pod takes one message for each slot and exits, or goes on until the queue is empty.",
+    { default: "once", guess: true },
+  ),
+  jobWait: row(
+    z.union([z.literal("forever"), duration]),
+    "For a ScaledJob: how long a pod with no work waits for a message before it exits.",
+    { ...SECONDS, defaultText: "0s, or `forever` if minReplicaCount is above 0", guess: true },
+  ),
   container: row(z.string(), "The container that does the work.", {
     defaultText: "the one that a metric names, else the first that is not a well-known sidecar",
   }),
@@ -255,7 +265,7 @@ const WARM_UP = {
 const QUEUE = {
   visibilityTimeout: row(timeout, "How long a received message stays hidden.", {
     ...SECONDS,
-    defaultText: "30s, or none with requeueOnDisconnect",
+    defaultText: "the [broker's](keda.md#brokers); else 30s, or none with requeueOnDisconnect",
     guess: true,
     range: [1, 43_200],
   }),
@@ -273,7 +283,10 @@ const QUEUE = {
     "Whether that happens at the next receive, or as soon as the message would be visible.",
     { default: "receive" },
   ),
-  retention: row(positiveDuration, "A message expires at this age.", { ...SECONDS, default: 4 * 86_400 }),
+  retention: row(timeout, "A message expires at this age.", {
+    ...SECONDS,
+    defaultText: "the [broker's](keda.md#brokers), else 4d",
+  }),
   partitions: row(whole(1), "At most this many pods consume, as with Kafka.", COUNT),
   order: row(
     choice("fifo", "approximate", "random"),
@@ -296,7 +309,7 @@ const QUEUE = {
     range: [0, 1],
   }),
   requeueOnDisconnect: row(z.boolean(), "A dead pod's messages return at once, as with RabbitMQ.", {
-    defaultText: "only with no visibility timeout",
+    defaultText: "the [broker's](keda.md#brokers); else only with no visibility timeout",
   }),
 };
 

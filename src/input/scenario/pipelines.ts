@@ -3,7 +3,7 @@ import type { Measure } from "../../models/metrics/feed.js";
 import type { PipelineSettings, Statistic } from "../../models/metrics/pipeline.js";
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
-import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
+import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/keda/cloudwatch.js";
 import { definitionOf, metricStatsOf } from "../manifest/meaning.js";
 import type { KubeObject } from "../manifest/objects.js";
@@ -55,7 +55,7 @@ export interface Implied {
 
 export function impliedPipeline(
   metric: DeclaredMetric,
-  autoscaler: Autoscaler,
+  autoscaler: AnyAutoscaler,
   objects: KubeObject[],
   problems: Problems,
 ): Implied {

@@ -2,6 +2,7 @@ import type { QueueSettings } from "../../models/queue/settings.js";
 import type { DeclaredMetric } from "../manifest/autoscaler.js";
 import { definitionOf, queryTextOf } from "../manifest/meaning.js";
 import type { KubeObject } from "../manifest/objects.js";
+import { brokerDefaults } from "./brokers.js";
 import type { Context } from "./context.js";
 import type { Selected } from "./selection.js";
 import type { StageEntry } from "./stages.js";
@@ -23,20 +24,26 @@ export function queueOf(
       definition: autoscaler && definitionOf(metric, autoscaler, objects),
     })),
   );
-  // These brokers have no visibility timeout, and SQS's 30 s would deliver their long jobs twice.
-  const requeues =
-    stated.visibilityTimeout === undefined &&
-    metrics.some(({ metric: { trigger } }) => trigger?.broker === "rabbitmq" || trigger?.broker === "kafka");
+  const broker = brokerDefaults(metrics.flatMap(({ metric }) => metric.trigger?.broker ?? []));
+  const ownTimeout = stated.visibilityTimeout === undefined;
   const untimed = stated.visibilityTimeout === "none";
-  const requeueOnDisconnect = queue.get("requeueOnDisconnect", { manifest: requeues || undefined, default: untimed });
+  // A timeout for a broker that has none describes the worker's framework, which then decides when messages return.
+  const requeues = broker.requeues !== undefined && (ownTimeout || broker.timeoutSeconds !== undefined);
+  const requeueOnDisconnect = queue.get("requeueOnDisconnect", {
+    manifest: requeues || undefined,
+    default: untimed,
+    guess: requeues && broker.requeues === "guess",
+  });
   if (untimed && !requeueOnDisconnect) {
     const message = "With no visibility timeout and no requeue, a dead pod's messages could never come back.";
     const hint = "Give queue.visibilityTimeout a length, or remove requeueOnDisconnect.";
     problems.error("invalid-value", message, hint, queue.field("requeueOnDisconnect").place);
   }
+  // With SQS, or with no broker known, a scenario that asks for a requeue describes a broker that has no timeout.
+  const usual = requeueOnDisconnect && !broker.requeues ? undefined : broker.timeoutSeconds;
   const timeout = queue.get("visibilityTimeout", {
-    default: requeueOnDisconnect ? "none" : 30,
-    guess: !requeueOnDisconnect,
+    default: requeueOnDisconnect ? (usual ?? "none") : broker.requeues ? 30 : (usual ?? 30),
+    guess: !requeueOnDisconnect || (usual !== undefined && !broker.timeoutIsFixed),
   });
   const visibilityTimeoutSeconds = timeout === "none" ? undefined : timeout;
   if (visibilityTimeoutSeconds !== undefined && visibilityTimeoutSeconds < 1) {
@@ -44,7 +51,7 @@ export function queueOf(
     const { place } = queue.field("visibilityTimeout");
     problems.error("invalid-value", "queue.visibilityTimeout must be at least 1s.", hint, place);
   }
-  const heartbeat = queue.get("heartbeat");
+  const heartbeat = queue.get("heartbeat", ownTimeout && broker.renews ? { default: true, guess: true } : {});
   const heartbeatSeconds =
     heartbeat === true ? visibilityTimeoutSeconds && visibilityTimeoutSeconds / 2 : heartbeat || undefined;
   if (heartbeatSeconds && heartbeatSeconds >= (visibilityTimeoutSeconds ?? Infinity)) {
@@ -52,19 +59,21 @@ export function queueOf(
     problems.warn("heartbeat-too-slow", message, "Make it shorter than the timeout.", queue.field("heartbeat").place);
   }
   const loose = context.format === 2 && metrics.some(({ metric, definition }) => readsStandardSqs(metric, definition));
+  const retention = queue.get("retention", { default: broker.retentionSeconds ?? "none" });
   return {
     visibilityTimeoutSeconds,
     heartbeatSeconds,
-    maxReceiveCount: queue.get("maxReceiveCount"),
+    maxReceiveCount: queue.get("maxReceiveCount", { default: broker.maxReceiveCount }),
     deadLetterOn: queue.get("deadLetterOn"),
-    retentionSeconds: queue.get("retention"),
+    retentionSeconds: retention === "none" ? undefined : retention,
     partitions: queue.get("partitions"),
     order: queue.get("order", { default: loose ? "approximate" : "fifo" }),
     backlog: queue.get("backlog", { recording: recordedBacklog }),
     batch: queue.get("batch"),
-    prefetch: queue.get("prefetch"),
+    prefetch: queue.get("prefetch", { guess: broker.prefetches }),
     receiveLatencySeconds: queue.get("receiveLatency"),
     requeueOnDisconnect,
+    refusesLateAck: broker.refusesLateAck || metrics.some(({ metric }) => metric.trigger?.fifo),
   };
 }
 

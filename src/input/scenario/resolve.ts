@@ -5,7 +5,7 @@ import { meanSeconds } from "../../sim/distribution.js";
 import { sum } from "../../sim/statistics.js";
 import { InputError, inputError, Problems } from "../diagnostics.js";
 import { type Edit, type Field, isRecord } from "../field.js";
-import type { Autoscaler } from "../manifest/autoscaler.js";
+import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { parseKubernetesMinor } from "../units.js";
 import type { ResolvedParameter } from "./amounts.js";
@@ -50,7 +50,7 @@ export interface LoadedScenario {
   parameters: ResolvedParameter[];
   objects: KubeObject[];
   /** One for each target that has one, with any `hpa.` settings applied. Those targets come first. */
-  autoscalers: Autoscaler[];
+  autoscalers: AnyAutoscaler[];
   /** The lint rules that the scenario switches off. */
   lintIgnore: string[];
 }
@@ -91,7 +91,11 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
       const members = built.filter(({ target }) => target.stage === index);
       return stageOf(entry, loads[index], members, shared, objects, context);
     });
-  } else warnUnused(context);
+  } else
+    warnUnused(
+      context,
+      targets.some(({ policy }) => policy.job),
+    );
 
   const unseeded: Scenario = {
     name: checkName(data.name ?? document.defaultName ?? targets[0]?.name.replace("/", "-") ?? "run", context),
@@ -130,7 +134,7 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
 }
 
 /** The autoscalers that a document would simulate, without the rest of it. */
-export function autoscalersOf(document: ScenarioDocument, set: Settings): Autoscaler[] {
+export function autoscalersOf(document: ScenarioDocument, set: Settings): AnyAutoscaler[] {
   const { context } = edited(document, set);
   const entries = stageEntries({ manifests: [] }, context);
   const selected = selectTargets(entries, readManifests(context, []), { featureGates: {} }, [], context);
@@ -214,10 +218,11 @@ function passShareOf({ passShare = 1 }: ScenarioData, { root, problems }: Contex
   return passShare;
 }
 
-function warnUnused({ root, problems }: Context): void {
+function warnUnused({ root, problems }: Context, runsJobs: boolean): void {
   for (const field of CLOSED_LOOP_KEYS.map((key) => root.get(key))) {
     // KEDA's Kafka trigger needs the partitions in a replay too.
     if (!field.present || (field.path[0] === "queue" && field.keys.join() === "partitions")) continue;
+    if (runsJobs && field.path[0] === "work" && field.keys.join() === "time") continue;
     const message = `\`${field.name}\` has no effect: with no \`load\`, this is a replay.`;
     problems.warn("unused-setting", message, "Add `load` to make a closed loop, or remove it.", field.place);
   }

@@ -1,8 +1,8 @@
 import type { Release } from "../../models/release.js";
 import { didYouMean } from "../diagnostics.js";
 import type { Edit, Field } from "../field.js";
-import type { Autoscaler } from "../manifest/autoscaler.js";
-import { autoscalerObjects, readAutoscaler } from "../manifest/autoscalers.js";
+import type { AnyAutoscaler } from "../manifest/autoscaler.js";
+import { autoscalerObjects, readAnyAutoscaler } from "../manifest/autoscalers.js";
 import { editManifest } from "../manifest/edits.js";
 import { isSameObject, type KubeObject, sameNamespace } from "../manifest/objects.js";
 import { kindsAmong } from "../manifest/read.js";
@@ -16,10 +16,10 @@ import { parseLevel } from "./values.js";
 /** An autoscaler that the scenario simulates, or a workload that it runs as a fixed fleet. */
 export interface Selected extends Listing {
   name: string;
-  autoscaler?: Autoscaler;
+  autoscaler?: AnyAutoscaler;
   workload?: KubeObject;
   /** Reads the autoscaler again from another version of its manifest. */
-  reread(object: KubeObject): Autoscaler | undefined;
+  reread(object: KubeObject): AnyAutoscaler | undefined;
 }
 
 /** Where the scenario lists a target, or would. */
@@ -68,8 +68,8 @@ export function selectTargets(
       const entry = scopes.find(({ present }) => present) ?? scopes[0];
       return { target: parseLevel(entry.get("target").value), activation: parseLevel(entry.get("activation").value) };
     };
-    const reread = (version: KubeObject): Autoscaler | undefined =>
-      readAutoscaler(version, objects, release, problems, given);
+    const reread = (version: KubeObject): AnyAutoscaler | undefined =>
+      readAnyAutoscaler(version, objects, release, problems, given);
     if (!autoscalers.includes(object)) return [{ ...listing, name, workload: object, reread }];
     const ownEdits = edits.filter((edit) => isForOne(edit) && edit.path[0] === name);
     const mine = [
@@ -183,12 +183,12 @@ function named(
 }
 
 /** Edits the manifest one setting at a time. Only the last version must be valid: a new minimum may need a new maximum. */
-export function withEdits(
-  autoscaler: Autoscaler | undefined,
+export function withEdits<A extends AnyAutoscaler>(
+  autoscaler: A | undefined,
   edits: Edit[],
-  reread: Selected["reread"],
+  reread: (object: KubeObject) => A | undefined,
   { problems }: Pick<Context, "problems">,
-): Autoscaler | undefined {
+): A | undefined {
   const isLimit = ({ path }: Edit): boolean => path[0] === "minReplicas" || path[0] === "maxReplicas";
   let current = autoscaler;
   for (const edit of [...edits.filter(isLimit), ...edits.filter((edit) => !isLimit(edit))]) {

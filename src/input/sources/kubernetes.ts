@@ -1,7 +1,7 @@
 // The series of kube-state-metrics, cAdvisor and KEDA's operator. `init` prints these queries, and `pull` runs them.
 import type { MetricSpec } from "../../models/hpa/spec.js";
 import { COMPOSITE_METRIC } from "../../models/keda/spec.js";
-import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
+import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { like, literal, type Matcher, other, promql, type Selector, selector } from "./promql.js";
 
 /** What an autoscaler and its workload are called in a Prometheus. */
@@ -21,7 +21,7 @@ export interface Subject {
 const LONGEST_PREFIX = 58;
 const LONGEST_HASH = 10;
 
-export function subjectOf({ name, object, policy, scaleTargetRef }: Autoscaler): Subject {
+export function subjectOf({ name, object, policy, scaleTargetRef }: AnyAutoscaler): Subject {
   const stated = object.field.get("spec", "advanced", "horizontalPodAutoscalerConfig", "name").text;
   const hpa = policy.keda ? (stated ?? `keda-hpa-${name}`) : name;
   return { ...scaleTargetRef, namespace: object.namespace, autoscaler: name, hpa, scope: [] };
@@ -124,7 +124,7 @@ export function triggerIndexOf({ field }: DeclaredMetric): string {
  * The ways in which KEDA's operator may publish a trigger's total. The object's namespace is `exported_namespace`
  * unless Prometheus honours labels, and the index was `scalerIndex` before 2.13.
  */
-export function triggerSeries({ namespace, autoscaler, scope }: Subject, metric: DeclaredMetric): Selector[] {
+export function triggerSeries({ namespace, autoscaler, scope, kind }: Subject, metric: DeclaredMetric): Selector[] {
   const places =
     namespace === undefined ? [{}] : [{ exported_namespace: namespace }, { namespace, exported_namespace: "" }];
   return ["triggerIndex", "scalerIndex"].flatMap((index) =>
@@ -134,7 +134,7 @@ export function triggerSeries({ namespace, autoscaler, scope }: Subject, metric:
         { ...place, scaledObject: autoscaler, [index]: triggerIndexOf(metric) },
         // A formula's result has index 0 too, and a ScaledJob may have the same name.
         other("metric", COMPOSITE_METRIC),
-        other("type", "scaledjob"),
+        other("type", kind === "ScaledJob" ? "scaledobject" : "scaledjob"),
         ...scope,
       ),
     ),

@@ -1,3 +1,4 @@
+import type { JobPoll } from "../keda/scaled-job.js";
 import type { MetricSpec, MetricType, ScalingPolicy } from "./spec.js";
 
 /** What one metric asked for, and why. */
@@ -47,7 +48,7 @@ export interface Recommendation {
 export interface Decision {
   seconds: number;
   /** How far the sync got. `paused`: KEDA has removed the HPA. `fixed`: there is none. */
-  path: "fixed" | "paused" | "disabled" | "outOfRange" | "metricFailed" | "computed";
+  path: "fixed" | "jobs" | "paused" | "disabled" | "outOfRange" | "metricFailed" | "computed";
   current: number;
   proposals: Proposal[];
   /** The largest proposal. */
@@ -63,6 +64,8 @@ export interface Decision {
   /** After the limits: the new `spec.replicas`. */
   desired: number;
   conditions: Conditions;
+  /** On the path `jobs`, that of a ScaledJob: the counts are of unfinished Jobs, and the reasons are in the last poll. */
+  jobs?: { paused: boolean; poll?: JobPoll };
 }
 
 /** The proposal that set the outcome: the first that failed if that stopped the sync, else the largest. */

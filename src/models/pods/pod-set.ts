@@ -20,12 +20,15 @@ export class PodSet {
   /** The pods that hold room on a node, and so cost money. */
   readonly onNodes = new Level(0);
   created = 0;
+  /** Those of them that were there before the run. */
+  warm = 0;
   killed = 0;
   process: PodProcess | undefined;
   placement: Placement | undefined;
   /** Tells the workload's controller that a pod turned ready or went. */
   onChange: (pod: Pod) => void = () => {};
   onCreate: (pod: Pod) => void = () => {};
+  onCrash: (pod: Pod) => void = () => {};
   private readonly startups: RandomStream;
   private readonly uids: RandomStream;
 
@@ -40,16 +43,18 @@ export class PodSet {
     this.uids = new RandomStream(seed, `uid/${name}`);
   }
 
-  /** A `warm` pod was there before the run, and is ready at once if it has a node. */
-  create(revision: number, ordinal: number, warm: boolean): Pod {
+  /** A `warm` pod was there before the run, and is ready at once if it has a node. A Job's pod has `onSuccess`. */
+  create(revision: number, ordinal: number, warm: boolean, onSuccess?: (pod: Pod) => void): Pod {
     if (this.live.length >= LIMITS.livePods || this.created >= LIMITS.podsStarted) {
       const message = `The run passed the limit of ${LIMITS.livePods} pods at once, or ${LIMITS.podsStarted} in all.`;
       throw new LimitExceeded(message, "Lower maxReplicas, the load or the duration.");
     }
     const { kernel } = this;
     const pod = new Pod(this.created++, warm ? -WARM_AGE_SECONDS : kernel.nowSeconds, revision, ordinal);
+    if (warm) this.warm++;
     this.live.push(pod);
     this.counts.pending++;
+    if (onSuccess) pod.onDone = (seconds) => this.succeed(pod, seconds, onSuccess);
     this.onCreate(pod);
     const bound = (): void => {
       pod.scheduled = true;
@@ -104,6 +109,7 @@ export class PodSet {
       if (this.kernel.nowSeconds < loopsUntilSeconds) this.crash(pod, loopsUntilSeconds);
       else this.start(pod, 0);
     });
+    this.onCrash(pod);
   }
 
   /** Fails the readiness probe for a while. The process lives on. */
@@ -170,7 +176,17 @@ export class PodSet {
     else done(kernel.nowSeconds);
   }
 
-  private remove(pod: Pod): void {
+  private succeed(pod: Pod, doneAtSeconds: number, onSuccess: (pod: Pod) => void): void {
+    const { life } = pod;
+    this.kernel.at(doneAtSeconds + this.settings.shutdownSeconds, Phase.podChange, () => {
+      if (pod.life !== life) return;
+      this.remove(pod);
+      onSuccess(pod);
+    });
+  }
+
+  /** Ends the pod at once. */
+  remove(pod: Pod): void {
     if (pod.state === "gone") return;
     const { nowSeconds } = this.kernel;
     this.process?.exit(pod);

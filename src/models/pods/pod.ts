@@ -3,7 +3,7 @@ import type { ObservedPod } from "../hpa/observation.js";
 /** `starting` is any running pod that is not ready, so also one that has crashed or lost its readiness. */
 export type PodState = "pending" | "starting" | "ready" | "terminating" | "gone";
 
-export type DeletionCause = "scale-down" | "rollout" | "eviction" | "node-scale-down" | "spot-reclaim";
+export type DeletionCause = "scale-down" | "rollout" | "eviction" | "node-scale-down" | "spot-reclaim" | "job-ended";
 
 /** Pods that exist when a run starts were made this long before it. */
 export const WARM_AGE_SECONDS = 3600;
@@ -39,6 +39,8 @@ export class Pod implements ObservedPod {
   goneAtSeconds: number | undefined;
   cause: DeletionCause | undefined;
   killed = false;
+  /** For a Job's pod: its process calls this, with the time, when it has done all that it will. */
+  onDone: ((seconds: number) => void) | undefined;
   interrupted = 0;
   wastedSeconds = 0;
   /** Each time that its process ended with work in hand. */

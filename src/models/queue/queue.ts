@@ -137,7 +137,8 @@ export class Queue extends ExactStation {
     } else {
       // The first worker to finish completes the message. Any other has worked for nothing.
       const message = this.messageOf(job);
-      if (!message) return void this.waste(job, worker);
+      const tooLate = this.settings.refusesLateAck && Number.isNaN(job.deadline);
+      if (!message || tooLate) return void this.waste(job, worker);
       this.settle(message, age, true);
     }
     this.completed++;
@@ -292,7 +293,7 @@ export class Queue extends ExactStation {
 
   private expire(): void {
     const { line, returned } = this;
-    const { retentionSeconds } = this.settings;
+    const { retentionSeconds = Infinity } = this.settings;
     const cutoff = this.now - retentionSeconds;
     for (; line.oldestSeconds <= cutoff; this.expired++) this.dropFromLine(retentionSeconds);
     while (returned.keys[0] <= cutoff) {

@@ -26,6 +26,7 @@ const QUEUE: OptIn<QueueSettings> = {
   prefetch: zero,
   receiveLatencySeconds: zero,
   requeueOnDisconnect: always,
+  refusesLateAck: always,
 };
 const DEMAND: OptIn<Demand> = {
   load: (load) => !hasOwnWork(load),
@@ -34,6 +35,7 @@ const DEMAND: OptIn<Demand> = {
   ceilingPerSecond: unset,
 };
 const WORKER: OptIn<WorkerSettings> = {
+  job: unset,
   concurrency: always,
   container: always,
   perSlot: always,

@@ -5,7 +5,8 @@ export interface QueueSettings {
   heartbeatSeconds?: number;
   maxReceiveCount?: number;
   deadLetterOn: "receive" | "timeout";
-  retentionSeconds: number;
+  /** Unset if messages never expire. */
+  retentionSeconds?: number;
   /** At most this many pods consume. The others stand by. */
   partitions?: number;
   /** Which of the messages that were never received goes next. */
@@ -15,6 +16,8 @@ export interface QueueSettings {
   prefetch: number;
   receiveLatencySeconds: number;
   requeueOnDisconnect: boolean;
+  /** Whether a job that has outlasted the timeout can no longer complete its message. */
+  refusesLateAck?: boolean;
 }
 
 /** Under `approximate`, a receive takes any of this many oldest messages. On SQS, the oldest went first 27% of the time. */

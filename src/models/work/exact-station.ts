@@ -335,8 +335,13 @@ export abstract class ExactStation implements Station {
     this.hasRoom(worker);
     if (!worker.taking && worker.busy === 0) {
       worker.onDrained?.(this.now);
-      this.until = this.now;
+      this.yieldToKernel();
     }
+  }
+
+  /** Stops `advance` here, since an event has been scheduled that it must not run past. */
+  protected yieldToKernel(): void {
+    this.until = this.now;
   }
 
   private busyChanged(throttle: Throttle, worker: Worker): void {

@@ -14,7 +14,19 @@ export interface Demand {
 }
 
 /** What one pod can do, and what that uses. */
+/** How the process in a Job's pod comes to an end. */
+export interface JobWorker {
+  /** `once`: it takes one message for each slot. `untilEmpty`: it goes on while it finds more. */
+  takes: "once" | "untilEmpty";
+  /** How long it waits for a message before it exits. Unset: for ever. */
+  waitSeconds?: number;
+  /** How long it runs in a replay, which has no messages. */
+  replayTime?: Distribution;
+}
+
 export interface WorkerSettings {
+  /** Set for the pods of a ScaledJob. */
+  job?: JobWorker;
   concurrency: number;
   /** The container that does the work. */
   container: string;

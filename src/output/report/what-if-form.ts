@@ -2,9 +2,10 @@
 
 import { dropBaselineExpectations } from "../../analysis/expectations.js";
 import { formatDuration } from "../../engine/format.js";
+import { boundsOf, metricsOf } from "../../engine/policy.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { formatPath } from "../../input/field.js";
-import type { Autoscaler } from "../../input/manifest/autoscaler.js";
+import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { REDACTED } from "../../input/manifest/credentials.js";
 import { downWindowSeconds } from "../../models/hpa/spec.js";
 import type { RunRecord } from "../run-files.js";
@@ -54,9 +55,11 @@ function basisOf({ study: { scenario, summary }, loaded, command, replayCommand 
   };
 }
 
-function policyControls({ policy: { hpa, keda }, fields }: Autoscaler, { cluster }: Scenario): Control[] {
-  const several = hpa.metrics.length > 1;
-  const targets = hpa.metrics.flatMap(({ name, targetType, targetMilli }, index) => {
+function policyControls({ policy, fields }: AnyAutoscaler, { cluster }: Scenario): Control[] {
+  const { hpa, job } = policy;
+  const { minReplicas, maxReplicas } = boundsOf(policy);
+  const several = metricsOf(policy).length > 1;
+  const targets = metricsOf(policy).flatMap(({ name, targetType, targetMilli }, index) => {
     const { value, present } = fields.targets[index];
     // A trigger that is not modelled has no target in its manifest.
     if (present && typeof value === "object") return [];
@@ -71,10 +74,17 @@ function policyControls({ policy: { hpa, keda }, fields }: Autoscaler, { cluster
   });
   return [
     ...targets,
-    window("scaleUp", "Scale-up window (s)", hpa.behavior?.scaleUp.stabilizationWindowSeconds ?? 0),
-    window("scaleDown", "Scale-down window (s)", downWindowSeconds(hpa, cluster)),
-    { key: "hpa.minReplicas", label: "Minimum replicas", value: String(keda?.minReplicaCount ?? hpa.minReplicas) },
-    { key: "hpa.maxReplicas", label: "Maximum replicas", value: String(hpa.maxReplicas) },
+    ...(job
+      ? [
+          { key: "hpa.scalingStrategy.strategy", label: "Strategy", value: job.strategy.name },
+          { key: "hpa.pollingInterval", label: "Polling interval (s)", value: String(job.pollingIntervalSeconds) },
+        ]
+      : [
+          window("scaleUp", "Scale-up window (s)", hpa.behavior?.scaleUp.stabilizationWindowSeconds ?? 0),
+          window("scaleDown", "Scale-down window (s)", downWindowSeconds(hpa, cluster)),
+        ]),
+    { key: "hpa.minReplicas", label: "Minimum replicas", value: String(minReplicas) },
+    { key: "hpa.maxReplicas", label: "Maximum replicas", value: String(maxReplicas) },
   ];
 }
 

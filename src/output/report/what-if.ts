@@ -1,12 +1,12 @@
 // Turns a reader's changes into a manifest, a command and a scenario. It runs in the page, so it uses no Node API.
 // The scenario takes its policy from the changed manifest, through the CLI's own reader, so the two cannot disagree.
 import { formatNumber } from "../../engine/format.js";
-import { boundsOf, type HpaPolicy } from "../../engine/policy.js";
+import { type AutoscalerPolicy, boundsOf, triggersOf } from "../../engine/policy.js";
 import type { Cluster, Scenario } from "../../engine/scenario.js";
 import { rowCount } from "../../engine/timeline.js";
 import { inputError, Problems } from "../../input/diagnostics.js";
-import type { Autoscaler } from "../../input/manifest/autoscaler.js";
-import { readAutoscaler } from "../../input/manifest/autoscalers.js";
+import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
+import { readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
 import { editManifest } from "../../input/manifest/edits.js";
 import { type KubeObject, objectsIn } from "../../input/manifest/objects.js";
 import { manifestText } from "../../input/manifest/write.js";
@@ -22,7 +22,7 @@ export interface Basis {
   /** Left out if its recordings would not fit in the report. */
   scenario?: Scenario;
   cluster: Cluster;
-  targets: { manifest: string; policy: HpaPolicy; startsAtMinimum: boolean }[];
+  targets: { manifest: string; policy: AutoscalerPolicy; startsAtMinimum: boolean }[];
   controls: Control[];
   seeds: number;
   varyPhase: boolean;
@@ -98,7 +98,7 @@ export function whatIf(basis: Basis, values: string[]): WhatIf {
     ...settings.flatMap(({ key, text }) => ["--set", `${key}=${text}`]),
   ];
   const notes = [
-    edited.some((each, index) => each?.policy.hpa.behavior && !basis.targets[index].policy.hpa.behavior) &&
+    edited.some((each, index) => each?.policy.hpa?.behavior && !basis.targets[index].policy.hpa?.behavior) &&
       "This HPA had no behavior. A window gives it one, and with it another algorithm: it may then add 4 pods or 100% every 15 s, where before one sync could at most double the count, or take it to 4. The simulation follows the manifest.",
     graceSeconds !== undefined &&
       `In the workload's pod spec, set terminationGracePeriodSeconds: ${Math.ceil(graceSeconds)}.`,
@@ -123,14 +123,14 @@ function editedAutoscaler(
   { manifest, policy }: Basis["targets"][number],
   changes: { key: string; text: string }[],
   cluster: Cluster,
-): Autoscaler {
+): AnyAutoscaler {
   const problems = new Problems();
-  const triggerNamed = (name: string) => policy.keda?.triggers.find((trigger) => trigger.name === name);
+  const triggerNamed = (name: string) => triggersOf(policy).find((trigger) => trigger.name === name);
   const given = (name: string) => triggerNamed(name)?.stated;
-  const read = (object: KubeObject): Autoscaler => {
-    const autoscaler = readAutoscaler(object, [], cluster, problems, given);
+  const read = (object: KubeObject): AnyAutoscaler => {
+    const autoscaler = readAnyAutoscaler(object, [], cluster, problems, given);
     problems.throwIfErrors();
-    return autoscaler as Autoscaler;
+    return autoscaler as AnyAutoscaler;
   };
   let current = read(objectsIn(readYaml({ name: "manifest", text: manifest }), problems)[0]);
   const edits = editsOf(Object.fromEntries(changes.map(({ key, text }) => [key, parseValue(text)])));
@@ -141,15 +141,14 @@ function editedAutoscaler(
   }
   const autoscaler = read(current.object);
   // The scenario knows the partitions, and the manifest does not.
-  for (const trigger of autoscaler.policy.keda?.triggers ?? [])
-    trigger.partitionCap = triggerNamed(trigger.name)?.partitionCap;
+  for (const trigger of triggersOf(autoscaler.policy)) trigger.partitionCap = triggerNamed(trigger.name)?.partitionCap;
   return autoscaler;
 }
 
 function changedScenario(
   scenario: Scenario,
   basis: Basis,
-  edited: (Autoscaler | undefined)[],
+  edited: (AnyAutoscaler | undefined)[],
   graceSeconds: number | undefined,
   loadFactor: number,
 ): Scenario {

@@ -50,7 +50,7 @@ export interface Scaler extends ScalerBehavior {
 
 /** What the rest of the program needs to know of a trigger. */
 export interface TriggerDetails
-  extends Pick<ScalerBehavior, "broker" | "measure" | "pipeline" | "rule" | "skipsInFlight" | "cron"> {
+  extends Pick<ScalerBehavior, "broker" | "fifo" | "measure" | "pipeline" | "rule" | "skipsInFlight" | "cron"> {
   type: string;
   /** Where its target can stand. */
   targetIn: "manifest" | "scenario" | "either";

@@ -1,9 +1,37 @@
-// A trigger as a flat list of what it means, with the defaults of its scaler filled in.
+// KEDA's objects as flat lists of what they mean, with the defaults filled in.
+import type { ScaledJobSpec } from "../../../models/keda/scaled-job.js";
 import { Problems } from "../../diagnostics.js";
 import { canonicalJson } from "../../field.js";
 import { parseNumber } from "../../units.js";
 import type { DeclaredMetric } from "../autoscaler.js";
+import type { KubeObject } from "../objects.js";
 import { readScaler, SCALERS } from "./scalers.js";
+
+export function jobSettings(
+  spec: ScaledJobSpec,
+  { kind, name, namespace, field }: KubeObject,
+): Record<string, string | undefined> {
+  const { strategy, job } = spec;
+  const custom = strategy.name === "custom" ? strategy : undefined;
+  const settings = {
+    kind,
+    name,
+    namespace,
+    minReplicas: spec.minReplicaCount,
+    maxReplicas: spec.maxReplicaCount,
+    pollingInterval: spec.pollingIntervalSeconds,
+    paused: spec.paused,
+    envSourceContainerName: field.get("spec", "envSourceContainerName").text,
+    "rollout.strategy": spec.gradualRollout ? "gradual" : "immediate",
+    "scalingStrategy.strategy": strategy.name,
+    "scalingStrategy.customScalingQueueLengthDeduction": custom?.queueLengthDeduction,
+    "scalingStrategy.customScalingRunningJobPercentage": custom?.runningJobShare,
+    "scalingStrategy.multipleScalersCalculation": spec.multipleScalersCalculation,
+    "scalingStrategy.pendingPodConditions": `until ${spec.pendingUntil}`,
+    ...Object.fromEntries(Object.entries(job).map(([key, value]) => [`jobTargetRef.${key}`, value])),
+  };
+  return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, value?.toString()]));
+}
 
 export function triggerSettings({ field, spec }: DeclaredMetric, type: string): Record<string, string | undefined> {
   const scaler = SCALERS.get(type) ?? {};

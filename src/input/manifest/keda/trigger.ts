@@ -100,6 +100,7 @@ function readTrigger(field: Field, context: TriggerContext): ReadTrigger {
     type,
     targetIn,
     broker,
+    fifo,
     measure,
     pipeline,
     rule,

@@ -3,7 +3,7 @@ import { boundsOf, metricsOf, type Policy } from "../../../engine/policy.js";
 import type { Cluster, Target } from "../../../engine/scenario.js";
 import type { Field } from "../../field.js";
 import { formatPath } from "../../field.js";
-import type { Autoscaler } from "../../manifest/autoscaler.js";
+import type { AnyAutoscaler } from "../../manifest/autoscaler.js";
 import type { KubeObject } from "../../manifest/objects.js";
 import { readWorkload } from "../../manifest/workload.js";
 import { formatQuantity } from "../../units.js";
@@ -74,12 +74,14 @@ function initialReplicasOf({ selected, manifest, layers, owner, context }: Targe
   const stated = (inherits ? layers : [own ?? {}]).find(({ initialReplicas }) => initialReplicas !== undefined);
   return context.section("top", { initialReplicas: stated?.initialReplicas }, owner).get("initialReplicas", {
     manifest: autoscaler?.statusReplicas ?? manifest?.replicas,
-    default: autoscaler ? boundsOf(autoscaler.policy).minReplicas : 1,
+    // KEDA's first poll creates a ScaledJob's standby Jobs.
+    default: !autoscaler ? 1 : autoscaler.policy.job ? 0 : boundsOf(autoscaler.policy).minReplicas,
   });
 }
 
-function recordPolicy({ policy, fields, object }: Autoscaler, { inputPath }: Owner, context: Context): void {
-  const { hpa, keda } = policy;
+function recordPolicy({ policy, fields, object }: AnyAutoscaler, { inputPath }: Owner, context: Context): void {
+  const { hpa, keda, job } = policy;
+  const metrics = metricsOf(policy);
   const record = (path: string[], value: string | number, field: Field): void => {
     const origin = field.place.file === "--set" ? "flag" : field.present ? "manifest" : "default";
     context.record(formatPath([...inputPath, "hpa", ...path]), String(value), origin);
@@ -87,13 +89,15 @@ function recordPolicy({ policy, fields, object }: Autoscaler, { inputPath }: Own
   const { minReplicas, maxReplicas } = boundsOf(policy);
   record(["minReplicas"], minReplicas, fields.minReplicas);
   record(["maxReplicas"], maxReplicas, fields.maxReplicas);
-  hpa.metrics.forEach(({ name, targetType, targetMilli }, index) => {
-    const path = hpa.metrics.length > 1 ? ["target", name] : ["target"];
+  metrics.forEach(({ name, targetType, targetMilli }, index) => {
+    const path = metrics.length > 1 ? ["target", name] : ["target"];
     record(path, `${targetType} ${formatQuantity(targetMilli)}`, fields.targets[index]);
   });
-  record(["behavior"], hpa.behavior ? JSON.stringify(hpa.behavior) : "none", fields.behavior);
+  const polling = (keda ?? job)?.pollingIntervalSeconds;
+  if (job) record(["scalingStrategy", "strategy"], job.strategy.name, fields.behavior.get("strategy"));
+  else record(["behavior"], hpa.behavior ? JSON.stringify(hpa.behavior) : "none", fields.behavior);
+  if (polling) record(["pollingInterval"], formatDuration(polling), object.field.get("spec", "pollingInterval"));
   if (!keda) return;
-  record(["pollingInterval"], formatDuration(keda.pollingIntervalSeconds), object.field.get("spec", "pollingInterval"));
   record(["cooldownPeriod"], formatDuration(keda.cooldownPeriodSeconds), object.field.get("spec", "cooldownPeriod"));
   const { idleReplicaCount, fallback, paused, pausedScaleIn, pausedScaleOut, forceActivation } = keda;
   const others = { idleReplicaCount, fallback, paused, pausedScaleIn, pausedScaleOut, forceActivation };

@@ -23,9 +23,11 @@ export function podSettingsOf(setup: TargetSetup, container: string, { controlle
     );
   const pulls = closedLoop && !selected.stage.data.service;
   if (stated.pods.pullsBeforeReady && !pulls) unused("pullsBeforeReady", "these pods take no work from a queue");
+  // These strategies take pending Jobs off what they create.
+  const countsPending = ["accurate", "eager"].includes(selected.autoscaler?.policy.job?.strategy.name ?? "");
   return {
     startup,
-    pendingSeconds: pods.get("pending"),
+    pendingSeconds: pods.get("pending", { guess: countsPending }),
     pullsBeforeReadySeconds: pulls ? pods.get("pullsBeforeReady", { listed: false }) : 0,
     gracePeriodSeconds: pods.get("gracePeriod", { manifest: manifest?.gracePeriodSeconds }),
     preStopSeconds: pods.get("preStop", { manifest: hook?.seconds }),

@@ -3,6 +3,7 @@ import { footprintOf } from "../../../models/pods/template.js";
 import { podCpuOf, type WorkerSettings } from "../../../models/work/settings.js";
 import { formatQuantity } from "../../units.js";
 import { originOf } from "../context.js";
+import { jobWorkerOf } from "./job.js";
 import type { TargetSetup } from "./setup.js";
 
 /** `sidecarMillicoresPerSlot` is left at 0, for it needs the work time. */
@@ -40,6 +41,7 @@ export function workerOf(setup: TargetSetup, container: string, workload: Worklo
       cpuSecondsPerMessage: cpuPerMessage,
     })),
     sidecarMillicoresPerSlot: 0,
+    job: jobWorkerOf(setup),
   };
   checkWorker(worker, limitsMilli?.memory, setup);
   return worker;
