@@ -68,7 +68,7 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
   test("what a pod holds gives its prefetch or its slots, when the other is stated", async () => {
     expect((await lab("emails-b", { "work.concurrency": 2 })).data.queue.prefetch).toBe(40);
     expect((await lab("emails-b", { "queue.prefetch": 40 })).data.work.concurrency).toBe(2);
-    expect((await lab("emails-b")).guessed).toEqual(expect.arrayContaining(["concurrency", "prefetch", "mean"]));
+    expect((await lab("emails-b")).guessed).toEqual(expect.arrayContaining(["concurrency", "prefetch", "time"]));
   });
 
   test("a service's requests and their CPU are those that the lab logged", async () => {

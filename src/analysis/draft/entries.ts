@@ -6,7 +6,7 @@ export interface Entry {
   value: unknown;
   /** The value is not known. `calibrate` fits just these. */
   guess?: boolean;
-  /** Stands on the entry's own line. It must not hold users' text, in which the loader might find the word "guess". */
+  /** Stands on the entry's own line. The loader reads the marks of lines up to 160 characters long. */
   remark?: string;
   /** Lines of comment above and below the entry. */
   above?: string[];

@@ -10,7 +10,7 @@ import type { History } from "./history.js";
 import { depthsOf, type Load } from "./load.js";
 import { clipped, quantile, valueAt } from "./series.js";
 import type { Stated } from "./settings.js";
-import { type CpuUse, type Estimate, slotsOf, WorkMeter } from "./work.js";
+import { type CpuUse, type Estimate, GUESSED_WARM_UP_SECONDS, slotsOf, WorkMeter } from "./work.js";
 
 const GUESSED_MESSAGE_SECONDS = 1;
 const GUESSED_REQUEST_SECONDS = 0.05;
@@ -23,42 +23,49 @@ export function closedLoopEntries(history: History, setup: Setup, load: Load, st
   const cpu = cpuOf(meter, history, setup);
   const slots = slotsOf(pulls ? meter.heldByOnePod() : undefined, stated);
   const littlesLaw = pulls ? meter.messageSeconds(slots.concurrency, slots.prefetch) : undefined;
-  const cpuSeconds = cpu?.coreSecondsEach?.value ?? 0;
-  // Where one request uses most of a CPU quota, its latency is mostly the wait for the next quota.
-  const throttled = cpuSeconds > (cpuLimitOf(setup) * QUOTA_PERIOD_SECONDS) / 2;
-  const latency = throttled ? undefined : meter.requestSeconds();
-  const fallback = Math.max(pulls ? GUESSED_MESSAGE_SECONDS : throttled ? 0 : GUESSED_REQUEST_SECONDS, cpuSeconds);
-  const time: Estimate = stated.workSeconds
-    ? { value: stated.workSeconds, measured: true }
-    : (littlesLaw ?? { value: latency ?? fallback, measured: false });
+  const found = workTimeOf(meter, littlesLaw, cpu?.coreSecondsEach?.value ?? 0, cpuLimitOf(setup), pulls);
+  const time = stated.workSeconds ? { value: stated.workSeconds, measured: true } : found;
   // Enough slots for the recorded peak, where nothing shows how many there are.
   const busy =
     load.basis === "cpu" ? meter.peakCoresPerPod() / GUESSED_SLOT_CORES : meter.peakRatePerPod() * time.value;
-  const needed = Math.ceil((pulls ? 1.2 : 3) * busy);
-  const concurrency = littlesLaw
-    ? slots.concurrency
-    : { value: Math.max(pulls ? 1 : GUESSED_SERVICE_SLOTS, needed), measured: false };
-  const timeRemark = littlesLaw
-    ? "by Little's law"
-    : latency
-      ? "the latency at quiet times"
-      : throttled && !pulls
-        ? "its CPU time"
-        : undefined;
+  const enough = pulls ? Math.max(1, 1.2 * busy) : Math.max(GUESSED_SERVICE_SLOTS, 3 * busy);
+  const concurrency = littlesLaw ? slots.concurrency : { value: Math.ceil(enough), measured: false };
+  // The recorded counts hold their own chance, and drawing them again adds to it. Long jobs do not feel the spacing.
+  const even = load.basis === "arrivals" && time.value >= (load.arrivals?.stepSeconds ?? Infinity);
+  const warmUpFactor = (littlesLaw ?? cpu?.coreSecondsEach)?.warmUpFactor ?? 1;
   return [
     guess("pods.onSigterm", "drain", "or exit, release, ignore"),
-    // The recorded counts already hold their own chance. Drawing them again would add to it, and long jobs gain nothing from that.
-    ...(load.basis === "arrivals" && time.value >= (load.arrivals?.stepSeconds ?? Infinity)
-      ? [known("arrivals", "even", "keeps the recorded count of each step")]
-      : []),
+    ...(even ? [known("arrivals", "even", "keeps the recorded count of each step")] : []),
     load.entry,
-    entryOf("work.time.lognormal.mean", time, timeText, timeRemark),
+    entryOf("work.time.lognormal.mean", time, timeText, found.remark),
     guess("work.time.lognormal.cv", pulls ? 1 : 0.5, "the spread, as a share of the mean"),
     entryOf("work.concurrency", concurrency, Math.round, "how many one pod works on at once"),
+    guess("work.warmUp.factor", roughly(warmUpFactor), "how many times as long the work takes on a new pod"),
+    guess("work.warmUp.for", `${GUESSED_WARM_UP_SECONDS}s`),
     ...(cpu ? cpuEntries(cpu, time, history, setup) : []),
     ...memoryEntries(history, setup),
     ...(pulls ? queueEntries(history, setup, time, slots.prefetch) : [guess("service.timeout", "30s")]),
   ];
+}
+
+function workTimeOf(
+  meter: WorkMeter,
+  littlesLaw: Estimate | undefined,
+  cpuSeconds: number,
+  limitCores: number,
+  pulls: boolean,
+): Estimate & { remark?: string } {
+  if (littlesLaw) {
+    // What was measured on throttled pods holds the throttling, which the model would add again.
+    const neverThrottled = meter.peakCoresPerPod() < 0.8 * limitCores;
+    return { value: littlesLaw.value, measured: littlesLaw.measured && neverThrottled, remark: "by Little's law" };
+  }
+  // Where one request uses most of a CPU quota, its latency is mostly the wait for the next quota.
+  if (!pulls && cpuSeconds > (limitCores * QUOTA_PERIOD_SECONDS) / 2)
+    return { value: cpuSeconds, measured: false, remark: "its CPU time" };
+  const latency = meter.requestSeconds();
+  if (latency) return { value: latency, measured: false, remark: "the latency at quiet times" };
+  return { value: Math.max(pulls ? GUESSED_MESSAGE_SECONDS : GUESSED_REQUEST_SECONDS, cpuSeconds), measured: false };
 }
 
 function entryOf(

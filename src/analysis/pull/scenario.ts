@@ -1,15 +1,15 @@
 // Turns one autoscaler's history into a scenario, and the tables that it reads.
 import { formatDuration, formatInstant, plural } from "../../engine/format.js";
 import type { Problems } from "../../input/diagnostics.js";
-import type { Edit } from "../../input/field.js";
-import { type Entry, guess, known } from "../draft/entries.js";
+import { type Edit, formatPath, startsWith } from "../../input/field.js";
+import { documentOf, type Entry, guess, known } from "../draft/entries.js";
 import { guessedStartup, type Setup } from "../draft/setup.js";
 import { closedLoopEntries } from "./closed-loop.js";
 import type { History } from "./history.js";
 import { type Load, loadOf } from "./load.js";
 import { metricSourcesOf } from "./metrics.js";
 import { clipped, extentOf, mapped, quantile, type Series, type Span, totalOf, valueAt } from "./series.js";
-import { statedIn, withEdits } from "./settings.js";
+import { statedIn, withEdit } from "./settings.js";
 import { type Table, Tables } from "./tables.js";
 
 export interface Model {
@@ -32,11 +32,8 @@ export function modelOf(history: History, setup: Setup, compared: Span, edits: E
   const stated = statedIn(edits);
   const tables = new Tables();
   const load = loadOf(history, setup, stated, tables, problems);
-  const pulls = traffic.kind
-    ? traffic.kind === "queue"
-    : setup.kind.certain
-      ? setup.kind.pulls
-      : (stated.pulls ?? setup.kind.pulls);
+  const byManifest = setup.kind.certain ? setup.kind.pulls : (stated.pulls ?? setup.kind.pulls);
+  const pulls = traffic.kind ? traffic.kind === "queue" : byManifest;
   const metrics = metricSourcesOf(history, setup, load, tables, problems);
   const isKafka = traffic.queue?.broker === "kafka";
   const partitions = traffic.partitions
@@ -54,37 +51,43 @@ export function modelOf(history: History, setup: Setup, compared: Span, edits: E
       ["replicas", "backlog", "visible"].includes(String(path[1])),
     ),
   ];
-  if (!load) {
-    problems.warn(
-      "no-arrivals",
-      "No arrivals were found, so the scenario is a replay. It shows what the autoscaler decides, but not how long work waits.",
-      `To make it a closed loop, add --query 'arrivals=${pulls ? 'messages_published_total{queue="$name"}' : 'requests_total{namespace="$namespace",service="$name"}'}', with your own counter.`,
-    );
-  } else if (load.basis === "cpu") {
-    const message =
-      "No arrivals were found, so the load is inferred from CPU. Pod counts can be trusted, but latency rests on a guessed work.time.";
-    problems.warn(
-      "no-arrivals",
-      message,
-      "To measure the load, add --query arrivals=SELECTOR with a counter of requests or messages.",
-    );
-  }
-  const unusable = load ? [pulls ? "service" : "queue"] : CLOSED_LOOP_KEYS;
-  const forReplay = ({ path }: Edit): boolean => !load && isKafka && path.join() === "queue,partitions";
-  const edited = withEdits(
-    withEdits(entries, edits.filter(forReplay), [], problems),
-    edits.filter((edit) => !forReplay(edit)),
-    unusable,
-    problems,
-  );
+  warnOfMissingArrivals(load, pulls, problems);
+  const isUsable = ({ path }: Edit): boolean =>
+    load
+      ? path[0] !== (pulls ? "service" : "queue")
+      : !CLOSED_LOOP_KEYS.includes(String(path[0])) || (isKafka && path[1] === "partitions");
+  // One command pulls workers and services alike, so a setting for another kind of scenario is no error.
+  const unused = edits.filter((edit) => !isUsable(edit)).map(({ path }) => formatPath(path));
+  if (unused.length > 0) problems.note("unused-setting", `This scenario has no use for ${unused.join(", ")}.`);
   return {
     kind: load ? (pulls ? "queue" : "service") : null,
     load: load?.basis ?? null,
     missingQuery: load?.basis === "arrivals" || load?.basis === "completions" ? null : "arrivals",
     replayedMetrics: metrics.replayed,
-    entries: edited,
+    entries: withWorkTimeOnOneLine(edits.filter(isUsable).reduce(withEdit, entries)),
     tables: tables.all,
   };
+}
+
+function warnOfMissingArrivals(load: Load | undefined, pulls: boolean, problems: Problems): void {
+  if (load && load.basis !== "cpu") return;
+  const outcome = load
+    ? "the load is inferred from CPU. Pod counts can be trusted, but latency rests on a guessed work.time"
+    : "the scenario is a replay. It shows what the autoscaler decides, but not how long work waits";
+  const example = pulls
+    ? 'messages_published_total{queue="$name"}'
+    : 'requests_total{namespace="$namespace",service="$name"}';
+  const hint = `To measure the load, add --query 'arrivals=${example}', with the name of your own counter.`;
+  problems.warn("no-arrivals", `No arrivals were found, so ${outcome}.`, hint);
+}
+
+/** A work time that is a guess in every part is marked as one on the line of its own key. */
+function withWorkTimeOnOneLine(entries: Entry[]): Entry[] {
+  const path = ["work", "time"];
+  const parts = entries.filter((entry) => startsWith(entry.path, path));
+  if (!parts.every((part) => part.guess)) return entries;
+  const whole = guess(path, documentOf(parts, "").get(...path).value, parts[0]?.remark);
+  return entries.flatMap((entry) => (entry === parts[0] ? whole : parts.includes(entry) ? [] : entry));
 }
 
 function startupEntry({ startupSeconds: samples, replicas, ready }: History, setup: Setup, tables: Tables): Entry {

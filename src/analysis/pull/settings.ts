@@ -1,7 +1,7 @@
 // What the user states with `--set`. It replaces what was measured or guessed, and is never marked as a guess.
 import { resolve } from "node:path";
 import { Problems } from "../../input/diagnostics.js";
-import { type Edit, type Field, formatPath, isRecord, type Path, startsWith } from "../../input/field.js";
+import { type Edit, type Field, isRecord, type Path, startsWith } from "../../input/field.js";
 import { editsOf, type Settings } from "../../input/scenario/overrides.js";
 import { validateScenario } from "../../input/scenario/validate.js";
 import { parseDuration, parseQuantityMilli } from "../../input/units.js";
@@ -63,18 +63,7 @@ function meanOf(time: Field): number | undefined {
   return max ? ((min ?? 0) + max) / 2 : (at() ?? at("lognormal", "mean") ?? at("exponential", "mean"));
 }
 
-/** One command pulls workers and services alike, so a setting for another kind of scenario is left out. */
-export function withEdits(entries: Entry[], edits: Edit[], unusable: string[], problems: Problems): Entry[] {
-  const skipped = edits.filter(({ path }) => unusable.includes(String(path[0])));
-  if (skipped.length > 0)
-    problems.note(
-      "unused-setting",
-      `This scenario has no use for ${skipped.map(({ path }) => formatPath(path)).join(", ")}.`,
-    );
-  return edits.filter((edit) => !skipped.includes(edit)).reduce(withEdit, entries);
-}
-
-function withEdit(entries: Entry[], { path, value: given }: Edit): Entry[] {
+export function withEdit(entries: Entry[], { path, value: given }: Edit): Entry[] {
   const value = withAbsolutePaths(given, path.at(-1));
   const holder = entries.find((entry) => entry.path.length < path.length && startsWith(path, entry.path));
   const shape = DISTRIBUTIONS.find((each) => startsWith(path, each));

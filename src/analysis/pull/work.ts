@@ -1,5 +1,5 @@
 // Measures what one message or request costs, as far as the recording shows it.
-import { maxOf, mean, sum } from "../../sim/statistics.js";
+import { maxOf, mean, minOf, sum } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
 import { coresOf } from "./cpu.js";
 import { type History, podsOf } from "./history.js";
@@ -13,9 +13,15 @@ export interface Estimate {
   measured: boolean;
 }
 
+/** What one message or request takes on a pod that has warmed up. */
+export interface Cost extends Estimate {
+  /** How many times as much it takes on a new pod, roughly. */
+  warmUpFactor?: number;
+}
+
 export interface CpuUse {
   /** Unset if the load is not known apart from the CPU. */
-  coreSecondsEach?: Estimate;
+  coreSecondsEach?: Cost;
   idleCores: number;
 }
 
@@ -30,7 +36,10 @@ interface Step {
   completions: number;
 }
 
+export const GUESSED_WARM_UP_SECONDS = 90;
+/** A pod older than this is taken to be at full speed. */
 const WARM_UP_SECONDS = 150;
+const USUALLY_BUSY = 0.7;
 const CPU_STEP_SECONDS = 60;
 const FEWEST_STEPS = 5;
 /** With fewer messages than this, chance alone moves their mean by several percent. */
@@ -69,7 +78,7 @@ export class WorkMeter {
   }
 
   /** Little's law: the mean number being worked on, over the rate at which they complete. */
-  messageSeconds(concurrency: Estimate, prefetch: Estimate): Estimate | undefined {
+  messageSeconds(concurrency: Estimate, prefetch: Estimate): Cost | undefined {
     const { inFlight, visible, backlog } = this.depths;
     const { partitions = Infinity } = this.history.traffic;
     const slotsIn = ({ pods }: Step): number => Math.min(pods, partitions) * concurrency.value;
@@ -84,7 +93,8 @@ export class WorkMeter {
     const busyIn = (step: Step): number => {
       const held = mean([step.fromSeconds, step.toSeconds].map((seconds) => valueAt(inFlight ?? backlog, seconds)));
       if (inFlight) return prefetch.value === 0 ? held : Math.min(held, slotsIn(step));
-      return isFull(step) ? slotsIn(step) : Math.min(held, slotsIn(step));
+      // Where the backlog is more than the slots and yet no queue stands, the pods are keeping up.
+      return isFull(step) ? slotsIn(step) : Math.min(held, USUALLY_BUSY * slotsIn(step));
     };
     const usable = (inFlight || full.length < FEWEST_STEPS ? all : full).filter((step) =>
       Number.isFinite(busyIn(step)),
@@ -102,7 +112,8 @@ export class WorkMeter {
     const exact = inFlight !== undefined && prefetch.measured && prefetch.value === 0;
     const misses = steps.map((step) => (busyIn(step) - value * step.completions) ** 2);
     const precise = Math.sqrt(sum(misses)) < PRECISION * sum(steps.map(busyIn)) && countIn(steps) >= ENOUGH_MESSAGES;
-    return { value, measured: exact && precise && !mayBeCutShort && !warmsUp };
+    const measured = exact && precise && !mayBeCutShort && !warmsUp;
+    return { value, measured, warmUpFactor: this.warmUpFactor(usable, littlesLaw(usable) / value) };
   }
 
   /** The mean latency of the quieter times. It still holds the network's time and some waiting. */
@@ -136,14 +147,8 @@ export class WorkMeter {
     const steps = preferablySteady(all.filter(({ completions }) => Number.isFinite(completions)));
     if (all.length === 0) return undefined;
     // Without the load, all that is known is that a pod's idle use is below its least.
-    if (countIn(steps) <= 0)
-      return {
-        idleCores:
-          quantile(
-            all.map((step) => usedIn(step) / step.pods),
-            0,
-          ) / 4,
-      };
+    const perPod = all.map((step) => usedIn(step) / step.pods);
+    if (countIn(steps) <= 0) return { idleCores: minOf(perPod) / 4 };
     type Column = (step: Step) => number;
     const dot = (a: Column, b: Column): number => sum(steps.map((step) => a(step) * b(step)));
     const [pods, rate, one]: Column[] = [(step) => step.pods, (step) => step.completions, () => 1];
@@ -154,7 +159,22 @@ export class WorkMeter {
     const idleCores = separable ? Math.max(0, Math.min(idle, dot(usedIn, one) / dot(pods, one))) : 0;
     const value = Math.max(0, (dot(usedIn, one) - idleCores * dot(pods, one)) / dot(rate, one));
     const measured = separable && steps.length >= FEWEST_STEPS && countIn(steps) >= ENOUGH_MESSAGES;
-    return { idleCores, coreSecondsEach: { value, measured } };
+    const loaded = all.filter(({ completions }) => Number.isFinite(completions));
+    const overall = sum(loaded.map((step) => usedIn(step) - idleCores * step.pods)) / sum(loaded.map(rate));
+    return {
+      idleCores,
+      coreSecondsEach: { value, measured, warmUpFactor: this.warmUpFactor(loaded, overall / value) },
+    };
+  }
+
+  /** The factor that explains a mean cost of `ratio` times the steady one, if new pods speed up in a straight line. */
+  private warmUpFactor(steps: Step[], ratio: number): number {
+    const byNewPods = steps.map(({ fromSeconds, pods, completions }) => {
+      const added = pods - valueAt(this.pods, fromSeconds - GUESSED_WARM_UP_SECONDS);
+      return added > 0 ? (completions * added) / pods : 0;
+    });
+    const share = sum(byNewPods) / sum(steps.map(({ completions }) => completions));
+    return share > 0.02 && ratio > 1.05 ? Math.min(5, 1 + (2 * (ratio - 1)) / share) : 1;
   }
 
   private steps(shortestSeconds = 0): Step[] {
