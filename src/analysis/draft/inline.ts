@@ -9,12 +9,15 @@ import { type Entry, known } from "./entries.js";
 type Keep = true | RegExp | { [key: string]: Keep };
 
 const ANNOTATIONS =
-  /^(autoscaling\.|hpa-sim\/|cluster-autoscaler\.|karpenter\.sh\/|(sidecar\.istio|linkerd)\.io\/inject$|kubectl\.kubernetes\.io\/default-container$)/;
+  /^(autoscaling\.|hpa-sim\/|cluster-autoscaler\.|karpenter\.sh\/|(sidecar\.istio|linkerd)\.io\/inject$|sidecar\.istio\.io\/proxy(CPU|Memory)|kubectl\.kubernetes\.io\/default-container$)/;
+const PROBE: Keep = { initialDelaySeconds: true, periodSeconds: true, exec: true };
 const CONTAINER: Keep = {
   name: true,
   resources: true,
   restartPolicy: true,
-  readinessProbe: { initialDelaySeconds: true },
+  readinessProbe: PROBE,
+  startupProbe: PROBE,
+  livenessProbe: PROBE,
   lifecycle: { preStop: { sleep: true, exec: true, httpGet: { port: true } } },
 };
 const POD: Keep = {
@@ -24,7 +27,9 @@ const POD: Keep = {
     initContainers: CONTAINER,
     resources: true,
     terminationGracePeriodSeconds: true,
-    volumes: { emptyDir: true, hostPath: true },
+    hostNetwork: true,
+    nodeSelector: /^karpenter\.sh\/nodepool$/,
+    volumes: { name: true, emptyDir: true, hostPath: true },
   },
 };
 const WORKLOAD_KEYS = [
@@ -42,6 +47,7 @@ const WORKLOAD: Keep = {
   template: POD,
   leaderWorkerTemplate: { size: true, workerTemplate: POD },
 };
+const NODE_POOL: Keep = { limits: true, disruption: true, template: { spec: { terminationGracePeriod: true } } };
 const WHOLE_SPECS = [
   "HorizontalPodAutoscaler",
   "ScaledObject",
@@ -62,10 +68,14 @@ export function inlineCopy(object: KubeObject): object {
   const annotations = pick(field.get("metadata", "annotations").value, ANNOTATIONS);
   for (const key of ["conditions", "current-metrics"])
     if (isRecord(annotations)) delete annotations[`autoscaling.alpha.kubernetes.io/${key}`];
-  const spec = pick(field.get("spec").value, WHOLE_SPECS.includes(kind) ? true : WORKLOAD);
+  const spec = pick(
+    field.get("spec").value,
+    WHOLE_SPECS.includes(kind) ? true : kind === "NodePool" ? NODE_POOL : WORKLOAD,
+  );
   // A dump's count was the autoscaler's choice, and in a copy it would pass for the manifest's.
   if (isRecord(spec) && isLiveDump(object)) delete spec.replicas;
-  return { apiVersion, kind, metadata: { name, namespace, annotations }, spec: cleaned(spec, "") };
+  const labels = kind === "Namespace" ? pick(field.get("metadata", "labels").value, /^istio/) : undefined;
+  return { apiVersion, kind, metadata: { name, namespace, labels, annotations }, spec: cleaned(spec, "") };
 }
 
 function pick(value: unknown, keep: Keep): unknown {

@@ -1,12 +1,13 @@
 import { dirname, isAbsolute, join } from "node:path";
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import { readTextFile, type TextFile } from "../files.js";
-import { yamlFilesIn } from "../folders.js";
+import { ManifestReader } from "../manifest/folder/reader.js";
 import { readCounterRates, readEvents, readEventValues, readSamples, readSeries } from "../series/index.js";
 import type { EventValues, RecordedSeries, SeriesOptions, Span } from "../series/types.js";
 import { readYaml } from "../yaml.js";
-import type { Files, SeriesKind, UsedPart } from "./document.js";
+import type { Files, ManifestPath, SeriesKind, UsedPart } from "./document.js";
 
 /** Reads each file, and makes each thing from it, once: a sweep resolves one scenario many times. */
 export class DiskFiles implements Files {
@@ -20,8 +21,13 @@ export class DiskFiles implements Files {
     return this.once(["yaml", path], () => readYaml(this.text(path)));
   }
 
-  manifests(path: string): Field[] {
-    return this.once(["manifests", path], () => yamlFilesIn(path, true).flatMap((file) => this.documents(file)));
+  manifests(paths: ManifestPath[], hasAutoscaler: boolean): ReturnType<Files["manifests"]> {
+    return this.once(["manifests", paths, hasAutoscaler], () => {
+      const problems = new Problems();
+      const reader = new ManifestReader(problems, { forSimulation: true, hasAutoscaler });
+      for (const { path, at } of paths) reader.addPath(path, at);
+      return { objects: reader.finish(), diagnostics: problems.all };
+    });
   }
 
   series(kind: SeriesKind, paths: string[], options: SeriesOptions, part?: UsedPart): RecordedSeries {

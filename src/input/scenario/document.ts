@@ -1,6 +1,7 @@
 // What `resolve` works from. Nothing here, and nothing that `resolve` imports, touches a disk.
-import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { Diagnostic, Place } from "../../engine/diagnostic.js";
 import type { Field } from "../field.js";
+import type { KubeObject } from "../manifest/objects.js";
 import type { EventValues, RecordedSeries, SeriesOptions, Span, SpanOf } from "../series/types.js";
 
 export interface ScenarioDocument {
@@ -17,8 +18,8 @@ export interface ScenarioDocument {
 export interface Files {
   /** A path that stands in a file, as a path from where the user stands. */
   pathFrom(file: string, path: string): string;
-  /** The YAML documents of a file, or of all the files in a folder. */
-  manifests(path: string): Field[];
+  /** The objects in files and folders. It throws nothing: what is wrong or was skipped comes with them. */
+  manifests(paths: ManifestPath[], hasAutoscaler: boolean): { objects: KubeObject[]; diagnostics: Diagnostic[] };
   series(kind: SeriesKind, paths: string[], options: SeriesOptions, part?: UsedPart): RecordedSeries;
   column(paths: string[], options: SeriesOptions, column: string, span: Span): EventValues;
   samples(path: string, options: SeriesOptions): { sortedSeconds: number[]; warnings: Diagnostic[] };
@@ -29,6 +30,12 @@ export interface UsedPart {
   from?: string;
   to?: string;
   spanOf: SpanOf;
+}
+
+export interface ManifestPath {
+  path: string;
+  /** Where the scenario lists it. */
+  at?: Place;
 }
 
 export type SeriesKind = "values" | "counter" | "events";

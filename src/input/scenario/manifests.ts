@@ -2,7 +2,8 @@
 import { Problems } from "../diagnostics.js";
 import { type Field, isRecord } from "../field.js";
 import { isAutoscaler } from "../manifest/autoscalers.js";
-import { isSameObject, type KubeObject, objectsIn } from "../manifest/objects.js";
+import { indexOf } from "../manifest/object-index.js";
+import { type KubeObject, objectsIn } from "../manifest/objects.js";
 import type { Context } from "./context.js";
 
 export interface Manifests {
@@ -18,14 +19,19 @@ export function isWorkload({ field }: KubeObject): boolean {
 /** The objects in a list of paths and inline manifests. */
 export function readManifestList(field: Field, context: Context, problems = context.problems): KubeObject[] {
   const entries = Array.isArray(field.value) ? field.items : field.present ? [field] : [];
-  const documents = entries.flatMap((entry) => {
-    if (isRecord(entry.value)) return [entry];
-    const { text } = entry;
-    return text === undefined
-      ? []
-      : (problems.attempt(() => context.files.manifests(context.pathOf(text, entry)), entry.place) ?? []);
-  });
-  return objectsIn(documents, problems);
+  const inline = objectsIn(
+    entries.filter(({ value }) => isRecord(value)),
+    problems,
+  );
+  const paths = entries.flatMap((entry) =>
+    entry.text === undefined ? [] : [{ path: context.pathOf(entry.text, entry), at: entry.place }],
+  );
+  if (paths.length === 0) return inline;
+  const { objects, diagnostics } = context.files.manifests(paths, inline.some(isAutoscaler));
+  for (const diagnostic of diagnostics) problems.add(diagnostic);
+  // The same list each time lets a sweep keep its index.
+  if (inline.length === 0) return objects;
+  return isRecord(entries[0].value) ? [...inline, ...objects] : [...objects, ...inline];
 }
 
 /**
@@ -37,11 +43,14 @@ export function readManifests(context: Context, swapped: string[]): Manifests {
   const ownProblems = swapped.length > 0 ? new Problems() : problems;
   const own = readManifestList(root.get("manifests"), context, ownProblems);
   if (swapped.length === 0) return { objects: own, own };
-  const fresh = objectsIn(
-    swapped.flatMap((path) => problems.attempt(() => context.files.manifests(path)) ?? []),
-    problems,
+  const { objects: fresh, diagnostics } = context.files.manifests(
+    swapped.map((path) => ({ path })),
+    false,
   );
-  const kept = own.filter((object) => !isAutoscaler(object) && !fresh.some((other) => isSameObject(other, object)));
+  for (const diagnostic of diagnostics) problems.add(diagnostic);
+  const kept = own.filter(
+    (object) => !isAutoscaler(object) && indexOf(fresh).named(object.kind, object.name, object.namespace).length === 0,
+  );
   const whole = fresh.some(isWorkload);
   for (const error of ownProblems.errors) {
     // A chart's rendered output is often not kept, so the scenario's own files need not exist.

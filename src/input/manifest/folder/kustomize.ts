@@ -53,6 +53,10 @@ export class Kustomizations {
     for (const patch of patches) if (patch.file) append(this.patchFiles, patch.file, kustomization);
   }
 
+  has(file: string): boolean {
+    return this.byFolder.get(resolve(dirname(file)))?.file === file;
+  }
+
   /** The folder to build to see a patch file at work, or undefined if the file is no patch. */
   overlayOfPatch(file: string): string | undefined {
     const [kustomization] = this.patchFiles.get(resolve(file)) ?? [];

@@ -26,8 +26,8 @@ const TEMPLATE_NAME = /\.ya?ml\.(j2|jinja2?|tm?pl|gotmpl|template|envsubst)$/i;
 const NAMES = new RegExp(`\\.(ya?ml|json)$|^Kustomization$|${TEMPLATE_NAME.source}`, "i");
 
 export interface ReaderOptions {
-  text(path: string): TextFile;
-  documents(file: TextFile): YamlDocument[];
+  /** Whether the caller has an autoscaler from elsewhere, so that these files need none. */
+  hasAutoscaler?: boolean;
   /** A simulation without its workload would be wrong, so a workload with a placeholder is kept, to be refused later. */
   forSimulation?: boolean;
 }
@@ -41,7 +41,7 @@ interface FileEntry {
 }
 
 export class ManifestReader {
-  private readonly entries = new Map<string | Field, FileEntry | { inline: Field }>();
+  private readonly entries = new Map<string, FileEntry>();
   private readonly charts = new Charts();
   private readonly kustomizations = new Kustomizations();
   private readonly skips: Skip[] = [];
@@ -50,7 +50,7 @@ export class ManifestReader {
 
   constructor(
     private readonly problems: Problems,
-    private readonly options: ReaderOptions = { text: readTextFile, documents: readDocuments },
+    private readonly options: ReaderOptions = {},
   ) {}
 
   addPath(path: string, at?: Place): void {
@@ -59,19 +59,12 @@ export class ManifestReader {
       if (named || !this.entries.has(resolve(file))) this.entries.set(resolve(file), { path: file, named, at });
   }
 
-  addDocument(inline: Field): void {
-    this.entries.set(inline, { inline });
-  }
-
   /** The objects, in the order given. What was skipped or is wrong goes to the problems. */
   finish(): KubeObject[] {
-    const entries = [...this.entries.values()];
-    const files = entries.filter((entry) => "path" in entry);
+    const files = [...this.entries.values()];
     for (const { path } of files.filter(({ path }) => isKustomization(path)))
       for (const field of this.quietly(path)) this.kustomizations.add(path, field);
-    const found = entries.flatMap((entry) =>
-      "path" in entry ? this.objectsOf(entry) : objectsIn([entry.inline], this.problems),
-    );
+    const found = files.flatMap((entry) => this.objectsOf(entry));
     const objects = found.filter((object) => {
       const patch = this.fromFolders.has(object) && isLoosePatch(object, indexOf(found));
       if (patch) this.skips.push({ reason: "patch", at: object.field.place, autoscaler: false });
@@ -89,20 +82,21 @@ export class ManifestReader {
       if (needed && skip.error) this.problems.add(skip.error);
       else this.skips.push(skip);
     }
-    for (const skipped of describeSkips(this.skips, autoscalers.length === 0)) this.problems.add(skipped);
+    for (const skipped of describeSkips(this.skips, autoscalers.length === 0 && !this.options.hasAutoscaler))
+      this.problems.add(skipped);
     return objects;
   }
 
   private quietly(path: string): Field[] {
-    const documents = new Problems().attempt(() => this.options.documents(this.options.text(path))) ?? [];
+    const documents = new Problems().attempt(() => readDocuments(readTextFile(path))) ?? [];
     return documents.flatMap(({ field }) => (field.present ? [field] : []));
   }
 
   private objectsOf({ path, named, at }: FileEntry): KubeObject[] {
     const problems = named ? this.problems : new Problems();
-    const file = problems.attempt(() => this.options.text(path), at);
+    const file = problems.attempt(() => readTextFile(path), at);
     if (file && this.passesOver(file, named)) return [];
-    const documents = file && problems.attempt(() => this.options.documents(file), at);
+    const documents = file && problems.attempt(() => readDocuments(file), at);
     if (!documents && !named) {
       const text = file?.text ?? "";
       const skip: Skip = {
@@ -130,7 +124,7 @@ export class ManifestReader {
     };
     const overlay = this.kustomizations.overlayOfPatch(path);
     if (overlay !== undefined) return skip("kustomize", overlay);
-    if (isKustomization(path) && this.quietly(path).length > 0) return true;
+    if (this.kustomizations.has(path)) return true;
     if (named) return false;
     const part = this.charts.partOf(path);
     if (part?.template && text.includes("{{")) return skip("helm", part.chart);
