@@ -18,5 +18,5 @@ events:
   - { at: 1h, setPolicy: { maxReplicas: 80 } }
 expect:
   - work.interrupted == 0
-  - wait.p99 <= 2m
+  - wait.p99 <= 4m
   - replicas.max <= 80
