@@ -102,6 +102,11 @@ describe("cluster-autoscaler, with two pods on each of four nodes,", () => {
     expect(result.at("nodes", 660, 1800)).toEqual([3, 2]);
   });
 
+  test("leaves a node whose pods could not move alone for its recheck time", () => {
+    // The budget is taken at 0, 300 and 600 s, so the second node is found unneeded only at 900 s.
+    expect(spread({ recheckTime: "5m" }, oneAtATime).marksBy("nodes").slice(0, 2)).toEqual([600, 1500]);
+  });
+
   test("gives up a drain after two minutes, and keeps the node", () => {
     const result = spread({}, { ...oneAtATime, pods: { startup: "5m" }, duration: "20m" });
     expect([drains(result).length, ...result.at("nodes", 1140)]).toEqual([1, 4]);

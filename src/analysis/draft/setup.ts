@@ -4,6 +4,7 @@ import type { Problems } from "../../input/diagnostics.js";
 import type { Field } from "../../input/field.js";
 import type { AnyAutoscaler, Autoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import { definitionOf, likelyMeasure } from "../../input/manifest/meaning.js";
+import { nodePoolsIn } from "../../input/manifest/node-pool.js";
 import { indexOf } from "../../input/manifest/object-index.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { findWorkload, readWorkload, type WorkloadManifest } from "../../input/manifest/workload.js";
@@ -62,7 +63,18 @@ export function setupOf<A extends AnyAutoscaler>(autoscaler: A, objects: KubeObj
     .map(({ name }) => name);
   const [kind = "", name = ""] = ["kind", "name"].map((key) => object?.field.get("spec", "workloadRef", key).text);
   const lender = index.find(kind, name, autoscaler.object);
-  const related = [autoscaler.object, object, lender, workload?.budget, ...metrics.map(({ definition }) => definition)];
+  const meshed =
+    workload?.injected && object?.namespace ? index.find("Namespace", object.namespace, object) : undefined;
+  const pools = nodePoolsIn(index).filter(({ kind }) => kind === "NodePool");
+  const related = [
+    autoscaler.object,
+    object,
+    lender,
+    workload?.budget,
+    meshed,
+    ...pools,
+    ...metrics.map(({ definition }) => definition),
+  ];
   return {
     autoscaler,
     workload,
@@ -110,10 +122,8 @@ export function unknownTriggerEntries({ metric, target, unknown }: MetricSetup):
 
 /** A start-up time for when none has been measured. */
 export function guessedStartup({ workload }: Setup<AnyAutoscaler>): Entry {
-  const delays = (workload?.podField.get("spec", "containers").items ?? []).flatMap((container) =>
-    ["readinessProbe", "startupProbe"].map((probe) => container.get(probe, "initialDelaySeconds").integer ?? 0),
-  );
-  return guess("pods.startup", `${Math.max(20, ...delays) + 10}s`, "from creation to ready");
+  const least = workload?.probes.leastStartup?.seconds ?? 0;
+  return guess("pods.startup", `${Math.max(20, least) + 10}s`, "from creation to ready");
 }
 
 function isForRequests(port: Field): boolean {

@@ -105,7 +105,7 @@ export function lintScenario(loaded: LoadedScenario): Diagnostic[] {
 }
 
 export function scenarioReport(
-  { scenario, objects, autoscalers, lintIgnore }: LoadedScenario,
+  { scenario, objects, autoscalers, lintIgnore, ignoredWarnings }: LoadedScenario,
   ignore: string[] = [],
 ): LintReport {
   const settings = scenario.cluster;
@@ -126,7 +126,7 @@ export function scenarioReport(
   );
   // The loader has read the targets already, and kept what the reader found.
   const holders = subjects.flatMap(({ autoscaler, workload }) => [autoscaler.object, workload?.object]);
-  for (const warning of scenario.warnings) linter.add(warning, holders);
+  for (const warning of [...scenario.warnings, ...ignoredWarnings]) linter.add(warning, holders);
   for (const subject of subjects) linter.check(subject);
   return linter.finish();
 }

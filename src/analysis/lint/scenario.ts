@@ -60,7 +60,7 @@ export function outlastsVisibility(subject: AnySubject): Finding[] {
     {
       field: subject.autoscaler.metrics[0].field,
       message: `${longJobs(subject)}, but a message becomes visible again after ${formatDuration(timeout)}. It is then worked on twice.`,
-      hint: "Raise the queue's visibility timeout, or renew it while a job runs. State either under `queue` in the scenario.",
+      hint: `Raise the queue's visibility timeout, or renew it ${heartbeatSeconds < Infinity ? "more often" : "while a job runs"}. State either under \`queue\` in the scenario.`,
     },
   ];
 }

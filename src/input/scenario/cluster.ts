@@ -1,30 +1,19 @@
 import type { Cluster } from "../../engine/scenario.js";
-import type { NodeSettings } from "../../models/nodes/pool.js";
 import { FEATURE_GATES, isLocked, NEWEST_MINOR, RECORDED_MINORS } from "../../models/release.js";
 import { didYouMean } from "../diagnostics.js";
+import type { KubeObject } from "../manifest/objects.js";
 import { type Context, originOf } from "./context.js";
+import { buildNodes } from "./nodes.js";
 import type { ScenarioData } from "./schema.js";
 
 type ClusterData = NonNullable<ScenarioData["cluster"]>;
 
-const NODE_PRESETS = {
-  "cluster-autoscaler": {
-    startup: 180,
-    unneededTime: 600,
-    utilizationThreshold: 0.5,
-    delayAfterAdd: 600,
-    maxGracePeriod: 600,
-  },
-  karpenter: {
-    startup: 60,
-    unneededTime: 0,
-    utilizationThreshold: undefined,
-    delayAfterAdd: 0,
-    maxGracePeriod: undefined,
-  },
-};
-
-export function buildCluster(data: ClusterData, context: Context): Cluster {
+export function buildCluster(
+  data: ClusterData,
+  objects: KubeObject[],
+  workloads: KubeObject[],
+  context: Context,
+): Cluster {
   const { problems } = context;
   const field = context.root.get("cluster");
   const minor = data.version;
@@ -72,30 +61,6 @@ export function buildCluster(data: ClusterData, context: Context): Cluster {
     cpuInitializationSeconds: cluster.get("cpuInitializationPeriod"),
     initialReadinessDelaySeconds: cluster.get("initialReadinessDelay"),
     cpuQuotaPeriodSeconds: cluster.get("cpuQuotaPeriod", { listed: context.closedLoop }),
-    nodes: data.nodes && buildNodes(data.nodes, context),
-  };
-}
-
-function buildNodes(data: NonNullable<ClusterData["nodes"]>, context: Context): NodeSettings {
-  const nodes = context.section("nodes", data);
-  const size = { cpuMillicores: nodes.get("cpu"), memoryBytes: nodes.get("memory"), max: nodes.get("max") };
-  const autoscaler = nodes.get("autoscaler");
-  const preset = NODE_PRESETS[autoscaler];
-  const min = nodes.get("min");
-  if (Math.max(min, data.initial ?? 0) > data.max) {
-    const message = "cluster.nodes.max is below its min or initial.";
-    context.problems.error("invalid-value", message, "Raise max.", nodes.field("max").place);
-  }
-  return {
-    ...size,
-    maxPods: nodes.get("maxPods"),
-    min,
-    initial: nodes.get("initial", { listed: false }),
-    autoscaler,
-    startupSeconds: nodes.get("startup", { default: preset.startup }),
-    unneededSeconds: nodes.get("unneededTime", { default: preset.unneededTime }),
-    utilizationThreshold: nodes.get("utilizationThreshold", { default: preset.utilizationThreshold }),
-    delayAfterAddSeconds: nodes.get("delayAfterAdd", { default: preset.delayAfterAdd }),
-    maxGraceSeconds: nodes.get("maxGracePeriod", { default: preset.maxGracePeriod }),
+    nodes: buildNodes(data.nodes, objects, workloads, context),
   };
 }

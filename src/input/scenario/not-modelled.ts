@@ -66,24 +66,6 @@ export function noteWorkloadGaps(
   for (const field of fields.filter(({ value }) => value && JSON.stringify(value) !== "{}")) {
     problems.warn("not-modelled", `${field.name} can affect scaling, and is not modelled.`, undefined, field.place);
   }
-  const injected = [
-    pod.get("metadata", "annotations", "sidecar.istio.io/inject"),
-    pod.get("metadata", "labels", "sidecar.istio.io/inject"),
-    pod.get("metadata", "annotations", "linkerd.io/inject"),
-  ];
-  const injection = injected.find(({ value }) => /^(true|enabled)$/.test(String(value)));
-  if (
-    injection &&
-    autoscaler?.policy.hpa?.metrics.some(({ type }) => type === "Resource") &&
-    !workload.spec.template.containers.some((container) => container.name.endsWith("-proxy"))
-  ) {
-    problems.note(
-      "injected-sidecar",
-      "A sidecar is injected into these pods, and its requests count in a Resource metric.",
-      "Give its use and requests under work.sidecars.",
-      injection.place,
-    );
-  }
 }
 
 /** What decides where a pod fits, or whether its node can go, beyond its containers' CPU and memory. */

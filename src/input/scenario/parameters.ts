@@ -129,18 +129,28 @@ const NODES = {
   }),
   autoscaler: row(choice("cluster-autoscaler", "karpenter"), "What adds and removes nodes.", {
     default: "cluster-autoscaler",
+    defaultText: "cluster-autoscaler; in format 2, karpenter if the manifests have a NodePool",
   }),
   unneededTime: row(duration, "How long a node must be removable before it goes.", {
     ...SECONDS,
-    defaultText: "10m, or 0s with karpenter",
+    defaultText: "10m; with karpenter, the NodePool's consolidateAfter or else 0s",
   }),
-  utilizationThreshold: row(fraction, "A node can go only below this share of requests.", {
+  utilizationThreshold: row(fraction, "A node stays while its requests are above this share of it.", {
     defaultText: "50%, or none with karpenter",
   }),
   delayAfterAdd: row(duration, "No node goes for this long after one is added.", {
     ...SECONDS,
     defaultText: "10m, or 0s with karpenter",
   }),
+  recheckTime: row(
+    duration,
+    "How long cluster-autoscaler leaves a node alone after it found that its pods cannot move.",
+    {
+      ...SECONDS,
+      default: 0,
+      defaultInFormat2: 300,
+    },
+  ),
   maxGracePeriod: row(duration, "Cuts the grace period of an evicted pod.", {
     ...SECONDS,
     defaultText: "10m, or none with karpenter",

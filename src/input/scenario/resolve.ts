@@ -1,4 +1,5 @@
 // The one way from a scenario's document to the engine's input. Every variation of a scenario is a list of edits to it.
+import type { Diagnostic } from "../../engine/diagnostic.js";
 import { type Observed, type Scenario, type Stage, withSeed } from "../../engine/scenario.js";
 import type { Release } from "../../models/release.js";
 import { meanSeconds } from "../../sim/distribution.js";
@@ -53,6 +54,8 @@ export interface LoadedScenario {
   autoscalers: AnyAutoscaler[];
   /** The lint rules that the scenario switches off. */
   lintIgnore: string[];
+  /** The warnings of those rules, which are left out of the scenario's. */
+  ignoredWarnings: Diagnostic[];
 }
 
 const CLOSED_LOOP_KEYS = ["arrivals", "loadScale", "service", "work", "queue"];
@@ -68,7 +71,8 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
   const zoneKnown = problems.attempt(() => checkTimeZone(data.timezone, root.get("timezone")));
   if (!zoneKnown) problems.throwIfErrors();
 
-  const cluster = buildCluster(data.cluster ?? {}, context);
+  const workloads = selected.flatMap(({ workload }) => workload ?? []);
+  const cluster = buildCluster(data.cluster ?? {}, objects, workloads, context);
   const signals = new Signals(context, data.timezone);
   const sources = new Sources(data, cluster, objects, signals, context);
   const built = selected.map((each): BuiltTarget => {
@@ -110,7 +114,7 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
     expect: [],
     passShare: passShareOf(data, context),
     inputs: context.inputs,
-    warnings: problems.all,
+    warnings: [],
   };
   const scenario = withSeed(unseeded, unseeded.seed);
   if (targets.length > 0 && clock.durationSeconds > 0) {
@@ -120,6 +124,8 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
     );
   }
   if (problems.errors.length > 0) throw new InputError(problems.errors.filter((error) => !isConsequence(error)));
+  const lintIgnore = data.lint?.ignore ?? [];
+  scenario.warnings = problems.all.filter(({ code }) => !lintIgnore.includes(code));
   return {
     scenario,
     format: context.format,
@@ -129,7 +135,8 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
     parameters: context.parameters,
     objects,
     autoscalers: selected.flatMap(({ autoscaler }) => autoscaler ?? []),
-    lintIgnore: data.lint?.ignore ?? [],
+    lintIgnore,
+    ignoredWarnings: problems.all.filter(({ code }) => lintIgnore.includes(code)),
   };
 }
 

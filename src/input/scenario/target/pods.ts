@@ -2,6 +2,7 @@ import { formatDuration } from "../../../engine/format.js";
 import type { PodSettings, WorkloadSpec } from "../../../models/pods/settings.js";
 import { type Distribution, meanSeconds } from "../../../sim/distribution.js";
 import { readPreStop } from "../../manifest/workload.js";
+import { PARAMETERS } from "../parameters.js";
 import { distributionOf } from "../signals.js";
 import type { TargetSetup } from "./setup.js";
 
@@ -38,15 +39,22 @@ export function podSettingsOf(setup: TargetSetup, container: string, { controlle
 }
 
 function startupOf({ pods, stated, manifest, context }: TargetSetup): Distribution {
-  const startup = distributionOf(pods.get("startup"), pods.field("startup"), context);
+  const probe = manifest?.probes.leastStartup;
+  const least = probe ? probe.seconds + (stated.pods.pending ?? 0) : 0;
+  const raises = context.format === 2 && least > PARAMETERS.pods.rows.startup.default;
+  // The real time is longer by an unknown amount, so it remains a guess.
+  const chosen = pods.get("startup", raises ? { manifest: least, guess: true } : {});
+  const startup = distributionOf(chosen, pods.field("startup"), context);
   pods.noteDistribution("startup", startup);
-  const probeDelays = (manifest?.podField.get("spec", "containers").items ?? []).flatMap((field) =>
-    ["startupProbe", "readinessProbe"].map((probe) => field.get(probe, "initialDelaySeconds")),
-  );
-  for (const delay of probeDelays) {
-    if (stated.pods.startup !== undefined || (delay.integer ?? 0) <= meanSeconds(startup)) continue;
-    const message = `This probe waits ${delay.integer} s, yet pods are taken to be ready in 30 s.`;
-    context.problems.warn("startup-too-short", message, "State pods.startup in the scenario.", delay.place);
+  const noted = context.parameters.find(({ input }) => input === pods.inputKey("startup"));
+  if (noted?.range && probe) noted.range = [Math.max(noted.range[0], least), Math.max(noted.range[1], 2 * least)];
+  if (probe && meanSeconds(startup) < least) {
+    const message = `With this probe's delay, no pod is ready in less than ${formatDuration(least)}, but the run takes pods to be ready in ${formatDuration(meanSeconds(startup))}.`;
+    const hint =
+      stated.pods.startup === undefined
+        ? "State pods.startup in the scenario."
+        : `Raise pods.startup to ${formatDuration(least)} or more, or shorten the delay.`;
+    context.problems.warn("startup-too-short", message, hint, probe.field.place);
   }
   if ((stated.pods.pending ?? 0) > meanSeconds(startup)) {
     const message = `pods.pending is a part of pods.startup, and is cut to it: pods are ready in ${formatDuration(meanSeconds(startup))}.`;

@@ -44,7 +44,20 @@ export function workerOf(setup: TargetSetup, container: string, workload: Worklo
     job: jobWorkerOf(setup),
   };
   checkWorker(worker, limitsMilli?.memory, setup);
+  noteExecProbes(worker, setup);
   return worker;
+}
+
+/** Each run of an exec probe starts a process, and its CPU counts against the same limit as the work. */
+function noteExecProbes(worker: WorkerSettings, { manifest, stated, context }: TargetSetup): void {
+  if (!context.closedLoop || stated.work.idleCpu !== undefined) return;
+  for (const { container, periodSeconds, field } of manifest?.probes.exec ?? []) {
+    const limit = (container === worker.container && worker.cpuLimitMillicores) || worker.podCpuLimitMillicores;
+    if (!limit) continue;
+    const message = `This exec probe starts a process every ${periodSeconds} s. Its CPU counts against the limit of ${formatQuantity(limit)} and in the CPU metric, but the run leaves it out.`;
+    const hint = "Measure the CPU of an idle pod with `kubectl top pod`, and state it as work.idleCpu.";
+    context.problems.note("exec-probe", message, hint, field.place);
+  }
 }
 
 function checkWorker(

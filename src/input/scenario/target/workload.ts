@@ -1,11 +1,13 @@
 import type { WorkloadSpec } from "../../../models/pods/settings.js";
 import { type Container, footprintOf } from "../../../models/pods/template.js";
+import { sum } from "../../../sim/statistics.js";
 import { didYouMean } from "../../diagnostics.js";
 import { formatPath } from "../../field.js";
 import { DEFAULT_STRATEGY } from "../../manifest/workload.js";
 import { formatQuantity } from "../../units.js";
 import { originOf } from "../context.js";
 import type { TargetSetup } from "./setup.js";
+import { injectedContainers } from "./sidecar.js";
 
 /** With no requests at hand, a utilization is taken of these. Any size gives the same percentage. */
 const STAND_IN_REQUESTS = { cpu: 100_000, memory: 2 ** 30 * 1000 };
@@ -41,7 +43,8 @@ export function workloadOf(setup: TargetSetup, main: string): WorkloadSpec {
     minReadySeconds: 0,
     protectedFrom: [],
   };
-  const containers = new Map(spec.template.containers.map((container) => [container.name, structuredClone(container)]));
+  const all = [...spec.template.containers, ...injectedContainers(setup)];
+  const containers = new Map(all.map((container) => [container.name, structuredClone(container)]));
   const named = (name: string): Container =>
     containers.get(name) ??
     (containers.set(name, { name, nativeSidecar: false, requestsMilli: {}, limitsMilli: {} }).get(name) as Container);
@@ -71,7 +74,16 @@ export function workloadOf(setup: TargetSetup, main: string): WorkloadSpec {
     for (const name of [main, ...metrics.flatMap(({ container }) => container ?? [])])
       named(name).requestsMilli = STAND_IN_REQUESTS;
   }
-  const template = { ...spec.template, containers: [...containers.values()] };
+  const requestsMilli = { ...spec.template.requestsMilli };
+  // A pod-level request that was only filled in follows the containers' requests, and so those that the scenario states.
+  for (const resource of ["cpu", "memory"] as const) {
+    const written = manifest?.podField.get("spec", "resources", "requests", resource).present;
+    if (!written && requests?.[resource] !== undefined && requestsMilli[resource] !== undefined)
+      requestsMilli[resource] = sum(
+        [...containers.values()].map((container) => container.requestsMilli[resource] ?? 0),
+      );
+  }
+  const template = { ...spec.template, requestsMilli, containers: [...containers.values()] };
   const { cpuMillicores, memoryBytes } = footprintOf(template);
   const shown = `cpu ${formatQuantity(cpuMillicores)}, memory ${formatQuantity(memoryBytes * 1000)}, for the whole pod`;
   context.record(
