@@ -1,17 +1,18 @@
 // Splits the output of `kubectl describe` into objects. It goes by the keys, since a paste can lose its indentation.
+import { parseEvent } from "./events.js";
 import { isCommand, type Line } from "./lines.js";
 
 const HPA_KEY = String.raw`(?:Reference: [A-Z]|Metrics: \(|(?:Min|Max) (?:replicas|pods):|\w+ pods: \d+ current|(?:Target|Current) CPU utilization:)`;
 const METRIC = String.raw`(?:resource \S+ (?:on pods|of container)|"[^" ]+" (?:on \S+|\(target))`;
 const CONDITION = "(?:AbleToScale|ScalingActive|ScalingLimited|ScaledToZero):? (?:True|False|Unknown)";
 const BEHAVIOR = "(?:Behavior|Scale Up|Scale Down|Stabilization Window|Select Policy|Policies|- Type):";
-const HPA_LINE = new RegExp(`^(?:${HPA_KEY}|${METRIC}|${CONDITION})|horizontal-pod-autoscaler.* `);
+const HPA_LINE = new RegExp(`^(?:${HPA_KEY}|${METRIC}|${CONDITION})`);
 const RUN_TOGETHER = new RegExp(
   ` (?=${HPA_KEY}|${METRIC}|${CONDITION}|${BEHAVIOR}|Name: |Namespace: |Labels: |Conditions:|Events:|(?:Normal|Warning) [A-Z])`,
 );
 
 export function isHpaLine({ text }: Line): boolean {
-  return HPA_LINE.test(text);
+  return HPA_LINE.test(text) || parseEvent(text) !== undefined;
 }
 
 /** The lines of each object. One whose start was cut off has no `Name:`. */

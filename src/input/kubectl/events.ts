@@ -10,7 +10,7 @@ export interface FoundEvent {
   namespace?: string;
 }
 
-const EVENT = /^(.*?)\b(Normal|Warning) ([A-Z]\w+) (.*)$/;
+const EVENT = /^(?![#{[])(.*?)\b(Normal|Warning) ([A-Z]\w+) (.*)$/;
 const AFTER_REASON = new RegExp(
   String.raw`^(?:(${AGE})(?: \(x(\d+) over \S+\))? )?(?:horizontal-pod-autoscaler |horizontalpodautoscaler\S*?/(\S+) )?(.*)$`,
   "i",

@@ -6,7 +6,7 @@ import { Field } from "../field.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { readHpa } from "../manifest/hpa.js";
 import { SOURCES } from "../manifest/hpa-metrics.js";
-import { type KubeObject, sameNamespace } from "../manifest/objects.js";
+import { isSameObject, type KubeObject, sameNamespace } from "../manifest/objects.js";
 import { type HpaStatus, readStatus, type StatusReading } from "../manifest/status.js";
 import { parseQuantityMilli } from "../units.js";
 import { eventsAmong } from "./events.js";
@@ -30,17 +30,21 @@ const TARGET_KEYS = { Utilization: "averageUtilization", AverageValue: "averageV
 
 /** `replicas` is the count to use where the text shows none. */
 export function liveHpas(view: ClusterView, release: Release, problems: Problems, replicas?: number): LiveHpa[] {
-  const dumps = view.objects.flatMap((object): LiveHpa[] => {
+  const read = view.objects.flatMap((object): LiveHpa[] => {
     const autoscaler = object.kind === "HorizontalPodAutoscaler" ? readHpa(object, release, problems) : undefined;
     return autoscaler ? [{ autoscaler, status: readStatus(autoscaler, problems), events: [], rows: [] }] : [];
   });
+  // A manifest adds nothing to a dump of the same HPA.
+  const synced = read.filter(({ status }) => status);
+  const dumps = read.filter(
+    ({ status, autoscaler }) => status || !synced.some((other) => isSameObject(other.autoscaler.object, autoscaler.object)),
+  );
   const shown = withNames(view, dumps);
   const keyed = new Map<string | undefined, ShownHpa[]>();
-  for (const hpa of shown)
-    keyed
-      .set(hpa.name, keyed.get(hpa.name) ?? [])
-      .get(hpa.name)
-      ?.push(hpa);
+  for (const hpa of shown) {
+    if (!keyed.has(hpa.name)) keyed.set(hpa.name, []);
+    keyed.get(hpa.name)?.push(hpa);
+  }
   const textsOf = (hpa: { name?: string; namespace?: string }): ShownHpa[] =>
     (keyed.get(hpa.name) ?? []).filter((other) => sameNamespace(other, hpa));
   const fromText = shown.flatMap((hpa) => {

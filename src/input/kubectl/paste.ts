@@ -85,7 +85,7 @@ function separateManifests(lines: Line[]): { manifests: string[]; rest: Line[] }
   const rest: Line[] = [];
   for (let index = 0; index < lines.length; ) {
     const { indented } = lines[index];
-    if (!/^\s*(?:(?:apiVersion|kind): \S|\{\s*$)/.test(indented)) {
+    if (!/^\s*(?:(?:apiVersion|kind): \S|\{\s*$)|^\{"(?:apiVersion|kind)":.*\}\s*$/.test(indented)) {
       rest.push(lines[index++]);
       continue;
     }

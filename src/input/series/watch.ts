@@ -55,7 +55,8 @@ function readRows(input: SeriesInput): Row[] {
   let above: { instant: number; taken: Set<string> } | undefined;
   for (const line of linesOf(input.file.text)) {
     const row = parseHpaRow(line.text);
-    if (row) {
+    // The last row of a recording can be cut short.
+    if (row && (row.age !== undefined || rows[0]?.age === undefined)) {
       const { instant, rest } = leadingTime(input, row.before);
       const hpa = [namespaceAmong(rest) ?? [], row.name].flat().join("/");
       rows.push({
