@@ -284,12 +284,24 @@ describe("pods and workloads", () => {
     const pod = (suffix, status, ready) =>
       `Name: shop-7d9c8b6f5d-${suffix}\nNamespace: default\nNode: a/10.0.0.1\nLabels: app=shop\nStatus: ${status}\nControlled By: ReplicaSet/shop-7d9c8b6f5d\n` +
       `Containers:\n  main:\n    Image: shop\n    Requests:\n      cpu: 250m\nConditions:\n  Ready ${ready}`;
-    const text = lines(stuck, pod("x2k9b", "Running", "True"), pod("x2k9c", "Running", "True"), pod("x2k9d", "Running", "False"));
+    const text = lines(
+      stuck,
+      pod("x2k9b", "Running", "True"),
+      pod("x2k9c", "Running", "True"),
+      pod("x2k9d", "Running", "False"),
+    );
     expect(explainAll(text)).toMatchObject([{ accountedFor: true, pods: { ready: 2, unready: 1 }, findings: [] }]);
   });
 
   test("a manifest beside a dump of the same HPA, and comments, add nothing", () => {
-    const text = lines("# horizontal-pod-autoscaler says: Warning FailedGetScale at times", "$ kubectl get hpa -o json", JSON.stringify(live(2, 2, 60)), "", "$ kubectl get hpa -o yaml", stringify(hpa()));
+    const text = lines(
+      "# horizontal-pod-autoscaler says: Warning FailedGetScale at times",
+      "$ kubectl get hpa -o json",
+      JSON.stringify(live(2, 2, 60)),
+      "",
+      "$ kubectl get hpa -o yaml",
+      stringify(hpa()),
+    );
     expect(explainAll(text)).toMatchObject([{ source: "object", proposed: 2, events: [] }]);
   });
 

@@ -37,7 +37,8 @@ export function liveHpas(view: ClusterView, release: Release, problems: Problems
   // A manifest adds nothing to a dump of the same HPA.
   const synced = read.filter(({ status }) => status);
   const dumps = read.filter(
-    ({ status, autoscaler }) => status || !synced.some((other) => isSameObject(other.autoscaler.object, autoscaler.object)),
+    ({ status, autoscaler }) =>
+      status || !synced.some((other) => isSameObject(other.autoscaler.object, autoscaler.object)),
   );
   const shown = withNames(view, dumps);
   const keyed = new Map<string | undefined, ShownHpa[]>();
