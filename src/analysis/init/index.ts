@@ -57,7 +57,7 @@ export function draftScenarios(chosen: Chosen[], objects: KubeObject[], to: Dest
 function draft(name: string, setup: Setup<AnyAutoscaler>, objects: KubeObject[], file: string): Draft {
   const { paths, inline, target } = manifestsOf(setup, objects);
   const head = [
-    known("version", 1),
+    known("version", 2),
     known("name", name),
     ...(target === undefined ? [] : [known("targets", [target])]),
   ];

@@ -60,7 +60,7 @@ export async function pullAutoscaler(
     const { span, hpa, usage, replicas, traffic } = history;
     const policy = policyOf(setup, hpa, usage, replicas, span, problems);
     const model = modelOf(history, setup, policy.span, scenarioEdits(options.set), problems);
-    const head = [known("version", 1), known("name", name)].filter(
+    const head = [known("version", 2), known("name", name)].filter(
       ({ path }) => !model.entries.some((entry) => entry.path[0] === path[0]),
     );
     const recording = {

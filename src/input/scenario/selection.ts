@@ -34,6 +34,8 @@ interface Listing {
 /** The keys under `hpa` that have keys of their own, and so cannot stand for a target's name. */
 const NESTED_KEYS = ["target", "behavior"];
 
+const IF_GONE = "Delete the scenario if its autoscaler was removed, or name the new one under `targets`.";
+
 const fullName = (object: KubeObject): string => `${object.namespace ?? "default"}/${object.name}`;
 
 /** Picks the targets to simulate, those with an autoscaler first, and makes the `hpa.` edits to them. */
@@ -51,7 +53,7 @@ export function selectTargets(
   const listings = stages.flatMap(listingsOf);
   const chosen =
     listings.length > 0
-      ? named(listings, autoscalers, objects, context)
+      ? named(listings, autoscalers, { objects, own }, context)
       : onlyAutoscaler(autoscalers, objects, own, context).map((object) => ({
           object,
           listing: { stage: stages[0], stageIndex: 0, entry: root.get("targets", 0) },
@@ -122,8 +124,19 @@ function onlyAutoscaler(
   }
   // A whole chart may be swapped in for the one autoscaler that the scenario lists.
   const meant = autoscalers.filter((object) => own.some((other) => isSameObject(other, object)));
-  if (autoscalers.length <= 1 || meant.length === 1) return meant.length === 1 ? meant : autoscalers;
+  if (meant.length === 1) return meant;
+  const [gone] = meant.length === 0 ? autoscalerObjects(own) : [];
+  const missing = gone && `The scenario's ${gone.kind} ${gone.name} is gone from the manifests that were given`;
+  const workloadOf = ({ field }: KubeObject): string | undefined => field.get("spec", "scaleTargetRef", "name").text;
+  const [only] = autoscalers;
+  if (autoscalers.length === 1 && gone && gone.name !== only.name && workloadOf(gone) !== workloadOf(only))
+    problems.warn("autoscaler-gone", `${missing}, so ${only.name} runs in its place.`, IF_GONE, at);
+  if (autoscalers.length <= 1) return autoscalers;
   const names = listedNames(autoscalers);
+  if (gone) {
+    problems.error("several-autoscalers", `${missing}. They hold ${names.join(", ")}.`, IF_GONE, at);
+    return [];
+  }
   const hint = `Name one or more: \`targets: [${names[0]}]\` in a scenario, or --set 'targets=[${names[0]}]'.`;
   problems.error(
     "several-autoscalers",
@@ -143,7 +156,7 @@ function listedNames(objects: KubeObject[]): string[] {
 function named(
   listings: (Listing & { name: string })[],
   autoscalers: KubeObject[],
-  objects: KubeObject[],
+  { objects, own }: Manifests,
   { problems }: Context,
 ): { object: KubeObject; listing: Listing }[] {
   const taken = new Set<KubeObject>();
@@ -162,7 +175,7 @@ function named(
       return refuse(
         "unknown-target",
         `The manifests hold no autoscaler or workload named ${name}.`,
-        didYouMean(name, known),
+        `${didYouMean(name, known)} If it was removed, delete this scenario.`,
       );
     }
     if (matches.length > 1) {
@@ -177,6 +190,10 @@ function named(
       return refuse("unknown-target", message, `Name the autoscaler, ${owner.name}.`);
     }
     if (taken.has(object)) return refuse("invalid-value", `${name} is listed twice.`, "Keep one entry.");
+    if (scaled.length === 0 && autoscalerObjects(own).some(isNamed)) {
+      const message = `The autoscaler ${name} is gone from the manifests that were given, so its workload runs as a fixed fleet.`;
+      problems.warn("autoscaler-gone", message, IF_GONE, listing.entry.place);
+    }
     taken.add(object);
     return [{ object, listing }];
   });
