@@ -36,9 +36,9 @@ export function pageReport(page: Page, pictures: Map<Section, string>): string {
       each === live ? "timeline" : `section-${index + 1}`,
       title,
       text.map((paragraph) => html`<p>${prose(paragraph)}</p>`),
-      each.table && table(each.table, title),
+      each.table && table(each.table, title, each.stacked),
       chart && each === live ? timelineFrame(clockNote(chart)) : svg && picture(each, withOwnIds(svg, `s${index}`)),
-      code && copyable(code),
+      code && copyable(code, each),
     );
   });
   const details = [lines.map((line) => html`<p>${prose(line)}</p>`), caveats(inputs, warnings)];

@@ -22,10 +22,16 @@ export interface Section {
   text?: string[];
   /** Its first row is the header. */
   table?: string[][];
+  /** On a narrow screen, each row of the table becomes a block, so that no column is out of sight. */
+  stacked?: boolean;
   /** `file` names its own files, such as `chart` for chart.svg, chart.vl.json and chart.png. */
   chart?: { file: string; spec: TopLevelSpec };
   /** With these, the report draws them with a cursor and zoom in place of the chart's picture. */
   runs?: ComparedRun[];
   /** Text to copy, such as a manifest or a command. */
   code?: string;
+  /** The lines of `code` to mark as changed, counting from 0. */
+  changedLines?: number[];
+  /** Why `code` must not be used as it stands. It is shown above the code, which then has no button to copy it. */
+  caution?: string;
 }

@@ -4,7 +4,7 @@ import { plural } from "../../engine/format.js";
 import type { InputRecord } from "../../engine/scenario.js";
 import { formatPlace } from "../../input/diagnostics.js";
 import { type Content, type Html, html } from "./html.js";
-import type { Page } from "./page.js";
+import type { Page, Section } from "./page.js";
 
 const TONE_SIGNS = { pass: "✓ ", fail: "✗ ", neutral: "" };
 const NUMERIC = /^[-+−<>≥≤]?\s?\d[\d.,±%/×x\sdhms()+-]*$/;
@@ -32,22 +32,31 @@ export function tiles(figures: Page["figures"]): Content {
 }
 
 /** The first row is the header. A column of numbers is set to the right. */
-export function table([head = [], ...rows]: Content[][], label: string): Html {
+export function table([head = [], ...rows]: Content[][], label: string, stacked = false): Html {
   const numeric = head.map((_, column) => {
     const cells = rows.map((row) => row[column]).filter((cell) => cell && cell !== "-");
     return column > 0 && cells.length > 0 && cells.every((cell) => typeof cell === "string" && NUMERIC.test(cell));
   });
   const classOf = (column: number): Content => numeric[column] && html` class="number"`;
+  const labelOf = (column: number): Content => stacked && html` data-label="${head[column]}"`;
   const body = rows.map(
-    (row) => html`<tr>${row.map((cell, column) => html`<td${classOf(column)}>${cell}</td>`)}</tr>\n`,
+    (row) => html`<tr>${row.map((cell, column) => html`<td${classOf(column)}${labelOf(column)}>${cell}</td>`)}</tr>\n`,
   );
-  return html`<div class="scroll" tabindex="0" role="group" aria-label="${label}"><table>
+  return html`<div class="scroll" tabindex="0" role="group" aria-label="${label}"><table${stacked && html` class="stacked"`}>
 <thead><tr>${head.map((cell, column) => html`<th scope="col"${classOf(column)}>${cell}</th>`)}</tr></thead>
 <tbody>${body}</tbody></table></div>`;
 }
 
-export function copyable(text: string): Html {
-  return html`<div class="code"><button type="button" data-copy>Copy</button><pre tabindex="0"${!text.includes("\n") && html` class="wraps"`}>${text}</pre></div>`;
+export function copyable(
+  text: string,
+  { changedLines = [], caution }: Pick<Section, "changedLines" | "caution"> = {},
+): Html {
+  const lines = text
+    .split(/(?<=\n)/)
+    .map((line, index) => (changedLines.includes(index) ? html`<mark>${line}</mark>` : line));
+  const warning = caution && html`<p class="problem">${prose(caution)}</p>`;
+  const button = !caution && html`<button type="button" data-copy>Copy</button>`;
+  return html`${warning}<div class="code">${button}<pre tabindex="0"${!text.includes("\n") && html` class="wraps"`}>${lines}</pre></div>`;
 }
 
 export function badge(passed: boolean): Html {

@@ -71,6 +71,7 @@ td.number { white-space: nowrap }
 .code { display: flex; flex-direction: row-reverse; align-items: start; background: var(--card); border-radius: 6px; margin: 8px 0 }
 .code button { margin: 6px }
 pre { flex: 1; margin: 0; padding: 10px 12px; overflow-x: auto }
+pre mark { color: inherit; font-weight: 600; background: color-mix(in srgb, var(--warn) 24%, transparent) }
 pre.wraps { white-space: pre-wrap }
 .picture svg { display: block; max-width: 100%; min-width: calc(var(--width) * .75px); height: auto }
 .tools, .actions { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; margin: 10px 0 }
@@ -94,6 +95,13 @@ label input { display: block; width: 100%; font-size: 16px; color: var(--ink) }
   th, td { padding-right: 10px }
   .tools button { padding: 6px 7px; font-size: 13px }
   #readout { font-size: 13px }
+  .stacked, .stacked tbody, .stacked tr { display: block }
+  .stacked thead, .stacked td:empty { display: none }
+  .stacked tr { border-bottom: 1px solid var(--grid); padding: 6px 0 }
+  .stacked td { display: block; border: 0; padding: 1px 0 1px 8em; text-align: left; white-space: normal; overflow-wrap: anywhere }
+  .stacked td:first-child { padding-left: 0; font-weight: 600 }
+  .stacked td + td::before { content: attr(data-label); float: left; width: 8em; margin-left: -8.6em; color: var(--muted); font-size: 13px }
+  .stacked td::after { content: ""; display: block; clear: left }
   #inputs thead { display: none }
   #inputs tr { display: grid; grid-template-columns: minmax(0, 1fr) auto; border-bottom: 1px solid var(--grid); padding: 4px 0 }
   #inputs td { border: 0; padding: 0 4px 0 0 }
