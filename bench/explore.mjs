@@ -5,9 +5,9 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Pool } from "../dist/analysis/pool/pool.js";
-import { countUp, extraLosses, scoreOf, trialsOf } from "../dist/analysis/pool/score.js";
-import { Variants } from "../dist/analysis/pool/variants.js";
+import { Runner } from "../dist/analysis/trials/runner.js";
+import { countUp, extraLosses, scoreOf, trialsOf } from "../dist/analysis/trials/score.js";
+import { Variants } from "../dist/analysis/trials/variants.js";
 import { gridSize, readAxes } from "../dist/analysis/sweep/grid.js";
 import { Sweep } from "../dist/analysis/sweep/sweep.js";
 import { tabulate } from "../dist/analysis/sweep/table.js";
@@ -61,15 +61,15 @@ const GRIDS = {
 /** Work is counted in simulated time, so the figures are the same on any machine. */
 export async function benchTune(set = {}) {
   let met = true;
-  const pool = new Pool(availableParallelism());
+  const runner = new Runner(availableParallelism());
   try {
     for (const [name, vary] of Object.entries(GRIDS)) {
       const variants = new Variants(ScenarioSource.fromFile(here(`explore/${name}.yaml`)), { set });
       const axes = readAxes(vary);
-      pool.runs = 0;
-      const { best, freshSeeds } = await tune(variants, pool, { axes, seeds: SEEDS });
-      const work = pool.runs / (gridSize(axes) * SEEDS);
-      const least = await exhaustiveBest(variants, axes, pool, SEEDS + freshSeeds);
+      runner.runs = 0;
+      const { best, freshSeeds } = await tune(variants, runner, { axes, seeds: SEEDS });
+      const work = runner.runs / (gridSize(axes) * SEEDS);
+      const least = await exhaustiveBest(variants, axes, runner, SEEDS + freshSeeds);
       const gap = best.figures["pods.hours"] / least - 1;
       console.log(
         `tune ${name}, ${gridSize(axes)} points: ${best.figures["pods.hours"].toFixed(2)} pod-hours against the exhaustive` +
@@ -78,7 +78,7 @@ export async function benchTune(set = {}) {
       met &&= gap <= MOST_GAP && work <= MOST_WORK;
     }
   } finally {
-    await pool.close();
+    await runner.close();
   }
   return met;
 }
@@ -87,10 +87,10 @@ export async function benchTune(set = {}) {
  * The cheapest point that `tune` could have accepted, found with none of its code: every point runs to its end on the
  * seeds of the search, and those that pass run on the fresh ones too. Only the first part counts as its work.
  */
-async function exhaustiveBest(variants, axes, pool, allSeeds) {
+async function exhaustiveBest(variants, axes, runner, allSeeds) {
   const sweep = new Sweep(variants, axes, SEEDS);
-  const { points } = tabulate({ header: sweep.header, points: await sweep.run(pool) });
-  const score = async (scenario) => scoreOf(scenario, await trialsOf(pool, scenario, countUp(allSeeds)));
+  const { points } = tabulate({ header: sweep.header, points: await sweep.run(runner) });
+  const score = async (scenario) => scoreOf(scenario, await trialsOf(runner, scenario, countUp(allSeeds)));
   const today = await score(variants.today);
   const passing = points
     .filter(({ point, status, losesMoreThanToday }) => point !== "fixed" && status === "pass" && !losesMoreThanToday)

@@ -1,7 +1,7 @@
 import { figureAt } from "../engine/figures.js";
 import { type Interval, intervalOf, tidy } from "../sim/statistics.js";
 import { figuresOf } from "./figures.js";
-import type { Study } from "./study.js";
+import type { Study } from "./trials/study.js";
 
 /** One figure under each policy. */
 export interface ComparedFigure {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { dropBaselineExpectations } from "../analysis/expectations.js";
 import { lintScenario } from "../analysis/lint/index.js";
 import { uncheckedLoss } from "../analysis/objectives.js";
-import { type Check, type StudyOptions, study } from "../analysis/study.js";
+import { type Check, type StudyOptions, study } from "../analysis/trials/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import type { Scenario } from "../engine/scenario.js";
 import { Problems } from "../input/diagnostics.js";
@@ -116,7 +116,7 @@ export async function runJobs(
 export function studyWithProgress(scenario: Scenario, options: StudyOptions): RunRecord["study"] {
   const progress = new Progress(scenario.name);
   try {
-    return study(scenario, { ...options, onProgress: progress.listener });
+    return study(scenario, options);
   } finally {
     progress.stop();
   }

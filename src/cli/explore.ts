@@ -1,8 +1,8 @@
 // What `sweep`, `tune` and `plan` share.
 import { availableParallelism } from "node:os";
 import type { Command } from "commander";
-import { Pool } from "../analysis/pool/pool.js";
-import { Variants } from "../analysis/pool/variants.js";
+import { Runner } from "../analysis/trials/runner.js";
+import { Variants } from "../analysis/trials/variants.js";
 import { valueText } from "../analysis/sweep/grid.js";
 import type { Settings } from "../input/scenario/overrides.js";
 import { ScenarioSource } from "../input/scenario/source.js";
@@ -30,18 +30,18 @@ export function variantsOf(path: string, flags: CommonFlags): Variants {
   return new Variants(ScenarioSource.fromFile(path), { set: settingsOf(flags), manifests: flags.manifest });
 }
 
-export async function withPool<T>(
+export async function withRunner<T>(
   label: string,
   { jobs = availableParallelism() }: ExploreFlags,
-  work: (pool: Pool, onProgress: (share: number) => void) => Promise<T>,
+  work: (runner: Runner, onProgress: (share: number) => void) => Promise<T>,
 ): Promise<T> {
   const progress = new Progress(label);
-  const pool = new Pool(jobs);
+  const runner = new Runner(jobs);
   try {
-    return await work(pool, (share) => progress.update(share));
+    return await work(runner, (share) => progress.update(share));
   } finally {
     progress.stop();
-    await pool.close();
+    await runner.close();
   }
 }
 

@@ -4,7 +4,7 @@ import { plan } from "../analysis/plan/plan.js";
 import { parseFactor } from "../input/units.js";
 import { planPage, planTable } from "../output/plan/page.js";
 import { checkFolder, deliver } from "./deliver.js";
-import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, replayCommand, variantsOf, withPool } from "./explore.js";
+import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, replayCommand, variantsOf, withRunner } from "./explore.js";
 import { examples } from "./options.js";
 
 interface Flags extends ExploreFlags {
@@ -40,7 +40,7 @@ async function run(path: string, flags: Flags): Promise<void> {
   const variants = variantsOf(path, flags);
   const { name } = variants.today;
   checkFolder("plan", join(flags.out, name), flags);
-  const result = await withPool(name, flags, (pool, onProgress) => plan(variants, pool, { seeds, load, onProgress }));
+  const result = await withRunner(name, flags, (runner, onProgress) => plan(variants, runner, { seeds, load, onProgress }));
   const settings = result.load?.needed?.settings ?? result.failure?.settings;
   const replay = settings && replayCommand(path, flags, { ...settings, ...variants.leftOut }, seeds);
   const owned = /^plan\.(json|vl\.json|svg|png)$/;

@@ -7,7 +7,7 @@ import { wroteLine } from "../output/run-text.js";
 import { Journal } from "../output/sweep/journal.js";
 import { printDiagnostics, printJson, printLines, safeText } from "../output/terminal.js";
 import { checkFolder } from "./deliver.js";
-import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, VARY_HELP, variantsOf, withPool } from "./explore.js";
+import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, VARY_HELP, variantsOf, withRunner } from "./explore.js";
 import { deliverSweep } from "./merge.js";
 import { collect, examples } from "./options.js";
 
@@ -68,8 +68,8 @@ async function sweep(path: string, flags: Flags): Promise<void> {
   if (!shard) checkFolder("sweep", folder, flags, ["sweep.csv"]);
   const journal = await Journal.open(folder, file, header, fresh);
   let reused = 0;
-  const points = await withPool(header.name, flags, (pool, onProgress) =>
-    grid.run(pool, {
+  const points = await withRunner(header.name, flags, (runner, onProgress) =>
+    grid.run(runner, {
       shard,
       earlier: journal.earlier,
       onPoint: (point, known, share) => {

@@ -14,7 +14,7 @@ import {
   replayCommand,
   VARY_HELP,
   variantsOf,
-  withPool,
+  withRunner,
 } from "./explore.js";
 import { collect, examples } from "./options.js";
 
@@ -60,8 +60,8 @@ async function run(path: string, flags: Flags): Promise<void> {
         message: `${obstacle.message} A policy that is found cannot be saved there.`,
       },
     ]);
-  const tuning = await withPool(name, flags, (pool, onProgress) =>
-    tune(variants, pool, { axes, seeds, exhaustive, onProgress }),
+  const tuning = await withRunner(name, flags, (runner, onProgress) =>
+    tune(variants, runner, { axes, seeds, exhaustive, onProgress }),
   );
   const { best, nearest, freshSeeds } = tuning;
   const manifest = best ? tunedManifest(variants, best.settings) : undefined;

@@ -1,5 +1,5 @@
 // The results of `test` for machines and for pull requests: JUnit, Markdown and GitHub's annotations.
-import type { Check, Study } from "../analysis/study.js";
+import type { Check, Study } from "../analysis/trials/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import { plural } from "../engine/format.js";
 import { failureDetails } from "./run-text.js";

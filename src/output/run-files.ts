@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import type { Check, Study } from "../analysis/study.js";
+import type { Check, Study } from "../analysis/trials/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import { LONG_RUN_SYNCS } from "../engine/history.js";
 import type { Summary } from "../engine/result.js";

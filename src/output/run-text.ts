@@ -1,4 +1,4 @@
-import type { Check, Study } from "../analysis/study.js";
+import type { Check, Study } from "../analysis/trials/study.js";
 import { formatPlace } from "../input/diagnostics.js";
 import { paint, safeText } from "./terminal.js";
 import { describeCheck, headlineOf, verdictOf } from "./verdict.js";

@@ -1,6 +1,6 @@
 // The few lines that say how a run went, for the terminal, the report and CI alike.
 import { describeOutcome, formatFigure } from "../analysis/expectations.js";
-import type { Check } from "../analysis/study.js";
+import type { Check } from "../analysis/trials/study.js";
 import { formatDuration, formatNumber, formatShare, plural } from "../engine/format.js";
 import type { Summary } from "../engine/result.js";
 

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { checkFigureKeys } from "../../src/analysis/expectations.js";
 import { STRESS_NAMES, stressScenario } from "../../src/analysis/stress.js";
-import { study } from "../../src/analysis/study.js";
+import { study } from "../../src/analysis/trials/study.js";
 import { assertExpectations, checkExpectations, InputError, loadScenario, simulate } from "../../src/index.js";
 import { averageValue, cli, deployment, folderWith, hpa, utilization } from "../support/index.js";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { study } from "../../src/analysis/study.js";
+import { study } from "../../src/analysis/trials/study.js";
 import { backtestOf, elasticityOf } from "../../src/engine/fit.js";
 import { loadScenario } from "../../src/index.js";
 import { averageValue, deployment, folderWith, hpa, refusal, run, utilization } from "../support/index.js";

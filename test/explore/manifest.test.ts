@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { Variants } from "../../src/analysis/pool/variants.js";
+import { Variants } from "../../src/analysis/trials/variants.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
 import { tunedManifest } from "../../src/output/tune/manifest.js";
 import { folderWith, hpa } from "../support/index.js";

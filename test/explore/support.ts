@@ -1,5 +1,5 @@
-import { Pool } from "../../src/analysis/pool/pool.js";
-import { Variants } from "../../src/analysis/pool/variants.js";
+import { Runner } from "../../src/analysis/trials/runner.js";
+import { Variants } from "../../src/analysis/trials/variants.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
 import { averageValue, hpa } from "../support/index.js";
 
@@ -20,4 +20,4 @@ export function steady(spec = {}, more = {}) {
 }
 
 export const variantsOf = (scenario, set = {}) => new Variants(ScenarioSource.fromData(scenario, "scenario"), { set });
-export const inline = () => new Pool(1);
+export const inline = () => new Runner(1);

@@ -10,11 +10,11 @@ import { meanSeconds } from "../../sim/distribution.js";
 import { SignalReader } from "../../sim/signal.js";
 import { tidy } from "../../sim/statistics.js";
 import { withoutCaps } from "../objectives.js";
-import { leastThatHolds } from "../pool/bisect.js";
-import type { Pool } from "../pool/pool.js";
-import type { Variants } from "../pool/variants.js";
-import { ceilingsOf } from "../pool/watch.js";
-import { failuresAllowed } from "../study.js";
+import { leastThatPasses } from "../trials/bisect.js";
+import type { Runner } from "../trials/runner.js";
+import type { Variants } from "../trials/variants.js";
+import { ceilingsOf } from "../trials/watch.js";
+import { failuresAllowed } from "../trials/score.js";
 import type { Change } from "./limits.js";
 
 /** Where `expect` stops holding. Each is a multiple of the scenario's load, and null if it lies outside those tried. */
@@ -42,7 +42,7 @@ export class Loads {
 
   constructor(
     readonly variants: Variants,
-    readonly pool: Pool,
+    readonly runner: Runner,
     readonly seeds: number[],
     /** Whether to leave out the expectations that hold the fleet down. */
     private readonly uncapped = false,
@@ -94,7 +94,7 @@ export class Loads {
     const ceilings = allowed === 0 ? ceilingsOf(scenario) : [];
     const failures = scenario.expect.map(() => 0);
     for (const seedIndex of seeds) {
-      const { errors, overwhelmed, stopped, outcomes } = await this.pool.run({ scenario, seedIndex, ceilings });
+      const { errors, overwhelmed, stopped, outcomes } = await this.runner.run({ scenario, seedIndex, ceilings });
       if (errors && !overwhelmed) throw new InputError(errors);
       if (errors || stopped || outcomes.some(({ passed }, index) => !passed && ++failures[index] > allowed))
         return false;
@@ -114,7 +114,7 @@ export class Loads {
       const failed = await fails(next).catch(tooLarge);
       if (failed === undefined) break;
       if (failed === direction > 0) {
-        const first = await leastThatHolds(Math.min(rung, next), Math.max(rung, next), fails);
+        const first = await leastThatPasses(Math.min(rung, next), Math.max(rung, next), fails);
         return { holdsAt: multipleAt(first - 1), failsAt: multipleAt(first) };
       }
       rung = next;

@@ -8,10 +8,10 @@ import { inputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { isCron } from "../../models/keda/spec.js";
 import { capsFleet, unboundedWait } from "../objectives.js";
-import type { Pool } from "../pool/pool.js";
-import { countUp, firstOfEachCode, scoreOf, trialsOf, type Verdict } from "../pool/score.js";
-import type { Variants } from "../pool/variants.js";
-import { type Footing, footingOf } from "./footing.js";
+import type { Runner } from "../trials/runner.js";
+import { countUp, firstOfEachCode, scoreOf, trialsOf, type ExpectationScore } from "../trials/score.js";
+import type { Variants } from "../trials/variants.js";
+import { type LoadLevel, loadLevelOf } from "./load-level.js";
 import { guessesOf, untriedGuesses } from "./guesses.js";
 import { fewestToLift, LIFTS, type Limit, lifting, limitsOf } from "./limits.js";
 import { type Edge, HIGHEST_RUNG, Loads, multipleAt, RUNGS, rungOf } from "./loads.js";
@@ -31,9 +31,9 @@ export interface Plan extends Edge {
   seeds: number;
   start: string | null;
   /** What fails at `failsAt`, and the settings that replay it. */
-  failure: { expectations: Verdict[]; settings: Settings } | null;
+  failure: { expectations: ExpectationScore[]; settings: Settings } | null;
   /** How it stands at `holdsAt`. */
-  holding: Footing | null;
+  holding: LoadLevel | null;
   /** If a cap on the fleet's size or cost fails first: the break of the rest, which `lifts` and `guesses` move. */
   uncapped: Edge | null;
   /** One limit; several if none helps without the others; none if no lifting helps. */
@@ -43,11 +43,11 @@ export interface Plan extends Edge {
   guesses: (Edge & { input: string; value: string; factor: number | null; sizedHolds: boolean | null })[];
   load: {
     multiple: number;
-    today: Footing & Size;
+    today: LoadLevel & Size;
     /** The largest fixed fleet that the search would try. */
     largestFleet: number | null;
     /** Null if not even that gives the service expected. */
-    needed: (Footing & Sized & { settings: Settings }) | null;
+    needed: (LoadLevel & Sized & { settings: Settings }) | null;
   } | null;
   inputs: InputRecord[];
   warnings: Diagnostic[];
@@ -58,7 +58,7 @@ const LIFT_REACH = 2 * RUNGS;
 /** A lift that gains fewer rungs than this has moved the break by no more than chance does. */
 const LEAST_GAIN = 2;
 
-export async function plan(variants: Variants, pool: Pool, options: PlanOptions): Promise<Plan> {
+export async function plan(variants: Variants, runner: Runner, options: PlanOptions): Promise<Plan> {
   variants.requireClosedLoop("plan", "it says nothing of what more load would do to the queue or the pods");
   const { today } = variants;
   const { load: multiple, onProgress } = options;
@@ -69,7 +69,7 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
       "Add one, such as `wait.p99 <= 60s`.",
     );
   const seeds = countUp(options.seeds);
-  const loads = new Loads(variants, pool, seeds);
+  const loads = new Loads(variants, runner, seeds);
   const [limits, guesses] = [limitsOf(today), guessesOf(today)];
   let done = 0;
   const step = <T>(result: T): T => {
@@ -77,12 +77,12 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
     return result;
   };
 
-  const todays = await trialsOf(pool, today, seeds);
+  const todays = await trialsOf(runner, today, seeds);
   const sizing = multiple === undefined ? undefined : new Sizing(loads, multiple);
   const [edge, sized] = await Promise.all([loads.edge(undefined, 0, RUNGS).then(step), sizing?.find().then(step)]);
   // No limit can be lifted past a cap on the fleet, so limits and guesses are judged by the service alone.
   const mixed = today.expect.some(capsFleet) && !today.expect.every(capsFleet);
-  const serving = new Loads(variants, pool, seeds, mixed);
+  const serving = new Loads(variants, runner, seeds, mixed);
   const service = mixed && edge.failsAt !== null ? await serving.edge(undefined, rungOf(edge.failsAt), 1) : edge;
   const from = rungOf(service.failsAt ?? service.holdsAt ?? 1);
   const [{ binding, lifts }, tried] = await Promise.all([
@@ -102,16 +102,16 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
   ]);
 
   const failing = edge.failsAt === null ? undefined : loads.scenarioAt(edge.failsAt);
-  const failed = failing && (await trialsOf(pool, failing, seeds));
+  const failed = failing && (await trialsOf(runner, failing, seeds));
   const load = sizing && {
     multiple: sizing.multiple,
-    today: { ...sizing.today, ...(await footingOf(pool, loads.scenarioAt(sizing.multiple), seeds)) },
+    today: { ...sizing.today, ...(await loadLevelOf(runner, loads.scenarioAt(sizing.multiple), seeds)) },
     largestFleet: sizing.largestFleet,
     needed: sized
       ? {
           ...sized,
           settings: sizing.settingsOf(sized),
-          ...(await footingOf(pool, sizing.scenarioOf(sized), seeds, sized.preScaleAtSeconds)),
+          ...(await loadLevelOf(runner, sizing.scenarioOf(sized), seeds, sized.preScaleAtSeconds)),
         }
       : null,
   };
@@ -130,7 +130,7 @@ export async function plan(variants: Variants, pool: Pool, options: PlanOptions)
             settings: loads.settingsAt(edge.failsAt ?? 1),
           }
         : null,
-    holding: edge.holdsAt === null ? null : await footingOf(pool, loads.scenarioAt(edge.holdsAt), seeds),
+    holding: edge.holdsAt === null ? null : await loadLevelOf(runner, loads.scenarioAt(edge.holdsAt), seeds),
     uncapped: service.failsAt === edge.failsAt ? null : service,
     binding,
     lifts,

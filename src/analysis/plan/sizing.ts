@@ -8,9 +8,9 @@ import { usefulSlots } from "../../models/work/settings.js";
 import { LIMITS } from "../../sim/limits.js";
 import { maxOf } from "../../sim/statistics.js";
 import { withoutCaps } from "../objectives.js";
-import { leastFrom, leastThatHolds } from "../pool/bisect.js";
-import { countUp, trialsOf } from "../pool/score.js";
-import { withFixedFleet } from "../pool/variants.js";
+import { leastFrom, leastThatPasses } from "../trials/bisect.js";
+import { countUp, trialsOf } from "../trials/score.js";
+import { withFixedFleet } from "../trials/variants.js";
 import { fewestToLift, HARD_LIMITS, hardLiftSettings, type Limit, lifting, limitsOf } from "./limits.js";
 import type { Loads } from "./loads.js";
 
@@ -118,7 +118,7 @@ export class Sizing {
     if (fixed === undefined) return undefined;
     if (this.alsoLift.length > 0 && (await serves(today))) return today;
     const leastMax = (size: Size): Promise<number> =>
-      leastThatHolds(Math.max(today.maxReplicas, size.minReplicas) - 1, size.maxReplicas, (maxReplicas) =>
+      leastThatPasses(Math.max(today.maxReplicas, size.minReplicas) - 1, size.maxReplicas, (maxReplicas) =>
         serves({ ...size, maxReplicas }),
       );
     const roomy = { ...today, maxReplicas: Math.max(today.maxReplicas, Math.ceil(fixed * MARGIN)) };
@@ -129,7 +129,7 @@ export class Sizing {
         return { ...size, maxReplicas: await leastMax(size) };
     }
     // Scaling down can lose work, and then only a minimum at the maximum will do.
-    const minReplicas = await leastThatHolds(today.minReplicas, roomy.maxReplicas, (min) =>
+    const minReplicas = await leastThatPasses(today.minReplicas, roomy.maxReplicas, (min) =>
       serves({ ...roomy, minReplicas: min }),
     );
     const size = { ...roomy, minReplicas };
@@ -137,13 +137,13 @@ export class Sizing {
     const at = (minute: number): Size => ({ ...size, preScaleAtSeconds: minute * MINUTE });
     if (!(await serves(at(0)))) return size;
     const minutes = Math.ceil(this.loads.variants.today.durationSeconds / MINUTE);
-    return at((await leastThatHolds(0, minutes, async (minute) => !(await serves(at(minute))))) - 1);
+    return at((await leastThatPasses(0, minutes, async (minute) => !(await serves(at(minute))))) - 1);
   }
 
   /** The smallest that serves. If none does, it finds what else must go, and tries again without that. */
   private async fixedFleet(seeds: number[]): Promise<number | undefined> {
     const scenario = this.scenarioOf(this.today);
-    const [{ columns }] = await trialsOf(this.loads.pool, { ...scenario, expect: [] }, [0], ["demand"]);
+    const [{ columns }] = await trialsOf(this.loads.runner, { ...scenario, expect: [] }, [0], ["demand"]);
     const peak = Math.ceil(maxOf(columns.demand, 1) / scenario.targets.length);
     const {
       stages: [traffic],

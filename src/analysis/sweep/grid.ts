@@ -5,8 +5,8 @@ import { formatPath } from "../../input/field.js";
 import { parseValue, readPath, type Settings, splitSetting } from "../../input/scenario/overrides.js";
 import { formatQuantity, parseDuration, parseQuantityMilli } from "../../input/units.js";
 import { LIMITS } from "../../sim/limits.js";
-import { countUp } from "../pool/score.js";
-import type { Variants } from "../pool/variants.js";
+import { countUp } from "../trials/score.js";
+import type { Variants } from "../trials/variants.js";
 
 export interface Axis {
   key: string;

@@ -7,7 +7,7 @@ import type { Versions } from "../../engine/version.js";
 import { inputError } from "../../input/diagnostics.js";
 import type { TextFile } from "../../input/files.js";
 import { LIMITS } from "../../sim/limits.js";
-import type { Score } from "../pool/score.js";
+import type { Score } from "../trials/score.js";
 import { type Axis, gridSize } from "./grid.js";
 
 export const FORMAT = "hpa-sim-sweep";

@@ -5,10 +5,10 @@ import { InputError, Problems } from "../../input/diagnostics.js";
 import { LIMITS } from "../../sim/limits.js";
 import { maxOf } from "../../sim/statistics.js";
 import { capsFleet } from "../objectives.js";
-import { leastFrom } from "../pool/bisect.js";
-import type { Pool } from "../pool/pool.js";
-import { costKeyOf, countUp, firstOfEachCode, type Score, scoreOf, trialsOf, waitKeyOf } from "../pool/score.js";
-import { fingerprint, type Variants, withFixedFleet } from "../pool/variants.js";
+import { leastFrom } from "../trials/bisect.js";
+import type { Runner } from "../trials/runner.js";
+import { costKeyOf, countUp, firstOfEachCode, type Score, scoreOf, trialsOf, waitKeyOf } from "../trials/score.js";
+import { fingerprint, type Variants, withFixedFleet } from "../trials/variants.js";
 import { type Axis, checkGrid, settingsAt } from "./grid.js";
 import { allPoints, FORMAT, FORMAT_VERSION, type Header, type SavedPoint } from "./saved.js";
 
@@ -62,15 +62,15 @@ export class Sweep {
 
   /** The points in their order, whatever the order in which they finish. */
   async run(
-    pool: Pool,
+    runner: Runner,
     { shard = { index: 1, count: 1 }, earlier = [], onPoint }: SweepOptions = {},
   ): Promise<SavedPoint[]> {
     const known = new Map(earlier.filter(({ score }) => score).map((saved) => [saved.fingerprint, saved]));
     // Neighbours cost about the same, so dealing them out in turn gives even shards.
     const mine = allPoints(this.axes).filter((_, place) => place % shard.count === shard.index - 1);
     const done = new Map<SavedPoint["point"], SavedPoint>();
-    await pool.each(mine, async (point) => {
-      const { id, run } = this.prepare(pool, point);
+    await runner.each(mine, async (point) => {
+      const { id, run } = this.prepare(runner, point);
       const before = known.get(id);
       const saved = before ? { ...before, point } : { point, fingerprint: id, ...(await run()) };
       done.set(point, saved);
@@ -79,12 +79,12 @@ export class Sweep {
     return mine.flatMap((point) => done.get(point) ?? []);
   }
 
-  private prepare(pool: Pool, point: SavedPoint["point"]): { id: string; run: () => Promise<Outcome> } {
+  private prepare(runner: Runner, point: SavedPoint["point"]): { id: string; run: () => Promise<Outcome> } {
     const { variants, seeds } = this;
     const { today } = variants;
     if (typeof point === "string") {
       const run = (): Promise<Outcome> =>
-        point === "today" ? this.runToday(pool) : this.runFixed(pool).catch(invalid);
+        point === "today" ? this.runToday(runner) : this.runFixed(runner).catch(invalid);
       return { id: fingerprint(today, seeds, point), run };
     }
     const set = settingsAt(this.axes, point);
@@ -92,7 +92,7 @@ export class Sweep {
       const scenario = variants.with(set);
       const effects = variants.sideEffects(scenario, set);
       const run = async (): Promise<Outcome> => {
-        const { score, warnings } = await this.weigh(pool, scenario);
+        const { score, warnings } = await this.weigh(runner, scenario);
         return { score, warnings: firstOfEachCode([...effects, ...warnings]) };
       };
       const codes = effects.map(({ code }) => code);
@@ -103,25 +103,25 @@ export class Sweep {
     }
   }
 
-  private async weigh(pool: Pool, scenario: Scenario): Promise<Outcome & { score: Score }> {
-    const trials = await trialsOf(pool, scenario, countUp(this.seeds));
+  private async weigh(runner: Runner, scenario: Scenario): Promise<Outcome & { score: Score }> {
+    const trials = await trialsOf(runner, scenario, countUp(this.seeds));
     return { score: scoreOf(scenario, trials), warnings: firstOfEachCode(trials.flatMap(({ warnings }) => warnings)) };
   }
 
-  private async runToday(pool: Pool): Promise<Outcome> {
-    const { score, warnings } = await this.weigh(pool, this.variants.today);
+  private async runToday(runner: Runner): Promise<Outcome> {
+    const { score, warnings } = await this.weigh(runner, this.variants.today);
     return { score, warnings: [...warnings, ...this.variants.backtestWarnings(score.figures)] };
   }
 
   /** The smallest fixed fleet that gives the service expected. With none expected, or none that does, today's peak. */
-  private async runFixed(pool: Pool): Promise<Outcome> {
+  private async runFixed(runner: Runner): Promise<Outcome> {
     const { today } = this.variants;
     const { targets, expect } = today;
-    const [{ figures }] = await trialsOf(pool, today, [0]);
+    const [{ figures }] = await trialsOf(runner, today, [0]);
     const peak = Math.max(1, maxOf(targets.map(({ name }) => figures[`targets.${name}.replicas.max`] ?? 1)));
     const scores = new Map<number, Score>();
     const scoreAt = async (replicas: number): Promise<Score> => {
-      const score = scores.get(replicas) ?? (await this.weigh(pool, withFixedFleet(today, replicas))).score;
+      const score = scores.get(replicas) ?? (await this.weigh(runner, withFixedFleet(today, replicas))).score;
       scores.set(replicas, score);
       return score;
     };

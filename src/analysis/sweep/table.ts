@@ -4,7 +4,7 @@ import type { Diagnostic } from "../../engine/diagnostic.js";
 import { plural } from "../../engine/format.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { LOSSES } from "../objectives.js";
-import { extraLosses, firstOfEachCode, type Score } from "../pool/score.js";
+import { extraLosses, firstOfEachCode, type Score } from "../trials/score.js";
 import { settingsAt, variesLoad } from "./grid.js";
 import type { Header, SavedPoint, SavedSweep } from "./saved.js";
 

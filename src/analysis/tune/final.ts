@@ -32,7 +32,7 @@ export class Final {
     this.home = homeOf(axes, todaysValues);
   }
 
-  /** If fresh seeds reject all that the search found, it goes on until the pool has done `untilRuns`. */
+  /** If fresh seeds reject all that the search found, it goes on until the runner has done `untilRuns`. */
   async play(
     untilRuns: number,
   ): Promise<{ winner?: Candidate; ranges: Range[]; rangeSeeds: number; failedFreshSeeds: number }> {

@@ -1,5 +1,5 @@
 // Guesses at the points that have not been run, from those that have. It only orders the search: no answer rests on it.
-import { countUp } from "../pool/score.js";
+import { countUp } from "../trials/score.js";
 import { type Axis, gridSize, placesOf } from "../sweep/grid.js";
 
 const FITTING_ROUNDS = 8;

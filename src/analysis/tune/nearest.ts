@@ -1,6 +1,6 @@
 // When nothing passes: what came nearest, and which expectation stood in the way.
 import type { Settings } from "../../input/scenario/overrides.js";
-import { type Score, scoreOf } from "../pool/score.js";
+import { type Score, scoreOf } from "../trials/score.js";
 import type { Candidate, Referee } from "./referee.js";
 import { missOf } from "./search.js";
 

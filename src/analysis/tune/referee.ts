@@ -6,12 +6,12 @@ import type { Settings } from "../../input/scenario/overrides.js";
 import { mean, sum } from "../../sim/statistics.js";
 import { formatFigure } from "../expectations.js";
 import { LOSSES } from "../objectives.js";
-import type { Pool } from "../pool/pool.js";
-import { costKeyOf, describeVerdict, scoreOf, trialsOf } from "../pool/score.js";
-import type { Trial } from "../pool/trial.js";
-import type { Variants } from "../pool/variants.js";
-import { type Ceiling, ceilingsOf } from "../pool/watch.js";
-import { failuresAllowed } from "../study.js";
+import type { Runner } from "../trials/runner.js";
+import { costKeyOf, describeExpectation, scoreOf, trialsOf } from "../trials/score.js";
+import type { Trial } from "../trials/trial.js";
+import type { Variants } from "../trials/variants.js";
+import { type Ceiling, ceilingsOf } from "../trials/watch.js";
+import { failuresAllowed } from "../trials/score.js";
 
 export interface Candidate {
   /** Its place in the grid; -1 for today's policy. */
@@ -36,7 +36,7 @@ export class Referee {
 
   constructor(
     private readonly variants: Variants,
-    private readonly pool: Pool,
+    private readonly runner: Runner,
   ) {
     const bounded = ceilingsOf(variants.today).map(({ key }) => key);
     this.guarded = LOSSES.filter((key) => !bounded.includes(key));
@@ -55,7 +55,7 @@ export class Referee {
   /** Whole runs on the first seeds, whatever their outcome. */
   async complete(candidate: Candidate, seeds: number): Promise<void> {
     const missing = Array.from({ length: seeds }, (_, index) => index).slice(candidate.trials.length);
-    if (missing.length > 0) candidate.trials.push(...(await trialsOf(this.pool, this.scenarioOf(candidate), missing)));
+    if (missing.length > 0) candidate.trials.push(...(await trialsOf(this.runner, this.scenarioOf(candidate), missing)));
   }
 
   /**
@@ -70,7 +70,7 @@ export class Referee {
       while (!candidate.rejected && !candidate.dearerThan && candidate.trials.length < upTo) {
         const budget = { key: this.costKey, value: costCeiling ?? Infinity };
         const ceilings = costCeiling === undefined ? [] : [...this.ceilings(scenario, candidate.trials, seeds), budget];
-        const { stopped, errors, ...trial } = await this.pool.run({
+        const { stopped, errors, ...trial } = await this.runner.run({
           scenario,
           seedIndex: candidate.trials.length,
           ceilings,
@@ -116,7 +116,7 @@ export class Referee {
     const failed = scoreOf(scenario, trials).expectations.find(
       ({ seedsPassed }) => trials.length - seedsPassed > failuresAllowed(scenario, seeds),
     );
-    if (failed) return `fails ${describeVerdict(failed)}`;
+    if (failed) return `fails ${describeExpectation(failed)}`;
     const key = this.guarded.find((each) => this.lost(trials, each) > this.allowance(each, seeds));
     candidate.losesMore = key;
     return key && `has more ${key} than today's ${formatFigure(key, this.allowance(key, seeds) / seeds)}`;

@@ -1,9 +1,9 @@
 // Looks for the cheapest acceptable point of a grid without running them all.
 import { RandomStream } from "../../sim/random.js";
 import { maxOf, mean, sum } from "../../sim/statistics.js";
-import type { Pool } from "../pool/pool.js";
-import { countUp } from "../pool/score.js";
-import type { Trial } from "../pool/trial.js";
+import type { Runner } from "../trials/runner.js";
+import { countUp } from "../trials/score.js";
+import type { Trial } from "../trials/trial.js";
 import { type Axis, gridSize, placesOf, pointAt, settingsAt } from "../sweep/grid.js";
 import { Model } from "./model.js";
 import type { Candidate, Referee } from "./referee.js";
@@ -27,7 +27,7 @@ export class Search {
   constructor(
     private readonly axes: Axis[],
     private readonly referee: Referee,
-    private readonly pool: Pool,
+    private readonly runner: Runner,
     private readonly seeds: number,
   ) {
     this.model = new Model(axes);
@@ -101,10 +101,10 @@ export class Search {
     await this.screen([...new Set([...alone, ...points])], undefined);
   }
 
-  /** Tries the most promising points until the pool has done this many runs, or none is left. */
+  /** Tries the most promising points until the runner has done this many runs, or none is left. */
   async explore(untilRuns: number): Promise<void> {
     await this.promote(0, Infinity);
-    while (this.pool.runs < untilRuns) {
+    while (this.runner.runs < untilRuns) {
       const { bar, noise } = this.gauge();
       const ceiling = bar === undefined ? undefined : bar * Math.exp(HOPELESS * noise);
       const points = this.choose(bar, ceiling, noise);
@@ -116,7 +116,7 @@ export class Search {
   /** One more round, within this many runs in all. With nothing left that passes, or no limit, as many as it takes. */
   resume(untilRuns: number): Promise<void> {
     const once = this.ranking.length > 0 && untilRuns < Infinity;
-    return this.explore(once ? Math.min(untilRuns, this.pool.runs + 1) : untilRuns);
+    return this.explore(once ? Math.min(untilRuns, this.runner.runs + 1) : untilRuns);
   }
 
   /** A second chance for the points that may only have been unlucky on the first seed. */
@@ -163,7 +163,7 @@ export class Search {
     for (const candidate of waiting) {
       const { bar = Infinity, noise } = this.gauge();
       const cost = referee.cost(candidate, 1);
-      if (cost > bar * Math.exp(within * noise) || this.pool.runs >= untilRuns) return;
+      if (cost > bar * Math.exp(within * noise) || this.runner.runs >= untilRuns) return;
       // The very same cost means that the setting made no difference.
       if (this.ranking.some((other) => referee.cost(other, 1) === cost)) continue;
       if (!(await this.verify(candidate))) this.regret(candidate);

@@ -7,9 +7,9 @@ import { inputError, Problems } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { mean, tidy } from "../../sim/statistics.js";
 import { unboundedWait } from "../objectives.js";
-import type { Pool } from "../pool/pool.js";
-import { firstOfEachCode, type Score, scoreOf, waitKeyOf } from "../pool/score.js";
-import { fingerprint, type Variants } from "../pool/variants.js";
+import type { Runner } from "../trials/runner.js";
+import { firstOfEachCode, type Score, scoreOf, waitKeyOf } from "../trials/score.js";
+import { fingerprint, type Variants } from "../trials/variants.js";
 import { type Axis, checkGrid, gridSize, variesLoad } from "../sweep/grid.js";
 import { defaultAxes, todaysValues } from "./axes.js";
 import { Final, homeOf } from "./final.js";
@@ -69,7 +69,7 @@ function searchBudget(points: number, seeds: number): number {
   return Math.min(400, Math.max(60, 0.1 * points * Math.max(3, seeds)));
 }
 
-export async function tune(variants: Variants, pool: Pool, options: TuneOptions): Promise<Tuning> {
+export async function tune(variants: Variants, runner: Runner, options: TuneOptions): Promise<Tuning> {
   variants.requireClosedLoop("tune", "it would not grow under a cheaper one, so the cheapest would always look safe");
   const { today: scenario } = variants;
   const { seeds, axes = defaultAxes(scenario) } = options;
@@ -83,8 +83,8 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
   checkGrid(variants, axes);
   const freshSeeds = Math.max(5, seeds);
   const allSeeds = seeds + freshSeeds;
-  const referee = new Referee(variants, pool);
-  const search = new Search(axes, referee, pool, seeds);
+  const referee = new Referee(variants, runner);
+  const search = new Search(axes, referee, runner, seeds);
   const { today, costKey } = referee;
   const values = todaysValues(scenario);
   await referee.complete(today, seeds);
@@ -92,7 +92,7 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
 
   const budget = options.exhaustive ? Infinity : searchBudget(gridSize(axes), seeds);
   const expectedRuns = Math.min(budget, gridSize(axes)) + 2 * allSeeds + 4 * axes.length * seeds;
-  pool.onTrial = () => options.onProgress?.(pool.runs / expectedRuns);
+  runner.onProgress = () => options.onProgress?.(runner.runs / expectedRuns);
   await search.survey(homeOf(axes, values));
   await search.explore(budget);
   await search.playOff(budget * PLAY_OFF);
@@ -143,7 +143,7 @@ export async function tune(variants: Variants, pool: Pool, options: TuneOptions)
       tried: tried.length,
       invalid: tried.filter(({ invalid }) => invalid).length,
       failedFreshSeeds,
-      runs: Math.round(pool.runs),
+      runs: Math.round(runner.runs),
     },
     tried: tried
       .filter(({ trials }) => trials.length > 0)

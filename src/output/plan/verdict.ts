@@ -1,9 +1,9 @@
 // The answer of `plan`, in five lines.
-import type { Footing } from "../../analysis/plan/footing.js";
+import type { LoadLevel } from "../../analysis/plan/load-level.js";
 import type { Limit } from "../../analysis/plan/limits.js";
 import type { Edge } from "../../analysis/plan/loads.js";
 import type { Plan } from "../../analysis/plan/plan.js";
-import { describeFailures } from "../../analysis/pool/score.js";
+import { describeFailures } from "../../analysis/trials/score.js";
 import { formatDuration, formatInstant, formatNumber, plural } from "../../engine/format.js";
 
 const LIMIT_NAMES: Record<Limit, string> = {
@@ -102,7 +102,7 @@ function needLine({ start }: Plan, { multiple, today, needed, largestFleet }: No
     .join(" ");
 }
 
-function footingText({ peak: { pods, vcpu, memoryGiB, nodes, visible }, drainSeconds }: Footing): string {
+function footingText({ peak: { pods, vcpu, memoryGiB, nodes, visible }, drainSeconds }: LoadLevel): string {
   const sizes = [
     plural(pods ?? 0, "pod"),
     vcpu && `${formatNumber(vcpu)} vCPU`,

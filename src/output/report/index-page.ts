@@ -1,6 +1,6 @@
 // index.html, for a command that ran several scenarios.
 import { formatFigure } from "../../analysis/expectations.js";
-import type { Study } from "../../analysis/study.js";
+import type { Study } from "../../analysis/trials/study.js";
 import { formatDuration, formatNumber, plural } from "../../engine/format.js";
 import { documentOf } from "./document.js";
 import { html } from "./html.js";

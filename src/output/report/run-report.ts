@@ -1,5 +1,5 @@
 // report.html for `run` and `test`.
-import type { Check } from "../../analysis/study.js";
+import type { Check } from "../../analysis/trials/study.js";
 import { formatDuration, formatNumber, plural } from "../../engine/format.js";
 import type { Summary } from "../../engine/result.js";
 import type { TimeChart } from "../chart/panel.js";

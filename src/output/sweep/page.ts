@@ -1,6 +1,6 @@
 import { formatFigure } from "../../analysis/expectations.js";
 import { LOSSES } from "../../analysis/objectives.js";
-import { describeVerdict } from "../../analysis/pool/score.js";
+import { describeExpectation } from "../../analysis/trials/score.js";
 import { variesLoad } from "../../analysis/sweep/grid.js";
 import type { Row, SweepTable } from "../../analysis/sweep/table.js";
 import { formatNumber, plural } from "../../engine/format.js";
@@ -30,7 +30,7 @@ export function sweepPage(table: SweepTable): Page {
     const lost = row.losesWork && `loses work: ${formatNumber(lostBy(row))}`;
     return (
       row.problem ??
-      [figuresText(row.figures, table), lost, failed && `fails ${describeVerdict(failed)}`].filter(Boolean).join(", ")
+      [figuresText(row.figures, table), lost, failed && `fails ${describeExpectation(failed)}`].filter(Boolean).join(", ")
     );
   };
   const saving = 1 - (best?.figures[costKey] ?? 0) / (today?.figures[costKey] ?? 0);

@@ -1,4 +1,4 @@
-import type { Variants } from "../../analysis/pool/variants.js";
+import type { Variants } from "../../analysis/trials/variants.js";
 import { manifestText } from "../../input/manifest/write.js";
 import { manifestFileText } from "../../input/manifest/write-file.js";
 import type { Settings } from "../../input/scenario/overrides.js";

@@ -1,6 +1,6 @@
 import type { TopLevelSpec } from "vega-lite";
 import { formatFigure } from "../../analysis/expectations.js";
-import { describeFailures, type Score } from "../../analysis/pool/score.js";
+import { describeFailures, type Score } from "../../analysis/trials/score.js";
 import type { Tuning } from "../../analysis/tune/tune.js";
 import { formatNumber, formatShare, plural } from "../../engine/format.js";
 import type { Page, Section } from "../report/page.js";

@@ -1,6 +1,6 @@
 // The engine, away from the page's thread. It keeps its last result, whose decisions are too many to hand over.
 import { describeOutcome } from "../../../analysis/expectations.js";
-import { study } from "../../../analysis/study.js";
+import { study } from "../../../analysis/trials/study.js";
 import type { PodRecord, Result } from "../../../engine/result.js";
 import type { Scenario } from "../../../engine/scenario.js";
 import { simulate } from "../../../engine/simulate.js";

@@ -2,12 +2,12 @@
 import type { Scenario } from "../../engine/scenario.js";
 import { countUpTo } from "../../sim/signal.js";
 import { maxOf } from "../../sim/statistics.js";
-import type { Pool } from "../pool/pool.js";
-import { type Score, scoreOf, trialsOf } from "../pool/score.js";
-import type { Trial } from "../pool/trial.js";
+import type { Runner } from "../trials/runner.js";
+import { type Score, scoreOf, trialsOf } from "../trials/score.js";
+import type { Trial } from "../trials/trial.js";
 
 /** Each peak is the highest on any seed, and null if it is not known. */
-export interface Footing extends Score {
+export interface LoadLevel extends Score {
   peak: { pods: number | null; vcpu: number | null; memoryGiB: number | null; nodes: number | null; visible: number };
   /** From the deepest queue until 95% of it is gone, on the slowest seed. Null if the run ends first. */
   drainSeconds: number | null;
@@ -19,13 +19,13 @@ const DRAINED = 0.05;
 /** One sync's arrivals can be high by chance, and a lead that came out too short would be the worse mistake. */
 const SUSTAINED_SYNCS = 4;
 
-export async function footingOf(
-  pool: Pool,
+export async function loadLevelOf(
+  runner: Runner,
   scenario: Scenario,
   seeds: number[],
   preScaleAtSeconds: number | null = null,
-): Promise<Footing> {
-  const trials = await trialsOf(pool, scenario, seeds, ["seconds", "visible", "demand", "ready"]);
+): Promise<LoadLevel> {
+  const trials = await trialsOf(runner, scenario, seeds, ["seconds", "visible", "demand", "ready"]);
   const highest = (key: string): number | null => maxOf(trials.map(({ figures }) => figures[key] ?? 0)) || null;
   const drain = maxOf(trials.map(drainOf));
   const lead =

@@ -7,12 +7,11 @@ import { InputError } from "../../input/diagnostics.js";
 import { intervalOf, tidy } from "../../sim/statistics.js";
 import { formatFigure } from "../expectations.js";
 import { isFloor, LOSSES } from "../objectives.js";
-import { failuresAllowed } from "../study.js";
-import type { Pool } from "./pool.js";
-import type { Figures, Trial } from "./trial.js";
+
+import type { Figures, Task, Trial } from "./trial.js";
 
 /** One expectation over the seeds, with the figure of the seed that did worst. */
-export interface Verdict {
+export interface ExpectationScore {
   text: string;
   key: string;
   passed: boolean;
@@ -27,16 +26,28 @@ export interface Score {
   figures: Figures;
   /** Half the width of each 95% interval that has one. */
   ci95: Record<string, number>;
-  expectations: Verdict[];
+  expectations: ExpectationScore[];
 }
 
 export function countUp(count: number, from = 0): number[] {
   return Array.from({ length: count }, (_, index) => from + index);
 }
 
-/** Whole runs on the first seeds. Throws an InputError if one cannot be judged. */
-export async function trialsOf(pool: Pool, scenario: Scenario, seeds: number[], columns?: string[]): Promise<Trial[]> {
-  const trials = await Promise.all(seeds.map((seedIndex) => pool.run({ scenario, seedIndex, columns })));
+/** On how many of these seeds an expectation may fail. */
+export function failuresAllowed({ passShare }: Scenario, seeds: number): number {
+  return Math.floor((1 - passShare) * seeds + 1e-9);
+}
+
+export interface TrialRunner {
+  run(task: Task): Promise<Trial>;
+}
+
+/** Whole runs on these seeds. Throws an InputError if one cannot be judged. */
+export async function trialsOf(runner: TrialRunner, scenario: Scenario, seeds: number[], columns?: string[]): Promise<Trial[]> {
+  return throwIfErrors(await Promise.all(seeds.map((seedIndex) => runner.run({ scenario, seedIndex, columns }))));
+}
+
+export function throwIfErrors(trials: Trial[]): Trial[] {
   const errors = trials.find((trial) => trial.errors)?.errors;
   if (errors) throw new InputError(errors);
   return trials;
@@ -44,7 +55,7 @@ export async function trialsOf(pool: Pool, scenario: Scenario, seeds: number[], 
 
 /** The trials must have come to their end. */
 export function scoreOf(scenario: Scenario, trials: Trial[]): Score {
-  const expectations = scenario.expect.map(({ text, key, operator }, index): Verdict => {
+  const expectations = scenario.expect.map(({ text, key, operator }, index): ExpectationScore => {
     const outcomes = trials.map(({ outcomes }) => outcomes[index]);
     const failures = outcomes.filter(({ passed }) => !passed);
     const sign = isFloor({ operator }) ? -1 : 1;
@@ -72,13 +83,13 @@ export function scoreOf(scenario: Scenario, trials: Trial[]): Score {
   return { passed: expectations.every(({ passed }) => passed), figures, ci95, expectations };
 }
 
-export function describeVerdict({ text, key, actual, bound }: Verdict): string {
+export function describeExpectation({ text, key, actual, bound }: ExpectationScore): string {
   const found = formatFigure(key, actual);
   return `${text} (${found === formatFigure(key, bound) && actual !== bound ? actual : found})`;
 }
 
-export function describeFailures(verdicts: Verdict[]): string {
-  return verdicts.flatMap((verdict) => (verdict.passed ? [] : [describeVerdict(verdict)])).join(" and ");
+export function describeFailures(scores: ExpectationScore[]): string {
+  return scores.flatMap((each) => (each.passed ? [] : [describeExpectation(each)])).join(" and ");
 }
 
 /** The kinds of work that one variant loses more of than another. */

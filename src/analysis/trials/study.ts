@@ -1,0 +1,88 @@
+// A scenario run on one or more seeds, and judged.
+import type { Result, Summary } from "../../engine/result.js";
+import type { Scenario } from "../../engine/scenario.js";
+import { invariant } from "../../sim/invariant.js";
+import type { Cause } from "../cause.js";
+import type { Outcome } from "../expectations.js";
+import { meanSummary } from "../figures.js";
+import { countUp, failuresAllowed, type TrialRunner, throwIfErrors } from "./score.js";
+import { onSeed, runTrial, type Task, type Trial } from "./trial.js";
+
+/** An expectation over all the seeds. `outcome` is that of the first seed to fail it, if one did. */
+export interface Check {
+  passed: boolean;
+  seedsPassed: number;
+  outcome: Outcome;
+  seed: number;
+  syncPhaseSeconds: number;
+  cause?: Cause;
+}
+
+export interface Study {
+  scenario: Scenario;
+  /** The first seed's, in full. */
+  result: Result;
+  /** The mean over the seeds. */
+  summary: Summary;
+  summaries: Summary[];
+  checks: Check[];
+}
+
+export interface StudyOptions extends Pick<Task, "baseline"> {
+  seeds?: number;
+  /** Whether every seed but the first also moves the first sync, so that no verdict rests on lucky timing. */
+  varyPhase?: boolean;
+  /** Whether the first seed keeps its decisions and pods. */
+  detail?: boolean;
+}
+
+/** Throws an InputError if a seed cannot be run or judged. */
+export async function studyOn(runner: TrialRunner, scenario: Scenario, options: StudyOptions = {}): Promise<Study> {
+  const steps = studySteps(scenario, options);
+  let step = steps.next();
+  while (!step.done) step = steps.next(await Promise.all(step.value.map((task) => runner.run(task))));
+  return step.value;
+}
+
+/** The same on this thread alone, as a report's page needs it. */
+export function study(scenario: Scenario, options: StudyOptions = {}): Study {
+  const steps = studySteps(scenario, options);
+  let step = steps.next();
+  while (!step.done) step = steps.next(step.value.map((task) => runTrial(task)));
+  return step.value;
+}
+
+/** Yields each round of tasks, and takes their trials. */
+function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[], Study, Trial[]> {
+  const { seeds = 1, varyPhase = false, detail = true, baseline } = options;
+  const tasks = countUp(seeds).map((seedIndex): Task => {
+    const keep = seedIndex > 0 ? "summary" : detail ? "detail" : "timeline";
+    return { scenario, seedIndex, varyPhase, baseline, keep, causes: keep === "detail" };
+  });
+  const trials = throwIfErrors(yield tasks);
+  const tallies = scenario.expect.map((_, index) => {
+    const failures = countUp(seeds).filter((seed) => !trials[seed].outcomes[index].passed);
+    const passed = failures.length <= failuresAllowed(scenario, seeds);
+    return { passed, seedsPassed: seeds - failures.length, shown: failures[0] ?? 0 };
+  });
+
+  // A failing seed is run again, this time with its decisions, to find the cause.
+  const again = [...new Set(tallies.flatMap(({ passed, shown }) => (passed || tasks[shown].causes ? [] : shown)))];
+  const explained = throwIfErrors(yield again.map((seed) => ({ ...tasks[seed], keep: undefined, causes: true })));
+  const checks = tallies.map(({ passed, seedsPassed, shown }, index): Check => {
+    const { cause, ...outcome } = (explained[again.indexOf(shown)] ?? trials[shown]).outcomes[index];
+    const { seed, cluster } = onSeed(tasks[shown].scenario, shown, varyPhase);
+    return {
+      passed,
+      seedsPassed,
+      outcome: { expectation: scenario.expect[index], ...outcome },
+      seed,
+      syncPhaseSeconds: cluster.syncPhaseSeconds,
+      cause: passed ? undefined : cause,
+    };
+  });
+  const [{ result }] = trials;
+  invariant(result !== undefined, "the first seed keeps its result");
+  const summaries = trials.flatMap(({ summary }) => summary ?? []);
+  return { scenario, result, summary: meanSummary(summaries), summaries, checks };
+}
