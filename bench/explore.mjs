@@ -5,12 +5,12 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Runner } from "../dist/analysis/trials/runner.js";
-import { countUp, extraLosses, scoreOf, trialsOf } from "../dist/analysis/trials/score.js";
-import { Variants } from "../dist/analysis/trials/variants.js";
 import { gridSize, readAxes } from "../dist/analysis/sweep/grid.js";
 import { Sweep } from "../dist/analysis/sweep/sweep.js";
 import { tabulate } from "../dist/analysis/sweep/table.js";
+import { Runner } from "../dist/analysis/trials/runner.js";
+import { countUp, extraLosses, scoreOf, trialsOf } from "../dist/analysis/trials/score.js";
+import { Variants } from "../dist/analysis/trials/variants.js";
 import { tune } from "../dist/analysis/tune/tune.js";
 import { ScenarioSource } from "../dist/input/scenario/source.js";
 

@@ -1,30 +1,35 @@
-// What `run` and `test` share: load every scenario, then run, write and print each in turn.
+// What `run` and `test` share: load every scenario, run them on all cores, and write and print each in turn.
 
 import { join } from "node:path";
-import { dropBaselineExpectations } from "../analysis/expectations.js";
 import { lintScenario } from "../analysis/lint/index.js";
 import { uncheckedLoss } from "../analysis/objectives.js";
-import { type Check, type StudyOptions, study } from "../analysis/trials/study.js";
+import { studyAll } from "../analysis/trials/batch.js";
+import type { Check } from "../analysis/trials/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
+import { plural } from "../engine/format.js";
 import type { Scenario } from "../engine/scenario.js";
-import { Problems } from "../input/diagnostics.js";
+import { InputError, Problems } from "../input/diagnostics.js";
 import { findScenarios } from "../input/scenario/find.js";
 import type { LoadedScenario } from "../input/scenario/resolve.js";
+import { isJudged, type Unjudged } from "../output/ci.js";
 import { checkFiles, saveFiles } from "../output/folder.js";
-import { Progress } from "../output/progress.js";
 import { needsDetail, type RunRecord, runFileNames, writeRunFiles } from "../output/run-files.js";
 import { printDiagnostics, shellQuote } from "../output/terminal.js";
 import { type CommonFlags, outputsOf } from "./options.js";
+import { withRunner } from "./trials.js";
 
-export interface Job {
+/** A scenario that is ready to run. */
+export interface Entry {
   loaded: LoadedScenario;
   baseline?: Scenario;
   /** What names this scenario on a command line. */
   argv: string[];
 }
 
-/** A finished job, without its timeline and decisions: a folder of long runs would not fit in memory. */
-export interface Done extends Omit<RunRecord, "study"> {
+type Linted = Entry & { findings: Diagnostic[] };
+
+/** A scenario that has run, without its timeline and decisions: a folder of long runs would not fit in memory. */
+export interface Finished extends Omit<RunRecord, "study"> {
   study: Omit<RunRecord["study"], "result">;
   folder: string;
   files: string[];
@@ -37,114 +42,119 @@ export function scenariosAt(paths: string[]): string[] {
   return found;
 }
 
-/** Builds every job before any runs, so that bad input anywhere shows at once and nothing is written. */
-export function prepareJobs<T>(items: T[], build: (item: T) => Job[]): (Job & { findings: Diagnostic[] })[] {
-  const problems = new Problems();
-  const checked = (job: Job): Job & { findings: Diagnostic[] } => {
-    return { ...job, findings: lintScenario(job.loaded) };
-  };
-  const jobs = items.flatMap((item) => problems.attempt(() => build(item).map(checked)) ?? []);
-  const owners = new Map<string, Job>();
-  for (const job of jobs) {
-    const { name } = job.loaded.scenario;
+export const isLoaded = (entry: Linted | Unjudged): entry is Linted => !("errors" in entry);
+
+/** A file that cannot be loaded spoils no other. Throws an InputError if none can, or if two would share a folder. */
+export function loadAll(paths: string[], load: (path: string) => Entry[]): (Linted | Unjudged)[] {
+  const all = new Problems();
+  const entries = paths.flatMap((path): (Linted | Unjudged)[] => {
+    const problems = new Problems();
+    const own = problems.attempt(() => load(path).map((each) => ({ ...each, findings: lintScenario(each.loaded) })));
+    all.add(...problems.errors);
+    return own ?? [{ name: path, errors: problems.errors }];
+  });
+  const owners = new Map<string, Entry>();
+  const loadedEntries = entries.filter(isLoaded);
+  for (const entry of loadedEntries) {
+    const { name } = entry.loaded.scenario;
     // Some file systems take names that differ only in case for one.
     const folder = name.normalize().toLowerCase();
     const owner = owners.get(folder);
-    if (owner)
-      problems.error(
-        "duplicate-name",
-        `${owner.argv[0]} and ${job.argv[0]} are both named ${name}, and would share one output folder.`,
-        "Give one of them another `name`.",
-      );
-    owners.set(folder, job);
+    const message = `${owner?.argv[0]} and ${entry.argv[0]} are both named ${name}, and would share one output folder.`;
+    if (owner) all.error("duplicate-name", message, "Give one of them another `name`.");
+    owners.set(folder, entry);
   }
-  problems.throwIfErrors();
-  return jobs;
+  if (owners.size === 0 || owners.size < loadedEntries.length) all.throwIfErrors();
+  return entries;
 }
 
-export async function runJobs(
+/** Gives a result or the errors for each scenario, in order, and sets exit code 2 for errors. A lone scenario throws its own. */
+export async function runAll(
   command: RunRecord["command"],
-  jobs: (Job & { findings: Diagnostic[] })[],
+  entries: (Linted | Unjudged)[],
   flags: CommonFlags,
-  onDone: (done: Done) => void,
-): Promise<Done[]> {
+  onResult: (result: Finished | Unjudged) => void,
+): Promise<(Finished | Unjudged)[]> {
   const outputs = outputsOf(flags);
+  const several = entries.length > 1;
+  const runnable = entries.filter(isLoaded);
   checkFiles(flags.out, [
-    ...jobs.flatMap(({ loaded }) => runFileNames(outputs).map((file) => join(loaded.scenario.name, file))),
-    ...(jobs.length > 1 && outputs.includes("report") ? ["index.html"] : []),
+    ...runnable.flatMap(({ loaded }) => runFileNames(outputs).map((file) => join(loaded.scenario.name, file))),
+    ...(several && outputs.includes("report") ? ["index.html"] : []),
   ]);
-  const finished: Done[] = [];
+  const print = diagnosticsPrinter(several);
+  // Bad input shows at once, before the long work.
+  for (const entry of entries) if (!isLoaded(entry)) print(entry.name, entry.errors);
+
+  const results: (Finished | Unjudged)[] = [];
+  const label = several ? plural(runnable.length, "scenario") : runnable[0].loaded.scenario.name;
+  await withRunner(label, flags, async (runner, onProgress, beforePrinting) => {
+    const options = { seeds: flags.seeds, varyPhase: command === "test", detail: needsDetail(outputs) };
+    const requests = runnable.map(({ loaded, baseline }) => ({ scenario: loaded.scenario, ...options, baseline }));
+    const nextStudy = studyAll(runner, requests, onProgress);
+    const finish = async (entry: Linted): Promise<Finished | Unjudged> => {
+      const { loaded, findings } = entry;
+      const { scenario } = loaded;
+      const study = await nextStudy();
+      if (study instanceof InputError) {
+        if (!several) throw study;
+        beforePrinting();
+        print(scenario.name, study.diagnostics);
+        return { name: scenario.name, errors: study.diagnostics };
+      }
+      const replayCommand = (check?: Check): string => commandLine(command, entry, flags, check);
+      const record = { command, loaded, findings, replayCommand, study };
+      const { warnings } = study.summary;
+      if (command === "test") warnings.push(...uncheckedLoss(scenario, study.summary));
+      const folder = join(flags.out, scenario.name);
+      const files = await writeRunFiles(record, folder, outputs);
+      beforePrinting();
+      print(scenario.name, warnings, findings);
+      const { result: _, ...rest } = study;
+      return { ...record, study: rest, folder, files };
+    };
+    for (const entry of entries) {
+      const result = isLoaded(entry) ? await finish(entry) : entry;
+      beforePrinting();
+      onResult(result);
+      results.push(result);
+    }
+  });
+  if (several && outputs.includes("report")) {
+    const { indexPage } = await import("../output/report/index-page.js");
+    const rows = results.map((result) => (isJudged(result) ? result.study : result));
+    await saveFiles(flags.out, { "index.html": indexPage(command, rows) });
+  }
+  if (!results.every(isJudged)) process.exitCode = 2;
+  return results;
+}
+
+/** Scenarios share files, so what has a place is said once. What has none is about one scenario, and gets its name. */
+function diagnosticsPrinter(several: boolean): (name: string, own: Diagnostic[], findings?: Diagnostic[]) => void {
   const said = new Set<string>();
-  // Scenarios share files. What has no place is about one run, and is said each time.
   const isNew = ({ at, message }: Diagnostic): boolean => {
     const id = JSON.stringify([at, message]);
     return !at || (!said.has(id) && Boolean(said.add(id)));
   };
-  for (const { loaded, baseline, argv, findings } of jobs) {
-    const { scenario } = loaded;
-    const options = { seeds: flags.seeds, varyPhase: command === "test", detail: needsDetail(outputs), baseline };
-    const replayCommand = (check?: Check): string => commandLine([command, ...argv], flags, scenario, check);
-    const record = { command, loaded, findings, replayCommand, study: studyWithProgress(scenario, options) };
-    const { summary } = record.study;
-    if (command === "test") summary.warnings.push(...uncheckedLoss(scenario, summary));
-    const folder = join(flags.out, scenario.name);
-    const files = await writeRunFiles(record, folder, outputs);
-    const { result: _, ...rest } = record.study;
-    const done = { ...record, study: rest, folder, files };
-    const whose = (warning: Diagnostic): Diagnostic =>
-      jobs.length > 1 && !warning.at ? { ...warning, at: { file: scenario.name } } : warning;
-    printDiagnostics(summary.warnings.filter(isNew).map(whose));
-    printDiagnostics(
-      findings.filter(({ code }) => !summary.warnings.some((warning) => warning.code === code)).filter(isNew),
-      true,
-    );
-    onDone(done);
-    finished.push(done);
-  }
-  if (finished.length > 1 && outputs.includes("report")) {
-    const { indexPage } = await import("../output/report/index-page.js");
-    await saveFiles(flags.out, {
-      "index.html": indexPage(
-        command,
-        finished.map(({ study }) => study),
-      ),
-    });
-  }
-  return finished;
+  return (name, own, findings = []) => {
+    printDiagnostics(own.filter(isNew).map((each) => (several && !each.at ? { ...each, at: { file: name } } : each)));
+    printDiagnostics(findings.filter(({ code }) => !own.some((each) => each.code === code)).filter(isNew), true);
+  };
 }
 
-export function studyWithProgress(scenario: Scenario, options: StudyOptions): RunRecord["study"] {
-  const progress = new Progress(scenario.name);
-  try {
-    return study(scenario, options);
-  } finally {
-    progress.stop();
-  }
-}
-
-function commandLine(
-  start: string[],
-  { manifest = [], set = [], seed }: CommonFlags,
-  scenario: Scenario,
-  check?: Check,
-): string {
-  const moved =
-    check && check.syncPhaseSeconds !== scenario.cluster.syncPhaseSeconds
-      ? [`cluster.syncPhase=${check.syncPhaseSeconds}s`]
-      : [];
+function commandLine(command: string, { argv, loaded }: Entry, flags: CommonFlags, check?: Check): string {
+  const { manifest = [], set = [], seed } = flags;
+  const { drawsSyncPhase, syncPhaseSeconds } = loaded.scenario.cluster;
+  // Where each seed draws its own phase, the seed alone brings it back.
+  const isMoved = check && !drawsSyncPhase && check.syncPhaseSeconds !== syncPhaseSeconds;
+  const moved = isMoved ? [`cluster.syncPhase=${check.syncPhaseSeconds}s`] : [];
   const chosenSeed = check?.seed ?? seed;
   return [
-    "hpa-sim",
-    ...start,
+    ...["hpa-sim", command, ...argv],
     ...manifest.flatMap((path) => ["--manifest", path]),
     ...[...set, ...moved].flatMap((setting) => ["--set", setting]),
     ...(chosenSeed === undefined ? [] : ["--seed", String(chosenSeed)]),
   ]
     .map(shellQuote)
     .join(" ");
-}
-
-/** For the commands that have no baseline: they leave those expectations to `test`, and say so. */
-export function withoutBaseline<T extends { loaded: LoadedScenario }>(job: T): T {
-  return { ...job, loaded: { ...job.loaded, scenario: dropBaselineExpectations(job.loaded.scenario) } };
 }

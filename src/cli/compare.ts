@@ -1,15 +1,16 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { comparePolicies } from "../analysis/compare.js";
+import { type Comparison, comparePolicies } from "../analysis/compare.js";
 import { dropBaselineExpectations } from "../analysis/expectations.js";
+import { studyAll } from "../analysis/trials/batch.js";
 import type { Scenario } from "../engine/scenario.js";
-import { inputError, Problems } from "../input/diagnostics.js";
+import { InputError, inputError, Problems } from "../input/diagnostics.js";
 import { parseValue, splitSetting } from "../input/scenario/overrides.js";
 import { type LoadOptions, ScenarioSource } from "../input/scenario/source.js";
 import { comparisonCsv, comparisonJson, comparisonPage, comparisonTable } from "../output/compare.js";
-import { studyWithProgress } from "./batch.js";
 import { checkFolder, deliver } from "./deliver.js";
 import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "./options.js";
+import { noteFormat, withRunner } from "./trials.js";
 
 const DEFAULT_SEEDS = 5;
 
@@ -71,13 +72,10 @@ function policiesOf(flags: Flags): [string, LoadOptions][] {
 async function compare(path: string, flags: Flags): Promise<void> {
   const source = ScenarioSource.fromFile(path);
   const problems = new Problems();
-  const load = (options: LoadOptions): Scenario => {
-    const scenario = dropBaselineExpectations(source.load(options).scenario);
-    return scenario;
-  };
-  const policies = policiesOf(flags).flatMap(
-    ([label, options]) => problems.attempt(() => ({ label, scenario: load(options) })) ?? [],
-  );
+  const policies = policiesOf(flags).flatMap(([label, options]) => {
+    const loaded = problems.attempt(() => source.load(options));
+    return loaded ? [{ label, loaded, scenario: dropBaselineExpectations(loaded.scenario) }] : [];
+  });
   problems.throwIfErrors();
   const [{ scenario: first }] = policies;
   const trafficOf = ({ stages, durationSeconds, seed, expect }: Scenario): string =>
@@ -92,9 +90,18 @@ async function compare(path: string, flags: Flags): Promise<void> {
 
   checkFolder("compare", join(flags.out, first.name), flags);
   const seeds = flags.seeds ?? (first.stages.length > 0 ? DEFAULT_SEEDS : 1);
-  const comparison = comparePolicies(
-    policies.map(({ label, scenario }) => ({ label, study: studyWithProgress(scenario, { seeds, detail: false }) })),
-  );
+  noteFormat([policies[0].loaded]);
+  const comparison = await withRunner(first.name, flags, async (runner, onProgress) => {
+    const requests = policies.map(({ scenario }) => ({ scenario, seeds, detail: false }));
+    const nextStudy = studyAll(runner, requests, onProgress);
+    const studies: Comparison["policies"] = [];
+    for (const { label } of policies) {
+      const study = await nextStudy();
+      if (study instanceof InputError) throw study;
+      studies.push({ label, study });
+    }
+    return comparePolicies(studies);
+  });
   const answer = {
     page: await comparisonPage(comparison),
     json: comparisonJson(comparison),

@@ -10,6 +10,7 @@ export interface CommonFlags {
   set?: string[];
   seed?: number;
   seeds?: number;
+  jobs?: number;
   out: string;
   outputs?: Output[];
   json?: boolean;
@@ -58,6 +59,11 @@ export function addCommonFlags(command: Command, help: { manifest?: string; seed
       "--seeds <n>",
       help.seeds ?? "run this many seeds, and give means with 95% intervals",
       wholeNumber(1, LIMITS.seeds),
+    )
+    .option(
+      "--jobs <n>",
+      "how many cores to use; the result does not depend on it (default: all)",
+      wholeNumber(1, 1024),
     )
     .option("--out <folder>", "results go to <folder>/<name>/", "out")
     .option("--outputs <list>", `what to write, among ${OUTPUTS.join(",")} (default: all but png)`, listOf(OUTPUTS))

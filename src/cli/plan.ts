@@ -4,10 +4,11 @@ import { plan } from "../analysis/plan/plan.js";
 import { parseFactor } from "../input/units.js";
 import { planPage, planTable } from "../output/plan/page.js";
 import { checkFolder, deliver } from "./deliver.js";
-import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, replayCommand, variantsOf, withRunner } from "./explore.js";
-import { examples } from "./options.js";
+import { DEFAULT_SEEDS, replayCommand, variantsOf } from "./explore.js";
+import { addCommonFlags, type CommonFlags, examples } from "./options.js";
+import { withRunner } from "./trials.js";
 
-interface Flags extends ExploreFlags {
+interface Flags extends CommonFlags {
   load?: number;
 }
 
@@ -17,7 +18,7 @@ export function addPlan(program: Command): void {
     .description("Find the load at which `expect` fails, the limit that binds, and what a higher load needs")
     .argument("<scenario>", "a closed loop with expectations")
     .option("--load <multiple>", "size the fleet for this multiple of the scenario's load, such as 4x", readMultiple);
-  addExploreFlags(command, `the seeds on which a load must hold (default: ${DEFAULT_SEEDS})`)
+  addCommonFlags(command, { seeds: `the seeds on which a load must hold (default: ${DEFAULT_SEEDS})` })
     .addHelpText(
       "after",
       examples(
@@ -40,7 +41,9 @@ async function run(path: string, flags: Flags): Promise<void> {
   const variants = variantsOf(path, flags);
   const { name } = variants.today;
   checkFolder("plan", join(flags.out, name), flags);
-  const result = await withRunner(name, flags, (runner, onProgress) => plan(variants, runner, { seeds, load, onProgress }));
+  const result = await withRunner(name, flags, (runner, onProgress) =>
+    plan(variants, runner, { seeds, load, onProgress }),
+  );
   const settings = result.load?.needed?.settings ?? result.failure?.settings;
   const replay = settings && replayCommand(path, flags, { ...settings, ...variants.leftOut }, seeds);
   const owned = /^plan\.(json|vl\.json|svg|png)$/;

@@ -1,12 +1,15 @@
 import type { Command } from "commander";
+import { dropBaselineExpectations } from "../analysis/expectations.js";
 import { inputError } from "../input/diagnostics.js";
 import { isFolder } from "../input/folders.js";
 import { ScenarioSource } from "../input/scenario/source.js";
+import { isJudged, unjudgedLines } from "../output/ci.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines, verdictLines, wroteLine } from "../output/run-text.js";
 import { printJson, printLines } from "../output/terminal.js";
-import { type Job, prepareJobs, runJobs, scenariosAt, withoutBaseline } from "./batch.js";
+import { type Entry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
 import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "./options.js";
+import { noteFormat } from "./trials.js";
 
 interface Flags extends CommonFlags {
   metric?: string[];
@@ -45,19 +48,24 @@ async function run(paths: string[], flags: Flags): Promise<void> {
       `--${stray} goes with --manifest alone, not with a scenario.`,
       "In a scenario, a metric's file goes under `metrics`.",
     );
-  const fromFile = (path: string): Job[] => [
-    withoutBaseline({ loaded: ScenarioSource.fromFile(path).load({ set, manifests: flags.manifest }), argv: [path] }),
-  ];
-  const jobs = paths.length > 0 ? prepareJobs(scenariosAt(paths), fromFile) : prepareJobs([flags], quick);
-  const finished = await runJobs("run", jobs, flags, ({ study, replayCommand, folder, files }) => {
-    if (!flags.json)
-      printLines([...verdictLines(study), ...checkLines(study, replayCommand), wroteLine(folder, files)]);
+  const fromFile = (path: string): Entry[] => {
+    const loaded = ScenarioSource.fromFile(path).load({ set, manifests: flags.manifest });
+    return [{ loaded: { ...loaded, scenario: dropBaselineExpectations(loaded.scenario) }, argv: [path] }];
+  };
+  const entries =
+    paths.length > 0 ? loadAll(scenariosAt(paths), fromFile) : loadAll(["--manifest"], () => quick(flags));
+  if (paths.length > 0) noteFormat(entries.filter(isLoaded).map(({ loaded }) => loaded));
+  const results = await runAll("run", entries, flags, (result) => {
+    if (flags.json) return;
+    if (!isJudged(result)) return printLines(unjudgedLines(result));
+    const { study, replayCommand, folder, files } = result;
+    printLines([...verdictLines(study), ...checkLines(study, replayCommand), wroteLine(folder, files)]);
   });
-  const summaries = finished.map(({ study }) => summaryJson(study));
+  const summaries = results.map((result) => (isJudged(result) ? summaryJson(result.study) : result));
   if (flags.json) printJson(paths.length > 1 || paths.some(isFolder) ? summaries : summaries[0]);
 }
 
-function quick(flags: Flags): Job[] {
+function quick(flags: Flags): Entry[] {
   const { manifest, metric = [], series, timezone } = flags;
   if (!manifest)
     throw inputError(

@@ -7,11 +7,12 @@ import { wroteLine } from "../output/run-text.js";
 import { Journal } from "../output/sweep/journal.js";
 import { printDiagnostics, printJson, printLines, safeText } from "../output/terminal.js";
 import { checkFolder } from "./deliver.js";
-import { addExploreFlags, DEFAULT_SEEDS, type ExploreFlags, VARY_HELP, variantsOf, withRunner } from "./explore.js";
+import { DEFAULT_SEEDS, VARY_HELP, variantsOf } from "./explore.js";
 import { deliverSweep } from "./merge.js";
-import { collect, examples } from "./options.js";
+import { addCommonFlags, type CommonFlags, collect, examples } from "./options.js";
+import { withRunner } from "./trials.js";
 
-interface Flags extends ExploreFlags {
+interface Flags extends CommonFlags {
   vary: string[];
   shard?: Shard;
   fresh?: boolean;
@@ -29,7 +30,9 @@ export function addSweep(program: Command): void {
       readShard,
     )
     .option("--fresh", "run every point, even if an earlier sweep in the output folder has it");
-  addExploreFlags(command, `the seeds that each point runs on (default: ${DEFAULT_SEEDS} in a closed loop, else 1)`)
+  addCommonFlags(command, {
+    seeds: `the seeds that each point runs on (default: ${DEFAULT_SEEDS} in a closed loop, else 1)`,
+  })
     .addHelpText(
       "after",
       examples(

@@ -10,20 +10,23 @@ import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { ScenarioSource } from "../input/scenario/source.js";
 import {
   countsOf,
+  countsText,
   githubAnnotations,
+  isJudged,
   junitRefusal,
   junitXml,
-  lintErrorsText,
   markdownRefusal,
   markdownReport,
+  unjudgedLines,
 } from "../output/ci.js";
 import { checkTestReport, saveTestReports } from "../output/folder.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines } from "../output/run-text.js";
 import { paint, printJson, printLines, safeText } from "../output/terminal.js";
 import { headlineOf } from "../output/verdict.js";
-import { type Job, prepareJobs, runJobs, scenariosAt } from "./batch.js";
+import { type Entry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
 import { addCommonFlags, type CommonFlags, collect, examples, listOf, settingsOf } from "./options.js";
+import { noteFormat } from "./trials.js";
 
 interface Flags extends CommonFlags {
   baseline?: string[];
@@ -84,14 +87,14 @@ function baselineFor(loaded: LoadedScenario, source: ScenarioSource, all: Settin
   return scenario;
 }
 
-function jobsFor(path: string, flags: Flags): Job[] {
+function entriesFor(path: string, flags: Flags): Entry[] {
   const source = ScenarioSource.fromFile(path);
   const set = settingsOf(flags);
   const loaded = source.load({ set, manifests: flags.manifest });
   const baseline = flags.baseline && baselineFor(loaded, source, set, flags.baseline);
   const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
   const stresses = STRESS_NAMES.filter((name) => flags.stress?.some((chosen) => chosen === name || chosen === "all"));
-  const stressed = stresses.map((name): Job => {
+  const stressed = stresses.map((name): Entry => {
     const derived = stressScenario(loaded.scenario, name);
     // The baseline meets the very same load, for just as long.
     const base = baseline && {
@@ -100,8 +103,8 @@ function jobsFor(path: string, flags: Flags): Job[] {
     };
     return { loaded: { ...loaded, ...derived }, baseline: base, argv: [...argv, "--stress", name] };
   });
-  const jobs = flags.stress ? stressed : [{ loaded, baseline, argv }];
-  for (const { scenario } of jobs.map((job) => job.loaded)) {
+  const entries = flags.stress ? stressed : [{ loaded, baseline, argv }];
+  for (const { scenario } of entries.map((entry) => entry.loaded)) {
     if (scenario.expect.length === 0) throw noExpectations(scenario, path);
     const relative = scenario.expect.find(({ baselineFactor }) => baselineFactor !== undefined);
     if (relative && !baseline)
@@ -112,7 +115,7 @@ function jobsFor(path: string, flags: Flags): Job[] {
         relative.at,
       );
   }
-  return jobs;
+  return entries;
 }
 
 function checkReportPaths({ junit, markdown }: Flags): void {
@@ -137,20 +140,26 @@ async function refuse(error: unknown, flags: Flags): Promise<never> {
 async function test(paths: string[], flags: Flags): Promise<void> {
   if ([flags.json, flags.junit === "-", flags.markdown === "-"].filter(Boolean).length > 1)
     throw inputError("usage", "Only one format can go to standard output.", "Give --junit and --markdown a file.");
-  const jobs = prepareJobs(scenariosAt(paths), (path) => jobsFor(path, flags));
-  const results = await runJobs("test", jobs, flags, ({ study, replayCommand, loaded }) => {
+  const entries = loadAll(scenariosAt(paths), (path) => entriesFor(path, flags));
+  // The stress tests of one file count as one.
+  noteFormat([...new Map(entries.filter(isLoaded).map(({ argv, loaded }) => [argv[0], loaded])).values()]);
+  const results = await runAll("test", entries, flags, (result) => {
+    if (flags.json) return;
+    if (!isJudged(result)) return printLines(unjudgedLines(result));
+    const { study, replayCommand, loaded } = result;
     const about = flags.stress ? [`  ${safeText(loaded.description ?? "")}`] : [];
-    if (!flags.json)
-      printLines([paint("bold", safeText(headlineOf(study.summary))), ...about, ...checkLines(study, replayCommand)]);
+    printLines([paint("bold", safeText(headlineOf(study.summary))), ...about, ...checkLines(study, replayCommand)]);
   });
   await writeResults(flags, junitXml(results), markdownReport(results));
-  const { passed, failed } = countsOf(results);
-  if (flags.json) printJson({ passed, failed, scenarios: results.map(({ study }) => summaryJson(study)) });
+  const counts = countsOf(results);
+  const { failed, errors } = counts;
+  if (flags.json)
+    printJson({ ...counts, scenarios: results.map((each) => (isJudged(each) ? summaryJson(each.study) : each)) });
   else
     printLines([
       ...(process.env.GITHUB_ACTIONS === "true" ? githubAnnotations(results) : []),
       "",
-      paint(failed > 0 ? "red" : "green", `${passed} passed, ${failed} failed${lintErrorsText(results)}`),
+      paint(failed + errors > 0 ? "red" : "green", countsText(results)),
     ]);
-  if (failed > 0) process.exitCode = 1;
+  if (failed > 0 && errors === 0) process.exitCode = 1;
 }

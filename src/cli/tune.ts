@@ -7,18 +7,11 @@ import { printDiagnostics } from "../output/terminal.js";
 import { tunedManifest } from "../output/tune/manifest.js";
 import { rangeTable, tunePage } from "../output/tune/page.js";
 import { checkFolder, deliver } from "./deliver.js";
-import {
-  addExploreFlags,
-  DEFAULT_SEEDS,
-  type ExploreFlags,
-  replayCommand,
-  VARY_HELP,
-  variantsOf,
-  withRunner,
-} from "./explore.js";
-import { collect, examples } from "./options.js";
+import { DEFAULT_SEEDS, replayCommand, VARY_HELP, variantsOf } from "./explore.js";
+import { addCommonFlags, type CommonFlags, collect, examples } from "./options.js";
+import { withRunner } from "./trials.js";
 
-interface Flags extends ExploreFlags {
+interface Flags extends CommonFlags {
   vary?: string[];
   exhaustive?: boolean;
 }
@@ -30,10 +23,7 @@ export function addTune(program: Command): void {
     .argument("<scenario>", "a closed loop with expectations")
     .option("--vary <key=values>", `${VARY_HELP} (default: the target, minimum, windows and scale-down rate)`, collect)
     .option("--exhaustive", "try every point of the grid");
-  addExploreFlags(
-    command,
-    `the seeds of the search; as many fresh ones, at least 5, confirm it (default: ${DEFAULT_SEEDS})`,
-  )
+  addCommonFlags(command, { seeds: `the seeds of the search; as many fresh ones, at least 5, confirm it (default: ${DEFAULT_SEEDS})` })
     .addHelpText(
       "after",
       examples(

@@ -2,8 +2,9 @@
 import type { Check, Study } from "../analysis/trials/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import { plural } from "../engine/format.js";
+import { formatPlace } from "../input/diagnostics.js";
 import { failureDetails } from "./run-text.js";
-import { safeText } from "./terminal.js";
+import { paint, safeText } from "./terminal.js";
 import { describeCheck } from "./verdict.js";
 
 export interface Tested {
@@ -12,17 +13,49 @@ export interface Tested {
   replayCommand(check: Check): string;
 }
 
+/** A scenario that could not be loaded, run or judged. One that could not be loaded is named by its path. */
+export interface Unjudged {
+  name: string;
+  errors: Diagnostic[];
+}
+
+type Results = (Tested | Unjudged)[];
+
+export const isJudged = <T extends Tested>(result: T | Unjudged): result is T => !("errors" in result);
+const judgedOf = (results: Results): Tested[] => results.filter(isJudged);
+const unjudgedOf = (results: Results): Unjudged[] => results.flatMap((each) => (isJudged(each) ? [] : each));
 const failuresOf = ({ study }: Tested): Check[] => study.checks.filter(({ passed }) => !passed);
 
-export function countsOf(results: Tested[]): { passed: number; failed: number } {
-  const failed = results.flatMap(failuresOf).length;
-  return { passed: results.flatMap(({ study }) => study.checks).length - failed, failed };
+/** `passed` and `failed` count expectations, and `errors` the scenarios that could not be judged. */
+export function countsOf(results: Results): { passed: number; failed: number; errors: number } {
+  const judged = judgedOf(results);
+  const failed = judged.flatMap(failuresOf).length;
+  const passed = judged.flatMap(({ study }) => study.checks).length - failed;
+  return { passed, failed, errors: results.length - judged.length };
+}
+
+export function countsText(results: Results): string {
+  const { passed, failed } = countsOf(results);
+  return `${passed} passed, ${failed} failed${errorsText(results)}`;
 }
 
 /** A run can meet its expectations on an autoscaler that lint calls broken, so every count says so. */
-export function lintErrorsText(results: Tested[]): string {
-  const errors = new Set(results.flatMap(({ findings }) => findings.filter(isError).map(({ message }) => message)));
-  return errors.size > 0 ? `, ${plural(errors.size, "lint error")}` : "";
+function errorsText(results: Results): string {
+  const { errors } = countsOf(results);
+  const findings = judgedOf(results).flatMap(({ findings }) => findings.filter(isError));
+  const lint = new Set(findings.map(({ message }) => message)).size;
+  return [
+    errors > 0 ? `, ${plural(errors, "scenario")} could not be judged` : "",
+    lint > 0 ? `, ${plural(lint, "lint error")}` : "",
+  ].join("");
+}
+
+export function unjudgedLines({ name, errors }: Unjudged): string[] {
+  const more = errors.length > 1 ? ` (and ${errors.length - 1} more)` : "";
+  return [
+    paint("bold", `${safeText(name)}: could not be judged`),
+    `  ${paint("red", "ERROR")} ${safeText(errors[0].message)}${more}`,
+  ];
 }
 
 const isError = ({ severity }: Diagnostic): boolean => severity === "error";
@@ -44,12 +77,23 @@ const xml = (text: string): string =>
     .replace(/[\ufffe\uffff]|\p{Cs}/gu, "\ufffd")
     .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
-export function junitXml(results: Tested[]): string {
-  const counts = (of: Tested[]): string => {
-    const { passed, failed } = countsOf(of);
-    return `tests="${passed + failed}" failures="${failed}" errors="0"`;
+const errorText = (error: Diagnostic): string =>
+  `${error.at ? `${formatPlace(error.at)}: ` : ""}${remarkOf(error)}${error.hint ? ` ${error.hint}` : ""}`;
+
+export function junitXml(results: Results): string {
+  const counts = (of: Results): string => {
+    const { passed, failed, errors } = countsOf(of);
+    return `tests="${passed + failed + errors}" failures="${failed}" errors="${errors}"`;
   };
   const suites = results.flatMap((result) => {
+    if (!isJudged(result))
+      return [
+        `  <testsuite name="${xml(result.name)}" ${counts([result])}>`,
+        `    <testcase classname="${xml(result.name)}" name="input">`,
+        `      <error message="${xml(remarkOf(result.errors[0]))}">${result.errors.map(errorText).map(xml).join("\n")}</error>`,
+        "    </testcase>",
+        "  </testsuite>",
+      ];
     const name = xml(result.study.summary.name);
     const cases = result.study.checks.map((check) => {
       const { text, at } = check.outcome.expectation;
@@ -73,35 +117,39 @@ export function junitXml(results: Tested[]): string {
 
 /** For input that could not be tested, so that CI shows neither nothing nor an earlier result. */
 export function junitRefusal(errors: Diagnostic[]): string {
-  const lines = errors.map(remarkOf).map(xml);
-  const counts = 'name="hpa-sim" tests="1" failures="0" errors="1"';
-  return `<?xml version="1.0" encoding="UTF-8"?>
-<testsuites ${counts}>
-  <testsuite ${counts}>
-    <testcase classname="hpa-sim" name="input">
-      <error message="${lines[0]}">${lines.join("\n")}</error>
-    </testcase>
-  </testsuite>
-</testsuites>
-`;
+  return junitXml([{ name: "hpa-sim", errors }]);
 }
 
 export function markdownRefusal(errors: Diagnostic[]): string {
-  return `## hpa-sim: the input could not be tested\n\n${errors.map((error) => `- ${markdown(remarkOf(error))}\n`).join("")}`;
+  return `## hpa-sim: the input could not be tested\n\n${errors.map((error) => `- ${markdown(errorText(error))}\n`).join("")}`;
 }
 
 const HTML_ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 const markdown = (text: string): string =>
   safeText(text).replace(/[&<>\\`*_[\]|~#!$@]/g, (character) => HTML_ENTITIES[character] ?? `\\${character}`);
 
-export function markdownReport(results: Tested[]): string {
-  const { passed, failed } = countsOf(results);
-  const rows = results.flatMap(({ study: { summary, checks } }) =>
-    checks.map(
-      (check) =>
-        `| ${check.passed ? "pass" : "**FAIL**"} | ${[summary.name, check.outcome.expectation.text, describeCheck(check, summary.seeds)].map(markdown).join(" | ")} |`,
-    ),
-  );
+export function markdownReport(all: Results): string {
+  const { passed, failed } = countsOf(all);
+  const results = judgedOf(all);
+  const row = (result: string, ...cells: string[]): string => `| ${result} | ${cells.map(markdown).join(" | ")} |`;
+  const rows = all.flatMap((result) => {
+    if (!isJudged(result)) return row("**ERROR**", result.name, "", result.errors[0].message);
+    const { summary, checks } = result.study;
+    return checks.map((check) =>
+      row(
+        check.passed ? "pass" : "**FAIL**",
+        summary.name,
+        check.outcome.expectation.text,
+        describeCheck(check, summary.seeds),
+      ),
+    );
+  });
+  const unjudged = unjudgedOf(all).flatMap(({ name, errors }) => [
+    `### ${markdown(name)}: could not be judged`,
+    "",
+    ...errors.map((error) => `- ${markdown(errorText(error))}`),
+    "",
+  ]);
   const failures = results.flatMap((result) =>
     failuresOf(result).flatMap((check) => [
       `### ${markdown(`${result.study.summary.name}: ${check.outcome.expectation.text}`)}`,
@@ -115,8 +163,9 @@ export function markdownReport(results: Tested[]): string {
   );
   const findings = [...new Set(results.flatMap(remarksOf))].map((remark) => `- ${markdown(remark)}`);
   return [
-    `## hpa-sim: ${failed > 0 ? `${failed} of ${plural(passed + failed, "expectation")} failed` : `${plural(passed, "expectation")} passed`}${lintErrorsText(results)}`,
+    `## hpa-sim: ${failed > 0 ? `${failed} of ${plural(passed + failed, "expectation")} failed` : `${plural(passed, "expectation")} passed`}${errorsText(all)}`,
     "",
+    ...unjudged,
     ...failures,
     "| Result | Scenario | Expectation | Found |",
     "|---|---|---|---|",
@@ -127,14 +176,17 @@ export function markdownReport(results: Tested[]): string {
 }
 
 /** Workflow commands that pin each failure to its line in a pull request. */
-export function githubAnnotations(results: Tested[]): string[] {
+export function githubAnnotations(results: Results): string[] {
   const data = (text: string): string => safeText(text).replaceAll("%", "%25");
   const property = (text: string): string => data(text).replaceAll(":", "%3A").replaceAll(",", "%2C");
-  return results.flatMap((result) =>
-    failuresOf(result).map((check) => {
+  const annotation = (at: Diagnostic["at"], title: string, lines: string[]): string =>
+    `::error ${at?.line ? `file=${property(at.file)},line=${at.line},` : ""}title=${property(title)}::${lines.map(data).join("%0A")}`;
+  return results.flatMap((result) => {
+    if (!isJudged(result))
+      return annotation(result.errors[0].at, `${result.name}: could not be judged`, result.errors.map(errorText));
+    return failuresOf(result).map((check) => {
       const { text, at } = check.outcome.expectation;
-      const place = at?.line ? `file=${property(at.file)},line=${at.line},` : "";
-      return `::error ${place}title=${property(`${result.study.summary.name}: ${text}`)}::${failureText(check, result).map(data).join("%0A")}`;
-    }),
-  );
+      return annotation(at, `${result.study.summary.name}: ${text}`, failureText(check, result));
+    });
+  });
 }

@@ -3,22 +3,56 @@ import type { SingleBar } from "cli-progress";
 import { formatDuration } from "../engine/format.js";
 import { safeText } from "./terminal.js";
 
-const QUIET_MILLISECONDS = 700;
+const BAR_AFTER_SECONDS = 0.7;
+/** Until then the code is still being compiled and the workers started, so the pace says little. */
+const ESTIMATE_AFTER_SECONDS = 2;
+const LONG_SECONDS = 10;
+const LINE_EVERY_SECONDS = 30;
 
-/** A bar on a terminal's standard error. It shows only once the work has proved to be long. */
+/**
+ * Tells standard error how long the work will take, once it has proved to be long. A terminal then gets a bar, and a
+ * log gets a line now and then.
+ */
 export class Progress {
   private bar: SingleBar | undefined;
-  private readonly startedAt = Date.now();
+  private readonly startedAt: number;
+  private saidAtSeconds: number | undefined;
 
-  constructor(private readonly label: string) {}
-
-  /** Undefined when there is no terminal to draw on. */
-  get listener(): ((share: number) => void) | undefined {
-    return process.stderr.isTTY ? (share) => this.update(share) : undefined;
+  constructor(
+    private readonly label: string,
+    private readonly stream: Pick<NodeJS.WriteStream, "write" | "isTTY"> = process.stderr,
+    private readonly now: () => number = Date.now,
+  ) {
+    this.startedAt = now();
   }
 
-  update(share: number): void {
-    if (!process.stderr.isTTY || Date.now() - this.startedAt < QUIET_MILLISECONDS) return;
+  update(done: number): void {
+    const seconds = (this.now() - this.startedAt) / 1000;
+    // A search can take more runs than it expected.
+    const share = Math.min(0.99, done);
+    if (seconds < BAR_AFTER_SECONDS || !(share > 0)) return;
+    const left = (seconds * (1 - share)) / share;
+    if (this.saidAtSeconds === undefined) {
+      if (seconds >= ESTIMATE_AFTER_SECONDS && seconds + left >= LONG_SECONDS)
+        this.say(`this will take about ${roughly(seconds + left)}.`, seconds);
+    } else if (!this.stream.isTTY && seconds - this.saidAtSeconds >= Math.max(LINE_EVERY_SECONDS, seconds / 10))
+      this.say(`${Math.floor(share * 100)}% done, about ${roughly(left)} left.`, seconds);
+    if (this.stream.isTTY) this.draw(share, left);
+  }
+
+  /** Takes the bar away, so that something else can be printed. The next update draws it again. */
+  clear(): void {
+    this.bar?.stop();
+    this.bar = undefined;
+  }
+
+  private say(text: string, seconds: number): void {
+    this.clear();
+    this.stream.write(`${safeText(this.label)}: ${text}\n`);
+    this.saidAtSeconds = seconds;
+  }
+
+  private draw(share: number, leftSeconds: number): void {
     if (!this.bar) {
       const { SingleBar, Presets } = createRequire(import.meta.url)("cli-progress") as typeof import("cli-progress");
       this.bar = new SingleBar(
@@ -27,14 +61,12 @@ export class Progress {
       );
       this.bar.start(1000, 0, { label: safeText(this.label), left: "" });
     }
-    const seconds = Math.ceil((((Date.now() - this.startedAt) / 1000) * (1 - share)) / share);
-    const left = seconds > 0 && seconds < Infinity ? `about ${formatDuration(seconds)} left` : "";
-    this.bar.update(Math.min(999, Math.floor(share * 1000)), { left });
-    // The run never yields, so the bar's own timer cannot draw it.
-    this.bar.render();
+    this.bar.update(Math.floor(share * 1000), { left: `about ${roughly(leftSeconds)} left` });
   }
+}
 
-  stop(): void {
-    this.bar?.stop();
-  }
+/** No more exact than an estimate is. */
+function roughly(seconds: number): string {
+  const step = seconds < 10 ? 1 : seconds < 90 ? 5 : seconds < 5400 ? 60 : 1800;
+  return formatDuration(Math.max(1, Math.round(seconds / step)) * step);
 }

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { runTrial } from "../../src/analysis/trials/trial.js";
 import { readAxes } from "../../src/analysis/sweep/grid.js";
+import { runTrial } from "../../src/analysis/trials/trial.js";
 import { defaultAxes } from "../../src/analysis/tune/axes.js";
 import { tune } from "../../src/analysis/tune/tune.js";
 import { tunePage } from "../../src/output/tune/page.js";

@@ -12,9 +12,9 @@ import { tidy } from "../../sim/statistics.js";
 import { withoutCaps } from "../objectives.js";
 import { leastThatPasses } from "../trials/bisect.js";
 import type { Runner } from "../trials/runner.js";
+import { failuresAllowed } from "../trials/score.js";
 import type { Variants } from "../trials/variants.js";
 import { ceilingsOf } from "../trials/watch.js";
-import { failuresAllowed } from "../trials/score.js";
 import type { Change } from "./limits.js";
 
 /** Where `expect` stops holding. Each is a multiple of the scenario's load, and null if it lies outside those tried. */

@@ -9,11 +9,11 @@ import type { Settings } from "../../input/scenario/overrides.js";
 import { isCron } from "../../models/keda/spec.js";
 import { capsFleet, unboundedWait } from "../objectives.js";
 import type { Runner } from "../trials/runner.js";
-import { countUp, firstOfEachCode, scoreOf, trialsOf, type ExpectationScore } from "../trials/score.js";
+import { countUp, type ExpectationScore, firstOfEachCode, scoreOf, trialsOf } from "../trials/score.js";
 import type { Variants } from "../trials/variants.js";
-import { type LoadLevel, loadLevelOf } from "./load-level.js";
 import { guessesOf, untriedGuesses } from "./guesses.js";
 import { fewestToLift, LIFTS, type Limit, lifting, limitsOf } from "./limits.js";
+import { type LoadLevel, loadLevelOf } from "./load-level.js";
 import { type Edge, HIGHEST_RUNG, Loads, multipleAt, RUNGS, rungOf } from "./loads.js";
 import { type Size, type Sized, Sizing } from "./sizing.js";
 

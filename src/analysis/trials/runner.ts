@@ -14,6 +14,7 @@ const TURN_MILLISECONDS = 2;
 interface Pending {
   task: Task;
   share: number;
+  onProgress?: (share: number) => void;
   resolve: (trial: Trial) => void;
   reject: (error: unknown) => void;
 }
@@ -44,9 +45,9 @@ export class Runner {
   }
 
   /** Bad input and limits come back in the trial's `errors`. Only a bug rejects. */
-  run(task: Task): Promise<Trial> {
+  run(task: Task, onProgress?: (share: number) => void): Promise<Trial> {
     return new Promise((resolve, reject) => {
-      this.waiting.push({ task, share: 0, resolve, reject });
+      this.waiting.push({ task, share: 0, onProgress, resolve, reject });
       this.dispatch();
     });
   }
@@ -130,10 +131,12 @@ export class Runner {
     try {
       const trial = await run((share) => {
         pending.share = share;
+        pending.onProgress?.(share);
         this.onProgress();
       });
       // A sum of binary fractions is the same in any order of arrival.
       this.runs += Math.ceil(trial.share * 1024) / 1024;
+      pending.onProgress?.(1);
       pending.resolve(trial);
     } catch (error) {
       pending.reject(error);

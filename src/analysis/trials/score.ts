@@ -43,7 +43,12 @@ export interface TrialRunner {
 }
 
 /** Whole runs on these seeds. Throws an InputError if one cannot be judged. */
-export async function trialsOf(runner: TrialRunner, scenario: Scenario, seeds: number[], columns?: string[]): Promise<Trial[]> {
+export async function trialsOf(
+  runner: TrialRunner,
+  scenario: Scenario,
+  seeds: number[],
+  columns?: string[],
+): Promise<Trial[]> {
   return throwIfErrors(await Promise.all(seeds.map((seedIndex) => runner.run({ scenario, seedIndex, columns }))));
 }
 

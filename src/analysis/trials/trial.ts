@@ -76,7 +76,7 @@ export function* stepsOf(task: Task): Generator<number, Trial> {
   const scenario = onSeed(task.scenario, seedIndex, varyPhase);
   const baseline = scenario.expect.some(({ baselineFactor }) => baselineFactor !== undefined) && task.baseline;
   try {
-    const simulation = new Simulation(scenario, { detail: causes || keep === "detail" });
+    const simulation = new Simulation(scenario, { detail: causes || keep === "detail" }, true);
     const stopped = yield* advance(simulation, ceilings, (share) => (baseline ? share / 2 : share));
     if (stopped) return { ...UNFINISHED, ...stopped };
     const result = simulation.finish();

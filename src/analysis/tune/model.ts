@@ -1,6 +1,7 @@
 // Guesses at the points that have not been run, from those that have. It only orders the search: no answer rests on it.
-import { countUp } from "../trials/score.js";
+
 import { type Axis, gridSize, placesOf } from "../sweep/grid.js";
+import { countUp } from "../trials/score.js";
 
 const FITTING_ROUNDS = 8;
 /** Draws the effect of a value that has seldom been tried toward that of its neighbours. */

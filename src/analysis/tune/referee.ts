@@ -7,11 +7,10 @@ import { mean, sum } from "../../sim/statistics.js";
 import { formatFigure } from "../expectations.js";
 import { LOSSES } from "../objectives.js";
 import type { Runner } from "../trials/runner.js";
-import { costKeyOf, describeExpectation, scoreOf, trialsOf } from "../trials/score.js";
+import { costKeyOf, describeExpectation, failuresAllowed, scoreOf, trialsOf } from "../trials/score.js";
 import type { Trial } from "../trials/trial.js";
 import type { Variants } from "../trials/variants.js";
 import { type Ceiling, ceilingsOf } from "../trials/watch.js";
-import { failuresAllowed } from "../trials/score.js";
 
 export interface Candidate {
   /** Its place in the grid; -1 for today's policy. */
@@ -55,7 +54,8 @@ export class Referee {
   /** Whole runs on the first seeds, whatever their outcome. */
   async complete(candidate: Candidate, seeds: number): Promise<void> {
     const missing = Array.from({ length: seeds }, (_, index) => index).slice(candidate.trials.length);
-    if (missing.length > 0) candidate.trials.push(...(await trialsOf(this.runner, this.scenarioOf(candidate), missing)));
+    if (missing.length > 0)
+      candidate.trials.push(...(await trialsOf(this.runner, this.scenarioOf(candidate), missing)));
   }
 
   /**

@@ -1,10 +1,10 @@
 // Looks for the cheapest acceptable point of a grid without running them all.
 import { RandomStream } from "../../sim/random.js";
 import { maxOf, mean, sum } from "../../sim/statistics.js";
+import { type Axis, gridSize, placesOf, pointAt, settingsAt } from "../sweep/grid.js";
 import type { Runner } from "../trials/runner.js";
 import { countUp } from "../trials/score.js";
 import type { Trial } from "../trials/trial.js";
-import { type Axis, gridSize, placesOf, pointAt, settingsAt } from "../sweep/grid.js";
 import { Model } from "./model.js";
 import type { Candidate, Referee } from "./referee.js";
 

@@ -1,6 +1,7 @@
 // The answer of `plan`, in five lines.
-import type { LoadLevel } from "../../analysis/plan/load-level.js";
+
 import type { Limit } from "../../analysis/plan/limits.js";
+import type { LoadLevel } from "../../analysis/plan/load-level.js";
 import type { Edge } from "../../analysis/plan/loads.js";
 import type { Plan } from "../../analysis/plan/plan.js";
 import { describeFailures } from "../../analysis/trials/score.js";

@@ -2,22 +2,25 @@
 import { formatFigure } from "../../analysis/expectations.js";
 import type { Study } from "../../analysis/trials/study.js";
 import { formatDuration, formatNumber, plural } from "../../engine/format.js";
+import type { Unjudged } from "../ci.js";
 import { documentOf } from "./document.js";
 import { html } from "./html.js";
 import { badge, header, table } from "./parts.js";
 
 type Entry = Pick<Study, "summary" | "checks">;
 
-/** Scenarios that fail come first. */
-export function indexPage(command: string, entries: Entry[]): string {
+/** Scenarios that could not be judged come first, and then those that fail. */
+export function indexPage(command: string, all: (Entry | Unjudged)[]): string {
+  const entries = all.flatMap((entry) => ("errors" in entry ? [] : entry));
+  const unjudged = all.flatMap((entry) => ("errors" in entry ? entry : []));
   const fails = ({ checks }: Entry): boolean => checks.some(({ passed }) => !passed);
   const failed = entries.filter(fails);
   const judged = entries.some(({ checks }) => checks.length > 0);
-  const tone = failed.length > 0 ? "fail" : judged ? "pass" : "neutral";
-  const count = plural(entries.length, "scenario");
+  const tone = failed.length + unjudged.length > 0 ? "fail" : judged ? "pass" : "neutral";
+  const count = plural(all.length, "scenario");
   const headline = {
-    fail: `${failed.length} of ${count} failed`,
-    pass: "Every expectation holds",
+    fail: `${failed.length} of ${count} failed${unjudged.length > 0 ? `, and ${unjudged.length} could not be judged` : ""}`,
+    pass: "Every expectation passes",
     neutral: "They state no expectations",
   }[tone];
   const rows = [...failed, ...entries.filter((entry) => !fails(entry))].map((entry) => {
@@ -37,6 +40,14 @@ export function indexPage(command: string, entries: Entry[]): string {
     ];
   });
   const head = ["Scenario", "Result", "Mode", "Length", "Peak replicas", "Pod-hours", "Wait, p99", "Pods killed"];
-  const body = [header(`hpa-sim ${command}`, count, tone, headline, []), table([head, ...rows], "Scenarios")];
+  const errors = unjudged.map(({ name, errors: [{ message }] }) => [
+    html`${name}<br><span class="note">${message}</span>`,
+    "not judged",
+    ...head.slice(2).map(() => "-"),
+  ]);
+  const body = [
+    header(`hpa-sim ${command}`, count, tone, headline, []),
+    table([head, ...errors, ...rows], "Scenarios"),
+  ];
   return documentOf(command, `${count}: hpa-sim ${command}`, body);
 }

@@ -1,8 +1,8 @@
 import { formatFigure } from "../../analysis/expectations.js";
 import { LOSSES } from "../../analysis/objectives.js";
-import { describeExpectation } from "../../analysis/trials/score.js";
 import { variesLoad } from "../../analysis/sweep/grid.js";
 import type { Row, SweepTable } from "../../analysis/sweep/table.js";
+import { describeExpectation } from "../../analysis/trials/score.js";
 import { formatNumber, plural } from "../../engine/format.js";
 import { sum } from "../../sim/statistics.js";
 import type { Page } from "../report/page.js";
@@ -30,7 +30,9 @@ export function sweepPage(table: SweepTable): Page {
     const lost = row.losesWork && `loses work: ${formatNumber(lostBy(row))}`;
     return (
       row.problem ??
-      [figuresText(row.figures, table), lost, failed && `fails ${describeExpectation(failed)}`].filter(Boolean).join(", ")
+      [figuresText(row.figures, table), lost, failed && `fails ${describeExpectation(failed)}`]
+        .filter(Boolean)
+        .join(", ")
     );
   };
   const saving = 1 - (best?.figures[costKey] ?? 0) / (today?.figures[costKey] ?? 0);

@@ -1,7 +1,7 @@
 // How settings and figures are named, in the pages of `sweep` and `tune` alike.
 import { formatFigure } from "../../analysis/expectations.js";
-import type { Figures } from "../../analysis/trials/trial.js";
 import { valueText } from "../../analysis/sweep/grid.js";
+import type { Figures } from "../../analysis/trials/trial.js";
 import { formatNumber, formatShare } from "../../engine/format.js";
 import { isRecord } from "../../input/field.js";
 import type { Settings } from "../../input/scenario/overrides.js";
