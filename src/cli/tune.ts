@@ -23,7 +23,9 @@ export function addTune(program: Command): void {
     .argument("<scenario>", "a closed loop with expectations")
     .option("--vary <key=values>", `${VARY_HELP} (default: the target, minimum, windows and scale-down rate)`, collect)
     .option("--exhaustive", "try every point of the grid");
-  addCommonFlags(command, { seeds: `the seeds of the search; as many fresh ones, at least 5, confirm it (default: ${DEFAULT_SEEDS})` })
+  addCommonFlags(command, {
+    seeds: `the seeds of the search; as many fresh ones, at least 5, confirm it (default: ${DEFAULT_SEEDS})`,
+  })
     .addHelpText(
       "after",
       examples(
