@@ -1,6 +1,6 @@
 // Recognizes text that a tool has to render before it is YAML, or before it has its values.
 
-export type TemplateTool = "helm" | "jinja" | "ytt" | "envsubst";
+export type TemplateTool = "helm" | "jinja" | "ytt" | "envsubst" | "tokens";
 
 const MARKS: [TemplateTool, RegExp][] = [
   [
@@ -9,6 +9,8 @@ const MARKS: [TemplateTool, RegExp][] = [
   ],
   ["jinja", /^[^#\n]*?(?<mark>\{%|(?<!\$)\{\{\s*\w)/dm],
   ["ytt", /(?<mark>#@ ?(?:load\(|data[./]|overlay\/|if |for |def ))/d],
+  // Terraform, ERB, and the tokens that CI systems replace.
+  ["tokens", /(?<mark>%\{|<%|(?:: +|- )(?:#\{[\w.-]+\}|%\w+%|@[\w.]+@))/d],
   ["envsubst", /^[^#\n]*?(?<mark>\$[{(]?[A-Za-z_])/dm],
 ];
 
@@ -19,6 +21,11 @@ export function templateIn(text: string): { tool: TemplateTool; offset: number }
     if (offset !== undefined) return { tool, offset };
   }
   return undefined;
+}
+
+/** The text with what is inside quotes blanked. Marks there are valid YAML, and so are not why a parser failed. */
+export function outsideQuotes(text: string): string {
+  return text.replace(/"[^"\n]*"|'[^'\n]*'/g, (quoted) => " ".repeat(quoted.length));
 }
 
 /** `$MAX`, `${MAX}`, `$(MAX)`, `<max>`, `__MAX__`, `%MAX%`, `@max@` or `MAX_REPLICAS`. */

@@ -15,7 +15,7 @@ import { LIMITS } from "../sim/limits.js";
 import { InputError, inputError, Problems } from "./diagnostics.js";
 import { type Edit, Field, type Origin, type Path, startsWith } from "./field.js";
 import type { TextFile } from "./files.js";
-import { templateIn } from "./templates.js";
+import { outsideQuotes, templateIn } from "./templates.js";
 import { isTooDense, MOST_HEAP_BYTES, PARSE_OPTIONS, parseDocuments, readAsKubectl } from "./yaml-parse.js";
 import { rewritten } from "./yaml-rewrite.js";
 
@@ -126,9 +126,7 @@ function firstError({ errors: [lenient] }: Document, text: string, start: number
 }
 
 function templateError(text: string, placeAt: (offset: number) => Place): Error | undefined {
-  // Braces inside quotes are valid YAML, and so are not what the parser stumbled on.
-  const { tool, offset = 0 } =
-    templateIn(text.replace(/"[^"\n]*"|'[^'\n]*'/g, (quoted) => " ".repeat(quoted.length))) ?? {};
+  const { tool, offset = 0 } = templateIn(outsideQuotes(text)) ?? {};
   if (tool === "helm") {
     const hint = "Render it first: helm template . > rendered.yaml";
     return inputError("helm-template", "This is a Helm template that has not been rendered.", hint, placeAt(offset));

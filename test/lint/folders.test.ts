@@ -6,7 +6,7 @@ import { lintManifests } from "../../src/analysis/lint/index.js";
 import { Problems } from "../../src/input/diagnostics.js";
 import { readObjects } from "../../src/input/manifest/read.js";
 import { cli, deployment, folderWith, hpa, utilization } from "../support/index.js";
-import { scaledObject, withMetadata } from "./support.js";
+import { cron, scaledObject, withMetadata } from "./support.js";
 
 const cpu = (name = "app") => withMetadata(hpa({ metrics: [utilization("cpu", 60)] }), { name });
 const noRequests = deployment({ containers: [{ name: "app" }] });
@@ -44,6 +44,9 @@ describe("a file that has to be rendered", () => {
     ["hpa.yaml.j2", withMax("{{ top }}"), "jinja2 hpa.yaml.j2", "placeholder"],
     ["hpa.yaml", withMax("$TOP"), "envsubst < hpa.yaml |", "placeholder"],
     ["hpa.yaml", withMax(3).replace("type: External", "type: $TYPE"), "envsubst < hpa.yaml |", "placeholder"],
+    ["hpa.yaml", withMax("#{TOP}#"), "deployment tool", "placeholder"],
+    ["hpa.yaml", withMax("%TOP%"), "deployment tool", "placeholder"],
+    ["so.yaml", scaledObject({ triggers: [cron({ start: "$START" })] }, "other"), "envsubst < so.yaml", "placeholder"],
     ["y/hpa.yaml", withMax("#@ data.values.max"), "ytt -f y |", "placeholder"],
     ["t.yaml", template, "oc process --local -f t.yaml | hpa-sim lint -", "no-autoscaler"],
   ];
@@ -97,6 +100,7 @@ describe("a broken file", () => {
 
   test.each([
     ["an autoscaler", hpa({}, "other")],
+    ["an autoscaler with braces in an annotation", withMetadata(hpa({}, "other"), { annotations: { a: "{{ .x }}" } })],
     ["the workload of one", deployment()],
   ])("is an error if it is %s", (_, object) => {
     expect(lintFolder({ "hpa.yaml": cpu(), "x.yaml": broken(object) }).errors).toEqual(["invalid-yaml"]);

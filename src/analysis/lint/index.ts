@@ -42,7 +42,7 @@ export function lintManifests(
   // A base often leaves a request or a limit to its overlays, so an error that their patches fix is no error.
   const patched = objects.map((object) => object.kustomize?.patched ?? object);
   const keyOf = ({ code, at }: Diagnostic): string => `${code} ${at?.file}:${at?.line}`;
-  const after = new Problems().attempt(() => lintAsWritten(patched, release, ignore).findings) ?? [];
+  const after = new Problems().attempt(() => lintAsWritten(patched, release, ignore).findings) ?? report.findings;
   const remaining = new Set(after.map(keyOf));
   const isFixed = (finding: Diagnostic): boolean => isError(finding) && !remaining.has(keyOf(finding));
   const doubts = report.findings.filter(isFixed).map(

@@ -4,6 +4,7 @@ import * as job from "./keda-job.js";
 import * as keys from "./keys.js";
 import * as metrics from "./metrics.js";
 import * as resources from "./resources.js";
+import * as rivals from "./rivals.js";
 import type { Check, Rule } from "./rule.js";
 import * as scenario from "./scenario.js";
 import * as target from "./target.js";
@@ -30,7 +31,7 @@ export const RULES: readonly Rule[] = [
   error("api-version-not-served", "The stated release does not serve the API version."),
   error("dropped-field", "The API server would drop a key, so it has no effect."),
   error("missing-request", "A utilization target has a container with no request.", workload.missingRequest),
-  error("duplicate-autoscaler", "Two autoscalers scale one workload.", workload.duplicateAutoscaler),
+  error("duplicate-autoscaler", "Two autoscalers scale one workload.", rivals.duplicateAutoscaler),
   error("replicas-zero", "The workload sets `replicas: 0` under a plain HPA.", workload.replicasZero),
   error("keda-zero-with-resource-triggers", "The minimum is 0, with only cpu or memory triggers."),
   error("keda-idle-not-below-min", "`idleReplicaCount` is not below `minReplicaCount`."),
@@ -40,7 +41,7 @@ export const RULES: readonly Rule[] = [
   warning(
     "alternative-autoscalers",
     "Autoscalers in different folders scale one workload.",
-    workload.alternativeAutoscalers,
+    rivals.alternativeAutoscalers,
   ),
   warning("target-not-found", "`scaleTargetRef` nearly matches a workload, but not quite.", target.targetNotFound),
   warning(

@@ -1,11 +1,10 @@
 // The checks on what an autoscaler scales.
-import { parse } from "node:path";
 import { formatDuration, plural } from "../../engine/format.js";
 import { Problems } from "../../input/diagnostics.js";
 import type { Field } from "../../input/field.js";
 import { nodePoolsIn } from "../../input/manifest/node-pool.js";
 import { indexOf, type PodOwner } from "../../input/manifest/object-index.js";
-import { fileOf, isLiveDump, isSameObject, type KubeObject } from "../../input/manifest/objects.js";
+import { isLiveDump, isSameObject, type KubeObject } from "../../input/manifest/objects.js";
 import { readPodTemplate } from "../../input/manifest/pod-template.js";
 import { readPreStop, type WorkloadManifest } from "../../input/manifest/workload.js";
 import { isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
@@ -16,7 +15,6 @@ import { atLeast } from "../../models/release.js";
 import { formatLevel, formatTarget } from "../explain/amounts.js";
 import { thresholdsOf } from "../explain/probe.js";
 import { strayKeys } from "./keys.js";
-import { BY_WORKLOAD, workloadKey } from "./peers.js";
 import { type AnySubject, type Finding, listOf, type Subject, titleOf } from "./rule.js";
 import { verticalAutoscalersOf } from "./vertical.js";
 
@@ -95,45 +93,6 @@ function requestFix(
       ?.get("resources", "requests"),
     hint: `Set resources.requests.${resource} on container ${gap.container}${others ? ", or target one container with a ContainerResource metric" : ""}.`,
   };
-}
-
-/** The autoscalers of this one's workload, and whether their files suggest that only one of them is ever applied. */
-function rivalry({ autoscaler, workload, peers }: Subject): { text: string; alternatives: boolean } | undefined {
-  const group = peers.sharing(BY_WORKLOAD, workloadKey(autoscaler), autoscaler);
-  if (group.length < 2) return undefined;
-  const rangeOf = ({ object, policy }: Subject["autoscaler"]): string =>
-    `${titleOf(object)} (${policy.keda?.minReplicaCount ?? policy.hpa.minReplicas} to ${policy.hpa.maxReplicas})`;
-  const own = parse(fileOf(autoscaler.object));
-  const alternatives = group.every(({ object }) => {
-    const { dir, base } = parse(fileOf(object));
-    const builtTogether = object.kustomize && autoscaler.object.kustomize;
-    return object === autoscaler.object || (!builtTogether && dir !== own.dir && (!workload || base === own.base));
-  });
-  return { text: `${titleOf(autoscaler.scaleTargetRef)} is scaled by ${listOf(group, rangeOf)}`, alternatives };
-}
-
-export function duplicateAutoscaler(subject: Subject): Finding[] {
-  const found = rivalry(subject);
-  if (!found || found.alternatives) return [];
-  return [
-    {
-      field: subject.autoscaler.object.field.get("spec", "scaleTargetRef"),
-      message: `${found.text}. They undo each other's changes, or stop with AmbiguousSelector. KEDA refuses a ScaledObject for a workload that already has an autoscaler.`,
-      hint: "Keep one autoscaler, and give it all the metrics.",
-    },
-  ];
-}
-
-export function alternativeAutoscalers(subject: Subject): Finding[] {
-  const found = rivalry(subject);
-  if (!found?.alternatives) return [];
-  return [
-    {
-      field: subject.autoscaler.object.field.get("spec", "scaleTargetRef"),
-      message: `${found.text}, which are in different folders. If both folders are applied to one namespace, they undo each other's changes.`,
-      hint: "If the folders are alternatives, lint each one by itself. Otherwise keep one autoscaler.",
-    },
-  ];
 }
 
 function staysAtZero({ autoscaler, workload, settings }: Subject): boolean {

@@ -9,7 +9,7 @@ import { templateIn } from "../../templates.js";
 import { readDocuments, type YamlDocument } from "../../yaml.js";
 import { isAutoscaler } from "../autoscalers.js";
 import { indexOf } from "../object-index.js";
-import { type KubeObject, objectsIn } from "../objects.js";
+import { fileOf, type KubeObject, objectsIn } from "../objects.js";
 import { isKustomization, Kustomizations } from "./kustomize.js";
 import { describeSkips, type Skip } from "./skipped.js";
 import {
@@ -82,7 +82,11 @@ export class ManifestReader {
       if (needed && skip.error) this.problems.add(skip.error);
       else this.skips.push(skip);
     }
-    for (const skipped of describeSkips(this.skips, autoscalers.length === 0 && !this.options.hasAutoscaler))
+    for (const skipped of describeSkips(
+      this.skips,
+      autoscalers.length === 0 && !this.options.hasAutoscaler,
+      new Set(objects.map(fileOf)),
+    ))
       this.problems.add(skipped);
     return objects;
   }

@@ -57,6 +57,13 @@ const REASONS: Record<SkipReason, Reason> = {
     what: ["a manifest with placeholders in place of values", "manifests with placeholders in place of values"],
     render: (file) => `envsubst < ${file}`,
   },
+  tokens: {
+    code: "placeholder",
+    what: [
+      "a template, which your deployment tool has to fill in",
+      "templates, which your deployment tool has to fill in",
+    ],
+  },
   patch: {
     code: "no-autoscaler",
     what: ["a patch for an object in another file", "patches for objects in other files"],
@@ -65,17 +72,19 @@ const REASONS: Record<SkipReason, Reason> = {
   other: { code: "not-a-manifest", what: ["not a Kubernetes manifest", "not Kubernetes manifests"] },
 };
 
-/** With `fatal`, nothing else had an autoscaler, so the files that have one are errors. */
-export function describeSkips(skips: Skip[], fatal: boolean): SkippedFiles[] {
+/** With `fatal`, nothing else had an autoscaler, so the files that have one are errors. `read` has the files that gave objects. */
+export function describeSkips(skips: Skip[], fatal: boolean, read: Set<string>): SkippedFiles[] {
   const groups = new Map<string, Skip[]>();
   for (const skip of skips) {
     const alone = skip.reason !== "other" && skip.reason !== "patch";
     append(groups, `${skip.reason} ${skip.folder ?? (alone ? skip.at.file : "")}`, skip);
   }
-  return [...groups.values()].map((group) => describe(group, fatal && group.some(({ autoscaler }) => autoscaler)));
+  return [...groups.values()].map((group) =>
+    describe(group, fatal && group.some(({ autoscaler }) => autoscaler), read),
+  );
 }
 
-function describe(group: Skip[], fatal: boolean): SkippedFiles {
+function describe(group: Skip[], fatal: boolean, read: Set<string>): SkippedFiles {
   const { reason, at, folder, error, autoscaler, kind } = group.find((skip) => skip.autoscaler) ?? group[0];
   const { code, what, render } = REASONS[reason];
   const files = [...new Set(group.map((skip) => skip.at.file))];
@@ -84,11 +93,13 @@ function describe(group: Skip[], fatal: boolean): SkippedFiles {
   const path = folder ?? (at.file === "<stdin>" ? "-" : at.file);
   const command = render?.(/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
   const sentences = [
-    many ? `Skipped ${files.length} files that are ${what[1]}: ${names}.` : `Skipped 1 file that is ${what[0]}.`,
+    many
+      ? `Skipped ${files.length} files that are ${what[1]}: ${names}.`
+      : `Skipped ${read.has(at.file) ? "a document in this file" : "1 file"} that is ${what[0]}.`,
     error?.message,
     autoscaler &&
       reason !== "kustomize" &&
-      `${many ? "They describe" : "It describes"} ${kind ? `a ${kind}` : "an autoscaler"}.`,
+      `${many ? "At least one of them describes" : "It describes"} ${kind ? `a ${kind}` : "an autoscaler"}.`,
     reason === "kustomize" && !fatal && "The other manifests are read as they are written, with no patch applied.",
     command && `Render ${many ? "them" : "it"} first: ${command} | hpa-sim lint -`,
   ];

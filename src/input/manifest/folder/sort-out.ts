@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { Problems } from "../../diagnostics.js";
-import type { Field } from "../../field.js";
-import { templateIn } from "../../templates.js";
+import { outsideQuotes, templateIn } from "../../templates.js";
 import type { YamlDocument } from "../../yaml.js";
 import { isAutoscaler, readAutoscaler } from "../autoscalers.js";
+import { isUnrendered, refuseValue } from "../decode.js";
 import { remembered } from "../lookup.js";
 import type { ObjectIndex } from "../object-index.js";
 import { fileOf, type KubeObject } from "../objects.js";
@@ -45,7 +45,7 @@ export class Charts {
 export function unparsed({ text, error, field }: YamlDocument): Skip {
   const at = error?.at ?? field.place;
   const autoscaler = mentionsAutoscaler(text);
-  const { tool } = templateIn(text) ?? {};
+  const { tool } = templateIn(outsideQuotes(text)) ?? templateIn(at.excerpt ?? "") ?? {};
   // A variable breaks the syntax only if it stands for whole lines, or inside braces.
   const variable = /^\s*\$[{(]?\w+[})]?\s*$|[{[,][^\n]*\$\{/m.test(text);
   if (!tool || (tool === "envsubst" && !variable)) return { reason: "broken", at, autoscaler, error };
@@ -60,6 +60,13 @@ export function unrendered(object: KubeObject, text: string, withWorkloads: bool
   const problems = new Problems();
   if (autoscaler) readAutoscaler(object, [], NEWEST, problems);
   else readWorkload(object, [], NEWEST, problems);
+  // `#{MAX}#` is a comment to YAML, so its key only seems to be missing.
+  if (problems.errors.length > 0 && templateIn(text)?.tool === "tokens")
+    return { reason: "tokens", at: problems.errors[0].at ?? object.field.place, autoscaler };
+  // A schedule is parsed only later, when it is used.
+  for (const trigger of object.field.get("spec", "triggers").items.filter((each) => each.get("type").text === "cron"))
+    for (const field of ["start", "end", "timezone"].map((key) => trigger.get("metadata", key)).filter(isUnrendered))
+      refuseValue(field, "a schedule", "", problems);
   const error = problems.errors.find(({ code }) => UNRENDERED_CODES.includes(code));
   if (!error?.at) return undefined;
   const tool = error.code === "placeholder" ? "envsubst" : templateIn(text)?.tool === "helm" ? "helm" : "jinja";
@@ -75,7 +82,9 @@ export function openShiftTemplate({ kind, field }: KubeObject): Skip | undefined
 
 /** Whether it lacks what every whole object of its kind has, while another file has a whole one of its name. */
 export function isLoosePatch(object: KubeObject, index: ObjectIndex): boolean {
-  const key = isAutoscaler(object) ? "scaleTargetRef" : /^(Deployment|StatefulSet)$/.test(object.kind) && "selector";
+  const key = isAutoscaler(object)
+    ? "scaleTargetRef"
+    : /^(Deployment|StatefulSet)$/.test(object.kind) && !object.apiVersion.endsWith("beta1") && "selector";
   if (!key || object.field.get("spec", key).present) return false;
   const isWhole = (other: KubeObject): boolean =>
     other.field.get("spec", key).present && fileOf(other) !== fileOf(object);
@@ -88,7 +97,7 @@ export function isMissingWorkload(text: string, autoscalers: KubeObject[], index
     [...text.matchAll(new RegExp(`\\b${key}["']?\\s*:\\s*["']?([\\w.-]+)`, "g"))].map(([, value]) => value);
   const [[kind], [name]] = [valuesOf("kind"), valuesOf("name")];
   return autoscalers.some((object) => {
-    const reference: Field = object.field.get("spec", "scaleTargetRef");
+    const reference = object.field.get("spec", "scaleTargetRef");
     const named = (reference.get("kind").text ?? "Deployment") === kind && reference.get("name").text === name;
     return named && !index.find(kind, name, object);
   });
