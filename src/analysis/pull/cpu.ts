@@ -25,7 +25,11 @@ export function unlistedRequestsOf({ usage }: History, { workload }: Setup): Map
   // If none of the listed containers ran, the manifest is of another version, and the others are no additions to it.
   const unlisted =
     workload && !listed.some((name) => ran.includes(name)) ? [] : ran.filter((name) => !listed.includes(name));
-  return new Map(unlisted.map((name) => [name, requestOf(name)]));
+  const requests = new Map(unlisted.map((name) => [name, requestOf(name)]));
+  // A scenario adds the proxy that the manifests ask for, even where Prometheus does not show it.
+  const proxy = workload?.injected?.container;
+  if (proxy && !requests.has(proxy.name)) requests.set(proxy.name, (proxy.requestsMilli.cpu ?? 0) / 1000);
+  return requests;
 }
 
 /** One pod's request in cores, as the pulled scenario will have it. 0 if it is not known. */
