@@ -238,3 +238,11 @@ test.each([
   ]);
   expect(Object.keys(parse(text)).filter((key) => ["queue", "service"].includes(key))).toEqual([kind]);
 });
+
+test("a ScaledJob that came through a pipe is copied with its triggers, and without its environment", () => {
+  const containers = [{ name: "job", image: "job", env: [{ name: "PASSWORD", value: "hunter2" }] }];
+  const spec = { maxReplicaCount: 5, jobTargetRef: { template: { spec: { containers } } }, triggers: [sqs()] };
+  const [draft] = drafts([{ apiVersion: "keda.sh/v1alpha1", kind: "ScaledJob", metadata: { name: "app" }, spec }]);
+  expect(draft.text).not.toContain("hunter2");
+  expect(summaryOf(draft).pods.started).toBeGreaterThan(0);
+});

@@ -27,6 +27,7 @@ const POD: Keep = {
     initContainers: CONTAINER,
     resources: true,
     terminationGracePeriodSeconds: true,
+    restartPolicy: true,
     hostNetwork: true,
     nodeSelector: /^karpenter\.sh\/nodepool$/,
     volumes: { name: true, emptyDir: true, hostPath: true },
@@ -48,6 +49,13 @@ const WORKLOAD: Keep = {
   leaderWorkerTemplate: { size: true, workerTemplate: POD },
 };
 const NODE_POOL: Keep = { limits: true, disruption: true, template: { spec: { terminationGracePeriod: true } } };
+const JOB: Keep = {
+  parallelism: true,
+  completions: true,
+  backoffLimit: true,
+  activeDeadlineSeconds: true,
+  template: POD,
+};
 const WHOLE_SPECS = [
   "HorizontalPodAutoscaler",
   "ScaledObject",
@@ -68,14 +76,17 @@ export function inlineCopy(object: KubeObject): object {
   const annotations = pick(field.get("metadata", "annotations").value, ANNOTATIONS);
   for (const key of ["conditions", "current-metrics"])
     if (isRecord(annotations)) delete annotations[`autoscaling.alpha.kubernetes.io/${key}`];
-  const spec = pick(
-    field.get("spec").value,
-    WHOLE_SPECS.includes(kind) ? true : kind === "NodePool" ? NODE_POOL : WORKLOAD,
-  );
+  const spec = pick(field.get("spec").value, keepOf(object));
   // A dump's count was the autoscaler's choice, and in a copy it would pass for the manifest's.
   if (isRecord(spec) && isLiveDump(object)) delete spec.replicas;
   const labels = kind === "Namespace" ? pick(field.get("metadata", "labels").value, /^istio/) : undefined;
   return { apiVersion, kind, metadata: { name, namespace, labels, annotations }, spec: cleaned(spec, "") };
+}
+
+function keepOf({ kind, field }: KubeObject): Keep {
+  if (kind === "ScaledJob")
+    return { ...Object.fromEntries(field.get("spec").keys.map((key) => [key, true])), jobTargetRef: JOB };
+  return WHOLE_SPECS.includes(kind) ? true : kind === "NodePool" ? NODE_POOL : WORKLOAD;
 }
 
 function pick(value: unknown, keep: Keep): unknown {
