@@ -8,7 +8,7 @@ const RULES: Record<JobPoll["basis"], string> = {
   inactive: "no trigger was active",
   default: "the default strategy takes off the unfinished Jobs above the minimum",
   custom: "the custom strategy takes off its deduction and a share of the unfinished Jobs",
-  accurate: "the accurate strategy takes off the pending Jobs, and keeps within the maximum",
+  accurate: "the accurate strategy takes off the pending Jobs, within the maximum",
   eager: "the eager strategy fills the room that the unfinished and the pending Jobs leave",
 };
 

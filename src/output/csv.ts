@@ -86,7 +86,9 @@ export function decisionsCsv(scenario: Scenario, result: Result): Generator<stri
     const lead = leadingProposal(decision);
     const seen = lead?.basis === "failed" ? undefined : lead;
     const reasons =
-      path === "paused" ? ["", "", ""] : [conditions.AbleToScale, conditions.ScalingActive, conditions.ScalingLimited];
+      path === "paused" || path === "jobs"
+        ? ["", "", ""]
+        : [conditions.AbleToScale, conditions.ScalingActive, conditions.ScalingLimited];
     return [
       current,
       lead?.metric.name,

@@ -6,6 +6,7 @@ import { parse, stringify } from "yaml";
 import { judge } from "../../src/analysis/expectations.js";
 import { loadScenario, simulate } from "../../src/index.js";
 import { cron, externalMetric, scaledObject, sqs, withMetadata } from "../lint/support.js";
+import { scaledJob } from "../models/support.js";
 import { averageValue, cli, deployment, external, folderWith, hpa, utilization } from "../support/index.js";
 import { drafts } from "./init-support.js";
 
@@ -42,6 +43,8 @@ test.each([
     ],
   ],
   ["SQS and cron", "closed-loop", [triggers(sqs(), cron({ desiredReplicas: "2" }))]],
+  ["a ScaledJob", "closed-loop", [scaledJob([sqs({ queueLength: "2" })])]],
+  ["a ScaledJob on a query", "closed-loop", [scaledJob([{ type: "postgresql", metadata: { targetQueryValue: "1" } }])]],
   ["cron alone", "replay", [triggers(cron())]],
   ["Kafka", "closed-loop", [triggers({ type: "kafka", metadata: { topic: "orders" } })]],
   ["an unknown trigger", "replay", [triggers({ type: "postgresql", metadata: { targetQueryValue: "2.5" } })]],

@@ -48,3 +48,20 @@ test("from 1.37, the gate for a tolerance cannot be turned off", () => {
     }).summary.replicas.final;
   expect([final("1.36"), final("1.37")]).toEqual([10, 11]);
 });
+
+test.each([
+  ["1.36", {}, 120],
+  ["1.37", {}, 61],
+  ["1.37", { HPAGeneration: false }, 120],
+  [undefined, {}, 61],
+])("under %s with the gates %j, a minimum raised at 61 s brings pods at %d s", (version, featureGates, seconds) => {
+  const result = observe({
+    manifests: [hpa()],
+    cluster: { version, featureGates, syncPeriod: 60 },
+    duration: "4m",
+    metrics: { depth: { replay: 10 } },
+    events: [{ at: 61, setPolicy: { minReplicas: 5 } }],
+  });
+  expect(result.pods.map((pod) => pod.createdAtSeconds)).toEqual([0, ...Array(4).fill(seconds)]);
+  expect(result.column("seconds")).toEqual([0, 60, 120, 180]);
+});

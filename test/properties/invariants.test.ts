@@ -62,6 +62,7 @@ function checkPods({ summary, targets }, scenario) {
 function checkReplicas({ targets }, scenario) {
   const blocked = scenario.events.some(({ action }) => action.kind === "quota" || action.kind === "rollout");
   targets.forEach(({ timeline: { desired, minReplicas, maxReplicas, pending, starting, ready }, decisions }, index) => {
+    if (scenario.targets[index].policy.job) return;
     // An HPA is off at 0 replicas, where only another tool or KEDA can have put it.
     const outside = desired.filter(
       (count, row) => decisions[row].current > 0 && (count < minReplicas[row] || count > maxReplicas[row]),
@@ -72,10 +73,27 @@ function checkReplicas({ targets }, scenario) {
   });
 }
 
+function checkJobs({ targets }, scenario) {
+  scenario.targets.forEach(({ policy: { job }, initialReplicas }, index) => {
+    if (!job) return;
+    const { timeline, pods } = targets[index];
+    const { desired, maxReplicas, pending, starting, ready } = timeline;
+    const edited = scenario.events.some(({ action }) => action.kind === "setPolicy");
+    const crowded = desired.filter(
+      (jobs, row) => pending[row] + starting[row] + ready[row] > jobs * job.job.parallelism,
+    );
+    expect([...crowded]).toEqual([]);
+    // Only `custom` can pass the maximum, and a fall in load never stops a Job.
+    if (job.strategy.name !== "custom")
+      expect(Math.max(...desired)).toBeLessThanOrEqual(Math.max(initialReplicas, edited ? 12 : 0, ...maxReplicas));
+    expect(pods.filter(({ cause }) => cause === "scale-down")).toEqual([]);
+  });
+}
+
 test("messages and pods are conserved, and replicas stay within their limits", () => {
   holds((scenario) => {
     const result = simulate(scenario);
-    for (const check of [checkMessages, checkPods, checkReplicas]) check(result, scenario);
+    for (const check of [checkMessages, checkPods, checkReplicas, checkJobs]) check(result, scenario);
   });
 });
 
@@ -119,6 +137,7 @@ test("once every fault has passed, the workload has just the pods it asks for an
       const metrics = [{ name: target.sources[0].name, type: "External", targetType: "Value", targetMilli: 1 }];
       Object.assign(target, { initialReplicas: 2, policy: { hpa: { minReplicas: 4, maxReplicas: 4, metrics } } });
       target.workload.disruptionBudget = undefined;
+      target.worker.job = undefined;
     }
     for (const stage of calm.stages) {
       stage.load = stage.load.filter(({ shape }) => shape.kind === "bursts");
@@ -133,4 +152,33 @@ test("once every fault has passed, the workload has just the pods it asks for an
     }
     expect(summary.work?.unfinished ?? 0).toBe(0);
   }, numRuns / 5);
+});
+
+test("once every fault has passed, a ScaledJob empties the queue and leaves no pod behind", () => {
+  let runs = 0;
+  holds((scenario) => {
+    const calm = structuredClone(scenario);
+    const [{ policy, worker, sources }] = calm.targets;
+    if (!policy.job) return;
+    runs++;
+    Object.assign(calm, { durationSeconds: 2 * 3600, targets: calm.targets.slice(0, 1) });
+    calm.cluster.nodes = undefined;
+    calm.events = calm.events.filter(({ action }) => action.kind !== "setPolicy");
+    for (const event of calm.events) Object.assign(event, { untilSeconds: 600, forSeconds: event.forSeconds ?? 300 });
+    Object.assign(policy.job, { minReplicaCount: 0, room: 20 });
+    policy.job.job.activeDeadlineSeconds = undefined;
+    worker.job.waitSeconds ??= 15;
+    sources[0].measure = "backlog";
+    const [stage] = calm.stages;
+    stage.load = stage.load.filter(({ shape }) => shape.kind === "bursts");
+    stage.workTime = { kind: "lognormal", meanSeconds: 0.1, cv: 1 };
+    stage.queue.receiveLatencySeconds = 0;
+    calm.targets[0].pods.startup = { kind: "constant", seconds: 5 };
+    const { summary, targets } = simulate(calm, { detail: false });
+    const left = ["desired", "ready", "pending", "starting", "terminating"].map((name) =>
+      targets[0].timeline[name].at(-1),
+    );
+    expect([summary.work.unfinished, ...left]).toEqual([0, 0, 0, 0, 0, 0]);
+  }, numRuns / 2);
+  expect(runs).toBeGreaterThan(5);
 });

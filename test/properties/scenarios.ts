@@ -1,6 +1,6 @@
 // Random scenarios that draw on every model. Times are few and round, so that events often fall on one instant.
 import fc from "fast-check";
-import { AT_ONCE, budget, scaledObject } from "../models/support.js";
+import { AT_ONCE, budget, scaledJob, scaledObject } from "../models/support.js";
 import { averageValue, deployment, external, hpa, utilization } from "../support/index.js";
 
 const pick = fc.constantFrom;
@@ -86,20 +86,20 @@ const nodes = some(
 
 const lasting = (action) => some({ for: span }, { at: instant, ...action });
 const repeated = (action) => some({ every: pick(45, 120) }, { at: instant, ...action });
-const event = ({ closed, pooled, writesReplicas }) =>
+const event = ({ closed, pooled, writesReplicas, jobs }) =>
   fc.oneof(
     lasting({ metricOutage: all({ as: pick("error", "zero", "stale") }) }),
     lasting({ quota: between(0, 5) }),
     lasting({ crash: amount }),
     lasting({ unready: amount }),
     lasting({ rollout: all({ badSpec: pick(true) }) }),
-    lasting({ setPolicy: all({ behavior: pick(AT_ONCE) }) }),
+    lasting({ setPolicy: jobs ? all({ maxReplicas: pick(12) }) : all({ behavior: pick(AT_ONCE) }) }),
     repeated({ crash: amount }),
     repeated({ evict: amount }),
     repeated({ rollout: some({ maxSurge: pick(0, 1, "100%"), maxUnavailable: pick(0, 2, "100%") }) }),
     repeated({ spotReclaim: some({ notice: pick(0, 30) }, pooled ? { nodes: amount } : { pods: amount }) }),
     ...(closed ? [lasting({ slowWork: pick(0.5, 3) })] : []),
-    ...(writesReplicas ? [repeated({ setReplicas: between(0, 15) })] : []),
+    ...(writesReplicas && !jobs ? [repeated({ setReplicas: between(0, 15) })] : []),
   );
 
 const hpaSpec = (closed) =>
@@ -151,6 +151,37 @@ const workload = some(
   },
 );
 
+const scaledJobOf = (name) =>
+  fc
+    .tuple(
+      some(
+        {
+          pollingInterval: pick(7, 60),
+          rollout: pick({ strategy: "gradual" }),
+          scalingStrategy: pick(
+            { strategy: "accurate" },
+            { strategy: "eager", pendingPodConditions: ["Ready"] },
+            { strategy: "custom", customScalingRunningJobPercentage: "0.5" },
+          ),
+        },
+        { minReplicaCount: pick(0, 0, 2), maxReplicaCount: between(3, 12) },
+      ),
+      some({
+        parallelism: pick(2),
+        completions: pick(1, 3),
+        backoffLimit: pick(0, 2),
+        activeDeadlineSeconds: pick(90),
+      }),
+      some({ restartPolicy: pick("Never") }),
+    )
+    .map(([spec, job, pod]) => {
+      const triggers = [{ type: "aws-sqs-queue", name: "depth", metadata: { queueLength: "2" } }];
+      return [{ ...scaledJob(triggers, spec, { job, pod }), metadata: { name } }];
+    });
+const jobWork = fc
+  .tuple(work, some({ jobTakes: pick("untilEmpty"), jobWait: pick(0, 15, "forever") }))
+  .map(([common, own]) => ({ ...common, ...own }));
+
 const manifestsOf = (name, closed) =>
   fc.tuple(fc.oneof(hpaSpec(closed), kedaSpec), workload).map(([policy, { kind, spec, disruptions }]) => {
     const scaleTargetRef = { apiVersion: "apps/v1", kind, name };
@@ -177,12 +208,17 @@ export const scenarios = all({
   targets: pick(["a"], ["a"], ["a", "b"]),
   pooled: fc.boolean(),
   writesReplicas: fc.boolean(),
-}).chain(({ mode, targets, pooled, writesReplicas }) => {
+  prefersJobs: pick(false, false, true),
+}).chain(({ mode, targets, pooled, writesReplicas, prefersJobs }) => {
+  // The first target is then a ScaledJob, and any second one shares its queue.
+  const jobs = prefersJobs && mode === "queue";
   const closed = mode !== "replay";
   return some(
     { initialReplicas: between(0, 8), ...(closed && { arrivals: pick("even") }) },
     {
-      manifests: fc.tuple(...targets.map((name) => manifestsOf(name, closed))).map((lists) => lists.flat()),
+      manifests: fc
+        .tuple(...targets.map((name, index) => (jobs && index === 0 ? scaledJobOf(name) : manifestsOf(name, closed))))
+        .map((lists) => lists.flat()),
       targets: pick(targets),
       cluster: some({ version: pick("1.25", "1.34"), syncPeriod: pick(10, 30) }, pooled ? { nodes } : {}),
       duration: pick(601, 900),
@@ -191,8 +227,8 @@ export const scenarios = all({
       metrics: all({
         depth: all(closed ? { measure, via } : { replay: fc.array(term, { minLength: 1, maxLength: 2 }), via }),
       }),
-      events: fc.array(event({ closed, pooled, writesReplicas }), { maxLength: 5 }),
-      ...(closed && { load, work, [mode]: mode === "queue" ? queue : service }),
+      events: fc.array(event({ closed, pooled, writesReplicas, jobs }), { maxLength: 5 }),
+      ...(closed && { load, work: jobs ? jobWork : work, [mode]: mode === "queue" ? queue : service }),
     },
   );
 });

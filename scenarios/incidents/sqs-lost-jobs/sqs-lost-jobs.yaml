@@ -1,7 +1,8 @@
 description: |
   SQS workers scale on visible messages, through the CloudWatch adapter. The count falls as jobs start, so the HPA
   deletes pods in the middle of them. cluster-autoscaler then finds the nodes underused and evicts more busy pods.
-  Beside this file are three mends that only appear to work, and sqs-lost-jobs-mended.yaml, which does.
+  Beside this file are three fixes that only appear to work, and two that do: sqs-lost-jobs-mended.yaml, and
+  sqs-lost-jobs-scaled-job.yaml.
   After a public bug report. The HPA's values and the symptom were reported; the load, the job lengths, the nodes and
   the timings are ours.
 manifests: [hpa.yaml, deployment.yaml]

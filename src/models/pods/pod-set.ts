@@ -97,6 +97,8 @@ export class PodSet {
 
   /** Ends the process. Until `loopsUntilSeconds`, each restart dies before it is ready. */
   crash(pod: Pod, loopsUntilSeconds: number): void {
+    // One pod's crash can fail its Job, and so delete the next pod to crash.
+    if (pod.deleting) return void this.remove(pod);
     const { nowSeconds } = this.kernel;
     if (nowSeconds - pod.runningSinceSeconds >= CRASH_MEMORY_SECONDS) pod.recentCrashes = 0;
     this.setUnready(pod);

@@ -26,7 +26,7 @@ export function metricPanels(scenario: Scenario, target: Target, result: TargetR
   return names.flatMap((name): Panel[] => {
     const values = timeline[`metric:${name}`];
     const seen: Series = {
-      label: "as the HPA saw it",
+      label: `as ${target.policy.job ? "KEDA" : "the HPA"} saw it`,
       colour: COLOURS.blue,
       style: "line",
       seconds,

@@ -107,11 +107,11 @@ function fleetPanel(result: Result): Panel {
 
 function backlogPanel({ targets, stages: [traffic] }: Scenario, result: Result): Panel {
   const { timeline } = result.targets[0];
-  const seenBy = ({ name, sources }: Target, index: number): Series[] =>
+  const seenBy = ({ name, sources, policy }: Target, index: number): Series[] =>
     sources.flatMap((source) => {
       if (source.kind !== "measure" || !["visible", "backlog"].includes(source.measure)) return [];
       const own = result.targets[index].timeline;
-      const label = `${source.measure === "visible" ? "waiting" : "backlog"} as ${targets.length > 1 ? name : "the HPA"} saw it`;
+      const label = `${source.measure === "visible" ? "waiting" : "backlog"} as ${targets.length > 1 ? name : policy.job ? "KEDA" : "the HPA"} saw it`;
       const values = own[`metric:${source.name}`].map((value) => value / source.scale);
       return [{ label, colour: COLOURS.orange, style: index % 2 ? "dashed" : "line", seconds: own.seconds, values }];
     });

@@ -15,7 +15,7 @@ export function jobWorkerOf({ selected, work, context }: TargetSetup): JobWorker
   }
   if (context.closedLoop) {
     // A minimum makes sense only for workers that wait for work, so that is the likelier kind.
-    const wait = work.get("jobWait", { default: job.minReplicaCount > 0 ? "forever" : 0 });
+    const wait = work.get("jobWait", job.minReplicaCount > 0 ? { default: "forever" } : { default: 0, guess: false });
     return { takes: work.get("jobTakes"), waitSeconds: wait === "forever" ? undefined : wait };
   }
   const field = stage.field.get("work", "time");
