@@ -1,7 +1,7 @@
 // Which of a repository's autoscalers have a scenario, and which scenarios have outlived their autoscaler.
 import { resolve } from "node:path";
 import type { Diagnostic } from "../engine/diagnostic.js";
-import { didYouMean, inputError, nearestName, type Problems } from "../input/diagnostics.js";
+import { inputError, Problems } from "../input/diagnostics.js";
 import { autoscalerObjects } from "../input/manifest/autoscalers.js";
 import { indexOf } from "../input/manifest/object-index.js";
 import { fileOf, type KubeObject } from "../input/manifest/objects.js";
@@ -15,9 +15,12 @@ export interface Covered {
 
 export interface Coverage {
   autoscalers: Covered[];
-  /** Scenarios that test an autoscaler which the manifests do not hold. */
-  gone: { scenario: string; autoscaler: KubeObject; warning: Diagnostic }[];
+  /** A warning for each scenario whose autoscaler the manifests do not hold. */
+  gone: Diagnostic[];
 }
+
+/** A scenario's path, and the autoscalers that it runs. */
+export type TestedAutoscalers = Map<string, KubeObject[]>;
 
 /** The autoscalers that `--cover` names. With none, the check could not fail, so that is an error. */
 export function autoscalersToCover(paths: string[], problems: Problems): KubeObject[] {
@@ -29,34 +32,35 @@ export function autoscalersToCover(paths: string[], problems: Problems): KubeObj
   throw inputError("no-autoscaler", `--cover finds no autoscaler.${kindsAmong(objects)}`, hint);
 }
 
-export function coverageOf(
-  autoscalers: KubeObject[],
-  tested: { scenario: string; autoscaler: KubeObject }[],
-): Coverage {
-  const scenarios = new Map(autoscalers.map((autoscaler) => [autoscaler, new Set<string>()]));
-  const gone = new Map<string, Coverage["gone"][number]>();
-  for (const { scenario, autoscaler } of tested) {
-    const { kind, name, namespace } = autoscaler;
-    const copies = indexOf(autoscalers).named(kind, name, namespace);
-    // Of copies for several environments, a scenario that reads one of their files tests only that one.
-    const read = copies.filter(
-      (copy) => resolve(fileOf(copy)) === resolve(fileOf(autoscaler)) && copy.namespace === namespace,
-    );
-    for (const copy of read.length > 0 ? read : copies) scenarios.get(copy)?.add(scenario);
-    if (copies.length > 0) continue;
-    const names = autoscalers.map((other) => other.name).filter((other) => other !== name);
-    const warning: Diagnostic = {
-      severity: "warning",
-      code: "autoscaler-gone",
-      message: `This scenario tests ${labelOf(autoscaler)}, which is no longer in the manifests.`,
-      hint: `Delete the scenario, or point it at the autoscaler that replaced this one.${nearestName(name, names) ? ` ${didYouMean(name, names)}` : ""}`,
-      at: { file: scenario },
-    };
-    gone.set(JSON.stringify([scenario, kind, namespace, name]), { scenario, autoscaler, warning });
+export function coverageOf(autoscalers: KubeObject[], tested: TestedAutoscalers): Coverage {
+  const scenarios = new Map(autoscalers.map((autoscaler): [KubeObject, string[]] => [autoscaler, []]));
+  const problems = new Problems();
+  for (const [file, own] of tested) {
+    const gone = (message: string, hint: string): void => problems.warn("autoscaler-gone", message, hint, { file });
+    // When an autoscaler is deleted, a scenario that names it goes on running the workload of that name.
+    if (own.length === 0)
+      gone(
+        "This scenario runs a fixed fleet, and tests no autoscaler.",
+        "If its autoscaler was removed, delete the scenario.",
+      );
+    for (const autoscaler of own) {
+      const { kind, name, namespace } = autoscaler;
+      const copies = indexOf(autoscalers).named(kind, name, namespace);
+      // Of copies for several environments, a scenario that reads one of their files tests only that one.
+      const read = copies.filter(
+        (copy) => resolve(fileOf(copy)) === resolve(fileOf(autoscaler)) && copy.namespace === namespace,
+      );
+      for (const copy of read.length > 0 ? read : copies) scenarios.get(copy)?.push(file);
+      if (copies.length === 0)
+        gone(
+          `This scenario tests ${labelOf(autoscaler)}, which is gone from the manifests of --cover.`,
+          "Delete the scenario, or point it at the autoscaler that replaced this one.",
+        );
+    }
   }
   return {
-    autoscalers: [...scenarios].map(([autoscaler, paths]) => ({ autoscaler, scenarios: [...paths] })),
-    gone: [...gone.values()],
+    autoscalers: [...scenarios].map(([autoscaler, paths]) => ({ autoscaler, scenarios: paths })),
+    gone: problems.all,
   };
 }
 

@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { noExpectations } from "../analysis/assert.js";
+import { autoscalersToCover, type Coverage, coverageOf } from "../analysis/coverage.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress.js";
 import type { Scenario } from "../engine/scenario.js";
-import { InputError, inputError } from "../input/diagnostics.js";
+import { InputError, inputError, Problems } from "../input/diagnostics.js";
 import { isWorkload } from "../input/scenario/manifests.js";
 import type { Settings } from "../input/scenario/overrides.js";
 import type { LoadedScenario } from "../input/scenario/resolve.js";
@@ -19,10 +20,11 @@ import {
   markdownReport,
   unjudgedLines,
 } from "../output/ci.js";
+import { coverageJson, coverageLines } from "../output/coverage.js";
 import { checkTestReport, saveTestReports } from "../output/folder.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines } from "../output/run-text.js";
-import { paint, printJson, printLines, safeText } from "../output/terminal.js";
+import { paint, printDiagnostics, printJson, printLines, safeText } from "../output/terminal.js";
 import { headlineOf } from "../output/verdict.js";
 import { type Entry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
 import { addCommonFlags, type CommonFlags, collect, examples, listOf, settingsOf } from "./options.js";
@@ -30,6 +32,7 @@ import { noteFormat } from "./trials.js";
 
 interface Flags extends CommonFlags {
   baseline?: string[];
+  cover?: string[];
   stress?: (StressName | "all")[];
   junit?: string;
   markdown?: string;
@@ -46,6 +49,7 @@ export function addTest(program: Command): void {
       `run ready-made stress tests instead: all, or some of ${STRESS_NAMES.join(",")}`,
       listOf(["all", ...STRESS_NAMES]),
     )
+    .option("--cover <manifests>", "also fail for an autoscaler in this file or folder that no scenario tests", collect)
     .option("--junit <file>", "write the results as JUnit XML")
     .option("--markdown <file>", "write the results as Markdown");
   addCommonFlags(command, {
@@ -56,6 +60,7 @@ export function addTest(program: Command): void {
       examples(
         "hpa-sim test scenarios/ --seeds 10 --junit results.xml",
         "helm template . | hpa-sim test tests/ --manifest - --baseline base.yaml",
+        "hpa-sim test tests/ --cover k8s/",
         "hpa-sim test orders.yaml --stress all",
       ),
     )
@@ -118,6 +123,16 @@ function entriesFor(path: string, flags: Flags): Entry[] {
   return entries;
 }
 
+function coverageFor(manifests: string[], entries: Entry[]): Coverage {
+  const problems = new Problems();
+  const tested = entries.map(
+    ({ argv: [path], loaded }) => [path, loaded.autoscalers.map(({ object }) => object)] as const,
+  );
+  const coverage = coverageOf(autoscalersToCover(manifests, problems), new Map(tested));
+  printDiagnostics([...problems.all, ...coverage.gone]);
+  return coverage;
+}
+
 function checkReportPaths({ junit, markdown }: Flags): void {
   if (junit && markdown && junit !== "-" && !junit.startsWith("/dev/") && resolve(junit) === resolve(markdown))
     throw inputError("usage", `--junit and --markdown both name ${junit}.`, "Give each a file of its own.");
@@ -143,6 +158,7 @@ async function test(paths: string[], flags: Flags): Promise<void> {
   const entries = loadAll(scenariosAt(paths), (path) => entriesFor(path, flags));
   // The stress tests of one file count as one.
   noteFormat([...new Map(entries.filter(isLoaded).map(({ argv, loaded }) => [argv[0], loaded])).values()]);
+  const coverage = flags.cover && coverageFor(flags.cover, entries.filter(isLoaded));
   const results = await runAll("test", entries, flags, (result) => {
     if (flags.json) return;
     if (!isJudged(result)) return printLines(unjudgedLines(result));
@@ -150,16 +166,21 @@ async function test(paths: string[], flags: Flags): Promise<void> {
     const about = flags.stress ? [`  ${safeText(loaded.description ?? "")}`] : [];
     printLines([paint("bold", safeText(headlineOf(study.summary))), ...about, ...checkLines(study, replayCommand)]);
   });
-  await writeResults(flags, junitXml(results), markdownReport(results));
-  const counts = countsOf(results);
+  await writeResults(flags, junitXml(results, coverage), markdownReport(results, coverage));
+  const counts = countsOf(results, coverage);
   const { failed, errors } = counts;
   if (flags.json)
-    printJson({ ...counts, scenarios: results.map((each) => (isJudged(each) ? summaryJson(each.study) : each)) });
+    printJson({
+      ...counts,
+      scenarios: results.map((each) => (isJudged(each) ? summaryJson(each.study) : each)),
+      coverage: coverage && coverageJson(coverage),
+    });
   else
     printLines([
-      ...(process.env.GITHUB_ACTIONS === "true" ? githubAnnotations(results) : []),
+      ...(coverage ? coverageLines(coverage) : []),
+      ...(process.env.GITHUB_ACTIONS === "true" ? githubAnnotations(results, coverage) : []),
       "",
-      paint(failed + errors > 0 ? "red" : "green", countsText(results)),
+      paint(failed + errors > 0 ? "red" : "green", countsText(results, coverage)),
     ]);
   if (failed > 0 && errors === 0) process.exitCode = 1;
 }

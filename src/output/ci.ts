@@ -1,8 +1,10 @@
 // The results of `test` for machines and for pull requests: JUnit, Markdown and GitHub's annotations.
+import type { Coverage } from "../analysis/coverage.js";
 import type { Check, Study } from "../analysis/trials/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import { plural } from "../engine/format.js";
 import { formatPlace } from "../input/diagnostics.js";
+import { coverageChecks } from "./coverage.js";
 import { failureDetails } from "./run-text.js";
 import { paint, safeText } from "./terminal.js";
 import { describeCheck } from "./verdict.js";
@@ -27,15 +29,15 @@ const unjudgedOf = (results: Results): Unjudged[] => results.flatMap((each) => (
 const failuresOf = ({ study }: Tested): Check[] => study.checks.filter(({ passed }) => !passed);
 
 /** `passed` and `failed` count expectations, and `errors` the scenarios that could not be judged. */
-export function countsOf(results: Results): { passed: number; failed: number; errors: number } {
+export function countsOf(results: Results, coverage?: Coverage): { passed: number; failed: number; errors: number } {
   const judged = judgedOf(results);
-  const failed = judged.flatMap(failuresOf).length;
-  const passed = judged.flatMap(({ study }) => study.checks).length - failed;
-  return { passed, failed, errors: results.length - judged.length };
+  const checks = [...judged.flatMap(({ study }) => study.checks), ...coverageChecks(coverage)];
+  const passed = checks.filter((check) => check.passed).length;
+  return { passed, failed: checks.length - passed, errors: results.length - judged.length };
 }
 
-export function countsText(results: Results): string {
-  const { passed, failed } = countsOf(results);
+export function countsText(results: Results, coverage?: Coverage): string {
+  const { passed, failed } = countsOf(results, coverage);
   return `${passed} passed, ${failed} failed${errorsText(results)}`;
 }
 
@@ -80,9 +82,27 @@ const xml = (text: string): string =>
 const errorText = (error: Diagnostic): string =>
   `${error.at ? `${formatPlace(error.at)}: ` : ""}${remarkOf(error)}${error.hint ? ` ${error.hint}` : ""}`;
 
-export function junitXml(results: Results): string {
-  const counts = (of: Results): string => {
-    const { passed, failed, errors } = countsOf(of);
+const goneRemarks = (coverage?: Coverage): string[] => (coverage?.gone ?? []).map(errorText);
+
+/** A case with lines of `failure` has failed. */
+function junitSuite(
+  name: string,
+  counts: string,
+  cases: { text: string; at?: Diagnostic["at"]; failure?: string[] }[],
+  remarks: string[],
+): string[] {
+  const lines = cases.map(({ text, at, failure }) => {
+    const start = `    <testcase classname="${xml(name)}" name="${xml(text)}"${at?.line ? ` file="${xml(at.file)}" line="${at.line}"` : ""}`;
+    if (!failure) return `${start}/>`;
+    return `${start}>\n      <failure message="${xml(failure[0])}">${failure.map(xml).join("\n")}</failure>\n    </testcase>`;
+  });
+  const said = remarks.length > 0 ? [`    <system-err>${remarks.map(xml).join("\n")}</system-err>`] : [];
+  return [`  <testsuite name="${xml(name)}" ${counts}>`, ...lines, ...said, "  </testsuite>"];
+}
+
+export function junitXml(results: Results, coverage?: Coverage): string {
+  const counts = (of: Results, covered?: Coverage): string => {
+    const { passed, failed, errors } = countsOf(of, covered);
     return `tests="${passed + failed + errors}" failures="${failed}" errors="${errors}"`;
   };
   const suites = results.flatMap((result) => {
@@ -94,22 +114,22 @@ export function junitXml(results: Results): string {
         "    </testcase>",
         "  </testsuite>",
       ];
-    const name = xml(result.study.summary.name);
     const cases = result.study.checks.map((check) => {
       const { text, at } = check.outcome.expectation;
-      const start = `    <testcase classname="${name}" name="${xml(text)}"${at?.line ? ` file="${xml(at.file)}" line="${at.line}"` : ""}`;
-      if (check.passed) return `${start}/>`;
-      const lines = failureText(check, result).map(xml);
-      return `${start}>\n      <failure message="${lines[0]}">${lines.join("\n")}</failure>\n    </testcase>`;
+      return { text, at, failure: check.passed ? undefined : failureText(check, result) };
     });
-    const remarks = remarksOf(result).map(xml).join("\n");
-    const said = remarks ? [`    <system-err>${remarks}</system-err>`] : [];
-    return [`  <testsuite name="${name}" ${counts([result])}>`, ...cases, ...said, "  </testsuite>"];
+    return junitSuite(result.study.summary.name, counts([result]), cases, remarksOf(result));
   });
+  const covered = coverageChecks(coverage).map(({ name, at, passed, found }) => ({
+    text: name,
+    at,
+    failure: passed ? undefined : [found],
+  }));
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
-    `<testsuites name="hpa-sim" ${counts(results)}>`,
+    `<testsuites name="hpa-sim" ${counts(results, coverage)}>`,
     ...suites,
+    ...(coverage ? junitSuite("coverage", counts([], coverage), covered, goneRemarks(coverage)) : []),
     "</testsuites>",
     "",
   ].join("\n");
@@ -128,8 +148,8 @@ const HTML_ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": 
 const markdown = (text: string): string =>
   safeText(text).replace(/[&<>\\`*_[\]|~#!$@]/g, (character) => HTML_ENTITIES[character] ?? `\\${character}`);
 
-export function markdownReport(all: Results): string {
-  const { passed, failed } = countsOf(all);
+export function markdownReport(all: Results, coverage?: Coverage): string {
+  const { passed, failed } = countsOf(all, coverage);
   const results = judgedOf(all);
   const row = (result: string, ...cells: string[]): string => `| ${result} | ${cells.map(markdown).join(" | ")} |`;
   const rows = all.flatMap((result) => {
@@ -161,7 +181,9 @@ export function markdownReport(all: Results): string {
       "",
     ]),
   );
-  const findings = [...new Set(results.flatMap(remarksOf))].map((remark) => `- ${markdown(remark)}`);
+  const findings = [...new Set(results.flatMap(remarksOf)), ...goneRemarks(coverage)].map(
+    (remark) => `- ${markdown(remark)}`,
+  );
   return [
     `## hpa-sim: ${failed > 0 ? `${failed} of ${plural(passed + failed, "expectation")} failed` : `${plural(passed, "expectation")} passed`}${errorsText(all)}`,
     "",
@@ -170,18 +192,24 @@ export function markdownReport(all: Results): string {
     "| Result | Scenario | Expectation | Found |",
     "|---|---|---|---|",
     ...rows,
+    ...coverageChecks(coverage).map((check) =>
+      row(check.passed ? "pass" : "**FAIL**", "coverage", check.name, check.found),
+    ),
     ...(findings.length > 0 ? ["", "### Lint and warnings", "", ...findings] : []),
     "",
   ].join("\n");
 }
 
 /** Workflow commands that pin each failure to its line in a pull request. */
-export function githubAnnotations(results: Results): string[] {
+export function githubAnnotations(results: Results, coverage?: Coverage): string[] {
   const data = (text: string): string => safeText(text).replaceAll("%", "%25");
   const property = (text: string): string => data(text).replaceAll(":", "%3A").replaceAll(",", "%2C");
   const annotation = (at: Diagnostic["at"], title: string, lines: string[]): string =>
     `::error ${at?.line ? `file=${property(at.file)},line=${at.line},` : ""}title=${property(title)}::${lines.map(data).join("%0A")}`;
-  return results.flatMap((result) => {
+  const uncovered = coverageChecks(coverage).flatMap(({ name, at, passed, found }) =>
+    passed ? [] : annotation(at, name, [found]),
+  );
+  const failures = results.flatMap((result) => {
     if (!isJudged(result))
       return annotation(result.errors[0].at, `${result.name}: could not be judged`, result.errors.map(errorText));
     return failuresOf(result).map((check) => {
@@ -189,4 +217,5 @@ export function githubAnnotations(results: Results): string[] {
       return annotation(at, `${result.study.summary.name}: ${text}`, failureText(check, result));
     });
   });
+  return [...failures, ...uncovered];
 }

@@ -12,5 +12,5 @@ export function drafts(documents, { out = undefined, schemaPath = "/opt/hpa-sim/
   const to = out ? { file: out } : { folder: "." };
   const all = draftScenarios(chooseAutoscalers(objects, [], problems, { scaledJobs: true }), objects, to, problems);
   problems.throwIfErrors();
-  return all.map((draft) => writtenFrom(draft, schemaPath, NOW_SECONDS));
+  return all.map((draft) => ({ ...writtenFrom(draft, schemaPath, NOW_SECONDS), diagnostics: problems.all }));
 }

@@ -249,3 +249,11 @@ test("a ScaledJob that came through a pipe is copied with its triggers, and with
   expect(draft.text).not.toContain("hunter2");
   expect(summaryOf(draft).pods.started).toBeGreaterThan(0);
 });
+
+test("a request that the scenario has to guess gets a warning, because the real HPA fails without it", () => {
+  const [{ diagnostics }] = drafts([
+    withMetrics(utilization("cpu", 60)),
+    deployment({ containers: [{ name: "app" }] }),
+  ]);
+  expect(diagnostics).toMatchObject([{ severity: "warning", code: "missing-request" }]);
+});

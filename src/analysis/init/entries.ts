@@ -56,7 +56,7 @@ function startEntries({ metrics, cronLeadSeconds }: Plan): Entry[] {
 }
 
 /** A utilization is a share of the requests, so a run needs those that the manifests lack. */
-function requestEntries({ metrics, workload, work }: Plan): Entry[] {
+export function requestEntries({ metrics, workload, work }: Plan): Entry[] {
   const specs = metrics.map(({ metric }) => metric.spec).filter(({ targetType }) => targetType === "Utilization");
   const guessed = { cpu: formatQuantity(GUESSED_REQUESTS.cpu), memory: formatQuantity(GUESSED_REQUESTS.memory) };
   if (!workload?.spec.requestsKnown)

@@ -12,7 +12,7 @@ import { type Entry, known } from "../draft/entries.js";
 import { inlineCopy, manifestsEntry } from "../draft/inline.js";
 import { type Kind, NEWEST, type Setup, setupOf } from "../draft/setup.js";
 import { lintScenario } from "../lint/index.js";
-import { entriesOf } from "./entries.js";
+import { entriesOf, requestEntries } from "./entries.js";
 import { type Export, exportsFor } from "./exports.js";
 import { plansFor } from "./plan.js";
 import { firstSound } from "./trial.js";
@@ -50,11 +50,17 @@ export function draftScenarios(chosen: Chosen[], objects: KubeObject[], to: Dest
     const setup = autoscaler && setupOf(autoscaler, objects, problems);
     if (!setup || problems.errors.length > errors) return [];
     const file = "file" in to ? to.file : join(to.folder, `${name}.scenario.yaml`);
-    return problems.attempt(() => draft(name, setup, objects, file)) ?? [];
+    return problems.attempt(() => draft(name, setup, objects, file, problems)) ?? [];
   });
 }
 
-function draft(name: string, setup: Setup<AnyAutoscaler>, objects: KubeObject[], file: string): Draft {
+function draft(
+  name: string,
+  setup: Setup<AnyAutoscaler>,
+  objects: KubeObject[],
+  file: string,
+  problems: Problems,
+): Draft {
   const { paths, inline, target } = manifestsOf(setup, objects);
   const head = [
     known("version", 2),
@@ -63,6 +69,15 @@ function draft(name: string, setup: Setup<AnyAutoscaler>, objects: KubeObject[],
   ];
   const frame = [...head, known("manifests", [...paths, ...inline])];
   const { plan, loaded, mode, expect } = firstSound(plansFor(name, setup), frame);
+  if (setup.workload?.spec.requestsKnown && requestEntries(plan).length > 0) {
+    const message = `A container of ${setup.workload.object.name} lacks a request that its utilization target needs, so in a cluster that metric always fails. The scenario guesses one.`;
+    problems.warn(
+      "missing-request",
+      message,
+      "Add the request to the manifest, and remove the guess.",
+      setup.workload.podField.get("spec", "containers").place,
+    );
+  }
   const folder = resolve(dirname(file));
   const manifests = manifestsEntry([...paths.map((path) => portable(relative(folder, resolve(path)))), ...inline]);
   const body = [

@@ -1,0 +1,47 @@
+// The result of `test --cover`, as one check for each autoscaler.
+import { type Coverage, labelOf } from "../analysis/coverage.js";
+import type { Place } from "../engine/diagnostic.js";
+import { plural } from "../engine/format.js";
+import { formatPlace } from "../input/diagnostics.js";
+import { paint, safeText } from "./terminal.js";
+
+export interface CoverageCheck {
+  name: string;
+  passed: boolean;
+  found: string;
+  at: Place;
+}
+
+export function coverageChecks(coverage: Coverage | undefined): CoverageCheck[] {
+  return (coverage?.autoscalers ?? []).map(({ autoscaler, scenarios }) => ({
+    name: `${labelOf(autoscaler)} has a scenario`,
+    passed: scenarios.length > 0,
+    found:
+      scenarios.length > 0 ? `It is tested by ${scenarios.join(", ")}` : `No scenario tests ${labelOf(autoscaler)}`,
+    at: autoscaler.field.place,
+  }));
+}
+
+export function coverageLines(coverage: Coverage): string[] {
+  const checks = coverageChecks(coverage);
+  const failed = checks.filter(({ passed }) => !passed);
+  return [
+    paint("bold", `Scenarios cover ${checks.length - failed.length} of ${plural(checks.length, "autoscaler")}.`),
+    ...failed.map(({ found, at }) => `  ${paint("red", "FAIL")}  ${safeText(`${found}  (${formatPlace(at)})`)}`),
+    ...(failed.length > 0 ? ["  To write a first scenario: hpa-sim init MANIFESTS --target NAME --out FOLDER/"] : []),
+  ];
+}
+
+export function coverageJson({ autoscalers, gone }: Coverage): object {
+  return {
+    autoscalers: autoscalers.map(({ autoscaler: { kind, name, namespace = null, field }, scenarios }) => ({
+      kind,
+      name,
+      namespace,
+      file: field.place.file,
+      covered: scenarios.length > 0,
+      scenarios,
+    })),
+    warnings: gone,
+  };
+}
