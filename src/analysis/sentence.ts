@@ -33,7 +33,19 @@ export function sentenceOf(decision: Decision): string {
     return `${outcome}: ${lead.metric.name} failed, as ${lead.why}${others}.`;
   }
   const holds = [stabilizationOf(decision), limitOf(decision)].filter(Boolean);
-  return `${outcome}: ${proposalOf(lead)}${holds.length > 0 ? `, but ${holds.join(", and ")}` : ""}.`;
+  return `${outcome}: ${proposalOf(lead)}${holds.length > 0 ? `, but ${holds.join(", and ")}` : ""}.${lead.cap ? ` ${capOf(lead)}` : ""}`;
+}
+
+/** Why a Kafka trigger reported less than the lag. */
+export function capOf({ cap, metric, value, basis, pods }: ComputedProposal): string | undefined {
+  if (!cap) return undefined;
+  const { lag, partitions } = cap;
+  const product = `${plural(partitions, "partition")} x ${formatNumber(metric.targetMilli / 1000)} = ${formatNumber(value)}`;
+  const stuck =
+    basis === "tolerance" && pods < partitions
+      ? ` From ${plural(pods, "pod")} that is within tolerance, so ${partitions} can never be reached, however long the lag grows.`
+      : "";
+  return `The lag is ${formatNumber(lag)}, but KEDA cuts it to ${product}.${stuck}`;
 }
 
 export function proposalOf({ metric, basis, value, replicas, pods, ratio, secondPass }: ComputedProposal): string {

@@ -1,6 +1,6 @@
 // The columns of the timeline, in order. To add one, add a row.
 import { measureOf } from "../models/metrics/feed.js";
-import { failedOf } from "../models/station.js";
+import { failedOf, lagOf } from "../models/station.js";
 import { usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { SignalReader } from "../sim/signal.js";
@@ -127,6 +127,10 @@ const AFTER_METRICS = {
   observedReplicas: observed("Recorded replicas", "replicas"),
   observedBacklog: observed("Recorded backlog", "backlog"),
   observedVisible: observed("Recorded waiting", "visible"),
+  lag: ofStage("Consumer lag", ({ station }) => () => lagOf(station), {
+    ...WAITING,
+    when: ({ stages }, { stage }) => stages[stage].queue?.kafka !== undefined,
+  }),
   retryRate: rate("Retries", ({ station }) => station.retried, {
     when: ({ stages }, { stage }) => stages[stage].service?.retries !== undefined,
   }),

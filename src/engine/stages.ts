@@ -1,5 +1,6 @@
 // Gives each stage its station, and moves them together.
 import type { Journeys } from "../models/journeys.js";
+import { Topic } from "../models/kafka/topic.js";
 import type { Pod } from "../models/pods/pod.js";
 import type { PodSet } from "../models/pods/pod-set.js";
 import { JobQueue } from "../models/queue/job-queue.js";
@@ -56,6 +57,7 @@ function createStation(stage: Stage, workers: WorkerSettings[], context: Station
   if (stage.service) return new Service(stage.service, stage, context);
   const { queue } = stage;
   if (workers.some(({ job }) => job)) return new JobQueue(queue, stage, context);
+  if (queue.kafka) return new Topic(queue.kafka, queue, stage, context);
   if (suitsQuickQueue(queue, stage, workers, context)) return new QuickQueue(queue, stage, context);
   const takesTurns = queue.prefetch > 0 || workers.some((worker) => usefulSlots(worker) < worker.concurrency);
   return new (takesTurns ? TurnTakingQueue : Queue)(queue, stage, context);

@@ -1,6 +1,7 @@
 // A station is a queue or a service together with the work inside its pods. The rest of a run sees no more of it than this.
 import type { Histogram } from "../sim/histogram.js";
 import type { Flow, Kernel } from "../sim/kernel.js";
+import type { PartitionLag } from "./kafka/settings.js";
 import type { Pod, PodProcess } from "./pods/pod.js";
 import type { OnSigterm } from "./pods/settings.js";
 import type { NodeCpu } from "./work/node-cpu.js";
@@ -18,6 +19,8 @@ export interface Station extends Flow, Counters, Gauges {
 
   /** Takes an arrival that an earlier stage has made, at a time that this station has not passed yet. */
   accept(seconds: number, journey: number): void;
+  /** Present only for a Kafka topic. */
+  partitionLags?(): PartitionLag[];
   /** The process that runs in one target's pods. It adds what those pods do to `tally`. */
   processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess;
   /** Undefined while the pod's process has not begun to work. */
@@ -103,4 +106,9 @@ export interface StationContext {
 
 export function failedOf({ failedBy }: Counters): number {
   return failedBy.refused + failedBy.stoppedPod + failedBy.timedOut + failedBy.cutOff;
+}
+
+/** The backlog as the broker reports it. Kafka counts a message until its offset is committed, which is after it is done. */
+export function lagOf(station: Station): number {
+  return station.partitionLags?.().reduce((total, { lag }) => total + lag, 0) ?? station.visible + station.inFlight;
 }

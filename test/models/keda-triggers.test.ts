@@ -54,7 +54,6 @@ describe("a trigger on 60 messages, 4 of them in flight,", () => {
 
   test.each([
     ["aws-sqs-queue", { scaleOnDelayed: "true" }, "not-modelled"],
-    ["kafka", { excludePersistentLag: "true", allowIdleConsumers: "true" }, "not-modelled"],
     ["kafka", {}, "unknown-partitions"],
     ["azure-eventhub", {}, "unknown-partitions"],
     ["gcp-pubsub", { timeHorizon: "5m" }, "not-modelled"],

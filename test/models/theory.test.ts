@@ -1,38 +1,10 @@
 // A fixed fleet against queueing theory. Each tolerance is the sampling error of the seeds themselves.
 import { describe, expect, test } from "vitest";
-import { loadScenario, simulate } from "../../src/index.js";
 import { Histogram } from "../../src/sim/histogram.js";
 import { RandomStream } from "../../src/sim/random.js";
 import { averageValue, hpa, run } from "../support/index.js";
+import { acrossSeeds, erlangB, erlangC, expectNear, exponential, NO_TIMEOUT } from "./theory.js";
 import { burst, fixed, observe } from "./support.js";
-
-const SEEDS = 12;
-const exponential = (mean) => ({ exponential: { mean } });
-const NO_TIMEOUT = { visibilityTimeout: "none" };
-
-function acrossSeeds(scenario) {
-  const loaded = loadScenario(scenario);
-  return Array.from({ length: SEEDS }, (_, seed) => simulate(loaded, { seed, detail: false }).summary);
-}
-
-function expectNear(samples, exact) {
-  const mean = samples.reduce((a, b) => a + b) / samples.length;
-  const error = Math.sqrt(samples.reduce((a, b) => a + (b - mean) ** 2, 0) / (samples.length - 1) / samples.length);
-  expect(Math.abs(mean - exact)).toBeLessThan(4 * error);
-  // A wide interval would hold anything.
-  expect(error).toBeLessThan(0.02 * exact);
-}
-
-function erlangB(servers, offered) {
-  let blocked = 1;
-  for (let n = 1; n <= servers; n++) blocked = (offered * blocked) / (n + offered * blocked);
-  return blocked;
-}
-
-function erlangC(servers, offered) {
-  const blocked = erlangB(servers, offered);
-  return blocked / (1 - (offered / servers) * (1 - blocked));
-}
 
 describe("a queue", () => {
   test.each([

@@ -14,6 +14,8 @@ const isClose = (old, now) => Math.abs(now - old) <= 1e-5 * Math.abs(old) + 1e-6
 
 /** Where the release was wrong: for a scenario, the figures that have been corrected since, with a comment on why. */
 const CORRECTED = {
+  // Any pod could take any partition's message, several at once, and no scaling paused the group.
+  "partitions.yaml": /^(?!.*\.(arrived|offeredSeconds|arrivalRate|demand|seconds|total|m(in|ax)Replicas)$)/,
   // An event's draws followed its place in the list, so one that did nothing changed the others. They now hit other pods.
   "events.yaml":
     /work\.(interrupted|redelivered|wasted)|\.(wait|latency|backlog|visible|inFlight|oldestAge|completionRate|interrupted)/,

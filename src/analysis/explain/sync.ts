@@ -9,7 +9,7 @@ import { conditionStatus, type Decision, type Proposal } from "../../models/hpa/
 import { isPerPod, isShared, type Tolerance, toleranceOf } from "../../models/hpa/spec.js";
 import { INSTANT_SECONDS } from "../../sim/kernel.js";
 import { jobStepsOf } from "../job-sentence.js";
-import { limitOf, sentenceOf, stabilizationOf } from "../sentence.js";
+import { capOf, limitOf, sentenceOf, stabilizationOf } from "../sentence.js";
 import { formatLevel } from "./amounts.js";
 import { type ExplainedCondition, explainCondition } from "./conditions.js";
 import { type ExplainedMetric, explainMetric, largestStep, metricStep, proposalSteps, type Step } from "./steps.js";
@@ -132,7 +132,8 @@ function metricSteps(proposal: Proposal, tolerance: Tolerance | undefined): Step
     isShared(metric) && pods > 0 ? `; on ${plural(pods, "pod")}, ${formatLevel(metric, value / pods)} a pod` : "";
   const age = ageSeconds > 0 ? ` It is ${formatDuration(ageSeconds)} old.` : "";
   const text = `${formatLevel(metric, value)} ${isPerPod(metric) ? "a pod" : "in all"}${share}.${age}`;
-  return [title, { label: "reading", text }, ...proposalSteps(proposal, tolerance)];
+  const cap = capOf(proposal);
+  return [title, { label: "reading", text: cap ? `${text} ${cap}` : text }, ...proposalSteps(proposal, tolerance)];
 }
 
 function holdSteps(decision: Decision): Step[] {

@@ -46,6 +46,10 @@ export class HpaScaler implements Scaler {
       pods: workload.pods.live,
       read: this.read,
     });
+    for (const proposal of decision.proposals) {
+      const cap = this.keda?.caps.get(proposal.metric.name);
+      if (cap && proposal.basis !== "failed") proposal.cap = cap;
+    }
     workload.scale(decision.desired);
     return decision;
   }

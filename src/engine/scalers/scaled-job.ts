@@ -1,5 +1,5 @@
 import type { Decision } from "../../models/hpa/decision.js";
-import { readingOf } from "../../models/keda/reading.js";
+import { TriggerReader } from "../../models/keda/reading.js";
 import { type JobPoll, pollJobs, type ScaledJobSpec } from "../../models/keda/scaled-job.js";
 import { Phase } from "../../models/phase.js";
 import { Jobs } from "../../models/pods/jobs.js";
@@ -19,6 +19,7 @@ export class JobScaler implements Scaler {
   private lastPoll: JobPoll | undefined;
   private jobsAtLastSync: number;
   private pollLoops = 0;
+  private readonly reader = new TriggerReader();
 
   constructor(
     private spec: ScaledJobSpec,
@@ -97,7 +98,7 @@ export class JobScaler implements Scaler {
     const readings = spec.triggers.map((trigger) => {
       const feed = feeds.get(trigger.name);
       invariant(feed !== undefined, "every metric has a source");
-      const reading = readingOf(trigger, feed.readTotal());
+      const reading = this.reader.read(trigger, feed.readTotal());
       if (reading.kind === "error") onTriggerFailure(trigger.name, reading.why, false);
       return reading;
     });

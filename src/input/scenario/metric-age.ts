@@ -9,8 +9,6 @@ type Age = Partial<Pick<PipelineSettings, "periodSeconds" | "delaySeconds">>;
 
 /** The kubelet reads its counters every 10 to 15 s, and metrics-server takes what it last read. */
 const KUBELET: Age = { delaySeconds: 8 };
-/** A broker or an exporter refreshes its counts before they are scraped. RabbitMQ does so every 5 s. */
-const EXPORTER: Age = { delaySeconds: 2.5 };
 /** Something samples every metric. This is the scrape interval that the Prometheus Operator sets. */
 const UNKNOWN: Age = { periodSeconds: 30 };
 
@@ -25,7 +23,6 @@ const BROKERS: Partial<Record<Broker, Age>> = {
 export function measuredAge(preset: Preset, via: PipelineData, { trigger }: DeclaredMetric, truth: Truth): Age {
   if (truth === "replay" || truth === "recording" || via.preset === "direct") return {};
   if (truth === "usage") return preset === "metrics-server" ? KUBELET : {};
-  if (preset === "prometheus") return truth === "arrivalRate" ? {} : EXPORTER;
   if (preset !== "direct" || trigger?.pipeline?.periodSeconds) return {};
   // Over AMQP, the queue itself answers, and not the management plugin.
   if (trigger?.broker === "rabbitmq" && truth === "visible") return {};

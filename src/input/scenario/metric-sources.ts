@@ -315,7 +315,7 @@ export class Sources {
     else
       this.context.problems.warn(
         "unknown-partitions",
-        "KEDA caps Kafka lag by the topic's partitions, whose number is not known, so no cap applies.",
+        "The number of the topic's partitions is not known. So KEDA's cap on the lag does not apply, and the topic is simulated as a plain queue, with no owners of partitions, rebalances or commits.",
         "State queue.partitions.",
         field.place,
       );

@@ -297,14 +297,14 @@ const QUEUE = {
     ...SECONDS,
     defaultText: "the [broker's](keda.md#brokers), else 4d",
   }),
-  partitions: row(whole(1), "At most this many pods consume, as with Kafka.", COUNT),
+  partitions: row(whole(1, 100_000), "The partitions of a Kafka topic. With it, the pods are a consumer group.", COUNT),
   order: row(
     choice("fifo", "approximate", "random"),
     "Which waiting message goes next: the oldest, one of the four oldest, or any.",
     { defaultText: "`fifo`; in format 2, `approximate` if the manifests show a standard SQS queue" },
   ),
   backlog: row(whole(0, LIMITS.backlog), "The messages that wait at the start.", { ...COUNT, default: 0 }),
-  batch: row(whole(1, 10_000), "The most messages in one receive. Those with no free slot wait in the pod.", {
+  batch: row(whole(1, 10_000), "The most messages in one receive. Those with no free slot wait in the pod. For Kafka it is `max.poll.records`, and its default is 500, or as many as take a tenth of `maxPollInterval`.", {
     ...COUNT,
     default: 1,
   }),
@@ -320,6 +320,36 @@ const QUEUE = {
   }),
   requeueOnDisconnect: row(z.boolean(), "A dead pod's messages return at once, as with RabbitMQ.", {
     defaultText: "the [broker's](keda.md#brokers); else only with no visibility timeout",
+  }),
+};
+
+/** The defaults are those of the Java client. */
+const KAFKA = {
+  shares: row(
+    z.union([z.array(fraction), fraction]),
+    "The share of the traffic that goes to the first partition, or to each of the first few. The others share the rest equally.",
+    { defaultText: "equal shares" },
+  ),
+  rebalance: row(
+    choice("eager", "cooperative"),
+    "With `eager`, as with the range assignor, every consumer stops for a rebalance. With `cooperative`, only the partitions that move do.",
+    { default: "eager", guess: true },
+  ),
+  commitInterval: row(duration, "How often offsets are committed. With 0s, each message is committed as it completes.", {
+    ...SECONDS,
+    default: 5,
+    guess: true,
+    range: [0, 60],
+  }),
+  heartbeat: row(positiveDuration, "How late a consumer can hear of a rebalance.", { ...SECONDS, default: 3 }),
+  sessionTimeout: row(positiveDuration, "How long a dead consumer keeps its partitions.", { ...SECONDS, default: 45 }),
+  maxPollInterval: row(period, "A consumer whose batch takes longer is put out of the group, and the batch is done again.", {
+    ...SECONDS,
+    default: 300,
+  }),
+  perPartition: row(whole(1), "How many messages of one partition a consumer works on at once. With 1, they are done in order.", {
+    ...COUNT,
+    default: 1,
   }),
 };
 
@@ -394,6 +424,7 @@ export const PARAMETERS = {
   worker: { path: ["work"], rows: WORKER },
   warmUp: { path: ["work", "warmUp"], rows: WARM_UP },
   queue: { path: ["queue"], rows: QUEUE },
+  kafka: { path: ["queue", "kafka"], rows: KAFKA },
   service: { path: ["service"], rows: SERVICE },
   retries: { path: ["service", "retries"], rows: RETRIES },
   via: { path: ["via"], rows: VIA },

@@ -4,27 +4,50 @@ import { definitionOf, queryTextOf } from "../manifest/meaning.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { brokerDefaults } from "./brokers.js";
 import type { Context } from "./context.js";
-import type { Selected } from "./selection.js";
+import { kafkaOf } from "./kafka.js";
+import type { BuiltTarget } from "./target/builder.js";
+import type { Demand } from "../../models/work/settings.js";
+import { meanSeconds } from "../../sim/distribution.js";
 import type { StageEntry } from "./stages.js";
+
+const NO_QUEUE_RULES = {
+  deadLetterOn: "receive",
+  order: "fifo",
+  batch: 1,
+  prefetch: 0,
+  receiveLatencySeconds: 0,
+  requeueOnDisconnect: true,
+} as const;
 
 /** The defaults come from what all the stage's autoscalers say of its broker, so their order makes no difference. */
 export function queueOf(
-  { data, owner }: StageEntry,
-  targets: Selected[],
+  entry: StageEntry,
+  members: BuiltTarget[],
   objects: KubeObject[],
-  recordedBacklog: number | undefined,
+  { demand, recordedBacklog }: { demand: Demand; recordedBacklog?: number },
   context: Context,
 ): QueueSettings {
   const { problems } = context;
+  const { data, owner } = entry;
   const stated = data.queue ?? {};
   const queue = context.section("queue", stated, owner);
-  const metrics = targets.flatMap(({ autoscaler }) =>
+  const metrics = members.flatMap(({ setup: { selected: { autoscaler } } }) =>
     (autoscaler?.metrics ?? []).map((metric) => ({
       metric,
       definition: autoscaler && definitionOf(metric, autoscaler, objects),
     })),
   );
-  const broker = brokerDefaults(metrics.flatMap(({ metric }) => metric.trigger?.broker ?? []));
+  const brokers = metrics.flatMap(({ metric }) => metric.trigger?.broker ?? []);
+  const broker = brokerDefaults(brokers.length === 0 && stated.partitions ? ["kafka"] : brokers);
+  const retention = queue.get("retention", { default: broker.retentionSeconds ?? "none" });
+  const common = {
+    retentionSeconds: retention === "none" ? undefined : retention,
+    partitions: queue.get("partitions"),
+    backlog: queue.get("backlog", { recording: recordedBacklog }),
+  };
+  const targets = members.map(({ target }) => target);
+  const kafka = kafkaOf(entry, targets, meanSeconds(demand.workTime), context);
+  if (kafka) return { ...NO_QUEUE_RULES, ...common, kafka };
   const ownTimeout = stated.visibilityTimeout === undefined;
   const untimed = stated.visibilityTimeout === "none";
   // A timeout for a broker that has none describes the worker's framework, which then decides when messages return.
@@ -59,16 +82,13 @@ export function queueOf(
     problems.warn("heartbeat-too-slow", message, "Make it shorter than the timeout.", queue.field("heartbeat").place);
   }
   const loose = context.format === 2 && metrics.some(({ metric, definition }) => readsStandardSqs(metric, definition));
-  const retention = queue.get("retention", { default: broker.retentionSeconds ?? "none" });
   return {
+    ...common,
     visibilityTimeoutSeconds,
     heartbeatSeconds,
     maxReceiveCount: queue.get("maxReceiveCount", { default: broker.maxReceiveCount }),
     deadLetterOn: queue.get("deadLetterOn"),
-    retentionSeconds: retention === "none" ? undefined : retention,
-    partitions: queue.get("partitions"),
     order: queue.get("order", { default: loose ? "approximate" : "fifo" }),
-    backlog: queue.get("backlog", { recording: recordedBacklog }),
     batch: queue.get("batch"),
     prefetch: queue.get("prefetch", { guess: broker.prefetches }),
     receiveLatencySeconds: queue.get("receiveLatency"),

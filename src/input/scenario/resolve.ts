@@ -180,7 +180,8 @@ function stageOf(
 ): Stage {
   const { name, next, data, field } = entry;
   const targets = members.map(({ target }) => target);
-  const { demand, recordedBacklog } = demandOf(entry, load, targets, shared, context);
+  const found = demandOf(entry, load, targets, shared, context);
+  const { demand } = found;
   for (const { worker } of targets) {
     const cpuSeconds = sum(worker.sidecars.map(({ cpuSecondsPerMessage }) => cpuSecondsPerMessage));
     worker.sidecarMillicoresPerSlot = (1000 * cpuSeconds) / (meanSeconds(demand.workTime) || Infinity);
@@ -191,8 +192,7 @@ function stageOf(
     context.problems.error("invalid-value", message, hint, field.get("service").place);
   }
   if (data.service) return { name, next, ...demand, service: serviceOf(entry, context) };
-  const selected = members.map(({ setup }) => setup.selected);
-  return { name, next, ...demand, queue: queueOf(entry, selected, objects, recordedBacklog, context) };
+  return { name, next, ...demand, queue: queueOf(entry, members, objects, found, context) };
 }
 
 function readObserved({ observed = {} }: ScenarioData, signals: Signals, context: Context): Observed {

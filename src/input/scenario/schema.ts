@@ -59,7 +59,10 @@ const cluster = mapping({
 });
 const pods = mapping(keysOf("pods"));
 const work = mapping({ ...keysOf("demand"), ...keysOf("worker") });
-const queue = mapping(keysOf("queue"));
+const queue = mapping({
+  ...keysOf("queue"),
+  kafka: mapping(keysOf("kafka")).optional().describe("The topic's skew and its consumer group. It needs `partitions`."),
+});
 const service = mapping({
   ...keysOf("service"),
   retries: mapping(keysOf("retries"))

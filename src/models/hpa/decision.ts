@@ -25,6 +25,14 @@ export interface ComputedProposal {
   averageMilli?: number;
   /** Present when pods with no usable sample were filled in for a second pass. */
   secondPass?: { ratio: number; missingPods: number; unreadyPods: number };
+  /** Present when `value` is less than the lag. */
+  cap?: LagCap;
+}
+
+/** KEDA reported less than the lag of a topic, because pods beyond its partitions would have nothing to do. */
+export interface LagCap {
+  lag: number;
+  partitions: number;
 }
 
 /** The reason of each condition. A condition keeps its reason until a sync sets it again. */

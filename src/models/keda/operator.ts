@@ -1,10 +1,11 @@
 import { INSTANT_SECONDS } from "../../sim/kernel.js";
+import type { LagCap } from "../hpa/decision.js";
 import { toMilli } from "../hpa/observation.js";
 import type { MetricSpec } from "../hpa/spec.js";
 import type { Answer } from "../metrics/pipeline.js";
 import type { Workload } from "../pods/workload.js";
 import { evaluate, FormulaError } from "./formula.js";
-import { readingOf, type TriggerReading } from "./reading.js";
+import { TriggerReader, type TriggerReading } from "./reading.js";
 import type { ScaledObjectSpec, Trigger } from "./spec.js";
 
 /** A change of replicas that KEDA makes itself, past the HPA. */
@@ -18,6 +19,9 @@ export class KedaOperator {
   /** Unset until a trigger has been active. */
   lastActiveSeconds: number | undefined;
   private readonly failures = new Map<string, number>();
+  /** By metric, how the last answer to the HPA was capped, if it was. */
+  readonly caps = new Map<string, LagCap | undefined>();
+  private readonly reader = new TriggerReader();
   private readonly cache = new Map<string, TriggerReading>();
   /** The version of the object whose `paused-replicas` has been written. */
   private pausedSpec: ScaledObjectSpec | undefined;
@@ -65,11 +69,13 @@ export class KedaOperator {
     const { modifiers, triggers } = this.spec;
     const used = modifiers ? triggers : triggers.filter(({ name }) => name === metric.name);
     const readings = used.map((trigger) => {
-      const reading = (trigger.cached && this.cache.get(trigger.name)) || this.read(trigger);
+      const reading = (trigger.cached && this.cache.get(trigger.name)) || this.read(trigger, peek);
       if (!peek) this.countFailure(trigger, reading);
       return reading;
     });
     const failing = used.filter((trigger, index) => readings[index].kind === "error" && !this.entersAsNil(trigger));
+    const [first] = readings;
+    if (!peek) this.caps.set(metric.name, !modifiers && first?.kind === "value" ? first.cap : undefined);
     if (failing.some((trigger) => this.inFallback(trigger))) return this.madeUpValue(metric);
     const reading = failing.length > 0 ? readings[used.indexOf(failing[0])] : this.combine(readings);
     if (reading.kind === "error") return reading;
@@ -102,8 +108,8 @@ export class KedaOperator {
     return { active: active || forceActivation || triggers.length === 0, failed };
   }
 
-  private read(trigger: Trigger): TriggerReading {
-    return readingOf(trigger, this.fetch(trigger.name));
+  private read(trigger: Trigger, peek = false): TriggerReading {
+    return this.reader.read(trigger, this.fetch(trigger.name), peek);
   }
 
   /** The formula's result, in which a failed trigger is nil. With no formula, it is the one reading. */

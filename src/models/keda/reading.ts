@@ -1,10 +1,12 @@
 // What a scaler makes of one answer from its source: the value that it reports, and whether it is active.
 import type { Companion } from "../metrics/feed.js";
 import type { Answer } from "../metrics/pipeline.js";
+import type { LagCap } from "../hpa/decision.js";
+import { reportedLag } from "./lag.js";
 import type { ScalerRule, Trigger } from "./spec.js";
 
 export type TriggerReading =
-  { kind: "value"; value: number; active: boolean; ageSeconds: number } | { kind: "error"; why: string };
+  { kind: "value"; value: number; active: boolean; ageSeconds: number; cap?: LagCap } | { kind: "error"; why: string };
 
 /** The further measures that a rule needs, beside the trigger's own. For RabbitMQ, that is the publish rate. */
 export function companionsOf(rule: ScalerRule | undefined): Companion[] {
@@ -23,13 +25,20 @@ export function companionsOf(rule: ScalerRule | undefined): Companion[] {
   }
 }
 
-export function readingOf(trigger: Trigger, answer: Answer): TriggerReading {
-  if (answer.kind === "error") return answer;
-  const { partitionCap, threshold } = trigger;
-  const { value, active } = applyRule(trigger, answer.milli / 1000, answer.companions);
-  // The division is cut to a whole number first, so the cap leaks by one pod.
-  const capped = partitionCap !== undefined && Math.floor(value / threshold) > partitionCap;
-  return { kind: "value", value: capped ? partitionCap * threshold : value, active, ageSeconds: answer.ageSeconds };
+/** The scalers of one object. Kafka's remembers the offsets of its last read. */
+export class TriggerReader {
+  private readonly lastCommitted = new Map<string, number[]>();
+
+  /** A `peek` only looks, and so is not remembered. */
+  read(trigger: Trigger, answer: Answer, peek = false): TriggerReading {
+    if (answer.kind === "error") return answer;
+    const { milli, companions, partitions, ageSeconds } = answer;
+    if (!trigger.lag) return { kind: "value", ...applyRule(trigger, milli / 1000, companions), ageSeconds };
+    const { value, total, cap } = reportedLag(trigger, milli / 1000, partitions, this.lastCommitted.get(trigger.name));
+    const committed = partitions?.map((partition) => partition.committed);
+    if (committed && !peek) this.lastCommitted.set(trigger.name, committed);
+    return { kind: "value", value, active: total > trigger.activation, ageSeconds, cap };
+  }
 }
 
 /** A replayed value has no companions, and has been through its rule already. */

@@ -6,7 +6,7 @@ import { isPerPod, type MetricSpec } from "../hpa/spec.js";
 import { Phase } from "../phase.js";
 import type { PodSet } from "../pods/pod-set.js";
 import { type PodTemplate, requestMilli } from "../pods/template.js";
-import type { Station } from "../station.js";
+import { lagOf, type Station } from "../station.js";
 import { MetricsServer, type Work } from "./metrics-server.js";
 import { type Answer, Pipeline, type PipelineSettings } from "./pipeline.js";
 
@@ -66,7 +66,7 @@ export class MetricFeed {
     const { sampleSeconds } = pipeline;
     const sampleBeforeRun = ((phaseSeconds % sampleSeconds) - sampleSeconds) % sampleSeconds || 0;
     const measured = (measure: Companion, settings: PipelineSettings): Pipeline => {
-      const take = measureOf(measure, work, kernel, sampleBeforeRun);
+      const take = measure === "backlog" ? () => lagOf(work.station) : measureOf(measure, work, kernel, sampleBeforeRun);
       return new Pipeline(kernel, settings, phases, () => take() * source.scale);
     };
     this.pipeline = measured(source.measure, pipeline);
@@ -127,6 +127,10 @@ export class MetricFeed {
 
   private answerOf(pipeline: Pipeline): Answer {
     const answer = pipeline.read();
+    const { source, context } = this;
+    // Only a scaler that asks the brokers itself sees each partition.
+    const isDirect = source.kind === "measure" && source.measure === "backlog" && source.scale === 1 && source.pipeline.periodSeconds === 0;
+    if (answer.kind === "total" && isDirect) answer.partitions = context.work?.station.partitionLags?.();
     if (answer.kind === "error" || this.companions.length === 0) return answer;
     const others = this.companions.map((companion) => companion.read());
     return { ...answer, companions: others.map((other) => (other.kind === "total" ? other.milli / 1000 : 0)) };

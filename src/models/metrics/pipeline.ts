@@ -1,6 +1,7 @@
 import { INSTANT_SECONDS, type Kernel } from "../../sim/kernel.js";
 import { maxOf, mean, minOf, sum } from "../../sim/statistics.js";
 import { toMilli } from "../hpa/observation.js";
+import type { PartitionLag } from "../kafka/settings.js";
 import { Phase } from "../phase.js";
 
 export type Statistic = "last" | "average" | "maximum" | "minimum" | "sum";
@@ -36,7 +37,7 @@ export interface PipelineSettings {
 }
 
 export type Answer =
-  { kind: "total"; milli: number; ageSeconds: number; companions?: number[] } | { kind: "error"; why: string };
+  { kind: "total"; milli: number; ageSeconds: number; companions?: number[]; partitions?: PartitionLag[] } | { kind: "error"; why: string };
 
 const STATISTICS: Record<Statistic, (samples: number[]) => number> = {
   last: (samples) => samples[samples.length - 1],

@@ -6,6 +6,12 @@ import { APPROXIMATE_WINDOW, type QueueSettings } from "./settings.js";
 
 const FIRST_CAPACITY = 64;
 
+export function checkBacklog(waiting: number, seconds: number): void {
+  if (waiting < LIMITS.backlog) return;
+  const message = `The backlog passed the limit of ${LIMITS.backlog} messages at ${Math.round(seconds)} s.`;
+  throw new BacklogExceeded(message, "The pods cannot keep up: lower the load, or raise maxReplicas or work.concurrency.");
+}
+
 /**
  * The messages that wait, oldest first, as numbers in one typed array. One that is taken out of order leaves a hole,
  * so the oldest is always at the head. A take leaves the message in `arrivedAt`, `workSeconds` and `journey`.
@@ -38,11 +44,7 @@ export class Line {
   }
 
   push(arrivedAt: number, workSeconds: number, journey: number): void {
-    if (this.size >= LIMITS.backlog) {
-      const message = `The backlog passed the limit of ${LIMITS.backlog} messages at ${Math.round(arrivedAt)} s.`;
-      const hint = "The pods cannot keep up: lower the load, or raise maxReplicas or work.concurrency.";
-      throw new BacklogExceeded(message, hint);
-    }
+    checkBacklog(this.size, arrivedAt);
     if (this.span > this.mask) this.repack();
     const at = this.indexOf(this.span++);
     this.items[at] = arrivedAt;

@@ -20,6 +20,7 @@ const QUEUE: OptIn<QueueSettings> = {
   deadLetterOn: always,
   retentionSeconds: always,
   partitions: always,
+  kafka: unset,
   order: always,
   backlog: always,
   batch: (batch) => batch === 1,

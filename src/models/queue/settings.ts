@@ -1,3 +1,5 @@
+import type { KafkaSettings } from "../kafka/settings.js";
+
 export interface QueueSettings {
   /** Unset for a broker that has none. */
   visibilityTimeoutSeconds?: number;
@@ -9,6 +11,8 @@ export interface QueueSettings {
   retentionSeconds?: number;
   /** At most this many pods consume. The others stand by. */
   partitions?: number;
+  /** Present for a topic that a consumer group reads. Of the other settings, only the backlog and retention then apply. */
+  kafka?: KafkaSettings;
   /** Which of the messages that were never received goes next. */
   order: "fifo" | "approximate" | "random";
   backlog: number;

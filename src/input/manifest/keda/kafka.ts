@@ -28,8 +28,6 @@ export const KAFKA: Scaler = {
     limitToPartitionsWithLag: flag(),
     allowIdleConsumers: flag(),
   },
-  notModelled: keys(`partitionLimitation offsetResetPolicy scaleToZeroOnInvalidOffset excludePersistentLag
-    ensureEvenDistributionOfPartitions limitToPartitionsWithLag`),
   required: keys("bootstrapServers consumerGroup"),
   otherKeys: keys("topic version sasl saslTokenProvider fullMetadata"),
   queueKeys: ["topic"],
