@@ -127,10 +127,16 @@ const AFTER_METRICS = {
   observedReplicas: observed("Recorded replicas", "replicas"),
   observedBacklog: observed("Recorded backlog", "backlog"),
   observedVisible: observed("Recorded waiting", "visible"),
-  lag: ofStage("Consumer lag", ({ station }) => () => lagOf(station), {
-    ...WAITING,
-    when: ({ stages }, { stage }) => stages[stage].queue?.kafka !== undefined,
-  }),
+  lag: ofStage(
+    "Consumer lag",
+    ({ station }) =>
+      () =>
+        lagOf(station),
+    {
+      ...WAITING,
+      when: ({ stages }, { stage }) => stages[stage].queue?.kafka !== undefined,
+    },
+  ),
   retryRate: rate("Retries", ({ station }) => station.retried, {
     when: ({ stages }, { stage }) => stages[stage].service?.retries !== undefined,
   }),

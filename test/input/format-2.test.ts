@@ -6,7 +6,10 @@ import { acrossSeeds, expectNear, exponential } from "../models/theory.js";
 import { deployment, folderWith, hpa, refusal, utilization } from "../support/index.js";
 
 const sqs = (queueURL = "https://sqs/orders") => ({ type: "aws-sqs-queue", metadata: { queueURL, awsRegion: "r" } });
-const rabbit = { type: "rabbitmq", metadata: { queueName: "q", mode: "QueueLength", value: "5", host: "http://r", protocol: "http" } };
+const rabbit = {
+  type: "rabbitmq",
+  metadata: { queueName: "q", mode: "QueueLength", value: "5", host: "http://r", protocol: "http" },
+};
 const closed = { duration: "10m", load: 1, work: { time: 0.1, cpu: 1 } };
 const inputOf = (scenario, key, set) => loadScenario(scenario, { set }).inputs.find((input) => input.key === key);
 
@@ -14,7 +17,10 @@ describe("format 2", () => {
   /** The age of the metric at a sync, on many seeds. */
   const ages = (scenario) => {
     const loaded = loadScenario({ ...closed, ...scenario });
-    return Array.from({ length: 150 }, (_, seed) => simulate(loaded, { seed }).targets[0].decisions[10].proposals[0].ageSeconds);
+    return Array.from(
+      { length: 150 },
+      (_, seed) => simulate(loaded, { seed }).targets[0].decisions[10].proposals[0].ageSeconds,
+    );
   };
   const keda = (trigger) => ({ manifests: [scaledObject([trigger], { minReplicaCount: 1 })] });
   const cpu = { manifests: [hpa({ metrics: [utilization("cpu", 50)] }), deployment()] };
@@ -50,7 +56,12 @@ describe("format 2", () => {
 
   test("its other defaults", () => {
     const order = (trigger, version) => inputOf({ ...closed, ...keda(trigger), version }, "queue.order").value;
-    expect([order(sqs(), 2), order(sqs("https://sqs/orders.fifo"), 2), order(rabbit, 2), order(sqs(), 1)]).toEqual(["approximate", "fifo", "fifo", "fifo"]);
+    expect([order(sqs(), 2), order(sqs("https://sqs/orders.fifo"), 2), order(rabbit, 2), order(sqs(), 1)]).toEqual([
+      "approximate",
+      "fifo",
+      "fifo",
+      "fifo",
+    ]);
     const balancing = (version) => inputOf({ ...closed, ...cpu, service: {}, version }, "service.balancing").value;
     expect([balancing(2), balancing(1), balancing()]).toEqual(["random", "roundRobin", "roundRobin"]);
   });
@@ -60,7 +71,11 @@ test("the order of a queue leaves its mean wait alone, and widens the spread", (
   const [fifo, approximate, random] = ["fifo", "approximate", "random"].map((order) =>
     acrossSeeds(fixed(1, { duration: "2h", load: 7, work: { time: exponential(0.1) }, queue: { order } })),
   );
-  for (const runs of [approximate, random]) expectNear(runs.map(({ wait }) => wait.mean), 0.7 / 3);
+  for (const runs of [approximate, random])
+    expectNear(
+      runs.map(({ wait }) => wait.mean),
+      0.7 / 3,
+    );
   expect(approximate[0].work.offeredSeconds).toBe(fifo[0].work.offeredSeconds);
   expect(approximate[0].wait.p99).toBeGreaterThan(1.1 * fifo[0].wait.p99);
   expect(random[0].wait.p99).toBeGreaterThan(approximate[0].wait.p99);
@@ -69,7 +84,11 @@ test("the order of a queue leaves its mean wait alone, and widens the spread", (
 describe("each request's own work", () => {
   const withLog = (time, load = {}) => {
     const folder = folderWith({ "log.csv": "time (s),tokens\n10,400\n0,40\n10.5,80\n30,4\n" });
-    return fixed(1, { duration: "1m", load: { file: join(folder, "log.csv"), unit: "events", ...load }, work: { time } });
+    return fixed(1, {
+      duration: "1m",
+      load: { file: join(folder, "log.csv"), unit: "events", ...load },
+      work: { time },
+    });
   };
 
   test("comes from its row, whatever the order of the rows", () => {
@@ -98,11 +117,23 @@ describe("extends", () => {
     expect: ["replicas.max <= 1", "work.failed == 0"],
   };
   const child = (own, files = {}) =>
-    join(folderWith({ "hpa.yaml": hpa(), "common.yaml": common, "a/app.yaml": { extends: "../common.yaml", ...own }, ...files }), "a/app.yaml");
+    join(
+      folderWith({
+        "hpa.yaml": hpa(),
+        "common.yaml": common,
+        "a/app.yaml": { extends: "../common.yaml", ...own },
+        ...files,
+      }),
+      "a/app.yaml",
+    );
 
   test("merges mappings, replaces lists and distributions, and reads each path from its own file", () => {
     const scenario = loadScenario(child({ work: { time: { p50: 2, p99: 2 } }, expect: ["wait.max <= 1m"] }));
-    expect(scenario).toMatchObject({ name: "app", cluster: { phases: "random" }, stages: [{ workTime: { meanSeconds: 2 } }] });
+    expect(scenario).toMatchObject({
+      name: "app",
+      cluster: { phases: "random" },
+      stages: [{ workTime: { meanSeconds: 2 } }],
+    });
     expect(scenario.targets[0].worker.concurrency).toBe(4);
     expect(scenario.expect.map(({ text }) => text)).toEqual(["wait.max <= 1m"]);
   });
@@ -122,26 +153,41 @@ describe("corrections", () => {
       const text = `manifests: [hpa.yaml]\nduration: 1m\nload: 1\nwork: {time: 10s, concurrency: 2} ${comment}\nmetrics: {depth: {measure: backlog}}\n`;
       return inputOf(join(folderWith({ "hpa.yaml": hpa(), "s.yaml": text }), "s.yaml"), "work.time").guess ?? false;
     };
-    expect(["# guess", "# Guess: from memory", "# measured, not a guess", ""].map(guessed)).toEqual([true, true, false, false]);
+    expect(["# guess", "# Guess: from memory", "# measured, not a guess", ""].map(guessed)).toEqual([
+      true,
+      true,
+      false,
+      false,
+    ]);
   });
 
   test("the queue is the same in any order of targets", () => {
     const worker = { ...scaledObject([rabbit], { scaleTargetRef: { name: "b" } }), metadata: { name: "b" } };
-    const queueWith = (targets) => loadScenario({ ...closed, ...depth, manifests: [hpa({}, "a"), worker], targets }).stages[0].queue;
+    const queueWith = (targets) =>
+      loadScenario({ ...closed, ...depth, manifests: [hpa({}, "a"), worker], targets }).stages[0].queue;
     expect(queueWith(["a", "b"])).toEqual(queueWith(["b", "a"]));
     expect(queueWith(["a", "b"]).requeueOnDisconnect).toBe(true);
   });
 
-  test.each([{ quota: 1000 }, { slowWork: 1 }, { crash: 0 }])("an event that does nothing changes nothing: %j", (idle) => {
-    const figures = (events) => observe(fixed(8, { load: 3, work: { time: exponential(2) }, events })).summary.latency;
-    const crash = { at: 100, every: 60, crash: 2 };
-    expect(figures([{ at: 77, ...idle }, crash])).toEqual(figures([crash]));
-  });
+  test.each([{ quota: 1000 }, { slowWork: 1 }, { crash: 0 }])(
+    "an event that does nothing changes nothing: %j",
+    (idle) => {
+      const figures = (events) =>
+        observe(fixed(8, { load: 3, work: { time: exponential(2) }, events })).summary.latency;
+      const crash = { at: 100, every: 60, crash: 2 };
+      expect(figures([{ at: 77, ...idle }, crash])).toEqual(figures([crash]));
+    },
+  );
 
   test("lost work is blamed on the crash that lost it", () => {
-    const events = [{ at: "5m", crash: 1 }, { at: "50m", crash: 4 }];
+    const events = [
+      { at: "5m", crash: 1 },
+      { at: "50m", crash: 4 },
+    ];
     const load = [{ step: { at: "30m", value: 0.3 } }];
-    const scenario = loadScenario(fixed(3, { duration: "1h", load, work: { time: 10 }, events, expect: ["work.interrupted == 0"] }));
+    const scenario = loadScenario(
+      fixed(3, { duration: "1h", load, work: { time: 10 }, events, expect: ["work.interrupted == 0"] }),
+    );
     expect(checkExpectations(scenario, simulate(scenario))[0].message).toContain("crashed at 50m");
   });
 });

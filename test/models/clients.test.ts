@@ -7,7 +7,13 @@ import { acrossSeeds, erlangB, expectNear, exponential } from "./theory.js";
 describe("retries", () => {
   test("wait out a backoff that doubles, and count from the first attempt", () => {
     const pair = (attempts) =>
-      observe(fixed(1, { load: burst(2), work: { time: 1 }, service: { queueLimit: 0, retries: { attempts, backoff: "200ms" } } }));
+      observe(
+        fixed(1, {
+          load: burst(2),
+          work: { time: 1 },
+          service: { queueLimit: 0, retries: { attempts, backoff: "200ms" } },
+        }),
+      );
     // The second request is refused at 0, 0.2 and 0.6 s, and let in at 1.4 s.
     expect(pair(4).work).toMatchObject({ arrived: 2, retried: 3, completed: 2, failed: 0 });
     expect([pair(4).summary.wait.max, pair(4).summary.latency.max]).toEqual([1.4, 2.4]);
@@ -18,7 +24,9 @@ describe("retries", () => {
     let blocked = 0;
     for (let round = 0; round < 100; round++) blocked = erlangB(12, 10 * (1 + blocked));
     const service = { queueLimit: 0, retries: { attempts: 2, backoff: 400, jitter: 1 } };
-    const runs = acrossSeeds(fixed(1, { duration: "4h", load: 10, work: { time: exponential(1), concurrency: 12 }, service }));
+    const runs = acrossSeeds(
+      fixed(1, { duration: "4h", load: 10, work: { time: exponential(1), concurrency: 12 }, service }),
+    );
     const share = runs.reduce((total, { work }) => total + work.retried / work.arrived, 0) / runs.length;
     expect(share / blocked).toBeCloseTo(1, 1);
   });
@@ -45,19 +53,29 @@ describe("retries", () => {
 
 test("the network adds to the latency and uses up the timeout, but holds no slot", () => {
   const run = (timeout) =>
-    observe(fixed(1, { load: "10/s", arrivals: "even", work: { time: "90ms" }, service: { networkTime: "20ms", timeout } }));
+    observe(
+      fixed(1, { load: "10/s", arrivals: "even", work: { time: "90ms" }, service: { networkTime: "20ms", timeout } }),
+    );
   expect(run(1).summary).toMatchObject({ latency: { p50: 0.11, max: 0.11 }, wait: { max: 0 }, work: { failed: 0 } });
   expect(run("100ms").work.completed).toBe(0);
 });
 
 test("least-busy balancing with no queue loses what one pool of all the slots would", () => {
   const service = { balancing: "leastBusy", queueLimit: 0 };
-  const runs = acrossSeeds(fixed(11, { duration: "20m", load: 20, work: { time: exponential(1), concurrency: 2 }, service }));
-  expectNear(runs.map(({ work }) => work.failed / work.arrived), erlangB(22, 20));
+  const runs = acrossSeeds(
+    fixed(11, { duration: "20m", load: 20, work: { time: exponential(1), concurrency: 2 }, service }),
+  );
+  expectNear(
+    runs.map(({ work }) => work.failed / work.arrived),
+    erlangB(22, 20),
+  );
 });
 
 test("a service with no pod fails its expectations, and the cause says so", () => {
-  const trigger = { type: "prometheus", metadata: { serverAddress: "http://p", query: "sum(waiting)", threshold: "5" } };
+  const trigger = {
+    type: "prometheus",
+    metadata: { serverAddress: "http://p", query: "sum(waiting)", threshold: "5" },
+  };
   const scenario = loadScenario({
     manifests: [scaledObject([trigger], { minReplicaCount: 0 })],
     duration: "20m",
@@ -73,7 +91,9 @@ test("a service with no pod fails its expectations, and the cause says so", () =
 });
 
 test("a run stops with a reason before the requests inside its pods exhaust the memory", () => {
-  const scenario = loadScenario(fixed(1, { load: 1000, work: { time: 1 }, service: { queueLimit: 1e6, timeout: "1h" } }));
+  const scenario = loadScenario(
+    fixed(1, { load: 1000, work: { time: 1 }, service: { queueLimit: 1e6, timeout: "1h" } }),
+  );
   const { held } = LIMITS;
   LIMITS.held = 10_000;
   try {

@@ -19,7 +19,9 @@ describe("a CPU limit", () => {
   });
 
   test("makes a longer one wait for later periods", () => {
-    const { latency } = observe(limited("100m", { load: "0.1/s", duration: "10h", work: { time: "25ms", cpu: 1 } })).summary;
+    const { latency } = observe(
+      limited("100m", { load: "0.1/s", duration: "10h", work: { time: "25ms", cpu: 1 } }),
+    ).summary;
     // It needs three quotas of 10 ms. With u of the first period left, it takes u + 105 ms, or 200 ms + 15 ms - u if u < 10 ms.
     const expected = 0.9 * 0.16 + 0.1 * (0.5 * 0.2075 + 0.5 * 0.115);
     expect(latency.p50).toBeCloseTo(0.16, 2);
@@ -57,7 +59,15 @@ test("a sidecar's CPU grows with the messages", () => {
 describe("a node", () => {
   test.each([1, 2])("gives at most the CPU that it has, in format %i", (version) => {
     const work = { time: "100ms", concurrency: 200, cpu: 1 };
-    const scenario = { version, manifests: [deployment()], cluster: node(4), duration: "2m", load: "400/s", service: {}, work };
+    const scenario = {
+      version,
+      manifests: [deployment()],
+      cluster: node(4),
+      duration: "2m",
+      load: "400/s",
+      service: {},
+      work,
+    };
     const { arrived, completed, failed } = observe(fixed(4, scenario)).work;
     expect(completed).toBeLessThanOrEqual(4 * 10 * 120);
     expect(failed / arrived).toBeGreaterThan(0.85);
@@ -65,16 +75,36 @@ describe("a node", () => {
 
   test("is one processor that its pods share", () => {
     const work = { time: exponential(0.1), concurrency: 1000, cpu: 1 };
-    const scenario = { manifests: [requesting("250m")], cluster: node(1), duration: "1h", load: 6, service: SERVICE, work };
+    const scenario = {
+      manifests: [requesting("250m")],
+      cluster: node(1),
+      duration: "1h",
+      load: 6,
+      service: SERVICE,
+      work,
+    };
     // With exponential work, any way of sharing that leaves the CPU no idle time has the mean of M/M/1.
-    expectNear(acrossSeeds(fixed(3, scenario)).map(({ latency }) => latency.mean), 1 / (10 - 6));
+    expectNear(
+      acrossSeeds(fixed(3, scenario)).map(({ latency }) => latency.mean),
+      1 / (10 - 6),
+    );
   });
 
   test("shares it by requests, and hands on what a pod does not want", () => {
     const shares = (slots) => {
       const manifests = [requesting("500m", "small"), requesting("1500m", "large")];
-      const targets = [{ name: "small", work: { concurrency: 8 } }, { name: "large", work: { concurrency: slots } }];
-      const scenario = { manifests, targets, cluster: node(4), duration: "100s", load: burst(1000), work: { time: 1, cpu: 1 } };
+      const targets = [
+        { name: "small", work: { concurrency: 8 } },
+        { name: "large", work: { concurrency: slots } },
+      ];
+      const scenario = {
+        manifests,
+        targets,
+        cluster: node(4),
+        duration: "100s",
+        load: burst(1000),
+        work: { time: 1, cpu: 1 },
+      };
       const { small, large } = observe({ ...scenario, queue: { visibilityTimeout: "none" } }).summary.targets;
       return [small, large].map(({ work }) => Math.round(work.completed / 100));
     };
@@ -83,16 +113,23 @@ describe("a node", () => {
   });
 
   test("is shared across stages", () => {
-    const stage = (name) => ({ name, load: burst(1000), queue: { visibilityTimeout: "none" }, work: { time: 1, cpu: 1, concurrency: 4 } });
+    const stage = (name) => ({
+      name,
+      load: burst(1000),
+      queue: { visibilityTimeout: "none" },
+      work: { time: 1, cpu: 1, concurrency: 4 },
+    });
     const manifests = [requesting("500m", "a"), requesting("1500m", "b")];
-    const { a, b } = observe({ manifests, cluster: node(2), duration: "200s", stages: [stage("a"), stage("b")] }).summary.stages;
+    const { a, b } = observe({ manifests, cluster: node(2), duration: "200s", stages: [stage("a"), stage("b")] })
+      .summary.stages;
     expect(a.work.completed / 100).toBeCloseTo(1, 1);
     expect(b.work.completed / 300).toBeCloseTo(1, 1);
   });
 
   test("that is not stated, with no limit either, brings a warning for pods far above their request", () => {
     const codes = (load, pods) =>
-      observe(fixed(1, { manifests: [deployment()], pods, load, work: { time: "100ms", cpu: 1, concurrency: 50 } })).codes;
+      observe(fixed(1, { manifests: [deployment()], pods, load, work: { time: "100ms", cpu: 1, concurrency: 50 } }))
+        .codes;
     expect(codes("40/s")).toEqual(["cpu-above-request"]);
     expect([codes("12/s"), codes("40/s", { limits: { cpu: 8 } })]).toEqual([[], []]);
   });

@@ -23,12 +23,16 @@ describe("partitions", () => {
   test("each is an M/M/1 queue of its own, however many slots its owner has", () => {
     const work = { time: exponential(0.1), concurrency: 4 };
     const runs = acrossSeeds(fixed(3, { duration: "1h", load: 18, work, queue: topic(3) }));
-    expectNear(runs.map(({ wait }) => wait.mean), 0.6 / (10 - 6));
+    expectNear(
+      runs.map(({ wait }) => wait.mean),
+      0.6 / (10 - 6),
+    );
   });
 
   test("with `perPartition`, one partition keeps several slots busy", () => {
     const finish = (perPartition) =>
-      observe(fixed(1, { load: burst(40), work: { time: 1, concurrency: 4 }, queue: topic(1, { perPartition }) })).summary.latency.max;
+      observe(fixed(1, { load: burst(40), work: { time: 1, concurrency: 4 }, queue: topic(1, { perPartition }) }))
+        .summary.latency.max;
     expect([finish(1), finish(4)]).toEqual([40, 10]);
   });
 
@@ -95,7 +99,12 @@ describe("the group", () => {
   });
 
   test("an empty group waits 3 s for more members", () => {
-    const scenario = { manifests: [scaledObject([trigger()])], duration: "2m", initialReplicas: 0, pods: { startup: 10 } };
+    const scenario = {
+      manifests: [scaledObject([trigger()])],
+      duration: "2m",
+      initialReplicas: 0,
+      pods: { startup: 10 },
+    };
     const { summary } = observe({ ...scenario, load: 0, work: { time: 1 }, queue: topic(1, {}, { backlog: 1 }) });
     expect(summary.wait.max).toBe(13);
   });
@@ -139,8 +148,16 @@ describe("KEDA's lag", () => {
   });
 
   test("a decision names the cap, and the pod that it puts out of reach", () => {
-    const rest = { duration: "5m", initialReplicas: 11, load: "20/s", work: { time: 1 }, queue: topic(12, {}, { backlog: 5000 }) };
+    const rest = {
+      duration: "5m",
+      initialReplicas: 11,
+      load: "20/s",
+      work: { time: 1 },
+      queue: topic(12, {}, { backlog: 5000 }),
+    };
     const { decisions } = scaled({ lagThreshold: "50" }, rest, { minReplicaCount: 1, maxReplicaCount: 12 });
-    expect(sentenceOf(decisions[16])).toMatch(/^Stayed at 11: .*cuts it to 12 partitions x 50 = 600.* 12 can never be reached/);
+    expect(sentenceOf(decisions[16])).toMatch(
+      /^Stayed at 11: .*cuts it to 12 partitions x 50 = 600.* 12 can never be reached/,
+    );
   });
 });

@@ -17,15 +17,30 @@ describe("stages", () => {
   test("two M/M/1 queues in a row are each M/M/1, and their times add up", () => {
     const stages = [stage("a", exponential(0.1), { load: 6, next: "b" }), stage("b", exponential(0.125))];
     const runs = acrossSeeds(pipeline(stages, { duration: "2h" }));
-    expectNear(runs.map(({ stages }) => stages.b.latency.mean), 1 / (8 - 6));
-    expectNear(runs.map(({ endToEnd }) => endToEnd.mean), 1 / (10 - 6) + 1 / (8 - 6));
+    expectNear(
+      runs.map(({ stages }) => stages.b.latency.mean),
+      1 / (8 - 6),
+    );
+    expectNear(
+      runs.map(({ endToEnd }) => endToEnd.mean),
+      1 / (10 - 6) + 1 / (8 - 6),
+    );
     // The two times are independent and exponential, so P(T > t) = 2 exp(-2t) - exp(-4t).
-    expectNear(runs.map(({ endToEnd }) => endToEnd.p95), -Math.log(1 - Math.sqrt(0.95)) / 2);
+    expectNear(
+      runs.map(({ endToEnd }) => endToEnd.p95),
+      -Math.log(1 - Math.sqrt(0.95)) / 2,
+    );
   });
 
   test("a stage that gets one in five is an M/M/1 queue at a fifth of the rate", () => {
-    const stages = [stage("a", exponential(0.02), { load: 25, next: { stage: "b", count: 0.2 } }), stage("b", exponential(0.1))];
-    expectNear(acrossSeeds(pipeline(stages, { duration: "30m" })).map(({ stages }) => stages.b.latency.mean), 1 / (10 - 5));
+    const stages = [
+      stage("a", exponential(0.02), { load: 25, next: { stage: "b", count: 0.2 } }),
+      stage("b", exponential(0.1)),
+    ];
+    expectNear(
+      acrossSeeds(pipeline(stages, { duration: "30m" })).map(({ stages }) => stages.b.latency.mean),
+      1 / (10 - 5),
+    );
   });
 
   test("end to end runs to the last completion of a fan-out, in whatever order the stages are listed", () => {
@@ -53,7 +68,9 @@ describe("stages", () => {
   const chain = [stage("a", 0.1, { load: 5, next: { stage: "b", count: 4 } }), stage("b", 0.2)];
 
   test("each autoscaler reads its own stage, and a failure names the stage that is behind", () => {
-    const scenario = loadScenario(pipeline(chain, { ...scaled, expect: ["endToEnd.p99 <= 5s", "stages.a.wait.max <= 1s"] }));
+    const scenario = loadScenario(
+      pipeline(chain, { ...scaled, expect: ["endToEnd.p99 <= 5s", "stages.a.wait.max <= 1s"] }),
+    );
     const result = simulate(scenario);
     expect([result.summary.stages.a.replicas.max, result.summary.stages.b.replicas.max]).toEqual([1, 3]);
     const [whole, first] = checkExpectations(scenario, result);
@@ -75,7 +92,11 @@ describe("stages", () => {
     [[stage("a", 1, { load: 1 })], { load: 1 }, "each stage has its own `load`"],
     [[stage("a", 1, { load: 1, next: "b" }), stage("b", 1, { targets: ["a"] })], {}, "a is listed twice"],
   ])("refuses what cannot run: %#", (stages, rest, message) => {
-    expect(refusal(pipeline(stages, rest)).map((problem) => problem.message).join()).toContain(message);
+    expect(
+      refusal(pipeline(stages, rest))
+        .map((problem) => problem.message)
+        .join(),
+    ).toContain(message);
   });
 });
 
@@ -99,7 +120,11 @@ describe("a fixed fleet", () => {
   });
 
   test("is not a workload that has an autoscaler, and has no policy to set", () => {
-    const owned = { ...mixed, manifests: [{ ...hpa({}, "web"), metadata: { name: "web-hpa" } }, fleet("web")], targets: ["web"] };
+    const owned = {
+      ...mixed,
+      manifests: [{ ...hpa({}, "web"), metadata: { name: "web-hpa" } }, fleet("web")],
+      targets: ["web"],
+    };
     expect(refusal(owned)[0].hint).toContain("web-hpa");
     expect(refusal({ ...mixed, targets: ["static"] }, { "hpa.maxReplicas": 3 })[0].code).toBe("no-autoscaler");
   });

@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { Histogram } from "../../src/sim/histogram.js";
 import { RandomStream } from "../../src/sim/random.js";
 import { averageValue, hpa, run } from "../support/index.js";
-import { acrossSeeds, erlangB, erlangC, expectNear, exponential, NO_TIMEOUT } from "./theory.js";
 import { burst, fixed, observe } from "./support.js";
+import { acrossSeeds, erlangB, erlangC, expectNear, exponential, NO_TIMEOUT } from "./theory.js";
 
 describe("a queue", () => {
   test.each([

@@ -29,4 +29,3 @@ export function erlangC(servers, offered) {
   const blocked = erlangB(servers, offered);
   return blocked / (1 - (offered / servers) * (1 - blocked));
 }
-

@@ -304,10 +304,14 @@ const QUEUE = {
     { defaultText: "`fifo`; in format 2, `approximate` if the manifests show a standard SQS queue" },
   ),
   backlog: row(whole(0, LIMITS.backlog), "The messages that wait at the start.", { ...COUNT, default: 0 }),
-  batch: row(whole(1, 10_000), "The most messages in one receive. Those with no free slot wait in the pod. For Kafka it is `max.poll.records`, and its default is 500, or as many as take a tenth of `maxPollInterval`.", {
-    ...COUNT,
-    default: 1,
-  }),
+  batch: row(
+    whole(1, 10_000),
+    "The most messages in one receive. Those with no free slot wait in the pod. For Kafka it is `max.poll.records`, and its default is 500, or as many as take a tenth of `maxPollInterval`.",
+    {
+      ...COUNT,
+      default: 1,
+    },
+  ),
   prefetch: row(whole(0, 100_000), "The messages that a pod holds beyond its slots.", {
     ...COUNT,
     default: 0,
@@ -335,22 +339,34 @@ const KAFKA = {
     "With `eager`, as with the range assignor, every consumer stops for a rebalance. With `cooperative`, only the partitions that move do.",
     { default: "eager", guess: true },
   ),
-  commitInterval: row(duration, "How often offsets are committed. With 0s, each message is committed as it completes.", {
-    ...SECONDS,
-    default: 5,
-    guess: true,
-    range: [0, 60],
-  }),
+  commitInterval: row(
+    duration,
+    "How often offsets are committed. With 0s, each message is committed as it completes.",
+    {
+      ...SECONDS,
+      default: 5,
+      guess: true,
+      range: [0, 60],
+    },
+  ),
   heartbeat: row(positiveDuration, "How late a consumer can hear of a rebalance.", { ...SECONDS, default: 3 }),
   sessionTimeout: row(positiveDuration, "How long a dead consumer keeps its partitions.", { ...SECONDS, default: 45 }),
-  maxPollInterval: row(period, "A consumer whose batch takes longer is put out of the group, and the batch is done again.", {
-    ...SECONDS,
-    default: 300,
-  }),
-  perPartition: row(whole(1), "How many messages of one partition a consumer works on at once. With 1, they are done in order.", {
-    ...COUNT,
-    default: 1,
-  }),
+  maxPollInterval: row(
+    period,
+    "A consumer whose batch takes longer is put out of the group, and the batch is done again.",
+    {
+      ...SECONDS,
+      default: 300,
+    },
+  ),
+  perPartition: row(
+    whole(1),
+    "How many messages of one partition a consumer works on at once. With 1, they are done in order.",
+    {
+      ...COUNT,
+      default: 1,
+    },
+  ),
 };
 
 const SERVICE = {

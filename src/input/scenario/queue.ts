@@ -1,14 +1,14 @@
 import type { QueueSettings } from "../../models/queue/settings.js";
+import type { Demand } from "../../models/work/settings.js";
+import { meanSeconds } from "../../sim/distribution.js";
 import type { DeclaredMetric } from "../manifest/autoscaler.js";
 import { definitionOf, queryTextOf } from "../manifest/meaning.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { brokerDefaults } from "./brokers.js";
 import type { Context } from "./context.js";
 import { kafkaOf } from "./kafka.js";
-import type { BuiltTarget } from "./target/builder.js";
-import type { Demand } from "../../models/work/settings.js";
-import { meanSeconds } from "../../sim/distribution.js";
 import type { StageEntry } from "./stages.js";
+import type { BuiltTarget } from "./target/builder.js";
 
 const NO_QUEUE_RULES = {
   deadLetterOn: "receive",
@@ -31,11 +31,16 @@ export function queueOf(
   const { data, owner } = entry;
   const stated = data.queue ?? {};
   const queue = context.section("queue", stated, owner);
-  const metrics = members.flatMap(({ setup: { selected: { autoscaler } } }) =>
-    (autoscaler?.metrics ?? []).map((metric) => ({
-      metric,
-      definition: autoscaler && definitionOf(metric, autoscaler, objects),
-    })),
+  const metrics = members.flatMap(
+    ({
+      setup: {
+        selected: { autoscaler },
+      },
+    }) =>
+      (autoscaler?.metrics ?? []).map((metric) => ({
+        metric,
+        definition: autoscaler && definitionOf(metric, autoscaler, objects),
+      })),
   );
   const brokers = metrics.flatMap(({ metric }) => metric.trigger?.broker ?? []);
   const broker = brokerDefaults(brokers.length === 0 && stated.partitions ? ["kafka"] : brokers);

@@ -61,7 +61,9 @@ const pods = mapping(keysOf("pods"));
 const work = mapping({ ...keysOf("demand"), ...keysOf("worker") });
 const queue = mapping({
   ...keysOf("queue"),
-  kafka: mapping(keysOf("kafka")).optional().describe("The topic's skew and its consumer group. It needs `partitions`."),
+  kafka: mapping(keysOf("kafka"))
+    .optional()
+    .describe("The topic's skew and its consumer group. It needs `partitions`."),
 });
 const service = mapping({
   ...keysOf("service"),

@@ -64,7 +64,9 @@ export class ConsumerGroup<Member> {
     membership.silent = true;
     const { sessionTimeoutSeconds, heartbeatSeconds } = this.settings;
     const lastHeartbeat = seconds - this.random.uniform() * Math.min(heartbeatSeconds, sessionTimeoutSeconds);
-    this.kernel.at(lastHeartbeat + sessionTimeoutSeconds, Phase.podChange, () => this.leave(member, this.kernel.nowSeconds));
+    this.kernel.at(lastHeartbeat + sessionTimeoutSeconds, Phase.podChange, () =>
+      this.leave(member, this.kernel.nowSeconds),
+    );
   }
 
   /** Each member hears of it at its next heartbeat, finishes its batch, and joins again. */

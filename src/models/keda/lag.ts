@@ -35,7 +35,7 @@ export function reportedLag(
   const count = only ? only.filter((id) => id < partitionCap).length : partitionCap;
   const even = options?.ensureEvenDistributionOfPartitions;
   const value = even ? threshold * evenPods(count, lag / threshold) : lag;
-  const most = (options?.limitToPartitionsWithLag && moving ? moving.filter((each) => each.lag > 0).length : count);
+  const most = options?.limitToPartitionsWithLag && moving ? moving.filter((each) => each.lag > 0).length : count;
   // The division is cut to a whole number first, so the cap leaks by one pod.
   const capped = (even || !options?.allowIdleConsumers) && Math.floor(value / threshold) > most;
   const reported = capped ? most * threshold : value;

@@ -66,7 +66,8 @@ export class MetricFeed {
     const { sampleSeconds } = pipeline;
     const sampleBeforeRun = ((phaseSeconds % sampleSeconds) - sampleSeconds) % sampleSeconds || 0;
     const measured = (measure: Companion, settings: PipelineSettings): Pipeline => {
-      const take = measure === "backlog" ? () => lagOf(work.station) : measureOf(measure, work, kernel, sampleBeforeRun);
+      const take =
+        measure === "backlog" ? () => lagOf(work.station) : measureOf(measure, work, kernel, sampleBeforeRun);
       return new Pipeline(kernel, settings, phases, () => take() * source.scale);
     };
     this.pipeline = measured(source.measure, pipeline);
@@ -129,7 +130,11 @@ export class MetricFeed {
     const answer = pipeline.read();
     const { source, context } = this;
     // Only a scaler that asks the brokers itself sees each partition.
-    const isDirect = source.kind === "measure" && source.measure === "backlog" && source.scale === 1 && source.pipeline.periodSeconds === 0;
+    const isDirect =
+      source.kind === "measure" &&
+      source.measure === "backlog" &&
+      source.scale === 1 &&
+      source.pipeline.periodSeconds === 0;
     if (answer.kind === "total" && isDirect) answer.partitions = context.work?.station.partitionLags?.();
     if (answer.kind === "error" || this.companions.length === 0) return answer;
     const others = this.companions.map((companion) => companion.read());

@@ -37,7 +37,8 @@ export interface PipelineSettings {
 }
 
 export type Answer =
-  { kind: "total"; milli: number; ageSeconds: number; companions?: number[]; partitions?: PartitionLag[] } | { kind: "error"; why: string };
+  | { kind: "total"; milli: number; ageSeconds: number; companions?: number[]; partitions?: PartitionLag[] }
+  | { kind: "error"; why: string };
 
 const STATISTICS: Record<Statistic, (samples: number[]) => number> = {
   last: (samples) => samples[samples.length - 1],

@@ -9,7 +9,10 @@ const FIRST_CAPACITY = 64;
 export function checkBacklog(waiting: number, seconds: number): void {
   if (waiting < LIMITS.backlog) return;
   const message = `The backlog passed the limit of ${LIMITS.backlog} messages at ${Math.round(seconds)} s.`;
-  throw new BacklogExceeded(message, "The pods cannot keep up: lower the load, or raise maxReplicas or work.concurrency.");
+  throw new BacklogExceeded(
+    message,
+    "The pods cannot keep up: lower the load, or raise maxReplicas or work.concurrency.",
+  );
 }
 
 /**
