@@ -120,13 +120,13 @@ export class Topic extends ExactStation {
 
   /** A process that closes its consumer commits and leaves the group. One that just ends does neither. */
   override processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess {
-    const process = super.processFor(settings, onSigterm, tally);
+    const base = super.processFor(settings, onSigterm, tally);
     return {
-      ...process,
+      ...base,
       sigterm: (pod, done) => {
         const consumer = this.consumerOf.get(pod);
         if (consumer && onSigterm !== "drain") this.abandonBatch(consumer);
-        process.sigterm(pod, (seconds) => {
+        base.sigterm(pod, (seconds) => {
           if (consumer && onSigterm === "exit") this.group.lose(consumer, seconds);
           else if (consumer) {
             this.commit(consumer);
@@ -139,7 +139,7 @@ export class Topic extends ExactStation {
         const consumer = this.consumerOf.get(pod);
         this.consumerOf.delete(pod);
         if (consumer) this.abandonBatch(consumer);
-        process.exit(pod);
+        base.exit(pod);
         if (consumer) this.group.lose(consumer, this.now);
       },
     };
