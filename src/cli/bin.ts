@@ -2,6 +2,7 @@
 import { CommanderError } from "commander";
 import { VERSION } from "../engine/version.js";
 import { InputError } from "../input/diagnostics.js";
+import { withoutCredentials } from "../input/manifest/credentials.js";
 import { printDiagnostics, safeText, shellQuote } from "../output/terminal.js";
 import { LimitExceeded } from "../sim/invariant.js";
 import { createProgram } from "./program.js";
@@ -21,7 +22,9 @@ function exitCodeFor(error: unknown): number {
     printDiagnostics([{ severity: "error", code: "limit", message: error.message, hint: error.hint }]);
     return 2;
   }
-  const replay = ["hpa-sim", ...process.argv.slice(2)].map(shellQuote).join(" ");
+  const replay = ["hpa-sim", ...process.argv.slice(2)]
+    .map((word) => shellQuote(withoutCredentials("", word)))
+    .join(" ");
   const trace = String(error instanceof Error ? error.stack : error).split("\n");
   const lines = [
     `This is a bug in hpa-sim ${VERSION} on Node ${process.versions.node}, not a fault in your input.`,
