@@ -103,6 +103,12 @@ describe("an edit of the target", () => {
     expect(refusal(scenario(sqs()), { "hpa.target": 0.7 })).toMatchObject([{ code: "invalid-manifest" }]);
   });
 
+  test("adds the mode without which RabbitMQ's scaler takes no value", () => {
+    const { targets, warnings } = loadScenario(scenario(rabbit()), { set: { "hpa.target": 5 } });
+    expect(targets[0].policy.keda.triggers[0].threshold).toBe(5);
+    expect(warnings.filter(({ severity }) => severity !== "note")).toEqual([]);
+  });
+
   test("writes a quantity as the plain number that KEDA reads", () => {
     const [{ policy }] = loadScenario(scenario(prometheus()), { set: { "hpa.target": "2500m" } }).targets;
     expect(policy.keda.triggers[0].threshold).toBe(2.5);

@@ -2,6 +2,7 @@ import { formatDuration, formatNumber, formatShare, plural } from "../../engine/
 import type { ShownHpa } from "../../input/kubectl/types.js";
 import type { Decision } from "../../models/hpa/decision.js";
 import { isPerPod, isShared } from "../../models/hpa/spec.js";
+import { NEWEST_MINOR } from "../../models/release.js";
 import { decideAfresh, type Levels, type PodFacts } from "./probe.js";
 import type { Evidence } from "./verdict.js";
 
@@ -27,7 +28,7 @@ export function unknownsOf(
     proposalsAt((milli) => milli * sharing),
   ];
   const owners = autoscaler.object.field.get("metadata", "ownerReferences").items;
-  const release = settings.minor === undefined ? "the newest Kubernetes release" : `Kubernetes 1.${settings.minor}`;
+  const release = `Kubernetes 1.${settings.minor ?? `${NEWEST_MINOR}, the newest release that is modelled`}`;
   const changed = decision.path === "computed" && desiredReplicas !== current && desiredReplicas > 0;
   const pods = facts.pods
     ? "The state of the pods at the time of the sync. It is assumed to be the state that the input shows."

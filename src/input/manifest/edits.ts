@@ -64,7 +64,12 @@ function jobEdits({ name, object }: AnyAutoscaler, { path, value, at }: Edit): E
   return [{ path: field.path, value: isText ? String(value) : value }];
 }
 
-function targetEdits({ name, policy, fields, object }: AnyAutoscaler, rest: Path, value: unknown, at?: Place): Edit[] {
+function targetEdits(
+  { name, policy, fields, object, metrics }: AnyAutoscaler,
+  rest: Path,
+  value: unknown,
+  at?: Place,
+): Edit[] {
   const names = metricsOf(policy).map((metric) => metric.name);
   const keda = policy.keda ?? policy.job;
   if (rest.length === 0 && names.length > 1) {
@@ -103,7 +108,10 @@ function targetEdits({ name, policy, fields, object }: AnyAutoscaler, rest: Path
   const quoted =
     keda || (targetType !== "Utilization" && (typeof field.value === "string" || !Number.isInteger(plain)));
   const edit = { path: field.path, value: quoted ? String(plain) : plain };
-  if (field.present || keda || object.apiVersion === "autoscaling/v1") return [edit];
+  const declared = metrics.find(({ spec }) => spec === metricsOf(policy)[index]);
+  const needs = Object.entries(declared?.trigger?.targetNeeds ?? {});
+  if (keda) return [...needs.map(([key, value]) => ({ path: [...field.path.slice(0, -1), key], value })), edit];
+  if (field.present || object.apiVersion === "autoscaling/v1") return [edit];
 
   // The metric is the default one, and must be written out before it can be changed.
   const resource = {

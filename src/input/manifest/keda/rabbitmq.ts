@@ -29,7 +29,10 @@ export const RABBITMQ: Scaler = {
   credentials: ["host"],
   otherKeys: keys("vhostName pageSize"),
   queueKeys: ["queueName"],
-  read,
+  read: (metadata) => ({
+    ...read(metadata),
+    ...(!metadata.has("mode") && !metadata.has("queueLength") && { targetNeeds: { mode: "QueueLength" } }),
+  }),
 };
 
 function read(metadata: Metadata): ScalerBehavior {

@@ -14,6 +14,8 @@ export interface NumberKey {
 export interface ScalerBehavior {
   /** Unset if no key of the manifest holds the target. */
   target?: NumberKey;
+  /** What an edit of the target must write too, because KEDA takes the target only beside it. */
+  targetNeeds?: Record<string, string>;
   activation?: NumberKey;
   broker?: Broker;
   /** Whether the queue is an SQS FIFO queue. */
@@ -50,7 +52,10 @@ export interface Scaler extends ScalerBehavior {
 
 /** What the rest of the program needs to know of a trigger. */
 export interface TriggerDetails
-  extends Pick<ScalerBehavior, "broker" | "fifo" | "measure" | "pipeline" | "rule" | "skipsInFlight" | "cron"> {
+  extends Pick<
+    ScalerBehavior,
+    "targetNeeds" | "broker" | "fifo" | "measure" | "pipeline" | "rule" | "skipsInFlight" | "cron"
+  > {
   type: string;
   /** Where its target can stand. */
   targetIn: "manifest" | "scenario" | "either";

@@ -99,6 +99,7 @@ function readTrigger(field: Field, context: TriggerContext): ReadTrigger {
   const trigger: TriggerDetails = {
     type,
     targetIn,
+    targetNeeds: behavior.targetNeeds,
     broker,
     fifo,
     measure,
