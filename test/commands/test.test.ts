@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { checkFigureKeys } from "../../src/analysis/expectations.js";
 import { STRESS_NAMES, stressScenario } from "../../src/analysis/stress.js";
 import { study } from "../../src/analysis/trials/study.js";
 import { assertExpectations, checkExpectations, InputError, loadScenario, simulate } from "../../src/index.js";
@@ -26,7 +25,6 @@ const closed = {
 };
 const checks = (data, expectations, set) => {
   const scenario = loadScenario({ ...data, expect: expectations ?? data.expect }, { set });
-  checkFigureKeys(scenario);
   return checkExpectations(scenario, simulate(scenario));
 };
 const QUIET = ["--outputs", "summary"];
