@@ -32,7 +32,9 @@ export function remembered<K, T>(
   key: K,
   make: () => NoInfer<T>,
 ): T {
-  const value = values.get(key) ?? make();
+  const known = values.get(key);
+  if (known !== undefined) return known;
+  const value = make();
   values.set(key, value);
   return value;
 }

@@ -90,7 +90,7 @@ export class ObjectIndex {
     return this.podsByLabel
       .get(this.rarestLabel(selector, from.namespace), from.namespace)
       .filter(
-        ({ object, pod }) => selects(selector, pod.get("metadata", "labels")) && this.setups.together(object, from),
+        ({ object, pod }) => this.setups.together(object, from) && selects(selector, pod.get("metadata", "labels")),
       );
   }
 
@@ -100,7 +100,7 @@ export class ObjectIndex {
     return labelsIn(labels)
       .flatMap((label) => this.budgetsByLabel.get(label, workload.namespace))
       .filter(
-        (budget) => selects(budget.field.get("spec", "selector"), labels) && this.setups.together(budget, workload),
+        (budget) => this.setups.together(budget, workload) && selects(budget.field.get("spec", "selector"), labels),
       );
   }
 

@@ -26,9 +26,9 @@ export class Setups {
   together(a: KubeObject, b: KubeObject): boolean {
     if (!this.several || fileOf(a) === fileOf(b)) return true;
     if (a.kustomize && b.kustomize) return a.kustomize.overlays.some((each) => b.kustomize?.overlays.includes(each));
-    const [ours, theirs] = [a, b].map((object) => unitsHolding(fileOf(object)));
-    const fork = ours.findIndex((unit, depth) => unit !== theirs[depth]);
-    const [first, second] = [ours, theirs].map((units) => this.copiesIn.get(units[fork]));
+    const fork = nearness(a, b);
+    const first = this.copiesIn.get(unitsOf(a)[fork]);
+    const second = this.copiesIn.get(unitsOf(b)[fork]);
     for (const workload of first ?? []) if (second?.has(workload)) return false;
     return true;
   }
@@ -41,9 +41,17 @@ function unitsHolding(file: string): string[] {
   return [...folders, `${folders.at(-1) ?? ""}/*`, file];
 }
 
+const UNITS = new WeakMap<KubeObject, string[]>();
+
+function unitsOf(object: KubeObject): string[] {
+  return UNITS.get(object) ?? remembered(UNITS, object, () => unitsHolding(fileOf(object)));
+}
+
 /** How near two objects lie: the more of their paths they share, the higher. */
 export function nearness(a: KubeObject, b: KubeObject): number {
-  const [ours, theirs] = [a, b].map((object) => unitsHolding(fileOf(object)));
-  const fork = ours.findIndex((unit, depth) => unit !== theirs[depth]);
-  return fork < 0 ? ours.length : fork;
+  const ours = unitsOf(a);
+  const theirs = unitsOf(b);
+  let depth = 0;
+  while (depth < ours.length && ours[depth] === theirs[depth]) depth++;
+  return depth;
 }
