@@ -90,8 +90,10 @@ describe("cluster-autoscaler, with two pods on each of four nodes,", () => {
     );
   const oneAtATime = { manifests: [deployment(), budget({ maxUnavailable: 1 })], pods: { startup: 25 } };
 
-  test("removes a node at exactly 50% from release 1.33", () => {
-    expect(["1.32", "1.35"].map((version) => spread({ cpu: 4 }, {}, version).at("nodes", 660)[0])).toEqual([4, 2]);
+  test("removes a node at exactly 50% from release 1.33, which format 1 has to state", () => {
+    expect(["1.32", "1.35", undefined].map((version) => spread({ cpu: 4 }, {}, version).at("nodes", 660)[0])).toEqual([
+      4, 2, 4,
+    ]);
   });
 
   test("drains with one disruption to spare, one node after another", () => {

@@ -4,6 +4,7 @@ import type { NodeSettings } from "../../models/nodes/settings.js";
 import { type NodePoolManifest, nodePoolsIn, readNodePool } from "../manifest/node-pool.js";
 import { indexOf } from "../manifest/object-index.js";
 import type { KubeObject } from "../manifest/objects.js";
+import { parseKubernetesMinor } from "../units.js";
 import { type Context, originOf } from "./context.js";
 import type { ScenarioData } from "./schema.js";
 
@@ -45,6 +46,7 @@ export function buildNodes(
     const message = "cluster.nodes.max is below its min or initial.";
     context.problems.error("invalid-value", message, "Raise max.", nodes.field("max").place);
   }
+  const minor = parseKubernetesMinor(context.root.get("cluster", "version").value);
   // A flag asks what another maximum would do, so it goes before the manifest.
   const limited = pool && originOf(nodes.field("max")) !== "flag";
   const least = Math.max(1, min, data.initial ?? 0);
@@ -61,6 +63,8 @@ export function buildNodes(
       default: preset.unneededTime,
     }),
     utilizationThreshold: nodes.get("utilizationThreshold", { default: preset.utilizationThreshold }),
+    // cluster-autoscaler's releases follow Kubernetes'. With none stated, format 1 keeps the rule that it always had.
+    removesAtThreshold: minor === undefined ? context.format === 2 : minor >= 33,
     delayAfterAddSeconds: nodes.get("delayAfterAdd", { default: preset.delayAfterAdd }),
     maxGraceSeconds: nodes.get("maxGracePeriod", {
       manifest: pool?.terminationGraceSeconds,

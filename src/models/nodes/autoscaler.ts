@@ -1,7 +1,6 @@
 import { Phase } from "../phase.js";
 import { amountOf } from "../pods/settings.js";
 import type { Workload } from "../pods/workload.js";
-import { atLeast } from "../release.js";
 import { drain } from "./drain.js";
 import { fits, type Node, type NodePool, occupy, type Room, type Tenant } from "./pool.js";
 import type { NodeBudget } from "./settings.js";
@@ -132,15 +131,13 @@ export class NodeAutoscaler {
   /** Whether the node is empty enough for its pods to be looked at. */
   private isCandidate({ room, tenants }: Node): boolean {
     const { cpuMillicores, memoryBytes, consolidates, utilizationThreshold = Infinity } = this.pool.settings;
-    const [first] = tenants.values();
-    if (!first) return true;
+    if (tenants.size === 0) return true;
     if (consolidates === "empty") return [...tenants.keys()].every(({ deleting }) => deleting);
     const used = Math.max(
       (cpuMillicores - room.cpuMillicores) / cpuMillicores,
       (memoryBytes - room.memoryBytes) / memoryBytes,
     );
-    // cluster-autoscaler's releases follow Kubernetes'. Before 1.33, a node exactly at the threshold stays.
-    return atLeast(first.workload.pods.release, 33) ? used <= utilizationThreshold : used < utilizationThreshold;
+    return this.pool.settings.removesAtThreshold ? used <= utilizationThreshold : used < utilizationThreshold;
   }
 
   /** Whether nothing keeps the pods here, and all fit on other nodes. If so, their evictions are added to `evictions`. */

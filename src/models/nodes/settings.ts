@@ -14,6 +14,8 @@ export interface NodeSettings extends Footprint {
   unneededSeconds: number;
   /** A node stays while its requests are above this share of it. */
   utilizationThreshold?: number;
+  /** Whether a node exactly at the threshold can go. */
+  removesAtThreshold?: boolean;
   delayAfterAddSeconds: number;
   maxGraceSeconds?: number;
   /** How long cluster-autoscaler leaves a node alone once its pods could not be moved. Unset: until the next scan. */
