@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
 import { chaosCase, replayCase } from "./cases.mjs";
-import { minor, startApiServer, startController, version } from "./control-plane.mjs";
+import { minor, startApiServer, startController, stubAt, version } from "./control-plane.mjs";
 import { Collection, failure, serve } from "./stub-api.mjs";
 
 const text = (fallback) => ({ type: "string", default: fallback });
@@ -267,7 +267,7 @@ const port = await serve(
 );
 
 const flag = (name, value) => `--horizontal-pod-autoscaler-${name}=${value}`;
-const logs = startController("horizontalpodautoscaling", port, controller.featureGates, [
+const logs = startController("horizontalpodautoscaling", stubAt(port), controller.featureGates, [
   flag("tolerance", controller.tolerance),
   flag("downscale-stabilization", `${controller.downscaleStabilizationSeconds}s`),
   flag("cpu-initialization-period", `${controller.cpuInitializationSeconds}s`),

@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { startController, version } from "./control-plane.mjs";
+import { startController, stubAt, version } from "./control-plane.mjs";
 import { random } from "./random.mjs";
 import { Collection, serve } from "./stub-api.mjs";
 
@@ -64,7 +64,7 @@ const port = await serve(
     ["PUT", /\/replicasets\/app\/status$/, (_, body) => body],
   ],
 );
-startController("replicaset", port);
+startController("replicaset", stubAt(port));
 while (!pods.watched || !sets.watched) await sleep(200);
 
 const ago = (seconds) => new Date((Math.floor(Date.now() / 1000) - seconds) * 1000).toISOString().replace(".000", "");
