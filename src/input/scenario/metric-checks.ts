@@ -38,10 +38,6 @@ export function checkEntry(
     );
   if (replayed && data.scale !== undefined)
     refuse("scale", "`scale` here goes with `measure`.", "Put it on the term inside `replay`.");
-  if (replayed && isPerPod(spec) && data.recordedReplicas === undefined) {
-    const hint = `Say how many pods it was measured on, as a number or a signal: ${formatPath([...field.path, "recordedReplicas"])}=2, in the scenario or with --set.`;
-    refuse("replay", `${spec.name} is a figure for one pod, so replaying it needs recordedReplicas.`, hint);
-  }
   if (data.recordedReplicas !== undefined && !(replayed && isPerPod(spec))) {
     refuse(
       "recordedReplicas",
@@ -57,6 +53,12 @@ export function checkEntry(
     );
   }
   return problems.errors.length === before;
+}
+
+export function reportMissingReplicas({ spec }: DeclaredMetric, field: Field, problems: Problems): void {
+  const message = `${spec.name} is a figure for one pod, so replaying it needs recordedReplicas.`;
+  const hint = `Say how many pods it was measured on, as a number or a signal: ${formatPath([...field.path, "recordedReplicas"])}=2, in the scenario or with --set.`;
+  problems.error("invalid-source", message, hint, field.get("replay").place);
 }
 
 export function checkUsage({ spec, field }: DeclaredMetric, { worker, workload }: Target, problems: Problems): void {

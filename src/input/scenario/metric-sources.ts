@@ -1,11 +1,12 @@
 import { triggersOf } from "../../engine/policy.js";
 import type { Cluster } from "../../engine/scenario.js";
+import { isPerPod } from "../../models/hpa/spec.js";
 import { companionsOf } from "../../models/keda/reading.js";
 import type { MetricSource } from "../../models/metrics/feed.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import { constantShape, type Term, termOf } from "../../sim/signal.js";
 import { didYouMean, Problems } from "../diagnostics.js";
-import { type Field, isSameData } from "../field.js";
+import { type Field, formatPath, isSameData } from "../field.js";
 import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";
@@ -13,7 +14,7 @@ import type { Clock } from "./clock.js";
 import { type Context, isMarkedGuess, type Owner, originOf } from "./context.js";
 import { cronShape } from "./cron.js";
 import { measuredAge } from "./metric-age.js";
-import { checkEntry, checkReplayed, checkUsage, reportMissing } from "./metric-checks.js";
+import { checkEntry, checkReplayed, checkUsage, reportMissing, reportMissingReplicas } from "./metric-checks.js";
 import {
   buildPipeline,
   describePipeline,
@@ -158,13 +159,24 @@ export class Sources {
     if (!checkEntry(metric, data, field, closed, context.problems)) return undefined;
 
     if (data.replay !== undefined) {
-      const recordedReplicas =
+      let recordedReplicas =
         data.recordedReplicas === undefined
           ? undefined
           : signals.build(data.recordedReplicas, field.get("recordedReplicas"), "metric");
       const recorded = termsOf(data.replay, field.get("replay")).some(([term]) => term.file !== undefined);
       const signal = signals.build(data.replay, field.get("replay"), "metric");
       checkReplayed(metric, signals.seriesAt(field.get("replay")), context.problems);
+      if (!recordedReplicas && isPerPod(spec)) {
+        recordedReplicas = signals.replicasBeside(data.replay, field.get("replay"));
+        if (recordedReplicas)
+          context.record(
+            formatPath([...field.path, "recordedReplicas"]),
+            "the REPLICAS column of the replayed file",
+            "default",
+          );
+        // A file that could not be read has its own error.
+        else if (signal.length > 0) reportMissingReplicas(metric, field, context.problems);
+      }
       return {
         kind: "replay",
         name,
