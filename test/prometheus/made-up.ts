@@ -100,6 +100,21 @@ onCpu("plain", (at) => (at < 1800 ? 20 : 40));
 
 onCpu("throttled", 98);
 
+// No arrivals are counted. 4 messages a second are completed, and the backlog grows by one a second.
+workload("drain", 2);
+hpaSeries("drain", "status_target_metric", ofDepth, (at) => (100 + at) / 2);
+series("jobs_done_total", { queue: "drain" }, (at) => 4 * at);
+
+// 15 requests a second for each of two pods, which use 40% of their memory.
+workload("rate", 2);
+hpaSeries(
+  "rate",
+  "status_target_metric",
+  { metric_name: "http_requests_per_second", metric_target_type: "average" },
+  15,
+);
+hpaSeries("rate", "status_target_metric", { metric_name: "memory", metric_target_type: "utilization" }, 40);
+
 onCpu("mesh");
 for (const reporter of ["source", "destination"]) {
   const labels = { reporter, destination_workload: "mesh", destination_workload_namespace: "shop" };

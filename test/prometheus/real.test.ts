@@ -161,6 +161,24 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
     expect(saturated.codes).toContain("saturated-cpu");
   });
 
+  test.each([
+    ["completions", { queries: { completions: parseSelector('jobs_done_total{queue="$name"}') } }],
+    ["depth", { set: { "work.time": "500ms", "work.concurrency": 1 } }],
+  ])("with no arrivals, the load follows from the backlog and the %s", async (basis, options) => {
+    const { load, scenario } = await made([hpa({}, "drain")], options);
+    expect(load).toBe(basis);
+    near(simulate(scenario).summary.work.arrived, 100 + 5 * HOUR, 0.03);
+  });
+
+  test("a metric that is a rate stands in for the arrivals, and memory stays as it was", async () => {
+    const pods = { metric: { name: "http_requests_per_second" }, target: { type: "AverageValue", averageValue: 15 } };
+    const metrics = [{ type: "Pods", pods }, utilization("memory", 80)];
+    const { values, data, codes } = await made([hpa({ metrics }, "rate"), deployment({}, {}, "rate")]);
+    expect(new Set(values("arrivals"))).toEqual(new Set([30]));
+    expect([data.work.idleMemory, data.metrics.http_requests_per_second.measure]).toEqual(["410Mi", "arrivalRate"]);
+    expect(codes).toContain("inferred-load");
+  });
+
   test("an injected sidecar, or a missing workload, gets its request from Prometheus", async () => {
     const set = { "work.time": "200ms", "work.cpu": "500m", "work.idleCpu": 0, "work.sidecars.proxy.cpu": 0 };
     const injected = await made(onCpu("sidecar"), { set });
