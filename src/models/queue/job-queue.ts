@@ -9,6 +9,9 @@ export class JobQueue extends TurnTakingQueue {
   /** The workers that have taken all that they will. */
   private readonly spent = new WeakSet<Worker>();
 
+  /** One of them, which stands in for all in the list of workers, so that memory does not grow with each Job. */
+  private standIn: Worker | undefined;
+
   protected override join(worker: Worker): void {
     if (this.spent.has(worker)) return;
     if (worker.settings.job) worker.onDrained ??= worker.pod.onDone;
@@ -48,5 +51,7 @@ export class JobQueue extends TurnTakingQueue {
   private retire(worker: Worker): void {
     this.spent.add(worker);
     this.stopTaking(worker);
+    this.standIn ??= worker;
+    this.workers[worker.id] = this.standIn;
   }
 }
