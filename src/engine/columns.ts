@@ -3,11 +3,13 @@ import { measureOf } from "../models/metrics/feed.js";
 import { failedOf, lagOf } from "../models/station.js";
 import { usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
-import { SignalReader } from "../sim/signal.js";
+import { type Signal, SignalReader } from "../sim/signal.js";
 import { mean } from "../sim/statistics.js";
 import type { Meaning } from "./meaning.js";
+import { type LatencyStatistic, METRIC_PREFIX, OBSERVED_METRIC_PREFIX, SERIES, type SeriesKey, signalOf } from "./observed.js";
+import { failureRateProbe, latencyProbe, latencySteps, recordedPerWindow } from "./windows.js";
 import { boundsOf, metricsOf } from "./policy.js";
-import { type Observed, type Scenario, type Target, targetsOf } from "./scenario.js";
+import { type Scenario, type Target, targetsOf } from "./scenario.js";
 import type { StageRun } from "./stages.js";
 import type { TargetRun } from "./target-run.js";
 import type { World } from "./world.js";
@@ -29,8 +31,6 @@ export type Column = Meaning & {
 
 type Traits = Partial<Meaning> & Pick<Column, "sparse" | "when">;
 
-const METRIC_PREFIX = "metric:";
-
 function ofTarget(label: string, probe: (run: TargetRun) => Probe, traits: Traits = { about: "fleet" }): Column {
   return { unit: "count", label, ...traits, of: "target", probe };
 }
@@ -51,20 +51,35 @@ function rate(label: string, total: (stage: StageRun) => number, traits: Traits 
   return ofStage(label, probe, { unit: "rate", ...traits });
 }
 
-function observed(label: string, key: keyof Observed): Column {
-  const probe = ({ scenario, kernel }: World): Probe => {
-    const reader = new SignalReader(scenario.observed[key] ?? [], scenario.seed, OBSERVED_COLUMNS[key]);
-    return () => reader.valueAt(kernel.nowSeconds);
-  };
-  const when = (scenario: Scenario): boolean => key in scenario.observed;
-  return { unit: "count", label, about: "backtest", sparse: true, when, of: "run", probe };
+/** A column that a run has only if that series is recorded. */
+function beside(key: SeriesKey, label: string, probe: (world: World) => Probe): Column {
+  const when = ({ observed }: Scenario): boolean => signalOf(observed, key) !== undefined;
+  return { unit: SERIES[key].unit, label, about: "backtest", sparse: true, when, of: "run", probe };
+}
+
+function recordedProbe({ scenario, kernel }: World, signal: Signal, name: string): Probe {
+  const reader = new SignalReader(signal, scenario.seed, name);
+  return () => reader.valueAt(kernel.nowSeconds);
+}
+
+function observed(key: SeriesKey): Column {
+  const { kind, label, observedColumn } = SERIES[key];
+  return beside(key, `Recorded ${label}`, (world) => {
+    const signal = signalOf(world.scenario.observed, key) ?? [];
+    if (kind === "latency") return recordedPerWindow(world, signal, latencySteps(world));
+    return kind === "failed" ? recordedPerWindow(world, signal, signal) : recordedProbe(world, signal, observedColumn);
+  });
+}
+
+function latency(statistic: LatencyStatistic): Column {
+  return beside(`latency.${statistic}`, `Latency, ${statistic}`, (world) => latencyProbe(world, statistic));
 }
 
 export const OBSERVED_COLUMNS = {
-  replicas: "observedReplicas",
-  backlog: "observedBacklog",
-  visible: "observedVisible",
-} as const;
+  replicas: SERIES.replicas.observedColumn,
+  backlog: SERIES.backlog.observedColumn,
+  visible: SERIES.visible.observedColumn,
+};
 
 const WAITING = { about: "waiting", better: "lower" } as const;
 const LONGEST = { ...WAITING, unit: "seconds", sparse: true } as const;
@@ -124,9 +139,9 @@ const AFTER_METRICS = {
     of: "run",
     probe: (world) => () => world.pool?.size.value ?? Number.NaN,
   },
-  observedReplicas: observed("Recorded replicas", "replicas"),
-  observedBacklog: observed("Recorded backlog", "backlog"),
-  observedVisible: observed("Recorded waiting", "visible"),
+  observedReplicas: observed("replicas"),
+  observedBacklog: observed("backlog"),
+  observedVisible: observed("visible"),
   lag: ofStage(
     "Consumer lag",
     ({ station }) =>
@@ -140,6 +155,17 @@ const AFTER_METRICS = {
   retryRate: rate("Retries", ({ station }) => station.retried, {
     when: ({ stages }, { stage }) => stages[stage].service?.retries !== undefined,
   }),
+  observedReady: observed("ready"),
+  failureRate: beside("failed", "Failures", failureRateProbe),
+  observedFailureRate: observed("failed"),
+  latencyMean: latency("mean"),
+  observedLatencyMean: observed("latency.mean"),
+  latencyP50: latency("p50"),
+  observedLatencyP50: observed("latency.p50"),
+  latencyP95: latency("p95"),
+  observedLatencyP95: observed("latency.p95"),
+  latencyP99: latency("p99"),
+  observedLatencyP99: observed("latency.p99"),
 } satisfies Record<string, Column>;
 
 const COLUMNS = new Map<string, Column>(Object.entries({ ...BEFORE_METRICS, ...AFTER_METRICS }));
@@ -151,6 +177,11 @@ export function metricColumn(metric: string): string {
 }
 
 export function columnNamed(name: string): Column | undefined {
+  if (name.startsWith(OBSERVED_METRIC_PREFIX)) {
+    const metric = name.slice(OBSERVED_METRIC_PREFIX.length);
+    const probe = (world: World): Probe => recordedProbe(world, world.scenario.observed.metrics?.[metric] ?? [], name);
+    return { unit: "metric", label: `Recorded ${metric}`, about: "backtest", sparse: true, of: "run", probe };
+  }
   if (!name.startsWith(METRIC_PREFIX)) return COLUMNS.get(name);
   const metric = name.slice(METRIC_PREFIX.length);
   return { ...ofTarget(metric, (run) => () => run.seenValue(metric), { unit: "metric", about: "waiting" }), metric };
@@ -165,6 +196,7 @@ export function columnsOf(scenario: Scenario, target: Target): string[] {
     ...Object.keys(BEFORE_METRICS),
     ...metricNames(target, scenario).map(metricColumn),
     ...later.map(([name]) => name),
+    ...Object.keys(scenario.observed.metrics ?? {}).map((name) => OBSERVED_METRIC_PREFIX + name),
   ];
 }
 

@@ -5,8 +5,10 @@ import { maxOf, sum } from "../sim/statistics.js";
 import { type ColumnName, columnNamed } from "./columns.js";
 import { summedColumn } from "./fit.js";
 import type { Meaning } from "./meaning.js";
-import type { Elasticity, Figures, Fit } from "./result.js";
-import type { Observed, Scenario } from "./scenario.js";
+import { valueAt } from "./backtest.js";
+import { metricSeries, observedSeries, SERIES, type SeriesKey, type SeriesKind, signalOf } from "./observed.js";
+import type { Backtest, Elasticity, Figures, Fit } from "./result.js";
+import type { Scenario } from "./scenario.js";
 import type { Delay, Scope, ScopeLevel } from "./scope.js";
 import type { TargetRun } from "./target-run.js";
 
@@ -27,7 +29,9 @@ type Paths<T> = {
   [K in keyof T & string]-?: NonNullable<T[K]> extends number ? K : `${K}.${Paths<NonNullable<T[K]>>}`;
 }[keyof T & string];
 
-export type FigureKey = Paths<Figures>;
+export type FigureKey = Paths<Omit<Figures, "backtest"> & { backtest: Omit<Backtest, "metrics"> }>;
+
+const METRIC_BACKTESTS = "backtest.metrics.";
 
 type Traits = Partial<Omit<Figure, "label" | "read">>;
 type Family<Prefix extends string, T> = Record<`${Prefix}.${keyof T & string}`, Figure>;
@@ -82,23 +86,45 @@ function elastic(label: string, key: keyof Elasticity, traits: Traits): Figure {
   return figure(label, ({ elasticity }) => elasticity[key], { of: "stage", ...traits });
 }
 
-function fitted<S extends keyof Observed>(series: S, key: string, label: string, unit: Meaning["unit"]): Figure {
-  const when = ({ observed }: Scenario): boolean => series in observed;
-  const read = ({ backtest }: Scope): number | null => Reflect.get(backtest[series] ?? {}, key) ?? null;
-  return figure(`${label}, against the recorded ${series}`, read, { of: "run", about: "backtest", unit, when });
+function fitted(path: string[], label: string, unit: Meaning["unit"], when?: Figure["when"]): Figure {
+  const read = ({ backtest }: Scope): number | null => (valueAt(backtest, path) as number | undefined) ?? null;
+  return figure(label, read, { of: "run", about: "backtest", unit, when });
 }
 
-function fit<S extends keyof Observed>(series: S): Family<`backtest.${S}`, Fit> {
+function fitRows(path: string[], { label, unit }: SeriesKind, when?: Figure["when"]): [string, Figure][] {
   const rows: Record<keyof Fit, [string, Meaning["unit"]]> = {
-    peak: ["Simulated peak", "count"],
-    observedPeak: ["Recorded peak", "count"],
+    error: ["Worst error", "share"],
+    mean: ["Simulated mean", unit],
+    observedMean: ["Recorded mean", unit],
+    meanError: ["Error in the mean", "share"],
+    peak: ["Simulated peak", unit],
+    observedPeak: ["Recorded peak", unit],
     peakError: ["Error at the peak", "share"],
-    meanAbsoluteError: ["Mean absolute error", "count"],
+    meanAbsoluteError: ["Mean absolute error", unit],
     lagSeconds: ["Lag", "seconds"],
   };
-  return Object.fromEntries(
-    Object.entries(rows).map(([key, [label, unit]]) => [`backtest.${series}.${key}`, fitted(series, key, label, unit)]),
-  ) as Family<`backtest.${S}`, Fit>;
+  return Object.entries(rows).map(([key, [name, own]]) => [
+    key,
+    fitted([...path, key], `${name}, against the recorded ${label}`, own, when),
+  ]);
+}
+
+function recorded(series: SeriesKey): Figure["when"] {
+  return ({ observed }) => signalOf(observed, series) !== undefined;
+}
+
+function fit<S extends SeriesKey>(series: S): Family<`backtest.${S}`, Fit> {
+  const rows = fitRows(series.split("."), SERIES[series], recorded(series));
+  return Object.fromEntries(rows.map(([key, row]) => [`backtest.${series}.${key}`, row])) as Family<`backtest.${S}`, Fit>;
+}
+
+function ofReplicas(key: string, label: string, unit: Meaning["unit"]): Figure {
+  return fitted(["replicas", key], `${label}, against the recorded replicas`, unit, recorded("replicas"));
+}
+
+/** The backtest of a metric stands under the metric's name, so its figures have no fixed keys. */
+export function metricFigures(name: string): [keyof Fit, Figure][] {
+  return fitRows(["metrics", name], metricSeries(name)) as [keyof Fit, Figure][];
 }
 
 function backlogOf({ stageTables }: Scope): Float64Array {
@@ -179,12 +205,25 @@ export const FIGURES: Record<FigureKey, Figure> = {
   "elasticity.meanSurplus": elastic("Mean surplus of pods", "meanSurplus", FLEET),
   "elasticity.shortfallShare": elastic("Time short of pods", "shortfallShare", { ...WAITING, unit: "share" }),
   "elasticity.surplusShare": elastic("Time with spare pods", "surplusShare", { ...FLEET, unit: "share" }),
-  "backtest.replicas.podHours": fitted("replicas", "podHours", "Simulated pod-hours", "hours"),
-  "backtest.replicas.observedPodHours": fitted("replicas", "observedPodHours", "Recorded pod-hours", "hours"),
-  "backtest.replicas.podHoursError": fitted("replicas", "podHoursError", "Error in pod-hours", "share"),
+  "backtest.worstError": fitted(
+    ["worstError"],
+    "Worst error against the recording",
+    "share",
+    ({ observed }) => observedSeries(observed).length > 0,
+  ),
+  "backtest.replicas.podHours": ofReplicas("podHours", "Simulated pod-hours", "hours"),
+  "backtest.replicas.observedPodHours": ofReplicas("observedPodHours", "Recorded pod-hours", "hours"),
+  "backtest.replicas.podHoursError": ofReplicas("podHoursError", "Error in pod-hours", "share"),
+  "backtest.replicas.maxReplicas": ofReplicas("maxReplicas", "Most replicas allowed", "count"),
   ...fit("replicas"),
+  ...fit("ready"),
   ...fit("backlog"),
   ...fit("visible"),
+  ...fit("failed"),
+  ...fit("latency.mean"),
+  ...fit("latency.p50"),
+  ...fit("latency.p95"),
+  ...fit("latency.p99"),
 };
 
 const KEYS = Object.keys(FIGURES) as FigureKey[];
@@ -206,13 +245,18 @@ export function figureKeysAt(level: ScopeLevel, scenario: Scenario): FigureKey[]
 
 /** A key as the user writes it, taken apart: `targets.web.replicas.max` is `replicas.max` of the target `web`. */
 export interface FigurePath {
-  key: FigureKey;
+  key: FigureKey | `backtest.metrics.${string}`;
   figure: Figure;
   part?: { level: "stage" | "target"; name: string };
 }
 
 export function figureAt(path: string): FigurePath | undefined {
   if (Object.hasOwn(FIGURES, path)) return { key: path as FigureKey, figure: FIGURES[path as FigureKey] };
+  if (path.startsWith(METRIC_BACKTESTS)) {
+    const name = path.slice(METRIC_BACKTESTS.length, path.lastIndexOf("."));
+    const [own, figure] = metricFigures(name).find(([key]) => path.endsWith(`.${key}`)) ?? [];
+    return figure && { key: `${METRIC_BACKTESTS}${name}.${own}`, figure };
+  }
   const level = (["stage", "target"] as const).find((each) => path.startsWith(`${PART_KEYS[each]}.`));
   const key = level && KEYS.find((each) => path.endsWith(`.${each}`));
   if (!level || !key) return undefined;
@@ -225,7 +269,10 @@ export function figurePathsOf(scenario: Scenario): string[] {
     parts.flatMap(({ name }) =>
       name === undefined ? [] : figureKeysAt(level, scenario).map((key) => `${PART_KEYS[level]}.${name}.${key}`),
     );
-  return [...figureKeysAt("run", scenario), ...under("stage", scenario.stages), ...under("target", scenario.targets)];
+  const ofMetrics = Object.keys(scenario.observed.metrics ?? {}).flatMap((name) =>
+    metricFigures(name).map(([key]) => `${METRIC_BACKTESTS}${name}.${key}`),
+  );
+  return [...figureKeysAt("run", scenario), ...ofMetrics, ...under("stage", scenario.stages), ...under("target", scenario.targets)];
 }
 
 /** What a key of the summary, or a column of the timeline, stands for. An unknown one is a plain count. */

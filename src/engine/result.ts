@@ -4,6 +4,7 @@ import type { FailedBy } from "../models/station.js";
 import type { Percentiles } from "../sim/histogram.js";
 import type { Interval } from "../sim/statistics.js";
 import type { Diagnostic } from "./diagnostic.js";
+import type { LatencyStatistic } from "./observed.js";
 import type { Action, InputRecord } from "./scenario.js";
 import type { Versions } from "./version.js";
 
@@ -93,6 +94,11 @@ export interface Elasticity {
 
 /** A simulated column against its recording. An error is a share of the recorded figure; above 0, the model is higher. */
 export interface Fit {
+  /** The larger of the errors of the mean and of the peak. A recorded figure near 0 counts as a small amount here. */
+  error: number | null;
+  mean: number | null;
+  observedMean: number | null;
+  meanError: number | null;
   peak: number | null;
   observedPeak: number | null;
   peakError: number | null;
@@ -102,9 +108,21 @@ export interface Fit {
 }
 
 export interface Backtest {
-  replicas?: Fit & { podHours: number; observedPodHours: number; podHoursError: number | null };
+  /** The size of the largest `error` of any series. */
+  worstError: number | null;
+  replicas?: Fit & {
+    podHours: number;
+    observedPodHours: number;
+    podHoursError: number | null;
+    /** The most that the autoscalers allow. A peak there says nothing about the model. */
+    maxReplicas: number;
+  };
+  ready?: Fit;
   backlog?: Fit;
   visible?: Fit;
+  failed?: Fit;
+  latency?: Partial<Record<LatencyStatistic, Fit>>;
+  metrics?: Record<string, Fit>;
 }
 
 /** The figures that each stage has for itself. */

@@ -27,6 +27,7 @@ export interface Scenario {
   stages: Stage[];
   events: ScriptedEvent[];
   observed: Observed;
+  calibration?: Calibration;
   price?: Price;
   expect: Expectation[];
   /** The share of seeds on which each expectation must hold. */
@@ -98,7 +99,22 @@ export interface ScriptedEvent {
 }
 
 /** What the real cluster did, for a backtest. */
-export type Observed = Partial<Record<"replicas" | "backlog" | "visible", Signal>>;
+export interface Observed extends Partial<Record<"replicas" | "ready" | "backlog" | "visible" | "failed", Signal>> {
+  /** `bucketSeconds` are the bounds of the histogram that the percentiles were read from. */
+  latency?: Partial<Record<"mean" | "p50" | "p95" | "p99", Signal>> & { bucketSeconds?: number[] };
+  metrics?: Record<string, Signal>;
+}
+
+/** How well the inputs fit a recording, as `calibrate` found. */
+export interface Calibration {
+  fit: "good" | "rough" | "poor";
+  /** The typical error of the recorded series, as a share. */
+  error?: number;
+  /** Whether a recorded latency or backlog was among them. */
+  waitingChecked?: boolean;
+  /** The keys of the inputs that the recording could not settle. */
+  undetermined?: string[];
+}
 
 export interface Price {
   podHour: number;

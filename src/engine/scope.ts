@@ -3,7 +3,8 @@ import type { Station } from "../models/station.js";
 import { Histogram, type Percentiles } from "../sim/histogram.js";
 import { Level } from "../sim/level.js";
 import { sum } from "../sim/statistics.js";
-import { backtestOf, elasticityOf } from "./fit.js";
+import { backtestOf } from "./backtest.js";
+import { elasticityOf } from "./fit.js";
 import type { Backtest, Elasticity, Table } from "./result.js";
 import type { TargetRun } from "./target-run.js";
 import type { World } from "./world.js";
@@ -82,7 +83,7 @@ export class Scope {
   }
 
   get backtest(): Backtest {
-    this.backtestFound ??= backtestOf(this.tables, this.stageTables, this.world.scenario.cluster.syncPeriodSeconds);
+    this.backtestFound ??= backtestOf(this.tables, this.stageTables, this.world.scenario);
     return this.backtestFound;
   }
 

@@ -1,5 +1,6 @@
 import { tidy } from "../sim/statistics.js";
-import { FIGURES, figureKeysAt } from "./figures.js";
+import { backtestNotes, setValueAt } from "./backtest.js";
+import { FIGURES, type Figure, figureKeysAt, metricFigures } from "./figures.js";
 import { formatInstant } from "./format.js";
 import type { Figures, Summary } from "./result.js";
 import type { Scope } from "./scope.js";
@@ -33,20 +34,19 @@ export function summarize({ run, stage, target }: Scopes): Summary {
     ...(stage.size > 0 && { stages: byName(stage) }),
     targets: byName(target),
     // Copied as JSON, so that a summary equals what its file holds.
-    ...JSON.parse(JSON.stringify({ inputs: scenario.inputs, warnings: [...scenario.warnings, ...warningsOf(run)] })),
+    ...JSON.parse(JSON.stringify({ inputs: scenario.inputs, warnings: [...scenario.warnings, ...warningsOf(run), ...backtestNotes(run.backtest, scenario)] })),
   };
 }
 
 function figuresOf(scope: Scope): Figures {
   const figures = {};
-  for (const key of figureKeysAt(scope.level, scope.world.scenario)) {
-    const path = key.split(".");
-    const parent = path.slice(0, -1).reduce<object>((above, step) => {
-      if (!Object.hasOwn(above, step)) Reflect.set(above, step, {});
-      return Reflect.get(above, step);
-    }, figures);
-    const value = FIGURES[key].read(scope);
-    Reflect.set(parent, path[path.length - 1], value === null || !Number.isFinite(value) ? null : tidy(value));
-  }
+  const { scenario } = scope.world;
+  const add = (path: string[], { read }: Figure): void => {
+    const value = read(scope);
+    setValueAt(figures, path, value === null || !Number.isFinite(value) ? null : tidy(value));
+  };
+  for (const key of figureKeysAt(scope.level, scenario)) add(key.split("."), FIGURES[key]);
+  for (const name of scope.level === "run" ? Object.keys(scenario.observed.metrics ?? {}) : [])
+    for (const [key, figure] of metricFigures(name)) add(["backtest", "metrics", name, key], figure);
   return figures as Figures;
 }

@@ -3,6 +3,7 @@ import { describeOutcome, formatFigure } from "../analysis/expectations.js";
 import type { Check } from "../analysis/trials/study.js";
 import { formatDuration, formatNumber, formatShare, plural } from "../engine/format.js";
 import type { Summary } from "../engine/result.js";
+import { backtestLines } from "./backtest.js";
 
 export function headlineOf({ name, mode, durationSeconds, seed, seeds }: Summary): string {
   const chance = seeds > 1 ? `mean of seeds ${seed} to ${seed + seeds - 1}` : `seed ${seed}`;
@@ -76,18 +77,7 @@ export function verdictOf(summary: Summary): [string, string][] {
       "not known: a recorded metric is the result of the old policy; add `load` to simulate waiting",
     ]);
   }
-  if (backtest?.replicas) {
-    const { podHoursError, peakError, lagSeconds } = backtest.replicas;
-    const signed = (share: number | null): string =>
-      share === null ? "unknown" : `${share > 0 ? "+" : ""}${formatShare(share)}`;
-    const timing = lagSeconds
-      ? `${formatDuration(Math.abs(lagSeconds))} ${lagSeconds > 0 ? "late" : "early"}`
-      : "in step";
-    lines.push([
-      "backtest",
-      `against the recording: pod-hours ${signed(podHoursError)}, peak ${signed(peakError)}, ${timing}`,
-    ]);
-  }
+  if (backtest) lines.push(...backtestLines(backtest, summary.mode === "closed-loop"));
   const targets = Object.entries(summary.targets);
   for (const [name, own] of targets.length > 1 ? targets : []) {
     lines.push([

@@ -16,7 +16,7 @@ const BITS = new Int32Array(FLOAT.buffer);
  */
 export class Histogram {
   /** For each bucket, its count and then its sum. */
-  private readonly cells = new Float64Array(1 << 16);
+  readonly cells = new Float64Array(1 << 16);
   private recentMax = -Infinity;
   private earlierMax = -Infinity;
 
@@ -42,6 +42,10 @@ export class Histogram {
       whole.earlierMax = Math.max(whole.earlierMax, earlierMax, recentMax);
     }
     return whole;
+  }
+
+  get max(): number {
+    return Math.max(this.earlierMax, this.recentMax);
   }
 
   /** The largest value since the last call, or NaN if there was none. */
@@ -77,4 +81,50 @@ export class Histogram {
     };
     return { mean: sum / count, p50: at(50), p95: at(95), p99: at(99), max: Math.max(this.earlierMax, this.recentMax) };
   }
+}
+
+function cellOf(value: number): number {
+  FLOAT[0] = value;
+  return (BITS[0] >> 15) & 0xfffe;
+}
+
+/** Most buckets lie below a microsecond, and are not worth a visit. */
+const FIRST_CELL = cellOf(1e-6);
+
+/** Reads a histogram one stretch of time after another. */
+export class HistogramWindow {
+  private readonly before = new Float64Array(1 << 16);
+
+  constructor(private readonly histogram: Histogram) {}
+
+  /** What was added since the last call: ascending values, and how many were at or below each. */
+  take(): { values: number[]; cumulative: number[]; mean: number } {
+    const { before } = this;
+    const { cells, max } = this.histogram;
+    const [values, cumulative]: number[][] = [[], []];
+    let [count, total] = [0, 0];
+    for (let cell = 0, last = cellOf(Math.max(0, max)); cell <= last; cell = cell === 0 ? FIRST_CELL : cell + 2) {
+      const added = cells[cell] - before[cell];
+      if (added === 0) continue;
+      const sum = cells[cell + 1] - before[cell + 1];
+      before[cell] = cells[cell];
+      before[cell + 1] = cells[cell + 1];
+      count += added;
+      total += sum;
+      values.push(sum / added);
+      cumulative.push(count);
+    }
+    return { values, cumulative, mean: total / count };
+  }
+}
+
+/** Interpolates within a bucket as Prometheus's histogram_quantile does. NaN if the buckets are empty. */
+export function quantileInBuckets(bounds: number[], cumulative: number[], share: number): number {
+  const rank = share * cumulative[cumulative.length - 1];
+  if (!(rank > 0)) return Number.NaN;
+  const index = cumulative.findIndex((count) => count >= rank);
+  const [lower, below] = [bounds[index - 1] ?? 0, cumulative[index - 1] ?? 0];
+  return bounds[index] === Infinity
+    ? lower
+    : lower + ((bounds[index] - lower) * (rank - below)) / (cumulative[index] - below);
 }

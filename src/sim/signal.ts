@@ -143,3 +143,14 @@ export function countUpTo(times: ArrayLike<number>, seconds: number): number {
   }
   return low;
 }
+
+/** NaN if any part is missing. */
+export function meanOver(reader: SignalReader, fromSeconds: number, toSeconds: number): number {
+  let total = 0;
+  for (let at = fromSeconds; at < toSeconds - 1e-6; ) {
+    const until = Math.min(toSeconds, reader.steadyUntil(at));
+    total += reader.valueAt(at) * (until - at);
+    at = until;
+  }
+  return total / (toSeconds - fromSeconds);
+}

@@ -3,7 +3,7 @@ import { formatDuration, formatNumber, formatShare } from "../../engine/format.j
 import type { Target } from "../../engine/scenario.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { usefulSlots } from "../../models/work/settings.js";
-import { type Shape, type Signal, SignalReader } from "../../sim/signal.js";
+import { meanOver, type Shape, type Signal, SignalReader } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
 import { inputError } from "../diagnostics.js";
 import type { Field } from "../field.js";
@@ -241,15 +241,4 @@ export class Inference {
   private say(severity: "note" | "warning", message: string, hint: string): void {
     this.context.problems.add({ severity, code: "inferred-load", message, hint, at: this.field.place });
   }
-}
-
-/** NaN if any part is missing. */
-function meanOver(reader: SignalReader, fromSeconds: number, toSeconds: number): number {
-  let total = 0;
-  for (let at = fromSeconds; at < toSeconds - 1e-6; ) {
-    const until = Math.min(toSeconds, reader.steadyUntil(at));
-    total += reader.valueAt(at) * (until - at);
-    at = until;
-  }
-  return total / (toSeconds - fromSeconds);
 }

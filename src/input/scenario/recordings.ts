@@ -9,8 +9,8 @@ import { parseDuration } from "../units.js";
 import type { Context } from "./context.js";
 import type { TermData } from "./schema-signal.js";
 
-/** What a signal is for. A `rate` must state its unit. What is `observed` does not set the run's span. */
-export type Role = "load" | "rate" | "metric" | "observed";
+/** What a signal is for. A rate must state its unit. What is observed does not set the run's span. */
+export type Role = "load" | "rate" | "metric" | "observed" | "observedRate";
 
 /** A step this long hides the peaks that an autoscaler must answer. */
 const COARSE_STEP_SECONDS = 300;
@@ -55,13 +55,13 @@ export function readRecording(
     defaultTimezone: timezone,
   };
   checkTimeZone(data.timezone, field.get("timezone"));
-  const isFlow = role === "load" || role === "rate";
+  const isFlow = role === "load" || role === "rate" || role === "observedRate";
   if (unit === undefined && isFlow) {
     const hint =
       "Add `unit`: count (the number in each sample), /s, /min, counter (a running total) or events (a row for each).";
     throw inputError(
       "missing-unit",
-      "A file of arrivals or completions must say what its values are.",
+      "A file of arrivals, completions or failures must say what its values are.",
       hint,
       field.get("file").place,
     );
@@ -106,7 +106,7 @@ export function readRecording(
     name: read.name,
     replicasSeries: read.replicasSeries,
     field,
-    role,
+    role: role === "observedRate" ? "observed" : role,
     dated,
     firstSeconds,
     endSeconds,

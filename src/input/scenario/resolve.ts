@@ -1,6 +1,6 @@
 // The one way from a scenario's document to the engine's input. Every variation of a scenario is a list of edits to it.
 import type { Diagnostic } from "../../engine/diagnostic.js";
-import { type Observed, type Scenario, type Stage, withSeed } from "../../engine/scenario.js";
+import { type Scenario, type Stage, withSeed } from "../../engine/scenario.js";
 import type { Release } from "../../models/release.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { sum } from "../../sim/statistics.js";
@@ -21,6 +21,8 @@ import { readManifests } from "./manifests.js";
 import { Sources } from "./metric-sources.js";
 import { applyEdit, editsOf, type Settings } from "./overrides.js";
 import type { Format } from "./parameters.js";
+import { checkObservedMetrics, readObserved } from "./observed.js";
+import { readPlausible } from "./plausible.js";
 import { queueOf } from "./queue.js";
 import { checkTimeZone } from "./recordings.js";
 import type { ScenarioData } from "./schema.js";
@@ -49,6 +51,8 @@ export interface LoadedScenario {
   /** The same, validated and with its amounts read. */
   data: ScenarioData;
   parameters: ResolvedParameter[];
+  /** Settings that fit the recording about as well. They leave alone what `set` has changed. */
+  plausible: Settings[];
   objects: KubeObject[];
   /** One for each target that has one, with any `hpa.` settings applied. Those targets come first. */
   autoscalers: AnyAutoscaler[];
@@ -110,6 +114,7 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
     stages,
     events,
     observed,
+    ...(data.calibration && { calibration: data.calibration }),
     price: priceOf(data, context),
     expect: [],
     passShare: passShareOf(data, context),
@@ -118,11 +123,13 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
   };
   const scenario = withSeed(unseeded, unseeded.seed);
   if (targets.length > 0 && clock.durationSeconds > 0) {
+    checkObservedMetrics(scenario, context);
     checkSize(scenario, entries, context);
     scenario.expect = (data.expect ?? []).flatMap(
       (entry, index) => problems.attempt(() => readExpectation(entry, root.get("expect", index), scenario)) ?? [],
     );
   }
+  const plausible = readPlausible(data, document.root, set, context);
   if (problems.errors.length > 0) throw new InputError(problems.errors.filter((error) => !isConsequence(error)));
   const lintIgnore = data.lint?.ignore ?? [];
   scenario.warnings = problems.all.filter(({ code }) => !lintIgnore.includes(code));
@@ -133,6 +140,7 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
     root,
     data,
     parameters: context.parameters,
+    plausible,
     objects,
     autoscalers: selected.flatMap(({ autoscaler }) => autoscaler ?? []),
     lintIgnore,
@@ -193,19 +201,6 @@ function stageOf(
   }
   if (data.service) return { name, next, ...demand, service: serviceOf(entry, context) };
   return { name, next, ...demand, queue: queueOf(entry, members, objects, found, context) };
-}
-
-function readObserved({ observed = {} }: ScenarioData, signals: Signals, context: Context): Observed {
-  const { root, problems, closedLoop } = context;
-  const entries = Object.entries(observed).map(([key, data]) => {
-    const field = root.get("observed", key);
-    if (key !== "replicas" && !closedLoop) {
-      const message = `A replay has no ${key} of its own to compare.`;
-      problems.error("invalid-value", message, "Add `load` and `work`, or remove it.", field.place);
-    }
-    return [key, signals.build(data, field, "observed")];
-  });
-  return Object.fromEntries(entries);
 }
 
 function priceOf({ price, cluster }: ScenarioData, context: Context): Scenario["price"] {

@@ -26,6 +26,7 @@ import {
   number,
   period,
   positiveDuration,
+  share,
   THEN,
 } from "./values.js";
 
@@ -192,6 +193,38 @@ const expectation = mapping({
   .superRefine(exactlyOne(["always", "reach"]))
   .refine(({ to, by }) => to === undefined || by === undefined, `has both to and by${THEN}Keep one.`);
 
+const observed = mapping({
+  replicas: signal.optional().describe("The replicas that the autoscaler asked for."),
+  ready: signal.optional().describe("The pods that were ready."),
+  backlog: signal.optional().describe("The messages that were waiting or being worked on."),
+  visible: signal.optional().describe("The messages that were waiting."),
+  latency: mapping({
+    mean: signal.optional().describe("The mean."),
+    p50: signal.optional().describe("The median."),
+    p95: signal.optional().describe("The 95th percentile."),
+    p99: signal.optional().describe("The 99th percentile."),
+    buckets: z
+      .array(positiveDuration)
+      .min(1)
+      .optional()
+      .describe("The bounds of the histogram behind the percentiles. The model's are then interpolated in the same way."),
+  })
+    .optional()
+    .describe("Seconds from arrival to completion. A value covers the work that was completed in the step that it starts."),
+  failed: signal.optional().describe("Failed requests a second. A file must state its `unit`."),
+  metrics: z
+    .record(z.string(), signal)
+    .optional()
+    .describe("What the HPA saw, by the metric's name, in the unit of the timeline's `metric:NAME`."),
+});
+
+const calibration = mapping({
+  fit: choice("good", "rough", "poor").describe("How closely the model follows the recording."),
+  error: share.optional().describe("The typical error of the recorded series."),
+  waitingChecked: z.boolean().optional().describe("Whether a recorded latency or backlog was among them."),
+  undetermined: z.array(z.string()).optional().describe("The inputs that the recording could not settle."),
+});
+
 const manifest = z.union([z.string(), z.record(z.string(), z.unknown())]);
 
 export const scenarioSchema = mapping({
@@ -232,9 +265,14 @@ export const scenarioSchema = mapping({
       "Queues and services that feed one another, in place of `load`, `queue`, `service`, `work` and `targets`.",
     ),
   events: z.array(event).optional().describe("What else happens."),
-  observed: mapping({ replicas: signal.optional(), backlog: signal.optional(), visible: signal.optional() })
+  observed: observed.optional().describe("What the real cluster did, for a backtest and for `calibrate`."),
+  calibration: calibration.optional().describe("How well the inputs fit the recording. `calibrate` writes it."),
+  plausible: z
+    .array(z.record(z.string(), z.unknown()))
     .optional()
-    .describe("What the real cluster did, for a backtest."),
+    .describe(
+      "Other values that fit the recording about as well, each a mapping of `--set` keys. `calibrate` writes them, and runs on several seeds draw on them.",
+    ),
   price: mapping({
     podHour: nonNegative.optional(),
     vcpuHour: nonNegative.optional(),

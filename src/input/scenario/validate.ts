@@ -9,7 +9,7 @@ import { THEN } from "./values.js";
 /** Keys that mean something with nothing after them. Any other null is an absent key. */
 const BARE_KEYS = ["queue", "service", "rollout", "metricOutage"];
 /** Their contents are Kubernetes' to judge. */
-const OPAQUE_KEYS = ["manifests", "setPolicy"];
+const OPAQUE_KEYS = ["manifests", "setPolicy", "plausible"];
 const KINDS: Record<string, string> = {
   object: "a mapping",
   record: "a mapping",

@@ -1,0 +1,151 @@
+// A finished run against the recordings under `observed`.
+import { maxOf } from "../sim/statistics.js";
+import type { Diagnostic } from "./diagnostic.js";
+import { summedColumn } from "./fit.js";
+import { metricSeries, type ObservedSeries, observedSeries, SERIES, SERIES_KEYS, type SeriesKind } from "./observed.js";
+import type { Backtest, Fit, Table } from "./result.js";
+import type { Scenario } from "./scenario.js";
+
+/** The model's timing is searched this far either side of the recording's. */
+const LONGEST_LAG_SECONDS = 1800;
+/** A long run's lag is read from about this many of its rows. */
+const LAG_ROWS = 4000;
+/** A few waiting messages, or a few failures in a thousand arrivals, come and go by chance. */
+const FEW_MESSAGES = 10;
+const FEW_FAILURES = 0.005;
+
+export function valueAt(data: unknown, path: string[]): unknown {
+  return path.reduce((parent, key) => (parent ? Reflect.get(parent, key) : undefined), data);
+}
+
+export function setValueAt(data: object, path: string[], value: unknown): void {
+  const parent = path.slice(0, -1).reduce<object>((above, step) => {
+    if (!Object.hasOwn(above, step)) Reflect.set(above, step, {});
+    return Reflect.get(above, step);
+  }, data);
+  Reflect.set(parent, path[path.length - 1], value);
+}
+
+/** What the model has in place of a recorded series. `stageTables` holds one timeline for each stage. */
+export function simulatedColumn({ kind, column }: SeriesKind, tables: Table[], stageTables: Table[]): Float64Array {
+  if (kind === "pods" || kind === "depth") return summedColumn(kind === "pods" ? tables : stageTables, column);
+  if (kind !== "metric") return tables[0][column];
+  const readers = tables.filter((table) => column in table);
+  return summedColumn(readers, column).map((total) => total / readers.length);
+}
+
+/** Errors are shares of at least this amount, since next to nothing any difference looks huge. */
+export function smallAmount({ kind }: SeriesKind, [{ arrivalRate }]: Table[]): number {
+  if (kind === "failed") return (FEW_FAILURES * arrivalRate.reduce((a, b) => a + b, 0)) / arrivalRate.length;
+  return kind === "depth" ? FEW_MESSAGES : kind === "pods" ? 1 : 0;
+}
+
+export function backtestOf(tables: Table[], stageTables: Table[], { observed, cluster }: Scenario): Backtest {
+  const period = cluster.syncPeriodSeconds;
+  const backtest: Backtest = { worstError: null };
+  const fitOfSeries = (series: ObservedSeries): Fit =>
+    fitOf(
+      simulatedColumn(series, tables, stageTables),
+      tables[0][series.observedColumn],
+      period,
+      smallAmount(series, stageTables),
+    );
+  for (const series of observedSeries(observed)) setValueAt(backtest, series.path, fitOfSeries(series));
+  const { replicas } = backtest;
+  if (replicas) {
+    const hours = (tables[0].observedReplicas.filter(Number.isFinite).length * period) / 3600;
+    replicas.podHours = (replicas.mean ?? 0) * hours;
+    replicas.observedPodHours = (replicas.observedMean ?? 0) * hours;
+    replicas.podHoursError = replicas.meanError;
+    replicas.maxReplicas = maxOf(summedColumn(tables, "maxReplicas"));
+  }
+  const worst = fitsOf(backtest).at(0)?.fit.error ?? null;
+  return { ...backtest, worstError: worst === null ? null : Math.abs(worst) };
+}
+
+/** The series of a backtest, from the worst to the best. */
+export function fitsOf(backtest: Backtest): { series: SeriesKind; fit: Fit }[] {
+  const named = SERIES_KEYS.flatMap((key) => {
+    const fit = valueAt(backtest, key.split(".")) as Fit | undefined;
+    return fit ? [{ series: SERIES[key], fit }] : [];
+  });
+  const metrics = Object.entries(backtest.metrics ?? {}).map(([name, fit]) => ({ series: metricSeries(name), fit }));
+  const size = ({ error }: Fit): number => (error === null ? -1 : Math.abs(error));
+  return [...named, ...metrics].sort((a, b) => size(b.fit) - size(a.fit));
+}
+
+export function bothReachMaximum({ replicas }: Backtest): boolean {
+  if (!replicas || replicas.mean === replicas.maxReplicas) return false;
+  return replicas.peak === replicas.maxReplicas && replicas.observedPeak === replicas.maxReplicas;
+}
+
+/** What a backtest seems to show, and does not. */
+export function backtestNotes(backtest: Backtest, { stages, observed }: Scenario): Diagnostic[] {
+  const notes: Diagnostic[] = [];
+  if (bothReachMaximum(backtest))
+    notes.push({
+      severity: "note",
+      code: "backtest-at-maximum",
+      message: `The peak of the replicas matches only because the model and the recording both reach the maximum of ${backtest.replicas?.maxReplicas}.`,
+      hint: "Judge the model by the other errors.",
+    });
+  const compared = fitsOf(backtest).some(({ series, fit }) => series.kind === "latency" && fit.mean !== null);
+  if (stages.length > 0 && observedSeries(observed).length > 0 && !compared)
+    notes.push({
+      severity: "note",
+      code: "backtest-no-latency",
+      message: "Latency was not checked against the recording. It can be far off even where the replicas match.",
+      hint: "Add a recording under observed.latency, such as the p95 of each minute.",
+    });
+  return notes;
+}
+
+function errorOf(simulated: number, observed: number): number | null {
+  return observed > 0 ? simulated / observed - 1 : null;
+}
+
+function fitOf(simulated: Float64Array, observed: Float64Array, periodSeconds: number, small: number): Fit {
+  const errorAt = (lagRows: number, stride: number): number => {
+    let [total, rows] = [0, 0];
+    const end = Math.min(observed.length, observed.length - lagRows);
+    for (let row = Math.max(0, -lagRows); row < end; row += stride) {
+      const miss = Math.abs(simulated[row + lagRows] - observed[row]);
+      if (Number.isNaN(miss)) continue;
+      total += miss;
+      rows++;
+    }
+    return total / rows;
+  };
+  const meanAbsoluteError = errorAt(0, 1);
+  if (Number.isNaN(meanAbsoluteError)) {
+    const none = { error: null, mean: null, observedMean: null, meanError: null, peak: null, observedPeak: null };
+    return { ...none, peakError: null, meanAbsoluteError: null, lagSeconds: null };
+  }
+  const stride = 2 * Math.floor(observed.length / LAG_ROWS / 2) + 1;
+  let [bestLag, bestError] = [0, errorAt(0, stride)];
+  for (let rows = 1; rows <= Math.min(LONGEST_LAG_SECONDS / periodSeconds, observed.length / 4); rows++) {
+    for (const lag of [rows, -rows]) {
+      const error = errorAt(lag, stride);
+      if (error < bestError) [bestLag, bestError] = [lag, error];
+    }
+  }
+  const [[mean, peak], [observedMean, observedPeak]] = [simulated, observed].map((column) => {
+    const both = column.filter((_, row) => !Number.isNaN(simulated[row] + observed[row]));
+    return [both.reduce((total, value) => total + value, 0) / both.length, maxOf(both)];
+  });
+  const [ofMean, ofPeak] = [
+    [mean, observedMean],
+    [peak, observedPeak],
+  ].map(([own, real]) => (own === real ? 0 : (own - real) / (Math.max(real, small) || own)));
+  return {
+    error: Math.abs(ofPeak) > Math.abs(ofMean) ? ofPeak : ofMean,
+    mean,
+    observedMean,
+    meanError: errorOf(mean, observedMean),
+    peak,
+    observedPeak,
+    peakError: errorOf(peak, observedPeak),
+    meanAbsoluteError,
+    lagSeconds: bestLag * periodSeconds,
+  };
+}
