@@ -28,6 +28,8 @@ export function setValueAt(data: object, path: string[], value: unknown): void {
 
 /** What the model has in place of a recorded series. `stageTables` holds one timeline for each stage. */
 export function simulatedColumn({ kind, column }: SeriesKind, tables: Table[], stageTables: Table[]): Float64Array {
+  // What is recorded of a Kafka topic is its lag, which also holds what was done since the last commit.
+  if (column === "backlog" && stageTables.every((table) => "lag" in table)) return summedColumn(stageTables, "lag");
   if (kind === "pods" || kind === "depth") return summedColumn(kind === "pods" ? tables : stageTables, column);
   if (kind !== "metric") return tables[0][column];
   const readers = tables.filter((table) => column in table);

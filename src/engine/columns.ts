@@ -6,12 +6,19 @@ import { meanSeconds } from "../sim/distribution.js";
 import { type Signal, SignalReader } from "../sim/signal.js";
 import { mean } from "../sim/statistics.js";
 import type { Meaning } from "./meaning.js";
-import { type LatencyStatistic, METRIC_PREFIX, OBSERVED_METRIC_PREFIX, SERIES, type SeriesKey, signalOf } from "./observed.js";
-import { failureRateProbe, latencyProbe, latencySteps, recordedPerWindow } from "./windows.js";
+import {
+  type LatencyStatistic,
+  METRIC_PREFIX,
+  OBSERVED_METRIC_PREFIX,
+  SERIES,
+  type SeriesKey,
+  signalOf,
+} from "./observed.js";
 import { boundsOf, metricsOf } from "./policy.js";
 import { type Scenario, type Target, targetsOf } from "./scenario.js";
 import type { StageRun } from "./stages.js";
 import type { TargetRun } from "./target-run.js";
+import { failureRateProbe, latencyProbe, latencySteps, recordedPerWindow } from "./windows.js";
 import type { World } from "./world.js";
 
 /** Gives the cell of the row that is being taken. */

@@ -2,10 +2,10 @@
 import { failedOf, type Station, type Tally } from "../models/station.js";
 import type { Percentiles } from "../sim/histogram.js";
 import { maxOf, sum } from "../sim/statistics.js";
+import { valueAt } from "./backtest.js";
 import { type ColumnName, columnNamed } from "./columns.js";
 import { summedColumn } from "./fit.js";
 import type { Meaning } from "./meaning.js";
-import { valueAt } from "./backtest.js";
 import { metricSeries, observedSeries, SERIES, type SeriesKey, type SeriesKind, signalOf } from "./observed.js";
 import type { Backtest, Elasticity, Figures, Fit } from "./result.js";
 import type { Scenario } from "./scenario.js";
@@ -115,7 +115,10 @@ function recorded(series: SeriesKey): Figure["when"] {
 
 function fit<S extends SeriesKey>(series: S): Family<`backtest.${S}`, Fit> {
   const rows = fitRows(series.split("."), SERIES[series], recorded(series));
-  return Object.fromEntries(rows.map(([key, row]) => [`backtest.${series}.${key}`, row])) as Family<`backtest.${S}`, Fit>;
+  return Object.fromEntries(rows.map(([key, row]) => [`backtest.${series}.${key}`, row])) as Family<
+    `backtest.${S}`,
+    Fit
+  >;
 }
 
 function ofReplicas(key: string, label: string, unit: Meaning["unit"]): Figure {
@@ -272,7 +275,12 @@ export function figurePathsOf(scenario: Scenario): string[] {
   const ofMetrics = Object.keys(scenario.observed.metrics ?? {}).flatMap((name) =>
     metricFigures(name).map(([key]) => `${METRIC_BACKTESTS}${name}.${key}`),
   );
-  return [...figureKeysAt("run", scenario), ...ofMetrics, ...under("stage", scenario.stages), ...under("target", scenario.targets)];
+  return [
+    ...figureKeysAt("run", scenario),
+    ...ofMetrics,
+    ...under("stage", scenario.stages),
+    ...under("target", scenario.targets),
+  ];
 }
 
 /** What a key of the summary, or a column of the timeline, stands for. An unknown one is a plain count. */

@@ -31,4 +31,3 @@ export function elasticityOf(tables: Table[], stageTables: Table[]): Elasticity 
     surplusShare: mean(over),
   };
 }
-

@@ -34,7 +34,12 @@ export function summarize({ run, stage, target }: Scopes): Summary {
     ...(stage.size > 0 && { stages: byName(stage) }),
     targets: byName(target),
     // Copied as JSON, so that a summary equals what its file holds.
-    ...JSON.parse(JSON.stringify({ inputs: scenario.inputs, warnings: [...scenario.warnings, ...warningsOf(run), ...backtestNotes(run.backtest, scenario)] })),
+    ...JSON.parse(
+      JSON.stringify({
+        inputs: scenario.inputs,
+        warnings: [...scenario.warnings, ...warningsOf(run), ...backtestNotes(run.backtest, scenario)],
+      }),
+    ),
   };
 }
 

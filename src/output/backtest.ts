@@ -17,8 +17,10 @@ function amountOf({ unit }: SeriesKind, value: number | null): string {
 export function backtestLines(backtest: Backtest, closedLoop: boolean): [string, string][] {
   const fits = fitsOf(backtest);
   const describe = ({ series, fit }: { series: SeriesKind; fit: Fit }): string => {
-    if (fit.error === null) return `${series.label}: not compared, as the run and the recording have no values at the same time`;
-    if (fit.observedPeak === 0) return `${series.label}: none recorded, and a peak of ${amountOf(series, fit.peak)} simulated`;
+    if (fit.error === null)
+      return `${series.label}: not compared, as the run and the recording have no values at the same time`;
+    if (fit.observedPeak === 0)
+      return `${series.label}: none recorded, and a peak of ${amountOf(series, fit.peak)} simulated`;
     const peak = `peak ${signedShare(fit.peakError)}`;
     if (fit !== backtest.replicas) return `${series.label}: mean ${signedShare(fit.meanError)}, ${peak}`;
     const { lagSeconds: lag } = fit;

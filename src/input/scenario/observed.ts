@@ -33,7 +33,10 @@ export function readObserved({ observed = {} }: ScenarioData, signals: Signals, 
   return {
     ...build(plain),
     ...(latency && {
-      latency: { ...build(statistics, "latency"), ...(buckets && { bucketSeconds: buckets.toSorted((a, b) => a - b) }) },
+      latency: {
+        ...build(statistics, "latency"),
+        ...(buckets && { bucketSeconds: buckets.toSorted((a, b) => a - b) }),
+      },
     }),
     ...(metrics && { metrics: build(metrics, "metrics") }),
   };

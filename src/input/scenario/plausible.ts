@@ -10,7 +10,12 @@ import { validateScenario } from "./validate.js";
 const checked = new WeakSet<Field>();
 
 /** What the user sets stays as set, so the entries lose those keys. `written` is the document without the settings. */
-export function readPlausible({ plausible = [] }: ScenarioData, written: Field, set: Settings, context: Context): Settings[] {
+export function readPlausible(
+  { plausible = [] }: ScenarioData,
+  written: Field,
+  set: Settings,
+  context: Context,
+): Settings[] {
   const { problems } = context;
   if (!checked.has(written) && problems.errors.length === 0) {
     for (const [index, entry] of plausible.entries()) check(entry, context.root.get("plausible", index), context);

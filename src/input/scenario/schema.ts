@@ -207,10 +207,14 @@ const observed = mapping({
       .array(positiveDuration)
       .min(1)
       .optional()
-      .describe("The bounds of the histogram behind the percentiles. The model's are then interpolated in the same way."),
+      .describe(
+        "The bounds of the histogram behind the percentiles. The model's are then interpolated in the same way.",
+      ),
   })
     .optional()
-    .describe("Seconds from arrival to completion. A value covers the work that was completed in the step that it starts."),
+    .describe(
+      "Seconds from arrival to completion. A value covers the work that was completed in the step that it starts.",
+    ),
   failed: signal.optional().describe("Failed requests a second. A file must state its `unit`."),
   metrics: z
     .record(z.string(), signal)
