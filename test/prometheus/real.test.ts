@@ -65,6 +65,17 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
     expect(Math.abs(simulate(scenario).summary.backtest.replicas.podHoursError)).toBeLessThan(0.1);
   });
 
+  test("the metric that the HPA saw is the total that the lab served it", async () => {
+    const { rows, truth, start } = await lab("orders-b");
+    const syncs = truth("syncs");
+    const seen = rows("metric-rabbitmq_queue_messages").filter(({ seconds }) => seconds > start + 30);
+    const errors = seen.map(
+      ({ seconds, value }) => value - syncs.findLast((sync) => sync.seconds < seconds - start - 1).value,
+    );
+    // The status holds the average for one pod, to a thousandth.
+    expect(Math.max(...errors.map(Math.abs))).toBeLessThan(0.02);
+  });
+
   test("what a pod holds gives its prefetch or its slots, when the other is stated", async () => {
     expect((await lab("emails-b", { "work.concurrency": 2 })).data.queue.prefetch).toBe(40);
     expect((await lab("emails-b", { "queue.prefetch": 40 })).data.work.concurrency).toBe(2);
@@ -190,6 +201,10 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
 
   test("Istio counts each request once, in milliseconds", async () => {
     const { values, risks, data } = await made(onCpu("mesh"));
+    // Half of the requests take up to 100 ms, and the rest up to 200 ms.
+    expect(["mean", "p50", "p95"].map((key) => values(`latency-${key}`)[5])).toEqual([0.11, 0.1, 0.19]);
+    expect(data.observed.latency.buckets).toEqual(["100ms", "200ms"]);
+    expect(new Set(values("failed"))).toEqual(new Set([1]));
     expect(data.work.time.lognormal.mean).toBe("110ms");
     expect(new Set(values("arrivals"))).toEqual(new Set([20]));
     near(risks.failedRequests, HOUR, 0.01);

@@ -1,4 +1,5 @@
 // A latency histogram as its mean and percentiles over time.
+import { quantileInBuckets } from "../../sim/histogram.js";
 import { sum } from "../../sim/statistics.js";
 import { type Counter, readingOf } from "./counters.js";
 import type { Labelled, Reader } from "./reader.js";
@@ -10,6 +11,8 @@ export interface Latency {
   p50: Series;
   p95: Series;
   p99: Series;
+  /** The finite upper bounds of the histogram. */
+  buckets: number[];
 }
 
 /** A shorter window holds too few requests for a percentile. */
@@ -43,21 +46,10 @@ export async function latencyOf(reader: Reader, buckets: Counter, unitSeconds: n
     values: Float64Array.from(windows, compute),
   });
   const [p50, p95, p99] = [0.5, 0.95, 0.99].map((share) =>
-    seriesOf((cumulative) => percentileOf(bounds, cumulative, share)),
+    seriesOf((cumulative) => quantileInBuckets(bounds, cumulative, share)),
   );
   const mean =
     seconds &&
     seriesOf((cumulative, index) => (seconds.values[index] * unitSeconds) / (cumulative.at(-1) || Number.NaN));
-  return { mean, p50, p95, p99 };
-}
-
-/** Interpolates within a bucket as histogram_quantile does, so that the figures match the team's dashboards. */
-function percentileOf(bounds: number[], cumulative: number[], share: number): number {
-  const rank = share * cumulative[cumulative.length - 1];
-  if (!(rank > 0)) return Number.NaN;
-  const index = cumulative.findIndex((count) => count >= rank);
-  const [lower, below] = [bounds[index - 1] ?? 0, cumulative[index - 1] ?? 0];
-  return bounds[index] === Infinity
-    ? lower
-    : lower + ((bounds[index] - lower) * (rank - below)) / (cumulative[index] - below);
+  return { mean, p50, p95, p99, buckets: bounds.filter((bound) => bound > 0 && bound < Infinity) };
 }

@@ -2,7 +2,7 @@
 import { formatDuration, formatInstant, plural } from "../../engine/format.js";
 import type { Problems } from "../../input/diagnostics.js";
 import { type Edit, formatPath, startsWith } from "../../input/field.js";
-import { documentOf, type Entry, guess, known } from "../draft/entries.js";
+import { documentOf, type Entry, guess, known, timeText } from "../draft/entries.js";
 import { guessedStartup, type Setup } from "../draft/setup.js";
 import { closedLoopEntries } from "./closed-loop.js";
 import type { History } from "./history.js";
@@ -47,9 +47,7 @@ export function modelOf(history: History, setup: Setup, compared: Span, edits: E
     ...(load ? closedLoopEntries(history, setup, load, stated, pulls) : []),
     ...(isKafka ? [partitions] : []),
     ...metrics.entries,
-    ...observedEntries(history, compared, load !== undefined, metrics.replayed, tables).filter(({ path }) =>
-      ["replicas", "backlog", "visible"].includes(String(path[1])),
-    ),
+    ...observedEntries(history, compared, load !== undefined, metrics.replayed, tables),
   ];
   warnOfMissingArrivals(load, pulls, problems);
   const isUsable = ({ path }: Edit): boolean =>
@@ -138,6 +136,14 @@ function observedEntries(
     ...observed(["backlog"], traffic.backlog),
     ...observed(["visible"], traffic.visible),
     ...(["mean", "p50", "p95", "p99"] as const).flatMap((key) => observed(["latency", key], traffic.latency?.[key])),
+    ...(traffic.latency
+      ? [
+          known(
+            "observed.latency.buckets",
+            traffic.latency.buckets.map((bound) => timeText(bound, 6)),
+          ),
+        ]
+      : []),
     ...observed(["failed"], traffic.failed, undefined, { unit: "/s" }),
   ];
   return [
