@@ -3,9 +3,10 @@ import type { DeletionCause, Interruption } from "../models/pods/pod.js";
 import type { FailedBy } from "../models/station.js";
 import type { Percentiles } from "../sim/histogram.js";
 import type { Interval } from "../sim/statistics.js";
+import type { Action } from "./actions.js";
 import type { Diagnostic } from "./diagnostic.js";
 import type { LatencyStatistic } from "./observed.js";
-import type { Action, InputRecord } from "./scenario.js";
+import type { InputRecord } from "./scenario.js";
 import type { Versions } from "./version.js";
 
 export interface Result {

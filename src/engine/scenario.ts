@@ -1,15 +1,16 @@
 // The engine's input. It is plain JSON, so it can go to a worker or into a page, and be hashed.
 import type { ControllerSettings } from "../models/hpa/spec.js";
-import type { MetricSource, OutageKind } from "../models/metrics/feed.js";
+import type { MetricSource } from "../models/metrics/feed.js";
 import type { NodeSettings } from "../models/nodes/pool.js";
-import type { Amount, PodSettings, RolloutStrategy, WorkloadSpec } from "../models/pods/settings.js";
+import type { PodSettings, WorkloadSpec } from "../models/pods/settings.js";
 import type { QueueSettings } from "../models/queue/settings.js";
 import type { ServiceSettings } from "../models/service/settings.js";
 import type { Demand, WorkerSettings } from "../models/work/settings.js";
 import { RandomStream } from "../sim/random.js";
 import type { Signal } from "../sim/signal.js";
+import type { Action } from "./actions.js";
 import type { Diagnostic, Place } from "./diagnostic.js";
-import type { AutoscalerPolicy, Policy } from "./policy.js";
+import type { Policy } from "./policy.js";
 
 export type { Policy };
 
@@ -70,19 +71,6 @@ export type Stage = Demand & {
   /** Each completion makes `count` arrivals at the stage in that place. */
   next: { stage: number; count: number }[];
 } & ({ queue: QueueSettings; service?: undefined } | { service: ServiceSettings; queue?: undefined });
-
-export type Action =
-  | { kind: "setReplicas"; replicas: number }
-  | { kind: "setPolicy"; policy: AutoscalerPolicy }
-  /** Back to the policy that the target started with. */
-  | { kind: "resetPolicy" }
-  | { kind: "metricOutage"; metric?: string; as: OutageKind }
-  | { kind: "rollout"; strategy: Partial<RolloutStrategy>; badSpec: boolean }
-  | { kind: "quota"; pods: number }
-  | { kind: "crash" | "unready" | "evict"; pods: Amount }
-  | { kind: "spotReclaim"; of: "pods" | "nodes"; amount: Amount; noticeSeconds: number }
-  /** With no `stage`, all of them. */
-  | { kind: "slowWork"; factor: number; stage?: number };
 
 export interface ScriptedEvent {
   atSeconds: number;

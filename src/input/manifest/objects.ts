@@ -89,3 +89,9 @@ export function selects(selector: Field, labels: Field): boolean {
     selector.get("matchExpressions").items.every(holds)
   );
 }
+
+/** Scenarios often lie among manifests. Other tools' files have an `extends` too, but none of a scenario's keys beside it. */
+export function isScenarioDocument({ keys }: Field): boolean {
+  const own = ["version", "duration", "load", "stages", "targets", "work", "metrics", "events", "expect", "pods"];
+  return keys.includes("manifests") || (keys.includes("extends") && own.some((key) => keys.includes(key)));
+}

@@ -3,7 +3,7 @@ import { Problems } from "../diagnostics.js";
 import { readTextFile } from "../files.js";
 import { readYaml } from "../yaml.js";
 import { ManifestReader } from "./folder/reader.js";
-import type { KubeObject } from "./objects.js";
+import { isScenarioDocument, type KubeObject } from "./objects.js";
 
 /** The objects in files, folders and standard input. What a folder holds besides is skipped, with a warning. */
 export function readObjects(paths: string[], problems: Problems): KubeObject[] {
@@ -18,9 +18,9 @@ export function isScenarioFile(path: string): boolean {
   const [first] =
     new Problems().attempt(() => {
       const file = readTextFile(path);
-      return /manifests["']?\s*:/.test(file.text) ? readYaml(file) : [];
+      return /(manifests|extends)["']?\s*:/.test(file.text) ? readYaml(file) : [];
     }) ?? [];
-  return first?.keys.includes("manifests") ?? false;
+  return first !== undefined && isScenarioDocument(first);
 }
 
 /** False for a pipe, such as the shell's `<(...)`, whose text is gone once it has been read. */

@@ -1,12 +1,20 @@
+import { resolve } from "node:path";
 import { inputError, nearestName, Problems } from "../diagnostics.js";
 import { readTextFile } from "../files.js";
 import { isFolder, yamlFilesIn } from "../folders.js";
+import { isScenarioDocument } from "../manifest/objects.js";
 import { readYaml } from "../yaml.js";
+import { ScenarioSource } from "./source.js";
 
-/** The scenarios that these paths name. A folder means the YAML files in and below it that have a `manifests` key. */
+const EXTENDS = /\bextends["']?\s*:/;
+
+/**
+ * The scenarios that these paths name. A folder means the YAML files in and below it that have a `manifests` key, their
+ * own or through `extends`, but for those that only hold what others share.
+ */
 export function findScenarios(paths: string[], problems: Problems): string[] {
   const found = paths.flatMap((path) => {
-    const files = isFolder(path) ? yamlFilesIn(path, true).filter((file) => isScenario(file, problems)) : [path];
+    const files = isFolder(path) ? scenariosIn(path, problems) : [path];
     if (files.length > 0 || problems.errors.length > 0) return files;
     const hint = "A scenario is a YAML file with a `manifests` key. `hpa-sim init MANIFEST` writes one.";
     throw inputError("no-scenario", `There is no scenario in ${path}.`, hint);
@@ -15,15 +23,39 @@ export function findScenarios(paths: string[], problems: Problems): string[] {
   return [...new Set(found)];
 }
 
+function scenariosIn(folder: string, problems: Problems): string[] {
+  const files = yamlFilesIn(folder, true);
+  const bases = new Set(files.flatMap(basesOf).map((path) => resolve(path)));
+  return files.filter((file) => (bases.has(resolve(file)) ? standsAlone(file, problems) : isScenario(file, problems)));
+}
+
+/** A mistake in `extends` is reported when the file is loaded. */
+function basesOf(file: string): string[] {
+  const read = (): string[] =>
+    EXTENDS.test(readTextFile(file).text) ? ScenarioSource.fromFile(file).document.paths.slice(1) : [];
+  return new Problems().attempt(read) ?? [];
+}
+
+/** A file that others extend is a scenario too if it is whole and has something to check. */
+function standsAlone(file: string, problems: Problems): boolean {
+  const loaded = new Problems().attempt(() => ScenarioSource.fromFile(file).load());
+  if (loaded?.scenario.expect.length) return true;
+  const why = loaded ? "has no expectations" : "is not a whole scenario";
+  problems.note("shared-settings", `Others extend this file. It ${why}, so it is not run by itself.`, undefined, {
+    file,
+  });
+  return false;
+}
+
 /** A file that was meant to be one and is passed over gets a word, or its expectations would seem to pass. */
 function isScenario(file: string, problems: Problems): boolean {
   const json = /\.json$/i.test(file);
   const source = json ? new Problems().attempt(() => readTextFile(file)) : readTextFile(file);
-  if (!source || !(json ? /"manifests"\s*:/ : /manifests|expect/).test(source.text)) return false;
+  if (!source || !(json ? /"manifests"\s*:/ : /manifests|expect|extends/).test(source.text)) return false;
   const documents = new Problems().attempt(() => readYaml(source));
   // A scenario that does not parse must be reported.
-  if (!documents) return !json && /^["']?manifests["']?\s*:/m.test(source.text);
-  const listed = documents.some(({ keys }) => keys.includes("manifests"));
+  if (!documents) return !json && /^["']?(manifests|extends)["']?\s*:/m.test(source.text);
+  const listed = documents.some(isScenarioDocument);
   if (listed && !json) return true;
   const lookalike = documents.find(({ keys }) => keys.includes("expect") && !keys.includes("kind"));
   const misspelt = !listed && lookalike?.keys.find((key) => nearestName(key, ["manifests"]));

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { MEASURES } from "../../models/metrics/feed.js";
 import { formatAmount } from "./amounts.js";
+import { EVENT_KINDS } from "./events/kinds.js";
 import {
   PARAMETERS,
   type Parameter,
@@ -11,9 +12,8 @@ import {
   type SectionName,
   type ValueOf,
 } from "./parameters.js";
-import { load, paths, signal } from "./schema-signal.js";
+import { load, signal } from "./schema-signal.js";
 import {
-  amount,
   choice,
   duration,
   exactlyOne,
@@ -38,7 +38,11 @@ type Shape<Rows> = {
 
 /** The keys of one section of the table of parameters. */
 function keysOf<S extends SectionName>(section: S): Shape<RowsOf<S>> {
-  const keys = Object.entries<Parameter>(PARAMETERS[section].rows).map(([key, row]) => [
+  return described<RowsOf<S>>(PARAMETERS[section].rows);
+}
+
+function described<Rows extends Record<string, Parameter>>(rows: Rows): Shape<Rows> {
+  const keys = Object.entries(rows).map(([key, row]) => [
     key,
     (row.required ? row.type : row.type.optional()).describe(row.about + defaultOf(row)),
   ]);
@@ -133,40 +137,6 @@ const stage = mapping({
     .describe("Where its completions go. Stages may not form a circle."),
 });
 
-const podsHit = z.union([amount, mapping({ pods: amount }).transform(({ pods }) => pods)]);
-const ACTIONS = {
-  setReplicas: replicas.optional().describe("Another tool writes this to `replicas`."),
-  apply: paths.optional().describe("Applies manifests: the autoscaler in them, and the workload's `replicas` if set."),
-  setPolicy: z
-    .record(z.string(), z.unknown())
-    .optional()
-    .describe("Edits the autoscaler. Its keys are those of `--set hpa.`: target, minReplicas, maxReplicas, behavior."),
-  metricOutage: mapping({ metric: z.string().optional(), as: choice("error", "zero", "stale").optional() })
-    .optional()
-    .describe("One metric, or all, fails (default), reads 0, or keeps its last value."),
-  rollout: z
-    .union([
-      z.literal(true).transform(() => ({})),
-      mapping({ maxSurge: amount.optional(), maxUnavailable: amount.optional(), badSpec: z.boolean().optional() }),
-    ])
-    .optional()
-    .describe("A rolling update, by the workload's strategy. With `badSpec`, its pods cannot be created."),
-  quota: z
-    .union([replicas, mapping({ pods: replicas }).transform(({ pods }) => pods)])
-    .optional()
-    .describe("No pod is created while the workload has this many."),
-  crash: podsHit
-    .optional()
-    .describe("A count or share of the ready pods crash. With `for`, they crash-loop that long."),
-  unready: podsHit.optional().describe("These pods fail their readiness probe."),
-  evict: podsHit.optional().describe("These pods are evicted, within the disruption budget."),
-  spotReclaim: mapping({ pods: amount.optional(), nodes: amount.optional(), notice: duration.optional() })
-    .superRefine(exactlyOne(["pods", "nodes"]))
-    .optional()
-    .describe("These pods or nodes are lost after the notice. Default notice: 2m."),
-  slowWork: factor.optional().describe("All work takes this many times as long."),
-};
-
 const event = mapping({
   at: duration.describe("When it happens."),
   for: positiveDuration
@@ -176,8 +146,8 @@ const event = mapping({
   until: duration.optional().describe("When the repeats stop."),
   target: z.string().optional().describe("The target that it hits. Default: all."),
   stage: label.optional().describe("The stage whose targets, or whose work, it hits. Default: all."),
-  ...ACTIONS,
-}).superRefine(exactlyOne(Object.keys(ACTIONS)));
+  ...described(EVENT_KINDS),
+}).superRefine(exactlyOne(Object.keys(EVENT_KINDS)));
 
 const expectation = mapping({
   always: z

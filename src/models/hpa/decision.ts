@@ -1,3 +1,4 @@
+import type { LagCap } from "../kafka/settings.js";
 import type { JobPoll } from "../keda/scaled-job.js";
 import type { MetricSpec, MetricType, ScalingPolicy } from "./spec.js";
 
@@ -27,12 +28,6 @@ export interface ComputedProposal {
   secondPass?: { ratio: number; missingPods: number; unreadyPods: number };
   /** Present when `value` is less than the lag. */
   cap?: LagCap;
-}
-
-/** KEDA reported less than the lag of a topic, because pods beyond its partitions would have nothing to do. */
-export interface LagCap {
-  lag: number;
-  partitions: number;
 }
 
 /** The reason of each condition. A condition keeps its reason until a sync sets it again. */

@@ -30,3 +30,9 @@ export interface PartitionLag {
 export function mostOwned(partitions: number, consumers: number): number {
   return Math.ceil(partitions / consumers);
 }
+
+/** KEDA reported less than the lag of a topic, because pods beyond its partitions would have nothing to do. */
+export interface LagCap {
+  lag: number;
+  partitions: number;
+}

@@ -1,7 +1,6 @@
 // The lag that KEDA's Kafka scaler reports, in the order of its steps.
 import { sum } from "../../sim/statistics.js";
-import type { LagCap } from "../hpa/decision.js";
-import type { PartitionLag } from "../kafka/settings.js";
+import type { LagCap, PartitionLag } from "../kafka/settings.js";
 import type { Trigger } from "./spec.js";
 
 export interface ReportedLag {

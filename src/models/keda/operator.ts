@@ -1,7 +1,7 @@
 import { INSTANT_SECONDS } from "../../sim/kernel.js";
-import type { LagCap } from "../hpa/decision.js";
 import { toMilli } from "../hpa/observation.js";
 import type { MetricSpec } from "../hpa/spec.js";
+import type { LagCap } from "../kafka/settings.js";
 import type { Answer } from "../metrics/pipeline.js";
 import type { Workload } from "../pods/workload.js";
 import { evaluate, FormulaError } from "./formula.js";

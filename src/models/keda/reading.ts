@@ -1,6 +1,6 @@
 // What a scaler makes of one answer from its source: the value that it reports, and whether it is active.
 
-import type { LagCap } from "../hpa/decision.js";
+import type { LagCap } from "../kafka/settings.js";
 import type { Companion } from "../metrics/feed.js";
 import type { Answer } from "../metrics/pipeline.js";
 import { reportedLag } from "./lag.js";
