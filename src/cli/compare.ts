@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { type Comparison, comparePolicies } from "../analysis/compare.js";
 import { dropBaselineExpectations } from "../analysis/expectations.js";
 import { studyAll } from "../analysis/trials/batch.js";
+import { onOneEngine } from "../engine/engine-choice.js";
 import type { Scenario } from "../engine/scenario.js";
 import { InputError, inputError, Problems } from "../input/diagnostics.js";
 import { parseValue, splitSetting } from "../input/scenario/overrides.js";
@@ -92,7 +93,11 @@ async function compare(path: string, flags: Flags): Promise<void> {
   const seeds = flags.seeds ?? (first.stages.length > 0 ? DEFAULT_SEEDS : 1);
   noteFormat([policies[0].loaded]);
   const comparison = await withRunner(first.name, flags, async (runner, onProgress) => {
-    const requests = policies.map(({ scenario }) => ({ scenario, seeds, detail: false }));
+    const requests = onOneEngine(policies.map(({ scenario }) => scenario)).map((scenario) => ({
+      scenario,
+      seeds,
+      detail: false,
+    }));
     const nextStudy = studyAll(runner, requests, onProgress);
     const studies: Comparison["policies"] = [];
     for (const { label } of policies) {

@@ -6,7 +6,7 @@ import type { Interval } from "../sim/statistics.js";
 import type { Action } from "./actions.js";
 import type { Diagnostic } from "./diagnostic.js";
 import type { LatencyStatistic } from "./observed.js";
-import type { InputRecord } from "./scenario.js";
+import type { Engine, InputRecord } from "./scenario.js";
 import type { Versions } from "./version.js";
 
 export interface Result {
@@ -149,6 +149,8 @@ export interface Figures extends StageFigures {
 export interface Summary extends Figures {
   name: string;
   mode: "replay" | "closed-loop";
+  /** The engine that ran. A replay has no messages, and counts as exact. */
+  engine: Engine;
   seed: number;
   /** How many seeds the figures are the mean of, counting up from `seed`. */
   seeds: number;

@@ -14,6 +14,9 @@ import type { Policy } from "./policy.js";
 
 export type { Policy };
 
+/** `exact` follows every message, and `batched` moves counts of them. */
+export type Engine = "exact" | "batched";
+
 /** A scenario with its files read and its defaults filled in. */
 export interface Scenario {
   name: string;
@@ -21,6 +24,7 @@ export interface Scenario {
   /** Seconds since the Unix epoch, if the run has a date. */
   startEpochSeconds?: number;
   durationSeconds: number;
+  engine: Engine | "auto";
   cluster: Cluster;
   /** Those with an autoscaler come first. */
   targets: Target[];

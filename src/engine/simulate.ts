@@ -12,6 +12,8 @@ import { createWorld, type World } from "./world.js";
 export interface SimulateOptions {
   /** Overrides the scenario's seed. */
   seed?: number;
+  /** Overrides the scenario's engine. */
+  engine?: Scenario["engine"];
   /** With false, the result has no decisions and no pods, which saves time and memory in a long run. */
   detail?: boolean;
 }
@@ -29,8 +31,12 @@ export class Simulation {
   private readonly timeline: Timeline;
 
   /** With `mayPack`, a long run gives its decisions and pods as lazy arrays, which cannot leave this thread. */
-  constructor(given: Scenario, { seed = given.seed, detail = true }: SimulateOptions, mayPack = false) {
-    const scenario = withSeed(given, seed);
+  constructor(
+    given: Scenario,
+    { seed = given.seed, engine = given.engine, detail = true }: SimulateOptions,
+    mayPack = false,
+  ) {
+    const scenario = withSeed({ ...given, engine }, seed);
     const world = createWorld(scenario, detail);
     const packed = mayPack && rowCount(scenario) * scenario.targets.length > LONG_RUN_SYNCS;
     const runs = scenario.targets.map((target) => new TargetRun(target, world, packed));

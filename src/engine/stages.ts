@@ -1,4 +1,8 @@
 // Gives each stage its station, and moves them together.
+import { type BatchedJourneys, Passages } from "../models/batched/journeys.js";
+import type { ExactTwin } from "../models/batched/probe.js";
+import { BatchedQueue } from "../models/batched/queue.js";
+import { BatchedService } from "../models/batched/service.js";
 import type { Journeys } from "../models/journeys.js";
 import { Topic } from "../models/kafka/topic.js";
 import type { Pod } from "../models/pods/pod.js";
@@ -6,13 +10,16 @@ import type { PodSet } from "../models/pods/pod-set.js";
 import { JobQueue } from "../models/queue/job-queue.js";
 import { Queue } from "../models/queue/queue.js";
 import { QuickQueue, suitsQuickQueue } from "../models/queue/quick.js";
+import type { QueueSettings } from "../models/queue/settings.js";
 import { TurnTakingQueue } from "../models/queue/turn-taking.js";
 import { Service } from "../models/service/service.js";
+import type { ServiceSettings } from "../models/service/settings.js";
 import type { Station, StationContext } from "../models/station.js";
 import { NodeCpu } from "../models/work/node-cpu.js";
 import { mostCpuMillicores, usefulSlots, type WorkerSettings } from "../models/work/settings.js";
 import type { Flow, Kernel } from "../sim/kernel.js";
 import { RandomStream } from "../sim/random.js";
+import { maxOf } from "../sim/statistics.js";
 import { type Scenario, type Stage, targetsOf } from "./scenario.js";
 
 /** One stage while it runs. */
@@ -29,13 +36,11 @@ export interface StageRun {
 /** Stages take turns, so one sees what another uses of a shared node up to this late. */
 const TURN_SECONDS = { sharingCpu: 0.1, apart: 1 };
 
-export function createStages(scenario: Scenario, kernel: Kernel, journeys: Journeys | undefined): StageRun[] {
-  const { seed, durationSeconds } = scenario;
+export function exactStages(scenario: Scenario, kernel: Kernel, journeys: Journeys | undefined): StageRun[] {
+  const { seed } = scenario;
   const nodeCpuOf = nodeCpus(scenario);
-  const runs: StageRun[] = [];
-  const fedRates = scenario.stages.map(() => 0);
-  for (const [index, stage] of scenario.stages.entries()) {
-    const streamPrefix = stage.name === undefined ? "" : `stage/${stage.name}/`;
+  const runs = createStages(scenario, kernel, (stage, workers, context): Station => {
+    const { streamPrefix } = context;
     const outlet = journeys?.outletTo(
       stage.next.map(({ stage: to, count }) => ({
         station: () => runs[to].station,
@@ -43,9 +48,53 @@ export function createStages(scenario: Scenario, kernel: Kernel, journeys: Journ
         random: stage.arrivals === "even" ? undefined : new RandomStream(seed, `${streamPrefix}next/${to}`),
       })),
     );
+    return createStation(stage, workers, { ...context, outlet, nodeCpuOf });
+  });
+  return runs;
+}
+
+export function batchedStages(scenario: Scenario, kernel: Kernel, journeys: BatchedJourneys | undefined): StageRun[] {
+  return createStages(scenario, kernel, (stage, workers, shared) => {
+    const twin: ExactTwin = (demand, worker, context) =>
+      createStation({ ...demand, next: [], ...withoutFeedback(stage) }, [worker], context);
+    const links = scenario.stages.flatMap(({ next }) => next.filter((link) => scenario.stages[link.stage] === stage));
+    const clump = maxOf(
+      links.map(({ count }) => count),
+      1,
+    );
+    const passages = journeys && new Passages();
+    const context = { ...shared, workers, twin, clump, passages };
+    const station = stage.service
+      ? new BatchedService(stage.service, stage, context)
+      : new BatchedQueue(stage.queue, stage, context);
+    if (passages) journeys.stages.push({ station, passages, next: stage.next, byChance: stage.arrivals !== "even" });
+    return station;
+  });
+}
+
+/** A stage's line alone. The batched engine adds what comes back to it, and the network's time, itself. */
+function withoutFeedback({ queue, service }: Stage): { queue: QueueSettings } | { service: ServiceSettings } {
+  if (!service) return { queue: { ...queue, backlog: 0, visibilityTimeoutSeconds: undefined, partitions: undefined } };
+  const timeoutSeconds = service.timeoutSeconds && service.timeoutSeconds - service.networkSeconds;
+  return { service: { ...service, timeoutSeconds, networkSeconds: 0, retries: undefined } };
+}
+
+function createStages(
+  scenario: Scenario,
+  kernel: Kernel,
+  create: (stage: Stage, workers: WorkerSettings[], context: StationContext) => Station,
+): StageRun[] {
+  const runs: StageRun[] = [];
+  const fedRates = scenario.stages.map(() => 0);
+  for (const [index, stage] of scenario.stages.entries()) {
+    const streamPrefix = stage.name === undefined ? "" : `stage/${stage.name}/`;
     const workers = targetsOf(scenario, index).map(({ worker }) => worker);
-    const context = { kernel, seed, streamPrefix, endSeconds: durationSeconds, outlet, nodeCpuOf };
-    const station = createStation(stage, workers, context);
+    const station = create(stage, workers, {
+      kernel,
+      seed: scenario.seed,
+      streamPrefix,
+      endSeconds: scenario.durationSeconds,
+    });
     const startingRate = station.startingRate + fedRates[index];
     for (const { stage: to, count } of stage.next) fedRates[to] += count * startingRate;
     runs.push({ stage, station, streamPrefix, startingRate, pods: [] });

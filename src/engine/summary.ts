@@ -26,6 +26,7 @@ export function summarize({ run, stage, target }: Scopes): Summary {
   return {
     name,
     mode: stages.length > 0 ? "closed-loop" : "replay",
+    engine: run.world.engine,
     seed,
     seeds: 1,
     versions: versionsOf(scenario),

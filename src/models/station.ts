@@ -100,6 +100,8 @@ export interface StationContext {
   endSeconds: number;
   /** Unset in a run with one stage. */
   outlet?: Outlet;
+  /** Where the times go, if not to new histograms. */
+  delays?: { wait: Histogram; latency: Histogram };
   /** The CPU of a pod's node. Unset if pods cannot want more than their node has. */
   nodeCpuOf?: (pod: Pod) => NodeCpu;
 }

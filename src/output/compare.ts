@@ -4,7 +4,7 @@ import { formatDuration, formatShare, plural } from "../engine/format.js";
 import { csvText } from "./csv.js";
 import type { Page } from "./report/page.js";
 import { summaryJson } from "./run-files.js";
-import { describeCheck } from "./verdict.js";
+import { describeCheck, engineNote } from "./verdict.js";
 
 const ALWAYS_SHOWN = [
   "pods.hours",
@@ -98,15 +98,16 @@ function comparisonVerdict(comparison: Comparison): string[] {
   });
   const chance =
     seeds > 1 ? `${plural(seeds, "seed")}; ± is the 95% interval of the paired difference` : "1 seed, so no intervals";
-  const method = `${name}: ${mode === "replay" ? "replay, which knows no waiting times," : "closed loop"} of ${formatDuration(durationSeconds)}, the same arrivals for each policy, ${chance}.`;
+  const method = `${name}: ${mode === "replay" ? "replay, which knows no waiting times," : "closed loop"} of ${formatDuration(durationSeconds)}, the same arrivals for each policy${engineNote(policies[0].study.summary.engine)}, ${chance}.`;
   return [...changes, ...failures, method];
 }
 
 export function comparisonJson({ policies, figures }: Comparison): object {
-  const { name, mode, seed, seeds, versions } = policies[0].study.summary;
+  const { name, mode, engine, seed, seeds, versions } = policies[0].study.summary;
   return {
     name,
     mode,
+    engine,
     seed,
     seeds,
     versions,

@@ -5,9 +5,14 @@ import { formatDuration, formatNumber, formatShare, plural } from "../engine/for
 import type { Summary } from "../engine/result.js";
 import { backtestLines } from "./backtest.js";
 
-export function headlineOf({ name, mode, durationSeconds, seed, seeds }: Summary): string {
+export function headlineOf({ name, mode, engine, durationSeconds, seed, seeds }: Summary): string {
   const chance = seeds > 1 ? `mean of seeds ${seed} to ${seed + seeds - 1}` : `seed ${seed}`;
-  return `${name}: ${mode === "replay" ? "replay" : "closed loop"} of ${formatDuration(durationSeconds)}, ${chance}`;
+  return `${name}: ${mode === "replay" ? "replay" : "closed loop"} of ${formatDuration(durationSeconds)}, ${chance}${engineNote(engine)}`;
+}
+
+/** For the end of a headline. The exact engine goes without saying. */
+export function engineNote(engine: Summary["engine"] | undefined): string {
+  return engine === "batched" ? ", batched engine" : "";
 }
 
 function rangeOf({ min, max }: Summary["replicas"]): string {

@@ -28,6 +28,15 @@ export class Histogram {
     if (value > this.recentMax) this.recentMax = value;
   }
 
+  /** With a count of 0, it only raises the largest value. */
+  addMany(value: number, count: number): void {
+    FLOAT[0] = value;
+    const cell = (BITS[0] >> 15) & 0xfffe;
+    this.cells[cell] += count;
+    this.cells[cell + 1] += count * value;
+    if (value > this.recentMax) this.recentMax = value;
+  }
+
   addZeros(count: number): void {
     this.cells[0] += count;
     if (count > 0 && this.recentMax < 0) this.recentMax = 0;

@@ -1,8 +1,9 @@
 // Many scenarios at once, with only a few of their results in memory.
+
+import { estimateMessages } from "../../engine/estimate.js";
 import { LONG_RUN_SYNCS } from "../../engine/history.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
-import { estimateMessages } from "../../input/scenario/size.js";
 import { sum } from "../../sim/statistics.js";
 import { type Runner, syncsOf } from "./runner.js";
 import { type Study, type StudyOptions, studyOn } from "./study.js";

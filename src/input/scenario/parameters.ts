@@ -67,6 +67,11 @@ const TOP = {
     ...COUNT,
     defaultText: "the dump's status, the workload's replicas, else the minimum",
   }),
+  engine: row(
+    choice("exact", "batched", "auto"),
+    "`exact` follows every message. `batched` moves counts, and its time does not grow with the load. `auto` picks `batched` where it is accurate and much faster.",
+    { default: "exact", defaultInFormat2: "auto" },
+  ),
   arrivals: row(choice("poisson", "even"), "How arrivals are spaced.", { default: "poisson" }),
   loadScale: row(factor, "Multiplies the whole load.", { unit: "factor", default: 1 }),
 };

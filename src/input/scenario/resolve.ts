@@ -110,6 +110,7 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
   const unseeded: Scenario = {
     name: checkName(data.name ?? document.defaultName ?? targets[0]?.name.replace("/", "-") ?? "run", context),
     seed: top.get("seed"),
+    engine: top.get("engine", { listed: false }),
     ...clock,
     cluster,
     targets,

@@ -220,6 +220,7 @@ export const scenarioSchema = mapping({
   timezone: z.string().optional().describe("The zone of `start`, and of files that state none. Default: UTC."),
   duration: positiveDuration.optional().describe("Default: the length of the recorded input."),
   seed: top.seed,
+  engine: top.engine,
   initialReplicas: top.initialReplicas,
   pods: pods.optional().describe("How a pod starts and stops."),
   arrivals: top.arrivals,

@@ -1,60 +1,21 @@
+import { batchedObstacles, engineOf } from "../../engine/engine-choice.js";
+import { estimateArrivals, estimateMessages } from "../../engine/estimate.js";
 import { formatDuration, formatNumber } from "../../engine/format.js";
 import { boundsOf } from "../../engine/policy.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { rowCount } from "../../engine/timeline.js";
 import { LIMITS } from "../../sim/limits.js";
-import { type Signal, SignalReader } from "../../sim/signal.js";
-import { maxOf, sum } from "../../sim/statistics.js";
+import type { Signal } from "../../sim/signal.js";
+import { sum } from "../../sim/statistics.js";
 import type { Path } from "../field.js";
 import type { Context } from "./context.js";
 import type { StageEntry } from "./stages.js";
 
-const ESTIMATE_POINTS = 2000;
-
-/** Roughly how many messages a load brings, and the most that come at one instant. */
-export function estimateArrivals(load: Signal, durationSeconds: number): { total: number; largestBurst: number } {
-  const reader = new SignalReader(
-    load.map((term) => ({ ...term, noise: undefined })),
-    0,
-    "estimate",
-  );
-  let total = 0;
-  // Never finer than the cap allows, but through each change of a signal that has few.
-  for (let at = 0, points = 0; at < durationSeconds; points++) {
-    const least = points < ESTIMATE_POINTS ? 0 : durationSeconds / ESTIMATE_POINTS;
-    const until = Math.min(durationSeconds, Math.max(at + least, reader.steadyUntil(at)));
-    total += (Math.max(0, reader.valueAt((at + until) / 2)) || 0) * (until - at);
-    at = until;
-  }
-  const bursts = load.flatMap(({ shape, scale, repeatSeconds }) =>
-    shape.kind === "bursts"
-      ? [
-          {
-            size: shape.count * scale,
-            times: shape.seconds.length * Math.ceil(durationSeconds / (repeatSeconds ?? durationSeconds)),
-          },
-        ]
-      : [],
-  );
-  return {
-    total: total + sum(bursts.map(({ size, times }) => size * times)),
-    largestBurst: maxOf(
-      bursts.map(({ size }) => size),
-      0,
-    ),
-  };
-}
-
-/** Roughly how many messages each stage gets, from its own load and from earlier stages. */
-export function estimateMessages({ stages, durationSeconds }: Scenario): number[] {
-  const totals = stages.map(({ load }) => estimateArrivals(load, durationSeconds).total);
-  for (const [index, { next }] of stages.entries())
-    for (const { stage, count } of next) if (stage > index) totals[stage] += count * totals[index];
-  return totals;
-}
+export { estimateArrivals };
 
 /** Refuses, before it starts, a run that is past a stated limit. */
-export function checkSize(scenario: Scenario, entries: StageEntry[], { problems, root }: Context): void {
+export function checkSize(scenario: Scenario, entries: StageEntry[], context: Context): void {
+  const { problems, root } = context;
   const { durationSeconds, targets, stages, events, cluster } = scenario;
   const check = (count: number, limit: number, what: string, hint: string, ...path: Path): void => {
     if (count > limit)
@@ -99,9 +60,13 @@ export function checkSize(scenario: Scenario, entries: StageEntry[], { problems,
     const hint = "Lower work.concurrency or maxReplicas.";
     check(slots, LIMITS.slots, "slots at its maximum", hint, ...entries[stage].field.path, "work");
   }
-  const fewer = "Shorten the duration, or scale the load down and the work time up.";
-  check(sum(estimateMessages(scenario)), LIMITS.messages, "messages", fewer, stages.length > 1 ? "stages" : "load");
-  for (const [index, { load, queue, service }] of stages.entries()) {
+  if (scenario.engine === "batched" && problems.errors.length === 0) checkBatched(scenario, entries, context);
+  // The batched engine keeps counts, so the number of messages costs it nothing.
+  const isExact = problems.errors.length > 0 ? scenario.engine === "exact" : engineOf(scenario) === "exact";
+  const fewer = "Use `--engine batched`, shorten the duration, or scale the load down and the work time up.";
+  if (isExact)
+    check(sum(estimateMessages(scenario)), LIMITS.messages, "messages", fewer, stages.length > 1 ? "stages" : "load");
+  for (const [index, { load, queue, service }] of (isExact ? stages : []).entries()) {
     const { path } = entries[index].field;
     const burst = queue ? estimateArrivals(load, durationSeconds).largestBurst : 0;
     check(burst, LIMITS.backlog, "messages waiting at once", "Make the burst smaller.", ...path, "load");
@@ -124,5 +89,24 @@ export function checkSize(scenario: Scenario, entries: StageEntry[], { problems,
         "Move it, or lengthen the duration.",
         root.get(key).place,
       );
+  }
+}
+
+/** Says what stands in the way of a batched engine that the user has asked for. */
+function checkBatched(scenario: Scenario, entries: StageEntry[], { problems, root }: Context): void {
+  const said = new Set<string>();
+  for (const { kind, path, what, stage } of batchedObstacles(scenario)) {
+    const fields = [entries[stage].field.get(...path), root.get(...path), root.get("engine")];
+    const { place } = fields.find(({ present }) => present) ?? root;
+    const subject = `${what} (${path.join(".")})`;
+    if (said.has(subject)) continue;
+    said.add(subject);
+    if (kind === "unmodelled") {
+      const hint = "Use `engine: auto` or `engine: exact`.";
+      problems.error("engine-unsupported", `The batched engine cannot model ${subject}.`, hint, place);
+    } else {
+      const message = `The batched engine is less accurate for ${subject}.`;
+      problems.warn("engine-inaccurate", message, "Check the result with `--engine exact`.", place);
+    }
   }
 }

@@ -56,6 +56,7 @@ const CONTEXT: OptIn<StationContext> = {
   streamPrefix: always,
   endSeconds: always,
   outlet: unset,
+  delays: always,
   nodeCpuOf: unset,
 };
 

@@ -50,10 +50,7 @@ export class Arrivals {
     const gap: Distribution =
       pattern === "even" ? { kind: "constant", seconds: 1 } : { kind: "exponential", meanSeconds: 1 };
     this.gaps = new Sampler(gap, new RandomStream(seed, `${streamPrefix}arrivals`));
-    this.bursts = this.load.terms.flatMap((reader) => {
-      const { shape } = reader.term;
-      return shape.kind === "bursts" ? [new Bursts(reader, shape.seconds, shape.count, shape.workSeconds)] : [];
-    });
+    this.bursts = burstsOf(this.load);
     // Even arrivals sit in the middle of their share, so a whole number of them is never one short.
     this.owed = pattern === "even" ? 0.5 : this.gaps.next();
     this.step();
@@ -115,8 +112,15 @@ export class Arrivals {
   }
 }
 
+export function burstsOf(load: SignalReader): Bursts[] {
+  return load.terms.flatMap((reader) => {
+    const { shape } = reader.term;
+    return shape.kind === "bursts" ? [new Bursts(reader, shape.seconds, shape.count, shape.workSeconds)] : [];
+  });
+}
+
 /** Walks the instants of one burst term, through its shift and its repeats. */
-class Bursts {
+export class Bursts {
   nextSeconds = Infinity;
   private index = -1;
   private cycle = 0;
@@ -131,6 +135,10 @@ class Bursts {
   ) {
     do this.moveOn();
     while (this.nextSeconds < 0);
+  }
+
+  get meanCount(): number {
+    return this.count * this.reader.term.scale;
   }
 
   get nextWorkSeconds(): number {

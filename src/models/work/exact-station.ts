@@ -24,8 +24,8 @@ const FEWEST_SLOTS = 1e-6;
 
 /** The exact engine: it follows every message through the slots of the pods. A subclass decides what goes where. */
 export abstract class ExactStation implements Station {
-  readonly wait = new Histogram();
-  readonly latency = new Histogram();
+  readonly wait: Histogram;
+  readonly latency: Histogram;
   readonly failedBy = { refused: 0, stoppedPod: 0, timedOut: 0, cutOff: 0 };
   readonly startingRate: number;
   arrived = 0;
@@ -63,6 +63,8 @@ export abstract class ExactStation implements Station {
     private readonly context: StationContext,
   ) {
     const { seed, streamPrefix } = context;
+    this.wait = context.delays?.wait ?? new Histogram();
+    this.latency = context.delays?.latency ?? new Histogram();
     this.kernel = context.kernel;
     this.outlet = context.outlet;
     this.arrivals = new Arrivals(demand, context);

@@ -1,5 +1,7 @@
 // Turns a reader's changes into a manifest, a command and a scenario. It runs in the page, so it uses no Node API.
 // The scenario takes its policy from the changed manifest, through the CLI's own reader, so the two cannot disagree.
+
+import { estimateMessages } from "../../engine/estimate.js";
 import { formatNumber } from "../../engine/format.js";
 import { type AutoscalerPolicy, boundsOf, triggersOf } from "../../engine/policy.js";
 import type { Cluster, Scenario } from "../../engine/scenario.js";
@@ -11,7 +13,6 @@ import { editManifest } from "../../input/manifest/edits.js";
 import { type KubeObject, objectsIn } from "../../input/manifest/objects.js";
 import { manifestText } from "../../input/manifest/write.js";
 import { editsOf, parseValue } from "../../input/scenario/overrides.js";
-import { estimateMessages } from "../../input/scenario/size.js";
 import { parseDuration, parseNumber } from "../../input/units.js";
 import { readYaml } from "../../input/yaml.js";
 import { sum } from "../../sim/statistics.js";

@@ -1,0 +1,87 @@
+// Which engine runs a scenario, and roughly how long that takes.
+import { hasLongJobs } from "../models/batched/queue.js";
+import { hasSlowPods } from "../models/batched/service.js";
+import { type Obstacle, obstaclesOf } from "../models/batched/support.js";
+import { WorkTimes } from "../models/batched/work-times.js";
+import { usefulSlots } from "../models/work/settings.js";
+import { maxOf, sum } from "../sim/statistics.js";
+import { estimateMessages } from "./estimate.js";
+import { type Engine, type Scenario, targetsOf } from "./scenario.js";
+import { mayRunShortOfCpu } from "./stages.js";
+
+/** Rough costs on one core, in microseconds. */
+const COST = { start: 5000, sync: 5, message: 0.17, probes: 60_000, step: 2, batch: 0.25 };
+/** Batches that a lane of long jobs starts in one mean work time. */
+const BATCHES_PER_JOB = 100;
+/** `auto` leaves the exact engine only for a run that takes it this long, and that gets this many times faster. */
+const WORTH_IT = { seconds: 1, speedUp: 3 };
+
+export type StageObstacle = Obstacle & { stage: number };
+
+/** The engine that runs this scenario. */
+export function engineOf(scenario: Scenario): Engine {
+  if (scenario.stages.length === 0) return "exact";
+  if (scenario.engine !== "auto") return scenario.engine;
+  const exactSeconds = estimateSeconds(scenario, "exact");
+  if (exactSeconds < WORTH_IT.seconds) return "exact";
+  return exactSeconds > WORTH_IT.speedUp * estimateSeconds(scenario, "batched") && suitsBatched(scenario)
+    ? "batched"
+    : "exact";
+}
+
+/** Scenarios whose figures will be compared must not differ in their engine. One that needs the exact engine decides. */
+export function onOneEngine(scenarios: Scenario[]): Scenario[] {
+  const engine = scenarios.every((scenario) => engineOf(scenario) === "batched") ? "batched" : "exact";
+  return scenarios.map((scenario) => (scenario.engine === "auto" ? { ...scenario, engine } : scenario));
+}
+
+/** Whether the batched engine is accurate for it, however large or small it is. */
+export function suitsBatched(scenario: Scenario): boolean {
+  return scenario.stages.length > 0 && batchedObstacles(scenario).length === 0;
+}
+
+export function batchedObstacles(scenario: Scenario): StageObstacle[] {
+  return scenario.stages.flatMap((stage, index) => {
+    const targets = targetsOf(scenario, index);
+    const factors = scenario.events.map(({ action }) =>
+      action.kind === "slowWork" && (action.stage ?? index) === index ? action.factor : 1,
+    );
+    const work = new WorkTimes(stage.workTime);
+    const around = { work, workers: targets.map(({ worker }) => worker), slowdown: maxOf(factors, 1) };
+    const obstacles = obstaclesOf(stage, around);
+    if (mayRunShortOfCpu(scenario))
+      obstacles.push({
+        kind: "unmodelled",
+        path: ["cluster", "nodes"],
+        what: "pods that can use more CPU than their node has",
+      });
+    if (hasLongJobs(work) && targets.some(({ pods }) => pods.deletionCost === "busy"))
+      obstacles.push({
+        kind: "unmodelled",
+        path: ["pods", "deletionCost"],
+        what: "a deletion cost that follows long jobs",
+      });
+    return obstacles.map((obstacle) => ({ ...obstacle, stage: index }));
+  });
+}
+
+/** Roughly how many seconds of one core one run takes. It can be out by a factor of three. */
+export function estimateSeconds(scenario: Scenario, engine = engineOf(scenario)): number {
+  const { durationSeconds, cluster, targets, stages } = scenario;
+  const syncs = durationSeconds / cluster.syncPeriodSeconds;
+  const stageCosts = estimateMessages(scenario).map((messages, index) => {
+    if (engine === "exact") return messages * COST.message;
+    const { workTime, service, load } = stages[index];
+    const work = new WorkTimes(workTime);
+    const workers = targetsOf(scenario, index).map(({ worker }) => worker);
+    const bursts = load.map(({ shape, repeatSeconds = durationSeconds }) =>
+      shape.kind === "bursts" ? (shape.seconds.length * durationSeconds) / repeatSeconds : 0,
+    );
+    const steps = (syncs + sum(bursts)) * COST.step;
+    const batches = (BATCHES_PER_JOB * durationSeconds) / work.meanSeconds;
+    if (service && hasSlowPods(work, workers))
+      return steps + (messages * COST.batch) / Math.ceil(usefulSlots(workers[0]) / BATCHES_PER_JOB);
+    return steps + (hasLongJobs(work) ? Math.min(messages, batches) * COST.batch : COST.probes);
+  });
+  return (COST.start + syncs * targets.length * COST.sync + sum(stageCosts)) / 1e6;
+}

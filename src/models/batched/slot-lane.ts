@@ -1,0 +1,250 @@
+import { MinHeap } from "../../sim/heap.js";
+import { coldSeconds } from "../work/settings.js";
+import { Batch, type Host, type Inflow, Lane, type Member } from "./lane.js";
+
+/** A full lane holds about this many batches. With no more slots than this, each batch is one job. */
+const BATCHES = 96;
+const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
+const ROUNDING_SECONDS = 1e-7;
+
+/**
+ * A lane for jobs that are long beside a step. It keeps each batch with the time at which it will end, so the shape
+ * of the work times shows as it does in the exact engine. More slots make larger batches, and not more of them.
+ */
+export class SlotLane extends Lane {
+  private readonly batches: (Batch | undefined)[] = [];
+  private readonly freeIds: number[] = [];
+  /** By id, when each batch ends on `clock`, which runs at the speed of the work. */
+  private readonly ends: number[] = [];
+  private readonly finishes = new MinHeap();
+  private clock = 0;
+  /** The slots in use, which includes futile work. */
+  private busy = 0;
+  private phase: number;
+
+  constructor(
+    host: Host,
+    private now: number,
+    private readonly mostBatches = BATCHES,
+  ) {
+    super(host);
+    this.phase = host.chance.uniform();
+  }
+
+  get isIdle(): boolean {
+    return this.busy === 0 && this.line.size === 0;
+  }
+
+  /** With no more arrivals, it cannot be idle before this. */
+  get idleNoSoonerThan(): number {
+    let last = this.clock;
+    for (let id = 0; id < this.batches.length; id++) if (this.batches[id]) last = Math.max(last, this.ends[id]);
+    const fastest = Math.min(1, this.usefulSlots) / this.host.slowdown;
+    return this.now + Math.max(ROUNDING_SECONDS, (last - this.clock) / fastest);
+  }
+
+  step(fromSeconds: number, toSeconds: number, { count, dispersion }: Inflow): void {
+    const { chance, work } = this.host;
+    this.coldness(fromSeconds);
+    const clumps = Math.ceil(count / Math.min(this.grain, count || 1));
+    let at = fromSeconds;
+    for (let clump = 0, left = count; clump < clumps; clump++) {
+      const even = fromSeconds + ((clump + 0.5) / clumps) * (toSeconds - fromSeconds);
+      // Single arrivals come at the times of a Poisson process. Clumps come evenly, and vary in size.
+      const single = clumps === count;
+      at = single && dispersion > 0.5 ? at + (toSeconds - at) * chance.aboveLargest(clumps - clump) : even;
+      const size = single ? 1 : chance.part(left, 1 / (clumps - clump), dispersion > 0.5);
+      left -= size;
+      this.burst(at, size);
+    }
+    this.runUntil(toSeconds);
+    this.dropOverdue(toSeconds);
+    this.throughput = (this.running * this.speed()) / work.meanSeconds;
+  }
+
+  burst(seconds: number, count: number): void {
+    this.runUntil(seconds);
+    this.dropOverdue(seconds);
+    const { queueLimit } = this.host;
+    const room =
+      queueLimit === Infinity ? count : this.slots - this.busy + queueLimit * this.members.length - this.line.size;
+    const admitted = Math.max(0, Math.min(count, room));
+    this.outcome.refused += count - admitted;
+    this.line.push(seconds, seconds, admitted);
+    this.fill();
+  }
+
+  override add(member: Member): void {
+    super.add(member);
+    this.fill(member);
+  }
+
+  override comeBack(batch: Batch): void {
+    super.comeBack(batch);
+    this.fill();
+  }
+
+  /** Goes on with a batch that another lane began. */
+  resume(batch: Batch): void {
+    const id = this.freeIds.pop() ?? this.batches.length;
+    this.batches[id] = batch;
+    this.ends[id] = this.clock + batch.leftSeconds;
+    this.finishes.push(this.ends[id], id);
+    this.busy += batch.count;
+    if (!batch.futile) this.running += batch.count;
+  }
+
+  /** Batches belong to no one pod, so a pod's jobs are drawn from those that began since it joined. */
+  jobsOf({ sinceSeconds, settings: { concurrency } }: Member): Batch[] {
+    const { chance } = this.host;
+    const least = Math.max(0, this.busy - (this.slots - concurrency));
+    let since = this.members.length === 1 ? -Infinity : sinceSeconds;
+    let eligible = 0;
+    for (const batch of this.batches) if (batch && batch.startedAt >= since) eligible += batch.count;
+    const drawn = chance.binomial(concurrency, eligible / (this.slots - this.busy + eligible));
+    const count = Math.max(least, Math.min(eligible, drawn));
+    if (count > eligible) [since, eligible] = [-Infinity, this.busy];
+    const jobs: Batch[] = [];
+    let [passed, taken] = [0, 0];
+    const offset = chance.uniform();
+    for (const [id, batch] of this.batches.entries()) {
+      if (!batch || batch.startedAt < since || taken === count) continue;
+      passed += batch.count;
+      const part = Math.floor((passed * count) / eligible + offset) - taken;
+      if (part === 0) continue;
+      taken += part;
+      batch.leftSeconds = this.ends[id] - this.clock;
+      jobs.push(batch.split(part));
+      this.busy -= part;
+      if (!batch.futile) this.running -= part;
+    }
+    return jobs;
+  }
+
+  /** Takes out the messages that wait. */
+  takeWaiting(): Batch[] {
+    const { line, host } = this;
+    if (line.size === 0) return [];
+    const batch = new Batch(line.size, line.arrivalOf(line.size / 2), host.work.meanSeconds);
+    line.remove(line.size);
+    return [batch];
+  }
+
+  oldestRunningSeconds(): number {
+    let oldest = Infinity;
+    for (const batch of this.batches)
+      if (batch && batch.count > 0 && !batch.futile) oldest = Math.min(oldest, batch.arrivedAt);
+    return oldest;
+  }
+
+  close(seconds: number): void {
+    this.closeLine(seconds);
+    for (const batch of this.batches) if (batch && !batch.futile) this.recordEnd(batch, seconds);
+  }
+
+  /** The messages of a running batch are settled, and its work goes on for nothing. Returns how many it held here. */
+  abandon(batch: Batch): number {
+    if (batch.futile || !this.batches.includes(batch)) return 0;
+    this.recordEnd(batch, this.now);
+    batch.futile = true;
+    this.running -= batch.count;
+    return batch.count;
+  }
+
+  private get grain(): number {
+    return Math.ceil(this.slots / this.mostBatches) || Infinity;
+  }
+
+  /** The jobs are taken to be spread evenly over the pods. */
+  private speed(): number {
+    const { busy } = this;
+    if (busy === 0) return 1;
+    const throttled = this.usefulSlots < this.slots ? this.usefulSlots / Math.max(busy, this.members.length) : 1;
+    return Math.min(1, throttled, this.ceilingSlots / busy) / this.host.slowdown;
+  }
+
+  private runUntil(seconds: number): void {
+    const { finishes } = this;
+    for (;;) {
+      const speed = this.speed();
+      const finishAt = this.now + Math.max(0, finishes.keys[0] - this.clock) / speed;
+      const to = Math.min(seconds, finishAt);
+      if (this.busy > 0) this.workedSeconds += (to - this.now) * Math.min(1, this.busy / this.usefulSlots);
+      this.clock += (to - this.now) * speed;
+      this.now = to;
+      if (finishAt > seconds + ROUNDING_SECONDS) return;
+      this.finish(finishes.pop());
+    }
+  }
+
+  private finish(id: number): void {
+    const { outcome, now } = this;
+    const batch = this.batches[id] as Batch;
+    const { count } = batch;
+    this.batches[id] = undefined;
+    this.freeIds.push(id);
+    if (count === 0) return;
+    this.busy -= count;
+    this.served += count / this.usefulSlots;
+    const late = now - batch.arrivedAt > this.host.patienceSeconds;
+    if (batch.futile || late) outcome.wastedSeconds += count * (now - batch.startedAt);
+    if (!batch.futile) {
+      this.running -= count;
+      if (late) outcome.late += count;
+      else outcome.completed += count;
+      this.recordEnd(batch, now);
+    }
+    batch.count = 0;
+    this.dropOverdue(now);
+    this.fill();
+  }
+
+  private recordEnd({ count, arrivedAt, recorded }: Batch, seconds: number): void {
+    if (!recorded && count > 0) this.host.record(count, arrivedAt, Number.NaN, seconds - arrivedAt);
+  }
+
+  private fill(joining?: Member): void {
+    const { line, returned, host, grain } = this;
+    while (this.busy < this.slots && line.size + returned.length > 0) {
+      const most = Math.min(grain, this.slots - this.busy);
+      if (returned.length > 0) {
+        this.redeliver(most, joining);
+        continue;
+      }
+      // A few slots wait for more to come free, or the batches would get ever smaller.
+      if (3 * most < grain && most < line.size) return;
+      const count = Math.min(most, line.size);
+      const arrivedAt = line.arrivalOf(count / 2);
+      line.remove(count);
+      host.record(count, arrivedAt, this.now + host.pauseSeconds - arrivedAt, Number.NaN);
+      // Independent draws would make a batch vary as much as one job does. These cover the distribution evenly.
+      this.phase = grain === 1 ? host.chance.uniform() : (this.phase + GOLDEN_RATIO) % 1;
+      this.start(new Batch(count, arrivedAt, host.work.exceededBy(this.phase)), joining);
+    }
+  }
+
+  private redeliver(most: number, joining: Member | undefined): void {
+    const [first] = this.returned;
+    const { original } = first;
+    if (original) first.count = original.futile ? 0 : Math.min(first.count, original.count);
+    const batch = first.split(Math.min(most, first.count));
+    if (first.count === 0) this.returned.shift();
+    if (batch.count === 0) return;
+    if (!batch.futile) this.returnedCount -= batch.count;
+    batch.receives++;
+    this.outcome.redelivered += batch.count;
+    this.start(batch, joining);
+  }
+
+  private start(batch: Batch, joining: Member | undefined): void {
+    const { now, host } = this;
+    const member = joining ?? this.coldTaker(now);
+    const warmUp = member && now < member.warmAtSeconds ? member.settings.warmUp : undefined;
+    const seconds =
+      member && warmUp ? coldSeconds(warmUp, now - member.sinceSeconds, batch.workSeconds) : batch.workSeconds;
+    batch.startedAt = now;
+    batch.leftSeconds = host.pauseSeconds + seconds;
+    this.resume(batch);
+    host.started(batch, batch.leftSeconds / this.speed());
+  }
+}

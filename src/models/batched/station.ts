@@ -1,0 +1,350 @@
+// The batched engine moves counts of messages in steps of up to a sync period. docs/engines.md says how.
+import { Histogram } from "../../sim/histogram.js";
+import { sum } from "../../sim/statistics.js";
+import type { Pod, PodProcess } from "../pods/pod.js";
+import type { OnSigterm } from "../pods/settings.js";
+import type { PodUse, Station, StationContext, Tally } from "../station.js";
+import type { Demand, WorkerSettings } from "../work/settings.js";
+import { ArrivalCounts } from "./arrival-counts.js";
+import { Chance } from "./chance.js";
+import type { Passages } from "./journeys.js";
+import { type Batch, type Host, Inflow, type Lane, Member, type Outcome } from "./lane.js";
+import type { ExactTwin } from "./probe.js";
+import { SlotLane } from "./slot-lane.js";
+import { LEAVING_BATCHES } from "./turnover-lane.js";
+import { WorkTimes } from "./work-times.js";
+
+/** A run takes about this many samples of latency, and at least one in each step. */
+const SAMPLES = 120_000;
+/** While a pod warms up, no step is longer than this share of its warm-up. */
+const WARM_UP_STEP = 1 / 8;
+
+export interface BatchedContext extends Pick<StationContext, "kernel" | "seed" | "streamPrefix" | "endSeconds"> {
+  /** Those of the targets that take its work. */
+  workers: WorkerSettings[];
+  twin: ExactTwin;
+  /** How many arrivals come at once, as when each completion of an earlier stage makes several. */
+  clump: number;
+  /** Where the samples for the end-to-end latency go. Unset in a run with one stage. */
+  passages?: Passages;
+}
+
+/** A pod that takes no more work, with a lane of its own for what it still holds. */
+interface Departure {
+  member: Member;
+  lane: SlotLane;
+}
+
+/** What queues and services share: the arrivals, the steps, the samples and the life of each pod's process. */
+export abstract class BatchedStation implements Station, Host {
+  readonly wait = new Histogram();
+  readonly latency = new Histogram();
+  readonly failedBy = { refused: 0, stoppedPod: 0, timedOut: 0, cutOff: 0 };
+  readonly chance: Chance;
+  readonly looks: Chance;
+  readonly work: WorkTimes;
+  arrived = 0;
+  completed = 0;
+  redelivered = 0;
+  retried = 0;
+  deadLettered = 0;
+  expired = 0;
+  backingOff = 0;
+  slowdown = 1;
+  now = 0;
+  /** Whether the last step scheduled an event, which the next step must not pass. */
+  scheduled = false;
+  queueLimit = Infinity;
+  lineSeconds = Infinity;
+  patienceSeconds = Infinity;
+  pauseSeconds = 0;
+  protected readonly lanes: Lane[] = [];
+  protected readonly inflow = new Inflow();
+  /** The variance of its arrivals over their mean. */
+  protected readonly dispersion: number;
+  protected readonly ceilingSlots: number;
+  private departures: Departure[] = [];
+  private readonly arrivals: ArrivalCounts;
+  private readonly memberOf = new Map<Pod, Member>();
+  private warmAtSeconds = -Infinity;
+  private warmUpStepSeconds = Infinity;
+  private readonly oldest = { atSeconds: -1, running: Infinity };
+
+  constructor(
+    demand: Demand,
+    protected readonly context: BatchedContext,
+  ) {
+    const { seed, streamPrefix, clump } = context;
+    this.chance = new Chance(seed, `${streamPrefix}work`);
+    this.looks = new Chance(seed, `${streamPrefix}looks`);
+    this.work = new WorkTimes(demand.workTime);
+    this.arrivals = new ArrivalCounts(demand, context);
+    this.dispersion = demand.arrivals === "even" && clump === 1 ? 0 : clump;
+    this.ceilingSlots = demand.ceilingPerSecond ? demand.ceilingPerSecond * this.work.meanSeconds : Infinity;
+  }
+
+  abstract get visible(): number;
+  abstract get inFlight(): number;
+
+  /** Moves the lanes through a step, with the arrivals of `inflow`. */
+  protected abstract move(fromSeconds: number, toSeconds: number): void;
+  protected abstract burst(count: number): void;
+  /** Counts what a lane reports, and returns how many messages were completed. */
+  protected abstract settle(outcome: Outcome, lane: Lane): number;
+  protected abstract join(member: Member): void;
+  protected abstract leaveEndpoints(member: Member): void;
+  /** It must call `depart`. */
+  protected abstract stopTaking(member: Member): void;
+  /** Their pod stopped while it held them. */
+  protected abstract lost(batch: Batch, handedBack: boolean): void;
+
+  started(_batch: Batch, _seconds: number): void {}
+
+  get startingRate(): number {
+    return this.arrivals.startingRate;
+  }
+
+  get negativeLoadAtSeconds(): number | undefined {
+    return this.arrivals.negativeAtSeconds;
+  }
+
+  get offeredSeconds(): number {
+    return this.arrived * this.work.meanSeconds;
+  }
+
+  /** The completions a second in the last step, without their chance. */
+  get throughput(): number {
+    return this.total((lane) => lane.throughput);
+  }
+
+  get oldestAgeSeconds(): number {
+    return this.longestLatencySeconds || 0;
+  }
+
+  get longestWaitSeconds(): number {
+    return this.ageOf(this.oldestWaitingSeconds());
+  }
+
+  get longestLatencySeconds(): number {
+    const { oldest, now } = this;
+    if (oldest.atSeconds !== now) {
+      oldest.atSeconds = now;
+      oldest.running = Infinity;
+      for (const lane of this.lanes) oldest.running = Math.min(oldest.running, lane.oldestRunningSeconds(now));
+      for (const { lane } of this.departures) oldest.running = Math.min(oldest.running, lane.oldestRunningSeconds());
+    }
+    return this.ageOf(Math.min(oldest.running, this.oldestWaitingSeconds(), this.oldestElsewhereSeconds()));
+  }
+
+  advance(untilSeconds: number): number {
+    do this.step(this.nextStop(untilSeconds), 0, 0);
+    while (this.now < untilSeconds && !this.scheduled);
+    return this.now;
+  }
+
+  /** Where the next step ends. */
+  nextStop(limitSeconds: number): number {
+    if (limitSeconds <= this.now) return this.now;
+    let stop = this.now < this.warmAtSeconds ? Math.min(limitSeconds, this.now + this.warmUpStepSeconds) : limitSeconds;
+    for (const { member, lane } of this.departures) if (member.onDrained) stop = Math.min(stop, lane.idleNoSoonerThan);
+    return Math.max(this.now, this.arrivals.steadyUntil(stop));
+  }
+
+  /** `fedCount` arrivals come from earlier stages, which complete at `fedRate`. */
+  step(toSeconds: number, fedCount: number, fedRate: number): void {
+    const { inflow, arrivals, now } = this;
+    this.scheduled = false;
+    if (toSeconds > now) {
+      inflow.count = arrivals.take(toSeconds) + fedCount;
+      inflow.rate = arrivals.rate + fedRate;
+      inflow.dispersion = this.dispersion;
+      this.arrived += inflow.count;
+      this.context.passages?.begin(now, toSeconds, inflow.count - fedCount);
+      this.move(now, toSeconds);
+      this.now = toSeconds;
+      if (this.departures.length > 0) this.moveDepartures(now);
+    } else if (fedCount > 0) this.admit(fedCount, 0);
+    const burst = arrivals.takeBursts();
+    if (burst > 0) this.admit(burst, burst);
+  }
+
+  accept(): void {
+    throw new Error("The batched engine's stages pass counts on, and not single messages.");
+  }
+
+  slowDown(factor: number): void {
+    this.slowdown *= factor;
+    if (Math.abs(this.slowdown - 1) < 1e-9) this.slowdown = 1;
+  }
+
+  useOf(pod: Pod): PodUse | undefined {
+    const member = this.memberOf.get(pod);
+    if (!member) return undefined;
+    const { lane, usefulSlots, workedSeconds, served } = member;
+    if (!lane) return { busySlots: 0, workedSeconds, served };
+    return {
+      busySlots: (lane.running * member.settings.concurrency) / lane.slots,
+      workedSeconds: workedSeconds + usefulSlots * lane.workedSeconds,
+      served: served + usefulSlots * lane.served,
+    };
+  }
+
+  processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess {
+    const { memberOf } = this;
+    return {
+      ready: (pod) => this.join(memberOf.get(pod) ?? this.createMember(pod, settings, tally)),
+      leaveEndpoints: (pod) => {
+        const member = memberOf.get(pod);
+        if (member) this.leaveEndpoints(member);
+      },
+      sigterm: (pod, done) => {
+        const member = memberOf.get(pod);
+        if (member) this.stopTaking(member);
+        if (member && onSigterm !== "drain") this.dropWork(member, onSigterm === "release");
+        if (member && this.departures.some((each) => each.member === member)) member.onDrained = done;
+        else done(this.now);
+      },
+      exit: (pod) => {
+        const member = memberOf.get(pod);
+        if (!member) return;
+        memberOf.delete(pod);
+        this.stopTaking(member);
+        this.dropWork(member, false);
+      },
+      // Pods in one lane are alike, so how busy one of them is has to be drawn.
+      busySlots: (pod) => {
+        const lane = memberOf.get(pod)?.lane;
+        return lane ? this.looks.binomial(settings.concurrency, lane.running / lane.slots) : 0;
+      },
+    };
+  }
+
+  close(): number {
+    for (const lane of this.lanes) lane.close(this.now);
+    for (const { lane } of this.departures) lane.close(this.now);
+    return this.visible + this.inFlight + this.backingOff;
+  }
+
+  samplesFor(count: number, seconds: number): number {
+    return Math.min(count, Math.ceil((SAMPLES * seconds) / this.context.endSeconds / this.lanes.length));
+  }
+
+  record(count: number, arrivedAt: number, waitSeconds: number, latencySeconds: number): void {
+    if (waitSeconds >= 0) this.wait.addMany(waitSeconds, count);
+    if (!(latencySeconds >= 0)) return;
+    this.latency.addMany(latencySeconds, count);
+    this.context.passages?.add(count, arrivedAt, latencySeconds);
+  }
+
+  recordLongest(waitSeconds: number, latencySeconds: number): void {
+    this.wait.addMany(waitSeconds, 0);
+    this.latency.addMany(latencySeconds, 0);
+  }
+
+  /** Arrivals at this instant, of which `fromOutside` begin a journey. */
+  protected admit(count: number, fromOutside: number): void {
+    this.arrived += count;
+    this.context.passages?.begin(this.now, this.now, fromOutside);
+    this.burst(count);
+  }
+
+  /** Over the lanes of the pods that take work, and of those that are finishing theirs. */
+  protected total(read: (lane: Lane) => number): number {
+    let total = 0;
+    for (const lane of this.lanes) total += read(lane);
+    for (const { lane } of this.departures) total += read(lane);
+    return total;
+  }
+
+  /** The first arrival among the open messages that no lane holds, or Infinity. */
+  protected oldestElsewhereSeconds(): number {
+    return Infinity;
+  }
+
+  /** Counts what a lane has done since the last call. */
+  protected collect(lane: Lane): void {
+    const { outcome, members } = lane;
+    let completed = this.settle(outcome, lane);
+    this.completed += completed;
+    this.redelivered += outcome.redelivered;
+    if (members.length > 0 && this.context.workers.length === 1) {
+      members[0].tally.completed += completed;
+      members[0].tally.wastedSeconds += outcome.wastedSeconds;
+    } else {
+      let slots = lane.usefulSlots;
+      for (const tally of new Set(members.map((member) => member.tally))) {
+        const own = sum(members.map((member) => (member.tally === tally ? member.usefulSlots : 0)));
+        const part = this.chance.part(completed, own / slots + 1e-9, false);
+        tally.completed += part;
+        tally.wastedSeconds += (outcome.wastedSeconds * own) / lane.usefulSlots;
+        [completed, slots] = [completed - part, slots - own];
+      }
+    }
+    outcome.clear();
+  }
+
+  /** Takes a member out of its lane, with its running jobs and this many of the messages that wait. */
+  protected depart(member: Member, waiting: number): void {
+    const { lane: from, pod, settings, tally } = member;
+    if (!from) return;
+    const jobs = from.jobsOf(member, this.now);
+    from.remove(member);
+    if (jobs.length === 0 && waiting === 0) return;
+    const lane = new SlotLane(this, this.now, LEAVING_BATCHES);
+    for (const batch of jobs) lane.resume(batch);
+    from.line.moveTo(lane.line, waiting);
+    lane.add(new Member(pod, settings, tally, member.sinceSeconds));
+    this.departures.push({ member, lane });
+  }
+
+  private createMember(pod: Pod, settings: WorkerSettings, tally: Tally): Member {
+    const member = new Member(pod, settings, tally, this.now);
+    this.memberOf.set(pod, member);
+    if (member.warmAtSeconds > this.warmAtSeconds) {
+      this.warmAtSeconds = member.warmAtSeconds;
+      this.warmUpStepSeconds = Math.max(1, WARM_UP_STEP * (member.warmAtSeconds - this.now));
+    }
+    return member;
+  }
+
+  private moveDepartures(fromSeconds: number): void {
+    let idle = false;
+    for (const { member, lane } of this.departures) {
+      lane.step(fromSeconds, this.now, NOTHING);
+      this.collect(lane);
+      if (!lane.isIdle) continue;
+      idle = true;
+      this.scheduled ||= member.onDrained !== undefined;
+      member.onDrained?.(this.now);
+      member.onDrained = undefined;
+    }
+    if (idle) this.departures = this.departures.filter(({ lane }) => !lane.isIdle);
+  }
+
+  private dropWork(member: Member, handedBack: boolean): void {
+    const { pod, tally } = member;
+    for (const { lane } of this.departures.filter((each) => each.member === member)) {
+      const jobs = lane.jobsOf(lane.members[0]);
+      const running = sum(jobs.map(({ count }) => count));
+      const wastedSeconds = sum(jobs.map(({ count, startedAt }) => count * (this.now - startedAt)));
+      tally.interrupted += running;
+      tally.wastedSeconds += wastedSeconds;
+      pod.wastedSeconds += wastedSeconds;
+      if (running > 0) pod.interrupt(running, this.now);
+      for (const batch of [...jobs, ...lane.takeWaiting()]) if (!batch.futile) this.lost(batch, handedBack);
+    }
+    this.departures = this.departures.filter((each) => each.member !== member);
+  }
+
+  private oldestWaitingSeconds(): number {
+    let oldest = Infinity;
+    for (const { line } of this.lanes) oldest = Math.min(oldest, line.oldestSeconds);
+    return oldest;
+  }
+
+  private ageOf(arrivedAt: number): number {
+    return arrivedAt < Infinity ? Math.max(0, this.now - arrivedAt) : Number.NaN;
+  }
+}
+
+const NOTHING = new Inflow();

@@ -1,0 +1,144 @@
+// What the batched engine can model, and where it is accurate. A new setting does not compile until it has a row here.
+import { sum } from "../../sim/statistics.js";
+import type { QueueSettings } from "../queue/settings.js";
+import type { ServiceSettings } from "../service/settings.js";
+import { hasOwnWork } from "../work/arrivals.js";
+import { type Demand, usefulSlots, type WorkerSettings } from "../work/settings.js";
+import { hasLongJobs, holdSecondsOf } from "./queue.js";
+import type { WorkTimes } from "./work-times.js";
+
+/** Why a setting keeps a run from the batched engine. */
+export interface Obstacle {
+  /** `unmodelled` is an error when the engine is forced. `inaccurate` only keeps `auto` away. */
+  kind: "unmodelled" | "inaccurate";
+  /** The setting's path in its stage. */
+  path: string[];
+  what: string;
+}
+
+/** What a row may need to know beside its own value. */
+export interface Surroundings {
+  work: WorkTimes;
+  workers: WorkerSettings[];
+  /** The most that scripted events slow the work down. */
+  slowdown: number;
+}
+
+type Rows<T> = { [K in keyof Required<T>]: (value: T[K], settings: T, around: Surroundings) => Obstacle | false };
+
+const modelled = (): false => false;
+const unmodelled = (key: string, what: string): Obstacle => ({ kind: "unmodelled", path: key.split("."), what });
+const inaccurate = (key: string, what: string): Obstacle => ({ kind: "inaccurate", path: key.split("."), what });
+
+/** Timeouts that catch fewer jobs than this change neither the load nor the percentiles. */
+const FEW_JOBS = 0.002;
+
+/** How many times as long as its own work a job can hold its slot. */
+function worstSlowdown({ workers, slowdown }: Surroundings): number {
+  const each = workers.map((worker) => ((worker.warmUp?.factor ?? 1) * worker.concurrency) / usefulSlots(worker));
+  return slowdown * Math.max(1, ...each);
+}
+
+function overrunShare(queue: QueueSettings, around: Surroundings): number {
+  const { work, workers } = around;
+  const slowdown = worstSlowdown(around);
+  const inPod =
+    ((queue.prefetch + queue.batch - 1) * work.meanSeconds) /
+    Math.min(...workers.map(({ concurrency }) => concurrency));
+  // A heartbeat renews only the messages that are running.
+  if (2 * inPod * slowdown > (queue.visibilityTimeoutSeconds ?? Infinity)) return 1;
+  return work.shareAbove(holdSecondsOf(queue) / slowdown - inPod);
+}
+
+const QUEUE: Rows<QueueSettings> = {
+  visibilityTimeoutSeconds: (_, queue, around) =>
+    overrunShare(queue, around) > FEW_JOBS &&
+    inaccurate("queue.visibilityTimeout", "a visibility timeout that many jobs can outlast"),
+  heartbeatSeconds: modelled,
+  maxReceiveCount: modelled,
+  deadLetterOn: modelled,
+  retentionSeconds: modelled,
+  partitions: modelled,
+  kafka: (kafka) => kafka !== undefined && unmodelled("queue.kafka", "a Kafka consumer group"),
+  order: (order) => order === "random" && unmodelled("queue.order", "a queue that delivers in random order"),
+  backlog: modelled,
+  batch: modelled,
+  prefetch: (prefetch, _, { work }) =>
+    prefetch > 0 && hasLongJobs(work) && inaccurate("queue.prefetch", "a prefetch of long jobs"),
+  receiveLatencySeconds: (seconds, { batch, prefetch }) =>
+    seconds > 0 &&
+    batch + prefetch > 1 &&
+    inaccurate("queue.receiveLatency", "a receive latency together with batches or a prefetch"),
+  requeueOnDisconnect: modelled,
+  refusesLateAck: (refuses, queue, around) =>
+    refuses === true &&
+    overrunShare(queue, around) > FEW_JOBS &&
+    unmodelled(
+      "queue.visibilityTimeout",
+      "jobs that outlast their lock on a broker that then refuses to complete them",
+    ),
+};
+
+const SERVICE: Rows<ServiceSettings> = {
+  balancing: modelled,
+  queueLimit: modelled,
+  timeoutSeconds: modelled,
+  routingLagSeconds: modelled,
+  networkSeconds: modelled,
+  retries: (retries, { timeoutSeconds = Infinity, networkSeconds }, { work, slowdown }) =>
+    retries !== undefined &&
+    work.shareAbove((timeoutSeconds - networkSeconds) / slowdown) > FEW_JOBS &&
+    inaccurate("service.retries", "retries of requests whose work alone takes longer than the timeout"),
+};
+
+const DEMAND: Rows<Demand> = {
+  load: (load) =>
+    hasOwnWork(load)
+      ? unmodelled("work.time", "a work time for each row of a log")
+      : sum(load.map(({ shape }) => (shape.kind === "bursts" ? shape.seconds.length - 1 : 0))) > 0 &&
+        inaccurate("load", "a log of requests, whose spacing within a second it does not keep"),
+  arrivals: modelled,
+  workTime: (_, __, { work, slowdown }) =>
+    !hasLongJobs(work) &&
+    work.meanLeftSeconds * slowdown > 10 &&
+    inaccurate("work.time", "short jobs that a slowWork event makes long"),
+  ceilingPerSecond: modelled,
+};
+
+const cpuLimit = (_: unknown, worker: WorkerSettings, { work }: Surroundings): Obstacle | false =>
+  usefulSlots(worker) < worker.concurrency &&
+  hasLongJobs(work) &&
+  inaccurate("pods.limits.cpu", "a CPU limit that slows long jobs");
+
+const WORKER: Rows<WorkerSettings> = {
+  job: (job) => job !== undefined && unmodelled("manifests", "a ScaledJob"),
+  concurrency: modelled,
+  container: modelled,
+  perSlot: modelled,
+  idle: modelled,
+  startupSpike: modelled,
+  warmUp: modelled,
+  cpuLimitMillicores: cpuLimit,
+  podCpuLimitMillicores: cpuLimit,
+  cpuQuotaPeriodSeconds: modelled,
+  cpuRequestMillicores: modelled,
+  sidecars: modelled,
+  sidecarMillicoresPerSlot: modelled,
+};
+
+function check<T extends object>(rows: Rows<T>, settings: T | undefined, around: Surroundings): Obstacle[] {
+  if (settings === undefined) return [];
+  return (Object.keys(rows) as (keyof T)[]).flatMap((key) => rows[key](settings[key], settings, around) || []);
+}
+
+export function obstaclesOf(
+  stage: Demand & { queue?: QueueSettings; service?: ServiceSettings },
+  around: Surroundings,
+): Obstacle[] {
+  return [
+    ...check(QUEUE, stage.queue, around),
+    ...check(SERVICE, stage.service, around),
+    ...check<Demand>(DEMAND, stage, around),
+    ...around.workers.flatMap((worker) => check(WORKER, worker, around)),
+  ];
+}
