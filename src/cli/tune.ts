@@ -1,17 +1,24 @@
 import { join } from "node:path";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { readAxes } from "../analysis/sweep/grid.js";
+import { GUARD_NAMES, type GuardName } from "../analysis/tune/candidate.js";
+import type { GuardOptions } from "../analysis/tune/guards.js";
 import { tune } from "../analysis/tune/tune.js";
+import { Interrupted } from "../analysis/tune/work.js";
+import { parseFactor, parseShare } from "../input/units.js";
 import { obstaclesTo } from "../output/folder.js";
 import { printDiagnostics } from "../output/terminal.js";
 import { tunedManifest } from "../output/tune/manifest.js";
 import { rangeTable, tunePage } from "../output/tune/page.js";
 import { checkFolder, deliver } from "./deliver.js";
 import { DEFAULT_SEEDS, replayCommand, VARY_HELP, variantsOf } from "./explore.js";
-import { addCommonFlags, type CommonFlags, collect, examples } from "./options.js";
+import { addCommonFlags, type CommonFlags, collect, examples, listOf } from "./options.js";
 import { withRunner } from "./trials.js";
 
-interface Flags extends CommonFlags {
+/** What a shell reports of a command that Ctrl-C ended. */
+const INTERRUPTED = 130;
+
+interface Flags extends CommonFlags, GuardOptions {
   vary?: string[];
   exhaustive?: boolean;
 }
@@ -19,11 +26,13 @@ interface Flags extends CommonFlags {
 export function addTune(program: Command): void {
   const command = program
     .command("tune")
-    .description("Find the cheapest policy that meets `expect`, and write it into a copy of your manifest")
+    .description(
+      "Find the cheapest policy that meets `expect` and is safe to ship, and write it into a copy of your manifest",
+    )
     .argument("<scenario>", "a closed loop with expectations")
     .option("--vary <key=values>", `${VARY_HELP} (default: the target, minimum, windows and scale-down rate)`, collect)
     .option("--exhaustive", "try every point of the grid");
-  addCommonFlags(command, {
+  addCommonFlags(addGuardFlags(command), {
     seeds: `the seeds of the search; as many fresh ones, at least 5, confirm it (default: ${DEFAULT_SEEDS})`,
   })
     .addHelpText(
@@ -32,13 +41,47 @@ export function addTune(program: Command): void {
         "hpa-sim tune orders.yaml",
         "hpa-sim tune orders.yaml --vary hpa.target=5..60 --vary hpa.minReplicas=2..10",
         "hpa-sim tune orders.yaml --set 'expect=[wait.p99 <= 30s]' --seeds 10",
+        "hpa-sim tune orders.yaml --headroom 50% --churn 3",
       ),
     )
     .action(run);
 }
 
+export function addGuardFlags(command: Command): Command {
+  return command
+    .option(
+      "--guards <list>",
+      `what a policy must pass besides \`expect\`: all, none, or some of ${GUARD_NAMES.join(",")} (default: all, but none in format 1)`,
+      readGuards,
+    )
+    .option("--churn <factor>", "the most pods that it may start, as a multiple of today's (default: 2)", readChurn)
+    .option(
+      "--headroom <share>",
+      "how much more load it must pass with (default: 20%, or what today's policy passes with if that is less)",
+      readHeadroom,
+    );
+}
+
+function readGuards(text: string): readonly GuardName[] {
+  const names = listOf([...GUARD_NAMES, "all", "none"])(text);
+  return GUARD_NAMES.filter((name) => names.includes(name) || names.includes("all"));
+}
+
+function readChurn(text: string): number {
+  const factor = parseFactor(text);
+  if (factor !== undefined && factor >= 1) return factor;
+  throw new InvalidArgumentError("Write a factor of 1 or more, such as 3 or 1.5x.");
+}
+
+function readHeadroom(text: string): number {
+  const share = parseShare(text);
+  // A bare 20 could be meant as 20%, and a bare 1.2 as a factor.
+  if (share !== undefined && share >= 0 && (share < 1 || text.endsWith("%"))) return share;
+  throw new InvalidArgumentError("Write it as a percentage, such as 30%.");
+}
+
 async function run(path: string, flags: Flags): Promise<void> {
-  const { seeds = DEFAULT_SEEDS, exhaustive } = flags;
+  const { seeds = DEFAULT_SEEDS, exhaustive, guards, churn, headroom } = flags;
   const axes = flags.vary && readAxes(flags.vary);
   const variants = variantsOf(path, flags);
   const { name } = variants.today;
@@ -52,19 +95,26 @@ async function run(path: string, flags: Flags): Promise<void> {
         message: `${obstacle.message} A policy that is found cannot be saved there.`,
       },
     ]);
+  const stop = new AbortController();
+  const onInterrupt = (): void => stop.abort();
+  // Only the first Ctrl-C is caught, so a second one ends the command at once.
+  process.once("SIGINT", onInterrupt);
   const tuning = await withRunner(name, flags, (runner, onProgress) =>
-    tune(variants, runner, { axes, seeds, exhaustive, onProgress }),
-  );
-  const { best, nearest, freshSeeds } = tuning;
+    tune(variants, runner, { axes, seeds, exhaustive, guards, churn, headroom, onProgress, signal: stop.signal }),
+  )
+    .catch((error) => (error instanceof Interrupted ? undefined : Promise.reject(error)))
+    .finally(() => process.off("SIGINT", onInterrupt));
+  if (stop.signal.aborted) process.exitCode = INTERRUPTED;
+  if (!tuning) {
+    const message = "The search was stopped before today's policy had run, so there is nothing to report.";
+    return printDiagnostics([{ severity: "note", code: "interrupted", message }]);
+  }
+  const { best, nearest, scoredSeeds } = tuning;
   const manifest = best ? tunedManifest(variants, best.settings) : undefined;
-  const replay = replayCommand(
-    path,
-    flags,
-    { ...(best ?? nearest)?.settings, ...variants.leftOut },
-    nearest?.seeds ?? seeds + freshSeeds,
-  );
+  const replay = replayCommand(path, flags, { ...(best ?? nearest)?.settings, ...variants.leftOut }, scoredSeeds);
+  const realManifest = manifest && `The real one is ${join(flags.out, name, manifest.file)}.`;
   const answer = {
-    page: tunePage(tuning, manifest, replay),
+    page: tunePage(tuning, { manifest, realManifest, replay }),
     json: { ...tuning, manifest: manifest?.file ?? null },
     files: manifest && { [manifest.file]: manifest.text },
     table: rangeTable(tuning),
@@ -72,5 +122,5 @@ async function run(path: string, flags: Flags): Promise<void> {
     owned: /^(tuned\.(yaml|json)|tune\.(json|vl\.json|svg|png))$/,
   };
   await deliver(answer, join(flags.out, name), flags);
-  if (!best) process.exitCode = 1;
+  if (!best) process.exitCode ??= 1;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readAxes } from "../../src/analysis/sweep/grid.js";
 import { runTrial } from "../../src/analysis/trials/trial.js";
-import { defaultAxes } from "../../src/analysis/tune/axes.js";
+import { defaultGrids } from "../../src/analysis/tune/axes.js";
 import { tune } from "../../src/analysis/tune/tune.js";
 import { tunePage } from "../../src/output/tune/page.js";
 import { averageValue, cli, folderWith, hpa } from "../support/index.js";
@@ -26,7 +26,7 @@ describe("tune", () => {
 
   test("says when the winner has no room on either side", async () => {
     const tuning = await tuned(byMinimum, ["hpa.minReplicas=4..6"], { "expect[1]": "replicas.max <= 5" });
-    expect(tunePage(tuning, undefined, "").verdict.join(" ")).toMatch(/A knife edge: .* its minReplicas fail/);
+    expect(tunePage(tuning).verdict.join(" ")).toMatch(/no margin: .* its minReplicas failed/);
   });
 
   test("changes nothing that makes no difference, and keeps today's policy if it is the cheapest", async () => {
@@ -123,7 +123,7 @@ describe("tune", () => {
   });
 
   test("by default can leave each setting as it is, and never takes the second pod away", () => {
-    const axes = defaultAxes(variantsOf(steady({ minReplicas: 3, metrics: [averageValue(10)] })).today);
+    const [axes] = defaultGrids(variantsOf(steady({ minReplicas: 3, metrics: [averageValue(10)] })).today);
     expect(axes.map(({ values }) => values.filter((value) => value === undefined).length)).toEqual([1, 1, 1, 1, 1]);
     expect(axes[1].values[0]).toBe(2);
   });

@@ -30,9 +30,9 @@ export class Model {
     return steps;
   }
 
-  learnVerdict(point: number, passed: boolean): void {
+  learnVerdict(point: number, passed: boolean, times = 1): void {
     for (let other = 0; other < this.places.length; other++) {
-      const weight = Math.exp(1 - this.distance(point, other));
+      const weight = times * Math.exp(1 - this.distance(point, other));
       this.weights[other] += weight;
       if (passed) this.passes[other] += weight;
     }

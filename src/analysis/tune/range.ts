@@ -1,55 +1,79 @@
 // How far each setting of a policy can move, alone, before it fails.
 import type { Settings } from "../../input/scenario/overrides.js";
 import { tidy } from "../../sim/statistics.js";
-import { type Axis, placesOf } from "../sweep/grid.js";
-import type { Candidate, Referee } from "./referee.js";
-import type { Search } from "./search.js";
+import { type Candidate, describeRejection } from "./candidate.js";
+import { failureRateOf } from "./chance.js";
+import type { Evaluator } from "./evaluator.js";
 
 export interface Range {
   key: string;
   value: unknown;
   /** The values next to it that pass too, and itself, in the order of the axis. `extraCost` is a share of the best cost. */
   safe: { value: unknown; extraCost: number }[];
-  /** The values just outside those that were seen to fail. Where there is none, the range may go on. */
+  /** On each side, the nearest value that was seen to fail, by more than chance. With none, the range may go on. */
   unsafe: { value: unknown; why: string }[];
+  /** The same for a value that failed on so few of the seeds that it may be as good as the winner. */
+  uncertain: { value: unknown; why: string; seedsFailed: number; seeds: number }[];
   /** The values on both sides fail, so this one may pass only by luck. */
   knifeEdge: boolean;
 }
 
-const REACH = 2;
+/** One side of one axis, from the winner outwards. */
+export interface Walk {
+  passed: Candidate[];
+  failed?: Candidate;
+}
 
-export function safeRanges(
+/** For each axis, the walks downwards and upwards, of up to `reach` steps. */
+export function walksFrom(winner: Candidate, evaluator: Evaluator, reach: number, seeds: number): Promise<Walk[][]> {
+  const walk = async (axis: number, step: number): Promise<Walk> => {
+    const passed: Candidate[] = [];
+    for (let place = winner.places[axis] + step; passed.length < reach; place += step) {
+      const other = evaluator.moved(winner, axis, place);
+      if (!other) break;
+      if (await evaluator.verify(other)) await evaluator.advance(other, seeds, seeds, Infinity);
+      if (other.rejected) return { passed, failed: other };
+      passed.push(other);
+    }
+    const beyond = evaluator.axes[axis].values.map((_, steps) =>
+      evaluator.find(winner.places.with(axis, winner.places[axis] + step * (reach + 1 + steps))),
+    );
+    return { passed, failed: beyond.find((other) => other?.rejected) };
+  };
+  return Promise.all(winner.places.map((_, axis) => Promise.all([walk(axis, -1), walk(axis, 1)])));
+}
+
+export function rangesOf(
   winner: Candidate,
-  axes: Axis[],
+  walks: Walk[][],
+  evaluator: Evaluator,
   today: Settings,
-  search: Search,
-  referee: Referee,
   seeds: number,
 ): Promise<Range[]> {
-  const cost = referee.cost(winner, seeds);
-  const rangeOf = async (centre: number, axis: number): Promise<Range> => {
-    const { key, values } = axes[axis];
-    const valueAt = (place: number): unknown => (values[place] === undefined ? today[key] : values[place]);
-    const walk = async (step: number): Promise<Pick<Range, "safe" | "unsafe">> => {
-      const safe: Range["safe"] = [];
-      for (let place = centre + step; safe.length < REACH; place += step) {
-        const other = search.moved(winner, axis, place);
-        if (!other) break;
-        const value = valueAt(place);
-        if (await search.verify(other)) await referee.advance(other, seeds, seeds, Infinity);
-        if (other.rejected) return { safe, unsafe: [{ value, why: other.rejected }] };
-        safe.push({ value, extraCost: cost > 0 ? tidy(referee.cost(other, seeds) / cost - 1) : 0 });
-      }
-      return { safe, unsafe: [] };
-    };
-    const [below, above] = await Promise.all([walk(-1), walk(1)]);
-    return {
+  const cost = evaluator.cost(winner, seeds);
+  const rangeOf = async (sides: Walk[], axis: number): Promise<Range> => {
+    const { key, values } = evaluator.axes[axis];
+    const valueIn = ({ places }: Candidate): unknown =>
+      values[places[axis]] === undefined ? today[key] : values[places[axis]];
+    const range: Range = {
       key,
-      value: valueAt(centre),
-      safe: [...below.safe.reverse(), { value: valueAt(centre), extraCost: 0 }, ...above.safe],
-      unsafe: [...below.unsafe, ...above.unsafe],
-      knifeEdge: [below, above].every(({ safe, unsafe }) => safe.length === 0 && unsafe.length > 0),
+      value: valueIn(winner),
+      safe: [...sides[0].passed.toReversed(), winner, ...sides[1].passed].map((each) => ({
+        value: valueIn(each),
+        extraCost: cost > 0 ? tidy(evaluator.cost(each, seeds) / cost - 1) : 0,
+      })),
+      unsafe: [],
+      uncertain: [],
+      knifeEdge: sides.every(({ passed, failed }) => passed.length === 0 && failed),
     };
+    for (const { failed: other } of sides) {
+      if (!other?.rejected) continue;
+      const { certain, failed, seeds: count } = await failureRateOf(evaluator, other, other.rejected, winner);
+      const entry = { value: valueIn(other), why: describeRejection(other.rejected) };
+      if (certain) range.unsafe.push(entry);
+      else range.uncertain.push({ ...entry, seedsFailed: failed, seeds: count });
+    }
+    return range;
   };
-  return Promise.all(placesOf(axes, winner.point).map(rangeOf));
+  return Promise.all(walks.map(rangeOf));
 }

@@ -1,165 +1,141 @@
-// The cheapest policy that meets `expect`: search, confirm on fresh seeds, and see how much room it has.
+// The cheapest policy that meets `expect` and the guards, and how much room it has.
 
 import type { Diagnostic } from "../../engine/diagnostic.js";
-import type { InputRecord } from "../../engine/scenario.js";
-import { type Versions, versionsOf } from "../../engine/version.js";
-import { inputError, Problems } from "../../input/diagnostics.js";
+import { versionsOf } from "../../engine/version.js";
+import { Problems } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
-import { mean, tidy } from "../../sim/statistics.js";
-import { unboundedWait } from "../objectives.js";
-import { type Axis, checkGrid, gridSize, variesLoad } from "../sweep/grid.js";
-import type { Runner } from "../trials/runner.js";
-import { firstOfEachCode, type Score, scoreOf, waitKeyOf } from "../trials/score.js";
+import { sum, tidy } from "../../sim/statistics.js";
+import { capsFleet, unboundedWait } from "../objectives.js";
+import { firstOfEachCode, type TrialRunner, waitKeyOf } from "../trials/score.js";
 import { fingerprint, type Variants } from "../trials/variants.js";
-import { defaultAxes, todaysValues } from "./axes.js";
-import { Final, homeOf } from "./final.js";
-import { type Nearest, nearestOf } from "./nearest.js";
-import type { Range } from "./range.js";
-import { type Candidate, Referee } from "./referee.js";
-import { Search } from "./search.js";
+import { type Candidate, describeRejection } from "./candidate.js";
+import { savingOf } from "./chance.js";
+import type { Evaluator } from "./evaluator.js";
+import { rankingOf } from "./ranking.js";
+import { type TuneOptions, type TuneTask, taskOf } from "./task.js";
+import { type Findings, Tuner } from "./tuner.js";
+import type { Best, Tuning } from "./tuning.js";
+import { Interrupted, Work } from "./work.js";
 
-export interface TuneOptions {
-  /** Default: the target, the minimum, both windows and the scale-down rate. */
-  axes?: Axis[];
-  seeds: number;
-  /** Tries every point. */
-  exhaustive?: boolean;
-  onProgress?: (share: number) => void;
+/** Throws `Interrupted` if it is stopped before today's policy has run. */
+export async function tune(variants: Variants, runner: TrialRunner, options: TuneOptions): Promise<Tuning> {
+  const task = taskOf(variants, options);
+  const work = new Work(runner, options.signal);
+  const tuner = new Tuner(task, work);
+  const { findings, expectedSeconds } = tuner;
+  work.onTrial = () => options.onProgress?.(work.simulatedSeconds / expectedSeconds);
+  let interrupted = false;
+  try {
+    await tuner.run();
+  } catch (error) {
+    if (!(error instanceof Interrupted) || findings.whole.today.trials.length === 0) throw error;
+    interrupted = true;
+  }
+  const points = sum(task.groups.map((group) => tuner.pointsOf(group)));
+  const runs = Math.round(work.simulatedSeconds / variants.today.durationSeconds);
+  return tuningOf(task, findings, { interrupted, points, runs });
 }
 
-export interface Change {
-  key: string;
-  /** Null if it is not known. */
-  from: unknown;
-  to: unknown;
+/** The best policy so far, and the evaluator that has its runs. */
+function leaderOf({ whole, days, winner, final }: Findings): [Evaluator, Candidate | undefined] {
+  const leader = [winner, final?.leader, rankingOf(whole)[0]].find((each) => each && each !== whole.today);
+  const onDays = !leader && !final && days && rankingOf(days).at(0);
+  if (onDays && onDays !== days.today) return [days, onDays];
+  return [whole, winner ?? leader ?? rankingOf(whole).at(0)];
 }
 
-export interface Tuning {
-  versions: Versions;
-  name: string;
-  /** `keep`: today's policy passes, and nothing that was tried is cheaper. */
-  outcome: "change" | "keep" | "none";
-  seed: number;
-  seeds: number;
-  freshSeeds: number;
-  costKey: string;
-  waitKey: string;
-  axes: Axis[];
-  /** Over the same seeds as `best`, or as `nearest`. */
-  today: Score;
-  /** Over the seeds of the search and the fresh ones. `saving` is a share of today's cost. */
-  best: (Score & { settings: Settings; changes: Change[]; saving: number | null }) | null;
-  ranges: Range[];
-  /** How many seeds the safe values held on. */
-  rangeSeeds: number;
-  nearest: Nearest | null;
-  search: { points: number; tried: number; invalid: number; failedFreshSeeds: number; runs: number };
-  /** Each point that ran to its end, with its means over the seeds that it ran on. */
-  tried: { settings: Settings; seeds: number; cost: number; wait: number; rejected: string | null }[];
-  inputs: InputRecord[];
-  warnings: Diagnostic[];
-}
-
-/** The budget grows by these factors for a second look at near misses, and if fresh seeds reject every finalist. */
-const PLAY_OFF = 1.35;
-const LAST_CHANCE = 2;
-
-/** The whole runs that the search may spend on first looks. */
-function searchBudget(points: number, seeds: number): number {
-  return Math.min(400, Math.max(60, 0.1 * points * Math.max(3, seeds)));
-}
-
-export async function tune(variants: Variants, runner: Runner, options: TuneOptions): Promise<Tuning> {
-  variants.requireClosedLoop("tune", "it would not grow under a cheaper one, so the cheapest would always look safe");
+function tuningOf(
+  task: TuneTask,
+  findings: Findings,
+  { interrupted, points, runs }: { interrupted: boolean; points: number; runs: number },
+): Tuning {
+  const { variants, axes, values, allSeeds, options } = task;
   const { today: scenario } = variants;
-  const { seeds, axes = defaultAxes(scenario) } = options;
-  const load = axes.find(variesLoad);
-  if (load)
-    throw inputError(
-      "usage",
-      `tune cannot vary ${load.key}: less load would always be cheapest.`,
-      "Use --set for another load, or `plan` to see how much a policy takes.",
-    );
-  checkGrid(variants, axes);
-  const freshSeeds = Math.max(5, seeds);
-  const allSeeds = seeds + freshSeeds;
-  const referee = new Referee(variants, runner);
-  const search = new Search(axes, referee, runner, seeds);
-  const { today, costKey } = referee;
-  const values = todaysValues(scenario);
-  await referee.complete(today, seeds);
-  await search.verify(today);
-
-  const budget = options.exhaustive ? Infinity : searchBudget(gridSize(axes), seeds);
-  const expectedRuns = Math.min(budget, gridSize(axes)) + 2 * allSeeds + 4 * axes.length * seeds;
-  runner.onProgress = () => options.onProgress?.(runner.runs / expectedRuns);
-  await search.survey(homeOf(axes, values));
-  await search.explore(budget);
-  await search.playOff(budget * PLAY_OFF);
-  const { winner, ranges, rangeSeeds, failedFreshSeeds } = await new Final(
-    axes,
-    values,
-    search,
-    referee,
-    seeds,
-    allSeeds,
-  ).play(budget * LAST_CHANCE);
-
-  const nearest = winner ? null : await nearestOf([...search.tried.values()], referee, seeds, allSeeds);
-  const scoreOn = (candidate: Candidate, count: number): Score =>
-    scoreOf(referee.scenarioOf(candidate), candidate.trials.slice(0, count));
-  const todayScore = scoreOn(today, nearest?.seeds ?? allSeeds);
-  const changes = Object.entries(needed(variants, winner?.settings ?? {})).map(([key, to]) => ({
-    key,
-    from: values[key] ?? scenario.inputs.find((input) => input.key === key)?.value ?? null,
-    to,
-  }));
-  const todayCost = referee.cost(today, allSeeds);
+  const { whole, days, nearest, headroom } = findings;
+  const [evaluator, winner] = interrupted ? leaderOf(findings) : [whole, findings.winner];
+  const { today, costKey } = evaluator;
+  const scoredSeeds = nearest?.seeds ?? Math.min(today.trials.length, (winner ?? today).trials.length);
+  const best = winner ? { ...bestOf(task, evaluator, winner, scoredSeeds), headroom: headroom.best } : null;
   const waitKey = waitKeyOf(scenario);
-  const tried = [...search.tried.values()].sort((a, b) => a.point - b.point);
+  const tried = evaluator.tried.sort(
+    (a, b) => a.places.map((place, axis) => place - b.places[axis]).find(Boolean) ?? 0,
+  );
+  const all = new Map([...(days?.tried ?? []), ...whole.tried].map((each) => [each.places.join(), each]));
+  const whyNot = ({ rejected }: Candidate): string | null => (rejected ? describeRejection(rejected) : null);
   return {
     versions: versionsOf(scenario),
     name: scenario.name,
-    outcome: winner ? (changes.length > 0 ? "change" : "keep") : "none",
-    ...{ seed: scenario.seed, seeds, freshSeeds, costKey, waitKey },
+    outcome: best ? (best.changes.length > 0 ? "change" : "keep") : "none",
+    ...{ interrupted, seed: scenario.seed, seeds: options.seeds, freshSeeds: allSeeds - options.seeds, scoredSeeds },
+    ...{ costKey, waitKey },
     axes: axes.map(({ key, values: own }) => ({
       key,
       values: own.map((value) => (value === undefined ? values[key] : value)),
     })),
-    today: todayScore,
-    best: winner
-      ? {
-          settings: Object.fromEntries(changes.map(({ key, to }) => [key, to])),
-          changes,
-          saving: todayCost > 0 ? tidy(1 - referee.cost(winner, allSeeds) / todayCost) : null,
-          ...scoreOn(winner, allSeeds),
-        }
-      : null,
-    ranges: winner ? ranges : [],
-    rangeSeeds,
+    today: { ...evaluator.score(today, scoredSeeds), headroom: headroom.today, rejected: whyNot(today) },
+    best,
+    headroom: { most: headroom.most, setAside: scenario.expect.filter(capsFleet).map(({ text }) => text) },
+    guards: findings.guards,
+    plausible: findings.plausible,
+    calibration: scenario.calibration ?? null,
+    days: days ? { startSeconds: task.days, guardsToo: findings.guardsOnDays, figuresToo: evaluator === days } : null,
+    ranges: findings.ranges,
+    rangeSeeds: findings.rangeSeeds,
     nearest,
     search: {
-      points: gridSize(axes),
-      tried: tried.length,
-      invalid: tried.filter(({ invalid }) => invalid).length,
-      failedFreshSeeds,
-      runs: Math.round(runner.runs),
+      points,
+      tried: all.size,
+      invalid: [...all.values()].filter(({ rejected }) => rejected?.by === "invalid").length,
+      failedFreshSeeds: findings.final?.failedFreshSeeds ?? 0,
+      runs,
     },
     tried: tried
       .filter(({ trials }) => trials.length > 0)
-      .map(({ settings, trials, rejected = null }) => {
+      .map((candidate) => {
+        const { settings, trials, rejected } = candidate;
         const [cost, wait] = [costKey, waitKey].map((key) =>
-          tidy(mean(trials.map(({ figures }) => figures[key] ?? 0))),
+          tidy(sum(trials.map(({ figures }) => figures[key] ?? 0)) / trials.length),
         );
-        return { settings, seeds: trials.length, cost, wait, rejected };
+        return {
+          settings,
+          seeds: trials.length,
+          cost,
+          wait,
+          rejected: whyNot(candidate),
+          rejectedBy: rejected?.by ?? null,
+        };
       }),
     inputs: scenario.inputs,
     warnings: [
       ...scenario.warnings,
-      ...variants.backtestWarnings(todayScore.figures),
-      ...warningsOf(variants, winner ?? today),
-      ...lossWarnings(tried),
+      ...variants.backtestWarnings(whole.score(whole.today, allSeeds).figures),
+      ...warningsOf(task, winner ?? today),
+      ...lossWarnings([...all.values()]),
     ],
+  };
+}
+
+function bestOf(
+  { variants, values }: TuneTask,
+  evaluator: Evaluator,
+  winner: Candidate,
+  seeds: number,
+): Omit<Best, "headroom"> {
+  const settings = needed(variants, winner.settings);
+  const changes = Object.entries(settings).map(([key, to]) => ({
+    key,
+    from: values[key] ?? variants.today.inputs.find((input) => input.key === key)?.value ?? null,
+    to,
+  }));
+  const saving = savingOf(evaluator, winner, evaluator.today);
+  const measured = changes.length > 0 && saving;
+  return {
+    settings,
+    changes,
+    saving: saving?.mean ?? null,
+    savingInterval: measured && seeds > 1 ? { low: saving.low, high: saving.high } : null,
+    savingMayBeChance: Boolean(measured && saving.mayBeChance),
+    ...evaluator.score(winner, seeds),
   };
 }
 
@@ -173,18 +149,26 @@ function needed(variants: Variants, settings: Settings): Settings {
   }, settings);
 }
 
-function warningsOf(variants: Variants, { settings, trials }: Candidate): Diagnostic[] {
-  const warnings = [
+function warningsOf({ variants, lintErrors }: TuneTask, { settings, trials }: Candidate): Diagnostic[] {
+  const inherited = lintErrors.map(
+    (error): Diagnostic => ({
+      ...error,
+      severity: "warning",
+      message: `Lint refuses today's manifests, and no tuned setting fixes that. ${error.message}`,
+    }),
+  );
+  return firstOfEachCode([
+    ...inherited,
     ...variants.sideEffects(variants.with(settings), settings),
     ...trials.flatMap((trial) => trial.warnings),
     ...unboundedWait(variants.today),
-  ];
-  return firstOfEachCode(warnings);
+  ]);
 }
 
 function lossWarnings(tried: Candidate[]): Diagnostic[] {
-  const keys = tried.flatMap(({ losesMore }) => losesMore ?? []);
+  const keys = tried.flatMap(({ rejected }) => (rejected?.by === "loss" ? [rejected.key] : []));
   if (keys.length === 0) return [];
-  const message = `${keys.length} of the policies tried are out for more ${[...new Set(keys)].join(" or ")} than today's.`;
-  return [{ severity: "note", code: "loses-more", message, hint: `To allow some, bound it: \`${keys[0]} <= 10\`.` }];
+  const message = `${keys.length} of the policies tried were rejected for more ${[...new Set(keys)].join(" or ")} than today's policy has.`;
+  const hint = `To allow some, give it a bound in \`expect\`, such as \`${keys[0]} <= 10\`.`;
+  return [{ severity: "note", code: "loses-more", message, hint }];
 }

@@ -1,32 +1,60 @@
+import { diffLines } from "diff";
 import type { Variants } from "../../analysis/trials/variants.js";
+import { REDACTED } from "../../input/manifest/credentials.js";
+import { isSameObject, type KubeObject } from "../../input/manifest/objects.js";
 import { manifestText } from "../../input/manifest/write.js";
 import { manifestFileText } from "../../input/manifest/write-file.js";
-import type { Settings } from "../../input/scenario/overrides.js";
+import { readPath, type Settings } from "../../input/scenario/overrides.js";
 import { shareableManifest } from "../report/redact.js";
+
+/** Autoscalers as a report shows them. */
+export interface ShownManifest {
+  text: string;
+  /** Counting from 0. */
+  changedLines: number[];
+  /** Credentials in it have been struck out, so it cannot be applied as it stands. */
+  redacted: boolean;
+}
 
 export interface TunedManifest {
   file: string;
   text: string;
-  /** The autoscalers alone, with any passwords struck out, for the report. */
-  autoscalers: string;
+  shown: ShownManifest;
   /** The user's file, if the text is the whole of it. */
   replaces?: string;
   /** The keys that `--set` had changed before the search. */
   flagged: string[];
 }
 
+export function isOfAutoscaler(key: string): boolean {
+  return readPath(key).path[0] === "hpa";
+}
+
 export function tunedManifest(variants: Variants, settings: Settings): TunedManifest {
-  const { autoscalers: tuned, objects } = variants.load(settings);
-  const autoscalers = tuned.map(({ object }) => shareableManifest(object)).join("---\n");
-  const [{ object }] = tuned;
-  const original = objects.find(
-    ({ kind, name, namespace }) => kind === object.kind && name === object.name && namespace === object.namespace,
+  const { autoscalers, objects } = variants.load(settings);
+  const tuned = autoscalers.map(({ object }) => object);
+  const originals = tuned.map((object) => objects.find((other) => isSameObject(other, object)) ?? object);
+  const whole = tuned.length === 1 ? manifestFileText(originals[0], tuned[0]) : undefined;
+  const text = whole ?? tuned.map(manifestText).join("---\n");
+  return {
+    file: isJson(text) ? "tuned.json" : "tuned.yaml",
+    text,
+    shown: shownManifest(originals, tuned),
+    replaces: whole === undefined ? undefined : originals[0].field.place.file,
+    flagged: Object.keys(variants.options.set ?? {}).filter((key) => isOfAutoscaler(key) && !(key in settings)),
+  };
+}
+
+export function shownManifest(originals: KubeObject[], tuned: KubeObject[]): ShownManifest {
+  const [before, text] = [originals, tuned].map((objects) => objects.map(shareableManifest).join("---\n"));
+  const changed = diffLines(before, text).flatMap(({ added, removed, count }) =>
+    removed ? [] : Array.from({ length: count }, () => added),
   );
-  const whole = tuned.length === 1 && original ? manifestFileText(original, object) : undefined;
-  const text = whole ?? tuned.map((each) => manifestText(each.object)).join("---\n");
-  const replaces = whole === undefined ? undefined : original?.field.place.file;
-  const flagged = Object.keys(variants.options.set ?? {}).filter((key) => key.startsWith("hpa.") && !(key in settings));
-  return { file: isJson(text) ? "tuned.json" : "tuned.yaml", text, autoscalers, replaces, flagged };
+  return {
+    text,
+    changedLines: changed.flatMap((added, line) => (added ? [line] : [])),
+    redacted: text.includes(REDACTED),
+  };
 }
 
 function isJson(text: string): boolean {

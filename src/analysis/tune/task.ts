@@ -1,0 +1,82 @@
+// What one `tune` is asked to do, with its defaults filled in.
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { inputError } from "../../input/diagnostics.js";
+import type { Settings } from "../../input/scenario/overrides.js";
+import type { LoadedScenario } from "../../input/scenario/resolve.js";
+import { lintScenario } from "../lint/index.js";
+import { type Axis, checkGrid, variesLoad } from "../sweep/grid.js";
+import { countUp } from "../trials/score.js";
+import type { Variants } from "../trials/variants.js";
+import { defaultGrids, todaysValues } from "./axes.js";
+import type { GuardName } from "./candidate.js";
+import { tellingDays } from "./days.js";
+import { type Effort, FULL, LONG, QUICK } from "./effort.js";
+import { type GuardOptions, guardsInForce } from "./guards.js";
+
+export interface TuneOptions extends GuardOptions {
+  /** Default: for each autoscaler, the target, the minimum, both windows and the scale-down rate. */
+  axes?: Axis[];
+  seeds: number;
+  /** Tries every point, on the whole scenario. */
+  exhaustive?: boolean;
+  /** A smaller search, with no safe range. */
+  quick?: boolean;
+  /** The bounds of `expect` were taken from today's figures, so on other plausible values they move with those. */
+  boundsFromToday?: boolean;
+  /** Once it is aborted, the answer is the best so far. */
+  signal?: AbortSignal;
+  onProgress?: (share: number) => void;
+}
+
+export interface TuneTask {
+  options: TuneOptions;
+  variants: Variants;
+  loaded: LoadedScenario;
+  axes: Axis[];
+  /** The axes that are searched together, by their places. There is a group for each autoscaler. */
+  groups: number[][];
+  /** Today's value of each key, and its place on each axis, or -1. */
+  values: Settings;
+  home: number[];
+  /** When each of the most telling days starts. With none, the search runs on the whole scenario. */
+  days: number[];
+  effort: Effort;
+  /** Those of the search, and the fresh ones. */
+  allSeeds: number;
+  guards: GuardName[];
+  /** The errors that lint finds in today's manifests. */
+  lintErrors: Diagnostic[];
+}
+
+export function taskOf(variants: Variants, options: TuneOptions): TuneTask {
+  variants.requireClosedLoop("tune", "it would not grow under a cheaper one, so the cheapest would always look safe");
+  const { today } = variants;
+  const grids = options.axes ? [options.axes] : defaultGrids(today);
+  const axes = grids.flat();
+  const load = axes.find(variesLoad);
+  if (load)
+    throw inputError(
+      "usage",
+      `tune cannot vary ${load.key}, because less load would always be cheapest.`,
+      "Use --set for another load, or `hpa-sim plan` to see how much load a policy can take.",
+    );
+  for (const grid of grids) checkGrid(variants, grid);
+  const loaded = variants.load({});
+  const values = todaysValues(today);
+  const days = options.exhaustive ? [] : tellingDays(today);
+  const effort = options.quick ? QUICK : days.length > 0 ? LONG : FULL;
+  return {
+    ...{ options, variants, loaded, axes, values, days, effort },
+    groups: grids.map((grid, index) => countUp(grid.length, grids.slice(0, index).flat().length)),
+    home: axes.map(({ key, values: own }) =>
+      own.findIndex((value) => value === undefined || JSON.stringify(value) === JSON.stringify(values[key])),
+    ),
+    allSeeds: options.seeds + Math.max(effort.leastFreshSeeds, options.seeds),
+    guards: guardsInForce(today, loaded.format, options),
+    lintErrors: lintErrorsOf(loaded),
+  };
+}
+
+export function lintErrorsOf(loaded: LoadedScenario): Diagnostic[] {
+  return lintScenario(loaded).filter(({ severity }) => severity === "error");
+}
