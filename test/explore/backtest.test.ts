@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { study } from "../../src/analysis/trials/study.js";
-import { backtestOf, elasticityOf } from "../../src/engine/fit.js";
+import { backtestOf } from "../../src/engine/backtest.js";
+import { elasticityOf } from "../../src/engine/fit.js";
 import { loadScenario } from "../../src/index.js";
 import { averageValue, deployment, folderWith, hpa, refusal, run, utilization } from "../support/index.js";
 import { steady, variantsOf } from "./support.js";
@@ -162,18 +163,16 @@ describe("the figures of fit", () => {
     Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, Float64Array.from(values)]));
 
   test("elasticity is SPEC's: means over all the time, and shares of it", () => {
-    const figures = elasticityOf([
-      table({ seconds: [0, 15, 30, 45, 60], demand: [0, 4, 6, 2, 2], ready: [4, 4, 4, 5, 3] }),
-    ]);
+    const tables = [table({ seconds: [0, 15, 30, 45, 60], demand: [0, 4, 6, 2, 2], ready: [4, 4, 4, 5, 3] })];
+    const figures = elasticityOf(tables, tables);
     expect(figures).toEqual({ meanShortfall: 0.5, meanSurplus: 1, shortfallShare: 0.25, surplusShare: 0.5 });
   });
 
   test("a backtest compares only what was recorded, and finds a lag", () => {
     const desired = [2, 2, 2, 2, 6, 6, 2, 2, 2, 50];
-    const { replicas } = backtestOf(
-      [table({ desired, observedReplicas: [2, 2, 2, 5, 5, 2, 2, 2, Number.NaN, Number.NaN] })],
-      900,
-    );
+    const observedReplicas = [2, 2, 2, 5, 5, 2, 2, 2, Number.NaN, Number.NaN];
+    const tables = [table({ desired, observedReplicas, maxReplicas: desired.map(() => 50) })];
+    const { replicas } = backtestOf(tables, tables, { observed: { replicas: [] }, cluster: { syncPeriodSeconds: 900 } });
     expect(replicas).toMatchObject({ podHours: 6, observedPodHours: 5.5, peak: 6, observedPeak: 5, lagSeconds: 900 });
     expect(replicas.peakError).toBeCloseTo(0.2);
   });

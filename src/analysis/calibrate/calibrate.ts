@@ -24,6 +24,8 @@ export interface CalibrateOptions {
   fit?: FitRequest[];
   /** The work that it may do, in whole runs of the first scenario. With few, a long recording is cut to shorter stretches. */
   budget?: number;
+  /** The seeds on which the errors before and after are measured. */
+  seeds?: number;
   onProgress?: (share: number) => void;
 }
 
@@ -33,7 +35,6 @@ const DEFAULT_BUDGET = 270;
 const TRIES = { least: 120, usual: 200, most: 270 };
 /** How much of the recordings is fitted, at least and at most. */
 const FITTED_SECONDS = { least: 2 * 3600, most: 12 * 3600 };
-/** The seeds on which a set of values is judged. */
 const SEEDS = 5;
 /** With the scenario's own values, they make a round number of seeds. */
 const PLAUSIBLE = 11;
@@ -45,9 +46,11 @@ const LAST_ROUNDS = 3;
 /** The scenarios are recordings of one workload. Throws an InputError for one that cannot be calibrated. */
 export async function calibrate(sources: ScenarioSource[], runner: TrialRunner, options: CalibrateOptions = {}): Promise<Calibrated> {
   const { recordings, tries } = prepare(sources, options);
+  // One run cannot show how much is chance.
+  const seeds = Math.max(2, options.seeds ?? SEEDS);
   const runs: Runs = new Runs(recordings, runner, () => options.onProgress?.(Math.min(1, runs.count / tries)));
   const miss = (some: Run[], part: Part): number => (some.length > 0 ? mean(some.map((run) => missOf(runs.pairsIn(run, part)))) : Infinity);
-  const before = await runs.several(new Map(), SEEDS);
+  const before = await runs.several(new Map(), seeds);
   if (before.length === 0) throw new InputError(runs.errors);
   if (runs.groupsIn(before[0], "all").length === 0) throw nothingRecorded(recordings[0].loaded);
   const unknowns = uniqueById(recordings.flatMap((recording) => recording.unknowns));
@@ -59,7 +62,7 @@ export async function calibrate(sources: ScenarioSource[], runner: TrialRunner, 
   const start = await runs.several(space.valuesAt(space.axes.map(() => 0)), 2);
   if (miss(start, "fitted") > 1.5 * miss(before, "fitted")) space = new Space(unknowns, new Map());
 
-  let seedIndex = SEEDS;
+  let seedIndex = seeds;
   const roundSize = 2 * Math.max(8, Math.ceil(1.5 * (unknowns.length + 1)));
   const search = new Search(
     space,
@@ -70,15 +73,15 @@ export async function calibrate(sources: ScenarioSource[], runner: TrialRunner, 
     roundSize,
   );
   const [fitted, all] = [runs.groupsIn(before[0], "fitted"), runs.groupsIn(before[0], "all")];
-  const rounds = Math.max(LAST_ROUNDS + 2, Math.floor((tries - runs.count - 2 * SEEDS - PLAUSIBLE - 3) / roundSize));
+  const rounds = Math.max(LAST_ROUNDS + 2, Math.floor((tries - 3 * SEEDS - PLAUSIBLE - 5) / roundSize));
   for (let round = LAST_ROUNDS; round < rounds; round++) await search.round(fitted);
-  const blind = await runs.several(bestOf(space, search.estimate), SEEDS);
+  const blind = await runs.several(bestOf(space, search.estimate), seeds);
   search.update(all);
   for (let round = 0; round < LAST_ROUNDS; round++) await search.round(all);
 
   const { centre, covariance } = search.estimate;
   const values = bestOf(space, search.estimate);
-  const after = await runs.several(values, SEEDS);
+  const after = await runs.several(values, seeds);
   // The guesses stay if the search found nothing as good.
   if (!(miss(after, "all") < 1.25 * miss(before, "all"))) return findingsOf({ ...nothing, space });
   const cloud = { centre, covariance: Matrix.mul(covariance, CAUTION ** 2) };
