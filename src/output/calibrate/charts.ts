@@ -1,0 +1,52 @@
+// The recording beside the model, before and after.
+import { meanOf, type Pair } from "../../analysis/calibrate/comparison.js";
+import type { Calibrated } from "../../analysis/calibrate/findings.js";
+import type { Run } from "../../analysis/calibrate/runs.js";
+import { formatDuration } from "../../engine/format.js";
+import type { Mark } from "../../engine/result.js";
+import { maxOf, minOf } from "../../sim/statistics.js";
+import type { Panel, Unit } from "../chart/panel.js";
+import { stackedSpec } from "../chart/stack.js";
+import { COLOURS } from "../chart/theme.js";
+import type { Section } from "../report/page.js";
+
+const UNITS: Partial<Record<string, Unit>> = { seconds: "seconds", rate: "rate", count: "count" };
+
+/** A section for each piece that was run. */
+export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
+  const pieces = recordings.flatMap(({ loaded, pieces: own }) => own.map((piece) => ({ ...piece, name: loaded.scenario.name })));
+  return pieces.map(({ name, fromSeconds, toSeconds, firstHeldBin, comparison: { scenario, bins } }, piece) => {
+    const seconds = Array.from({ length: bins.count }, (_, bin) => bins.fromSeconds + bin * bins.binSeconds);
+    const panels = runs.after[0].pairs[piece].flatMap(({ key, series, recorded }: Pair, index): Panel[] => {
+      if (!series) return [];
+      const across = (some: Run[], pick: (values: number[]) => number): number[] =>
+        seconds.map((_, bin) => {
+          const values = some.map(({ pairs }) => pairs[piece][index].simulated[bin]).filter(Number.isFinite);
+          return values.length > 0 ? pick(values) : Number.NaN;
+        });
+      return [
+        {
+          id: key,
+          title: series.label.replace(/^(?!p\d)./, (letter) => letter.toUpperCase()),
+          unit: UNITS[series.unit] ?? "number",
+          height: 100,
+          series: [
+            { label: "range of the runs after", colour: COLOURS.sky, style: "band", seconds, values: across(runs.after, minOf), upper: across(runs.after, maxOf) },
+            { label: "before", colour: COLOURS.orange, style: "thin", seconds, values: across(runs.before, meanOf), mayOverflow: true },
+            { label: "after", colour: COLOURS.blue, style: "line", seconds, values: across(runs.after, meanOf) },
+            { label: "recorded", colour: COLOURS.ink, style: "dotted", seconds, values: recorded },
+          ],
+        },
+      ];
+    });
+    const { durationSeconds, startEpochSeconds } = scenario;
+    const marks: Mark[] =
+      firstHeldBin < bins.count ? [{ seconds: seconds[firstHeldBin], untilSeconds: durationSeconds, by: "event", text: "held back" }] : [];
+    const note = `Each step is the mean over ${formatDuration(bins.binSeconds)}.`;
+    const part = `: ${name}, ${formatDuration(fromSeconds)} to ${formatDuration(toSeconds)}`;
+    return {
+      title: `The model and the recording${pieces.length > 1 ? part : ""}`,
+      chart: { file: piece === 0 ? "calibrate" : `calibrate-${piece + 1}`, spec: stackedSpec({ durationSeconds, startEpochSeconds, panels, marks }, name, [note]) },
+    };
+  });
+}
