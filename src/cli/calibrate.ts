@@ -21,7 +21,9 @@ export function addCalibrate(program: Command): void {
     .description("Fit a scenario's guessed inputs to what the real cluster did")
     .argument("<scenario...>", "scenarios with `observed`; several are recordings of one workload")
     .option("--fit <key[=low..high]>", "fit this input, or all inputs below this key (default: the guesses)", collect);
-  addCommonFlags(command, { seeds: "the seeds on which the errors before and after are measured, at least 2 (default: 5)" })
+  addCommonFlags(command, {
+    seeds: "the seeds on which the errors before and after are measured, at least 2 (default: 5)",
+  })
     .addHelpText(
       "after",
       examples(

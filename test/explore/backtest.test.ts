@@ -172,7 +172,10 @@ describe("the figures of fit", () => {
     const desired = [2, 2, 2, 2, 6, 6, 2, 2, 2, 50];
     const observedReplicas = [2, 2, 2, 5, 5, 2, 2, 2, Number.NaN, Number.NaN];
     const tables = [table({ desired, observedReplicas, maxReplicas: desired.map(() => 50) })];
-    const { replicas } = backtestOf(tables, tables, { observed: { replicas: [] }, cluster: { syncPeriodSeconds: 900 } });
+    const { replicas } = backtestOf(tables, tables, {
+      observed: { replicas: [] },
+      cluster: { syncPeriodSeconds: 900 },
+    });
     expect(replicas).toMatchObject({ podHours: 6, observedPodHours: 5.5, peak: 6, observedPeak: 5, lagSeconds: 900 });
     expect(replicas.peakError).toBeCloseTo(0.2);
   });

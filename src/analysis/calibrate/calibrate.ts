@@ -44,12 +44,17 @@ const CAUTION = 1.3;
 const LAST_ROUNDS = 3;
 
 /** The scenarios are recordings of one workload. Throws an InputError for one that cannot be calibrated. */
-export async function calibrate(sources: ScenarioSource[], runner: TrialRunner, options: CalibrateOptions = {}): Promise<Calibrated> {
+export async function calibrate(
+  sources: ScenarioSource[],
+  runner: TrialRunner,
+  options: CalibrateOptions = {},
+): Promise<Calibrated> {
   const { recordings, tries } = prepare(sources, options);
   // One run cannot show how much is chance.
   const seeds = Math.max(2, options.seeds ?? SEEDS);
   const runs: Runs = new Runs(recordings, runner, () => options.onProgress?.(Math.min(1, runs.count / tries)));
-  const miss = (some: Run[], part: Part): number => (some.length > 0 ? mean(some.map((run) => missOf(runs.pairsIn(run, part)))) : Infinity);
+  const miss = (some: Run[], part: Part): number =>
+    some.length > 0 ? mean(some.map((run) => missOf(runs.pairsIn(run, part)))) : Infinity;
   const before = await runs.several(new Map(), seeds);
   if (before.length === 0) throw new InputError(runs.errors);
   if (runs.groupsIn(before[0], "all").length === 0) throw nothingRecorded(recordings[0].loaded);
@@ -85,17 +90,32 @@ export async function calibrate(sources: ScenarioSource[], runner: TrialRunner, 
   // The guesses stay if the search found nothing as good.
   if (!(miss(after, "all") < 1.25 * miss(before, "all"))) return findingsOf({ ...nothing, space });
   const cloud = { centre, covariance: Matrix.mul(covariance, CAUTION ** 2) };
-  const drawn = space.draw(cloud, PLAUSIBLE + 3, new RandomStream(1, "plausible")).map((point) => space.valuesAt(point));
+  const drawn = space
+    .draw(cloud, PLAUSIBLE + 3, new RandomStream(1, "plausible"))
+    .map((point) => space.valuesAt(point));
   const tried = await Promise.all(drawn.map((each) => runs.one(each, seedIndex++)));
   const bound = 1.3 * maxOf(after.map((run) => miss([run], "all"))) + 0.02;
   const plausible = drawn.flatMap((own, index) => {
     const run = tried[index];
     return run && miss([run], "all") <= bound ? [{ values: own, run }] : [];
   });
-  return findingsOf({ recordings, runs, space, cloud, before, blind, after, values, plausible: plausible.slice(0, PLAUSIBLE) });
+  return findingsOf({
+    recordings,
+    runs,
+    space,
+    cloud,
+    before,
+    blind,
+    after,
+    values,
+    plausible: plausible.slice(0, PLAUSIBLE),
+  });
 }
 
-function prepare(sources: ScenarioSource[], { load = {}, fit = [], budget = DEFAULT_BUDGET }: CalibrateOptions): { recordings: Recording[]; tries: number } {
+function prepare(
+  sources: ScenarioSource[],
+  { load = {}, fit = [], budget = DEFAULT_BUDGET }: CalibrateOptions,
+): { recordings: Recording[]; tries: number } {
   const scenarios = sources.map((source) => source.load(load));
   const bare = scenarios.find(({ scenario }) => observedSeries(scenario.observed).length === 0);
   if (bare) throw nothingRecorded(bare);
@@ -107,13 +127,16 @@ function prepare(sources: ScenarioSource[], { load = {}, fit = [], budget = DEFA
     const mostSeconds = Math.max(FITTED_SECONDS.least, fittedSeconds / sources.length);
     return new Recording(sources[index], load, loaded, fit, heldBack, mostSeconds);
   });
-  const seconds = sum(recordings.flatMap(({ pieces }) => pieces.map(({ fromSeconds, toSeconds }) => toSeconds - fromSeconds)));
+  const seconds = sum(
+    recordings.flatMap(({ pieces }) => pieces.map(({ fromSeconds, toSeconds }) => toSeconds - fromSeconds)),
+  );
   return { recordings, tries: Math.min(TRIES.most, Math.max(TRIES.least, Math.floor(budgetSeconds / seconds))) };
 }
 
 function nothingRecorded({ root }: LoadedScenario): InputError {
   const at: Diagnostic["at"] = root.get("observed").place;
-  const hint = "Add what the cluster did, such as `observed: { replicas: { file: replicas.csv } }`. `hpa-sim pull` fetches it from Prometheus.";
+  const hint =
+    "Add what the cluster did, such as `observed: { replicas: { file: replicas.csv } }`. `hpa-sim pull` fetches it from Prometheus.";
   return inputError("nothing-observed", "The scenario has no recording to fit, within the time of the run.", hint, at);
 }
 

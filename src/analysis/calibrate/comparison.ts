@@ -53,7 +53,9 @@ export class Comparison {
   pairsOf({ targets }: Result): Pair[] {
     const { scenario } = this;
     const tables = targets.map(({ timeline }) => timeline);
-    const stageTables = scenario.stages.map((_, stage) => tables[scenario.targets.findIndex((each) => each.stage === stage)]);
+    const stageTables = scenario.stages.map(
+      (_, stage) => tables[scenario.targets.findIndex((each) => each.stage === stage)],
+    );
     const rowSeconds = tables[0].seconds;
     const pairs = this.series.map((series): Pair => {
       const key = series.path.join(".");
@@ -62,7 +64,11 @@ export class Comparison {
       // The autoscaler's own figures change only at a sync. The others move in between.
       const held = key === "replicas" || series.kind === "metric";
       const binned = samples
-        ? this.binned(samples.seconds, samples.seconds.map((at) => valueAt(rowSeconds, column, at, held)), samples.values)
+        ? this.binned(
+            samples.seconds,
+            samples.seconds.map((at) => valueAt(rowSeconds, column, at, held)),
+            samples.values,
+          )
         : this.binned(rowSeconds, column, tables[0][series.observedColumn]);
       return { key, series, small: smallAmount(series, stageTables), ...binned };
     });
@@ -76,7 +82,11 @@ export class Comparison {
     return [...pairs, ...differences];
   }
 
-  private binned(seconds: ArrayLike<number>, own: ArrayLike<number>, real: ArrayLike<number>): Pick<Pair, "simulated" | "recorded"> {
+  private binned(
+    seconds: ArrayLike<number>,
+    own: ArrayLike<number>,
+    real: ArrayLike<number>,
+  ): Pick<Pair, "simulated" | "recorded"> {
     const { fromSeconds, binSeconds, count } = this.bins;
     const [simulated, recorded, counts] = [0, 0, 0].map(() => new Float64Array(count));
     for (let index = 0; index < seconds.length; index++) {
@@ -95,7 +105,10 @@ export class Comparison {
  * A signal holds each sample until the next, which would make the recording half a step late. So a series with
  * evenly spaced points is read at those points. One that lists only its changes is true in between as well.
  */
-export function samplesOf({ signal }: Pick<ObservedSeries, "signal">, { durationSeconds, cluster, seed }: Scenario): Samples {
+export function samplesOf(
+  { signal }: Pick<ObservedSeries, "signal">,
+  { durationSeconds, cluster, seed }: Scenario,
+): Samples {
   const reader = new SignalReader(signal, seed, "recorded");
   const points: number[] = [];
   for (let at = reader.steadyUntil(-1e-3); at < durationSeconds; at = reader.steadyUntil(at)) points.push(at);
@@ -103,7 +116,9 @@ export function samplesOf({ signal }: Pick<ObservedSeries, "signal">, { duration
   const usual = gaps.toSorted((a, b) => a - b)[gaps.length >> 1];
   const even = gaps.filter((gap) => Math.abs(gap - usual) < 0.1 * usual).length > Math.max(10, 0.8 * gaps.length);
   const period = cluster.syncPeriodSeconds;
-  const seconds = even ? points : Array.from({ length: Math.floor(durationSeconds / period) }, (_, row) => (row + 0.5) * period);
+  const seconds = even
+    ? points
+    : Array.from({ length: Math.floor(durationSeconds / period) }, (_, row) => (row + 0.5) * period);
   return { seconds, values: seconds.map((at) => reader.valueAt(at)) };
 }
 

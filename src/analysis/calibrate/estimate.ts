@@ -35,20 +35,29 @@ export interface Estimate extends Cloud {
 export function estimate(samples: Sample[], drawn: Cloud, groups: Group[]): Estimate {
   const { level, slopes, noise, variances, slopeNoise } = planeThrough(samples, drawn, groups.flat());
   const centre = Matrix.columnVector(drawn.centre);
-  const spans = groups.map((group, index) => ({ from: sum(groups.slice(0, index).map(({ length }) => length)), count: group.length }));
+  const spans = groups.map((group, index) => ({
+    from: sum(groups.slice(0, index).map(({ length }) => length)),
+    count: group.length,
+  }));
   let step = Matrix.zeros(centre.rows, 1);
   for (let pass = 1; ; pass++) {
     const left = step.transpose().mmul(slopes).add(level).getRow(0);
-    const parts = spans.map(({ from, count }) => weigh(left.slice(from, from + count), variances.slice(from, from + count)));
+    const parts = spans.map(({ from, count }) =>
+      weigh(left.slice(from, from + count), variances.slice(from, from + count)),
+    );
     const weights = parts.flatMap((part) => part.weights);
     const weighted = slopes.clone().mulRowVector(weights);
     // Noise in the slopes adds to their squares, and would pass for evidence.
     const spurious = Matrix.mul(slopeNoise, sum(weights.map((weight, bin) => weight * variances[bin])));
     const response = weighted.mmul(slopes.transpose()).sub(spurious);
     const byChance = weighted.mmul(noise.transpose());
-    const byMisses = weighted.clone().mulRowVector(parts.flatMap(({ weights: own, miss }) => own.map(() => Math.sqrt(MISS_BINS * miss))));
+    const byMisses = weighted
+      .clone()
+      .mulRowVector(parts.flatMap(({ weights: own, miss }) => own.map(() => Math.sqrt(MISS_BINS * miss))));
     const byLevel = new Matrix(
-      weighted.to2DArray().map((row) => spans.map(({ from, count }) => LEVEL_ERROR * sum(row.slice(from, from + count)))),
+      weighted
+        .to2DArray()
+        .map((row) => spans.map(({ from, count }) => LEVEL_ERROR * sum(row.slice(from, from + count)))),
     );
     const scatter = [byChance, byMisses, byLevel].reduce(
       (total, part) => total.add(part.mmul(part.transpose())),
@@ -57,7 +66,11 @@ export function estimate(samples: Sample[], drawn: Cloud, groups: Group[]): Esti
     const gain = response.mmul(inverse(scatter));
     const evidence = gain.mmul(response);
     // A guess that is far off counts for less, as with Student's t.
-    const prior = Matrix.diag(Matrix.add(centre, step).getColumn(0).map((place) => 1 / (1 + (place * place) / 5)));
+    const prior = Matrix.diag(
+      Matrix.add(centre, step)
+        .getColumn(0)
+        .map((place) => 1 / (1 + (place * place) / 5)),
+    );
     const covariance = inverse(Matrix.add(evidence, prior));
     step = covariance.mmul(gain.mmul(weighted.mmul(level.transpose())).add(prior.mmul(centre))).neg();
     if (pass === PASSES) return { centre: Matrix.add(centre, step).getColumn(0), covariance, evidence, prior };
@@ -96,7 +109,9 @@ function planeThrough(samples: Sample[], { centre, covariance }: Cloud, columns:
   const residuals = new Matrix(samples.map((sample) => columns.map((column) => sample.residuals[column] || 0)));
   const fitted = solver.mmul(residuals);
   const freedom = Math.max(0.1, 1 - (size + 1) * sum(weights.map((weight) => weight * weight)));
-  const noise = residuals.sub(design.mmul(fitted)).mulColumnVector(weights.map((weight) => Math.sqrt(weight / freedom)));
+  const noise = residuals
+    .sub(design.mmul(fitted))
+    .mulColumnVector(weights.map((weight) => Math.sqrt(weight / freedom)));
   return {
     level: fitted.getRowVector(size),
     slopes: fitted.removeRow(size),

@@ -87,13 +87,15 @@ export function findingsOf(outcome: Outcome): Calibrated {
   const [first] = recordings;
   const errorsIn = (some: Run[], part: Part): SeriesError[] =>
     some.length > 0 ? errorsOf(some.map((run) => runs.pairsIn(run, part))) : [];
-  const typical = (errors: SeriesError[]): number | null => (errors.length > 0 ? tidy(typicalError(errors) ?? 0) : null);
+  const typical = (errors: SeriesError[]): number | null =>
+    errors.length > 0 ? tidy(typicalError(errors) ?? 0) : null;
   const [was, now] = [errorsIn(before, "all"), errorsIn(after, "all")];
   const fit = gradeOf(now);
   const inputs = inputsOf(outcome, fit);
   const undetermined = inputs.flatMap(({ key, status }) => (status === "undetermined" ? key : []));
   const waitingChecked = now.some(({ kind }) => kind === "latency" || kind === "depth");
-  const everyAmount = (own: Values): Amounts => Object.assign({}, ...recordings.toReversed().map((each) => each.amountsOf(own)));
+  const everyAmount = (own: Values): Amounts =>
+    Object.assign({}, ...recordings.toReversed().map((each) => each.amountsOf(own)));
   const findings: Findings = {
     name: first.loaded.scenario.name,
     fit,
@@ -110,7 +112,9 @@ export function findingsOf(outcome: Outcome): Calibrated {
         return { key, label, before: earlier ? tidy(earlier.error) : null, after: tidy(error), chance: tidy(chance) };
       }),
     waitingChecked,
-    stretches: recordings.flatMap(({ loaded, pieces }) => pieces.flatMap(partsOf).map((part) => ({ scenario: loaded.scenario.name, ...part }))),
+    stretches: recordings.flatMap(({ loaded, pieces }) =>
+      pieces.flatMap(partsOf).map((part) => ({ scenario: loaded.scenario.name, ...part })),
+    ),
     runs: runs.count,
     warnings: [...first.loaded.scenario.warnings, ...warningsOf(outcome, inputs, waitingChecked)],
   };
@@ -133,7 +137,12 @@ export function findingsOf(outcome: Outcome): Calibrated {
   };
 }
 
-function partsOf({ fromSeconds, toSeconds, firstHeldBin, comparison: { bins } }: Piece): Omit<Findings["stretches"][number], "scenario">[] {
+function partsOf({
+  fromSeconds,
+  toSeconds,
+  firstHeldBin,
+  comparison: { bins },
+}: Piece): Omit<Findings["stretches"][number], "scenario">[] {
   const from = fromSeconds + bins.fromSeconds;
   const split = firstHeldBin === bins.count ? toSeconds : from + firstHeldBin * bins.binSeconds;
   return [
@@ -145,7 +154,8 @@ function partsOf({ fromSeconds, toSeconds, firstHeldBin, comparison: { bins } }:
 function inputsOf({ recordings, space, cloud, values }: Outcome, fit: Grade): FittedInput[] {
   if (!space || !cloud) return [];
   const points = space.draw(cloud, DRAWS, new RandomStream(1, "ranges"));
-  const range = (numbers: number[]): number[] => [0.1, 0.9].map((share) => numbers.toSorted((a, b) => a - b)[share * DRAWS]);
+  const range = (numbers: number[]): number[] =>
+    [0.1, 0.9].map((share) => numbers.toSorted((a, b) => a - b)[share * DRAWS]);
   const order = recordings.flatMap(({ unknowns }) => unknowns);
   const axes = [...space.axes.entries()].sort(([, a], [, b]) => order.indexOf(a.unknown) - order.indexOf(b.unknown));
   return axes.map(([index, { unknown, measured, doubt }]) => {
@@ -156,7 +166,9 @@ function inputsOf({ recordings, space, cloud, values }: Outcome, fit: Grade): Fi
     // A narrow range from the user, or a bound, is no finding of the recording's.
     const unmoved = measured === undefined && cloud.covariance.get(index, index) > 0.9;
     const open = fit === "poor" || unmoved || (most - least) * doubt > Math.log(WIDEST_RANGE);
-    const stated: Values = new Map(owner.unknowns.flatMap((each) => (each.stated === undefined ? [] : [[each.id, each.stated]])));
+    const stated: Values = new Map(
+      owner.unknowns.flatMap((each) => (each.stated === undefined ? [] : [[each.id, each.stated]])),
+    );
     const value = owner.amountsOf(values)[key];
     return {
       key,
@@ -171,7 +183,11 @@ function inputsOf({ recordings, space, cloud, values }: Outcome, fit: Grade): Fi
   });
 }
 
-function warningsOf({ recordings, space, cloud, values }: Outcome, inputs: FittedInput[], waitingChecked: boolean): Diagnostic[] {
+function warningsOf(
+  { recordings, space, cloud, values }: Outcome,
+  inputs: FittedInput[],
+  waitingChecked: boolean,
+): Diagnostic[] {
   const [{ loaded, unknowns }] = recordings;
   const warnings: Diagnostic[] = [];
   const add = (severity: "note" | "warning", code: string, message: string, hint: string): void =>
@@ -181,21 +197,37 @@ function warningsOf({ recordings, space, cloud, values }: Outcome, inputs: Fitte
     add("warning", "nothing-to-fit", "No input is a guess, so the scenario is only compared with the recording.", hint);
   } else if (!cloud) {
     const hint = "Name fewer inputs with --fit, or give them ranges.";
-    add("warning", "no-better-values", "The search found no values that fit as well as the scenario's own, so those were kept.", hint);
+    add(
+      "warning",
+      "no-better-values",
+      "The search found no values that fit as well as the scenario's own, so those were kept.",
+      hint,
+    );
   }
   if (!waitingChecked && loaded.scenario.stages.length > 0) {
-    const message = "Neither latency nor a backlog is recorded. Waiting times can be far off even where the replicas match.";
+    const message =
+      "Neither latency nor a backlog is recorded. Waiting times can be far off even where the replicas match.";
     add("warning", "waiting-not-checked", message, "Add observed.latency, or observed.backlog.");
   }
   for (const { unknown } of space?.axes ?? []) {
     const { id, key, low, high, bounded } = unknown;
     const value = values.get(id);
     if (value === high || (value === low && bounded))
-      add("warning", "fit-at-limit", `${key} ended at the edge of its range, at ${formatNumber(value)}.`, `Allow more with --fit ${key}=LOW..HIGH, or look for another input that is wrong.`);
+      add(
+        "warning",
+        "fit-at-limit",
+        `${key} ended at the edge of its range, at ${formatNumber(value)}.`,
+        `Allow more with --fit ${key}=LOW..HIGH, or look for another input that is wrong.`,
+      );
   }
   const fitted = new Set(unknowns.map(({ id }) => id));
   const left = loaded.parameters.filter(({ guess, input }) => guess && !fitted.has(input)).map(({ input }) => input);
   if (left.length > 0 && inputs.length > 0)
-    add("note", "guess-not-fitted", `${plural(left.length, "guessed input")} stayed as written: ${left.join(", ")}.`, "Look up the real values, and state them in the scenario.");
+    add(
+      "note",
+      "guess-not-fitted",
+      `${plural(left.length, "guessed input")} stayed as written: ${left.join(", ")}.`,
+      "Look up the real values, and state them in the scenario.",
+    );
   return warnings;
 }

@@ -30,7 +30,10 @@ const PARSERS: Partial<Record<Unit, (text: string) => number | undefined>> = {
 };
 
 /** In the base unit. */
-export function rangeOf(range: [string, string], { key, unit }: { key: string; unit: Unit }): { low: number; high: number } {
+export function rangeOf(
+  range: [string, string],
+  { key, unit }: { key: string; unit: Unit },
+): { low: number; high: number } {
   const [low = Number.NaN, high = Number.NaN] = range.map((text) => (PARSERS[unit] ?? parseNumber)(text));
   if (low >= 0 && low < high && (unit !== "count" || Math.ceil(low) <= high))
     return unit === "count" ? { low: Math.ceil(low), high: Math.floor(high) } : { low, high };

@@ -39,11 +39,13 @@ export function errorsOf(runs: Pair[][]): SeriesError[] {
     const recorded = joined(first, "recorded");
     const expected = recorded.map((_, bin) => meanOf(simulated.map((values) => values[bin])));
     const scale = Math.max(meanOf(recorded), small) || meanOf(expected) || 1;
-    const distance = (a: number[], b: number[]): number => meanOf(a.map((value, bin) => Math.abs(value - b[bin]))) / scale;
+    const distance = (a: number[], b: number[]): number =>
+      meanOf(a.map((value, bin) => Math.abs(value - b[bin]))) / scale;
     const error = distance(recorded, expected);
     if (!series || Number.isNaN(error)) return [];
     // A run is closer to a mean that it is a part of than another run would be.
-    const chance = mean(simulated.map((values) => distance(values, expected))) * Math.sqrt((runs.length + 1) / (runs.length - 1));
+    const chance =
+      mean(simulated.map((values) => distance(values, expected))) * Math.sqrt((runs.length + 1) / (runs.length - 1));
     const known = recorded.filter(Number.isFinite).sort((a, b) => a - b);
     const flat = distance(known, new Array(known.length).fill(known[known.length >> 1]));
     return [{ key, label: series.label, kind: series.kind, error, chance: chance || 0, flat }];
@@ -66,6 +68,8 @@ export function gradeOf(errors: SeriesError[]): Grade {
   const worst = (limit: "good" | "poor"): number =>
     maxOf(byKind(errors).map((some) => mean(some.map((each) => beyondChance(each) / LIMITS[each.kind][limit]))));
   // A model that follows the pods no better than a flat line does has explained nothing.
-  const useless = errors.some((each) => each.kind === "pods" && each.error > 0.9 * each.flat && beyondChance(each) > LIMITS.pods.good);
+  const useless = errors.some(
+    (each) => each.kind === "pods" && each.error > 0.9 * each.flat && beyondChance(each) > LIMITS.pods.good,
+  );
   return useless || worst("poor") > 1 ? "poor" : worst("good") > 1 ? "rough" : "good";
 }

@@ -19,21 +19,45 @@ const CPU = "the CPU that the HPA saw, under observed.metrics, at both low and h
 const WARM_UP = "observed.latency, or the backlog, over a time when new pods take a large share of the work";
 
 const TABLE = {
-  "pods.startup": { doubt: 1, small: 2, shownBy: "observed.ready beside observed.replicas, over a time when pods are added" },
+  "pods.startup": {
+    doubt: 1,
+    small: 2,
+    shownBy: "observed.ready beside observed.replicas, over a time when pods are added",
+  },
   "cluster.nodes.startup": { doubt: 0.6, shownBy: "observed.ready, over a time when pods wait for new nodes" },
   "via.delay": { doubt: 0.9, small: 15, shownBy: SEEN },
   "via.period": { doubt: 0.6, small: 10, usual: 15, shownBy: SEEN },
   "work.time": { doubt: 0.7, shownBy: "observed.latency, or both observed.backlog and observed.visible" },
-  "work.time.cv": { doubt: 0.45, small: 0.3, usual: 0.5, shownBy: "the p50 and p99 under observed.latency, over a time when little waits" },
-  "work.concurrency": { doubt: 1, shownBy: "both observed.backlog and observed.visible, or observed.latency, over a time when every pod is full" },
+  "work.time.cv": {
+    doubt: 0.45,
+    small: 0.3,
+    usual: 0.5,
+    shownBy: "the p50 and p99 under observed.latency, over a time when little waits",
+  },
+  "work.concurrency": {
+    doubt: 1,
+    shownBy: "both observed.backlog and observed.visible, or observed.latency, over a time when every pod is full",
+  },
   "work.cpu": { doubt: 0.7, small: 0.002, usual: 0.25, shownBy: `${CPU}, together with observed.latency` },
   "work.idleCpu": { doubt: 0.8, small: 0.005, shownBy: CPU },
   "work.warmUp.factor": { doubt: 0.5, usual: 1.5, shownBy: WARM_UP },
   "work.warmUp.for": { doubt: 0.5, usual: 90, shownBy: WARM_UP },
-  "work.ceiling": { doubt: 0.6, usual: 100, shownBy: "observed.backlog, over a time when more pods do not complete more work" },
-  "queue.prefetch": { doubt: 1.2, small: 1, shownBy: "both observed.backlog and observed.visible, over a time when messages wait" },
+  "work.ceiling": {
+    doubt: 0.6,
+    usual: 100,
+    shownBy: "observed.backlog, over a time when more pods do not complete more work",
+  },
+  "queue.prefetch": {
+    doubt: 1.2,
+    small: 1,
+    shownBy: "both observed.backlog and observed.visible, over a time when messages wait",
+  },
   "queue.receiveLatency": { doubt: 1, small: 0.01, shownBy: "observed.latency, over a time when little waits" },
-  "service.networkTime": { doubt: 1, small: 0.002, shownBy: "the p50 under observed.latency, over a time when little waits" },
+  "service.networkTime": {
+    doubt: 1,
+    small: 0.002,
+    shownBy: "the p50 under observed.latency, over a time when little waits",
+  },
   "service.queueLimit": { doubt: 1, small: 1, ...FAILURES },
   "service.timeout": { doubt: 0.7, usual: 30, ...FAILURES },
   "service.routingLag": { doubt: 0.8, small: 1, ...FAILURES },

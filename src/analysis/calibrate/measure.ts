@@ -58,7 +58,10 @@ export function measure(unknowns: Unknown[], all: Evidence[]): Values {
   const [{ worker }, { queue, workTime }] = [targets[0], stages[0]];
   const steps = all.flatMap(stepsOf);
   const full = steps.filter(({ leastVisible, ready }) => leastVisible > ready && ready > 0);
-  const held = quantile(full.map(({ backlog, visible, ready }) => (backlog - visible) / ready), 0.5);
+  const held = quantile(
+    full.map(({ backlog, visible, ready }) => (backlog - visible) / ready),
+    0.5,
+  );
   const [prefetch, slotsUnknown] = [queue?.prefetch ?? 0, unknown("work.concurrency")];
   const slots = take(slotsUnknown, held - prefetch, slotsUnknown ? Number.NaN : worker.concurrency);
   if (!slotsUnknown) take(unknown("queue.prefetch"), held - slots);
@@ -66,17 +69,34 @@ export function measure(unknowns: Unknown[], all: Evidence[]): Values {
   // Little's law: the number being worked on, over the rate at which they complete.
   const littlesLaw = (some: Step[], busy: (step: Step) => number): number => {
     const known = some.filter((step) => Number.isFinite(busy(step) + step.completions));
-    return known.length < FEWEST_STEPS ? Number.NaN : sum(known.map(busy)) / sum(known.map(({ completions }) => completions));
+    return known.length < FEWEST_STEPS
+      ? Number.NaN
+      : sum(known.map(busy)) / sum(known.map(({ completions }) => completions));
   };
   const workSeconds =
-    littlesLaw(steps, ({ backlog, visible, ready }) => (prefetch > 0 ? Math.min(backlog - visible, ready * slots) : backlog - visible)) ||
-    (worker.cpuLimitMillicores ? Number.NaN : quantile(steps.map(({ latency }) => latency), 0.2)) ||
+    littlesLaw(steps, ({ backlog, visible, ready }) =>
+      prefetch > 0 ? Math.min(backlog - visible, ready * slots) : backlog - visible,
+    ) ||
+    (worker.cpuLimitMillicores
+      ? Number.NaN
+      : quantile(
+          steps.map(({ latency }) => latency),
+          0.2,
+        )) ||
     littlesLaw(full, ({ ready }) => ready * slots);
   const seconds = take(unknown("work.time"), workSeconds, meanSeconds(workTime));
-  take(unknown("work.ceiling"), quantile(steps.map(({ completions }) => completions), 0.98));
+  take(
+    unknown("work.ceiling"),
+    quantile(
+      steps.map(({ completions }) => completions),
+      0.98,
+    ),
+  );
 
   const steadyCores = podCpuOf(worker).steadyMillicores / 1000;
-  const withCpu = steps.filter(({ coresPerPod, ready, completions }) => Number.isFinite(coresPerPod + ready + completions));
+  const withCpu = steps.filter(({ coresPerPod, ready, completions }) =>
+    Number.isFinite(coresPerPod + ready + completions),
+  );
   const coreSeconds = littlesLaw(withCpu, ({ coresPerPod, ready }) => (coresPerPod - steadyCores) * ready);
   take(unknown("work.cpu"), coreSeconds / seconds);
   return values;
@@ -115,10 +135,15 @@ function delaySeconds(metric: string, all: Evidence[]): number {
         if (!seen || !depth) return [];
         return seen.seconds
           .slice(0, countUpTo(seen.seconds, untilSeconds))
-          .map((at, index) => Math.abs(seen.values[index] - source.scale * valueAt(depth.seconds, depth.values, at - lagSeconds)));
+          .map((at, index) =>
+            Math.abs(seen.values[index] - source.scale * valueAt(depth.seconds, depth.values, at - lagSeconds)),
+          );
       }),
     );
-  const misses = Array.from({ length: LONGEST_DELAY_SECONDS / 5 }, (_, index) => ({ lag: 5 * index, miss: missAt(5 * index) }));
+  const misses = Array.from({ length: LONGEST_DELAY_SECONDS / 5 }, (_, index) => ({
+    lag: 5 * index,
+    miss: missAt(5 * index),
+  }));
   const [best, worst] = [0, -1].map((place) => misses.toSorted((a, b) => a.miss - b.miss).at(place) ?? misses[0]);
   // A metric that hardly moves matches at any lag.
   if (!(best.miss < worst.miss / 2)) return Number.NaN;

@@ -45,9 +45,14 @@ export class Recording {
   /** The settings that give this scenario those of the values that it takes. `only` picks some of them by id. */
   amountsOf(values: Values, only?: Set<string>): Amounts {
     const own = this.unknowns.filter(({ id }) => values.has(id));
-    const valueOf = (wanted: string): number | undefined => (own.some(({ id }) => id === wanted) ? values.get(wanted) : undefined);
-    const entries = own.flatMap(({ id, write }) => (only?.has(id) === false ? [] : Object.entries(write(values.get(id) ?? 0, valueOf))));
-    return Object.fromEntries(entries.map(([key, amount]) => [key, Number(amount.toPrecision(Number.isInteger(amount) ? 9 : 3))]));
+    const fittedValue = (wanted: string): number | undefined =>
+      own.some(({ id }) => id === wanted) ? values.get(wanted) : undefined;
+    const entries = own.flatMap(({ id, write }) =>
+      only?.has(id) === false ? [] : Object.entries(write(values.get(id) ?? 0, fittedValue)),
+    );
+    return Object.fromEntries(
+      entries.map(([key, amount]) => [key, Number(amount.toPrecision(Number.isInteger(amount) ? 9 : 3))]),
+    );
   }
 
   /** A scenario for each piece. Throws an InputError if the values make no valid scenario. */
@@ -67,12 +72,18 @@ function piecesOf(scenario: Scenario, heldBack: HeldBack, mostSeconds: number): 
   const { durationSeconds } = scenario;
   const piece = (stretch: Stretch, cut: Piece["cut"], skippedSeconds: number, heldShare: number): Piece => {
     const comparedSeconds = stretch.toSeconds - stretch.fromSeconds - skippedSeconds;
-    const binSeconds = SHORTEST_BIN_SECONDS * Math.ceil(Math.min(durationSeconds, mostSeconds) / MOST_BINS / SHORTEST_BIN_SECONDS);
+    const binSeconds =
+      SHORTEST_BIN_SECONDS * Math.ceil(Math.min(durationSeconds, mostSeconds) / MOST_BINS / SHORTEST_BIN_SECONDS);
     const count = Math.max(1, Math.round(comparedSeconds / binSeconds));
     const comparison = new Comparison(cut(scenario), { fromSeconds: skippedSeconds, binSeconds, count });
     return { ...stretch, cut, comparison, firstHeldBin: Math.round(count * (1 - heldShare)) };
   };
-  const whole = piece({ fromSeconds: 0, toSeconds: durationSeconds }, (own) => own, 0, { nothing: 0, part: HELD_SHARE, all: 1 }[heldBack]);
+  const whole = piece(
+    { fromSeconds: 0, toSeconds: durationSeconds },
+    (own) => own,
+    0,
+    { nothing: 0, part: HELD_SHARE, all: 1 }[heldBack],
+  );
   if (durationSeconds <= 1.25 * mostSeconds) return [whole];
   const { samples } = whole.comparison;
   const stretches = tellingStretches(durationSeconds, samples, mostSeconds);

@@ -38,7 +38,9 @@ export class Runs {
       const scenarios = this.recordings.flatMap((recording) => recording.scenariosWith(values));
       const trials = await Promise.all(
         // Pieces with one seed would all meet the same luck.
-        scenarios.map((scenario, index) => this.runner.run({ scenario, seedIndex: seedIndex * scenarios.length + index, keep: "timeline" })),
+        scenarios.map((scenario, index) =>
+          this.runner.run({ scenario, seedIndex: seedIndex * scenarios.length + index, keep: "timeline" }),
+        ),
       );
       const errors = trials.flatMap((trial) => trial.errors ?? []);
       if (errors.length > 0) throw new InputError(errors);
@@ -63,7 +65,11 @@ export class Runs {
   pairsIn({ pairs }: Run, part: Part): Pair[] {
     return pairs.flatMap((own, index) => {
       const [from, to] = this.binsIn(index, part);
-      return own.map((pair) => ({ ...pair, simulated: pair.simulated.subarray(from, to), recorded: pair.recorded.subarray(from, to) }));
+      return own.map((pair) => ({
+        ...pair,
+        simulated: pair.simulated.subarray(from, to),
+        recorded: pair.recorded.subarray(from, to),
+      }));
     });
   }
 

@@ -37,7 +37,8 @@ export class Axis {
     this.small = small || (low > 0 ? 0 : high / 100);
     const [least, most] = [low, high].map((value) => Math.log(value + this.small));
     const start = Math.log((measured ?? (stated === 0 && INPUTS[name].usual ? usual : (stated ?? usual))) + this.small);
-    this.origin = bounded && !(start > least && start < most) ? (least + most) / 2 : Math.min(most, Math.max(least, start));
+    this.origin =
+      bounded && !(start > least && start < most) ? (least + most) / 2 : Math.min(most, Math.max(least, start));
     this.doubt = measured !== undefined ? Math.min(doubt, MEASURED_DOUBT) : bounded ? (most - least) / 3 || 1 : doubt;
   }
 
@@ -72,8 +73,12 @@ export class Space {
 
   /** Points of the cloud that a scenario can have, in opposite pairs. */
   draw(cloud: Cloud, count: number, random: RandomStream): Point[] {
-    const pairs = Array.from({ length: Math.ceil(count / 2) }, () => this.axes.map(() => normalQuantile(random.uniform())));
-    return pairs.flatMap((normal) => [normal, normal.map((value) => -value)]).map((normal) => this.pointOf(cloud, normal));
+    const pairs = Array.from({ length: Math.ceil(count / 2) }, () =>
+      this.axes.map(() => normalQuantile(random.uniform())),
+    );
+    return pairs
+      .flatMap((normal) => [normal, normal.map((value) => -value)])
+      .map((normal) => this.pointOf(cloud, normal));
   }
 
   /** The likeliest point that a scenario can have. It has the `fixed` values, by id, where there are any. */
@@ -83,7 +88,9 @@ export class Space {
     const done = new Set<number>();
     for (;;) {
       const first = axes.findIndex(
-        (axis, index) => !done.has(index) && ((rounded && axis.whole) || fixed.has(axis.unknown.id) || axis.within(centre[index]) !== centre[index]),
+        (axis, index) =>
+          !done.has(index) &&
+          ((rounded && axis.whole) || fixed.has(axis.unknown.id) || axis.within(centre[index]) !== centre[index]),
       );
       if (first < 0) return centre;
       const axis = axes[first];

@@ -8,7 +8,11 @@ import { meanOf, type Samples, valueAt } from "./comparison.js";
 const STRETCHES = 4;
 
 /** Stretches that last `totalSeconds` together, and do not overlap. The last is the one to hold back. */
-export function tellingStretches(durationSeconds: number, samples: Map<string, Samples>, totalSeconds: number): Stretch[] {
+export function tellingStretches(
+  durationSeconds: number,
+  samples: Map<string, Samples>,
+  totalSeconds: number,
+): Stretch[] {
   const length = 60 * Math.floor(totalSeconds / STRETCHES / 60);
   const hop = 60 * Math.ceil(length / 4 / 60);
   const { seconds, values } = samples.get("replicas") ?? [...samples.values()][0] ?? { seconds: [], values: [] };
@@ -38,7 +42,11 @@ export function settlingSeconds(stretchSeconds: number): number {
 }
 
 /** The recorded pods and backlog at a moment, in the form of a run's timelines. Targets get equal shares. */
-export function recordedState({ targets, stages }: Scenario, samples: Map<string, Samples>, atSeconds: number): Pick<Result, "targets"> {
+export function recordedState(
+  { targets, stages }: Scenario,
+  samples: Map<string, Samples>,
+  atSeconds: number,
+): Pick<Result, "targets"> {
   const share = (series: Samples | undefined, among: number, name: string): Record<string, Float64Array> => {
     const value = series ? valueAt(series.seconds, series.values, atSeconds, true) : Number.NaN;
     return Number.isNaN(value) ? {} : { [name]: Float64Array.of(Math.max(0, Math.round(value / among))) };

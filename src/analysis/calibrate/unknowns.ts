@@ -8,7 +8,7 @@ import { PARAMETERS, type Unit } from "../../input/scenario/parameters.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { quantileOf } from "../../sim/distribution.js";
 import { type FitRequest, rangeOf } from "./fit-requests.js";
-import { type InputName, INPUTS, isInputName } from "./inputs.js";
+import { INPUTS, type InputName, isInputName } from "./inputs.js";
 
 /** Amounts by `--set` key, in base units: seconds, cores. */
 export type Amounts = Record<string, number>;
@@ -31,8 +31,8 @@ export interface Unknown {
   bounded?: boolean;
   /** The metric whose pipeline it belongs to. */
   metric?: string;
-  /** `valueOf` gives the value of any unknown by its id, and undefined for one that is not being fitted. */
-  write(value: number, valueOf: (id: string) => number | undefined): Amounts;
+  /** `fittedValue` gives the value of any unknown by its id, and undefined for one that is not being fitted. */
+  write(value: number, fittedValue: (id: string) => number | undefined): Amounts;
 }
 
 /** An unknown, with the keys in the scenario that it would change. */
@@ -79,7 +79,11 @@ export function checkRequests(scenarios: LoadedScenario[], requests: FitRequest[
   for (const { path } of requests) {
     if (candidates.some(({ paths }) => paths.some((own) => startsWith(own, path)))) continue;
     const keys = [...new Set(candidates.map(({ key }) => key))];
-    throw inputError("usage", `--fit ${formatPath(path)} is not an input that can be fitted.`, didYouMean(formatPath(path), keys));
+    throw inputError(
+      "usage",
+      `--fit ${formatPath(path)} is not an input that can be fitted.`,
+      didYouMean(formatPath(path), keys),
+    );
   }
 }
 
@@ -139,7 +143,14 @@ function candidatesFor(parameter: Fittable, loaded: LoadedScenario): Candidate[]
   const spreadId = `${input}/cv`;
   const spread = (leaf: Path, cv: number, more: Partial<Candidate> = {}): Candidate[] => {
     const [low, high] = SPREAD_RANGE;
-    const own = { name: "work.time.cv", id: spreadId, unit: "factor", stated: cv, low, high: Math.max(high, cv) } as const;
+    const own = {
+      name: "work.time.cv",
+      id: spreadId,
+      unit: "factor",
+      stated: cv,
+      low,
+      high: Math.max(high, cv),
+    } as const;
     return name === "work.time" ? [candidate([leaf], { ...own, units: { [keyOf(...leaf)]: "factor" }, ...more })] : [];
   };
   const [mean, cv] = [
@@ -157,36 +168,58 @@ function candidatesFor(parameter: Fittable, loaded: LoadedScenario): Candidate[]
       return [candidate([["exponential", "mean"]])];
     case "samples": {
       const scale = distribution.scale ?? 1;
-      return [candidate([["scale"]], { units: { [keyOf("scale")]: "factor" }, write: (own) => ({ [keyOf("scale")]: (scale * own) / stated }) })];
+      return [
+        candidate([["scale"]], {
+          units: { [keyOf("scale")]: "factor" },
+          write: (own) => ({ [keyOf("scale")]: (scale * own) / stated }),
+        }),
+      ];
     }
     case "uniform": {
       const write = (own: number): Amounts => ({
         [keyOf("uniform", "min")]: (distribution.minSeconds * own) / stated,
         [keyOf("uniform", "max")]: (distribution.maxSeconds * own) / stated,
       });
-      return [candidate([["uniform", "max"], ["uniform", "min"]], { write })];
+      return [
+        candidate(
+          [
+            ["uniform", "max"],
+            ["uniform", "min"],
+          ],
+          { write },
+        ),
+      ];
     }
     case "lognormal": {
       if (written === undefined) {
-        const write: Unknown["write"] = (own, valueOf) => ({ [keyOf(...mean)]: own, [keyOf(...cv)]: valueOf(spreadId) ?? distribution.cv });
-        const withMean: Unknown["write"] = (own, valueOf) => ({ [keyOf(...mean)]: valueOf(input) ?? stated, [keyOf(...cv)]: own });
+        const write: Unknown["write"] = (own, fittedValue) => ({
+          [keyOf(...mean)]: own,
+          [keyOf(...cv)]: fittedValue(spreadId) ?? distribution.cv,
+        });
+        const withMean: Unknown["write"] = (own, fittedValue) => ({
+          [keyOf(...mean)]: fittedValue(input) ?? stated,
+          [keyOf(...cv)]: own,
+        });
         return [candidate([mean], { write }), ...spread(cv, distribution.cv, { write: withMean })];
       }
       if (!isRecord(written) || !("p50" in written)) return [candidate([mean]), ...spread(cv, distribution.cv)];
       const at = (meanSeconds: number, own: number): ((share: number) => number) =>
         quantileOf({ kind: "lognormal", meanSeconds, cv: own });
-      const write: Unknown["write"] = (own, valueOf) => {
-        const quantile = at(own, valueOf(spreadId) ?? distribution.cv);
+      const write: Unknown["write"] = (own, fittedValue) => {
+        const quantile = at(own, fittedValue(spreadId) ?? distribution.cv);
         return { [keyOf("p50")]: quantile(0.5), [keyOf("p99")]: quantile(0.99) };
       };
       const both = candidate([["p50"], ["p99"]], { write });
       // With the median known, the spread moves only the p99.
-      const tail: Unknown["write"] = (own, valueOf) => {
-        if (valueOf(input) !== undefined) return {};
+      const tail: Unknown["write"] = (own, fittedValue) => {
+        if (fittedValue(input) !== undefined) return {};
         const quantile = at(1, own);
         return { [keyOf("p99")]: (at(stated, distribution.cv)(0.5) * quantile(0.99)) / quantile(0.5) };
       };
-      return [{ ...both, paths: [[...path, "p50"]] }, ...spread(["p99"], distribution.cv, { write: tail, units: { [keyOf("p99")]: unit } })];
+      return [
+        { ...both, paths: [[...path, "p50"]] },
+        ...spread(["p99"], distribution.cv, { write: tail, units: { [keyOf("p99")]: unit } }),
+      ];
     }
   }
 }

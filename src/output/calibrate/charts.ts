@@ -14,7 +14,9 @@ const UNITS: Partial<Record<string, Unit>> = { seconds: "seconds", rate: "rate",
 
 /** A section for each piece that was run. */
 export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
-  const pieces = recordings.flatMap(({ loaded, pieces: own }) => own.map((piece) => ({ ...piece, name: loaded.scenario.name })));
+  const pieces = recordings.flatMap(({ loaded, pieces: own }) =>
+    own.map((piece) => ({ ...piece, name: loaded.scenario.name })),
+  );
   return pieces.map(({ name, fromSeconds, toSeconds, firstHeldBin, comparison: { scenario, bins } }, piece) => {
     const seconds = Array.from({ length: bins.count }, (_, bin) => bins.fromSeconds + bin * bins.binSeconds);
     const panels = runs.after[0].pairs[piece].flatMap(({ key, series, recorded }: Pair, index): Panel[] => {
@@ -31,8 +33,22 @@ export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
           unit: UNITS[series.unit] ?? "number",
           height: 100,
           series: [
-            { label: "range of the runs after", colour: COLOURS.sky, style: "band", seconds, values: across(runs.after, minOf), upper: across(runs.after, maxOf) },
-            { label: "before", colour: COLOURS.orange, style: "thin", seconds, values: across(runs.before, meanOf), mayOverflow: true },
+            {
+              label: "range of the runs after",
+              colour: COLOURS.sky,
+              style: "band",
+              seconds,
+              values: across(runs.after, minOf),
+              upper: across(runs.after, maxOf),
+            },
+            {
+              label: "before",
+              colour: COLOURS.orange,
+              style: "thin",
+              seconds,
+              values: across(runs.before, meanOf),
+              mayOverflow: true,
+            },
             { label: "after", colour: COLOURS.blue, style: "line", seconds, values: across(runs.after, meanOf) },
             { label: "recorded", colour: COLOURS.ink, style: "dotted", seconds, values: recorded },
           ],
@@ -41,12 +57,17 @@ export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
     });
     const { durationSeconds, startEpochSeconds } = scenario;
     const marks: Mark[] =
-      firstHeldBin < bins.count ? [{ seconds: seconds[firstHeldBin], untilSeconds: durationSeconds, by: "event", text: "held back" }] : [];
+      firstHeldBin < bins.count
+        ? [{ seconds: seconds[firstHeldBin], untilSeconds: durationSeconds, by: "event", text: "held back" }]
+        : [];
     const note = `Each step is the mean over ${formatDuration(bins.binSeconds)}.`;
     const part = `: ${name}, ${formatDuration(fromSeconds)} to ${formatDuration(toSeconds)}`;
     return {
       title: `The model and the recording${pieces.length > 1 ? part : ""}`,
-      chart: { file: piece === 0 ? "calibrate" : `calibrate-${piece + 1}`, spec: stackedSpec({ durationSeconds, startEpochSeconds, panels, marks }, name, [note]) },
+      chart: {
+        file: piece === 0 ? "calibrate" : `calibrate-${piece + 1}`,
+        spec: stackedSpec({ durationSeconds, startEpochSeconds, panels, marks }, name, [note]),
+      },
     };
   });
 }

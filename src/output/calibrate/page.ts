@@ -23,7 +23,8 @@ function change({ before, after }: Errors): string {
 
 function verdictOf({ name, fit, error, heldBack, series, inputs }: Findings): string[] {
   const [worst] = series;
-  const held = heldBack.after === null ? "" : ` On the part that was held back from the search, it is ${change(heldBack)}.`;
+  const held =
+    heldBack.after === null ? "" : ` On the part that was held back from the search, it is ${change(heldBack)}.`;
   const open = inputs.filter(({ status }) => status === "undetermined");
   const wanted = [...new Set(open.map(({ settledBy }) => settledBy))];
   const advice =
@@ -46,7 +47,13 @@ function verdictOf({ name, fit, error, heldBack, series, inputs }: Findings): st
 export function inputTable({ inputs }: Findings): string[][] {
   const row = ({ key, unit, before, value, low, high, status }: FittedInput): string[] => {
     const text = (amount: number): string => String(writtenAmount(unit, amount));
-    return [key, before === null ? "none" : text(before), text(value), low === high ? text(low) : `${text(low)} to ${text(high)}`, STATUSES[status]];
+    return [
+      key,
+      before === null ? "none" : text(before),
+      text(value),
+      low === high ? text(low) : `${text(low)} to ${text(high)}`,
+      STATUSES[status],
+    ];
   };
   return [["input", "before", "after", "likely range", "how"], ...inputs.map(row)];
 }
@@ -56,7 +63,10 @@ function comparedText({ stretches }: Findings): string {
   const list = (heldBack: boolean): string =>
     stretches
       .filter((stretch) => stretch.heldBack === heldBack)
-      .map(({ scenario, fromSeconds, toSeconds }) => `${formatDuration(fromSeconds)} to ${formatDuration(toSeconds)}${several ? ` of ${scenario}` : ""}`)
+      .map(
+        ({ scenario, fromSeconds, toSeconds }) =>
+          `${formatDuration(fromSeconds)} to ${formatDuration(toSeconds)}${several ? ` of ${scenario}` : ""}`,
+      )
       .join(", ");
   const held = list(true) && ` It was tested on ${list(true)}, which its last rounds then used too.`;
   return `Counted from the start of the recording, the search first saw ${list(false)}.${held}`;
@@ -82,7 +92,11 @@ export function calibratePage(calibrated: Calibrated, next: string): Page {
     figures: [
       { label: "Fit", value: fit },
       { label: "Typical error", value: percent(error.after), detail: `${percent(error.before)} before` },
-      { label: "Error on the part held back", value: percent(heldBack.after), detail: `${percent(heldBack.before)} before` },
+      {
+        label: "Error on the part held back",
+        value: percent(heldBack.after),
+        detail: `${percent(heldBack.before)} before`,
+      },
       { label: "Inputs settled", value: `${inputs.length - undetermined.length} of ${inputs.length}` },
     ],
     sections: [
@@ -93,13 +107,20 @@ export function calibratePage(calibrated: Calibrated, next: string): Page {
           "An error is the mean distance between the model and the recording, as a share of the recording's mean. Two runs of one model also differ, and no fit can be closer than that chance allows.",
           comparedText(findings),
         ],
-        table: [["series", "before", "after", "by chance"], ...series.map((each) => [each.label, percent(each.before), percent(each.after), percent(each.chance)])],
+        table: [
+          ["series", "before", "after", "by chance"],
+          ...series.map((each) => [each.label, percent(each.before), percent(each.after), percent(each.chance)]),
+        ],
       },
       ...comparisonCharts(calibrated),
-      ...(fit === "poor" ? [] : [{ title: "Next", text: ["Look for a cheaper policy with the calibrated model."], code: next }]),
+      ...(fit === "poor"
+        ? []
+        : [{ title: "Next", text: ["Look for a cheaper policy with the calibrated model."], code: next }]),
     ],
     warnings,
     // The fitted inputs have a table of their own, and are no longer the guesses that the scenario had.
-    inputs: recordings[0].loaded.scenario.inputs.filter(({ key }) => !fitted.some((id) => id === key || id.startsWith(`${key}.`))),
+    inputs: recordings[0].loaded.scenario.inputs.filter(
+      ({ key }) => !fitted.some((id) => id === key || id.startsWith(`${key}.`)),
+    ),
   };
 }

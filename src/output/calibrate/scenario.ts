@@ -25,7 +25,9 @@ export function calibratedText({ changes, recordings: [recording] }: Calibrated,
   const { document } = recording.source;
   const { root } = document;
   const written = (amounts: Amounts): Settings =>
-    Object.fromEntries(Object.entries(amounts).map(([key, amount]) => [key, writtenAmount(changes.units[key], amount)]));
+    Object.fromEntries(
+      Object.entries(amounts).map(([key, amount]) => [key, writtenAmount(changes.units[key], amount)]),
+    );
   const edits = [
     // The file's name would otherwise become the scenario's.
     { path: ["name"], value: recording.loaded.scenario.name },
@@ -57,7 +59,9 @@ function manifestEdits({ options: { manifests = [], set = {} }, loaded }: Record
   if (manifests.length === 0 && !editsOf(set).some(({ path }) => path[0] === "hpa")) return [];
   const objects = loaded.objects.map((object) => {
     const { kind, name, namespace } = object;
-    const edited = loaded.autoscalers.find(({ object: own }) => own.kind === kind && own.name === name && own.namespace === namespace);
+    const edited = loaded.autoscalers.find(
+      ({ object: own }) => own.kind === kind && own.name === name && own.namespace === namespace,
+    );
     return edited?.object ?? object;
   });
   const copies = objects.filter(({ kind }) => kind !== "Secret" && kind !== "ConfigMap").map(inlineCopy);
@@ -84,7 +88,8 @@ const HEADING = "# Written by hpa-sim calibrate: how well these values fit, and 
 /** One line for each entry, where the file's own layout allows it. */
 function withFindings(text: string, calibration: object, plausible: Settings[]): string {
   const flow = (value: unknown): string => stringify(value, { collectionStyle: "flow", lineWidth: 0 }).trimEnd();
-  const list = plausible.length > 0 ? ["plausible:", ...plausible.map((entry) => `  - ${flow(entry)}`)] : ["plausible: []"];
+  const list =
+    plausible.length > 0 ? ["plausible:", ...plausible.map((entry) => `  - ${flow(entry)}`)] : ["plausible: []"];
   const lines = [text.replace(HEADING, "").trimEnd(), "", HEADING, `calibration: ${flow(calibration)}`, ...list, ""];
   if (parseDocument(lines.join("\n")).errors.length === 0) return lines.join("\n");
   return rewritten(text, [
