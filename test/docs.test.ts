@@ -7,6 +7,7 @@ import { figuresOf } from "../src/analysis/figures.js";
 import { VERSION } from "../src/engine/version.js";
 import * as library from "../src/index.js";
 import { DECISION_COLUMNS, POD_COLUMNS } from "../src/output/csv.js";
+import { abridged, examplesIn } from "./support/doc-examples.js";
 import { BIN, cli, deployment, folderWith, hpa, ROOT, readJson, run } from "./support/index.js";
 
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
@@ -29,24 +30,45 @@ function shell(line, cwd) {
   return spawnSync("bash", ["-c", script], {
     cwd,
     encoding: "utf8",
-    env: { ...process.env, NODE: process.execPath, BIN },
+    env: { ...process.env, NODE: process.execPath, BIN, NO_COLOR: "1", GITHUB_ACTIONS: "" },
   });
 }
 
-describe.skipIf(process.platform === "win32")("the commands in the docs run", () => {
-  const withCommands = pages.flatMap((page) => {
-    const lines = fenced(page, "sh").flatMap((text) => text.replaceAll("\\\n", "").split("\n"));
-    const commands = lines.filter((line) => /^(npx )?hpa-sim /.test(line));
-    return commands.length > 0 ? [[page, commands]] : [];
-  });
+describe.skipIf(process.platform === "win32")("the commands in the docs run, and print what the docs show", () => {
+  const withExamples = pages
+    .map((page) => [page, examplesIn(read(page))])
+    .filter(([, examples]) => examples.length > 0);
 
-  test.each(withCommands)("%s", (_, commands) => {
+  test.each(withExamples)("%s", (_, examples) => {
     const cwd = folderWith();
     cpSync(join(ROOT, "scenarios"), join(cwd, "scenarios"), { recursive: true });
-    for (const command of commands) {
-      const { status, stderr } = shell(command, cwd);
-      expect(status, `${command}\n${stderr}`).toBe(Number(/# exits (\d)/.exec(command)?.[1] ?? 0));
+    for (const { commands, shown } of examples) {
+      let printed = "";
+      for (const command of commands) {
+        const { status, stdout, stderr } = shell(command, cwd);
+        expect(status, `${command}\n${stderr}`).toBe(Number(/# exits (\d)/.exec(command)?.[1] ?? 0));
+        // Standard error also has progress, which depends on the machine's speed. It counts only for refused input.
+        printed += status === 2 ? stdout + stderr : stdout;
+      }
+      if (shown === undefined) continue;
+      expect
+        .soft(abridged(printed, shown), commands.join("\n") || "No command prints this output")
+        .toBe(shown.trimEnd());
     }
+  });
+
+  test.each([
+    ["a\nb\n", true],
+    ["a\n", false],
+    ["a\nb\nc\n", false],
+    ["...\nb\n", true],
+    ["a\n...\nb\n...\n", true],
+    ["b\n...\na\n", false],
+    ["a...\n", false],
+    ["a...\nb\n", true],
+    [".\nb\n", false],
+  ])("the output a, b may be shown as %j: %s", (shown, accepted) => {
+    expect(abridged("a  \nb\n", shown) === shown.trimEnd()).toBe(accepted);
   });
 
   test("the workflow's steps pass on a sound branch, and fail on a harmful one", () => {
