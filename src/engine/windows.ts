@@ -3,7 +3,7 @@ import { failedOf } from "../models/station.js";
 import { HistogramWindow, quantileInBuckets } from "../sim/histogram.js";
 import { meanOver, type Signal, SignalReader } from "../sim/signal.js";
 import { sum } from "../sim/statistics.js";
-import type { Probe } from "./columns.js";
+import type { Probe } from "./meaning.js";
 import { LATENCY_STATISTICS, type LatencyStatistic } from "./observed.js";
 import type { World } from "./world.js";
 

@@ -1,9 +1,7 @@
-import { isAscii } from "node:buffer";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { createRequire } from "node:module";
 import { gunzipSync } from "node:zlib";
-import type * as Iconv from "iconv-lite";
-import type * as Jschardet from "jschardet";
+import iconv from "iconv-lite";
+import { chardet } from "jschardet";
 import { LIMITS } from "../sim/limits.js";
 import { type InputError, inputError } from "./diagnostics.js";
 import { noteRead } from "./files-read.js";
@@ -92,18 +90,12 @@ function gunzip(name: string, bytes: Buffer): Buffer {
   }
 }
 
-const ENCODINGS = ["ascii", "utf-8", "utf-16", "cp1252"];
+const ENCODINGS = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"];
 
 function decode(name: string, bytes: Buffer): string {
-  // Plain ASCII has nothing to decode, and loading the detector would make every command start half as fast.
-  if (isAscii(bytes) && !bytes.includes(0)) return bytes.toString();
-  const load = createRequire(import.meta.url);
-  const { chardet } = load("jschardet") as typeof Jschardet;
-  const { encoding, mimeType } = chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes: bytes.length });
-  if (!encoding && mimeType !== "application/octet-stream") {
-    const hint = "If it is a workbook, save the sheet as CSV. If it is an archive, unpack it.";
-    throw inputError("unknown-format", `This is not a text file: its type is ${mimeType}.`, hint, { file: name });
-  }
-  // The detector has no name for a table of numbers in UTF-16 with no BOM. The decoder finds its byte order.
-  return (load("iconv-lite") as typeof Iconv).decode(bytes, encoding ?? "utf-16");
+  const { encoding, mimeType } = chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes: LIMITS.fileBytes });
+  const text = iconv.decode(bytes, encoding ?? "utf-8");
+  if (encoding || !text.includes("\0")) return text;
+  const hint = "If it is a workbook, save the sheet as CSV. If it is an archive, unpack it.";
+  throw inputError("unknown-format", `This is not a text file: its type is ${mimeType}.`, hint, { file: name });
 }

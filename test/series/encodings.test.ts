@@ -14,6 +14,8 @@ const TEXTS = [
   "time;wait\n1;3 µs\n",
   "t;v\n1;1\u00a0234\n2;2\u00a0345\n",
   "# This is the scenario that we use for the testing of the service in the café and then the rest\nload: 1\n",
+  "BMW orders,time\n1,2\n",
+  "\u001b[32mNAME\u001b[0m  TARGETS\n",
   "cost: 5 € – “quoted”\n",
   `${"2026-03-02T09:00:00Z,123\n".repeat(12_000)}# café\n`,
 ];
