@@ -25,6 +25,7 @@ for (const folder of given.length > 0 ? given : ["runs", "runs-2"].map((name) =>
     .filter(({ kind }) => kind === "controller")
     .map((run) => ({ ...run, ...controllerMisses(library, run) }));
   const missed = controllers.filter(({ misses }) => misses.length > 0);
-  console.log(`${controllers.length - missed.length} of ${controllers.length} workloads match at every sync`);
+  if (controllers.length > 0)
+    console.log(`${controllers.length - missed.length} of ${controllers.length} workloads match at every sync`);
   for (const { name, misses, syncs } of missed) console.log(`  ${name}: ${misses.length} of ${syncs} syncs differ`);
 }

@@ -5,7 +5,7 @@ import { usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { type Signal, SignalReader } from "../sim/signal.js";
 import { mean } from "../sim/statistics.js";
-import type { Meaning, Probe } from "./meaning.js";
+import type { Meaning } from "./meaning.js";
 import {
   type LatencyStatistic,
   METRIC_PREFIX,
@@ -20,6 +20,9 @@ import type { StageRun } from "./stages.js";
 import type { TargetRun } from "./target-run.js";
 import { failureRateProbe, latencyProbe, latencySteps, recordedPerWindow } from "./windows.js";
 import type { World } from "./world.js";
+
+/** Gives the cell of the row that is being taken. */
+export type Probe = () => number;
 
 export type Column = Meaning & {
   /** An empty cell means that nothing happened. In any other column it means a failure. */

@@ -19,6 +19,3 @@ export interface Meaning {
   /** The figure that counts the same thing over the whole run. */
   total?: string;
 }
-
-/** Gives a column's cell in the row that is being taken. */
-export type Probe = () => number;

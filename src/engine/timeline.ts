@@ -1,7 +1,6 @@
 import { failedOf, type Station } from "../models/station.js";
 import { invariant } from "../sim/invariant.js";
-import { columnNamed, columnsOf } from "./columns.js";
-import type { Probe } from "./meaning.js";
+import { columnNamed, columnsOf, type Probe } from "./columns.js";
 import type { Table } from "./result.js";
 import type { Scenario } from "./scenario.js";
 import type { TargetRun } from "./target-run.js";

@@ -3,7 +3,6 @@ import { failedOf } from "../models/station.js";
 import { HistogramWindow, quantileInBuckets } from "../sim/histogram.js";
 import { meanOver, type Signal, SignalReader } from "../sim/signal.js";
 import { sum } from "../sim/statistics.js";
-import type { Probe } from "./meaning.js";
 import { LATENCY_STATISTICS, type LatencyStatistic } from "./observed.js";
 import type { World } from "./world.js";
 
@@ -41,13 +40,13 @@ export function latencySteps({ scenario }: World): Signal {
   return LATENCY_STATISTICS.map((key) => scenario.observed.latency?.[key]).find(Boolean) ?? [];
 }
 
-export function recordedPerWindow(world: World, signal: Signal, steps: Signal): Probe {
+export function recordedPerWindow(world: World, signal: Signal, steps: Signal): () => number {
   const reader = new SignalReader(signal, world.scenario.seed, "recorded");
   const read = perWindow(world, steps, (from, to) => meanOver(reader, from, to));
   return () => read() ?? Number.NaN;
 }
 
-export function failureRateProbe(world: World): Probe {
+export function failureRateProbe(world: World): () => number {
   let before = 0;
   const read = perWindow(world, world.scenario.observed.failed ?? [], (_, __, elapsedSeconds) => {
     const growth = sum(world.stages.map(({ station }) => failedOf(station))) - before;
@@ -60,7 +59,7 @@ export function failureRateProbe(world: World): Probe {
 type Latencies = Record<LatencyStatistic, number>;
 const latencyReaders = new WeakMap<World, () => Latencies | undefined>();
 
-export function latencyProbe(world: World, statistic: LatencyStatistic): Probe {
+export function latencyProbe(world: World, statistic: LatencyStatistic): () => number {
   const read = latencyReaders.get(world) ?? latencyReader(world);
   latencyReaders.set(world, read);
   return () => read()?.[statistic] ?? Number.NaN;

@@ -96,6 +96,7 @@ function decode(name: string, bytes: Buffer): string {
   const { encoding, mimeType } = chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes: LIMITS.fileBytes });
   const text = iconv.decode(bytes, encoding ?? "utf-8");
   if (encoding || !text.includes("\0")) return text;
-  const hint = "If it is a workbook, save the sheet as CSV. If it is an archive, unpack it.";
+  const hint =
+    "If it is a workbook, save the sheet as CSV. If it is an archive, unpack it. If it is text, save it as UTF-8.";
   throw inputError("unknown-format", `This is not a text file: its type is ${mimeType}.`, hint, { file: name });
 }

@@ -12,7 +12,7 @@ const TEXTS = [
   "t,v\n0,1\n",
   "Zeit;Länge\n1;3\n",
   "time;wait\n1;3 µs\n",
-  "t;v\n1;1\u00a0234\n2;2\u00a0345\n",
+  "time;value\n2026-03-02 09:00:00;1\u00a0234\n2026-03-02 09:01:00;2\u00a0345\n",
   "# This is the scenario that we use for the testing of the service in the café and then the rest\nload: 1\n",
   "BMW orders,time\n1,2\n",
   "\u001b[32mNAME\u001b[0m  TARGETS\n",
@@ -37,6 +37,13 @@ describe("a file's encoding", () => {
   it("reads the apostrophe of Windows-1252 as a thousands mark", () => {
     const text = "time;value\n2026-03-02 09:00:00;1\x92234\n2026-03-02 09:01:00;2\x92345\n";
     expect(readSeries([saved(Buffer.from(text, "latin1"))], {}).values).toEqual([1234, 2345]);
+  });
+
+  it("needs a BOM for UTF-16 that is little but digits and no-break spaces, and says so", () => {
+    const text = "t;v\n1;1\u00a0234\n2;2\u00a0345\n";
+    for (const encoding of ["utf-8", "windows-1252", "utf-16"])
+      expect(saved(iconv.encode(text, encoding)).text).toBe(text);
+    expect(refusal(() => saved(iconv.encode(text, "utf-16le"))).hint).toContain("save it as UTF-8");
   });
 
   it("names a workbook as a binary file", () => {
