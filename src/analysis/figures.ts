@@ -1,13 +1,19 @@
-import { figureAt } from "../engine/figures.js";
-import type { Summary } from "../engine/result.js";
+import { type FigureKey, figureAt } from "../engine/figures.js";
+import type { Range, Summary } from "../engine/result.js";
+import type { Scenario } from "../engine/scenario.js";
 import { isRecord } from "../input/field.js";
-import { intervalOf, tidy } from "../sim/statistics.js";
+import { intervalOf, maxOf, minOf, tidy } from "../sim/statistics.js";
 
 /** Every figure of a summary by its key, such as `wait.p99`. Null is a figure with no samples. */
 export function figuresOf(summary: Summary): Map<string, number | null> {
   const figures = new Map<string, number | null>();
   mapFigures(summary, (key, value) => figures.set(key, value) && value);
   return figures;
+}
+
+/** The figure that stands for cost. */
+export function costKeyOf({ price }: Scenario): FigureKey {
+  return price ? "cost" : "pods.hours";
 }
 
 /** The mean of each figure over the seeds, with its 95% interval. A seed on which it has no samples is left out. */
@@ -19,7 +25,11 @@ export function meanSummary(summaries: Summary[]): Summary {
     const values = all.flatMap((figures) => figures.get(key) ?? []);
     if (values.length === 0) return null;
     const { mean, low, high } = intervalOf(values);
-    intervals[key] = { mean: tidy(mean), low: tidy(low), high: tidy(high) };
+    intervals[key] = {
+      mean: tidy(mean),
+      low: tidy(values.some((value) => value < 0) ? low : Math.max(0, low)),
+      high: tidy(high),
+    };
     // Not rounded, so that the means of the counts of messages still add up.
     return mean;
   });
@@ -31,6 +41,19 @@ export function meanSummary(summaries: Summary[]): Summary {
   );
   const { inputs, warnings, ...rest } = averaged;
   return { ...rest, seeds: summaries.length, intervals, inputs, warnings: [...warnings, ...later] };
+}
+
+export function rangeOf(values: number[]): Range {
+  return { low: tidy(minOf(values)), high: tidy(maxOf(values)) };
+}
+
+export function rangesOf(summaries: Summary[]): Record<string, Range> {
+  const all = summaries.map(figuresOf);
+  const ranges = [...all[0].keys()].flatMap((key) => {
+    const values = all.flatMap((figures) => figures.get(key) ?? []);
+    return values.length > 0 ? [[key, rangeOf(values)]] : [];
+  });
+  return Object.fromEntries(ranges);
 }
 
 function mapFigures(summary: Summary, change: (key: string, value: number | null) => number | null): Summary {

@@ -1,11 +1,11 @@
 // Ready-made hard cases. Each keeps a scenario's autoscaler, pods and work, and drives them from its own peak.
 
+import { estimateArrivals } from "../engine/estimate.js";
 import { meaningOf } from "../engine/figures.js";
 import { formatDuration, formatNumber } from "../engine/format.js";
 import { boundsOf, metricsOf } from "../engine/policy.js";
 import type { Expectation, Scenario, ScriptedEvent, Target } from "../engine/scenario.js";
 import { inputError } from "../input/diagnostics.js";
-import { estimateArrivals } from "../input/scenario/size.js";
 import { downWindowSeconds } from "../models/hpa/spec.js";
 import { isCron } from "../models/keda/spec.js";
 import { usefulSlots } from "../models/work/settings.js";

@@ -3,11 +3,14 @@ import type { Command } from "commander";
 import { type Comparison, comparePolicies } from "../analysis/compare.js";
 import { dropBaselineExpectations } from "../analysis/expectations.js";
 import { studyAll } from "../analysis/trials/batch.js";
+import { plausibleFor } from "../analysis/trials/plausible.js";
+import { inTurn } from "../analysis/trials/settings.js";
 import { onOneEngine } from "../engine/engine-choice.js";
 import type { Scenario } from "../engine/scenario.js";
 import { InputError, inputError, Problems } from "../input/diagnostics.js";
 import { parseValue, splitSetting } from "../input/scenario/overrides.js";
 import { type LoadOptions, ScenarioSource } from "../input/scenario/source.js";
+import { comparisonUncertainty } from "../output/calibration-text.js";
 import { comparisonCsv, comparisonJson, comparisonPage, comparisonTable } from "../output/compare.js";
 import { checkFolder, deliver } from "./deliver.js";
 import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "./options.js";
@@ -31,7 +34,7 @@ export function addCompare(program: Command): void {
     );
   addCommonFlags(command, {
     manifest: "a policy; with fewer than two, the scenario's own comes first",
-    seeds: `the seeds to run each policy on (default: ${DEFAULT_SEEDS} in a closed loop, else 1)`,
+    seeds: `the seeds to run each policy on (default: ${DEFAULT_SEEDS} in a closed loop, else 1; at least one for each set of plausible values)`,
   })
     .addHelpText(
       "after",
@@ -75,7 +78,7 @@ async function compare(path: string, flags: Flags): Promise<void> {
   const problems = new Problems();
   const policies = policiesOf(flags).flatMap(([label, options]) => {
     const loaded = problems.attempt(() => source.load(options));
-    return loaded ? [{ label, loaded, scenario: dropBaselineExpectations(loaded.scenario) }] : [];
+    return loaded ? [{ label, options, loaded, scenario: dropBaselineExpectations(loaded.scenario) }] : [];
   });
   problems.throwIfErrors();
   const [{ scenario: first }] = policies;
@@ -90,14 +93,24 @@ async function compare(path: string, flags: Flags): Promise<void> {
     );
 
   checkFolder("compare", join(flags.out, first.name), flags);
-  const seeds = flags.seeds ?? (first.stages.length > 0 ? DEFAULT_SEEDS : 1);
+  const seeds =
+    flags.seeds ?? Math.max(first.stages.length > 0 ? DEFAULT_SEEDS : 1, policies[0].loaded.plausible.length + 1);
+  const models = policies.map(({ scenario, loaded, options }) => [
+    { scenario, settings: {} },
+    ...plausibleFor(loaded, seeds, (settings) => ({
+      scenario: dropBaselineExpectations(source.load({ ...options, set: inTurn(settings, options.set) }).scenario),
+    })),
+  ]);
+  const onOne = onOneEngine(models.flat().map(({ scenario }) => scenario));
+  const requests = models.map((own, policy) => {
+    const [{ scenario }, ...plausible] = own.map((model, index) => ({
+      ...model,
+      scenario: onOne[policy * own.length + index],
+    }));
+    return { scenario, plausible, seeds, detail: false };
+  });
   noteFormat([policies[0].loaded]);
   const comparison = await withRunner(first.name, flags, async (runner, onProgress) => {
-    const requests = onOneEngine(policies.map(({ scenario }) => scenario)).map((scenario) => ({
-      scenario,
-      seeds,
-      detail: false,
-    }));
     const nextStudy = studyAll(runner, requests, onProgress);
     const studies: Comparison["policies"] = [];
     for (const { label } of policies) {
@@ -107,8 +120,9 @@ async function compare(path: string, flags: Flags): Promise<void> {
     }
     return comparePolicies(studies);
   });
+  const page = await comparisonPage(comparison);
   const answer = {
-    page: await comparisonPage(comparison),
+    page: { ...page, verdict: [...page.verdict, ...comparisonUncertainty(comparison)] },
     json: comparisonJson(comparison),
     files: outputsOf(flags).includes("summary") ? { "compare.csv": comparisonCsv(comparison) } : undefined,
     table: comparisonTable(comparison),

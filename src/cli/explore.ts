@@ -1,6 +1,7 @@
 // What `sweep`, `tune` and `plan` share.
 
 import { valueText } from "../analysis/sweep/grid.js";
+import { inTurn } from "../analysis/trials/settings.js";
 import { Variants } from "../analysis/trials/variants.js";
 import type { Settings } from "../input/scenario/overrides.js";
 import { ScenarioSource } from "../input/scenario/source.js";
@@ -13,13 +14,13 @@ export const VARY_HELP = "a key as for --set, and its values: a,b,c or 1..10 or 
 
 export function variantsOf(path: string, flags: CommonFlags): Variants {
   const variants = new Variants(ScenarioSource.fromFile(path), { set: settingsOf(flags), manifests: flags.manifest });
-  noteFormat([variants.load({})]);
+  noteFormat([variants.loaded]);
   return variants;
 }
 
 /** The `test` command that runs one variant on the same seeds and sync phases. */
 export function replayCommand(path: string, flags: CommonFlags, settings: Settings, seeds: number): string {
-  const set = Object.entries({ ...settingsOf(flags), ...settings }).map(([key, value]) => `${key}=${valueText(value)}`);
+  const set = Object.entries(inTurn(settingsOf(flags), settings)).map(([key, value]) => `${key}=${valueText(value)}`);
   return [
     ...["hpa-sim", "test", path],
     ...(flags.manifest ?? []).flatMap((file) => ["--manifest", file]),

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
+import { capsFleet } from "../analysis/objectives.js";
 import { plan } from "../analysis/plan/plan.js";
 import { parseFactor } from "../input/units.js";
-import { planPage, planTable } from "../output/plan/page.js";
+import { asideNote, planPage, planTable } from "../output/plan/page.js";
 import { checkFolder, deliver } from "./deliver.js";
 import { DEFAULT_SEEDS, replayCommand, variantsOf } from "./explore.js";
 import { addCommonFlags, type CommonFlags, examples } from "./options.js";
@@ -15,10 +16,12 @@ interface Flags extends CommonFlags {
 export function addPlan(program: Command): void {
   const command = program
     .command("plan")
-    .description("Find the load at which `expect` fails, the limit that binds, and what a higher load needs")
+    .description(
+      "Find the load at which `expect` fails, the limit that is the bottleneck, and what a higher load needs",
+    )
     .argument("<scenario>", "a closed loop with expectations")
     .option("--load <multiple>", "size the fleet for this multiple of the scenario's load, such as 4x", readMultiple);
-  addCommonFlags(command, { seeds: `the seeds on which a load must hold (default: ${DEFAULT_SEEDS})` })
+  addCommonFlags(command, { seeds: `the seeds on which a load must pass (default: ${DEFAULT_SEEDS})` })
     .addHelpText(
       "after",
       examples(
@@ -44,11 +47,21 @@ async function run(path: string, flags: Flags): Promise<void> {
   const result = await withRunner(name, flags, (runner, onProgress) =>
     plan(variants, runner, { seeds, load, onProgress }),
   );
-  const settings = result.load?.needed?.settings ?? result.failure?.settings;
-  const replay = settings && replayCommand(path, flags, { ...settings, ...variants.leftOut }, seeds);
+  const needed = result.load?.needed;
+  const settings = needed?.settings ?? result.failure?.settings;
+  // The size was found with the caps set aside, and so is the command that replays it.
+  const removed = needed ? variants.without(capsFleet) : variants.leftOut;
+  const replay = settings && replayCommand(path, flags, { ...settings, ...removed }, seeds);
   const owned = /^plan\.(json|vl\.json|svg|png)$/;
   await deliver(
-    { page: planPage(result, replay), json: result, table: planTable(result), replay, owned },
+    {
+      page: planPage(result, replay),
+      json: result,
+      table: planTable(result),
+      caption: asideNote(result),
+      replay,
+      owned,
+    },
     join(flags.out, name),
     flags,
   );

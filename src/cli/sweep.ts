@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { readAxes } from "../analysis/sweep/grid.js";
+import type { SavedPoint } from "../analysis/sweep/saved.js";
 import { type Shard, Sweep } from "../analysis/sweep/sweep.js";
 import { plural } from "../engine/format.js";
 import { wroteLine } from "../output/run-text.js";
@@ -60,6 +61,21 @@ function readShard(text: string): Shard {
   );
 }
 
+/** The process then ends by the signal, as it would have. */
+async function sayingIfStopped<T>(say: () => void, work: Promise<T>): Promise<T> {
+  const signals = ["SIGINT", "SIGTERM"] as const;
+  const stop = (signal: NodeJS.Signals): void => {
+    say();
+    process.kill(process.pid, signal);
+  };
+  for (const signal of signals) process.once(signal, stop);
+  try {
+    return await work;
+  } finally {
+    for (const signal of signals) process.off(signal, stop);
+  }
+}
+
 async function sweep(path: string, flags: Flags): Promise<void> {
   const { shard, fresh } = flags;
   const axes = readAxes(flags.vary);
@@ -71,16 +87,22 @@ async function sweep(path: string, flags: Flags): Promise<void> {
   if (!shard) checkFolder("sweep", folder, flags, ["sweep.csv"]);
   const journal = await Journal.open(folder, file, header, fresh);
   let reused = 0;
-  const points = await withRunner(header.name, flags, (runner, onProgress) =>
-    grid.run(runner, {
-      shard,
-      earlier: journal.earlier,
-      onPoint: (point, known, share) => {
-        if (known) reused++;
-        else journal.add(point);
-        onProgress(share);
+  let finished = 0;
+  const onPoint = (point: SavedPoint, known: boolean): void => {
+    finished++;
+    if (known) reused++;
+    else journal.add(point);
+  };
+  const points = await withRunner(header.name, flags, (runner, onProgress, beforePrinting) =>
+    sayingIfStopped(
+      () => {
+        beforePrinting();
+        const message = `The sweep was stopped with ${plural(finished, "point")} finished and saved.`;
+        const hint = `Run the same command again${fresh ? ", without --fresh," : ""} to resume it.`;
+        printDiagnostics([{ severity: "note", code: "interrupted", message, hint }]);
       },
-    }),
+      grid.run(runner, { shard, earlier: journal.earlier, onPoint, onProgress }),
+    ),
   );
   const message = `${reused} of ${plural(points.length, "point")} came from an earlier sweep with the same inputs.`;
   if (reused > 0) printDiagnostics([{ severity: "note", code: "resumed", message, hint: "--fresh runs them all." }]);

@@ -6,7 +6,7 @@ import type { Interval } from "../sim/statistics.js";
 import type { Action } from "./actions.js";
 import type { Diagnostic } from "./diagnostic.js";
 import type { LatencyStatistic } from "./observed.js";
-import type { Engine, InputRecord } from "./scenario.js";
+import type { Calibration, Engine, InputRecord } from "./scenario.js";
 import type { Versions } from "./version.js";
 
 export interface Result {
@@ -145,6 +145,11 @@ export interface Figures extends StageFigures {
   backtest?: Backtest;
 }
 
+export interface Range {
+  low: number;
+  high: number;
+}
+
 /** The contents of summary.json. */
 export interface Summary extends Figures {
   name: string;
@@ -160,6 +165,9 @@ export interface Summary extends Figures {
   targets: Record<string, TargetFigures & { work?: TargetWork }>;
   /** With several seeds, by the figure's key, such as `wait.p99`. */
   intervals?: Record<string, Interval>;
+  /** Where the seeds drew on `plausible`: each figure's lowest and highest value on any of them. */
+  ranges?: Record<string, Range>;
+  calibration?: Calibration;
   inputs: InputRecord[];
   warnings: Diagnostic[];
 }

@@ -4,6 +4,7 @@ import type { Check } from "../analysis/trials/study.js";
 import { formatDuration, formatNumber, formatShare, plural } from "../engine/format.js";
 import type { Summary } from "../engine/result.js";
 import { backtestLines } from "./backtest.js";
+import { uncertaintyLines } from "./calibration-text.js";
 
 export function headlineOf({ name, mode, engine, durationSeconds, seed, seeds }: Summary): string {
   const chance = seeds > 1 ? `mean of seeds ${seed} to ${seed + seeds - 1}` : `seed ${seed}`;
@@ -24,8 +25,9 @@ export function verdictOf(summary: Summary): [string, string][] {
   const { replicas, pods, work, wait, latency, nodes, cost, peak, backtest, durationSeconds } = summary;
   const figure = (key: string, value: number | null): string => {
     const interval = summary.intervals?.[key];
-    const spread =
-      interval && interval.high > interval.low ? ` ± ${formatFigure(key, interval.high - interval.mean)}` : "";
+    const half = interval ? interval.high - interval.mean : 0;
+    const wide = interval && half > interval.mean && ` (0 to ${formatFigure(key, interval.high)})`;
+    const spread = wide || (half > 0 ? ` ± ${formatFigure(key, half)}` : "");
     return value === null ? "none" : `${formatFigure(key, value)}${spread}`;
   };
   const list = (...parts: (string | false | 0 | undefined | null)[]): string => parts.filter(Boolean).join(", ");
@@ -94,13 +96,13 @@ export function verdictOf(summary: Summary): [string, string][] {
       ),
     ]);
   }
-  return lines;
+  return [...lines, ...uncertaintyLines(summary)];
 }
 
 /** How a check came out, with the seeds if there are several. */
 export function describeCheck({ outcome, seedsPassed, seed }: Check, seeds: number): string {
   if (seeds === 1) return describeOutcome(outcome);
   return seedsPassed === seeds
-    ? `holds on all ${seeds} seeds`
-    : `holds on ${seedsPassed} of ${seeds} seeds; on seed ${seed}, ${describeOutcome(outcome)}`;
+    ? `passes on all ${seeds} seeds`
+    : `passes on ${seedsPassed} of ${seeds} seeds; on seed ${seed}, ${describeOutcome(outcome)}`;
 }

@@ -2,9 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { STRESS_NAMES, stressScenario } from "../../src/analysis/stress.js";
+import { STRESS_NAMES, stressScenario } from "../../src/analysis/stress/index.js";
 import { study } from "../../src/analysis/trials/study.js";
 import { assertExpectations, checkExpectations, InputError, loadScenario, simulate } from "../../src/index.js";
+import { ScenarioSource } from "../../src/input/scenario/source.js";
 import { averageValue, cli, deployment, folderWith, hpa, utilization } from "../support/index.js";
 
 // Desired is 1 until 1m, 4 at 1m, and 8 from 1m15s. Pods are ready 30 s later.
@@ -187,12 +188,12 @@ describe("the test command", () => {
 });
 
 describe("stress tests", () => {
-  const failing = (data, set) => {
-    const scenario = loadScenario(data, { set });
-    return STRESS_NAMES.filter((name) =>
-      study(stressScenario(scenario, name).scenario, { detail: false }).checks.some(({ passed }) => !passed),
+  const stressed = (data, name, given = {}) =>
+    stressScenario((set) => ScenarioSource.fromData(data, "s").load({ set: { ...given, ...set } }), name).scenario;
+  const failing = (data, set) =>
+    STRESS_NAMES.filter((name) =>
+      study(stressed(data, name, set), { detail: false }).checks.some(({ passed }) => !passed),
     );
-  };
   const lenient = { ...closed, expect: ["wait.p99 <= 10m", "pods.hours <= 1"] };
 
   test("a sound policy passes them all, in a closed loop and in a replay", () => {
@@ -207,7 +208,7 @@ describe("stress tests", () => {
 
   test("a policy too small for the peak still meets the same messages", () => {
     const workUnder = (maxReplicas) => {
-      const { scenario } = stressScenario(loadScenario(closed, { set: { "hpa.maxReplicas": maxReplicas } }), "deploy");
+      const scenario = stressed(closed, "deploy", { "hpa.maxReplicas": maxReplicas });
       const { arrived, offeredSeconds } = simulate(scenario).summary.work;
       return [arrived, offeredSeconds];
     };
@@ -215,7 +216,7 @@ describe("stress tests", () => {
   });
 
   test("they size themselves to the scenario's peak", () => {
-    const { summary } = simulate(stressScenario(loadScenario({ ...closed, arrivals: "even" }), "step").scenario);
+    const { summary } = simulate(stressed({ ...closed, arrivals: "even" }, "step"));
     // It starts with a minute's arrivals in flight.
     expect(summary.work.arrived).toBe(0.2 * 60 + 0.2 * 600 + 0.8 * 3600);
   });

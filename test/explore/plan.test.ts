@@ -21,14 +21,14 @@ function roomy(spec = {}) {
       load: [{ constant: 0.1 }, { step: { at: "5m", value: 0.4 } }],
       work: { time: "20s", ceiling: 100 },
       pods: { startup: "5s" },
-      queue: { visibilityTimeout: "none", partitions: 300 },
+      queue: { visibilityTimeout: "none" },
       cluster: { nodes: { cpu: 10, memory: "100Gi", max: 40, startup: "5s" } },
       metrics: { depth: { measure: "backlog", via: { delay: "5s" } } },
     },
   );
 }
 
-describe("plan names the limit that binds", () => {
+describe("plan names the bottleneck", () => {
   const slowly = { scaleUp: { policies: [{ type: "Pods", value: 1, periodSeconds: 60 }] } };
   test.each([
     ["maximum", { "hpa.maxReplicas": 15 }],
@@ -37,24 +37,32 @@ describe("plan names the limit that binds", () => {
     ["start-up", { "pods.startup": "2m" }],
     ["nodes", { "cluster.nodes.max": 2 }],
     ["node-start-up", { "cluster.nodes.startup": "5m" }],
-    ["partitions", { "queue.partitions": 15 }],
     ["ceiling", { "work.ceiling": 0.75 }],
     ["quota", { events: [{ at: 0, quota: 15 }] }],
   ])("%s", async (limit, set) => {
     const variants = variantsOf(roomy(), set);
-    expect(limitsOf(variants.today).length).toBeGreaterThanOrEqual(8);
+    expect(limitsOf(variants.loaded).length).toBeGreaterThanOrEqual(7);
     expect((await plan(variants, inline(), { seeds: 1 })).binding).toEqual([limit]);
   });
 
+  test("partitions", async () => {
+    // Twenty pods would carry 10x, and only ten of them get a partition.
+    const { binding, holdsAt } = await planned(
+      steady({ minReplicas: 20, maxReplicas: 20 }, { queue: { partitions: 10 } }),
+    );
+    expect(binding).toEqual(["partitions"]);
+    expect(holdsAt).toBeLessThan(5.3);
+  });
+
   test("both, where two stand at the same level", async () => {
-    const { binding } = await planned(steady({}, { queue: { visibilityTimeout: "none", partitions: 10 } }));
-    expect(binding).toEqual(["maximum", "partitions"]);
+    const { binding } = await planned(steady({}, { events: [{ at: 0, quota: 10 }] }));
+    expect(binding).toEqual(["maximum", "quota"]);
   });
 
   test("none, where no lifting helps", async () => {
     const result = await planned(steady({}, { expect: ["latency.max <= 9s"] }), 2);
     expect(result).toMatchObject({ holdsAt: null, binding: [], load: { needed: null } });
-    expect(planVerdict(result).join("\n")).toMatch(/No limit binds.*No fleet of up to 20 pods/s);
+    expect(planVerdict(result).join("\n")).toMatch(/every stated limit lifted.*No fleet of up to 20 pods/s);
   });
 });
 
@@ -83,7 +91,10 @@ describe("plan", () => {
 
   test("raises the minimum in time for the pods to start", async () => {
     const load = [{ constant: 0.02 }, { step: { at: "10m", value: 0.23 } }];
-    const scenario = steady({ maxReplicas: 30 }, { load, pods: { startup: "3m" }, expect: ["wait.max <= 10s"] });
+    const scenario = steady(
+      { maxReplicas: 30 },
+      { load, cluster: { version: "1.34" }, pods: { startup: "3m" }, expect: ["wait.max <= 10s"] },
+    );
     const { needed } = (await planned(scenario, 4)).load;
     // One a second for 10 s each is ten pods, which must be asked for 3m ahead, and before the sync that acts on it.
     expect(needed).toMatchObject({ minReplicas: 10, preScaleAtSeconds: 360 });
@@ -102,14 +113,14 @@ describe("plan", () => {
     expect(needed.alsoLift).toEqual(["partitions"]);
   });
 
-  test("prints five lines, and a command that replays its answer", () => {
+  test("prints six lines, and a command that replays its answer", () => {
     const cwd = folderWith({ "app.yaml": steady() });
     const { status, stdout } = cli(
       ["plan", "app.yaml", "--load", "8x", "--seeds", "1", "--jobs", "1", "--outputs", "chart"],
       { cwd },
     );
     expect(status).toBe(0);
-    expect(stdout.split("\n\n")[0].split("\n")).toHaveLength(5);
+    expect(stdout.split("\n\n")[0].split("\n")).toHaveLength(6);
     const replay = /replay +hpa-sim (.*)/.exec(stdout)[1].split(" ");
     expect(cli([...replay, "--outputs", "summary"], { cwd }).status).toBe(0);
   });

@@ -6,6 +6,7 @@ import { mergeSaved } from "../../src/analysis/sweep/saved.js";
 import { Sweep } from "../../src/analysis/sweep/sweep.js";
 import { tabulate } from "../../src/analysis/sweep/table.js";
 import { readTextFile } from "../../src/input/files.js";
+import { sweepCsv } from "../../src/output/sweep/csv.js";
 import { savedText } from "../../src/output/sweep/journal.js";
 import { sweepPage } from "../../src/output/sweep/page.js";
 import { cli, folderWith, hpa, readCsv } from "../support/index.js";
@@ -130,4 +131,30 @@ describe("merge", () => {
     expect(table.points.map(({ status }) => status)).toEqual(["pass", "pass", "pass", "invalid"]);
     expect(sweepPage(table).verdict[0]).toBe("app: closed loop, 2 points on seeds 1 to 2: 1 pass, 1 invalid");
   });
+});
+
+test("a saving is paired by seed, and the backtest is in today's row of the CSV", async () => {
+  const scenario = steady({ minReplicas: 10 }, { observed: { replicas: 8 }, initialReplicas: 5 });
+  const sweep = new Sweep(variantsOf(scenario, { "cluster.syncPhase": 0 }), readAxes(["hpa.minReplicas=5"]), 2);
+  const saved = { header: sweep.header, points: await sweep.run(inline()) };
+  const table = tabulate(saved);
+  expect(table.points[2].saving.mean).toBeCloseTo(0.5, 1);
+  const [header, today, , point] = [...sweepCsv(table)]
+    .join("")
+    .split("\n")
+    .map((line) => line.split(","));
+  const column = header.indexOf("backtest.replicas.peakError");
+  expect([today[column], point[column]]).toEqual(["0.25", ""]);
+
+  // Against 10 and 10, costs of 7 and 11 save a tenth on average, which chance could well explain.
+  const costing = (entry, costs) => ({
+    ...entry,
+    costs,
+    score: { ...entry.score, figures: { "pods.hours": (costs[0] + costs[1]) / 2 } },
+  });
+  const { saving } = tabulate({
+    ...saved,
+    points: [costing(saved.points[0], [10, 10]), costing(saved.points[2], [7, 11])],
+  }).points[1];
+  expect([saving.mean, saving.low < 0]).toEqual([0.1, true]);
 });

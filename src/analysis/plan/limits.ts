@@ -1,169 +1,193 @@
-// The things that can cap a fleet, each with the way to take it out of a scenario.
-import { isDeepStrictEqual } from "node:util";
-import type { AutoscalerPolicy, HpaPolicy } from "../../engine/policy.js";
-import type { Scenario, Target } from "../../engine/scenario.js";
+// The things that can cap a fleet, each with the settings that take it out of a scenario.
+import { boundsOf } from "../../engine/policy.js";
+import type { Stage, Target } from "../../engine/scenario.js";
+import { mayRunShortOfCpu } from "../../engine/stages.js";
+import { formatPath, isRecord, startsWith } from "../../input/field.js";
 import type { Settings } from "../../input/scenario/overrides.js";
-import { DEFAULT_BEHAVIOR, type ScalingRules } from "../../models/hpa/spec.js";
-import type { ScaledJobSpec } from "../../models/keda/scaled-job.js";
-import type { MetricSource } from "../../models/metrics/feed.js";
+import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { LIMITS } from "../../sim/limits.js";
+import { minOf } from "../../sim/statistics.js";
+import {
+  forAutoscaler,
+  forTarget,
+  inTurn,
+  sizedTargets,
+  stagePath,
+  targetParameter,
+  under,
+} from "../trials/settings.js";
 
-export type Change = (scenario: Scenario) => Scenario;
+/** Gives no settings if these targets do not have the limit. */
+type Lift = (loaded: LoadedScenario, targets: Target[]) => Settings[];
 
 /** A count that is lifted grows this many times: past any load that is tried, yet not without end. */
 const ROOM = 8;
-const AT_ONCE: ScalingRules = {
-  stabilizationWindowSeconds: 0,
-  selectPolicy: "Max",
-  policies: [{ type: "Pods", value: LIMITS.livePods, periodSeconds: 1 }],
+const MOST_NODES = 5000;
+const PROMPT_POLL_SECONDS = 5;
+const AT_ONCE = {
+  "behavior.scaleUp.stabilizationWindowSeconds": 0,
+  "behavior.scaleUp.selectPolicy": "Max",
+  "behavior.scaleUp.policies": [{ type: "Pods", value: LIMITS.livePods, periodSeconds: 1 }],
 };
 
-const mostNodes = (max: number): number => Math.min(5000, max * ROOM);
+const morePods = (count: number): number => Math.max(count, Math.min(count * ROOM, LIMITS.livePods / 4));
 
-export function eachTarget(change: (target: Target, scenario: Scenario) => Partial<Target>): Change {
-  return (scenario) => ({
-    ...scenario,
-    targets: scenario.targets.map((target) => ({ ...target, ...change(target, scenario) })),
-  });
+/** Edits each autoscaler, and each later version of it that an event brings in. */
+function eachPolicy(edit: (policy: Target["policy"]) => Settings | undefined): Lift {
+  return (loaded, targets) => {
+    const events = loaded.scenario.events.flatMap(
+      ({ action, target, atSeconds, forSeconds, everySeconds, untilSeconds }) => {
+        const settings =
+          action.kind === "setPolicy" && targets.some(({ name }) => name === target) && edit(action.policy);
+        return settings ? [{ target, atSeconds, forSeconds, everySeconds, untilSeconds, settings }] : [];
+      },
+    );
+    const written = loaded.data.events ?? [];
+    let appended = written.length;
+    const later = events.map(({ target, atSeconds, forSeconds, everySeconds, settings }): Settings => {
+      const index = written.findIndex(
+        (each) =>
+          each.setPolicy && each.at === atSeconds && each.for === forSeconds && (each.target ?? target) === target,
+      );
+      const keyed = Object.entries(settings).map(([key, value]) => [
+        formatPath(["events", index, "setPolicy", key]),
+        value,
+      ]);
+      if (index >= 0) return Object.fromEntries(keyed);
+      // An applied manifest cannot be edited, so an edit follows it.
+      return everySeconds ? {} : { [`events[${appended++}]`]: { at: atSeconds, target, setPolicy: settings } };
+    });
+    return [...targets.map((target) => forAutoscaler(loaded, target, edit(target.policy) ?? {})), ...later];
+  };
 }
 
-/** The policies that events bring in count too. */
-function eachPolicy(
-  change: (policy: HpaPolicy) => HpaPolicy,
-  changeJob: (job: ScaledJobSpec) => Partial<ScaledJobSpec> = () => ({}),
-): Change {
-  const changed = (policy: AutoscalerPolicy): AutoscalerPolicy =>
-    policy.job ? { job: { ...policy.job, ...changeJob(policy.job) } } : change(policy);
-  return (scenario) => ({
-    ...eachTarget(({ policy }) => ({ policy: policy.fixed ? policy : changed(policy) }))(scenario),
-    events: scenario.events.map(({ action, ...event }) => ({
-      ...event,
-      action: action.kind === "setPolicy" ? { ...action, policy: changed(action.policy) } : action,
-    })),
-  });
-}
-
-const raised = (max: number): number => Math.max(max, Math.min(max * ROOM, LIMITS.livePods / 4));
-
-function inTurn(...changes: Change[]): Change {
-  return (scenario) => changes.reduce((changed, change) => change(changed), scenario);
+/** Changes a key in each of the targets' stages that states it. */
+function inStages(key: string[], valueFor: (stage: Stage) => unknown): Lift {
+  return (loaded, targets) =>
+    targets.map(({ stage }) => {
+      const field = loaded.root.get(...stagePath(loaded, stage), ...key);
+      return field.present ? { [formatPath(field.path)]: valueFor(loaded.scenario.stages[stage]) } : {};
+    });
 }
 
 /** As fresh as the syncs can use. A sum keeps its window, which is part of its unit. */
-function prompt(source: MetricSource, syncSeconds: number): MetricSource {
-  const pipeline = { ...source.pipeline, delaySeconds: 0, refreshSeconds: 0 };
-  if (pipeline.statistic !== "sum") {
-    for (const key of ["periodSeconds", "sampleSeconds", "windowSeconds"] as const)
-      pipeline[key] = Math.min(pipeline[key], syncSeconds);
-  }
-  return { ...source, pipeline };
+function promptMetrics(loaded: LoadedScenario, target: Target): Settings[] {
+  const { syncPeriodSeconds } = loaded.scenario.cluster;
+  return target.sources.map(({ name, kind, pipeline }) => {
+    const delay = targetParameter(loaded, target, "metrics", name, "via", "delay");
+    if (!delay) return {};
+    const spans = {
+      period: pipeline.periodSeconds,
+      sampleEvery: pipeline.sampleSeconds,
+      window: pipeline.windowSeconds,
+    };
+    const slow = Object.entries(kind === "usage" ? { period: spans.period } : spans).filter(
+      ([, seconds]) => seconds > syncPeriodSeconds && pipeline.statistic !== "sum",
+    );
+    return under(delay.path.slice(0, -1), {
+      ...(delay.value && { delay: 0 }),
+      ...(pipeline.refreshSeconds > 0 && kind !== "usage" && { refresh: 0 }),
+      ...Object.fromEntries(slow.map(([key]) => [key, syncPeriodSeconds])),
+    });
+  });
 }
 
-export const LIFTS = {
-  maximum: eachPolicy(
-    ({ hpa, keda }) => ({
-      keda,
-      hpa: { ...hpa, maxReplicas: raised(hpa.maxReplicas) },
+/** Each node gets more CPU, and still holds no more pods than it did. */
+const moreNodeCpu: Lift = ({ scenario }) => {
+  const { nodes } = scenario.cluster;
+  if (!nodes || !mayRunShortOfCpu(scenario)) return [];
+  const fit = Math.floor(
+    nodes.cpuMillicores / minOf(scenario.targets.map(({ worker }) => worker.cpuRequestMillicores)),
+  );
+  const maxPods = Math.max(1, Math.min(nodes.maxPods, fit));
+  // Stating the maximum keeps a NodePool's limit on CPU from taking nodes away.
+  return [under(["cluster", "nodes"], { cpu: (nodes.cpuMillicores * ROOM) / 1000, maxPods, max: nodes.max })];
+};
+
+const LIFTS = {
+  maximum: eachPolicy((policy) => (policy.fixed ? undefined : { maxReplicas: morePods(boundsOf(policy).maxReplicas) })),
+  "fleet-size": (loaded, targets) =>
+    sizedTargets(loaded)
+      .filter((target) => target.policy.fixed && targets.includes(target))
+      .map((target) => forTarget(loaded, target, { initialReplicas: morePods(Math.max(1, target.initialReplicas)) })),
+  // It comes before the node limit, whose maximum must win where both are lifted.
+  "node-cpu": moreNodeCpu,
+  nodes: ({ scenario: { cluster } }) =>
+    cluster.nodes ? [{ "cluster.nodes.max": Math.min(MOST_NODES, cluster.nodes.max * ROOM) }] : [],
+  quota: ({ data, scenario }, targets) =>
+    (data.events ?? []).map((event, index) => {
+      const hits = ({ name, stage }: Target): boolean =>
+        (event.target ?? name) === name && (event.stage ?? scenario.stages[stage].name) === scenario.stages[stage].name;
+      return event.quota !== undefined && targets.some(hits) ? { [`events[${index}].quota`]: LIMITS.livePods } : {};
     }),
-    ({ maxReplicaCount: max, minReplicaCount }) => ({
-      maxReplicaCount: raised(max),
-      room: raised(max) - minReplicaCount,
+  partitions: inStages(["queue", "partitions"], ({ queue }) => morePods(queue?.partitions ?? 1)),
+  ceiling: inStages(["work", "ceiling"], () => null),
+  "rate-policy": eachPolicy(({ hpa }) => hpa && AT_ONCE),
+  "metric-delay": (loaded, targets) => [
+    ...targets.flatMap((target) => promptMetrics(loaded, target)),
+    ...eachPolicy(({ keda, job }) =>
+      ((keda ?? job)?.pollingIntervalSeconds ?? 0) > PROMPT_POLL_SECONDS
+        ? { pollingInterval: PROMPT_POLL_SECONDS }
+        : undefined,
+    )(loaded, targets),
+  ],
+  "start-up": (loaded, targets) =>
+    targets.map((target) => {
+      const startup = targetParameter(loaded, target, "pods", "startup");
+      if (!startup?.value) return {};
+      // Stages can share one value, and each may have its own instead.
+      const home = stagePath(loaded, target.stage);
+      const pods = startsWith(startup.path, home) ? startup.path.slice(0, -1) : [...home, "pods"];
+      return under(pods, { startup: 0, ...(target.pods.pendingSeconds > 0 && { pending: 0 }) });
     }),
-  ),
-  nodes: ({ cluster, ...scenario }) => ({
-    ...scenario,
-    cluster: { ...cluster, nodes: cluster.nodes && { ...cluster.nodes, max: mostNodes(cluster.nodes.max) } },
-  }),
-  quota: (scenario) => ({
-    ...scenario,
-    events: scenario.events.map(({ action, ...event }) => ({
-      ...event,
-      action: action.kind === "quota" ? { ...action, pods: LIMITS.livePods } : action,
-    })),
-  }),
-  partitions: inTurn(
-    ({ stages, ...scenario }) => ({
-      ...scenario,
-      stages: stages.map((stage) =>
-        stage.queue ? { ...stage, queue: { ...stage.queue, partitions: undefined } } : stage,
-      ),
-    }),
-    eachPolicy(
-      ({ hpa, keda }) => ({
-        hpa,
-        keda: keda && { ...keda, triggers: keda.triggers.map((trigger) => ({ ...trigger, partitionCap: undefined })) },
-      }),
-      ({ triggers }) => ({ triggers: triggers.map((trigger) => ({ ...trigger, partitionCap: undefined })) }),
-    ),
-  ),
-  ceiling: ({ stages, ...scenario }) => ({
-    ...scenario,
-    stages: stages.map((stage) => ({ ...stage, ceilingPerSecond: undefined })),
-  }),
-  "rate-policy": eachPolicy(({ hpa, keda }) => {
-    const { scaleUp, scaleDown } = hpa.behavior ?? DEFAULT_BEHAVIOR;
-    return { keda, hpa: { ...hpa, behavior: { scaleUp: { ...scaleUp, ...AT_ONCE }, scaleDown } } };
-  }),
-  "metric-delay": inTurn(
-    eachTarget(({ sources }, { cluster }) => ({
-      sources: sources.map((source) => prompt(source, cluster.syncPeriodSeconds)),
-    })),
-    eachPolicy(
-      ({ hpa, keda }) => ({
-        hpa,
-        keda: keda && { ...keda, pollingIntervalSeconds: Math.min(keda.pollingIntervalSeconds, 5) },
-      }),
-      (job) => ({ pollingIntervalSeconds: Math.min(job.pollingIntervalSeconds, 5) }),
-    ),
-  ),
-  "start-up": eachTarget(({ pods, workload }) => ({
-    pods: { ...pods, startup: { kind: "constant", seconds: 0 }, pendingSeconds: 0 },
-    workload: { ...workload, controller: workload.controller === "OrderedReady" ? "Parallel" : workload.controller },
-  })),
-  "node-start-up": ({ cluster, ...scenario }) => ({
-    ...scenario,
-    cluster: { ...cluster, nodes: cluster.nodes && { ...cluster.nodes, startupSeconds: 0 } },
-  }),
-} satisfies Record<string, Change>;
+  "node-start-up": ({ scenario: { cluster } }) =>
+    cluster.nodes?.startupSeconds ? [{ "cluster.nodes.startup": 0 }] : [],
+} satisfies Record<string, Lift>;
 
 export type Limit = keyof typeof LIFTS;
 
 /** No autoscaler setting gets round these. */
-export const HARD_LIMITS: Limit[] = ["nodes", "quota", "partitions", "ceiling"];
+export const HARD_LIMITS: Limit[] = ["node-cpu", "nodes", "quota", "partitions", "ceiling"];
+/** All stages share these. */
+export const CLUSTER_LIMITS: Limit[] = ["node-cpu", "nodes", "node-start-up"];
 
-/** The same lifting as `--set` would do it, so that the user can replay the result. */
-export function hardLiftSettings({ cluster, inputs }: Scenario, limits: Limit[]): Settings {
-  const quotas = inputs.filter(({ key, value }) => key.startsWith("events[") && value.includes('"quota":'));
-  return {
-    ...(limits.includes("nodes") && { "cluster.nodes.max": mostNodes(cluster.nodes?.max ?? 1) }),
-    ...(limits.includes("quota") && Object.fromEntries(quotas.map(({ key }) => [`${key}.quota`, LIMITS.livePods]))),
-    ...(limits.includes("partitions") && { "queue.partitions": null }),
-    ...(limits.includes("ceiling") && { "work.ceiling": null }),
-  };
+/** The settings that lift these limits, in one stage or in all. */
+export function lifting(loaded: LoadedScenario, limits: Limit[], stage?: number): Settings {
+  const targets = loaded.scenario.targets.filter((target) => (stage ?? target.stage) === target.stage);
+  const inOrder = (Object.keys(LIFTS) as Limit[]).filter((limit) => limits.includes(limit));
+  return inOrder.flatMap((limit): Settings[] => LIFTS[limit](loaded, targets)).reduce(joined, {});
 }
 
-export function lifting(limits: Limit[]): Change {
-  return inTurn(...limits.map((limit) => LIFTS[limit]));
+/** Two lifts may each add an edit after the same event. */
+function joined(all: Settings, more: Settings): Settings {
+  const editsIn = (event: unknown): unknown => isRecord(event) && event.setPolicy;
+  const merged = Object.entries(more).map(([key, value]) => {
+    const [earlier, later] = [editsIn(all[key]), editsIn(value)];
+    return [
+      key,
+      isRecord(value) && isRecord(earlier) && isRecord(later)
+        ? { ...value, setPolicy: { ...earlier, ...later } }
+        : value,
+    ];
+  });
+  return inTurn(all, Object.fromEntries(merged));
 }
 
 /** The limits that this scenario has at all. */
-export function limitsOf(scenario: Scenario): Limit[] {
-  const plain = (each: Scenario): unknown => JSON.parse(JSON.stringify(each));
-  return (Object.keys(LIFTS) as Limit[]).filter(
-    (limit) => !isDeepStrictEqual(plain(LIFTS[limit](scenario)), plain(scenario)),
-  );
+export function limitsOf(loaded: LoadedScenario): Limit[] {
+  return (Object.keys(LIFTS) as Limit[]).filter((limit) => Object.keys(lifting(loaded, [limit])).length > 0);
 }
 
 /** The fewest of these limits whose lifting passes the test. Undefined if lifting them all does not. */
 export async function fewestToLift(
   limits: Limit[],
-  test: (change: Change) => Promise<boolean>,
+  test: (lifted: Limit[]) => Promise<boolean>,
 ): Promise<Limit[] | undefined> {
-  if (limits.length === 0 || !(await test(lifting(limits)))) return undefined;
+  if (limits.length === 0 || !(await test(limits))) return undefined;
   let needed = limits;
   for (const limit of limits.toReversed()) {
     const without = needed.filter((other) => other !== limit);
-    if (without.length > 0 && (await test(lifting(without)))) needed = without;
+    if (without.length > 0 && (await test(without))) needed = without;
   }
   return needed;
 }

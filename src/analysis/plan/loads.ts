@@ -1,23 +1,22 @@
 // The scenario at other loads, and the load at which it breaks.
 
 import { boundsOf } from "../../engine/policy.js";
-import type { Scenario } from "../../engine/scenario.js";
+import { type Scenario, targetsOf } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
-import { parseFactor } from "../../input/units.js";
+import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { usefulSlots } from "../../models/work/settings.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { SignalReader } from "../../sim/signal.js";
-import { tidy } from "../../sim/statistics.js";
+import { sum, tidy } from "../../sim/statistics.js";
 import { withoutCaps } from "../objectives.js";
 import { leastThatPasses } from "../trials/bisect.js";
-import type { Runner } from "../trials/runner.js";
-import { failuresAllowed } from "../trials/score.js";
+import { failuresAllowed, type TrialRunner } from "../trials/score.js";
+import { forTarget, inTurn, withFeeds } from "../trials/settings.js";
 import type { Variants } from "../trials/variants.js";
 import { ceilingsOf } from "../trials/watch.js";
-import type { Change } from "./limits.js";
 
-/** Where `expect` stops holding. Each is a multiple of the scenario's load, and null if it lies outside those tried. */
+/** Where `expect` stops passing. Each is a multiple of the scenario's load, and null if it lies outside those tried. */
 export interface Edge {
   holdsAt: number | null;
   failsAt: number | null;
@@ -38,58 +37,35 @@ export function rungOf(multiple: number): number {
 }
 
 export class Loads {
-  private readonly statedScale: number;
+  private readonly bases = new WeakMap<Settings, LoadedScenario>();
 
   constructor(
     readonly variants: Variants,
-    readonly runner: Runner,
+    readonly runner: TrialRunner,
     readonly seeds: number[],
-    /** Whether to leave out the expectations that hold the fleet down. */
+    /** Whether to set aside the expectations that cap the fleet. */
     private readonly uncapped = false,
-  ) {
-    this.statedScale = parseFactor(variants.today.inputs.find(({ key }) => key === "loadScale")?.value) ?? 1;
+  ) {}
+
+  /** The scenario with `change` made, at a multiple of its load. It is what a plan of the changed scenario would run. */
+  settingsAt(multiple: number, change: Settings = {}): Settings {
+    const { variants } = this;
+    const basis = this.bases.get(change) ?? (Object.keys(change).length > 0 ? variants.load(change) : variants.loaded);
+    this.bases.set(change, basis);
+    const started = startingPods(basis.scenario, multiple).map((initialReplicas, index) => {
+      const target = basis.scenario.targets[index];
+      return initialReplicas > target.initialReplicas ? forTarget(basis, target, { initialReplicas }) : {};
+    });
+    return inTurn({ loadScale: tidy((basis.data.loadScale ?? 1) * multiple) }, change, ...started);
   }
 
-  settingsAt(multiple: number, maxReplicas?: number): Settings {
-    const { today } = this.variants;
-    const initialReplicas = this.startingPods(today, multiple, maxReplicas);
-    const raised = initialReplicas > today.targets[0].initialReplicas;
-    return { loadScale: tidy(this.statedScale * multiple), ...(raised && { initialReplicas }) };
-  }
-
-  scenarioAt(multiple: number, change: Change = (same) => same): Scenario {
-    const scenario = this.changed(this.variants.with(this.settingsAt(multiple)), multiple, change);
+  scenarioAt(multiple: number, change?: Settings): Scenario {
+    const scenario = this.variants.with(this.settingsAt(multiple, change));
     return this.uncapped ? withoutCaps(scenario) : scenario;
   }
 
-  /** A change may raise the maximum or slow the work, and with either the pods that the run starts on. */
-  changed(scenario: Scenario, multiple: number, change: Change): Scenario {
-    const changed = change(scenario);
-    const [first, ...others] = changed.targets;
-    const warm = this.startingPods(change(this.variants.today), multiple, boundsOf(first.policy).maxReplicas);
-    return { ...changed, targets: [{ ...first, initialReplicas: Math.max(first.initialReplicas, warm) }, ...others] };
-  }
-
-  /**
-   * A higher load did not begin at the first second, so the run must not start on the pods of today's. It starts on
-   * those that keep up with its first moment, with a little to spare, but never on more than today's in proportion.
-   */
-  private startingPods(basis: Scenario, multiple: number, maxReplicas?: number): number {
-    const {
-      targets,
-      stages: [traffic],
-    } = basis;
-    if (!traffic || targets.length > 1) return 0;
-    const [{ initialReplicas, policy }] = targets;
-    const steady = traffic.load.map((term) => ({ ...term, noise: undefined }));
-    const rate = (new SignalReader(steady, 0, "load").valueAt(0) || 0) * multiple;
-    const growth = multiple * (podSecondsOf(basis) / podSecondsOf(this.variants.today) || 1);
-    const needed = Math.ceil(SPARE * rate * podSecondsOf(basis));
-    return Math.min(needed, Math.ceil(initialReplicas * growth), maxReplicas ?? boundsOf(policy).maxReplicas);
-  }
-
   /** A run that outgrows the simulator's backlog has failed. Any other that cannot be judged throws. */
-  async holds(scenario: Scenario, seeds = this.seeds): Promise<boolean> {
+  async passes(scenario: Scenario, seeds = this.seeds): Promise<boolean> {
     const allowed = failuresAllowed(scenario, seeds.length);
     const ceilings = allowed === 0 ? ceilingsOf(scenario) : [];
     const failures = scenario.expect.map(() => 0);
@@ -103,9 +79,9 @@ export class Loads {
   }
 
   /** Walks from a rung in growing steps until the verdict turns, and then halves the gap. */
-  async edge(change: Change | undefined, from: number, firstStep: number, highest = HIGHEST_RUNG): Promise<Edge> {
+  async edge(change: Settings, from: number, firstStep: number, highest = HIGHEST_RUNG): Promise<Edge> {
     const fails = async (rung: number): Promise<boolean> =>
-      !(await this.holds(this.scenarioAt(multipleAt(rung), change)));
+      !(await this.passes(this.scenarioAt(multipleAt(rung), change)));
     const direction = (await fails(from)) ? -1 : 1;
     const end = direction > 0 ? highest : LOWEST_RUNG;
     let rung = from;
@@ -123,9 +99,27 @@ export class Loads {
   }
 }
 
-/** How much of a pod one message takes up. */
-function podSecondsOf({ stages: [traffic], targets }: Scenario): number {
-  return traffic ? meanSeconds(traffic.workTime) / usefulSlots(targets[0].worker) : 0;
+/**
+ * A higher load did not begin at the first second, so the run must not start on the pods of today's. Each autoscaler starts
+ * on those that keep up with its first moment, with a little to spare, but never on more than today's in proportion.
+ */
+function startingPods(scenario: Scenario, multiple: number): number[] {
+  const { targets, stages } = scenario;
+  const firstRates = stages.map(({ load }) => {
+    const steady = load.map((term) => ({ ...term, noise: undefined }));
+    return (new SignalReader(steady, 0, "load").valueAt(0) || 0) * multiple;
+  });
+  const rates = withFeeds(scenario, firstRates);
+  return targets.map(({ stage, policy, worker, initialReplicas }) => {
+    if (policy.fixed) return 0;
+    const sharers = targetsOf(scenario, stage);
+    const fixedSlots = sum(
+      sharers.map((each) => (each.policy.fixed ? each.initialReplicas * usefulSlots(each.worker) : 0)),
+    );
+    const slots = SPARE * rates[stage] * meanSeconds(stages[stage].workTime) - fixedSlots;
+    const needed = Math.ceil(slots / usefulSlots(worker) / sharers.filter((each) => !each.policy.fixed).length);
+    return Math.min(needed, Math.ceil(initialReplicas * multiple), boundsOf(policy).maxReplicas);
+  });
 }
 
 /** A load that is past the simulator's own limits says nothing of the policy, and ends the search. */

@@ -1,20 +1,25 @@
 // How much load a scenario can take, what stops it there, and what a given load needs.
 
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import { engineOf } from "../../engine/engine-choice.js";
 import { formatInstant, formatNumber } from "../../engine/format.js";
-import type { InputRecord } from "../../engine/scenario.js";
+import type { Calibration, Engine, InputRecord, Scenario } from "../../engine/scenario.js";
 import { type Versions, versionsOf } from "../../engine/version.js";
+import { CPU_ABOVE_REQUEST } from "../../engine/warnings.js";
 import { inputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { isCron } from "../../models/keda/spec.js";
-import { capsFleet, unboundedWait } from "../objectives.js";
+import { maxOf } from "../../sim/statistics.js";
+import { capsFleet, unboundedWait, withoutCaps } from "../objectives.js";
+import { checkWithExact, type EngineCheck } from "../trials/exact-check.js";
 import type { Runner } from "../trials/runner.js";
-import { countUp, type ExpectationScore, firstOfEachCode, scoreOf, trialsOf } from "../trials/score.js";
+import { countUp, type ExpectationScore, firstOfEachCode } from "../trials/score.js";
 import type { Variants } from "../trials/variants.js";
-import { guessesOf, untriedGuesses } from "./guesses.js";
-import { fewestToLift, LIFTS, type Limit, lifting, limitsOf } from "./limits.js";
+import { type Bottleneck, bottleneckOf } from "./bottleneck.js";
+import { type Guess, guessesOf, untriedGuesses } from "./guesses.js";
+import { limitsOf } from "./limits.js";
 import { type LoadLevel, loadLevelOf } from "./load-level.js";
-import { type Edge, HIGHEST_RUNG, Loads, multipleAt, RUNGS, rungOf } from "./loads.js";
+import { type Edge, Loads, RUNGS, rungOf } from "./loads.js";
 import { type Size, type Sized, Sizing } from "./sizing.js";
 
 export interface PlanOptions {
@@ -24,7 +29,10 @@ export interface PlanOptions {
   onProgress?: (share: number) => void;
 }
 
-export interface Plan extends Edge {
+/** With several targets, the bounds are the largest of theirs. */
+type Fleet = LoadLevel & Size & { minReplicas: number; maxReplicas: number };
+
+export interface Plan extends Edge, Bottleneck {
   versions: Versions;
   name: string;
   seed: number;
@@ -34,29 +42,33 @@ export interface Plan extends Edge {
   failure: { expectations: ExpectationScore[]; settings: Settings } | null;
   /** How it stands at `holdsAt`. */
   holding: LoadLevel | null;
-  /** If a cap on the fleet's size or cost fails first: the break of the rest, which `lifts` and `guesses` move. */
+  /** The expectations that cap the fleet's size or cost. `uncapped`, `lifts`, `guesses`, `plausible` and `load.needed` are found without them. */
+  setAside: string[];
+  /** If one of those fails first: the break of the rest. */
   uncapped: Edge | null;
-  /** One limit; several if none helps without the others; none if no lifting helps. */
-  binding: Limit[];
-  lifts: (Edge & { limits: Limit[] })[];
-  /** `sizedHolds`: whether the fleet sized for `load` holds with this input changed. */
-  guesses: (Edge & { input: string; value: string; factor: number | null; sizedHolds: boolean | null })[];
+  /** `sizedHolds`: whether the fleet sized for `load` passes with this input changed. */
+  guesses: (Edge & Guess & { sizedHolds: boolean | null })[];
   load: {
     multiple: number;
-    today: LoadLevel & Size;
+    today: Fleet;
     /** The largest fixed fleet that the search would try. */
     largestFleet: number | null;
     /** Null if not even that gives the service expected. */
-    needed: (LoadLevel & Sized & { settings: Settings }) | null;
+    needed: (Fleet & Sized & { settings: Settings }) | null;
   } | null;
+  /** The same on each entry of the scenario's `plausible`. */
+  plausible: (Edge & { settings: Settings; sizedHolds: boolean | null })[];
+  calibration: Calibration | null;
+  /** The engine that ran the answer: the size for `load`, or else the highest load that passes. */
+  engine: Engine;
+  /** Null unless that is the batched engine. */
+  engineCheck: EngineCheck | null;
   inputs: InputRecord[];
   warnings: Diagnostic[];
 }
 
-/** A lift is followed up to this many rungs past the break: four times the load. */
-const LIFT_REACH = 2 * RUNGS;
-/** A lift that gains fewer rungs than this has moved the break by no more than chance does. */
-const LEAST_GAIN = 2;
+/** About how many loads each part of a plan tries, for showing progress. */
+const LOADS_TRIED = { break: 10, lift: 6, guess: 5, sizing: 25 };
 
 export async function plan(variants: Variants, runner: Runner, options: PlanOptions): Promise<Plan> {
   variants.requireClosedLoop("plan", "it says nothing of what more load would do to the queue or the pods");
@@ -65,53 +77,65 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
   if (multiple !== undefined && today.expect.every(capsFleet))
     throw inputError(
       "no-expectations",
-      "Every expectation holds the fleet down, so there is no service to size it for.",
+      "Every expectation caps the fleet, so there is no service to size it for.",
       "Add one, such as `wait.p99 <= 60s`.",
     );
   const seeds = countUp(options.seeds);
-  const loads = new Loads(variants, runner, seeds);
-  const [limits, guesses] = [limitsOf(today), guessesOf(today)];
-  let done = 0;
-  const step = <T>(result: T): T => {
-    onProgress?.(++done / (limits.length + guesses.length + 3));
-    return result;
-  };
+  const [limits, guesses] = [limitsOf(variants.loaded), guessesOf(variants.loaded)];
+  const sizings = multiple === undefined ? 0 : today.targets.length;
+  const tries =
+    LOADS_TRIED.break +
+    LOADS_TRIED.lift * limits.length +
+    LOADS_TRIED.guess * (guesses.length + variants.loaded.plausible.length) +
+    LOADS_TRIED.sizing * sizings;
+  // A load that fails stops at its first seed.
+  runner.onProgress = () => onProgress?.(runner.progress / ((tries * (seeds.length + 1)) / 2));
 
-  const todays = await trialsOf(runner, today, seeds);
+  const met: Diagnostic[] = [];
+  const levelAt = async (load: number, scenario: Scenario, preScaleAtSeconds?: number | null): Promise<LoadLevel> => {
+    const { level, warnings } = await loadLevelOf(runner, scenario, seeds, preScaleAtSeconds);
+    const at = load === 1 ? "" : `At ${formatNumber(load)}x: `;
+    met.push(...warnings.map((warning) => ({ ...warning, message: at + warning.message })));
+    return level;
+  };
+  const loads = new Loads(variants, runner, seeds);
+  const asStated = (load: number | null): Promise<LoadLevel> | null =>
+    load === null ? null : levelAt(load, loads.scenarioAt(load));
+  const todays = await levelAt(1, today);
   const sizing = multiple === undefined ? undefined : new Sizing(loads, multiple);
-  const [edge, sized] = await Promise.all([loads.edge(undefined, 0, RUNGS).then(step), sizing?.find().then(step)]);
+  const [edge, sized] = await Promise.all([loads.edge({}, 0, RUNGS), sizing?.find()]);
+  const [failing, holding] = [await asStated(edge.failsAt), await asStated(edge.holdsAt)];
+
   // No limit can be lifted past a cap on the fleet, so limits and guesses are judged by the service alone.
-  const mixed = today.expect.some(capsFleet) && !today.expect.every(capsFleet);
-  const serving = new Loads(variants, runner, seeds, mixed);
-  const service = mixed && edge.failsAt !== null ? await serving.edge(undefined, rungOf(edge.failsAt), 1) : edge;
-  const from = rungOf(service.failsAt ?? service.holdsAt ?? 1);
-  const [{ binding, lifts }, tried] = await Promise.all([
-    service.failsAt === null ? { binding: [], lifts: [] } : liftEach(serving, limits, from, step),
-    Promise.all(
-      guesses.map(async ({ change, ...guess }) =>
-        step({
-          ...guess,
-          ...(await serving.edge(change, rungOf(service.holdsAt ?? service.failsAt ?? 1), 1)),
-          sizedHolds:
-            sizing && sized
-              ? await sizing.serves(loads.changed(sizing.scenarioOf(sized), sizing.multiple, change))
-              : null,
-        }),
-      ),
-    ),
+  const caps = today.expect.every(capsFleet) ? [] : today.expect.filter(capsFleet);
+  const serving = new Loads(variants, runner, seeds, caps.length > 0);
+  const service = caps.length > 0 && edge.failsAt !== null ? await serving.edge({}, rungOf(edge.failsAt), 1) : edge;
+  const uncapped = service.failsAt === edge.failsAt ? null : service;
+  const atBreak = uncapped ? await asStated(uncapped.failsAt ?? uncapped.holdsAt) : failing;
+  const withChange = async (change: Settings): Promise<Edge & { sizedHolds: boolean | null }> => ({
+    ...(await serving.edge(change, rungOf(service.holdsAt ?? service.failsAt ?? 1), 1)),
+    sizedHolds: sizing && sized ? await sizing.serves(sizing.scenarioOf(sized, change)) : null,
+  });
+  const answer =
+    sizing && sized ? withoutCaps(sizing.scenarioOf(sized)) : loads.scenarioAt(edge.holdsAt ?? edge.failsAt ?? 1);
+  const [bottleneck, tried, plausible, engineCheck] = await Promise.all([
+    service.failsAt === null
+      ? { binding: [], stage: null, lifts: [] }
+      : bottleneckOf(serving, limits, service.failsAt, atBreak?.figures ?? {}),
+    Promise.all(guesses.map(async (guess) => ({ ...guess, ...(await withChange(guess.settings)) }))),
+    Promise.all(variants.loaded.plausible.map(async (settings) => ({ settings, ...(await withChange(settings)) }))),
+    checkWithExact(runner, answer),
   ]);
 
-  const failing = edge.failsAt === null ? undefined : loads.scenarioAt(edge.failsAt);
-  const failed = failing && (await trialsOf(runner, failing, seeds));
   const load = sizing && {
     multiple: sizing.multiple,
-    today: { ...sizing.today, ...(await loadLevelOf(runner, loads.scenarioAt(sizing.multiple), seeds)) },
+    today: { ...withLargest(sizing.today), ...(await levelAt(sizing.multiple, loads.scenarioAt(sizing.multiple))) },
     largestFleet: sizing.largestFleet,
     needed: sized
       ? {
-          ...sized,
+          ...withLargest(sized),
           settings: sizing.settingsOf(sized),
-          ...(await loadLevelOf(runner, sizing.scenarioOf(sized), seeds, sized.preScaleAtSeconds)),
+          ...(await levelAt(sizing.multiple, sizing.scenarioOf(sized), sized.preScaleAtSeconds)),
         }
       : null,
   };
@@ -123,56 +147,43 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
     seeds: seeds.length,
     start: startEpochSeconds === undefined ? null : formatInstant(startEpochSeconds),
     ...edge,
-    failure:
-      failing && failed
-        ? {
-            expectations: scoreOf(failing, failed).expectations.filter(({ passed }) => !passed),
-            settings: loads.settingsAt(edge.failsAt ?? 1),
-          }
-        : null,
-    holding: edge.holdsAt === null ? null : await loadLevelOf(runner, loads.scenarioAt(edge.holdsAt), seeds),
-    uncapped: service.failsAt === edge.failsAt ? null : service,
-    binding,
-    lifts,
+    failure: failing && {
+      expectations: failing.expectations.filter(({ passed }) => !passed),
+      settings: loads.settingsAt(edge.failsAt ?? 1),
+    },
+    holding,
+    setAside: caps.map(({ text }) => text),
+    uncapped,
+    ...bottleneck,
     guesses: tried,
     load: load ?? null,
+    plausible,
+    calibration: today.calibration ?? null,
+    engine: engineOf(answer),
+    engineCheck,
     inputs: today.inputs,
-    warnings: [
-      ...today.warnings,
-      ...variants.backtestWarnings(scoreOf(today, todays).figures),
-      ...firstOfEachCode([...todays, ...(failed ?? [])].flatMap(({ warnings }) => warnings)),
-    ],
+    warnings: [...today.warnings, ...variants.backtestWarnings(todays.figures), ...firstOfEachCode(met)],
   };
   return { ...result, warnings: [...result.warnings, ...unboundedWait(today), ...caveats(variants, result)] };
 }
 
-/** The limit that binds is the one whose lifting moves the break furthest. */
-async function liftEach(
-  loads: Loads,
-  limits: Limit[],
-  failingRung: number,
-  step: <T>(result: T) => T,
-): Promise<Pick<Plan, "binding" | "lifts">> {
-  const highest = Math.min(HIGHEST_RUNG + LIFT_REACH, failingRung + LIFT_REACH);
-  const lifts = await Promise.all(
-    limits.map(async (limit) =>
-      step({ limits: [limit], ...(await loads.edge(LIFTS[limit], failingRung, 1, highest)) }),
-    ),
-  );
-  const gain = ({ holdsAt }: Edge): number => (holdsAt === null ? -Infinity : rungOf(holdsAt) - failingRung + 1);
-  lifts.sort((a, b) => gain(b) - gain(a) || 0);
-  if (gain(lifts[0]) >= LEAST_GAIN) return { binding: lifts[0].limits, lifts };
-  const further = multipleAt(failingRung + LEAST_GAIN);
-  const binding = (await fewestToLift(limits, (change) => loads.holds(loads.scenarioAt(further, change)))) ?? [];
-  if (binding.length > 1)
-    lifts.unshift({ limits: binding, ...(await loads.edge(lifting(binding), failingRung + LEAST_GAIN, 1, highest)) });
-  return { binding, lifts };
+/** Whether, at some load that the plan reports, pods use far more CPU than they request and nothing stops them. */
+export function countsOnSpareCpu({ warnings }: Plan): boolean {
+  return warnings.some(({ code }) => code === CPU_ABOVE_REQUEST);
 }
 
-function caveats({ today }: Variants, { guesses, load, holdsAt, failsAt }: Plan): Diagnostic[] {
-  const untried = untriedGuesses(today, guesses);
+function withLargest<T extends Size>(size: T): T & Pick<Fleet, "minReplicas" | "maxReplicas"> {
+  return {
+    minReplicas: maxOf(size.targets.map(({ minReplicas }) => minReplicas)),
+    maxReplicas: maxOf(size.targets.map(({ maxReplicas }) => maxReplicas)),
+    ...size,
+  };
+}
+
+function caveats({ today, loaded }: Variants, { load, holdsAt, failsAt }: Plan): Diagnostic[] {
+  const untried = untriedGuesses(loaded);
   const replayed = today.targets.flatMap(({ sources, policy }) =>
-    sources.filter(({ kind, name }) => kind === "replay" && !isCron(policy.keda, name)),
+    sources.filter(({ kind, name }) => kind === "replay" && !isCron(policy.keda ?? policy.job, name)),
   );
   const disagrees =
     load && (load.today.passed ? load.multiple >= (failsAt ?? Infinity) : load.multiple <= (holdsAt ?? 0));
@@ -188,21 +199,14 @@ function caveats({ today }: Variants, { guesses, load, holdsAt, failsAt }: Plan)
       disagrees,
       "warning",
       "uneven-break",
-      `The verdict at ${formatNumber(load?.multiple ?? 1)}x is not what the break suggests: \`expect\` fails at some loads and holds at higher ones.`,
+      `The verdict at ${formatNumber(load?.multiple ?? 1)}x is not what the break suggests: \`expect\` fails at some loads and passes at higher ones.`,
       "See them all with `hpa-sim sweep --vary loadScale=...`.",
-    ],
-    [
-      today.targets.length > 1,
-      "warning",
-      "cold-start",
-      "With several autoscalers, each load starts on today's initial pods, and all get the same minimum and maximum.",
-      "Begin the load low, so that they have time to grow.",
     ],
     [
       untried.length,
       "note",
       "untried-guess",
-      `These guesses have no half to try: ${untried.join(", ")}.`,
+      `These inputs are guesses, and the plan did not try other values for them: ${untried.join(", ")}.`,
       "Try other values with --set.",
     ],
   ];

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import type { Diagnostic } from "../../engine/diagnostic.js";
-import type { InputRecord } from "../../engine/scenario.js";
+import type { Calibration, Engine, InputRecord } from "../../engine/scenario.js";
 import type { Versions } from "../../engine/version.js";
 import { inputError } from "../../input/diagnostics.js";
 import type { TextFile } from "../../input/files.js";
@@ -21,6 +21,9 @@ export interface Header {
   id: string;
   name: string;
   mode: "replay" | "closed-loop";
+  /** That of today's policy. The first release did not save it, and had only the exact one. */
+  engine?: Engine;
+  calibration?: Calibration;
   seed: number;
   seeds: number;
   axes: Axis[];
@@ -39,6 +42,8 @@ export interface SavedPoint {
   replicas?: number;
   /** Absent if the point is invalid. */
   score?: Score;
+  /** The cost on each seed. The first release did not save it. */
+  costs?: number[];
   problem?: string;
   warnings: Diagnostic[];
 }
@@ -71,6 +76,10 @@ const headerSchema = z.object({
   // It becomes a folder.
   name: z.string().refine((name) => !/^\.*$|[/\\\p{Cc}]/u.test(name)),
   mode: z.enum(["replay", "closed-loop"]),
+  engine: z.enum(["exact", "batched"]).optional(),
+  calibration: z
+    .object({ fit: z.enum(["good", "rough", "poor"]), undetermined: z.array(z.string()).optional() })
+    .optional(),
   seed: z.number(),
   seeds: z.number(),
   axes: z
@@ -105,6 +114,7 @@ const pointSchema = z
         ),
       })
       .optional(),
+    costs: z.array(z.number()).optional(),
     problem: z.string().optional(),
     warnings: diagnostics,
   })

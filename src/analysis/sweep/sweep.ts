@@ -1,14 +1,17 @@
 // Runs the points of a grid, or one shard of them.
+import { engineOf, suitsBatched } from "../../engine/engine-choice.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { versionsOf } from "../../engine/version.js";
 import { InputError, Problems } from "../../input/diagnostics.js";
+import { readPath } from "../../input/scenario/overrides.js";
 import { LIMITS } from "../../sim/limits.js";
 import { maxOf } from "../../sim/statistics.js";
 import { capsFleet } from "../objectives.js";
 import { leastFrom } from "../trials/bisect.js";
 import type { Runner } from "../trials/runner.js";
 import { costKeyOf, countUp, firstOfEachCode, type Score, scoreOf, trialsOf, waitKeyOf } from "../trials/score.js";
-import { fingerprint, type Variants, withFixedFleet } from "../trials/variants.js";
+import { fixedFleet, sizedTargets } from "../trials/settings.js";
+import { fingerprint, type Variants } from "../trials/variants.js";
 import { type Axis, checkGrid, settingsAt } from "./grid.js";
 import { allPoints, FORMAT, FORMAT_VERSION, type Header, type SavedPoint } from "./saved.js";
 
@@ -22,8 +25,12 @@ export interface SweepOptions {
   shard?: Shard;
   /** Results from before. One is used only if nothing that it depends on has changed. */
   earlier?: SavedPoint[];
-  onPoint?: (point: SavedPoint, reused: boolean, share: number) => void;
+  onPoint?: (point: SavedPoint, reused: boolean) => void;
+  onProgress?: (share: number) => void;
 }
+
+/** About how many sizes the search for the fixed fleet tries. */
+const FIXED_FLEET_TRIES = 4;
 
 type Outcome = Omit<SavedPoint, "point" | "fingerprint">;
 
@@ -40,7 +47,7 @@ export class Sweep {
     // A value may name a file, whose contents count too.
     const alone = axes.flatMap(({ key, values }) =>
       values
-        .filter((value) => typeof value !== "number" && !key.startsWith("hpa."))
+        .filter((value) => typeof value !== "number" && readPath(key).path[0] !== "hpa")
         .map((value) => fingerprint(new Problems().attempt(() => variants.with({ [key]: value })))),
     );
     this.header = {
@@ -50,6 +57,8 @@ export class Sweep {
       id: fingerprint(today, seeds, axes, alone),
       name: today.name,
       mode: today.stages.length > 0 ? "closed-loop" : "replay",
+      engine: engineOf(today),
+      calibration: today.calibration,
       seed: today.seed,
       seeds,
       axes,
@@ -63,18 +72,22 @@ export class Sweep {
   /** The points in their order, whatever the order in which they finish. */
   async run(
     runner: Runner,
-    { shard = { index: 1, count: 1 }, earlier = [], onPoint }: SweepOptions = {},
+    { shard = { index: 1, count: 1 }, earlier = [], onPoint, onProgress }: SweepOptions = {},
   ): Promise<SavedPoint[]> {
     const known = new Map(earlier.filter(({ score }) => score).map((saved) => [saved.fingerprint, saved]));
     // Neighbours cost about the same, so dealing them out in turn gives even shards.
     const mine = allPoints(this.axes).filter((_, place) => place % shard.count === shard.index - 1);
+    // A point that was reused took no time, and says nothing of how long the rest will take.
+    let reused = 0;
+    runner.onProgress = () => onProgress?.(runner.progress / (this.seeds * (mine.length - reused + FIXED_FLEET_TRIES)));
     const done = new Map<SavedPoint["point"], SavedPoint>();
     await runner.each(mine, async (point) => {
       const { id, run } = this.prepare(runner, point);
       const before = known.get(id);
       const saved = before ? { ...before, point } : { point, fingerprint: id, ...(await run()) };
       done.set(point, saved);
-      onPoint?.(saved, before !== undefined, done.size / mine.length);
+      if (before) reused++;
+      onPoint?.(saved, before !== undefined);
     });
     return mine.flatMap((point) => done.get(point) ?? []);
   }
@@ -92,8 +105,8 @@ export class Sweep {
       const scenario = variants.with(set);
       const effects = variants.sideEffects(scenario, set);
       const run = async (): Promise<Outcome> => {
-        const { score, warnings } = await this.weigh(runner, scenario);
-        return { score, warnings: firstOfEachCode([...effects, ...warnings]) };
+        const { warnings, ...weighed } = await this.weigh(runner, scenario);
+        return { ...weighed, warnings: firstOfEachCode([...effects, ...warnings]) };
       };
       const codes = effects.map(({ code }) => code);
       return { id: fingerprint(scenario, seeds, codes), run: () => run().catch(invalid) };
@@ -104,24 +117,34 @@ export class Sweep {
   }
 
   private async weigh(runner: Runner, scenario: Scenario): Promise<Outcome & { score: Score }> {
-    const trials = await trialsOf(runner, scenario, countUp(this.seeds));
-    return { score: scoreOf(scenario, trials), warnings: firstOfEachCode(trials.flatMap(({ warnings }) => warnings)) };
+    // A point that is small enough for the exact engine still runs on today's, so that the two can be compared.
+    const follows = scenario.engine === "auto" && this.header.engine === "batched" && suitsBatched(scenario);
+    const trials = await trialsOf(runner, follows ? { ...scenario, engine: "batched" } : scenario, countUp(this.seeds));
+    const costs = trials.map(({ figures }) => figures[this.header.costKey] ?? 0);
+    return {
+      score: scoreOf(scenario, trials),
+      costs,
+      warnings: firstOfEachCode(trials.flatMap(({ warnings }) => warnings)),
+    };
   }
 
   private async runToday(runner: Runner): Promise<Outcome> {
-    const { score, warnings } = await this.weigh(runner, this.variants.today);
-    return { score, warnings: [...warnings, ...this.variants.backtestWarnings(score.figures)] };
+    const { score, costs, warnings } = await this.weigh(runner, this.variants.today);
+    return { score, costs, warnings: [...warnings, ...this.variants.backtestWarnings(score.figures)] };
   }
 
   /** The smallest fixed fleet that gives the service expected. With none expected, or none that does, today's peak. */
   private async runFixed(runner: Runner): Promise<Outcome> {
-    const { today } = this.variants;
-    const { targets, expect } = today;
+    const { today, loaded } = this.variants;
+    const { expect } = today;
+    const targets = sizedTargets(loaded);
     const [{ figures }] = await trialsOf(runner, today, [0]);
     const peak = Math.max(1, maxOf(targets.map(({ name }) => figures[`targets.${name}.replicas.max`] ?? 1)));
     const scores = new Map<number, Score>();
     const scoreAt = async (replicas: number): Promise<Score> => {
-      const score = scores.get(replicas) ?? (await this.weigh(runner, withFixedFleet(today, replicas))).score;
+      const score =
+        scores.get(replicas) ??
+        (await this.weigh(runner, this.variants.with(fixedFleet(loaded, () => replicas)))).score;
       scores.set(replicas, score);
       return score;
     };

@@ -3,6 +3,7 @@
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import { plural } from "../../engine/format.js";
 import type { Settings } from "../../input/scenario/overrides.js";
+import { type Interval, intervalOf, tidy } from "../../sim/statistics.js";
 import { LOSSES } from "../objectives.js";
 import { extraLosses, firstOfEachCode, type Score } from "../trials/score.js";
 import { settingsAt, variesLoad } from "./grid.js";
@@ -22,6 +23,8 @@ export interface Row extends Omit<Score, "passed"> {
   losesMoreThanToday: boolean;
   /** No other point of the grid is as good in both cost and waiting, and better in one. */
   pareto: boolean;
+  /** The share of today's cost that it saves, with its 95% interval. Only one that is above 0 throughout is more than chance. */
+  saving: Interval | null;
 }
 
 export interface SweepTable extends Omit<Header, "format" | "version" | "id"> {
@@ -31,9 +34,9 @@ export interface SweepTable extends Omit<Header, "format" | "version" | "id"> {
 }
 
 export function tabulate({ header, points }: SavedSweep): SweepTable {
-  const { versions, name, mode, seed, seeds, axes, costKey, waitKey, inputs } = header;
+  const { versions, name, mode, engine = "exact", calibration, seed, seeds, axes, costKey, waitKey, inputs } = header;
   const today = points.find(({ point }) => point === "today");
-  const rows = points.map(({ point, replicas, score, problem }): Row => {
+  const rows = points.map(({ point, replicas, score, costs, problem }): Row => {
     const { figures = {}, ci95 = {}, expectations = [] } = score ?? {};
     return {
       point,
@@ -44,6 +47,7 @@ export function tabulate({ header, points }: SavedSweep): SweepTable {
       losesWork: LOSSES.some((key) => figures[key]),
       losesMoreThanToday: extraLosses(figures, today?.score?.figures ?? {}).length > 0,
       pareto: false,
+      saving: point === "today" ? null : savingOf({ score, costs }, today ?? {}, costKey),
       figures,
       ci95,
       expectations,
@@ -61,12 +65,24 @@ export function tabulate({ header, points }: SavedSweep): SweepTable {
   }
   const cheapest = ranked.find(({ status, losesMoreThanToday }) => status === "pass" && !losesMoreThanToday);
   return {
-    ...{ versions, name, mode, seed, seeds, axes, costKey, waitKey },
+    ...{ versions, name, mode, engine, calibration, seed, seeds, axes, costKey, waitKey },
     cheapest: cheapest && !axes.some(variesLoad) ? Number(cheapest.point) : null,
     points: rows,
     inputs,
     warnings: [...header.warnings, ...(today?.warnings ?? []), ...gridWarnings(points, today?.warnings ?? [])],
   };
+}
+
+type Costs = Pick<SavedPoint, "score" | "costs">;
+
+/** Seed by seed, so that the luck of the traffic cancels. Without each seed's cost, both intervals count in full. */
+function savingOf({ score, costs }: Costs, { score: todays, costs: before }: Costs, costKey: string): Interval | null {
+  const [cost, base] = [score?.figures[costKey], todays?.figures[costKey]];
+  if (typeof cost !== "number" || !base) return null;
+  const paired = costs && before && intervalOf(costs.map((each, seed) => before[seed] - each));
+  const half = paired ? paired.high - paired.mean : Math.hypot(score?.ci95[costKey] ?? 0, todays?.ci95[costKey] ?? 0);
+  const [mean, low, high] = [0, -half, half].map((off) => tidy((base - cost + off) / base));
+  return { mean, low, high };
 }
 
 /** Each kind once, with how many points have it. */

@@ -1,6 +1,6 @@
 // Many scenarios at once, with only a few of their results in memory.
 
-import { estimateMessages } from "../../engine/estimate.js";
+import { estimateSeconds } from "../../engine/engine-choice.js";
 import { LONG_RUN_SYNCS } from "../../engine/history.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
@@ -11,8 +11,6 @@ import type { Task, Trial } from "./trial.js";
 
 export type StudyRequest = StudyOptions & { scenario: Scenario };
 
-/** A sync takes about as long as this many messages. It only weighs one scenario against another, for progress. */
-const MESSAGES_PER_SYNC = 50;
 /** A row of the timeline takes about this share of the memory that it takes with its decision. */
 const TIMELINE_SHARE = 0.2;
 
@@ -22,9 +20,7 @@ export function studyAll(
   requests: StudyRequest[],
   onProgress: (share: number) => void,
 ): () => Promise<Study | InputError> {
-  const weights = requests.map(({ scenario }) =>
-    requests.length > 1 ? sum(estimateMessages(scenario)) + MESSAGES_PER_SYNC * syncsOf(scenario) : 1,
-  );
+  const weights = requests.map(({ scenario }) => (requests.length > 1 ? estimateSeconds(scenario) : 1));
   const total = sum(requests.map(({ seeds = 1 }, index) => seeds * weights[index]));
   let done = 0;
   const start = (index: number): Promise<Study | InputError> => {

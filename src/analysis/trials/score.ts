@@ -1,7 +1,7 @@
 // How a variant did over several seeds.
 
 import type { Diagnostic } from "../../engine/diagnostic.js";
-import { type FigureKey, figureAt } from "../../engine/figures.js";
+import { figureAt } from "../../engine/figures.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
 import { intervalOf, tidy } from "../../sim/statistics.js";
@@ -102,10 +102,7 @@ export function extraLosses(figures: Figures, than: Figures, keys: string[] = LO
   return keys.filter((key) => (figures[key] ?? 0) > (than[key] ?? 0));
 }
 
-/** The figure that stands for cost. */
-export function costKeyOf({ price }: Scenario): FigureKey {
-  return price ? "cost" : "pods.hours";
-}
+export { costKeyOf } from "../figures.js";
 
 /** The figure that stands for waiting: the first that is expected. A replay has only its shortfall of pods. */
 export function waitKeyOf({ stages, expect }: Scenario): string {

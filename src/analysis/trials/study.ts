@@ -1,10 +1,12 @@
 // A scenario run on one or more seeds, and judged.
 import type { Result, Summary } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
+import type { Settings } from "../../input/scenario/overrides.js";
 import { invariant } from "../../sim/invariant.js";
 import type { Cause } from "../cause.js";
 import type { Outcome } from "../expectations.js";
-import { meanSummary } from "../figures.js";
+import { meanSummary, rangesOf } from "../figures.js";
+import type { Plausible } from "./plausible.js";
 import { countUp, failuresAllowed, type TrialRunner, throwIfErrors } from "./score.js";
 import { onSeed, runTrial, type Task, type Trial } from "./trial.js";
 
@@ -15,6 +17,8 @@ export interface Check {
   outcome: Outcome;
   seed: number;
   syncPhaseSeconds: number;
+  /** The plausible values that this seed ran on, if not the scenario's own. */
+  settings?: Settings;
   cause?: Cause;
 }
 
@@ -26,6 +30,8 @@ export interface Study {
   summary: Summary;
   summaries: Summary[];
   checks: Check[];
+  /** How many sets of plausible values the later seeds drew on. */
+  plausible: number;
 }
 
 export interface StudyOptions extends Pick<Task, "baseline"> {
@@ -34,6 +40,8 @@ export interface StudyOptions extends Pick<Task, "baseline"> {
   varyPhase?: boolean;
   /** Whether the first seed keeps its decisions and pods. */
   detail?: boolean;
+  /** The later seeds run on these in turn, and then start again from the scenario's own values. */
+  plausible?: Plausible[];
 }
 
 /** Throws an InputError if a seed cannot be run or judged. */
@@ -54,10 +62,20 @@ export function study(scenario: Scenario, options: StudyOptions = {}): Study {
 
 /** Yields each round of tasks, and takes their trials. */
 function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[], Study, Trial[]> {
-  const { seeds = 1, varyPhase = false, detail = true, baseline } = options;
+  const { seeds = 1, varyPhase = false, detail = true, baseline, plausible = [] } = options;
+  const models = [{ scenario, baseline, settings: undefined }, ...plausible];
+  const modelOf = (seedIndex: number): (typeof models)[number] => models[seedIndex % models.length];
   const tasks = countUp(seeds).map((seedIndex): Task => {
     const keep = seedIndex > 0 ? "summary" : detail ? "detail" : "timeline";
-    return { scenario, seedIndex, varyPhase, baseline, keep, causes: keep === "detail" };
+    const model = modelOf(seedIndex);
+    return {
+      scenario: model.scenario,
+      baseline: model.baseline,
+      seedIndex,
+      varyPhase,
+      keep,
+      causes: keep === "detail",
+    };
   });
   const trials = throwIfErrors(yield tasks);
   const tallies = scenario.expect.map((_, index) => {
@@ -78,11 +96,19 @@ function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[
       outcome: { expectation: scenario.expect[index], ...outcome },
       seed,
       syncPhaseSeconds: cluster.syncPhaseSeconds,
+      settings: modelOf(shown).settings,
       cause: passed ? undefined : cause,
     };
   });
   const [{ result }] = trials;
   invariant(result !== undefined, "the first seed keeps its result");
   const summaries = trials.flatMap(({ summary }) => summary ?? []);
-  return { scenario, result, summary: meanSummary(summaries), summaries, checks };
+  const drawn = Math.min(plausible.length, seeds - 1);
+  const { calibration } = scenario;
+  const summary = {
+    ...meanSummary(summaries),
+    ...(drawn > 0 && { ranges: rangesOf(summaries) }),
+    ...(calibration && { calibration }),
+  };
+  return { scenario, result, summary, summaries, checks, plausible: drawn };
 }

@@ -6,10 +6,12 @@ import { formatShare } from "../../engine/format.js";
 import type { Expectation, Scenario } from "../../engine/scenario.js";
 import { VERSION } from "../../engine/version.js";
 import { inputError } from "../../input/diagnostics.js";
-import type { Settings } from "../../input/scenario/overrides.js";
+import { startsWith } from "../../input/field.js";
+import { readPath, type Settings } from "../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import type { LoadOptions, ScenarioSource } from "../../input/scenario/source.js";
 import { dropBaselineExpectations } from "../expectations.js";
+import { inTurn } from "./settings.js";
 import type { Figures } from "./trial.js";
 
 /** A model that misses the recording by more than this has not earned trust. */
@@ -21,16 +23,18 @@ const isLeftOut = (each: Expectation): boolean => isBacktest(each) || each.basel
 export class Variants {
   /** Only this one keeps its recordings: no other policy is meant to match them. */
   readonly today: Scenario;
-  /** The settings that remove the expectations that no variant is held to. */
+  /** The same as it was resolved, with all its expectations. */
+  readonly loaded: LoadedScenario;
+  /** The settings that make `test` run a variant as a search does: on its own values, and without the expectations that no variant is held to. */
   readonly leftOut: Settings;
 
   constructor(
     private readonly source: ScenarioSource,
     readonly options: LoadOptions = {},
   ) {
-    const whole = this.load({}).scenario;
-    const places = whole.expect.flatMap((each, index) => (isLeftOut(each) ? [index] : []));
-    this.leftOut = Object.fromEntries(places.reverse().map((index) => [`expect[${index}]`, null]));
+    this.loaded = this.load({});
+    const whole = this.loaded.scenario;
+    this.leftOut = this.without(() => false);
     const scenario = dropBaselineExpectations(whole);
     const message = "The expectations on the backtest are left out: only today's policy should match the recording.";
     const notes: Diagnostic[] = scenario.expect.some(isBacktest)
@@ -40,8 +44,17 @@ export class Variants {
     this.today = { ...scenario, expect, warnings: [...scenario.warnings, ...notes] };
   }
 
+  /** The settings that remove these expectations, and those of `leftOut`. */
+  without(isRemoved: (expectation: Expectation) => boolean): Settings {
+    const places = this.loaded.scenario.expect.flatMap((each, index) =>
+      isLeftOut(each) || isRemoved(each) ? index : [],
+    );
+    const removed = Object.fromEntries(places.reverse().map((index) => [`expect[${index}]`, null]));
+    return this.loaded.plausible.length > 0 ? { ...removed, plausible: null } : removed;
+  }
+
   load(set: Settings): LoadedScenario {
-    return this.source.load({ ...this.options, set: { ...this.options.set, ...set } });
+    return this.source.load({ ...this.options, set: inTurn(this.options.set, set) });
   }
 
   /** Throws an InputError if the settings make no valid scenario. */
@@ -66,14 +79,9 @@ export class Variants {
         "Today's autoscaler has no `behavior`, and giving it one also changes how it scales up: by 4 pods or 100% each 15s, in place of doubling to at least 4.",
         "The figures include that change.",
       );
-    const inferred = known.has("inferred-load") && !Object.keys(set).some((key) => /^(load|duration|start)/.test(key));
+    const inferred = known.has("inferred-load") && !changes(set, "load", "loadScale", "duration", "start");
     const demandOf = ({ stages }: Scenario): string =>
-      JSON.stringify(
-        stages.map(({ load, workTime }) => [
-          load,
-          !Object.keys(set).some((key) => key.startsWith("work.time")) && workTime,
-        ]),
-      );
+      JSON.stringify(stages.map(({ load, workTime }) => [load, !changes(set, "work.time") && workTime]));
     if (inferred && demandOf(variant) !== demandOf(today))
       warn(
         "inference-moved",
@@ -87,11 +95,11 @@ export class Variants {
   backtestWarnings(figures: Figures): Diagnostic[] {
     const { set = {}, manifests = [] } = this.options;
     // The recording was not made under a policy or a load that the command line has changed.
-    if (manifests.length > 0 || Object.keys(set).some((key) => /^(hpa\.|loadScale)/.test(key))) return [];
+    if (manifests.length > 0 || changes(set, "hpa", "loadScale")) return [];
     const [hours, peak] = ["podHoursError", "peakError"].map((key) => figures[`backtest.replicas.${key}`] ?? 0);
     if (Math.max(Math.abs(hours), Math.abs(peak)) <= BACKTEST_ERROR) return [];
     const message = `Today's policy misses the recorded replicas by ${formatShare(hours)} in pod-hours and ${formatShare(peak)} at the peak. Every figure here may be as far off.`;
-    const hint = "Look at the chart of `hpa-sim run`, and mend the inputs that are marked as guesses.";
+    const hint = "Look at the chart of `hpa-sim run`, and fix the inputs that are marked as guesses.";
     return [{ severity: "warning", code: "poor-backtest", message, hint }];
   }
 
@@ -106,31 +114,18 @@ export class Variants {
     if (this.today.expect.length === 0)
       throw inputError(
         "no-expectations",
-        `${command} needs to know what must hold, and the scenario has no \`expect\` that it can use.`,
+        `${command} needs to know what must pass, and the scenario has no \`expect\` that it can use.`,
         "Add one, or pass --set 'expect=[wait.p99 <= 60s]'.",
       );
   }
 }
 
-/** The same pods all the time. */
-export function withFixedFleet(scenario: Scenario, replicas: number): Scenario {
-  const targets = scenario.targets.map((target) => {
-    const { hpa, keda, job } = target.policy;
-    if (job) {
-      const pods = replicas * job.job.parallelism;
-      const worker = { ...target.worker, job: undefined };
-      return { ...target, initialReplicas: pods, worker, policy: { fixed: { replicas: pods } } };
-    }
-    if (!hpa) return target;
-    const still = { minReplicaCount: replicas, idleReplicaCount: undefined, fallback: undefined, paused: undefined };
-    const policy = {
-      hpa: { ...hpa, minReplicas: replicas, maxReplicas: replicas },
-      keda: keda && { ...keda, ...still },
-    };
-    return { ...target, initialReplicas: replicas, policy };
-  });
-  const events = scenario.events.filter(({ action }) => action.kind !== "setPolicy");
-  return { ...scenario, targets, events, observed: {} };
+/** Whether a setting lies at or under one of these keys, at the top or in a stage. */
+function changes(set: Settings, ...keys: string[]): boolean {
+  const paths = Object.keys(set).map((key) => readPath(key).path);
+  return paths.some((path) =>
+    keys.some((key) => startsWith(path.slice(path[0] === "stages" ? 2 : 0), readPath(key).path)),
+  );
 }
 
 /** Covers all that a result depends on, the contents of files too, and no path. */

@@ -3,9 +3,10 @@
 import { FIGURES, figureAt } from "../../engine/figures.js";
 import type { Scenario } from "../../engine/scenario.js";
 import type { Simulation } from "../../engine/simulate.js";
+import { ArrivalCounts } from "../../models/batched/arrival-counts.js";
 import { Arrivals } from "../../models/work/arrivals.js";
 import { sum } from "../../sim/statistics.js";
-import { costKeyOf } from "./score.js";
+import { costKeyOf } from "../figures.js";
 
 export interface Ceiling {
   /** A key of the summary. */
@@ -52,11 +53,12 @@ export class Watch {
   /** Arrivals depend on no policy, so they can be counted ahead. Only a run that looks lost pays for it. */
   private allMessages(): number {
     if (this.messages !== undefined) return this.messages;
-    const { scenario, stages } = this.simulation.world;
+    const { scenario, stages, engine } = this.simulation.world;
     const [{ stage, streamPrefix }] = stages;
-    const arrivals = new Arrivals(stage, { seed: scenario.seed, streamPrefix, endSeconds: scenario.durationSeconds });
+    const context = { seed: scenario.seed, streamPrefix, endSeconds: scenario.durationSeconds };
     let count = stage.queue?.backlog ?? 0;
-    for (; arrivals.nextSeconds <= scenario.durationSeconds; arrivals.step()) count++;
+    if (engine === "batched") count += new ArrivalCounts(stage, context).takeAll();
+    else for (const each = new Arrivals(stage, context); each.nextSeconds <= context.endSeconds; each.step()) count++;
     this.messages = count;
     return count;
   }

@@ -3,13 +3,15 @@ import type { Scenario } from "../../engine/scenario.js";
 import { Problems } from "../../input/diagnostics.js";
 import type { Format } from "../../input/scenario/parameters.js";
 import { mean } from "../../sim/statistics.js";
-import { STRESS_NAMES, type StressName, stressScenario } from "../stress.js";
+import { STRESS_NAMES, type StressName, stressScenario } from "../stress/index.js";
 import type { TrialRunner } from "../trials/score.js";
+import { inTurn } from "../trials/settings.js";
 import type { Trial } from "../trials/trial.js";
+import type { Variants } from "../trials/variants.js";
 import { ceilingsOf } from "../trials/watch.js";
 import { type Candidate, GUARD_NAMES, type GuardName, type Rejection } from "./candidate.js";
 import { Condition } from "./condition.js";
-import { remembering, type ScenarioOf } from "./work.js";
+import { remembering } from "./work.js";
 
 export const CHURN_KEY = "pods.started";
 export const USUAL_CHURN = 2;
@@ -72,13 +74,16 @@ export class Guards {
 
 /** The stress tests that today's policy passes on the first seed, as `test --stress` would run them. */
 export async function stressConditions(
-  scenarioOf: ScenarioOf,
+  variants: Variants,
   seeds: number,
   runner: TrialRunner,
 ): Promise<Map<StressName, Condition>> {
   const entries = await Promise.all(
     STRESS_NAMES.map(async (name): Promise<[StressName, Condition][]> => {
-      const stressed = remembering((settings) => stressScenario(scenarioOf(settings), name).scenario, 2);
+      const stressed = remembering(
+        (settings) => stressScenario((set) => variants.load(inTurn(variants.leftOut, settings, set)), name).scenario,
+        2,
+      );
       // A scenario with no load has no peak to build a test from.
       if (!new Problems().attempt(() => stressed({}))) return [];
       const label = `in the stress test ${name}`;

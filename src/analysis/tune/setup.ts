@@ -1,7 +1,7 @@
 // Sets up the evaluators of one `tune`, with their guards: one for the whole scenario, and one for its telling days.
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Settings } from "../../input/scenario/overrides.js";
-import type { StressName } from "../stress.js";
+import type { StressName } from "../stress/index.js";
 import { trialsOf, waitKeyOf } from "../trials/score.js";
 import { withMovedBounds } from "./bounds.js";
 import type { Condition } from "./condition.js";
@@ -56,7 +56,7 @@ function evaluatorOf(
 /** A stress test is built from the whole scenario's peak, so both evaluators share these. */
 export async function stressOf(task: TuneTask, whole: Evaluator, work: Work): Promise<Map<StressName, Condition>> {
   const seeds = task.effort.guardsOnAllSeeds ? whole.seeds : 1;
-  return task.guards.includes("stress") ? stressConditions(whole.resolve, seeds, work) : new Map();
+  return task.guards.includes("stress") ? stressConditions(task.variants, seeds, work) : new Map();
 }
 
 /**

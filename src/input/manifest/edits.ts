@@ -8,7 +8,8 @@ import type { AnyAutoscaler } from "./autoscaler.js";
 import { annotation } from "./hpa.js";
 import type { KubeObject } from "./objects.js";
 
-const KEYS = ["target", "minReplicas", "maxReplicas", "behavior", "cooldownPeriod", "pollingInterval"];
+const KEDA_KEYS = ["cooldownPeriod", "pollingInterval", "idleReplicaCount", "fallback", "paused"];
+const KEYS = ["target", "minReplicas", "maxReplicas", "behavior", ...KEDA_KEYS];
 /** A ScaledJob's own settings, which `hpa.` names as its spec does. */
 const JOB_KEYS = [
   "pollingInterval",
@@ -45,9 +46,20 @@ function editsFor(autoscaler: AnyAutoscaler, { path, value, at }: Edit): Edit[] 
   if (policy.job) return jobEdits(autoscaler, { path, value, at });
   if (key === "behavior") return behaviorEdits(autoscaler, rest, value, at);
   const kedaKey = rest.length === 0 && KEYS.includes(String(key));
+  if (kedaKey && policy.keda && key === "paused") return pauseEdits(object, value);
   if (kedaKey && policy.keda) return [{ path: object.field.get("spec", key).path, value }];
   const hint = kedaKey ? "Only KEDA has it." : didYouMean(String(key), KEYS);
   throw inputError("unknown-key", `hpa.${formatPath(path)} is not a setting of ${autoscaler.name}.`, hint, at);
+}
+
+/** `true` pauses it where it is, and any other value but `false` is the count to pause it at. */
+function pauseEdits({ field }: KubeObject, value: unknown): Edit[] {
+  const count = value === undefined || typeof value === "boolean" ? undefined : String(value);
+  const values = { paused: value === true ? "true" : undefined, "paused-replicas": count };
+  return Object.entries(values).map(([name, text]) => ({
+    path: field.get("metadata", "annotations", `autoscaling.keda.sh/${name}`).path,
+    value: text,
+  }));
 }
 
 function jobEdits({ name, object }: AnyAutoscaler, { path, value, at }: Edit): Edit[] {
@@ -147,7 +159,7 @@ function behaviorEdits({ fields, policy }: AnyAutoscaler, rest: Path, value: unk
 /** Turns an edit of the JSON inside an annotation into an edit of the annotation's text. */
 function insideAnnotation(object: KubeObject, edit: Edit): Edit {
   const [parent, holder, key] = edit.path.slice(object.field.path.length);
-  if (parent !== "metadata" || holder !== "annotations") return edit;
+  if (parent !== "metadata" || holder !== "annotations" || object.kind !== "HorizontalPodAutoscaler") return edit;
   const inner = annotation(object, String(key).split("/")[1], "any", new Problems());
   return { path: inner.path, value: JSON.stringify(inner.edited([edit]).value) };
 }

@@ -11,8 +11,6 @@ import type { Path } from "../field.js";
 import type { Context } from "./context.js";
 import type { StageEntry } from "./stages.js";
 
-export { estimateArrivals };
-
 /** Refuses, before it starts, a run that is past a stated limit. */
 export function checkSize(scenario: Scenario, entries: StageEntry[], context: Context): void {
   const { problems, root } = context;

@@ -1,14 +1,20 @@
 import type { TopLevelSpec } from "vega-lite";
 import type { Edge } from "../../analysis/plan/loads.js";
-import type { Plan } from "../../analysis/plan/plan.js";
+import { countsOnSpareCpu, type Plan } from "../../analysis/plan/plan.js";
 import { formatNumber } from "../../engine/format.js";
 import { maxOf } from "../../sim/statistics.js";
 import { COLOURS } from "../chart/theme.js";
 import type { Page } from "../report/page.js";
 import { seedsText } from "../sweep/words.js";
-import { isResized, namesOf, planVerdict, reachOf, times } from "./verdict.js";
+import { isResized, namesOf, planVerdict, plausibleRange, reachOf, times } from "./verdict.js";
 
-const KINDS = ["as stated", "the limit that binds, lifted", "another limit, lifted", "an input off by half"];
+const KINDS = [
+  "as stated",
+  "the bottleneck, lifted",
+  "another limit, lifted",
+  "an input off by half",
+  "other plausible values",
+];
 
 interface Case extends Edge {
   label: string;
@@ -16,34 +22,52 @@ interface Case extends Edge {
   sizedHolds?: boolean | null;
 }
 
-function casesOf({ holdsAt, failsAt, uncapped, lifts, binding, guesses, load }: Plan): Case[] {
-  return [
-    { holdsAt, failsAt, label: "as stated", kind: KINDS[0], sizedHolds: load?.needed?.confirmed },
-    ...(uncapped ? [{ ...uncapped, label: "without the caps in expect, as below", kind: KINDS[0] }] : []),
+function casesOf(plan: Plan): Case[] {
+  const { holdsAt, failsAt, uncapped, lifts, binding, guesses, load, setAside, plausible } = plan;
+  const sizedHolds = load?.needed?.confirmed;
+  const aside = setAside.length > 0;
+  const stated = { holdsAt, failsAt, label: "as stated", kind: KINDS[0] };
+  const others = [
+    ...(aside ? [{ ...stated, ...uncapped, sizedHolds }] : []),
     ...lifts.map((lift, index) => ({
       ...lift,
-      label: `without ${namesOf(lift.limits)}`,
+      label: `without ${namesOf(lift.limits, lift.stage)}`,
       kind: KINDS[index === 0 && binding.length > 0 ? 1 : 2],
     })),
     ...guesses.map((guess) => ({ ...guess, label: `if ${guess.input} is ${guess.value}`, kind: KINDS[3] })),
+    ...(plausible.length > 0 ? plausibleRange(plan) : []).map((edge, index) => ({
+      ...edge,
+      label: `on the ${index === 0 ? "worst" : "best"} plausible values`,
+      kind: KINDS[4],
+    })),
   ];
+  return [
+    { ...stated, sizedHolds: sizedHolds && load?.needed?.passed },
+    ...others.map((each) => ({ ...each, label: `${each.label}${aside ? " *" : ""}` })),
+  ];
+}
+
+/** What the star beside a case stands for. */
+export function asideNote({ setAside }: Plan): string | undefined {
+  return setAside.length > 0 ? `* With ${setAside.join(" and ")} set aside.` : undefined;
 }
 
 export function planTable(plan: Plan): string[][] {
   const sized = plan.load?.needed ? [`sized for ${times(plan.load.multiple)}`] : [];
   return [
-    ["case", "holds up to", "fails at", ...sized],
+    ["case", "passes up to", "fails at", ...sized],
     ...casesOf(plan).map((each) => [
-      `${each.label}${each.kind === KINDS[1] ? " (binds)" : ""}`,
+      `${each.label}${each.kind === KINDS[1] ? " (the bottleneck)" : ""}`,
       each.holdsAt === null ? "-" : reachOf(each),
       each.failsAt === null ? "-" : times(each.failsAt),
-      ...sized.map(() => (typeof each.sizedHolds === "boolean" ? (each.sizedHolds ? "holds" : "fails") : "")),
+      ...sized.map(() => (typeof each.sizedHolds === "boolean" ? (each.sizedHolds ? "passes" : "fails") : "")),
     ]),
   ];
 }
 
 export function planPage(plan: Plan, replay: string | undefined): Page {
-  const { name, holdsAt, binding, load } = plan;
+  const { name, holdsAt, binding, stage, load } = plan;
+  const note = asideNote(plan);
   const { needed } = load ?? {};
   const passed = load ? load.today.passed && !isResized(load) : (holdsAt ?? 0) >= 1;
   return {
@@ -52,11 +76,19 @@ export function planPage(plan: Plan, replay: string | undefined): Page {
     tone: passed ? "pass" : "fail",
     verdict: planVerdict(plan),
     figures: [
-      { label: "Holds up to", value: reachOf(plan), detail: "the scenario's load" },
-      { label: "What binds", value: namesOf(binding) || "no limit" },
+      { label: "Passes up to", value: reachOf(plan), detail: "the scenario's load" },
+      {
+        label: "Bottleneck",
+        value: namesOf(binding) || (countsOnSpareCpu(plan) ? "not known" : "none found"),
+        detail: stage ? `stage ${stage}` : countsOnSpareCpu(plan) ? "the CPU of the nodes is not stated" : undefined,
+      },
       ...(load && needed
         ? [
-            { label: `Replicas for ${times(load.multiple)}`, value: `${needed.minReplicas} to ${needed.maxReplicas}` },
+            ...needed.targets.map(({ name: target, minReplicas, maxReplicas }) => ({
+              label: `Replicas for ${times(load.multiple)}`,
+              value: minReplicas === maxReplicas ? String(maxReplicas) : `${minReplicas} to ${maxReplicas}`,
+              detail: needed.targets.length > 1 ? target : undefined,
+            })),
             ...(needed.peak.vcpu
               ? [{ label: "Peak vCPU", value: formatNumber(needed.peak.vcpu), detail: "requested" }]
               : []),
@@ -64,7 +96,12 @@ export function planPage(plan: Plan, replay: string | undefined): Page {
         : []),
     ],
     sections: [
-      { title: "How far it holds", chart: { file: "plan", spec: chartOf(plan) }, table: planTable(plan) },
+      {
+        title: "How much load passes",
+        text: note ? [note] : undefined,
+        chart: { file: "plan", spec: chartOf(plan) },
+        table: planTable(plan),
+      },
       ...(replay ? [{ title: "Replay", code: replay }] : []),
     ],
     warnings: plan.warnings,
@@ -88,7 +125,7 @@ function chartOf(plan: Plan): TopLevelSpec {
   const x = {
     field: "holds",
     type: "quantitative",
-    title: "multiple of the load up to which expect holds",
+    title: "multiple of the load up to which it passes",
     scale: { domainMin: 0, domainMax: most * 1.15, nice: false },
     axis: { labelExpr: "datum.label + 'x'", tickCount: 8 },
   } as const;
@@ -97,15 +134,15 @@ function chartOf(plan: Plan): TopLevelSpec {
     type: "nominal",
     title: null,
     sort: null,
-    axis: { labelLimit: 320, ticks: false, labelPadding: 6 },
+    axis: { labelLimit: 420, ticks: false, labelPadding: 6 },
   } as const;
-  const colours = [COLOURS.ink, COLOURS.green, COLOURS.sky, COLOURS.grey];
+  const colours = [COLOURS.ink, COLOURS.green, COLOURS.sky, COLOURS.grey, COLOURS.orange];
   const shown = KINDS.map((kind) => cases.some((each) => each.kind === kind));
   const scale = { domain: KINDS.filter((_, index) => shown[index]), range: colours.filter((_, index) => shown[index]) };
   return {
     title: {
       text: `${name}: how much load it takes`,
-      subtitle: `Each bar changes one thing, on ${seedsText(seed, seeds)}.`,
+      subtitle: [`Each bar changes one thing, on ${seedsText(seed, seeds)}.`, asideNote(plan) ?? []].flat(),
     },
     width: 560,
     height: { step: 22 },

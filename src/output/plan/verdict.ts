@@ -1,17 +1,24 @@
-// The answer of `plan`, in five lines.
+// The answer of `plan`, in a few lines. "Passes" means all of `expect`, unless the line names what is set aside.
 
 import type { Limit } from "../../analysis/plan/limits.js";
 import type { LoadLevel } from "../../analysis/plan/load-level.js";
 import type { Edge } from "../../analysis/plan/loads.js";
-import type { Plan } from "../../analysis/plan/plan.js";
+import { countsOnSpareCpu, type Plan } from "../../analysis/plan/plan.js";
+import type { Bounds } from "../../analysis/plan/sizing.js";
+import { describeEngineCheck } from "../../analysis/trials/exact-check.js";
 import { describeFailures } from "../../analysis/trials/score.js";
 import { formatDuration, formatInstant, formatNumber, plural } from "../../engine/format.js";
+import { calibrationLine } from "../calibration-text.js";
+
+type Load = NonNullable<Plan["load"]>;
 
 const LIMIT_NAMES: Record<Limit, string> = {
   maximum: "maxReplicas",
+  "fleet-size": "the size of the fixed fleet",
+  "node-cpu": "the CPU of the nodes",
   nodes: "the node limit",
   quota: "the quota",
-  partitions: "the partitions",
+  partitions: "the number of partitions",
   ceiling: "the shared ceiling",
   "rate-policy": "the scale-up rate",
   "metric-delay": "the metric's delay",
@@ -20,90 +27,146 @@ const LIMIT_NAMES: Record<Limit, string> = {
 };
 
 export const times = (multiple: number): string => `${formatNumber(multiple)}x`;
-export const namesOf = (limits: Limit[]): string => limits.map((limit) => LIMIT_NAMES[limit]).join(" and ");
+
+export function namesOf(limits: Limit[], stage?: string | null): string {
+  return `${limits.map((limit) => LIMIT_NAMES[limit]).join(" and ")}${stage ? ` in the stage ${stage}` : ""}`;
+}
 
 export function reachOf({ holdsAt, failsAt }: Edge): string {
-  if (holdsAt === null) return `under ${times(failsAt ?? 0)}`;
+  if (holdsAt === null) return `less than ${times(failsAt ?? 0)}`;
   return failsAt === null ? `${times(holdsAt)} or more` : times(holdsAt);
 }
 
 /** Today's policy can pass the seeds of the search and still need more, having failed a fresh one. */
-export function isResized({ today, needed }: NonNullable<Plan["load"]>): boolean {
+export function isResized({ today, needed }: Load): boolean {
   if (!needed) return false;
-  return needed.minReplicas > today.minReplicas || needed.maxReplicas > today.maxReplicas || needed.alsoLift.length > 0;
+  return needed.alsoLift.length > 0 || needed.targets.some((bounds, index) => isRaised(bounds, today.targets[index]));
 }
+
+const isRaised = (bounds: Bounds, today: Bounds): boolean =>
+  bounds.minReplicas > today.minReplicas || bounds.maxReplicas > today.maxReplicas;
+
+const asideText = ({ setAside }: Plan): string =>
+  setAside.length > 0 ? `, with ${setAside.join(" and ")} set aside` : "";
 
 export function planVerdict(plan: Plan): string[] {
   const { name, holdsAt, failsAt, failure, load, holding } = plan;
   const failed = describeFailures(failure?.expectations ?? []);
+  const spare = countsOnSpareCpu(plan) ? ", if the pods get all the CPU that they want" : "";
   const edge =
     failsAt === null
-      ? `holds at every load tried, up to ${times(holdsAt ?? 1)}`
+      ? `passes at every load tried, up to ${times(holdsAt ?? 1)}${spare}`
       : holdsAt === null
         ? `fails ${failed} even at ${times(failsAt)}`
-        : `${failsAt <= 1 ? "fails already; it " : ""}holds up to ${times(holdsAt)} the load, and at ${times(failsAt)} fails ${failed}`;
+        : `passes up to ${times(holdsAt)} the load, and at ${times(failsAt)} fails ${failed}`;
   if (!load)
     return [
-      `${name}: ${edge}`,
-      bindingLine(plan),
-      holding ? `At ${times(holdsAt ?? 1)}: ${footingText(holding)}` : "No load that was tried holds.",
+      `${name}: ${holdsAt !== null && (failsAt ?? Infinity) <= 1 ? "fails already at today's load. It " : ""}${edge}`,
+      bottleneckLine(plan),
+      holding ? `At ${times(holdsAt ?? 1)}, ${levelText(holding)}` : "No load that was tried passes.",
       guessLine(plan),
+      ...trustLines(plan),
       "To size the fleet for a load, add --load 4x.",
     ];
   const { multiple, today, needed } = load;
   const resized = isResized(load);
+  const outcome = today.passed ? (resized ? "passes only on some seeds" : "passes") : "fails";
   return [
-    `${name}: today's policy ${today.passed ? (resized ? "only sometimes survives" : "survives") : "does not survive"} ${times(multiple)}. It ${edge.replace("fails already; it ", "")}`,
-    bindingLine(plan),
+    `${name}: today's policy ${outcome} at ${times(multiple)}. It ${edge}`,
+    bottleneckLine(plan),
     needLine(plan, load),
-    `${resized ? "So sized" : "Today's policy"}, at ${times(multiple)}: ${footingText(needed ?? today)}`,
+    `${resized ? "At that size" : "With today's policy"} and ${times(multiple)}, ${levelText(needed ?? today)}`,
     guessLine(plan),
+    ...trustLines(plan),
   ];
 }
 
-function bindingLine(plan: Plan): string {
-  const { uncapped } = plan;
-  const cap = uncapped ? `That is a cap on the fleet; the rest of expect holds up to ${reachOf(uncapped)}. ` : "";
-  return cap + limitText({ ...plan, ...uncapped });
+/** The worst and the best of the scenario's own values and the other plausible ones. */
+export function plausibleRange(plan: Plan): [Edge, Edge] {
+  const ranked = [plan.uncapped ?? plan, ...plan.plausible].sort((a, b) => (a.holdsAt ?? 0) - (b.holdsAt ?? 0));
+  return [ranked[0], ranked[ranked.length - 1]];
 }
 
-function limitText({ failsAt, binding, lifts }: Plan): string {
-  if (failsAt === null) return "No limit binds in that range.";
-  if (binding.length === 0)
-    return "No limit binds: it fails with them all lifted. Look at the target, the minimum and the expectation itself.";
-  const [{ limits: _, ...first }] = lifts;
-  const tied = lifts.slice(1).filter(({ holdsAt }) => holdsAt === first.holdsAt && binding.length === 1);
-  const also = tied.length > 0 ? `, as it does without ${tied.map(({ limits }) => namesOf(limits)).join(" or ")}` : "";
-  return `What binds: ${namesOf(binding)}${binding.length > 1 ? ", together" : ""}. With that lifted it holds up to ${reachOf(first)}${also}.`;
-}
-
-function needLine({ start }: Plan, { multiple, today, needed, largestFleet }: NonNullable<Plan["load"]>): string {
-  if (!needed)
-    return `No fleet of up to ${plural(largestFleet ?? 0, "pod")} meets expect at ${times(multiple)}: today's policy fails ${describeFailures(today.expectations)}.`;
-  const { minReplicas, maxReplicas, preScaleAtSeconds: at, leadSeconds, alsoLift, confirmed } = needed;
-  const count = (key: string, value: number, now: number): string =>
-    `${key} ${value} (${value === now ? "as today" : `today ${now}`})`;
-  const clock = start && at !== null ? ` (${formatInstant(Date.parse(start) / 1000 + at)})` : "";
-  const lead = leadSeconds ? `, ${formatDuration(leadSeconds)} before the load outgrows the fleet` : "";
-  const when =
-    minReplicas === today.minReplicas
-      ? "; no pre-scaling"
-      : at === null
-        ? ", in place before the run starts"
-        : `, raised by ${formatDuration(at)} into the run${clock}${lead}`;
-  const broken = describeFailures(needed.expectations);
+function trustLines(plan: Plan): string[] {
+  const { plausible, load, calibration, engineCheck } = plan;
+  const [low, high] = plausibleRange(plan).map(reachOf);
+  const passing = plausible.filter(({ sizedHolds }) => sizedHolds).length;
+  const sized = load?.needed
+    ? ` The size for ${times(load.multiple)} passes on ${passing === plausible.length ? "all of them" : `only ${passing} of them, so add a margin`}.`
+    : "";
+  const range = `On ${plural(plausible.length, "other plausible set")} of values, the highest load that passes is ${low === high ? low : `between ${low} and ${high}`}${asideText(plan)}.${sized}`;
   return [
-    `${times(multiple)} needs ${count("maxReplicas", maxReplicas, today.maxReplicas)} and ${count("minReplicas", minReplicas, today.minReplicas)}${when}.`,
-    alsoLift.length > 0 &&
-      `It also needs ${namesOf(alsoLift)} raised${alsoLift.includes("partitions") ? `, with a partition for each of those ${maxReplicas} pods` : ""}.`,
-    !confirmed && "That failed on fresh seeds: add a margin.",
-    broken && `It then breaks ${broken}.`,
+    ...(plausible.length > 0 ? [range] : []),
+    calibrationLine(calibration),
+    ...(engineCheck ? [describeEngineCheck(engineCheck)] : []),
+  ];
+}
+
+function bottleneckLine(plan: Plan): string {
+  const { uncapped } = plan;
+  return [
+    uncapped &&
+      `That expectation caps the fleet. The rest of expect passes up to ${reachOf(uncapped)}${asideText(plan)}.`,
+    limitText({ ...plan, ...uncapped }),
+    countsOnSpareCpu(plan) &&
+      "The pods use far more CPU than they request, so the CPU of real nodes may limit them sooner: state cluster.nodes or pods.limits.cpu.",
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-function footingText({ peak: { pods, vcpu, memoryGiB, nodes, visible }, drainSeconds }: LoadLevel): string {
+function limitText(plan: Plan): string {
+  const { failsAt, binding, lifts, stage } = plan;
+  if (failsAt === null) return countsOnSpareCpu(plan) ? "" : "No limit is reached in that range.";
+  if (binding.length === 0)
+    return `${stage ? `The stage ${stage} is under the most strain. ` : ""}It still fails with every stated limit lifted, so look at the target, the minimum and the expectation itself.`;
+  const [first, ...others] = lifts;
+  const tied = others.filter(
+    (lift) => lift.holdsAt === first.holdsAt && binding.length === 1 && lift.limits[0] !== binding[0],
+  );
+  const also =
+    tied.length > 0 ? ` Lifting ${tied.map(({ limits }) => namesOf(limits)).join(" or ")} does as well.` : "";
+  const strained = stage && !first.stage ? `, and the stage ${stage} is under the most strain` : "";
+  const what = `The bottleneck is ${namesOf(binding, first.stage)}${binding.length > 1 ? ", together" : ""}${strained}.`;
+  return `${what} With that lifted, it passes up to ${reachOf(first)}${plan.uncapped ? "" : asideText(plan)}.${also}`;
+}
+
+function needLine(plan: Plan, { multiple, today, needed, largestFleet }: Load): string {
+  if (!needed)
+    return `No fleet of up to ${plural(largestFleet ?? 0, "pod")} passes at ${times(multiple)}${asideText(plan)}. Today's policy fails ${describeFailures(today.expectations)}.`;
+  const { targets, preScaleAtSeconds: at, leadSeconds, alsoLift, confirmed } = needed;
+  const count = (key: string, value: number, now: number): string =>
+    `${key} ${value} (${value === now ? "as today" : `today ${now}`})`;
+  const sizes = targets.map(({ name, minReplicas, maxReplicas, fixed }, index) => {
+    const now = today.targets[index];
+    const size = fixed
+      ? count("a fixed fleet of", maxReplicas, now.maxReplicas)
+      : `${count("maxReplicas", maxReplicas, now.maxReplicas)} and ${count("minReplicas", minReplicas, now.minReplicas)}`;
+    return targets.length > 1 ? `${size} for ${name}` : size;
+  });
+  const clock = plan.start && at !== null ? ` (${formatInstant(Date.parse(plan.start) / 1000 + at)})` : "";
+  const lead = leadSeconds ? `, which is ${formatDuration(leadSeconds)} before the load outgrows the fleet` : "";
+  const when = targets.every(
+    ({ minReplicas, fixed }, index) => fixed || minReplicas === today.targets[index].minReplicas,
+  )
+    ? "No pre-scaling is needed."
+    : at === null
+      ? "The minimum must be in place before the run starts."
+      : `Raise the minimum by ${formatDuration(at)} into the run${clock}${lead}.`;
+  const broken = describeFailures(needed.expectations);
+  return [
+    `${times(multiple)} needs ${sizes.join("; ")}${asideText(plan)}.`,
+    when,
+    alsoLift.length > 0 &&
+      `It also needs ${namesOf(alsoLift)} raised${alsoLift.includes("partitions") ? ", to at least one for each pod" : ""}.`,
+    !confirmed && "That size failed on fresh seeds, so add a margin.",
+    broken && `At that size it fails ${broken}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function levelText({ peak: { pods, vcpu, memoryGiB, nodes, visible }, drainSeconds }: LoadLevel): string {
   const sizes = [
     plural(pods ?? 0, "pod"),
     vcpu && `${formatNumber(vcpu)} vCPU`,
@@ -112,12 +175,13 @@ function footingText({ peak: { pods, vcpu, memoryGiB, nodes, visible }, drainSec
   ].filter(Boolean);
   const drain =
     drainSeconds === null ? "has not drained when the run ends" : `drains in ${formatDuration(drainSeconds)}`;
-  const queue = visible > 0 ? `the queue reaches ${formatNumber(visible)} and ${drain}` : "no queue builds up";
-  return `a peak of ${sizes.join(", ")}${vcpu || memoryGiB ? "" : " (requests not known)"}; ${queue}.`;
+  const queue = visible > 0 ? `The queue reaches ${formatNumber(visible)} and ${drain}` : "No queue builds up";
+  return `the peak is ${sizes.join(", ")}${vcpu || memoryGiB ? "" : " (their requests are not known)"}. ${queue}.`;
 }
 
-function guessLine({ guesses, load, ...plan }: Plan): string {
-  const ranked = [{ ...plan, ...plan.uncapped, input: "", value: "" }, ...guesses].sort(
+function guessLine(plan: Plan): string {
+  const { guesses, load } = plan;
+  const ranked = [{ ...(plan.uncapped ?? plan), input: "", value: "" }, ...guesses].sort(
     (a, b) => (a.holdsAt ?? 0) - (b.holdsAt ?? 0),
   );
   const [worst, best] = [ranked[0], ranked[ranked.length - 1]];
@@ -126,11 +190,11 @@ function guessLine({ guesses, load, ...plan }: Plan): string {
     .filter(({ sizedHolds }) => sizedHolds === false)
     .map(({ input, value }) => `${input} ${value}`);
   const sized = load?.needed
-    ? ` The size for ${times(load.multiple)} ${broken.length > 0 ? `fails with ${broken.join(", or ")}` : "holds in each case"}.`
+    ? ` The size for ${times(load.multiple)} ${broken.length > 0 ? `fails with ${broken.join(", or ")}` : "passes in each case"}.`
     : "";
   const spread =
     worst.holdsAt === best.holdsAt
-      ? "the break stays where it is"
-      : `it holds up to between ${told(worst)} and ${told(best)}`;
-  return `With one input off by half, ${spread}.${sized}`;
+      ? "the highest load that passes stays the same"
+      : `the highest load that passes is between ${told(worst)} and ${told(best)}`;
+  return `If one input is off by half, ${spread}${asideText(plan)}.${sized}`;
 }

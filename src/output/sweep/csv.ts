@@ -3,17 +3,20 @@ import type { Row, SweepTable } from "../../analysis/sweep/table.js";
 import { meaningOf } from "../../engine/figures.js";
 import { type Cell, csvText } from "../csv.js";
 
-/** A row for each point. The figures go by their keys in summary.json. */
+/** A row for each point. The figures go by their keys in summary.json, and only today's row has the backtest's. */
 export function sweepCsv({ axes, points, costKey, waitKey }: SweepTable): Generator<string> {
   const figures = new Set([costKey, waitKey]);
+  const backtest = new Set<string>();
   for (const row of points)
-    for (const key of Object.keys(row.figures)) if (meaningOf(key).about !== "backtest") figures.add(key);
+    for (const key of Object.keys(row.figures)) (meaningOf(key).about === "backtest" ? backtest : figures).add(key);
   const header = [
     "point",
     ...axes.map(({ key }) => key),
     ...["status", "problem", "pareto", "losesWork", "losesMoreThanToday"],
     ...figures,
     ...[costKey, waitKey].map((key) => `ci95:${key}`),
+    ...["saving", "saving:low", "saving:high"],
+    ...backtest,
   ];
   const cells = (row: Row): Cell[] => [
     row.point,
@@ -27,6 +30,8 @@ export function sweepCsv({ axes, points, costKey, waitKey }: SweepTable): Genera
     ...[row.pareto, row.losesWork, row.losesMoreThanToday],
     ...[...figures].map((key) => row.figures[key]),
     ...[costKey, waitKey].map((key) => row.ci95[key]),
+    ...[row.saving?.mean, row.saving?.low, row.saving?.high],
+    ...[...backtest].map((key) => row.figures[key]),
   ];
   return csvText(header, points.map(cells));
 }
