@@ -1,7 +1,9 @@
+version: 2
 description: |
-  KEDA wakes a worker from zero for a batch of reports, and again for a single one, then puts it back to sleep.
+  KEDA starts a worker from zero for a batch of reports, and later for a single report. Each time, it returns to zero.
   The trigger counts messages in flight, so the cooldown starts only when the last job is done.
-  The first message waits for KEDA's poll and then for a pod. The trigger reads the queue, so `metrics` is not needed.
+  The first message waits for KEDA's next poll and then for a pod to start. The scenario needs no `metrics`, because
+  the trigger reads the simulated queue.
 manifests: [scaled-object.yaml, deployment.yaml]
 duration: 90m
 pods: { startup: 40s, onSigterm: drain }

@@ -1,7 +1,8 @@
+version: 2
 description: |
-  The same jobs as in killed-jobs.yaml, with a grace period of 14 minutes, which is above the longest job. None is lost.
-  The metric now counts messages in flight too. That keeps the fleet up for longer, but by itself it saves no job:
-  try `--set pods.gracePeriod=30s`.
+  The fix for killed-jobs.yaml: a grace period of 14 minutes, which is longer than the longest job. No job is lost.
+  The metric now also counts messages in flight. That keeps the pods for longer, but it is not enough to save the jobs.
+  To see that, try `--set pods.gracePeriod=30s`.
 manifests: [hpa-mended.yaml, deployment-mended.yaml]
 duration: 3h
 pods: { startup: 45s, onSigterm: drain }

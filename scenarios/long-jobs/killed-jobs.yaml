@@ -1,7 +1,8 @@
+version: 2
 description: |
-  Workers take SQS jobs of 5 to 13 minutes. As they do, the visible count falls and the HPA shrinks the fleet.
-  A ReplicaSet does not know which pod is busy, and the grace period is 30 s, so jobs die in flight and start again.
-  The expectations assert the fault. The mend is in killed-jobs-mended.yaml.
+  Workers take SQS jobs of 5 to 13 minutes. As they take them, the visible count falls and the HPA removes pods.
+  A ReplicaSet does not know which pods are busy, and the grace period is 30 s, so jobs are killed and start again.
+  The expectations check that this fault appears. The fix is in killed-jobs-mended.yaml.
 manifests: [hpa.yaml, deployment.yaml]
 duration: 3h
 pods: { startup: 45s, onSigterm: drain }

@@ -1,6 +1,7 @@
+version: 2
 description: |
-  A sound SQS worker through a morning that rises to a peak and falls again, with a promotion on top of the peak.
-  The metric counts messages in flight, and the grace period outlasts the jobs.
+  A well-configured SQS worker on a morning when the load rises to a peak and falls again, with a promotion at the peak.
+  The metric counts messages in flight, and the grace period is longer than the jobs.
   To see it fail, try `--set hpa.maxReplicas=15` or `--set pods.gracePeriod=5s`.
 manifests: [hpa.yaml, deployment.yaml]
 duration: 4h

@@ -1,7 +1,8 @@
+version: 2
 description: |
-  A queue worker, rebuilt from three hours of one-minute recordings: the load and the work time are inferred, and
-  the run is held against the recorded replicas. docs/tuning.md and docs/capacity.md start from it.
-  The recordings are synthetic.
+  A queue worker, rebuilt from three hours of recordings with one point a minute. The load and the work time are
+  inferred from them, and the simulated replicas are compared with the recorded ones. The recordings are synthetic.
+  The guides docs/tuning.md and docs/capacity.md use this example.
 manifests: [invoices-k8s.yaml]
 initialReplicas: 7
 

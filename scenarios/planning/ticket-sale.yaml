@@ -1,6 +1,7 @@
+version: 2
 description: |
-  A web service whose sale opens at 10:00, when the load grows sixfold in two minutes. It holds on an ordinary day.
-  `hpa-sim plan --load 4x` shows what a big one needs.
+  A web service whose sale opens at 10:00, when the load grows sixfold in two minutes. It passes on an ordinary day.
+  To see what a sale four times as big needs, run `hpa-sim plan` on this file with `--load 4x`.
 manifests: [ticket-sale-k8s.yaml]
 start: 2026-03-06T09:40:00Z
 duration: 45m

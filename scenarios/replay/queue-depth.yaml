@@ -1,6 +1,7 @@
+version: 2
 description: |
-  Three hours of queue depth, replayed through an HPA: a slow morning swell, then a batch that reaches the maximum.
-  The data is synthetic. A replay shows what the HPA would have decided, and cannot say how long messages waited.
+  Three hours of queue depth, replayed through an HPA: a slow rise in the morning, then a batch that takes it to its
+  maximum. The data is synthetic. A replay shows what the HPA would have decided. It cannot say how long messages waited.
 manifests: [hpa.yaml]
 metrics:
   queue-depth:

@@ -1,7 +1,8 @@
+version: 2
 description: |
-  A web service on a CPU target, with a sidecar and a start-up that burns CPU. Traffic triples, and a new version
-  rolls out at the peak. The preStop sleep outlasts the load balancer's lag, so no request fails.
-  To see requests fail, try `--set pods.preStop=0s`.
+  A web service that scales on CPU. It has a sidecar, and uses extra CPU while it starts. Traffic triples, and a new
+  version rolls out at the peak. No request fails, because the preStop sleep is longer than the time that the load
+  balancer needs to stop sending requests to a pod. To see requests fail, try `--set pods.preStop=0s`.
 manifests: [hpa.yaml, deployment.yaml]
 duration: 1h
 initialReplicas: 4

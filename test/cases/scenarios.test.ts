@@ -21,6 +21,10 @@ describe("the examples", () => {
     expect(new Set(FILES.map((file) => basename(file))).size).toBe(FILES.length);
   });
 
+  test("are in format 2", () => {
+    expect(FILES.filter((file) => !/^version: 2$/m.test(readFileSync(join(FOLDER, file), "utf8")))).toEqual([]);
+  });
+
   test.each(FILES.filter((file) => !file.startsWith("planning")))("%s meets its expectations", (file) => {
     const scenario = loadScenario(join(FOLDER, file));
     assertExpectations(scenario, simulate(scenario));
@@ -31,6 +35,8 @@ describe("the examples", () => {
     ["orders", { "pods.gracePeriod": "5s" }, /work\.interrupted/],
     ["web-service", { "pods.preStop": "0s" }, /work\.failed/],
     ["killed-jobs-mended", { "pods.gracePeriod": "30s" }, /work\.interrupted/],
+    ["even-partitions", { "hpa.minReplicas": 8, "hpa.maxReplicas": 8 }, /wait\.p99/],
+    ["photos", { "cluster.nodes.max": 2 }, /endToEnd\.p99/],
   ])("%s fails with %j, as its description says", (name, set, failure) => {
     const scenario = loadScenario(pathOf(name), { set });
     expect(() => assertExpectations(scenario, simulate(scenario))).toThrow(failure);
@@ -38,7 +44,7 @@ describe("the examples", () => {
 });
 
 describe("the incidents", () => {
-  test("SQS: each half mend leaves one cause of lost work, and the whole mend leaves none", () => {
+  test("SQS: each partial fix leaves a cause of lost work, and the whole fix leaves none", () => {
     const causes = (name) =>
       new Set(example(name).pods.flatMap(({ interrupted, cause }) => (interrupted ? [cause] : [])));
     expect(causes("sqs-lost-jobs")).toEqual(new Set(["scale-down", "node-scale-down"]));
@@ -63,12 +69,13 @@ describe("the incidents", () => {
   });
 
   test("StatefulSet: the HPA says 3 while 2 run, and its metric fails only while no ready pod has a sample", () => {
-    const { at, decisions, deleted } = example("stuck-statefulset");
+    const aligned = { "cluster.phases": "aligned" };
+    const { at, decisions, deleted } = example("stuck-statefulset", aligned);
     expect([at("desired", 1200), at("ready", 1200), deleted.map(({ name }) => name)]).toEqual([[3], [2], ["broker-2"]]);
     const failed = decisions.filter(({ conditions }) => conditions.ScalingActive === "FailedGetResourceMetric");
-    // Both crash at 25 minutes, and back off for 70 s.
-    expect(failed.map(({ seconds }) => seconds)).toEqual([1500, 1515, 1530, 1545, 1560, 1575]);
-    expect(example("stuck-statefulset-mended").at("ready", 1200)).toEqual([3]);
+    // Both crash at 25 minutes, and back off for 70 s. The CPU samples are old, so the HPA sees that one sync later.
+    expect(failed.map(({ seconds }) => seconds)).toEqual([1515, 1530, 1545, 1560, 1575, 1590]);
+    expect(example("stuck-statefulset-mended", aligned).at("ready", 1200)).toEqual([3]);
   });
 
   test("GitOps: applying the same HPA leaves the run as it was, even in the middle of a window", () => {

@@ -1,6 +1,7 @@
+version: 2
 description: |
-  The mend for datadog-zones.yaml: Cluster Agent 1.9. Every zone goes to its maximum, since each HPA sizes its
-  Deployment for the whole of the metric. The names and the timings are ours.
+  The fix for datadog-zones.yaml: Cluster Agent 1.9. Every zone goes to its maximum, because each HPA sizes its
+  Deployment for the total of all zones. The names and the timings are made up.
 manifests: [zones.yaml]
 targets: [gateway-a, gateway-b, gateway-c]
 duration: 15m

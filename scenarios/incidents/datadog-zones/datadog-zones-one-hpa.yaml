@@ -1,6 +1,7 @@
+version: 2
 description: |
-  Another mend for datadog-zones.yaml, on the old agent: one HPA, whose query nothing else shares.
-  The names and the timings are ours.
+  Another fix for datadog-zones.yaml, which works with the old agent: a single HPA, so that no other has the same query.
+  The names and the timings are made up.
 manifests: [one-hpa.yaml]
 duration: 15m
 metrics:

@@ -1,8 +1,9 @@
+version: 2
 description: |
-  A GitOps tool reports drift in an HPA, and applies it again at every reconcile. That changes nothing: a total of 5
-  against 3 a pod rests at 2 replicas, and the controller keeps its history. For drift that does harm, see
+  A GitOps tool reports drift in an HPA, and applies it again at every reconcile. That changes nothing. A total of 5
+  with a target of 3 a pod stays at 2 replicas, and the controller keeps its history. For drift that does harm, see
   gitops-replicas.yaml.
-  After a public bug report. The HPA's values and the symptom were reported; the names and the timings are ours.
+  The HPA's values and the symptom come from a public bug report. The names and the timings are made up.
 manifests: [hpa.yaml, deployment.yaml]
 duration: 1h
 initialReplicas: 2

@@ -1,7 +1,8 @@
+version: 2
 description: |
-  The mend for gitops-replicas.yaml: the Deployment in Git has no `replicas`, so a reconcile leaves the count alone.
-  With a client-side apply, first take the field out of the last-applied annotation, or its removal drops the count
-  to 1 once. The timings are ours.
+  The fix for gitops-replicas.yaml: the Deployment in Git has no `replicas`, so a reconcile does not change the count.
+  If you use client-side apply, first take the field out of the last-applied annotation. Otherwise, removing it drops
+  the count to 1 once. The timings are made up.
 manifests: [hpa.yaml, deployment.yaml]
 duration: 1h
 initialReplicas: 2

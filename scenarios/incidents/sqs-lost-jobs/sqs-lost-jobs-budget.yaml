@@ -1,6 +1,7 @@
+version: 2
 description: |
-  Not a mend for sqs-lost-jobs.yaml: a disruption budget that allows nothing. It stops the evictions, and keeps the
-  nodes, but the HPA's scale-down deletes pods without asking any budget. The load and the timings are ours.
+  A change that does not fix sqs-lost-jobs.yaml: a disruption budget that allows no eviction. It stops cluster-autoscaler
+  from draining nodes, but a scale-down by the HPA ignores budgets. The load and the timings are made up.
 manifests: [hpa.yaml, deployment.yaml, budget.yaml]
 cluster:
   nodes: { cpu: 8, memory: 32Gi, max: 200, startup: 3m }

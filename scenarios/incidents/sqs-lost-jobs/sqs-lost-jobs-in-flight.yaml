@@ -1,6 +1,7 @@
+version: 2
 description: |
-  Not a mend for sqs-lost-jobs.yaml: the metric counts messages in flight too. The fleet shrinks later, but it still
-  shrinks, and a ReplicaSet does not know which pod is busy. The load and the timings are ours.
+  A change that does not fix sqs-lost-jobs.yaml: the metric also counts messages in flight. The HPA removes pods later,
+  but it still removes them, and a ReplicaSet does not know which pods are busy. The load and the timings are made up.
 manifests: [hpa-in-flight.yaml, deployment.yaml]
 cluster:
   nodes: { cpu: 8, memory: 32Gi, max: 200, startup: 3m }

@@ -1,6 +1,8 @@
+version: 2
 description: |
-  Half a mend for sqs-lost-jobs.yaml: a grace period of 26 minutes, above the longest job. The HPA's scale-down now
-  lets jobs finish, but cluster-autoscaler gives a pod 10 minutes at most. The load and the timings are ours.
+  A partial fix for sqs-lost-jobs.yaml: a grace period of 26 minutes, which is longer than the longest job. Jobs now
+  finish when the HPA removes their pod. Some are still lost, because cluster-autoscaler gives a pod 10 minutes at most.
+  The load and the timings are made up.
 manifests: [hpa.yaml, deployment-long-grace.yaml]
 cluster:
   nodes: { cpu: 8, memory: 32Gi, max: 200, startup: 3m }

@@ -1,6 +1,7 @@
+version: 2
 description: |
-  The mend for sqs-lost-jobs.yaml: a grace period above the longest job, and `safe-to-evict: "false"`, so that
-  cluster-autoscaler removes a node only once it is empty. No job is lost. The load and the timings are ours.
+  The fix for sqs-lost-jobs.yaml: a grace period that is longer than the longest job, and `safe-to-evict: "false"`, so
+  that cluster-autoscaler removes a node only when it is empty. No job is lost. The load and the timings are made up.
 manifests: [hpa.yaml, deployment-mended.yaml]
 cluster:
   nodes: { cpu: 8, memory: 32Gi, max: 200, startup: 3m }

@@ -1,7 +1,8 @@
+version: 2
 description: |
   Another fix for sqs-lost-jobs.yaml: a KEDA ScaledJob in place of the HPA. Each Job takes ten messages and exits when
-  they are done, so nothing scales a busy pod down. It still needs `safe-to-evict: "false"`, or cluster-autoscaler evicts
-  busy pods as the nodes empty. The load and the timings are ours.
+  they are done, so no scale-down removes a busy pod. It still needs `safe-to-evict: "false"`, or cluster-autoscaler
+  evicts busy pods as the nodes empty. The load and the timings are made up.
 manifests: [scaled-job.yaml]
 cluster:
   nodes: { cpu: 8, memory: 32Gi, max: 200, startup: 3m }

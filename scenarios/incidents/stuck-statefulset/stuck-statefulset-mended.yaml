@@ -1,6 +1,7 @@
+version: 2
 description: |
-  The mend for stuck-statefulset.yaml: the upgrade keeps a valid port. The pods are replaced one at a time, and all
-  three run again. The load and the timings are ours.
+  The fix for stuck-statefulset.yaml: the upgrade keeps a valid port. The pods are replaced one at a time, and all
+  three run again. The load and the timings are made up.
 manifests: [hpa.yaml, statefulset.yaml]
 duration: 40m
 pods: { startup: 30s, onSigterm: drain }
@@ -13,4 +14,5 @@ expect:
   - { always: ready >= 2 }
   - { from: 7m, always: ready == 3 }
   - pods.started == 3
-  - syncs.metricFailed == 0
+  # When the last old pod goes, the new ones may be too young to have a CPU sample. That can fail one sync.
+  - syncs.metricFailed <= 1

@@ -1,9 +1,10 @@
+version: 2
 description: |
   An upgrade renders a container port of 0, so the API server refuses the new pods. The StatefulSet has already deleted
-  its third pod, and stops there: the HPA says 3 while 2 run. When those two restart, no ready pod has a sample, and
-  the HPA reports FailedGetResourceMetric, which points away from the cause.
-  After a public bug report. The range of 3 to 6 and the symptoms were reported; the load, the CPU target, the restart
-  and the timings are ours.
+  its third pod, and stops there: the HPA reports 3 replicas while 2 run. When those two restart, no ready pod has a CPU
+  sample. The HPA then reports FailedGetResourceMetric, which hides the real cause.
+  The range of 3 to 6 and the symptoms come from a public bug report. The load, the CPU target, the restart and the
+  timings are made up.
 manifests: [hpa.yaml, statefulset.yaml]
 duration: 40m
 pods: { startup: 30s, onSigterm: drain }

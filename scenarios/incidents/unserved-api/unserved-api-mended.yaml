@@ -1,5 +1,6 @@
+version: 2
 description: |
-  The mend for unserved-api.yaml on Kubernetes 1.21: the same spec as autoscaling/v2beta2. The load is ours.
+  The fix for unserved-api.yaml on Kubernetes 1.21: the same spec, written as autoscaling/v2beta2. The load is made up.
 manifests: [hpa-mended.yaml, deployment.yaml]
 cluster: { version: "1.21" }
 duration: 20m

@@ -1,7 +1,8 @@
+version: 2
 description: |
-  An autoscaling/v2 HPA works on Kubernetes 1.23, as here, and is refused by a 1.21 cluster, which does not serve that
-  version. To see the refusal, and the version that 1.21 does serve, add `--set cluster.version=1.21`.
-  After a public bug report. The two versions and the refusal were reported; the limits, the target and the load are ours.
+  An autoscaling/v2 HPA works on Kubernetes 1.23, as it does here. A 1.21 cluster refuses it, because it does not serve
+  that API version. To see the error, and the version that 1.21 does serve, add `--set cluster.version=1.21`.
+  The two versions and the error come from a public bug report. The limits, the target and the load are made up.
 manifests: [hpa.yaml, deployment.yaml]
 cluster: { version: "1.23" }
 duration: 20m
