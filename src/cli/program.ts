@@ -9,6 +9,7 @@ const COMMANDS = new Map<string, () => Promise<Add>>([
   ["init", async () => (await import("./init.js")).addInit],
   ["pull", async () => (await import("./pull.js")).addPull],
   ["calibrate", async () => (await import("./calibrate.js")).addCalibrate],
+  ["scan", async () => (await import("./scan/index.js")).addScan],
   ["run", async () => (await import("./run.js")).addRun],
   ["test", async () => (await import("./test.js")).addTest],
   ["compare", async () => (await import("./compare.js")).addCompare],

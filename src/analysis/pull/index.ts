@@ -54,7 +54,7 @@ export async function pullAutoscaler(
   const problems = new Problems();
   const autoscaler = { kind: object.kind, name: object.name, namespace: object.namespace };
   try {
-    const setup = setupOf(edited(object, objects, options.set, problems), objects, problems);
+    const setup = setupOf(editedAutoscaler(object, objects, options.set, problems), objects, problems);
     problems.throwIfErrors();
     const history = await historyOf(new Prometheus(options.server, problems), setup, options, problems);
     const { span, hpa, usage, replicas, traffic } = history;
@@ -84,7 +84,12 @@ export async function pullAutoscaler(
 }
 
 /** With the `hpa.` settings made. */
-function edited(object: KubeObject, objects: KubeObject[], set: Settings, problems: Problems): Autoscaler {
+export function editedAutoscaler(
+  object: KubeObject,
+  objects: KubeObject[],
+  set: Settings,
+  problems: Problems,
+): Autoscaler {
   const edits = editsOf(set).flatMap((edit) => (edit.path[0] === "hpa" ? [{ ...edit, path: edit.path.slice(1) }] : []));
   const read = (version: KubeObject): Autoscaler | undefined => readAutoscaler(version, objects, NEWEST, problems);
   const autoscaler = withEdits(read(object), edits, read, { problems });

@@ -12,6 +12,8 @@ export interface Risks {
   secondsMetricFailed: number | null;
   restarts: number | null;
   failedRequests: number | null;
+  /** All the requests or messages that came. */
+  requests: number | null;
   replicaChanges: number;
   /** Scale-ups that came within five minutes of a scale-down. */
   flaps: number;
@@ -39,6 +41,7 @@ export function risksOf(history: History, setup: Setup): Risks {
     secondsMetricFailed: secondsMetricFailed(history, setup),
     restarts: restarts ?? null,
     failedRequests: traffic.failed ? Math.round(totalOf(traffic.failed)) : null,
+    requests: traffic.arrivals ? Math.round(totalOf(traffic.arrivals)) : null,
     replicaChanges,
     flaps,
   };

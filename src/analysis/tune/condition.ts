@@ -4,11 +4,10 @@ import type { Settings } from "../../input/scenario/overrides.js";
 import { countUp, failuresAllowed, type TrialRunner } from "../trials/score.js";
 import type { Figures } from "../trials/trial.js";
 import { ceilingsOf } from "../trials/watch.js";
-import type { GuardName } from "./candidate.js";
 import type { ScenarioOf } from "./work.js";
 
 export interface ConditionSpec {
-  guard: Exclude<GuardName, "churn">;
+  guard: "headroom" | "stress" | "plausible";
   /** Ends a sentence, as "with 20% more load" does. */
   label: string;
   scenarioOf: ScenarioOf;

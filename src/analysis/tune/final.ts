@@ -17,8 +17,8 @@ export interface FinalOptions {
   allSeeds: number;
   /** If fresh seeds reject all that the searches found, they go on up to this limit. */
   limit: number;
-  /** Whether today's policy stays if the saving may be chance. */
-  needsProof: boolean;
+  /** If it is set, today's policy stays unless another saves this share of its cost, and by more than chance. */
+  leastSaving: number | undefined;
   /** Whether to try putting each of today's values back. */
   simplifies: boolean;
 }
@@ -101,7 +101,7 @@ export class Final {
   private async plainest(cheapest: Candidate): Promise<Candidate> {
     const { evaluator } = this;
     const { today, seeds } = evaluator;
-    const { home, allSeeds, needsProof, simplifies } = this.options;
+    const { home, allSeeds, leastSaving, simplifies } = this.options;
     const willDo = async (other: Candidate): Promise<boolean> => {
       const within = (count: number, factor: number): boolean =>
         !other.rejected && evaluator.cost(other, count) <= evaluator.cost(cheapest, count) * factor;
@@ -118,6 +118,7 @@ export class Final {
       const other = evaluator.moved(plain, axis, place);
       if (other && other !== plain && (await willDo(other))) plain = other;
     }
-    return needsProof && !today.rejected && savingOf(evaluator, plain, today)?.mayBeChance ? today : plain;
+    const saving = leastSaving !== undefined && !today.rejected && savingOf(evaluator, plain, today);
+    return saving && (saving.mayBeChance || saving.mean < leastSaving) ? today : plain;
   }
 }

@@ -1,5 +1,7 @@
 // What one `tune` is asked to do, with its defaults filled in.
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import { engineOf } from "../../engine/engine-choice.js";
+import type { Engine } from "../../engine/scenario.js";
 import { inputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
@@ -23,6 +25,8 @@ export interface TuneOptions extends GuardOptions {
   quick?: boolean;
   /** The bounds of `expect` were taken from today's figures, so on other plausible values they move with those. */
   boundsFromToday?: boolean;
+  /** Today's policy stays unless another saves this share of its cost. Default: none in format 1, and else any that is not chance. */
+  leastSaving?: number;
   /** Once it is aborted, the answer is the best so far. */
   signal?: AbortSignal;
   onProgress?: (share: number) => void;
@@ -32,6 +36,8 @@ export interface TuneTask {
   options: TuneOptions;
   variants: Variants;
   loaded: LoadedScenario;
+  /** Today's policy settles it for all, so that no difference between two policies is one between engines. */
+  engine: Engine;
   axes: Axis[];
   /** The axes that are searched together, by their places. There is a group for each autoscaler. */
   groups: number[][];
@@ -67,6 +73,7 @@ export function taskOf(variants: Variants, options: TuneOptions): TuneTask {
   const effort = options.quick ? QUICK : days.length > 0 ? LONG : FULL;
   return {
     ...{ options, variants, loaded, axes, values, days, effort },
+    engine: engineOf(today),
     groups: grids.map((grid, index) => countUp(grid.length, grids.slice(0, index).flat().length)),
     home: axes.map(({ key, values: own }) =>
       own.findIndex((value) => value === undefined || JSON.stringify(value) === JSON.stringify(values[key])),

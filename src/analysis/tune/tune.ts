@@ -65,6 +65,7 @@ function tuningOf(
   return {
     versions: versionsOf(scenario),
     name: scenario.name,
+    engine: task.engine,
     outcome: best ? (best.changes.length > 0 ? "change" : "keep") : "none",
     ...{ interrupted, seed: scenario.seed, seeds: options.seeds, freshSeeds: allSeeds - options.seeds, scoredSeeds },
     ...{ costKey, waitKey },

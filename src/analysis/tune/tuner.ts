@@ -69,7 +69,7 @@ export class Tuner {
       ...this.finalOptions(limit),
       effort,
       allSeeds: 1,
-      needsProof: false,
+      leastSaving: undefined,
     }).play();
 
     findings.guardsOnDays = !task.effort.guardsOnWhole;
@@ -180,8 +180,9 @@ export class Tuner {
   }
 
   private finalOptions(limit: number): FinalOptions {
-    const { effort, home, allSeeds, loaded } = this.task;
-    return { effort, home, allSeeds, limit, needsProof: loaded.format > 1, simplifies: true };
+    const { effort, home, allSeeds, loaded, options } = this.task;
+    const { leastSaving = loaded.format > 1 ? 0 : undefined } = options;
+    return { effort, home, allSeeds, limit, leastSaving, simplifies: true };
   }
 
   private async finish(checks: Checks, searches: Search[], limit: number): Promise<void> {

@@ -1,6 +1,6 @@
 // What `tune` found. It is written as tune.json, so every key is kept for good.
 import type { Diagnostic } from "../../engine/diagnostic.js";
-import type { InputRecord, Scenario } from "../../engine/scenario.js";
+import type { Engine, InputRecord, Scenario } from "../../engine/scenario.js";
 import type { Versions } from "../../engine/version.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { Axis } from "../sweep/grid.js";
@@ -36,6 +36,7 @@ export interface Best extends Score {
 export interface Tuning {
   versions: Versions;
   name: string;
+  engine: Engine;
   /** `keep`: today's policy passes, and nothing that was tried is cheaper. */
   outcome: "change" | "keep" | "none";
   /** The user stopped the search, and `best` is the best so far. */

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
 import { wasRead } from "../../input/files-read.js";
-import { headOf, looksLikeResult, SAVED_SWEEP } from "./recognise.js";
+import { headOf, JOURNAL, looksLikeResult } from "./recognise.js";
 
 /** Lists what hpa-sim wrote in a folder, in the format of `sha256sum`. */
 export const CHECKSUMS = ".hpa-sim.sha256";
@@ -28,9 +28,9 @@ export function checksumsText(checksums: Checksums): string {
     .join("");
 }
 
-/** A saved sweep names its own format and is read in order to be resumed. Shards write theirs side by side, at once. */
+/** A saved sweep or scan names its own format and is read in order to be resumed. Shards write theirs side by side, at once. */
 export function isListed(name: string): boolean {
-  return !SAVED_SWEEP.test(name);
+  return !JOURNAL.test(name);
 }
 
 /** Undefined if there is no such file, or it is ours to replace. */

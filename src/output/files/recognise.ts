@@ -8,17 +8,18 @@ const HEAD_BYTES = 2 ** 20;
 /** Files that one command wrote are this close in time, even on a file system with a coarse clock. */
 const TOGETHER_MS = 2000;
 
-export const SAVED_SWEEP = /^sweep(-\d+-of-\d+)?\.jsonl(\.unfinished)?$/;
+export const JOURNAL = /^(sweep|scan)(-\d+-of-\d+)?\.jsonl(\.unfinished)?$/;
 
 const SIGNATURES: [name: RegExp, contents: RegExp][] = [
   [/^(report|index)\.html$/, /^<!doctype html>.{0,100}<meta name="generator" content="hpa-sim \w+">/s],
-  [/^(summary|compare|sweep|tune|plan)\.json$/, /^ {2}"versions": \{\s+"hpaSim": "/m],
+  [/^(summary|compare|sweep|tune|scan|plan)\.json$/, /^ {2}"versions": \{\s+"hpaSim": "/m],
   [/^timeline\.csv$/, /^seconds,(time,)?target,desired,pending,starting,ready,terminating,/],
   [/^decisions\.csv$/, /^seconds,(time,)?target,current,metric,value,ageSeconds,/],
   [/^pods\.csv$/, /^target,pod,createdAtSeconds,readyAtSeconds,/],
   [/^compare\.csv$/, /^policy,figure,value,difference,low,high/],
+  [/^scan\.csv$/, /^namespace,name,kind,outcome,reason,fit,/],
   [/^sweep\.csv$/, /^point,.*,status,problem,pareto,/],
-  [SAVED_SWEEP, /^\{"format":"hpa-sim-sweep",/],
+  [JOURNAL, /^\{"format":"hpa-sim-(sweep|scan)",/],
   [/\.svg$/, /^<svg [^>]*class="marks".*font-family="Helvetica, Arial, Arimo, sans-serif"/],
   [/\.vl\.json$/, /^\{"\$schema":.*"font":"Helvetica, Arial, Arimo, sans-serif"/],
 ];

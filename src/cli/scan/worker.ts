@@ -1,0 +1,16 @@
+// What the thread of one of scan's lanes runs. It writes no file.
+import { parentPort, workerData } from "node:worker_threads";
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { InputError } from "../../input/diagnostics.js";
+import { type Answers, runStep, type Step } from "./steps.js";
+
+export type Reply = { answer: Answers[keyof Answers] } | { errors: Diagnostic[] };
+
+parentPort?.on("message", async (step: Step) => {
+  try {
+    parentPort?.postMessage({ answer: await runStep(step, workerData) } satisfies Reply);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    parentPort?.postMessage({ errors: error.diagnostics } satisfies Reply);
+  }
+});

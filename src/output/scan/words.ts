@@ -1,0 +1,103 @@
+// How the lines of a scan are worded, in the terminal, the page and the CSV alike.
+import type { Findings } from "../../analysis/calibrate/findings.js";
+import { type Entry, isAtRisk } from "../../analysis/scan/entry.js";
+import type { Risk } from "../../analysis/scan/risks.js";
+import type { Tuning } from "../../analysis/tune/tuning.js";
+import { formatDuration, formatNumber, plural } from "../../engine/format.js";
+import { sum } from "../../sim/statistics.js";
+import { roundShare } from "../tune/guards.js";
+import { changesText, costText } from "../tune/verdict.js";
+
+export function fullNameOf({ namespace, name }: Entry): string {
+  return namespace === null ? name : `${namespace}/${name}`;
+}
+
+export function riskText({ kind, amount, share }: Risk): string {
+  const part = (of: string): string => (share && share >= 0.0005 ? ` (${roundShare(share)}${of})` : "");
+  switch (kind) {
+    case "atMax":
+      return `at its maximum for ${formatDuration(amount)}${part(" of the time")}`;
+    case "metricFailed":
+      return `a metric failed for ${formatDuration(amount)}${part(" of the time")}`;
+    case "failedRequests":
+      return `${plural(amount, "request")} failed${part("")}`;
+    case "restarts":
+      return plural(amount, "container restart");
+    case "flapping":
+      return `${plural(amount, "scale-up")} within 5m of a scale-down`;
+    case "killedWork":
+      return `scale-downs kill about ${plural(amount, "job")} in the model`;
+    case "failsObjectives":
+      return `it fails ${plural(amount, "objective")} in the model`;
+  }
+}
+
+/** Empty unless a change is recommended. */
+export function savingText({ outcome, saving, podsSaved, vcpuSaved }: Entry): string {
+  if (outcome !== "change") return "";
+  if (!saving) return "none";
+  const amount = vcpuSaved ? `${formatNumber(Math.abs(vcpuSaved))} vCPU` : plural(Math.abs(podsSaved ?? 0), "pod");
+  return `${saving < 0 ? "costs " : ""}${roundShare(Math.abs(saving))}${saving < 0 ? " more" : ""} (${amount})`;
+}
+
+export interface Totals {
+  atRisk: number;
+  change: number;
+  keep: number;
+  unknown: number;
+  /** Means over the recordings, summed over the changes that are recommended. */
+  podsSaved: number;
+  vcpuSaved: number;
+}
+
+export function totalsOf(entries: Entry[]): Totals {
+  const count = (outcome: Entry["outcome"]): number => entries.filter((entry) => entry.outcome === outcome).length;
+  const total = (key: "podsSaved" | "vcpuSaved"): number =>
+    Number(sum(entries.map((entry) => entry[key] ?? 0)).toFixed(3));
+  return {
+    atRisk: entries.filter(isAtRisk).length,
+    ...{ change: count("change"), keep: count("keep"), unknown: count("unknown") },
+    ...{ podsSaved: total("podsSaved"), vcpuSaved: total("vcpuSaved") },
+  };
+}
+
+export function headlineOf(entries: Entry[]): string {
+  const { atRisk, change, keep, unknown } = totalsOf(entries);
+  const parts = [
+    change > 0 && `change ${change}`,
+    keep > 0 && `keep ${keep} as ${keep > 1 ? "they are" : "it is"}`,
+    unknown > 0 && `no recommendation for ${unknown}`,
+  ].filter(Boolean);
+  const risk = atRisk === 0 ? "None shows a serious risk" : `${atRisk} ${atRisk > 1 ? "are" : "is"} at risk`;
+  return `${plural(entries.length, "autoscaler")}: ${parts.join(", ")}. ${risk}.`;
+}
+
+export function totalSavingLine(entries: Entry[]): string | undefined {
+  const { change, podsSaved, vcpuSaved } = totalsOf(entries);
+  if (change === 0 || podsSaved === 0) return undefined;
+  const vcpu = vcpuSaved * podsSaved > 0 ? `, which request ${formatNumber(Math.abs(vcpuSaved))} vCPU` : "";
+  const pods = `${formatNumber(Math.abs(podsSaved))} ${podsSaved > 0 ? "fewer" : "more"} pods`;
+  return `With ${change > 1 ? "every change" : "that change"} made, the recorded traffic would need ${pods} on average${vcpu}.`;
+}
+
+export function poorFitReason({ series: [worst] }: Findings): string {
+  const miss = worst?.after ? ` Its worst error is ${roundShare(worst.after)}, in ${worst.key}.` : "";
+  return `The model does not fit the recording, so nothing is recommended.${miss} State what you know with --set, such as work.concurrency.`;
+}
+
+/** Why the search ended as it did. */
+export function reasonOf(
+  { outcome, changes, objectivesStated, risks }: Entry,
+  { best, nearest, today }: Tuning,
+): string {
+  const service = objectivesStated ? "meets the objectives" : "gives service no worse than today's";
+  const atMax = risks.some(({ kind, serious }) => kind === "atMax" && serious)
+    ? " A scan never raises maxReplicas: `hpa-sim plan` shows what more load needs."
+    : "";
+  if (outcome === "keep")
+    return `No policy that was tried ${service}, passes the guards and is clearly cheaper.${atMax}`;
+  if (outcome === "unknown" || !best)
+    return `No policy that was tried ${service} and passes the guards. The nearest ${nearest?.rejected}.${atMax}`;
+  const why = today.rejected ? `Today's policy ${today.rejected}. ` : "";
+  return `${why}Change ${changesText(changes)}. That ${service}, and ${costText(best)}.${atMax}`;
+}
