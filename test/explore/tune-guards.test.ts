@@ -161,7 +161,7 @@ test("a search that is stopped gives the best so far, and says so", async () => 
   const options = { axes: readAxes(MINIMUMS), seeds: 2, guards: [], signal: stop.signal };
   const tuning = await tune(variantsOf(byMinimum(8)), { run }, options);
   expect(tuning).toMatchObject({ interrupted: true, scoredSeeds: 2, best: { settings: { "hpa.minReplicas": 5 } } });
-  expect(verdictOf(tuning)).toMatch(/was stopped.*37.5% less[^]*not been through every check/);
+  expect(verdictOf(tuning)).toMatch(/was stopped.*37.5% less.*not been through every check/s);
   expect(verdictOf(tuning)).not.toContain("fresh seeds");
 });
 
