@@ -25,10 +25,10 @@ export interface Cause {
 const LOOK_BACK_SECONDS = 600;
 
 const FAILURES: Record<keyof FailedBy, string> = {
-  refused: "Requests were refused: they found no ready pod, or a full queue in it.",
+  refused: "Requests were refused, because no pod was ready or the pod's queue was full.",
   stoppedPod: "Requests were routed to pods that had stopped.",
-  timedOut: "Requests outlasted service.timeout, by waiting or by their own work time.",
-  cutOff: "Requests were cut off by their pod's end.",
+  timedOut: "Requests outlasted service.timeout, because they waited or because the work itself was slow.",
+  cutOff: "Requests were cut off, because their pod stopped before they finished.",
 };
 
 /** The result must have been made with `detail`. */
@@ -62,18 +62,20 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
   const facts = [
     scenario.stages.length > 1 && `It was worst in the stage ${stage?.name}.`,
     asleep
-      ? "The service had no pod, so it refused every request. A refused request never waits, so a metric of waiting or open requests stays at 0 and never wakes it."
+      ? "The service had no pod, so it refused every request. A refused request never waits, so a metric of waiting or open requests stays at 0 and never starts a pod."
       : failure && FAILURES[failure],
     ...marksBefore(result, target.name, seconds),
-    !tooMany && pending[row] > 0 && `${plural(pending[row], "pod")} still pending${when}.`,
-    !tooMany && starting[row] > 0 && `${plural(starting[row], "pod")} not ready yet${when}.`,
+    !tooMany && pending[row] > 0 && `${podsWere(pending[row])} still pending${when}.`,
+    !tooMany && starting[row] > 0 && `${podsWere(starting[row])} not ready yet${when}.`,
     blames === "lostWork" &&
       stage?.queue &&
-      "No pod was lost with work in it, so messages outlasted their visibility timeout.",
+      "No pod stopped while it had work, so the cause is that messages took longer than their visibility timeout.",
     `At ${formatDuration(decision.seconds)}: ${sentenceOf(decision)}`,
   ];
   return { seconds, decisionSeconds: decision.seconds, target: target.name, text: facts.filter(Boolean).join(" ") };
 }
+
+const podsWere = (count: number): string => `${plural(count, "pod")} ${count === 1 ? "was" : "were"}`;
 
 /** The targets that the expectation is about. */
 function suspectsOf({ expectation, target }: Outcome, { targets, stages }: Scenario, result: Result): TargetResult[] {
@@ -156,7 +158,7 @@ function firstLoss(
   if (!first) return undefined;
   const { pod, target, seconds, crashedJobs } = first;
   if (crashedJobs) {
-    const text = `Pod ${pod.name} crashed at ${formatDuration(seconds)}, which cut short ${plural(crashedJobs, "job")}.`;
+    const text = `Pod ${pod.name} crashed at ${formatDuration(seconds)}, which interrupted ${plural(crashedJobs, "job")}.`;
     return { seconds, target: target.name, text };
   }
   const deleted = pod.deletedAtSeconds ?? seconds;

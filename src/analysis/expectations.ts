@@ -21,7 +21,7 @@ export interface Outcome {
   seconds?: number;
 }
 
-const HOLDS: Record<Operator, (actual: number, bound: number) => boolean> = {
+const COMPARISONS: Record<Operator, (actual: number, bound: number) => boolean> = {
   "<=": (actual, bound) => actual <= bound,
   "<": (actual, bound) => actual < bound,
   ">=": (actual, bound) => actual >= bound,
@@ -67,7 +67,7 @@ function judgeFigure(expectation: Expectation, result: Result, baseline?: Result
       throw cannotJudge(
         expectation,
         `${key} has no samples in ${run}`,
-        "Check that the load brings work, and that what the figure needs is stated.",
+        "Check that the load is above 0, and that the scenario states the inputs that this figure needs.",
       );
     return figure;
   };
@@ -79,7 +79,7 @@ function judgeFigure(expectation: Expectation, result: Result, baseline?: Result
     figureAt(key)?.figure.delay && figuresOf(result.summary).get(key) === null && result.summary.work?.failed;
   if (allRefused) return { expectation, passed: false, actual: null, bound };
   const actual = figureIn(result, "the run");
-  return { expectation, passed: HOLDS[operator](actual, bound), actual, bound };
+  return { expectation, passed: COMPARISONS[operator](actual, bound), actual, bound };
 }
 
 function judgeColumn(expectation: Expectation, result: Result, baseline?: Result): Outcome {
@@ -98,7 +98,7 @@ function judgeColumn(expectation: Expectation, result: Result, baseline?: Result
       const [actual, bound] = [tidy(timeline[key][row]), boundAt(row)];
       if (Number.isNaN(actual + bound) && sparse) continue;
       // A breach settles `always`, and a hit settles `reach`.
-      if (HOLDS[operator](actual, bound) !== passed) {
+      if (COMPARISONS[operator](actual, bound) !== passed) {
         [chosen, passed] = [row, !passed];
         break;
       }
@@ -132,12 +132,12 @@ export function describeOutcome({ expectation, actual, bound, seconds, passed }:
   // Rounded alike, a near miss would read as "expected <= 1m, got 1m".
   const shown =
     actual === null && form === "summary"
-      ? "no value, as no request was served"
+      ? "no value, because no request was served"
       : found === wanted && actual !== bound
         ? String(actual)
         : found;
   const when = seconds === undefined ? "" : ` at ${formatDuration(seconds)}`;
-  const against = expectation.baselineFactor === undefined ? "" : `, against ${wanted}`;
+  const against = expectation.baselineFactor === undefined ? "" : `, and the limit from the baseline is ${wanted}`;
   if (passed) return `${key} was ${shown}${when}${against}`;
   return `expected ${key} ${operator} ${wanted}, ${form === "reach" ? "but the nearest was" : "got"} ${shown}${when}`;
 }
@@ -149,7 +149,7 @@ export function dropBaselineExpectations(scenario: Scenario): Scenario {
     ({ text, at }): Diagnostic => ({
       severity: "note",
       code: "no-baseline",
-      message: `"${text}" is left out: only \`test --baseline\` has a baseline.`,
+      message: `"${text}" is not checked, because only \`test --baseline\` has a baseline to compare with.`,
       at,
     }),
   );

@@ -4,12 +4,12 @@ import type { Decision } from "../models/hpa/decision.js";
 import type { JobPoll } from "../models/keda/scaled-job.js";
 
 const RULES: Record<JobPoll["basis"], string> = {
-  minimum: "KEDA only made up the minimum",
+  minimum: "KEDA only added enough Jobs to reach the minimum",
   inactive: "no trigger was active",
-  default: "the default strategy takes off the unfinished Jobs above the minimum",
-  custom: "the custom strategy takes off its deduction and a share of the unfinished Jobs",
-  accurate: "the accurate strategy takes off the pending Jobs, within the maximum",
-  eager: "the eager strategy fills the room that the unfinished and the pending Jobs leave",
+  default: "the default strategy subtracts the unfinished Jobs above the minimum",
+  custom: "the custom strategy subtracts its deduction and a share of the unfinished Jobs",
+  accurate: "the accurate strategy subtracts the pending Jobs, and stays within the maximum",
+  eager: "the eager strategy adds Jobs up to the maximum, after it subtracts the unfinished and the pending ones",
 };
 
 export function jobSentenceOf({ desired, jobs }: Decision): string {
@@ -22,7 +22,7 @@ export function jobSentenceOf({ desired, jobs }: Decision): string {
     poll.basis !== "inactive" && poll.basis !== "minimum" && demandOf(poll),
     RULES[poll.basis],
   ];
-  const created = `The poll at ${formatDuration(poll.seconds)} found ${poll.unfinished} and created ${poll.created}`;
+  const created = `The poll at ${formatDuration(poll.seconds)} found ${poll.unfinished} unfinished and created ${poll.created}`;
   return `${state}. ${created}: ${reasons.filter(Boolean).join(", and ")}.`;
 }
 
@@ -33,18 +33,18 @@ export function jobStepsOf({ jobs }: Decision): { label: string; text: string }[
     label: "trigger",
     text:
       reading.kind === "error"
-        ? `${trigger} failed, as ${reading.why}, and is left out.`
+        ? `${trigger} is left out, because it failed: ${reading.why}.`
         : `${trigger} read ${formatNumber(reading.value)}, and is ${reading.active ? "active" : "not active"}.`,
   }));
   return [
     ...readings,
-    { label: "demand", text: `In all, ${demandOf(poll)}.` },
+    { label: "demand", text: `In total, ${demandOf(poll)}.` },
     { label: "jobs", text: `${poll.unfinished} were unfinished, of which ${poll.pending} were pending.` },
     { label: "created", text: `${poll.created}: ${RULES[poll.basis]}.` },
   ];
 }
 
 function demandOf({ queueLength, asked, wanted }: JobPoll): string {
-  const cut = asked > wanted ? `, which maxReplicaCount cuts to ${wanted}` : "";
+  const cut = asked > wanted ? `, which maxReplicaCount limits to ${wanted}` : "";
   return `a value of ${formatNumber(queueLength)} asks for ${plural(asked, "Job")}${cut}`;
 }

@@ -32,7 +32,7 @@ export function unboundedWait({ expect, stages }: Scenario): Diagnostic[] {
     return about === "waiting" || (failure === "any" && stages.every(({ service }) => service));
   };
   if (expect.some(bounds)) return [];
-  const message = "No expectation limits waiting, so a policy can pass while its backlog grows without end.";
+  const message = "No expectation limits the waiting time, so a policy can pass even if its backlog keeps growing.";
   return [{ severity: "warning", code: "unbounded-wait", message, hint: "Add one, such as `wait.p99 <= 60s`." }];
 }
 
@@ -43,6 +43,6 @@ export function uncheckedLoss({ expect }: Scenario, summary: Summary): Diagnosti
   const lost = LOSSES.filter((key) => figures.get(key) && !checked.includes(key));
   if (lost.length === 0) return [];
   const counts = lost.map((key) => `${key} is ${formatNumber(figures.get(key) ?? 0)}`).join(" and ");
-  const message = `${counts}, of ${formatNumber(summary.work?.arrived ?? 0)} arrivals, and no expectation limits that.`;
+  const message = `${counts}, out of ${formatNumber(summary.work?.arrived ?? 0)} arrivals, and no expectation limits that.`;
   return [{ severity: "warning", code: "unchecked-loss", message, hint: `Add one, such as \`${lost[0]} == 0\`.` }];
 }

@@ -22,18 +22,20 @@ export function sentenceOf(decision: Decision): string {
   if (path === "fixed") return `${outcome}: this fleet has no autoscaler.`;
   if (path === "paused") return `${outcome}: KEDA is paused, so there is no HPA.`;
   if (path === "disabled")
-    return `${outcome}: the HPA is idle at zero replicas, until KEDA or a person raises the count.`;
+    return `${outcome}: the HPA does nothing at zero replicas, until KEDA or a person raises the count.`;
   if (path === "outOfRange")
     return `${outcome}: the count was ${desired > current ? "below minReplicas" : "above maxReplicas"}, so no metric was read.`;
   const lead = leadingProposal(decision);
   if (!lead) return `${outcome}.`;
   if (lead.basis === "failed") {
     const others =
-      decision.proposed === undefined ? "" : `, and the others alone may not scale down to ${decision.proposed}`;
-    return `${outcome}: ${lead.metric.name} failed, as ${lead.why}${others}.`;
+      decision.proposed === undefined
+        ? ""
+        : `. The other metrics ask for ${decision.proposed}, but the HPA does not scale down while a metric fails`;
+    return `${outcome}: ${lead.metric.name} failed, because ${lead.why}${others}.`;
   }
-  const holds = [stabilizationOf(decision), limitOf(decision)].filter(Boolean);
-  return `${outcome}: ${proposalOf(lead)}${holds.length > 0 ? `, but ${holds.join(", and ")}` : ""}.${lead.cap ? ` ${capOf(lead)}` : ""}`;
+  const restraints = [stabilizationOf(decision), limitOf(decision)].filter(Boolean);
+  return `${outcome}: ${proposalOf(lead)}${restraints.length > 0 ? `, but ${restraints.join(", and ")}` : ""}.${lead.cap ? ` ${capOf(lead)}` : ""}`;
 }
 
 /** Why a Kafka trigger reported less than the lag. */
@@ -43,20 +45,20 @@ export function capOf({ cap, metric, value, basis, pods }: ComputedProposal): st
   const product = `${plural(partitions, "partition")} x ${formatNumber(metric.targetMilli / 1000)} = ${formatNumber(value)}`;
   const stuck =
     basis === "tolerance" && pods < partitions
-      ? ` From ${plural(pods, "pod")} that is within tolerance, so ${partitions} can never be reached, however long the lag grows.`
+      ? ` From ${plural(pods, "pod")} that is within tolerance, so the HPA never reaches ${plural(partitions, "pod")}, however large the lag grows.`
       : "";
-  return `The lag is ${formatNumber(lag)}, but KEDA cuts it to ${product}.${stuck}`;
+  return `The lag is ${formatNumber(lag)}, but KEDA caps it at ${product}.${stuck}`;
 }
 
 export function proposalOf({ metric, basis, value, replicas, pods, ratio, secondPass }: ComputedProposal): string {
   const target = formatMetric(metric, metric.targetMilli / 1000);
   const shared = isShared(metric);
-  const perPod = shared && pods > 0 ? ` (${formatNumber(value / pods)} a pod)` : "";
-  const reading = `${metric.name} is ${formatMetric(metric, value)}${perPod} against a target of ${target}${shared && pods === 0 ? " a pod" : ""}`;
+  const perPod = shared && pods > 0 ? ` (${formatNumber(value / pods)} per pod)` : "";
+  const reading = `${metric.name} is ${formatMetric(metric, value)}${perPod} against a target of ${target}${shared && pods === 0 ? " per pod" : ""}`;
   const doubtful = secondPass && plural(secondPass.missingPods + (ratio > 1 ? secondPass.unreadyPods : 0), "pod");
   const assumed =
     secondPass && ratio !== 1
-      ? ` with ${doubtful} that ${ratio > 1 ? "had no usable sample taken as idle" : "had no sample taken as busy"}`
+      ? ` (counting ${doubtful} with ${ratio > 1 ? "no usable sample as idle" : "no sample as busy"})`
       : "";
   if (basis === "doubt") return `${reading}, which calls for no change${assumed}`;
   if (basis === "tolerance") return `${reading}, which is within tolerance${assumed}`;
@@ -72,14 +74,15 @@ export function stabilizationOf({
 }: Decision): string | undefined {
   if (!heldBy) return undefined;
   const direction = stabilized < proposed ? "scale-up" : "scale-down";
-  return `the ${formatDuration(windowSeconds)} ${direction} window still holds a proposal of ${heldBy.replicas} from ${formatDuration(heldBy.seconds)}`;
+  return `the ${formatDuration(windowSeconds)} ${direction} window still includes the proposal of ${heldBy.replicas} made at ${formatDuration(heldBy.seconds)}`;
 }
 
 export function limitOf({ limitedBy, desired, stabilized = desired }: Decision): string | undefined {
   const direction = stabilized > desired ? "scale-up" : "scale-down";
   if (limitedBy === undefined) return undefined;
   if (limitedBy === "minReplicas" || limitedBy === "maxReplicas") return `${limitedBy} is ${desired}`;
-  if (limitedBy === "doubling") return "with no behavior one sync can at most double the count, or take it to 4";
+  if (limitedBy === "doubling")
+    return "an HPA with no behavior can at most double the count in one sync, or raise it to 4";
   if (limitedBy === "disabled") return `${direction} is disabled`;
   const { type, value, periodSeconds } = limitedBy;
   return `the ${direction} policy allows ${type === "Pods" ? plural(value, "pod") : `${value}%`} in ${formatDuration(periodSeconds)}`;

@@ -88,8 +88,8 @@ export function backtestNotes(backtest: Backtest, { stages, observed }: Scenario
     notes.push({
       severity: "note",
       code: "backtest-at-maximum",
-      message: `The peak of the replicas matches only because the model and the recording both reach the maximum of ${backtest.replicas?.maxReplicas}.`,
-      hint: "Judge the model by the other errors.",
+      message: `The simulated and the recorded peak of the replicas match only because both reach the maximum of ${backtest.replicas?.maxReplicas}.`,
+      hint: "Use the other figures of the backtest to judge the model.",
     });
   const compared = fitsOf(backtest).some(({ series, fit }) => series.kind === "latency" && fit.mean !== null);
   if (stages.length > 0 && observedSeries(observed).length > 0 && !compared)

@@ -40,13 +40,13 @@ export function warningsOf({ world, runs, tables }: Scope): Diagnostic[] {
 
 function negativeLoad({ station: { negativeLoadAtSeconds } }: StageRun): Diagnostic[] {
   if (negativeLoadAtSeconds === undefined) return [];
-  const message = `The load is negative at ${formatDuration(negativeLoadAtSeconds)}, and counts as 0 wherever it is.`;
+  const message = `The load is negative at ${formatDuration(negativeLoadAtSeconds)}. A negative load is treated as 0.`;
   return warning("negative-load", message, "Raise the mean, or lower the amplitude.");
 }
 
 function failedJobs({ target, workload }: TargetRun): Diagnostic[] {
   if (!(workload instanceof Jobs) || workload.failed === 0) return [];
-  const message = `${target.name}: ${plural(workload.failed, "Job")} failed, by passing the backoffLimit or the deadline.`;
+  const message = `${target.name}: ${plural(workload.failed, "Job")} failed after reaching the backoffLimit or the deadline.`;
   return warning("jobs-failed", message, "Their messages return to the queue, and KEDA creates new Jobs for them.");
 }
 
@@ -65,10 +65,10 @@ function failedMetrics({ target, failures, triggerFailures, syncs, feeds }: Targ
           "trigger-failed",
           `${target.name}: KEDA could not read trigger ${name}, first at ${formatDuration(seconds)}: ${why}.`,
           fellBack
-            ? "It went into fallback, where the HPA is given a made-up value."
+            ? "KEDA used its fallback, which gives the HPA a substitute value."
             : target.policy.job
               ? "A ScaledJob leaves out a trigger that fails, and creates no Job for it."
-              : "With no `fallback`, a trigger that fails cannot wake a workload from zero.",
+              : "With no `fallback`, a trigger that fails cannot scale a workload up from zero.",
         ),
   );
   const masked = [...feeds].flatMap(([name, { pipeline }]) =>
@@ -76,7 +76,7 @@ function failedMetrics({ target, failures, triggerFailures, syncs, feeds }: Targ
       ? []
       : warning(
           "metric-masked",
-          `${target.name}: metric ${name} was missing or too old, first at ${formatDuration(pipeline.maskedAtSeconds)}, and its pipeline passed on another value without reporting an error.`,
+          `${target.name}: metric ${name} was missing or too old, first at ${formatDuration(pipeline.maskedAtSeconds)}, and the autoscaler was given another value instead of an error.`,
           "See `missing` and `maxAge` under the metric's `via`.",
         ),
   );
@@ -109,7 +109,7 @@ function emptyStart({ stage, startingRate }: StageRun, runs: TargetRun[], tables
   const { seconds } = tables[0];
   for (let row = 0; seconds[row] <= settledSeconds; row++) {
     if (slotsOf((index) => tables[index].desired[row]) >= enough) continue;
-    const message = `The fleet shrank below its load at ${formatDuration(seconds[row])}, while the metric still showed the empty queue that a run starts with.`;
+    const message = `At ${formatDuration(seconds[row])} the autoscaler scaled down to fewer pods than the load needs, because its metric still showed the empty queue that a run starts with.`;
     const hint = `Start the run at a quiet time${stage.queue ? ", or set queue.backlog to the messages in flight at the start" : ""}.`;
     return warning("empty-start", message, hint);
   }
@@ -125,11 +125,11 @@ function coldKeda({ target }: TargetRun, { desired }: Table, { marks }: World): 
   const atOnce = !everActive && first.seconds < policy.keda.pollingIntervalSeconds;
   if (!atOnce || from <= Math.max(1, to) || desired.findLastIndex((pods) => pods > to) <= desired.indexOf(to))
     return [];
-  const message = `${name}: KEDA took away the ${plural(from, "initial pod")} at ${formatDuration(first.seconds)}, with no cooldown, because no trigger had ever been active.`;
+  const message = `${name}: KEDA removed the ${plural(from, "initial pod")} at ${formatDuration(first.seconds)}, with no cooldown, because no trigger had ever been active.`;
   return warning(
     "empty-start",
     message,
-    "For a fleet that was at work, start the run where there is load or a backlog.",
+    "To simulate pods that were already working, start the run at a time with load, or with a backlog.",
   );
 }
 

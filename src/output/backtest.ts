@@ -18,7 +18,7 @@ export function backtestLines(backtest: Backtest, closedLoop: boolean): [string,
   const fits = fitsOf(backtest);
   const describe = ({ series, fit }: { series: SeriesKind; fit: Fit }): string => {
     if (fit.error === null)
-      return `${series.label}: not compared, as the run and the recording have no values at the same time`;
+      return `${series.label}: not compared, because the run and the recording have no values at the same time`;
     if (fit.observedPeak === 0)
       return `${series.label}: none recorded, and a peak of ${amountOf(series, fit.peak)} simulated`;
     const peak = `peak ${signedShare(fit.peakError)}`;
@@ -28,7 +28,7 @@ export function backtestLines(backtest: Backtest, closedLoop: boolean): [string,
     const capped = bothReachMaximum(backtest) ? " (both reach the maximum)" : "";
     return `replicas: pod-hours ${signedShare(fit.meanError)}, ${peak}${capped}, ${timing}`;
   };
-  const unchecked = closedLoop && !backtest.latency ? ["latency: not checked, as none is recorded"] : [];
+  const unchecked = closedLoop && !backtest.latency ? ["latency: not checked, because none was recorded"] : [];
   const lines = [...(fits.length > 0 ? worstOf(fits[0]) : []), ...fits.map(describe), ...unchecked];
   return lines.map((line, index) => [index === 0 ? "backtest" : "", line]);
 }

@@ -52,7 +52,7 @@ export function syncLines(sync: SyncExplanation): string[] {
     ...section("Conditions", sync.conditions.flatMap(conditionLines)),
     ...section("Outside the HPA", markLines),
     "",
-    `The count's previous change: ${changeText(sync.previousChange)}. Its next change: ${changeText(sync.nextChange)}.`,
+    `Previous change in replicas: ${changeText(sync.previousChange)}. Next change: ${changeText(sync.nextChange)}.`,
   ];
 }
 

@@ -62,7 +62,7 @@ describe("a dump", () => {
   ])("18556m against 40 is 46% of the target, and will shrink: %s", (apiVersion, object) => {
     const explained = explain({ ...object, apiVersion });
     expect(explained).toMatchObject({ proposed: 5, accountedFor: true, metrics: [{ perPod: 18.556, total: 167 }] });
-    expect(textOf(explained)).toMatch(/5m scale-down window.*goes to 5.*currentValue: 0 .* unused.*46\.4%/s);
+    expect(textOf(explained)).toMatch(/5m scale-down window.*goes to 5.*currentValue: 0, .* does not use.*46\.4%/s);
   });
 
   test("23m on 5 replicas against 0.001 proposes about 115, and is held at 5", () => {
@@ -85,7 +85,7 @@ describe("a dump", () => {
         nextFromReplicas: 1,
         metrics: [{ total: null }],
       });
-      expect(explained.summary).toMatch(/^Stayed at 1.*FailedGetExternalMetric.*not that it wants none/);
+      expect(explained.summary).toMatch(/^Stayed at 1.*FailedGetExternalMetric.*not mean that the HPA wants 0 pods/);
     },
   );
 
@@ -133,7 +133,7 @@ describe("a dump", () => {
       nextFromReplicas: 8,
       metrics: [{ total: 778, scaleDownAt: { value: 700 } }],
     });
-    expect(textOf(explained)).toContain("worked out on 4");
+    expect(textOf(explained)).toContain("calculated for 4");
   });
 
   test("a count that the status does not lead to is called unexplained", () => {
@@ -193,7 +193,7 @@ describe("a scenario", () => {
       desiredReplicas: 8,
       nextChange: { seconds: 585, to: 2 },
     });
-    expect(syncLines(explained).join("\n")).toContain("from 4m45s, until 9m45s");
+    expect(syncLines(explained).join("\n")).toContain("made at 4m45s, and keeps it until 9m45s");
   });
 
   test("takes a date, and refuses a time outside the run", () => {
@@ -230,8 +230,11 @@ test.each([
 });
 
 test("the command reads a quantity, and a dump from standard input", () => {
-  expect(cli(["explain", "18556m", "--replicas", "9"]).stdout).toMatch(/18\.556.*167 in all/);
+  expect(cli(["explain", "18556m", "--replicas", "9"]).stdout).toMatch(/18\.556.*the total is 167/);
   const input = stringify(dump({}, [2, 2], [share("10")]));
-  expect(cli(["explain", "-"], { input })).toMatchObject({ status: 0, stdout: expect.stringContaining("20 in all") });
+  expect(cli(["explain", "-"], { input })).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("the total is 20"),
+  });
   expect(cli(["explain", "-", "--seed", "2"], { input }).status).toBe(2);
 });

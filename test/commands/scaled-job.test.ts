@@ -51,7 +51,9 @@ test("diff sets spelled-out defaults aside, and names what differs", () => {
 test("explain gives the last poll's reasons", () => {
   const loaded = loadScenario({ ...scenario, manifests: [job()] });
   const [{ summary, conditions }] = explainSyncs(loaded, simulate(loaded), 60);
-  expect(summary).toMatch(/found 4 and created 0: a value of 10 asks for 10 Jobs, which maxReplicaCount cuts to 4/);
+  expect(summary).toMatch(
+    /found 4 unfinished and created 0: a value of 10 asks for 10 Jobs, which maxReplicaCount limits to 4/,
+  );
   expect(conditions).toEqual([]);
 });
 

@@ -78,7 +78,7 @@ const CASES = {
   ],
   "keda-zero-with-resource-triggers": [
     [scaledObject({ triggers: [cpuTrigger] })],
-    /wake/,
+    /up from 0/,
     [scaledObject({ triggers: [cpuTrigger, sqs()] })],
   ],
   "keda-idle-not-below-min": [
@@ -140,7 +140,7 @@ const CASES = {
   ],
   "target-type-mismatch": [
     [hpa({ metrics: [external("x", { type: "Value", averageValue: 5 })] })],
-    /kept at 5 a pod/,
+    /kept at 5 per pod/,
     [hpa()],
   ],
   "value-target-on-backlog": [
@@ -156,7 +156,7 @@ const CASES = {
   // 71 / 80 is the first ratio below 0.9, and 40 / 80 x 2 pods is 1.
   "memory-target": [
     [hpa({ maxReplicas: 48, metrics: [utilization("memory", 80)] })],
-    /71% to shrink from 48 pods, and to 40% to shrink from 2/,
+    /71% to scale down from 48 pods, and to 40% to scale down from 2/,
     [cpuHpa()],
   ],
   "empty-reads-as-zero": [
@@ -166,7 +166,7 @@ const CASES = {
   ],
   "cloudwatch-sum-of-gauge": [
     [hpa(), externalMetric("ApproximateNumberOfMessagesVisible", "Sum", 300)],
-    /5 times the level.*10 acts like 2/,
+    /5 times its real value.*10 acts like 2/,
     [hpa(), externalMetric("NumberOfMessagesSent", "Sum", 300)],
   ],
   "datadog-duplicate-query": [
@@ -176,7 +176,7 @@ const CASES = {
   ],
   "shared-total": [
     [scaledObject({}, "a"), scaledObject({ triggers: [sqs({ queueLength: "9" })] }, "b")],
-    /a and b each size for the whole/,
+    /a and b each scale as if they had to handle all/,
     [scaledObject({}, "a"), scaledObject({ triggers: [sqs({ queueURL: "other" })] }, "b")],
   ],
   "keda-cooldown-unused": [
@@ -186,7 +186,7 @@ const CASES = {
   ],
   "keda-zero-bypasses-scale-down": [
     [scaledObject(slowly({ stabilizationWindowSeconds: 900 }))],
-    /after 5m.*keep 20 pods/,
+    /After 5m.*keep 20 pods/,
     [scaledObject(slowly({ stabilizationWindowSeconds: 300 }))],
   ],
   "keda-low-fallback": [
@@ -216,7 +216,7 @@ const CASES = {
   ],
   "keda-cannot-wake": [
     [scaledObject({ triggers: [{ type: "redis-streams", metadata: { consumerGroup: "g" } }] })],
-    /never wakes/,
+    /never starts the workload/,
     [scaledObject({ triggers: [{ type: "redis-streams", metadata: { consumerGroup: "g", lagCount: "5" } }] })],
   ],
   "keda-fallback-ignored": [[withFormula("a", "10.0")], /target \(10\.0\)/, [withFormula("a", "10")]],
@@ -296,7 +296,7 @@ const CASES = {
   ],
   "max-above-nodes": [
     scenario([scaledObject(), deployment()], nodes(4)),
-    /4 nodes can hold 16 pods/,
+    /4 nodes can fit only 16 pods/,
     scenario([scaledObject(), deployment()], nodes(5)),
   ],
 };

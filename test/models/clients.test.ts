@@ -97,7 +97,7 @@ test("a run stops with a reason before the requests inside its pods exhaust the 
   const { held } = LIMITS;
   LIMITS.held = 10_000;
   try {
-    expect(() => simulate(scenario)).toThrow("The messages inside pods passed the limit");
+    expect(() => simulate(scenario)).toThrow("The messages inside pods exceeded the limit");
   } finally {
     LIMITS.held = held;
   }

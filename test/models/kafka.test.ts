@@ -157,7 +157,7 @@ describe("KEDA's lag", () => {
     };
     const { decisions } = scaled({ lagThreshold: "50" }, rest, { minReplicaCount: 1, maxReplicaCount: 12 });
     expect(sentenceOf(decisions[16])).toMatch(
-      /^Stayed at 11: .*cuts it to 12 partitions x 50 = 600.* 12 can never be reached/,
+      /^Stayed at 11: .*caps it at 12 partitions x 50 = 600.* never reaches 12 pods/,
     );
   });
 });

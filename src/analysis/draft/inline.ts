@@ -67,7 +67,7 @@ const WHOLE_SPECS = [
 /** The scenario's `manifests`: paths, and objects from `inlineCopy`. */
 export function manifestsEntry(manifests: (string | object)[]): Entry {
   const copied = manifests.some((entry) => typeof entry !== "string");
-  const above = ["Copied from the input, without what has no bearing on scaling. Paths to files work here too."];
+  const above = ["Copied from the input, without the fields that do not affect scaling. Paths to files work here too."];
   return { ...known("manifests", manifests), ...(copied && { above }) };
 }
 

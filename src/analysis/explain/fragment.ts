@@ -46,7 +46,7 @@ export function explainFragment({ autoscaler, status, shown, events }: Evidence)
     ),
     hasFailed && failureAdvice(status.conditions, events),
     parts.length + holds.length === 0 && latest && `The last event is ${latest.reason}.`,
-    `The text does not show ${lacking.join(" or ")}, so no count can be worked out.`,
+    `The text does not show ${lacking.join(" or ")}, so no replica count can be calculated.`,
     specs.length > 0
       ? "Paste all of `kubectl describe hpa`, or add --replicas N."
       : "Paste all of `kubectl describe hpa`.",

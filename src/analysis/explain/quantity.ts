@@ -32,13 +32,14 @@ export function explainQuantity(quantity: string, replicas?: number): QuantityEx
   const rounded = Number(quantity) !== value && !Number.isNaN(Number(quantity)) && Math.abs(milli) < 2 ** 53;
   const why =
     Math.abs(milli) >= 2 ** 63
-      ? "that is the most that the HPA can hold"
+      ? "that is the largest value that the HPA can store"
       : rounded
         ? "the HPA rounds up to thousandths"
         : suffix;
   const sentences = [
     `${quantity} is ${formatExact(value)}${why ? `: ${why}` : ""}.`,
-    total !== null && `As one pod's share on ${plural(replicas ?? 0, "pod")}, that is ${formatExact(total)} in all.`,
+    total !== null &&
+      `If that is the average over ${plural(replicas ?? 0, "pod")}, the total is ${formatExact(total)}.`,
   ];
   return { quantity, value, replicas: replicas ?? null, total, summary: sentences.filter(Boolean).join(" ") };
 }

@@ -114,7 +114,7 @@ function levelsOf({ metrics }: HpaSpec, status: HpaStatus, sharing: number): Lev
     if (!reading) return "the status has no value for it";
     if (leftOver) return `the sync stopped with ${stop}`;
     if (!isShared(metric)) return reading.milli;
-    if (sharing === 0 && reading.milli !== 0) return "a share of no pods does not give the total";
+    if (sharing === 0 && reading.milli !== 0) return "the total cannot be calculated from an average over 0 pods";
     return totalOf(reading.milli, sharing);
   });
 }
@@ -128,13 +128,13 @@ function readingText(proposal: Proposal, reading: StatusReading | undefined, rep
   if (metric.targetType === "Utilization") {
     const usage =
       reading.usageMilli && formatLevel({ ...metric, targetType: "AverageValue" }, reading.usageMilli / 1000);
-    return `${plain} of the request${usage ? `, which is ${usage} a pod` : ""}.`;
+    return `${plain} of the request${usage ? `, which is ${usage} per pod` : ""}.`;
   }
-  if (!isShared(metric)) return `${plain} ${isPerPod(metric) ? "a pod" : "in all"}.`;
+  if (!isShared(metric)) return `${plain} ${isPerPod(metric) ? "per pod" : "in total"}.`;
   const unused = reading.unused
-    ? ` Beside it, ${reading.unused} is a field that an AverageValue target leaves unused.`
+    ? ` The status also shows ${reading.unused}, but an AverageValue target does not use that field.`
     : "";
-  return `${plain} a pod; on ${plural(replicas, "pod")}, ${formatLevel(metric, proposal.value)} in all.${unused}`;
+  return `${plain} per pod. With ${plural(replicas, "pod")}, the total is ${formatLevel(metric, proposal.value)}.${unused}`;
 }
 
 function nextSteps(
@@ -148,14 +148,14 @@ function nextSteps(
   const levelOf = ({ milli }: Threshold): string => {
     const level = formatLevel(metric, milli / 1000);
     if (!isShared(metric) || from === 0) return level;
-    return `${level} in all (${formatLevel(metric, milli / 1000 / from)} a pod)`;
+    return `${level} in total (${formatLevel(metric, milli / 1000 / from)} per pod)`;
   };
-  const after = (seconds = 0): string => (seconds > 0 ? `, once that has lasted ${formatDuration(seconds)}` : "");
+  const after = (seconds = 0): string => (seconds > 0 ? `, once that has lasted for ${formatDuration(seconds)}` : "");
   const never = (atLimit: boolean, limit: string, direction: "scaleUp" | "scaleDown"): string => {
-    if (atLimit) return `None: ${from} is ${limit}.`;
+    if (atLimit) return `None, because ${from} is ${limit}.`;
     return hpa.behavior?.[direction].selectPolicy === "Disabled"
-      ? `None: ${direction} is disabled.`
-      : "None, at any value.";
+      ? `None, because ${direction} is disabled.`
+      : "None, whatever value the metric has.";
   };
   const rivals = hasRivals ? " and every other metric agrees" : "";
   const [upWindow, downWindow] = [hpa.behavior?.scaleUp.stabilizationWindowSeconds, downWindowSeconds(hpa, settings)];

@@ -60,9 +60,9 @@ export function metricStep(metric: MetricSpec, typeAssumed = false): Step {
 /** The ratio, and the arithmetic that leads from it to the proposal. */
 export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance | undefined): Step[] {
   const { metric, ratio, pods, secondPass } = proposal;
-  const target = `${formatTarget(metric)}${metric.targetType === "AverageValue" ? " a pod" : ""}`;
+  const target = `${formatTarget(metric)}${metric.targetType === "AverageValue" ? " per pod" : ""}`;
   const band = tolerance
-    ? ` The tolerance is ${formatShare(Math.max(0, 1 - tolerance.down))} to ${formatShare(1 + tolerance.up)}.`
+    ? ` The HPA does not act between ${formatShare(Math.max(0, 1 - tolerance.down))} and ${formatShare(1 + tolerance.up)} (its tolerance).`
     : "";
   const share = Number.isFinite(ratio)
     ? `${formatShare(ratio)} of the target of ${target}.${band}`
@@ -70,7 +70,7 @@ export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance |
   const steps = [{ label: "ratio", text: share }];
   if (secondPass) {
     const filled = secondPass.missingPods + (ratio > 1 ? secondPass.unreadyPods : 0);
-    const text = `With ${plural(filled, "pod")} that had no usable sample taken as ${ratio > 1 ? "idle" : "busy"}, it is ${formatShare(secondPass.ratio)} over ${plural(pods, "pod")}.`;
+    const text = `The HPA counts ${plural(filled, "pod")} with no usable sample as ${ratio > 1 ? "idle" : "busy"}. The ratio is then ${formatShare(secondPass.ratio)}, over ${plural(pods, "pod")}.`;
     steps.push({ label: "second pass", text });
   }
   return [...steps, { label: "proposal", text: `${formatNumber(proposal.replicas)}: ${arithmeticOf(proposal)}.` }];
@@ -78,7 +78,7 @@ export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance |
 
 function arithmeticOf({ metric, basis, value, ratio, pods, replicas, secondPass }: ComputedProposal): string {
   if (basis === "tolerance") return "the ratio is within the tolerance, so the count stays";
-  if (basis === "doubt") return "the second pass points the other way, so the count stays";
+  if (basis === "doubt") return "the second pass would reverse the direction of scaling, so the count stays";
   const used = secondPass?.ratio ?? ratio;
   const product = isShared(metric) ? (value * 1000) / metric.targetMilli : used * pods;
   const factor = secondPass ? formatExact(used) : `${formatLevel(metric, value)} / ${formatTarget(metric)}`;
@@ -96,7 +96,7 @@ export function largestStep({ proposals, proposed, path, current }: Decision): S
   if (proposals.length < 2 || proposed === undefined) return [];
   const text =
     path === "metricFailed"
-      ? `${proposed}, but while a metric fails the count may not fall below ${current}.`
-      : `${formatNumber(proposed)}: the largest proposal counts.`;
+      ? `${proposed}, but the HPA does not scale below ${current} while a metric fails.`
+      : `${formatNumber(proposed)}: the HPA uses the largest proposal.`;
   return [{ label: "all metrics", text }];
 }

@@ -55,11 +55,11 @@ export function secondsAt(text: string, { startEpochSeconds, durationSeconds, cl
   const dated =
     startEpochSeconds === undefined
       ? ""
-      : ` The run starts at ${formatInstant(startEpochSeconds)}, which is a form that --at takes too.`;
+      : ` The run starts at ${formatInstant(startEpochSeconds)}, and --at also accepts a time in that form.`;
   const hint = `Give a time from ${formatDuration(cluster.syncPhaseSeconds)} to ${formatDuration(durationSeconds)}, written as 90s or 1h30m.${dated}`;
   if (Number.isNaN(seconds)) throw inputError("usage", `--at ${text} is not a time in this run.`, hint);
   if (seconds < cluster.syncPhaseSeconds || seconds > durationSeconds)
-    throw inputError("usage", `--at ${text} lies outside the run's syncs.`, hint);
+    throw inputError("usage", `--at ${text} is before the run's first sync or after its end.`, hint);
   return seconds;
 }
 
@@ -129,9 +129,11 @@ function metricSteps(proposal: Proposal, tolerance: Tolerance | undefined): Step
   if (proposal.basis === "failed") return [title, { label: "reading", text: `It failed, because ${proposal.why}.` }];
   const { value, pods, ageSeconds } = proposal;
   const share =
-    isShared(metric) && pods > 0 ? `; on ${plural(pods, "pod")}, ${formatLevel(metric, value / pods)} a pod` : "";
+    isShared(metric) && pods > 0
+      ? `, which is ${formatLevel(metric, value / pods)} per pod with ${plural(pods, "pod")}`
+      : "";
   const age = ageSeconds > 0 ? ` It is ${formatDuration(ageSeconds)} old.` : "";
-  const text = `${formatLevel(metric, value)} ${isPerPod(metric) ? "a pod" : "in all"}${share}.${age}`;
+  const text = `${formatLevel(metric, value)} ${isPerPod(metric) ? "per pod" : "in total"}${share}.${age}`;
   const cap = capOf(proposal);
   return [title, { label: "reading", text: cap ? `${text} ${cap}` : text }, ...proposalSteps(proposal, tolerance)];
 }
@@ -139,11 +141,11 @@ function metricSteps(proposal: Proposal, tolerance: Tolerance | undefined): Step
 function holdSteps(decision: Decision): Step[] {
   const { path, stabilized = 0, desired, heldBy, windowSeconds = 0 } = decision;
   if (path !== "computed") return [];
-  const until = heldBy ? `, until ${formatDuration(heldBy.seconds + windowSeconds)}` : "";
+  const until = heldBy ? `, and keeps it until ${formatDuration(heldBy.seconds + windowSeconds)}` : "";
   return [
     {
       label: "windows",
-      text: `${formatNumber(stabilized)}: ${stabilizationOf(decision) ?? "no earlier proposal counts"}${until}.`,
+      text: `${formatNumber(stabilized)}: ${stabilizationOf(decision) ?? "no earlier proposal changes the result"}${until}.`,
     },
     { label: "limits", text: `${formatNumber(desired)}: ${limitOf(decision) ?? "no limit or policy applies"}.` },
   ];

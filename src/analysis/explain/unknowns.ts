@@ -28,18 +28,18 @@ export function unknownsOf(
     proposalsAt((milli) => milli * sharing),
   ];
   const owners = autoscaler.object.field.get("metadata", "ownerReferences").items;
-  const release = `Kubernetes 1.${settings.minor ?? `${NEWEST_MINOR}, the newest release that is modelled`}`;
+  const release = `Kubernetes 1.${settings.minor ?? `${NEWEST_MINOR} (the newest release that is modelled)`}`;
   const changed = decision.path === "computed" && desiredReplicas !== current && desiredReplicas > 0;
   const pods = facts.pods
     ? "The state of the pods at the time of the sync. It is assumed to be the state that the input shows."
-    : `The state of the pods${surroundings.counts ? " at the time of the sync, which the listed pods do not fit" : ""}. All are assumed to be ready and measured; pods that are not change the proposal.`;
+    : `The state of the pods${surroundings.counts ? " at the time of the sync, because the listed pods do not match the status" : ""}. All are assumed to be ready and to have metrics. If some do not, the proposal can differ.`;
   return [
     ...(shown ? missingFromText(shown) : []),
-    outdated && "The status of the present spec. The spec was edited after this status was written.",
+    outdated && "The status of the current spec. The spec was edited after this status was written.",
     changed &&
-      `The metrics on ${desiredReplicas} pods. They were worked out on ${current}, before the HPA set the count to ${desiredReplicas}.`,
+      `The metrics on ${desiredReplicas} pods. They were calculated for ${current}, before the HPA set the count to ${desiredReplicas}.`,
     least !== most &&
-      `The exact total. The status rounds each pod's share up, so the proposal lies between ${formatNumber(least)} and ${formatNumber(most)}.`,
+      `The exact total. The status rounds the value per pod up, so the proposal is between ${formatNumber(least)} and ${formatNumber(most)}.`,
     hpa.metrics.some(isShared) &&
       facts.existingReplicas === undefined &&
       `The number of pods that a total was divided by. It is assumed to be currentReplicas (${current}). There are more during a rollout, and fewer while pods are still to be created.`,
@@ -48,7 +48,7 @@ export function unknownsOf(
     "How old each metric is. An adapter can serve late data, or 0 when it has none.",
     `The controller's flags. This assumes ${release} and, unless behavior sets them, a tolerance of ${formatShare(settings.tolerance)} and a scale-down window of ${formatDuration(settings.downscaleStabilizationSeconds)}.`,
     (autoscaler.name.startsWith("keda-hpa-") || owners.some((owner) => owner.get("kind").text === "ScaledObject")) &&
-      "What KEDA does itself: it scales to and from 0, makes up a value during a fallback, and caps Kafka's lag.",
+      "What KEDA does itself: it scales to and from 0, reports a substitute value during a fallback, and caps Kafka's lag.",
   ].filter((text) => typeof text === "string");
 }
 

@@ -84,7 +84,7 @@ function afterStop(stop: string, decision: Decision, evidence: Evidence): Conclu
   if (BACKOFFS.includes(stop))
     return known(
       `Stayed at ${current}, and the metrics ask for ${proposed ?? current}.`,
-      `The HPA reports ${stop}: before Kubernetes 1.12, it waited 3 minutes after a change before it scaled up, and 5 before it scaled down.`,
+      `The HPA reports ${stop}: before Kubernetes 1.12, it waited 3 minutes after a change before it scaled up, and 5 minutes before it scaled down.`,
     );
   const count = stop === "FailedGetScale" ? "Nothing is scaled" : `Stayed at ${current}`;
   return known(
@@ -92,7 +92,7 @@ function afterStop(stop: string, decision: Decision, evidence: Evidence): Conclu
       ? sentenceOf(decision)
       : `${count}: the sync stopped with ${stop}.`,
     evidence.status.desiredReplicas === 0 &&
-      "desiredReplicas: 0 means that no count was worked out, not that it wants none.",
+      "desiredReplicas: 0 means that no count was calculated. It does not mean that the HPA wants 0 pods.",
     causeOfFailure(evidence),
   );
 }
@@ -134,7 +134,7 @@ function afterHistory(decision: Decision, desired: number, evidence: Evidence): 
   const { hpa } = autoscaler.policy;
   const outcome = desired === current ? `Stayed at ${current}` : `Scaled from ${current} to ${desired}`;
   const asks = `${outcome}, though the status asks for ${proposed}`;
-  const goal = `${expected}${limitOf(decision) ? `, as ${limitOf(decision)}` : ""}`;
+  const goal = `${expected}${limitOf(decision) ? `, because ${limitOf(decision)}` : ""}`;
   const isAbove = desired > expected;
   const [direction, windowSeconds] = isAbove
     ? ["scale-down", downWindowSeconds(hpa, settings)]
@@ -144,7 +144,7 @@ function afterHistory(decision: Decision, desired: number, evidence: Evidence): 
       return known(`${asks}: earlier changes have used up what the ${direction} policy allows in its period.`);
     if (has(status, isAbove ? "ScaleDownStabilized" : "ScaleUpStabilized"))
       return known(
-        `${asks}: the ${formatDuration(windowSeconds)} ${direction} window still holds a ${isAbove ? "higher" : "lower"} proposal.`,
+        `${asks}: the ${formatDuration(windowSeconds)} ${direction} window still includes a ${isAbove ? "higher" : "lower"} proposal.`,
         `Once that has left the window, the count goes to ${goal}.`,
       );
   }
@@ -154,9 +154,9 @@ function afterHistory(decision: Decision, desired: number, evidence: Evidence): 
   const window = couldBeHeld
     ? `an earlier proposal in the ${formatDuration(windowSeconds)} ${direction} window`
     : undefined;
-  const answer = proposed === undefined ? "gives no proposal" : `leads to ${goal}`;
+  const answer = proposed === undefined ? "give no proposal" : `lead to ${goal}`;
   return {
-    summary: `${outcome}, but what the status shows ${answer}. ${causesOf(decision, evidence, "The", window)}`,
+    summary: `${outcome}, but the metrics in the status ${answer}. ${causesOf(decision, evidence, "The", window)}`,
     accountedFor: false,
   };
 }
@@ -179,7 +179,7 @@ function causesOf(
   const unready =
     countsPods &&
     readyReplicas !== undefined &&
-    `Only ${readyReplicas} of the workload's pods ${readyReplicas === 1 ? "is" : "are"} ready, and the HPA treats the others with caution.`;
+    `Only ${readyReplicas} of the workload's pods ${readyReplicas === 1 ? "is" : "are"} ready, and the HPA makes a cautious assumption about the others.`;
   const likely = [
     overlap && `pods of another workload. ${overlap}`,
     rival && `a second autoscaler. ${rival}`,

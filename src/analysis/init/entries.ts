@@ -110,7 +110,7 @@ function workEntries({ seconds, concurrency, cpuMillicores, idleMebibytes, conta
   return [
     guess("work.time", { lognormal: { mean: timeText(seconds), cv: 0.5 } }, "or { p50, p99 }"),
     guess("work.concurrency", concurrency, "how many one pod works on at once"),
-    ...(cpuMillicores ? [guess("work.cpu", `${cpuMillicores}m`, "used by each of them")] : []),
+    ...(cpuMillicores ? [guess("work.cpu", `${cpuMillicores}m`, "the CPU that each of them uses")] : []),
     ...(idleMebibytes ? [guess("work.idleMemory", `${idleMebibytes}Mi`)] : []),
     ...(container ? [guess("work.container", container)] : []),
   ];
@@ -118,7 +118,7 @@ function workEntries({ seconds, concurrency, cpuMillicores, idleMebibytes, conta
 
 function serviceEntries({ kind }: Plan): Entry[] {
   const above = [
-    `Taken for a service, because ${kind.evidence}.`,
+    `Modelled as a service, because ${kind.evidence}.`,
     "Write `queue` instead if the pods pull their work.",
   ];
   return [{ ...guess("service.timeout", "30s"), above }];
@@ -139,7 +139,7 @@ function queueEntries(plan: Plan, { seconds }: WorkPlan): Entry[] {
         ? known("queue.requeueOnDisconnect", true)
         : guess("queue.visibilityTimeout", `${Math.max(30, Math.ceil(5 * seconds))}s`);
   const above = [
-    `Taken for a queue worker, because ${plan.kind.evidence}.`,
+    `Modelled as a queue worker, because ${plan.kind.evidence}.`,
     "Write `service` instead if a load balancer sends requests to the pods.",
   ];
   return [{ ...redelivery, above }, ...partitionEntries(plan)];

@@ -84,7 +84,9 @@ function draft(
     ...entriesOf(plan),
     {
       ...known("expect", expect),
-      above: ["What this first scenario gives, with room to spare. Put your own objectives here."],
+      above: [
+        "These limits are what this first scenario achieves, plus a margin. Replace them with your own objectives.",
+      ],
     },
   ];
   return {

@@ -11,13 +11,13 @@ export function strategyMismatch({ autoscaler, objects, run }: JobSubject): Find
       source?.kind === "measure" ? source.measure : likelyMeasure(metric, definitionOf(metric, autoscaler, objects));
     const field = autoscaler.fields.behavior.get("strategy");
     if (strategy === "default" && measure === "visible") {
-      const message = `${name} counts only waiting messages, and the default strategy takes the running Jobs off that count. With 5 Jobs running, 5 new messages start no Job.`;
+      const message = `${name} counts only waiting messages, and the default strategy subtracts the running Jobs from that count. With 5 Jobs running, 5 new messages start no Job.`;
       return { field: field.present ? field : metric.field, message, hint: "Set scalingStrategy.strategy: accurate." };
     }
     if ((strategy !== "accurate" && strategy !== "eager") || measure !== "backlog") return [];
     // A scaler that asks the broker is known to count them. Of any other, the name alone is too little to go by.
     if (!metric.trigger?.measure && source?.kind !== "measure") return [];
-    const message = `${name} counts messages in flight too, and the strategy ${strategy} does not take running Jobs off that count. Each poll starts more Jobs for the same messages, and they find no work.`;
+    const message = `${name} counts messages in flight too, and the strategy ${strategy} does not subtract the running Jobs from that count. Each poll starts more Jobs for the same messages, and they find no work.`;
     return { field, message, hint: "Use the default strategy, or make the trigger count only waiting messages." };
   });
 }
@@ -39,6 +39,10 @@ export function defaultMax({ autoscaler: { policy, fields } }: JobSubject): Find
   if (fields.maxReplicas.present) return [];
   const message = `With no maxReplicaCount, KEDA runs up to ${policy.job.maxReplicaCount} Jobs.`;
   return [
-    { field: fields.maxReplicas, message, hint: "Set it to what the nodes, and whatever the pods call, can take." },
+    {
+      field: fields.maxReplicas,
+      message,
+      hint: "Set it to a number that your nodes, and the services that the pods call, can support.",
+    },
   ];
 }

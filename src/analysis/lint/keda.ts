@@ -37,7 +37,8 @@ export function refusedTriggers({ autoscaler }: AnySubject): Finding[] {
 }
 
 export function missingConnection({ autoscaler }: AnySubject): Finding[] {
-  const hint = "Add what is missing to the trigger's metadata, or give the trigger an authenticationRef that holds it.";
+  const hint =
+    "Add what is missing to the trigger's metadata, or give the trigger an authenticationRef that provides it.";
   return autoscaler.metrics
     .filter(({ trigger, field }) => trigger && !field.get("authenticationRef").present)
     .flatMap(({ field }) => lacking(field, "credentials", hint));
@@ -71,7 +72,7 @@ export function cannotWake({ autoscaler }: Subject): Finding[] {
   return [
     {
       field: polled[0].field,
-      message: `${polled[0].spec.name} counts only messages that a pod has taken. At 0 pods it stays at 0, so the workload never wakes.`,
+      message: `${polled[0].spec.name} counts only messages that a pod has taken. At 0 pods it stays at 0, so KEDA never starts the workload.`,
       hint: "Set minReplicaCount to 1, or add a trigger that counts waiting messages. On a Redis stream, use lagCount.",
     },
   ];
@@ -104,7 +105,7 @@ export function zeroBypasses({ autoscaler, settings }: Subject): Finding[] {
   return [
     {
       field,
-      message: `KEDA goes straight to 0 after ${formatDuration(cooldown)} with no active trigger, past this policy. Coming down from ${hpa.maxReplicas}, the policy would still keep ${replicas} pods then.`,
+      message: `After ${formatDuration(cooldown)} with no active trigger, KEDA scales straight to 0 and ignores this policy. If the scale-down began at ${hpa.maxReplicas} pods, the policy would still keep ${replicas} pods at that time.`,
       hint: "Lengthen cooldownPeriod, or keep a minimum of 1 with no idleReplicaCount.",
     },
   ];
@@ -135,7 +136,7 @@ export function defaultMax({ autoscaler: { policy, fields, metrics } }: Subject)
     {
       field: fields.maxReplicas,
       message: `With no maxReplicaCount, KEDA scales up to ${policy.hpa.maxReplicas} pods.`,
-      hint: "Set it to what the nodes, and whatever the pods call, can take.",
+      hint: "Set it to a number that your nodes, and the services that the pods call, can support.",
     },
   ];
 }
@@ -153,8 +154,8 @@ export function cronMissed({ autoscaler, settings }: Subject): Finding[] {
     const counts = lowest === wanted - 1 ? `${lowest}` : `${lowest} to ${wanted - 1}`;
     return {
       field: field.get("metadata", "desiredReplicas"),
-      message: `At ${counts} pods, ${wanted} is within the HPA's tolerance of ${formatShare(toleranceOf(hpa, settings).up)}, so the count stays short of it.`,
-      hint: `If ${wanted} is a hard floor, ask for ${Math.ceil(wanted * (1 + toleranceOf(hpa, settings).up))}.`,
+      message: `At ${counts} pods, ${wanted} is within the HPA's tolerance of ${formatShare(toleranceOf(hpa, settings).up)}, so the HPA does not scale up to it.`,
+      hint: `If you need at least ${wanted} pods, ask for ${Math.ceil(wanted * (1 + toleranceOf(hpa, settings).up))}.`,
     };
   });
 }

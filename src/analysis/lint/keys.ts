@@ -149,7 +149,7 @@ function unreadTargets({ autoscaler }: Subject): Finding[] {
     );
     return (trigger ? [] : unread).map((key) => ({
       field: target.get(key),
-      message: `${key} has no effect on this ${spec.type} metric, which goes by ${keys[spec.targetType]}.`,
+      message: `${key} has no effect on this ${spec.type} metric, which uses ${keys[spec.targetType]}.`,
       hint: `Remove ${key}.`,
     }));
   });

@@ -58,7 +58,7 @@ export function typeMismatch({ autoscaler }: Subject): Finding[] {
   return autoscaler.metrics.flatMap(({ spec, declaredType }, index) => {
     if (declaredType === undefined || declaredType === spec.targetType) return [];
     const field = autoscaler.fields.targets[index];
-    const unit = { Utilization: "of the request", AverageValue: "a pod", Value: "in total" }[spec.targetType];
+    const unit = { Utilization: "of the request", AverageValue: "per pod", Value: "in total" }[spec.targetType];
     const effect = spec.unusable
       ? `The controller cannot compute ${spec.name} (FailedGetObjectMetric)`
       : `The controller uses that field, so ${spec.name} is kept at ${formatTarget(spec)} ${unit}`;
@@ -85,7 +85,7 @@ export function valueOnBacklog({ autoscaler, objects, settings }: Subject): Find
     return {
       field: autoscaler.fields.targets[hpa.metrics.indexOf(spec)],
       message: `A Value target multiplies the ready pods by backlog / ${formatTarget(spec)} at every sync. A backlog that stays at ${formatExact(spec.targetMilli / 500)} takes the count through ${counts.join(", ")}${rest}, ${pace}.`,
-      hint: `Use ${metric.trigger ? "metricType: " : ""}AverageValue, with the backlog that one pod should have.`,
+      hint: `Use ${metric.trigger ? "metricType: " : ""}AverageValue, and set it to the backlog that you want per pod.`,
     };
   });
 }
@@ -104,7 +104,7 @@ export function visibleOnly({ autoscaler, workload, objects }: Subject): Finding
     return {
       field: setting ? metric.field.get("metadata", setting.key) : metric.field,
       holder: definitionOf(metric, autoscaler, objects),
-      message: `${metric.spec.name} counts only the messages that wait. When all are being worked on it reads 0, and the count falls toward ${leastOf(autoscaler)} while the pods are busy.`,
+      message: `${metric.spec.name} counts only the messages that wait. When every message is being worked on, it reads 0, and the count falls toward ${leastOf(autoscaler)} while the pods are busy.`,
       hint:
         setting?.hint ??
         `Add the messages in flight, which on SQS are ApproximateNumberOfMessagesNotVisible. ${longGrace ? "Or keep a minimum of 1" : "Or set terminationGracePeriodSeconds above the longest job"}.`,
@@ -119,10 +119,12 @@ export function memoryTarget({ autoscaler, settings }: Subject): Finding[] {
     if (metric.resource !== "memory" || least >= hpa.maxReplicas) return [];
     const steps = [...new Set([hpa.maxReplicas, least + 1])].flatMap((pods) => {
       const { down } = thresholdsOf(hpa, metric, settings, pods);
-      return down ? `${formatLevel(metric, down.milli / 1000)} to shrink from ${pods} pods` : [];
+      return down ? `${formatLevel(metric, down.milli / 1000)} to scale down from ${pods} pods` : [];
     });
     const needed =
-      steps.length > 0 ? ` Against ${formatTarget(metric)}, it must fall to ${steps.join(", and to ")}.` : "";
+      steps.length > 0
+        ? ` With a target of ${formatTarget(metric)}, memory must fall to ${steps.join(", and to ")}.`
+        : "";
     return {
       field: autoscaler.fields.targets[index],
       message: `Most processes keep their memory when load falls, and more pods do not lower it.${needed}`,
@@ -170,12 +172,12 @@ export function sumOfGauge({ autoscaler, objects }: Subject): Finding[] {
       const seconds = parseNumber(period.value) ?? 300;
       const effect =
         seconds > 60
-          ? `Its Sum over ${formatDuration(seconds)} is about ${formatExact(seconds / 60)} times the level, so the target of ${formatTarget(metric.spec)} acts like ${formatExact(((metric.spec.targetMilli / 1000) * 60) / seconds)}`
-          : `Its Sum is the level times the samples in the period, so the target of ${formatTarget(metric.spec)} is right only while there is just one sample`;
+          ? `Its Sum over ${formatDuration(seconds)} is about ${formatExact(seconds / 60)} times its real value, so the target of ${formatTarget(metric.spec)} acts like ${formatExact(((metric.spec.targetMilli / 1000) * 60) / seconds)}`
+          : `Its Sum is its real value times the number of samples in the period, so the target of ${formatTarget(metric.spec)} is right only while there is just one sample`;
       return {
         field,
         holder: definition,
-        message: `${name.text} is a level. ${effect}.`,
+        message: `${name.text} is a gauge, not a count. ${effect}.`,
         hint: "Use Maximum or Average.",
       };
     });
@@ -233,7 +235,7 @@ export function sharedTotal({ autoscaler, peers }: Subject): Finding[] {
     if (count < 2) return [];
     return {
       field: metric.field,
-      message: `${listOf(group, ({ name }) => name)} each size for the whole of ${metric.spec.name}. Every ${formatTarget(metric.spec)} of it adds a pod here, and also adds pods to the ${count === 2 ? "other" : `${count - 1} others`}.`,
+      message: `${listOf(group, ({ name }) => name)} each scale as if they had to handle all of ${metric.spec.name}. Every increase of ${formatTarget(metric.spec)} adds a pod here, and also adds pods to the ${count === 2 ? "other" : `${count - 1} others`}.`,
       hint: `If they share the work, multiply each target by ${count}, or give each its own series.`,
     };
   });

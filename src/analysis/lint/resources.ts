@@ -57,7 +57,7 @@ export function verticalConflict({ autoscaler, workload, objects }: Subject): Fi
       .map((holder) => ({
         field: holder.field.get("spec", "targetRef"),
         holder,
-        message: `${titleOf(holder)} changes the ${metric.resource} request, of which ${autoscaler.name} aims for ${formatTarget(metric)}. Each reacts to the other's changes, so neither settles.`,
+        message: `${titleOf(holder)} changes the ${metric.resource} request, and ${autoscaler.name} has a target of ${formatTarget(metric)} of that request. Each reacts to the other's changes, so neither becomes stable.`,
         hint: `Leave ${metric.resource} out of its controlledResources, or set its updateMode to "Off".`,
       }));
   });

@@ -28,7 +28,7 @@ export function outlastsGrace(subject: Subject): Finding[] {
       field:
         workload?.podField.get("spec", "terminationGracePeriodSeconds") ??
         autoscaler.object.field.get("spec", "scaleTargetRef"),
-      message: `${longJobs(subject)}, but a pod has ${formatDuration(left)} from SIGTERM to SIGKILL. Scale-down does not spare busy pods, so it kills jobs.`,
+      message: `${longJobs(subject)}, but a pod has ${formatDuration(left)} from SIGTERM to SIGKILL. A scale-down can remove a busy pod, so it kills jobs.`,
       hint: `Set terminationGracePeriodSeconds above the longest job: at least ${Math.ceil(longJobSeconds(subject) + preStopSeconds)}.`,
     },
   ];
@@ -46,7 +46,7 @@ export function outlastsCooldown(subject: Subject): Finding[] {
   return [
     {
       field: autoscaler.object.field.get("spec", "cooldownPeriod"),
-      message: `${longJobs(subject)}, and no trigger sees a job once it has started. KEDA goes to 0 after ${formatDuration(keda.cooldownPeriodSeconds)}, in the middle of it.`,
+      message: `${longJobs(subject)}, and no trigger sees a job once it has started. KEDA goes to 0 after ${formatDuration(keda.cooldownPeriodSeconds)}, in the middle of the job.`,
       hint: `Count the messages in flight, or set cooldownPeriod above ${Math.ceil(longJobSeconds(subject))}.`,
     },
   ];
@@ -60,7 +60,7 @@ export function outlastsVisibility(subject: AnySubject): Finding[] {
     {
       field: subject.autoscaler.metrics[0].field,
       message: `${longJobs(subject)}, but a message becomes visible again after ${formatDuration(timeout)}. It is then worked on twice.`,
-      hint: `Raise the queue's visibility timeout, or renew it ${heartbeatSeconds < Infinity ? "more often" : "while a job runs"}. State either under \`queue\` in the scenario.`,
+      hint: `Raise the queue's visibility timeout, or renew it ${heartbeatSeconds < Infinity ? "more often" : "while a job runs"}. Then set the same under \`queue\` in the scenario.`,
     },
   ];
 }
@@ -92,7 +92,7 @@ export function aboveNodes({ autoscaler, run }: AnySubject): Finding[] {
   return [
     {
       field: autoscaler.fields.maxReplicas,
-      message: `The maximum is ${maxReplicas}, but ${plural(nodes.max, "node")} can hold ${plural(each * nodes.max, "pod")}. The rest would stay Pending.`,
+      message: `The maximum is ${maxReplicas}, but ${plural(nodes.max, "node")} can fit only ${plural(each * nodes.max, "pod")}. The rest would stay Pending.`,
       hint: `Lower the maximum, or allow ${Math.ceil(maxReplicas / each)} nodes.`,
     },
   ];

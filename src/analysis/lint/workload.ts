@@ -83,7 +83,7 @@ function requestFix(
     const annotation = `sidecar.istio.io/proxy${resource === "cpu" ? "CPU" : "Memory"}`;
     return {
       field: injected.field,
-      hint: `Add the annotation ${annotation}. Once one size is annotated, Istio leaves out all of its defaults.`,
+      hint: `Add the annotation ${annotation}. If any of the proxy's resources is set by an annotation, Istio applies none of its defaults.`,
     };
   }
   const others = container === undefined && containers.some(({ requestsMilli }) => requestsMilli[resource]);
@@ -131,7 +131,7 @@ export function replicasSet(subject: Subject): Finding[] {
     {
       field: workload.object.field.get("spec", "replicas"),
       message: `Each apply resets ${titleOf(workload.object)} to ${plural(replicas, "replica")}, whatever ${autoscaler.name} has chosen. ${effect}.`,
-      hint: "Remove `replicas`. With client-side apply, first take it out with `kubectl apply edit-last-applied`, or the count drops to 1 once.",
+      hint: "Remove `replicas`. If you use client-side apply, first remove it with `kubectl apply edit-last-applied`. Otherwise the next apply sets the count to 1.",
     },
   ];
 }

@@ -164,7 +164,7 @@ function queueEntries(history: History, setup: Setup, time: Estimate, prefetch: 
     ...(start > 0 ? [known("queue.backlog", start, "measured")] : []),
     ...(broker === "kafka"
       ? []
-      : [entryOf("queue.prefetch", prefetch, Math.round, "what a pod holds beyond its slots")]),
+      : [entryOf("queue.prefetch", prefetch, Math.round, "the messages that a pod fetches in advance")]),
     broker === "rabbitmq" || broker === "kafka"
       ? known("queue.requeueOnDisconnect", true)
       : guess("queue.visibilityTimeout", timeout),

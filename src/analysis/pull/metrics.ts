@@ -46,7 +46,7 @@ export function metricSourcesOf(
     return [...replayEntries(each, history, tables), ...unknownTriggerEntries(each)];
   });
   if (load && replayed.length > 0) {
-    const message = `Nothing in the simulated work gives ${replayed.join(" or ")}, so it is replayed as it was recorded, whatever the pods do.`;
+    const message = `The simulation cannot calculate ${replayed.join(" or ")}, so it is replayed as it was recorded, and does not react to the pods.`;
     problems.warn(
       "metric-replayed",
       message,
@@ -136,7 +136,7 @@ function simulatedEntries(
       ? known(at("measure"), measure, "as the recording shows")
       : guess(at("measure"), measure, "from its name"),
     ...(!named && best && best.scale !== 1 && !described
-      ? [guess(at("scale"), best.scale, "the metric over the measure")]
+      ? [guess(at("scale"), best.scale, "the metric divided by the measure")]
       : []),
     ...(described ? [] : via),
   ];

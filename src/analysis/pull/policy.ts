@@ -79,7 +79,7 @@ export function policyOf(
         `${nameOf(what)} is ${formatNumber(wanted)} in the manifests, and was ${formatNumber(valueAt(series, end))}`,
     );
     const hint =
-      "A backtest or a calibration would be misled. Pull with the manifests that ran, or state the values with --set hpa.KEY=VALUE.";
+      "A backtest or a calibration would give wrong results. Pull with the manifests that ran, or state the values with --set hpa.KEY=VALUE.";
     problems.warn("policy-differs", `The manifests' policy did not run in this range: ${listed.join("; ")}.`, hint);
   }
   return { changes, matchesManifest: longest !== undefined, span: longest ?? span };

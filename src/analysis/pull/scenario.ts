@@ -70,7 +70,7 @@ export function modelOf(history: History, setup: Setup, compared: Span, edits: E
 function warnOfMissingArrivals(load: Load | undefined, pulls: boolean, problems: Problems): void {
   if (load && load.basis !== "cpu") return;
   const outcome = load
-    ? "the load is inferred from CPU. Pod counts can be trusted, but latency rests on a guessed work.time"
+    ? "the load is inferred from CPU. Pod counts can be trusted, but latency depends on a guessed work.time"
     : "the scenario is a replay. It shows what the autoscaler decides, but not how long work waits";
   const example = pulls
     ? 'messages_published_total{queue="$name"}'
@@ -107,7 +107,11 @@ function startupEntry({ startupSeconds: samples, replicas, ready }: History, set
     0,
   );
   if (unready === 0 || added < FEWEST_STARTUPS) return guessedStartup(setup);
-  return guess("pods.startup", `${Math.ceil(unready / added)}s`, "from how far the ready pods trail the replicas");
+  return guess(
+    "pods.startup",
+    `${Math.ceil(unready / added)}s`,
+    "from how long the ready pods lag behind the replicas",
+  );
 }
 
 function observedEntries(

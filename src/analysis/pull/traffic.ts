@@ -157,7 +157,7 @@ function ownSource(role: Role, given: Selector, { problems }: Reader): Source {
     const hint = "If they are not, add a `scale` to each series under observed.latency, and correct work.time.";
     problems.warn(
       "assumed-unit",
-      `The name ${given.name} states no unit, so its buckets are taken to be in seconds.`,
+      `The name ${given.name} states no unit, so its buckets are assumed to be in seconds.`,
       hint,
     );
   }
@@ -212,7 +212,7 @@ async function flowOf(reader: Reader, found: Found<Source>): Promise<Series | un
   const periodSeconds = 60 * Math.max(1, Math.round(spacing / 60) || 1);
   reader.problems.warn(
     "assumed-unit",
-    `${series.name} does not state its period. It is taken as a count for each ${formatDuration(periodSeconds)}, from how often it changes.`,
+    `${series.name} does not state its period. It is assumed to be a count for each ${formatDuration(periodSeconds)}, judging by how often it changes.`,
     "Check the period in the exporter's settings. If it differs, set loadScale, and correct work.time.",
   );
   return { ...mapped(counts, (count) => count / periodSeconds), firstSeconds: counts.firstSeconds - periodSeconds };

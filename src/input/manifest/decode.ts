@@ -89,7 +89,8 @@ function hintFor(field: Field, known: string[], root: { shape: Shape; depth: num
   if (places.length > 0 && places.length <= 3)
     return `Move it: it belongs under ${places.join(" or ").replace(/items\[\d+\]\./g, "")}.`;
   if (otherVersion && !known.includes("triggers")) return otherVersion;
-  if (key === "namespace" && known.includes("kind")) return "An autoscaler reaches only objects in its own namespace.";
+  if (key === "namespace" && known.includes("kind"))
+    return "An autoscaler can refer only to objects in its own namespace.";
   return didYouMean(key, known);
 }
 

@@ -121,7 +121,7 @@ function sourceOf(field: Field, type: MetricType, release: Release, problems: Pr
     if (other.key !== key && field.get(other.key).present) {
       refuse(
         field.get(other.key),
-        `does not go with type ${type}`,
+        `cannot be used with type ${type}`,
         "Give each metric an entry of its own, with the matching type.",
         problems,
       );

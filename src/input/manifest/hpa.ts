@@ -65,7 +65,7 @@ function read(object: KubeObject, release: Release, problems: Problems): Autosca
     refuse(
       min,
       "can be 0 only with an Object or External metric",
-      "With no pods, nothing else could wake the workload.",
+      "With no pods, other metrics have no value, so the workload could never start again.",
       problems,
     );
   }

@@ -34,5 +34,5 @@ export function canReadAgain(path: string): boolean {
 
 /** For a message that says what was found in place of an autoscaler. */
 export function kindsAmong(objects: KubeObject[]): string {
-  return objects.length > 0 ? ` The input holds: ${[...new Set(objects.map(({ kind }) => kind))].join(", ")}.` : "";
+  return objects.length > 0 ? ` The input contains: ${[...new Set(objects.map(({ kind }) => kind))].join(", ")}.` : "";
 }

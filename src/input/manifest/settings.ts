@@ -85,7 +85,7 @@ function kedaSettings(keda: ScaledObjectSpec, spec: Field): Settings {
 
 /** Every digit, with no suffix that could hide a difference. */
 function targetOf({ targetType, targetMilli, unusable }: MetricSpec): string {
-  return `${targetType} ${targetMilli / 1000}${unusable ? ` (fails, as ${unusable})` : ""}`;
+  return `${targetType} ${targetMilli / 1000}${unusable ? ` (fails, because ${unusable})` : ""}`;
 }
 
 export function metricSettingsOf({ metrics, policy }: AnyAutoscaler): MetricSettings[] {

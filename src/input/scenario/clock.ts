@@ -50,7 +50,7 @@ export function setClock(data: ScenarioData, recordings: Recording[], context: C
   if (durationSeconds <= 0 && recordings.length === 0 && problems.errors.length === 0) {
     problems.error(
       "missing-duration",
-      "The scenario needs a `duration`, as no recorded file gives it one.",
+      "The scenario needs a `duration`, because it has no recorded file to take one from.",
       "Add, for example, `duration: 2h`.",
       root.place,
     );
@@ -99,7 +99,7 @@ function checkCoverage(
     problems.warn(
       "recording-too-short",
       `The recording does not cover the whole run: ${uncovered.join(" and ")}, it ${outcome}.`,
-      `Shorten the run, or add \`repeat: true\`.${slack > 0 ? "" : ` Its last point holds for one step of ${formatDuration(stepSeconds)}.`}`,
+      `Shorten the run, or add \`repeat: true\`.${slack > 0 ? "" : ` Its last point lasts for one step of ${formatDuration(stepSeconds)}.`}`,
       at,
     );
   }

@@ -26,8 +26,8 @@ export function buildCluster(
   if (minor !== undefined && (minor < first || minor > last)) {
     const rules =
       minor > last && minor <= NEWEST_MINOR
-        ? "has its own rules, from its source and documentation, but was not recorded"
-        : `was not recorded, and gets the rules of 1.${minor < first ? first : NEWEST_MINOR} with the changes that are documented`;
+        ? "was not recorded, so its rules come from its source and documentation"
+        : `was not recorded, so it uses the rules of 1.${minor < first ? first : NEWEST_MINOR} with the changes that are documented`;
     const message = `The controller is checked against recordings of Kubernetes 1.${first} to 1.${last}. 1.${minor} ${rules}.`;
     problems.note("unrecorded-release", message, undefined, field.get("version").place);
   }

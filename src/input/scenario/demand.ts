@@ -79,7 +79,7 @@ export function demandOf(
   }
   if (ceilingPerSecond && targets.some(({ policy }) => metricsOf(policy).some(({ resource }) => resource === "cpu"))) {
     const message =
-      "A slot that waits on work.ceiling still uses its full CPU here. A real one may use less, and scale less.";
+      "A slot that waits on work.ceiling still uses its full CPU here. A real one may use less CPU, so the real HPA may add fewer pods.";
     problems.note("ceiling-uses-cpu", message, undefined, work.field("ceiling").place);
   }
   return { demand: { load, arrivals, workTime, ceilingPerSecond }, recordedBacklog: inferred?.startingBacklog };
@@ -93,7 +93,7 @@ function ownWork(column: string, scale: number | undefined, terms: LoadTerm[]): 
       : [],
   );
   if (logs.length === 0) {
-    const message = "work.time.column names a column of the load's log, and this load is no log of requests.";
+    const message = "work.time.column names a column of the load's log, but this load is not a log of requests.";
     const hint =
       "Give the load as `{ file: requests.csv, unit: events }`. To draw from recorded times, use `{ file: times.csv }`.";
     throw inputError("invalid-value", message, hint);
@@ -104,7 +104,7 @@ function ownWork(column: string, scale: number | undefined, terms: LoadTerm[]): 
     throw inputError(
       "missing-unit",
       message,
-      "Add `scale`: 1s if it holds seconds, or 25ms if each token takes that long.",
+      "Add `scale`: 1s if the column is in seconds, or 25ms if each token takes that long.",
     );
   }
   const all = logs.flatMap(({ shape, values, unitSeconds: own }) => {
@@ -137,7 +137,7 @@ function workTimeOf(
   if (estimate) {
     context.record(work.inputKey("time"), `lognormal, mean ${formatDuration(estimate)}, cv 1`, "recording", true);
     work.note("time", assumed, "recording", true);
-    const message = `The mean work time is estimated at ${formatDuration(estimate)}. Its spread is not in the data, and is assumed: lognormal, cv 1.`;
+    const message = `The mean work time is estimated at ${formatDuration(estimate)}. Its spread is not in the data, so a lognormal distribution with cv 1 is assumed.`;
     problems.note("inferred-load", message, "State work.time if you know its p50 and p99.");
   } else if (!excused) {
     const hint = "Add `work: { time: 2s }`, or a distribution such as { p50: 1s, p99: 8s }.";

@@ -37,8 +37,8 @@ export function readExpectation(data: string | ExpectationData, field: Field, sc
   const { unit, closedLoop } = meaningOf(key);
   if (closedLoop && scenario.stages.length === 0) {
     throw refusal(
-      `A replay has no ${key}: a recorded metric is the result of the old policy, and says nothing of waiting under another.`,
-      "Add `load` and `work` to make a closed loop.",
+      `A replay has no ${key}, because a recorded metric is the result of the old policy and cannot show how long work would wait under a new one.`,
+      "Add `load` and `work` to simulate the work too (a closed loop).",
     );
   }
 

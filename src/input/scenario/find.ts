@@ -40,7 +40,7 @@ function basesOf(file: string): string[] {
 function standsAlone(file: string, problems: Problems): boolean {
   const loaded = new Problems().attempt(() => ScenarioSource.fromFile(file).load());
   if (loaded?.scenario.expect.length) return true;
-  const why = loaded ? "has no expectations" : "is not a whole scenario";
+  const why = loaded ? "has no expectations" : "is not a complete scenario";
   problems.note("shared-settings", `Others extend this file. It ${why}, so it is not run by itself.`, undefined, {
     file,
   });
@@ -68,8 +68,8 @@ function isScenario(file: string, problems: Problems): boolean {
     );
   } else if (listed || lookalike) {
     const [why, hint] = listed
-      ? ["a folder stands for its YAML files alone", "Name it on the command line, or call it .yaml."]
-      : ["it has no `manifests` key", "Add one. With --manifest, `manifests: []` will do."];
+      ? ["only the YAML files in a folder are read", "Name it on the command line, or rename it to end in .yaml."]
+      : ["it has no `manifests` key", "Add one. With --manifest, `manifests: []` is enough."];
     problems.warn("skipped-file", `This looks like a scenario, but is left out: ${why}.`, hint, { file });
   }
   return false;

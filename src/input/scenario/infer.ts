@@ -62,7 +62,7 @@ export class Inference {
     if (has("backlog", "visible") || has("backlog", "inFlight")) {
       throw inputError(
         "cannot-infer",
-        "backlog is visible and inFlight together, so it cannot stand beside them.",
+        "backlog is visible and inFlight together, so it cannot be given together with them.",
         "Keep backlog, or the other two.",
         field.place,
       );
@@ -99,10 +99,10 @@ export class Inference {
     if (has("cpu", "replicas") && !hasDepth)
       return { shape: shapeOf(this.fromCpu(columns, target, statedWorkSeconds)) };
     if (!hasDepth || has("cpu"))
-      throw inputError("cannot-infer", "These series do not settle the load.", FORMS, field.place);
+      throw inputError("cannot-infer", "These series are not enough to infer the load.", FORMS, field.place);
     if (!has("completions") && !has("replicas", "throughput")) {
       const hint =
-        "Add `completions`; or `replicas` with `throughput`, what one fully busy pod completes, such as 5/s.";
+        "Add `completions`. Or add `replicas` and `throughput`, which is what one fully busy pod completes, such as 5/s.";
       throw inputError(
         "cannot-infer",
         "Depth and replicas alone cannot tell arrivals from throughput.",
@@ -135,7 +135,7 @@ export class Inference {
       return Math.max(0, count) / step;
     });
     const message = `The load is inferred as completions plus the growth in depth, in steps of ${formatDuration(step)}: ${formatNumber(sum(rates) * step)} arrivals.`;
-    this.say("note", message, "Messages that expired, were purged or were dead-lettered are not seen.");
+    this.say("note", message, "Messages that expired, were purged or were dead-lettered are not counted.");
     this.warnIfBlind(blind / rates.length);
     return rates;
   }
@@ -155,12 +155,12 @@ export class Inference {
     });
     this.say(
       "note",
-      `With no completions recorded, each replica is taken to be ready, and to complete ${formatNumber(throughput)}/s while it has work.`,
-      "The whole load is as far off as that throughput is.",
+      `With no completions recorded, each replica is assumed to be ready, and to complete ${formatNumber(throughput)}/s while it has work.`,
+      "If that throughput is wrong, the whole load is wrong by the same proportion.",
     );
     if (unknown > 0) {
-      const message = `For ${formatShare(unknown / rates.length)} of the time nothing was waiting, so how busy the pods were is not known. They are taken as fully busy, and the load there is an upper bound.`;
-      this.say("warning", message, "Add `inFlight` or `completions` to settle it.");
+      const message = `For ${formatShare(unknown / rates.length)} of the time nothing was waiting, so the data does not show how busy the pods were. They are assumed to be fully busy, so the inferred load at those times is an upper bound.`;
+      this.say("warning", message, "Add `inFlight` or `completions` to measure it.");
     }
     return rates;
   }
@@ -208,13 +208,13 @@ export class Inference {
     const saturated = busy.filter((slots) => slots >= SATURATED * usefulSlots(worker)).length;
     this.say(
       "note",
-      `The load is inferred from CPU, at ${formatNumber(perSlot * workSeconds)} millicore-seconds a request, above ${formatNumber(idle)}m when idle.`,
+      `The load is inferred from CPU, at ${formatNumber(perSlot * workSeconds)} millicore-seconds per request, after subtracting ${formatNumber(idle)}m of idle CPU.`,
       "Any other use of CPU is counted as load.",
     );
     if (saturated > 0) {
       this.say(
         "warning",
-        `For ${formatShare(saturated / busy.length)} of the time the pods were saturated, so the load there is only a lower bound.`,
+        `For ${formatShare(saturated / busy.length)} of the time the pods were saturated, so the inferred load at those times is only a lower bound.`,
         "Use a count of requests for those times, if you have one.",
       );
     }
@@ -224,7 +224,7 @@ export class Inference {
   }
 
   private warnIfBlind(share: number): void {
-    const message = `For ${formatShare(share)} of the run a series is missing, so the load is only a lower bound.`;
+    const message = `For ${formatShare(share)} of the run a series is missing, so the inferred load is only a lower bound.`;
     if (share > 0) this.say("warning", message, "Export all the series over the same range.");
   }
 

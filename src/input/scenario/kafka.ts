@@ -70,8 +70,12 @@ function sharesOf(kafka: Section<"kafka">, partitions: number, { problems }: Con
   const [rest, others] = [1 - sum(stated), partitions - stated.length];
   const refuse = (message: string, hint: string): void =>
     problems.error("invalid-value", message, hint, kafka.field("shares").place);
-  if (others < 0) refuse(`There are ${stated.length} shares for ${partitions} partitions.`, "Give each at most one.");
+  if (others < 0)
+    refuse(
+      `There are ${stated.length} shares for ${partitions} partitions.`,
+      "Give at most one share for each partition.",
+    );
   else if (rest < -1e-6 || (others === 0 && rest > 1e-6))
-    refuse(`The shares add up to ${formatShare(1 - rest)}.`, "Those of all the partitions must make 100%.");
+    refuse(`The shares add up to ${formatShare(1 - rest)}.`, "The shares of all the partitions must add up to 100%.");
   return Array.from({ length: partitions }, (_, index) => stated[index] ?? Math.max(0, rest) / others);
 }

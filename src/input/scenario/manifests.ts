@@ -55,7 +55,7 @@ export function readManifests(context: Context, swapped: string[]): Manifests {
   for (const error of ownProblems.errors) {
     // A chart's rendered output is often not kept, so the scenario's own files need not exist.
     const missing = error.code === "unreadable-file";
-    const hint = "The run goes on without it, on the manifests given in its place.";
+    const hint = "The run continues without it, and uses the manifests that were given instead.";
     if (!missing && !whole) problems.add(error);
     else problems.add({ ...error, severity: missing && whole ? "note" : "warning", hint });
   }

@@ -37,11 +37,11 @@ export function checkEntry(
       `Change work.${spec.resource}.`,
     );
   if (replayed && data.scale !== undefined)
-    refuse("scale", "`scale` here goes with `measure`.", "Put it on the term inside `replay`.");
+    refuse("scale", "`scale` can be used here only with `measure`.", "Put it on the term inside `replay`.");
   if (data.recordedReplicas !== undefined && !(replayed && isPerPod(spec))) {
     refuse(
       "recordedReplicas",
-      "recordedReplicas goes only with a replayed per-pod metric.",
+      "recordedReplicas can be used only with a replayed per-pod metric.",
       "Remove it: an External or Object metric is replayed as its total.",
     );
   }
@@ -56,7 +56,7 @@ export function checkEntry(
 }
 
 export function reportMissingReplicas({ spec }: DeclaredMetric, field: Field, problems: Problems): void {
-  const message = `${spec.name} is a figure for one pod, so replaying it needs recordedReplicas.`;
+  const message = `${spec.name} is a value per pod, so replaying it needs recordedReplicas.`;
   const hint = `Say how many pods it was measured on, as a number or a signal: ${formatPath([...field.path, "recordedReplicas"])}=2, in the scenario or with --set.`;
   problems.error("invalid-source", message, hint, field.get("replay").place);
 }
@@ -106,7 +106,7 @@ export function reportMissing(
 /** KEDA's SQS scaler adds two of CloudWatch's series, and people export the better known one. */
 export function checkReplayed({ trigger, field }: DeclaredMetric, series: string[], problems: Problems): void {
   if (trigger?.measure !== "backlog" || series.length !== 1 || !series[0].includes("MessagesVisible")) return;
-  const message = "This trigger counts messages in flight too, and the recording holds only the visible ones.";
+  const message = "This trigger counts messages in flight too, but the recording has only the visible ones.";
   const hint = "Export ApproximateNumberOfMessagesNotVisible as well, and add the two with `sum: true`.";
   problems.warn("partial-recording", message, hint, field.place);
 }

@@ -31,12 +31,12 @@ export function noteWorkloadGaps(
     ? []
     : objects.filter(({ field }) => field.get("spec", "template", "spec", "containers").present);
   if (others.length > 0) {
-    const message = `The manifests hold no ${kind} named ${name}, so its requests and grace period are not known.`;
+    const message = `The manifests contain no ${kind} named ${name}, so its requests and grace period are not known.`;
     const held = others.slice(0, 5).map((other) => `${other.kind} ${other.name}`);
     problems.warn(
       "workload-not-found",
       message,
-      `They hold ${held.join(", ")}. Check the name and namespace.`,
+      `They contain ${held.join(", ")}. Check the name and namespace.`,
       reference,
     );
   }

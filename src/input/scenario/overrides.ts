@@ -64,7 +64,7 @@ export function applyEdit(root: Field, edit: Edit): Field {
     const list = current.get(...parent.path);
     if (!Array.isArray(list.value) || (typeof key === "number" && key <= list.items.length)) return;
     const message = `${list.name} is a list of ${list.items.length}, and has no item ${key}.`;
-    throw inputError("unknown-key", message, `Pick one by its place, counting from 0: ${list.name}[0]`, edit.at);
+    throw inputError("unknown-key", message, `Pick one by its index, counting from 0: ${list.name}[0]`, edit.at);
   });
   return current.edited([edit]);
 }

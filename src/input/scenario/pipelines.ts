@@ -81,7 +81,7 @@ export function impliedPipeline(
 function datadogSettings(spec: Field, problems: Problems): Partial<PipelineSettings> {
   const [, method = "", seconds] = /\.rollup\(\s*([a-z]+)?[\s,]*(\d+)?\s*\)/.exec(spec.get("query").text ?? "") ?? [];
   if (!["", "avg", ...DATADOG_ROLLUPS.keys()].includes(method)) {
-    const message = `A rollup by ${method} depends on how often the source reports, and is taken as an average.`;
+    const message = `A rollup by ${method} depends on how often the source reports, so it is simulated as an average.`;
     const hint = "Set `statistic` and `sampleEvery` under the metric's `via`.";
     problems.warn("not-modelled", message, hint, spec.get("query").place);
   }

@@ -83,7 +83,8 @@ export function queueOf(
   const heartbeatSeconds =
     heartbeat === true ? visibilityTimeoutSeconds && visibilityTimeoutSeconds / 2 : heartbeat || undefined;
   if (heartbeatSeconds && heartbeatSeconds >= (visibilityTimeoutSeconds ?? Infinity)) {
-    const message = "The heartbeat comes no sooner than the visibility timeout, so it never keeps a message.";
+    const message =
+      "The heartbeat interval is not shorter than the visibility timeout, so the timeout always expires before it is renewed.";
     problems.warn("heartbeat-too-slow", message, "Make it shorter than the timeout.", queue.field("heartbeat").place);
   }
   const loose = context.format === 2 && metrics.some(({ metric, definition }) => readsStandardSqs(metric, definition));

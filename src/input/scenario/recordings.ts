@@ -134,7 +134,7 @@ export function readRecording(
     .slice(from, to)
     .map((value, index) => (value === null ? null : value / divisorAt(from + index)));
   if (unit === "/min" && !isFlow) {
-    const message = "With `unit: /min`, the file's values are divided by 60, to make a rate a second.";
+    const message = "With `unit: /min`, the file's values are divided by 60, to make a rate per second.";
     context.problems.warn("unit-rescales", message, "Remove `unit` to use them as they are.", field.get("unit").place);
   }
   if (role === "load") warnIfCoarse(stepSeconds, field, context);
@@ -161,7 +161,7 @@ export function checkTimeZone(name: string | undefined, field: Field): true {
 
 export function warnIfCoarse(stepSeconds: number, field: Field, { problems }: Context): void {
   if (stepSeconds < COARSE_STEP_SECONDS) return;
-  const message = `The load is recorded in steps of ${formatDuration(stepSeconds)}. Peaks within a step are flattened, so waits come out too short.`;
+  const message = `The load is recorded in steps of ${formatDuration(stepSeconds)}. Peaks within a step are flattened, so the simulated waits are too short.`;
   problems.warn(
     "coarse-load",
     message,
@@ -171,8 +171,8 @@ export function warnIfCoarse(stepSeconds: number, field: Field, { problems }: Co
 }
 
 function warnOfLevel({ name }: RecordedSeries, field: Field, { problems }: Context): void {
-  const message = `${JSON.stringify(name)} looks like a level, such as a queue's depth, and is read as a flow of messages.`;
-  const hint = "Export a count such as NumberOfMessagesSent, or work the arrivals out from a depth with `infer`.";
+  const message = `${JSON.stringify(name)} looks like a level, such as a queue's depth, but it is read as a rate of messages.`;
+  const hint = "Export a count such as NumberOfMessagesSent, or calculate the arrivals from a depth with `infer`.";
   problems.warn("unit-mismatch", message, hint, field.get("file").place);
 }
 
@@ -182,7 +182,7 @@ function checkKind({ kind }: RecordedSeries, { unit }: TermData, field: Field, {
   const what = kind === "counter" ? "a running total" : "a count for each period";
   problems.warn(
     "unit-mismatch",
-    `The file says that it holds ${what}, and is not read as one.`,
+    `The file says that its values are ${what}, but they are not read that way.`,
     `Write \`unit: ${wanted}\`.`,
     field.get("file").place,
   );

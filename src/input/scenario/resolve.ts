@@ -236,7 +236,7 @@ function warnUnused({ root, problems }: Context, runsJobs: boolean): void {
 /** The name becomes a folder, so it must be one plain path segment. */
 function checkName(name: string, { root, problems }: Context): string {
   if (name.length > 120 || /^\.*$|[/\\\p{Cc}]/u.test(name)) {
-    const message = `${JSON.stringify(name)} cannot be a scenario's name, which becomes a folder.`;
+    const message = `${JSON.stringify(name)} cannot be a scenario's name, because the name is used for a folder.`;
     const hint = "Use up to 120 characters, with no slashes or control characters.";
     problems.error("invalid-name", message, hint, root.get("name").place);
   }

@@ -57,7 +57,7 @@ export class Signals {
       if (stray)
         throw inputError(
           "unknown-key",
-          `"${stray}" goes only with \`file\`.`,
+          `"${stray}" can be used only with \`file\`.`,
           "Remove it, or move it inside the term that it belongs to.",
           field.get(stray).place,
         );
@@ -101,7 +101,7 @@ export class Signals {
         ? shape.atSeconds + shape.forSeconds > repeatSeconds
         : lastStep > repeatSeconds || (lastStep === repeatSeconds && !spike);
     if (!cut) return;
-    const message = `The term starts again every ${formatDuration(repeatSeconds)}, and so never gets to its end.`;
+    const message = `The term starts again every ${formatDuration(repeatSeconds)}, so it never reaches its end.`;
     const hint = "Lengthen `repeat`. To start the term later, use `shift`.";
     this.context.problems.warn("repeat-too-short", message, hint, field.get("repeat").place);
   }

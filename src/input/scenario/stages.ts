@@ -49,7 +49,7 @@ export function stageEntries(data: ScenarioData, context: Context): StageEntry[]
     const left = listed.filter((each) => !ordered.includes(each));
     const free = left.find(({ stage }) => feeders(stage.name).every((feeder) => ordered.includes(feeder)));
     if (!free) {
-      const message = `Work would go round in a circle among the stages ${left.map(({ stage }) => stage.name).join(", ")}.`;
+      const message = `Work would go around in a loop between the stages ${left.map(({ stage }) => stage.name).join(", ")}.`;
       refuse(
         left[0].field.get("next"),
         message,

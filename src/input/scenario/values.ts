@@ -37,7 +37,7 @@ export function exactlyOne(keys: readonly string[]): (value: object, context: z.
     const given = keys.filter((key) => Reflect.get(value, key) !== undefined);
     // With an unknown key, the key that is missing is most likely that one, misspelt.
     if (given.length === 0 && context.issues.length === 0)
-      context.addIssue(`says nothing${THEN}Give it one of: ${keys.join(", ")}.`);
+      context.addIssue(`is empty${THEN}Give it one of: ${keys.join(", ")}.`);
     if (given.length > 1) context.addIssue(`has both ${given[0]} and ${given[1]}${THEN}Give each an entry of its own.`);
   };
 }

@@ -26,7 +26,7 @@ export function choose({ entries, defaultCounter }: Catalog, all: SeriesInput[],
     if (!followEachOther(chosen)) throw severalSeries(chosen, options.series, file.name);
     const names = chosen.map(({ name }) => quote(name)).join(", ");
     const message = `The files name their series differently (${names}), and are joined because each starts where the one before it ends.`;
-    problems.warn("joined-series", message, "Check that they hold the same metric.", { file: file.name });
+    problems.warn("joined-series", message, "Check that they contain the same metric.", { file: file.name });
     return [{ ...chosen[0], parts: chosen.flatMap(({ parts }) => parts) }];
   }
   const picked = new Set(chosen);

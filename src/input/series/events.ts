@@ -10,7 +10,7 @@ import { requestLog, rowsHaving } from "./table/requests.js";
 import { formatOf } from "./table/tracks.js";
 import type { EventValues, RecordedEvents, SeriesOptions, Span } from "./types.js";
 
-const OTHER_UNITS = "If the rows hold counts or rates, use `unit: count` or `unit: /s`.";
+const OTHER_UNITS = "If the rows contain counts or rates, use `unit: count` or `unit: /s`.";
 
 /** Reads the time of each request. `series` keeps only the rows that have it in a cell. */
 export function readEvents(files: TextFile[], options: SeriesOptions): RecordedEvents {

@@ -124,6 +124,6 @@ export function formatTime(seconds: number, dated: boolean): string {
 
 export function checkPointCount(count: number, at: Place, noun = "point"): void {
   if (count <= LIMITS.seriesPoints) return;
-  const message = `There are more than the limit of ${plural(LIMITS.seriesPoints, noun)}.`;
+  const message = `The data exceeds the limit of ${plural(LIMITS.seriesPoints, noun)}.`;
   throw inputError("limit", message, "Export a shorter range or a coarser step.", at);
 }

@@ -47,7 +47,7 @@ export function serverOf(options: ServerOptions, environment: Record<string, str
     ...(tenant && { "x-scope-orgid": tenant, "thanos-tenant": tenant }),
   };
   if (Object.values(headers).some((value) => /[^ -~]/.test(value))) {
-    const message = "The token or the tenant has a line break, or another character that a header cannot hold.";
+    const message = "The token or the tenant has a line break, or another character that a header cannot contain.";
     throw inputError("usage", message, "Give just the value, on one line.");
   }
   [url.username, url.password, url.hash] = ["", "", ""];

@@ -42,7 +42,7 @@ interface Outage {
   frozen?: { answer: Answer; atSeconds: number };
 }
 
-const API_DOWN: Answer = { kind: "error", why: "its API is down, in a scripted outage" };
+const API_DOWN: Answer = { kind: "error", why: "its API is down during a metricOutage event" };
 
 /** One metric as an autoscaler's API serves it, outages included. */
 export class MetricFeed {

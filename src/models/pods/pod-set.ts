@@ -46,7 +46,7 @@ export class PodSet {
   /** A `warm` pod was there before the run, and is ready at once if it has a node. A Job's pod has `onSuccess`. */
   create(revision: number, ordinal: number, warm: boolean, onSuccess?: (pod: Pod) => void): Pod {
     if (this.live.length >= LIMITS.livePods || this.created >= LIMITS.podsStarted) {
-      const message = `The run passed the limit of ${LIMITS.livePods} pods at once, or ${LIMITS.podsStarted} in all.`;
+      const message = `The run exceeded the limit of ${LIMITS.livePods} pods at once, or ${LIMITS.podsStarted} in total.`;
       throw new LimitExceeded(message, "Lower maxReplicas, the load or the duration.");
     }
     const { kernel } = this;

@@ -8,7 +8,7 @@ const FIRST_CAPACITY = 64;
 
 export function checkBacklog(waiting: number, seconds: number): void {
   if (waiting < LIMITS.backlog) return;
-  const message = `The backlog passed the limit of ${LIMITS.backlog} messages at ${Math.round(seconds)} s.`;
+  const message = `The backlog exceeded the limit of ${LIMITS.backlog} messages at ${Math.round(seconds)} s.`;
   throw new BacklogExceeded(
     message,
     "The pods cannot keep up: lower the load, or raise maxReplicas or work.concurrency.",

@@ -8,7 +8,7 @@ const SPARE = 64;
 export function checkHeld(count: number, where: string): void {
   if (count < LIMITS.held) return;
   throw new BacklogExceeded(
-    `The messages ${where} passed the limit of ${LIMITS.held} at one time.`,
+    `The messages ${where} exceeded the limit of ${LIMITS.held} at one time.`,
     "The pods cannot keep up: lower the load or service.queueLimit, or raise maxReplicas or work.concurrency.",
   );
 }

@@ -32,7 +32,7 @@ export function writtenFrom(draft: Draft, schemaPath: string, nowSeconds: number
     `${autoscaler.kind} ${autoscaler.name}. Replace each value that is marked as a guess.`,
     mode === "replay"
       ? "This is a replay: it shows what the autoscaler decides, but not how long work waits."
-      : "This is a closed loop: the load makes the metrics, and the pods work it off.",
+      : "This is a closed loop: the pods process the load, and the metrics follow from what they do.",
   ];
   const footer = commentLines([
     "To replace the guesses, run these commands in this file's folder. They export one day of data.",

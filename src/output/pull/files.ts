@@ -16,10 +16,10 @@ export async function savePulled({ autoscaler }: Pulled, recording: Recording, f
   const { entries, tables, sources, kind, policy } = recording;
   const comments = [
     `${autoscaler.kind} ${autoscaler.name}, pulled from Prometheus. It runs offline, from the files in this folder.`,
-    "State what you know in place of each guess, and let `hpa-sim calibrate` fit the rest.",
+    "Replace each guess with the real value if you know it, and let `hpa-sim calibrate` fit the rest.",
     ...(kind === null ? ["This is a replay: it shows what the autoscaler decides, but not how long work waits."] : []),
     ...(policy.matchesManifest === false
-      ? ["The recording was made under another policy than the manifests below."]
+      ? ["The recording was made under a different policy from the one in the manifests below."]
       : []),
     ...Object.entries(sources).map(([role, selector]) => `  ${role}: ${selector}`),
   ];

@@ -70,7 +70,7 @@ class Checker {
   number(type: Type, where: string): Scalar {
     if (type === "int" || type === "float" || type === "any") return type;
     const found = type === "bool" ? "true or false" : type === "nil" ? "nil" : "a list";
-    this.onRefused(`needs a number as ${where}, and has ${found}`, type === "bool" ? ADD_CHOICE : "Give it a number.");
+    this.onRefused(`needs a number as ${where}, but has ${found}`, type === "bool" ? ADD_CHOICE : "Give it a number.");
     return "any";
   }
 

@@ -98,7 +98,7 @@ export class Metadata {
 
   /** Says what stands in for a setting that KEDA would take from a secret or the environment. */
   assume(key: string, what: string): void {
-    const message = `The manifest does not give the trigger's ${key}, so it is taken to be ${what}.`;
+    const message = `The manifest does not give the trigger's ${key}, so it is assumed to be ${what}.`;
     this.problems.note("assumed-setting", message, `Add \`${key}\` to the trigger's metadata.`, this.field.place);
   }
 

@@ -78,7 +78,8 @@ const CRON: Scaler = {
     }
     const desiredReplicas = metadata.number("desiredReplicas");
     if (desiredReplicas === 0) {
-      const hint = "A cron window is a floor. Give the hours in which pods should run, and set minReplicaCount: 0.";
+      const hint =
+        "A cron trigger sets a minimum number of pods. Give the hours in which pods should run, and set minReplicaCount: 0.";
       metadata.refused("desiredReplicas", "is 0", hint);
     }
     return { cron: { start, end, timezone, desiredReplicas: desiredReplicas ?? 0 } };

@@ -142,7 +142,7 @@ function pollable(triggers: ReadTrigger[], problems: Problems): ReadTrigger[] {
 function chosen<T extends string>(field: Field, choices: readonly T[], problems: Problems): T {
   const choice = choices.find((candidate) => candidate === field.text);
   if (field.text && !choice) {
-    const message = `KEDA knows no ${field.name} named ${JSON.stringify(field.text)}. It either refuses the object or uses ${choices[0]}, as a run does.`;
+    const message = `KEDA has no ${field.name} named ${JSON.stringify(field.text)}. It either refuses the object or uses ${choices[0]}, which is what the simulation uses.`;
     problems.warn("invalid-manifest", message, didYouMean(field.text, choices), field.place);
   }
   return choice ?? choices[0];

@@ -166,7 +166,7 @@ function readOwnSettings(object: KubeObject, triggers: ReadTrigger[], problems: 
   if (minReplicaCount === 0 && triggers.length > 0 && triggers.every(({ polled }) => !polled)) {
     problems.error(
       "keda-zero-with-resource-triggers",
-      "With only cpu or memory triggers, nothing could wake the workload from 0, so KEDA refuses the object.",
+      "With only cpu or memory triggers, nothing could scale the workload up from 0, so KEDA refuses the object.",
       "Set minReplicaCount to 1 or more, or add another trigger.",
       min.place,
     );

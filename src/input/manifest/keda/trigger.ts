@@ -168,7 +168,8 @@ export function externalSpec(
 ): MetricSpec {
   const targetType = type.present ? choiceOf<TargetType>(type, ["AverageValue", "Value"], problems) : undefined;
   const targetMilli = -toMilli(-threshold);
-  if (targetMilli <= 0) refuse(target, "must be at least 0.001", "Give the level to aim for.", problems);
+  if (targetMilli <= 0)
+    refuse(target, "must be at least 0.001", "Give the value that the autoscaler should aim for.", problems);
   return { name, type: "External", targetType: targetType ?? "AverageValue", targetMilli };
 }
 

@@ -132,7 +132,11 @@ export const EVENT_KINDS = {
       if (nodes && !hasNodes)
         refuse(["spotReclaim"], "There are no nodes to reclaim.", "Add cluster.nodes, or reclaim `pods`.");
       if (nodes && (event.target ?? event.stage) !== undefined)
-        refuse(["target"], "A lost node takes the pods of every target.", "Remove `target` and `stage`.");
+        refuse(
+          ["target"],
+          "A reclaimed node loses the pods of every target, so this event cannot name one.",
+          "Remove `target` and `stage`.",
+        );
       return {
         action: { kind: "spotReclaim", of: nodes ? "nodes" : "pods", amount: nodes ?? pods, noticeSeconds: notice },
         label: `spot reclaim of ${describeAmount(nodes ?? pods, nodes ? "node" : "pod")}, ${formatDuration(notice)} notice`,
@@ -147,7 +151,7 @@ export const EVENT_KINDS = {
       if (!closedLoop)
         refuse(["slowWork"], "A replay has no work to slow down.", "Add `load` and `work`, or remove the event.");
       if (event.target !== undefined)
-        refuse(["target"], "Slower work hits every target of a stage.", "Remove `target`.");
+        refuse(["target"], "slowWork applies to every target of a stage, so it cannot name one.", "Remove `target`.");
       const stage = event.stage === undefined ? undefined : hit[0]?.stage;
       return {
         action: { kind: "slowWork", factor: times, stage },

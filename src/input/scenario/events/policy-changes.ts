@@ -41,7 +41,7 @@ export class PolicyChanges {
     if (steps.length === 0 && problems.errors.length === 0) {
       problems.note(
         "nothing-applied",
-        "These manifests hold neither a target's autoscaler nor its workload's replicas, so applying them changes nothing.",
+        "Applying these manifests changes nothing, because they contain no autoscaler of a target, and set no `replicas` on its workload.",
         undefined,
         field.place,
       );
@@ -76,7 +76,7 @@ export class PolicyChanges {
       applied.find((other) => this.isOwn(other) && scalesTheSame(other));
     if (!object) return [];
     if ((object.kind === "ScaledJob") !== (autoscaler.object.kind === "ScaledJob")) {
-      const message = `A ${object.kind} cannot take the place of a ${autoscaler.object.kind} in mid-run.`;
+      const message = `A ${object.kind} cannot take the place of a ${autoscaler.object.kind} during a run.`;
       const hint = "Simulate each in a scenario of its own, and use `compare`.";
       this.context.problems.error("invalid-event", message, hint, object.field.get("kind").place);
       return [];
@@ -106,7 +106,7 @@ export class PolicyChanges {
     ) {
       this.context.problems.warn(
         "not-modelled",
-        "The applied workload has another pod template. Pods keep the first one.",
+        "The applied workload has a different pod template, but the simulated pods keep the original one.",
         "Add a `rollout` event for the restart.",
         spec.get("template").place,
       );

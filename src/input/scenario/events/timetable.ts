@@ -93,8 +93,13 @@ function warnOfOverlap(event: EventData, all: EventData[], field: Field, problem
   const comesAgain = ({ at, every, until = Infinity }: EventData): boolean =>
     every !== undefined && at <= event.at && event.at < until;
   if (passing.some(inForce) || (event.apply && event.every !== undefined && passing.length > 0)) {
-    const message = `The change of policy at ${formatDuration(event.at)} can come while the \`setPolicy\` of ${formatDuration((passing.find(inForce) ?? passing[0]).at)}, which has a \`for\`, is in force. The later one then replaces the earlier one: their settings do not add up.`;
-    problems.warn("policies-overlap", message, "Repeat the other one's settings here.", field.place);
+    const message = `The change of policy at ${formatDuration(event.at)} can come while the \`setPolicy\` of ${formatDuration((passing.find(inForce) ?? passing[0]).at)}, which has a \`for\`, still applies. The later change then replaces the earlier one. Their settings are not combined.`;
+    problems.warn(
+      "policies-overlap",
+      message,
+      "To keep both, repeat the settings of the other event in this one.",
+      field.place,
+    );
   } else if (lasting && passing.some(comesAgain)) {
     const message = `The \`setPolicy\` of ${formatDuration(passing.find(comesAgain)?.at ?? 0)} repeats, and it is an edit of the policy from before ${formatDuration(event.at)}. During each later repeat, the change that this event makes at ${formatDuration(event.at)} does not apply.`;
     const hint = "End its repeats here with `until`, and add a copy of it that starts after this event.";

@@ -12,7 +12,7 @@ export function podSettingsOf(setup: TargetSetup, container: string, { controlle
   const startup = startupOf(setup);
   const hook = manifest && readPreStop(manifest, container, cluster, problems);
   if (hook && !hook.certain && stated.pods.preStop === undefined) {
-    const message = `How long this preStop hook takes cannot be read from it, and is taken as ${formatDuration(hook.seconds)}.`;
+    const message = `The manifest does not show how long this preStop hook takes, so it is assumed to take ${formatDuration(hook.seconds)}.`;
     problems.warn("not-modelled", message, "State pods.preStop in the scenario.", hook.field.place);
   }
   const unused = (key: "deletionCost" | "pullsBeforeReady", why: string): void =>
@@ -20,7 +20,9 @@ export function podSettingsOf(setup: TargetSetup, container: string, { controlle
   if (stated.pods.deletionCost === "busy" && (!closedLoop || controller !== "Deployment"))
     unused(
       "deletionCost",
-      controller === "Deployment" ? "a replay has no busy pods" : "a StatefulSet removes its highest pod",
+      controller === "Deployment"
+        ? "a replay has no busy pods"
+        : "a StatefulSet always removes the pod with the highest ordinal",
     );
   const pulls = closedLoop && !selected.stage.data.service;
   if (stated.pods.pullsBeforeReady && !pulls) unused("pullsBeforeReady", "these pods take no work from a queue");
@@ -49,7 +51,7 @@ function startupOf({ pods, stated, manifest, context }: TargetSetup): Distributi
   const noted = context.parameters.find(({ input }) => input === pods.inputKey("startup"));
   if (noted?.range && probe) noted.range = [Math.max(noted.range[0], least), Math.max(noted.range[1], 2 * least)];
   if (probe && meanSeconds(startup) < least) {
-    const message = `With this probe's delay, no pod is ready in less than ${formatDuration(least)}, but the run takes pods to be ready in ${formatDuration(meanSeconds(startup))}.`;
+    const message = `With this probe's delay, no pod is ready in less than ${formatDuration(least)}, but the run assumes that pods are ready in ${formatDuration(meanSeconds(startup))}.`;
     const hint =
       stated.pods.startup === undefined
         ? "State pods.startup in the scenario."
@@ -57,7 +59,7 @@ function startupOf({ pods, stated, manifest, context }: TargetSetup): Distributi
     context.problems.warn("startup-too-short", message, hint, probe.field.place);
   }
   if ((stated.pods.pending ?? 0) > meanSeconds(startup)) {
-    const message = `pods.pending is a part of pods.startup, and is cut to it: pods are ready in ${formatDuration(meanSeconds(startup))}.`;
+    const message = `pods.pending is a part of pods.startup, so it cannot be longer. It is shortened, and pods are ready in ${formatDuration(meanSeconds(startup))}.`;
     const hint = "State pods.startup as the whole time from creation to ready.";
     context.problems.warn("startup-too-short", message, hint, pods.field("pending").place);
   }

@@ -85,7 +85,7 @@ function checkWorker(
   if (memoryLimitMilli && 1000 * (idle.memoryBytes + concurrency * perSlot.memoryBytes) > memoryLimitMilli) {
     problems.warn(
       "not-modelled",
-      "With every slot busy, a pod would pass its memory limit and be killed, which is not modelled.",
+      "With every slot busy, a pod would exceed its memory limit and be killed, which is not modelled.",
       "Lower work.concurrency or raise the limit, or script the kills with a `crash` event.",
       work.field(perSlot.memoryBytes ? "memory" : "idleMemory").place,
     );

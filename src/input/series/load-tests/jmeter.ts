@@ -65,7 +65,7 @@ function withoutTransactions(table: Table): Table {
   if (requests.length === rows.length) return table;
   const at = placeAt(grid.input.file, grid.lines[rows.find(isTransaction) ?? 0]);
   if (requests.length === 0) {
-    const message = "Each row is a transaction, which may hold several requests, and is counted as one.";
+    const message = "Each row is a transaction, which may contain several requests, and is counted as one.";
     grid.input.problems.warn("transactions", message, undefined, at);
     return table;
   }

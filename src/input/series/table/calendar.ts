@@ -29,7 +29,7 @@ export function readCalendar(table: Table, columns: Column[], cells: string[], e
   const zone: Zone | undefined = zoneName === undefined ? undefined : findZone(zoneName);
   const wall = parseStamp(cells[0] ?? "", order)?.wallSeconds ?? 0;
   if (inHeader && findZone(inHeader)?.(wall)[0] !== zone?.(wall)[0]) {
-    const message = `The header says that the times are in ${inHeader}, yet they are read as ${zoneName}.`;
+    const message = `The header says that the times are in ${inHeader}, but they are read as ${zoneName}.`;
     warn(input, "zone-overridden", message, "Remove `timezone` to follow the header.");
   }
   // The later reading of each time that the clocks showed twice.
@@ -69,7 +69,7 @@ export function readCalendar(table: Table, columns: Column[], cells: string[], e
     if (later.size === 0) return times;
     const doubt = placeRepeatedHours(times, indices, later, events);
     if (doubt !== undefined) {
-      const message = `${quote(cells[doubt])} came twice in ${zoneName}, and the order of the rows does not say which is meant.`;
+      const message = `${quote(cells[doubt])} occurred twice in ${zoneName}, and the order of the rows does not say which is meant.`;
       const hint = "The first row at such a time is read as the earlier. To be sure, export in UTC or with offsets.";
       warn(input, "repeated-hour", message, hint, lineOf(doubt));
     }

@@ -122,7 +122,7 @@ function labelColumns({ grid, rows, headerLine }: Table, time: Column[], others:
     if (column.type !== "text") return timesRepeat && distinct > 1;
     if (isNamed(column, LABEL_WORD) || (timesRepeat && distinct > 1)) return true;
     if (distinct > 1 && cells.length === rows.length && distinct * 3 <= rows.length) {
-      const message = `The rows are read as one series, whatever column ${column.name ? quote(column.name) : column.index + 1} says.`;
+      const message = `The rows are read as one series, and column ${column.name ? quote(column.name) : column.index + 1} is ignored.`;
       const hint = `If it tells series apart, name it "series" and choose one with ${setting("series", "NAME")}.`;
       warn(grid.input, "ignored-column", message, hint, headerLine);
     }
