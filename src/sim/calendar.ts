@@ -5,6 +5,7 @@ const WORDS = BUCKETS / 32;
 /** Entry 0 ends every list. Its key is Infinity, so no walk needs a test of its own for the end. */
 const END = 0;
 const LONGEST_WALK = 8;
+const ALL_UNUSED = new Int32Array(BUCKETS).map((_, entry) => (entry + 1) % BUCKETS);
 
 /**
  * Integer ids in order of time, for the message loop. Most go into a wheel of narrow buckets, where adding and taking
@@ -21,7 +22,7 @@ export class Calendar {
   private readonly filled = new Int32Array(WORDS);
   private readonly keys = new Float64Array(BUCKETS).fill(Infinity);
   private readonly ids = new Int32Array(BUCKETS);
-  private readonly next = new Int32Array(BUCKETS).map((_, entry) => (entry + 1) % BUCKETS);
+  private readonly next = ALL_UNUSED.slice();
   private unused = 1;
   private inWheel = 0;
   private wheelKey = Infinity;

@@ -21,8 +21,11 @@ export class Kernel {
   private inserted = 0;
 
   at(seconds: number, phase: number, action: () => void): void {
+    this.insert({ seconds: Math.max(seconds, this.nowSeconds), phase, order: this.inserted++, action });
+  }
+
+  private insert(event: ScheduledEvent): void {
     const { heap } = this;
-    const event = { seconds: Math.max(seconds, this.nowSeconds), phase, order: this.inserted++, action };
     let index = heap.length;
     for (let parent = (index - 1) >> 1; index > 0 && precedes(event, heap[parent]); parent = (index - 1) >> 1) {
       heap[index] = heap[parent];
@@ -42,9 +45,16 @@ export class Kernel {
       action();
       // Multiplied and rounded, not added up: loops with different periods must meet at the same instants.
       const next = Math.round((firstSeconds + ++count * periodSeconds) * 1e6) / 1e6;
-      if (next < endSeconds) this.at(next, phase, tick);
+      if (next < endSeconds) schedule(next);
     };
-    this.at(firstSeconds, phase, tick);
+    // One event serves for every repeat, since a long run has millions.
+    const event = { seconds: firstSeconds, phase, order: 0, action: tick };
+    const schedule = (seconds: number): void => {
+      event.seconds = Math.max(seconds, this.nowSeconds);
+      event.order = this.inserted++;
+      this.insert(event);
+    };
+    schedule(firstSeconds);
   }
 
   /** Runs the events before `endSeconds`. The flow moves first at any instant, so events see what it did. */

@@ -5,6 +5,8 @@ const BLOCK = 512;
 const CELLS = 4096;
 /** A quantile function bends sharply in its tails, so a draw in these outermost cells is worked out in full. */
 const TAIL_CELLS = 16;
+/** A table takes longer to make than a short run does. */
+const TABLES = new WeakMap<Distribution, Float64Array>();
 
 /**
  * Draws for the message loop, a block at a time. A draw is read off a table of the quantile function, along a straight
@@ -23,8 +25,9 @@ export class Sampler {
   ) {
     const quantile = quantileOf(distribution);
     this.quantile = quantile;
-    this.table =
-      distribution.kind === "samples" ? undefined : new Float64Array(CELLS).map((_, cell) => quantile(cell / CELLS));
+    if (distribution.kind === "samples") return;
+    this.table = TABLES.get(distribution) ?? new Float64Array(CELLS).map((_, cell) => quantile(cell / CELLS));
+    TABLES.set(distribution, this.table);
   }
 
   next(): number {

@@ -64,7 +64,8 @@ export class ArrivalCounts {
   /** The arrivals up to a time that `steadyUntil` allows, without the bursts. */
   take(untilSeconds: number): number {
     const { counts, rates, blockSeconds, seconds } = this;
-    const [first, last] = [Math.floor(seconds) - blockSeconds, Math.floor(untilSeconds) - blockSeconds];
+    const first = Math.floor(seconds) - blockSeconds;
+    const last = Math.floor(untilSeconds) - blockSeconds;
     let count = -this.taken;
     let expected = -rates[first] * (seconds - blockSeconds - first);
     for (let cell = first; cell < last; cell++) {

@@ -43,6 +43,11 @@ export class Attempts {
     return this.attempts.length;
   }
 
+  /** The pauses of a request that makes every attempt. */
+  get lastPausedSeconds(): number {
+    return this.attempts[this.attempts.length - 1].pausedSeconds;
+  }
+
   /** Sends these first attempts, and the later ones that are due. Returns how many of those there are. */
   send(firstAttempts: number, untilSeconds: number): number {
     this.attempts[0].sent += firstAttempts;

@@ -5,9 +5,19 @@ const NORMAL_BITS = 11;
 const NORMALS = new Float64Array(1 << NORMAL_BITS).map((_, cell, { length }) => normalQuantile((cell + 0.5) / length));
 /** From this mean on, a count is drawn from the normal curve. */
 const LARGE_MEAN = 12;
+const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
 /** Draws of counts, each in a time that does not grow with the count. */
 export class Chance extends RandomStream {
+  private phase = this.uniform();
+
+  /** Uniform, but so that any few draws in a row cover the range evenly. */
+  evenly(): number {
+    this.phase += GOLDEN_RATIO;
+    if (this.phase >= 1) this.phase--;
+    return this.phase;
+  }
+
   normal(): number {
     return NORMALS[this.int32() >>> (32 - NORMAL_BITS)];
   }

@@ -1,6 +1,6 @@
 // No formula covers a few slots, a CPU quota or a short queue limit well. So the exact engine runs a few pods for a
 // few thousand messages at each level of load, and the batched engine draws from what happened there.
-import { Histogram } from "../../sim/histogram.js";
+import { Histogram, HistogramWindow } from "../../sim/histogram.js";
 import { Kernel } from "../../sim/kernel.js";
 import { constantShape, termOf } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
@@ -30,39 +30,41 @@ export interface ProbeSettings {
   name: string;
 }
 
-/** Keeps the values themselves. */
-class Trace extends Histogram {
-  values: number[] = [];
+/** The histograms that a station's probes write to, one after another. */
+export class Recorder {
+  readonly wait = new Histogram();
+  readonly latency = new Histogram();
+  private readonly windows = [new HistogramWindow(this.wait), new HistogramWindow(this.latency)];
 
-  override add(value: number): void {
-    this.values.push(value);
-  }
-
-  override addZeros(count: number): void {
-    for (let left = count; left > 0; left--) this.values.push(0);
+  /** The waits and the latencies since the last call. */
+  take(): ReturnType<HistogramWindow["take"]>[] {
+    return this.windows.map((window) => window.take());
   }
 }
 
-/** The percentiles that a probe keeps, and as many again for the last of them. */
+/** The percentiles that a probe keeps, and as many again for the slowest sixteenth. */
 const CELLS = 256;
+const TAIL = 1 / 16;
 
-/** A distribution, as its sorted values would give it, in a fixed size. */
 class Quantiles {
   readonly mean: number;
+  readonly count: number;
   private readonly cells = new Float64Array(2 * CELLS);
 
-  constructor(values: number[]) {
-    const sorted = Float32Array.from(values).sort();
-    const at = (share: number): number => sorted[Math.floor((1 - share) * sorted.length)] ?? 0;
-    for (let cell = 0; cell < CELLS; cell++) {
-      this.cells[cell] = at((cell + 0.5) / CELLS);
-      this.cells[CELLS + cell] = at((cell + 0.5) / CELLS / 16);
+  constructor({ values, cumulative, mean }: ReturnType<HistogramWindow["take"]>) {
+    this.mean = mean || 0;
+    this.count = cumulative.at(-1) ?? 0;
+    for (const [offset, span] of [[0, 1], [CELLS, TAIL]]) {
+      for (let cell = 0, bucket = values.length - 1; cell < CELLS && bucket >= 0; cell++) {
+        const rank = this.count * (1 - (span * (cell + 0.5)) / CELLS);
+        while (bucket > 0 && cumulative[bucket - 1] >= rank) bucket--;
+        this.cells[offset + cell] = values[bucket];
+      }
     }
-    this.mean = sum(values) / values.length || 0;
   }
 
   exceededBy(share: number): number {
-    return this.cells[share < 1 / 16 ? CELLS + Math.floor(share * 16 * CELLS) : Math.floor(share * CELLS)];
+    return this.cells[share < TAIL ? CELLS + Math.floor((share / TAIL) * CELLS) : Math.floor(share * CELLS)];
   }
 }
 
@@ -78,19 +80,19 @@ export class Probe implements Steady {
 
   constructor(
     settings: ProbeSettings,
+    recorder: Recorder,
     readonly messages: number,
   ) {
     const { worker, rate, work, slowdown, patienceSeconds } = settings;
-    const run = new ProbeRun(settings);
-    const { station, wait, latency } = run;
+    const run = new ProbeRun(settings, recorder);
+    const { station } = run;
     run.runFor(3 * (settings.settleSeconds + slowdown * work.meanLeftSeconds));
     const before = { ...station.failedBy, arrived: station.arrived, workedSeconds: run.workedSeconds };
-    [wait.values, latency.values] = [[], []];
+    recorder.take();
     run.runFor(messages / rate);
     const arrived = Math.max(1, station.arrived - before.arrived);
-    this.waits = new Quantiles(wait.values);
-    this.latencies = new Quantiles(latency.values);
-    const inSlots = (this.latencies.mean - this.waits.mean) * latency.values.length;
+    [this.waits, this.latencies] = recorder.take().map((taken) => new Quantiles(taken));
+    const inSlots = (this.latencies.mean - this.waits.mean) * this.latencies.count;
     const throttled = usefulSlots(worker) < worker.concurrency;
     this.stretch = throttled ? Math.max(1, inSlots / (run.workedSeconds - before.workedSeconds) || 1) : 1;
     this.refusedShare = Math.min(1, (station.failedBy.refused - before.refused) / arrived);
@@ -116,18 +118,16 @@ export class Probe implements Steady {
 }
 
 class ProbeRun {
-  readonly wait = new Trace();
-  readonly latency = new Trace();
   readonly station: Station;
   private readonly kernel = new Kernel();
   private readonly pods: Pod[];
   private readonly chance: Chance;
 
-  constructor(private readonly settings: ProbeSettings) {
+  constructor(private readonly settings: ProbeSettings, delays: Recorder) {
     const { twin, demand, worker, rate, clump, slowdown, seed, name } = settings;
-    const { kernel, wait, latency } = this;
+    const { kernel } = this;
     const load = [termOf(constantShape(clump > 1 ? 0 : rate))];
-    const context = { kernel, seed, streamPrefix: name, endSeconds: 1e12, delays: { wait, latency } };
+    const context = { kernel, seed, streamPrefix: name, endSeconds: 1e12, delays };
     this.station = twin({ load, arrivals: demand.arrivals, workTime: demand.workTime }, worker, context);
     this.chance = new Chance(seed, `${name}clumps`);
     if (slowdown !== 1) this.station.slowDown(slowdown);

@@ -61,7 +61,7 @@ export class BatchedQueue extends BatchedStation {
   }
 
   get inFlight(): number {
-    return this.total((lane) => lane.held) + this.hiddenCount - this.visible;
+    return this.lane.running + this.buffered + this.hiddenCount + this.leaving;
   }
 
   override nextStop(limitSeconds: number): number {

@@ -14,6 +14,9 @@ import type { WorkTimes } from "./work-times.js";
 const SLOW_POD_PER_SECOND = 3;
 /** Retries come a step after their failure at the soonest, so steps are this short while many fail, or may. */
 const RETRY_STEP_SECONDS = 0.5;
+const BUNCH_STEP_SECONDS = 0.05;
+/** How often in a mean work time `leastBusy` looks at slow pods. */
+const LEVELINGS_PER_JOB = 20;
 const MANY_FAIL = 0.01;
 const NEARLY_FULL = 0.95;
 
@@ -40,6 +43,8 @@ export class BatchedService extends BatchedStation {
   private readonly ended = new Outcome();
   private readonly span = { fromSeconds: 0, toSeconds: 0 };
   private strained = false;
+  /** Until then, the retries of a burst come back in bunches. */
+  private bunchedUntilSeconds = -Infinity;
 
   constructor(
     private readonly settings: ServiceSettings,
@@ -71,9 +76,11 @@ export class BatchedService extends BatchedStation {
 
   override nextStop(limitSeconds: number): number {
     const { now, slow, settings, work } = this;
-    const retrying = this.attempts.count > 1 && (this.strained || this.takers < this.endpoints.size);
-    const leveling = slow && settings.balancing === "leastBusy" ? work.meanSeconds / 20 : Infinity;
-    return super.nextStop(Math.min(limitSeconds, now + Math.min(leveling, retrying ? RETRY_STEP_SECONDS : Infinity)));
+    let seconds = slow && settings.balancing === "leastBusy" ? work.meanSeconds / LEVELINGS_PER_JOB : Infinity;
+    if (this.attempts.count > 1 && (this.strained || this.takers < this.endpoints.size))
+      seconds = Math.min(seconds, RETRY_STEP_SECONDS);
+    if (now < this.bunchedUntilSeconds && this.backingOff > 0) seconds = Math.min(seconds, BUNCH_STEP_SECONDS);
+    return super.nextStop(Math.min(limitSeconds, now + seconds));
   }
 
   /** Only a request's last attempt has a latency, which includes the earlier ones. */
@@ -102,7 +109,7 @@ export class BatchedService extends BatchedStation {
     span.toSeconds = toSeconds;
     const retried = this.attempts.send(inflow.count, toSeconds);
     this.retried += retried;
-    const wholeRate = inflow.rate + retried / Math.max(RETRY_STEP_SECONDS / 10, toSeconds - fromSeconds);
+    const wholeRate = inflow.rate + retried / Math.max(BUNCH_STEP_SECONDS, toSeconds - fromSeconds);
     const takenShare = this.takenShare(wholeRate);
     let left = this.turnAway(inflow.count + retried, takenShare);
     const rate = wholeRate * takenShare;
@@ -146,6 +153,7 @@ export class BatchedService extends BatchedStation {
     const { span, now, lanes } = this;
     span.fromSeconds = span.toSeconds = now;
     this.attempts.send(count, -Infinity);
+    this.bunchedUntilSeconds = now + this.attempts.lastPausedSeconds + this.attempts.count * BUNCH_STEP_SECONDS;
     let left = this.turnAway(count, this.takers / this.endpoints.size || 0);
     for (const lane of this.shared.values())
       for (const member of lane.members.toReversed()) lane.moveTo(this.addLane() as TurnoverLane, member, now);

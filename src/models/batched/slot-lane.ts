@@ -4,7 +4,6 @@ import { Batch, type Host, type Inflow, Lane, type Member } from "./lane.js";
 
 /** A full lane holds about this many batches. With no more slots than this, each batch is one job. */
 const BATCHES = 96;
-const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 const ROUNDING_SECONDS = 1e-7;
 
 /**
@@ -20,7 +19,6 @@ export class SlotLane extends Lane {
   private clock = 0;
   /** The slots in use, which includes futile work. */
   private busy = 0;
-  private phase: number;
 
   constructor(
     host: Host,
@@ -28,7 +26,6 @@ export class SlotLane extends Lane {
     private readonly mostBatches = BATCHES,
   ) {
     super(host);
-    this.phase = host.chance.uniform();
   }
 
   get isIdle(): boolean {
@@ -218,8 +215,8 @@ export class SlotLane extends Lane {
       line.remove(count);
       host.record(count, arrivedAt, this.now + host.pauseSeconds - arrivedAt, Number.NaN);
       // Independent draws would make a batch vary as much as one job does. These cover the distribution evenly.
-      this.phase = grain === 1 ? host.chance.uniform() : (this.phase + GOLDEN_RATIO) % 1;
-      this.start(new Batch(count, arrivedAt, host.work.exceededBy(this.phase)), joining);
+      const share = grain === 1 ? host.chance.uniform() : host.chance.evenly();
+      this.start(new Batch(count, arrivedAt, host.work.exceededBy(share)), joining);
     }
   }
 

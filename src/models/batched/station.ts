@@ -137,6 +137,7 @@ export abstract class BatchedStation implements Station, Host {
   }
 
   advance(untilSeconds: number): number {
+    if (untilSeconds === this.now && untilSeconds > 0) return untilSeconds;
     do this.step(this.nextStop(untilSeconds), 0, 0);
     while (this.now < untilSeconds && !this.scheduled);
     return this.now;
@@ -246,6 +247,13 @@ export abstract class BatchedStation implements Station, Host {
     this.arrived += count;
     this.context.passages?.begin(this.now, this.now, fromOutside);
     this.burst(count);
+  }
+
+  /** The messages in pods that take no more. */
+  protected get leaving(): number {
+    let held = 0;
+    for (const { lane } of this.departures) held += lane.held;
+    return held;
   }
 
   /** Over the lanes of the pods that take work, and of those that are finishing theirs. */

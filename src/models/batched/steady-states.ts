@@ -1,6 +1,6 @@
 import { type Demand, usefulSlots, type WorkerSettings } from "../work/settings.js";
-import type { Host } from "./lane.js";
-import { Probe } from "./probe.js";
+import type { Host, Member } from "./lane.js";
+import { Probe, Recorder } from "./probe.js";
 import type { BatchedContext } from "./station.js";
 import { chanceOfWaiting, type Load, ManyServers, type Steady } from "./steady.js";
 
@@ -38,6 +38,7 @@ export class SteadyStates {
   readonly podsHoldUp: boolean;
   /** The variance of the station's arrivals over their mean. */
   readonly dispersion: number;
+  private recorder: Recorder | undefined;
   private readonly levels = new Map<WorkerSettings, Map<number, Level>>();
 
   constructor(
@@ -55,10 +56,10 @@ export class SteadyStates {
    * Undefined if the line does not settle quickly. `fleetPods` share the station's arrivals, and `seconds` is how much
    * of the run the answer is for.
    */
-  under(load: Load, worker: WorkerSettings, fleetPods: number, seconds: number): Steady | undefined {
+  under(load: Load, { settings: worker, usefulSlots: podSlots }: Member, fleetPods: number, seconds: number): Steady | undefined {
     const { host, sharing } = this;
     const { servers, slots, utilization, capacity, pods } = load;
-    const variance = Math.max(0.1, load.dispersion + (slots > servers + 1 ? 1 : host.work.variability));
+    const variance = Math.max(0.1, load.dispersion + (load.isShared ? 1 : host.work.variability));
     const places = slots - servers + Math.min(host.queueLimit * pods, host.lineSeconds * capacity);
     // In messages: to cross the line by chance, or to settle at its one end.
     const crossing = (places * places) / (5 * variance);
@@ -67,12 +68,11 @@ export class SteadyStates {
     load.settleSeconds = messages / capacity;
     if (!(load.settleSeconds < LONGEST_SETTLING_SECONDS)) return undefined;
 
-    const podSlots = usefulSlots(worker);
     const throttled = podSlots < worker.concurrency;
     const underCeiling = servers < pods * podSlots - 1e-6 && pods > 1;
     const waitingShare = chanceOfWaiting(load, host.work);
     const separate = pods > 1 ? throttled || sharing.podsHoldUp : throttled && podSlots < 1;
-    const lossless = utilization < 1 && waitingShare * Math.exp((-2 * places * (1 - utilization)) / variance) < 1e-7;
+    const lossless = utilization < 1 && (waitingShare < 1e-7 || waitingShare * Math.exp((-2 * places * (1 - utilization)) / variance) < 1e-7);
     const many = servers > FEW_SERVERS * this.context.clump && !throttled;
     if (utilization === 0 || (lossless && (underCeiling || (!separate && (many || waitingShare < RARE_WAIT)))))
       return this.formulas.under(load, waitingShare);
@@ -113,7 +113,8 @@ export class SteadyStates {
         seed: context.seed,
         name: `${context.streamPrefix}probe/${key}/`,
       };
-      level.probe = new Probe(settings, level.probe ? 2 * deserved : PROBE_MESSAGES.first + 10 * settling);
+      this.recorder ??= new Recorder();
+      level.probe = new Probe(settings, this.recorder, level.probe ? 2 * deserved : PROBE_MESSAGES.first + 10 * settling);
     }
     level.probe.scale = load.slowdown / level.slowdown;
     return level.probe;

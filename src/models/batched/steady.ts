@@ -18,6 +18,11 @@ export class Load {
   /** Roughly how long the line takes to forget the state that it is in. */
   settleSeconds = 0;
 
+  /** Whether jobs share the servers before any has to wait. The spread of the work times then plays no part. */
+  get isShared(): boolean {
+    return this.slots > this.servers + 1;
+  }
+
   /** Completions a second while every server is busy. */
   get capacity(): number {
     return this.servers / this.jobSeconds;
@@ -41,7 +46,7 @@ export interface Steady {
 export function chanceOfWaiting({ servers, utilization, dispersion }: Load, work: WorkTimes): number {
   if (utilization >= 1) return 1;
   // Hayward's rule: smoother arrivals act as Poisson arrivals do on more servers.
-  const count = servers / Math.max(0.01, 1 + (dispersion - 1) * work.overlap);
+  const count = servers / Math.max(0.01, work.peakednessOf(dispersion));
   const spare = (1 - utilization) * Math.sqrt(count);
   if (spare > 6 || utilization === 0) return 0;
   const alpha = Math.sqrt(Math.max(0, -2 * count * (1 - utilization + Math.log(utilization))));
@@ -72,10 +77,10 @@ export class ManyServers implements Steady {
   under(load: Load, waitingShare: number): this {
     const { work } = this;
     const { servers, slots, utilization, capacity, jobSeconds, slowdown } = load;
-    const shared = slots > servers + 1;
+    this.waitingShare = waitingShare;
+    const shared = load.isShared;
     const spellSeconds = work.meanSeconds / (servers * (1 - utilization) ** 2);
     const variance = load.dispersion + (shared ? 1 : work.dispersionOver(spellSeconds));
-    this.waitingShare = waitingShare;
     this.excessSeconds = variance / (2 * capacity * (1 - utilization));
     this.sharedSeconds = (slots - servers) / capacity;
     this.slowdown = slowdown;
@@ -93,7 +98,9 @@ export class ManyServers implements Steady {
 
   drawLatency(share: number, waitSeconds: number, chance: Chance): number {
     const stretch = 1 + Math.min(this.sharedSeconds, this.excessExceededBy(share)) / this.jobSeconds;
-    return waitSeconds + stretch * this.slowdown * this.work.exceededBy(chance.uniform());
+    // Where hardly any wait, the share that spreads the samples evenly is better spent on the work.
+    const workShare = this.waitingShare < 1e-4 ? share : chance.uniform();
+    return waitSeconds + stretch * this.slowdown * this.work.exceededBy(workShare);
   }
 
   private excessExceededBy(share: number): number {

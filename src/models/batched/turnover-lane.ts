@@ -1,9 +1,8 @@
 import { Batch, type Host, type Inflow, Lane, type Member } from "./lane.js";
 import { Load, type Steady } from "./steady.js";
 import type { SteadyStates } from "./steady-states.js";
+import { STRIDE_SECONDS, Walk } from "./walk.js";
 
-/** The steps of a line that has not settled: near its ends, and far from them. */
-const STEP_SECONDS = { shortest: 0.02, near: 1, far: 5 };
 /** The jobs of a pod that stops are split into at most this many batches. */
 export const LEAVING_BATCHES = 8;
 /** Work that takes no time still needs a capacity that is a number. */
@@ -25,6 +24,7 @@ export class TurnoverLane extends Lane {
   private stretch = 1;
   private lastWaitSeconds = 0;
   private readonly load = new Load();
+  private readonly walk: Walk;
 
   /** With `linePerPod`, each member has a line of its own, and only steady steps can be taken for several at once. */
   constructor(
@@ -33,6 +33,7 @@ export class TurnoverLane extends Lane {
     private readonly linePerPod: boolean,
   ) {
     super(host);
+    this.walk = new Walk(this.load, host.chance, host.work);
   }
 
   /** Whether its last step was drawn from the steady state. */
@@ -41,7 +42,7 @@ export class TurnoverLane extends Lane {
   }
 
   step(fromSeconds: number, toSeconds: number, inflow: Inflow): void {
-    if (!this.stepSteadily(fromSeconds, toSeconds, inflow)) this.walk(fromSeconds, toSeconds, inflow);
+    if (!this.stepSteadily(fromSeconds, toSeconds, inflow)) this.stepUnsettled(fromSeconds, toSeconds, inflow);
   }
 
   /** Does nothing, and returns false, if the line is not in a steady state. */
@@ -56,11 +57,11 @@ export class TurnoverLane extends Lane {
     this.takeReturned(fromSeconds);
     if (!this.settled || (this.linePerPod && this.ceilingSlots < this.usefulSlots)) return false;
     const usedSeconds = this.linePerPod ? (seconds * members.length) / this.fleetPods : seconds;
-    const steady = this.states.under(load, members[0].settings, this.fleetPods, usedSeconds);
+    const steady = this.states.under(load, members[0], this.fleetPods, usedSeconds);
     if (!steady) return false;
     // A line that was steady under a heavier load has a backlog to work off first.
-    const surplus = line.size - inflow.rate * steady.waitExceededBy(0.001);
-    if (load.utilization < 1 && surplus > this.lines * load.capacity * STEP_SECONDS.near) return false;
+    const surplus = line.size === 0 ? 0 : line.size - inflow.rate * steady.waitExceededBy(0.001);
+    if (load.utilization < 1 && surplus > this.lines * load.capacity * STRIDE_SECONDS.near) return false;
     this.steady = steady;
     this.stretch = steady.stretch;
     this.lastWaitSeconds = steady.meanWaitSeconds;
@@ -188,10 +189,10 @@ export class TurnoverLane extends Lane {
     const turns = seconds / (work.meanLeftSeconds * this.load.slowdown * this.stretch);
     const kept = turns < 8 ? Math.exp(-turns) : 0;
     const fresh = mean * (1 - kept);
-    const peakedness = 1 + (this.states.dispersion - 1) * work.overlap;
+    const peakedness = work.peakednessOf(this.states.dispersion);
     const drawn = chance.poisson(fresh);
     const started =
-      peakedness === 1 ? drawn : chance.round(fresh + (drawn - fresh) * Math.sqrt(Math.max(0, peakedness)));
+      peakedness === 1 ? drawn : chance.round(fresh + (drawn - fresh) * Math.sqrt(peakedness));
     // Lines that are often full vary less than Poisson's law says, or cutting the count off would lower its mean.
     const spare = Math.min(1, (this.slots - mean) / (2 * Math.sqrt(mean) || 1));
     const count = chance.binomial(this.running, kept) + started;
@@ -240,9 +241,11 @@ export class TurnoverLane extends Lane {
     const { chance, work, pauseSeconds } = host;
     const pause = steady === this.states.formulas ? pauseSeconds : 0;
     let left = count;
-    for (let samples = host.samplesFor(count, seconds); samples > 0; samples--) {
+    const all = host.samplesFor(count, seconds);
+    for (let samples = all; samples > 0; samples--) {
       const weight = Math.ceil(left / samples);
-      const [share, at] = [chance.uniform(), fromSeconds + (seconds * (samples - 0.5)) / (samples + 0.5)];
+      const share = chance.evenly();
+      const at = fromSeconds + (seconds * (samples - 0.5)) / all;
       const wait = steady.waitExceededBy(share);
       const inSlot = (steady.drawLatency(share, wait, chance) - wait) * this.slowdownOfOne(at);
       host.record(weight, at, pause + wait, pause + wait + inSlot);
@@ -265,154 +268,85 @@ export class TurnoverLane extends Lane {
   private startWaiting(seconds: number): void {
     const count = clamp(this.slots - this.running, 0, this.line.size);
     this.takeLoad(seconds, 0, NO_INFLOW);
-    this.start(count, seconds, 0, this.running + count, this.running + count, 0);
+    this.start(count, seconds, 0, this.running + count, this.running + count);
   }
 
-  /** Follows the number of messages in the lane through a step, in shorter steps. */
-  private walk(fromSeconds: number, toSeconds: number, { count, rate, dispersion }: Inflow): void {
-    const { load, host, line } = this;
+  /** Follows the number of messages in the lane through a step, stride by stride. */
+  private stepUnsettled(fromSeconds: number, toSeconds: number, inflow: Inflow): void {
+    const { load, host, line, walk, outcome } = this;
     this.settled = false;
     this.throughput = 0;
     if (this.members.length === 0) {
-      line.push(fromSeconds, toSeconds, count);
+      line.push(fromSeconds, toSeconds, inflow.count);
       this.dropOverdue(toSeconds);
       return;
     }
     load.servers = Math.min(load.servers, this.ceilingSlots);
-    const { servers, capacity, slots } = load;
-    const serviceDispersion = slots > servers + 1 ? 1 : host.work.dispersionOver(15 / load.slowdown);
-    const variance = rate * dispersion + capacity * serviceDispersion;
-    const drift = rate - capacity;
-    const top = host.queueLimit === Infinity ? Infinity : slots + host.queueLimit * load.pods;
-    // A walk that turns back this far below the servers is above them for the share of time that Erlang's C gives.
-    const peakedness = Math.max(0, 1 + (dispersion - 1) * host.work.overlap);
-    const floor = clamp(servers - 1.25 * Math.sqrt(servers * peakedness), 0, rate * load.jobSeconds);
-    const near = clamp((top - floor) ** 2 / (9 * variance), STEP_SECONDS.near / 4, STEP_SECONDS.near);
-    const completedBefore = this.outcome.completed;
-    for (let at = fromSeconds, left = count; at < toSeconds; ) {
-      const held = this.running + line.size;
-      const ahead = drift < 0 ? held - Math.min(servers, held) : top - held;
-      const isFar = Math.min(held - servers, top - held) > 3 * Math.sqrt(variance * STEP_SECONDS.far);
-      const isDriven = ahead * Math.abs(drift) > 2 * variance;
-      const seconds = Math.min(isFar ? STEP_SECONDS.far : near, isDriven ? ahead / Math.abs(drift) : Infinity);
-      const until =
-        at + Math.max(STEP_SECONDS.shortest, seconds) * 1.2 >= toSeconds
-          ? toSeconds
-          : at + Math.max(STEP_SECONDS.shortest, seconds);
-      const arrivals = host.chance.part(left, (until - at) / (toSeconds - at), dispersion > 0.5);
-      this.walkOnce(at, until - at, arrivals, rate, serviceDispersion, variance, floor, top);
+    walk.prepare(inflow, host.queueLimit * load.pods);
+    const completedBefore = outcome.completed;
+    for (let leftSeconds = toSeconds - fromSeconds, left = inflow.count; leftSeconds > 0; ) {
+      const seconds = walk.strideSeconds(this.running + line.size, leftSeconds);
+      const arrivals = host.chance.part(left, seconds / leftSeconds, inflow.dispersion > 0.5);
+      this.stride(toSeconds - leftSeconds, seconds, arrivals);
       left -= arrivals;
-      at = until;
+      leftSeconds -= seconds;
     }
-    this.throughput = this.settled
-      ? Math.min(rate, capacity)
-      : (this.outcome.completed - completedBefore) / (toSeconds - fromSeconds);
+    const completed = outcome.completed - completedBefore;
+    const failedShare = outcome.late / (completed + outcome.late) || 0;
+    const isWhole = toSeconds - fromSeconds >= STRIDE_SECONDS.near;
+    const ending = walk.wentIdle ? Math.min(inflow.rate, load.capacity) : load.capacity;
+    this.throughput = isWhole && line.size > 0 ? completed / (toSeconds - fromSeconds) : ending * (1 - failedShare);
   }
 
-  private walkOnce(
-    at: number,
-    seconds: number,
-    arrivals: number,
-    rate: number,
-    serviceDispersion: number,
-    variance: number,
-    floor: number,
-    top: number,
-  ): void {
-    const { load, host, line, outcome } = this;
-    const { chance } = host;
-    const { capacity, jobSeconds } = load;
+  private stride(at: number, seconds: number, arrivals: number): void {
+    const { load, host, line, outcome, walk } = this;
     const before = this.running + line.size;
-    // While slots are still filling, fewer jobs end than the capacity allows.
-    const slack =
-      before < floor
-        ? Math.min(
-            seconds * capacity,
-            (floor - before) ** 2 / (2 * jobSeconds) / Math.max(rate - before / jobSeconds, 1e-9),
-          )
-        : 0;
-    const able = capacity * seconds - Math.min(slack, ((seconds * (floor - before)) / jobSeconds) * +(slack > 0));
-    const change = arrivals - able - Math.sqrt(able * serviceDispersion) * chance.normal();
-    // The lowest and the highest point of a Brownian path between two known ends.
-    const reach = Math.sqrt(change * change + 2 * variance * seconds * chance.exponential());
-    const idle = Math.max(0, Math.min(floor, before) - (before + (change - reach) / 2));
-    const rise = top === Infinity ? 0 : Math.sqrt(change * change + 2 * variance * seconds * chance.exponential());
-    const over = Math.max(0, before + (change + rise) / 2 - Math.max(top, before));
-    const refused = over > 0 ? Math.min(arrivals, chance.round(over)) : 0;
-    const after = clamp(
-      chance.round(before + change + idle - refused),
-      0,
-      Math.min(Math.max(top, before), before + arrivals - refused),
-    );
+    walk.stride(before, arrivals, seconds);
+    const { after, refused, able, wentIdle } = walk;
     const ended = before + arrivals - refused - after;
-    this.settled = idle > 0 || after <= floor || (over > 0 && rate > capacity);
-    outcome.refused += refused;
     line.push(at, at + seconds, arrivals - refused);
-    const started = clamp(line.size - Math.max(0, after - load.slots), 0, line.size);
-    // Those that would start too late are dropped, and the next ones start in their place.
-    const lateShare = this.start(started, at, seconds, before, after, variance, rate);
-    const dropped = this.dropOverdue(at + seconds);
-    if (dropped > 0 && rate > capacity) this.settled = true;
+    const lateShare = this.start(clamp(line.size - (after - load.slots), 0, line.size), at, seconds, before, after);
+    // Those that would have started too late are dropped, and the next ones take their place.
+    const atLimit = this.dropOverdue(at + seconds) > 0 || walk.wasFull;
+    this.settled = wentIdle || (atLimit && walk.drift > 0);
     this.running -= ended;
-    const late = chance.binomial(ended, lateShare);
+    const late = host.chance.binomial(ended, lateShare);
+    outcome.refused += refused;
     outcome.late += late;
     outcome.completed += ended - late;
     if (late > 0) outcome.wastedSeconds += this.wasteOf(late, lateShare);
-    this.addWork(Math.min(ended, able), idle > 0 ? 0 : able - Math.min(ended, able), seconds);
+    this.addWork(ended, wentIdle ? this.spreadOfWork(ended) : able - ended, seconds);
   }
 
   /** Moves messages from the line to slots, evenly over this time. Returns the share of them that will end too late. */
-  private start(
-    count: number,
-    at: number,
-    seconds: number,
-    before: number,
-    after: number,
-    variance: number,
-    rate = 0,
-  ): number {
-    const { host, line, load } = this;
+  private start(count: number, at: number, seconds: number, before: number, after: number): number {
+    const { host, line, load, walk } = this;
     const { chance, work, patienceSeconds, pauseSeconds, lineSeconds } = host;
     const { servers, slots, capacity, slowdown } = load;
     this.stretch = Math.max(1, Math.min(slots, (before + after) / 2) / servers);
     if (count === 0) return 0;
     const samples = host.samplesFor(count, Math.max(seconds, count / capacity));
-    let [done, lateShare, longest] = [0, 0, 0];
+    let done = 0;
+    let lateShare = 0;
+    let longest = Math.max(at - line.oldestSeconds, at + seconds - line.arrivalOf(count - 0.5));
     for (let sample = 0; sample < samples; sample++) {
       const weight = Math.round(((sample + 1) * count) / samples) - done;
       const along = (done + weight * chance.uniform()) / count;
-      const detour = Math.sqrt(variance * seconds * along * (1 - along)) * chance.normal();
+      const detour = walk.detour(along, seconds);
       const held = before + along * (after - before) + detour;
       const arrivedAt = line.arrivalOf(along * count);
-      let wait = seconds === 0 || held > slots ? Math.max(0, at + along * seconds - arrivedAt + detour / capacity) : 0;
-      // At the limit, the wait keeps returning to it from a little below.
-      if (wait > lineSeconds)
-        wait = Math.max(
-          0,
-          lineSeconds -
-            chance.exponential() *
-              Math.min(
-                Math.sqrt(variance * seconds) / capacity,
-                variance / (2 * capacity * Math.max(1e-9, rate - capacity)),
-              ),
-        );
+      let wait = seconds === 0 || held > slots ? at + along * seconds - arrivedAt + detour / capacity : 0;
+      if (wait > lineSeconds) wait = lineSeconds - walk.belowLimitSeconds(seconds);
+      wait = Math.max(0, wait);
       const slower = Math.max(1, Math.min(slots, held) / servers) * slowdown * this.slowdownOfOne(at);
-      host.record(
-        weight,
-        arrivedAt,
-        pauseSeconds + wait,
-        pauseSeconds + wait + slower * work.exceededBy(chance.uniform()),
-      );
-      if (patienceSeconds < Infinity)
-        lateShare += (weight / count) * work.shareAbove((patienceSeconds - wait) / slower);
+      const inSlot = slower * work.exceededBy(chance.evenly());
+      host.record(weight, arrivedAt, pauseSeconds + wait, pauseSeconds + wait + inSlot);
+      if (patienceSeconds < Infinity) lateShare += (weight / count) * work.shareAbove((patienceSeconds - wait) / slower);
       longest = Math.max(longest, wait);
       this.lastWaitSeconds = wait;
       done += weight;
     }
-    longest = Math.min(
-      lineSeconds,
-      Math.max(longest, at - line.oldestSeconds, at + seconds - line.arrivalOf(count - 0.5)),
-    );
+    longest = Math.min(lineSeconds, longest);
     const longestWork = work.exceededBy(chance.aboveLargest(count)) * slowdown * this.stretch;
     host.recordLongest(longest, Math.max(longest + load.jobSeconds, this.lastWaitSeconds + longestWork));
     line.remove(count);

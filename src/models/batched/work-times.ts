@@ -1,13 +1,15 @@
 import { type Distribution, meanSeconds, quantileOf } from "../../sim/distribution.js";
 
+/** The table's points are evenly spaced in the body of the distribution, and ever closer in its tail. */
 const BODY_CELL = 1 / 128;
-const TAIL_RATIO = 0.9;
-const THINNEST_TAIL = 1e-11;
+const BODY_CELLS = 118;
+const TAIL_CELLS = 220;
+const LOG_RATIO = Math.log(0.9);
 
-/** The share of all jobs that take longer than each point of the table. The points crowd in the tail. */
-const SHARES = [1];
-for (let share = 1; share > THINNEST_TAIL; SHARES.push(share)) share = Math.max(share - BODY_CELL, share * TAIL_RATIO);
-const ABOVE = Float64Array.from(SHARES);
+/** The share of all jobs that take longer than each point. */
+const ABOVE = new Float64Array(BODY_CELLS + TAIL_CELLS).map(
+  (_, cell) => (1 - Math.min(cell, BODY_CELLS) * BODY_CELL) * Math.exp(Math.max(0, cell - BODY_CELLS) * LOG_RATIO),
+);
 
 /** What the batched engine needs to know of a distribution of work times. */
 export class WorkTimes {
@@ -17,8 +19,7 @@ export class WorkTimes {
   /** How long a job that is running at a given moment has left, on average. */
   readonly meanLeftSeconds: number;
   /** How much of the arrivals' own variance shows in the number of running jobs: 1/2 for exponential times. */
-  readonly overlap: number;
-  readonly quantile: (share: number) => number;
+  private readonly overlap: number;
   private readonly seconds: Float64Array;
   /** Beside `seconds`: the share of the running jobs that are longer than that, and the share that are older. */
   private readonly longer = new Float64Array(ABOVE.length);
@@ -40,7 +41,6 @@ export class WorkTimes {
       older[cell] = Math.max(0, longer[cell] - seconds[cell] * ABOVE[cell]) / total;
       longer[cell] /= total;
     }
-    this.quantile = quantile;
     this.seconds = seconds;
     this.meanSeconds = meanSeconds(distribution);
     this.variability = Math.max(0, squares / total ** 2 - 1);
@@ -50,7 +50,16 @@ export class WorkTimes {
 
   /** The time that this share of all jobs exceed. */
   exceededBy(share: number): number {
-    return this.secondsAt(ABOVE, share);
+    const { seconds } = this;
+    const tail = BODY_CELLS * BODY_CELL;
+    const place = share >= 1 - tail ? (1 - share) / BODY_CELL : BODY_CELLS + Math.log(share / (1 - tail)) / LOG_RATIO;
+    const cell = Math.min(Math.floor(place), seconds.length - 2);
+    return seconds[cell] + Math.min(1, place - cell) * (seconds[cell + 1] - seconds[cell]);
+  }
+
+  /** The variance of the number of running jobs over its mean, if none had to wait. */
+  peakednessOf(dispersion: number): number {
+    return Math.max(0, 1 + (dispersion - 1) * this.overlap);
   }
 
   /** The whole time that this share of the running jobs exceed. Long jobs are more often found running. */
@@ -95,7 +104,8 @@ export class WorkTimes {
 
   private shareAt(shares: Float64Array, value: number): number {
     const { seconds } = this;
-    let [low, high] = [0, seconds.length - 1];
+    let low = 0;
+    let high = seconds.length - 1;
     if (value >= seconds[high]) return 0;
     if (value < seconds[0]) return 1;
     while (high - low > 1) {

@@ -105,14 +105,17 @@ export class HpaController {
     const kept = Math.max(upWindow, downWindow);
     while (recommendations.length > 0 && !isInside(kept, seconds - recommendations[0].seconds)) recommendations.shift();
     const newest = { seconds, replicas: proposed };
-    let [low, high] = [newest, newest];
+    let low = newest;
+    let high = newest;
     // Newest first: among equals, the one that is named is the last to leave the window.
     for (let index = recommendations.length - 1; index >= 0; index--) {
       const past = recommendations[index];
       if (past.replicas < low.replicas && isInside(upWindow, seconds - past.seconds)) low = past;
       if (past.replicas > high.replicas && isInside(downWindow, seconds - past.seconds)) high = past;
     }
-    recommendations.push(newest);
+    // An equal entry that is older can never be named, so the new one takes its place.
+    const isRepeat = recommendations.length > 0 && recommendations[recommendations.length - 1].replicas === proposed;
+    recommendations[recommendations.length - +isRepeat] = newest;
 
     // With no behavior the result can lie above `current`: a spike that has ended goes on adding pods.
     const stabilized = behavior ? Math.min(Math.max(current, low.replicas), high.replicas) : high.replicas;

@@ -3,8 +3,7 @@ import { type PodSample, type Reading, toMilli } from "../hpa/observation.js";
 import type { MetricSpec } from "../hpa/spec.js";
 import { Phase } from "../phase.js";
 import type { Pod } from "../pods/pod.js";
-import type { Footprint } from "../pods/template.js";
-import type { Station } from "../station.js";
+import type { PodUse, Station } from "../station.js";
 import { usefulSlots, type WorkerSettings } from "../work/settings.js";
 import type { PipelineSettings } from "./pipeline.js";
 
@@ -21,22 +20,37 @@ export interface Work {
   meanWorkSeconds: number;
 }
 
+/** One pod at one scrape. */
 interface Point {
+  pod: Pod;
   life: number;
   atSeconds: number;
   workedSeconds: number;
   served: number;
+  /** Since the point before. NaN if there was none, and the pod then has no sample. */
+  windowSeconds: number;
+  cpuMillicores: number;
+  memoryBytes: number;
+  servedPerSecond: number;
 }
 
+/** Its points are in the order of the pods, oldest first, so two such lists can be walked side by side. */
 interface Scrape {
   atSeconds: number;
-  usage: Map<Pod, Footprint & { windowSeconds: number; servedPerSecond: number }>;
+  points: Point[];
+}
+
+const UNUSED: PodUse = { busySlots: 0, workedSeconds: 0, served: 0 };
+
+function pointOf(pod: Pod, atSeconds: number, workedSeconds: number, served: number): Point {
+  const { life } = pod;
+  return { pod, life, atSeconds, workedSeconds, served, windowSeconds: Number.NaN, cpuMillicores: 0, memoryBytes: 0, servedPerSecond: 0 };
 }
 
 /** CPU and memory as metrics-server reports them: CPU as a mean between two scrapes, memory as of the later one. */
 export class MetricsServer {
-  private points = new Map<Pod, Point>();
-  private published: Scrape = { atSeconds: 0, usage: new Map() };
+  private points: Point[] = [];
+  private published: Scrape = { atSeconds: 0, points: [] };
   private freezes = 0;
 
   constructor(
@@ -71,24 +85,27 @@ export class MetricsServer {
   }
 
   read({ resource, container }: MetricSpec): Extract<Reading, { kind: "pods" }> {
-    const { atSeconds, usage } = this.published;
+    const { atSeconds, points } = this.published;
     // Each container's use is rounded up by itself, before the sum.
-    const milliOf = (used: Footprint): number =>
-      resource === "cpu" ? toMilli(used.cpuMillicores / 1000) : Math.ceil(used.memoryBytes) * 1000;
+    const milliOf = (cpuMillicores: number, memoryBytes: number): number =>
+      resource === "cpu" ? toMilli(cpuMillicores / 1000) : Math.ceil(memoryBytes) * 1000;
     const { worker } = this.work;
     const sidecars = worker.sidecars.filter(({ name }) => (container ?? name) === name);
     const countsWorker = container === undefined || container === worker.container;
-    const samples = this.pods.map((pod): PodSample | undefined => {
-      const used = usage.get(pod);
-      if (!used) return undefined;
-      let milli = countsWorker ? milliOf(used) : 0;
+    const samples: (PodSample | undefined)[] = [];
+    let place = 0;
+    for (const pod of this.pods) {
+      while (place < points.length && points[place].pod.id < pod.id) place++;
+      const used = place < points.length ? points[place] : undefined;
+      if (used?.pod !== pod || Number.isNaN(used.windowSeconds)) {
+        samples.push(undefined);
+        continue;
+      }
+      let milli = countsWorker ? milliOf(used.cpuMillicores, used.memoryBytes) : 0;
       for (const { cpuMillicores, cpuSecondsPerMessage, memoryBytes } of sidecars)
-        milli += milliOf({
-          cpuMillicores: cpuMillicores + 1000 * cpuSecondsPerMessage * used.servedPerSecond,
-          memoryBytes,
-        });
-      return { milli, atSeconds, windowSeconds: used.windowSeconds };
-    });
+        milli += milliOf(cpuMillicores + 1000 * cpuSecondsPerMessage * used.servedPerSecond, memoryBytes);
+      samples.push({ milli, atSeconds, windowSeconds: used.windowSeconds });
+    }
     return { kind: "pods", samples, ageSeconds: this.kernel.nowSeconds - atSeconds };
   }
 
@@ -102,14 +119,18 @@ export class MetricsServer {
     } = this.work.worker;
     const mostMillicores = Math.min(cpuLimitMillicores, podCpuLimitMillicores);
     const now = this.kernel.nowSeconds;
-    const points = new Map<Pod, Point>();
-    const usage: Scrape["usage"] = new Map();
+    const known = this.points;
+    const points: Point[] = [];
+    let place = 0;
     for (const pod of this.pods) {
       const since = pod.runningSinceSeconds;
       if (Number.isNaN(since)) continue;
-      const { busySlots = 0, workedSeconds = 0, served = 0 } = this.work.station.useOf(pod) ?? {};
-      points.set(pod, { life: pod.life, atSeconds: now, workedSeconds, served });
-      const earlier = this.earlierPoint(pod);
+      const { busySlots, workedSeconds, served } = this.work.station.useOf(pod) ?? UNUSED;
+      const point = pointOf(pod, now, workedSeconds, served);
+      points.push(point);
+      while (place < known.length && known[place].pod.id < pod.id) place++;
+      const isKnown = place < known.length && known[place].pod === pod && known[place].life === pod.life;
+      const earlier = isKnown ? known[place] : this.startOf(pod);
       if (!earlier) continue;
       const windowSeconds = now - earlier.atSeconds;
       const spikeSeconds = Math.max(0, Math.min(now, since + startupSpike.forSeconds) - earlier.atSeconds);
@@ -117,37 +138,32 @@ export class MetricsServer {
         perSlot.cpuMillicores * (workedSeconds - earlier.workedSeconds) + startupSpike.cpuMillicores * spikeSeconds;
       // The sums behind `workedSeconds` drift in their last bits, which rounding up would turn into a millicore.
       const cpuMillicores = Math.round((idle.cpuMillicores + cpuSeconds / windowSeconds) * 1000) / 1000;
-      const memoryBytes = idle.memoryBytes + busySlots * perSlot.memoryBytes;
-      const servedPerSecond = (served - earlier.served) / windowSeconds;
-      usage.set(pod, {
-        windowSeconds,
-        cpuMillicores: Math.min(mostMillicores, cpuMillicores),
-        memoryBytes,
-        servedPerSecond,
-      });
+      point.windowSeconds = windowSeconds;
+      point.cpuMillicores = Math.min(mostMillicores, cpuMillicores);
+      point.memoryBytes = idle.memoryBytes + busySlots * perSlot.memoryBytes;
+      point.servedPerSecond = (served - earlier.served) / windowSeconds;
     }
     this.points = points;
-    return { atSeconds: now, usage };
+    return { atSeconds: now, points };
   }
 
   /** Makes up the scrape before this one. A pod had its share of the load and the backlog that the run starts with. */
   private lookBack(scrapeSeconds: number): void {
     const { station, worker, startingRate, startingPods, meanWorkSeconds } = this.work;
     const atSeconds = scrapeSeconds - this.pipeline.periodSeconds;
-    for (const pod of this.pods.filter(({ runningSinceSeconds }) => runningSinceSeconds === -Infinity)) {
+    const known = new Map(this.points.map((point) => [point.pod, point]));
+    this.points = this.pods.flatMap((pod) => {
+      if (pod.runningSinceSeconds !== -Infinity) return known.get(pod) ?? [];
       const busy = Math.max(station.useOf(pod)?.busySlots ?? 0, (startingRate * meanWorkSeconds) / startingPods);
       const workedSeconds = atSeconds * Math.min(busy, usefulSlots(worker));
-      this.points.set(pod, { life: pod.life, atSeconds, workedSeconds, served: workedSeconds / meanWorkSeconds || 0 });
-    }
+      return pointOf(pod, atSeconds, workedSeconds, workedSeconds / meanWorkSeconds || 0);
+    });
   }
 
-  private earlierPoint(pod: Pod): Omit<Point, "life"> | undefined {
-    const known = this.points.get(pod);
-    if (known?.life === pod.life) return known;
+  /** The start of a process serves as its first point, if that lies far enough back. */
+  private startOf(pod: Pod): Point | undefined {
     const since = pod.runningSinceSeconds;
     const age = this.kernel.nowSeconds - since;
-    return age >= SHORTEST_FIRST_WINDOW_SECONDS && age < this.pipeline.periodSeconds
-      ? { atSeconds: since, workedSeconds: 0, served: 0 }
-      : undefined;
+    return age >= SHORTEST_FIRST_WINDOW_SECONDS && age < this.pipeline.periodSeconds ? pointOf(pod, since, 0, 0) : undefined;
   }
 }

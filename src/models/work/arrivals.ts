@@ -7,6 +7,10 @@ import { type Signal, SignalReader, type TermReader } from "../../sim/signal.js"
 export type ArrivalPattern = "poisson" | "even";
 
 const BLOCK = 1024;
+const GAPS: Record<ArrivalPattern, Distribution> = {
+  even: { kind: "constant", seconds: 1 },
+  poisson: { kind: "exponential", meanSeconds: 1 },
+};
 
 /** Whether a log gives some arrivals a work time of their own. */
 export function hasOwnWork(load: Signal): boolean {
@@ -47,9 +51,7 @@ export class Arrivals {
     this.load = new SignalReader(load, seed, `${streamPrefix}load`);
     this.startingRate = Math.max(0, this.load.valueAt(0)) || 0;
     this.ownWork = hasOwnWork(load) ? new Float64Array(BLOCK) : undefined;
-    const gap: Distribution =
-      pattern === "even" ? { kind: "constant", seconds: 1 } : { kind: "exponential", meanSeconds: 1 };
-    this.gaps = new Sampler(gap, new RandomStream(seed, `${streamPrefix}arrivals`));
+    this.gaps = new Sampler(GAPS[pattern], new RandomStream(seed, `${streamPrefix}arrivals`));
     this.bursts = burstsOf(this.load);
     // Even arrivals sit in the middle of their share, so a whole number of them is never one short.
     this.owed = pattern === "even" ? 0.5 : this.gaps.next();
