@@ -47,7 +47,7 @@ export function batchedObstacles(scenario: Scenario): StageObstacle[] {
       action.kind === "slowWork" && (action.stage ?? index) === index ? action.factor : 1,
     );
     const work = new WorkTimes(stage.workTime);
-    const around = { work, workers: targets.map(({ worker }) => worker), slowdown: maxOf(factors, 1) };
+    const around = { work, workers: targets.map(({ worker }) => worker), slowdown: maxOf(factors, 1), isTopic: !!stage.queue?.kafka };
     const obstacles = obstaclesOf(stage, around);
     if (mayRunShortOfCpu(scenario))
       obstacles.push({
@@ -71,13 +71,13 @@ export function estimateSeconds(scenario: Scenario, engine = engineOf(scenario))
   const syncs = durationSeconds / cluster.syncPeriodSeconds;
   const stageCosts = estimateMessages(scenario).map((messages, index) => {
     if (engine === "exact") return messages * COST.message;
-    const { workTime, service, load } = stages[index];
+    const { workTime, service, queue, load } = stages[index];
     const work = new WorkTimes(workTime);
     const workers = targetsOf(scenario, index).map(({ worker }) => worker);
     const bursts = load.map(({ shape, repeatSeconds = durationSeconds }) =>
       shape.kind === "bursts" ? (shape.seconds.length * durationSeconds) / repeatSeconds : 0,
     );
-    const steps = (syncs + sum(bursts)) * COST.step;
+    const steps = (syncs + sum(bursts)) * COST.step * (queue?.kafka?.shares.length ?? 1);
     const batches = (BATCHES_PER_JOB * durationSeconds) / work.meanSeconds;
     if (service && hasSlowPods(work, workers))
       return steps + (messages * COST.batch) / Math.ceil(usefulSlots(workers[0]) / BATCHES_PER_JOB);

@@ -3,6 +3,8 @@ import { type BatchedJourneys, Passages } from "../models/batched/journeys.js";
 import type { ExactTwin } from "../models/batched/probe.js";
 import { BatchedQueue } from "../models/batched/queue.js";
 import { BatchedService } from "../models/batched/service.js";
+import type { BatchedContext, BatchedStation } from "../models/batched/station.js";
+import { BatchedTopic } from "../models/batched/topic.js";
 import type { Journeys } from "../models/journeys.js";
 import { Topic } from "../models/kafka/topic.js";
 import type { Pod } from "../models/pods/pod.js";
@@ -64,17 +66,21 @@ export function batchedStages(scenario: Scenario, kernel: Kernel, journeys: Batc
     );
     const passages = journeys && new Passages();
     const context = { ...shared, workers, twin, clump, passages };
-    const station = stage.service
-      ? new BatchedService(stage.service, stage, context)
-      : new BatchedQueue(stage.queue, stage, context);
+    const station = createBatchedStation(stage, context);
     if (passages) journeys.stages.push({ station, passages, next: stage.next, byChance: stage.arrivals !== "even" });
     return station;
   });
 }
 
+function createBatchedStation(stage: Stage, context: BatchedContext): BatchedStation {
+  if (stage.service) return new BatchedService(stage.service, stage, context);
+  const { queue } = stage;
+  return queue.kafka ? new BatchedTopic(queue.kafka, queue, stage, context) : new BatchedQueue(queue, stage, context);
+}
+
 /** A stage's line alone. The batched engine adds what comes back to it, and the network's time, itself. */
 function withoutFeedback({ queue, service }: Stage): { queue: QueueSettings } | { service: ServiceSettings } {
-  if (!service) return { queue: { ...queue, backlog: 0, visibilityTimeoutSeconds: undefined, partitions: undefined } };
+  if (!service) return { queue: { ...queue, backlog: 0, visibilityTimeoutSeconds: undefined, partitions: undefined, kafka: undefined } };
   const timeoutSeconds = service.timeoutSeconds && service.timeoutSeconds - service.networkSeconds;
   return { service: { ...service, timeoutSeconds, networkSeconds: 0, retries: undefined } };
 }

@@ -1,7 +1,7 @@
 // Random scenarios for the two engines to agree on. Each number gives the same scenario for good.
 import { RandomStream } from "../../src/sim/random.js";
 
-export const KINDS = ["queue", "long-queue", "service", "slow-service", "stages"];
+export const KINDS = ["queue", "long-queue", "service", "slow-service", "stages", "kafka"];
 
 const workload = (name, limit) => ({
   apiVersion: "apps/v1",
@@ -39,13 +39,13 @@ export function randomScenario(kind, number, messages = 250_000) {
 
   const part = (name, rate) => {
     const pods = between(6, 40);
-    const mean = long ? between(3, 40) : between(0.02, 1);
+    const mean = long ? between(3, 40) : between(0.02, kind === "kafka" ? 0.2 : 1);
     const slots = Math.max(1, Math.round((rate * mean) / pods / 0.7));
-    const limited = !long && random.uniform() < 0.35;
+    const limited = !long && random.uniform() < 0.35 && kind !== "kafka";
     const concurrency = limited ? slots * pick(2, 8) : slots;
     const utilization = between(0.5, 0.85);
-    const onCpu = random.uniform() < (isService ? 0.75 : 0.3);
-    const target = { type: "AverageValue", averageValue: `${Math.round(1000 * slots * utilization * pick(1, 1, 2))}m` };
+    const onCpu = random.uniform() < (isService || kind === "kafka" ? 0.75 : 0.3);
+    const target = { type: "AverageValue", averageValue: `${Math.round(1000 * slots * utilization * pick(1, 1, 2) * (kind === "kafka" ? 100 : 1))}m` };
     const metric = onCpu
       ? {
           type: "Resource",
@@ -74,13 +74,18 @@ export function randomScenario(kind, number, messages = 250_000) {
       retention: sometimes(0.1, `${Math.ceil(20 + 5 * mean)}s`),
       maxReceiveCount: sometimes(0.2, 1),
     };
+    const topic = kind === "kafka" && {
+      partitions: Math.ceil(needed * slots * pick(2, 3, 4)),
+      batch: pick(20, 100),
+      kafka: { rebalance: pick("eager", "cooperative"), commitInterval: pick("0s", "1s", "5s") },
+    };
     return {
       manifests: [
         autoscaler(name, 2, Math.max(3, Math.ceil(needed * pick(1.6, 4, 4))), metric),
         workload(name, limited ? "1" : undefined),
       ],
       settings: {
-        ...(isService ? { service } : { queue }),
+        ...(isService ? { service } : { queue: kind === "kafka" ? topic : queue }),
         initialReplicas: Math.max(2, Math.ceil(needed / utilization)),
         pods: { startup: `${between(10, 90)}s`, onSigterm: pick("drain", "drain", "exit") },
         work: {
@@ -88,7 +93,7 @@ export function randomScenario(kind, number, messages = 250_000) {
           concurrency,
           cpu: `${Math.max(1, Math.floor(1000 / slots))}m`,
           warmUp: sometimes(0.25, { factor: pick(2, 3), for: "90s" }),
-          ceiling: sometimes(0.1, `${Math.ceil(rate * 1.4)}/s`),
+          ceiling: sometimes(kind === "kafka" ? 0 : 0.1, `${Math.ceil(rate * 1.4)}/s`),
         },
         metrics: onCpu ? undefined : { [name]: { measure: "backlog" } },
       },

@@ -1,3 +1,7 @@
+import { maxOf, minOf, sum } from "../../sim/statistics.js";
+
+/** The cohorts that are left when lines are merged or split. */
+const CUTS = 16;
 const STRIDE = 4;
 const [FROM, TO, FIRST, END] = [0, 1, 2, 3];
 
@@ -55,6 +59,30 @@ export class Cohorts {
   moveTo(other: Cohorts, count: number): void {
     if (count > 0) other.push(this.arrivalOf(0), this.arrivalOf(count - 0.5), count);
     this.remove(count);
+  }
+
+  /** Empties some lines into others, which are empty, by these weights. The messages keep their ages, in coarser cohorts. */
+  static deal(from: Cohorts[], to: Cohorts[], weights: number[]): void {
+    const filled = from.filter(({ size }) => size > 0);
+    if (filled.length === 0) return;
+    const oldest = minOf(filled.map((line) => line.arrivalOf(0)));
+    const newest = maxOf(filled.map((line) => line.arrivalOf(line.size)));
+    const wholeWeight = sum(weights);
+    for (let cut = 0, start = oldest, dealt = 0; cut <= CUTS; cut++) {
+      const end = oldest + (cut / CUTS) * (newest - oldest);
+      const total = sum(filled.map((line) => (cut < CUTS ? line.countUpTo(end) : line.size)));
+      let weight = 0;
+      let share = 0;
+      for (const [index, line] of to.entries()) {
+        weight += weights[index];
+        const isLast = index === to.length - 1;
+        const upTo = isLast ? total - dealt : Math.floor(((total - dealt) * weight) / wholeWeight + (cut + 0.5) / (CUTS + 1)) || 0;
+        line.push(start, end, upTo - share);
+        share = upTo;
+      }
+      [start, dealt] = [end, total];
+    }
+    for (const line of filled) line.remove(line.size);
   }
 
   /** Takes the oldest away. */

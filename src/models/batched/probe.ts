@@ -4,11 +4,11 @@ import { Histogram, HistogramWindow } from "../../sim/histogram.js";
 import { Kernel } from "../../sim/kernel.js";
 import { constantShape, termOf } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
-import { Pod } from "../pods/pod.js";
+import { Pod, type PodProcess } from "../pods/pod.js";
 import { type Station, type StationContext, Tally } from "../station.js";
 import { type Demand, usefulSlots, type WorkerSettings } from "../work/settings.js";
 import { Chance } from "./chance.js";
-import type { Steady } from "./steady.js";
+import type { Held, Steady } from "./steady.js";
 import type { WorkTimes } from "./work-times.js";
 
 /** Makes a station of the exact engine like the batched one, with no retries and no network time. */
@@ -45,6 +45,8 @@ export class Recorder {
 /** The percentiles that a probe keeps, and as many again for the slowest sixteenth. */
 const CELLS = 256;
 const TAIL = 1 / 16;
+/** How often it looks at what its pods hold. */
+const LOOKS = 400;
 
 class Quantiles {
   readonly mean: number;
@@ -75,6 +77,10 @@ export class Probe implements Steady {
   readonly stretch: number;
   /** Multiplies its times, for a slowdown near the one that it ran with. */
   scale = 1;
+  private readonly pods: number;
+  /** What its pods held at each look, less the mean. */
+  private readonly running = new Float32Array(LOOKS);
+  private readonly waiting = new Float32Array(LOOKS);
   private readonly waits: Quantiles;
   private readonly latencies: Quantiles;
 
@@ -89,7 +95,16 @@ export class Probe implements Steady {
     run.runFor(3 * (settings.settleSeconds + slowdown * work.meanLeftSeconds));
     const before = { ...station.failedBy, arrived: station.arrived, workedSeconds: run.workedSeconds };
     recorder.take();
-    run.runFor(messages / rate);
+    for (let look = 0; look < LOOKS; look++) {
+      run.runFor(messages / rate / LOOKS);
+      this.running[look] = run.running;
+      this.waiting[look] = station.visible + station.inFlight - this.running[look];
+    }
+    for (const counts of [this.running, this.waiting]) {
+      const mean = counts.reduce((total, count) => total + count) / LOOKS;
+      for (let look = 0; look < LOOKS; look++) counts[look] -= mean;
+    }
+    this.pods = settings.pods;
     const arrived = Math.max(1, station.arrived - before.arrived);
     [this.waits, this.latencies] = recorder.take().map((taken) => new Quantiles(taken));
     const inSlots = (this.latencies.mean - this.waits.mean) * this.latencies.count;
@@ -112,6 +127,19 @@ export class Probe implements Steady {
     return this.scale * this.waits.exceededBy(share);
   }
 
+  /** A few copies of the probe are drawn, and stand for as many as the pods make. */
+  drawDeviation(into: Held, pods: number, chance: Chance): void {
+    const copies = pods / this.pods;
+    const draws = Math.min(Math.round(copies) || 1, 4);
+    const weight = Math.sqrt(copies / draws);
+    into.running = into.waiting = 0;
+    for (let draw = 0; draw < draws; draw++) {
+      const look = chance.below(LOOKS);
+      into.running += weight * this.running[look];
+      into.waiting += weight * this.waiting[look];
+    }
+  }
+
   drawLatency(share: number): number {
     return this.scale * this.latencies.exceededBy(share);
   }
@@ -121,6 +149,7 @@ class ProbeRun {
   readonly station: Station;
   private readonly kernel = new Kernel();
   private readonly pods: Pod[];
+  private readonly process: PodProcess;
   private readonly chance: Chance;
 
   constructor(private readonly settings: ProbeSettings, delays: Recorder) {
@@ -131,16 +160,22 @@ class ProbeRun {
     this.station = twin({ load, arrivals: demand.arrivals, workTime: demand.workTime }, worker, context);
     this.chance = new Chance(seed, `${name}clumps`);
     if (slowdown !== 1) this.station.slowDown(slowdown);
-    const process = this.station.processFor(worker, "drain", new Tally());
+    this.process = this.station.processFor(worker, "drain", new Tally());
     this.pods = Array.from({ length: settings.pods }, (_, id) => new Pod(id, 0, 0, id));
     for (const pod of this.pods) {
       pod.runningSinceSeconds = -Infinity;
-      process.ready(pod);
+      this.process.ready(pod);
     }
   }
 
   get workedSeconds(): number {
     return sum(this.pods.map((pod) => this.station.useOf(pod)?.workedSeconds ?? 0));
+  }
+
+  get running(): number {
+    let running = 0;
+    for (const pod of this.pods) running += this.process.busySlots(pod);
+    return running;
   }
 
   runFor(seconds: number): void {

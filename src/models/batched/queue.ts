@@ -3,7 +3,8 @@ import type { QueueSettings } from "../queue/settings.js";
 import { type Demand, usefulSlots } from "../work/settings.js";
 import { Batch, type Lane, type Member, type Outcome } from "./lane.js";
 import { SlotLane } from "./slot-lane.js";
-import { type BatchedContext, BatchedStation } from "./station.js";
+import { DrainingStation } from "./draining-station.js";
+import type { BatchedContext } from "./station.js";
 import { nearestPowerOfTwo, SteadyStates } from "./steady-states.js";
 import { TurnoverLane } from "./turnover-lane.js";
 import type { WorkTimes } from "./work-times.js";
@@ -26,7 +27,7 @@ export function holdSecondsOf({
 }
 
 /** A queue that pods pull from, as one lane. */
-export class BatchedQueue extends BatchedStation {
+export class BatchedQueue extends DrainingStation {
   private readonly lane: Lane;
   private readonly holdSeconds: number;
   private readonly standby = new Set<Member>();
@@ -160,9 +161,10 @@ export class BatchedQueue extends BatchedStation {
 
   protected override oldestElsewhereSeconds(): number {
     const { hidden, lane } = this;
-    if (hidden.length + lane.returned.length === 0) return Infinity;
+    const leaving = super.oldestElsewhereSeconds();
+    if (hidden.length + lane.returned.length === 0) return leaving;
     const batches = [...hidden.map(({ batch }) => batch), ...lane.returned];
-    return minOf(batches.map(({ futile, arrivedAt }) => (futile ? Infinity : arrivedAt)));
+    return minOf(batches.map(({ futile, arrivedAt }) => (futile ? Infinity : arrivedAt)), leaving);
   }
 
   /** The waiting messages that pods have already received. */

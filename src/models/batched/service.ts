@@ -5,7 +5,9 @@ import { Attempts } from "./attempts.js";
 import { type Batch, Inflow, type Lane, type Member, Outcome } from "./lane.js";
 import { hasLongJobs } from "./queue.js";
 import { SlotLane } from "./slot-lane.js";
-import { type BatchedContext, BatchedStation } from "./station.js";
+import { DrainingStation } from "./draining-station.js";
+import type { BatchedContext } from "./station.js";
+import { chanceOfWaiting, Load } from "./steady.js";
 import { nearestPowerOfTwo, SteadyStates } from "./steady-states.js";
 import { TurnoverLane } from "./turnover-lane.js";
 import type { WorkTimes } from "./work-times.js";
@@ -29,7 +31,7 @@ export function hasSlowPods(work: WorkTimes, workers: WorkerSettings[]): boolean
  * A load balancer and its clients. Each pod has a line of its own, but the warm pods whose lines are steady share one
  * lane. `leastBusy` keeps the lines of quick pods level, so there they are all one line.
  */
-export class BatchedService extends BatchedStation {
+export class BatchedService extends DrainingStation {
   private readonly states: SteadyStates;
   private readonly attempts: Attempts;
   private readonly slow: boolean;
@@ -40,6 +42,7 @@ export class BatchedService extends BatchedStation {
   private readonly endpoints = new Set<Member>();
   private takers = 0;
   private readonly share = new Inflow();
+  private readonly whole = new Load();
   private readonly ended = new Outcome();
   private readonly span = { fromSeconds: 0, toSeconds: 0 };
   private strained = false;
@@ -118,7 +121,7 @@ export class BatchedService extends BatchedStation {
     share.dispersion = this.pooled ? inflow.dispersion : thinned;
     const slots = this.total((lane) => lane.usefulSlots);
     const wanted = rate * this.work.meanSeconds * this.slowdown;
-    this.shareCeiling(wanted);
+    this.shareCeiling(wanted, slots);
     const levels = this.slow && this.settings.balancing === "leastBusy" ? this.level(left) : undefined;
     // A lane that breaks up adds its pods' own lanes at the end, where this loop then finds them.
     for (let index = 0, pods = takers; index < lanes.length; index++) {
@@ -255,19 +258,26 @@ export class BatchedService extends BatchedStation {
   }
 
   /** While the ceiling holds the pods back, each gets a part of it in proportion to its running jobs. */
-  private shareCeiling(wantedSlots: number): void {
+  private shareCeiling(wantedSlots: number, slots: number): void {
     const { ceilingSlots, lanes, pooled } = this;
     if (ceilingSlots === Infinity) return;
     if (pooled) pooled.ceilingSlots = ceilingSlots;
     if (pooled) return;
     const running = this.inFlight;
+    // Short of that, chance brings the jobs above the ceiling now and then, as it does in one line with that many servers.
+    const { whole } = this;
+    whole.servers = ceilingSlots;
+    whole.utilization = Math.min(NEARLY_FULL, wantedSlots / ceilingSlots);
+    const excess = chanceOfWaiting(whole, this.work) / (1 - whole.utilization);
+    const crowding = 1 + Math.min(excess, Math.max(0, slots - ceilingSlots) / 2) / ceilingSlots;
     const isReached =
       this.slow ||
-      wantedSlots > NEARLY_FULL * ceilingSlots * this.slowdown ||
-      running > ceilingSlots + 3 * Math.sqrt(ceilingSlots);
+      wantedSlots > NEARLY_FULL * ceilingSlots ||
+      running > ceilingSlots * crowding + 3 * Math.sqrt(ceilingSlots);
     for (const lane of lanes) {
       const share = (lane.running + lane.members.length) / (running + this.takers);
       lane.ceilingSlots = isReached && (!this.slow || running > ceilingSlots) ? ceilingSlots * share : Infinity;
+      if (lane instanceof TurnoverLane) lane.crowding = isReached ? 1 : crowding;
     }
   }
 

@@ -8,10 +8,8 @@ import type { Demand, WorkerSettings } from "../work/settings.js";
 import { ArrivalCounts } from "./arrival-counts.js";
 import { Chance } from "./chance.js";
 import type { Passages } from "./journeys.js";
-import { type Batch, type Host, Inflow, type Lane, Member, type Outcome } from "./lane.js";
+import { type Batch, type Host, Inflow, type Lane, type Member, type Outcome } from "./lane.js";
 import type { ExactTwin } from "./probe.js";
-import { SlotLane } from "./slot-lane.js";
-import { LEAVING_BATCHES } from "./turnover-lane.js";
 import { WorkTimes } from "./work-times.js";
 
 /** A run takes about this many samples of latency, and at least one in each step. */
@@ -29,13 +27,7 @@ export interface BatchedContext extends Pick<StationContext, "kernel" | "seed" |
   passages?: Passages;
 }
 
-/** A pod that takes no more work, with a lane of its own for what it still holds. */
-interface Departure {
-  member: Member;
-  lane: SlotLane;
-}
-
-/** What queues and services share: the arrivals, the steps, the samples and the life of each pod's process. */
+/** What every batched station has: the arrivals, the steps, the counters and the samples of latency. */
 export abstract class BatchedStation implements Station, Host {
   readonly wait = new Histogram();
   readonly latency = new Histogram();
@@ -63,9 +55,7 @@ export abstract class BatchedStation implements Station, Host {
   /** The variance of its arrivals over their mean. */
   protected readonly dispersion: number;
   protected readonly ceilingSlots: number;
-  private departures: Departure[] = [];
   private readonly arrivals: ArrivalCounts;
-  private readonly memberOf = new Map<Pod, Member>();
   private warmAtSeconds = -Infinity;
   private warmUpStepSeconds = Infinity;
   private readonly oldest = { atSeconds: -1, running: Infinity };
@@ -86,17 +76,13 @@ export abstract class BatchedStation implements Station, Host {
   abstract get visible(): number;
   abstract get inFlight(): number;
 
+  abstract useOf(pod: Pod): PodUse | undefined;
+  abstract processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess;
   /** Moves the lanes through a step, with the arrivals of `inflow`. */
   protected abstract move(fromSeconds: number, toSeconds: number): void;
   protected abstract burst(count: number): void;
   /** Counts what a lane reports, and returns how many messages were completed. */
   protected abstract settle(outcome: Outcome, lane: Lane): number;
-  protected abstract join(member: Member): void;
-  protected abstract leaveEndpoints(member: Member): void;
-  /** It must call `depart`. */
-  protected abstract stopTaking(member: Member): void;
-  /** Their pod stopped while it held them. */
-  protected abstract lost(batch: Batch, handedBack: boolean): void;
 
   started(_batch: Batch, _seconds: number): void {}
 
@@ -131,7 +117,6 @@ export abstract class BatchedStation implements Station, Host {
       oldest.atSeconds = now;
       oldest.running = Infinity;
       for (const lane of this.lanes) oldest.running = Math.min(oldest.running, lane.oldestRunningSeconds(now));
-      for (const { lane } of this.departures) oldest.running = Math.min(oldest.running, lane.oldestRunningSeconds());
     }
     return this.ageOf(Math.min(oldest.running, this.oldestWaitingSeconds(), this.oldestElsewhereSeconds()));
   }
@@ -146,8 +131,7 @@ export abstract class BatchedStation implements Station, Host {
   /** Where the next step ends. */
   nextStop(limitSeconds: number): number {
     if (limitSeconds <= this.now) return this.now;
-    let stop = this.now < this.warmAtSeconds ? Math.min(limitSeconds, this.now + this.warmUpStepSeconds) : limitSeconds;
-    for (const { member, lane } of this.departures) if (member.onDrained) stop = Math.min(stop, lane.idleNoSoonerThan);
+    const stop = this.now < this.warmAtSeconds ? Math.min(limitSeconds, this.now + this.warmUpStepSeconds) : limitSeconds;
     return Math.max(this.now, this.arrivals.steadyUntil(stop));
   }
 
@@ -163,7 +147,7 @@ export abstract class BatchedStation implements Station, Host {
       this.context.passages?.begin(now, toSeconds, inflow.count - fedCount);
       this.move(now, toSeconds);
       this.now = toSeconds;
-      if (this.departures.length > 0) this.moveDepartures(now);
+      this.moved(now);
     } else if (fedCount > 0) this.admit(fedCount, 0);
     const burst = arrivals.takeBursts();
     if (burst > 0) this.admit(burst, burst);
@@ -178,56 +162,13 @@ export abstract class BatchedStation implements Station, Host {
     if (Math.abs(this.slowdown - 1) < 1e-9) this.slowdown = 1;
   }
 
-  useOf(pod: Pod): PodUse | undefined {
-    const member = this.memberOf.get(pod);
-    if (!member) return undefined;
-    const { lane, usefulSlots, workedSeconds, served } = member;
-    if (!lane) return { busySlots: 0, workedSeconds, served };
-    return {
-      busySlots: (lane.running * member.settings.concurrency) / lane.slots,
-      workedSeconds: workedSeconds + usefulSlots * lane.workedSeconds,
-      served: served + usefulSlots * lane.served,
-    };
-  }
-
-  processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess {
-    const { memberOf } = this;
-    return {
-      ready: (pod) => this.join(memberOf.get(pod) ?? this.createMember(pod, settings, tally)),
-      leaveEndpoints: (pod) => {
-        const member = memberOf.get(pod);
-        if (member) this.leaveEndpoints(member);
-      },
-      sigterm: (pod, done) => {
-        const member = memberOf.get(pod);
-        if (member) this.stopTaking(member);
-        if (member && onSigterm !== "drain") this.dropWork(member, onSigterm === "release");
-        if (member && this.departures.some((each) => each.member === member)) member.onDrained = done;
-        else done(this.now);
-      },
-      exit: (pod) => {
-        const member = memberOf.get(pod);
-        if (!member) return;
-        memberOf.delete(pod);
-        this.stopTaking(member);
-        this.dropWork(member, false);
-      },
-      // Pods in one lane are alike, so how busy one of them is has to be drawn.
-      busySlots: (pod) => {
-        const lane = memberOf.get(pod)?.lane;
-        return lane ? this.looks.binomial(settings.concurrency, lane.running / lane.slots) : 0;
-      },
-    };
-  }
-
   close(): number {
     for (const lane of this.lanes) lane.close(this.now);
-    for (const { lane } of this.departures) lane.close(this.now);
     return this.visible + this.inFlight + this.backingOff;
   }
 
   samplesFor(count: number, seconds: number): number {
-    return Math.min(count, Math.ceil((SAMPLES * seconds) / this.context.endSeconds / this.lanes.length));
+    return Math.min(count, Math.ceil((SAMPLES * seconds) / this.context.endSeconds / (this.lanes.length || 1)));
   }
 
   record(count: number, arrivedAt: number, waitSeconds: number, latencySeconds: number): void {
@@ -249,24 +190,25 @@ export abstract class BatchedStation implements Station, Host {
     this.burst(count);
   }
 
-  /** The messages in pods that take no more. */
-  protected get leaving(): number {
-    let held = 0;
-    for (const { lane } of this.departures) held += lane.held;
-    return held;
-  }
-
-  /** Over the lanes of the pods that take work, and of those that are finishing theirs. */
   protected total(read: (lane: Lane) => number): number {
     let total = 0;
     for (const lane of this.lanes) total += read(lane);
-    for (const { lane } of this.departures) total += read(lane);
     return total;
   }
 
   /** The first arrival among the open messages that no lane holds, or Infinity. */
   protected oldestElsewhereSeconds(): number {
     return Infinity;
+  }
+
+  /** The step that began at this time has ended. */
+  protected moved(_fromSeconds: number): void {}
+
+  /** Keeps the steps short while this member warms up. */
+  protected followWarmUp({ warmAtSeconds }: Member): void {
+    if (warmAtSeconds <= this.warmAtSeconds) return;
+    this.warmAtSeconds = warmAtSeconds;
+    this.warmUpStepSeconds = Math.max(1, WARM_UP_STEP * (warmAtSeconds - this.now));
   }
 
   /** Counts what a lane has done since the last call. */
@@ -291,59 +233,6 @@ export abstract class BatchedStation implements Station, Host {
     outcome.clear();
   }
 
-  /** Takes a member out of its lane, with its running jobs and this many of the messages that wait. */
-  protected depart(member: Member, waiting: number): void {
-    const { lane: from, pod, settings, tally } = member;
-    if (!from) return;
-    const jobs = from.jobsOf(member, this.now);
-    from.remove(member);
-    if (jobs.length === 0 && waiting === 0) return;
-    const lane = new SlotLane(this, this.now, LEAVING_BATCHES);
-    for (const batch of jobs) lane.resume(batch);
-    from.line.moveTo(lane.line, waiting);
-    lane.add(new Member(pod, settings, tally, member.sinceSeconds));
-    this.departures.push({ member, lane });
-  }
-
-  private createMember(pod: Pod, settings: WorkerSettings, tally: Tally): Member {
-    const member = new Member(pod, settings, tally, this.now);
-    this.memberOf.set(pod, member);
-    if (member.warmAtSeconds > this.warmAtSeconds) {
-      this.warmAtSeconds = member.warmAtSeconds;
-      this.warmUpStepSeconds = Math.max(1, WARM_UP_STEP * (member.warmAtSeconds - this.now));
-    }
-    return member;
-  }
-
-  private moveDepartures(fromSeconds: number): void {
-    let idle = false;
-    for (const { member, lane } of this.departures) {
-      lane.step(fromSeconds, this.now, NOTHING);
-      this.collect(lane);
-      if (!lane.isIdle) continue;
-      idle = true;
-      this.scheduled ||= member.onDrained !== undefined;
-      member.onDrained?.(this.now);
-      member.onDrained = undefined;
-    }
-    if (idle) this.departures = this.departures.filter(({ lane }) => !lane.isIdle);
-  }
-
-  private dropWork(member: Member, handedBack: boolean): void {
-    const { pod, tally } = member;
-    for (const { lane } of this.departures.filter((each) => each.member === member)) {
-      const jobs = lane.jobsOf(lane.members[0]);
-      const running = sum(jobs.map(({ count }) => count));
-      const wastedSeconds = sum(jobs.map(({ count, startedAt }) => count * (this.now - startedAt)));
-      tally.interrupted += running;
-      tally.wastedSeconds += wastedSeconds;
-      pod.wastedSeconds += wastedSeconds;
-      if (running > 0) pod.interrupt(running, this.now);
-      for (const batch of [...jobs, ...lane.takeWaiting()]) if (!batch.futile) this.lost(batch, handedBack);
-    }
-    this.departures = this.departures.filter((each) => each.member !== member);
-  }
-
   private oldestWaitingSeconds(): number {
     let oldest = Infinity;
     for (const { line } of this.lanes) oldest = Math.min(oldest, line.oldestSeconds);
@@ -354,5 +243,3 @@ export abstract class BatchedStation implements Station, Host {
     return arrivedAt < Infinity ? Math.max(0, this.now - arrivedAt) : Number.NaN;
   }
 }
-
-const NOTHING = new Inflow();

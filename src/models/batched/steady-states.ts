@@ -9,7 +9,7 @@ const LONGEST_SETTLING_SECONDS = 15;
 /** So is one that takes more messages than this, if it needs a probe. */
 const LONGEST_SETTLING_MESSAGES = 600;
 /** The formulas are used for more servers than this, and wherever a wait is rarer than this. */
-const FEW_SERVERS = 8;
+const FEW_SERVERS = 16;
 const RARE_WAIT = 1e-5;
 /** Probes are run at levels of utilization this far apart, and at slowdowns this many times apart. */
 const UTILIZATION_STEP = 0.025;
@@ -35,9 +35,6 @@ interface Level {
 /** Says whether a line settles quickly under a load, and how it then behaves. */
 export class SteadyStates {
   readonly formulas: ManyServers;
-  readonly podsHoldUp: boolean;
-  /** The variance of the station's arrivals over their mean. */
-  readonly dispersion: number;
   private recorder: Recorder | undefined;
   private readonly levels = new Map<WorkerSettings, Map<number, Level>>();
 
@@ -47,9 +44,8 @@ export class SteadyStates {
     private readonly context: BatchedContext,
     private readonly sharing: Sharing,
   ) {
-    this.podsHoldUp = sharing.podsHoldUp;
-    this.dispersion = demand.arrivals === "even" && context.clump === 1 ? 0 : context.clump;
-    this.formulas = new ManyServers(host.work, host.patienceSeconds);
+    const dispersion = demand.arrivals === "even" && context.clump === 1 ? 0 : context.clump;
+    this.formulas = new ManyServers(host.work, host.patienceSeconds, host.work.peakednessOf(dispersion));
   }
 
   /**

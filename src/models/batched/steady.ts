@@ -29,6 +29,11 @@ export class Load {
   }
 }
 
+export interface Held {
+  running: number;
+  waiting: number;
+}
+
 /** How a line behaves once it has settled under a load. */
 export interface Steady {
   readonly refusedShare: number;
@@ -38,6 +43,8 @@ export interface Steady {
   readonly meanWaitSeconds: number;
   /** The wait that this share of the messages exceed. */
   waitExceededBy(share: number): number;
+  /** How far the messages in this many pods lie from their means, at a moment. */
+  drawDeviation(into: Held, pods: number, chance: Chance): void;
   /** Beside a wait that was drawn with `waitExceededBy(share)`. */
   drawLatency(share: number, waitSeconds: number, chance: Chance): number;
 }
@@ -68,10 +75,13 @@ export class ManyServers implements Steady {
   private sharedSeconds = 0;
   private slowdown = 1;
   private jobSeconds = 0;
+  private load = new Load();
 
   constructor(
     private readonly work: WorkTimes,
     private readonly patienceSeconds: number,
+    /** Of the number of jobs that run in the whole station. */
+    private readonly peakedness: number,
   ) {}
 
   under(load: Load, waitingShare: number): this {
@@ -83,6 +93,7 @@ export class ManyServers implements Steady {
     const variance = load.dispersion + (shared ? 1 : work.dispersionOver(spellSeconds));
     this.excessSeconds = variance / (2 * capacity * (1 - utilization));
     this.sharedSeconds = (slots - servers) / capacity;
+    this.load = load;
     this.slowdown = slowdown;
     this.jobSeconds = jobSeconds;
     const beyondSlots = shared ? Math.exp(-this.sharedSeconds / this.excessSeconds) : 1;
@@ -94,6 +105,20 @@ export class ManyServers implements Steady {
 
   waitExceededBy(share: number): number {
     return Math.max(0, this.excessExceededBy(share) - this.sharedSeconds);
+  }
+
+  drawDeviation(into: Held, pods: number, chance: Chance): void {
+    const { servers, slots, utilization, capacity } = this.load;
+    const lines = pods / this.load.pods;
+    const mean = lines * servers * utilization;
+    const rate = capacity * utilization;
+    const excessSeconds = lines === 1 ? this.excessExceededBy(chance.uniform()) : 0;
+    // Those beyond the servers are the arrivals of one wait. If there are none, a server is free.
+    let count = excessSeconds > 0 ? servers + chance.poisson(rate * excessSeconds) : Infinity;
+    for (let tries = 0; excessSeconds === 0 && count >= lines * servers && tries < 4; tries++)
+      count = mean + (chance.poisson(mean) - mean) * Math.sqrt(this.peakedness);
+    into.running = Math.min(count, lines * slots) - mean * this.stretch;
+    into.waiting = lines === 1 ? Math.max(0, count - slots) - rate * this.meanWaitSeconds : 0;
   }
 
   drawLatency(share: number, waitSeconds: number, chance: Chance): number {

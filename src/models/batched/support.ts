@@ -1,5 +1,7 @@
 // What the batched engine can model, and where it is accurate. A new setting does not compile until it has a row here.
 import { sum } from "../../sim/statistics.js";
+import type { KafkaSettings } from "../kafka/settings.js";
+import { hasSlowPods } from "./service.js";
 import type { QueueSettings } from "../queue/settings.js";
 import type { ServiceSettings } from "../service/settings.js";
 import { hasOwnWork } from "../work/arrivals.js";
@@ -22,6 +24,7 @@ export interface Surroundings {
   workers: WorkerSettings[];
   /** The most that scripted events slow the work down. */
   slowdown: number;
+  isTopic: boolean;
 }
 
 type Rows<T> = { [K in keyof Required<T>]: (value: T[K], settings: T, around: Surroundings) => Obstacle | false };
@@ -32,6 +35,7 @@ const inaccurate = (key: string, what: string): Obstacle => ({ kind: "inaccurate
 
 /** Timeouts that catch fewer jobs than this change neither the load nor the percentiles. */
 const FEW_JOBS = 0.002;
+const NEARLY = 0.85;
 
 /** How many times as long as its own work a job can hold its slot. */
 function worstSlowdown({ workers, slowdown }: Surroundings): number {
@@ -50,6 +54,21 @@ function overrunShare(queue: QueueSettings, around: Surroundings): number {
   return work.shareAbove(holdSecondsOf(queue) / slowdown - inPod);
 }
 
+const KAFKA: Rows<KafkaSettings> = {
+  shares: (_, __, { work }) => hasLongJobs(work) && unmodelled("work.time", "long jobs on a Kafka topic"),
+  rebalance: modelled,
+  commitIntervalSeconds: modelled,
+  heartbeatSeconds: modelled,
+  sessionTimeoutSeconds: modelled,
+  maxPollIntervalSeconds: (seconds, { maxPollRecords }, around) =>
+    maxPollRecords * around.work.meanSeconds * worstSlowdown(around) > NEARLY * seconds &&
+    unmodelled("queue.kafka.maxPollInterval", "a consumer whose batch can take as long as its poll interval"),
+  maxPollRecords: modelled,
+  perPartition: (slots, _, { work, workers }) =>
+    (hasSlowPods(work, workers) || workers.some((worker) => worker.concurrency > slots && usefulSlots(worker) < worker.concurrency)) &&
+    inaccurate("work.concurrency", "Kafka consumers that are slow, or whose partitions compete for a CPU limit"),
+};
+
 const QUEUE: Rows<QueueSettings> = {
   visibilityTimeoutSeconds: (_, queue, around) =>
     overrunShare(queue, around) > FEW_JOBS &&
@@ -59,7 +78,7 @@ const QUEUE: Rows<QueueSettings> = {
   deadLetterOn: modelled,
   retentionSeconds: modelled,
   partitions: modelled,
-  kafka: (kafka) => kafka !== undefined && unmodelled("queue.kafka", "a Kafka consumer group"),
+  kafka: (kafka, _, around) => check(KAFKA, kafka, around).at(0) ?? false,
   order: (order) => order === "random" && unmodelled("queue.order", "a queue that delivers in random order"),
   backlog: modelled,
   batch: modelled,
@@ -102,7 +121,8 @@ const DEMAND: Rows<Demand> = {
     !hasLongJobs(work) &&
     work.meanLeftSeconds * slowdown > 10 &&
     inaccurate("work.time", "short jobs that a slowWork event makes long"),
-  ceilingPerSecond: modelled,
+  ceilingPerSecond: (ceiling, _, { isTopic }) =>
+    ceiling !== undefined && isTopic && unmodelled("work.ceiling", "a ceiling on the consumers of a Kafka topic"),
 };
 
 const cpuLimit = (_: unknown, worker: WorkerSettings, { work }: Surroundings): Obstacle | false =>

@@ -1,10 +1,12 @@
 import { Batch, type Host, type Inflow, Lane, type Member } from "./lane.js";
-import { Load, type Steady } from "./steady.js";
+import { type Held, Load, type Steady } from "./steady.js";
 import type { SteadyStates } from "./steady-states.js";
 import { STRIDE_SECONDS, Walk } from "./walk.js";
 
 /** The jobs of a pod that stops are split into at most this many batches. */
 export const LEAVING_BATCHES = 8;
+/** After this many times its memory, nothing is left of a state. */
+const FORGOTTEN = 8;
 /** Work that takes no time still needs a capacity that is a number. */
 const SHORTEST_JOB_SECONDS = 1e-6;
 
@@ -17,10 +19,16 @@ export class TurnoverLane extends Lane {
   fleetPods = 1;
   /** All the work, duplicates included, over that of the messages themselves. */
   workFactor = 1;
+  /** How many times as long its jobs take because other lanes use the ceiling too. */
+  crowding = 1;
   /** Whether it holds no backlog left from an earlier load. */
   private settled = true;
   /** What the last step was drawn from, if it was steady. */
   private steady: Steady | undefined;
+  private wasSteady = false;
+  private meanRunning = 0;
+  private readonly deviation: Held = { running: 0, waiting: 0 };
+  private readonly drawn: Held = { running: 0, waiting: 0 };
   private stretch = 1;
   private lastWaitSeconds = 0;
   private readonly load = new Load();
@@ -50,6 +58,7 @@ export class TurnoverLane extends Lane {
     const { load, host, line, outcome, members } = this;
     const { chance } = host;
     const seconds = toSeconds - fromSeconds;
+    this.wasSteady = this.steady !== undefined;
     this.steady = undefined;
     if (members.length === 0) return false;
     if (!this.linePerPod) this.fleetPods = members.length;
@@ -69,10 +78,7 @@ export class TurnoverLane extends Lane {
     const { count } = inflow;
     const rate = inflow.rate * (1 - steady.refusedShare);
     const before = this.running + line.size;
-    const meanRunning = Math.min(this.slots, rate * load.jobSeconds * steady.stretch);
-    const waiting = steady.meanWaitSeconds > 0 ? this.drawWaiting(steady, rate) : 0;
-    const running =
-      waiting > 0 && this.lines === 1 && !this.states.podsHoldUp ? this.slots : this.drawRunning(meanRunning, seconds);
+    const { running, waiting } = this.drawHeld(steady, rate, seconds);
     let refused = chance.binomial(count, steady.refusedShare);
     // What an overloaded line gains, it does not turn away.
     if (load.utilization > 1 && refused > 0) refused = clamp(refused + before - running - waiting, 0, count);
@@ -165,7 +171,7 @@ export class TurnoverLane extends Lane {
     load.pods = this.members.length / lines;
     load.slots = this.slots / lines;
     load.servers = (this.linePerPod ? this.usefulSlots : Math.min(this.usefulSlots, this.ceilingSlots)) / lines;
-    load.slowdown = host.slowdown * this.coldness(fromSeconds + seconds / 2);
+    load.slowdown = host.slowdown * this.crowding * this.coldness(fromSeconds + seconds / 2);
     const workSeconds = host.work.meanSeconds * this.workFactor * load.slowdown;
     load.jobSeconds = Math.max(SHORTEST_JOB_SECONDS, workSeconds + host.pauseSeconds);
     load.utilization = rate / lines / load.capacity;
@@ -183,32 +189,21 @@ export class TurnoverLane extends Lane {
     this.returnedCount = 0;
   }
 
-  /** Some of the jobs that ran a step ago still run. */
-  private drawRunning(mean: number, seconds: number): number {
-    const { chance, work } = this.host;
-    const turns = seconds / (work.meanLeftSeconds * this.load.slowdown * this.stretch);
-    const kept = turns < 8 ? Math.exp(-turns) : 0;
-    const fresh = mean * (1 - kept);
-    const peakedness = work.peakednessOf(this.states.dispersion);
-    const drawn = chance.poisson(fresh);
-    const started =
-      peakedness === 1 ? drawn : chance.round(fresh + (drawn - fresh) * Math.sqrt(peakedness));
-    // Lines that are often full vary less than Poisson's law says, or cutting the count off would lower its mean.
-    const spare = Math.min(1, (this.slots - mean) / (2 * Math.sqrt(mean) || 1));
-    const count = chance.binomial(this.running, kept) + started;
-    return clamp(spare < 1 && this.lines > 1 ? chance.round(mean + (count - mean) * spare) : count, 0, this.slots);
-  }
-
-  /** By Little's law. A few lines are drawn, and stand for the rest. */
-  private drawWaiting(steady: Steady, rate: number): number {
-    const { chance, queueLimit } = this.host;
-    const lines = this.states.podsHoldUp ? this.members.length : this.lines;
-    const draws = Math.min(lines, 4);
-    let deviation = 0;
-    for (let draw = 0; draw < draws; draw++)
-      deviation += steady.waitExceededBy(chance.uniform()) - steady.meanWaitSeconds;
-    const seconds = steady.meanWaitSeconds + deviation / Math.sqrt(lines * draws);
-    return clamp(chance.round(rate * seconds), 0, queueLimit * this.members.length);
+  /** The means come from Little's law. The deviation from them is kept for about as long as the lane remembers it. */
+  private drawHeld(steady: Steady, rate: number, seconds: number): Held {
+    const { load, host, slots, deviation, drawn } = this;
+    const { chance } = host;
+    const jobSeconds = host.work.meanLeftSeconds * load.slowdown * steady.stretch;
+    const memorySeconds = Math.max(jobSeconds, steady.meanWaitSeconds > 0 ? load.settleSeconds / 2 : 0);
+    if (!this.wasSteady || seconds > FORGOTTEN * memorySeconds || chance.exponential() * memorySeconds < seconds)
+      steady.drawDeviation(deviation, this.members.length, chance);
+    const target = Math.min(slots, rate * load.jobSeconds * steady.stretch);
+    const lag = (this.wasSteady ? this.meanRunning : this.running) - target;
+    this.meanRunning = seconds > FORGOTTEN * jobSeconds ? target : target + lag * Math.exp(-seconds / jobSeconds);
+    drawn.running = clamp(chance.round(this.meanRunning + deviation.running), 0, slots);
+    const waiting = rate * steady.meanWaitSeconds + deviation.waiting;
+    drawn.waiting = waiting > 1e-6 ? Math.min(chance.round(waiting), host.queueLimit * this.members.length) : 0;
+    return drawn;
   }
 
   /** How far the work of this many jobs lies from its mean, in jobs. */
