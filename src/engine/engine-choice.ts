@@ -47,7 +47,12 @@ export function batchedObstacles(scenario: Scenario): StageObstacle[] {
       action.kind === "slowWork" && (action.stage ?? index) === index ? action.factor : 1,
     );
     const work = new WorkTimes(stage.workTime);
-    const around = { work, workers: targets.map(({ worker }) => worker), slowdown: maxOf(factors, 1), isTopic: !!stage.queue?.kafka };
+    const around = {
+      work,
+      workers: targets.map(({ worker }) => worker),
+      slowdown: maxOf(factors, 1),
+      isTopic: !!stage.queue?.kafka,
+    };
     const obstacles = obstaclesOf(stage, around);
     if (mayRunShortOfCpu(scenario))
       obstacles.push({

@@ -1,9 +1,11 @@
 // Gives each stage its station, and moves them together.
-import { type BatchedJourneys, Passages } from "../models/batched/journeys.js";
+import type { BatchedContext } from "../models/batched/context.js";
+import type { BatchedJourneys } from "../models/batched/journeys.js";
+import { Passages } from "../models/batched/passages.js";
 import type { ExactTwin } from "../models/batched/probe.js";
 import { BatchedQueue } from "../models/batched/queue.js";
 import { BatchedService } from "../models/batched/service.js";
-import type { BatchedContext, BatchedStation } from "../models/batched/station.js";
+import type { BatchedStation } from "../models/batched/station.js";
 import { BatchedTopic } from "../models/batched/topic.js";
 import type { Journeys } from "../models/journeys.js";
 import { Topic } from "../models/kafka/topic.js";
@@ -80,7 +82,10 @@ function createBatchedStation(stage: Stage, context: BatchedContext): BatchedSta
 
 /** A stage's line alone. The batched engine adds what comes back to it, and the network's time, itself. */
 function withoutFeedback({ queue, service }: Stage): { queue: QueueSettings } | { service: ServiceSettings } {
-  if (!service) return { queue: { ...queue, backlog: 0, visibilityTimeoutSeconds: undefined, partitions: undefined, kafka: undefined } };
+  if (!service)
+    return {
+      queue: { ...queue, backlog: 0, visibilityTimeoutSeconds: undefined, partitions: undefined, kafka: undefined },
+    };
   const timeoutSeconds = service.timeoutSeconds && service.timeoutSeconds - service.networkSeconds;
   return { service: { ...service, timeoutSeconds, networkSeconds: 0, retries: undefined } };
 }

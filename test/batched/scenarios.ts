@@ -45,7 +45,10 @@ export function randomScenario(kind, number, messages = 250_000) {
     const concurrency = limited ? slots * pick(2, 8) : slots;
     const utilization = between(0.5, 0.85);
     const onCpu = random.uniform() < (isService || kind === "kafka" ? 0.75 : 0.3);
-    const target = { type: "AverageValue", averageValue: `${Math.round(1000 * slots * utilization * pick(1, 1, 2) * (kind === "kafka" ? 100 : 1))}m` };
+    const target = {
+      type: "AverageValue",
+      averageValue: `${Math.round(1000 * slots * utilization * pick(1, 1, 2) * (kind === "kafka" ? 100 : 1))}m`,
+    };
     const metric = onCpu
       ? {
           type: "Resource",

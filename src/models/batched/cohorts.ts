@@ -76,7 +76,9 @@ export class Cohorts {
       for (const [index, line] of to.entries()) {
         weight += weights[index];
         const isLast = index === to.length - 1;
-        const upTo = isLast ? total - dealt : Math.floor(((total - dealt) * weight) / wholeWeight + (cut + 0.5) / (CUTS + 1)) || 0;
+        const upTo = isLast
+          ? total - dealt
+          : Math.floor(((total - dealt) * weight) / wholeWeight + (cut + 0.5) / (CUTS + 1)) || 0;
         line.push(start, end, upTo - share);
         share = upTo;
       }

@@ -56,6 +56,8 @@ export class Consumer {
     if (lastPoll < this.commitAtSeconds) return undefined;
     const due = this.commitAtSeconds + interval * Math.floor((lastPoll - this.commitAtSeconds) / interval);
     this.commitAtSeconds = due + interval;
-    return batchSeconds > 0 ? lastPoll - Math.floor((lastPoll - Math.max(due, pollAt)) / batchSeconds) * batchSeconds : due;
+    return batchSeconds > 0
+      ? lastPoll - Math.floor((lastPoll - Math.max(due, pollAt)) / batchSeconds) * batchSeconds
+      : due;
   }
 }

@@ -1,53 +1,15 @@
 import { Histogram } from "../../sim/histogram.js";
 import type { Flow } from "../../sim/kernel.js";
-import { countUpTo } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
 import { Chance } from "./chance.js";
+import type { Passages } from "./passages.js";
 import type { BatchedStation } from "./station.js";
 
 /** The journeys that are drawn, and the most messages that are followed from one completion to one stage. */
 const JOURNEYS = 40_000;
 const MOST_BRANCHES = 16;
-/** A message's latency is drawn from this many samples that arrived at about its time. */
-const NEIGHBOURS = 32;
 /** A stage sees its arrivals as spread evenly over a step, so no step is longer than this while they may bunch. */
 const STEP_SECONDS = 5;
-
-/** What one stage's messages met, as samples. */
-export class Passages {
-  /** The arrivals from outside: from when, until when, and how many. */
-  readonly starts: [number, number, number][] = [];
-  private samples: { count: number; arrivedAt: number; latencySeconds: number }[] = [];
-  private times: Float64Array | undefined;
-  private totals = new Float64Array(0);
-
-  begin(fromSeconds: number, toSeconds: number, count: number): void {
-    if (count > 0) this.starts.push([fromSeconds, toSeconds, count]);
-  }
-
-  add(count: number, arrivedAt: number, latencySeconds: number): void {
-    if (count > 0) this.samples.push({ count, arrivedAt, latencySeconds });
-  }
-
-  /** The latency that this share of the nearby samples exceed is as likely as any. Call it once the run has ended. */
-  drawLatency(seconds: number, chance: Chance): number {
-    const { samples } = this;
-    if (samples.length === 0) return 0;
-    if (!this.times) {
-      samples.sort((a, b) => a.arrivedAt - b.arrivedAt);
-      this.times = Float64Array.from(samples, ({ arrivedAt }) => arrivedAt);
-      let total = 0;
-      this.totals = Float64Array.from(samples, ({ count }) => (total += count));
-    }
-    const { times, totals } = this;
-    const after = countUpTo(times, seconds);
-    const first = Math.max(0, Math.min(countUpTo(times, seconds - 1e-3), after - NEIGHBOURS / 2));
-    const last = Math.min(samples.length - 1, after + NEIGHBOURS / 2);
-    const before = totals[first] - samples[first].count;
-    const place = countUpTo(totals, before + chance.uniform() * (totals[last] - before));
-    return samples[Math.min(last, place)].latencySeconds;
-  }
-}
 
 export interface BatchedStage {
   station: BatchedStation;

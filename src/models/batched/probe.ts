@@ -56,7 +56,10 @@ class Quantiles {
   constructor({ values, cumulative, mean }: ReturnType<HistogramWindow["take"]>) {
     this.mean = mean || 0;
     this.count = cumulative.at(-1) ?? 0;
-    for (const [offset, span] of [[0, 1], [CELLS, TAIL]]) {
+    for (const [offset, span] of [
+      [0, 1],
+      [CELLS, TAIL],
+    ]) {
       for (let cell = 0, bucket = values.length - 1; cell < CELLS && bucket >= 0; cell++) {
         const rank = this.count * (1 - (span * (cell + 0.5)) / CELLS);
         while (bucket > 0 && cumulative[bucket - 1] >= rank) bucket--;
@@ -152,7 +155,10 @@ class ProbeRun {
   private readonly process: PodProcess;
   private readonly chance: Chance;
 
-  constructor(private readonly settings: ProbeSettings, delays: Recorder) {
+  constructor(
+    private readonly settings: ProbeSettings,
+    delays: Recorder,
+  ) {
     const { twin, demand, worker, rate, clump, slowdown, seed, name } = settings;
     const { kernel } = this;
     const load = [termOf(constantShape(clump > 1 ? 0 : rate))];

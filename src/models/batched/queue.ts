@@ -1,10 +1,10 @@
 import { minOf } from "../../sim/statistics.js";
 import type { QueueSettings } from "../queue/settings.js";
 import { type Demand, usefulSlots } from "../work/settings.js";
+import type { BatchedContext } from "./context.js";
+import { DrainingStation } from "./draining-station.js";
 import { Batch, type Lane, type Member, type Outcome } from "./lane.js";
 import { SlotLane } from "./slot-lane.js";
-import { DrainingStation } from "./draining-station.js";
-import type { BatchedContext } from "./station.js";
 import { nearestPowerOfTwo, SteadyStates } from "./steady-states.js";
 import { TurnoverLane } from "./turnover-lane.js";
 import type { WorkTimes } from "./work-times.js";
@@ -164,7 +164,10 @@ export class BatchedQueue extends DrainingStation {
     const leaving = super.oldestElsewhereSeconds();
     if (hidden.length + lane.returned.length === 0) return leaving;
     const batches = [...hidden.map(({ batch }) => batch), ...lane.returned];
-    return minOf(batches.map(({ futile, arrivedAt }) => (futile ? Infinity : arrivedAt)), leaving);
+    return minOf(
+      batches.map(({ futile, arrivedAt }) => (futile ? Infinity : arrivedAt)),
+      leaving,
+    );
   }
 
   /** The waiting messages that pods have already received. */

@@ -3,29 +3,18 @@ import { Histogram } from "../../sim/histogram.js";
 import { sum } from "../../sim/statistics.js";
 import type { Pod, PodProcess } from "../pods/pod.js";
 import type { OnSigterm } from "../pods/settings.js";
-import type { PodUse, Station, StationContext, Tally } from "../station.js";
+import type { PodUse, Station, Tally } from "../station.js";
 import type { Demand, WorkerSettings } from "../work/settings.js";
 import { ArrivalCounts } from "./arrival-counts.js";
 import { Chance } from "./chance.js";
-import type { Passages } from "./journeys.js";
+import type { BatchedContext } from "./context.js";
 import { type Batch, type Host, Inflow, type Lane, type Member, type Outcome } from "./lane.js";
-import type { ExactTwin } from "./probe.js";
 import { WorkTimes } from "./work-times.js";
 
 /** A run takes about this many samples of latency, and at least one in each step. */
 const SAMPLES = 120_000;
 /** While a pod warms up, no step is longer than this share of its warm-up. */
 const WARM_UP_STEP = 1 / 8;
-
-export interface BatchedContext extends Pick<StationContext, "kernel" | "seed" | "streamPrefix" | "endSeconds"> {
-  /** Those of the targets that take its work. */
-  workers: WorkerSettings[];
-  twin: ExactTwin;
-  /** How many arrivals come at once, as when each completion of an earlier stage makes several. */
-  clump: number;
-  /** Where the samples for the end-to-end latency go. Unset in a run with one stage. */
-  passages?: Passages;
-}
 
 /** What every batched station has: the arrivals, the steps, the counters and the samples of latency. */
 export abstract class BatchedStation implements Station, Host {
@@ -131,7 +120,8 @@ export abstract class BatchedStation implements Station, Host {
   /** Where the next step ends. */
   nextStop(limitSeconds: number): number {
     if (limitSeconds <= this.now) return this.now;
-    const stop = this.now < this.warmAtSeconds ? Math.min(limitSeconds, this.now + this.warmUpStepSeconds) : limitSeconds;
+    const stop =
+      this.now < this.warmAtSeconds ? Math.min(limitSeconds, this.now + this.warmUpStepSeconds) : limitSeconds;
     return Math.max(this.now, this.arrivals.steadyUntil(stop));
   }
 

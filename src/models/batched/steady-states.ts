@@ -1,7 +1,7 @@
 import { type Demand, usefulSlots, type WorkerSettings } from "../work/settings.js";
+import type { BatchedContext } from "./context.js";
 import type { Host, Member } from "./lane.js";
 import { Probe, Recorder } from "./probe.js";
-import type { BatchedContext } from "./station.js";
 import { chanceOfWaiting, type Load, ManyServers, type Steady } from "./steady.js";
 
 /** A line that takes longer than this to settle is followed step by step. */
@@ -52,7 +52,12 @@ export class SteadyStates {
    * Undefined if the line does not settle quickly. `fleetPods` share the station's arrivals, and `seconds` is how much
    * of the run the answer is for.
    */
-  under(load: Load, { settings: worker, usefulSlots: podSlots }: Member, fleetPods: number, seconds: number): Steady | undefined {
+  under(
+    load: Load,
+    { settings: worker, usefulSlots: podSlots }: Member,
+    fleetPods: number,
+    seconds: number,
+  ): Steady | undefined {
     const { host, sharing } = this;
     const { servers, slots, utilization, capacity, pods } = load;
     const variance = Math.max(0.1, load.dispersion + (load.isShared ? 1 : host.work.variability));
@@ -68,7 +73,9 @@ export class SteadyStates {
     const underCeiling = servers < pods * podSlots - 1e-6 && pods > 1;
     const waitingShare = chanceOfWaiting(load, host.work);
     const separate = pods > 1 ? throttled || sharing.podsHoldUp : throttled && podSlots < 1;
-    const lossless = utilization < 1 && (waitingShare < 1e-7 || waitingShare * Math.exp((-2 * places * (1 - utilization)) / variance) < 1e-7);
+    const lossless =
+      utilization < 1 &&
+      (waitingShare < 1e-7 || waitingShare * Math.exp((-2 * places * (1 - utilization)) / variance) < 1e-7);
     const many = servers > FEW_SERVERS * this.context.clump && !throttled;
     if (utilization === 0 || (lossless && (underCeiling || (!separate && (many || waitingShare < RARE_WAIT)))))
       return this.formulas.under(load, waitingShare);
@@ -110,7 +117,11 @@ export class SteadyStates {
         name: `${context.streamPrefix}probe/${key}/`,
       };
       this.recorder ??= new Recorder();
-      level.probe = new Probe(settings, this.recorder, level.probe ? 2 * deserved : PROBE_MESSAGES.first + 10 * settling);
+      level.probe = new Probe(
+        settings,
+        this.recorder,
+        level.probe ? 2 * deserved : PROBE_MESSAGES.first + 10 * settling,
+      );
     }
     level.probe.scale = load.slowdown / level.slowdown;
     return level.probe;

@@ -1,12 +1,12 @@
 // What the batched engine can model, and where it is accurate. A new setting does not compile until it has a row here.
 import { sum } from "../../sim/statistics.js";
 import type { KafkaSettings } from "../kafka/settings.js";
-import { hasSlowPods } from "./service.js";
 import type { QueueSettings } from "../queue/settings.js";
 import type { ServiceSettings } from "../service/settings.js";
 import { hasOwnWork } from "../work/arrivals.js";
 import { type Demand, usefulSlots, type WorkerSettings } from "../work/settings.js";
 import { hasLongJobs, holdSecondsOf } from "./queue.js";
+import { hasSlowPods } from "./service.js";
 import type { WorkTimes } from "./work-times.js";
 
 /** Why a setting keeps a run from the batched engine. */
@@ -65,7 +65,8 @@ const KAFKA: Rows<KafkaSettings> = {
     unmodelled("queue.kafka.maxPollInterval", "a consumer whose batch can take as long as its poll interval"),
   maxPollRecords: modelled,
   perPartition: (slots, _, { work, workers }) =>
-    (hasSlowPods(work, workers) || workers.some((worker) => worker.concurrency > slots && usefulSlots(worker) < worker.concurrency)) &&
+    (hasSlowPods(work, workers) ||
+      workers.some((worker) => worker.concurrency > slots && usefulSlots(worker) < worker.concurrency)) &&
     inaccurate("work.concurrency", "Kafka consumers that are slow, or whose partitions compete for a CPU limit"),
 };
 

@@ -10,8 +10,9 @@ import type { Demand, WorkerSettings } from "../work/settings.js";
 import { Chance } from "./chance.js";
 import { Cohorts } from "./cohorts.js";
 import { Consumer, Partition, type Reader } from "./consumer.js";
+import type { BatchedContext } from "./context.js";
 import { Inflow, Member, type Outcome } from "./lane.js";
-import { type BatchedContext, BatchedStation } from "./station.js";
+import { BatchedStation } from "./station.js";
 import { SteadyStates } from "./steady-states.js";
 import { TurnoverLane } from "./turnover-lane.js";
 
@@ -42,7 +43,10 @@ export class BatchedTopic extends BatchedStation {
       atNextPoll: (consumer, action) => this.atNextPoll(consumer, () => consumer.member.taking && action(this.now)),
       assign: (consumer, ids) => this.own(consumer, [...consumer.owned, ...ids.map((id) => this.partitions[id])]),
       revoke: (consumer, ids) =>
-        this.own(consumer, consumer.owned.filter((partition) => !ids.includes(this.partitions.indexOf(partition)))),
+        this.own(
+          consumer,
+          consumer.owned.filter((partition) => !ids.includes(this.partitions.indexOf(partition))),
+        ),
     });
     if (backlog > 0) this.admit(backlog, backlog);
   }
@@ -66,7 +70,10 @@ export class BatchedTopic extends BatchedStation {
       const whole = (reader.lane.held + reader.uncommitted) / (reader.share || 1);
       const before = passed.get(reader) ?? 0;
       passed.set(reader, before + share);
-      return { committed: Math.floor(committed), lag: Math.round(whole * (before + share)) - Math.round(whole * before) };
+      return {
+        committed: Math.floor(committed),
+        lag: Math.round(whole * (before + share)) - Math.round(whole * before),
+      };
     });
   }
 
@@ -252,7 +259,11 @@ export class BatchedTopic extends BatchedStation {
       const lane = new TurnoverLane(this, this.states, true);
       const total = (key: "share" | "repeats"): number => sum(own.map((partition) => partition[key]));
       const reader = { lane, partitions: own, share: total("share"), repeats: total("repeats"), uncommitted: 0 };
-      Cohorts.deal(own.map(({ line }) => line), [lane.line], [1]);
+      Cohorts.deal(
+        own.map(({ line }) => line),
+        [lane.line],
+        [1],
+      );
       for (const partition of own) Object.assign(partition, { reader, repeats: 0 });
       lane.add(new Member(member.pod, settings, member.tally, member.sinceSeconds));
       if (lane.line.size > 0) lane.burst(this.now, 0);
@@ -269,7 +280,11 @@ export class BatchedTopic extends BatchedStation {
       const again = new Cohorts();
       const until = Math.min(this.now, lane.line.oldestSeconds);
       again.push(until, until, lane.running + uncommitted);
-      Cohorts.deal([again, lane.line], partitions.map(({ line }) => line), partitions.map(({ share }) => share));
+      Cohorts.deal(
+        [again, lane.line],
+        partitions.map(({ line }) => line),
+        partitions.map(({ share }) => share),
+      );
       let left = repeats + uncommitted;
       for (const partition of partitions) {
         partition.repeats = Math.min(left, partition.line.size);

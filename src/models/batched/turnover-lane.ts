@@ -336,7 +336,8 @@ export class TurnoverLane extends Lane {
       const slower = Math.max(1, Math.min(slots, held) / servers) * slowdown * this.slowdownOfOne(at);
       const inSlot = slower * work.exceededBy(chance.evenly());
       host.record(weight, arrivedAt, pauseSeconds + wait, pauseSeconds + wait + inSlot);
-      if (patienceSeconds < Infinity) lateShare += (weight / count) * work.shareAbove((patienceSeconds - wait) / slower);
+      if (patienceSeconds < Infinity)
+        lateShare += (weight / count) * work.shareAbove((patienceSeconds - wait) / slower);
       longest = Math.max(longest, wait);
       this.lastWaitSeconds = wait;
       done += weight;

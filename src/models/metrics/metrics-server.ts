@@ -44,7 +44,17 @@ const UNUSED: PodUse = { busySlots: 0, workedSeconds: 0, served: 0 };
 
 function pointOf(pod: Pod, atSeconds: number, workedSeconds: number, served: number): Point {
   const { life } = pod;
-  return { pod, life, atSeconds, workedSeconds, served, windowSeconds: Number.NaN, cpuMillicores: 0, memoryBytes: 0, servedPerSecond: 0 };
+  return {
+    pod,
+    life,
+    atSeconds,
+    workedSeconds,
+    served,
+    windowSeconds: Number.NaN,
+    cpuMillicores: 0,
+    memoryBytes: 0,
+    servedPerSecond: 0,
+  };
 }
 
 /** CPU and memory as metrics-server reports them: CPU as a mean between two scrapes, memory as of the later one. */
@@ -164,6 +174,8 @@ export class MetricsServer {
   private startOf(pod: Pod): Point | undefined {
     const since = pod.runningSinceSeconds;
     const age = this.kernel.nowSeconds - since;
-    return age >= SHORTEST_FIRST_WINDOW_SECONDS && age < this.pipeline.periodSeconds ? pointOf(pod, since, 0, 0) : undefined;
+    return age >= SHORTEST_FIRST_WINDOW_SECONDS && age < this.pipeline.periodSeconds
+      ? pointOf(pod, since, 0, 0)
+      : undefined;
   }
 }
