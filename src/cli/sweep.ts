@@ -1,16 +1,19 @@
 import { join } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
+import type { Shard } from "../analysis/shards.js";
 import { readAxes } from "../analysis/sweep/grid.js";
 import type { SavedPoint } from "../analysis/sweep/saved.js";
-import { type Shard, Sweep } from "../analysis/sweep/sweep.js";
+import { readSaved } from "../analysis/sweep/saved.js";
+import { Sweep } from "../analysis/sweep/sweep.js";
 import { plural } from "../engine/format.js";
+import { Journal } from "../output/journal.js";
 import { wroteLine } from "../output/run-text.js";
-import { Journal } from "../output/sweep/journal.js";
 import { printDiagnostics, printJson, printLines, safeText } from "../output/terminal.js";
 import { checkFolder } from "./deliver.js";
 import { DEFAULT_SEEDS, VARY_HELP, variantsOf } from "./explore.js";
 import { deliverSweep } from "./merge.js";
 import { addCommonFlags, type CommonFlags, collect, examples } from "./options.js";
+import { addShardFlag } from "./shard.js";
 import { withRunner } from "./trials.js";
 
 interface Flags extends CommonFlags {
@@ -24,13 +27,8 @@ export function addSweep(program: Command): void {
     .command("sweep")
     .description("Run a grid of settings on the same traffic, and chart cost against waiting")
     .argument("<scenario>", "the scenario to vary")
-    .requiredOption("--vary <key=values>", VARY_HELP, collect)
-    .option(
-      "--shard <k/n>",
-      "run part K of N, from 1, for `merge`; index/N takes K from a Kubernetes Indexed Job",
-      readShard,
-    )
-    .option("--fresh", "run every point, even if an earlier sweep in the output folder has it");
+    .requiredOption("--vary <key=values>", VARY_HELP, collect);
+  addShardFlag(command).option("--fresh", "run every point, even if an earlier sweep in the output folder has it");
   addCommonFlags(command, {
     seeds: `the seeds that each point runs on (default: ${DEFAULT_SEEDS} in a closed loop, else 1)`,
   })
@@ -43,22 +41,6 @@ export function addSweep(program: Command): void {
       ),
     )
     .action(sweep);
-}
-
-function readShard(text: string): Shard {
-  const [, first, count] = /^(\d+|index)\/(\d{1,6})$/.exec(text) ?? [];
-  const completion = process.env.JOB_COMPLETION_INDEX ?? "";
-  if (first === "index" && !/^\d+$/.test(completion))
-    throw new InvalidArgumentError(
-      "JOB_COMPLETION_INDEX is not set. A Job sets it if it has `completionMode: Indexed`.",
-    );
-  const index = first === "index" ? Number(completion) + 1 : Number(first);
-  if (index >= 1 && index <= Number(count)) return { index, count: Number(count) };
-  throw new InvalidArgumentError(
-    first === "index"
-      ? `JOB_COMPLETION_INDEX is ${completion}, so N must be above that.`
-      : "It must be K/N, with K from 1 to N.",
-  );
 }
 
 /** The process then ends by the signal, as it would have. */
@@ -85,7 +67,7 @@ async function sweep(path: string, flags: Flags): Promise<void> {
   const folder = join(flags.out, header.name);
   const file = shard ? `sweep-${shard.index}-of-${shard.count}.jsonl` : "sweep.jsonl";
   if (!shard) checkFolder("sweep", folder, flags, ["sweep.csv"]);
-  const journal = await Journal.open(folder, file, header, fresh);
+  const journal = await Journal.open(folder, file, header, (saved) => readSaved(saved).points, fresh);
   let reused = 0;
   let finished = 0;
   const onPoint = (point: SavedPoint, known: boolean): void => {
@@ -101,7 +83,7 @@ async function sweep(path: string, flags: Flags): Promise<void> {
         const hint = `Run the same command again${fresh ? ", without --fresh," : ""} to resume it.`;
         printDiagnostics([{ severity: "note", code: "interrupted", message, hint }]);
       },
-      grid.run(runner, { shard, earlier: journal.earlier, onPoint, onProgress }),
+      grid.run(runner, { shard, earlier: [...journal.finished, ...journal.unfinished], onPoint, onProgress }),
     ),
   );
   const message = `${reused} of ${plural(points.length, "point")} came from an earlier sweep with the same inputs.`;

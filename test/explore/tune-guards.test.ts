@@ -3,6 +3,7 @@ import { readAxes } from "../../src/analysis/sweep/grid.js";
 import { defaultGrids } from "../../src/analysis/tune/axes.js";
 import { chanceOf } from "../../src/analysis/tune/chance.js";
 import { onDays, tellingDays } from "../../src/analysis/tune/days.js";
+import { QUICK } from "../../src/analysis/tune/effort.js";
 import { tune } from "../../src/analysis/tune/tune.js";
 import { simulate } from "../../src/index.js";
 import { pageReport } from "../../src/output/report/page-report.js";
@@ -219,7 +220,7 @@ describe("the default search", () => {
       stages: [stage("first", { load: 0.25, next: [{ stage: "second", count: 2 }] }), stage("second")],
       expect: ["endToEnd.max <= 60s"],
     };
-    const { best } = await tuned(scenario, undefined, { quick: true });
+    const { best } = await tuned(scenario, undefined, { effort: QUICK });
     expect(best.settings).toEqual({ "hpa.first.minReplicas": 3, "hpa.second.minReplicas": 5 });
     expect(best.changes.map(({ from }) => from)).toEqual([8, 8]);
   });

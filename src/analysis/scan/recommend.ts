@@ -1,4 +1,5 @@
 // From a calibrated scenario to an autoscaler's line of the scan.
+import { estimateSeconds } from "../../engine/engine-choice.js";
 import { formatDuration } from "../../engine/format.js";
 import type { Scenario } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
@@ -6,9 +7,10 @@ import type { ScenarioSource } from "../../input/scenario/source.js";
 import { tidy } from "../../sim/statistics.js";
 import type { CalibrateOptions } from "../calibrate/calibrate.js";
 import type { Recording } from "../pull/index.js";
+import { describeEngineCheck } from "../trials/exact-check.js";
 import type { Score, TrialRunner } from "../trials/score.js";
 import { Variants } from "../trials/variants.js";
-import { FULL, QUICK } from "../tune/effort.js";
+import { BRIEF, QUICK } from "../tune/effort.js";
 import type { GuardOptions } from "../tune/guards.js";
 import { tune } from "../tune/tune.js";
 import type { Span, Tuning } from "../tune/tuning.js";
@@ -16,8 +18,8 @@ import type { Entry, Standing } from "./entry.js";
 import { noWorseThanToday } from "./objectives.js";
 import { modelledRisks } from "./risks.js";
 
-/** A recording up to this long is quick to simulate, and chance plays a large part in it, so it gets the full search. */
-const SHORT_SECONDS = 3 * 3600;
+/** A scenario that runs in this many seconds of one core can afford more runs. Chance matters more in it, too. */
+const QUICK_RUN_SECONDS = 0.1;
 /** A smaller saving is not worth a rollout, and is less than the model's error. */
 const LEAST_SAVING = 0.03;
 /** The work of calibrating a long recording, in whole runs. */
@@ -27,14 +29,18 @@ const DAY = 86_400;
 export interface Recommendation {
   tuning: Tuning;
   objectives: string[];
-  /** The settings that give the scenario its objectives. There are none if the user stated them. */
-  set: Settings;
+  objectivesStated: boolean;
+  /** The settings with which `test` judges the scenario as the search did. */
+  replay: Settings;
   durationSeconds: number;
 }
 
-/** A short recording gets the effort that `calibrate` has by default. */
-export function calibrationEffort({ durationSeconds }: Scenario): CalibrateOptions {
-  return durationSeconds > SHORT_SECONDS ? { budget: CALIBRATION_RUNS, seeds: 2 } : {};
+function runsQuickly(scenario: Scenario): boolean {
+  return estimateSeconds(scenario) <= QUICK_RUN_SECONDS;
+}
+
+export function calibrationEffort(scenario: Scenario): CalibrateOptions {
+  return runsQuickly(scenario) ? {} : { budget: CALIBRATION_RUNS, seeds: 2 };
 }
 
 export async function recommend(
@@ -44,15 +50,14 @@ export async function recommend(
 ): Promise<Recommendation> {
   const plain = new Variants(source);
   const { durationSeconds, expect } = plain.today;
-  const quick = durationSeconds > SHORT_SECONDS;
-  const seeds = quick ? 1 : 3;
+  const [effort, seeds] = runsQuickly(plain.today) ? [BRIEF, 3] : [QUICK, 1];
   const stated = expect.length > 0;
-  const allSeeds = seeds + (quick ? QUICK : FULL).leastFreshSeeds;
+  const allSeeds = seeds + effort.leastFreshSeeds;
   const objectives = stated ? expect.map(({ text }) => text) : await noWorseThanToday(plain.today, allSeeds, runner);
   const set = stated ? {} : { expect: objectives };
-  const options = { ...guards, seeds, quick, boundsFromToday: !stated, leastSaving: LEAST_SAVING };
+  const options = { ...guards, seeds, effort, boundsFromToday: !stated, leastSaving: LEAST_SAVING };
   const tuning = await tune(stated ? plain : new Variants(source, { set }), runner, options);
-  return { tuning, objectives, set, durationSeconds };
+  return { tuning, objectives, objectivesStated: stated, replay: { ...plain.leftOut, ...set }, durationSeconds };
 }
 
 /** Why nothing can be recommended from this recording, whatever the fit. */
@@ -66,12 +71,11 @@ export function obstacleIn({ load, policy }: Recording): string | undefined {
 
 /** What the search adds to an entry. */
 export function conclusionOf(
-  { tuning, objectives, set, durationSeconds }: Recommendation,
+  { tuning, objectives, objectivesStated, durationSeconds }: Recommendation,
   entry: Entry,
   { load }: Pick<Recording, "load">,
 ): Partial<Entry> {
   const { outcome, best, today, waitKey, calibration } = tuning;
-  const objectivesStated = !("expect" in set);
   const standingOf = ({ figures, headroom }: Score & Pick<Standing, "headroom">): Standing => ({
     meanPods: tidy(((figures["pods.hours"] ?? 0) * 3600) / durationSeconds),
     peakReplicas: figures["replicas.max"] ?? 0,
@@ -86,6 +90,7 @@ export function conclusionOf(
       "Neither latency nor a backlog was recorded, so the model's waiting times are unchecked.",
     (load === "cpu" || load === "depth") &&
       `The load is inferred from ${load === "cpu" ? "CPU" : "the queue's depth"}, and not measured.`,
+    tuning.engineCheck?.agrees === false && describeEngineCheck(tuning.engineCheck),
     durationSeconds < DAY &&
       `The recording covers only ${formatDuration(durationSeconds)}, so it may lack the daily peak.`,
   ].filter((doubt) => doubt !== false);

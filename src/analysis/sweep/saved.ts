@@ -7,6 +7,7 @@ import type { Versions } from "../../engine/version.js";
 import { inputError } from "../../input/diagnostics.js";
 import type { TextFile } from "../../input/files.js";
 import { LIMITS } from "../../sim/limits.js";
+import { parseLine } from "../shards.js";
 import type { Score } from "../trials/score.js";
 import { type Axis, gridSize } from "./grid.js";
 
@@ -120,10 +121,6 @@ const pointSchema = z
   })
   .refine(({ score, problem }) => score !== undefined || problem !== undefined);
 
-export function savedLine(entry: Header | SavedPoint): string {
-  return `${JSON.stringify(entry)}\n`;
-}
-
 /** A line that was cut short or damaged is left out, so its point counts as not yet run. */
 export function readSaved({ name, text }: TextFile): SavedSweep {
   const [first, ...rest] = text.split("\n").map(parseLine);
@@ -140,14 +137,6 @@ export function readSaved({ name, text }: TextFile): SavedSweep {
     header: first as Header,
     points: rest.filter((line) => pointSchema.safeParse(line).success) as SavedPoint[],
   };
-}
-
-function parseLine(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Joins shards. It refuses those of different sweeps, and a whole that lacks a point. */

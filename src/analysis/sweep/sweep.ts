@@ -7,6 +7,7 @@ import { readPath } from "../../input/scenario/overrides.js";
 import { LIMITS } from "../../sim/limits.js";
 import { maxOf } from "../../sim/statistics.js";
 import { capsFleet } from "../objectives.js";
+import { inShard, type Shard } from "../shards.js";
 import { leastFrom } from "../trials/bisect.js";
 import type { Runner } from "../trials/runner.js";
 import { costKeyOf, countUp, firstOfEachCode, type Score, scoreOf, trialsOf, waitKeyOf } from "../trials/score.js";
@@ -16,11 +17,6 @@ import { type Axis, checkGrid, settingsAt } from "./grid.js";
 import { allPoints, FORMAT, FORMAT_VERSION, type Header, type SavedPoint } from "./saved.js";
 
 /** The `index`th of `count`, counting from 1. */
-export interface Shard {
-  index: number;
-  count: number;
-}
-
 export interface SweepOptions {
   shard?: Shard;
   /** Results from before. One is used only if nothing that it depends on has changed. */
@@ -70,13 +66,9 @@ export class Sweep {
   }
 
   /** The points in their order, whatever the order in which they finish. */
-  async run(
-    runner: Runner,
-    { shard = { index: 1, count: 1 }, earlier = [], onPoint, onProgress }: SweepOptions = {},
-  ): Promise<SavedPoint[]> {
+  async run(runner: Runner, { shard, earlier = [], onPoint, onProgress }: SweepOptions = {}): Promise<SavedPoint[]> {
     const known = new Map(earlier.filter(({ score }) => score).map((saved) => [saved.fingerprint, saved]));
-    // Neighbours cost about the same, so dealing them out in turn gives even shards.
-    const mine = allPoints(this.axes).filter((_, place) => place % shard.count === shard.index - 1);
+    const mine = inShard(allPoints(this.axes), shard);
     // A point that was reused took no time, and says nothing of how long the rest will take.
     let reused = 0;
     runner.onProgress = () => onProgress?.(runner.progress / (this.seeds * (mine.length - reused + FIXED_FLEET_TRIES)));

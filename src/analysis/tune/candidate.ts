@@ -47,6 +47,6 @@ export function describeRejection(rejection: Rejection): string {
     case "churn":
       return `starts ${formatNumber(rejection.started)} pods, against ${formatNumber(rejection.today)} today`;
     default:
-      return `fails ${rejection.failure} ${rejection.condition.label}`;
+      return `fails ${rejection.failure} ${rejection.condition.spec.label}`;
   }
 }

@@ -13,6 +13,8 @@ export interface ConditionSpec {
   scenarioOf: ScenarioOf;
   /** The seeds that a finalist runs on. Any other policy runs on the first. */
   seeds: number;
+  /** The index of its first seed, its second, and so on. Default: 0, 1, 2. */
+  seedAt?: (place: number) => number;
   /** A seed on which today's policy fails too does not count. */
   asToday?: boolean;
   /** No run is stopped early, because its figures are reported. */
@@ -28,15 +30,12 @@ interface Run {
 }
 
 export class Condition {
-  readonly label: string;
   private readonly runs = new Map<string, Promise<Run>>();
 
   constructor(
     readonly spec: ConditionSpec,
     private readonly runner: TrialRunner,
-  ) {
-    this.label = spec.label;
-  }
+  ) {}
 
   /** The first expectation that the policy fails on the first seeds. */
   async failure(settings: Settings, seeds: number): Promise<string | undefined> {
@@ -66,21 +65,22 @@ export class Condition {
   }
 
   /** No run is made twice. */
-  run(settings: Settings, seedIndex: number): Promise<Run> {
-    const id = JSON.stringify([seedIndex, settings]);
-    const run = this.runs.get(id) ?? this.simulate(settings, seedIndex);
+  run(settings: Settings, place: number): Promise<Run> {
+    const id = JSON.stringify([place, settings]);
+    const run = this.runs.get(id) ?? this.simulate(settings, place);
     this.runs.set(id, run);
     return run;
   }
 
-  private async counted(settings: Settings, seedIndex: number): Promise<Run> {
-    const run = await this.run(settings, seedIndex);
-    const excused = run.failures.length > 0 && this.spec.asToday && (await this.run({}, seedIndex)).failures.length > 0;
+  private async counted(settings: Settings, place: number): Promise<Run> {
+    const run = await this.run(settings, place);
+    const excused = run.failures.length > 0 && this.spec.asToday && (await this.run({}, place)).failures.length > 0;
     return excused ? { ...run, failures: [] } : run;
   }
 
-  private async simulate(settings: Settings, seedIndex: number): Promise<Run> {
-    const { scenarioOf, seeds, keepsFigures } = this.spec;
+  private async simulate(settings: Settings, place: number): Promise<Run> {
+    const { scenarioOf, seeds, seedAt, keepsFigures } = this.spec;
+    const seedIndex = seedAt?.(place) ?? place;
     try {
       const scenario = scenarioOf(settings);
       const allowed = failuresAllowed(scenario, seeds);

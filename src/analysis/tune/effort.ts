@@ -23,6 +23,8 @@ export interface Effort {
   moves: number;
   /** Whether the safe range takes the fresh seeds too, once they have rejected a finalist. */
   widensRange: boolean;
+  /** About how many messages the exact engine simulates to check an answer of the batched one. */
+  exactMessages: number;
 }
 
 export const FULL: Effort = {
@@ -36,6 +38,7 @@ export const FULL: Effort = {
     guardsOnWhole: true,
   },
   ...{ finalists: 4, leastFreshSeeds: 5, guardsOnAllSeeds: true, reach: 2, moves: 3, widensRange: true },
+  exactMessages: 30e6,
 };
 
 /** For many days. Chance plays a smaller part in so long a run, and each run is slow. */
@@ -45,7 +48,10 @@ export const LONG: Effort = {
   ...{ finalists: 2, guardsOnAllSeeds: false, reach: 1, moves: 1, widensRange: false },
 };
 
-/** For `scan`, which has many autoscalers to get through. It gives no safe range. */
+/** For `scan`, which has many autoscalers to get through, and gives no safe range. This is for one that runs quickly. */
+export const BRIEF: Effort = { ...FULL, surveyPerAxis: 3, mostRuns: 120, finalists: 2, reach: 0, moves: 1 };
+
+/** The same, for one that does not. */
 export const QUICK: Effort = {
   ...LONG,
   ...{
@@ -58,4 +64,5 @@ export const QUICK: Effort = {
     leastFreshSeeds: 2,
     reach: 0,
   },
+  exactMessages: 6e6,
 };

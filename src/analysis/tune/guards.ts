@@ -1,5 +1,5 @@
 // What a policy must do besides meeting `expect`, so that it is one that an engineer would ship.
-import type { Scenario } from "../../engine/scenario.js";
+import type { Engine, Scenario } from "../../engine/scenario.js";
 import { Problems } from "../../input/diagnostics.js";
 import type { Format } from "../../input/scenario/parameters.js";
 import { mean } from "../../sim/statistics.js";
@@ -11,7 +11,7 @@ import type { Variants } from "../trials/variants.js";
 import { ceilingsOf } from "../trials/watch.js";
 import { type Candidate, GUARD_NAMES, type GuardName, type Rejection } from "./candidate.js";
 import { Condition } from "./condition.js";
-import { remembering } from "./work.js";
+import { onEngine, remembering } from "./work.js";
 
 export const CHURN_KEY = "pods.started";
 export const USUAL_CHURN = 2;
@@ -75,13 +75,18 @@ export class Guards {
 /** The stress tests that today's policy passes on the first seed, as `test --stress` would run them. */
 export async function stressConditions(
   variants: Variants,
+  engine: Engine,
   seeds: number,
   runner: TrialRunner,
 ): Promise<Map<StressName, Condition>> {
   const entries = await Promise.all(
     STRESS_NAMES.map(async (name): Promise<[StressName, Condition][]> => {
       const stressed = remembering(
-        (settings) => stressScenario((set) => variants.load(inTurn(variants.leftOut, settings, set)), name).scenario,
+        (settings) =>
+          onEngine(
+            stressScenario((set) => variants.load(inTurn(variants.leftOut, settings, set)), name).scenario,
+            engine,
+          ),
         2,
       );
       // A scenario with no load has no peak to build a test from.

@@ -2,6 +2,7 @@
 import type { Settings } from "../../input/scenario/overrides.js";
 import { maxOf, minOf, tidy } from "../../sim/statistics.js";
 import type { TrialRunner } from "../trials/score.js";
+import { inTurn } from "../trials/settings.js";
 import type { Figures } from "../trials/trial.js";
 import { withMovedBounds } from "./bounds.js";
 import { Condition } from "./condition.js";
@@ -32,10 +33,12 @@ export class Plausible {
     const { entries, scenarioOf, seeds, costKey, waitKey, home } = options;
     const items = await Promise.all(
       entries.map(async (entry, index) => {
-        const own: ScenarioOf = (settings) => scenarioOf({ ...entry, ...settings });
+        const own: ScenarioOf = (settings) => scenarioOf(inTurn(entry, settings));
+        // First the seed on which `test --seeds` runs this entry, and then the one that `test --set` would use.
+        const seedAt = (place: number): number => (place === 1 ? 0 : index + Math.max(1, place));
         const conditionOf = (each: ScenarioOf, asToday: boolean): Condition => {
           const spec = { label: `on the values of plausible[${index}]`, scenarioOf: remembering(each, 1), seeds };
-          return new Condition({ guard: "plausible", ...spec, asToday, keepsFigures: true }, runner);
+          return new Condition({ guard: "plausible", ...spec, seedAt, asToday, keepsFigures: true }, runner);
         };
         const plain = conditionOf(own, false);
         const { figures: today } = await plain.run({}, 0);

@@ -12,7 +12,7 @@ import { Guards, stressConditions, USUAL_CHURN } from "./guards.js";
 import { Headroom, USUAL_HEADROOM } from "./headroom.js";
 import { Plausible } from "./plausible.js";
 import { lintErrorsOf, type TuneTask } from "./task.js";
-import { remembering, type ScenarioOf, type Work } from "./work.js";
+import { onEngine, remembering, type ScenarioOf, type Work } from "./work.js";
 
 /** Enough for one round of the search. */
 const SCENARIOS_KEPT = 10;
@@ -30,7 +30,7 @@ export interface Checks {
 export function wholeEvaluator(task: TuneTask, work: Work): Evaluator {
   const { variants, options } = task;
   const scenarioOf: ScenarioOf = (settings) =>
-    Object.keys(settings).length > 0 ? variants.with(settings) : variants.today;
+    onEngine(Object.keys(settings).length > 0 ? variants.with(settings) : variants.today, task.engine);
   return evaluatorOf(task, scenarioOf, options.seeds, work);
 }
 
@@ -56,7 +56,7 @@ function evaluatorOf(
 /** A stress test is built from the whole scenario's peak, so both evaluators share these. */
 export async function stressOf(task: TuneTask, whole: Evaluator, work: Work): Promise<Map<StressName, Condition>> {
   const seeds = task.effort.guardsOnAllSeeds ? whole.seeds : 1;
-  return task.guards.includes("stress") ? stressConditions(task.variants, seeds, work) : new Map();
+  return task.guards.includes("stress") ? stressConditions(task.variants, task.engine, seeds, work) : new Map();
 }
 
 /**
@@ -81,7 +81,7 @@ export async function setGuards(
       {
         ...{ scenarioOf, costKey, waitKey: waitKeyOf(task.variants.today) },
         entries: loaded.plausible,
-        seeds: Math.min(seeds, finalSeeds),
+        seeds: Math.min(2, finalSeeds),
         home: options.boundsFromToday ? evaluator.today.trials[0].figures : undefined,
       },
       work,

@@ -12,7 +12,7 @@ import type { Variants } from "../trials/variants.js";
 import { defaultGrids, todaysValues } from "./axes.js";
 import type { GuardName } from "./candidate.js";
 import { tellingDays } from "./days.js";
-import { type Effort, FULL, LONG, QUICK } from "./effort.js";
+import { type Effort, FULL, LONG } from "./effort.js";
 import { type GuardOptions, guardsInForce } from "./guards.js";
 
 export interface TuneOptions extends GuardOptions {
@@ -21,8 +21,8 @@ export interface TuneOptions extends GuardOptions {
   seeds: number;
   /** Tries every point, on the whole scenario. */
   exhaustive?: boolean;
-  /** A smaller search, with no safe range. */
-  quick?: boolean;
+  /** Default: what suits the scenario's length. */
+  effort?: Effort;
   /** The bounds of `expect` were taken from today's figures, so on other plausible values they move with those. */
   boundsFromToday?: boolean;
   /** Today's policy stays unless another saves this share of its cost. Default: none in format 1, and else any that is not chance. */
@@ -67,10 +67,10 @@ export function taskOf(variants: Variants, options: TuneOptions): TuneTask {
       "Use --set for another load, or `hpa-sim plan` to see how much load a policy can take.",
     );
   for (const grid of grids) checkGrid(variants, grid);
-  const loaded = variants.load({});
+  const loaded = variants.loaded;
   const values = todaysValues(today);
   const days = options.exhaustive ? [] : tellingDays(today);
-  const effort = options.quick ? QUICK : days.length > 0 ? LONG : FULL;
+  const { effort = days.length > 0 ? LONG : FULL } = options;
   return {
     ...{ options, variants, loaded, axes, values, days, effort },
     engine: engineOf(today),

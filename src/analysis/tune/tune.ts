@@ -80,6 +80,7 @@ function tuningOf(
     plausible: findings.plausible,
     calibration: scenario.calibration ?? null,
     days: days ? { startSeconds: task.days, guardsToo: findings.guardsOnDays, figuresToo: evaluator === days } : null,
+    engineCheck: findings.engineCheck,
     ranges: findings.ranges,
     rangeSeeds: findings.rangeSeeds,
     nearest,

@@ -1,6 +1,8 @@
 // The steps of one `tune`: search, on the most telling days if the scenario is long, then confirm and measure.
 import { sum } from "../../sim/statistics.js";
 import { gridSize } from "../sweep/grid.js";
+import { checkWithExact } from "../trials/exact-check.js";
+import type { Figures } from "../trials/trial.js";
 import type { Candidate } from "./candidate.js";
 import type { Evaluator } from "./evaluator.js";
 import { Final, type FinalOptions } from "./final.js";
@@ -31,6 +33,7 @@ export interface Findings {
   guardsOnDays: boolean;
   headroom: { most: number; today: number | null; best: number | null };
   plausible: Tuning["plausible"];
+  engineCheck: Tuning["engineCheck"];
   ranges: Range[];
   rangeSeeds: number;
   nearest: Nearest | null;
@@ -46,7 +49,7 @@ export class Tuner {
     const whole = wholeEvaluator(task, work);
     this.findings = {
       ...{ whole, guards: [], guardsOnDays: false, headroom: { most: 1, today: null, best: null } },
-      ...{ plausible: null, ranges: [], rangeSeeds: whole.seeds, nearest: null },
+      ...{ plausible: null, engineCheck: null, ranges: [], rangeSeeds: whole.seeds, nearest: null },
     };
   }
 
@@ -199,19 +202,21 @@ export class Tuner {
       findings.headroom.today = await headroomOf(whole.today);
       return;
     }
-    const firstOn = async (candidate: Candidate): Promise<Candidate["trials"][number]["figures"]> => {
+    const firstOn = async (candidate: Candidate): Promise<Figures> => {
       const { evaluator } = checks;
       const same = candidate === whole.today ? evaluator.today : evaluator.candidateAt(candidate.places);
       await evaluator.complete(same, 1);
       return same.trials[0].figures;
     };
     const own = { tuned: await firstOn(winner), today: await firstOn(whole.today) };
-    [findings.ranges, findings.headroom.today, findings.headroom.best, findings.plausible] = await Promise.all([
-      rangesOf(winner, walks, whole, values, rangeSeeds),
-      headroomOf(whole.today),
-      headroomOf(winner),
-      checks.plausible.spans(winner.settings, own),
-    ]);
+    [findings.engineCheck, findings.ranges, findings.headroom.today, findings.headroom.best, findings.plausible] =
+      await Promise.all([
+        checkWithExact(this.work, whole.scenarioOf(winner), { messages: effort.exactMessages }),
+        rangesOf(winner, walks, whole, values, rangeSeeds),
+        headroomOf(whole.today),
+        headroomOf(winner),
+        checks.plausible.spans(winner.settings, own),
+      ]);
     findings.guards = await guardCosts(checks.rules, whole, winner, effort.finalists);
   }
 }

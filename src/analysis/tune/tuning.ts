@@ -4,6 +4,7 @@ import type { Engine, InputRecord, Scenario } from "../../engine/scenario.js";
 import type { Versions } from "../../engine/version.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { Axis } from "../sweep/grid.js";
+import type { EngineCheck } from "../trials/exact-check.js";
 import type { Score } from "../trials/score.js";
 import type { Rejection } from "./candidate.js";
 import type { GuardReport } from "./guard-cost.js";
@@ -58,11 +59,13 @@ export interface Tuning {
   /** The largest share of more load that was tried, and the expectations that are set aside under more load. */
   headroom: { most: number; setAside: string[] };
   guards: GuardReport[];
-  /** The least and the most over the scenario's own values and its `plausible` ones, on the first seed. */
+  /** The least and the most over the scenario's own values and its `plausible` ones, each on one seed. */
   plausible: { count: number; saving: Span | null; wait: Span | null; todaysWait: Span | null } | null;
   calibration: NonNullable<Scenario["calibration"]> | null;
   /** For a long scenario, the days that the search ran on, and what else ran on them alone. */
   days: { startSeconds: number[]; guardsToo: boolean; figuresToo: boolean } | null;
+  /** Null if the exact engine did the search, or no policy passed. */
+  engineCheck: EngineCheck | null;
   ranges: Range[];
   /** How many seeds the safe values passed on. */
   rangeSeeds: number;

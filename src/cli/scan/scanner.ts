@@ -142,7 +142,7 @@ export class Scanner {
     const { pull, guards, out } = this.options;
     const path = this.pathOf(entry, CALIBRATED);
     const recommendation = await lane.run({ kind: "tune", path, guards });
-    const { tuning, set } = recommendation;
+    const { tuning, replay } = recommendation;
     const conclusion = conclusionOf(recommendation, entry, recording);
     const settings = (tuning.best ?? tuning.nearest)?.settings;
     const edited = (): KubeObject =>
@@ -151,7 +151,7 @@ export class Scanner {
     const page = tunePage(tuning, {
       manifest: shown && { file: TUNED_FILE, text: shown.text, shown, flagged: [] },
       realManifest: "Make the marked changes in your own file.",
-      replay: replayCommand(path, { out }, { ...set, ...settings }, tuning.scoredSeeds),
+      replay: replayCommand(path, { out }, { ...replay, ...settings }, tuning.scoredSeeds),
     });
     await saveFiles(this.pathOf(entry), {
       "tune.json": jsonText({ ...tuning, manifest: shown ? TUNED_FILE : null }),

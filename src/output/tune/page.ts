@@ -54,7 +54,7 @@ export function tunePage(tuning: Tuning, { manifest, realManifest, replay }: Tun
   return {
     command: "tune",
     name,
-    tone: interrupted ? "neutral" : best ? "pass" : "fail",
+    tone: interrupted || tuning.engineCheck?.agrees === false ? "neutral" : best ? "pass" : "fail",
     verdict: tuneVerdict(tuning, manifest),
     figures: tilesOf(tuning),
     sections: sections.filter((section) => typeof section === "object"),

@@ -1,10 +1,12 @@
 // The answer of `tune`, in the lines that the terminal and the report both show.
 import { formatFigure } from "../../analysis/expectations.js";
+import { describeEngineCheck } from "../../analysis/trials/exact-check.js";
 import { describeFailures } from "../../analysis/trials/score.js";
 import type { Figures } from "../../analysis/trials/trial.js";
 import { GUARD_NAMES } from "../../analysis/tune/candidate.js";
 import type { Best, Change, Span, Tuning } from "../../analysis/tune/tuning.js";
 import { formatNumber, formatShare, plural } from "../../engine/format.js";
+import { calibrationLine } from "../calibration-text.js";
 import { figuresText, seedsText, settingsText, shortKey, shortValue } from "../sweep/words.js";
 import { guardLines, listed, roundShare } from "./guards.js";
 import { isOfAutoscaler, type TunedManifest } from "./manifest.js";
@@ -21,8 +23,10 @@ export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined)
     todayLine,
     meaningLine(tuning),
     ...guardLines(tuning),
+    calibrationLine(tuning.calibration),
     plausibleLine(tuning),
     searchLine(tuning),
+    engineLine(tuning),
     ...(best ? [marginLine(tuning), ...manifestLines(tuning, best, manifest)] : [adviceOf(tuning)]),
   ];
   return lines.filter((line) => typeof line === "string");
@@ -130,6 +134,13 @@ function searchLine({ search, seed, seeds, freshSeeds, scoredSeeds, best, days, 
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+function engineLine({ engine, engineCheck }: Tuning): string | undefined {
+  if (engineCheck) return describeEngineCheck(engineCheck);
+  return engine === "batched"
+    ? "The figures are the batched engine's, and the exact engine has not checked them."
+    : undefined;
 }
 
 function marginLine({ ranges }: Tuning): string | undefined {
