@@ -13,7 +13,9 @@ import { findScenarios } from "../input/scenario/find.js";
 import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { isJudged, type Unjudged } from "../output/ci.js";
 import { checkFiles, saveFiles } from "../output/folder.js";
-import { needsDetail, type RunRecord, runFileNames, writeRunFiles } from "../output/run-files.js";
+import { indexEntriesIn, indexEntryOf, indexPage } from "../output/report/index-page.js";
+import { needsDetail, runFileNames, writeRunFiles } from "../output/run-files.js";
+import type { Recipe, RunRecord } from "../output/run-record.js";
 import { printDiagnostics, shellQuote } from "../output/terminal.js";
 import { type CommonFlags, outputsOf } from "./options.js";
 import { withRunner } from "./trials.js";
@@ -21,6 +23,7 @@ import { withRunner } from "./trials.js";
 /** A scenario that is ready to run. */
 export interface Entry {
   loaded: LoadedScenario;
+  recipe: Recipe;
   baseline?: Scenario;
   /** What names this scenario on a command line. */
   argv: string[];
@@ -78,9 +81,13 @@ export async function runAll(
   const outputs = outputsOf(flags);
   const several = entries.length > 1;
   const runnable = entries.filter(isLoaded);
+  // An earlier command's index links to reports that this one may replace, so it is kept true.
+  const listed = indexEntriesIn(flags.out);
+  const isListed = ({ loaded }: Linted): boolean => listed.some(({ name }) => name === loaded.scenario.name);
+  const indexed = (several && outputs.includes("report")) || runnable.some(isListed);
   checkFiles(flags.out, [
     ...runnable.flatMap(({ loaded }) => runFileNames(outputs).map((file) => join(loaded.scenario.name, file))),
-    ...(several && outputs.includes("report") ? ["index.html"] : []),
+    ...(indexed ? ["index.html"] : []),
   ]);
   const print = diagnosticsPrinter(several);
   // Bad input shows at once, before the long work.
@@ -93,7 +100,7 @@ export async function runAll(
     const requests = runnable.map(({ loaded, baseline }) => ({ scenario: loaded.scenario, ...options, baseline }));
     const nextStudy = studyAll(runner, requests, onProgress);
     const finish = async (entry: Linted): Promise<Finished | Unjudged> => {
-      const { loaded, findings } = entry;
+      const { loaded, recipe, findings } = entry;
       const { scenario } = loaded;
       const study = await nextStudy();
       if (study instanceof InputError) {
@@ -103,7 +110,7 @@ export async function runAll(
         return { name: scenario.name, errors: study.diagnostics };
       }
       const replayCommand = (check?: Check): string => commandLine(command, entry, flags, check);
-      const record = { command, loaded, findings, replayCommand, study };
+      const record = { command, loaded, recipe, findings, indexed, replayCommand, study };
       const { warnings } = study.summary;
       if (command === "test") warnings.push(...uncheckedLoss(scenario, study.summary));
       const folder = join(flags.out, scenario.name);
@@ -120,10 +127,12 @@ export async function runAll(
       results.push(result);
     }
   });
-  if (several && outputs.includes("report")) {
-    const { indexPage } = await import("../output/report/index-page.js");
-    const rows = results.map((result) => (isJudged(result) ? result.study : result));
-    await saveFiles(flags.out, { "index.html": indexPage(command, rows) });
+  if (indexed) {
+    const fresh = results.map(indexEntryOf);
+    const earlier = listed.filter(({ name }) => !fresh.some((entry) => entry.name === name));
+    await saveFiles(flags.out, {
+      "index.html": indexPage(command, several ? fresh : [...earlier, ...fresh], flags.out),
+    });
   }
   if (!results.every(isJudged)) process.exitCode = 2;
   return results;

@@ -2,13 +2,14 @@
 import { join } from "node:path";
 import { isReportOf } from "../output/files/recognise.js";
 import { type Contents, checkFiles, saveFiles } from "../output/folder.js";
+import { dropFromIndex } from "../output/report/index-page.js";
 import type { Page } from "../output/report/page.js";
-import type { Output } from "../output/run-files.js";
+import type { Output } from "../output/run-record.js";
 import { wroteLine } from "../output/run-text.js";
 import { jsonText, paint, printDiagnostics, printJson, printLines, safeText, tableLines } from "../output/terminal.js";
 import { type CommonFlags, outputsOf } from "./options.js";
 
-export interface Answer {
+export interface Delivery {
   page: Page;
   /** The contents of `<command>.json`. */
   json: object;
@@ -35,7 +36,7 @@ export function checkFolder(command: string, folder: string, flags: CommonFlags,
 }
 
 export async function deliver(
-  { page, json, files: always, table, caption, replay, owned }: Answer,
+  { page, json, files: always, table, caption, replay, owned }: Delivery,
   folder: string,
   flags: CommonFlags,
 ): Promise<void> {
@@ -44,6 +45,7 @@ export async function deliver(
   if (outputs.some((output) => ["chart", "png", "report"].includes(output)))
     Object.assign(files, await (await import("../output/pictures.js")).pagePictures(page, outputs));
   await saveFiles(folder, files, (name) => owned.test(name) || isReportOf([page.command], join(folder, name)));
+  if (outputs.includes("report")) await dropFromIndex(folder);
   printDiagnostics(page.warnings);
   const absent = flags.outputs?.filter((output) => ["timeline", "decisions", "pods"].includes(output)) ?? [];
   const message = `${page.command} writes no ${absent.join(" or ")}.`;

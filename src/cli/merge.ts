@@ -7,7 +7,7 @@ import { inputError } from "../input/diagnostics.js";
 import { readTextFile } from "../input/files.js";
 import { wasRead } from "../input/files-read.js";
 import { isFolder } from "../input/folders.js";
-import { OUTPUTS } from "../output/run-files.js";
+import { OUTPUTS } from "../output/run-record.js";
 import { sweepCsv } from "../output/sweep/csv.js";
 import { savedText } from "../output/sweep/journal.js";
 import { frontTable, sweepPage } from "../output/sweep/page.js";

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { didYouMean } from "../input/diagnostics.js";
 import { parseValue, type Settings, splitSetting } from "../input/scenario/overrides.js";
-import { OUTPUTS, type Output } from "../output/run-files.js";
+import { OUTPUTS, type Output } from "../output/run-record.js";
 import { LIMITS } from "../sim/limits.js";
 
 export interface CommonFlags {

@@ -49,8 +49,10 @@ async function run(paths: string[], flags: Flags): Promise<void> {
       "In a scenario, a metric's file goes under `metrics`.",
     );
   const fromFile = (path: string): Entry[] => {
-    const loaded = ScenarioSource.fromFile(path).load({ set, manifests: flags.manifest });
-    return [{ loaded: { ...loaded, scenario: dropBaselineExpectations(loaded.scenario) }, argv: [path] }];
+    const source = ScenarioSource.fromFile(path);
+    const recipe = { document: source.document, options: { set, manifests: flags.manifest } };
+    const loaded = source.load(recipe.options);
+    return [{ loaded: { ...loaded, scenario: dropBaselineExpectations(loaded.scenario) }, recipe, argv: [path] }];
   };
   const entries =
     paths.length > 0 ? loadAll(scenariosAt(paths), fromFile) : loadAll(["--manifest"], () => quick(flags));
@@ -74,9 +76,16 @@ function quick(flags: Flags): Entry[] {
       "Give a scenario, or --manifest HPA --metric FILE. See `hpa-sim run --help`.",
     );
   const set = settingsOf(flags);
-  const loaded = ScenarioSource.quick(manifest, metric, { series, timezone }, set).load({ set });
+  const source = ScenarioSource.quick(manifest, metric, { series, timezone }, set);
+  const recipe = { document: source.document, options: { set } };
   const options = Object.entries({ series, timezone }).flatMap(([flag, value]) =>
     value === undefined ? [] : [`--${flag}`, value],
   );
-  return [{ loaded, argv: [...metric.flatMap((file) => ["--metric", file]), ...options] }];
+  return [
+    {
+      loaded: source.load(recipe.options),
+      recipe,
+      argv: [...metric.flatMap((file) => ["--metric", file]), ...options],
+    },
+  ];
 }

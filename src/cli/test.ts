@@ -95,7 +95,8 @@ function baselineFor(loaded: LoadedScenario, source: ScenarioSource, all: Settin
 function entriesFor(path: string, flags: Flags): Entry[] {
   const source = ScenarioSource.fromFile(path);
   const set = settingsOf(flags);
-  const loaded = source.load({ set, manifests: flags.manifest });
+  const recipe = { document: source.document, options: { set, manifests: flags.manifest } };
+  const loaded = source.load(recipe.options);
   const baseline = flags.baseline && baselineFor(loaded, source, set, flags.baseline);
   const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
   const stresses = STRESS_NAMES.filter((name) => flags.stress?.some((chosen) => chosen === name || chosen === "all"));
@@ -106,9 +107,14 @@ function entriesFor(path: string, flags: Flags): Entry[] {
       ...stressScenario(baseline, name).scenario,
       durationSeconds: derived.scenario.durationSeconds,
     };
-    return { loaded: { ...loaded, ...derived }, baseline: base, argv: [...argv, "--stress", name] };
+    return {
+      loaded: { ...loaded, ...derived },
+      recipe: { ...recipe, stress: name },
+      baseline: base,
+      argv: [...argv, "--stress", name],
+    };
   });
-  const entries = flags.stress ? stressed : [{ loaded, baseline, argv }];
+  const entries = flags.stress ? stressed : [{ loaded, recipe, baseline, argv }];
   for (const { scenario } of entries.map((entry) => entry.loaded)) {
     if (scenario.expect.length === 0) throw noExpectations(scenario, path);
     const relative = scenario.expect.find(({ baselineFactor }) => baselineFactor !== undefined);

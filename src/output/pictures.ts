@@ -7,7 +7,7 @@ import type { Contents } from "./folder.js";
 import type { Page, Section } from "./report/page.js";
 import { pageReport } from "./report/page-report.js";
 import { runReport } from "./report/run-report.js";
-import type { Output, RunRecord } from "./run-files.js";
+import type { Output, RunRecord } from "./run-record.js";
 import { headlineOf, verdictOf } from "./verdict.js";
 
 /** The charts and report of one run, by file name. */
@@ -31,13 +31,14 @@ export async function runPictures(record: RunRecord, outputs: Output[]): Promise
 /** The charts and report of a page, by file name. */
 export async function pagePictures(page: Page, outputs: Output[]): Promise<Record<string, Contents>> {
   const files: Record<string, Contents> = {};
-  const pictures = new Map<Section, string>();
+  const pictures = new Map<Section, string[]>();
   for (const section of page.sections) {
     const { chart } = section;
     if (!chart) continue;
     const spec = themed(chart.spec);
     const svg = await svgOf(spec);
-    pictures.set(section, svg);
+    const narrow = outputs.includes("report") && chart.narrowSpec;
+    pictures.set(section, narrow ? [svg, await svgOf(themed(narrow))] : [svg]);
     Object.assign(files, await chartFiles(chart.file, spec, svg, outputs));
   }
   if (outputs.includes("report")) files["report.html"] = pageReport(page, pictures);

@@ -1,27 +1,12 @@
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import type { Check, Study } from "../analysis/trials/study.js";
-import type { Diagnostic } from "../engine/diagnostic.js";
+import type { Study } from "../analysis/trials/study.js";
 import { LONG_RUN_SYNCS } from "../engine/history.js";
 import type { Summary } from "../engine/result.js";
-import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { headOf, isReportOf } from "./files/recognise.js";
 import { type Contents, saveFiles } from "./folder.js";
+import { OUTPUTS, type Output, type RunRecord } from "./run-record.js";
 import { jsonText } from "./terminal.js";
-
-export const OUTPUTS = ["summary", "timeline", "decisions", "pods", "chart", "report", "png"] as const;
-export type Output = (typeof OUTPUTS)[number];
-
-/** One scenario as `run` or `test` left it: all that any output may show. */
-export interface RunRecord {
-  command: "run" | "test";
-  loaded: LoadedScenario;
-  study: Study;
-  /** From lint. */
-  findings: Diagnostic[];
-  /** The command that runs this again; for a check, on the seed and sync phase on which it failed. */
-  replayCommand(check?: Check): string;
-}
 
 const FILES: Record<Output, string[]> = {
   summary: ["summary.json"],

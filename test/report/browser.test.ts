@@ -107,7 +107,7 @@ describe.skipIf(!executablePath)("the report in a browser", () => {
       return [formatNumber(pods.hours), formatDuration(wait.p99), formatNumber(work.interrupted)];
     };
     const pick = (rows: Record<string, string[]>, column: number): string[] =>
-      ["Pod-hours", "Wait, p99", "Jobs cut short"].map((label) => rows[label][column]);
+      ["Pod-hours", "Wait, p99", "Jobs interrupted"].map((label) => rows[label][column]);
     const page = await open(path);
     const same = await tryOut(page, {});
     expect([pick(same, 0), pick(same, 1)]).toEqual([figures("out"), figures("out")]);

@@ -30,7 +30,7 @@ test("packed data comes back exactly", () => {
 test("a long run keeps to its budget, and keeps every sync around a linked moment", () => {
   const scenario = loadScenario({ ...SPIKE, duration: "5d" });
   const result = simulate(scenario);
-  const run = { result, syncPeriodSeconds: 15, figures: [], pinnedSeconds: [90_000] };
+  const run = { result, syncPeriodSeconds: 15, figures: {}, pinnedSeconds: [90_000] };
   const packed = packTimeline(runPanels(scenario, result), 150_000, run);
   expect(packed.length).toBeLessThanOrEqual(150_000);
   const data = unpack<TimelineData>(packed);
@@ -116,4 +116,9 @@ test("several scenarios get an index, with the failures first", () => {
   const index = readFileSync(join(cwd, "out/index.html"), "utf8");
   expect(index).toContain("1 of 2 scenarios failed");
   expect(index.match(/href="\.[^"]*"/g)).toEqual(['href="./b%20%232/report.html"', 'href="./a/report.html"']);
+  expect(readFileSync(join(cwd, "out/a/report.html"), "utf8")).toContain('href="../index.html"');
+
+  // Running one of them again must not leave the index saying that it passes.
+  expect(cli(["test", "all/a.yaml", "--set", "hpa.maxReplicas=3", "--outputs", "report"], { cwd }).status).toBe(1);
+  expect(readFileSync(join(cwd, "out/index.html"), "utf8")).toContain("2 of 2 scenarios failed");
 });

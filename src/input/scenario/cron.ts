@@ -1,7 +1,7 @@
-import { createRequire } from "node:module";
 import type { Shape } from "../../sim/signal.js";
 import { inputError } from "../diagnostics.js";
 import type { TriggerDetails } from "../manifest/autoscaler.js";
+import { loadCronParser } from "../on-demand.js";
 
 const MOST_EDGES = 200_000;
 
@@ -11,8 +11,7 @@ export function cronShape(
   startEpochSeconds: number,
   durationSeconds: number,
 ): Shape {
-  // Loaded only here: it is slow to import, and few runs need it.
-  const { CronExpressionParser } = createRequire(import.meta.url)("cron-parser") as typeof import("cron-parser");
+  const { CronExpressionParser } = loadCronParser();
   const occurrences = (expression: string): (() => number) => {
     try {
       if (!/^(@\w+|\S+(\s+\S+){4})$/.test(expression.trim())) throw new Error("it must have five fields");

@@ -5,7 +5,6 @@ import { sum } from "../../sim/statistics.js";
 import { notablePods } from "../chart/draw-pods.js";
 import { type Span, type TimeChart, wholeRun } from "../chart/panel.js";
 import { keptRows, rowsIn, thinned } from "../chart/thin.js";
-import type { Figure } from "./figures.js";
 import { type Moment, momentAt } from "./moments.js";
 import { pack } from "./pack.js";
 
@@ -21,7 +20,7 @@ export interface TimelineData {
     complete: boolean;
     syncPeriodSeconds: number;
     /** As the command gave them, so over all its seeds. */
-    figures: Figure[];
+    figures: Record<string, number | null>;
     /** Tells whether a run made in the page is this very run. */
     fingerprint: string;
   };
@@ -39,7 +38,7 @@ export function fingerprintOf({ summary: { replicas, pods, work, wait } }: Resul
 export interface PackedRun {
   result: Result;
   syncPeriodSeconds: number;
-  figures: Figure[];
+  figures: Record<string, number | null>;
   /** The moments that the report links to. The syncs around them are kept in full. */
   pinnedSeconds: number[];
 }

@@ -1,58 +1,90 @@
+// Which figures the pages show, and how they write them. Labels and units come from the engine's table.
 import { formatFigure } from "../../analysis/expectations.js";
 import { figuresOf } from "../../analysis/figures.js";
+import { LOSSES } from "../../analysis/objectives.js";
+import { type FigureKey, figureAt, meaningOf, PART_KEYS } from "../../engine/figures.js";
+import { formatDuration } from "../../engine/format.js";
 import type { Summary } from "../../engine/result.js";
+import type { Page } from "./page.js";
 
-export interface Figure {
-  /** In summary.json. */
-  key: string;
-  label: string;
-  amount: number | null;
-  value: string;
-  detail?: string;
+/** The figures that a reader weighs a policy by, the weightiest first. */
+export const KEY_FIGURES: FigureKey[] = [
+  "endToEnd.p99",
+  "wait.p99",
+  "latency.p99",
+  "cost",
+  "pods.hours",
+  ...LOSSES,
+  "replicas.max",
+  "replicas.secondsAtMax",
+  "replicas.mean",
+  "replicas.changes",
+  "wait.max",
+  "pods.killed",
+  "syncs.metricFailed",
+  "work.redelivered",
+  "work.retried",
+  "work.unfinished",
+  "nodes.hours",
+];
+
+export const STAGE_FIGURES: FigureKey[] = ["wait.p99", "latency.p99", "pods.hours", "replicas.max"];
+
+export const NO_PRICE = "No price is set, so pod-hours stand for cost. Add `price` to the scenario to see it as money.";
+
+const MOST_TILES = 6;
+const DAY_SECONDS = 86_400;
+
+/** With the name of its stage or target, if it is one's own. */
+export function labelOf(key: string): string {
+  const part = figureAt(key)?.part;
+  return `${part ? `${part.name}: ` : ""}${meaningOf(key).label}`;
 }
 
-const LABELS = {
-  "wait.p99": "Wait, p99",
-  "wait.max": "Longest wait",
-  "pods.hours": "Pod-hours",
-  cost: "Cost",
-  "replicas.max": "Peak replicas",
-  "replicas.mean": "Mean replicas",
-  "replicas.secondsAtMax": "Time at maximum",
-  "replicas.changes": "Replica changes",
-  "pods.killed": "Pods killed",
-  "work.interrupted": "Jobs cut short",
-  "work.failed": "Requests failed",
-  "work.deadLettered": "Dead-lettered",
-  "work.expired": "Expired",
-  "work.unfinished": "Unfinished at the end",
-  "nodes.hours": "Node-hours",
-};
-const MOST_TILES = 6;
+/** What a cost is counted in, and over how long. */
+export function costNote(durationSeconds?: number): string {
+  return `in the currency of your price, for ${durationSeconds ? formatDuration(durationSeconds) : "the whole run"}`;
+}
 
-/** The figures of a summary that a reader weighs a policy by. */
-export function keyFigures(summary: Summary): Figure[] {
+export function figureText(key: string, amount: number | null | undefined): string {
+  if (amount === null || amount === undefined) return "none";
+  // Beside days, minutes are noise.
+  const isLong = meaningOf(key).unit === "seconds" && amount > DAY_SECONDS;
+  return formatFigure(key, isLong ? Math.round(amount / 3600) * 3600 : amount);
+}
+
+/** The 95% interval of a mean, or nothing if it has no width. No figure of a page can be below zero, so neither is this. */
+export function intervalText(key: string, mean: number, halfWidth = 0): string {
+  if (!(halfWidth > 0)) return "";
+  return halfWidth <= mean ? `± ${figureText(key, halfWidth)}` : `(0 to ${figureText(key, mean + halfWidth)})`;
+}
+
+/** The few figures that lead a run's report. A loss leads only if there was one. */
+export function leadingFigures(summary: Summary): Page["figures"] {
   const figures = figuresOf(summary);
-  return Object.entries(LABELS).flatMap(([key, label]) => {
-    const amount = figures.get(key);
-    if (amount === undefined) return [];
+  const shown = KEY_FIGURES.filter((key) => figures.has(key) && (figures.get(key) || !LOSSES.includes(key)));
+  return shown.slice(0, MOST_TILES).map((key) => {
     const interval = summary.intervals?.[key];
-    const detail =
-      interval && interval.high > interval.low ? `± ${formatFigure(key, interval.high - interval.mean)}` : undefined;
-    // Beside days, minutes are noise.
-    const shown = key.endsWith("AtMax") && amount && amount > 86_400 ? Math.round(amount / 3600) * 3600 : amount;
-    return [{ key, label, amount, value: shown === null ? "none" : formatFigure(key, shown), detail }];
+    const details = [
+      interval && intervalText(key, interval.mean, interval.high - interval.mean),
+      key === "cost" && costNote(summary.durationSeconds),
+      key === "pods.hours" && summary.cost === undefined && "no price is set, so there is no cost",
+    ];
+    return {
+      label: labelOf(key),
+      value: figureText(key, figures.get(key)),
+      detail: details.filter(Boolean).join(", "),
+    };
   });
 }
 
-/** The few that lead the report. A loss leads only if there was one. */
-export function leadingFigures(summary: Summary): Figure[] {
-  const all = keyFigures(summary);
-  const first = all.filter(
-    ({ key, amount }) =>
-      ["wait.p99", "pods.hours", "cost", "replicas.max", "replicas.secondsAtMax"].includes(key) ||
-      (/^work\.(?!unfinished)/.test(key) && amount !== 0),
+/** The key figures that a summary has, and those of each stage. */
+export function keyFigures(summary: Summary): Record<string, number | null> {
+  const figures = figuresOf(summary);
+  const ofStages = Object.keys(summary.stages ?? {}).flatMap((name) =>
+    STAGE_FIGURES.map((key) => `${PART_KEYS.stage}.${name}.${key}`),
   );
-  const chosen = [...new Set([...first, ...all])].slice(0, MOST_TILES);
-  return all.filter((figure) => chosen.includes(figure));
+  return Object.fromEntries(
+    [...KEY_FIGURES, ...ofStages].flatMap((key) => (figures.has(key) ? [[key, figures.get(key) ?? null]] : [])),
+  );
 }

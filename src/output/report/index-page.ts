@@ -1,53 +1,103 @@
-// index.html, for a command that ran several scenarios.
-import { formatFigure } from "../../analysis/expectations.js";
+// index.html, for a command that ran several scenarios. It carries its rows as data, so that a later run can update one.
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { figuresOf } from "../../analysis/figures.js";
 import type { Study } from "../../analysis/trials/study.js";
-import { formatDuration, formatNumber, plural } from "../../engine/format.js";
+import { type FigureKey, meaningOf } from "../../engine/figures.js";
+import { plural } from "../../engine/format.js";
 import type { Unjudged } from "../ci.js";
-import { documentOf } from "./document.js";
-import { html } from "./html.js";
+import { headOf, looksLikeResult } from "../files/recognise.js";
+import { saveFiles } from "../folder.js";
+import { concernsOf } from "./concerns.js";
+import { dataScript, documentOf } from "./document.js";
+import { figureText } from "./figures.js";
+import { type Content, Html, html } from "./html.js";
 import { badge, header, table } from "./parts.js";
 
-type Entry = Pick<Study, "summary" | "checks">;
+export interface IndexEntry {
+  name: string;
+  outcome: "error" | "fail" | "pass" | "none";
+  /** The error, or else the expectations that failed and what else went wrong. */
+  notes: string[];
+  figures: Partial<Record<FigureKey, number | null>>;
+}
+
+const COLUMNS: FigureKey[] = ["durationSeconds", "replicas.max", "pods.hours", "wait.p99", "pods.killed"];
+const ORDER: IndexEntry["outcome"][] = ["error", "fail", "pass", "none"];
+const DATA_ID = "index-data";
+
+export function indexEntryOf(result: { study: Pick<Study, "summary" | "checks"> } | Unjudged): IndexEntry {
+  if ("errors" in result)
+    return { name: result.name, outcome: "error", notes: [result.errors[0].message], figures: {} };
+  const { summary, checks } = result.study;
+  const failed = checks.filter(({ passed }) => !passed).map(({ outcome }) => `Fails ${outcome.expectation.text}.`);
+  const figures = figuresOf(summary);
+  return {
+    name: summary.name,
+    outcome: failed.length > 0 ? "fail" : checks.length > 0 ? "pass" : "none",
+    notes: [...failed, ...concernsOf(summary)],
+    figures: Object.fromEntries(COLUMNS.map((key) => [key, figures.get(key)])),
+  };
+}
+
+/** The rows of the index that `run` or `test` left in this folder. */
+export function indexEntriesIn(folder: string): IndexEntry[] {
+  const path = join(folder, "index.html");
+  const page = looksLikeResult(path) ? headOf(path, Infinity).toString() : "";
+  const data = new RegExp(`<script id="${DATA_ID}"[^>]*>([^<]*)`).exec(page)?.[1];
+  try {
+    return data ? JSON.parse(data) : firstReleaseEntries(page);
+  } catch {
+    // It has been edited, so it is the user's now.
+    return [];
+  }
+}
+
+/** The first release's index has no data, so only its links and badges are known. */
+function firstReleaseEntries(page: string): IndexEntry[] {
+  return [...page.matchAll(/<tr><td><a href="\.\/([^"]*)\/report\.html">(?:.*?class="badge (pass|fail)")?/g)].map(
+    ([, link, badge]) => ({
+      name: decodeURIComponent(link.replaceAll("&#39;", "'")),
+      outcome: ORDER.find((outcome) => outcome === badge) ?? "none",
+      notes: [],
+      figures: {},
+    }),
+  );
+}
 
 /** Scenarios that could not be judged come first, and then those that fail. */
-export function indexPage(command: string, all: (Entry | Unjudged)[]): string {
-  const entries = all.flatMap((entry) => ("errors" in entry ? [] : entry));
-  const unjudged = all.flatMap((entry) => ("errors" in entry ? entry : []));
-  const fails = ({ checks }: Entry): boolean => checks.some(({ passed }) => !passed);
-  const failed = entries.filter(fails);
-  const judged = entries.some(({ checks }) => checks.length > 0);
-  const tone = failed.length + unjudged.length > 0 ? "fail" : judged ? "pass" : "neutral";
-  const count = plural(all.length, "scenario");
-  const headline = {
-    fail: `${failed.length} of ${count} failed${unjudged.length > 0 ? `, and ${unjudged.length} could not be judged` : ""}`,
-    pass: "Every expectation passes",
-    neutral: "They state no expectations",
-  }[tone];
-  const rows = [...failed, ...entries.filter((entry) => !fails(entry))].map((entry) => {
-    const { name, mode, durationSeconds, replicas, pods, wait } = entry.summary;
-    const broken = entry.checks.filter(({ passed }) => !passed);
-    return [
-      html`<a href="./${encodeURIComponent(name.replace(/\p{Cs}/gu, "\ufffd"))}/report.html">${name}</a>${broken.map(
-        ({ outcome }) => html`<br><code class="note">${outcome.expectation.text}</code>`,
-      )}`,
-      entry.checks.length > 0 && badge(!fails(entry)),
-      mode === "replay" ? "replay" : "closed\u00a0loop",
-      formatDuration(durationSeconds),
-      formatNumber(replicas.max),
-      formatNumber(pods.hours),
-      typeof wait?.p99 === "number" ? formatFigure("wait.p99", wait.p99) : "-",
-      formatNumber(pods.killed),
-    ];
-  });
-  const head = ["Scenario", "Result", "Mode", "Length", "Peak replicas", "Pod-hours", "Wait, p99", "Pods killed"];
-  const errors = unjudged.map(({ name, errors: [{ message }] }) => [
-    html`${name}<br><span class="note">${message}</span>`,
-    "not judged",
-    ...head.slice(2).map(() => "-"),
-  ]);
-  const body = [
-    header(`hpa-sim ${command}`, count, tone, headline, []),
-    table([head, ...errors, ...rows], "Scenarios"),
-  ];
-  return documentOf(command, `${count}: hpa-sim ${command}`, body);
+export function indexPage(command: string, entries: IndexEntry[], folder: string): string {
+  const count = (outcome: IndexEntry["outcome"]): number => entries.filter((each) => each.outcome === outcome).length;
+  const [errors, failed, passed] = ORDER.map(count);
+  const all = plural(entries.length, "scenario");
+  const troubled = entries.filter(({ notes }) => notes.length > 0).length;
+  const tone = failed + errors > 0 ? "fail" : troubled > 0 ? "warn" : passed > 0 ? "pass" : "neutral";
+  const headline =
+    tone === "fail"
+      ? `${failed} of ${all} failed${errors > 0 ? `, and ${errors} could not be judged` : ""}`
+      : `${passed > 0 ? "Every expectation passes" : "No scenario states an expectation"}${troubled > 0 ? `, but ${plural(troubled, "scenario")} lost work or had a failed metric` : ""}`;
+  const rows = entries
+    .toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome))
+    .map(({ name, outcome, notes, figures }): Content[] => [
+      [
+        outcome !== "error" && existsSync(join(folder, name, "report.html"))
+          ? html`<a href="./${encodeURIComponent(name.replace(/\p{Cs}/gu, "\ufffd"))}/report.html">${name}</a>`
+          : name,
+        notes.map((note) => html`<p class="note">${note}</p>`),
+      ],
+      { error: "not judged", fail: badge(false), pass: badge(true), none: "no expectations" }[outcome],
+      ...COLUMNS.map((key) => (typeof figures[key] === "number" ? figureText(key, figures[key]) : "-")),
+    ]);
+  const head = ["Scenario", "Result", ...COLUMNS.map((key) => meaningOf(key).label)];
+  const body = [header(`hpa-sim ${command}`, all, tone, headline, []), table([head, ...rows], "Scenarios")];
+  const data = new Html(JSON.stringify(entries).replaceAll("<", "\\u003c"));
+  return documentOf(command, `${all}: hpa-sim ${command}`, body, dataScript(DATA_ID, data));
+}
+
+/** Takes a run out of the index above its folder, because another command's report has replaced that run's. */
+export async function dropFromIndex(runFolder: string): Promise<void> {
+  const folder = dirname(runFolder);
+  const listed = indexEntriesIn(folder);
+  const kept = listed.filter(({ name }) => name !== basename(runFolder));
+  if (kept.length < listed.length) await saveFiles(folder, { "index.html": indexPage("run", kept, folder) });
 }

@@ -19,8 +19,8 @@ import {
   warningSection,
 } from "./parts.js";
 
-/** `pictures` holds the SVG of each section that has a chart. */
-export function pageReport(page: Page, pictures: Map<Section, string>): string {
+/** `pictures` holds the SVG of each section that has a chart, and then that of its narrow form. */
+export function pageReport(page: Page, pictures: Map<Section, string[]>): string {
   const { command, name, tone, figures, sections, warnings, inputs } = page;
   const [first = "", ...lines] = page.verdict;
   // The name stands just above it.
@@ -31,19 +31,23 @@ export function pageReport(page: Page, pictures: Map<Section, string>): string {
   const chart = live?.runs && comparePanels(live.runs);
   const parts = sections.map((each, index) => {
     const { title, text = [], code } = each;
-    const svg = pictures.get(each);
+    const svgs = pictures.get(each) ?? [];
     return section(
       each === live ? "timeline" : `section-${index + 1}`,
       title,
       text.map((paragraph) => html`<p>${prose(paragraph)}</p>`),
-      each.table && table(each.table, title, each.stacked),
-      chart && each === live ? timelineFrame(clockNote(chart)) : svg && picture(each, withOwnIds(svg, `s${index}`)),
+      each.table && table(each.table, title, each),
+      chart && each === live
+        ? timelineFrame(clockNote(chart))
+        : svgs.map((svg, size) =>
+            picture(title, withOwnIds(svg, `s${index}-${size}`), svgs.length > 1 && [" wide", " narrow"][size]),
+          ),
       code && copyable(code, each),
     );
   });
   const details = [lines.map((line) => html`<p>${prose(line)}</p>`), caveats(inputs, warnings)];
   const body = [
-    header(`hpa-sim ${command}`, name, tone, headline, details),
+    header(`hpa-sim ${command}`, name, tone, headline, details, page.indexed),
     tiles(figures),
     parts,
     warningSection(warnings),
@@ -53,10 +57,7 @@ export function pageReport(page: Page, pictures: Map<Section, string>): string {
   return documentOf(page.command, `${name}: hpa-sim ${command}`, body, [script("page"), timeline]);
 }
 
-function picture({ title, chart }: Section, svg: string): Html {
+function picture(title: string, svg: string, size: string | false): Html {
   const width = /^<svg[^>]* width="(\d+)/.exec(svg)?.[1] ?? 0;
-  // A heat map's shades and the figures on them are chosen for a light ground, so it keeps one.
-  const source = JSON.stringify(chart?.spec);
-  const light = source.includes('"rect"') && /"(color|fill)":\{"field"/.test(source);
-  return html`<div class="picture scroll${light && " light"}" style="--width: ${width}" tabindex="0" role="group" aria-label="${title}">${new Html(svg)}</div>`;
+  return html`<div class="picture scroll${size}" style="--width: ${width}" tabindex="0" role="group" aria-label="${title}">${new Html(svg)}</div>`;
 }

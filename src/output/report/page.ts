@@ -8,10 +8,13 @@ export interface Page {
   command: string;
   /** The scenario's name. */
   name: string;
-  tone: "pass" | "fail" | "neutral";
+  tone: "pass" | "warn" | "fail" | "neutral";
   /** The answer, first. Its first line is the headline. */
   verdict: string[];
-  figures: { label: string; value: string; detail?: string }[];
+  /** The tiles below the verdict. A value should be short, and `detail` gives its unit and period. */
+  figures: { label: string; value: string; detail?: string; tone?: "pass" | "fail" }[];
+  /** Whether the folder above has an index.html that lists this report, so that it can link back. */
+  indexed?: boolean;
   sections: Section[];
   warnings: Diagnostic[];
   inputs: InputRecord[];
@@ -22,10 +25,12 @@ export interface Section {
   text?: string[];
   /** Its first row is the header. */
   table?: string[][];
-  /** On a narrow screen, each row of the table becomes a block, so that no column is out of sight. */
+  /** On a narrow screen, each row of the table becomes a block, so that no column is out of sight. Default: if it is wide. */
   stacked?: boolean;
+  /** The row of the table to mark as the answer, counting the header as 0. */
+  markedRow?: number;
   /** `file` names its own files, such as `chart` for chart.svg, chart.vl.json and chart.png. */
-  chart?: { file: string; spec: TopLevelSpec };
+  chart?: { file: string; spec: TopLevelSpec /** Drawn in its place on a phone. */; narrowSpec?: TopLevelSpec };
   /** With these, the report draws them with a cursor and zoom in place of the chart's picture. */
   runs?: ComparedRun[];
   /** Text to copy, such as a manifest or a command. */

@@ -3,10 +3,15 @@ import type { Diagnostic } from "../../engine/diagnostic.js";
 import { plural } from "../../engine/format.js";
 import type { InputRecord } from "../../engine/scenario.js";
 import { formatPlace } from "../../input/diagnostics.js";
+import { maxOf, sum } from "../../sim/statistics.js";
 import { type Content, type Html, html } from "./html.js";
 import type { Page, Section } from "./page.js";
 
-const TONE_SIGNS = { pass: "✓ ", fail: "✗ ", neutral: "" };
+const TONE_SIGNS = { pass: "✓ ", warn: "⚠ ", fail: "✗ ", neutral: "" };
+/** In characters. A longer value would break inside a word in a phone's tile. */
+const LONG_VALUE = 10;
+/** In characters: about what a phone shows of a row. */
+const NARROW_ROW = 44;
 const NUMERIC = /^[-+−<>≥≤]?\s?\d[\d.,±%/×x\sdhms()+-]*$/;
 
 /** Our messages set code in backticks, as a terminal must. */
@@ -18,21 +23,33 @@ export function section(id: string, title: string, ...contents: Content[]): Html
   return html`<section id="${id}"><h2>${title}</h2>${contents}</section>\n`;
 }
 
-export function header(kind: string, name: string, tone: Page["tone"], headline: string, details: Content): Html {
-  return html`<header><p class="kind">${kind}</p><h1>${name}</h1>
+export function header(
+  kind: string,
+  name: string,
+  tone: Page["tone"],
+  headline: string,
+  details: Content,
+  indexed = false,
+): Html {
+  return html`<header><p class="kind">${indexed && html`<a href="../index.html">← All reports</a> · `}${kind}</p><h1>${name}</h1>
 <div id="verdict" class="verdict ${tone}"><p class="headline">${TONE_SIGNS[tone]}${headline}</p>${details}</div></header>\n`;
 }
 
 export function tiles(figures: Page["figures"]): Content {
   const each = figures.map(
-    ({ label, value, detail }) =>
-      html`<div><dt>${label}</dt><dd class="value">${value}</dd>${detail && html`<dd class="detail">${detail}</dd>`}</div>`,
+    ({ label, value, detail, tone }) =>
+      html`<div><dt>${label}${tone && [" ", badge(tone === "pass")]}</dt><dd class="value${value.length > LONG_VALUE && " long"}">${value}</dd>${detail && html`<dd class="detail">${detail}</dd>`}</div>`,
   );
   return figures.length > 0 && html`<dl id="figures" class="tiles">${each}</dl>\n`;
 }
 
 /** The first row is the header. A column of numbers is set to the right. */
-export function table([head = [], ...rows]: Content[][], label: string, stacked = false): Html {
+export function table(
+  [head = [], ...rows]: Content[][],
+  label: string,
+  options: Pick<Section, "stacked" | "markedRow"> = {},
+): Html {
+  const { stacked = isWide([head, ...rows]), markedRow } = options;
   const numeric = head.map((_, column) => {
     const cells = rows.map((row) => row[column]).filter((cell) => cell && cell !== "-");
     return column > 0 && cells.length > 0 && cells.every((cell) => typeof cell === "string" && NUMERIC.test(cell));
@@ -40,11 +57,24 @@ export function table([head = [], ...rows]: Content[][], label: string, stacked 
   const classOf = (column: number): Content => numeric[column] && html` class="number"`;
   const labelOf = (column: number): Content => stacked && html` data-label="${head[column]}"`;
   const body = rows.map(
-    (row) => html`<tr>${row.map((cell, column) => html`<td${classOf(column)}${labelOf(column)}>${cell}</td>`)}</tr>\n`,
+    (row, index) =>
+      html`<tr${index + 1 === markedRow && html` class="marked"`}>${row.map((cell, column) => html`<td${classOf(column)}${labelOf(column)}>${cell}</td>`)}</tr>\n`,
   );
   return html`<div class="scroll" tabindex="0" role="group" aria-label="${label}"><table${stacked && html` class="stacked"`}>
 <thead><tr>${head.map((cell, column) => html`<th scope="col"${classOf(column)}>${cell}</th>`)}</tr></thead>
 <tbody>${body}</tbody></table></div>`;
+}
+
+/** A header can wrap between its words, but a row reads badly if its cells do. */
+function isWide([head, ...rows]: Content[][]): boolean {
+  const widths = head.map((title, column) =>
+    maxOf(
+      [...String(title).split(" "), ...rows.map((row) => row[column])].map((cell) =>
+        typeof cell === "string" ? cell.length : 8,
+      ),
+    ),
+  );
+  return head.length > 2 && sum(widths) + head.length > NARROW_ROW;
 }
 
 export function copyable(
@@ -56,7 +86,7 @@ export function copyable(
     .map((line, index) => (changedLines.includes(index) ? html`<mark>${line}</mark>` : line));
   const warning = caution && html`<p class="problem">${prose(caution)}</p>`;
   const button = !caution && html`<button type="button" data-copy>Copy</button>`;
-  return html`${warning}<div class="code">${button}<pre tabindex="0"${!text.includes("\n") && html` class="wraps"`}>${lines}</pre></div>`;
+  return html`${warning}<div class="code">${button}<pre>${lines}</pre></div>`;
 }
 
 export function badge(passed: boolean): Html {
@@ -101,7 +131,10 @@ export function inputSection(inputs: InputRecord[]): Content {
   const note =
     inputs.some(({ guess }) => guess) &&
     html`<p class="note">A guess is a value that nobody has confirmed, and that the result depends on.</p>`;
-  return rows.length > 0 && section("inputs", "Inputs", note, table([["Input", "Value", "From"], ...rows], "Inputs"));
+  return (
+    rows.length > 0 &&
+    section("inputs", "Inputs", note, table([["Input", "Value", "From"], ...rows], "Inputs", { stacked: false }))
+  );
 }
 
 /** The frame that the page's script draws the panels into. */
@@ -120,6 +153,6 @@ export function timelineFrame(note: string): Html {
 <p id="coarse" class="note problem" hidden></p>
 <div id="panels" tabindex="0" role="application" aria-label="Panels over time" aria-describedby="keys">
 <div id="drawings"></div><div id="selection" hidden></div><div id="cursor" hidden></div></div>
-<div id="readout" aria-live="polite"><p class="note">Point at a moment to see what happened then. Drag to zoom.</p></div>
+<div id="readout" aria-live="polite"><p class="note">Point at a moment to see what happened then. Click or tap to pin it, and drag to zoom.</p></div>
 <p id="keys" class="note">Keys: <kbd>←</kbd> <kbd>→</kbd> move the cursor, and with <kbd>Shift</kbd> the view. <kbd>+</kbd> <kbd>−</kbd> zoom. <kbd>0</kbd> shows all.</p>`;
 }

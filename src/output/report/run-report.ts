@@ -4,7 +4,7 @@ import { formatDuration, formatNumber, plural } from "../../engine/format.js";
 import type { Summary } from "../../engine/result.js";
 import type { TimeChart } from "../chart/panel.js";
 import { clockNote } from "../chart/stack.js";
-import type { RunRecord } from "../run-files.js";
+import type { RunRecord } from "../run-record.js";
 import { describeCheck, headlineOf, verdictOf } from "../verdict.js";
 import { packTimeline } from "./data.js";
 import { DATA_BUDGET, dataScript, documentOf, script } from "./document.js";
@@ -85,7 +85,7 @@ export function runReport(record: RunRecord, chart: TimeChart): string {
   return documentOf(record.command, `${loaded.scenario.name}: hpa-sim ${command}`, body, scripts);
 }
 
-function verdict({ command, loaded, study: { summary, checks } }: RunRecord): Html {
+function verdict({ command, loaded, indexed, study: { summary, checks } }: RunRecord): Html {
   const failed = checks.filter(({ passed }) => !passed);
   const tone = checks.length === 0 ? "neutral" : failed.length > 0 ? "fail" : "pass";
   const headline = {
@@ -102,7 +102,7 @@ function verdict({ command, loaded, study: { summary, checks } }: RunRecord): Ht
   const lines = verdictOf(summary).map(([label, text]) => html`<dt>${label}</dt><dd>${prose(text)}</dd>`);
   const details = [failures, html`<dl class="lines">${lines}</dl>`, caveats(summary.inputs, summary.warnings)];
   const kind = `hpa-sim ${command} · ${headlineOf(summary).slice(summary.name.length + 2)}`;
-  return html`${header(kind, summary.name, tone, headline, details)}${loaded.description && html`<p>${prose(loaded.description)}</p>`}`;
+  return html`${header(kind, summary.name, tone, headline, details, indexed)}${loaded.description && html`<p>${prose(loaded.description)}</p>`}`;
 }
 
 /** The verdict of a run that expects nothing. */

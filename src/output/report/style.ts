@@ -4,7 +4,7 @@ import { COLOURS, DARK_COLOURS } from "../chart/theme.js";
 const DARK_CHARTS = Object.entries(DARK_COLOURS)
   .flatMap(([name, dark]) =>
     ["fill", "stroke"].map(
-      (paint) => `svg:not(.light *) [${paint}="${COLOURS[name as keyof typeof COLOURS]}"] { ${paint}: ${dark} }`,
+      (paint) => `svg [${paint}="${COLOURS[name as keyof typeof COLOURS]}"] { ${paint}: ${dark} }`,
     ),
   )
   .join("\n");
@@ -42,6 +42,7 @@ button[type=submit] { background: var(--link); border-color: var(--link); color:
 .verdict { background: var(--card); border-left: 5px solid var(--link); border-radius: 6px; padding: 10px 16px }
 header { margin-bottom: 12px }
 .verdict.pass { border-color: var(--pass) }
+.verdict.warn { border-color: var(--warn) }
 .verdict.fail { border-color: var(--fail) }
 .headline { font-size: 18px; font-weight: 600 }
 .lines { display: grid; grid-template-columns: fit-content(30%) minmax(0, 1fr); gap: 0 14px; align-items: baseline; margin: 6px 0 }
@@ -49,6 +50,8 @@ dd { margin: 0 }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); gap: 10px; margin: 16px 0 }
 .tiles > div { border: 1px solid var(--grid); border-radius: 6px; padding: 8px 12px }
 .value { font-size: 22px; font-weight: 600; line-height: 1.3 }
+.value.long { font-size: 16px; line-height: 1.8 }
+tr.marked { font-weight: 600; background: color-mix(in srgb, var(--pass) 12%, transparent) }
 .scroll {
   overflow-x: auto; margin: 8px 0;
   background: linear-gradient(var(--paper), var(--paper)) right / 16px 100% no-repeat local,
@@ -70,9 +73,10 @@ td.number { white-space: nowrap }
 .findings p { margin: 2px 0 }
 .code { display: flex; flex-direction: row-reverse; align-items: start; background: var(--card); border-radius: 6px; margin: 8px 0 }
 .code button { margin: 6px }
-pre { flex: 1; margin: 0; padding: 10px 12px; overflow-x: auto }
+pre { flex: 1; min-width: 0; margin: 0; padding: 10px 12px; white-space: pre-wrap; overflow-wrap: anywhere }
 pre mark { color: inherit; font-weight: 600; background: color-mix(in srgb, var(--warn) 24%, transparent) }
-pre.wraps { white-space: pre-wrap }
+.picture.narrow { display: none }
+.picture .role-mark > :not([aria-label]), .picture .mark-text { pointer-events: none }
 .picture svg { display: block; max-width: 100%; min-width: calc(var(--width) * .75px); height: auto }
 .tools, .actions { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; margin: 10px 0 }
 #span { color: var(--muted); font-size: 13px; margin-left: 6px }
@@ -85,12 +89,17 @@ pre.wraps { white-space: pre-wrap }
 #readout.active { position: sticky; bottom: 0; max-height: 40vh; overflow-y: auto }
 @media (hover: hover) { #panels:hover + #readout { pointer-events: none } }
 #readout p { margin: 3px 0 }
-#tip { position: fixed; pointer-events: none; max-width: 320px; white-space: pre-line; background: var(--card); border: 1px solid var(--muted); border-radius: 6px; padding: 4px 8px; font-size: 13px }
+#tip { position: absolute; pointer-events: none; width: max-content; max-width: min(320px, 90vw); white-space: pre-line; background: var(--card); border: 1px solid var(--muted); border-radius: 6px; padding: 4px 8px; font-size: 13px }
 fieldset { border: 0; margin: 8px 0; padding: 0; min-width: 0; display: grid; grid-template-columns: repeat(auto-fill, minmax(160px, 1fr)); gap: 10px; align-items: end }
 legend { font-weight: 600; padding: 0 }
 label { font-size: 13px; color: var(--muted); min-width: 0 }
 label input { display: block; width: 100%; font-size: 16px; color: var(--ink) }
-@media (max-width: 600px) {
+@media screen and (max-width: 600px) {
+  .picture.wide { display: none }
+  .picture.narrow { display: block }
+  .code { flex-direction: column; align-items: stretch }
+  .code button { align-self: end; margin-bottom: 0 }
+  .findings > li { grid-template-columns: minmax(0, 1fr); gap: 2px }
   main, footer { padding: 14px }
   th, td { padding-right: 10px }
   .tools button { padding: 6px 7px; font-size: 13px }
@@ -98,9 +107,9 @@ label input { display: block; width: 100%; font-size: 16px; color: var(--ink) }
   .stacked, .stacked tbody, .stacked tr { display: block }
   .stacked thead, .stacked td:empty { display: none }
   .stacked tr { border-bottom: 1px solid var(--grid); padding: 6px 0 }
-  .stacked td { display: block; border: 0; padding: 1px 0 1px 8em; text-align: left; white-space: normal; overflow-wrap: anywhere }
+  .stacked td { display: block; border: 0; padding: 1px 0 1px 10em; text-align: left; white-space: normal; overflow-wrap: anywhere }
   .stacked td:first-child { padding-left: 0; font-weight: 600 }
-  .stacked td + td::before { content: attr(data-label); float: left; width: 8em; margin-left: -8.6em; color: var(--muted); font-size: 13px }
+  .stacked td + td::before { content: attr(data-label); float: left; width: 10.3em; margin-left: -10.75em; color: var(--muted); font-size: 13px }
   .stacked td::after { content: ""; display: block; clear: left }
   #inputs thead { display: none }
   #inputs tr { display: grid; grid-template-columns: minmax(0, 1fr) auto; border-bottom: 1px solid var(--grid); padding: 4px 0 }
@@ -119,5 +128,4 @@ label input { display: block; width: 100%; font-size: 16px; color: var(--ink) }
   #drawings > div, .picture, .tiles > div, tr, li { break-inside: avoid }
   .picture svg { min-width: 0 }
   .scroll { overflow: visible }
-  pre { white-space: pre-wrap }
 }`;

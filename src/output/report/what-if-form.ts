@@ -8,7 +8,7 @@ import { formatPath } from "../../input/field.js";
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { REDACTED } from "../../input/manifest/credentials.js";
 import { downWindowSeconds } from "../../models/hpa/spec.js";
-import type { RunRecord } from "../run-files.js";
+import type { RunRecord } from "../run-record.js";
 import { type Html, html } from "./html.js";
 import { pack } from "./pack.js";
 import { copyable, section } from "./parts.js";

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type * as Luxon from "luxon";
+import { loadLuxon } from "../../on-demand.js";
 
 /** Gives the instants at which a zone's clocks show a time: none in a skipped hour, two in a repeated one. */
 export type Zone = (wallSeconds: number) => number[];
@@ -25,7 +25,7 @@ export function findZone(name: string): Zone | undefined {
   if (offset !== undefined) return (wallSeconds) => [wallSeconds - offset];
   // The runtime accepts "BST" and takes it for Bangladesh.
   if (!name.includes("/") && /^[a-z]{3}$/i.test(name) && !/^[cew]et$/i.test(name)) return undefined;
-  const { IANAZone } = createRequire(import.meta.url)("luxon") as typeof Luxon;
+  const { IANAZone } = loadLuxon();
   return IANAZone.isValidZone(name) ? namedZone(IANAZone.create(name)) : undefined;
 }
 

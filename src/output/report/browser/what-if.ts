@@ -1,19 +1,21 @@
 // Sends the form to a worker, and shows what comes back beside the original.
 import { formatShare } from "../../../engine/format.js";
-import type { Figure } from "../figures.js";
+import { figureText, labelOf } from "../figures.js";
 import { type Content, html } from "../html.js";
 import { badge, copyable, table } from "../parts.js";
 import type { Cursor } from "./cursor.js";
 import { byId, fill } from "./dom.js";
 import { Engine } from "./engine.js";
 import type { Panels } from "./panels.js";
-import type { Answer } from "./worker.js";
+import type { WhatIfResult } from "./worker.js";
 
-export function addWhatIf(packed: string, original: Figure[], panels: Panels, cursor: Cursor): void {
+type Figures = Record<string, number | null>;
+
+export function addWhatIf(packed: string, original: Figures, panels: Panels, cursor: Cursor): void {
   const section = byId("what-if");
   const form = section.querySelector("form") as HTMLFormElement;
   let engine: Engine | undefined;
-  const show = (status: string, content: Content, answer?: Answer): void => {
+  const show = (status: string, content: Content, answer?: WhatIfResult): void => {
     byId("status").textContent = status;
     fill(byId("answer"), content);
     section.classList.toggle("answered", answer !== undefined);
@@ -44,7 +46,7 @@ export function addWhatIf(packed: string, original: Figure[], panels: Panels, cu
   });
 }
 
-function answerHtml({ changed, run, tooLarge, notes, manifests, command }: Answer, original: Figure[]): Content {
+function answerHtml({ changed, run, tooLarge, notes, manifests, command }: WhatIfResult, original: Figures): Content {
   const checks = run?.checks.map(
     ({ text, passed, outcome }) =>
       html`<li>${badge(passed)}<div><code>${text}</code><p class="note">${outcome}</p></div></li>`,
@@ -64,18 +66,17 @@ function answerHtml({ changed, run, tooLarge, notes, manifests, command }: Answe
   ];
 }
 
-function figureRows(original: Figure[], changed: Figure[]): string[][] {
-  return original.flatMap(({ key, label, amount, value }) => {
-    const other = changed.find((figure) => figure.key === key);
-    if (!other || (!amount && !other.amount)) return [];
-    const growth = amount && other.amount !== null ? other.amount / amount - 1 : 0;
-    return [
-      [
-        label,
-        value,
-        other.value,
-        other.value === value || growth === 0 ? "" : `${growth > 0 ? "+" : ""}${formatShare(growth)}`,
-      ],
-    ];
+function figureRows(original: Figures, changed: Figures): string[][] {
+  return Object.entries(original).flatMap(([key, before]) => {
+    const after = changed[key];
+    if (!before && !after) return [];
+    return [[labelOf(key), figureText(key, before), figureText(key, after), changeText(key, before, after)]];
   });
+}
+
+function changeText(key: string, before: number | null, after: number | null): string {
+  if (before === null || after === null) return "-";
+  if (figureText(key, before) === figureText(key, after)) return "same";
+  const sign = after > before ? "+" : "-";
+  return `${sign}${figureText(key, Math.abs(after - before))}${before ? ` (${sign}${formatShare(Math.abs(after / before - 1))})` : ""}`;
 }

@@ -9,14 +9,18 @@ import { countUpTo } from "../../../sim/signal.js";
 import type { TimeChart } from "../../chart/panel.js";
 import { runPanels } from "../../chart/run-panels.js";
 import { fingerprintOf } from "../data.js";
-import { type Figure, keyFigures } from "../figures.js";
+import { keyFigures } from "../figures.js";
 import { type Moment, momentAt } from "../moments.js";
 import { unpack } from "../pack.js";
 import { type Basis, tooLarge, type WhatIf, whatIf } from "../what-if.js";
 
-export interface Answer extends Omit<WhatIf, "scenario"> {
+export interface WhatIfResult extends Omit<WhatIf, "scenario"> {
   tooLarge?: string;
-  run?: { chart: TimeChart; figures: Figure[]; checks: { text: string; passed: boolean; outcome: string }[] };
+  run?: {
+    chart: TimeChart;
+    figures: Record<string, number | null>;
+    checks: { text: string; passed: boolean; outcome: string }[];
+  };
 }
 
 export type Calls = typeof calls;
@@ -35,7 +39,7 @@ const calls = {
     return { chart: runPanels(scenario, last), pods: last.targets.flatMap(({ pods }) => pods) };
   },
 
-  whatIf(packed: string, values: string[]): Answer {
+  whatIf(packed: string, values: string[]): WhatIfResult {
     const basis = unpack<Basis>(packed);
     const { scenario, ...answer } = whatIf(basis, values);
     const why = tooLarge(scenario, basis.seeds);
@@ -47,7 +51,7 @@ const calls = {
   },
 };
 
-function runAgain(scenario: Scenario, { seeds, varyPhase }: Basis): Answer["run"] {
+function runAgain(scenario: Scenario, { seeds, varyPhase }: Basis): WhatIfResult["run"] {
   const { result, summary, checks } = study(scenario, { seeds, varyPhase });
   last = result;
   return {
