@@ -1,4 +1,4 @@
-import type { StressName } from "../analysis/stress.js";
+import type { StressName } from "../analysis/stress/index.js";
 import type { Check, Study } from "../analysis/trials/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import type { ScenarioDocument } from "../input/scenario/document.js";

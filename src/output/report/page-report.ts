@@ -36,7 +36,7 @@ export function pageReport(page: Page, pictures: Map<Section, string[]>): string
       each === live ? "timeline" : `section-${index + 1}`,
       title,
       text.map((paragraph) => html`<p>${prose(paragraph)}</p>`),
-      each.table && table(each.table, title, each),
+      each.table && table(each.table, title, each.stacked, each.markedRow),
       chart && each === live
         ? timelineFrame(clockNote(chart))
         : svgs.map((svg, size) =>

@@ -47,9 +47,9 @@ export function tiles(figures: Page["figures"]): Content {
 export function table(
   [head = [], ...rows]: Content[][],
   label: string,
-  options: Pick<Section, "stacked" | "markedRow"> = {},
+  stacked = isWide([head, ...rows]),
+  markedRow?: number,
 ): Html {
-  const { stacked = isWide([head, ...rows]), markedRow } = options;
   const numeric = head.map((_, column) => {
     const cells = rows.map((row) => row[column]).filter((cell) => cell && cell !== "-");
     return column > 0 && cells.length > 0 && cells.every((cell) => typeof cell === "string" && NUMERIC.test(cell));
@@ -132,8 +132,7 @@ export function inputSection(inputs: InputRecord[]): Content {
     inputs.some(({ guess }) => guess) &&
     html`<p class="note">A guess is a value that nobody has confirmed, and that the result depends on.</p>`;
   return (
-    rows.length > 0 &&
-    section("inputs", "Inputs", note, table([["Input", "Value", "From"], ...rows], "Inputs", { stacked: false }))
+    rows.length > 0 && section("inputs", "Inputs", note, table([["Input", "Value", "From"], ...rows], "Inputs", false))
   );
 }
 
