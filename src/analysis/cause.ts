@@ -27,7 +27,7 @@ const LOOK_BACK_SECONDS = 600;
 const FAILURES: Record<keyof FailedBy, string> = {
   refused: "Requests were refused, because no pod was ready or the pod's queue was full.",
   stoppedPod: "Requests were routed to pods that had stopped.",
-  timedOut: "Requests outlasted service.timeout, because they waited or because the work itself was slow.",
+  timedOut: "Requests took longer than service.timeout, because they waited or because the work itself was slow.",
   cutOff: "Requests were cut off, because their pod stopped before they finished.",
 };
 

@@ -13,7 +13,7 @@ export interface Diagnostic {
   /** A stable name in kebab case, for scripts and suppression. */
   code: string;
   message: string;
-  /** How to mend it. */
+  /** How to fix it. */
   hint?: string;
   at?: Place;
 }

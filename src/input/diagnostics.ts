@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { Diagnostic, Place } from "../engine/diagnostic.js";
 
-/** Bad input or usage. It carries every problem that was found, each with its place and its mend. */
+/** Bad input or usage. It carries every problem that was found, each with its place and its fix. */
 export class InputError extends Error {
   readonly diagnostics: Diagnostic[];
 

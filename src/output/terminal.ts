@@ -13,7 +13,7 @@ export function paint(colour: keyof typeof COLOURS, text: string, stream: NodeJS
   return stream.isTTY && !process.env.NO_COLOR ? `\u001b[${COLOURS[colour]}m${text}\u001b[0m` : text;
 }
 
-/** The place, the message, the line itself and the mend. `brief` keeps it to one line. */
+/** The place, the message, the line itself and the hint. `brief` keeps it to one line. */
 export function formatDiagnostic(
   { severity, code, message, hint, at }: Diagnostic,
   stream: NodeJS.WriteStream,

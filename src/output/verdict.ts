@@ -58,14 +58,14 @@ export function verdictOf(summary: Summary): [string, string][] {
     ],
   ];
   if (work && wait && latency) {
-    const trouble = (["interrupted", "redelivered", "expired", "failed", "unfinished"] as const).map((key) =>
+    const setbacks = (["interrupted", "redelivered", "expired", "failed", "unfinished"] as const).map((key) =>
       count(work[key], key),
     );
     lines.push([
       "work",
       list(
         `${formatNumber(work.completed)} of ${formatNumber(work.arrived)} completed`,
-        ...trouble,
+        ...setbacks,
         count(work.deadLettered, "dead-lettered"),
       ),
     ]);
@@ -81,7 +81,7 @@ export function verdictOf(summary: Summary): [string, string][] {
   } else {
     lines.push([
       "wait",
-      "not known: a recorded metric is the result of the old policy; add `load` to simulate waiting",
+      "not known, because a replayed metric does not react to the pods. Add `load` to simulate waiting.",
     ]);
   }
   if (backtest) lines.push(...backtestLines(backtest, summary.mode === "closed-loop"));

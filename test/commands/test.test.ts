@@ -113,7 +113,7 @@ describe("a harmful edit fails with the right cause", () => {
 
   test("a service's failures are put down to their main cause", () => {
     const served = (service) => checks({ ...closed, queue: undefined, service }, ["work.failed == 0"])[0].message;
-    expect(served({ timeout: "30s" })).toContain("outlasted service.timeout");
+    expect(served({ timeout: "30s" })).toContain("took longer than service.timeout");
     expect(served({ timeout: "none", routingLag: "5m" })).toMatch(/\(scale-down\) and stopped taking work at SIGTERM/);
   });
 

@@ -12,7 +12,7 @@ import {
   parseShare,
 } from "../units.js";
 
-/** Parts an issue's message from its mend. */
+/** Separates an issue's message from its hint. */
 export const THEN = "\n";
 
 /** A mapping in which an unknown key is an error. Its message lists the known keys, for the "did you mean". */

@@ -21,7 +21,7 @@ export type PodStage = "scheduled" | "running" | "ready" | "never";
 const FIRST_RETRY_SECONDS = 10;
 const LONGEST_RETRY_SECONDS = 600;
 
-interface Job {
+interface KubernetesJob {
   settings: JobSettings;
   revision: number;
   /** Its pods that are neither ended nor being deleted. */
@@ -37,10 +37,10 @@ export class Jobs extends Workload {
   failed = 0;
   /** Hears of a rollout, which to a ScaledJob is an edit. */
   onRollOut: () => void = () => {};
-  private readonly unfinished = new Set<Job>();
-  private readonly jobOf = new Map<Pod, Job>();
+  private readonly unfinished = new Set<KubernetesJob>();
+  private readonly jobOf = new Map<Pod, KubernetesJob>();
   /** The Jobs that lack a pod because a quota or a bad spec refused it. */
-  private readonly blocked = new Set<Job>();
+  private readonly blocked = new Set<KubernetesJob>();
 
   constructor(
     pods: PodSet,
@@ -69,7 +69,7 @@ export class Jobs extends Workload {
   pendingCount(stage: PodStage): number {
     const reached = (pod: Pod): boolean =>
       stage === "scheduled" ? pod.scheduled : stage === "running" ? pod.phase === "Running" : pod.ready;
-    const started = ({ active, succeeded }: Job): boolean =>
+    const started = ({ active, succeeded }: KubernetesJob): boolean =>
       stage !== "never" && ((succeeded > 0 && stage !== "ready") || [...active].some(reached));
     return [...this.unfinished].filter((job) => !started(job)).length;
   }
@@ -100,14 +100,14 @@ export class Jobs extends Workload {
 
   private add(warm: boolean): void {
     const { settings, revision } = this;
-    const job: Job = { settings, revision, active: new Set(), succeeded: 0, failed: 0, retryAtSeconds: 0 };
+    const job: KubernetesJob = { settings, revision, active: new Set(), succeeded: 0, failed: 0, retryAtSeconds: 0 };
     this.unfinished.add(job);
     if (settings.activeDeadlineSeconds !== undefined)
       this.pods.kernel.after(settings.activeDeadlineSeconds, Phase.podChange, () => this.giveUp(job));
     this.fill(job, warm);
   }
 
-  private fill(job: Job, warm: boolean): void {
+  private fill(job: KubernetesJob, warm: boolean): void {
     this.blocked.delete(job);
     if (!this.unfinished.has(job) || this.pods.kernel.nowSeconds < job.retryAtSeconds) return;
     const { parallelism, completions = job.succeeded > 0 ? 0 : parallelism } = job.settings;
@@ -119,14 +119,14 @@ export class Jobs extends Workload {
     }
   }
 
-  private podSucceeded(pod: Pod, job: Job): void {
+  private podSucceeded(pod: Pod, job: KubernetesJob): void {
     if (!this.release(pod, job)) return;
     job.succeeded++;
     this.advance(job);
   }
 
   /** A pod that is deleted from outside counts as failed at once, even if it goes on to finish its work. */
-  private podFailed(pod: Pod, job: Job): void {
+  private podFailed(pod: Pod, job: KubernetesJob): void {
     if (!this.release(pod, job)) return;
     if (++job.failed > job.settings.backoffLimit) return void this.giveUp(job);
     const { kernel } = this.pods;
@@ -137,7 +137,7 @@ export class Jobs extends Workload {
     this.advance(job);
   }
 
-  private advance(job: Job): void {
+  private advance(job: KubernetesJob): void {
     const { completions } = job.settings;
     const complete =
       completions === undefined ? job.succeeded > 0 && job.active.size === 0 : job.succeeded >= completions;
@@ -155,13 +155,13 @@ export class Jobs extends Workload {
     } else if (sum([...job.active].map(({ restarts }) => restarts)) + 1 >= job.settings.backoffLimit) this.giveUp(job);
   }
 
-  private giveUp(job: Job): void {
+  private giveUp(job: KubernetesJob): void {
     if (!this.unfinished.has(job)) return;
     this.failed++;
     this.end(job, "job-ended");
   }
 
-  private end(job: Job, cause: DeletionCause): void {
+  private end(job: KubernetesJob, cause: DeletionCause): void {
     this.unfinished.delete(job);
     this.blocked.delete(job);
     for (const pod of job.active) {
@@ -171,7 +171,7 @@ export class Jobs extends Workload {
     this.count();
   }
 
-  private release(pod: Pod, job: Job): boolean {
+  private release(pod: Pod, job: KubernetesJob): boolean {
     this.jobOf.delete(pod);
     return job.active.delete(pod);
   }
