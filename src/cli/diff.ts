@@ -14,7 +14,7 @@ export function addDiff(program: Command): void {
     .argument("<a>", "a manifest, a dump or a folder; - is standard input")
     .argument("<b>", "the other");
   addReleaseFlags(command)
-    .option("--json", "print the differences as JSON alone")
+    .option("--json", "print only JSON")
     .addHelpText(
       "after",
       examples(

@@ -25,18 +25,18 @@ export function addExplain(program: Command): void {
   const command = program
     .command("explain")
     .description("Say why an HPA has this many replicas: from kubectl's output, or at one sync of a scenario")
-    .argument("<input>", "what kubectl prints of an HPA, a scenario, or a quantity; - is standard input")
-    .argument("[more...]", "with kubectl's output: more of it, or manifests, with the workload, its pods or events")
+    .argument("<input>", "kubectl's output for an HPA, a scenario, or a quantity; - is standard input")
+    .argument("[more...]", "more output of kubectl, or manifests, that show the workload, its pods or its events")
     .option("--at <time>", "with a scenario: the time to explain, such as 12m")
     .option("--target <name>", "explain only this autoscaler");
   addReleaseFlags(addSettingFlags(command))
-    .option("--tolerance <share>", "with a dump: the controller's tolerance (default: 0.1)", toleranceOf)
+    .option("--tolerance <share>", "for a live HPA: the controller's tolerance (default: 0.1)", toleranceOf)
     .option(
       "--replicas <n>",
-      "the number of pods: for a quantity that is one pod's share, or for a paste that lacks it",
+      "the number of pods, for a quantity that is an average per pod, or for pasted output that lacks it",
       wholeNumber(1),
     )
-    .option("--json", "print the explanation as JSON alone")
+    .option("--json", "print only JSON")
     .addHelpText(
       "after",
       examples(
@@ -73,7 +73,7 @@ async function explain(input: string, more: string[], flags: Flags): Promise<voi
 function refuseOthers(flags: Flags, what: string, allowed: (keyof Flags)[]): void {
   const stray = Object.keys(flags).find((flag) => flag !== "json" && !allowed.includes(flag as keyof Flags));
   const name = stray?.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-  if (name) throw inputError("usage", `--${name} does not go with ${what}.`, "See `hpa-sim explain --help`.");
+  if (name) throw inputError("usage", `--${name} cannot be used with ${what}.`, "See `hpa-sim explain --help`.");
 }
 
 function print<T>(explained: T[], linesOf: (item: T) => string[], { json }: Flags): void {

@@ -27,7 +27,7 @@ export function addInit(program: Command): void {
       "the file to write, or a folder such as tests/; - is standard output (default: <autoscaler>.scenario.yaml)",
     )
     .option("--target <name>", "only this autoscaler")
-    .option("--json", "print what was written, and the export commands, as JSON alone")
+    .option("--json", "print only JSON, with the files written and the export commands")
     .addHelpText(
       "after",
       examples(

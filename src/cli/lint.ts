@@ -20,9 +20,9 @@ export function addLint(program: Command): void {
     .description("Find mistakes in autoscalers and their workloads")
     .argument("[manifest...]", "manifests or folders of them, or one scenario; - is standard input");
   addReleaseFlags(command)
-    .option("--ignore <rule>", "leave out a rule, or several with commas between", collect)
+    .option("--ignore <rule>", "leave out a rule, or several separated by commas", collect)
     .option("--rules", "list the rules")
-    .option("--json", "print the findings as JSON alone")
+    .option("--json", "print only JSON")
     .addHelpText(
       "after",
       examples(
@@ -47,8 +47,8 @@ async function lint(paths: string[], flags: Flags): Promise<void> {
   if (scenario !== undefined && paths.length > 1)
     throw inputError(
       "usage",
-      `${scenario} is a scenario, and is linted by itself.`,
-      "Give one scenario, or manifests alone.",
+      `${scenario} is a scenario, so it must be linted by itself.`,
+      "Give one scenario, or only manifests.",
     );
   const report = scenario === undefined ? ofManifests(paths, flags, ignore) : await ofScenario(scenario, flags, ignore);
   printDiagnostics(report.skipped, true);

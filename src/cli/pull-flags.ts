@@ -39,7 +39,7 @@ export function addPullFlags(command: Command): Command {
     .option("--set <key=value>", "state what you know, such as work.concurrency=4", collect)
     .option(
       "--query <name=selector>",
-      `your own series for ${QUERY_NAMES.join(", ")}; it may hold $namespace and $name`,
+      `your own series for ${QUERY_NAMES.join(", ")}; it may contain $namespace and $name`,
       collect,
     )
     .option("--label <name=value>", "only series with this label, to choose one cluster among several", collect)
@@ -47,7 +47,7 @@ export function addPullFlags(command: Command): Command {
     .option("--token-file <file>", "a file with a bearer token (default: the variable PROMETHEUS_TOKEN)")
     .option("--timeout <duration>", "how long to wait for each reply", duration, 30)
     .option("--out <folder>", "results go to <folder>/<name>/", "out")
-    .option("--json", "print the result as JSON alone");
+    .option("--json", "print only JSON");
 }
 
 function instant(text: string): number {

@@ -32,6 +32,6 @@ export function noteFormat(files: Pick<LoadedScenario, "format">[]): void {
   if (count === 0) return;
   const which =
     files.length === 1 ? "This scenario is" : `${count} of ${files.length} scenarios ${count > 1 ? "are" : "is"}`;
-  const message = `${which} in format 1, which keeps the old defaults. Write \`version: 2\` to use those measured on real clusters.`;
+  const message = `${which} in format 1, which keeps the old defaults. Write \`version: 2\` to use the defaults that were measured on real clusters.`;
   printDiagnostics([{ severity: "note", code: "format-1", message }]);
 }

@@ -62,14 +62,18 @@ export const replicas = whole(0, LIMITS.livePods);
 export const PRESETS = ["direct", "cloudwatch-adapter", "datadog", "prometheus", "metrics-server"] as const;
 
 const TOP = {
-  seed: row(whole(0, Number.MAX_SAFE_INTEGER), "Settles everything that is left to chance.", { default: 1 }),
+  seed: row(
+    whole(0, Number.MAX_SAFE_INTEGER),
+    "The seed of the random numbers. The same seed always gives the same result.",
+    { default: 1 },
+  ),
   initialReplicas: row(replicas, "The pods that the run starts with.", {
     ...COUNT,
     defaultText: "the dump's status, the workload's replicas, else the minimum",
   }),
   engine: row(
     choice("exact", "batched", "auto"),
-    "`exact` follows every message. `batched` moves counts, and its time does not grow with the load. `auto` picks `batched` where it is accurate and much faster.",
+    "`exact` simulates each message. `batched` simulates counts of messages, so its run time does not grow with the load. `auto` picks `batched` where it is accurate and much faster.",
     { default: "exact", defaultInFormat2: "auto" },
   ),
   arrivals: row(choice("poisson", "even"), "How arrivals are spaced.", { default: "poisson" }),
@@ -81,29 +85,33 @@ const CLUSTER = {
     defaultText: `the rules of 1.${NEWEST_MINOR}, the newest that is modelled, and every API version is read`,
   }),
   syncPeriod: row(period, "How often the HPA decides.", { ...SECONDS, default: 15 }),
-  syncPhase: row(duration, "When the first sync comes.", {
+  syncPhase: row(duration, "The time of the first sync.", {
     ...SECONDS,
-    defaultText: "0s if `phases` is aligned, else drawn from the seed",
+    defaultText: "0s if `phases` is aligned, and otherwise a random time that depends on the seed",
   }),
   phases: row(
     choice("aligned", "random"),
-    "Whether syncs, scrapes and polls all start at 0s, or each at a time that is drawn from the seed.",
+    "Whether syncs, scrapes and polls all start at 0s, or each at a random time that depends on the seed.",
     { default: "aligned", defaultInFormat2: "random" },
   ),
-  tolerance: row(share, "How far from its target a metric may be with no action.", {
+  tolerance: row(share, "How far a metric may be from its target before the HPA acts.", {
     default: DEFAULT_CONTROLLER.tolerance,
   }),
   downscaleStabilization: row(duration, "The scale-down window of an HPA that sets none.", {
     ...SECONDS,
     default: DEFAULT_CONTROLLER.downscaleStabilizationSeconds,
   }),
-  cpuInitializationPeriod: row(duration, "How long a new pod's CPU counts only once it is ready.", {
-    ...SECONDS,
-    default: DEFAULT_CONTROLLER.cpuInitializationSeconds,
-  }),
+  cpuInitializationPeriod: row(
+    duration,
+    "For this long after a pod starts, the HPA uses its CPU only if it is ready.",
+    {
+      ...SECONDS,
+      default: DEFAULT_CONTROLLER.cpuInitializationSeconds,
+    },
+  ),
   initialReadinessDelay: row(
     duration,
-    "A pod that is unready from within this time of its start has never been ready.",
+    "If a pod became unready within this time of its start, the HPA treats it as never having been ready.",
     { ...SECONDS, default: DEFAULT_CONTROLLER.initialReadinessDelaySeconds },
   ),
   cpuQuotaPeriod: row(
@@ -119,10 +127,10 @@ const CLUSTER = {
 const NODES = {
   cpu: row(millicores, "The CPU that one node has free for these pods.", { ...CPU, required: true }),
   memory: row(bytes, "The memory that one node has free for these pods.", { unit: "bytes", required: true }),
-  maxPods: row(whole(1), "The most pods on a node.", { ...COUNT, default: 110 }),
-  min: row(whole(0, 5000), "The fewest nodes.", { ...COUNT, default: 1 }),
-  max: row(whole(1, 5000), "The most nodes.", { ...COUNT, required: true }),
-  initial: row(whole(0, 5000), "The nodes at the start.", {
+  maxPods: row(whole(1), "The maximum number of pods on a node.", { ...COUNT, default: 110 }),
+  min: row(whole(0, 5000), "The minimum number of nodes.", { ...COUNT, default: 1 }),
+  max: row(whole(1, 5000), "The maximum number of nodes.", { ...COUNT, required: true }),
+  initial: row(whole(0, 5000), "The number of nodes at the start.", {
     ...COUNT,
     defaultText: "as many as the initial pods need",
   }),
@@ -136,14 +144,14 @@ const NODES = {
     default: "cluster-autoscaler",
     defaultText: "cluster-autoscaler; in format 2, karpenter if the manifests have a NodePool",
   }),
-  unneededTime: row(duration, "How long a node must be removable before it goes.", {
+  unneededTime: row(duration, "How long a node must be removable before it is removed.", {
     ...SECONDS,
     defaultText: "10m; with karpenter, the NodePool's consolidateAfter or else 0s",
   }),
-  utilizationThreshold: row(fraction, "A node stays while its requests are above this share of it.", {
+  utilizationThreshold: row(fraction, "A node is not removed while its pods request more than this share of it.", {
     defaultText: "50%, or none with karpenter",
   }),
-  delayAfterAdd: row(duration, "No node goes for this long after one is added.", {
+  delayAfterAdd: row(duration, "No node is removed for this long after one is added.", {
     ...SECONDS,
     defaultText: "10m, or 0s with karpenter",
   }),
@@ -156,7 +164,7 @@ const NODES = {
       defaultInFormat2: 300,
     },
   ),
-  maxGracePeriod: row(duration, "Cuts the grace period of an evicted pod.", {
+  maxGracePeriod: row(duration, "The longest grace period that an evicted pod gets.", {
     ...SECONDS,
     defaultText: "10m, or none with karpenter",
   }),
@@ -185,7 +193,7 @@ const PODS = {
   }),
   onSigterm: row(
     choice("drain", "exit", "release", "ignore"),
-    "What the process does with its work. `drain` takes no more and finishes what it holds, `exit` drops it, `release` hands it back at once, and `ignore` goes on until SIGKILL.",
+    "What the process does at SIGTERM. `drain` takes no new work and finishes what it has, `exit` drops its work, `release` returns its work to the queue at once, and `ignore` keeps working until SIGKILL.",
     { default: "drain", guess: true },
   ),
   shutdown: row(
@@ -195,7 +203,7 @@ const PODS = {
   ),
   deletionCost: row(
     choice("none", "busy"),
-    "With `busy`, the pod deletion cost follows busy slots, so idle pods go first.",
+    "With `busy`, the pod deletion cost follows busy slots, so idle pods are removed first.",
     {
       default: "none",
     },
@@ -210,16 +218,20 @@ const PODS = {
 const DEMAND = {
   time: row(
     workTime,
-    "How long one message takes in one slot, on a CPU that is not held back. A closed loop must state it.",
+    "How long one message takes in one slot, when the CPU is not throttled. A closed loop must state it.",
     {
       ...SECONDS,
       range: [0.0005, 7200],
     },
   ),
-  ceiling: row(positiveRate, "The most that all pods together can complete, as with a shared database.", {
-    unit: "perSecond",
-    range: [0.01, 100_000],
-  }),
+  ceiling: row(
+    positiveRate,
+    "The highest rate that all pods together can complete, for example because they share a database.",
+    {
+      unit: "perSecond",
+      range: [0.01, 100_000],
+    },
+  ),
 };
 
 /** Under `work`, which each target may have for itself. */
@@ -240,12 +252,12 @@ const WORKER = {
   idleMemory: row(bytes, "The memory that the working container uses at all times.", { unit: "bytes", default: 0 }),
   startupSpike: row(
     mapping({ cpu: millicores, for: duration }),
-    "Extra CPU from the container's start, which can outlast readiness.",
+    "Extra CPU that the container uses when it starts. This can continue after the pod is ready.",
     {},
   ),
   warmUp: row(
     mapping({ factor, for: duration }),
-    "When it starts to work, a new process takes `factor` times as long. That falls in a straight line, and it is at full speed after `for`.",
+    "A new process first takes `factor` times as long for its work. The slowdown falls linearly, and ends after `for`.",
     {},
   ),
   jobTakes: row(
@@ -286,7 +298,7 @@ const QUEUE = {
   }),
   heartbeat: row(
     z.union([z.boolean(), positiveDuration]),
-    "How often a running job renews that timeout. `true` is half of it.",
+    "How often a running job renews the visibility timeout. `true` means every half of the timeout.",
     { default: false },
   ),
   maxReceiveCount: row(whole(1), "A message is dead-lettered after this many receives.", {
@@ -295,7 +307,7 @@ const QUEUE = {
   }),
   deadLetterOn: row(
     choice("receive", "timeout"),
-    "Whether that happens at the next receive, or as soon as the message would be visible.",
+    "Whether a message is dead-lettered at the next receive, or as soon as it would become visible.",
     { default: "receive" },
   ),
   retention: row(timeout, "A message expires at this age.", {
@@ -305,19 +317,19 @@ const QUEUE = {
   partitions: row(whole(1, 100_000), "The partitions of a Kafka topic. With it, the pods are a consumer group.", COUNT),
   order: row(
     choice("fifo", "approximate", "random"),
-    "Which waiting message goes next: the oldest, one of the four oldest, or any.",
+    "Which waiting message is delivered next: the oldest, one of the four oldest, or any.",
     { defaultText: "`fifo`; in format 2, `approximate` if the manifests show a standard SQS queue" },
   ),
   backlog: row(whole(0, LIMITS.backlog), "The messages that wait at the start.", { ...COUNT, default: 0 }),
   batch: row(
     whole(1, 10_000),
-    "The most messages in one receive. Those with no free slot wait in the pod. For Kafka it is `max.poll.records`, and its default is 500, or as many as take a tenth of `maxPollInterval`.",
+    "The maximum number of messages in one receive. Those with no free slot wait in the pod. For Kafka it is `max.poll.records`, and its default is 500, or as many as take a tenth of `maxPollInterval`.",
     {
       ...COUNT,
       default: 1,
     },
   ),
-  prefetch: row(whole(0, 100_000), "The messages that a pod holds beyond its slots.", {
+  prefetch: row(whole(0, 100_000), "How many messages a pod fetches in advance, beyond those that it works on.", {
     ...COUNT,
     default: 0,
     range: [0, 1000],
@@ -341,7 +353,7 @@ const KAFKA = {
   ),
   rebalance: row(
     choice("eager", "cooperative"),
-    "With `eager`, as with the range assignor, every consumer stops for a rebalance. With `cooperative`, only the partitions that move do.",
+    "With `eager`, as with the range assignor, every consumer stops for a rebalance. With `cooperative`, only the partitions that move are paused.",
     { default: "eager", guess: true },
   ),
   commitInterval: row(
@@ -354,11 +366,14 @@ const KAFKA = {
       range: [0, 60],
     },
   ),
-  heartbeat: row(positiveDuration, "How late a consumer can hear of a rebalance.", { ...SECONDS, default: 3 }),
+  heartbeat: row(positiveDuration, "The heartbeat interval. A consumer can learn of a rebalance up to this late.", {
+    ...SECONDS,
+    default: 3,
+  }),
   sessionTimeout: row(positiveDuration, "How long a dead consumer keeps its partitions.", { ...SECONDS, default: 45 }),
   maxPollInterval: row(
     period,
-    "A consumer whose batch takes longer is put out of the group, and the batch is done again.",
+    "A consumer whose batch takes longer is removed from the group, and the batch is processed again.",
     {
       ...SECONDS,
       default: 300,
@@ -397,15 +412,19 @@ const SERVICE = {
     guess: true,
     range: [0, 60],
   }),
-  networkTime: row(duration, "The round trip between a client and a pod. It adds to each attempt, and holds no slot.", {
-    ...SECONDS,
-    default: 0,
-    range: [0, 0.5],
-  }),
+  networkTime: row(
+    duration,
+    "The round trip between a client and a pod. It adds to each attempt, but does not occupy a slot.",
+    {
+      ...SECONDS,
+      default: 0,
+      range: [0, 0.5],
+    },
+  ),
 };
 
 const RETRIES = {
-  attempts: row(whole(1, 100), "The attempts that a client makes in all, the first included.", {
+  attempts: row(whole(1, 100), "The total number of attempts that a client makes, including the first.", {
     ...COUNT,
     required: true,
   }),
@@ -416,22 +435,29 @@ const RETRIES = {
 
 /** A metric's pipeline. Its defaults are those of its preset. */
 const VIA = {
-  preset: row(choice(...PRESETS), "The pipeline that the other keys change.", {
+  preset: row(choice(...PRESETS), "A ready-made pipeline. The other keys override its settings.", {
     defaultText: "the one that the manifests imply",
   }),
-  period: row(period, "A point is made this often.", { ...SECONDS, range: [1, 300] }),
-  phase: row(duration, "When the first point is made.", { ...SECONDS, defaultText: "as `cluster.phases` says" }),
-  sampleEvery: row(period, "The spacing of the raw samples behind a point.", SECONDS),
+  period: row(period, "How often a data point is produced.", { ...SECONDS, range: [1, 300] }),
+  phase: row(duration, "When the first data point is produced.", {
+    ...SECONDS,
+    defaultText: "as `cluster.phases` says",
+  }),
+  sampleEvery: row(period, "The time between the raw samples that a data point is calculated from.", SECONDS),
   window: row(period, "How far back the statistic reaches.", { ...SECONDS, defaultText: "the period" }),
-  statistic: row(choice("last", "average", "maximum", "minimum", "sum"), "How raw samples make a point.", {}),
+  statistic: row(
+    choice("last", "average", "maximum", "minimum", "sum"),
+    "How the raw samples are combined into a data point.",
+    {},
+  ),
   delay: row(duration, "The time from the end of a period until its point can be read.", {
     ...SECONDS,
     range: [0, 900],
   }),
-  refresh: row(duration, "The reader fetches this often, and answers from its copy in between.", SECONDS),
-  rounding: row(choice("none", "whole", "thousandths"), "Cuts the value toward zero.", {}),
+  refresh: row(duration, "How often the adapter fetches the value. In between, it answers from its cache.", SECONDS),
+  rounding: row(choice("none", "whole", "thousandths"), "Rounds the value toward zero.", {}),
   maxAge: row(positiveDuration, "An older point counts as missing.", SECONDS),
-  missing: row(choice("error", "zero", "last"), "What missing data becomes.", {}),
+  missing: row(choice("error", "zero", "last"), "What the autoscaler gets when data is missing.", {}),
   agentVersion: row(label, "The Datadog Cluster Agent's version. Before 1.9, HPAs with the same query all fail.", {}),
 };
 

@@ -27,9 +27,14 @@ export const paths = z.union([z.string(), z.array(z.string()).min(1)]);
 export const FILE_KEYS = {
   series: label.optional().describe("Picks one of several series, by a part of its name or labels."),
   sum: z.boolean().optional().describe("Adds up the series that match."),
-  timezone: z.string().optional().describe("The zone of times that state none, such as Europe/Berlin. Default: UTC."),
-  dateOrder: choice("dmy", "mdy").optional().describe("Settles dates such as 03/02/2026."),
-  decimal: choice(".", ",").optional().describe("Settles numbers such as 1.500."),
+  timezone: z
+    .string()
+    .optional()
+    .describe("The time zone for times that have none, such as Europe/Berlin. Default: UTC."),
+  dateOrder: choice("dmy", "mdy")
+    .optional()
+    .describe("Whether the day or the month comes first in dates such as 03/02/2026."),
+  decimal: choice(".", ",").optional().describe("The decimal mark, for ambiguous numbers such as 1.500."),
   gaps: choice("hold", "zero", "missing").optional().describe("What a gap, null or NaN becomes. Default: hold."),
   timeUnit: choice("ms", "s", "min", "h").optional().describe("The unit of a time column of bare numbers."),
   from: label.optional().describe("Uses the file from this time, or from this far into it."),
@@ -44,17 +49,17 @@ const TERM = {
   step: mapping({ at: duration, value: level }).optional().describe("0 before `at`, then `value`."),
   ramp: mapping({ at: duration.optional(), for: duration, from: level, to: level })
     .optional()
-    .describe("A straight line: `from` before it, `to` after it."),
+    .describe("A straight line. The value is `from` before the ramp, and `to` after it."),
   spike: mapping({ at: duration, for: duration, value: level })
     .optional()
-    .describe("`value` from `at` up to `at + for`, else 0."),
+    .describe("The value is `value` from `at` until `at + for`, and 0 at other times."),
   sine: mapping({ mean: level, amplitude: level, period: positiveDuration })
     .optional()
-    .describe("Starts at the mean, rising."),
+    .describe("A sine wave that starts at its mean and rises first."),
   points: z
     .record(z.string(), level)
     .optional()
-    .describe("Values by time. Each holds until the next; 0 before the first."),
+    .describe("Values by time. Each one lasts until the next. Before the first, the value is 0."),
   burst: mapping({ at: duration, count: whole(0) })
     .optional()
     .describe("Load only: `count` arrivals at one instant."),
@@ -66,12 +71,14 @@ const TERM = {
     .union([z.boolean(), period])
     .optional()
     .describe(
-      "Starts the term again at this interval: from `at` for a spike or burst, else from 0s. For a file, `true` is its own length.",
+      "Repeats the term at this interval. A spike or a burst repeats from `at`, and any other term from 0s. For a file, `true` means the length of the file.",
     ),
   noise: z
     .union([share, mapping({ cv: share, every: period.optional() })])
     .optional()
-    .describe("A seeded random factor with this coefficient of variation, drawn anew each minute or at `every`."),
+    .describe(
+      "A seeded random factor with this coefficient of variation, which changes every minute, or at the interval `every`.",
+    ),
 };
 
 const term = mapping(TERM).superRefine(exactlyOne(SHAPES));
@@ -80,7 +87,7 @@ export const signal = z.union([z.array(term).min(1), term, level]).meta({ id: "s
 const infer = mapping({
   visible: signal.optional().describe("The recorded messages waiting."),
   inFlight: signal.optional().describe("The recorded messages being worked on."),
-  backlog: signal.optional().describe("Both together, in place of the two."),
+  backlog: signal.optional().describe("The recorded sum of `visible` and `inFlight`. Give it in place of those two."),
   completions: signal.optional().describe("The recorded completions. A file must state its `unit`."),
   replicas: signal.optional().describe("The recorded ready pods."),
   throughput: positiveRate.optional().describe("What one pod completes when it is fully busy."),
@@ -89,7 +96,7 @@ const infer = mapping({
 
 const loadTerm = mapping({
   ...TERM,
-  infer: infer.optional().describe("Works the arrivals out from other recordings."),
+  infer: infer.optional().describe("Calculates the arrivals from other recordings."),
 }).superRefine(exactlyOne([...SHAPES, "infer"]));
 export const load = z.union([z.array(loadTerm).min(1), loadTerm, level]);
 
@@ -128,9 +135,11 @@ function checkShaped(
   if (p50 === undefined ? p99 !== undefined : p99 === undefined || p99 < p50)
     context.addIssue(`needs both p50 and p99${THEN}p99 must be at least p50.`);
   if (scale !== undefined && (file ?? column) === undefined)
-    context.addIssue(`has a scale, which goes only with recorded times${THEN}Change the times themselves.`);
+    context.addIssue(`has a scale, which can be used only with recorded times${THEN}Change the times themselves.`);
   if ((unit ?? decimal) !== undefined && file === undefined)
-    context.addIssue(`has ${unit ? "a unit" : "a decimal mark"}, which goes only with \`file\`${THEN}Remove it.`);
+    context.addIssue(
+      `has ${unit ? "a unit" : "a decimal mark"}, which can be used only with \`file\`${THEN}Remove it.`,
+    );
 }
 
 export const distribution = z

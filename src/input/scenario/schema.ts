@@ -68,7 +68,9 @@ const queue = mapping({
   ...keysOf("queue"),
   kafka: mapping(keysOf("kafka"))
     .optional()
-    .describe("The topic's skew and its consumer group. It needs `partitions`."),
+    .describe(
+      "How traffic is spread over the topic's partitions, and the settings of its consumer group. It needs `partitions`.",
+    ),
 });
 const service = mapping({
   ...keysOf("service"),
@@ -83,19 +85,19 @@ const metric = mapping({
   recordedReplicas: signal.optional().describe("The pods that a replayed per-pod metric was measured on."),
   measure: choice(...MEASURES)
     .optional()
-    .describe("What the metric measures, in a closed loop. A rate is a second's."),
+    .describe("What the metric measures, in a closed loop. Rates are per second."),
   scale: number
     .optional()
     .describe(
-      "Multiplies the measure: 60 for a rate a minute. With the statistic `sum`, a rate adds up to a count without it.",
+      "Multiplies the measure: use 60 for a rate per minute. With the statistic `sum`, a rate adds up to a count without it.",
     ),
   via: z
     .union([choice(...PRESETS), pipeline])
     .optional()
-    .describe("The pipeline between the truth and the HPA."),
+    .describe("The pipeline that carries the true value to the HPA, with its delays."),
   target: level
     .optional()
-    .describe("The target of a KEDA trigger whose manifest does not hold one, such as `external`."),
+    .describe("The target of a KEDA trigger whose manifest does not have one, such as `external`."),
   activation: level.optional().describe("That trigger's activation value. Default: 0."),
 });
 
@@ -109,7 +111,7 @@ const target = mapping({
   pods: pods.optional().describe("The keys of `pods`, for this target alone."),
   work: mapping(keysOf("worker"))
     .optional()
-    .describe("The keys of `work` but `time` and `ceiling`, for this target alone."),
+    .describe("The keys of `work` except `time` and `ceiling`, for this target alone."),
   metrics: metrics.optional().describe("The sources of this target's metrics."),
 });
 const targets = z.array(z.union([z.string(), target])).min(1);
@@ -134,18 +136,20 @@ const stage = mapping({
   next: z
     .union([z.array(link), link])
     .optional()
-    .describe("Where its completions go. Stages may not form a circle."),
+    .describe("Where its completions go. Stages may not form a loop."),
 });
 
 const event = mapping({
   at: duration.describe("When it happens."),
   for: positiveDuration
     .optional()
-    .describe("How long it lasts. Default: to the end. For one that takes no time: how long it repeats."),
+    .describe(
+      "How long it lasts. Default: to the end. For an event that takes no time, it is how long the event repeats.",
+    ),
   every: period.optional().describe("Repeats it at this interval."),
   until: duration.optional().describe("When the repeats stop."),
-  target: z.string().optional().describe("The target that it hits. Default: all."),
-  stage: label.optional().describe("The stage whose targets, or whose work, it hits. Default: all."),
+  target: z.string().optional().describe("The target that it applies to. Default: all."),
+  stage: label.optional().describe("The stage whose targets, or whose work, it applies to. Default: all."),
   ...described(EVENT_KINDS),
 }).superRefine(exactlyOne(Object.keys(EVENT_KINDS)));
 
@@ -153,8 +157,8 @@ const expectation = mapping({
   always: z
     .string()
     .optional()
-    .describe("A comparison on a timeline column that holds at every sync from `from` to `to`."),
-  reach: z.string().optional().describe("One that holds at some sync from `from` to `by`."),
+    .describe("A comparison on a timeline column that must be true at every sync from `from` to `to`."),
+  reach: z.string().optional().describe("A comparison that must be true at one or more syncs from `from` to `by`."),
   from: duration.optional().describe("Default: the start."),
   to: duration.optional().describe("Default: the end."),
   by: duration.optional().describe("Default: the end."),
@@ -185,7 +189,7 @@ const observed = mapping({
     .describe(
       "Seconds from arrival to completion. A value covers the work that was completed in the step that it starts.",
     ),
-  failed: signal.optional().describe("Failed requests a second. A file must state its `unit`."),
+  failed: signal.optional().describe("Failed requests per second. A file must state its `unit`."),
   metrics: z
     .record(z.string(), signal)
     .optional()
@@ -196,7 +200,7 @@ const calibration = mapping({
   fit: choice("good", "rough", "poor").describe("How closely the model follows the recording."),
   error: share.optional().describe("The typical error of the recorded series."),
   waitingChecked: z.boolean().optional().describe("Whether a recorded latency or backlog was among them."),
-  undetermined: z.array(z.string()).optional().describe("The inputs that the recording could not settle."),
+  undetermined: z.array(z.string()).optional().describe("The inputs that the recording could not determine."),
 });
 
 const manifest = z.union([z.string(), z.record(z.string(), z.unknown())]);
@@ -208,23 +212,23 @@ export const scenarioSchema = mapping({
     .describe("The format. Write 2, whose defaults come from real clusters. Default: 1."),
   extends: z.string().optional().describe("A file of shared settings. Mappings merge, and lists are replaced."),
   name: label.optional().describe("The folder that results go to. Default: the file's name."),
-  description: z.string().optional().describe("A few lines for people. It changes nothing."),
+  description: z.string().optional().describe("A description for readers. It does not affect the run."),
   manifests: z
     .union([z.array(manifest), manifest])
-    .describe("Paths or inline objects: the HPA or ScaledObject, and the workload if at hand."),
+    .describe("Paths or inline objects: the HPA or ScaledObject, and the workload if you have it."),
   targets: targets
     .optional()
-    .describe("Autoscalers by name, and workloads that have none. Needed only when the manifests hold several."),
+    .describe("Autoscalers by name, and workloads that have none. Needed only when the manifests contain several."),
   cluster: cluster.optional().describe("The release, the controller's flags and the nodes."),
   start: label.optional().describe("The date and time of 0s. Default: where the recorded input starts."),
-  timezone: z.string().optional().describe("The zone of `start`, and of files that state none. Default: UTC."),
+  timezone: z.string().optional().describe("The zone of `start`, and of files whose times have none. Default: UTC."),
   duration: positiveDuration.optional().describe("Default: the length of the recorded input."),
   seed: top.seed,
   engine: top.engine,
   initialReplicas: top.initialReplicas,
   pods: pods.optional().describe("How a pod starts and stops."),
   arrivals: top.arrivals,
-  load: load.optional().describe("Arrivals a second, as a signal. It makes the run a closed loop."),
+  load: load.optional().describe("Arrivals per second, as a signal. It makes the run a closed loop."),
   loadScale: top.loadScale,
   queue: queue.optional().describe("Pods pull their work. This is the default."),
   service: service.optional().describe("A load balancer pushes requests to the pods."),
@@ -239,7 +243,7 @@ export const scenarioSchema = mapping({
     .describe(
       "Queues and services that feed one another, in place of `load`, `queue`, `service`, `work` and `targets`.",
     ),
-  events: z.array(event).optional().describe("What else happens."),
+  events: z.array(event).optional().describe("Things that happen during the run, such as a rollout or an outage."),
   observed: observed.optional().describe("What the real cluster did, for a backtest and for `calibrate`."),
   calibration: calibration.optional().describe("How well the inputs fit the recording. `calibrate` writes it."),
   plausible: z
@@ -259,8 +263,8 @@ export const scenarioSchema = mapping({
   expect: z
     .array(z.union([z.string(), expectation]))
     .optional()
-    .describe("What must hold: a comparison on a key of summary.json, or on a timeline column."),
-  passShare: fraction.optional().describe("The share of seeds on which each expectation must hold. Default: 100%."),
+    .describe("What must be true. Each entry is a comparison on a key of summary.json, or on a timeline column."),
+  passShare: fraction.optional().describe("The share of seeds on which each expectation must pass. Default: 100%."),
   lint: mapping({ ignore: z.array(z.string()) })
     .optional()
     .describe("Lint rules that `run` and `test` leave out."),

@@ -87,7 +87,7 @@ export const EVENT_KINDS = {
   }),
   metricOutage: kind({
     type: mapping({ metric: z.string().optional(), as: choice("error", "zero", "stale").optional() }),
-    about: "One metric, or all, fails (the default), reads 0, or keeps its last value.",
+    about: "An outage of one metric, or of all. The metric fails (the default), reads 0, or keeps its last value.",
     steps({ metric, as = "error" }, { hit, problems, refuse }) {
       const names = [...new Set(hit.flatMap(({ sources }) => sources.map(({ name }) => name)))];
       if (metric !== undefined && !names.includes(metric) && problems.errors.length === 0)
