@@ -5,7 +5,8 @@ import { safeText } from "./terminal.js";
 
 const BAR_AFTER_SECONDS = 0.7;
 /** Until then the code is still being compiled and the workers started, so the pace says little. */
-const ESTIMATE_AFTER_SECONDS = 2;
+const WARM_AFTER_SECONDS = 1.5;
+const ESTIMATE_AFTER_SECONDS = 3;
 const LONG_SECONDS = 10;
 const LINE_EVERY_SECONDS = 30;
 
@@ -16,6 +17,7 @@ const LINE_EVERY_SECONDS = 30;
 export class Progress {
   private bar: SingleBar | undefined;
   private readonly startedAt: number;
+  private warm = { seconds: 0, share: 0 };
   private saidAtSeconds: number | undefined;
 
   constructor(
@@ -31,7 +33,9 @@ export class Progress {
     // A search can take more runs than it expected.
     const share = Math.min(0.99, done);
     if (seconds < BAR_AFTER_SECONDS || !(share > 0)) return;
-    const left = (seconds * (1 - share)) / share;
+    if (seconds <= WARM_AFTER_SECONDS) this.warm = { seconds, share };
+    const since = seconds >= ESTIMATE_AFTER_SECONDS && share > this.warm.share ? this.warm : { seconds: 0, share: 0 };
+    const left = ((seconds - since.seconds) * (1 - share)) / (share - since.share);
     if (this.saidAtSeconds === undefined) {
       if (seconds >= ESTIMATE_AFTER_SECONDS && seconds + left >= LONG_SECONDS)
         this.say(`this will take about ${roughly(seconds + left)}.`, seconds);
