@@ -124,8 +124,8 @@ export function describeEngineCheck({ stretches, figures, failsOnlyExact, agrees
   const where = `${stretches.length > 1 ? `the ${stretches.length} hardest stretches` : "the hardest stretch"} (${formatDuration(seconds)})`;
   const gaps = figures.map(({ key, batched, exact, error, agrees: close }) =>
     close && error !== null && Math.abs(error) <= 0.25
-      ? `${key} within ${formatShare(Math.abs(error))}`
-      : `${key} ${formatFigure(key, exact)} against the batched ${formatFigure(key, batched)}`,
+      ? `${key} ${error === 0 ? "is the same" : `is within ${formatShare(Math.abs(error))}`}`
+      : `${key} is ${formatFigure(key, exact)} against the batched ${formatFigure(key, batched)}`,
   );
   return [
     `${start} On ${where}, the exact engine ${agrees ? "agrees" : "does not agree"}: ${gaps.join(", ")}.`,
