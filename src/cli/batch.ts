@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { lintScenario } from "../analysis/lint/index.js";
 import { uncheckedLoss } from "../analysis/objectives.js";
 import { studyAll } from "../analysis/trials/batch.js";
+import { valueText } from "../analysis/sweep/grid.js";
+import type { Plausible } from "../analysis/trials/plausible.js";
 import type { Check } from "../analysis/trials/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import { plural } from "../engine/format.js";
@@ -25,6 +27,7 @@ export interface Entry {
   loaded: LoadedScenario;
   recipe: Recipe;
   baseline?: Scenario;
+  plausible?: Plausible[];
   /** What names this scenario on a command line. */
   argv: string[];
 }
@@ -97,7 +100,7 @@ export async function runAll(
   const label = several ? plural(runnable.length, "scenario") : runnable[0].loaded.scenario.name;
   await withRunner(label, flags, async (runner, onProgress, beforePrinting) => {
     const options = { seeds: flags.seeds, varyPhase: command === "test", detail: needsDetail(outputs) };
-    const requests = runnable.map(({ loaded, baseline }) => ({ scenario: loaded.scenario, ...options, baseline }));
+    const requests = runnable.map(({ loaded, baseline, plausible }) => ({ scenario: loaded.scenario, ...options, baseline, plausible }));
     const nextStudy = studyAll(runner, requests, onProgress);
     const finish = async (entry: Linted): Promise<Finished | Unjudged> => {
       const { loaded, recipe, findings } = entry;
@@ -157,11 +160,12 @@ function commandLine(command: string, { argv, loaded }: Entry, flags: CommonFlag
   // Where each seed draws its own phase, the seed alone brings it back.
   const isMoved = check && !drawsSyncPhase && check.syncPhaseSeconds !== syncPhaseSeconds;
   const moved = isMoved ? [`cluster.syncPhase=${check.syncPhaseSeconds}s`] : [];
+  const values = Object.entries(check?.settings ?? {}).map(([key, value]) => `${key}=${valueText(value)}`);
   const chosenSeed = check?.seed ?? seed;
   return [
     ...["hpa-sim", command, ...argv],
     ...manifest.flatMap((path) => ["--manifest", path]),
-    ...[...set, ...moved].flatMap((setting) => ["--set", setting]),
+    ...[...values, ...set, ...moved].flatMap((setting) => ["--set", setting]),
     ...(chosenSeed === undefined ? [] : ["--seed", String(chosenSeed)]),
   ]
     .map(shellQuote)

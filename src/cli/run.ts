@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import { dropBaselineExpectations } from "../analysis/expectations.js";
+import { plausibleFor } from "../analysis/trials/plausible.js";
+import { inTurn } from "../analysis/trials/settings.js";
 import { inputError } from "../input/diagnostics.js";
 import { isFolder } from "../input/folders.js";
 import { ScenarioSource } from "../input/scenario/source.js";
@@ -52,7 +54,10 @@ async function run(paths: string[], flags: Flags): Promise<void> {
     const source = ScenarioSource.fromFile(path);
     const recipe = { document: source.document, options: { set, manifests: flags.manifest } };
     const loaded = source.load(recipe.options);
-    return [{ loaded: { ...loaded, scenario: dropBaselineExpectations(loaded.scenario) }, recipe, argv: [path] }];
+    const plausible = plausibleFor(loaded, flags.seeds ?? 1, (values) => ({
+      scenario: dropBaselineExpectations(source.load({ ...recipe.options, set: inTurn(values, set) }).scenario),
+    }));
+    return [{ loaded: { ...loaded, scenario: dropBaselineExpectations(loaded.scenario) }, recipe, plausible, argv: [path] }];
   };
   const entries =
     paths.length > 0 ? loadAll(scenariosAt(paths), fromFile) : loadAll(["--manifest"], () => quick(flags));

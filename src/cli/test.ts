@@ -2,11 +2,12 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { noExpectations } from "../analysis/assert.js";
 import { autoscalersToCover, type Coverage, coverageOf } from "../analysis/coverage.js";
-import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress.js";
-import type { Scenario } from "../engine/scenario.js";
+import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress/index.js";
 import { InputError, inputError, Problems } from "../input/diagnostics.js";
 import { isWorkload } from "../input/scenario/manifests.js";
-import type { Settings } from "../input/scenario/overrides.js";
+import { plausibleFor } from "../analysis/trials/plausible.js";
+import { inTurn } from "../analysis/trials/settings.js";
+import { readPath, type Settings } from "../input/scenario/overrides.js";
 import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { ScenarioSource } from "../input/scenario/source.js";
 import {
@@ -20,10 +21,11 @@ import {
   markdownReport,
   unjudgedLines,
 } from "../output/ci.js";
+import { uncertaintyLines } from "../output/calibration-text.js";
 import { coverageJson, coverageLines } from "../output/coverage.js";
 import { checkTestReport, saveTestReports } from "../output/folder.js";
 import { summaryJson } from "../output/run-files.js";
-import { checkLines } from "../output/run-text.js";
+import { checkLines, labelledLines } from "../output/run-text.js";
 import { paint, printDiagnostics, printJson, printLines, safeText } from "../output/terminal.js";
 import { headlineOf } from "../output/verdict.js";
 import { type Entry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
@@ -70,10 +72,7 @@ export function addTest(program: Command): void {
     });
 }
 
-/** `--set hpa.` is a change to the policy under test, so the baseline goes without it. */
-function baselineFor(loaded: LoadedScenario, source: ScenarioSource, all: Settings, manifests: string[]): Scenario {
-  const set = Object.fromEntries(Object.entries(all).filter(([key]) => !/^hpa\b/.test(key)));
-  const { scenario, objects } = source.load({ set, manifests });
+function warnIfShared(loaded: LoadedScenario, { objects }: LoadedScenario, manifests: string[]): void {
   const shared = objects.find(
     (object) =>
       isWorkload(object) &&
@@ -89,36 +88,46 @@ function baselineFor(loaded: LoadedScenario, source: ScenarioSource, all: Settin
       at: { file: shared.field.place.file },
     });
   }
-  return scenario;
 }
 
 function entriesFor(path: string, flags: Flags): Entry[] {
   const source = ScenarioSource.fromFile(path);
   const set = settingsOf(flags);
   const recipe = { document: source.document, options: { set, manifests: flags.manifest } };
-  const loaded = source.load(recipe.options);
-  const baseline = flags.baseline && baselineFor(loaded, source, set, flags.baseline);
+  // `--set hpa.` is a change to the policy under test, so the baseline goes without it.
+  const common = Object.fromEntries(Object.entries(set).filter(([key]) => readPath(key).path[0] !== "hpa"));
   const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
-  const stresses = STRESS_NAMES.filter((name) => flags.stress?.some((chosen) => chosen === name || chosen === "all"));
-  const stressed = stresses.map((name): Entry => {
-    const derived = stressScenario(loaded.scenario, name);
-    // The baseline meets the very same load, for just as long.
-    const base = baseline && {
-      ...stressScenario(baseline, name).scenario,
-      durationSeconds: derived.scenario.durationSeconds,
+  const entryFor = (stress?: StressName): Entry => {
+    const resolved = (own: Settings, manifests?: string[], durationSeconds?: number): LoadedScenario => {
+      const load = (more: Settings): LoadedScenario => source.load({ set: inTurn(own, more), manifests });
+      return stress ? stressScenario(load, stress, durationSeconds) : load({});
     };
+    const pairOn = (values: Settings): [LoadedScenario, LoadedScenario | undefined] => {
+      const own = resolved(inTurn(values, set), flags.manifest);
+      // The baseline meets the very same load, for just as long.
+      return [own, flags.baseline && resolved(inTurn(values, common), flags.baseline, own.scenario.durationSeconds)];
+    };
+    const [loaded, baseline] = pairOn({});
+    if (baseline) warnIfShared(loaded, baseline, flags.baseline ?? []);
+    const plausible = plausibleFor(loaded, flags.seeds ?? 1, (values) => {
+      const [own, base] = pairOn(values);
+      return { scenario: own.scenario, baseline: base?.scenario };
+    });
     return {
-      loaded: { ...loaded, ...derived },
-      recipe: { ...recipe, stress: name },
-      baseline: base,
-      argv: [...argv, "--stress", name],
+      loaded,
+      recipe: { ...recipe, stress },
+      baseline: baseline?.scenario,
+      // A stress test chooses its expectations by the model's values, and all seeds must have the same ones.
+      plausible: plausible.filter(({ scenario }) => scenario.expect.length === loaded.scenario.expect.length),
+      argv: stress ? [...argv, "--stress", stress] : argv,
     };
-  });
-  const entries = flags.stress ? stressed : [{ loaded, recipe, baseline, argv }];
+  };
+  const stresses = STRESS_NAMES.filter((name) => flags.stress?.some((chosen) => chosen === name || chosen === "all"));
+  const entries = flags.stress ? stresses.map(entryFor) : [entryFor()];
   for (const { scenario } of entries.map((entry) => entry.loaded)) {
     if (scenario.expect.length === 0) throw noExpectations(scenario, path);
     const relative = scenario.expect.find(({ baselineFactor }) => baselineFactor !== undefined);
-    if (relative && !baseline)
+    if (relative && !flags.baseline)
       throw inputError(
         "invalid-expectation",
         `"${relative.text}" needs a baseline.`,
@@ -170,7 +179,7 @@ async function test(paths: string[], flags: Flags): Promise<void> {
     if (!isJudged(result)) return printLines(unjudgedLines(result));
     const { study, replayCommand, loaded } = result;
     const about = flags.stress ? [`  ${safeText(loaded.description ?? "")}`] : [];
-    printLines([paint("bold", safeText(headlineOf(study.summary))), ...about, ...checkLines(study, replayCommand)]);
+    printLines([paint("bold", safeText(headlineOf(study.summary))), ...about, ...checkLines(study, replayCommand), ...labelledLines(uncertaintyLines(study.summary))]);
   });
   await writeResults(flags, junitXml(results, coverage), markdownReport(results, coverage));
   const counts = countsOf(results, coverage);

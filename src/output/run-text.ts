@@ -4,10 +4,11 @@ import { paint, safeText } from "./terminal.js";
 import { describeCheck, headlineOf, verdictOf } from "./verdict.js";
 
 export function verdictLines({ summary }: Pick<Study, "summary">): string[] {
-  const lines = verdictOf(summary).map(
-    ([label, text]) => `  ${paint("dim", safeText(label).padEnd(9))} ${safeText(text)}`,
-  );
-  return [paint("bold", safeText(headlineOf(summary))), ...lines];
+  return [paint("bold", safeText(headlineOf(summary))), ...labelledLines(verdictOf(summary))];
+}
+
+export function labelledLines(lines: [string, string][]): string[] {
+  return lines.map(([label, text]) => `  ${paint("dim", safeText(label).padEnd(9))} ${safeText(text)}`);
 }
 
 /** What a failure needs beyond its outcome: where it is written, what caused it, and how to see it again. */

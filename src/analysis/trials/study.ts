@@ -93,7 +93,7 @@ function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[
     return {
       passed,
       seedsPassed,
-      outcome: { expectation: scenario.expect[index], ...outcome },
+      outcome: { expectation: modelOf(shown).scenario.expect[index], ...outcome },
       seed,
       syncPhaseSeconds: cluster.syncPhaseSeconds,
       settings: modelOf(shown).settings,

@@ -1,0 +1,82 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { loadScenario } from "../../src/index.js";
+import { Progress } from "../../src/output/progress.js";
+import { steady } from "../explore/support.js";
+import { cli, folderWith } from "../support/index.js";
+
+const QUIET = ["--outputs", "summary"];
+
+test("a trial is the same on a worker as on the main thread, for more scenarios than a worker keeps", async () => {
+  const { Thread } = await import("../../dist/analysis/trials/thread.js");
+  const { runTrial } = await import("../../dist/analysis/trials/trial.js");
+  const thread = await new Promise((resolve, reject) => {
+    const started = new Thread(() => resolve(started), reject);
+  });
+  const scenarios = Array.from({ length: 18 }, (_, index) =>
+    loadScenario(steady({}, { arrivals: "poisson", duration: "2m", load: 0.2 * (index + 1), expect: ["wait.max < 5s"] })),
+  );
+  try {
+    for (const index of [...scenarios.keys(), 17, 2, 0, 3, 1]) {
+      const task = { scenario: scenarios[index], seedIndex: 1, keep: "detail", causes: true };
+      expect(await thread.run(task, () => {})).toEqual(runTrial(task));
+    }
+  } finally {
+    await thread.stop();
+  }
+});
+
+describe("one scenario that cannot be judged spoils no other", () => {
+  const files = {
+    "a.yaml": steady({}, { name: "a" }),
+    "b.yaml": steady({}, { name: "b", load: 0 }),
+    "c.yaml": steady({}, { name: "c", expect: ["wait.max < 0s"] }),
+    "d.yaml": steady({}, { name: "d", pods: { startp: 1 } }),
+  };
+
+  test("in the text, JUnit and Markdown", () => {
+    const cwd = folderWith(files);
+    const { status, stdout, stderr } = cli(["test", ".", "--junit", "r.xml", "--markdown", "r.md", ...QUIET], { cwd });
+    expect(status).toBe(2);
+    expect(stdout).toMatch(/^a: .*pass.*b: could not be judged.*FAIL.*d\.yaml: could not be judged/s);
+    expect(stdout).toContain("1 passed, 1 failed, 2 scenarios could not be judged");
+    expect(readFileSync(join(cwd, "r.xml"), "utf8")).toContain('name="hpa-sim" tests="4" failures="1" errors="2"');
+    expect(readFileSync(join(cwd, "r.md"), "utf8")).toMatch(/\| pass \| a .*ERROR\*\* \| b .*FAIL\*\* \| c /s);
+    expect(stderr.match(/format 1/g)).toHaveLength(1);
+  });
+
+  test("in JSON", () => {
+    const { status, stdout } = cli(["test", ".", "--json", ...QUIET], { cwd: folderWith(files) });
+    const { scenarios, ...counts } = JSON.parse(stdout);
+    expect([status, counts]).toEqual([2, { passed: 1, failed: 1, errors: 2 }]);
+    expect(scenarios.map(({ errors }) => errors?.[0].code)).toEqual([undefined, "invalid-expectation", undefined, "unknown-key"]);
+  });
+});
+
+test("later seeds draw on the plausible values, and the command of a failure replays them", () => {
+  const plausible = [{ "work.time": "8s" }, { "work.time": "14s" }];
+  const more = { version: 2, plausible, calibration: { fit: "rough" }, initialReplicas: 4, expect: ["latency.p50 <= 12s"] };
+  const cwd = folderWith({ "s.yaml": steady({ minReplicas: 4 }, more) });
+  const { status, stdout, stderr } = cli(["test", "s.yaml", "--seeds", "3", ...QUIET], { cwd });
+  expect([status, stderr.includes("format 1")]).toEqual([1, false]);
+  expect(stdout).toMatch(/latency\.p99 8s to 14s.*the fit is rough/s);
+  const replay = /replay: hpa-sim (.*)/.exec(stdout)[1];
+  expect(replay).toBe("test s.yaml --set work.time=14s --seed 3");
+  expect(cli([...replay.split(" "), ...QUIET], { cwd }).status).toBe(1);
+});
+
+test("a log is told how long the work will take, and now and then how far it is", () => {
+  const linesOf = (seconds) => {
+    const [lines, clock] = [[], { now: 0 }];
+    const progress = new Progress("app", { isTTY: false, write: (line) => lines.push(line) }, () => clock.now);
+    for (; clock.now < seconds * 1000; clock.now += 500) progress.update(clock.now / 1000 / seconds);
+    return lines;
+  };
+  expect(linesOf(8)).toEqual([]);
+  expect(linesOf(80)).toEqual([
+    "app: this will take about 1m20s.\n",
+    "app: 41% done, about 45s left.\n",
+    "app: 78% done, about 15s left.\n",
+  ]);
+});
