@@ -179,3 +179,12 @@ function application(subject: Subject, services: string[]): Exporter {
   });
   return { name: "HTTP metrics", kind: "service", sources };
 }
+
+/** What a well-known exporter's series of this name counts, if it is a queue's depth. */
+export function depthNamed(name: string): { exporter: string; measure: "backlog" | "visible" } | undefined {
+  for (const { name: exporter, sources } of [rabbitmq({}), sqs({})]) {
+    const role = sources.find(({ selector: series }) => series.name === name)?.role;
+    if (role === "backlog" || role === "visible") return { exporter, measure: role };
+  }
+  return undefined;
+}
