@@ -72,7 +72,7 @@ export async function calibrate(
   const search = new Search(
     space,
     async (point) => {
-      const run = await runs.one(space.valuesAt(point), seedIndex++);
+      const run = await runs.one(space.valuesAt(point), seedIndex++, !process.env.FREE);
       return run && residualsIn(run);
     },
     roundSize,

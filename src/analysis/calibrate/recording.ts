@@ -6,6 +6,7 @@ import type { ScenarioSource } from "../../input/scenario/source.js";
 import { cutStretch, type Stretch } from "../trials/stretch.js";
 import { Comparison } from "./comparison.js";
 import type { FitRequest } from "./fit-requests.js";
+import { canGuide } from "./guide.js";
 import type { Values } from "./space.js";
 import { recordedState, settlingSeconds, tellingStretches } from "./stretches.js";
 import { type Amounts, type Unknown, unknownsOf } from "./unknowns.js";
@@ -13,6 +14,8 @@ import { type Amounts, type Unknown, unknownsOf } from "./unknowns.js";
 /** A stretch of a recording that runs by itself. A short recording is one piece. */
 export interface Piece extends Stretch {
   comparison: Comparison;
+  /** Whether the search may take its replicas as given. */
+  guides: boolean;
   /** The bins from this one on are held back. */
   firstHeldBin: number;
   /** Makes the piece's scenario out of the whole one. */
@@ -76,7 +79,7 @@ function piecesOf(scenario: Scenario, heldBack: HeldBack, mostSeconds: number): 
       SHORTEST_BIN_SECONDS * Math.ceil(Math.min(durationSeconds, mostSeconds) / MOST_BINS / SHORTEST_BIN_SECONDS);
     const count = Math.max(1, Math.round(comparedSeconds / binSeconds));
     const comparison = new Comparison(cut(scenario), { fromSeconds: skippedSeconds, binSeconds, count });
-    return { ...stretch, cut, comparison, firstHeldBin: Math.round(count * (1 - heldShare)) };
+    return { ...stretch, cut, comparison, guides: canGuide(comparison), firstHeldBin: Math.round(count * (1 - heldShare)) };
   };
   const whole = piece(
     { fromSeconds: 0, toSeconds: durationSeconds },

@@ -6,6 +6,7 @@ import { mean } from "../../sim/statistics.js";
 import type { TrialRunner } from "../trials/score.js";
 import { meanOf, type Pair, residualsOf } from "./comparison.js";
 import type { Group } from "./estimate.js";
+import { guided } from "./guide.js";
 import type { Piece, Recording } from "./recording.js";
 import type { Values } from "./space.js";
 
@@ -32,10 +33,15 @@ export class Runs {
     this.pieces = recordings.flatMap(({ pieces }) => pieces);
   }
 
-  /** Undefined if the values make no valid scenario, or one that outgrows the simulator. */
-  async one(values: Values, seedIndex: number): Promise<Run | undefined> {
+  /** Undefined if the values make no valid scenario, or one that outgrows the simulator. See guide.ts for `mayGuide`. */
+  async one(values: Values, seedIndex: number, mayGuide = false): Promise<Run | undefined> {
     try {
-      const scenarios = this.recordings.flatMap((recording) => recording.scenariosWith(values));
+      const scenarios = this.recordings
+        .flatMap((recording) => recording.scenariosWith(values))
+        .map((scenario, index) => {
+          const { comparison, guides } = this.pieces[index];
+          return mayGuide && guides ? guided(scenario, comparison, seedIndex) : scenario;
+        });
       const trials = await Promise.all(
         // Pieces with one seed would all meet the same luck.
         scenarios.map((scenario, index) =>
