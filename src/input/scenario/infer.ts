@@ -2,12 +2,13 @@
 import { formatDuration, formatNumber, formatShare } from "../../engine/format.js";
 import type { Target } from "../../engine/scenario.js";
 import { footprintOf } from "../../models/pods/template.js";
-import { usefulSlots } from "../../models/work/settings.js";
+import { podCpuOf, usefulSlots } from "../../models/work/settings.js";
 import { meanOver, type Shape, type Signal, SignalReader } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
 import { inputError } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import type { Context } from "./context.js";
+import { overheadsOf } from "./infer-cpu.js";
 import { type Recording, warnIfCoarse } from "./recordings.js";
 import type { InferData } from "./schema-signal.js";
 import type { Signals } from "./signals.js";
@@ -97,7 +98,7 @@ export class Inference {
       values: rates.map((rate) => rate || 0),
     });
     if (has("cpu", "replicas") && !hasDepth)
-      return { shape: shapeOf(this.fromCpu(columns, target, statedWorkSeconds)) };
+      return { shape: shapeOf(this.fromCpu(columns, step, target, statedWorkSeconds)) };
     if (!hasDepth || has("cpu"))
       throw inputError("cannot-infer", "These series are not enough to infer the load.", FORMS, field.place);
     if (!has("completions") && !has("replicas", "throughput")) {
@@ -189,9 +190,11 @@ export class Inference {
 
   private fromCpu(
     { cpu = [], replicas = [] }: Columns,
-    { worker, workload }: Target,
+    stepSeconds: number,
+    target: Target,
     workSeconds: number | undefined,
   ): number[] {
+    const { worker, workload } = target;
     const request = workload.requestsKnown ? footprintOf(workload.template).cpuMillicores : 0;
     const perSlot = worker.perSlot.cpuMillicores;
     if (!request || !perSlot || !workSeconds) {
@@ -203,22 +206,28 @@ export class Inference {
         this.field.place,
       );
     }
-    const idle = worker.idle.cpuMillicores + sum(worker.sidecars.map(({ cpuMillicores }) => cpuMillicores));
-    const busy = cpu.map((percent) => Math.max(0, (percent / 100) * request - idle) / perSlot);
-    const saturated = busy.filter((slots) => slots >= SATURATED * usefulSlots(worker)).length;
+    const sidecars = 1000 * sum(worker.sidecars.map(({ cpuSecondsPerMessage }) => cpuSecondsPerMessage));
+    const overheads = overheadsOf(replicas, stepSeconds, target);
+    const perPod = cpu.map((percent, index) => {
+      const { millicores, slowdown } = overheads[index];
+      const rate = Math.max(0, (percent / 100) * request - millicores) / (perSlot * workSeconds * slowdown + sidecars);
+      return { rate, busySlots: rate * workSeconds * slowdown };
+    });
+    const saturated = perPod.filter(({ busySlots }) => busySlots >= SATURATED * usefulSlots(worker)).length;
+    const newPods = worker.warmUp || worker.startupSpike.cpuMillicores > 0 ? " What new pods use to start and to warm up is left out." : "";
     this.say(
       "note",
-      `The load is inferred from CPU, at ${formatNumber(perSlot * workSeconds)} millicore-seconds per request, after subtracting ${formatNumber(idle)}m of idle CPU.`,
+      `The load is inferred from CPU. A request uses ${formatNumber(perSlot * workSeconds + sidecars)} millicore-seconds, and an idle pod uses ${formatNumber(podCpuOf(worker).steadyMillicores)}m.${newPods}`,
       "Any other use of CPU is counted as load.",
     );
     if (saturated > 0) {
       this.say(
         "warning",
-        `For ${formatShare(saturated / busy.length)} of the time the pods were saturated, so the inferred load at those times is only a lower bound.`,
+        `For ${formatShare(saturated / cpu.length)} of the time the pods were saturated, so the inferred load at those times is only a lower bound.`,
         "Use a count of requests for those times, if you have one.",
       );
     }
-    const rates = busy.map((slots, index) => (slots * replicas[index]) / workSeconds);
+    const rates = perPod.map(({ rate }, index) => rate * replicas[index]);
     this.warnIfBlind(rates.filter(Number.isNaN).length / rates.length);
     return rates;
   }

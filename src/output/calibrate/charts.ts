@@ -5,12 +5,11 @@ import type { Run } from "../../analysis/calibrate/runs.js";
 import { formatDuration } from "../../engine/format.js";
 import type { Mark } from "../../engine/result.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
-import type { Panel, Unit } from "../chart/panel.js";
+import { seriesPanel } from "../chart/backtest-panels.js";
+import type { Panel } from "../chart/panel.js";
 import { stackedSpec } from "../chart/stack.js";
 import { COLOURS } from "../chart/theme.js";
 import type { Section } from "../report/page.js";
-
-const UNITS: Partial<Record<string, Unit>> = { seconds: "seconds", rate: "rate", count: "count" };
 
 /** A section for each piece that was run. */
 export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
@@ -19,7 +18,7 @@ export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
   );
   return pieces.map(({ name, fromSeconds, toSeconds, firstHeldBin, comparison: { scenario, bins } }, piece) => {
     const seconds = Array.from({ length: bins.count }, (_, bin) => bins.fromSeconds + bin * bins.binSeconds);
-    const panels = runs.after[0].pairs[piece].flatMap(({ key, series, recorded }: Pair, index): Panel[] => {
+    const panels = runs.after[0].pairs[piece].flatMap(({ series, recorded }: Pair, index): Panel[] => {
       if (!series) return [];
       const across = (some: Run[], pick: (values: number[]) => number): number[] =>
         seconds.map((_, bin) => {
@@ -28,10 +27,7 @@ export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
         });
       return [
         {
-          id: key,
-          title: series.label.replace(/^(?!p\d)./, (letter) => letter.toUpperCase()),
-          unit: UNITS[series.unit] ?? "number",
-          height: 100,
+          ...seriesPanel(series),
           series: [
             {
               label: "range of the runs after",

@@ -6,6 +6,7 @@ import { formatNumber } from "../../engine/format.js";
 import type { Result, TargetResult } from "../../engine/result.js";
 import type { Scenario, Target } from "../../engine/scenario.js";
 import { maxOf } from "../../sim/statistics.js";
+import { backtestPanels } from "./backtest-panels.js";
 import { metricPanels } from "./metric-panels.js";
 import type { Panel, Series, Style, TimeChart } from "./panel.js";
 import { COLOURS } from "./theme.js";
@@ -37,6 +38,7 @@ export function runPanels(scenario: Scenario, result: Result): TimeChart {
     ...(targets.length > 1 && OBSERVED_COLUMNS.replicas in shared ? [fleetPanel(result)] : []),
     ...(traffic ? [backlogPanel(scenario, result), waitPanel(shared, traffic.queue !== undefined)] : []),
     ...(nodes.length > 0 ? [{ id: "nodes", title: "Nodes", unit: "count", height: 70, series: nodes } as const] : []),
+    ...backtestPanels(scenario, result),
   ];
   return { durationSeconds, startEpochSeconds, panels, marks: result.marks };
 }

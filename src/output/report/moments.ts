@@ -23,6 +23,9 @@ const WORK_COLUMNS = {
   observedReplicas: "observed replicas",
   observedBacklog: "observed backlog",
   observedVisible: "observed waiting",
+  observedReady: "observed ready",
+  latencyP95: "p95 latency",
+  observedLatencyP95: "observed p95 latency",
 };
 /** These are named only when they are not zero. */
 const RARE_COLUMNS = ["pending", "starting", "terminating", "killed", "interrupted"];
