@@ -1,5 +1,6 @@
 // npm run bench -- [NAME...]. Every time is a ratio to a baseline measured in the same run.
 import { benchBacktest } from "./backtest.mjs";
+import { benchCalibration, benchCalibrationLab, benchCalibrationTime } from "./calibration.mjs";
 import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchGrowth } from "./growth.mjs";
 import { benchSeries } from "./series.mjs";
@@ -16,6 +17,9 @@ const BENCHMARKS = {
   workers: benchWorkers,
   tune: benchTune,
   backtest: benchBacktest,
+  calibration: benchCalibration,
+  "calibration-lab": benchCalibrationLab,
+  "calibration-time": benchCalibrationTime,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

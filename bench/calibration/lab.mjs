@@ -31,7 +31,10 @@ export function labCases(folder) {
 
 /** The errors of one run of a scenario under another real run's manifests, as shares of the real figures. */
 export function predictionErrors({ loadScenario, simulate }, path, other, seed) {
-  const { pods, latency } = simulate(loadScenario(path, { manifests: [other.path("manifests.yaml")] }), { seed, detail: false }).summary;
+  const { pods, latency } = simulate(loadScenario(path, { manifests: [other.path("manifests.yaml")] }), {
+    seed,
+    detail: false,
+  }).summary;
   const real = recordedFigures(other);
   return { podHours: pods.hours / real.podHours - 1, p95: latency.p95 / real.p95 - 1 };
 }

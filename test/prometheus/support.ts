@@ -1,9 +1,5 @@
-import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { chooseAutoscalers } from "../../src/analysis/draft/choose.js";
 import { pullAutoscaler } from "../../src/analysis/pull/index.js";
@@ -14,35 +10,7 @@ import { savePulled } from "../../src/output/pull/files.js";
 import { objectsOf } from "../lint/support.js";
 import { folderWith, readCsv } from "../support/index.js";
 
-export const HAS_PROMETHEUS = ["prometheus", "promtool"].every((name) => spawnSync(name, ["--version"]).status === 0);
-
-/** Serves these OpenMetrics texts from a real Prometheus on loopback. */
-export async function startPrometheus(texts) {
-  const folder = mkdtempSync(join(tmpdir(), "hpa-sim-prometheus-"));
-  for (const text of texts) {
-    writeFileSync(join(folder, "dump"), text);
-    const load = ["tsdb", "create-blocks-from", "openmetrics", "--quiet", "--max-block-duration=1000h", "dump", "data"];
-    execFileSync("promtool", load, { cwd: folder });
-  }
-  writeFileSync(join(folder, "prometheus.yml"), "{}");
-  const flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", "--storage.tsdb.retention.time=100y"];
-  const child = spawn("prometheus", [...flags, "--web.listen-address=127.0.0.1:0"], { cwd: folder });
-  let log = "";
-  child.stderr.on("data", (piece) => {
-    log += piece;
-  });
-  const address = () => /Listening on.* address=(127\.0\.0\.1:[1-9]\d*)/.exec(log)?.[1];
-  while (!address() || !log.includes("Server is ready")) {
-    if (child.exitCode !== null) throw new Error(log);
-    await sleep(20);
-  }
-  const stop = async () => {
-    child.kill("SIGKILL");
-    await once(child, "exit");
-    rmSync(folder, { recursive: true, force: true });
-  };
-  return { url: `http://${address()}`, stop };
-}
+export { HAS_PROMETHEUS, startPrometheus } from "./server.mjs";
 
 /** Pulls the first autoscaler of these manifests into a folder. */
 export async function pullFrom(url, documents, [fromSeconds, toSeconds], options = {}) {

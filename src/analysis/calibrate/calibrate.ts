@@ -30,9 +30,9 @@ export interface CalibrateOptions {
 }
 
 /** A default `tune` makes about twice as many. */
-const DEFAULT_BUDGET = 270;
+const DEFAULT_BUDGET = 220;
 /** The sets of values that are tried, at least and at most. Each is run on every piece of every recording. */
-const TRIES = { least: 120, usual: 200, most: 270 };
+const TRIES = { least: 120, usual: 180, most: 220 };
 /** How much of the recordings is fitted, at least and at most. */
 const FITTED_SECONDS = { least: 2 * 3600, most: 12 * 3600 };
 const SEEDS = 5;
@@ -72,7 +72,7 @@ export async function calibrate(
   const search = new Search(
     space,
     async (point) => {
-      const run = await runs.one(space.valuesAt(point), seedIndex++, !process.env.FREE);
+      const run = await runs.one(space.valuesAt(point), seedIndex++, true);
       return run && residualsIn(run);
     },
     roundSize,

@@ -21,12 +21,13 @@ export interface SeriesError {
 
 /** The errors, beyond chance, up to which a fit is good, and from which it is poor. */
 const LIMITS: Record<SeriesKind["kind"], { good: number; poor: number }> = {
-  pods: { good: 0.1, poor: 0.25 },
+  pods: { good: 0.15, poor: 0.3 },
   metric: { good: 0.25, poor: 0.6 },
   depth: { good: 0.25, poor: 0.6 },
   latency: { good: 0.25, poor: 0.6 },
   failed: { good: 0.5, poor: 1.5 },
 };
+const NOTICEABLE = 0.1;
 
 /** `runs` holds the same pairs for each of several seeds. Pairs with one key, from several recordings, count as one. */
 export function errorsOf(runs: Pair[][]): SeriesError[] {
@@ -69,7 +70,7 @@ export function gradeOf(errors: SeriesError[]): Grade {
     maxOf(byKind(errors).map((some) => mean(some.map((each) => beyondChance(each) / LIMITS[each.kind][limit]))));
   // A model that follows the pods no better than a flat line does has explained nothing.
   const useless = errors.some(
-    (each) => each.kind === "pods" && each.error > 0.9 * each.flat && beyondChance(each) > LIMITS.pods.good,
+    (each) => each.kind === "pods" && each.error > 0.9 * each.flat && beyondChance(each) > NOTICEABLE,
   );
   return useless || worst("poor") > 1 ? "poor" : worst("good") > 1 ? "rough" : "good";
 }

@@ -16,7 +16,9 @@ const IDLE = {
 /** Whether the recording shows, by itself, all that the autoscaler's decisions could show. */
 export function canGuide({ scenario: { targets, events }, samples, series }: Comparison): boolean {
   const [{ policy }] = targets;
-  const scalesOtherwise = boundsOf(policy).minReplicas === 0 || events.some(({ action }) => ["setReplicas", "setPolicy"].includes(action.kind));
+  const scalesOtherwise =
+    boundsOf(policy).minReplicas === 0 ||
+    events.some(({ action }) => ["setReplicas", "setPolicy"].includes(action.kind));
   if (targets.length > 1 || !policy.hpa || scalesOtherwise) return false;
   const replicas = samples.get("replicas")?.values ?? [];
   return (
@@ -40,7 +42,12 @@ export function guided(scenario: Scenario, { samples }: Comparison, seed: number
     const atSeconds = seconds[index] - random.uniform() * (seconds[index] - seconds[index - 1]);
     return [{ atSeconds, action: { kind: "setReplicas", replicas: Math.round(count) }, label: "" }];
   });
-  const hpa = { ...policy.hpa, minReplicas: 1, maxReplicas: Math.max(policy.hpa.maxReplicas, ...values), behavior: IDLE };
+  const hpa = {
+    ...policy.hpa,
+    minReplicas: 1,
+    maxReplicas: Math.max(policy.hpa.maxReplicas, ...values),
+    behavior: IDLE,
+  };
   return {
     ...scenario,
     targets: [{ ...target, initialReplicas: Math.round(values[0]), policy: { ...policy, hpa } }],

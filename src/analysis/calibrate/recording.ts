@@ -79,7 +79,13 @@ function piecesOf(scenario: Scenario, heldBack: HeldBack, mostSeconds: number): 
       SHORTEST_BIN_SECONDS * Math.ceil(Math.min(durationSeconds, mostSeconds) / MOST_BINS / SHORTEST_BIN_SECONDS);
     const count = Math.max(1, Math.round(comparedSeconds / binSeconds));
     const comparison = new Comparison(cut(scenario), { fromSeconds: skippedSeconds, binSeconds, count });
-    return { ...stretch, cut, comparison, guides: canGuide(comparison), firstHeldBin: Math.round(count * (1 - heldShare)) };
+    return {
+      ...stretch,
+      cut,
+      comparison,
+      guides: canGuide(comparison),
+      firstHeldBin: Math.round(count * (1 - heldShare)),
+    };
   };
   const whole = piece(
     { fromSeconds: 0, toSeconds: durationSeconds },

@@ -7,6 +7,7 @@ import { readPath } from "../../input/scenario/overrides.js";
 import { PARAMETERS, type Unit } from "../../input/scenario/parameters.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { quantileOf } from "../../sim/distribution.js";
+import { SignalReader } from "../../sim/signal.js";
 import { type FitRequest, rangeOf } from "./fit-requests.js";
 import { INPUTS, type InputName, isInputName } from "./inputs.js";
 
@@ -49,7 +50,11 @@ const USUAL_SPREAD = 0.5;
 export function unknownsOf(loaded: LoadedScenario, requests: FitRequest[]): Unknown[] {
   const candidates = candidatesOf(loaded);
   if (requests.length === 0) {
-    const hasFailures = loaded.scenario.observed.failed !== undefined;
+    const { observed, durationSeconds, seed } = loaded.scenario;
+    const failed = new SignalReader(observed.failed ?? [], seed, "failed");
+    let hasFailures = false;
+    for (let at = 0; at < durationSeconds && !hasFailures; at = failed.steadyUntil(at))
+      hasFailures = failed.valueAt(at) > 0;
     return candidates.filter(({ guess, name }) => guess && (hasFailures || !INPUTS[name].needsFailures));
   }
   const chosen = new Map<string, Unknown>();

@@ -214,7 +214,10 @@ export class Inference {
       return { rate, busySlots: rate * workSeconds * slowdown };
     });
     const saturated = perPod.filter(({ busySlots }) => busySlots >= SATURATED * usefulSlots(worker)).length;
-    const newPods = worker.warmUp || worker.startupSpike.cpuMillicores > 0 ? " What new pods use to start and to warm up is left out." : "";
+    const newPods =
+      worker.warmUp || worker.startupSpike.cpuMillicores > 0
+        ? " What new pods use to start and to warm up is left out."
+        : "";
     this.say(
       "note",
       `The load is inferred from CPU. A request uses ${formatNumber(perSlot * workSeconds + sidecars)} millicore-seconds, and an idle pod uses ${formatNumber(podCpuOf(worker).steadyMillicores)}m.${newPods}`,

@@ -142,10 +142,17 @@ export class Sources {
     // Another policy may read another of the same exporter's depths, and that comes through the same pipeline.
     const depth = metric.trigger ? undefined : depthNamed(metric.spec.name);
     for (const { entries = {}, field } of depth ? scopes : []) {
-      const key = Object.keys(entries).find((name) => entries[name].measure && depthNamed(name)?.exporter === depth?.exporter);
+      const key = Object.keys(entries).find(
+        (name) => entries[name].measure && depthNamed(name)?.exporter === depth?.exporter,
+      );
       if (key === undefined || !depth) continue;
       const message = `The scenario has no source for ${metric.spec.name}. It is taken to measure \`${depth.measure}\` of the same queue as ${key}, through the same pipeline.`;
-      problems.note("source-by-name", message, "If that is wrong, give it an entry of its own under `metrics`.", metric.field.place);
+      problems.note(
+        "source-by-name",
+        message,
+        "If that is wrong, give it an entry of its own under `metrics`.",
+        metric.field.place,
+      );
       this.used.set(JSON.stringify(field.get(key).path), metric);
       return { data: { measure: depth.measure, via: entries[key].via }, field: field.get(key) };
     }

@@ -16,11 +16,20 @@ export function seriesPanel({ label, unit, observedColumn }: SeriesKind): Omit<P
 export function backtestPanels({ observed }: Scenario, { targets }: Result): Panel[] {
   const tables = targets.map(({ timeline }) => timeline);
   const [{ seconds }] = tables;
-  const own = observedSeries(observed).filter(({ kind, column }) => kind !== "depth" && column !== SERIES.replicas.column);
+  const own = observedSeries(observed).filter(
+    ({ kind, column }) => kind !== "depth" && column !== SERIES.replicas.column,
+  );
   return own.map((series) => ({
     ...seriesPanel(series),
     series: [
-      { label: "simulated", colour: COLOURS.blue, style: "line", seconds, values: simulatedColumn(series, tables, []), leads: true },
+      {
+        label: "simulated",
+        colour: COLOURS.blue,
+        style: "line",
+        seconds,
+        values: simulatedColumn(series, tables, []),
+        leads: true,
+      },
       { label: "observed", colour: COLOURS.ink, style: "dotted", seconds, values: tables[0][series.observedColumn] },
     ],
   }));
