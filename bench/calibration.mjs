@@ -23,7 +23,7 @@ const cli = (...args) => execFileSync(process.execPath, [BIN, ...args], { stdio:
 
 async function inFolder(work) {
   const folder = mkdtempSync(join(tmpdir(), "hpa-sim-bench-"));
-  const runner = new Runner(availableParallelism());
+  const runner = new Runner(+process.env.JOBS || availableParallelism());
   /** Writes calibrated.yaml beside the scenario. */
   const fit = async (path) => {
     const calibrated = await calibrate([ScenarioSource.fromFile(path)], runner);

@@ -142,7 +142,8 @@ export function meanOf(values: Float64Array | number[]): number {
 
 /** How far the model is from the recording in each bin, as the logarithm of a ratio. NaN is a bin with nothing to compare. */
 export function residualsOf({ simulated, recorded, small }: Pair): Float64Array {
-  // The offset keeps the quiet times, where ratios are wild and matter little, from outweighing the peaks.
-  const offset = Math.max(0.3 * meanOf(recorded), small / 2) || 1e-6;
+  // Near 0, ratios are wild and matter little.
+  const known = recorded.filter(Number.isFinite).sort();
+  const offset = Math.max(0.2 * known[known.length >> 1], 0.02 * meanOf(known), small / 2) || 1e-6;
   return simulated.map((value, bin) => Math.log((Math.max(0, value) + offset) / (Math.max(0, recorded[bin]) + offset)));
 }

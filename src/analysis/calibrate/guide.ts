@@ -6,6 +6,7 @@ import { boundsOf } from "../../engine/policy.js";
 import type { Scenario, ScriptedEvent } from "../../engine/scenario.js";
 import { DEFAULT_BEHAVIOR } from "../../models/hpa/spec.js";
 import { RandomStream } from "../../sim/random.js";
+import { onSeed } from "../trials/trial.js";
 import type { Comparison } from "./comparison.js";
 
 const IDLE = {
@@ -30,8 +31,10 @@ export function canGuide({ scenario: { targets, events }, samples, series }: Com
   );
 }
 
-/** When a change came between two samples is not known, so each seed draws that anew. */
-export function guided(scenario: Scenario, { samples }: Comparison, seed: number): Scenario {
+/** Which of the syncs between two samples made a change is not known, so each seed draws that anew. */
+export function guided(scenario: Scenario, { samples }: Comparison, seedIndex: number): Scenario {
+  const { seed, cluster } = onSeed(scenario, seedIndex);
+  const syncAt = (seconds: number): number => Math.floor((seconds - cluster.syncPhaseSeconds) / cluster.syncPeriodSeconds + 1e-6);
   const [target] = scenario.targets;
   const { policy } = target;
   const { seconds = [], values = [] } = samples.get("replicas") ?? {};
@@ -39,7 +42,9 @@ export function guided(scenario: Scenario, { samples }: Comparison, seed: number
   const random = new RandomStream(seed, "changes");
   const changes = values.flatMap((count, index): ScriptedEvent[] => {
     if (index === 0 || Math.round(count) === Math.round(values[index - 1])) return [];
-    const atSeconds = seconds[index] - random.uniform() * (seconds[index] - seconds[index - 1]);
+    const [first, last] = [syncAt(seconds[index - 1]) + 1, syncAt(seconds[index])];
+    const sync = first + random.below(last - first + 1);
+    const atSeconds = first > last ? seconds[index] : cluster.syncPhaseSeconds + sync * cluster.syncPeriodSeconds;
     return [{ atSeconds, action: { kind: "setReplicas", replicas: Math.round(count) }, label: "" }];
   });
   const hpa = {

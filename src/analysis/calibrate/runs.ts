@@ -36,17 +36,16 @@ export class Runs {
   /** Undefined if the values make no valid scenario, or one that outgrows the simulator. See guide.ts for `mayGuide`. */
   async one(values: Values, seedIndex: number, mayGuide = false): Promise<Run | undefined> {
     try {
-      const scenarios = this.recordings
-        .flatMap((recording) => recording.scenariosWith(values))
-        .map((scenario, index) => {
-          const { comparison, guides } = this.pieces[index];
-          return mayGuide && guides ? guided(scenario, comparison, seedIndex) : scenario;
-        });
+      const scenarios = this.recordings.flatMap((recording) => recording.scenariosWith(values));
       const trials = await Promise.all(
-        // Pieces with one seed would all meet the same luck.
-        scenarios.map((scenario, index) =>
-          this.runner.run({ scenario, seedIndex: seedIndex * scenarios.length + index, keep: "timeline" }),
-        ),
+        scenarios.map((free, index) => {
+          const { comparison, guides } = this.pieces[index];
+          // Pieces with one seed would all meet the same luck.
+          const own = seedIndex * scenarios.length + index;
+          const scenario = mayGuide && guides ? guided(free, comparison, own) : free;
+          const varyPhase = scenario === free;
+          return this.runner.run({ scenario, seedIndex: own, varyPhase, keep: "timeline" });
+        }),
       );
       const errors = trials.flatMap((trial) => trial.errors ?? []);
       if (errors.length > 0) throw new InputError(errors);
