@@ -6,7 +6,7 @@ import type { Passages } from "./passages.js";
 import type { BatchedStation } from "./station.js";
 
 /** The journeys that are drawn, and the most messages that are followed from one completion to one stage. */
-const JOURNEYS = 40_000;
+const JOURNEYS = 20_000;
 const MOST_BRANCHES = 16;
 /** A stage sees its arrivals as spread evenly over a step, so no step is longer than this while they may bunch. */
 const STEP_SECONDS = 5;

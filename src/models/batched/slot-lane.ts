@@ -1,4 +1,6 @@
 import { MinHeap } from "../../sim/heap.js";
+import { countUpTo } from "../../sim/signal.js";
+import { sum } from "../../sim/statistics.js";
 import { coldSeconds } from "../work/settings.js";
 import { Batch, type Host, type Inflow, Lane, type Member } from "./lane.js";
 
@@ -91,31 +93,20 @@ export class SlotLane extends Lane {
     if (!batch.futile) this.running += batch.count;
   }
 
-  /** Batches belong to no one pod, so a pod's jobs are drawn from those that began since it joined. */
+  /** Batches belong to no one pod. Each is taken to be spread over the pods that were there when it began. */
   jobsOf({ sinceSeconds, settings: { concurrency } }: Member): Batch[] {
-    const { chance } = this.host;
-    const least = Math.max(0, this.busy - (this.slots - concurrency));
-    let since = this.members.length === 1 ? -Infinity : sinceSeconds;
-    let eligible = 0;
-    for (const batch of this.batches) if (batch && batch.startedAt >= since) eligible += batch.count;
-    const drawn = chance.binomial(concurrency, eligible / (this.slots - this.busy + eligible));
-    const count = Math.max(least, Math.min(eligible, drawn));
-    if (count > eligible) [since, eligible] = [-Infinity, this.busy];
-    const jobs: Batch[] = [];
-    let [passed, taken] = [0, 0];
-    const offset = chance.uniform();
-    for (const [id, batch] of this.batches.entries()) {
-      if (!batch || batch.startedAt < since || taken === count) continue;
-      passed += batch.count;
-      const part = Math.floor((passed * count) / eligible + offset) - taken;
-      if (part === 0) continue;
-      taken += part;
-      batch.leftSeconds = this.ends[id] - this.clock;
-      jobs.push(batch.split(part));
-      this.busy -= part;
-      if (!batch.futile) this.running -= part;
-    }
-    return jobs;
+    const { batches, members } = this;
+    const joined = members.map((member) => member.sinceSeconds).sort((a, b) => a - b);
+    const weights = batches.map((batch) =>
+      batch && batch.startedAt >= sinceSeconds ? batch.count / countUpTo(joined, batch.startedAt) : 0,
+    );
+    const slotShare = (concurrency * members.length) / this.slots;
+    const drawn = this.host.chance.binomial(concurrency, (sum(weights) * slotShare) / concurrency);
+    const least = this.busy - (this.slots - concurrency);
+    const count = Math.min(this.busy, Math.max(least, drawn));
+    const jobs = this.takeRunning(count, weights);
+    const missing = count - sum(jobs.map((batch) => batch.count));
+    return missing > 0 ? [...jobs, ...this.takeRunning(missing, batches.map((batch) => batch?.count ?? 0))] : jobs;
   }
 
   /** Takes out the messages that wait. */
@@ -146,6 +137,26 @@ export class SlotLane extends Lane {
     batch.futile = true;
     this.running -= batch.count;
     return batch.count;
+  }
+
+  /** Takes up to `count` jobs, from each batch by its weight. */
+  private takeRunning(count: number, weights: number[]): Batch[] {
+    const jobs: Batch[] = [];
+    const whole = sum(weights);
+    const offset = this.host.chance.uniform();
+    for (let id = 0, passed = 0, taken = 0; id < weights.length && taken < count; id++) {
+      const batch = this.batches[id];
+      if (!batch || weights[id] === 0) continue;
+      passed += weights[id];
+      const part = Math.min(batch.count, Math.floor((passed * count) / whole + offset) - taken);
+      if (part <= 0) continue;
+      taken += part;
+      batch.leftSeconds = this.ends[id] - this.clock;
+      jobs.push(batch.split(part));
+      this.busy -= part;
+      if (!batch.futile) this.running -= part;
+    }
+    return jobs;
   }
 
   private get grain(): number {

@@ -15,7 +15,7 @@ const RARE_WAIT = 1e-5;
 const UTILIZATION_STEP = 0.025;
 const SLOWDOWN_RATIO = 1.5;
 /** A probe's first messages, and those that all probes share by the time for which each is used. */
-const PROBE_MESSAGES = { first: 1500, shared: 250_000 };
+const PROBE_MESSAGES = { first: 1500, shared: 150_000 };
 
 /** How the messages of one line get to its pods. */
 export interface Sharing {
@@ -72,7 +72,7 @@ export class SteadyStates {
     const throttled = podSlots < worker.concurrency;
     const underCeiling = servers < pods * podSlots - 1e-6 && pods > 1;
     const waitingShare = chanceOfWaiting(load, host.work);
-    const separate = pods > 1 ? throttled || sharing.podsHoldUp : throttled && podSlots < 1;
+    const separate = sharing.podsHoldUp || (throttled && (pods > 1 || podSlots < 1));
     const lossless =
       utilization < 1 &&
       (waitingShare < 1e-7 || waitingShare * Math.exp((-2 * places * (1 - utilization)) / variance) < 1e-7);
@@ -98,7 +98,7 @@ export class SteadyStates {
     level.seconds += seconds;
     const settling = load.settleSeconds * load.capacity;
     const deserved = (PROBE_MESSAGES.shared * level.seconds) / context.endSeconds;
-    if (!level.probe || deserved > 2 * level.probe.messages) {
+    if (!level.probe || deserved > 1.5 * level.probe.messages) {
       const { slowdown } = level;
       const jobSeconds = (load.jobSeconds * slowdown) / load.slowdown;
       const podCapacity = usefulSlots(worker) / jobSeconds;

@@ -1,6 +1,8 @@
 import { minOf, sum } from "../../sim/statistics.js";
 import { ConsumerGroup } from "../kafka/group.js";
 import type { KafkaSettings, PartitionLag } from "../kafka/settings.js";
+import { Topic } from "../kafka/topic.js";
+import type { ExactTwin } from "./probe.js";
 import { Phase } from "../phase.js";
 import type { Pod, PodProcess } from "../pods/pod.js";
 import type { OnSigterm } from "../pods/settings.js";
@@ -21,7 +23,8 @@ export class BatchedTopic extends BatchedStation {
   private readonly partitions: Partition[];
   private readonly group: ConsumerGroup<Consumer>;
   private readonly consumerOf = new Map<Pod, Consumer>();
-  private readonly states: SteadyStates;
+  /** By the partitions that a line holds, where they hold each other up. With 1, it is a plain line. */
+  private readonly states = new Map<number, SteadyStates>();
   private readonly byChance: boolean;
   private readonly share = new Inflow();
   /** A worker's settings with fewer slots, by their number. Probes are kept by these objects. */
@@ -30,14 +33,13 @@ export class BatchedTopic extends BatchedStation {
   constructor(
     private readonly settings: KafkaSettings,
     { backlog, retentionSeconds = Infinity }: QueueSettings,
-    demand: Demand,
+    private readonly demand: Demand,
     context: BatchedContext,
   ) {
     super(demand, context);
     this.lineSeconds = retentionSeconds;
     this.byChance = demand.arrivals !== "even";
     this.partitions = settings.shares.map((share) => new Partition(share));
-    this.states = new SteadyStates(this, demand, context, { podsHoldUp: false, probePods: () => 1 });
     const random = new Chance(context.seed, `${context.streamPrefix}group`);
     this.group = new ConsumerGroup(settings, context.kernel, random, {
       atNextPoll: (consumer, action) => this.atNextPoll(consumer, () => consumer.member.taking && action(this.now)),
@@ -129,7 +131,7 @@ export class BatchedTopic extends BatchedStation {
 
   override close(): number {
     for (const { line } of this.partitions) {
-      const lane = new TurnoverLane(this, this.states, true);
+      const lane = new TurnoverLane(this, this.statesFor(1), true);
       Cohorts.deal([line], [lane.line], [1]);
       lane.close(this.now);
     }
@@ -256,7 +258,7 @@ export class BatchedTopic extends BatchedStation {
     const apart = member.settings.concurrency >= partitions.length * perPartition;
     const settings = apart ? this.narrow(member.settings, perPartition) : member.settings;
     consumer.readers = (apart ? partitions.map((partition) => [partition]) : [partitions]).map((own) => {
-      const lane = new TurnoverLane(this, this.states, true);
+      const lane = new TurnoverLane(this, this.statesFor(settings.concurrency > perPartition ? own.length : 1), true);
       const total = (key: "share" | "repeats"): number => sum(own.map((partition) => partition[key]));
       const reader = { lane, partitions: own, share: total("share"), repeats: total("repeats"), uncommitted: 0 };
       Cohorts.deal(
@@ -295,6 +297,18 @@ export class BatchedTopic extends BatchedStation {
       member.served += lane.usefulSlots * lane.served;
       this.lanes.splice(this.lanes.indexOf(lane), 1);
     }
+  }
+
+  /** A slot can stand idle while messages wait for their partition's turn, which only a probe of a topic shows. */
+  private statesFor(partitions: number): SteadyStates {
+    const known = this.states.get(partitions);
+    if (known) return known;
+    const settings = { ...this.settings, shares: Array.from({ length: partitions }, () => 1 / partitions) };
+    const twin: ExactTwin = (demand, _, context) => new Topic(settings, { backlog: 0 }, demand, context);
+    const context = partitions > 1 ? { ...this.context, twin } : this.context;
+    const states = new SteadyStates(this, this.demand, context, { podsHoldUp: partitions > 1, probePods: () => 1 });
+    this.states.set(partitions, states);
+    return states;
   }
 
   private narrow(settings: WorkerSettings, concurrency: number): WorkerSettings {
