@@ -13,7 +13,7 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 const BARE_LOOP = [join(here, "baselines/bare_loop.mjs"), "24"];
 const REPORT_MEMORY =
   'data:text/javascript,process.on("exit",()=>console.error("maxRSS",process.resourceUsage().maxRSS))';
-const hpaSim = (scenario, ...flags) => [
+export const hpaSim = (scenario, ...flags) => [
   join(here, "../dist/bin/hpa-sim.js"),
   "run",
   scenario,
@@ -24,8 +24,8 @@ const hpaSim = (scenario, ...flags) => [
   "--json",
   ...flags,
 ];
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const verdict = (met) => (met ? "met" : "MISSED");
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const verdict = (met) => (met ? "met" : "MISSED");
 
 function timed(args) {
   const start = performance.now();
@@ -34,7 +34,7 @@ function timed(args) {
   return { seconds: (performance.now() - start) / 1000, stdout, stderr };
 }
 
-function peakOf(args) {
+export function peakOf(args) {
   const run = timed(["--import", REPORT_MEMORY, ...args]);
   return { ...run, megabytes: (Number(/maxRSS (\d+)/.exec(run.stderr)[1]) * 1024) / 1e6 };
 }

@@ -1,5 +1,5 @@
 // The flags that the simulating commands share.
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { didYouMean } from "../input/diagnostics.js";
 import { parseValue, type Settings, splitSetting } from "../input/scenario/overrides.js";
 import { OUTPUTS, type Output } from "../output/run-record.js";
@@ -10,6 +10,7 @@ export interface CommonFlags {
   set?: string[];
   seed?: number;
   seeds?: number;
+  engine?: string;
   jobs?: number;
   out: string;
   outputs?: Output[];
@@ -65,6 +66,9 @@ export function addCommonFlags(command: Command, help: { manifest?: string; seed
       "how many cores to use; the result does not depend on it (default: all)",
       wholeNumber(1, 1024),
     )
+    .addOption(
+      new Option("--engine <name>", "override the scenario's engine; batched is for high rates").choices(["exact", "batched", "auto"]),
+    )
     .option("--out <folder>", "results go to <folder>/<name>/", "out")
     .option("--outputs <list>", `what to write, among ${OUTPUTS.join(",")} (default: all but png)`, listOf(OUTPUTS))
     .option("--json", "print the result as JSON alone");
@@ -74,11 +78,12 @@ export function outputsOf({ outputs }: CommonFlags): Output[] {
   return outputs ?? OUTPUTS.filter((output) => output !== "png");
 }
 
-export function settingsOf({ set = [], seed }: Pick<CommonFlags, "set" | "seed">): Settings {
+export function settingsOf({ set = [], seed, engine }: Pick<CommonFlags, "set" | "seed" | "engine">): Settings {
   const entries = set
     .map((argument) => splitSetting(argument, "--set"))
     .map(({ key, text }) => [key, parseValue(text)]);
-  return Object.fromEntries(seed === undefined ? entries : [...entries, ["seed", seed]]);
+  const stated = Object.entries({ seed, engine }).filter(([, value]) => value !== undefined);
+  return Object.fromEntries([...entries, ...stated]);
 }
 
 export function examples(...lines: string[]): string {

@@ -1,0 +1,99 @@
+// For a longer search: PROPERTY_RUNS=2000 PROPERTY_SEED=2 npx vitest run test/batched/engine --testTimeout=0
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { batchedObstacles, engineOf, onOneEngine } from "../../src/engine/engine-choice.js";
+import { Simulation } from "../../src/engine/simulate.js";
+import { loadScenario, simulate } from "../../src/index.js";
+import { fixed, steered } from "../models/support.js";
+import { scenarios } from "../properties/scenarios.js";
+import { cli, folderWith, refusal, run } from "../support/index.js";
+import { randomScenario } from "./scenarios.js";
+
+const BATCHED = { engine: "batched" };
+const bytesOf = (result) => JSON.stringify(result, (_, value) => (value instanceof Float64Array ? value.join() : value));
+const busy = (rest = {}) => fixed(40, { version: 2, duration: "2h", load: 2000, work: { time: "150ms", concurrency: 10 }, ...rest });
+
+test("counts stay whole and conserved on any scenario, and steps change nothing", () => {
+  const check = (given) => {
+    const scenario = { ...loadScenario(given), ...BATCHED };
+    fc.pre(scenario.stages.length > 0 && batchedObstacles(scenario).every(({ kind }) => kind !== "unmodelled"));
+    const result = simulate(scenario);
+    const { wastedSeconds, offeredSeconds, failedBy, ...counts } = result.summary.work;
+    const gauges = result.targets.flatMap(({ timeline }) => [...timeline.visible, ...timeline.inFlight]);
+    const all = [...Object.values(counts), ...Object.values(failedBy), ...gauges];
+    expect(all.filter((count) => !Number.isInteger(count) || count < 0)).toEqual([]);
+    expect(wastedSeconds).toBeGreaterThanOrEqual(0);
+    if (counts.completed > 0) expect(result.summary.latency.p99).toBeGreaterThanOrEqual(0);
+    const inSteps = new Simulation(scenario, {});
+    for (const share of [0.1, 0.5, 0.9]) inSteps.advance(share);
+    expect(bytesOf(inSteps.finish())).toBe(bytesOf(result));
+  };
+  const { PROPERTY_RUNS = 30, PROPERTY_SEED = 1 } = process.env;
+  fc.assert(fc.property(scenarios, check), { numRuns: Number(PROPERTY_RUNS), seed: Number(PROPERTY_SEED), endOnFailure: true });
+});
+
+test("two policies on one seed meet the same arrivals", () => {
+  const given = randomScenario("long-queue", 1, 50_000);
+  const [a, b] = [30, 200].map((pods) => run(given, { ...BATCHED, "hpa.minReplicas": pods, "hpa.maxReplicas": 300 }));
+  expect(a.summary.pods.hours).not.toBe(b.summary.pods.hours);
+  expect(a.column("arrivalRate")).toEqual(b.column("arrivalRate"));
+});
+
+test("waits far shorter than a step follow Erlang's C formula", () => {
+  const [slots, offered, workSeconds] = [50, 45, 0.01];
+  let blocking = 1;
+  for (let slot = 1; slot <= slots; slot++) blocking = (offered * blocking) / (slot + offered * blocking);
+  const waiting = blocking / (1 - (offered / slots) * (1 - blocking));
+  const work = { time: { exponential: { mean: "10ms" } }, concurrency: 10 };
+  const { wait } = run(fixed(5, { load: offered / workSeconds, work }), BATCHED).summary;
+  const whenWaiting = workSeconds / (slots - offered);
+  expect(wait.mean / (waiting * whenWaiting)).toBeCloseTo(1, 1);
+  expect(wait.p99 / (whenWaiting * Math.log(100 * waiting))).toBeCloseTo(1, 1);
+});
+
+test("a backlog drains at the capacity of the pods", () => {
+  const given = fixed(10, { load: 0, queue: { backlog: 50_000_000 }, work: { time: "1ms", concurrency: 10 } });
+  const { wait, work } = run(given, BATCHED).summary;
+  expect(work.completed).toBe(50_000_000);
+  expect(wait.max).toBeCloseTo(500, 0);
+  expect(wait.p50 / 250).toBeCloseTo(1, 1);
+});
+
+test("long jobs that a kill interrupts come back, and are completed", () => {
+  const load = [{ burst: { at: 1, count: 1000 } }];
+  const queue = { visibilityTimeout: "200s" };
+  const given = steered({ 0: 10, 30: 5 }, { load, queue, work: { time: "100s", concurrency: 100 } });
+  const { work } = run(given, BATCHED).summary;
+  expect(work).toMatchObject({ interrupted: 500, redelivered: 500, completed: 1000, wastedSeconds: 500 * 59 });
+});
+
+test("auto picks the batched engine only for a large run that it is accurate for", () => {
+  const engineWith = (set) => engineOf(loadScenario(busy(), { set }));
+  expect(engineWith({})).toBe("batched");
+  expect(engineWith({ version: 1 })).toBe("exact");
+  expect(engineWith({ duration: "1m" })).toBe("exact");
+  expect(engineWith({ "queue.order": "random" })).toBe("exact");
+  expect(engineWith({ "queue.visibilityTimeout": "100ms" })).toBe("exact");
+  const policies = [{}, { "queue.order": "random" }].map((set) => loadScenario(busy(), { set }));
+  expect(onOneEngine(policies).map((scenario) => engineOf(scenario))).toEqual(["exact", "exact"]);
+});
+
+test("forcing it on what it cannot model is an error that names the setting", () => {
+  const given = busy({ queue: { order: "random" } });
+  expect(refusal(given, BATCHED)).toMatchObject([{ code: "engine-unsupported", message: expect.stringContaining("queue.order") }]);
+  expect(() => simulate(loadScenario(given), BATCHED)).toThrow("queue.order");
+  const { warnings } = loadScenario(busy({ queue: { visibilityTimeout: "100ms" } }), { set: BATCHED });
+  expect(warnings.map(({ code }) => code)).toContain("engine-inaccurate");
+});
+
+test("the limit on messages applies only to the exact engine", () => {
+  const given = busy({ load: 1_000_000, work: { time: "1ms", concurrency: 100 } });
+  expect(refusal(given, { engine: "exact" })).toMatchObject([{ code: "limit" }]);
+  expect(run(given).summary.work.arrived / 7.2e9).toBeCloseTo(1, 3);
+});
+
+test("--engine overrides the scenario, and the result says which engine ran", () => {
+  const cwd = folderWith({ "busy.yaml": busy({ duration: "1m" }) });
+  const { stdout } = cli(["run", "busy.yaml", "--engine", "batched", "--outputs", "summary"], { cwd });
+  expect(stdout).toContain("batched engine");
+});
