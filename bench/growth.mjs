@@ -1,4 +1,4 @@
-// How the time of lint and of the node pool grows with the job. Each run is a process of its own, timed in CPU time.
+// How the time of lint, the node pool and the load balancer grows with the job. Each run is a process of its own, timed in CPU time.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -55,6 +55,29 @@ const nodesCase = (autoscaler) => ({
   },
 });
 
+/** Each pod has ten slots, of which seven are busy on average. */
+const leastBusyCase = {
+  sizes: [200, 2000],
+  unit: "pods",
+  write(pods) {
+    const autoscaler = hpa("app", pods, DEPTH);
+    autoscaler.spec.minReplicas = pods;
+    return stringify({
+      manifests: [autoscaler],
+      duration: "100s",
+      engine: "exact",
+      load: 7 * pods,
+      service: { balancing: "leastBusy" },
+      work: { time: { exponential: { mean: "1s" } }, concurrency: 10 },
+      metrics: { depth: { measure: "backlog" } },
+    });
+  },
+  async load() {
+    const { loadScenario, simulate } = await import("../dist/index.js");
+    return (path) => `${simulate(loadScenario(path), { detail: false }).summary.work.completed} requests`;
+  },
+};
+
 const CASES = {
   lint: {
     sizes: [1000, 10_000],
@@ -73,6 +96,7 @@ const CASES = {
   },
   "cluster-autoscaler": nodesCase("cluster-autoscaler"),
   karpenter: nodesCase("karpenter"),
+  "least-busy": leastBusyCase,
 };
 
 export function benchGrowth() {

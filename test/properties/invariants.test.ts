@@ -19,15 +19,45 @@ const total = (values) => [...values].reduce((a, b) => a + b, 0);
 const bytesOf = (result) =>
   JSON.stringify(result, (_, value) => (value instanceof Float64Array ? value.join() : value));
 
-function checkMessages({ summary: { work, wait, latency, durationSeconds }, targets }, { stages: [traffic] }) {
+function checkMessages({ summary: { work, wait, latency, durationSeconds }, targets }, { stages }) {
   if (!work) return;
   expect(work.arrived).toBe(work.completed + work.deadLettered + work.expired + work.failed + work.unfinished);
   expect(work.interrupted).toBe(total(targets.flatMap(({ pods }) => pods.map((pod) => pod.interrupted))));
   expect(Math.min(work.unfinished, work.wastedSeconds, wait.mean, latency.mean)).toBeGreaterThanOrEqual(0);
-  expect(latency.max ?? 0).toBeLessThanOrEqual(durationSeconds);
-  expect(wait.max ?? 0).toBeLessThanOrEqual(durationSeconds + (traffic.queue?.receiveLatencySeconds ?? 0));
+  const most = (read) => durationSeconds + Math.max(...stages.map((stage) => read(stage) ?? 0));
+  expect(latency.max ?? 0).toBeLessThanOrEqual(most(({ service }) => service?.networkSeconds));
+  expect(wait.max ?? 0).toBeLessThanOrEqual(most(({ queue }) => queue?.receiveLatencySeconds));
   const { visible, inFlight, oldestAge } = targets[0].timeline;
   expect(Math.min(...visible, ...inFlight, ...oldestAge)).toBeGreaterThanOrEqual(0);
+}
+
+/** Each stage keeps its own books, and gets just what the one before it hands on. */
+function checkStages({ summary: { stages: figures, endToEnd, durationSeconds } }, { stages }) {
+  if (stages.length < 2) return;
+  for (const { name, next, service } of stages) {
+    const { work } = figures[name];
+    expect(work.arrived).toBe(work.completed + work.deadLettered + work.expired + work.failed + work.unfinished);
+    for (const { stage, count } of next) {
+      const handedOn = figures[stages[stage].name].work.arrived - (stages[stage].queue?.backlog ?? 0);
+      expect(handedOn).toBeLessThanOrEqual(Math.ceil(count) * work.completed);
+      // An answer may still be crossing the network when the run ends.
+      if (!service?.networkSeconds) expect(handedOn).toBeGreaterThanOrEqual(Math.floor(count) * work.completed);
+    }
+  }
+  const networkSeconds = total(stages.map(({ service }) => service?.networkSeconds ?? 0));
+  expect(endToEnd.max ?? 0).toBeLessThanOrEqual(durationSeconds + networkSeconds);
+  expect(endToEnd.mean ?? 0).toBeGreaterThanOrEqual(0);
+}
+
+/** A request fails only when it has used all its attempts, and none gets more. */
+function checkRetries({ summary }, { stages }) {
+  for (const { name, service } of stages) {
+    if (!service) continue;
+    const { arrived, failed, retried } = (summary.stages?.[name] ?? summary).work;
+    const extra = (service.retries?.attempts ?? 1) - 1;
+    expect(retried).toBeGreaterThanOrEqual(extra * failed);
+    expect(retried).toBeLessThanOrEqual(extra * arrived);
+  }
 }
 
 /** The list of pods and the timeline are kept apart, and must tell one story. */
@@ -93,7 +123,7 @@ function checkJobs({ targets }, scenario) {
 test("messages and pods are conserved, and replicas stay within their limits", () => {
   holds((scenario) => {
     const result = simulate(scenario);
-    for (const check of [checkMessages, checkPods, checkReplicas, checkJobs]) check(result, scenario);
+    for (const check of [checkMessages, checkStages, checkRetries, checkPods, checkReplicas, checkJobs]) check(result, scenario);
   });
 });
 
@@ -143,6 +173,7 @@ test("once every fault has passed, the workload has just the pods it asks for an
       stage.load = stage.load.filter(({ shape }) => shape.kind === "bursts");
       stage.workTime = { kind: "lognormal", meanSeconds: 0.1, cv: 1 };
       if (stage.queue) stage.queue.receiveLatencySeconds = 0;
+      if (stage.queue?.kafka) stage.queue.kafka.maxPollIntervalSeconds = 3600;
     }
     const { summary, targets } = simulate(calm, { detail: false });
     for (const { timeline } of targets) {

@@ -37,7 +37,7 @@ const queue = some({
   maxReceiveCount: between(1, 3),
   deadLetterOn: pick("receive", "timeout"),
   retention: pick(20, 60, 300),
-  partitions: between(1, 4),
+  order: pick("approximate", "random"),
   backlog: pick(1, 200),
   batch: pick(2, 10),
   prefetch: pick(1, 5),
@@ -46,7 +46,25 @@ const queue = some({
 }).filter(
   ({ visibilityTimeout, requeueOnDisconnect }) => visibilityTimeout !== "none" || requeueOnDisconnect !== false,
 );
+const topic = some(
+  {
+    retention: pick(20, 300),
+    backlog: pick(1, 200),
+    batch: pick(1, 10),
+    kafka: some({
+      shares: pick(0.8),
+      rebalance: pick("eager", "cooperative"),
+      commitInterval: pick(0, 60),
+      sessionTimeout: pick(1, 120),
+      maxPollInterval: pick(10, 60),
+      perPartition: pick(3),
+    }),
+  },
+  { partitions: between(2, 6) },
+);
 const service = some({
+  networkTime: pick(0.2),
+  retries: some({ backoff: pick(0.5, 15), jitter: pick(1) }, { attempts: between(1, 4) }),
   balancing: pick("roundRobin", "random", "leastBusy"),
   queueLimit: pick(0, 2, 50),
   timeout: pick("none", 1, 15, 60),
@@ -57,6 +75,7 @@ const work = some(
     concurrency: pick(2, 8),
     ceiling: pick(0.5, 10),
     idleCpu: pick("50m"),
+    warmUp: all({ factor: pick(1, 4), for: span }),
     startupSpike: all({ cpu: pick(1), for: span }),
   },
   { time, cpu: pick("100m", "700m") },
@@ -64,6 +83,7 @@ const work = some(
 const pods = some({
   startup: time,
   pending: pick(5, 60),
+  pullsBeforeReady: pick(10),
   gracePeriod: pick(0, 15, 200),
   preStop: pick(10, 40),
   onSigterm: pick("drain", "exit", "release", "ignore"),
@@ -203,23 +223,28 @@ const via = pick("direct", "cloudwatch-adapter", "datadog", "prometheus", {
 });
 const measure = pick("visible", "inFlight", "backlog", "oldestAge", "arrivalRate");
 
+const STATIONS = { queue: { queue }, topic: { queue: topic }, service: { service } };
+const stage = (name, more) => fc.oneof(...Object.values(STATIONS).map((kind) => all({ name: pick(name), work, ...kind, ...more })));
+const stages = fc.tuple(stage("a", { load, next: all({ stage: pick("b"), count: pick(0.3, 1, 2) }) }), stage("b"));
+
 export const scenarios = all({
-  mode: pick("queue", "queue", "service", "replay"),
+  mode: pick("queue", "queue", "jobs", "topic", "service", "replay", "stages"),
   targets: pick(["a"], ["a"], ["a", "b"]),
   pooled: fc.boolean(),
   writesReplicas: fc.boolean(),
-  prefersJobs: pick(false, false, true),
-}).chain(({ mode, targets, pooled, writesReplicas, prefersJobs }) => {
+}).chain(({ mode, targets, pooled, writesReplicas }) => {
   // The first target is then a ScaledJob, and any second one shares its queue.
-  const jobs = prefersJobs && mode === "queue";
+  const jobs = mode === "jobs";
   const closed = mode !== "replay";
+  const names = mode === "stages" ? ["a", "b"] : targets;
   return some(
     { initialReplicas: between(0, 8), ...(closed && { arrivals: pick("even") }) },
     {
+      version: pick(1, 2),
       manifests: fc
-        .tuple(...targets.map((name, index) => (jobs && index === 0 ? scaledJobOf(name) : manifestsOf(name, closed))))
+        .tuple(...names.map((name, index) => (jobs && index === 0 ? scaledJobOf(name) : manifestsOf(name, closed))))
         .map((lists) => lists.flat()),
-      targets: pick(targets),
+      ...(mode === "stages" ? { stages } : { targets: pick(targets) }),
       cluster: some({ version: pick("1.25", "1.34"), syncPeriod: pick(10, 30) }, pooled ? { nodes } : {}),
       duration: pick(601, 900),
       seed: fc.nat(),
@@ -228,7 +253,8 @@ export const scenarios = all({
         depth: all(closed ? { measure, via } : { replay: fc.array(term, { minLength: 1, maxLength: 2 }), via }),
       }),
       events: fc.array(event({ closed, pooled, writesReplicas, jobs }), { maxLength: 5 }),
-      ...(closed && { load, work: jobs ? jobWork : work, [mode]: mode === "queue" ? queue : service }),
+      ...(jobs && { load, work: jobWork, queue }),
+      ...(mode in STATIONS && { load, work, ...STATIONS[mode] }),
     },
   );
 });
