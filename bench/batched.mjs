@@ -22,10 +22,16 @@ export function benchBatched() {
   const [ours, theirs] = [rounds[0][0], exact].map(({ stdout }) => JSON.parse(stdout));
   const both = (read) => `${read(ours).toPrecision(4)} against ${read(theirs).toPrecision(4)}`;
   const goals = [exact.seconds >= 100 * same, slots <= 1.2 * same, megabytes < 200];
-  console.log(`  ${(ours.work.arrived / 1e6).toFixed(0)} million messages: batched ${same.toFixed(2)} s (median of ${ROUNDS}), exact ${exact.seconds.toFixed(0)} s`);
-  console.log(`  pod-hours ${both((summary) => summary.pods.hours)}; p99 latency ${both((summary) => summary.latency.p99)}`);
+  console.log(
+    `  ${(ours.work.arrived / 1e6).toFixed(0)} million messages: batched ${same.toFixed(2)} s (median of ${ROUNDS}), exact ${exact.seconds.toFixed(0)} s`,
+  );
+  console.log(
+    `  pod-hours ${both((summary) => summary.pods.hours)}; p99 latency ${both((summary) => summary.latency.p99)}`,
+  );
   console.log(`  ${(exact.seconds / same).toFixed(0)} times faster; goal at least 100: ${verdict(goals[0])}`);
-  console.log(`  ten times the rate and slots: ${(slots / same).toFixed(2)} times the time; goal at most 1.2: ${verdict(goals[1])}`);
+  console.log(
+    `  ten times the rate and slots: ${(slots / same).toFixed(2)} times the time; goal at most 1.2: ${verdict(goals[1])}`,
+  );
   console.log(`  ten times the rate and pods: ${(pods / same).toFixed(2)} times the time`);
   console.log(`  peak ${megabytes.toFixed(0)} MB; goal under 200: ${verdict(goals[2])}`);
   return goals.every(Boolean);

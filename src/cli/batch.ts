@@ -3,8 +3,8 @@
 import { join } from "node:path";
 import { lintScenario } from "../analysis/lint/index.js";
 import { uncheckedLoss } from "../analysis/objectives.js";
-import { studyAll } from "../analysis/trials/batch.js";
 import { valueText } from "../analysis/sweep/grid.js";
+import { studyAll } from "../analysis/trials/batch.js";
 import type { Plausible } from "../analysis/trials/plausible.js";
 import type { Check } from "../analysis/trials/study.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
@@ -100,7 +100,12 @@ export async function runAll(
   const label = several ? plural(runnable.length, "scenario") : runnable[0].loaded.scenario.name;
   await withRunner(label, flags, async (runner, onProgress, beforePrinting) => {
     const options = { seeds: flags.seeds, varyPhase: command === "test", detail: needsDetail(outputs) };
-    const requests = runnable.map(({ loaded, baseline, plausible }) => ({ scenario: loaded.scenario, ...options, baseline, plausible }));
+    const requests = runnable.map(({ loaded, baseline, plausible }) => ({
+      scenario: loaded.scenario,
+      ...options,
+      baseline,
+      plausible,
+    }));
     const nextStudy = studyAll(runner, requests, onProgress);
     const finish = async (entry: Linted): Promise<Finished | Unjudged> => {
       const { loaded, recipe, findings } = entry;

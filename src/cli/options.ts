@@ -67,7 +67,11 @@ export function addCommonFlags(command: Command, help: { manifest?: string; seed
       wholeNumber(1, 1024),
     )
     .addOption(
-      new Option("--engine <name>", "override the scenario's engine; batched is for high rates").choices(["exact", "batched", "auto"]),
+      new Option("--engine <name>", "override the scenario's engine; batched is for high rates").choices([
+        "exact",
+        "batched",
+        "auto",
+      ]),
     )
     .option("--out <folder>", "results go to <folder>/<name>/", "out")
     .option("--outputs <list>", `what to write, among ${OUTPUTS.join(",")} (default: all but png)`, listOf(OUTPUTS))

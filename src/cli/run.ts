@@ -57,7 +57,9 @@ async function run(paths: string[], flags: Flags): Promise<void> {
     const plausible = plausibleFor(loaded, flags.seeds ?? 1, (values) => ({
       scenario: dropBaselineExpectations(source.load({ ...recipe.options, set: inTurn(values, set) }).scenario),
     }));
-    return [{ loaded: { ...loaded, scenario: dropBaselineExpectations(loaded.scenario) }, recipe, plausible, argv: [path] }];
+    return [
+      { loaded: { ...loaded, scenario: dropBaselineExpectations(loaded.scenario) }, recipe, plausible, argv: [path] },
+    ];
   };
   const entries =
     paths.length > 0 ? loadAll(scenariosAt(paths), fromFile) : loadAll(["--manifest"], () => quick(flags));

@@ -3,13 +3,14 @@ import type { Command } from "commander";
 import { noExpectations } from "../analysis/assert.js";
 import { autoscalersToCover, type Coverage, coverageOf } from "../analysis/coverage.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stress/index.js";
-import { InputError, inputError, Problems } from "../input/diagnostics.js";
-import { isWorkload } from "../input/scenario/manifests.js";
 import { plausibleFor } from "../analysis/trials/plausible.js";
 import { inTurn } from "../analysis/trials/settings.js";
+import { InputError, inputError, Problems } from "../input/diagnostics.js";
+import { isWorkload } from "../input/scenario/manifests.js";
 import { readPath, type Settings } from "../input/scenario/overrides.js";
 import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { ScenarioSource } from "../input/scenario/source.js";
+import { uncertaintyLines } from "../output/calibration-text.js";
 import {
   countsOf,
   countsText,
@@ -21,7 +22,6 @@ import {
   markdownReport,
   unjudgedLines,
 } from "../output/ci.js";
-import { uncertaintyLines } from "../output/calibration-text.js";
 import { coverageJson, coverageLines } from "../output/coverage.js";
 import { checkTestReport, saveTestReports } from "../output/folder.js";
 import { summaryJson } from "../output/run-files.js";
@@ -179,7 +179,12 @@ async function test(paths: string[], flags: Flags): Promise<void> {
     if (!isJudged(result)) return printLines(unjudgedLines(result));
     const { study, replayCommand, loaded } = result;
     const about = flags.stress ? [`  ${safeText(loaded.description ?? "")}`] : [];
-    printLines([paint("bold", safeText(headlineOf(study.summary))), ...about, ...checkLines(study, replayCommand), ...labelledLines(uncertaintyLines(study.summary))]);
+    printLines([
+      paint("bold", safeText(headlineOf(study.summary))),
+      ...about,
+      ...checkLines(study, replayCommand),
+      ...labelledLines(uncertaintyLines(study.summary)),
+    ]);
   });
   await writeResults(flags, junitXml(results, coverage), markdownReport(results, coverage));
   const counts = countsOf(results, coverage);

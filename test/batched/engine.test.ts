@@ -10,8 +10,10 @@ import { cli, folderWith, refusal, run } from "../support/index.js";
 import { randomScenario } from "./scenarios.js";
 
 const BATCHED = { engine: "batched" };
-const bytesOf = (result) => JSON.stringify(result, (_, value) => (value instanceof Float64Array ? value.join() : value));
-const busy = (rest = {}) => fixed(40, { version: 2, duration: "2h", load: 2000, work: { time: "150ms", concurrency: 10 }, ...rest });
+const bytesOf = (result) =>
+  JSON.stringify(result, (_, value) => (value instanceof Float64Array ? value.join() : value));
+const busy = (rest = {}) =>
+  fixed(40, { version: 2, duration: "2h", load: 2000, work: { time: "150ms", concurrency: 10 }, ...rest });
 
 test("counts stay whole and conserved on any scenario, and steps change nothing", () => {
   const check = (given) => {
@@ -29,7 +31,11 @@ test("counts stay whole and conserved on any scenario, and steps change nothing"
     expect(bytesOf(inSteps.finish())).toBe(bytesOf(result));
   };
   const { PROPERTY_RUNS = 30, PROPERTY_SEED = 1 } = process.env;
-  fc.assert(fc.property(scenarios, check), { numRuns: Number(PROPERTY_RUNS), seed: Number(PROPERTY_SEED), endOnFailure: true });
+  fc.assert(fc.property(scenarios, check), {
+    numRuns: Number(PROPERTY_RUNS),
+    seed: Number(PROPERTY_SEED),
+    endOnFailure: true,
+  });
 });
 
 test("two policies on one seed meet the same arrivals", () => {
@@ -80,7 +86,9 @@ test("auto picks the batched engine only for a large run that it is accurate for
 
 test("forcing it on what it cannot model is an error that names the setting", () => {
   const given = busy({ queue: { order: "random" } });
-  expect(refusal(given, BATCHED)).toMatchObject([{ code: "engine-unsupported", message: expect.stringContaining("queue.order") }]);
+  expect(refusal(given, BATCHED)).toMatchObject([
+    { code: "engine-unsupported", message: expect.stringContaining("queue.order") },
+  ]);
   expect(() => simulate(loadScenario(given), BATCHED)).toThrow("queue.order");
   const { warnings } = loadScenario(busy({ queue: { visibilityTimeout: "100ms" } }), { set: BATCHED });
   expect(warnings.map(({ code }) => code)).toContain("engine-inaccurate");

@@ -9,21 +9,39 @@ import { scenarios } from "./scenarios.js";
 
 const numRuns = Number(process.env.PROPERTY_RUNS ?? 200);
 const seed = Number(process.env.PROPERTY_SEED ?? 1);
+
 import fs from "node:fs";
+
 const holds = (check, runs = numRuns) => {
   const seen = new Map();
-  let i=0;
-  for (const given of fc.sample(scenarios, { numRuns: Math.ceil(runs), seed })) { i++;
+  let i = 0;
+  for (const given of fc.sample(scenarios, { numRuns: Math.ceil(runs), seed })) {
+    i++;
     if (process.env.ENGINE) given.engine = process.env.ENGINE;
     if (process.env.ONLY && !new RegExp(process.env.ONLY).test(JSON.stringify(given))) continue;
     fs.writeFileSync("/tmp/scratch/audit/fz/current.json", JSON.stringify(given));
-    try { check(loadScenario(given)); } catch (e) {
-      const key = (e.diagnostics?.[0]?.message ?? e.message).replace(/[\d.]+/g, "N").slice(0, 90) + (e.stack.match(/fuzz.test.ts:\d+/)?.[0] ?? "");
-      const n = (seen.get(key) ?? 0) + 1; seen.set(key, n);
-      if (n <= 3) { const f = `/tmp/scratch/audit/fz/${process.env.ENGINE ?? ""}${seed}-${expect.getState().currentTestName.slice(0,8).replace(/\W/g,"")}${i}.json`; fs.writeFileSync(f, JSON.stringify(given)); fs.appendFileSync("/tmp/scratch/audit/fz/log", `${f} ${e.message.slice(0,260).replaceAll("\n"," ")} ${e.stack.match(/(src|fuzz)\S+:\d+/)?.[0]}\n`); }
+    try {
+      check(loadScenario(given));
+    } catch (e) {
+      const key =
+        (e.diagnostics?.[0]?.message ?? e.message).replace(/[\d.]+/g, "N").slice(0, 90) +
+        (e.stack.match(/fuzz.test.ts:\d+/)?.[0] ?? "");
+      const n = (seen.get(key) ?? 0) + 1;
+      seen.set(key, n);
+      if (n <= 3) {
+        const f = `/tmp/scratch/audit/fz/${process.env.ENGINE ?? ""}${seed}-${expect.getState().currentTestName.slice(0, 8).replace(/\W/g, "")}${i}.json`;
+        fs.writeFileSync(f, JSON.stringify(given));
+        fs.appendFileSync(
+          "/tmp/scratch/audit/fz/log",
+          `${f} ${e.message.slice(0, 260).replaceAll("\n", " ")} ${e.stack.match(/(src|fuzz)\S+:\d+/)?.[0]}\n`,
+        );
+      }
     }
   }
-  fs.appendFileSync("/tmp/scratch/audit/fz/log", `DONE ${expect.getState().currentTestName.slice(0,30)} ${JSON.stringify([...seen])}\n`);
+  fs.appendFileSync(
+    "/tmp/scratch/audit/fz/log",
+    `DONE ${expect.getState().currentTestName.slice(0, 30)} ${JSON.stringify([...seen])}\n`,
+  );
 };
 const total = (values) => [...values].reduce((a, b) => a + b, 0);
 const bytesOf = (result) =>

@@ -123,7 +123,8 @@ function checkJobs({ targets }, scenario) {
 test("messages and pods are conserved, and replicas stay within their limits", () => {
   holds((scenario) => {
     const result = simulate(scenario);
-    for (const check of [checkMessages, checkStages, checkRetries, checkPods, checkReplicas, checkJobs]) check(result, scenario);
+    for (const check of [checkMessages, checkStages, checkRetries, checkPods, checkReplicas, checkJobs])
+      check(result, scenario);
   });
 });
 

@@ -224,7 +224,8 @@ const via = pick("direct", "cloudwatch-adapter", "datadog", "prometheus", {
 const measure = pick("visible", "inFlight", "backlog", "oldestAge", "arrivalRate");
 
 const STATIONS = { queue: { queue }, topic: { queue: topic }, service: { service } };
-const stage = (name, more) => fc.oneof(...Object.values(STATIONS).map((kind) => all({ name: pick(name), work, ...kind, ...more })));
+const stage = (name, more) =>
+  fc.oneof(...Object.values(STATIONS).map((kind) => all({ name: pick(name), work, ...kind, ...more })));
 const stages = fc.tuple(stage("a", { load, next: all({ stage: pick("b"), count: pick(0.3, 1, 2) }) }), stage("b"));
 
 export const scenarios = all({

@@ -15,7 +15,9 @@ test("a trial is the same on a worker as on the main thread, for more scenarios 
     const started = new Thread(() => resolve(started), reject);
   });
   const scenarios = Array.from({ length: 18 }, (_, index) =>
-    loadScenario(steady({}, { arrivals: "poisson", duration: "2m", load: 0.2 * (index + 1), expect: ["wait.max < 5s"] })),
+    loadScenario(
+      steady({}, { arrivals: "poisson", duration: "2m", load: 0.2 * (index + 1), expect: ["wait.max < 5s"] }),
+    ),
   );
   try {
     for (const index of [...scenarios.keys(), 17, 2, 0, 3, 1]) {
@@ -50,13 +52,24 @@ describe("one scenario that cannot be judged spoils no other", () => {
     const { status, stdout } = cli(["test", ".", "--json", ...QUIET], { cwd: folderWith(files) });
     const { scenarios, ...counts } = JSON.parse(stdout);
     expect([status, counts]).toEqual([2, { passed: 1, failed: 1, errors: 2 }]);
-    expect(scenarios.map(({ errors }) => errors?.[0].code)).toEqual([undefined, "invalid-expectation", undefined, "unknown-key"]);
+    expect(scenarios.map(({ errors }) => errors?.[0].code)).toEqual([
+      undefined,
+      "invalid-expectation",
+      undefined,
+      "unknown-key",
+    ]);
   });
 });
 
 test("later seeds draw on the plausible values, and the command of a failure replays them", () => {
   const plausible = [{ "work.time": "8s" }, { "work.time": "14s" }];
-  const more = { version: 2, plausible, calibration: { fit: "rough" }, initialReplicas: 4, expect: ["latency.p50 <= 12s"] };
+  const more = {
+    version: 2,
+    plausible,
+    calibration: { fit: "rough" },
+    initialReplicas: 4,
+    expect: ["latency.p50 <= 12s"],
+  };
   const cwd = folderWith({ "s.yaml": steady({ minReplicas: 4 }, more) });
   const { status, stdout, stderr } = cli(["test", "s.yaml", "--seeds", "3", ...QUIET], { cwd });
   expect([status, stderr.includes("format 1")]).toEqual([1, false]);

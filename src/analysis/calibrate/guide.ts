@@ -34,7 +34,8 @@ export function canGuide({ scenario: { targets, events }, samples, series }: Com
 /** Which of the syncs between two samples made a change is not known, so each seed draws that anew. */
 export function guided(scenario: Scenario, { samples }: Comparison, seedIndex: number): Scenario {
   const { seed, cluster } = onSeed(scenario, seedIndex);
-  const syncAt = (seconds: number): number => Math.floor((seconds - cluster.syncPhaseSeconds) / cluster.syncPeriodSeconds + 1e-6);
+  const syncAt = (seconds: number): number =>
+    Math.floor((seconds - cluster.syncPhaseSeconds) / cluster.syncPeriodSeconds + 1e-6);
   const [target] = scenario.targets;
   const { policy } = target;
   const { seconds = [], values = [] } = samples.get("replicas") ?? {};

@@ -106,7 +106,15 @@ export class SlotLane extends Lane {
     const count = Math.min(this.busy, Math.max(least, drawn));
     const jobs = this.takeRunning(count, weights);
     const missing = count - sum(jobs.map((batch) => batch.count));
-    return missing > 0 ? [...jobs, ...this.takeRunning(missing, batches.map((batch) => batch?.count ?? 0))] : jobs;
+    return missing > 0
+      ? [
+          ...jobs,
+          ...this.takeRunning(
+            missing,
+            batches.map((batch) => batch?.count ?? 0),
+          ),
+        ]
+      : jobs;
   }
 
   /** Takes out the messages that wait. */
