@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createProgram } from "../dist/cli/program.js";
 import { formatDuration, formatNumber } from "../dist/engine/format.js";
+import { LIMITS } from "../dist/input/limits.js";
 import { scenarioJsonSchema } from "../dist/input/scenario/schema.js";
-import { LIMITS } from "../dist/sim/limits.js";
 
 const schema = scenarioJsonSchema();
 const row = (...cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;

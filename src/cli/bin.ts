@@ -3,8 +3,8 @@ import { CommanderError } from "commander";
 import { VERSION } from "../engine/version.js";
 import { InputError } from "../input/diagnostics.js";
 import { withoutCredentials } from "../input/manifest/credentials.js";
+import { LimitExceeded } from "../models/limits.js";
 import { printDiagnostics, safeText, shellQuote } from "../output/terminal.js";
-import { LimitExceeded } from "../sim/invariant.js";
 import { createProgram } from "./program.js";
 
 const MOST_ERRORS_SHOWN = 50;

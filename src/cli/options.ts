@@ -1,9 +1,9 @@
 // The flags that the simulating commands share.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { didYouMean } from "../input/diagnostics.js";
+import { LIMITS } from "../input/limits.js";
 import { parseValue, type Settings, splitSetting } from "../input/scenario/overrides.js";
 import { OUTPUTS, type Output } from "../output/run-record.js";
-import { LIMITS } from "../sim/limits.js";
 
 export interface CommonFlags {
   manifest?: string[];

@@ -7,12 +7,12 @@ import { checkSettings } from "../analysis/pull/settings.js";
 import { QUERY_NAMES, type Queries } from "../analysis/pull/traffic.js";
 import { formatDuration, formatInstant } from "../engine/format.js";
 import { didYouMean, inputError, Problems } from "../input/diagnostics.js";
+import { LIMITS } from "../input/limits.js";
 import type { KubeObject } from "../input/manifest/objects.js";
 import { parseInstant } from "../input/series/index.js";
 import { parseSelector } from "../input/sources/promql.js";
 import { type ServerOptions, serverOf } from "../input/sources/server.js";
 import { parseDuration } from "../input/units.js";
-import { LIMITS } from "../sim/limits.js";
 import { collect, settingsOf } from "./options.js";
 
 export interface PullFlags extends ServerOptions {

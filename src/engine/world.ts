@@ -1,8 +1,8 @@
 import { BatchedJourneys } from "../models/batched/journeys.js";
 import { Journeys } from "../models/journeys.js";
+import { LimitExceeded } from "../models/limits.js";
 import { NodeAutoscaler } from "../models/nodes/autoscaler.js";
 import { NodePool } from "../models/nodes/pool.js";
-import { LimitExceeded } from "../sim/invariant.js";
 import { type Flow, Kernel } from "../sim/kernel.js";
 import { RandomStream } from "../sim/random.js";
 import { batchedObstacles, engineOf } from "./engine-choice.js";

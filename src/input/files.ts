@@ -2,9 +2,9 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import iconv from "iconv-lite";
 import { chardet } from "jschardet";
-import { LIMITS } from "../sim/limits.js";
 import { type InputError, inputError } from "./diagnostics.js";
 import { noteRead } from "./files-read.js";
+import { LIMITS } from "./limits.js";
 
 /** A user's file as text, with the name to show in messages. */
 export interface TextFile {

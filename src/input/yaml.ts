@@ -11,10 +11,10 @@ import {
   type YAMLError,
 } from "yaml";
 import type { Diagnostic, Place } from "../engine/diagnostic.js";
-import { LIMITS } from "../sim/limits.js";
 import { InputError, inputError, Problems } from "./diagnostics.js";
 import { type Edit, Field, type Origin, type Path, startsWith } from "./field.js";
 import type { TextFile } from "./files.js";
+import { LIMITS } from "./limits.js";
 import { outsideQuotes, templateIn } from "./templates.js";
 import { isTooDense, MOST_HEAP_BYTES, PARSE_OPTIONS, parseDocuments, readAsKubectl } from "./yaml-parse.js";
 import { rewritten } from "./yaml-rewrite.js";

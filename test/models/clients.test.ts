@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { checkExpectations, loadScenario, simulate } from "../../src/index.js";
-import { LIMITS } from "../../src/sim/limits.js";
+import { LIMITS } from "../../src/input/limits.js";
 import { burst, fixed, observe, scaledObject } from "./support.js";
 import { acrossSeeds, erlangB, expectNear, exponential } from "./theory.js";
 

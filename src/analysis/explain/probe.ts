@@ -1,10 +1,10 @@
 // Puts "what if" questions to the one controller, so that no command works a decision out by itself.
 import type { ShownPod } from "../../input/kubectl/types.js";
+import { LIMITS } from "../../input/limits.js";
 import { HpaController } from "../../models/hpa/controller.js";
 import type { Decision } from "../../models/hpa/decision.js";
 import type { Observation, ObservedPod, Reading } from "../../models/hpa/observation.js";
 import { type ControllerSettings, type HpaSpec, isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
-import { LIMITS } from "../../sim/limits.js";
 
 /** For each metric, its level in thousandths of the target's unit (the total, or one pod's figure), or why it has none. */
 export type Levels = (number | string)[];

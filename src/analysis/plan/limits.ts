@@ -3,9 +3,9 @@ import { boundsOf } from "../../engine/policy.js";
 import type { Stage, Target } from "../../engine/scenario.js";
 import { mayRunShortOfCpu } from "../../engine/stages.js";
 import { formatPath, isRecord, startsWith } from "../../input/field.js";
+import { LIMITS } from "../../input/limits.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
-import { LIMITS } from "../../sim/limits.js";
 import { minOf } from "../../sim/statistics.js";
 import {
   forAutoscaler,

@@ -2,9 +2,9 @@
 import { formatDuration, formatNumber } from "../../engine/format.js";
 import { InputError, inputError } from "../../input/diagnostics.js";
 import { formatPath } from "../../input/field.js";
+import { LIMITS } from "../../input/limits.js";
 import { parseValue, readPath, type Settings, splitSetting } from "../../input/scenario/overrides.js";
 import { formatQuantity, parseDuration, parseQuantityMilli } from "../../input/units.js";
-import { LIMITS } from "../../sim/limits.js";
 import { countUp } from "../trials/score.js";
 import type { Variants } from "../trials/variants.js";
 

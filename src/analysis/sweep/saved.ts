@@ -6,7 +6,7 @@ import type { Calibration, Engine, InputRecord } from "../../engine/scenario.js"
 import type { Versions } from "../../engine/version.js";
 import { inputError } from "../../input/diagnostics.js";
 import type { TextFile } from "../../input/files.js";
-import { LIMITS } from "../../sim/limits.js";
+import { LIMITS } from "../../input/limits.js";
 import { parseLine } from "../shards.js";
 import type { Score } from "../trials/score.js";
 import { type Axis, gridSize } from "./grid.js";

@@ -4,7 +4,7 @@ import type { Result, Summary, Table } from "../../engine/result.js";
 import { type Scenario, withSeed } from "../../engine/scenario.js";
 import { Simulation } from "../../engine/simulate.js";
 import { InputError, Problems } from "../../input/diagnostics.js";
-import { BacklogExceeded, LimitExceeded } from "../../sim/invariant.js";
+import { BacklogExceeded, LimitExceeded } from "../../models/limits.js";
 import { type Cause, causeOf } from "../cause.js";
 import { judge, type Outcome } from "../expectations.js";
 import { figuresOf } from "../figures.js";

@@ -4,13 +4,13 @@ import { boundsOf, metricsOf } from "../../engine/policy.js";
 import { type Scenario, stageOf, type Target, targetsOf } from "../../engine/scenario.js";
 import { inputError } from "../../input/diagnostics.js";
 import { formatPath } from "../../input/field.js";
+import { LIMITS } from "../../input/limits.js";
 import { parseValue, type Settings } from "../../input/scenario/overrides.js";
 import { formatQuantity } from "../../input/units.js";
 import { DEFAULT_BEHAVIOR, downWindowSeconds, type MetricSpec, type ScalingPolicy } from "../../models/hpa/spec.js";
 import { mostOwned } from "../../models/kafka/settings.js";
 import type { ScaledJobSpec } from "../../models/keda/scaled-job.js";
 import { isCron } from "../../models/keda/spec.js";
-import { LIMITS } from "../../sim/limits.js";
 import { type Axis, checkGridSize, gridSize } from "../sweep/grid.js";
 import { countUp } from "../trials/score.js";
 

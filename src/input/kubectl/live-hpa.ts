@@ -1,8 +1,8 @@
 // Joins what a dump, a description, rows and a manifest each say of one HPA.
 import type { Release } from "../../models/release.js";
-import { LIMITS } from "../../sim/limits.js";
 import type { Problems } from "../diagnostics.js";
 import { Field } from "../field.js";
+import { LIMITS } from "../limits.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { readHpa } from "../manifest/hpa.js";
 import { SOURCES } from "../manifest/hpa-metrics.js";

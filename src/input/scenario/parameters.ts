@@ -3,7 +3,7 @@
 import * as z from "zod";
 import { DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
 import { NEWEST_MINOR } from "../../models/release.js";
-import { LIMITS } from "../../sim/limits.js";
+import { LIMITS } from "../limits.js";
 import { distribution, workTime } from "./schema-signal.js";
 import {
   bytes,

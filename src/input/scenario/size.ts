@@ -4,10 +4,10 @@ import { formatDuration, formatNumber } from "../../engine/format.js";
 import { boundsOf } from "../../engine/policy.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { rowCount } from "../../engine/timeline.js";
-import { LIMITS } from "../../sim/limits.js";
 import type { Signal } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
 import type { Path } from "../field.js";
+import { LIMITS } from "../limits.js";
 import type { Context } from "./context.js";
 import type { StageEntry } from "./stages.js";
 

@@ -2,8 +2,8 @@
 
 import type { Place } from "../../engine/diagnostic.js";
 import { plural } from "../../engine/format.js";
-import { LIMITS } from "../../sim/limits.js";
 import { inputError, type Problems } from "../diagnostics.js";
+import { LIMITS } from "../limits.js";
 import { formatTime, type Points, quote, setting } from "./source.js";
 import { findStep } from "./spacing.js";
 import type { SeriesOptions, Span } from "./types.js";

@@ -2,9 +2,9 @@
 
 import type { Place } from "../../engine/diagnostic.js";
 import { formatInstant, plural } from "../../engine/format.js";
-import { LIMITS } from "../../sim/limits.js";
 import { type InputError, inputError, type Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
+import { LIMITS } from "../limits.js";
 import type { EventValues, RecordedSeries, SeriesOptions } from "./types.js";
 
 /** One file being read. Errors are thrown; `problems` takes the warnings. */

@@ -1,9 +1,8 @@
 import { quantileOf } from "../../sim/distribution.js";
-import { LimitExceeded } from "../../sim/invariant.js";
 import type { Kernel } from "../../sim/kernel.js";
 import { Level } from "../../sim/level.js";
-import { LIMITS } from "../../sim/limits.js";
 import { RandomStream } from "../../sim/random.js";
+import { LimitExceeded, RUN_LIMITS } from "../limits.js";
 import { Phase } from "../phase.js";
 import type { Release } from "../release.js";
 import { type DeletionCause, type Placement, Pod, type PodProcess, type PodState, WARM_AGE_SECONDS } from "./pod.js";
@@ -45,8 +44,8 @@ export class PodSet {
 
   /** A `warm` pod was there before the run, and is ready at once if it has a node. A Job's pod has `onSuccess`. */
   create(revision: number, ordinal: number, warm: boolean, onSuccess?: (pod: Pod) => void): Pod {
-    if (this.live.length >= LIMITS.livePods || this.created >= LIMITS.podsStarted) {
-      const message = `The run exceeded the limit of ${LIMITS.livePods} pods at once, or ${LIMITS.podsStarted} in total.`;
+    if (this.live.length >= RUN_LIMITS.livePods || this.created >= RUN_LIMITS.podsStarted) {
+      const message = `The run exceeded the limit of ${RUN_LIMITS.livePods} pods at once, or ${RUN_LIMITS.podsStarted} in total.`;
       throw new LimitExceeded(message, "Lower maxReplicas, the load or the duration.");
     }
     const { kernel } = this;

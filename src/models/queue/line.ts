@@ -1,14 +1,13 @@
-import { BacklogExceeded } from "../../sim/invariant.js";
-import { LIMITS } from "../../sim/limits.js";
 import type { RandomStream } from "../../sim/random.js";
+import { BacklogExceeded, RUN_LIMITS } from "../limits.js";
 import { NO_JOURNEY } from "../station.js";
 import { APPROXIMATE_WINDOW, type QueueSettings } from "./settings.js";
 
 const FIRST_CAPACITY = 64;
 
 export function checkBacklog(waiting: number, seconds: number): void {
-  if (waiting < LIMITS.backlog) return;
-  const message = `The backlog exceeded the limit of ${LIMITS.backlog} messages at ${Math.round(seconds)} s.`;
+  if (waiting < RUN_LIMITS.backlog) return;
+  const message = `The backlog exceeded the limit of ${RUN_LIMITS.backlog} messages at ${Math.round(seconds)} s.`;
   throw new BacklogExceeded(
     message,
     "The pods cannot keep up: lower the load, or raise maxReplicas or work.concurrency.",

@@ -1,14 +1,13 @@
-import { BacklogExceeded } from "../../sim/invariant.js";
-import { LIMITS } from "../../sim/limits.js";
+import { BacklogExceeded, RUN_LIMITS } from "../limits.js";
 import { Job, NONE, type Worker } from "./worker.js";
 
 const SPARE = 64;
 
 /** Stops a run before the messages that each need an object of their own exhaust the memory. */
 export function checkHeld(count: number, where: string): void {
-  if (count < LIMITS.held) return;
+  if (count < RUN_LIMITS.held) return;
   throw new BacklogExceeded(
-    `The messages ${where} exceeded the limit of ${LIMITS.held} at one time.`,
+    `The messages ${where} exceeded the limit of ${RUN_LIMITS.held} at one time.`,
     "The pods cannot keep up: lower the load or service.queueLimit, or raise maxReplicas or work.concurrency.",
   );
 }

@@ -1,3 +1,5 @@
+import { RUN_LIMITS } from "../models/limits.js";
+
 /** The most that hpa-sim accepts. Each lies far above ordinary use, and is refused before it exhausts the machine. */
 export const LIMITS = {
   fileBytes: 256 * 1024 * 1024,
@@ -7,12 +9,9 @@ export const LIMITS = {
   seriesPoints: 6_000_000,
   durationSeconds: 2 * 366 * 86_400,
   syncs: 5_000_000,
-  livePods: 20_000,
-  podsStarted: 5_000_000,
   slots: 5_000_000,
   messages: 5_000_000_000,
-  backlog: 50_000_000,
-  held: 5_000_000,
   seeds: 1000,
   sweepPoints: 100_000,
+  ...RUN_LIMITS,
 } as const;
