@@ -52,3 +52,15 @@ test("the check of import direction fails on a wrong import, and on an impure mo
   const { status, stdout } = node([join(ROOT, "scripts/check-layers.mjs"), source]);
   expect([status, stdout.trim().split("\n").length]).toEqual([1, 2]);
 });
+
+test("the check of import direction fails on a cycle inside one folder, even of types", () => {
+  const source = folderWith({
+    "sim/a.ts": 'import { b } from "./b.js";\n',
+    "sim/b.ts": 'import {\n  c,\n} from "./c.js";\n',
+    "sim/c.ts": 'import type { A } from "./a.js";\n',
+  });
+  expect(node([join(ROOT, "scripts/check-layers.mjs"), source])).toMatchObject({
+    status: 1,
+    stdout: "An import cycle: sim/a.ts -> sim/b.ts -> sim/c.ts -> sim/a.ts\n",
+  });
+});
