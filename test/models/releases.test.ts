@@ -50,14 +50,16 @@ test("from 1.37, the gate for a tolerance cannot be turned off", () => {
 });
 
 test.each([
-  ["1.36", {}, 120],
-  ["1.37", {}, 61],
-  ["1.37", { HPAGeneration: false }, 120],
-  [undefined, {}, 61],
-])("under %s with the gates %j, a minimum raised at 61 s brings pods at %d s", (version, featureGates, seconds) => {
+  [1, "1.36", {}, 120],
+  [1, "1.37", {}, 61],
+  [1, "1.37", { HPAGeneration: false }, 120],
+  [1, undefined, {}, 120],
+  [2, undefined, {}, 61],
+])("in format %d, under %s with the gates %j, a minimum raised at 61 s brings pods at %d s", (format, version, featureGates, seconds) => {
   const result = observe({
+    version: format,
     manifests: [hpa()],
-    cluster: { version, featureGates, syncPeriod: 60 },
+    cluster: { version, featureGates, syncPeriod: 60, phases: "aligned" },
     duration: "4m",
     metrics: { depth: { replay: 10 } },
     events: [{ at: 61, setPolicy: { minReplicas: 5 } }],
