@@ -5,7 +5,7 @@ import { Problems } from "../dist/input/diagnostics.js";
 import { Field } from "../dist/input/field.js";
 import { readHpa } from "../dist/input/manifest/hpa.js";
 import { objectsIn } from "../dist/input/manifest/objects.js";
-import { readPodTemplate } from "../dist/input/manifest/workload.js";
+import { readPodTemplate } from "../dist/input/manifest/pod-template.js";
 import { parseKubernetesMinor, parseQuantityMilli } from "../dist/input/units.js";
 import { HpaController } from "../dist/models/hpa/controller.js";
 import { conditionStatus } from "../dist/models/hpa/decision.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { checkExpectations, loadScenario, simulate } from "../../src/index.js";
-import { LIMITS } from "../../src/input/limits.js";
+import { RUN_LIMITS } from "../../src/models/limits.js";
 import { burst, fixed, observe, scaledObject } from "./support.js";
 import { acrossSeeds, erlangB, expectNear, exponential } from "./theory.js";
 
@@ -94,11 +94,11 @@ test("a run stops with a reason before the requests inside its pods exhaust the 
   const scenario = loadScenario(
     fixed(1, { load: 1000, work: { time: 1 }, service: { queueLimit: 1e6, timeout: "1h" } }),
   );
-  const { held } = LIMITS;
-  LIMITS.held = 10_000;
+  const { held } = RUN_LIMITS;
+  RUN_LIMITS.held = 10_000;
   try {
     expect(() => simulate(scenario)).toThrow("The messages inside pods exceeded the limit");
   } finally {
-    LIMITS.held = held;
+    RUN_LIMITS.held = held;
   }
 });

@@ -55,15 +55,18 @@ test.each([
   [1, "1.37", { HPAGeneration: false }, 120],
   [1, undefined, {}, 120],
   [2, undefined, {}, 61],
-])("in format %d, under %s with the gates %j, a minimum raised at 61 s brings pods at %d s", (format, version, featureGates, seconds) => {
-  const result = observe({
-    version: format,
-    manifests: [hpa()],
-    cluster: { version, featureGates, syncPeriod: 60, phases: "aligned" },
-    duration: "4m",
-    metrics: { depth: { replay: 10 } },
-    events: [{ at: 61, setPolicy: { minReplicas: 5 } }],
-  });
-  expect(result.pods.map((pod) => pod.createdAtSeconds)).toEqual([0, ...Array(4).fill(seconds)]);
-  expect(result.column("seconds")).toEqual([0, 60, 120, 180]);
-});
+])(
+  "in format %d, under %s with the gates %j, a minimum raised at 61 s brings pods at %d s",
+  (format, version, featureGates, seconds) => {
+    const result = observe({
+      version: format,
+      manifests: [hpa()],
+      cluster: { version, featureGates, syncPeriod: 60, phases: "aligned" },
+      duration: "4m",
+      metrics: { depth: { replay: 10 } },
+      events: [{ at: 61, setPolicy: { minReplicas: 5 } }],
+    });
+    expect(result.pods.map((pod) => pod.createdAtSeconds)).toEqual([0, ...Array(4).fill(seconds)]);
+    expect(result.column("seconds")).toEqual([0, 60, 120, 180]);
+  },
+);

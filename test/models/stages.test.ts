@@ -86,7 +86,7 @@ describe("stages", () => {
   });
 
   test.each([
-    [[stage("a", 1, { load: 1, next: "b" }), stage("b", 1, { next: "a" })], {}, "circle"],
+    [[stage("a", 1, { load: 1, next: "b" }), stage("b", 1, { next: "a" })], {}, "in a loop"],
     [[stage("a", 1, { load: 1, next: "c" })], {}, "No stage is named c"],
     [[stage("a", 1, { load: 1 }), stage("b", 1)], {}, "Nothing brings work to the stage b"],
     [[stage("a", 1, { load: 1 })], { load: 1 }, "each stage has its own `load`"],

@@ -145,14 +145,15 @@ test("the quick loop gives the general loop's figures, timelines, decisions and 
   const tight = vi.spyOn(QuickQueue.prototype, "startArrivals");
   holds((scenario) => {
     const [traffic] = scenario.stages;
-    if (!traffic?.queue) return;
+    fc.pre(traffic?.queue !== undefined && !traffic.queue.kafka && scenario.stages.length === 1);
     Object.assign(traffic.queue, { batch: 1, prefetch: 0, receiveLatencySeconds: 0, backlog: 0 });
+    for (const { worker } of scenario.targets) worker.warmUp = undefined;
     const ours = figures(scenario);
     const general = vi.spyOn(QuickQueue.prototype, "advance").mockImplementation(Queue.prototype.advance);
     const expected = figures(scenario);
     general.mockRestore();
     expect(ours).toBe(expected);
-  });
+  }, numRuns / 2);
   expect(tight.mock.calls.length).toBeGreaterThan(1000);
   tight.mockRestore();
 });

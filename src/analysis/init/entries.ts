@@ -130,7 +130,7 @@ function partitionEntries({ metrics, autoscaler }: Plan): Entry[] {
 }
 
 function queueEntries(plan: Plan, { seconds }: WorkPlan): Entry[] {
-  const requeues = plan.metrics.some((each) => ["rabbitmq", "kafka"].includes(queueOf(each)?.broker ?? ""));
+  const requeues = plan.metrics.some((each) => queueOf(each)?.broker === "rabbitmq");
   const broker = brokerDefaults(plan.metrics.flatMap(({ metric }) => metric.trigger?.broker ?? []));
   const redelivery =
     broker.requeues === "guess"
@@ -142,7 +142,9 @@ function queueEntries(plan: Plan, { seconds }: WorkPlan): Entry[] {
     `Modelled as a queue worker, because ${plan.kind.evidence}.`,
     "Write `service` instead if a load balancer sends requests to the pods.",
   ];
-  return [{ ...redelivery, above }, ...partitionEntries(plan)];
+  // A Kafka topic has no setting for redelivery.
+  const [first = redelivery] = partitionEntries(plan);
+  return [{ ...first, above }];
 }
 
 function sourceEntries(each: MetricSetup, plan: Plan): Entry[] {
