@@ -42,6 +42,7 @@ const HEADER = "NAME   REFERENCE   TARGETS   MINPODS   MAXPODS   REPLICAS   AGE"
 describe("kubectl describe hpa", () => {
   test.each([
     ["as it is printed", MEMORY],
+    ["as the comments of a script", MEMORY.replace(/^/gm, "# ")],
     ["indented, with Windows line ends", MEMORY.replace(/^/gm, "    ").replaceAll("\n", "\r\n")],
     ["quoted", MEMORY.replace(/^/gm, "> ")],
     [
@@ -319,4 +320,9 @@ test("an HPA that did not scale to 0 itself is off, and no metric starts it", ()
   const explained = explainObjects({ ...hpa({ minReplicas: 0 }), status: { desiredReplicas: 0, conditions } });
   expect(explained.summary).toMatch(/off until someone raises the count/);
   expect(explained.metrics).toMatchObject([{ scaleUpAt: null }]);
+});
+
+test("a manifest's comment is not taken for kubectl's output", () => {
+  const text = `# Max replicas: 20\n${stringify(hpa())}`;
+  expect(readPaste({ name: "hpa.yaml", text }, new Problems())).toBeUndefined();
 });

@@ -38,7 +38,7 @@ export function descriptionsIn(lines: Line[]): Line[][] {
 
 // Markdown joins the lines of a paste that has no fence.
 function separate(line: Line): Line[] {
-  if (!/. Max replicas: /.test(line.text)) return [line];
+  if (!/^[^#].* Max replicas: /.test(line.text)) return [line];
   return line.text.split(RUN_TOGETHER).map((text) => ({ ...line, text }));
 }
 

@@ -21,7 +21,9 @@ const ENTITIES: Record<string, string> = {
 };
 
 export function linesOf(text: string): Line[] {
-  return text.split(/\r\n?|\n/).map((raw, index) => {
+  // A guide often shows output as the comments of a script. In any other text, a comment is not output.
+  const shown = /^[ \t]*[^\s#]/m.test(text) ? text : text.replace(/^[ \t]*# ?/gm, "");
+  return shown.split(/\r\n?|\n/).map((raw, index) => {
     const indented = raw.replace(/^(?:\s*> ?)+/, "").replace(/[\u00a0\u2007\u202f]/g, " ");
     const plain = stripVTControlCharacters(indented.slice(0, LONGEST))
       .replace(/&(?:lt|gt|quot|nbsp);|\\[<>]/g, (entity) => ENTITIES[entity])

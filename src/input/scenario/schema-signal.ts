@@ -2,6 +2,7 @@
 import * as z from "zod";
 import {
   choice,
+  complaint,
   duration,
   exactlyOne,
   label,
@@ -15,7 +16,6 @@ import {
   positiveRate,
   secondsEach,
   share,
-  THEN,
   whole,
 } from "./values.js";
 
@@ -108,7 +108,7 @@ export const FORMS = [...SHAPES, "infer", ...DISTRIBUTIONS, "column"];
 const SHAPED = {
   exponential: mapping({ mean: positiveDuration }).optional(),
   uniform: mapping({ min: duration, max: duration })
-    .refine(({ min, max }) => min <= max, `has a min above its max${THEN}Swap them.`)
+    .refine(({ min, max }) => min <= max, complaint(`has a min above its max`, `Swap them.`))
     .optional(),
   lognormal: mapping({ mean: positiveDuration, cv: nonNegative }).optional(),
   p50: positiveDuration.optional(),
@@ -133,12 +133,14 @@ function checkShaped(
   context: z.RefinementCtx,
 ): void {
   if (p50 === undefined ? p99 !== undefined : p99 === undefined || p99 < p50)
-    context.addIssue(`needs both p50 and p99${THEN}p99 must be at least p50.`);
+    context.addIssue(complaint(`needs both p50 and p99`, `p99 must be at least p50.`));
   if (scale !== undefined && (file ?? column) === undefined)
-    context.addIssue(`has a scale, which can be used only with recorded times${THEN}Change the times themselves.`);
+    context.addIssue(
+      complaint(`has a scale, which can be used only with recorded times`, `Change the times themselves.`),
+    );
   if ((unit ?? decimal) !== undefined && file === undefined)
     context.addIssue(
-      `has ${unit ? "a unit" : "a decimal mark"}, which can be used only with \`file\`${THEN}Remove it.`,
+      complaint(`has ${unit ? "a unit" : "a decimal mark"}, which can be used only with \`file\``, `Remove it.`),
     );
 }
 

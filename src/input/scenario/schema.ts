@@ -15,6 +15,7 @@ import {
 import { load, signal } from "./schema-signal.js";
 import {
   choice,
+  complaint,
   duration,
   exactlyOne,
   factor,
@@ -27,7 +28,6 @@ import {
   period,
   positiveDuration,
   share,
-  THEN,
 } from "./values.js";
 
 type Shape<Rows> = {
@@ -165,7 +165,7 @@ const expectation = mapping({
   target: z.string().optional().describe("Default: each target by itself."),
 })
   .superRefine(exactlyOne(["always", "reach"]))
-  .refine(({ to, by }) => to === undefined || by === undefined, `has both to and by${THEN}Keep one.`);
+  .refine(({ to, by }) => to === undefined || by === undefined, complaint(`has both to and by`, `Keep one.`));
 
 const observed = mapping({
   replicas: signal.optional().describe("The replicas that the autoscaler asked for."),
@@ -207,7 +207,7 @@ const manifest = z.union([z.string(), z.record(z.string(), z.unknown())]);
 
 export const scenarioSchema = mapping({
   version: z
-    .literal([1, 2], `must be 1 or 2${THEN}This file may be for a newer hpa-sim.`)
+    .literal([1, 2], complaint(`must be 1 or 2`, `This file may be for a newer hpa-sim.`))
     .optional()
     .describe("The format. Write 2, whose defaults come from real clusters. Default: 1."),
   extends: z.string().optional().describe("A file of shared settings. Mappings merge, and lists are replaced."),

@@ -4,7 +4,7 @@ import type { Diagnostic } from "../../engine/diagnostic.js";
 import { didYouMean, Problems } from "../diagnostics.js";
 import { type Field, formatPath, isRecord, type Path } from "../field.js";
 import { type ScenarioData, scenarioSchema } from "./schema.js";
-import { THEN } from "./values.js";
+import { complaint, complaintIn } from "./values.js";
 
 /** Keys that mean something with nothing after them. Any other null is an absent key. */
 const BARE_KEYS = ["queue", "service", "rollout", "metricOutage"];
@@ -41,7 +41,7 @@ export interface Validated {
 /** Checks a scenario against the schema, and reports every problem at its place. */
 export function validateScenario(root: Field, problems: Problems): Validated {
   const sections = withoutNulls(root.value) as Record<string, unknown>;
-  const parsed = scenarioSchema.safeParse(sections);
+  const parsed = scenarioSchema.safeParse(sections, { error: () => complaint() });
   if (parsed.success) return { data: parsed.data, isConsequence: () => false };
 
   const found = new Problems();
@@ -71,16 +71,16 @@ function withoutNulls(value: unknown): unknown {
 function report(issue: z.core.$ZodIssue, parent: Field, problems: Problems): void {
   const field = parent.get(...(issue.path as Path));
   const name = formatPath(field.path) || "The scenario";
-  const complain = (message: string, hint?: string): void =>
-    problems.error("invalid-value", `${name} ${message}.`, hint, field.place);
+  const complain = (message: string, fix?: string): void =>
+    problems.error("invalid-value", `${name} ${message}.`, fix, field.place);
+  const { problem, hint, knownKeys = [] } = complaintIn(issue);
   if (issue.code === "unrecognized_keys") {
     for (const key of issue.keys) {
       const message = `"${key}" is not a key of ${field.path.length > 0 ? name : "a scenario"}.`;
-      problems.error("unknown-key", message, didYouMean(key, issue.message.split(THEN)), field.get(key).place);
+      problems.error("unknown-key", message, didYouMean(key, knownKeys), field.get(key).place);
     }
-  } else if (issue.message.includes(THEN)) {
-    const [message, hint] = issue.message.split(THEN);
-    complain(message, hint);
+  } else if (problem) {
+    complain(problem, hint);
   } else if (issue.code === "invalid_union" && field.present) {
     for (const inner of likeliestBranch(issue.errors, field.value)) report(inner, field, problems);
   } else if (!field.present) {
@@ -92,11 +92,12 @@ function report(issue: z.core.$ZodIssue, parent: Field, problems: Problems): voi
         ? "Put it in [ ], or start each item with `- `."
         : "See docs/scenario.md for its form.",
     );
+  } else if (issue.code === "too_small") {
+    complain("is empty", "Give it a value, or remove it.");
+  } else if (issue.code === "invalid_value") {
+    complain(`must be ${issue.values.join(" or ")}`, "Correct it, or remove it.");
   } else {
-    complain(
-      issue.code === "too_small" ? "is empty" : `is not valid: ${issue.message}`,
-      "Give it a value, or remove it.",
-    );
+    complain("is not valid", "See docs/scenario.md for its form.");
   }
 }
 
@@ -106,6 +107,6 @@ function likeliestBranch(branches: z.core.$ZodIssue[][], value: unknown): z.core
   const atRoot = (issue: z.core.$ZodIssue): boolean => issue.path.length === 0;
   const wrongKind = (issue: z.core.$ZodIssue): boolean =>
     atRoot(issue) &&
-    (issue.code === "invalid_type" || (issue.code.startsWith("invalid_") && !(scalar && issue.message.includes(THEN))));
+    (issue.code === "invalid_type" || (issue.code.startsWith("invalid_") && !(scalar && complaintIn(issue).problem)));
   return branches.find((issues) => !issues.some(wrongKind)) ?? branches[0];
 }

@@ -12,13 +12,28 @@ import {
   parseShare,
 } from "../units.js";
 
-/** Separates an issue's message from its hint. */
-export const THEN = "\n";
+/** What a schema knows of a refused value, beyond zod's code for it. */
+export interface Complaint {
+  /** Follows the name of the key. */
+  problem?: string;
+  hint?: string;
+  knownKeys?: string[];
+}
 
-/** A mapping in which an unknown key is an error. Its message lists the known keys, for the "did you mean". */
+/** zod carries only a string from a schema to its issue, so a complaint travels as JSON. */
+export function complaint(problem?: string, hint?: string, knownKeys?: string[]): string {
+  return JSON.stringify({ problem, hint, knownKeys } satisfies Complaint);
+}
+
+export function complaintIn(issue: z.core.$ZodIssue): Complaint {
+  return JSON.parse(issue.message);
+}
+
+/** A mapping in which an unknown key is an error. */
 export function mapping<T extends z.ZodRawShape>(shape: T): z.ZodObject<T, z.core.$strict> {
   return z.strictObject(shape, {
-    error: ({ code }) => (code === "unrecognized_keys" ? Object.keys(shape).join(THEN) : undefined),
+    error: ({ code }) =>
+      code === "unrecognized_keys" ? complaint(undefined, undefined, Object.keys(shape)) : undefined,
   });
 }
 
@@ -27,7 +42,10 @@ export function choice<const T extends readonly [string, ...string[]]>(
 ): z.ZodEnum<{ [K in T[number]]: K }> {
   return z.enum(choices, {
     error: ({ input }) =>
-      `${input === undefined ? "is required" : `cannot be ${JSON.stringify(input)}`}${THEN}${didYouMean(String(input), choices)}`,
+      complaint(
+        input === undefined ? "is required" : `cannot be ${JSON.stringify(input)}`,
+        didYouMean(String(input), choices),
+      ),
   });
 }
 
@@ -37,8 +55,9 @@ export function exactlyOne(keys: readonly string[]): (value: object, context: z.
     const given = keys.filter((key) => Reflect.get(value, key) !== undefined);
     // With an unknown key, the key that is missing is most likely that one, misspelt.
     if (given.length === 0 && context.issues.length === 0)
-      context.addIssue(`is empty${THEN}Give it one of: ${keys.join(", ")}.`);
-    if (given.length > 1) context.addIssue(`has both ${given[0]} and ${given[1]}${THEN}Give each an entry of its own.`);
+      context.addIssue(complaint("is empty", `Give it one of: ${keys.join(", ")}.`));
+    if (given.length > 1)
+      context.addIssue(complaint(`has both ${given[0]} and ${given[1]}`, `Give each an entry of its own.`));
   };
 }
 
@@ -50,7 +69,7 @@ function written<T>(
 ): z.ZodType<T, string | number> {
   const refusal = (input: unknown): string => {
     const shown = typeof input === "object" ? "" : `, not ${typeof input === "string" ? JSON.stringify(input) : input}`;
-    return `${input === undefined ? "is required" : `must be ${what}${shown}`}${THEN}For example ${examples}.`;
+    return complaint(input === undefined ? "is required" : `must be ${what}${shown}`, `For example ${examples}.`);
   };
   return z.union([z.string(), z.number()], { error: ({ input }) => refusal(input) }).transform((input, context) => {
     const parsed = parse(input);
