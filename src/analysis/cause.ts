@@ -11,6 +11,7 @@ import { maxOf } from "../sim/statistics.js";
 import type { Outcome } from "./expectations.js";
 import { isFloor } from "./objectives.js";
 import { sentenceOf } from "./sentence.js";
+import { slowdownAt } from "./slowdown.js";
 
 export interface Cause {
   seconds: number;
@@ -57,13 +58,15 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
   const tooMany = meaning.about === "fleet" && tooHigh;
   const decision = tooMany ? target.decisions[row] : restraint(target.decisions, row);
   const when = decision.seconds === seconds ? "" : ` at ${formatDuration(seconds)}`;
-  const stage = stageOf(scenario, scenario.targets[result.targets.indexOf(target)]);
+  const stated = scenario.targets[result.targets.indexOf(target)];
+  const stage = stageOf(scenario, stated);
   const asleep = failure === "refused" && ready[row] === 0 && maxOf(desired.subarray(row)) === 0;
   const facts = [
     scenario.stages.length > 1 && `It was worst in the stage ${stage?.name}.`,
     asleep
       ? "The service had no pod, so it refused every request. A refused request never waits, so a metric of waiting or open requests stays at 0 and never starts a pod."
       : failure && FAILURES[failure],
+    meaning.about !== "fleet" && slowdownAt(row, target, stated, scenario),
     ...marksBefore(result, target.name, seconds),
     !tooMany && pending[row] > 0 && `${podsWere(pending[row])} still pending${when}.`,
     !tooMany && starting[row] > 0 && `${podsWere(starting[row])} not ready yet${when}.`,

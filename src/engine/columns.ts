@@ -179,7 +179,7 @@ const COLUMNS = new Map<string, Column>(Object.entries({ ...BEFORE_METRICS, ...A
 
 export type ColumnName = keyof typeof BEFORE_METRICS | keyof typeof AFTER_METRICS;
 
-export function metricColumn(metric: string): string {
+function metricColumn(metric: string): string {
   return `${METRIC_PREFIX}${metric}`;
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { checkExpectations, loadScenario, simulate } from "../../src/index.js";
 import { deployment, utilization } from "../support/index.js";
 import { burst, fixed, observe, steered } from "./support.js";
 import { acrossSeeds, expectNear, exponential } from "./theory.js";
@@ -133,6 +134,21 @@ describe("a node", () => {
     expect(codes("40/s")).toEqual(["cpu-above-request"]);
     expect([codes("12/s"), codes("40/s", { limits: { cpu: 8 } })]).toEqual([[], []]);
   });
+});
+
+test.each([
+  // Each of the four pods has four busy slots, which use a core each.
+  [{ cluster: node(4) }, "the pods wanted 16 cores and the nodes had 4"],
+  [{ pods: { limits: { cpu: 1 } } }, "by the pods' CPU limit"],
+  [{ work: { time: "100ms", concurrency: 4, ceiling: "20/s" } }, "work.ceiling allows (20/s)"],
+  [{ load: "200/s" }, undefined],
+])("a failed expectation says what slowed the work down, with %j", (rest, words) => {
+  const work = { time: "100ms", concurrency: 4, cpu: 1 };
+  const given = { manifests: [deployment()], duration: "1m", load: "100/s", work, expect: ["wait.p99 <= 1s"], ...rest };
+  const scenario = loadScenario(fixed(4, given));
+  const [{ passed, message }] = checkExpectations(scenario, simulate(scenario));
+  expect(passed).toBe(false);
+  expect(message).toEqual(words ? expect.stringContaining(words) : expect.not.stringContaining("slowed"));
 });
 
 describe("a new pod", () => {

@@ -133,6 +133,14 @@ describe("a scaler's quirks:", () => {
     expect(scaler("aws-cloudwatch", waits, 10).steps("metric:a")).toEqual({ 0: 50 });
   });
 
+  test.each([1, 2, 3, 4])("CloudWatch has a steady level from the first sync, whatever the phase (seed %d)", (seed) => {
+    const steady = scaler("aws-cloudwatch", { targetMetricValue: "1", metricStatPeriod: "60" }, 9, {
+      version: 2,
+      seed,
+    });
+    expect(new Set(steady.column("metric:a"))).toEqual(new Set([9]));
+  });
+
   test("CloudWatch moves every five minutes, and keeps decimals", () => {
     const result = scaler("aws-cloudwatch", { targetMetricValue: "1", metricStat: "Maximum" }, [
       { points: { 0: 0.5, 310: 2.5 } },

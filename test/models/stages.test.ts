@@ -85,6 +85,14 @@ describe("stages", () => {
     expect(stages.a.latency.max).toBe(0.15);
   });
 
+  test("a setting can pick a stage, or a target of it, by name", () => {
+    const stages = [stage("a", 0.1, { load: 0.1, next: "b" }), stage("b", 0.1, { targets: ["b"] })];
+    const set = { "stages.b.work.time": 0.5, "stages.b.targets.b.initialReplicas": 3 };
+    const { a, b } = observe(pipeline(stages, { arrivals: "even" }), set).summary.stages;
+    expect([a.latency.p50, b.latency.p50, b.replicas.max]).toEqual([0.1, 0.5, 3]);
+    expect(refusal(pipeline(stages), { "stages.c.work.time": 1 })[0].hint).toContain("(a, b)");
+  });
+
   test.each([
     [[stage("a", 1, { load: 1, next: "b" }), stage("b", 1, { next: "a" })], {}, "in a loop"],
     [[stage("a", 1, { load: 1, next: "c" })], {}, "No stage is named c"],

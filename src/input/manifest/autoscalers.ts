@@ -6,7 +6,7 @@ import { readScaledJob } from "./keda/scaled-job.js";
 import { readScaledObject } from "./keda/scaled-object.js";
 import type { TriggerTargets } from "./keda/trigger.js";
 import { indexOf } from "./object-index.js";
-import { type KubeObject, sameNamespace } from "./objects.js";
+import type { KubeObject } from "./objects.js";
 
 export function isAutoscaler({ kind }: Pick<KubeObject, "kind">): boolean {
   return ["HorizontalPodAutoscaler", "ScaledObject", "ScaledJob"].includes(kind);
@@ -52,11 +52,6 @@ export function readAutoscaler(
   const autoscaler = readScaledObject(object, release, problems, given);
   const hpa = generatedHpa(object, objects);
   return autoscaler && { ...autoscaler, statusReplicas: hpa && statusReplicasOf(hpa.field, 1) };
-}
-
-export function scalesSameWorkload(a: Autoscaler, b: Autoscaler): boolean {
-  const [first, second] = [a.scaleTargetRef, b.scaleTargetRef];
-  return first.kind === second.kind && first.name === second.name && sameNamespace(a.object, b.object);
 }
 
 function generatedHpa(scaled: KubeObject, objects: KubeObject[]): KubeObject | undefined {

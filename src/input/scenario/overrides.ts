@@ -53,26 +53,38 @@ export function editsOf(settings: Settings): Edit[] {
 }
 
 const LISTS_OF_PATHS = ["manifests", "file", "apply"];
+const NAMED_LISTS = ["stages", "targets"];
 
 /** Changes a scenario. What is written in a short form is first written out, so that the edit loses none of it. */
 export function applyEdit(root: Field, edit: Edit): Field {
   let current = root;
-  edit.path.forEach((key, depth) => {
-    const parent = current.get(...edit.path.slice(0, depth));
-    const value = depth > 0 && parent.present ? longForm(parent, key) : undefined;
+  const path: Path = [];
+  for (const key of edit.path) {
+    const parent = current.get(...path);
+    const value = path.length > 0 && parent.present ? longForm(parent, key) : undefined;
     if (value !== undefined) current = current.edited([{ path: parent.path, value }]);
-    const list = current.get(...parent.path);
-    if (!Array.isArray(list.value) || (typeof key === "number" && key <= list.items.length)) return;
-    const message = `${list.name} is a list of ${list.items.length}, and has no item ${key}.`;
-    throw inputError("unknown-key", message, `Pick one by its index, counting from 0: ${list.name}[0]`, edit.at);
-  });
-  return current.edited([edit]);
+    const holder = current.get(...path);
+    path.push(Array.isArray(holder.value) ? indexIn(holder, key, edit) : key);
+  }
+  return current.edited([{ ...edit, path }]);
 }
 
-/** A preset by name as a mapping, or a lone item as a list. Undefined for what can take `key` as it is. */
+/** An item is picked by its index, and a stage or a target also by its name. */
+function indexIn({ items, name, path }: Field, key: string | number, { at }: Edit): number {
+  const named = NAMED_LISTS.includes(String(path.at(-1)));
+  const names = named ? items.map((item) => item.text ?? item.get("name").text ?? "") : [];
+  const index = typeof key === "number" ? key : names.indexOf(key);
+  if (index >= 0 && index <= items.length) return index;
+  const byIndex = `by its index, counting from 0: ${name}[0]`;
+  const hint = named ? `Pick one by its name (${names.join(", ")}), or ${byIndex}` : `Pick one ${byIndex}`;
+  throw inputError("unknown-key", `${name} is a list of ${items.length}, and has no item ${key}.`, hint, at);
+}
+
+/** A preset or a target by name as a mapping, or a lone item as a list. Undefined for what can take `key` as it is. */
 function longForm({ value, path, text }: Field, key: string | number): unknown {
   const name = String(path.at(-1));
   if (name === "via" && text) return { preset: text };
+  if (path.at(-2) === "targets" && text) return { name: text };
   if (typeof key !== "number" || Array.isArray(value) || name === "points" || name === "metrics") return undefined;
   return [typeof value === "object" || LISTS_OF_PATHS.includes(name) ? value : { constant: value }];
 }

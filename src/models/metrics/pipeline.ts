@@ -143,7 +143,7 @@ export class Pipeline {
     );
     for (let seconds = first; seconds > end - spanSeconds; seconds -= periodSeconds) {
       const value = this.pointAt(seconds, publishedUntil);
-      if (!Number.isNaN(value) || seconds < 0) return { value, atSeconds: Math.min(seconds, publishedUntil) };
+      if (!Number.isNaN(value)) return { value, atSeconds: Math.min(seconds, publishedUntil) };
     }
     return { value: Number.NaN, atSeconds: end };
   }

@@ -18,7 +18,7 @@ const CONNECTION_KEYS = keys(`authMode authModes username password connection cr
 const levelsOf = ({ target, activation }: ScalerBehavior): NumberKey[] => [target ?? [], activation ?? []].flat();
 
 /** Each key of a scaler that bears on scaling, with its type and default. */
-export function optionsOf(scaler: Scaler, behavior: ScalerBehavior = scaler): Record<string, Option> {
+function optionsOf(scaler: Scaler, behavior: ScalerBehavior = scaler): Record<string, Option> {
   return { ...scaler.options, ...Object.fromEntries(levelsOf(behavior).map((level) => [level.key, level])) };
 }
 
