@@ -4,35 +4,41 @@ import { hpaSim, median, peakOf, verdict } from "./speed.mjs";
 
 const WEEKS = join(import.meta.dirname, "weeks.yaml");
 const ROUNDS = 5;
-const TEN_TIMES = ["--set", "loadScale=10"];
-const VARIANTS = {
-  same: [],
-  slots: [...TEN_TIMES, "--set", "work.concurrency=100", "--set", "hpa.target=60"],
-  pods: [...TEN_TIMES, "--set", "hpa.maxReplicas=2000", "--set", "initialReplicas=200"],
-};
+const tenTimes = (...settings) => ["loadScale=10", ...settings].flatMap((setting) => ["--set", setting]);
+/** Ten times the rate needs ten times the capacity. More pods cost time in the controller, whatever the engine. */
+const FASTER = [
+  { how: "slots", flags: tenTimes("work.concurrency=100", "hpa.target=60"), goal: 1.2 },
+  { how: "speed", flags: tenTimes("work.time.lognormal.mean=15ms"), goal: 1.2 },
+  { how: "pods", flags: tenTimes("hpa.maxReplicas=2000", "initialReplicas=200") },
+];
 
+/** Times are the CPU time of the whole process, with its start and its compiler threads. */
 export function benchBatched() {
-  const names = Object.keys(VARIANTS);
   const rounds = Array.from({ length: ROUNDS }, () =>
-    names.map((name) => peakOf(hpaSim(WEEKS, "--engine", "batched", ...VARIANTS[name]))),
+    [{ flags: [] }, ...FASTER].map(({ flags }) => peakOf(hpaSim(WEEKS, "--engine", "batched", ...flags))),
   );
-  const [same, slots, pods] = names.map((_, index) => median(rounds.map((round) => round[index].seconds)));
+  const seconds = median(rounds.map(([run]) => run.cpuSeconds));
   const megabytes = Math.max(...rounds.flat().map((run) => run.megabytes));
   const exact = peakOf(hpaSim(WEEKS, "--engine", "exact"));
   const [ours, theirs] = [rounds[0][0], exact].map(({ stdout }) => JSON.parse(stdout));
   const both = (read) => `${read(ours).toPrecision(4)} against ${read(theirs).toPrecision(4)}`;
-  const goals = [exact.seconds >= 100 * same, slots <= 1.2 * same, megabytes < 200];
-  console.log(
-    `  ${(ours.work.arrived / 1e6).toFixed(0)} million messages: batched ${same.toFixed(2)} s (median of ${ROUNDS}), exact ${exact.seconds.toFixed(0)} s`,
-  );
-  console.log(
-    `  pod-hours ${both((summary) => summary.pods.hours)}; p99 latency ${both((summary) => summary.latency.p99)}`,
-  );
-  console.log(`  ${(exact.seconds / same).toFixed(0)} times faster; goal at least 100: ${verdict(goals[0])}`);
-  console.log(
-    `  ten times the rate and slots: ${(slots / same).toFixed(2)} times the time; goal at most 1.2: ${verdict(goals[1])}`,
-  );
-  console.log(`  ten times the rate and pods: ${(pods / same).toFixed(2)} times the time`);
-  console.log(`  peak ${megabytes.toFixed(0)} MB; goal under 200: ${verdict(goals[2])}`);
+  const goals = [];
+  const report = (text, goal, met) => {
+    console.log(goal ? `  ${text}; goal ${goal}: ${verdict(met)}` : `  ${text}`);
+    if (goal) goals.push(met);
+  };
+  const millions = (ours.work.arrived / 1e6).toFixed(0);
+  report(`${millions} million messages: batched ${seconds.toFixed(2)} s, exact ${exact.cpuSeconds.toFixed(0)} s`);
+  report(`pod-hours ${both(({ pods }) => pods.hours)}; p99 latency ${both(({ latency }) => latency.p99)}`);
+  report(`${(exact.cpuSeconds / seconds).toFixed(0)} times faster`, "at least 100", exact.cpuSeconds >= 100 * seconds);
+  for (const [index, { how, goal }] of FASTER.entries()) {
+    const ratio = median(rounds.map((round) => round[index + 1].cpuSeconds / round[0].cpuSeconds));
+    report(
+      `ten times the rate and ${how}: ${ratio.toFixed(2)} times the time`,
+      goal && `at most ${goal}`,
+      ratio <= goal,
+    );
+  }
+  report(`peak ${megabytes.toFixed(0)} MB`, "under 200", megabytes < 200);
   return goals.every(Boolean);
 }

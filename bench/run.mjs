@@ -1,5 +1,6 @@
 // npm run bench -- [NAME...]. Every time is a ratio to a baseline measured in the same run.
 import { benchBacktest } from "./backtest.mjs";
+import { benchBatched } from "./batched.mjs";
 import { benchCalibration, benchCalibrationLab, benchCalibrationTime } from "./calibration.mjs";
 import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchGrowth } from "./growth.mjs";
@@ -11,6 +12,7 @@ const BENCHMARKS = {
   reference: benchReference,
   memory: benchMemory,
   outputs: benchOutputs,
+  batched: benchBatched,
   series: benchSeries,
   growth: benchGrowth,
   replay: benchReplay,

@@ -12,7 +12,7 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
 const BARE_LOOP = [join(here, "baselines/bare_loop.mjs"), "24"];
 const REPORT_MEMORY =
-  'data:text/javascript,process.on("exit",()=>console.error("maxRSS",process.resourceUsage().maxRSS))';
+  'data:text/javascript,process.on("exit",()=>console.error("usage",JSON.stringify(process.resourceUsage())))';
 export const hpaSim = (scenario, ...flags) => [
   join(here, "../dist/bin/hpa-sim.js"),
   "run",
@@ -36,7 +36,8 @@ function timed(args) {
 
 export function peakOf(args) {
   const run = timed(["--import", REPORT_MEMORY, ...args]);
-  return { ...run, megabytes: (Number(/maxRSS (\d+)/.exec(run.stderr)[1]) * 1024) / 1e6 };
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(/^usage (.*)/m.exec(run.stderr)[1]);
+  return { ...run, megabytes: (maxRSS * 1024) / 1e6, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6 };
 }
 
 /** A speed-up that changes the answer shows here at once. */

@@ -79,7 +79,7 @@ test("auto picks the batched engine only for a large run that it is accurate for
   expect(engineWith({ version: 1 })).toBe("exact");
   expect(engineWith({ duration: "1m" })).toBe("exact");
   expect(engineWith({ "queue.order": "random" })).toBe("exact");
-  expect(engineWith({ "queue.visibilityTimeout": "100ms" })).toBe("exact");
+  expect(engineWith({ "queue.visibilityTimeout": "1s", "work.time": "2s" })).toBe("exact");
   const policies = [{}, { "queue.order": "random" }].map((set) => loadScenario(busy(), { set }));
   expect(onOneEngine(policies).map((scenario) => engineOf(scenario))).toEqual(["exact", "exact"]);
 });
@@ -90,7 +90,9 @@ test("forcing it on what it cannot model is an error that names the setting", ()
     { code: "engine-unsupported", message: expect.stringContaining("queue.order") },
   ]);
   expect(() => simulate(loadScenario(given), BATCHED)).toThrow("queue.order");
-  const { warnings } = loadScenario(busy({ queue: { visibilityTimeout: "100ms" } }), { set: BATCHED });
+  const { warnings } = loadScenario(busy({ queue: { visibilityTimeout: "1s" }, work: { time: "2s" } }), {
+    set: BATCHED,
+  });
   expect(warnings.map(({ code }) => code)).toContain("engine-inaccurate");
 });
 

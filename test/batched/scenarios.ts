@@ -1,135 +1,160 @@
-// Random scenarios for the two engines to agree on. Each number gives the same scenario for good.
+// Random scenarios for the two engines to agree on.
 import { RandomStream } from "../../src/sim/random.js";
+import { autoscaler, kafkaTrigger, onAverage, onCpu, scaledObject, sqsTrigger, workload } from "./manifests.js";
 
-export const KINDS = ["queue", "long-queue", "service", "slow-service", "stages", "kafka"];
+export const KINDS = ["queue", "long-queue", "service", "slow-service", "kafka", "stages", "from-zero"];
 
-const workload = (name, limit) => ({
-  apiVersion: "apps/v1",
-  kind: "Deployment",
-  metadata: { name },
-  spec: {
-    selector: { matchLabels: { app: name } },
-    template: {
-      metadata: { labels: { app: name } },
-      spec: { containers: [{ name, resources: { requests: { cpu: "1" }, ...(limit && { limits: { cpu: limit } }) } }] },
-    },
-  },
-});
+class Dice extends RandomStream {
+  one = (...choices) => choices[this.below(choices.length)];
+  between = (low, high) => Number((low * (high / low) ** this.uniform()).toPrecision(2));
+  sometimes = (share, value) => (this.uniform() < share ? value : undefined);
+}
 
-const autoscaler = (name, minReplicas, maxReplicas, metric) => ({
-  apiVersion: "autoscaling/v2",
-  kind: "HorizontalPodAutoscaler",
-  metadata: { name },
-  spec: {
-    scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name },
-    minReplicas,
-    maxReplicas,
-    metrics: [metric],
-  },
-});
-
-/** About `messages` messages in all. */
+/** Each number gives one scenario of this kind, with about this many messages. */
 export function randomScenario(kind, number, messages = 250_000) {
-  const random = new RandomStream(number, kind);
-  const pick = (...choices) => choices[random.below(choices.length)];
-  const between = (low, high) => Number((low * (high / low) ** random.uniform()).toPrecision(2));
-  const sometimes = (share, value) => (random.uniform() < share ? value : undefined);
-  const long = kind === "long-queue" || kind === "slow-service";
-  const isService = kind.endsWith("service");
-
-  const part = (name, rate) => {
-    const pods = between(6, 40);
-    const mean = long ? between(3, 40) : between(0.02, kind === "kafka" ? 0.2 : 1);
-    const slots = Math.max(1, Math.round((rate * mean) / pods / 0.7));
-    const limited = !long && random.uniform() < 0.35 && kind !== "kafka";
-    const concurrency = limited ? slots * pick(2, 8) : slots;
-    const utilization = between(0.5, 0.85);
-    const onCpu = random.uniform() < (isService || kind === "kafka" ? 0.75 : 0.3);
-    const target = {
-      type: "AverageValue",
-      averageValue: `${Math.round(1000 * slots * utilization * pick(1, 1, 2) * (kind === "kafka" ? 100 : 1))}m`,
-    };
-    const metric = onCpu
-      ? {
-          type: "Resource",
-          resource: { name: "cpu", target: { type: "Utilization", averageUtilization: Math.round(100 * utilization) } },
-        }
-      : { type: "External", external: { metric: { name }, target } };
-    const needed = (rate * mean) / slots;
-    const seconds = `${mean}s`;
-    const time = pick(
-      seconds,
-      { exponential: { mean: seconds } },
-      ...[0.5, 1, 1.5].map((cv) => ({ lognormal: { mean: seconds, cv } })),
-    );
-    const service = {
-      balancing: pick("random", "random", "roundRobin", "leastBusy"),
-      queueLimit: pick(5, 30, 100, 1000),
-      timeout: `${Math.ceil(mean * pick(20, 60, 200))}s`,
-      routingLag: pick("0s", "0s", "2s"),
-      networkTime: pick("0s", "10ms"),
-      retries: sometimes(0.3, { attempts: pick(2, 3), backoff: pick("100ms", "2s") }),
-    };
-    const queue = {
-      visibilityTimeout: `${Math.max(30, Math.ceil(mean * 40))}s`,
-      prefetch: long ? undefined : sometimes(0.2, concurrency),
-      batch: long ? undefined : sometimes(0.15, 5),
-      retention: sometimes(0.1, `${Math.ceil(20 + 5 * mean)}s`),
-      maxReceiveCount: sometimes(0.2, 1),
-    };
-    const topic = kind === "kafka" && {
-      partitions: Math.ceil(needed * slots * pick(2, 3, 4)),
-      batch: pick(20, 100),
-      kafka: { rebalance: pick("eager", "cooperative"), commitInterval: pick("0s", "1s", "5s") },
-    };
-    return {
-      manifests: [
-        autoscaler(name, 2, Math.max(3, Math.ceil(needed * pick(1.6, 4, 4))), metric),
-        workload(name, limited ? "1" : undefined),
-      ],
-      settings: {
-        ...(isService ? { service } : { queue: kind === "kafka" ? topic : queue }),
-        initialReplicas: Math.max(2, Math.ceil(needed / utilization)),
-        pods: { startup: `${between(10, 90)}s`, onSigterm: pick("drain", "drain", "exit") },
-        work: {
-          time,
-          concurrency,
-          cpu: `${Math.max(1, Math.floor(1000 / slots))}m`,
-          warmUp: sometimes(0.25, { factor: pick(2, 3), for: "90s" }),
-          ceiling: sometimes(kind === "kafka" ? 0 : 0.1, `${Math.ceil(rate * 1.4)}/s`),
-        },
-        metrics: onCpu ? undefined : { [name]: { measure: "backlog" } },
-      },
-    };
-  };
-
-  const duration = long ? 7200 : pick(1800, 3600);
-  const rate = Math.round(messages / duration / (kind === "stages" ? 3 : 1));
+  const dice = new Dice(number, kind);
+  const { one, sometimes } = dice;
+  const duration = kind === "long-queue" || kind === "slow-service" ? 7200 : one(1800, 3600);
+  const rate = Math.round(messages / duration / (kind === "stages" ? 2 : 1));
   const at = (share) => `${Math.round(share * duration)}s`;
-  const load = pick(
-    [{ sine: { mean: rate, amplitude: 0.6 * rate, period: at(pick(1, 0.5)) } }],
-    [{ points: { "0s": rate, [at(0.2)]: rate * between(1.3, 2.2), [at(0.5)]: rate * 0.5 } }],
-    [{ constant: rate, noise: { cv: 0.2, every: "2m" } }],
-    [{ constant: rate }, { burst: { at: at(0.3), count: rate * pick(5, 60) } }],
+  const load = randomLoad(dice, kind, rate, at);
+  const event = one(
+    { crash: { pods: "30%" } },
+    { rollout: {} },
+    { slowWork: one(1.5, 3), for: "3m" },
+    { evict: { pods: "25%" } },
+    { spotReclaim: { pods: "30%", notice: "10s" } },
+    { unready: { pods: "30%" }, for: "2m" },
+    { metricOutage: { as: one("error", "zero", "stale") }, for: "7m" },
   );
-  const event = pick({ crash: { pods: "30%" } }, { rollout: {} }, { slowWork: 1.5, for: "3m" });
-  const shared = { version: 2, duration: `${duration}s` };
-  if (kind !== "stages") {
-    const { manifests, settings } = part("app", rate);
-    return clean({ ...shared, manifests, load, ...settings, events: sometimes(0.4, [{ at: at(0.7), ...event }]) });
-  }
-  const count = pick(0.5, 1, 3);
-  const [first, second] = [part("first", rate), part("second", rate * count)];
-  const stage = (name, { settings: { initialReplicas, ...settings } }) => ({
-    name,
-    targets: [{ name, initialReplicas }],
-    ...settings,
+  const shared = {
+    version: 2,
+    duration: `${duration}s`,
+    arrivals: sometimes(0.1, "even"),
+    events: sometimes(0.5, [{ at: at(0.7), ...event }]),
+  };
+  if (kind !== "stages") return clean({ ...shared, load, ...randomPart(dice, kind, "app", rate) });
+  const count = one(0.5, 1, 3);
+  const parts = [
+    randomPart(dice, one("queue", "queue", "service"), "first", rate),
+    randomPart(dice, one("queue", "queue", "long-queue", "service", "kafka"), "second", rate * count),
+  ];
+  const [first, second] = parts.map(({ manifests, initialReplicas, ...settings }) => {
+    const { name } = manifests[0].metadata;
+    return { name, targets: [{ name, initialReplicas }], ...settings };
   });
   return clean({
     ...shared,
-    manifests: [...first.manifests, ...second.manifests],
-    stages: [{ ...stage("first", first), load, next: [{ stage: "second", count }] }, stage("second", second)],
+    manifests: parts.flatMap(({ manifests }) => manifests),
+    stages: [{ ...first, load, next: [{ stage: "second", count }] }, second],
   });
+}
+
+function randomLoad({ one, between }, kind, rate, at) {
+  if (kind === "from-zero") {
+    const last = one({ burst: { at: at(0.75), count: 60 * rate } }, { step: { at: at(0.8), value: rate } });
+    return [{ spike: { at: at(0.05), for: at(0.35), value: 2 * rate } }, last];
+  }
+  return one(
+    [{ sine: { mean: rate, amplitude: 0.6 * rate, period: at(one(1, 0.5)) } }],
+    [{ points: { "0s": rate, [at(0.2)]: rate * between(1.3, 2.2), [at(0.5)]: rate * 0.5 } }],
+    [{ ramp: { at: at(0.1), for: at(0.5), from: 0.5 * rate, to: 1.5 * rate } }],
+    [{ constant: rate, noise: { cv: 0.2, every: "2m" } }],
+    [{ constant: rate }, { burst: { at: at(0.3), count: rate * one(5, 60) } }],
+  );
+}
+
+/** One workload with its autoscaler, sized for this rate. */
+function randomPart(dice, kind, name, rate) {
+  const { one, between, sometimes } = dice;
+  const isKafka = kind === "kafka";
+  const long = kind === "long-queue" || kind === "slow-service" || (kind === "from-zero" && one(false, false, true));
+  const mean = long ? between(3, 60) : between(0.02, isKafka ? 0.2 : 1.5);
+  const slots = Math.max(1, Math.round((rate * mean) / between(6, 40) / 0.7));
+  const limited = !long && !isKafka && sometimes(0.35, true);
+  const concurrency = limited ? slots * one(2, 8) : slots;
+  const utilization = between(0.5, 0.85);
+  const needed = (rate * mean) / slots;
+  const most = Math.max(3, Math.ceil(needed * one(1.6, 4, 4)));
+  const { policy, metrics } = randomPolicy(dice, kind, name, { most, slots, mean, utilization });
+  const seconds = `${mean}s`;
+  return {
+    manifests: [policy, workload(name, limited ? "1" : undefined)],
+    metrics,
+    ...(kind.endsWith("service")
+      ? { service: randomService(dice, mean) }
+      : { queue: isKafka ? randomTopic(dice, needed * slots) : randomQueue(dice, mean, long, concurrency) }),
+    initialReplicas: kind === "from-zero" ? 0 : Math.max(2, Math.ceil(needed / utilization)),
+    pods: {
+      startup: `${between(10, 90)}s`,
+      onSigterm: one("drain", "drain", "drain", "exit", "exit", "release", "ignore"),
+      preStop: sometimes(0.2, "5s"),
+    },
+    work: {
+      time: one(
+        seconds,
+        { exponential: { mean: seconds } },
+        { uniform: { min: `${0.5 * mean}s`, max: `${1.5 * mean}s` } },
+        ...[0.5, 1, 1.5].map((cv) => ({ lognormal: { mean: seconds, cv } })),
+      ),
+      concurrency,
+      cpu: `${Math.max(1, Math.floor(1000 / slots))}m`,
+      warmUp: sometimes(0.25, { factor: one(2, 3), for: "90s" }),
+      ceiling: sometimes(isKafka ? 0 : 0.15, `${Math.ceil(rate * one(1.4, 2))}/s`),
+    },
+  };
+}
+
+function randomPolicy({ one, sometimes }, kind, name, { most, slots, mean, utilization }) {
+  const busySlots = slots * utilization;
+  if (kind === "from-zero") return { policy: scaledObject(name, 0, most, sqsTrigger(busySlots * one(1, 2, 10))) };
+  const measure = kind.endsWith("service")
+    ? one("cpu", "cpu", "cpu", "arrivalRate", "backlog")
+    : one("cpu", "backlog", "backlog", kind === "kafka" ? "cpu" : one("visible", "arrivalRate"));
+  if (kind === "kafka" && measure === "backlog")
+    return { policy: scaledObject(name, 2, most, kafkaTrigger((busySlots / mean) * one(3, 10))) };
+  const behavior = sometimes(0.3, { scaleDown: { stabilizationWindowSeconds: one(60, 120, 600) } });
+  if (measure === "cpu") return { policy: autoscaler(name, most, onCpu(utilization), behavior) };
+  const target = { arrivalRate: busySlots / mean, backlog: busySlots * one(1, 1, 2), visible: 2 * slots }[measure];
+  return {
+    policy: autoscaler(name, most, onAverage(name, target), behavior),
+    metrics: { [name]: { measure, via: one("direct", "prometheus", "cloudwatch-adapter") } },
+  };
+}
+
+function randomService({ one, sometimes }, mean) {
+  return {
+    balancing: one("random", "random", "roundRobin", "leastBusy"),
+    queueLimit: one(0, 5, 30, 100, 100, 1000),
+    timeout: `${Math.ceil(mean * one(8, 20, 60, 200))}s`,
+    routingLag: one("0s", "0s", "2s"),
+    networkTime: one("0s", "10ms"),
+    retries: sometimes(0.3, { attempts: one(2, 3), backoff: one("0s", "100ms", "2s"), jitter: one(0, 0.5) }),
+  };
+}
+
+function randomQueue({ one, sometimes }, mean, long, concurrency) {
+  return {
+    visibilityTimeout: `${Math.max(30, Math.ceil(mean * one(20, 100)))}s`,
+    heartbeat: sometimes(0.2, true),
+    prefetch: sometimes(long ? 0 : 0.2, concurrency),
+    batch: sometimes(long ? 0 : 0.15, 5),
+    retention: sometimes(0.1, `${Math.ceil(20 + 5 * mean)}s`),
+    maxReceiveCount: sometimes(0.2, 1),
+  };
+}
+
+function randomTopic({ one, sometimes }, busySlots) {
+  const partitions = Math.max(4, Math.ceil(busySlots * one(2, 3, 4)));
+  return {
+    partitions,
+    batch: one(20, 100, undefined),
+    kafka: {
+      rebalance: one("eager", "cooperative"),
+      commitInterval: one("0s", "1s", "5s"),
+      shares: sometimes(0.25, 2 / partitions),
+    },
+  };
 }
 
 const clean = (scenario) => JSON.parse(JSON.stringify(scenario));
