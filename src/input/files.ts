@@ -1,10 +1,10 @@
-import { isUtf8 } from "node:buffer";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import iconv from "iconv-lite";
+import { chardet } from "jschardet";
 import { type InputError, inputError } from "./diagnostics.js";
 import { noteRead } from "./files-read.js";
 import { LIMITS } from "./limits.js";
-import { loadChardet, loadIconv } from "./on-demand.js";
 
 /** A user's file as text, with the name to show in messages. */
 export interface TextFile {
@@ -93,11 +93,8 @@ function gunzip(name: string, bytes: Buffer): Buffer {
 const ENCODINGS = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"];
 
 function decode(name: string, bytes: Buffer): string {
-  // Detection takes longer to load than most runs take, and nearly every file is UTF-8.
-  if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes);
-  const { chardet } = loadChardet();
   const { encoding, mimeType } = chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes: LIMITS.fileBytes });
-  const text = loadIconv().decode(bytes, encoding ?? "utf-8");
+  const text = iconv.decode(bytes, encoding ?? "utf-8");
   if (encoding || !text.includes("\0")) return text;
   const hint =
     "If it is a workbook, save the sheet as CSV. If it is an archive, unpack it. If it is text, save it as UTF-8.";

@@ -8,11 +8,3 @@ export function loadLuxon(): typeof import("luxon") {
 export function loadCronParser(): typeof import("cron-parser") {
   return createRequire(import.meta.url)("cron-parser");
 }
-
-export function loadChardet(): typeof import("jschardet") {
-  return createRequire(import.meta.url)("jschardet");
-}
-
-export function loadIconv(): typeof import("iconv-lite") {
-  return createRequire(import.meta.url)("iconv-lite");
-}
