@@ -7,7 +7,16 @@ import { onlyIfUsed } from "./only-if-used.mjs";
 const root = join(import.meta.dirname, "..");
 const outdir = join(root, "dist/bin");
 // What every run loads. The other dependencies are loaded on demand, from node_modules.
-const INLINED = ["commander", "fastest-levenshtein", "jstat", "seedrandom", "vega-statistics", "yaml", "zod"];
+const INLINED = [
+  "commander",
+  "fastest-levenshtein",
+  "jschardet",
+  "jstat",
+  "seedrandom",
+  "vega-statistics",
+  "yaml",
+  "zod",
+];
 const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 /** A module that finds a worker or an asset from its own URL keeps the URL of its compiled file. */
@@ -19,6 +28,15 @@ const ownUrls = {
       const url = `new URL(${JSON.stringify(relative(outdir, path).replaceAll(sep, "/"))}, import.meta.url).href`;
       return { contents: readFileSync(path, "utf8").replaceAll("import.meta.url", url) };
     }),
+};
+
+/** jschardet also guesses each text's language, which nothing here reads. Unpacking its models for that takes 0.1 s. */
+const noLanguage = {
+  name: "no-language",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /jschardet.build.pipeline.language\.js$/ }, () => ({
+      contents: "export const fillLanguages = (_, results) => results;",
+    })),
 };
 
 rmSync(outdir, { recursive: true, force: true });
@@ -35,7 +53,7 @@ await build({
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
-  plugins: [ownUrls, onlyIfUsed],
+  plugins: [ownUrls, onlyIfUsed, noLanguage],
   logLevel: "warning",
 });
 
