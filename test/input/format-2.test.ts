@@ -1,6 +1,8 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkExpectations, loadScenario, simulate } from "../../src/index.js";
+import { Problems } from "../../src/input/diagnostics.js";
+import { findScenarios } from "../../src/input/scenario/find.js";
 import { burst, fixed, observe, scaledObject } from "../models/support.js";
 import { acrossSeeds, expectNear, exponential } from "../models/theory.js";
 import { deployment, folderWith, hpa, refusal, utilization } from "../support/index.js";
@@ -136,6 +138,16 @@ describe("extends", () => {
     });
     expect(scenario.targets[0].worker.concurrency).toBe(4);
     expect(scenario.expect.map(({ text }) => text)).toEqual(["wait.max <= 1m"]);
+  });
+
+  test("in a folder, a file that only holds shared settings is not run, and a note says so", () => {
+    const found = (shared) => {
+      const problems = new Problems();
+      const folder = join(child({ expect: common.expect }, { "common.yaml": shared }), "../..");
+      return [findScenarios([folder], problems).map((path) => basename(path)), problems.all.map(({ code }) => code)];
+    };
+    expect(found({ ...common, expect: undefined })).toEqual([["app.yaml"], ["shared-settings"]]);
+    expect(found(common)).toEqual([["app.yaml", "common.yaml"], []]);
   });
 
   test("reports a mistake in the file that has it, and refuses a circle", () => {

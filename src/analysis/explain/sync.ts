@@ -102,15 +102,19 @@ export function explainSyncs(scenario: Scenario, result: Result, seconds: number
         ...holdSteps(decision),
         ...stateSteps(target, row, scenario),
       ],
-      conditions: Object.entries(decision.path === "paused" || decision.jobs ? {} : decision.conditions).flatMap(
-        ([type, reason]) =>
-          typeof reason === "string" ? explainCondition({ type, reason, status: conditionStatus(reason) }) : [],
+      conditions: Object.entries(isHpaSync(decision) ? decision.conditions : {}).flatMap(([type, reason]) =>
+        typeof reason === "string" ? explainCondition({ type, reason, status: conditionStatus(reason) }) : [],
       ),
       marks: marksAround(result.marks, name, seconds),
       previousChange: changeOf(decisions.findLast((other, at) => at < row && isChange(other))),
       nextChange: changeOf(decisions.find((other, at) => at > row && isChange(other))),
     };
   });
+}
+
+/** Only an HPA has conditions. A paused ScaledObject, a ScaledJob and a fixed fleet have no HPA. */
+function isHpaSync({ path, jobs }: Decision): boolean {
+  return path !== "paused" && path !== "fixed" && !jobs;
 }
 
 /** Unknown if an event gives the target another tolerance: the decision's record does not hold it. */
