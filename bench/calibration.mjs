@@ -7,7 +7,6 @@ import { gunzipSync } from "node:zlib";
 import { calibrate } from "../dist/analysis/calibrate/calibrate.js";
 import { Runner } from "../dist/analysis/trials/runner.js";
 import * as library from "../dist/index.js";
-import { plausibleAt } from "../dist/input/scenario/plausible.js";
 import { ScenarioSource } from "../dist/input/scenario/source.js";
 import { CALIBRATED, calibratedText } from "../dist/output/calibrate/scenario.js";
 import { HAS_PROMETHEUS, startPrometheus } from "../test/prometheus/server.mjs";
@@ -52,8 +51,8 @@ export function benchCalibration(first = 0, count = CASES) {
           detail: false,
         }).summary.latency.p95;
       const source = ScenarioSource.fromFile(written);
-      const { plausible } = source.load();
-      const predicted = Array.from({ length: SEEDS }, (_, seed) => p95(source, plausibleAt(plausible, seed), seed + 1));
+      const sets = [{}, ...source.load().plausible];
+      const predicted = Array.from({ length: SEEDS }, (_, seed) => p95(source, sets[seed % sets.length], seed + 1));
       const truth = p95(ScenarioSource.fromFile(join(folder, "truth.yaml")), {}, 7000 + index);
       const [low, high] = [Math.min(...predicted), Math.max(...predicted)];
       const startup = inputs.find(({ key }) => key === "pods.startup");

@@ -4,6 +4,7 @@ import { benchBatched } from "./batched.mjs";
 import { benchCalibration, benchCalibrationLab, benchCalibrationTime } from "./calibration.mjs";
 import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchGrowth } from "./growth.mjs";
+import { benchScan } from "./scan.mjs";
 import { benchSeries } from "./series.mjs";
 import { benchMemory, benchOutputs, benchReference, benchReplay } from "./speed.mjs";
 
@@ -22,6 +23,7 @@ const BENCHMARKS = {
   calibration: benchCalibration,
   "calibration-lab": benchCalibrationLab,
   "calibration-time": benchCalibrationTime,
+  scan: benchScan,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

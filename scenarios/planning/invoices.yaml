@@ -13,6 +13,9 @@ load:
       completions: { file: invoices-recorded.csv, series: deleted, unit: count }
 observed:
   replicas: { file: invoices-recorded.csv, series: replicas }
+  backlog:
+    - { file: invoices-recorded.csv, series: waiting }
+    - { file: invoices-recorded.csv, series: inFlight }
 
 pods:
   startup: 45s

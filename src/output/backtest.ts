@@ -4,7 +4,7 @@ import { formatDuration, formatNumber, formatShare } from "../engine/format.js";
 import type { SeriesKind } from "../engine/observed.js";
 import type { Backtest, Fit } from "../engine/result.js";
 
-export function signedShare(share: number | null): string {
+function signedShare(share: number | null): string {
   return share === null ? "unknown" : `${share > 0 ? "+" : ""}${formatShare(share)}`;
 }
 

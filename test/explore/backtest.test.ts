@@ -139,6 +139,29 @@ describe("an inferred load", () => {
     expect(said).toMatch(/starts on 4 replicas, and the run on 1/);
   });
 
+  test("from CPU leaves out what new pods use to start", () => {
+    // Two pods use 50% of a core each. Two more then start, and each burns a whole core on top of its share of the work.
+    const more = {
+      manifests: [hpa({ metrics: [utilization("cpu", 50)] }), deployment()],
+      metrics: {},
+      pods: { startup: 0 },
+      work: { ...work, cpu: "500m", concurrency: 4, startupSpike: { cpu: 1, for: "10m" } },
+    };
+    const { rates } = inferred(
+      { "u.csv": csv([50, 50, 75, 75, 75, 75]), "r.csv": csv([2, 2, 4, 4, 4, 4]) },
+      { cpu: { file: "u.csv" }, replicas: { file: "r.csv" } },
+      more,
+    );
+    expect([rates[0], ...rates.slice(3)].map((rate) => +rate.toFixed(6))).toEqual([1, 1, 1, 1]);
+  });
+
+  test("takes completions from a log with a row for each", () => {
+    const log = `seconds\n${Array.from({ length: 180 }, (_, second) => second + 0.5).join("\n")}\n`;
+    const infer = { ...counted, completions: { file: "c.csv", unit: "events" } };
+    const { rates } = inferred({ "d.csv": csv([0, 60, 60, 60]), "c.csv": log }, infer, { work });
+    expect(rates.slice(0, 2).map((rate) => +rate.toFixed(1))).toEqual([2, 1]);
+  });
+
   test("that misses its recording is not tuned on in silence", () => {
     const figures = { "backtest.replicas.podHoursError": -0.2, "backtest.replicas.peakError": 0 };
     expect(variantsOf(steady()).backtestWarnings(figures)[0].message).toMatch(/by -20% in pod-hours/);

@@ -1,14 +1,17 @@
 // `pull`, and the export commands of `init`, against a real Prometheus.
 import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { parse as parseCsv } from "csv-parse/sync";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
+import { GOALS, labCases, median, predictionErrors } from "../../bench/calibration/lab.mjs";
 import { loadScenario, simulate } from "../../src/index.js";
 import { parseSelector } from "../../src/input/sources/promql.js";
 import { parseDuration } from "../../src/input/units.js";
+import { calibratedText } from "../../src/output/calibrate/scenario.js";
 import { mean, sum } from "../../src/sim/statistics.js";
+import { calibrated } from "../calibrate/support.js";
 import { drafts } from "../commands/init-support.js";
 import { scaledObject, sqs, withMetadata } from "../lint/support.js";
 import { cli, deployment, folderWith, hpa, ROOT, utilization } from "../support/index.js";
@@ -63,6 +66,21 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
     expect(guessed).toEqual(expect.arrayContaining(["cv", "delay"]));
     for (const key of ["concurrency", "mean", "period", "prefetch"]) expect(guessed).not.toContain(key);
     expect(Math.abs(simulate(scenario).summary.backtest.replicas.podHoursError)).toBeLessThan(0.1);
+  });
+
+  test("pull and calibrate on one policy predict the others of its family", async () => {
+    const errors = [];
+    for (const { name, stated, others } of labCases(RUNS).filter(({ name }) =>
+      /^(orders|emails|renders)-a$/.test(name),
+    )) {
+      const folder = dirname((await lab(name, stated)).path);
+      const path = join(folder, "calibrated.yaml");
+      writeFileSync(path, calibratedText(await calibrated(folder, { names: ["scenario.yaml"] }), folder));
+      errors.push(...others.map((other) => predictionErrors({ loadScenario, simulate }, path, other)));
+    }
+    expect(errors).toHaveLength(4);
+    for (const [key, goal] of Object.entries(GOALS))
+      expect(median(errors.map((error) => Math.abs(error[key]))), key).toBeLessThan(goal);
   });
 
   test("the metric that the HPA saw is the total that the lab served it", async () => {

@@ -105,10 +105,7 @@ export class Comparison {
  * A signal holds each sample until the next, which would make the recording half a step late. So a series with
  * evenly spaced points is read at those points. One that lists only its changes is true in between as well.
  */
-export function samplesOf(
-  { signal }: Pick<ObservedSeries, "signal">,
-  { durationSeconds, cluster, seed }: Scenario,
-): Samples {
+function samplesOf({ signal }: Pick<ObservedSeries, "signal">, { durationSeconds, cluster, seed }: Scenario): Samples {
   const reader = new SignalReader(signal, seed, "recorded");
   const points: number[] = [];
   for (let at = reader.steadyUntil(-1e-3); at < durationSeconds; at = reader.steadyUntil(at)) points.push(at);

@@ -64,13 +64,14 @@ export function typicalError(errors: SeriesError[]): number | null {
 
 /** The worst kind of series decides. */
 export function gradeOf(errors: SeriesError[]): Grade {
-  const beyondChance = ({ error, chance, kind }: SeriesError): number =>
-    Math.sqrt(Math.max(0, error ** 2 - Math.min(1.2 * chance, LIMITS[kind].poor) ** 2));
+  // Much chance excuses a fit from being poor, but does not make it good: such a model could match almost anything.
+  const beyondChance = ({ error, chance, kind }: SeriesError, limit: "good" | "poor"): number =>
+    Math.sqrt(Math.max(0, error ** 2 - Math.min(1.2 * chance, limit === "good" ? LIMITS[kind].poor : Infinity) ** 2));
   const worst = (limit: "good" | "poor"): number =>
-    maxOf(byKind(errors).map((some) => mean(some.map((each) => beyondChance(each) / LIMITS[each.kind][limit]))));
+    maxOf(byKind(errors).map((some) => mean(some.map((each) => beyondChance(each, limit) / LIMITS[each.kind][limit]))));
   // A model that follows the pods no better than a flat line does has explained nothing.
   const useless = errors.some(
-    (each) => each.kind === "pods" && each.error > 0.9 * each.flat && beyondChance(each) > NOTICEABLE,
+    (each) => each.kind === "pods" && each.error > 0.9 * each.flat && beyondChance(each, "good") > NOTICEABLE,
   );
   return useless || worst("poor") > 1 ? "poor" : worst("good") > 1 ? "rough" : "good";
 }

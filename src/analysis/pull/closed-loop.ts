@@ -162,11 +162,12 @@ function queueEntries(history: History, setup: Setup, time: Estimate, prefetch: 
   const timeout = `${Math.max(30, Math.ceil(roughly(10 * time.value)))}s`;
   return [
     ...(start > 0 ? [known("queue.backlog", start, "measured")] : []),
+    // A Kafka topic has neither of these settings.
     ...(broker === "kafka"
       ? []
-      : [entryOf("queue.prefetch", prefetch, Math.round, "the messages that a pod fetches in advance")]),
-    broker === "rabbitmq" || broker === "kafka"
-      ? known("queue.requeueOnDisconnect", true)
-      : guess("queue.visibilityTimeout", timeout),
+      : [
+          entryOf("queue.prefetch", prefetch, Math.round, "the messages that a pod fetches in advance"),
+          broker === "rabbitmq" ? known("queue.requeueOnDisconnect", true) : guess("queue.visibilityTimeout", timeout),
+        ]),
   ];
 }

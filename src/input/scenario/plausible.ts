@@ -40,8 +40,3 @@ function check(entry: Settings, { place }: Field, { root, problems }: Context): 
   });
   problems.add(...found.errors.map((error) => ({ ...error, at: place })));
 }
-
-/** The settings for the seed at this place in a list of seeds. The first runs on the scenario's own values. */
-export function plausibleAt(plausible: Settings[], index: number): Settings {
-  return plausible[(index % (plausible.length + 1)) - 1] ?? {};
-}

@@ -66,10 +66,10 @@ export function readRecording(
       field.get("file").place,
     );
   }
-  if (unit === "events" && role !== "load") {
+  if (unit === "events" && role !== "load" && role !== "rate") {
     throw inputError(
       "invalid-value",
-      "Only a load can be one row for each request.",
+      "Only a load, or the completions that it is inferred from, can have one row for each request.",
       "Export a count or a level instead.",
       field.get("unit").place,
     );
@@ -115,6 +115,8 @@ export function readRecording(
     repeats: Boolean(data.repeat),
   };
   if (kind === "events") {
+    const within = seconds.filter((at) => at >= firstSeconds && at < endSeconds);
+    if (role === "rate") return { ...recording, shape: countsPerSecond(within) };
     return {
       ...recording,
       columnOf: (column) => {
@@ -123,7 +125,7 @@ export function readRecording(
         context.problems.add(...values.warnings);
         return values;
       },
-      shape: { kind: "bursts", count: 1, seconds: seconds.filter((at) => at >= firstSeconds && at < endSeconds) },
+      shape: { kind: "bursts", count: 1, seconds: within },
     };
   }
   const [from, to] = [countUpTo(seconds, firstSeconds) - 1, countUpTo(seconds, endSeconds - 1e-3)];
@@ -147,6 +149,15 @@ export function readRecording(
       values: values.concat(null),
     },
   };
+}
+
+/** The rows of a log as a rate. It is 0 in a second that has no row, and unknown after the last row. */
+function countsPerSecond(times: number[]): Extract<Shape, { kind: "steps" }> {
+  const counts = new Map<number, number>();
+  for (const at of times) counts.set(Math.floor(at), (counts.get(Math.floor(at)) ?? 0) + 1);
+  const seconds = [...new Set([...counts.keys()].flatMap((second) => [second, second + 1]))];
+  const values = seconds.map((second, index) => counts.get(second) ?? (index < seconds.length - 1 ? 0 : null));
+  return { kind: "steps", before: 0, seconds, values };
 }
 
 export function checkTimeZone(name: string | undefined, field: Field): true {
