@@ -4,8 +4,8 @@ import type { Diagnostic } from "../engine/diagnostic.js";
 import { inputError, Problems } from "../input/diagnostics.js";
 import { autoscalerObjects } from "../input/manifest/autoscalers.js";
 import { indexOf } from "../input/manifest/object-index.js";
-import { fileOf, type KubeObject } from "../input/manifest/objects.js";
-import { kindsAmong, readObjects } from "../input/manifest/read.js";
+import { fileOf, type KubeObject, kindsAmong } from "../input/manifest/objects.js";
+import { readObjects } from "../input/manifest/read.js";
 
 export interface Covered {
   autoscaler: KubeObject;

@@ -4,8 +4,7 @@ import { canonicalJson } from "../input/field.js";
 import type { AnyAutoscaler } from "../input/manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../input/manifest/autoscalers.js";
 import { withoutCredentials } from "../input/manifest/credentials.js";
-import { type KubeObject, sameNamespace } from "../input/manifest/objects.js";
-import { kindsAmong } from "../input/manifest/read.js";
+import { type KubeObject, kindsAmong, sameNamespace } from "../input/manifest/objects.js";
 import {
   behaviorSettings,
   type MetricSettings,

@@ -160,7 +160,7 @@ function diagnosticsPrinter(several: boolean): (name: string, own: Diagnostic[],
 }
 
 function commandLine(command: string, { argv, loaded }: Entry, flags: CommonFlags, check?: Check): string {
-  const { manifest = [], set = [], seed } = flags;
+  const { manifest = [], set = [], seed, engine } = flags;
   const { drawsSyncPhase, syncPhaseSeconds } = loaded.scenario.cluster;
   // Where each seed draws its own phase, the seed alone brings it back.
   const isMoved = check && !drawsSyncPhase && check.syncPhaseSeconds !== syncPhaseSeconds;
@@ -171,6 +171,7 @@ function commandLine(command: string, { argv, loaded }: Entry, flags: CommonFlag
     ...["hpa-sim", command, ...argv],
     ...manifest.flatMap((path) => ["--manifest", path]),
     ...[...values, ...set, ...moved].flatMap((setting) => ["--set", setting]),
+    ...(engine === undefined ? [] : ["--set", `engine=${engine}`]),
     ...(chosenSeed === undefined ? [] : ["--seed", String(chosenSeed)]),
   ]
     .map(shellQuote)

@@ -2,7 +2,7 @@
 import { didYouMean, inputError, type Problems } from "../../input/diagnostics.js";
 import { autoscalerObjects } from "../../input/manifest/autoscalers.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
-import { kindsAmong } from "../../input/manifest/read.js";
+import { kindsAmong } from "../../input/manifest/objects.js";
 
 export interface Chosen {
   /** The scenario's name. It is safe as a file's name, and no other autoscaler among the objects has it. */

@@ -6,7 +6,7 @@ import { didYouMean, inputError, Problems } from "../../input/diagnostics.js";
 import { type LiveHpa, liveHpas } from "../../input/kubectl/live-hpa.js";
 import type { ClusterView } from "../../input/kubectl/paste.js";
 import { LIMITS } from "../../input/limits.js";
-import { kindsAmong } from "../../input/manifest/read.js";
+import { kindsAmong } from "../../input/manifest/objects.js";
 import type { ControllerSettings } from "../../models/hpa/spec.js";
 import { type ExplainedCondition, explainCondition } from "./conditions.js";
 import { type ExplainedEvent, explainEvent } from "./failures.js";

@@ -95,3 +95,8 @@ export function isScenarioDocument({ keys }: Field): boolean {
   const own = ["version", "duration", "load", "stages", "targets", "work", "metrics", "events", "expect", "pods"];
   return keys.includes("manifests") || (keys.includes("extends") && own.some((key) => keys.includes(key)));
 }
+
+/** For a message that says what was found in place of an autoscaler. */
+export function kindsAmong(objects: KubeObject[]): string {
+  return objects.length > 0 ? ` The input contains: ${[...new Set(objects.map(({ kind }) => kind))].join(", ")}.` : "";
+}

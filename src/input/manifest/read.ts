@@ -31,8 +31,3 @@ export function canReadAgain(path: string): boolean {
     return false;
   }
 }
-
-/** For a message that says what was found in place of an autoscaler. */
-export function kindsAmong(objects: KubeObject[]): string {
-  return objects.length > 0 ? ` The input contains: ${[...new Set(objects.map(({ kind }) => kind))].join(", ")}.` : "";
-}

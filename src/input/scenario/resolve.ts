@@ -67,12 +67,8 @@ const CLOSED_LOOP_KEYS = ["arrivals", "loadScale", "service", "work", "queue"];
 
 /** Pure, but for what `document.files` reads. Throws an InputError that lists every problem that it finds. */
 export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }: LoadOptions = {}): LoadedScenario {
-  const { context, hpaEdits } = edited(document, set);
+  const { context, objects, own, data, isConsequence, entries, selected } = selection(document, set, manifests);
   const { root, problems } = context;
-  const { objects, own } = readManifests(context, manifests);
-  const { data, isConsequence } = validateScenario(root, problems);
-  const entries = stageEntries(data, context);
-  const selected = selectTargets(entries, { objects, own }, releaseIn(root), hpaEdits, context);
   const zoneKnown = problems.attempt(() => checkTimeZone(data.timezone, root.get("timezone")));
   if (!zoneKnown) problems.throwIfErrors();
 
@@ -158,6 +154,26 @@ export function autoscalersOf(document: ScenarioDocument, set: Settings): AnyAut
   const selected = selectTargets(entries, readManifests(context, []), { featureGates: {} }, [], context);
   context.problems.throwIfErrors();
   return selected.flatMap(({ autoscaler }) => autoscaler ?? []);
+}
+
+/** The same for a whole scenario, with its `hpa.` settings made. It reads no recording. */
+export function editedAutoscalers(
+  document: ScenarioDocument,
+  { set = {}, manifests = [] }: LoadOptions,
+): AnyAutoscaler[] {
+  const { context, selected } = selection(document, set, manifests);
+  context.problems.throwIfErrors();
+  return selected.flatMap(({ autoscaler }) => autoscaler ?? []);
+}
+
+function selection(document: ScenarioDocument, set: Settings, manifests: string[]) {
+  const { context, hpaEdits } = edited(document, set);
+  const { root, problems } = context;
+  const { objects, own } = readManifests(context, manifests);
+  const { data, isConsequence } = validateScenario(root, problems);
+  const entries = stageEntries(data, context);
+  const selected = selectTargets(entries, { objects, own }, releaseIn(root), hpaEdits, context);
+  return { context, objects, own, data, isConsequence, entries, selected };
 }
 
 /** Edits under `hpa` are to the manifests, and wait until those are read. */

@@ -32,7 +32,7 @@ ${scripts}</body>
 `.source;
 }
 
-/** One of the bundles that scripts/bundle-report.mjs makes. The worker's is kept as text, for the page to start. */
+/** One of the bundles that scripts/bundle-report.mjs makes. The worker's is compressed text, for the page to start. */
 export function script(name: "page" | "timeline" | "worker"): Html {
   // The path holds from src/ and from dist/ alike.
   const source = new Html(readFileSync(new URL(`../../../dist/browser/${name}.js`, import.meta.url), "utf8"));

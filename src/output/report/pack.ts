@@ -11,7 +11,11 @@ export function pack(data: unknown): string {
 }
 
 export function unpack<T>(text: string): T {
-  return decode(JSON.parse(strFromU8(inflateSync(strToU8(atob(text), true))))) as T;
+  return decode(JSON.parse(inflated(text))) as T;
+}
+
+export function inflated(base64: string): string {
+  return strFromU8(inflateSync(strToU8(atob(base64), true)));
 }
 
 function encode(key: string, value: unknown): unknown {

@@ -1,3 +1,4 @@
+import { inflated } from "../pack.js";
 import { byId } from "./dom.js";
 import type { Calls, Reply, Request } from "./worker.js";
 
@@ -10,7 +11,7 @@ export class Engine {
   private calls = 0;
 
   constructor() {
-    source ??= URL.createObjectURL(new Blob([byId("worker").textContent ?? ""], { type: "text/javascript" }));
+    source ??= URL.createObjectURL(new Blob([inflated(byId("worker").textContent ?? "")], { type: "text/javascript" }));
     this.worker = new Worker(source);
     this.worker.onmessage = ({ data }: MessageEvent<Reply>) => this.waiting.get(data.id)?.(data);
     this.worker.onerror = () => {
