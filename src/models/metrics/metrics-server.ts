@@ -61,6 +61,8 @@ function pointOf(pod: Pod, atSeconds: number, workedSeconds: number, served: num
 export class MetricsServer {
   private points: Point[] = [];
   private published: Scrape = { atSeconds: 0, points: [] };
+  /** The scrapes that cannot be read yet, oldest first. An event for each would cost the batched engine a step. */
+  private readonly unpublished: Scrape[] = [];
   private freezes = 0;
 
   constructor(
@@ -72,11 +74,9 @@ export class MetricsServer {
   ) {
     kernel.every(pipeline.periodSeconds, phaseSeconds, Phase.metricSample, () => {
       if (kernel.nowSeconds === 0) this.lookBack(0);
-      const scrape = this.scrape();
-      const delay = kernel.nowSeconds === 0 ? 0 : pipeline.delaySeconds;
-      kernel.after(delay, Phase.metricSample, () => {
-        if (this.freezes === 0 || kernel.nowSeconds === 0) this.published = scrape;
-      });
+      this.publish(true);
+      if (kernel.nowSeconds === 0) this.published = this.scrape();
+      else this.unpublished.push(this.scrape());
     });
   }
 
@@ -90,11 +90,17 @@ export class MetricsServer {
 
   /** Keeps serving the last scrape, until the returned function is called. */
   freeze(): () => void {
-    this.freezes++;
-    return () => void this.freezes--;
+    const change = (by: number): void => {
+      // Scripted events come before the metrics of their instant.
+      this.publish(false);
+      this.freezes += by;
+    };
+    change(1);
+    return () => change(-1);
   }
 
   read({ resource, container }: MetricSpec): Extract<Reading, { kind: "pods" }> {
+    this.publish(true);
     const { atSeconds, points } = this.published;
     // Each container's use is rounded up by itself, before the sum.
     const milliOf = (cpuMillicores: number, memoryBytes: number): number =>
@@ -117,6 +123,17 @@ export class MetricsServer {
       samples.push({ milli, atSeconds, windowSeconds: used.windowSeconds });
     }
     return { kind: "pods", samples, ageSeconds: this.kernel.nowSeconds - atSeconds };
+  }
+
+  /** Publishes the scrapes whose delay is over. Those that came due in a freeze are lost. */
+  private publish(includingNow: boolean): void {
+    const { unpublished, kernel, pipeline } = this;
+    while (unpublished.length > 0) {
+      const dueSeconds = unpublished[0].atSeconds + pipeline.delaySeconds;
+      if (includingNow ? dueSeconds > kernel.nowSeconds : dueSeconds >= kernel.nowSeconds) return;
+      const scrape = unpublished.shift() as Scrape;
+      if (this.freezes === 0) this.published = scrape;
+    }
   }
 
   private scrape(): Scrape {
