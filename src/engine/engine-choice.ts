@@ -6,6 +6,7 @@ import { WorkTimes } from "../models/batched/work-times.js";
 import { usefulSlots } from "../models/work/settings.js";
 import { maxOf, sum } from "../sim/statistics.js";
 import { estimateMessages } from "./estimate.js";
+import { boundsOf } from "./policy.js";
 import { type Engine, type Scenario, targetsOf } from "./scenario.js";
 import { mayRunShortOfCpu } from "./stages.js";
 
@@ -47,10 +48,13 @@ export function batchedObstacles(scenario: Scenario): StageObstacle[] {
       action.kind === "slowWork" && (action.stage ?? index) === index ? action.factor : 1,
     );
     const work = new WorkTimes(stage.workTime);
+    const mostSlots = sum(targets.map(({ policy, worker }) => boundsOf(policy).maxReplicas * usefulSlots(worker)));
     const around = {
       work,
       workers: targets.map(({ worker }) => worker),
       slowdown: maxOf(factors, 1),
+      crowding: Math.max(1, mostSlots / ((stage.ceilingPerSecond ?? Infinity) * work.meanSeconds) || 1),
+      queueLimit: stage.service?.queueLimit ?? Infinity,
       isTopic: !!stage.queue?.kafka,
     };
     const obstacles = obstaclesOf(stage, around);

@@ -1,7 +1,6 @@
 import type { Retries } from "../service/settings.js";
 import type { FailedBy } from "../station.js";
 import type { Chance } from "./chance.js";
-import { Cohorts } from "./cohorts.js";
 
 /** The requests that are on one attempt. */
 class Attempt {
@@ -9,8 +8,9 @@ class Attempt {
   sent = 0;
   /** In a pod. */
   open = 0;
-  /** By when they are due. */
-  readonly backingOff = new Cohorts();
+  backingOff = 0;
+  /** Those that back off, in groups that come due evenly over a time. The times of two groups may overlap. */
+  private groups: { fromSeconds: number; toSeconds: number; count: number }[] = [];
   /** The mean time that the attempts before it spent in pods. */
   earlierSeconds = 0;
 
@@ -19,6 +19,29 @@ class Attempt {
     readonly pauseSeconds: number,
     readonly pausedSeconds: number,
   ) {}
+
+  backOff(fromSeconds: number, toSeconds: number, count: number): void {
+    this.groups.push({ fromSeconds, toSeconds, count });
+    this.backingOff += count;
+  }
+
+  /** Sends those that are due, and returns how many they are. */
+  sendDue(seconds: number, chance: Chance): number {
+    let due = 0;
+    for (const group of this.groups) {
+      const { fromSeconds, toSeconds, count } = group;
+      if (seconds < fromSeconds) continue;
+      const part =
+        seconds >= toSeconds ? count : chance.round((count * (seconds - fromSeconds)) / (toSeconds - fromSeconds));
+      group.fromSeconds = seconds;
+      group.count -= part;
+      due += part;
+    }
+    if (due > 0) this.groups = this.groups.filter(({ count }) => count > 0);
+    this.backingOff -= due;
+    this.sent += due;
+    return due;
+  }
 }
 
 /** Which attempt a service's requests are on. Lanes do not tell attempts apart, so each outcome is drawn from the mix. */
@@ -53,12 +76,7 @@ export class Attempts {
     this.attempts[0].sent += firstAttempts;
     if (this.backingOff === 0) return 0;
     let retried = 0;
-    for (const attempt of this.attempts) {
-      const due = attempt.backingOff.countUpTo(untilSeconds);
-      attempt.backingOff.remove(due);
-      attempt.sent += due;
-      retried += due;
-    }
+    for (const attempt of this.attempts) retried += attempt.sendDue(untilSeconds, this.chance);
     this.backingOff -= retried;
     return retried;
   }
@@ -96,14 +114,20 @@ export class Attempts {
         this.failedBy[cause] += part;
         continue;
       }
-      const { backingOff } = next;
       next.earlierSeconds +=
-        ((attempt.earlierSeconds + seconds - next.earlierSeconds) * part) / (backingOff.size + part);
+        ((attempt.earlierSeconds + seconds - next.earlierSeconds) * part) / (next.backingOff + part);
       // A retry cannot come in the step of its failure. Moving the whole step on keeps the rate of retries right.
       const delay = Math.max(next.pauseSeconds, step.toSeconds - step.fromSeconds);
-      backingOff.push(step.fromSeconds + delay, step.toSeconds + delay, part);
+      next.backOff(step.fromSeconds + delay, step.toSeconds + delay, part);
       this.backingOff += part;
     }
+  }
+
+  /** Fails requests that would time out on every attempt, without waiting for those. Returns the retries that they stand for. */
+  giveUp(count: number, step: { fromSeconds: number; toSeconds: number }): number {
+    this.end(count, "open", undefined, 0, step);
+    this.failedBy.timedOut += count;
+    return count * (this.count - 1);
   }
 
   /** Draws the attempt of a request that is in a pod. */

@@ -9,6 +9,8 @@ import { BatchedStation } from "./station.js";
 import { LEAVING_BATCHES } from "./turnover-lane.js";
 
 const NOTHING = new Inflow();
+/** Pods that finish their work within this time of each other are seen to exit together, which saves a step for each. */
+const EXIT_STEP_SECONDS = 0.5;
 
 /** A pod that takes no more work, with a lane of its own for what it still holds. */
 interface Departure {
@@ -31,7 +33,7 @@ export abstract class DrainingStation extends BatchedStation {
   override nextStop(limitSeconds: number): number {
     let stop = limitSeconds;
     for (const { member, lane } of this.departures) if (member.onDrained) stop = Math.min(stop, lane.idleNoSoonerThan);
-    return super.nextStop(stop);
+    return super.nextStop(Math.min(limitSeconds, Math.max(stop, this.now + EXIT_STEP_SECONDS)));
   }
 
   useOf(pod: Pod): PodUse | undefined {
@@ -137,7 +139,9 @@ export abstract class DrainingStation extends BatchedStation {
 
   private dropWork(member: Member, handedBack: boolean): void {
     const { pod, tally } = member;
-    for (const { lane } of this.departures.filter((each) => each.member === member)) {
+    const own = this.departures.filter((each) => each.member === member);
+    if (own.length === 0) return;
+    for (const { lane } of own) {
       const jobs = lane.jobsOf(lane.members[0]);
       const running = sum(jobs.map(({ count }) => count));
       const wastedSeconds = sum(jobs.map(({ count, startedAt }) => count * (this.now - startedAt)));

@@ -69,9 +69,10 @@ export class BatchedJourneys implements Flow {
   }
 
   private drawEnd({ passages, next }: BatchedStage, seconds: number, endSeconds: number): number {
-    const done = Math.min(endSeconds, seconds + passages.drawLatency(seconds, this.chance));
+    const { latencySeconds, failed } = passages.draw(seconds, this.chance);
+    const done = Math.min(endSeconds, seconds + latencySeconds);
     let end = done;
-    for (const { stage, count } of done < endSeconds ? next : [])
+    for (const { stage, count } of done < endSeconds && !failed ? next : [])
       for (let left = Math.min(MOST_BRANCHES, this.chance.round(count)); left > 0; left--)
         end = Math.max(end, this.drawEnd(this.stages[stage], done, endSeconds));
     return end;

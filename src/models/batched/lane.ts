@@ -103,11 +103,20 @@ export class Outcome {
   dropped = 0;
   /** They ran, but ended too late. */
   late = 0;
+  /** The part of `late` whose work alone takes too long, so that no retry can succeed. */
+  hopeless = 0;
   redelivered = 0;
   wastedSeconds = 0;
 
   clear(): void {
-    this.completed = this.refused = this.dropped = this.late = this.redelivered = this.wastedSeconds = 0;
+    this.completed =
+      this.refused =
+      this.dropped =
+      this.late =
+      this.hopeless =
+      this.redelivered =
+      this.wastedSeconds =
+        0;
   }
 }
 
@@ -188,25 +197,47 @@ export abstract class Lane {
     if (!batch.futile) this.returnedCount += batch.count;
   }
 
-  /** How many times as long the work takes because of cold members, when all are busy. */
+  /** How many times as long the work takes because of cold members. */
   protected coldness(seconds: number): number {
     if (this.cold.length === 0) return 1;
     if (this.cold.some(({ warmAtSeconds }) => warmAtSeconds <= seconds))
       this.cold = this.cold.filter(({ warmAtSeconds }) => warmAtSeconds > seconds);
-    let speed = this.usefulSlots;
-    for (const member of this.cold) speed -= member.usefulSlots * (1 - 1 / member.slowdownAt(seconds));
-    return this.usefulSlots / speed;
+    let [jobs, work] = [this.usefulSlots, this.usefulSlots];
+    for (const member of this.cold) {
+      const turns = this.turnsOf(member, seconds);
+      jobs += member.usefulSlots * (turns - 1);
+      work += member.usefulSlots * (turns * member.slowdownAt(seconds) - 1);
+    }
+    return work / jobs;
   }
 
-  /** The cold member that gets the next job, if one does. A slow slot is free less often. */
+  /** How often a member's slot gets a job, beside a warm one. A slow slot is free less often, the more so the busier all are. */
+  private turnsOf(member: Member, seconds: number): number {
+    const pulls = this.host.queueLimit === Infinity;
+    const busyShare = pulls && this.line.size === 0 ? Math.min(1, this.running / this.usefulSlots) : 1;
+    return 1 / (1 + busyShare * (member.slowdownAt(seconds) - 1));
+  }
+
+  /** The cold member that gets the next job, if one does. */
   protected coldTaker(seconds: number): Member | undefined {
     const { cold, members } = this;
     const { chance } = this.host;
     while (cold.length > 0) {
       const member = cold.at(chance.below(members.length));
-      if (!member || members.length === 1 || chance.uniform() * member.slowdownAt(seconds) < 1) return member;
+      if (!member || members.length === 1 || chance.uniform() < this.turnsOf(member, seconds)) return member;
     }
     return undefined;
+  }
+
+  /** Counts jobs that have ended, of which this share did so too late. Returns how many those are. */
+  protected countEnded(count: number, lateShare: number): number {
+    const { outcome } = this;
+    const { chance, work, patienceSeconds } = this.host;
+    const late = chance.binomial(count, lateShare);
+    outcome.completed += count - late;
+    outcome.late += late;
+    if (late > 0) outcome.hopeless += chance.part(late, work.shareAbove(patienceSeconds) / lateShare, true);
+    return late;
   }
 
   /** Drops the messages that have waited too long. */

@@ -8,7 +8,7 @@ const NEIGHBOURS = 32;
 export class Passages {
   /** The arrivals from outside: from when, until when, and how many. */
   readonly starts: [number, number, number][] = [];
-  private samples: { count: number; arrivedAt: number; latencySeconds: number }[] = [];
+  private samples: { count: number; arrivedAt: number; latencySeconds: number; failed: boolean }[] = [];
   private times: Float64Array | undefined;
   private totals = new Float64Array(0);
 
@@ -16,14 +16,14 @@ export class Passages {
     if (count > 0) this.starts.push([fromSeconds, toSeconds, count]);
   }
 
-  add(count: number, arrivedAt: number, latencySeconds: number): void {
-    if (count > 0) this.samples.push({ count, arrivedAt, latencySeconds });
+  add(count: number, arrivedAt: number, latencySeconds: number, failed: boolean): void {
+    if (count > 0) this.samples.push({ count, arrivedAt, latencySeconds, failed });
   }
 
-  /** The latency of a message that arrived at about this time. Call it once the run has ended. */
-  drawLatency(seconds: number, chance: Chance): number {
+  /** What became of a message that arrived at about this time. Call it once the run has ended. */
+  draw(seconds: number, chance: Chance): { latencySeconds: number; failed: boolean } {
     const { samples } = this;
-    if (samples.length === 0) return 0;
+    if (samples.length === 0) return { latencySeconds: 0, failed: false };
     if (!this.times) {
       samples.sort((a, b) => a.arrivedAt - b.arrivedAt);
       this.times = Float64Array.from(samples, ({ arrivedAt }) => arrivedAt);
@@ -36,6 +36,6 @@ export class Passages {
     const last = Math.min(samples.length - 1, after + NEIGHBOURS / 2);
     const before = totals[first] - samples[first].count;
     const place = countUpTo(totals, before + chance.uniform() * (totals[last] - before));
-    return samples[Math.min(last, place)].latencySeconds;
+    return samples[Math.min(last, place)];
   }
 }

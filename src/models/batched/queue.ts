@@ -185,7 +185,10 @@ export class BatchedQueue extends DrainingStation {
     const { lane } = this;
     const { original, count, arrivedAt } = batch;
     if (!original) this.hiddenCount -= count;
-    if (batch.receives < (this.settings.maxReceiveCount ?? Infinity)) lane.comeBack(batch);
+    if (!original && this.now - arrivedAt >= this.lineSeconds) {
+      this.expired += count;
+      this.record(count, arrivedAt, Number.NaN, this.lineSeconds);
+    } else if (batch.receives < (this.settings.maxReceiveCount ?? Infinity)) lane.comeBack(batch);
     else if (original) this.deadLettered += lane instanceof SlotLane ? lane.abandon(original) : 0;
     else {
       this.deadLettered += count;

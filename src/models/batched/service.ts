@@ -16,6 +16,8 @@ import type { WorkTimes } from "./work-times.js";
 const SLOW_POD_PER_SECOND = 3;
 /** Retries come a step after their failure at the soonest, so steps are this short while many fail, or may. */
 const RETRY_STEP_SECONDS = 0.5;
+/** A short step can see no failure by chance, so the steps stay short for this long after the last sign of strain. */
+const STRAIN_SECONDS = 5;
 const BUNCH_STEP_SECONDS = 0.05;
 /** How often in a mean work time `leastBusy` looks at slow pods. */
 const LEVELINGS_PER_JOB = 20;
@@ -41,11 +43,12 @@ export class BatchedService extends DrainingStation {
   /** The pods that get requests, whether or not they still take them. */
   private readonly endpoints = new Set<Member>();
   private takers = 0;
+  private turn = 0;
   private readonly share = new Inflow();
   private readonly whole = new Load();
   private readonly ended = new Outcome();
   private readonly span = { fromSeconds: 0, toSeconds: 0 };
-  private strained = false;
+  private strainedUntilSeconds = -Infinity;
   /** Until then, the retries of a burst come back in bunches. */
   private bunchedUntilSeconds = -Infinity;
 
@@ -80,7 +83,7 @@ export class BatchedService extends DrainingStation {
   override nextStop(limitSeconds: number): number {
     const { now, slow, settings, work } = this;
     let seconds = slow && settings.balancing === "leastBusy" ? work.meanSeconds / LEVELINGS_PER_JOB : Infinity;
-    if (this.attempts.count > 1 && (this.strained || this.takers < this.endpoints.size))
+    if (this.attempts.count > 1 && (now < this.strainedUntilSeconds || this.takers < this.endpoints.size))
       seconds = Math.min(seconds, RETRY_STEP_SECONDS);
     if (now < this.bunchedUntilSeconds && this.backingOff > 0) seconds = Math.min(seconds, BUNCH_STEP_SECONDS);
     return super.nextStop(Math.min(limitSeconds, now + seconds));
@@ -123,12 +126,14 @@ export class BatchedService extends DrainingStation {
     const wanted = rate * this.work.meanSeconds * this.slowdown;
     this.shareCeiling(wanted, slots);
     const levels = this.slow && this.settings.balancing === "leastBusy" ? this.level(left) : undefined;
+    const dealtTo = this.deal(left);
     // A lane that breaks up adds its pods' own lanes at the end, where this loop then finds them.
     for (let index = 0, pods = takers; index < lanes.length; index++) {
       const lane = lanes[index];
       const own = lane.members.length;
       if (own === 0) continue;
-      share.count = levels?.[index] ?? chance.part(left, own / pods, byChance);
+      const inTurn = dealtTo(takers - pods + own) - dealtTo(takers - pods);
+      share.count = levels?.[index] ?? (byChance ? chance.part(left, own / pods, true) : inTurn);
       share.rate = (rate * own) / takers;
       if (lane instanceof TurnoverLane) lane.fleetPods = takers;
       if (lane instanceof TurnoverLane && lane === this.shared.get(lane.members[0].settings)) {
@@ -142,14 +147,28 @@ export class BatchedService extends DrainingStation {
       pods -= own;
       this.collect(lane);
     }
-    this.strained = wanted > NEARLY_FULL * slots || this.attempts.backingOff > MANY_FAIL * inflow.count;
+    const isStrained = wanted > NEARLY_FULL * slots || retried + this.ended.refused > MANY_FAIL * inflow.count + 1;
+    if (isStrained) this.strainedUntilSeconds = toSeconds + STRAIN_SECONDS;
     this.endAttempts();
     if (lanes.length > this.shared.size && !this.pooled) this.regroup();
   }
 
   override step(toSeconds: number, fedCount: number, fedRate: number): void {
+    const { failedBy, now } = this;
+    const before = failedBy.refused + failedBy.stoppedPod;
     super.step(toSeconds, fedCount, fedRate);
     this.endAttempts();
+    // Requests that no pod let in have no latency, but their journey ends here.
+    const turnedAway = failedBy.refused + failedBy.stoppedPod - before;
+    const samples = this.context.passages ? this.samplesFor(turnedAway, toSeconds - now) : 0;
+    const seconds = this.attempts.lastPausedSeconds + this.settings.networkSeconds;
+    for (let sample = 0; sample < samples; sample++)
+      this.context.passages?.add(
+        turnedAway / samples,
+        now + ((sample + 0.5) / samples) * (toSeconds - now),
+        seconds,
+        true,
+      );
   }
 
   protected burst(count: number): void {
@@ -171,11 +190,12 @@ export class BatchedService extends DrainingStation {
     this.endAttempts();
   }
 
-  protected settle({ completed, refused, dropped, late }: Outcome): number {
+  protected settle({ completed, refused, dropped, late, hopeless }: Outcome): number {
     const { ended } = this;
     ended.completed += completed;
     ended.refused += refused;
-    ended.late += dropped + late;
+    ended.late += dropped + late - hopeless;
+    ended.hopeless += hopeless;
     return completed;
   }
 
@@ -281,6 +301,15 @@ export class BatchedService extends DrainingStation {
     }
   }
 
+  /** Deals requests to the pods in turn, from where the last step stopped. The result says how many the first few pods get. */
+  private deal(count: number): (pods: number) => number {
+    const takers = this.takers || 1;
+    const first = this.turn % takers;
+    const [each, end] = [Math.floor(count / takers), first + (count % takers)];
+    this.turn = end;
+    return (pods) => each * pods + Math.max(0, Math.min(pods, end) - first) + Math.max(0, Math.min(pods, end - takers));
+  }
+
   /** Gives each lane its part of the requests, so that the least busy pods come level. */
   private level(count: number): number[] {
     const { lanes } = this;
@@ -303,6 +332,7 @@ export class BatchedService extends DrainingStation {
     if (ended.refused > 0) attempts.end(ended.refused, "sent", "refused", 0, span);
     attempts.letIn();
     if (ended.late > 0) attempts.end(ended.late, "open", "timedOut", this.patienceSeconds, span);
+    if (ended.hopeless > 0) this.retried += attempts.giveUp(ended.hopeless, span);
     if (ended.completed > 0) attempts.end(ended.completed, "open", undefined, 0, span);
     ended.clear();
     this.backingOff = attempts.backingOff;

@@ -18,6 +18,8 @@ export class SlotLane extends Lane {
   /** By id, when each batch ends on `clock`, which runs at the speed of the work. */
   private readonly ends: number[] = [];
   private readonly finishes = new MinHeap();
+  /** Free slots take jobs in turn. A new pod has only free slots, so it gets many jobs at once when their turn comes. */
+  private readonly newcomers: { member: Member; fromSeconds: number; jobs: number }[] = [];
   private clock = 0;
   /** The slots in use, which includes futile work. */
   private busy = 0;
@@ -74,8 +76,12 @@ export class SlotLane extends Lane {
   }
 
   override add(member: Member): void {
+    const busyShare = this.busy / this.slots;
     super.add(member);
     this.fill(member);
+    if (!(busyShare > 0 && busyShare < 1) || member.warmAtSeconds <= this.now) return;
+    const idleSeconds = this.host.work.meanSeconds * (1 / busyShare - 1);
+    this.newcomers.push({ member, fromSeconds: this.now + idleSeconds, jobs: busyShare * member.settings.concurrency });
   }
 
   override comeBack(batch: Batch): void {
@@ -208,6 +214,7 @@ export class SlotLane extends Lane {
       this.running -= count;
       if (late) outcome.late += count;
       else outcome.completed += count;
+      if (late && batch.workSeconds > this.host.patienceSeconds) outcome.hopeless += count;
       this.recordEnd(batch, now);
     }
     batch.count = 0;
@@ -252,9 +259,17 @@ export class SlotLane extends Lane {
     this.start(batch, joining);
   }
 
+  private newcomerFor(jobs: number): Member | undefined {
+    const first = this.newcomers.at(0);
+    if (!first || this.now < first.fromSeconds) return undefined;
+    first.jobs -= jobs;
+    if (first.jobs <= 0) this.newcomers.shift();
+    return first.member;
+  }
+
   private start(batch: Batch, joining: Member | undefined): void {
     const { now, host } = this;
-    const member = joining ?? this.coldTaker(now);
+    const member = joining ?? this.newcomerFor(batch.count) ?? this.coldTaker(now);
     const warmUp = member && now < member.warmAtSeconds ? member.settings.warmUp : undefined;
     const seconds =
       member && warmUp ? coldSeconds(warmUp, now - member.sinceSeconds, batch.workSeconds) : batch.workSeconds;

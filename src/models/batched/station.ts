@@ -165,7 +165,8 @@ export abstract class BatchedStation implements Station, Host {
     if (waitSeconds >= 0) this.wait.addMany(waitSeconds, count);
     if (!(latencySeconds >= 0)) return;
     this.latency.addMany(latencySeconds, count);
-    this.context.passages?.add(count, arrivedAt, latencySeconds);
+    const failed = waitSeconds >= this.lineSeconds || latencySeconds >= this.patienceSeconds;
+    this.context.passages?.add(count, arrivedAt, latencySeconds, failed);
   }
 
   recordLongest(waitSeconds: number, latencySeconds: number): void {

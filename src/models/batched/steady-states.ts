@@ -104,7 +104,8 @@ export class SteadyStates {
       const podCapacity = usefulSlots(worker) / jobSeconds;
       const settings = {
         twin: context.twin,
-        demand: this.demand,
+        // Even arrivals that chance deals out to the pods reach each one unevenly.
+        demand: pods === 1 && load.dispersion >= 0.5 ? { ...this.demand, arrivals: "poisson" as const } : this.demand,
         work: host.work,
         worker,
         pods,

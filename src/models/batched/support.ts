@@ -24,7 +24,11 @@ export interface Surroundings {
   workers: WorkerSettings[];
   /** The most that scripted events slow the work down. */
   slowdown: number;
+  /** The most that the ceiling slows it down, with the most pods that the policies allow. */
+  crowding: number;
   isTopic: boolean;
+  /** The requests that may wait in a pod of a service. */
+  queueLimit: number;
 }
 
 type Rows<T> = { [K in keyof Required<T>]: (value: T[K], settings: T, around: Surroundings) => Obstacle | false };
@@ -35,12 +39,16 @@ const inaccurate = (key: string, what: string): Obstacle => ({ kind: "inaccurate
 
 /** Timeouts that catch fewer jobs than this change neither the load nor the percentiles. */
 const FEW_JOBS = 0.002;
+/** This share of all work may be left out. */
+const LITTLE_WORK = 0.015;
+/** A pod that holds fewer requests than this turns too many away for a random walk to describe its line. */
+const FEW_PLACES = 8;
 const NEARLY = 0.85;
 
 /** How many times as long as its own work a job can hold its slot. */
-function worstSlowdown({ workers, slowdown }: Surroundings): number {
+function worstSlowdown({ workers, slowdown, crowding }: Surroundings): number {
   const each = workers.map((worker) => ((worker.warmUp?.factor ?? 1) * worker.concurrency) / usefulSlots(worker));
-  return slowdown * Math.max(1, ...each);
+  return slowdown * crowding * Math.max(1, ...each);
 }
 
 function overrunShare(queue: QueueSettings, around: Surroundings): number {
@@ -107,7 +115,8 @@ const SERVICE: Rows<ServiceSettings> = {
   networkSeconds: modelled,
   retries: (retries, { timeoutSeconds = Infinity, networkSeconds }, { work, slowdown }) =>
     retries !== undefined &&
-    work.shareAbove((timeoutSeconds - networkSeconds) / slowdown) > FEW_JOBS &&
+    (work.shareAbove((timeoutSeconds - networkSeconds) / slowdown) > FEW_JOBS ||
+      (retries.attempts - 1) * work.workAbove(timeoutSeconds - networkSeconds) > LITTLE_WORK) &&
     inaccurate("service.retries", "retries of requests whose work alone takes longer than the timeout"),
 };
 
@@ -122,8 +131,14 @@ const DEMAND: Rows<Demand> = {
     !hasLongJobs(work) &&
     work.meanLeftSeconds * slowdown > 10 &&
     inaccurate("work.time", "short jobs that a slowWork event makes long"),
-  ceilingPerSecond: (ceiling, _, { isTopic }) =>
-    ceiling !== undefined && isTopic && unmodelled("work.ceiling", "a ceiling on the consumers of a Kafka topic"),
+  ceilingPerSecond: (ceiling, _, { isTopic, crowding, queueLimit, workers }) => {
+    if (ceiling !== undefined && isTopic)
+      return unmodelled("work.ceiling", "a ceiling on the consumers of a Kafka topic");
+    const isSmall = workers.some(({ concurrency }) => concurrency + queueLimit < FEW_PLACES);
+    return (
+      crowding > 1 && isSmall && inaccurate("work.ceiling", "a ceiling on pods that hold only a few requests each")
+    );
+  },
 };
 
 const cpuLimit = (_: unknown, worker: WorkerSettings, { work }: Surroundings): Obstacle | false =>

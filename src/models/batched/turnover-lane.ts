@@ -84,17 +84,22 @@ export class TurnoverLane extends Lane {
     if (load.utilization > 1 && refused > 0) refused = clamp(refused + before - running - waiting, 0, count);
     const held = Math.min(before + count - refused, running + waiting);
     const ended = before + count - refused - held;
-    const late = chance.binomial(ended, steady.timedOutShare);
+    const late = this.countEnded(ended, steady.timedOutShare);
     const worked = Math.min(ended, this.lines * load.capacity * seconds * (load.utilization > 1 ? 1 : Infinity));
     outcome.refused += refused;
-    outcome.late += late;
-    outcome.completed += ended - late;
     if (late > 0) outcome.wastedSeconds += this.wasteOf(Math.max(0, worked - ended + late), steady.timedOutShare);
     this.running = Math.min(held, running);
     line.remove(line.size);
     line.push(toSeconds - (held - this.running) / (rate || 1), toSeconds, held - this.running);
     this.throughput = rate * (1 - steady.timedOutShare);
-    this.addWork(worked, this.spreadOfWork(worked), seconds);
+    // A line that turns messages away takes in fewer when it has much work, which evens out the work that it does.
+    const room =
+      load.slots +
+      host.queueLimit * load.pods -
+      (rate / this.lines) * (load.jobSeconds * steady.stretch + steady.meanWaitSeconds);
+    const evened = steady.refusedShare > 0 ? clamp((room * steady.refusedShare) / (1 - steady.refusedShare), 0, 1) : 0;
+    const spread = (1 - evened) * this.spreadOfWork(worked) - evened * (worked - rate * seconds);
+    this.addWork(worked, spread, seconds);
     this.recordSteady(steady, count - refused, fromSeconds, seconds);
     return true;
   }
@@ -294,7 +299,7 @@ export class TurnoverLane extends Lane {
   }
 
   private stride(at: number, seconds: number, arrivals: number): void {
-    const { load, host, line, outcome, walk } = this;
+    const { load, line, outcome, walk } = this;
     const before = this.running + line.size;
     walk.stride(before, arrivals, seconds);
     const { after, refused, able, wentIdle } = walk;
@@ -305,10 +310,8 @@ export class TurnoverLane extends Lane {
     const atLimit = this.dropOverdue(at + seconds) > 0 || walk.wasFull;
     this.settled = wentIdle || (atLimit && walk.drift > 0);
     this.running -= ended;
-    const late = host.chance.binomial(ended, lateShare);
+    const late = this.countEnded(ended, lateShare);
     outcome.refused += refused;
-    outcome.late += late;
-    outcome.completed += ended - late;
     if (late > 0) outcome.wastedSeconds += this.wasteOf(late, lateShare);
     this.addWork(ended, wentIdle ? this.spreadOfWork(ended) : able - ended, seconds);
   }
@@ -332,7 +335,7 @@ export class TurnoverLane extends Lane {
       const arrivedAt = line.arrivalOf(along * count);
       let wait = seconds === 0 || held > slots ? at + along * seconds - arrivedAt + detour / capacity : 0;
       if (wait > lineSeconds) wait = lineSeconds - walk.belowLimitSeconds(seconds);
-      wait = Math.max(0, wait);
+      wait = host.queueLimit > 0 ? Math.max(0, wait) : 0;
       const slower = Math.max(1, Math.min(slots, held) / servers) * slowdown * this.slowdownOfOne(at);
       const inSlot = slower * work.exceededBy(chance.evenly());
       host.record(weight, arrivedAt, pauseSeconds + wait, pauseSeconds + wait + inSlot);
