@@ -12,7 +12,7 @@ const FASTER = [
   { how: "pods", flags: tenTimes("hpa.maxReplicas=2000", "initialReplicas=200") },
 ];
 
-/** Times are the CPU time of the whole process, with its start and its compiler threads. */
+/** The time of `tune` is by the clock. The others are the CPU time of the whole process, with its start and its compiler threads. */
 export function benchBatched() {
   const rounds = Array.from({ length: ROUNDS }, () =>
     [{ flags: [] }, ...FASTER].map(({ flags }) => peakOf(hpaSim(WEEKS, "--engine", "batched", ...flags))),
@@ -40,5 +40,12 @@ export function benchBatched() {
     );
   }
   report(`peak ${megabytes.toFixed(0)} MB`, "under 200", megabytes < 200);
+  const tune = peakOf(hpaSim(WEEKS, "--jobs", "2").with(1, "tune"));
+  const runs = tune.seconds / exact.seconds;
+  report(
+    `a default tune on two cores: ${tune.seconds.toFixed(0)} s, or ${runs.toFixed(2)} exact runs`,
+    "at most 2",
+    runs <= 2,
+  );
   return goals.every(Boolean);
 }

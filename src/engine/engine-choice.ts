@@ -1,6 +1,7 @@
 // Which engine runs a scenario, and roughly how long that takes.
 import { hasLongJobs } from "../models/batched/queue.js";
 import { hasSlowPods } from "../models/batched/service.js";
+import { BATCHES, batchesFor } from "../models/batched/slot-lane.js";
 import { type Obstacle, obstaclesOf } from "../models/batched/support.js";
 import { WorkTimes } from "../models/batched/work-times.js";
 import { usefulSlots } from "../models/work/settings.js";
@@ -12,8 +13,6 @@ import { mayRunShortOfCpu } from "./stages.js";
 
 /** Rough costs on one core, in microseconds. */
 const COST = { start: 5000, sync: 5, message: 0.17, probes: 60_000, step: 2, batch: 0.25 };
-/** Batches that a lane of long jobs starts in one mean work time. */
-const BATCHES_PER_JOB = 100;
 /** `auto` leaves the exact engine only for a run that takes it this long, and that gets this many times faster. */
 const WORTH_IT = { seconds: 1, speedUp: 3 };
 
@@ -87,9 +86,9 @@ export function estimateSeconds(scenario: Scenario, engine = engineOf(scenario))
       shape.kind === "bursts" ? (shape.seconds.length * durationSeconds) / repeatSeconds : 0,
     );
     const steps = (syncs + sum(bursts)) * COST.step * (queue?.kafka?.shares.length ?? 1);
-    const batches = (BATCHES_PER_JOB * durationSeconds) / work.meanSeconds;
+    const batches = (batchesFor(work, durationSeconds) * durationSeconds) / work.meanSeconds;
     if (service && hasSlowPods(work, workers))
-      return steps + (messages * COST.batch) / Math.ceil(usefulSlots(workers[0]) / BATCHES_PER_JOB);
+      return steps + (messages * COST.batch) / Math.ceil(usefulSlots(workers[0]) / BATCHES);
     return steps + (hasLongJobs(work) ? Math.min(messages, batches) * COST.batch : COST.probes);
   });
   return (COST.start + syncs * targets.length * COST.sync + sum(stageCosts)) / 1e6;

@@ -52,7 +52,7 @@ export class Batch {
   constructor(
     public count: number,
     readonly arrivedAt: number,
-    readonly workSeconds: number,
+    public workSeconds: number,
   ) {}
 
   split(count: number): Batch {

@@ -4,7 +4,7 @@ import { type Demand, usefulSlots } from "../work/settings.js";
 import type { BatchedContext } from "./context.js";
 import { DrainingStation } from "./draining-station.js";
 import { Batch, type Lane, type Member, type Outcome } from "./lane.js";
-import { SlotLane } from "./slot-lane.js";
+import { batchesFor, SlotLane } from "./slot-lane.js";
 import { nearestPowerOfTwo, SteadyStates } from "./steady-states.js";
 import { TurnoverLane } from "./turnover-lane.js";
 import type { WorkTimes } from "./work-times.js";
@@ -50,7 +50,9 @@ export class BatchedQueue extends DrainingStation {
     const podsHoldUp = prefetch > 0 || context.workers.some((worker) => usefulSlots(worker) < worker.concurrency);
     const probePods = (pods: number): number => (podsHoldUp ? nearestPowerOfTwo(pods, 16) : pods);
     const states = new SteadyStates(this, demand, context, { podsHoldUp, probePods });
-    this.lane = hasLongJobs(this.work) ? new SlotLane(this, 0) : new TurnoverLane(this, states, false);
+    this.lane = hasLongJobs(this.work)
+      ? new SlotLane(this, 0, batchesFor(this.work, context.endSeconds))
+      : new TurnoverLane(this, states, false);
     this.lane.ceilingSlots = this.ceilingSlots;
     this.lanes.push(this.lane);
     this.slowDown(1);

@@ -3,10 +3,18 @@ import { countUpTo } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
 import { coldSeconds } from "../work/settings.js";
 import { Batch, type Host, type Inflow, Lane, type Member } from "./lane.js";
+import type { WorkTimes } from "./work-times.js";
 
 /** A full lane holds about this many batches. With no more slots than this, each batch is one job. */
-const BATCHES = 96;
+export const BATCHES = 96;
+/** A short run can afford smaller batches, which add less noise to the gauges: about this many in all. */
+const FINE_BATCHES = { inRun: 300_000, inLane: 1024 };
 const ROUNDING_SECONDS = 1e-7;
+
+/** How many batches a full lane holds, if it is the only lane in a run of this length. */
+export function batchesFor(work: WorkTimes, runSeconds: number): number {
+  return Math.max(BATCHES, Math.min(FINE_BATCHES.inLane, (FINE_BATCHES.inRun * work.meanSeconds) / runSeconds));
+}
 
 /**
  * A lane for jobs that are long beside a step. It keeps each batch with the time at which it will end, so the shape
@@ -100,7 +108,7 @@ export class SlotLane extends Lane {
   }
 
   /** Batches belong to no one pod. Each is taken to be spread over the pods that were there when it began. */
-  jobsOf({ sinceSeconds, settings: { concurrency } }: Member): Batch[] {
+  jobsOf({ sinceSeconds, settings: { concurrency, warmUp } }: Member): Batch[] {
     const { batches, members } = this;
     const joined = members.map((member) => member.sinceSeconds).sort((a, b) => a - b);
     const weights = batches.map((batch) =>
@@ -112,15 +120,19 @@ export class SlotLane extends Lane {
     const count = Math.min(this.busy, Math.max(least, drawn));
     const jobs = this.takeRunning(count, weights);
     const missing = count - sum(jobs.map((batch) => batch.count));
-    return missing > 0
-      ? [
-          ...jobs,
-          ...this.takeRunning(
-            missing,
-            batches.map((batch) => batch?.count ?? 0),
-          ),
-        ]
-      : jobs;
+    const counts = missing > 0 ? batches.map((batch) => batch?.count ?? 0) : [];
+    jobs.push(...this.takeRunning(missing, counts));
+    return this.grain > 1 && !warmUp ? jobs.map((batch) => this.redrawn(batch)) : jobs;
+  }
+
+  /** The jobs of a batch all take one time. Those of a pod that stops get their own, or a kill would meet many or none. */
+  private redrawn(batch: Batch): Batch {
+    const { work, chance } = this.host;
+    const doneSeconds = batch.workSeconds - batch.leftSeconds;
+    if (batch.futile || batch.receives > 1 || doneSeconds < 0) return batch;
+    batch.workSeconds = Math.max(doneSeconds, work.exceededBy(chance.uniform() * work.shareAbove(doneSeconds)));
+    batch.leftSeconds = batch.workSeconds - doneSeconds;
+    return batch;
   }
 
   /** Takes out the messages that wait. */

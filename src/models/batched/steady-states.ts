@@ -8,6 +8,10 @@ import { chanceOfWaiting, type Load, ManyServers, type Steady } from "./steady.j
 const LONGEST_SETTLING_SECONDS = 15;
 /** So is one that takes more messages than this, if it needs a probe. */
 const LONGEST_SETTLING_MESSAGES = 600;
+/** And so is a line of more places than this that loses this share, unless it settles within this time. */
+const LONG_LINE = 12;
+const MANY_LOST = 0.003;
+const QUICK_SETTLING_SECONDS = 2;
 /** The formulas are used for more servers than this, and wherever a wait is rarer than this. */
 const FEW_SERVERS = 16;
 const RARE_WAIT = 1e-5;
@@ -64,8 +68,10 @@ export class SteadyStates {
     const places = slots - servers + Math.min(host.queueLimit * pods, host.lineSeconds * capacity);
     // In messages: to cross the line by chance, or to settle at its one end.
     const crossing = (places * places) / (5 * variance);
-    const drifting = utilization < 1 ? variance / (1 - utilization) ** 2 : places / (utilization - 1);
-    const messages = Math.min(crossing, drifting);
+    // However great the overload, no message is dropped before it has waited for the whole limit.
+    const ageing = host.lineSeconds * capacity < host.queueLimit * pods ? host.lineSeconds * capacity : 0;
+    const drifting = utilization < 1 ? variance / (1 - utilization) ** 2 : places / (utilization - 1) + ageing;
+    const messages = Math.min(crossing + ageing, drifting);
     load.settleSeconds = messages / capacity;
     if (!(load.settleSeconds < LONGEST_SETTLING_SECONDS)) return undefined;
 
@@ -73,9 +79,11 @@ export class SteadyStates {
     const underCeiling = servers < pods * podSlots - 1e-6 && pods > 1;
     const waitingShare = chanceOfWaiting(load, host.work);
     const separate = sharing.podsHoldUp || (throttled && (pods > 1 || podSlots < 1));
-    const lossless =
-      utilization < 1 &&
-      (waitingShare < 1e-7 || waitingShare * Math.exp((-2 * places * (1 - utilization)) / variance) < 1e-7);
+    const lossShare = utilization < 1 ? waitingShare * Math.exp((-2 * places * (1 - utilization)) / variance) : 1;
+    const lossless = lossShare < 1e-7;
+    // Failures begin only once a long line has filled, and their retries then add to the load, so that time must be right.
+    const isFilling = lossShare > MANY_LOST && load.settleSeconds > QUICK_SETTLING_SECONDS && places > LONG_LINE;
+    if (isFilling) return undefined;
     const many = servers > FEW_SERVERS * this.context.clump && !throttled;
     if (utilization === 0 || (lossless && (underCeiling || (!separate && (many || waitingShare < RARE_WAIT)))))
       return this.formulas.under(load, waitingShare);
@@ -110,7 +118,7 @@ export class SteadyStates {
         worker,
         pods,
         rate: utilizationAt(step) * pods * podCapacity,
-        clump: pods === 1 && load.pods === 1 ? Math.max(1, load.dispersion) : context.clump,
+        clump: pods === 1 && load.pods === 1 ? clumpFor(load.dispersion) : context.clump,
         slowdown,
         settleSeconds: settling / podCapacity / (this.sharing.podsHoldUp ? 1 : Math.min(pods, load.pods)),
         patienceSeconds: host.patienceSeconds,
@@ -132,6 +140,11 @@ export class SteadyStates {
 /** Counts up to 4 stay as they are. Larger ones go to the nearest of `steps` levels in each doubling, up to `most`. */
 export function nearestPowerOfTwo(count: number, most: number, steps = 1): number {
   return Math.min(most, count <= 4 ? count : Math.round(2 ** (Math.round(steps * Math.log2(count)) / steps)));
+}
+
+/** The mean size of the clumps that give arrivals this dispersion. Below 2, they are a mix of ones and twos. */
+function clumpFor(dispersion: number): number {
+  return dispersion < 2 ? Math.max(1, 2 / (3 - dispersion)) : dispersion;
 }
 
 /** Even steps up to a utilization of 1, and steps in proportion above it. */

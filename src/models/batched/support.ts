@@ -39,9 +39,10 @@ const inaccurate = (key: string, what: string): Obstacle => ({ kind: "inaccurate
 
 /** Timeouts that catch fewer jobs than this change neither the load nor the percentiles. */
 const FEW_JOBS = 0.002;
+const MANY_JOBS = 0.1;
 /** This share of all work may be left out. */
 const LITTLE_WORK = 0.015;
-/** A pod that holds fewer requests than this turns too many away for a random walk to describe its line. */
+/** Under a ceiling, all pods are treated as one. That hides how chance fills a pod with fewer places than this. */
 const FEW_PLACES = 8;
 const NEARLY = 0.85;
 
@@ -91,8 +92,10 @@ const QUEUE: Rows<QueueSettings> = {
   order: (order) => order === "random" && unmodelled("queue.order", "a queue that delivers in random order"),
   backlog: modelled,
   batch: modelled,
-  prefetch: (prefetch, _, { work }) =>
-    prefetch > 0 && hasLongJobs(work) && inaccurate("queue.prefetch", "a prefetch of long jobs"),
+  prefetch: (prefetch, _, { work, workers }) =>
+    prefetch > 0 &&
+    (hasLongJobs(work) || workers.some(({ warmUp }) => warmUp)) &&
+    inaccurate("queue.prefetch", "a prefetch of long jobs, or by pods that warm up"),
   receiveLatencySeconds: (seconds, { batch, prefetch }) =>
     seconds > 0 &&
     batch + prefetch > 1 &&
@@ -107,17 +110,40 @@ const QUEUE: Rows<QueueSettings> = {
     ),
 };
 
+/** Whether a request at the end of a quick pod's full line would time out. */
+function linesCanTimeOut({ queueLimit, timeoutSeconds = Infinity }: ServiceSettings, around: Surroundings): boolean {
+  const { work, workers, slowdown } = around;
+  const lineSeconds = (queueLimit * work.meanSeconds * slowdown) / Math.min(...workers.map(usefulSlots));
+  return !hasSlowPods(work, workers) && lineSeconds > NEARLY * timeoutSeconds;
+}
+
 const SERVICE: Rows<ServiceSettings> = {
-  balancing: modelled,
+  // The lines of quick pods are one line here, whose waits vary less than theirs do.
+  balancing: (balancing, service, around) =>
+    balancing === "leastBusy" &&
+    linesCanTimeOut(service, around) &&
+    inaccurate("service.balancing", "`leastBusy` with lines that can get as long as the timeout"),
   queueLimit: modelled,
   timeoutSeconds: modelled,
   routingLagSeconds: modelled,
   networkSeconds: modelled,
-  retries: (retries, { timeoutSeconds = Infinity, networkSeconds }, { work, slowdown }) =>
-    retries !== undefined &&
-    (work.shareAbove((timeoutSeconds - networkSeconds) / slowdown) > FEW_JOBS ||
-      (retries.attempts - 1) * work.workAbove(timeoutSeconds - networkSeconds) > LITTLE_WORK) &&
-    inaccurate("service.retries", "retries of requests whose work alone takes longer than the timeout"),
+  retries: (retries, service, around) => {
+    if (!retries) return false;
+    if (linesCanTimeOut(service, around))
+      return inaccurate("service.retries", "retries with lines that can get as long as the timeout");
+    const { timeoutSeconds = Infinity, networkSeconds } = service;
+    const { work, slowdown } = around;
+    const patienceSeconds = timeoutSeconds - networkSeconds;
+    const tooLong =
+      work.shareAbove(patienceSeconds / slowdown) > FEW_JOBS ||
+      (retries.attempts - 1) * work.workAbove(patienceSeconds) > LITTLE_WORK;
+    // Full pods that finish little in time stay full, through the retries. Whether that begins is too fine a matter.
+    const mayCollapse = work.shareAbove(patienceSeconds / worstSlowdown(around)) > MANY_JOBS;
+    return (
+      (tooLong || mayCollapse) &&
+      inaccurate("service.retries", "retries of requests whose work alone can take longer than the timeout")
+    );
+  },
 };
 
 const DEMAND: Rows<Demand> = {
@@ -134,9 +160,12 @@ const DEMAND: Rows<Demand> = {
   ceilingPerSecond: (ceiling, _, { isTopic, crowding, queueLimit, workers }) => {
     if (ceiling !== undefined && isTopic)
       return unmodelled("work.ceiling", "a ceiling on the consumers of a Kafka topic");
-    const isSmall = workers.some(({ concurrency }) => concurrency + queueLimit < FEW_PLACES);
+    const isSmall = (worker: WorkerSettings): boolean =>
+      (usefulSlots(worker) < worker.concurrency ? usefulSlots(worker) : worker.concurrency + queueLimit) < FEW_PLACES;
     return (
-      crowding > 1 && isSmall && inaccurate("work.ceiling", "a ceiling on pods that hold only a few requests each")
+      crowding > 1 &&
+      workers.some(isSmall) &&
+      inaccurate("work.ceiling", "a ceiling on pods that have CPU or room for only a few jobs each")
     );
   },
 };

@@ -85,7 +85,8 @@ export class TurnoverLane extends Lane {
     const held = Math.min(before + count - refused, running + waiting);
     const ended = before + count - refused - held;
     const late = this.countEnded(ended, steady.timedOutShare);
-    const worked = Math.min(ended, this.lines * load.capacity * seconds * (load.utilization > 1 ? 1 : Infinity));
+    const most = this.lines * load.capacity * seconds;
+    const worked = load.utilization > 1 ? Math.min(ended, most) : ended;
     outcome.refused += refused;
     if (late > 0) outcome.wastedSeconds += this.wasteOf(Math.max(0, worked - ended + late), steady.timedOutShare);
     this.running = Math.min(held, running);
@@ -98,7 +99,7 @@ export class TurnoverLane extends Lane {
       host.queueLimit * load.pods -
       (rate / this.lines) * (load.jobSeconds * steady.stretch + steady.meanWaitSeconds);
     const evened = steady.refusedShare > 0 ? clamp((room * steady.refusedShare) / (1 - steady.refusedShare), 0, 1) : 0;
-    const spread = (1 - evened) * this.spreadOfWork(worked) - evened * (worked - rate * seconds);
+    const spread = (1 - evened) * this.spreadOfWork(worked) - evened * (worked - Math.min(rate * seconds, most));
     this.addWork(worked, spread, seconds);
     this.recordSteady(steady, count - refused, fromSeconds, seconds);
     return true;
@@ -125,7 +126,9 @@ export class TurnoverLane extends Lane {
     const share = 1 / this.members.length;
     const running = Math.min(this.running, chance.round(this.running * share));
     const waiting = Math.min(this.line.size, chance.round(this.line.size * share));
-    if (waiting > 0) other.line.push(seconds - 2 * this.lastWaitSeconds, seconds, waiting);
+    // In a full line every message waits about as long as the mean. In any other, some wait twice that.
+    const oldestSeconds = this.lastWaitSeconds * (this.load.utilization < 1 ? 2 : 1);
+    other.line.push(seconds - oldestSeconds, seconds, waiting);
     this.line.remove(waiting);
     this.running -= running;
     other.running += running;
@@ -334,7 +337,7 @@ export class TurnoverLane extends Lane {
       const held = before + along * (after - before) + detour;
       const arrivedAt = line.arrivalOf(along * count);
       let wait = seconds === 0 || held > slots ? at + along * seconds - arrivedAt + detour / capacity : 0;
-      if (wait > lineSeconds) wait = lineSeconds - walk.belowLimitSeconds(seconds);
+      if (2 * wait > lineSeconds) wait = Math.min(wait, lineSeconds - walk.belowLimitSeconds());
       wait = host.queueLimit > 0 ? Math.max(0, wait) : 0;
       const slower = Math.max(1, Math.min(slots, held) / servers) * slowdown * this.slowdownOfOne(at);
       const inSlot = slower * work.exceededBy(chance.evenly());

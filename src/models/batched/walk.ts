@@ -87,9 +87,9 @@ export class Walk {
   }
 
   /** A wait that is held at a limit keeps coming back to it. This is how far below the limit it is. */
-  belowLimitSeconds(seconds: number): number {
+  belowLimitSeconds(): number {
     const { variance, drift } = this;
-    const messages = Math.min(Math.sqrt(variance * seconds), drift > 0 ? variance / (2 * drift) : Infinity);
+    const messages = Math.min(Math.sqrt(variance * STRIDE_SECONDS.far), drift > 0 ? variance / (2 * drift) : Infinity);
     return (this.chance.exponential() * messages) / this.load.capacity;
   }
 
