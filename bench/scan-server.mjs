@@ -1,5 +1,5 @@
-// A small stand-in for Prometheus. It answers the queries that `pull` makes, with one simulated history for every
-// autoscaler, scraped once a minute. It evaluates no PromQL: it goes by the series that a query names.
+// A small stand-in for Prometheus. It answers the queries that `pull` makes, from simulated histories that are
+// scraped once a minute. It evaluates no PromQL: it goes by the series that a query names.
 import { once } from "node:events";
 import { createServer } from "node:http";
 
@@ -10,8 +10,21 @@ export const QUERIES = ["arrivals=jobs_total", "backlog=jobs_open", "visible=job
 ]);
 const SCRAPE = 60;
 
-/** `timeline` is that of a run with a sync every 15 s. */
-export async function serveHistory(timeline) {
+/** `timelines` has a run with a sync every 15 s for each autoscaler, by the start of its name. */
+export async function serveHistory(timelines) {
+  const histories = Object.entries(timelines).map(([name, timeline]) => [`"${name}`, historyOf(timeline)]);
+  const server = createServer(async (request, reply) => {
+    const form = new URLSearchParams(Buffer.concat(await request.toArray()).toString());
+    const asked = Object.fromEntries([...new URL(request.url, "http://127.0.0.1").searchParams, ...form]);
+    const found = histories.find(([name]) => asked.query === "vector(1)" || asked.query.includes(name));
+    reply.end(JSON.stringify({ status: "success", data: { resultType: "matrix", result: found?.[1](asked) ?? [] } }));
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return { url: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };
+}
+
+/** Gives the function that answers a query about this run. */
+function historyOf(timeline) {
   const rows = timeline.seconds.length;
   const rowAt = (time) => (Math.floor((time - START) / SCRAPE) * SCRAPE) / 15;
   const gauge = (column) => (time) => timeline[column][rowAt(time)];
@@ -48,7 +61,7 @@ export async function serveHistory(timeline) {
     const values = sampled(value, Number(start), Number(end), Number(step));
     return values.length > 0 ? [{ metric: labels, values }] : [];
   };
-  const answer = ({ query, time, ...grid }) => {
+  return ({ query, time, ...grid }) => {
     if (time !== undefined) {
       const last = START + rowAt(Number(time)) * 15;
       const found = named(query);
@@ -60,11 +73,4 @@ export async function serveHistory(timeline) {
       range(part, grid).map(({ metric, values }) => ({ metric: { ...metric, hpa_sim_part: index }, values })),
     );
   };
-  const server = createServer(async (request, reply) => {
-    const form = new URLSearchParams(Buffer.concat(await request.toArray()).toString());
-    const result = answer(Object.fromEntries([...new URL(request.url, "http://127.0.0.1").searchParams, ...form]));
-    reply.end(JSON.stringify({ status: "success", data: { resultType: "matrix", result } }));
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return { url: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };
 }

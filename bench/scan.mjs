@@ -17,9 +17,9 @@ const USAGE = `data:text/javascript,${encodeURIComponent(`
 `)}`;
 
 /** Scans this many copies of the autoscaler of weeks.yaml, over the history that it has with these settings. */
-export async function scanOf(count, set, jobs, nodeFlags = []) {
+async function scanOf(count, set, jobs) {
   const scenario = loadScenario(here("weeks.yaml"), { set: { ...set, "cluster.syncPhase": 0 } });
-  const server = await serveHistory(simulate(scenario, { detail: false }).targets[0].timeline);
+  const server = await serveHistory({ app: simulate(scenario, { detail: false }).targets[0].timeline });
   const folder = mkdtempSync(join(tmpdir(), "hpa-sim-bench-"));
   try {
     const manifest = JSON.stringify(parse(readFileSync(here("weeks.yaml"), "utf8")).manifests[0]);
@@ -29,14 +29,10 @@ export async function scanOf(count, set, jobs, nodeFlags = []) {
     const flags = [...range, ...QUERIES, "--set", "work.concurrency=10", "--jobs", String(jobs), "--json"];
     const command = [here("../dist/bin/hpa-sim.js"), "scan", "hpa.json", "--prometheus", server.url, ...flags];
     const started = performance.now();
-    const { stdout, stderr } = await promisify(execFile)(
-      process.execPath,
-      [...nodeFlags, "--import", USAGE, ...command],
-      {
-        cwd: folder,
-        maxBuffer: 2 ** 26,
-      },
-    );
+    const { stdout, stderr } = await promisify(execFile)(process.execPath, ["--import", USAGE, ...command], {
+      cwd: folder,
+      maxBuffer: 2 ** 26,
+    });
     const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(/^usage (.*)/m.exec(stderr)[1]);
     const { autoscalers } = JSON.parse(stdout);
     // An autoscaler that stopped early would flatter the figures.
@@ -51,7 +47,7 @@ export async function scanOf(count, set, jobs, nodeFlags = []) {
 }
 
 /** The CPU time of one batched run of weeks.yaml: the middle of three, after one that warms the code up. */
-export function batchedRunSeconds() {
+function batchedRunSeconds() {
   const scenario = loadScenario(here("weeks.yaml"), { set: { engine: "batched" } });
   const timed = () => {
     const before = process.cpuUsage();

@@ -57,6 +57,11 @@ export class Histogram {
     return Math.max(this.earlierMax, this.recentMax);
   }
 
+  /** No value lies in a bucket beyond this one. */
+  get lastCell(): number {
+    return cellOf(Math.max(0, this.max));
+  }
+
   /** The largest value since the last call, or NaN if there was none. */
   takeRecentMax(): number {
     const { recentMax } = this;
@@ -67,9 +72,8 @@ export class Histogram {
 
   /** How many values lie in buckets wholly above the bucket of `value`. */
   countAbove(value: number): number {
-    FLOAT[0] = value;
     let count = 0;
-    for (let cell = ((BITS[0] >> 15) & 0xfffe) + 2; cell < this.cells.length; cell += 2) count += this.cells[cell];
+    for (let cell = cellOf(value) + 2, last = this.lastCell; cell <= last; cell += 2) count += this.cells[cell];
     return count;
   }
 
@@ -77,7 +81,7 @@ export class Histogram {
     const { cells } = this;
     let count = 0;
     let sum = 0;
-    for (let cell = 0; cell < cells.length; cell += 2) {
+    for (let cell = 0, last = this.lastCell; cell <= last; cell += 2) {
       count += cells[cell];
       sum += cells[cell + 1];
     }
@@ -109,10 +113,10 @@ export class HistogramWindow {
   /** What was added since the last call: ascending values, and how many were at or below each. */
   take(): { values: number[]; cumulative: number[]; mean: number } {
     const { before } = this;
-    const { cells, max } = this.histogram;
+    const { cells, lastCell } = this.histogram;
     const [values, cumulative]: number[][] = [[], []];
     let [count, total] = [0, 0];
-    for (let cell = 0, last = cellOf(Math.max(0, max)); cell <= last; cell = cell === 0 ? FIRST_CELL : cell + 2) {
+    for (let cell = 0; cell <= lastCell; cell = cell === 0 ? FIRST_CELL : cell + 2) {
       const added = cells[cell] - before[cell];
       if (added === 0) continue;
       const sum = cells[cell + 1] - before[cell + 1];

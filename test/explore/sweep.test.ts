@@ -129,7 +129,11 @@ describe("merge", () => {
   test("opens a sweep that was saved in format 1", () => {
     const table = tabulate(mergeSaved([readTextFile(join(import.meta.dirname, "sweep-format-1.jsonl"))]));
     expect(table.points.map(({ status }) => status)).toEqual(["pass", "pass", "pass", "invalid"]);
-    expect(sweepPage(table).verdict[0]).toBe("app: closed loop, 2 points on seeds 1 to 2: 1 pass, 1 invalid");
+    const { verdict, sections } = sweepPage(table);
+    expect(verdict).toContain("It ran 2 points as a closed loop, on seeds 1 to 2: 1 pass, 1 invalid.");
+    // The two seeds' intervals overlap, so the difference is not called a saving.
+    expect(verdict[0]).toMatch(/passes is minReplicas 4\. It differs .* which may be chance/);
+    expect(sections.find(({ markedRow }) => markedRow).table[1].at(-1)).toBe("pass, the cheapest");
   });
 });
 

@@ -72,7 +72,7 @@ export function isAtRisk({ risks }: Entry): boolean {
   return risks.some(({ serious }) => serious);
 }
 
-/** Those at risk come first, the most troubled at the top. Then come the largest savings, and last what is unknown. */
+/** Those at risk come first, with the most risks at the top. Then come the largest savings, and last what is unknown. */
 export function ranked(entries: Entry[]): Entry[] {
   const orderOf = ({ risks, outcome, vcpuSaved, podsSaved }: Entry): number[] => {
     const serious = risks.filter((risk) => risk.serious);

@@ -1,5 +1,5 @@
 // A policy that the search tries, and the reasons for which it can be rejected.
-import { formatNumber } from "../../engine/format.js";
+import { formatNumber, plural } from "../../engine/format.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { formatFigure } from "../expectations.js";
 import type { Trial } from "../trials/trial.js";
@@ -45,7 +45,7 @@ export function describeRejection(rejection: Rejection): string {
     case "loss":
       return `has more ${rejection.key} than today's ${formatFigure(rejection.key, rejection.today)}`;
     case "churn":
-      return `starts ${formatNumber(rejection.started)} pods, against ${formatNumber(rejection.today)} today`;
+      return `starts ${plural(rejection.started, "pod")}, against ${formatNumber(rejection.today)} today`;
     default:
       return `fails ${rejection.failure} ${rejection.condition.spec.label}`;
   }

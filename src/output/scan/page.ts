@@ -7,12 +7,11 @@ import { documentOf, script } from "../report/document.js";
 import { type Content, type Html, html } from "../report/html.js";
 import { copyable, diagnosticList, header, prose, section, table, tiles } from "../report/parts.js";
 import { listed, roundShare } from "../tune/guards.js";
-import { changesText, headroomText, spanText } from "../tune/verdict.js";
+import { headroomText, spanText } from "../tune/verdict.js";
 import { CALIBRATION_REPORT, TUNED_FILE } from "./files.js";
-import { fullNameOf, headlineOf, riskText, savingText, totalSavingLine, totalsOf } from "./words.js";
+import { briefChange, fullNameOf, headlineOf, riskText, savingText, totalSavingLine, totalsOf } from "./words.js";
 
 const TRUST_BADGES: Record<Entry["trust"], string> = { high: "pass", medium: "warning", low: "fail", none: "note" };
-const ADVICE = { keep: "Keep it as it is", unknown: "No recommendation" };
 const LINKS: Record<string, string> = {
   "report.html": "the search",
   [CALIBRATION_REPORT]: "the model against the recording",
@@ -25,19 +24,16 @@ export function scanPage(entries: Entry[]): string {
   const rows = entries.map((entry, index) => [
     html`<a href="#autoscaler-${index + 1}">${fullNameOf(entry)}</a>`,
     entry.risks.filter(({ serious }) => serious).map((risk) => html`<div class="problem">${riskText(risk)}</div>`),
-    entry.outcome === "change" ? `Change ${changesText(entry.changes)}` : ADVICE[entry.outcome],
+    adviceOf(entry),
     savingText(entry),
     trustBadge(entry),
   ]);
-  const headline = headlineOf(entries)
-    .slice(`${count}: `.length)
-    .replace(/^./, (letter) => letter.toUpperCase());
   const body = [
     header(
       "hpa-sim scan",
       count,
       atRisk > 0 ? "fail" : change + keep > 0 ? "pass" : "neutral",
-      headline,
+      headlineOf(entries),
       saved && html`<p>${saved}</p>`,
     ),
     tiles([
@@ -50,6 +46,12 @@ export function scanPage(entries: Entry[]): string {
     entries.map(entrySection),
   ];
   return documentOf("scan", `${count}: hpa-sim scan`, body, script("page"));
+}
+
+function adviceOf(entry: Entry): Content {
+  if (entry.outcome === "change") return entry.changes.map((change) => html`<div>${briefChange(change)}</div>`);
+  if (entry.outcome === "unknown") return "No recommendation";
+  return isAtRisk(entry) ? "No cheaper policy was found" : "Keep it as it is";
 }
 
 function trustBadge({ trust, fit }: Entry): Html {

@@ -1,5 +1,5 @@
 // A scan as a table, for the terminal and for scan.csv.
-import type { Entry, Standing } from "../../analysis/scan/entry.js";
+import { type Entry, isAtRisk, type Standing } from "../../analysis/scan/entry.js";
 import type { Risk } from "../../analysis/scan/risks.js";
 import { type Cell, csvText } from "../csv.js";
 import { paint, safeText, tableLines } from "../terminal.js";
@@ -16,7 +16,7 @@ export function scanLines(entries: Entry[]): string[] {
     entry.risks.flatMap((risk) => (risk.serious ? [riskText(risk)] : [])).join("; "),
   ]);
   const notes = entries
-    .filter(({ outcome }) => outcome !== "keep")
+    .filter((entry) => entry.outcome !== "keep" || isAtRisk(entry))
     .map((entry) => `${fullNameOf(entry)}: ${entry.reason}`);
   return [
     paint("bold", headlineOf(entries)),
@@ -54,7 +54,7 @@ const PLAIN = [
 export function scanCsv(entries: Entry[]): Generator<string> {
   const columns: [string, (entry: Entry) => Cell][] = [
     ...PLAIN.map((key): [string, (entry: Entry) => Cell] => [key, (entry) => entry[key]]),
-    ["atRisk", ({ risks }) => risks.some(({ serious }) => serious)],
+    ["atRisk", isAtRisk],
     ...Object.entries(RISK_COLUMNS).map(([kind, name]): [string, (entry: Entry) => Cell] => [
       name,
       ({ risks }) => risks.find((risk) => risk.kind === kind)?.amount,

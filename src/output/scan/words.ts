@@ -2,9 +2,10 @@
 import type { Findings } from "../../analysis/calibrate/findings.js";
 import { type Entry, isAtRisk } from "../../analysis/scan/entry.js";
 import type { Risk } from "../../analysis/scan/risks.js";
-import type { Tuning } from "../../analysis/tune/tuning.js";
+import type { Change, Tuning } from "../../analysis/tune/tuning.js";
 import { formatDuration, formatNumber, plural } from "../../engine/format.js";
 import { sum } from "../../sim/statistics.js";
+import { shortKey, shortValue } from "../sweep/words.js";
 import { roundShare } from "../tune/guards.js";
 import { changesText, costText } from "../tune/verdict.js";
 
@@ -62,14 +63,23 @@ export function totalsOf(entries: Entry[]): Totals {
 }
 
 export function headlineOf(entries: Entry[]): string {
-  const { atRisk, change, keep, unknown } = totalsOf(entries);
-  const parts = [
-    change > 0 && `change ${change}`,
-    keep > 0 && `keep ${keep} as ${keep > 1 ? "they are" : "it is"}`,
-    unknown > 0 && `no recommendation for ${unknown}`,
-  ].filter(Boolean);
-  const risk = atRisk === 0 ? "None shows a serious risk" : `${atRisk} ${atRisk > 1 ? "are" : "is"} at risk`;
-  return `${plural(entries.length, "autoscaler")}: ${parts.join(", ")}. ${risk}.`;
+  const { atRisk, change, unknown } = totalsOf(entries);
+  const risk = atRisk === 0 ? "none shows a serious risk" : `${atRisk} ${atRisk > 1 ? "are" : "is"} at risk`;
+  const changes = change === 0 ? "No change is recommended" : `A change is recommended for ${change}`;
+  const open = unknown > 0 ? `, and ${unknown} could not be judged` : "";
+  return `Of ${plural(entries.length, "autoscaler")}, ${risk}. ${changes}${open}.`;
+}
+
+const SHORT_NAMES: Record<string, string | undefined> = {
+  "hpa.minReplicas": "minimum",
+  "hpa.behavior.scaleDown.stabilizationWindowSeconds": "scale-down window (s)",
+  "hpa.behavior.scaleUp.stabilizationWindowSeconds": "scale-up window (s)",
+  "hpa.behavior.scaleDown.policies": "scale-down rate",
+};
+
+/** For a table's cell, which has no room for the whole key. */
+export function briefChange({ key, from, to }: Change): string {
+  return `${SHORT_NAMES[key] ?? shortKey(key)}: ${from === null ? "" : `${shortValue(from)} → `}${shortValue(to)}`;
 }
 
 export function totalSavingLine(entries: Entry[]): string | undefined {
@@ -85,19 +95,24 @@ export function poorFitReason({ series: [worst] }: Findings): string {
   return `The model does not fit the recording, so nothing is recommended.${miss} State what you know with --set, such as work.concurrency.`;
 }
 
+/** For the risks that no change of the tuned settings removes. */
+const ADVICE: Partial<Record<Risk["kind"], string>> = {
+  atMax: " A scan never raises maxReplicas: `hpa-sim plan` shows what more load needs.",
+  killedWork:
+    " To let jobs finish when their pod is removed, give the workload a longer terminationGracePeriodSeconds.",
+};
+
 /** Why the search ended as it did. */
 export function reasonOf(
   { outcome, changes, objectivesStated, risks }: Entry,
   { best, nearest, today }: Tuning,
 ): string {
   const service = objectivesStated ? "meets the objectives" : "gives service no worse than today's";
-  const atMax = risks.some(({ kind, serious }) => kind === "atMax" && serious)
-    ? " A scan never raises maxReplicas: `hpa-sim plan` shows what more load needs."
-    : "";
+  const advice = risks.map(({ kind, serious }) => (serious && ADVICE[kind]) || "").join("");
   if (outcome === "keep")
-    return `No policy that was tried ${service}, passes the guards and is clearly cheaper.${atMax}`;
+    return `No policy that was tried ${service}, passes the guards and is clearly cheaper.${advice}`;
   if (outcome === "unknown" || !best)
-    return `No policy that was tried ${service} and passes the guards. The nearest ${nearest?.rejected}.${atMax}`;
+    return `No policy that was tried ${service} and passes the guards. The nearest ${nearest?.rejected}.${advice}`;
   const why = today.rejected ? `Today's policy ${today.rejected}. ` : "";
-  return `${why}Change ${changesText(changes)}. That ${service}, and ${costText(best)}.${atMax}`;
+  return `${why}Change ${changesText(changes)}. That ${service}, and ${costText(best)}.${advice}`;
 }

@@ -12,12 +12,13 @@ const MOST_ROWS = 30;
 /** A narrower cell has no room for its figure. */
 const LABELLED_WIDTH = 44;
 
-export function heatmapSpec({ name, axes, points, costKey, waitKey }: SweepTable): TopLevelSpec {
+export function heatmapSpec({ name, axes, points, costKey, waitKey, cheapest }: SweepTable): TopLevelSpec {
   const [across, down, ...others] = axes.toSorted((a, b) => b.values.length - a.values.length);
   const labelsOf = (axis: Axis | undefined, most: number): string[] =>
     axis ? axis.values.filter((_, index) => index % Math.ceil(axis.values.length / most) === 0).map(shortValue) : [""];
   const [columns, rows] = [labelsOf(across, MOST_COLUMNS), labelsOf(down, MOST_ROWS)];
-  const rank = ({ status }: Row): number => ["pass", "unjudged", "fail", "invalid"].indexOf(status);
+  const rank = ({ status, point }: Row): number =>
+    point === cheapest ? -1 : ["pass", "unjudged", "fail", "invalid"].indexOf(status);
   const merit = ({ status, figures }: Row): number => figures[status === "fail" ? waitKey : costKey] ?? 0;
   const cells = new Map<string, { x: string; y: string; row: Row }>();
   for (const row of points.filter(({ point }) => typeof point === "number")) {
@@ -29,10 +30,12 @@ export function heatmapSpec({ name, axes, points, costKey, waitKey }: SweepTable
   const step = Math.min(72, Math.floor(WIDTH / columns.length));
   const roomy = step >= LABELLED_WIDTH;
   const panel = (key: string, title: string, colour: string): object => {
-    const values = [...cells.values()].map(({ x, y, row: { figures, status, settings, problem } }) => {
+    const values = [...cells.values()].map(({ x, y, row: { figures, status, settings, problem, point } }) => {
       const value = figures[key] ?? null;
       const figure = value === null ? "" : formatFigure(key, value);
-      const mark = { pass: "", unjudged: "", fail: "×", invalid: roomy ? "invalid" : "–" }[status];
+      const mark = { pass: point === cheapest ? "*" : "", unjudged: "", fail: "×", invalid: roomy ? "invalid" : "–" }[
+        status
+      ];
       return {
         x,
         y,
@@ -65,21 +68,22 @@ export function heatmapSpec({ name, axes, points, costKey, waitKey }: SweepTable
       layer: [
         {
           transform: [{ filter: "isValid(datum.value)" }],
-          mark: { type: "rect", stroke: COLOURS.paper, fillOpacity: 0.75 },
+          // One hue in several strengths shows on a light page and on a dark one.
+          mark: { type: "rect", stroke: COLOURS.paper, fill: colour },
           encoding: {
-            color: {
+            fillOpacity: {
               field: "value",
               type: "quantitative",
               title: null,
               scale: {
                 type: key === costKey ? "linear" : "sqrt",
                 zero: false,
-                range: [COLOURS.grid, colour],
-                interpolate: "rgb",
+                range: [0.1, 0.7],
               },
-              legend: roomy ? null : { gradientLength: 80 },
+              legend: roomy ? null : { symbolFillColor: colour, symbolType: "square" },
             },
             tooltip: { field: "label" },
+            description: { field: "label" },
           },
         },
         { mark: { type: "text" }, encoding: { text: { field: "text" } } },
@@ -87,7 +91,7 @@ export function heatmapSpec({ name, axes, points, costKey, waitKey }: SweepTable
     };
   };
   const subtitle = [
-    "× fails an expectation.",
+    `${cheapest === null ? "" : "* is the cheapest that passes, and "}× fails an expectation.`,
     others.length > 0 &&
       `Each cell is the best over ${others.map(({ key }) => shortKey(key)).join(", ")}: the cheapest that passes, else the least waiting.`,
     columns.length * rows.length < across.values.length * (down?.values.length ?? 1) && "Not every value is drawn.",
@@ -95,6 +99,6 @@ export function heatmapSpec({ name, axes, points, costKey, waitKey }: SweepTable
   return {
     title: { text: `${name}: the grid`, subtitle: subtitle.filter(Boolean) },
     vconcat: [panel(costKey, costTitle(costKey), COLOURS.sky), panel(waitKey, waitKey, COLOURS.orange)],
-    resolve: { scale: { color: "independent" } },
+    resolve: { scale: { fillOpacity: "independent" } },
   } as TopLevelSpec;
 }

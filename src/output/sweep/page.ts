@@ -7,7 +7,7 @@ import { formatNumber, plural } from "../../engine/format.js";
 import { sum } from "../../sim/statistics.js";
 import type { Page } from "../report/page.js";
 import { heatmapSpec } from "./heatmap.js";
-import { type Dot, scatterSpec } from "./scatter.js";
+import { type Dot, scatterChart } from "./scatter.js";
 import { costTitle, figuresText, savingText, seedsText, settingsText, shortKey, shortValue } from "./words.js";
 
 const TABLE_ROWS = 12;
@@ -35,23 +35,18 @@ export function sweepPage(table: SweepTable): Page {
         .join(", ")
     );
   };
-  const saving = 1 - (best?.figures[costKey] ?? 0) / (today?.figures[costKey] ?? 0);
   const counts = [
     judged && `${formatNumber(grid.filter(({ status }) => status === "pass").length)} pass`,
     count(({ status }) => status === "fail", "fail"),
-    count(({ losesWork }) => losesWork, "lose work"),
+    count(({ losesWork }) => losesWork, "with lost work"),
     count(({ status }) => status === "invalid", "invalid"),
   ].filter(Boolean);
   const verdict = [
-    `${name}: ${mode === "replay" ? "replay" : "closed loop"}, ${plural(grid.length, "point")} on ${seedsText(seed, seeds)}${counts.length > 0 ? `: ${counts.join(", ")}` : ""}`,
-    judged &&
-      !loadsDiffer &&
-      (best
-        ? `Cheapest that passes${grid.some(({ status, losesMoreThanToday }) => status === "pass" && losesMoreThanToday) ? " and loses no more work than today" : ""}: ${settingsText(best.settings)}: ${describe(best)}${Number.isFinite(saving) ? `; ${savingText(saving)}` : ""}.`
-        : `No point passes${grid.some(({ status }) => status === "pass") ? " without losing more work than today" : ""}.`),
-    loadsDiffer && "The points meet different loads, so none is named the cheapest.",
+    `${name}: ${answerOf(grid, best, judged, loadsDiffer)}`,
+    best && `Cheapest: ${describe(best)}.`,
     today && `Today: ${describe(today)}.`,
     fixed && `A fixed fleet${fixed.replicas ? ` of ${fixed.replicas}` : ""}: ${describe(fixed)}.`,
+    `It ran ${plural(grid.length, "point")} as a ${mode === "replay" ? "replay" : "closed loop"}, on ${seedsText(seed, seeds)}${table.engine === "batched" ? ", with the batched engine" : ""}${counts.length > 0 ? `: ${counts.join(", ")}` : ""}.`,
     invalid.length > 0 && `Invalid, first at ${settingsText(invalid[0].settings)}: ${invalid[0].problem}`,
     mode === "replay" &&
       "A recorded metric says nothing of waiting under another policy, so the mean shortfall of pods stands in for it.",
@@ -69,7 +64,7 @@ export function sweepPage(table: SweepTable): Page {
     const label = `${settingsText(settings) || names.get(row)}: ${describe(row)}`;
     return [{ cost, wait, label, passed: status !== "fail", losesWork, pareto, name: names.get(row) }];
   });
-  const scatter = scatterSpec({
+  const scatter = scatterChart("sweep", {
     ...{ costKey, waitKey, dots },
     title: `${name}: cost against ${mode === "replay" ? "shortfall" : "waiting"}`,
     subtitle:
@@ -99,8 +94,13 @@ export function sweepPage(table: SweepTable): Page {
     verdict,
     figures: [...tile("Cheapest that passes", best), ...tile("Today", today), ...tile("Fixed fleet", fixed)],
     sections: [
-      { title: "Cost against waiting", chart: { file: "sweep", spec: scatter } },
-      { title: "The Pareto front", text: ["sweep.csv has every point."], table: frontTable(table) },
+      { title: "Cost against waiting", chart: scatter },
+      {
+        title: "The Pareto front",
+        text: ["No other point is both cheaper and faster than one of these. sweep.csv has every point."],
+        table: frontTable(table),
+        markedRow: best && frontOf(table).indexOf(best) + 1,
+      },
       { title: "The grid", chart: { file: "sweep-heatmap", spec: heatmapSpec(table) } },
       ...(invalid.length > 0 ? [{ title: "Invalid points", table: [["Point", "Why"], ...problems] }] : []),
     ],
@@ -109,26 +109,44 @@ export function sweepPage(table: SweepTable): Page {
   };
 }
 
-/** The Pareto front from cheap to dear, thinned if it is long, with the cheapest point that passes. */
-export function frontTable({ axes, points, costKey, waitKey, cheapest }: SweepTable): string[][] {
+function answerOf(grid: Row[], best: Row | undefined, judged: boolean, loadsDiffer: boolean): string {
+  if (loadsDiffer) return "the points meet different loads, so none is named the cheapest";
+  if (!judged) return "the scenario has no expectations, so no point is named the best";
+  const passing = grid.filter(({ status }) => status === "pass");
+  if (!best) return `no point passes${passing.length > 0 ? " without losing more work than today" : ""}`;
+  const keeps = passing.some((row) => row.losesMoreThanToday) ? " and loses no more work than today" : "";
+  const saving = best.saving ? `. It ${savingText(best.saving)}` : "";
+  return `the cheapest point that passes${keeps} is ${settingsText(best.settings)}${saving}.`;
+}
+
+/** The Pareto front from cheap to expensive, thinned if it is long, with the cheapest point that passes. */
+function frontOf({ points, costKey, cheapest }: SweepTable): Row[] {
   const front = points
     .filter(({ pareto, point }) => pareto || point === cheapest)
     .sort((a, b) => (a.figures[costKey] ?? 0) - (b.figures[costKey] ?? 0));
   const stride = Math.ceil(front.length / TABLE_ROWS);
-  const figure = ({ figures, ci95 }: Row, key: string): string =>
-    `${formatFigure(key, figures[key] ?? null)}${ci95[key] ? ` ± ${formatFigure(key, ci95[key])}` : ""}`;
+  return front.filter(({ point }, index) => index % stride === 0 || point === cheapest);
+}
+
+export function frontTable(table: SweepTable): string[][] {
+  const { axes, costKey, waitKey, cheapest } = table;
+  // Neither figure can be negative, so neither can its interval.
+  const figure = ({ figures, ci95 }: Row, key: string): string => {
+    const [mean, half] = [figures[key] ?? null, ci95[key]];
+    if (mean === null || !half) return formatFigure(key, mean);
+    const interval = half <= mean ? `± ${formatFigure(key, half)}` : `(0 to ${formatFigure(key, mean + half)})`;
+    return `${formatFigure(key, mean)} ${interval}`;
+  };
   return [
     [...axes.map(({ key }) => shortKey(key)), costTitle(costKey), waitKey, "lost work", "expect"],
-    ...front
-      .filter(({ point }, index) => index % stride === 0 || point === cheapest)
-      .map((row) => [
-        ...axes.map(({ key }) => shortValue(row.settings[key])),
-        figure(row, costKey),
-        figure(row, waitKey),
-        LOSSES[0] in row.figures ? formatNumber(lostBy(row)) : "-",
-        row.expectations.length > 0
-          ? `${row.status}${row.status === "pass" && row.losesMoreThanToday ? ", but loses more than today" : ""}`
-          : "-",
-      ]),
+    ...frontOf(table).map((row) => [
+      ...axes.map(({ key }) => shortValue(row.settings[key])),
+      figure(row, costKey),
+      figure(row, waitKey),
+      LOSSES[0] in row.figures ? formatNumber(lostBy(row)) : "-",
+      row.expectations.length > 0
+        ? `${row.status}${row.status === "pass" && row.losesMoreThanToday ? ", but loses more than today" : ""}${row.point === cheapest ? ", the cheapest" : ""}`
+        : "-",
+    ]),
   ];
 }

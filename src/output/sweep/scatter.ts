@@ -3,6 +3,7 @@ import type { TopLevelSpec } from "vega-lite";
 import { meaningOf } from "../../engine/figures.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
 import { COLOURS } from "../chart/theme.js";
+import type { Section } from "../report/page.js";
 import { costTitle, type Keys } from "./words.js";
 
 export interface Dot {
@@ -31,8 +32,16 @@ const TICKS = [0, 1, 3, 10, 30, 60, 300, 900, 3600, 14_400, 86_400];
 const TICK_LABEL =
   "datum.value >= 3600 ? datum.value / 3600 + 'h' : datum.value >= 60 ? datum.value / 60 + 'm' : datum.value + 's'";
 
-export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costKey, waitKey }: Scatter): TopLevelSpec {
+export function scatterChart(file: string, scatter: Scatter): Section["chart"] {
+  return { file, spec: scatterSpec(scatter, false), narrowSpec: scatterSpec(scatter, true) };
+}
+
+/** On a phone the legend goes below, and the page's own heading stands in for the title. */
+function scatterSpec(scatter: Scatter, narrow: boolean): TopLevelSpec {
+  const { title, dots: all, verdicts, bound, costKey, waitKey } = scatter;
+  const placed = narrow ? { orient: "bottom", direction: "vertical" } : {};
   const stride = Math.ceil(all.length / MOST_DOTS);
+  const subtitle = stride > 1 ? `${scatter.subtitle} One point in ${stride} is drawn.` : scatter.subtitle;
   const dots = all
     .filter(({ name, pareto }, index) => name || pareto || index % stride === 0)
     .map((dot) => ({ ...dot, verdict: verdicts[+!dot.passed], work: dot.losesWork ? "loses work" : "loses none" }));
@@ -66,11 +75,11 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
   } as const;
   const named = [{ filter: "isValid(datum.name)" }];
   const labelled = dots.filter(({ name }) => name);
-  const dearest = maxOf(dots.map(({ cost }) => cost));
-  const costSpan = dearest - minOf(dots.map(({ cost }) => cost));
+  const highestCost = maxOf(dots.map(({ cost }) => cost));
+  const costSpan = highestCost - minOf(dots.map(({ cost }) => cost));
   // The names of points that lie close together take different heights.
   const areNear = (a: Dot, b: Dot): boolean =>
-    Math.abs(a.cost - b.cost) <= costSpan / 5 &&
+    Math.abs(a.cost - b.cost) <= costSpan / (narrow ? 2 : 5) &&
     Math.abs(Math.log1p(a.wait) - Math.log1p(b.wait)) <= (Math.log1p(longest) - Math.log1p(lowest)) / 25;
   const front = dots.some(({ pareto }) => pareto);
   const dashed = {
@@ -81,17 +90,17 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
       domain: [...(front ? ["Pareto front"] : []), ...(bound === undefined ? [] : ["expected bound"])],
       range: [...(front ? [[1, 0]] : []), [5, 4]],
     },
-    legend: { symbolStrokeColor: COLOURS.muted },
+    legend: { symbolStrokeColor: COLOURS.muted, ...placed },
   };
   const layers = [
     bound !== undefined && {
       data: { values: [{ wait: bound, line: "expected bound" }] },
-      mark: { type: "rule", color: COLOURS.muted },
+      mark: { type: "rule", color: COLOURS.muted, aria: false },
       encoding: { y, strokeDash: dashed },
     },
     front && {
       transform: [{ filter: "datum.pareto" }, { calculate: "'Pareto front'", as: "line" }],
-      mark: { type: "line", interpolate: "step-after", color: COLOURS.muted, strokeWidth: 1.5 },
+      mark: { type: "line", interpolate: "step-after", color: COLOURS.muted, strokeWidth: 1.5, aria: false },
       encoding: { x, y, strokeDash: dashed },
     },
     {
@@ -99,21 +108,27 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
       encoding: {
         x,
         y,
-        color: { field: "verdict", title: null, scale: { domain: verdicts, range: [COLOURS.blue, COLOURS.orange] } },
+        color: {
+          field: "verdict",
+          title: null,
+          scale: { domain: verdicts, range: [COLOURS.blue, COLOURS.orange] },
+          legend: placed,
+        },
         ...(dots.some(({ losesWork }) => losesWork) && {
           shape: {
             field: "work",
             title: null,
             scale: { domain: ["loses none", "loses work"], range: ["circle", "cross"] },
-            legend: { symbolFillColor: COLOURS.grey },
+            legend: { symbolFillColor: COLOURS.grey, ...placed },
           },
         }),
         tooltip: { field: "label" },
+        description: { field: "label" },
       },
     },
     {
       transform: named,
-      mark: { type: "point", size: 220, color: COLOURS.ink, strokeWidth: 1.5, opacity: 1 },
+      mark: { type: "point", size: 220, color: COLOURS.ink, strokeWidth: 1.5, opacity: 1, aria: false },
       encoding: { x, y },
     },
     ...labelled.map((dot, index) => ({
@@ -122,16 +137,16 @@ export function scatterSpec({ title, subtitle, dots: all, verdicts, bound, costK
         type: "text",
         fontWeight: "bold",
         // A name near the right edge would run into the legend.
-        ...(dearest - dot.cost < costSpan / 6 ? { align: "right", dx: -6 } : { align: "left", dx: 6 }),
+        ...(highestCost - dot.cost < costSpan / (narrow ? 2 : 6)
+          ? { align: "right", dx: -6 }
+          : { align: "left", dx: 6 }),
         dy: -15 - 13 * labelled.slice(0, index).filter((other) => areNear(dot, other)).length,
       },
       encoding: { x, y, text: { field: "name" } },
     })),
   ];
   return {
-    title: { text: title, subtitle: stride > 1 ? `${subtitle} One point in ${stride} is drawn.` : subtitle },
-    width: 640,
-    height: 380,
+    ...(narrow ? { width: 270, height: 300 } : { title: { text: title, subtitle }, width: 640, height: 380 }),
     data: { values: dots },
     layer: layers.filter(Boolean),
   } as TopLevelSpec;

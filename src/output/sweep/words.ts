@@ -5,6 +5,7 @@ import type { Figures } from "../../analysis/trials/trial.js";
 import { formatNumber, formatShare } from "../../engine/format.js";
 import { isRecord } from "../../input/field.js";
 import type { Settings } from "../../input/scenario/overrides.js";
+import type { Interval } from "../../sim/statistics.js";
 
 export interface Keys {
   costKey: string;
@@ -38,11 +39,12 @@ export function figuresText(figures: Figures, { costKey, waitKey }: Keys): strin
   return `${costKey === "cost" ? `cost ${cost}` : `${cost} pod-hours`}, ${waitKey} ${formatFigure(waitKey, figures[waitKey] ?? null)}`;
 }
 
-/** A saving, as a share of today's cost. */
-export function savingText(saving: number): string {
-  return saving === 0
-    ? "the same as today"
-    : `${formatShare(Math.abs(saving))} ${saving > 0 ? "less" : "more"} than today`;
+/** A saving is a share of today's cost. One that may be chance is not called a saving. */
+export function savingText({ mean, low, high }: Interval): string {
+  if (mean === 0) return "costs the same as today's policy";
+  const size = formatShare(Math.abs(mean));
+  if (low <= 0 && high >= 0) return `differs from today's policy by ${size} in cost, which may be chance`;
+  return `costs ${size} ${mean > 0 ? "less" : "more"} than today's policy`;
 }
 
 export function seedsText(seed: number, seeds: number): string {

@@ -1,12 +1,12 @@
-import type { TopLevelSpec } from "vega-lite";
 import { formatFigure } from "../../analysis/expectations.js";
+import { RULES } from "../../analysis/lint/rules.js";
 import type { Score } from "../../analysis/trials/score.js";
 import type { Tuning } from "../../analysis/tune/tuning.js";
 import { FIGURES } from "../../engine/figures.js";
 import { formatNumber, plural } from "../../engine/format.js";
 import { REDACTED } from "../../input/manifest/credentials.js";
 import type { Page, Section } from "../report/page.js";
-import { type Dot, scatterSpec } from "../sweep/scatter.js";
+import { type Dot, scatterChart } from "../sweep/scatter.js";
 import { costTitle, seedsText, settingsText, shortKey, shortValue } from "../sweep/words.js";
 import { guardTable, roundShare } from "./guards.js";
 import type { TunedManifest } from "./manifest.js";
@@ -20,7 +20,7 @@ export interface TuneAnswer {
 }
 
 export function tunePage(tuning: Tuning, { manifest, realManifest, replay }: TuneAnswer = {}): Page {
-  const { name, best, guards, interrupted, seed, rangeSeeds } = tuning;
+  const { name, guards, seed, rangeSeeds } = tuning;
   const table = rangeTable(tuning);
   const sections: (Section | undefined | false | "")[] = [
     manifest && {
@@ -48,19 +48,29 @@ export function tunePage(tuning: Tuning, { manifest, realManifest, replay }: Tun
       table: guardTable(tuning),
       stacked: true,
     },
-    { title: "The policies tried", chart: { file: "tune", spec: chartOf(tuning) } },
+    { title: "The policies tried", chart: chartOf(tuning) },
     replay && { title: "Replay", code: replay },
   ];
   return {
     command: "tune",
     name,
-    tone: interrupted || tuning.engineCheck?.agrees === false ? "neutral" : best ? "pass" : "fail",
+    tone: toneOf(tuning),
     verdict: tuneVerdict(tuning, manifest),
     figures: tilesOf(tuning),
     sections: sections.filter((section) => typeof section === "object"),
     warnings: tuning.warnings,
     inputs: tuning.inputs,
   };
+}
+
+function toneOf({ best, interrupted, engineCheck, calibration, warnings }: Tuning): Page["tone"] {
+  if (interrupted) return "neutral";
+  if (!best) return "fail";
+  const doubtful = engineCheck?.agrees === false || calibration?.fit === "poor";
+  const refused = RULES.some(
+    ({ name, severity }) => severity === "error" && warnings.some(({ code }) => code === name),
+  );
+  return doubtful || refused ? "warn" : "pass";
 }
 
 /** The tuned policy's figures, with today's below them. With no change, today's alone. */
@@ -91,13 +101,13 @@ export function rangeTable({ ranges, best, rangeSeeds }: Tuning): string[][] {
   const rows = ranges.map(({ key, value, safe, unsafe, uncertain }) => {
     const change = best?.changes.find((each) => each.key === key);
     const shown = safe.map((each) => shortValue(each.value));
-    const dearest = Math.max(...safe.map(({ extraCost }) => extraCost));
+    const highest = Math.max(...safe.map(({ extraCost }) => extraCost));
     return [
       shortKey(key),
       change ? (change.from === null ? "-" : shortValue(change.from)) : shortValue(value),
       shortValue(value),
       shown.length > 1 ? shown.join(", ") : "no other",
-      shown.length > 1 ? `+${roundShare(dearest)}` : "",
+      shown.length > 1 ? `+${roundShare(highest)}` : "",
       uncertain
         .map((each) => `${shortValue(each.value)} failed on ${each.seedsFailed} of ${each.seeds} seeds`)
         .join("; "),
@@ -117,7 +127,7 @@ export function rangeTable({ ranges, best, rangeSeeds }: Tuning): string[][] {
   return [head, ...rows].map((row) => row.filter(isUsed));
 }
 
-function chartOf({ name, tried, today, best, nearest, costKey, waitKey }: Tuning): TopLevelSpec {
+function chartOf({ name, tried, today, best, nearest, costKey, waitKey }: Tuning): Section["chart"] {
   const named = (label: string, score: Score | null): Dot[] =>
     score
       ? [
@@ -139,7 +149,7 @@ function chartOf({ name, tried, today, best, nearest, costKey, waitKey }: Tuning
     }),
   );
   const once = tried.filter(({ seeds }) => seeds === 1).length;
-  return scatterSpec({
+  return scatterChart("tune", {
     ...{ costKey, waitKey },
     title: `${name}: the policies tried`,
     subtitle: `${once} of these ${tried.length} ran on only one seed. Runs that were stopped early are not drawn.`,
