@@ -11,6 +11,8 @@ import { stackedSpec } from "../chart/stack.js";
 import { COLOURS } from "../chart/theme.js";
 import type { Section } from "../report/page.js";
 
+const PHONE_WIDTH = 290;
+
 /** A section for each piece that was run. */
 export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
   const pieces = recordings.flatMap(({ loaded, pieces: own }) =>
@@ -30,7 +32,7 @@ export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
           ...seriesPanel(series),
           series: [
             {
-              label: "range of the runs after",
+              label: "range after",
               colour: COLOURS.sky,
               style: "band",
               seconds,
@@ -56,13 +58,15 @@ export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
       firstHeldBin < bins.count
         ? [{ seconds: seconds[firstHeldBin], untilSeconds: durationSeconds, by: "event", text: "held back" }]
         : [];
+    const chart = { durationSeconds, startEpochSeconds, panels, marks };
     const note = `Each step is the mean over ${formatDuration(bins.binSeconds)}.`;
     const part = `: ${name}, ${formatDuration(fromSeconds)} to ${formatDuration(toSeconds)}`;
     return {
       title: `The model and the recording${pieces.length > 1 ? part : ""}`,
       chart: {
         file: piece === 0 ? "calibrate" : `calibrate-${piece + 1}`,
-        spec: stackedSpec({ durationSeconds, startEpochSeconds, panels, marks }, name, [note]),
+        spec: stackedSpec(chart, name, [note]),
+        narrowSpec: stackedSpec(chart, name, [note], PHONE_WIDTH),
       },
     };
   });

@@ -9,9 +9,9 @@ import { fitText } from "./text-width.js";
 const WIDTH = 900;
 
 /** A whole run as one chart: its panels stacked on one time axis. */
-export function stackedSpec(chart: TimeChart, title: string, subtitle: string[]): TopLevelSpec {
-  const drawings = drawChart(chart, { clock: chart, span: wholeRun(chart), width: WIDTH });
-  const room = WIDTH + GUTTER;
+export function stackedSpec(chart: TimeChart, title: string, subtitle: string[], width = WIDTH): TopLevelSpec {
+  const drawings = drawChart(chart, { clock: chart, span: wholeRun(chart), width });
+  const room = width + GUTTER;
   return {
     description: [title, ...drawings.map(({ description }) => description)].join(". "),
     title: {

@@ -8,7 +8,7 @@ import { sum } from "../../sim/statistics.js";
 import type { Page } from "../report/page.js";
 import { heatmapSpec } from "./heatmap.js";
 import { type Dot, scatterChart } from "./scatter.js";
-import { costTitle, figuresText, savingText, seedsText, settingsText, shortKey, shortValue } from "./words.js";
+import { costTitle, figuresText, savingText, seedsText, settingsText } from "./words.js";
 
 const TABLE_ROWS = 12;
 const INVALID_ROWS = 50;
@@ -129,7 +129,7 @@ function frontOf({ points, costKey, cheapest }: SweepTable): Row[] {
 }
 
 export function frontTable(table: SweepTable): string[][] {
-  const { axes, costKey, waitKey, cheapest } = table;
+  const { costKey, waitKey, cheapest } = table;
   // Neither figure can be negative, so neither can its interval.
   const figure = ({ figures, ci95 }: Row, key: string): string => {
     const [mean, half] = [figures[key] ?? null, ci95[key]];
@@ -138,9 +138,9 @@ export function frontTable(table: SweepTable): string[][] {
     return `${formatFigure(key, mean)} ${interval}`;
   };
   return [
-    [...axes.map(({ key }) => shortKey(key)), costTitle(costKey), waitKey, "lost work", "expect"],
+    ["point", costTitle(costKey), waitKey, "lost work", "expect"],
     ...frontOf(table).map((row) => [
-      ...axes.map(({ key }) => shortValue(row.settings[key])),
+      settingsText(row.settings),
       figure(row, costKey),
       figure(row, waitKey),
       LOSSES[0] in row.figures ? formatNumber(lostBy(row)) : "-",
