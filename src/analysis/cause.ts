@@ -1,6 +1,6 @@
 // Finds the moment, and the decision, behind a failed expectation.
 import { type Figure, figureAt, meaningOf } from "../engine/figures.js";
-import { formatDuration, plural } from "../engine/format.js";
+import { formatDuration, formatTime, plural } from "../engine/format.js";
 import type { Meaning } from "../engine/meaning.js";
 import type { PodRecord, Result, TargetResult } from "../engine/result.js";
 import { type Scenario, stageOf } from "../engine/scenario.js";
@@ -57,7 +57,7 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
     operator === "==" ? (outcome.actual ?? 0) > outcome.bound : operator !== "!=" && !isFloor({ operator });
   const tooMany = meaning.about === "fleet" && tooHigh;
   const decision = tooMany ? target.decisions[row] : restraint(target.decisions, row);
-  const when = decision.seconds === seconds ? "" : ` at ${formatDuration(seconds)}`;
+  const when = decision.seconds === seconds ? "" : ` at ${formatTime(scenario, seconds)}`;
   const stated = scenario.targets[result.targets.indexOf(target)];
   const stage = stageOf(scenario, stated);
   const asleep = failure === "refused" && ready[row] === 0 && maxOf(desired.subarray(row)) === 0;
@@ -67,13 +67,13 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
       ? "The service had no pod, so it refused every request. A refused request never waits, so a metric of waiting or open requests stays at 0 and never starts a pod."
       : failure && FAILURES[failure],
     meaning.about !== "fleet" && slowdownAt(row, target, stated, scenario),
-    ...marksBefore(result, target.name, seconds),
+    ...marksBefore(scenario, result, target.name, seconds),
     !tooMany && pending[row] > 0 && `${podsWere(pending[row])} still pending${when}.`,
     !tooMany && starting[row] > 0 && `${podsWere(starting[row])} not ready yet${when}.`,
     blames === "lostWork" &&
       stage?.queue &&
       "No pod stopped while it had work, so the cause is that messages took longer than their visibility timeout.",
-    `At ${formatDuration(decision.seconds)}: ${sentenceOf(decision)}`,
+    `At ${formatTime(scenario, decision.seconds)}: ${sentenceOf(decision)}`,
   ];
   return { seconds, decisionSeconds: decision.seconds, target: target.name, text: facts.filter(Boolean).join(" ") };
 }
@@ -126,14 +126,14 @@ function restraint(decisions: Decision[], row: number): Decision {
   return recent.findLast(hard) ?? recent.findLast(soft) ?? decisions[row];
 }
 
-function marksBefore({ marks }: Result, target: string, seconds: number): string[] {
+function marksBefore(scenario: Scenario, { marks }: Result, target: string, seconds: number): string[] {
   const near = marks.filter(
     (mark) =>
       (mark.target ?? target) === target &&
       mark.seconds <= seconds &&
       (mark.untilSeconds ?? mark.seconds) >= seconds - LOOK_BACK_SECONDS,
   );
-  return near.slice(-2).map((mark) => `At ${formatDuration(mark.seconds)}: ${mark.text}.`);
+  return near.slice(-2).map((mark) => `At ${formatTime(scenario, mark.seconds)}: ${mark.text}.`);
 }
 
 /** When a pod did the kind of harm that is blamed, and how many jobs a crash then cut short. */
@@ -161,7 +161,7 @@ function firstLoss(
   if (!first) return undefined;
   const { pod, target, seconds, crashedJobs } = first;
   if (crashedJobs) {
-    const text = `Pod ${pod.name} crashed at ${formatDuration(seconds)}, which interrupted ${plural(crashedJobs, "job")}.`;
+    const text = `Pod ${pod.name} crashed at ${formatTime(scenario, seconds)}, which interrupted ${plural(crashedJobs, "job")}.`;
     return { seconds, target: target.name, text };
   }
   const deleted = pod.deletedAtSeconds ?? seconds;
@@ -175,10 +175,10 @@ function firstLoss(
     ({ seconds, desired, current }) => seconds === deleted && desired < current && pod.cause === "scale-down",
   );
   const reason = decision
-    ? [`At ${formatDuration(deleted)}: ${sentenceOf(decision)}`]
-    : marksBefore(result, target.name, deleted).slice(-1);
+    ? [`At ${formatTime(scenario, deleted)}: ${sentenceOf(decision)}`]
+    : marksBefore(scenario, result, target.name, deleted).slice(-1);
   const text = [
-    `Pod ${pod.name} was deleted at ${formatDuration(deleted)} (${pod.cause}) and ${ending}${work}.`,
+    `Pod ${pod.name} was deleted at ${formatTime(scenario, deleted)} (${pod.cause}) and ${ending}${work}.`,
     ...reason,
   ];
   return { seconds, decisionSeconds: decision?.seconds, target: target.name, text: text.join(" ") };

@@ -1,7 +1,7 @@
 import { columnNamed } from "../engine/columns.js";
 import type { Diagnostic } from "../engine/diagnostic.js";
 import { figureAt, meaningOf } from "../engine/figures.js";
-import { formatDuration, formatNumber, formatShare } from "../engine/format.js";
+import { formatDuration, formatNumber, formatShare, formatTime } from "../engine/format.js";
 import type { Result } from "../engine/result.js";
 import type { Expectation, Operator, Scenario } from "../engine/scenario.js";
 import { didYouMean, inputError } from "../input/diagnostics.js";
@@ -126,7 +126,10 @@ function judgeColumn(expectation: Expectation, result: Result, baseline?: Result
 }
 
 /** What was expected and what was found, in a few words. */
-export function describeOutcome({ expectation, actual, bound, seconds, passed }: Outcome): string {
+export function describeOutcome(
+  { expectation, actual, bound, seconds, passed }: Outcome,
+  clock: Pick<Scenario, "startEpochSeconds"> = {},
+): string {
   const { key, operator, form } = expectation;
   const [found, wanted] = [formatFigure(key, actual), formatFigure(key, bound)];
   // Rounded alike, a near miss would read as "expected <= 1m, got 1m".
@@ -136,7 +139,7 @@ export function describeOutcome({ expectation, actual, bound, seconds, passed }:
       : found === wanted && actual !== bound
         ? String(actual)
         : found;
-  const when = seconds === undefined ? "" : ` at ${formatDuration(seconds)}`;
+  const when = seconds === undefined ? "" : ` at ${formatTime(clock, seconds)}`;
   const against = expectation.baselineFactor === undefined ? "" : `, and the limit from the baseline is ${wanted}`;
   if (passed) return `${key} was ${shown}${when}${against}`;
   return `expected ${key} ${operator} ${wanted}, ${form === "reach" ? "but the nearest was" : "got"} ${shown}${when}`;

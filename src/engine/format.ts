@@ -16,6 +16,14 @@ export function formatInstant(epochSeconds: number): string {
   return new Date(Math.round(epochSeconds * 1000)).toISOString().replace(".000Z", "Z");
 }
 
+/** A moment of a run: its date and time in UTC if the run has a date, and otherwise the time since its start. */
+export function formatTime({ startEpochSeconds }: { startEpochSeconds?: number }, seconds: number): string {
+  if (startEpochSeconds === undefined) return formatDuration(seconds);
+  return formatInstant(Math.round(startEpochSeconds + seconds))
+    .replace("T", " ")
+    .replace("Z", "");
+}
+
 /** Three significant digits, but every digit of a whole part, with thousands marked. */
 export function formatNumber(value: number): string {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "-" : value > 0 ? "infinite" : "-infinite";

@@ -22,14 +22,14 @@ export function failureDetails(check: Check, replayCommand: (check: Check) => st
 }
 
 export function checkLines(
-  { summary, checks }: Pick<Study, "summary" | "checks">,
+  { scenario, summary, checks }: Pick<Study, "scenario" | "summary" | "checks">,
   replayCommand: (check: Check) => string,
 ): string[] {
   const several = Object.keys(summary.targets).length > 1;
   return checks.flatMap((check) => {
     const text = safeText(check.outcome.expectation.text);
     const outcome = safeText(
-      `${several && check.outcome.target ? `${check.outcome.target}: ` : ""}${describeCheck(check, summary.seeds)}`,
+      `${several && check.outcome.target ? `${check.outcome.target}: ` : ""}${describeCheck(check, summary.seeds, scenario)}`,
     );
     if (check.passed) return [`  ${paint("green", "pass")}  ${text}  ${paint("dim", `(${outcome})`)}`];
     const details = failureDetails(check, replayCommand).map(

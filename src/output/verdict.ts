@@ -3,12 +3,17 @@ import { describeOutcome, formatFigure } from "../analysis/expectations.js";
 import type { Check } from "../analysis/trials/study.js";
 import { formatDuration, formatNumber, formatShare, plural } from "../engine/format.js";
 import type { Summary } from "../engine/result.js";
+import type { Scenario } from "../engine/scenario.js";
 import { backtestLines } from "./backtest.js";
 import { uncertaintyLines } from "./calibration-text.js";
 
-export function headlineOf({ name, mode, engine, durationSeconds, seed, seeds }: Summary): string {
+export function headlineOf(summary: Summary): string {
+  return `${summary.name}: ${methodOf(summary)}`;
+}
+
+export function methodOf({ mode, engine, durationSeconds, seed, seeds }: Summary): string {
   const chance = seeds > 1 ? `mean of seeds ${seed} to ${seed + seeds - 1}` : `seed ${seed}`;
-  return `${name}: ${mode === "replay" ? "replay" : "closed loop"} of ${formatDuration(durationSeconds)}, ${chance}${engineNote(engine)}`;
+  return `${mode === "replay" ? "replay" : "closed loop"} of ${formatDuration(durationSeconds)}, ${chance}${engineNote(engine)}`;
 }
 
 /** For the end of a headline. The exact engine goes without saying. */
@@ -100,9 +105,13 @@ export function verdictOf(summary: Summary): [string, string][] {
 }
 
 /** How a check came out, with the seeds if there are several. */
-export function describeCheck({ outcome, seedsPassed, seed }: Check, seeds: number): string {
-  if (seeds === 1) return describeOutcome(outcome);
+export function describeCheck(
+  { outcome, seedsPassed, seed }: Check,
+  seeds: number,
+  clock?: Pick<Scenario, "startEpochSeconds">,
+): string {
+  if (seeds === 1) return describeOutcome(outcome, clock);
   return seedsPassed === seeds
     ? `passes on all ${seeds} seeds`
-    : `passes on ${seedsPassed} of ${seeds} seeds; on seed ${seed}, ${describeOutcome(outcome)}`;
+    : `passes on ${seedsPassed} of ${seeds} seeds; on seed ${seed}, ${describeOutcome(outcome, clock)}`;
 }

@@ -1,8 +1,9 @@
 import type { TopLevelSpec } from "vega-lite";
+import { columnNamed } from "../../engine/columns.js";
 import type { Result } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import type { Panel, Series, Style, TimeChart } from "./panel.js";
-import { fleetColumn } from "./run-panels.js";
+import { fleetColumn, ofStage, resultsOf } from "./run-panels.js";
 import { stackedSpec } from "./stack.js";
 import { CATEGORY_COLOURS, COLOURS } from "./theme.js";
 
@@ -29,14 +30,24 @@ export function compareChart(runs: ComparedRun[]): TopLevelSpec {
 
 export function comparePanels(runs: ComparedRun[]): TimeChart {
   const [{ scenario, result }] = runs;
-  const lines = (column: string): Series[] =>
-    runs.flatMap((run, index) => {
-      const values = columnOf(run.result, column);
-      const look = { colour: CATEGORY_COLOURS[index % CATEGORY_COLOURS.length], style: STYLES[index % STYLES.length] };
-      return values ? [{ label: run.label, seconds: run.result.targets[0].timeline.seconds, values, ...look }] : [];
-    });
+  const stages = [...new Set(scenario.targets.map(({ stage }) => stage))].sort((a, b) => a - b);
+  const panels: Panel[] = [
+    ...stages.flatMap((stage) => stagePanels(runs, stage).map((panel) => ofStage(panel, scenario, stage))),
+    { id: "nodes", title: "Nodes", unit: "count", height: 80, series: linesOf(runs, stages[0], "nodes") },
+  ];
+  return {
+    durationSeconds: Math.max(...runs.map((run) => run.scenario.durationSeconds)),
+    startEpochSeconds: scenario.startEpochSeconds,
+    panels: panels.filter(({ series }) => series.length > 0),
+    marks: result.marks.filter(({ by }) => by === "event"),
+  };
+}
+
+function stagePanels(runs: ComparedRun[], stage: number): Panel[] {
+  const [{ scenario, result }] = runs;
+  const lines = (column: string): Series[] => linesOf(runs, stage, column);
   const losses = lines("ready").flatMap((ready, index): Series[] => {
-    const [killed, interrupted] = ["killed", "interrupted"].map((column) => columnOf(runs[index].result, column));
+    const [killed, interrupted] = ["killed", "interrupted"].map((column) => columnOf(runs[index], stage, column));
     const values = Array.from(ready.values, (pods, row) => (killed?.[row] || interrupted?.[row] ? pods : Number.NaN));
     return values.every(Number.isNaN) ? [] : [{ ...ready, values, style: "cross" }];
   });
@@ -50,36 +61,34 @@ export function comparePanels(runs: ComparedRun[]): TimeChart {
     );
     return same ? all.slice(0, 1).map((each) => ({ ...each, label: "the same for all", colour: COLOURS.grey })) : all;
   };
-  const metrics = Object.keys(result.targets[0].timeline).filter((column) => column.startsWith("metric:"));
   const inputs: Panel[] =
     scenario.stages.length > 0
       ? [{ id: "load", title: "Load", unit: "rate", height: 90, series: input("arrivalRate") }]
-      : metrics.map((id) => ({
-          id,
-          title: id.slice("metric:".length),
-          unit: "number",
-          height: 100,
-          series: input(id),
-        }));
-  const panels: Panel[] = [
+      : Object.keys(result.targets[0].timeline).flatMap((id) => {
+          const title = columnNamed(id)?.metric;
+          return title === undefined ? [] : { id, title, unit: "number", height: 100, series: input(id) };
+        });
+  const failed = lines("failed");
+  const anyFailed = failed.some(({ values }) => Array.from(values).some((value) => value > 0));
+  return [
     ...inputs,
     { id: "replicas", title: "Ready replicas", unit: "count", height: 170, series: [...lines("ready"), ...crosses] },
     { id: "backlog", title: "Backlog", unit: "count", height: 120, series: lines("backlog") },
     { id: "wait", title: "Longest wait", unit: "seconds", height: 120, series: lines("waitMax") },
-    { id: "failed", title: "Failed in each sync period", unit: "count", height: 80, series: lines("failed") },
-    { id: "nodes", title: "Nodes", unit: "count", height: 80, series: lines("nodes") },
+    { id: "failed", title: "Failed in each sync period", unit: "count", height: 80, series: anyFailed ? failed : [] },
   ];
-  const shows = ({ id, series }: Panel): boolean =>
-    series.some(({ values }) => id !== "failed" || Array.from(values).some((value) => value > 0));
-  return {
-    durationSeconds: Math.max(...runs.map((run) => run.scenario.durationSeconds)),
-    startEpochSeconds: scenario.startEpochSeconds,
-    panels: panels.filter(shows),
-    marks: result.marks.filter(({ by }) => by === "event"),
-  };
 }
 
-function columnOf(result: Result, name: string): Float64Array | undefined {
-  const first: Float64Array | undefined = result.targets[0].timeline[name];
-  return first && OWN_COLUMNS.includes(name) ? fleetColumn(result, name) : first;
+function linesOf(runs: ComparedRun[], stage: number, column: string): Series[] {
+  return runs.flatMap((run, index) => {
+    const values = columnOf(run, stage, column);
+    const look = { colour: CATEGORY_COLOURS[index % CATEGORY_COLOURS.length], style: STYLES[index % STYLES.length] };
+    return values ? [{ label: run.label, seconds: run.result.targets[0].timeline.seconds, values, ...look }] : [];
+  });
+}
+
+function columnOf({ scenario, result }: ComparedRun, stage: number, name: string): Float64Array | undefined {
+  const own = resultsOf(scenario, result, stage);
+  const first: Float64Array | undefined = own[0].timeline[name];
+  return first && OWN_COLUMNS.includes(name) ? fleetColumn(own, name) : first;
 }

@@ -4,7 +4,7 @@ import { OBSERVED_COLUMNS } from "../../engine/columns.js";
 import { summedColumn } from "../../engine/fit.js";
 import { formatNumber } from "../../engine/format.js";
 import type { Result, TargetResult } from "../../engine/result.js";
-import type { Scenario, Target } from "../../engine/scenario.js";
+import { type Scenario, type Target, targetsOf } from "../../engine/scenario.js";
 import { maxOf } from "../../sim/statistics.js";
 import { backtestPanels } from "./backtest-panels.js";
 import { metricPanels } from "./metric-panels.js";
@@ -15,36 +15,63 @@ type Timeline = TargetResult["timeline"];
 
 /** The result must have been made with `detail`. */
 export function runPanels(scenario: Scenario, result: Result): TimeChart {
-  const { durationSeconds, startEpochSeconds, targets } = scenario;
-  const traffic = scenario.stages.at(0);
+  const { durationSeconds, startEpochSeconds, targets, stages } = scenario;
   const shared = result.targets[0].timeline;
-  const own = targets.flatMap((target, index) => {
-    const panels = [
-      ...metricPanels(scenario, target, result.targets[index]),
-      replicaPanel(result.targets[index].timeline, targets.length === 1),
-    ];
-    const prefix = targets.length > 1 ? `${target.name}: ` : "";
-    return panels.map((panel) => ({
-      ...panel,
-      id: `${index}/${panel.id}`,
-      title: prefix + panel.title,
-      target: target.name,
-    }));
-  });
   const nodes = column(shared, "nodes", "nodes", COLOURS.green, "line", { leads: true });
+  const fleet = targets.length > 1 && OBSERVED_COLUMNS.replicas in shared ? [fleetPanel(result)] : [];
   const panels: Panel[] = [
-    ...(traffic ? [loadPanel(shared)] : []),
-    ...own,
-    ...(targets.length > 1 && OBSERVED_COLUMNS.replicas in shared ? [fleetPanel(result)] : []),
-    ...(traffic ? [backlogPanel(scenario, result), waitPanel(shared, traffic.queue !== undefined)] : []),
+    ...(stages.length > 0
+      ? stages.flatMap((_, stage) => stagePanels(scenario, result, stage))
+      : targets.flatMap((target) => targetPanels(scenario, result, target))),
+    ...fleet,
     ...(nodes.length > 0 ? [{ id: "nodes", title: "Nodes", unit: "count", height: 70, series: nodes } as const] : []),
     ...backtestPanels(scenario, result),
   ];
   return { durationSeconds, startEpochSeconds, panels, marks: result.marks };
 }
 
+function stagePanels(scenario: Scenario, result: Result, stage: number): Panel[] {
+  const { queue } = scenario.stages[stage];
+  const members = targetsOf(scenario, stage);
+  const own = resultsOf(scenario, result, stage);
+  const [{ timeline }] = own;
+  const named = (panel: Panel): Panel => ofStage(panel, scenario, stage);
+  return [
+    named(loadPanel(timeline)),
+    ...members.flatMap((target) => targetPanels(scenario, result, target)),
+    named(backlogPanel(members, own, queue !== undefined)),
+    named(waitPanel(timeline, queue !== undefined)),
+  ];
+}
+
+/** With several stages, a panel carries the name of its own. */
+export function ofStage(panel: Panel, { stages }: Scenario, stage: number): Panel {
+  return stages.length > 1
+    ? { ...panel, id: `${panel.id}/${stage}`, title: `${stages[stage].name}: ${panel.title}` }
+    : panel;
+}
+
+/** Those of one stage's targets. A replay has one stage in this sense. */
+export function resultsOf({ targets }: Scenario, result: Result, stage: number): TargetResult[] {
+  return result.targets.filter((_, index) => targets[index].stage === stage);
+}
+
+function targetPanels(scenario: Scenario, result: Result, target: Target): Panel[] {
+  const { targets } = scenario;
+  const index = targets.indexOf(target);
+  const own = result.targets[index];
+  const panels = [...metricPanels(scenario, target, own), replicaPanel(own.timeline, target, targets.length === 1)];
+  const prefix = targets.length > 1 ? `${target.name}: ` : "";
+  return panels.map((panel) => ({
+    ...panel,
+    id: `${index}/${panel.id}`,
+    title: prefix + panel.title,
+    target: target.name,
+  }));
+}
+
 /** A column that each target has for itself, added up. */
-export function fleetColumn({ targets }: Result, name: string): Float64Array {
+export function fleetColumn(targets: TargetResult[], name: string): Float64Array {
   return summedColumn(
     targets.map(({ timeline }) => timeline),
     name,
@@ -80,26 +107,28 @@ function loadPanel(timeline: Timeline): Panel {
   return { id: "load", title: "Load", unit: "rate", height: 100, series };
 }
 
-function replicaPanel(timeline: Timeline, alone: boolean): Panel {
+function replicaPanel(timeline: Timeline, { policy }: Target, alone: boolean): Panel {
   const { minReplicas, maxReplicas } = timeline;
   const steady = [minReplicas, maxReplicas].every((limit) => limit.every((value) => value === limit[0]));
   const limits = steady ? `limits, ${formatNumber(minReplicas[0])} and ${formatNumber(maxOf(maxReplicas))}` : "limits";
+  const ifScaled = (series: Series[]): Series[] => (policy.fixed ? [] : series);
   const series = [
     ...column(timeline, "ready", "ready", COLOURS.sky, "area"),
-    ...column(timeline, "proposed", "proposed", COLOURS.orange, "thin", { mayOverflow: true }),
+    ...ifScaled(column(timeline, "proposed", "proposed", COLOURS.orange, "thin", { mayOverflow: true })),
     ...column(timeline, "desired", "desired", COLOURS.blue, "line", { leads: true }),
     ...(alone ? column(timeline, OBSERVED_COLUMNS.replicas, "observed", COLOURS.ink, "dotted") : []),
-    ...column(timeline, "minReplicas", "", COLOURS.grey, "dashed"),
-    ...column(timeline, "maxReplicas", limits, COLOURS.grey, "dashed", { mayOverflow: true }),
+    ...ifScaled(column(timeline, "minReplicas", "", COLOURS.grey, "dashed")),
+    ...ifScaled(column(timeline, "maxReplicas", limits, COLOURS.grey, "dashed", { mayOverflow: true })),
     ...markers(timeline, "killed", "ready", "SIGKILL", "cross"),
   ];
-  return { id: "replicas", title: "Replicas", unit: "count", height: 170, series };
+  const title = policy.fixed ? "Replicas, fixed" : policy.job ? "Jobs and their pods" : "Replicas";
+  return { id: "replicas", title, unit: "count", height: policy.fixed ? 70 : 170, series };
 }
 
 /** A recording of replicas counts every target. */
 function fleetPanel(result: Result): Panel {
   const { timeline } = result.targets[0];
-  const values = fleetColumn(result, "desired");
+  const values = fleetColumn(result.targets, "desired");
   const series = [
     ...column(timeline, "desired", "desired", COLOURS.blue, "line", { values, leads: true }),
     ...column(timeline, OBSERVED_COLUMNS.replicas, "observed", COLOURS.ink, "dotted"),
@@ -107,12 +136,12 @@ function fleetPanel(result: Result): Panel {
   return { id: "fleet", title: "Replicas of all targets", unit: "count", height: 120, series };
 }
 
-function backlogPanel({ targets, stages: [traffic] }: Scenario, result: Result): Panel {
-  const { timeline } = result.targets[0];
+function backlogPanel(targets: Target[], results: TargetResult[], queued: boolean): Panel {
+  const [{ timeline }] = results;
   const seenBy = ({ name, sources, policy }: Target, index: number): Series[] =>
     sources.flatMap((source) => {
       if (source.kind !== "measure" || !["visible", "backlog"].includes(source.measure)) return [];
-      const own = result.targets[index].timeline;
+      const own = results[index].timeline;
       const label = `${source.measure === "visible" ? "waiting" : "backlog"} as ${targets.length > 1 ? name : policy.job ? "KEDA" : "the HPA"} saw it`;
       const values = own[`metric:${source.name}`].map((value) => value / source.scale);
       return [{ label, colour: COLOURS.orange, style: index % 2 ? "dashed" : "line", seconds: own.seconds, values }];
@@ -124,16 +153,16 @@ function backlogPanel({ targets, stages: [traffic] }: Scenario, result: Result):
     ...column(timeline, OBSERVED_COLUMNS.backlog, "observed backlog", COLOURS.ink, "dotted"),
     ...column(timeline, OBSERVED_COLUMNS.visible, "observed waiting", COLOURS.ink, "dashDot"),
     ...markers(
-      { ...timeline, interrupted: fleetColumn(result, "interrupted") },
+      { ...timeline, interrupted: fleetColumn(results, "interrupted") },
       "interrupted",
       "backlog",
-      "work cut short",
+      "work interrupted",
       "triangle",
     ),
   ];
   return {
     id: "backlog",
-    title: traffic?.queue ? "True backlog" : "Open requests",
+    title: queued ? "True backlog" : "Open requests",
     unit: "count",
     height: 120,
     series,

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { figuresOf } from "../../analysis/figures.js";
 import type { Study } from "../../analysis/trials/study.js";
+import type { Diagnostic } from "../../engine/diagnostic.js";
 import { type FigureKey, meaningOf } from "../../engine/figures.js";
 import { plural } from "../../engine/format.js";
 import type { Unjudged } from "../ci.js";
@@ -26,7 +27,9 @@ const COLUMNS: FigureKey[] = ["durationSeconds", "replicas.max", "pods.hours", "
 const ORDER: IndexEntry["outcome"][] = ["error", "fail", "pass", "none"];
 const DATA_ID = "index-data";
 
-export function indexEntryOf(result: { study: Pick<Study, "summary" | "checks"> } | Unjudged): IndexEntry {
+export function indexEntryOf(
+  result: { study: Pick<Study, "summary" | "checks">; findings: Diagnostic[] } | Unjudged,
+): IndexEntry {
   if ("errors" in result)
     return { name: result.name, outcome: "error", notes: [result.errors[0].message], figures: {} };
   const { summary, checks } = result.study;
@@ -35,7 +38,7 @@ export function indexEntryOf(result: { study: Pick<Study, "summary" | "checks"> 
   return {
     name: summary.name,
     outcome: failed.length > 0 ? "fail" : checks.length > 0 ? "pass" : "none",
-    notes: [...failed, ...concernsOf(summary)],
+    notes: [...failed, ...concernsOf(summary, result.findings).map(({ text }) => text)],
     figures: Object.fromEntries(COLUMNS.map((key) => [key, figures.get(key)])),
   };
 }
@@ -75,7 +78,7 @@ export function indexPage(command: string, entries: IndexEntry[], folder: string
   const headline =
     tone === "fail"
       ? `${failed} of ${all} failed${errors > 0 ? `, and ${errors} could not be judged` : ""}`
-      : `${passed > 0 ? "Every expectation passes" : "No scenario states an expectation"}${troubled > 0 ? `, but ${plural(troubled, "scenario")} lost work or had a failed metric` : ""}`;
+      : `${passed > 0 ? "Every expectation passes" : "No scenario states an expectation"}${troubled > 0 ? `, but ${plural(troubled, "scenario")} had lost work, a failed metric or a lint warning` : ""}`;
   const rows = entries
     .toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome))
     .map(({ name, outcome, notes, figures }): Content[] => [

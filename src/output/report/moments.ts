@@ -1,10 +1,9 @@
 // What the report says of the sync under the cursor.
 import { formatFigure } from "../../analysis/expectations.js";
 import { proposalOf, sentenceOf } from "../../analysis/sentence.js";
-import { formatDuration, formatInstant, formatNumber } from "../../engine/format.js";
+import { formatDuration, formatNumber } from "../../engine/format.js";
 import type { Result, TargetResult } from "../../engine/result.js";
 import { type Decision, leadingProposal } from "../../models/hpa/decision.js";
-import type { Clock } from "../chart/panel.js";
 
 export interface Moment {
   seconds: number;
@@ -66,12 +65,4 @@ function stepsOf(decision: Decision): string[] {
 function podsOf({ timeline }: TargetResult, row: number): string[] {
   const columns = ["ready", ...RARE_COLUMNS.filter((column) => timeline[column]?.[row] > 0)];
   return columns.map((column) => `${column} ${formatNumber(timeline[column][row])}`);
-}
-
-/** A time as the chart's axis would place it. */
-export function formatTime({ startEpochSeconds }: Clock, seconds: number): string {
-  if (startEpochSeconds === undefined) return formatDuration(seconds);
-  return formatInstant(Math.round(startEpochSeconds + seconds))
-    .replace("T", " ")
-    .replace("Z", "");
 }

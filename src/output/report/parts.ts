@@ -148,10 +148,10 @@ export function timelineFrame(note: string): Html {
     button("earlier", "Earlier"),
     button("later", "Later"),
     button("all", "Show all"),
-  ]}<output id="span"></output></div>
+  ]}<button type="button" id="unpin" data-view="unpin" hidden>Unpin</button><output id="span"></output></div>
 <p id="coarse" class="note problem" hidden></p>
 <div id="panels" tabindex="0" role="application" aria-label="Panels over time" aria-describedby="keys">
 <div id="drawings"></div><div id="selection" hidden></div><div id="cursor" hidden></div></div>
 <div id="readout" aria-live="polite"><p class="note">Point at a moment to see what happened then. Click or tap to pin it, and drag to zoom.</p></div>
-<p id="keys" class="note">Keys: <kbd>←</kbd> <kbd>→</kbd> move the cursor, and with <kbd>Shift</kbd> the view. <kbd>+</kbd> <kbd>−</kbd> zoom. <kbd>0</kbd> shows all.</p>`;
+<p id="keys" class="note">Keys: <kbd>←</kbd> <kbd>→</kbd> move the cursor, and with <kbd>Shift</kbd> the view. <kbd>+</kbd> <kbd>−</kbd> zoom. <kbd>0</kbd> shows all, and <kbd>Esc</kbd> unpins the cursor.</p>`;
 }

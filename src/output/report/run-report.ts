@@ -1,18 +1,17 @@
 // report.html for `run` and `test`.
-import type { Check } from "../../analysis/trials/study.js";
 import { formatDuration, formatNumber, plural } from "../../engine/format.js";
 import type { Summary } from "../../engine/result.js";
 import type { TimeChart } from "../chart/panel.js";
 import { clockNote } from "../chart/stack.js";
 import type { RunRecord } from "../run-record.js";
-import { describeCheck, headlineOf, verdictOf } from "../verdict.js";
+import { methodOf, verdictOf } from "../verdict.js";
+import { checkItem, type ShownCheck, shownChecks, timeLink } from "./checks.js";
+import { concernsOf } from "./concerns.js";
 import { packTimeline } from "./data.js";
 import { DATA_BUDGET, dataScript, documentOf, script } from "./document.js";
 import { keyFigures, leadingFigures } from "./figures.js";
-import { type Content, type Html, html } from "./html.js";
-import { formatTime } from "./moments.js";
+import { type Html, html } from "./html.js";
 import {
-  badge,
   caveats,
   copyable,
   diagnosticList,
@@ -29,18 +28,21 @@ import { whatIfOf } from "./what-if-form.js";
 
 const SCENARIO_BUDGET = 1_100_000;
 
+const LIST = new Intl.ListFormat("en-GB");
+
 const MODES = {
   replay: "A replay: what the autoscaler would have decided on the recorded metric.",
   "closed-loop": "A closed loop: what would have happened under this load.",
 };
 
 export function runReport(record: RunRecord, chart: TimeChart): string {
-  const { command, study, loaded, findings } = record;
-  const { scenario, result, summary, checks } = study;
+  const { command, study, loaded, findings, replayCommand } = record;
+  const { scenario, result, summary } = study;
+  const checks = shownChecks(study);
   const story = storyOf(scenario, result);
   const whatIf = whatIfOf(record, SCENARIO_BUDGET);
   const pinnedSeconds = [
-    ...checks.flatMap((check) => secondsOf(check) ?? []),
+    ...checks.flatMap(({ seconds, decisionSeconds }) => [seconds ?? [], decisionSeconds ?? []].flat()),
     ...story.flatMap(({ episodes }) => episodes.map(({ seconds }) => seconds)),
   ];
   const { syncPeriodSeconds } = scenario.cluster;
@@ -56,7 +58,7 @@ export function runReport(record: RunRecord, chart: TimeChart): string {
       : "";
   const lint = findings.length > 0 ? diagnosticList(findings) : html`<p>Lint found nothing.</p>`;
   const body = [
-    verdict(record),
+    verdict(record, checks),
     tiles(leadingFigures(summary)),
     section("timeline", "Timeline", timelineFrame(`${MODES[summary.mode]} ${clockNote(chart)}${firstSeed}`)),
     whatIf.section,
@@ -69,7 +71,7 @@ export function runReport(record: RunRecord, chart: TimeChart): string {
       section(
         "expectations",
         "Expectations",
-        html`<ul class="findings">${checks.map((check) => checkHtml(check, record, chart))}</ul>`,
+        html`<ul class="findings">${checks.map((check, index) => checkItem(check, chart, copyable(replayCommand(study.checks[index]))))}</ul>`,
       ),
     section("lint", "Lint findings", lint),
     warningSection(summary.warnings),
@@ -85,39 +87,43 @@ export function runReport(record: RunRecord, chart: TimeChart): string {
   return documentOf(record.command, `${loaded.scenario.name}: hpa-sim ${command}`, body, scripts);
 }
 
-function verdict({ command, loaded, indexed, study: { summary, checks } }: RunRecord): Html {
+function verdict(record: RunRecord, checks: ShownCheck[]): Html {
+  const { command, loaded, indexed, findings, study } = record;
+  const { summary } = study;
   const failed = checks.filter(({ passed }) => !passed);
-  const tone = checks.length === 0 ? "neutral" : failed.length > 0 ? "fail" : "pass";
-  const headline = {
-    neutral: gist(summary),
-    fail: `${failed.length} of ${plural(checks.length, "expectation")} failed`,
-    pass: checks.length === 1 ? "The expectation holds" : `All ${checks.length} expectations hold`,
-  }[tone];
-  const failures = failed
-    .slice(0, 3)
-    .map(
-      (check) =>
-        html`<p><a href="#expectations"><code>${check.outcome.expectation.text}</code></a>: ${describeCheck(check, summary.seeds)}</p>`,
-    );
-  const lines = verdictOf(summary).map(([label, text]) => html`<dt>${label}</dt><dd>${prose(text)}</dd>`);
-  const details = [failures, html`<dl class="lines">${lines}</dl>`, caveats(summary.inputs, summary.warnings)];
-  const kind = `hpa-sim ${command} · ${headlineOf(summary).slice(summary.name.length + 2)}`;
+  const concerns = concernsOf(summary, findings);
+  const tone = failed.length > 0 ? "fail" : concerns.length > 0 ? "warn" : checks.length > 0 ? "pass" : "neutral";
+  const passes = checks.length === 1 ? "The expectation passes" : `All ${checks.length} expectations pass`;
+  const answer =
+    failed.length > 0
+      ? `${failed.length} of ${plural(checks.length, "expectation")} failed`
+      : checks.length > 0
+        ? passes
+        : gist(summary);
+  const headline = tone === "warn" ? `${answer}, but ${LIST.format(concerns.map(({ brief }) => brief))}` : answer;
+  const details = [
+    failed
+      .slice(0, 3)
+      .map(({ text, outcome }) => html`<p><a href="#expectations"><code>${text}</code></a>: ${outcome}</p>`),
+    concerns.map(({ text, section }) => html`<p>${text} <a href="#${section}">See more.</a></p>`),
+    html`<dl class="lines">${verdictOf(summary).map(([label, text]) => html`<dt>${label}</dt><dd>${prose(text)}</dd>`)}</dl>`,
+    caveats(summary.inputs, summary.warnings),
+  ];
+  const kind = `hpa-sim ${command} · ${methodOf(summary)}`;
   return html`${header(kind, summary.name, tone, headline, details, indexed)}${loaded.description && html`<p>${prose(loaded.description)}</p>`}`;
 }
 
 /** The verdict of a run that expects nothing. */
-function gist({ replicas: { min, max }, wait }: Summary): string {
+function gist({ replicas: { min, max }, wait, endToEnd }: Summary): string {
   const range =
     min === max
       ? `It stays at ${plural(max, "replica")}`
       : `It runs ${formatNumber(min)} to ${formatNumber(max)} replicas`;
+  if (typeof endToEnd?.p99 === "number")
+    return `${range}, and 99% of the work is through all stages in ${formatDuration(endToEnd.p99)} or less`;
   return typeof wait?.p99 === "number"
     ? `${range}, and 99% of the work waits ${formatDuration(wait.p99)} or less`
     : range;
-}
-
-function timeLink(chart: TimeChart, seconds: number, untilSeconds = seconds): Html {
-  return html`<a href="#timeline" data-seconds="${seconds}" data-until="${untilSeconds}">${formatTime(chart, seconds)}</a>`;
 }
 
 function chapterHtml({ title, summary, episodes }: Chapter, chart: TimeChart): Html {
@@ -125,22 +131,4 @@ function chapterHtml({ title, summary, episodes }: Chapter, chart: TimeChart): H
     ({ seconds, untilSeconds, text }) => html`<li>${timeLink(chart, seconds, untilSeconds)}: ${text}</li>`,
   );
   return html`<p><strong>${title}.</strong> ${summary}</p>${items.length > 0 && html`<ul>${items}</ul>`}\n`;
-}
-
-function secondsOf({ outcome, cause }: Check): number | undefined {
-  return outcome.seconds ?? cause?.seconds;
-}
-
-function checkHtml(check: Check, { study, replayCommand }: RunRecord, chart: TimeChart): Html {
-  const { passed, outcome, cause, seed } = check;
-  const { summary } = study;
-  const seconds = secondsOf(check);
-  const whose = Object.keys(summary.targets).length > 1 && outcome.target ? `${outcome.target}: ` : "";
-  const where: Content =
-    seed === study.result.summary.seed
-      ? seconds !== undefined && html`<p>See it on the timeline at ${timeLink(chart, seconds)}.</p>`
-      : html`<p>The timeline shows another seed. This command draws seed ${seed}:</p>`;
-  const failure = !passed && [cause && html`<p>${cause.text}</p>`, where, copyable(replayCommand(check))];
-  return html`<li>${badge(passed)}<div><code>${outcome.expectation.text}</code>
-<p class="note">${whose}${describeCheck(check, summary.seeds)}</p>${failure}</div></li>\n`;
 }

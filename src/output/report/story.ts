@@ -1,7 +1,7 @@
 // The story of a run: its scale-ups and their lag, its time at a limit, and the work it lost.
 import { formatDuration, formatNumber, plural } from "../../engine/format.js";
 import type { PodRecord, Result, TargetResult } from "../../engine/result.js";
-import type { Scenario } from "../../engine/scenario.js";
+import { type Scenario, type Target, targetsOf } from "../../engine/scenario.js";
 import { leadingProposal } from "../../models/hpa/decision.js";
 import { maxOf, sum } from "../../sim/statistics.js";
 
@@ -25,9 +25,9 @@ const MOST_TOLD = 5;
 const SAME_LOSS_SECONDS = 60;
 
 export function storyOf(scenario: Scenario, result: Result): Chapter[] {
-  const across = <T extends Episode>(find: (target: TargetResult) => T[]): T[] =>
-    result.targets.flatMap((target) =>
-      find(target).map((each) =>
+  const across = <T extends Episode>(find: (target: TargetResult, stated: Target) => T[]): T[] =>
+    result.targets.flatMap((target, index) =>
+      find(target, scenario.targets[index]).map((each) =>
         result.targets.length > 1 ? { ...each, text: `${target.name}: ${each.text}` } : each,
       ),
     );
@@ -37,11 +37,19 @@ export function storyOf(scenario: Scenario, result: Result): Chapter[] {
     lags.length > 1
       ? `, with a median lag of ${formatDuration(lags[(lags.length - 1) >> 1])} and a longest of ${formatDuration(maxOf(lags))}`
       : "";
-  const capped = across((target) => atMaximum(target, scenario));
+  const capped = across((target, { policy }) => (policy.fixed ? [] : atMaximum(target, scenario)));
   const blind = across((target) => outages(target, scenario));
-  const total = (episodes: Episode[]): string =>
-    `${formatDuration(sum(episodes.map(({ seconds, untilSeconds }) => untilSeconds - seconds)))} in ${plural(episodes.length, "period")}`;
-  const losses = [...across(lostPods), ...failures(result.targets[0], scenario)];
+  const total = (episodes: Episode[]): string => {
+    const periods = joined(episodes);
+    return `${formatDuration(sum(periods.map(({ seconds, untilSeconds }) => untilSeconds - seconds)))} in ${plural(periods.length, "period")}`;
+  };
+  const who = result.targets.length > 1 ? "At least one target was" : "It was";
+  // The targets of one stage share its failures.
+  const firstOfStage = (stated: Target): boolean => targetsOf(scenario, stated.stage)[0] === stated;
+  const losses = [
+    ...across(lostPods),
+    ...across((target, stated) => (firstOfStage(stated) ? failures(target, scenario) : [])),
+  ];
   return [
     chapter(
       "Scale-ups",
@@ -52,12 +60,25 @@ export function storyOf(scenario: Scenario, result: Result): Chapter[] {
     ),
     chapter(
       "Time at the limit",
-      capped.length === 0 ? "It never reached maxReplicas." : `At maxReplicas for ${total(capped)}.`,
+      capped.length === 0 ? "It never reached the maximum." : `${who} at the maximum for ${total(capped)}.`,
       capped,
     ),
-    ...(blind.length > 0 ? [chapter("Time without a metric", `A metric failed for ${total(blind)}.`, blind)] : []),
+    ...(blind.length > 0
+      ? [chapter("Time without a metric", `${who} without a metric for ${total(blind)}.`, blind)]
+      : []),
     ...(scenario.stages.length > 0 || losses.length > 0 ? [chapter("Lost work", lossSummary(result), losses)] : []),
   ];
+}
+
+/** Episodes of several targets that overlap count once, as they do in the figures. */
+function joined(episodes: Episode[]): Pick<Episode, "seconds" | "untilSeconds">[] {
+  const periods: Pick<Episode, "seconds" | "untilSeconds">[] = [];
+  for (const { seconds, untilSeconds } of episodes.toSorted((a, b) => a.seconds - b.seconds)) {
+    const last = periods.at(-1);
+    if (last && seconds <= last.untilSeconds) last.untilSeconds = Math.max(last.untilSeconds, untilSeconds);
+    else periods.push({ seconds, untilSeconds });
+  }
+  return periods;
 }
 
 function chapter(title: string, summary: string, all: Episode[]): Chapter {
@@ -95,7 +116,7 @@ function scaleUps(target: TargetResult, scenario: Scenario): (Episode & { lagSec
     });
     const outcome =
       lagSeconds === undefined
-        ? `at most ${formatNumber(maxOf(ready.subarray(from, to + 1)))} were ready before ${to < desired.length ? "it turned back" : "the run ended"}`
+        ? `at most ${formatNumber(maxOf(ready.subarray(from, to + 1)))} were ready before ${to < desired.length ? "the count fell again" : "the run ended"}`
         : lagSeconds === 0
           ? "they were ready at once"
           : `they were all ready after ${formatDuration(lagSeconds)}`;
@@ -144,7 +165,7 @@ function lostPods({ pods }: TargetResult): Episode[] {
     const jobs = sum(group.map(({ pod }) => pod.interrupted));
     const wasted = formatDuration(sum(group.map(({ pod }) => pod.wastedSeconds)));
     const ending = group.every(({ pod }) => pod.killed) ? "got SIGKILL" : "stopped";
-    const cost = jobs > 0 ? `, which cut short ${plural(jobs, "job")} and wasted ${wasted} of work` : "";
+    const cost = jobs > 0 ? `, which interrupted ${plural(jobs, "job")} and wasted ${wasted} of work` : "";
     const text = `${plural(group.length, "pod")} ${ending} (${group[0].pod.cause})${cost}.`;
     return { seconds: group[0].seconds, untilSeconds: group[group.length - 1].seconds, text, weight: jobs };
   });
@@ -163,7 +184,7 @@ function failures(target: TargetResult, scenario: Scenario): Episode[] {
 function lossSummary({ summary: { work, pods } }: Result): string {
   const parts = [
     pods.killed > 0 && `${plural(pods.killed, "pod")} killed`,
-    work?.interrupted && `${plural(work.interrupted, "job")} cut short`,
+    work?.interrupted && `${plural(work.interrupted, "job")} interrupted`,
     work?.redelivered && `${plural(work.redelivered, "message")} delivered again`,
     work?.deadLettered && `${formatNumber(work.deadLettered)} dead-lettered`,
     work?.expired && `${formatNumber(work.expired)} expired`,

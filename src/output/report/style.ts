@@ -83,12 +83,14 @@ pre mark { color: inherit; font-weight: 600; background: color-mix(in srgb, var(
 #panels { position: relative; cursor: crosshair; touch-action: pan-y pinch-zoom; user-select: none; -webkit-user-select: none }
 #drawings svg { display: block; max-width: 100%; height: auto }
 #cursor, #selection { position: absolute; top: 20px; bottom: 20px; pointer-events: none }
-#cursor { border-left: 1px solid var(--ink) }
+#cursor { border-left: 1px dashed var(--ink) }
+#cursor.pinned { border-left-style: solid }
 #selection { background: var(--link); opacity: .18 }
 #readout { background: var(--card); border: 1px solid var(--grid); border-radius: 6px; padding: 4px 12px; font-size: 14px; min-height: 96px }
 #readout.active { position: sticky; bottom: 0; max-height: 40vh; overflow-y: auto }
 @media (hover: hover) { #panels:hover + #readout { pointer-events: none } }
 #readout p { margin: 3px 0 }
+.stale #answer { opacity: .45 }
 #tip { position: absolute; pointer-events: none; width: max-content; max-width: min(320px, 90vw); white-space: pre-line; background: var(--card); border: 1px solid var(--muted); border-radius: 6px; padding: 4px 8px; font-size: 13px }
 fieldset { border: 0; margin: 8px 0; padding: 0; min-width: 0; display: grid; grid-template-columns: repeat(auto-fill, minmax(160px, 1fr)); gap: 10px; align-items: end }
 legend { font-weight: 600; padding: 0 }

@@ -1,171 +1,165 @@
-// Turns a reader's changes into a manifest, a command and a scenario. It runs in the page, so it uses no Node API.
-// The scenario takes its policy from the changed manifest, through the CLI's own reader, so the two cannot disagree.
+// Turns a reader's changes into settings, and those into a scenario, a manifest and a command. It runs in the page.
+// The page and the command give the same settings to the same `resolve`, so their figures cannot differ.
 
-import { estimateMessages } from "../../engine/estimate.js";
-import { formatNumber } from "../../engine/format.js";
-import { type AutoscalerPolicy, boundsOf, triggersOf } from "../../engine/policy.js";
-import type { Cluster, Scenario } from "../../engine/scenario.js";
+import { dropBaselineExpectations } from "../../analysis/expectations.js";
+import { stressScenario } from "../../analysis/stress/index.js";
+import { valueText } from "../../analysis/sweep/grid.js";
+import { plausibleFor } from "../../analysis/trials/plausible.js";
+import { inTurn } from "../../analysis/trials/settings.js";
+import type { StudyOptions } from "../../analysis/trials/study.js";
+import type { Diagnostic } from "../../engine/diagnostic.js";
+import { engineOf, estimateSeconds, suitsBatched } from "../../engine/engine-choice.js";
+import { formatDuration, formatNumber } from "../../engine/format.js";
+import type { Engine, Scenario } from "../../engine/scenario.js";
 import { rowCount } from "../../engine/timeline.js";
-import { inputError, Problems } from "../../input/diagnostics.js";
-import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
-import { readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
-import { editManifest } from "../../input/manifest/edits.js";
-import { type KubeObject, objectsIn } from "../../input/manifest/objects.js";
-import { manifestText } from "../../input/manifest/write.js";
-import { editsOf, parseValue } from "../../input/scenario/overrides.js";
-import { parseDuration, parseNumber } from "../../input/units.js";
-import { readYaml } from "../../input/yaml.js";
-import { sum } from "../../sim/statistics.js";
+import { InputError, Problems } from "../../input/diagnostics.js";
+import { isSameData } from "../../input/field.js";
+import { fileOf } from "../../input/manifest/objects.js";
+import { editsOf, type Settings } from "../../input/scenario/overrides.js";
+import { editedAutoscalers, type LoadedScenario, resolve } from "../../input/scenario/resolve.js";
+import type { Recipe } from "../run-record.js";
 import { shellQuote } from "../terminal.js";
+import { documentFrom, type PortableDocument } from "./portable.js";
+import { type ShownManifest, shownManifest } from "./redact.js";
+import { type Change, type Control, changesOf, fieldName } from "./what-if-controls.js";
 
 /** What a report carries for the what-if. */
-export interface Basis {
-  /** Left out if its recordings would not fit in the report. */
-  scenario?: Scenario;
-  cluster: Cluster;
-  targets: { manifest: string; policy: AutoscalerPolicy; startsAtMinimum: boolean }[];
+export interface Basis extends Omit<Recipe, "document"> {
+  document: PortableDocument;
+  /** Why the page cannot simulate this scenario at all, if it cannot. */
+  obstacle?: string;
   controls: Control[];
+  engine: Engine;
   seeds: number;
   varyPhase: boolean;
   command: string;
 }
 
-/** One field of the form. */
-export interface Control {
-  /** As `--set` takes it. */
-  key: string;
-  label: string;
-  value: string;
-  /** The target whose manifest it edits. */
-  target?: number;
+/** All that `study` needs. */
+export interface Model extends StudyOptions {
+  scenario: Scenario;
 }
 
 export interface WhatIf {
   changed: boolean;
-  /** Those that were changed. */
-  manifests: string[];
+  /** One for each autoscaler that was changed, with the file that it came from. */
+  manifests: (ShownManifest & { file: string })[];
   notes: string[];
+  /** Those that the original run did not have. */
+  warnings: Diagnostic[];
   command: string;
-  scenario?: Scenario;
+  /** Why it is not simulated, if it is not. */
+  obstacle?: string;
+  model?: Model;
+  /** The original on the engine that runs `model`, if another engine gave the report's figures. */
+  original?: Model;
 }
 
-export const GRACE_KEY = "pods.gracePeriod";
-export const LOAD_KEY = "loadScale";
-
-/** Each takes a browser some seconds. */
-const MOST_MESSAGES = 50_000_000;
+const MOST_SECONDS = 10;
 const MOST_SYNCS = 1_000_000;
+const BATCHED = { engine: "batched" };
+
+/** `values` goes with `basis.controls`. Throws an InputError, which names the field, for what the cluster would refuse. */
+export function whatIf(basis: Basis, values: string[]): WhatIf {
+  const recipe = { ...basis, document: documentFrom(basis.document) };
+  const changes = changesOf(basis.controls, values);
+  const own = inTurn(...changes.map(({ needs, key, setting }) => ({ ...needs, [key]: setting })));
+  const [before, after] = [{}, own].map((more) =>
+    namingFields(changes, () =>
+      editedAutoscalers(recipe.document, { ...basis.options, set: { ...basis.options.set, ...more } }),
+    ),
+  );
+  const { settings, ...run } = basis.obstacle
+    ? { settings: own, obstacle: basis.obstacle, warnings: [] }
+    : namingFields(changes, () => runOf(recipe, own));
+  const flags = Object.entries(settings).flatMap(([key, value]) => ["--set", `${key}=${valueText(value)}`]);
+  const manifests = after.flatMap(({ object }, index) => {
+    const shown = shownManifest([before[index].object], [object]);
+    return shown.changedLines.length > 0 ? { ...shown, file: fileOf(before[index].object) } : [];
+  });
+  const graces = changes.filter(({ kind }) => kind === "grace");
+  const notes = [
+    after.some(({ policy }, index) => policy.hpa?.behavior && !before[index].policy.hpa?.behavior) &&
+      "This HPA had no `behavior`. A window gives it one, which also changes how it scales up: it may then add 4 pods or 100% every 15 s. Before, one sync could at most double the count, or take it to 4. The simulation follows the manifest.",
+    ...graces.map(
+      ({ target, setting }) =>
+        `In the pod spec of ${target ?? "the workload"}, set \`terminationGracePeriodSeconds: ${setting}\`.`,
+    ),
+  ].filter((note) => typeof note === "string");
+  const command = [basis.command, ...flags.map(shellQuote)].join(" ");
+  return { changed: changes.length > 0, manifests, notes, command, ...run };
+}
+
+/** The run as `run` and `test` make it, with more settings. */
+export function modelOf(run: Recipe & Pick<Basis, "seeds" | "varyPhase">, more: Settings = {}): Model {
+  const { document, options, stress, seeds, varyPhase } = run;
+  const loadOn = (values: Settings): LoadedScenario => {
+    const set = inTurn(values, { ...options.set, ...more });
+    const load = (last: Settings): LoadedScenario => resolve(document, { ...options, set: inTurn(set, last) });
+    return stress ? stressScenario(load, stress) : load({});
+  };
+  const loaded = loadOn({});
+  const scenario = dropBaselineExpectations(loaded.scenario);
+  const plausible = plausibleFor(loaded, seeds, (values) => ({
+    scenario: dropBaselineExpectations(loadOn(values).scenario),
+  })).filter((each) => each.scenario.expect.length === scenario.expect.length);
+  return { scenario, plausible, seeds, varyPhase };
+}
 
 /** Why the page will not simulate this, if it will not. */
-export function tooLarge(scenario: Scenario | undefined, seeds: number): string | undefined {
-  if (!scenario) return "its recordings do not fit in a report";
-  const { targets } = scenario;
-  const messages = seeds * sum(estimateMessages(scenario));
-  const syncs = seeds * targets.length * rowCount(scenario);
-  const over = (count: number, most: number, what: string): string | undefined =>
-    count > most
-      ? `it has about ${formatNumber(Number(count.toPrecision(2)))} ${what}${seeds > 1 ? ` over ${seeds} seeds` : ""}, and the page stops at ${formatNumber(most)}`
-      : undefined;
-  return over(messages, MOST_MESSAGES, "messages") ?? over(syncs, MOST_SYNCS, "syncs");
+export function tooLarge({ scenario, seeds = 1 }: Model): string | undefined {
+  const syncs = seeds * scenario.targets.length * rowCount(scenario);
+  const seconds = seeds * estimateSeconds(scenario);
+  const rough = (value: number): number => Number(value.toPrecision(2));
+  if (syncs > MOST_SYNCS)
+    return `it has about ${formatNumber(rough(syncs))} syncs over all its seeds, and the page stops at ${formatNumber(MOST_SYNCS)}`;
+  return seconds > MOST_SECONDS
+    ? `it would take about ${formatDuration(rough(seconds))}, and the page stops at ${formatDuration(MOST_SECONDS)}`
+    : undefined;
 }
 
-/** `values` goes with `basis.controls`. Throws an InputError for what the cluster would refuse. */
-export function whatIf(basis: Basis, values: string[]): WhatIf {
-  const changes = basis.controls.flatMap((control, index) => {
-    const text = values[index].trim();
-    if (text === "" && control.value !== "") throw inputError("invalid-value", `${control.label} is empty.`);
-    return text === control.value ? [] : [{ ...control, text }];
-  });
-  const edited = basis.targets.map((target, index) => {
-    const own = changes.filter((change) => change.target === index);
-    return own.length > 0 ? editedAutoscaler(target, own, basis.cluster) : undefined;
-  });
-  const amount = (key: string, parse: (value: unknown) => number | undefined, example: string): number | undefined => {
-    const change = changes.find((each) => each.key === key);
-    const value = change && parse(parseValue(change.text));
-    if (!change || (value !== undefined && value >= 0 && value < Infinity)) return value;
-    throw inputError("invalid-value", `${change.label} cannot be ${change.text}.`, `Write it as ${example}.`);
-  };
-  const graceSeconds = amount(GRACE_KEY, parseDuration, "90s or 5m");
-  const loadScale = amount(LOAD_KEY, parseNumber, "0.5 or 2");
-  const loadFactor =
-    loadScale === undefined ? 1 : loadScale / Number(basis.controls.find(({ key }) => key === LOAD_KEY)?.value);
-
-  // `--set hpa.` changes every target, so with several the manifests must carry the changes.
-  const byManifest = basis.targets.length > 1 && edited.some(Boolean);
-  const settings = changes.filter(({ target }) => !byManifest || target === undefined);
-  const flags = [
-    ...(byManifest ? ["--manifest", "what-if.yaml"] : []),
-    ...settings.flatMap(({ key, text }) => ["--set", `${key}=${text}`]),
-  ];
-  const notes = [
-    edited.some((each, index) => each?.policy.hpa?.behavior && !basis.targets[index].policy.hpa?.behavior) &&
-      "This HPA had no behavior. A window gives it one, and with it another algorithm: it may then add 4 pods or 100% every 15 s, where before one sync could at most double the count, or take it to 4. The simulation follows the manifest.",
-    graceSeconds !== undefined &&
-      `In the workload's pod spec, set terminationGracePeriodSeconds: ${Math.ceil(graceSeconds)}.`,
-    byManifest &&
-      "For the command, save the manifests as what-if.yaml. They take the place of any other file with these autoscalers.",
-    edited.some(Boolean) &&
-      basis.scenario?.events.some(({ action }) => action.kind === "setPolicy") &&
-      "The scenario changes the policy in mid-run. Here the later policy stays as it was.",
-  ].filter((note) => typeof note === "string");
-  return {
-    changed: changes.length > 0,
-    manifests: edited.flatMap((each, index) =>
-      each ? manifestText(each.object) : byManifest ? basis.targets[index].manifest : [],
-    ),
-    notes,
-    command: [basis.command, ...flags.map(shellQuote)].join(" "),
-    scenario: basis.scenario && changedScenario(basis.scenario, basis, edited, graceSeconds, loadFactor),
-  };
-}
-
-function editedAutoscaler(
-  { manifest, policy }: Basis["targets"][number],
-  changes: { key: string; text: string }[],
-  cluster: Cluster,
-): AnyAutoscaler {
-  const problems = new Problems();
-  const triggerNamed = (name: string) => triggersOf(policy).find((trigger) => trigger.name === name);
-  const given = (name: string) => triggerNamed(name)?.stated;
-  const read = (object: KubeObject): AnyAutoscaler => {
-    const autoscaler = readAnyAutoscaler(object, [], cluster, problems, given);
-    problems.throwIfErrors();
-    return autoscaler as AnyAutoscaler;
-  };
-  let current = read(objectsIn(readYaml({ name: "manifest", text: manifest }), problems)[0]);
-  const edits = editsOf(Object.fromEntries(changes.map(({ key, text }) => [key, parseValue(text)])));
-  for (const edit of edits) {
-    const object = editManifest(current, { ...edit, path: edit.path.slice(1) });
-    // A new minimum may need the new maximum, so the limits, which come last, are read together.
-    current = /Replicas$/.test(String(edit.path[1])) ? { ...current, object } : read(object);
+/** The model with these settings, on the batched engine if the exact one would take too long. */
+export function affordable(run: Parameters<typeof modelOf>[0], own: Settings): { model: Model; settings: Settings } {
+  const stated = new Problems().attempt(() => modelOf(run, own));
+  if (!stated || tooLarge(stated)) {
+    const settings = { ...own, ...BATCHED };
+    const model = new Problems().attempt(() => modelOf(run, settings));
+    if (model && suitsBatched(model.scenario) && (!stated || !tooLarge(model))) return { model, settings };
   }
-  const autoscaler = read(current.object);
-  // The scenario knows the partitions, and the manifest does not.
-  for (const trigger of triggersOf(autoscaler.policy)) trigger.partitionCap = triggerNamed(trigger.name)?.partitionCap;
-  return autoscaler;
+  // If it could not be resolved, this throws the reason.
+  return { model: stated ?? modelOf(run, own), settings: own };
 }
 
-function changedScenario(
-  scenario: Scenario,
-  basis: Basis,
-  edited: (AnyAutoscaler | undefined)[],
-  graceSeconds: number | undefined,
-  loadFactor: number,
-): Scenario {
-  const targets = scenario.targets.map((target, index) => {
-    const policy = edited[index]?.policy ?? target.policy;
-    const minimum = boundsOf(policy).minReplicas;
-    return {
-      ...target,
-      policy,
-      initialReplicas: basis.targets[index]?.startsAtMinimum ? minimum : target.initialReplicas,
-      pods: { ...target.pods, gracePeriodSeconds: graceSeconds ?? target.pods.gracePeriodSeconds },
-    };
-  });
-  const stages = scenario.stages.map((stage) => ({
-    ...stage,
-    load: stage.load.map((term) => ({ ...term, scale: term.scale * loadFactor })),
-  }));
-  return { ...scenario, targets, stages };
+function runOf(
+  run: Recipe & Omit<Basis, "document">,
+  own: Settings,
+): Pick<WhatIf, "obstacle" | "model" | "original" | "warnings"> & { settings: Settings } {
+  const { model, settings } = affordable(run, own);
+  const known = modelOf(run).scenario.warnings.map(({ code }) => code);
+  const warnings = model.scenario.warnings.flatMap((each) =>
+    known.includes(each.code) ? [] : { ...each, at: undefined },
+  );
+  const obstacle = tooLarge(model);
+  if (obstacle) return { settings, warnings, obstacle };
+  // Otherwise the gap between the engines would pass for an effect of the change.
+  const engine = engineOf(model.scenario);
+  const original = engine === run.engine ? undefined : new Problems().attempt(() => modelOf(run, { engine }));
+  return { settings, warnings, model, original: original && !tooLarge(original) ? original : undefined };
+}
+
+/** The readers of manifests know nothing of the form, so each of their errors is led by the field that caused it. */
+function namingFields<T>(changes: Change[], step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const named = error.diagnostics.map((diagnostic) => {
+      const isCause = ({ key, setting }: Change): boolean =>
+        isSameData(editsOf({ [key]: setting })[0].at, diagnostic.at);
+      const cause = changes.find(isCause);
+      const lead = cause ? `${fieldName(cause)} cannot be ${cause.text}. ` : "";
+      return { ...diagnostic, message: lead + diagnostic.message, at: undefined };
+    });
+    throw new InputError(named);
+  }
 }

@@ -2,7 +2,7 @@
 import type { Entry } from "../../analysis/scan/entry.js";
 import { VERSION } from "../../engine/version.js";
 import { isLiveDump, type KubeObject } from "../../input/manifest/objects.js";
-import { type ShownManifest, shownManifest } from "../tune/manifest.js";
+import { type ShownManifest, shownManifest } from "../report/redact.js";
 import { totalsOf } from "./words.js";
 
 export const SCAN_FILES = ["index.html", "scan.csv", "scan.json"];

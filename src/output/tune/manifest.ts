@@ -1,20 +1,9 @@
-import { diffLines } from "diff";
 import type { Variants } from "../../analysis/trials/variants.js";
-import { REDACTED } from "../../input/manifest/credentials.js";
-import { isSameObject, type KubeObject } from "../../input/manifest/objects.js";
+import { isSameObject } from "../../input/manifest/objects.js";
 import { manifestText } from "../../input/manifest/write.js";
 import { manifestFileText } from "../../input/manifest/write-file.js";
 import { readPath, type Settings } from "../../input/scenario/overrides.js";
-import { shareableManifest } from "../report/redact.js";
-
-/** Autoscalers as a report shows them. */
-export interface ShownManifest {
-  text: string;
-  /** Counting from 0. */
-  changedLines: number[];
-  /** Credentials in it have been struck out, so it cannot be applied as it stands. */
-  redacted: boolean;
-}
+import { type ShownManifest, shownManifest } from "../report/redact.js";
 
 export interface TunedManifest {
   file: string;
@@ -42,18 +31,6 @@ export function tunedManifest(variants: Variants, settings: Settings): TunedMani
     shown: shownManifest(originals, tuned),
     replaces: whole === undefined ? undefined : originals[0].field.place.file,
     flagged: Object.keys(variants.options.set ?? {}).filter((key) => isOfAutoscaler(key) && !(key in settings)),
-  };
-}
-
-export function shownManifest(originals: KubeObject[], tuned: KubeObject[]): ShownManifest {
-  const [before, text] = [originals, tuned].map((objects) => objects.map(shareableManifest).join("---\n"));
-  const changed = diffLines(before, text).flatMap(({ added, removed, count }) =>
-    removed ? [] : Array.from({ length: count }, () => added),
-  );
-  return {
-    text,
-    changedLines: changed.flatMap((added, line) => (added ? [line] : [])),
-    redacted: text.includes(REDACTED),
   };
 }
 

@@ -14,14 +14,16 @@ export function addControls(panels: Panels, cursor: Cursor): void {
     earlier: () => panels.pan(-0.5),
     later: () => panels.pan(0.5),
     all: () => panels.show(0, panels.chart.durationSeconds),
+    unpin: () => cursor.unpin(),
   };
   const { element } = panels;
   element.addEventListener("keydown", (event) => {
     const keys: typeof actions = {
       ArrowLeft: event.shiftKey ? actions.earlier : () => cursor.step(-1),
       ArrowRight: event.shiftKey ? actions.later : () => cursor.step(1),
-      Home: () => cursor.moveTo(panels.span.fromSeconds),
-      End: () => cursor.moveTo(panels.span.toSeconds),
+      Home: () => cursor.pin(panels.span.fromSeconds),
+      End: () => cursor.pin(panels.span.toSeconds),
+      Escape: actions.unpin,
       "+": actions.in,
       "=": actions.in,
       "-": actions.out,
@@ -50,7 +52,7 @@ export function addControls(panels: Panels, cursor: Cursor): void {
     const [from, to] = [Number(link.dataset.seconds), Number(link.dataset.until)];
     const margin = Math.max(CONTEXT_SECONDS, (to - from) / 2);
     panels.show(from - margin, to + margin);
-    cursor.moveTo(from);
+    cursor.pin(from);
     // After the browser has followed the link, which takes the focus away.
     setTimeout(() => element.focus({ preventScroll: true }));
   });
@@ -75,18 +77,18 @@ function addDragging(panels: Panels, cursor: Cursor): void {
     if (event.button !== 0) return;
     start = panels.secondsAt(event);
     element.setPointerCapture(event.pointerId);
-    cursor.moveTo(start);
   });
   element.addEventListener("pointermove", (event) => {
-    cursor.moveTo(panels.secondsAt(event));
+    if (!cursor.pinned) cursor.moveTo(panels.secondsAt(event));
     const [left, right] = dragged(event)?.map((seconds) => panels.pixelOf(seconds)) ?? [0, 0];
     selection.hidden = left === right;
     Object.assign(selection.style, { left: `${left}px`, width: `${right - left}px` });
   });
   element.addEventListener("pointerup", (event) => {
     const stretch = dragged(event);
-    finish();
     if (stretch) panels.show(...stretch);
+    else if (start !== undefined) cursor.pin(start);
+    finish();
   });
   element.addEventListener("pointercancel", finish);
 }

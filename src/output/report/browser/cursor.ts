@@ -1,17 +1,20 @@
 // The cursor that the panels share, and the words for the moment under it.
-import { formatDuration } from "../../../engine/format.js";
+import { formatDuration, formatTime } from "../../../engine/format.js";
 import { countUpTo } from "../../../sim/signal.js";
 import { formatValue } from "../../chart/axes.js";
 import { isMarker, type TimeChart } from "../../chart/panel.js";
 import type { TimelineData } from "../data.js";
 import { type Content, html } from "../html.js";
-import { formatTime, type Moment } from "../moments.js";
+import type { Moment } from "../moments.js";
 import { byId, fill } from "./dom.js";
 import type { Engine } from "./engine.js";
 import type { Panels } from "./panels.js";
 
 export class Cursor {
   seconds?: number;
+  /** Where it was pinned, which may be later than the sync that it shows. It then does not follow the pointer. */
+  pinnedSeconds?: number;
+  onChange = (): void => {};
   /** Holds every sync of a run that the file holds only a part of. */
   original?: Engine;
   whatIf?: Engine;
@@ -24,6 +27,20 @@ export class Cursor {
   ) {
     this.times = run?.moments.map(({ seconds }) => seconds) ?? [];
     panels.onDrawn = () => this.place();
+  }
+
+  get pinned(): boolean {
+    return this.pinnedSeconds !== undefined;
+  }
+
+  pin(seconds: number): void {
+    this.pinnedSeconds = seconds;
+    this.moveTo(seconds);
+  }
+
+  unpin(): void {
+    this.pinnedSeconds = undefined;
+    this.place();
   }
 
   /** To the sync that is in force at this time. */
@@ -62,7 +79,7 @@ export class Cursor {
     const nextKept = direction > 0 && !this.original ? (this.times[countUpTo(this.times, from)] ?? 0) : 0;
     const to = Math.min(chart.durationSeconds, Math.max(nextKept, from + direction * stride));
     if (to < span.fromSeconds || to > span.toSeconds) this.panels.pan(direction / 2);
-    this.moveTo(to);
+    this.pin(to);
   }
 
   get inView(): number | undefined {
@@ -76,6 +93,9 @@ export class Cursor {
     const line = byId("cursor");
     line.hidden = this.inView === undefined;
     line.style.left = `${this.panels.pixelOf(this.seconds ?? 0)}px`;
+    line.classList.toggle("pinned", this.pinned);
+    byId("unpin").hidden = !this.pinned;
+    this.onChange();
   }
 }
 

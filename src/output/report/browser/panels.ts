@@ -1,5 +1,5 @@
 // Draws the panels for the stretch in view, and turns times into pixels and back.
-import { formatDuration } from "../../../engine/format.js";
+import { formatDuration, formatTime } from "../../../engine/format.js";
 import type { PodRecord } from "../../../engine/result.js";
 import { drawPods } from "../../chart/draw-pods.js";
 import { type Drawing, GUTTER } from "../../chart/layers.js";
@@ -9,7 +9,6 @@ import { drawChart } from "../../chart/stack.js";
 import { COLOURS } from "../../chart/theme.js";
 import { thinned } from "../../chart/thin.js";
 import type { TimelineData } from "../data.js";
-import { formatTime } from "../moments.js";
 import { byId } from "./dom.js";
 
 const MARGIN = { right: 8, bottom: 30 };

@@ -1,6 +1,7 @@
 // The script of a report that has panels over time.
 import type { TimelineData } from "../data.js";
 import { unpack } from "../pack.js";
+import { keepInAddress } from "./address.js";
 import { addControls } from "./controls.js";
 import { Cursor } from "./cursor.js";
 import { byId } from "./dom.js";
@@ -13,6 +14,7 @@ const panels = new Panels(chart);
 panels.thinning = thinning;
 const cursor = new Cursor(panels, run);
 addControls(panels, cursor);
+keepInAddress(panels, cursor);
 
 if (run) {
   const basis = byId("what-if-data").textContent ?? "";
@@ -31,5 +33,6 @@ async function restore(basis: string, fingerprint: string): Promise<void> {
   panels.thinning = undefined;
   panels.pods = { records: full.pods, complete: true };
   cursor.original = engine;
+  if (cursor.pinnedSeconds !== undefined) cursor.moveTo(cursor.pinnedSeconds);
   await panels.draw();
 }

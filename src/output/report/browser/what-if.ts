@@ -1,15 +1,14 @@
 // Sends the form to a worker, and shows what comes back beside the original.
-import { formatShare } from "../../../engine/format.js";
+import { formatShare, plural } from "../../../engine/format.js";
+import { checkItem } from "../checks.js";
 import { figureText, labelOf } from "../figures.js";
 import { type Content, html } from "../html.js";
-import { badge, copyable, table } from "../parts.js";
+import { copyable, diagnosticList, prose, table } from "../parts.js";
 import type { Cursor } from "./cursor.js";
 import { byId, fill } from "./dom.js";
 import { Engine } from "./engine.js";
 import type { Panels } from "./panels.js";
-import type { WhatIfResult } from "./worker.js";
-
-type Figures = Record<string, number | null>;
+import type { Figures, WhatIfResult } from "./worker.js";
 
 export function addWhatIf(packed: string, original: Figures, panels: Panels, cursor: Cursor): void {
   const section = byId("what-if");
@@ -19,6 +18,7 @@ export function addWhatIf(packed: string, original: Figures, panels: Panels, cur
     byId("status").textContent = status;
     fill(byId("answer"), content);
     section.classList.toggle("answered", answer !== undefined);
+    section.classList.remove("stale");
     const overlay = answer?.changed ? answer.run?.chart : undefined;
     cursor.whatIf = overlay && engine;
     if (cursor.seconds !== undefined) cursor.moveTo(cursor.seconds);
@@ -29,6 +29,13 @@ export function addWhatIf(packed: string, original: Figures, panels: Panels, cur
   form.addEventListener("reset", () => {
     engine?.stop();
     show("", []);
+  });
+  form.addEventListener("input", () => {
+    if (byId("status").textContent === "") return;
+    // An answer that is still on its way would be taken for that of the new entries.
+    if (!cursor.whatIf) engine?.stop();
+    byId("status").textContent = "The fields have changed, so the answer is out of date.";
+    section.classList.add("stale");
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -46,23 +53,44 @@ export function addWhatIf(packed: string, original: Figures, panels: Panels, cur
   });
 }
 
-function answerHtml({ changed, run, tooLarge, notes, manifests, command }: WhatIfResult, original: Figures): Content {
-  const checks = run?.checks.map(
-    ({ text, passed, outcome }) =>
-      html`<li>${badge(passed)}<div><code>${text}</code><p class="note">${outcome}</p></div></li>`,
-  );
+function answerHtml(answer: WhatIfResult, original: Figures): Content {
+  const { changed, run, obstacle, notes, warnings, manifests, command } = answer;
   return [
-    tooLarge && html`<p>This is too large to simulate in the page: ${tooLarge}. Run the command below.</p>`,
-    run &&
-      (changed
-        ? html`<p>It is drawn over the original in <a href="#timeline">the timeline</a>.</p>`
-        : html`<p>Nothing is changed.</p>`),
-    notes.map((note) => html`<p>${note}</p>`),
-    run && table([["Figure", "Original", "What if", "Change"], ...figureRows(original, run.figures)], "What if"),
-    checks && checks.length > 0 && html`<h3>Expectations, with the change</h3><ul class="findings">${checks}</ul>`,
-    manifests.length > 0 && [html`<h3>The changed manifest</h3>`, copyable(manifests.join("---\n"))],
+    obstacle && html`<p>The page cannot simulate this, because ${obstacle}. Run the command below.</p>`,
+    run && runHtml(run, original, changed),
+    notes.map((note) => html`<p>${prose(note)}</p>`),
+    warnings.length > 0 && html`<h3>New warnings</h3>${diagnosticList(warnings)}`,
+    manifests.map(({ text, changedLines, redacted, file }) => {
+      const caution = `Credentials in this manifest are replaced by REDACTED, so do not apply it. Make the marked changes in ${file}.`;
+      return [
+        html`<h3>The changed manifest, from ${file}</h3>`,
+        copyable(text, { changedLines, caution: redacted ? caution : undefined }),
+      ];
+    }),
     html`<h3>The same on the command line</h3>`,
     copyable(command),
+  ];
+}
+
+function runHtml(run: NonNullable<WhatIfResult["run"]>, original: Figures, changed: boolean): Content {
+  const { chart, figures, checks, engine, otherEngine } = run;
+  const failed = checks.filter(({ passed }) => !passed).length;
+  const verdict =
+    failed > 0
+      ? `With the change, ${failed} of ${plural(checks.length, "expectation")} failed.`
+      : checks.length > 0 && "With the change, every expectation passes.";
+  const engines = otherEngine?.original
+    ? `The ${engine} engine ran this. It also ran the original again, so the first column can differ a little from the rest of the report.`
+    : `The ${engine} engine ran this, and the other engine ran the original. A small change can come from that alone.`;
+  const rows = figureRows(otherEngine?.original ?? original, figures);
+  return [
+    changed
+      ? html`<p><strong>${verdict}</strong> The result is drawn over the original in <a href="#timeline">the timeline</a>.</p>`
+      : html`<p>Nothing is changed.</p>`,
+    otherEngine && html`<p>${engines}</p>`,
+    table([["Figure", "Original", "What if", "Change"], ...rows], "What if"),
+    checks.length > 0 &&
+      html`<h3>Expectations, with the change</h3><ul class="findings">${checks.map((check) => checkItem(check, chart))}</ul>`,
   ];
 }
 

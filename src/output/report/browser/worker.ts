@@ -1,25 +1,30 @@
 // The engine, away from the page's thread. It keeps its last result, whose decisions are too many to hand over.
-import { describeOutcome } from "../../../analysis/expectations.js";
 import { study } from "../../../analysis/trials/study.js";
 import type { PodRecord, Result } from "../../../engine/result.js";
-import type { Scenario } from "../../../engine/scenario.js";
+import type { Engine } from "../../../engine/scenario.js";
 import { simulate } from "../../../engine/simulate.js";
 import { InputError } from "../../../input/diagnostics.js";
 import { countUpTo } from "../../../sim/signal.js";
 import type { TimeChart } from "../../chart/panel.js";
 import { runPanels } from "../../chart/run-panels.js";
+import { type ShownCheck, shownChecks } from "../checks.js";
 import { fingerprintOf } from "../data.js";
 import { keyFigures } from "../figures.js";
 import { type Moment, momentAt } from "../moments.js";
 import { unpack } from "../pack.js";
-import { type Basis, tooLarge, type WhatIf, whatIf } from "../what-if.js";
+import { documentFrom } from "../portable.js";
+import { type Basis, type Model, modelOf, tooLarge, type WhatIf, whatIf } from "../what-if.js";
 
-export interface WhatIfResult extends Omit<WhatIf, "scenario"> {
-  tooLarge?: string;
+export type Figures = Record<string, number | null>;
+
+export interface WhatIfResult extends Omit<WhatIf, "model" | "original"> {
   run?: {
     chart: TimeChart;
-    figures: Record<string, number | null>;
-    checks: { text: string; passed: boolean; outcome: string }[];
+    figures: Figures;
+    checks: ShownCheck[];
+    engine: Engine;
+    /** Set if another engine gave the report's figures. It has the original's on this engine, if they could be had. */
+    otherEngine?: { original?: Figures };
   };
 }
 
@@ -32,8 +37,10 @@ let last: Result | undefined;
 const calls = {
   /** The report's own run in full, if it is small enough and comes out the same here. */
   restore(packed: string, fingerprint: string): { chart: TimeChart; pods: PodRecord[] } | undefined {
-    const { scenario } = unpack<Basis>(packed);
-    if (!scenario || tooLarge(scenario, 1)) return undefined;
+    const basis = unpack<Basis>(packed);
+    if (basis.obstacle) return undefined;
+    const { scenario } = modelOf({ ...basis, document: documentFrom(basis.document), seeds: 1 });
+    if (tooLarge({ scenario })) return undefined;
     last = simulate(scenario);
     if (fingerprintOf(last) !== fingerprint) return undefined;
     return { chart: runPanels(scenario, last), pods: last.targets.flatMap(({ pods }) => pods) };
@@ -41,9 +48,8 @@ const calls = {
 
   whatIf(packed: string, values: string[]): WhatIfResult {
     const basis = unpack<Basis>(packed);
-    const { scenario, ...answer } = whatIf(basis, values);
-    const why = tooLarge(scenario, basis.seeds);
-    return scenario && !why ? { ...answer, run: runAgain(scenario, basis) } : { ...answer, tooLarge: why };
+    const { model, original, ...answer } = whatIf(basis, values);
+    return { ...answer, run: model && runAgain(basis, model, original) };
   },
 
   moment(seconds: number): Moment | undefined {
@@ -51,17 +57,17 @@ const calls = {
   },
 };
 
-function runAgain(scenario: Scenario, { seeds, varyPhase }: Basis): WhatIfResult["run"] {
-  const { result, summary, checks } = study(scenario, { seeds, varyPhase });
+function runAgain(basis: Basis, model: Model, original?: Model): WhatIfResult["run"] {
+  const before = original && keyFigures(study(original.scenario, { ...original, detail: false }).summary);
+  const made = study(model.scenario, model);
+  const { result, summary } = made;
   last = result;
   return {
-    chart: runPanels(scenario, result),
+    chart: runPanels(model.scenario, result),
     figures: keyFigures(summary),
-    checks: checks.map(({ outcome, passed }) => ({
-      text: outcome.expectation.text,
-      passed,
-      outcome: describeOutcome(outcome),
-    })),
+    checks: shownChecks(made),
+    engine: summary.engine,
+    otherEngine: summary.engine === basis.engine ? undefined : { original: before },
   };
 }
 
