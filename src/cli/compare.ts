@@ -10,8 +10,9 @@ import type { Scenario } from "../engine/scenario.js";
 import { InputError, inputError, Problems } from "../input/diagnostics.js";
 import { parseValue, splitSetting } from "../input/scenario/overrides.js";
 import { type LoadOptions, ScenarioSource } from "../input/scenario/source.js";
-import { comparisonUncertainty } from "../output/calibration-text.js";
-import { comparisonCsv, comparisonJson, comparisonPage, comparisonTable } from "../output/compare.js";
+import { comparisonCsv, comparisonJson } from "../output/compare/files.js";
+import { comparisonPage } from "../output/compare/page.js";
+import { comparisonTable } from "../output/compare/table.js";
 import { checkFolder, deliver } from "./deliver.js";
 import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "./options.js";
 import { noteFormat, withRunner } from "./trials.js";
@@ -120,9 +121,11 @@ async function compare(path: string, flags: Flags): Promise<void> {
     }
     return comparePolicies(studies);
   });
-  const page = await comparisonPage(comparison);
   const answer = {
-    page: { ...page, verdict: [...page.verdict, ...comparisonUncertainty(comparison)] },
+    page: await comparisonPage(
+      comparison,
+      policies.map(({ loaded }) => loaded.autoscalers),
+    ),
     json: comparisonJson(comparison),
     files: outputsOf(flags).includes("summary") ? { "compare.csv": comparisonCsv(comparison) } : undefined,
     table: comparisonTable(comparison),

@@ -27,7 +27,8 @@ function rangeOf({ min, max }: Summary["replicas"]): string {
 
 /** Each is a label and a line of plain text. */
 export function verdictOf(summary: Summary): [string, string][] {
-  const { replicas, pods, work, wait, latency, nodes, cost, peak, backtest, durationSeconds } = summary;
+  const { replicas, pods, work, wait, latency, endToEnd, nodes, cost, peak, backtest, durationSeconds } = summary;
+  const stages = Object.keys(summary.stages ?? {});
   const figure = (key: string, value: number | null): string => {
     const interval = summary.intervals?.[key];
     const half = interval ? interval.high - interval.mean : 0;
@@ -83,6 +84,11 @@ export function verdictOf(summary: Summary): [string, string][] {
         `latency p99 ${figure("latency.p99", latency.p99)}`,
       ),
     ]);
+    if (endToEnd && stages.length > 1)
+      lines.push([
+        "in all",
+        `from the first stage to the last, p50 ${figure("endToEnd.p50", endToEnd.p50)}, p99 ${figure("endToEnd.p99", endToEnd.p99)}`,
+      ]);
   } else {
     lines.push([
       "wait",

@@ -173,7 +173,7 @@ describe("sweep", () => {
 test("compare's headline finds a difference outside its chief figures", () => {
   const { run } = project({ load: 0.2, initialReplicas: 10 });
   const { stdout } = run("compare", "--set", "hpa.minReplicas=10", "--with", "work.time=10s");
-  expect(stdout.split("\n")[0]).toContain("latency.p99 2s to 10s");
+  expect(stdout.split("\n")[0]).toContain("raises latency p99 from 2s to 10s");
 });
 
 test("a run leaves a chart that the user has saved beside its own", () => {

@@ -116,7 +116,7 @@ describe("plan", () => {
   test("names a cap that it sets aside, and does not say that a size which breaks it passes", async () => {
     const result = await planned(steady({}, { expect: ["wait.max <= 60s", "replicas.max <= 10"] }), 8);
     expect(planVerdict(result)[2]).toMatch(
-      /with replicas.max <= 10 set aside.*At that size it fails replicas.max <= 10/,
+      /with `replicas.max <= 10` set aside.*At that size it fails replicas.max <= 10/,
     );
     expect(
       planTable(result)

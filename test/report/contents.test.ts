@@ -1,21 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
+import { formatDuration } from "../../src/engine/format.js";
 import { loadScenario, simulate } from "../../src/index.js";
 import { runPanels } from "../../src/output/chart/run-panels.js";
 import { packTimeline, type TimelineData } from "../../src/output/report/data.js";
 import { pack, unpack } from "../../src/output/report/pack.js";
 import { storyOf } from "../../src/output/report/story.js";
-import { type Basis, whatIf } from "../../src/output/report/what-if.js";
-import { cli, folderWith, hpa } from "../support/index.js";
-import { dataIn, reportOf, SPIKE, STEPS } from "./support.js";
-
-const changed = (basis: Basis, set: Record<string, string>) =>
-  whatIf(
-    basis,
-    basis.controls.map(({ key, value }) => set[key] ?? value),
-  );
+import { cli, deployment, folderWith, hpa, ROOT } from "../support/index.js";
+import { reportOf, SPIKE, STEPS } from "./support.js";
 
 test("packed data comes back exactly", () => {
   const data = {
@@ -50,61 +43,50 @@ test("the story tells a scale-up with its lag, and the time at the limit", () =>
   ]);
 });
 
-test("a what-if builds the scenario that the same settings build on the command line", () => {
-  const basis = dataIn<Basis>(reportOf(SPIKE).source, "what-if-data");
-  const set = {
-    "hpa.target": "2.5",
-    "hpa.behavior.scaleDown.stabilizationWindowSeconds": "60",
-    "hpa.minReplicas": "12",
-    "hpa.maxReplicas": "40",
-    "pods.gracePeriod": "5m",
-    loadScale: "1.5",
-  };
-  const { scenario, manifests, notes } = changed(basis, set);
-  const { targets, stages } = loadScenario(SPIKE, {
-    set: Object.fromEntries(Object.entries(set).map(([key, text]) => [key, parse(text)])),
+test("the story counts a time once, however many targets it covers", () => {
+  const scenario = loadScenario({
+    ...STEPS,
+    manifests: ["a", "b"].map((name) => hpa({ maxReplicas: 6 }, name)),
+    targets: ["a", "b"],
+    events: [{ at: "30m", for: "5m", metricOutage: {} }],
   });
-  expect(scenario).toMatchObject(JSON.parse(JSON.stringify({ targets, stages })));
-  expect(parse(manifests[0]).spec).toMatchObject({
-    minReplicas: 12,
-    behavior: { scaleDown: { stabilizationWindowSeconds: 60 } },
-  });
-  expect(notes[0]).toMatch(/had no behavior/);
-  // Untouched windows must not give the HPA a behavior, which would change its algorithm.
-  expect(changed(basis, { "hpa.target": "5" }).scenario?.targets[0].policy.hpa.behavior).toBeUndefined();
-  expect(() => changed(basis, { "hpa.minReplicas": "11" })).toThrow(/below minReplicas/);
-  expect(() => changed(basis, { "pods.gracePeriod": "soon" })).toThrow(/Grace period cannot be soon/);
+  const result = simulate(scenario);
+  const [, limit, blind] = storyOf(scenario, result);
+  expect(limit.summary).toContain(`for ${formatDuration(result.summary.replicas.secondsAtMax)} in 1 period`);
+  expect(blind.summary).toContain("for 5m in 1 period");
 });
 
-test("a report holds no Secret, and no password from a trigger", () => {
-  const manifests = `apiVersion: v1
-kind: Secret
-metadata: { name: broker }
-stringData: { password: hunter2-a }
----
-apiVersion: keda.sh/v1alpha1
-kind: ScaledObject
-metadata:
-  name: app
-  annotations:
-    team: ours
-    kubectl.kubernetes.io/last-applied-configuration: '{"password":"hunter2-b"}'
-spec:
-  scaleTargetRef: { name: app } # ours
-  triggers:
-    - type: rabbitmq
-      name: depth
-      metadata: { host: "amqp://guest:hunter2-c@broker:5672/", password: hunter2-d, queueName: q, mode: QueueLength, value: "10" }
-`;
-  const { source } = reportOf({ ...STEPS, manifests: ["m.yaml"] }, ["run"], { "m.yaml": manifests });
-  const basis = dataIn<Basis>(source, "what-if-data");
-  expect(source + JSON.stringify([basis, dataIn(source, "timeline-data")])).not.toContain("hunter2");
-  const [manifest] = changed(basis, { "hpa.target": "25" }).manifests;
-  expect(parse(manifest).spec.triggers[0].metadata).toMatchObject({
-    host: "amqp://guest:REDACTED@broker:5672/",
-    value: "25",
-  });
-  expect(manifest).toContain("# ours");
+test("a verdict that passes still shows lost work, a failed metric and lint's warnings", () => {
+  const events = [{ at: "50m", for: "5m", metricOutage: {} }];
+  const manifests = [hpa(), deployment({}, { replicas: 3 })];
+  const { source } = reportOf({ ...SPIKE, manifests, events, expect: ["pods.hours < 99"] });
+  expect(/class="verdict (\w+)"><p class="headline">([^<]*)/.exec(source)?.slice(1)).toEqual([
+    "warn",
+    "⚠ The expectation passes, but work was lost, a metric failed and lint found 2 warnings",
+  ]);
+});
+
+test("a failure links to the decision that caused it, and a dated run gives dates", () => {
+  const { source } = reportOf({ ...SPIKE, start: "2026-03-02T09:00:00Z", expect: ["work.interrupted == 0"] });
+  const [, deleted] = /was deleted at (2026-03-02 09:\S+) /.exec(source) ?? [];
+  const [, decided, date, killed] =
+    /the decision at <a[^>]*seconds="(\d+)"[^>]*>([^<]*)<\/a>, and the failure at <a[^>]*seconds="(\d+)"/.exec(
+      source,
+    ) ?? [];
+  // The default grace period.
+  expect([date, Number(killed) - Number(decided)]).toEqual([deleted, 30]);
+});
+
+test("each stage has its own panels", () => {
+  const scenario = loadScenario(join(ROOT, "scenarios/pipeline/photos.yaml"));
+  const { panels } = runPanels(scenario, simulate(scenario));
+  const peakLoad = (stage: string): number => {
+    const { series } = panels.find(({ title }) => title === `${stage}: Load`) ?? expect.unreachable();
+    return Math.max(...Array.from(series[0].values));
+  };
+  // Each decoded photo makes three to resize.
+  expect(peakLoad("resize") / peakLoad("decode")).toBeCloseTo(3, 0);
+  expect(panels.filter(({ title }) => title.endsWith("Waiting time"))).toHaveLength(3);
 });
 
 test("several scenarios get an index, with the failures first", () => {

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { unpack } from "../../src/output/report/pack.js";
 import { cli, folderWith, hpa } from "../support/index.js";
@@ -35,9 +35,7 @@ export function dataIn<T>(source: string, id: string): T {
   return unpack<T>(new RegExp(`<script id="${id}" type="text/plain">([^<]*)`).exec(source)?.[1] ?? "");
 }
 
-export function findChromium(): string | undefined {
-  const { CHROMIUM_PATH, PATH = "" } = process.env;
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const onPath = PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
-  return (CHROMIUM_PATH ? [CHROMIUM_PATH] : onPath).find((path) => existsSync(path));
+/** The arguments of a command that a page gives. */
+export function argumentsOf(command: string): string[] {
+  return (command.match(/'[^']*'|\S+/g) ?? []).slice(1).map((word) => word.replaceAll("'", ""));
 }

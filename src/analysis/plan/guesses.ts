@@ -25,7 +25,7 @@ const PIPELINE = ["via.delay", "via.period"];
 const LIKELY_DELAY_SECONDS = 60;
 
 export function guessesOf(loaded: LoadedScenario): Guess[] {
-  const byKey = new Map(triedOf(loaded).map((parameter) => [formatPath(parameter.path), parameter]));
+  const byKey = new Map(triedOf(loaded).map((parameter) => [keyOf(parameter, loaded), parameter]));
   const rank = ({ name }: ResolvedParameter): number => (ALWAYS.includes(name) ? ALWAYS.indexOf(name) : ALWAYS.length);
   const amounts = [...byKey]
     .sort(([, a], [, b]) => rank(a) - rank(b))
@@ -39,6 +39,12 @@ export function guessesOf(loaded: LoadedScenario): Guess[] {
       }),
     );
   return [...amounts, ...delayGuesses(loaded)];
+}
+
+/** `--set` takes a stage's name as well as its index, and people know the name. */
+function keyOf({ path }: ResolvedParameter, { data }: LoadedScenario): string {
+  const stage = path[0] === "stages" ? data.stages?.[Number(path[1])] : undefined;
+  return formatPath(stage ? path.with(1, stage.name) : path);
 }
 
 function triedOf({ parameters }: LoadedScenario): ResolvedParameter[] {

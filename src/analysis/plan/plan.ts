@@ -13,7 +13,7 @@ import { maxOf } from "../../sim/statistics.js";
 import { capsFleet, unboundedWait, withoutCaps } from "../objectives.js";
 import { checkWithExact, type EngineCheck } from "../trials/exact-check.js";
 import type { Runner } from "../trials/runner.js";
-import { countUp, type ExpectationScore, firstOfEachCode } from "../trials/score.js";
+import { countUp, type ExpectationScore, firstOfEachCode, type TrialRunner } from "../trials/score.js";
 import type { Variants } from "../trials/variants.js";
 import { type Bottleneck, bottleneckOf } from "./bottleneck.js";
 import { type Guess, guessesOf, untriedGuesses } from "./guesses.js";
@@ -61,7 +61,9 @@ export interface Plan extends Edge, Bottleneck {
   calibration: Calibration | null;
   /** The engine that ran the answer: the size for `load`, or else the highest load that passes. */
   engine: Engine;
-  /** Null unless that is the batched engine. */
+  /** The engines that the search used. With `engine: auto`, each load runs on the one that `test` would choose for it. */
+  searchEngines: Engine[];
+  /** Null unless the answer's is the batched engine. */
   engineCheck: EngineCheck | null;
   inputs: InputRecord[];
   warnings: Diagnostic[];
@@ -91,14 +93,21 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
   // A load that fails stops at its first seed.
   runner.onProgress = () => onProgress?.(runner.progress / ((tries * (seeds.length + 1)) / 2));
 
+  const engines = new Set<Engine>();
+  const searcher: TrialRunner = {
+    run: (task) => {
+      engines.add(engineOf(task.scenario));
+      return runner.run(task);
+    },
+  };
   const met: Diagnostic[] = [];
   const levelAt = async (load: number, scenario: Scenario, preScaleAtSeconds?: number | null): Promise<LoadLevel> => {
-    const { level, warnings } = await loadLevelOf(runner, scenario, seeds, preScaleAtSeconds);
+    const { level, warnings } = await loadLevelOf(searcher, scenario, seeds, preScaleAtSeconds);
     const at = load === 1 ? "" : `At ${formatNumber(load)}x: `;
     met.push(...warnings.map((warning) => ({ ...warning, message: at + warning.message })));
     return level;
   };
-  const loads = new Loads(variants, runner, seeds);
+  const loads = new Loads(variants, searcher, seeds);
   const asStated = (load: number | null): Promise<LoadLevel> | null =>
     load === null ? null : levelAt(load, loads.scenarioAt(load));
   const todays = await levelAt(1, today);
@@ -108,7 +117,7 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
 
   // No limit can be lifted past a cap on the fleet, so limits and guesses are judged by the service alone.
   const caps = today.expect.every(capsFleet) ? [] : today.expect.filter(capsFleet);
-  const serving = new Loads(variants, runner, seeds, caps.length > 0);
+  const serving = new Loads(variants, searcher, seeds, caps.length > 0);
   const service = caps.length > 0 && edge.failsAt !== null ? await serving.edge({}, rungOf(edge.failsAt), 1) : edge;
   const uncapped = service.failsAt === edge.failsAt ? null : service;
   const atBreak = uncapped ? await asStated(uncapped.failsAt ?? uncapped.holdsAt) : failing;
@@ -160,6 +169,7 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
     plausible,
     calibration: today.calibration ?? null,
     engine: engineOf(answer),
+    searchEngines: [...engines].sort(),
     engineCheck,
     inputs: today.inputs,
     warnings: [...today.warnings, ...variants.backtestWarnings(todays.figures), ...firstOfEachCode(met)],

@@ -6,7 +6,7 @@ import { maxOf } from "../../sim/statistics.js";
 import { COLOURS } from "../chart/theme.js";
 import type { Page } from "../report/page.js";
 import { seedsText } from "../sweep/words.js";
-import { isResized, namesOf, planVerdict, plausibleRange, reachOf, times } from "./verdict.js";
+import { isResized, namesOf, planVerdict, plausibleRange, reachOf, setAsideList, times } from "./verdict.js";
 
 const KINDS = [
   "as stated",
@@ -15,6 +15,8 @@ const KINDS = [
   "an input off by half",
   "other plausible values",
 ];
+
+const NARROW_WIDTH = 310;
 
 interface Case extends Edge {
   label: string;
@@ -48,8 +50,8 @@ function casesOf(plan: Plan): Case[] {
 }
 
 /** What the star beside a case stands for. */
-export function asideNote({ setAside }: Plan): string | undefined {
-  return setAside.length > 0 ? `* With ${setAside.join(" and ")} set aside.` : undefined;
+export function asideNote(plan: Plan): string | undefined {
+  return plan.setAside.length > 0 ? `* With ${setAsideList(plan)} set aside.` : undefined;
 }
 
 export function planTable(plan: Plan): string[][] {
@@ -99,7 +101,7 @@ export function planPage(plan: Plan, replay: string | undefined): Page {
       {
         title: "How much load passes",
         text: note ? [note] : undefined,
-        chart: { file: "plan", spec: chartOf(plan) },
+        chart: { file: "plan", spec: chartOf(plan, false), narrowSpec: chartOf(plan, true) },
         table: planTable(plan),
       },
       ...(replay ? [{ title: "Replay", code: replay }] : []),
@@ -109,13 +111,15 @@ export function planPage(plan: Plan, replay: string | undefined): Page {
   };
 }
 
-function chartOf(plan: Plan): TopLevelSpec {
+/** On a narrow chart, each name stands above its bar. */
+function chartOf(plan: Plan, narrow: boolean): TopLevelSpec {
   const { name, load, seed, seeds } = plan;
   const cases = casesOf(plan).map((each) => ({
     label: each.label,
     kind: each.kind,
     holds: each.holdsAt ?? 0,
     text: reachOf(each),
+    description: `${each.label}: passes up to ${reachOf(each)}`,
   }));
   const lines = [
     { holds: 1, text: "today" },
@@ -127,32 +131,56 @@ function chartOf(plan: Plan): TopLevelSpec {
     type: "quantitative",
     title: "multiple of the load up to which it passes",
     scale: { domainMin: 0, domainMax: most * 1.15, nice: false },
-    axis: { labelExpr: "datum.label + 'x'", tickCount: 8 },
+    axis: { labelExpr: "datum.label + 'x'", tickCount: narrow ? 4 : 8 },
   } as const;
   const y = {
     field: "label",
     type: "nominal",
     title: null,
     sort: null,
-    axis: { labelLimit: 420, ticks: false, labelPadding: 6 },
+    axis: narrow
+      ? {
+          labelLimit: NARROW_WIDTH,
+          ticks: false,
+          labelAlign: "left" as const,
+          labelPadding: -4,
+          labelOffset: -14,
+          zindex: 1,
+          grid: false,
+        }
+      : { labelLimit: 420, ticks: false, labelPadding: 6 },
   } as const;
   const colours = [COLOURS.ink, COLOURS.green, COLOURS.sky, COLOURS.grey, COLOURS.orange];
   const shown = KINDS.map((kind) => cases.some((each) => each.kind === kind));
   const scale = { domain: KINDS.filter((_, index) => shown[index]), range: colours.filter((_, index) => shown[index]) };
   return {
-    title: {
-      text: `${name}: how much load it takes`,
-      subtitle: [`Each bar changes one thing, on ${seedsText(seed, seeds)}.`, asideNote(plan) ?? []].flat(),
-    },
-    width: 560,
-    height: { step: 22 },
+    title: narrow
+      ? undefined
+      : {
+          text: `${name}: how much load it takes`,
+          subtitle: [
+            `Each bar changes one thing, on ${seedsText(seed, seeds)}.`,
+            asideNote(plan)?.replaceAll("`", "") ?? [],
+          ].flat(),
+        },
+    width: narrow ? NARROW_WIDTH : 560,
+    height: { step: narrow ? 36 : 22 },
     data: { values: cases },
     layer: [
       {
-        mark: { type: "bar" },
-        encoding: { x, y, color: { field: "kind", title: null, scale, legend: { orient: "bottom" } } },
+        mark: { type: "bar", ...(narrow && { height: 14 }) },
+        encoding: {
+          x,
+          y,
+          description: { field: "description" },
+          color: { field: "kind", title: null, scale, legend: { orient: "bottom", ...(narrow && { columns: 2 }) } },
+        },
       },
-      { data: { values: lines }, mark: { type: "rule", color: COLOURS.red, strokeDash: [4, 3] }, encoding: { x } },
+      {
+        data: { values: lines },
+        mark: { type: "rule", color: COLOURS.red, strokeDash: [4, 3], aria: false },
+        encoding: { x },
+      },
       // Each name is on the side of its line that is away from the other.
       ...lines.map((line) => ({
         data: { values: [line] },

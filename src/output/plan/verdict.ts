@@ -46,8 +46,10 @@ export function isResized({ today, needed }: Load): boolean {
 const isRaised = (bounds: Bounds, today: Bounds): boolean =>
   bounds.minReplicas > today.minReplicas || bounds.maxReplicas > today.maxReplicas;
 
-const asideText = ({ setAside }: Plan): string =>
-  setAside.length > 0 ? `, with ${setAside.join(" and ")} set aside` : "";
+/** In backticks, because an expectation is hard to tell from the sentence around it. */
+export const setAsideList = ({ setAside }: Plan): string => setAside.map((text) => `\`${text}\``).join(" and ");
+
+const asideText = (plan: Plan): string => (plan.setAside.length > 0 ? `, with ${setAsideList(plan)} set aside` : "");
 
 export function planVerdict(plan: Plan): string[] {
   const { name, holdsAt, failsAt, failure, load, holding } = plan;
@@ -58,10 +60,10 @@ export function planVerdict(plan: Plan): string[] {
       ? `passes at every load tried, up to ${times(holdsAt ?? 1)}${spare}`
       : holdsAt === null
         ? `fails ${failed} even at ${times(failsAt)}`
-        : `passes up to ${times(holdsAt)} the load, and at ${times(failsAt)} fails ${failed}`;
+        : `passes up to ${times(holdsAt)} the load, and at ${times(failsAt)} it fails ${failed}`;
   if (!load)
     return [
-      `${name}: ${holdsAt !== null && (failsAt ?? Infinity) <= 1 ? "fails already at today's load. It " : ""}${edge}`,
+      `${name}: ${holdsAt !== null && (failsAt ?? Infinity) <= 1 ? "the policy already fails at today's load. It " : "today's policy "}${edge}.`,
       bottleneckLine(plan),
       holding ? `At ${times(holdsAt ?? 1)}, ${levelText(holding)}` : "No load that was tried passes.",
       guessLine(plan),
@@ -72,7 +74,7 @@ export function planVerdict(plan: Plan): string[] {
   const resized = isResized(load);
   const outcome = today.passed ? (resized ? "passes only on some seeds" : "passes") : "fails";
   return [
-    `${name}: today's policy ${outcome} at ${times(multiple)}. It ${edge}`,
+    `${name}: today's policy ${outcome} at ${times(multiple)}. It ${edge}.`,
     bottleneckLine(plan),
     needLine(plan, load),
     `${resized ? "At that size" : "With today's policy"} and ${times(multiple)}, ${levelText(needed ?? today)}`,
@@ -88,25 +90,28 @@ export function plausibleRange(plan: Plan): [Edge, Edge] {
 }
 
 function trustLines(plan: Plan): string[] {
-  const { plausible, load, calibration, engineCheck } = plan;
+  const { plausible, load, calibration } = plan;
   const [low, high] = plausibleRange(plan).map(reachOf);
   const passing = plausible.filter(({ sizedHolds }) => sizedHolds).length;
   const sized = load?.needed
     ? ` The size for ${times(load.multiple)} passes on ${passing === plausible.length ? "all of them" : `only ${passing} of them, so add a margin`}.`
     : "";
   const range = `On ${plural(plausible.length, "other plausible set")} of values, the highest load that passes is ${low === high ? low : `between ${low} and ${high}`}${asideText(plan)}.${sized}`;
-  return [
-    ...(plausible.length > 0 ? [range] : []),
-    calibrationLine(calibration),
-    ...(engineCheck ? [describeEngineCheck(engineCheck)] : []),
-  ];
+  return [...(plausible.length > 0 ? [range] : []), calibrationLine(calibration), engineLine(plan)];
+}
+
+function engineLine({ engineCheck, searchEngines }: Plan): string {
+  if (engineCheck) return describeEngineCheck(engineCheck);
+  return searchEngines.includes("batched")
+    ? "The exact engine found this answer. The largest runs of the search used the batched engine."
+    : "The exact engine ran every load.";
 }
 
 function bottleneckLine(plan: Plan): string {
   const { uncapped } = plan;
   return [
     uncapped &&
-      `That expectation caps the fleet. The rest of expect passes up to ${reachOf(uncapped)}${asideText(plan)}.`,
+      `That expectation caps the fleet. The other expectations pass up to ${reachOf(uncapped)}${asideText(plan)}.`,
     limitText({ ...plan, ...uncapped }),
     countsOnSpareCpu(plan) &&
       "The pods use far more CPU than they request, so the CPU of real nodes may limit them sooner: state cluster.nodes or pods.limits.cpu.",
@@ -119,7 +124,7 @@ function limitText(plan: Plan): string {
   const { failsAt, binding, lifts, stage } = plan;
   if (failsAt === null) return countsOnSpareCpu(plan) ? "" : "No limit is reached in that range.";
   if (binding.length === 0)
-    return `${stage ? `The stage ${stage} is under the most strain. ` : ""}It still fails with every stated limit lifted, so look at the target, the minimum and the expectation itself.`;
+    return `${stage ? `The stage ${stage} is under the most strain. ` : ""}Lifting every stated limit gains little or nothing, so look at the target, the minimum and the expectation itself.`;
   const [first, ...others] = lifts;
   const tied = others.filter(
     (lift) => lift.holdsAt === first.holdsAt && binding.length === 1 && lift.limits[0] !== binding[0],
