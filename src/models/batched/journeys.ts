@@ -33,6 +33,8 @@ export class BatchedJourneys implements Flow {
 
   advance(untilSeconds: number): number {
     const { stages, chance, passed } = this;
+    // A step of no length would still draw random numbers, and so a pause in the run would change it.
+    if (untilSeconds === stages[0].station.now && untilSeconds > 0) return untilSeconds;
     for (;;) {
       let stop = Math.min(untilSeconds, stages[0].station.now + STEP_SECONDS);
       for (const { station } of stages) stop = station.nextStop(stop);

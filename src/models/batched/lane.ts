@@ -15,6 +15,8 @@ export class Member {
   /** With its lane's totals for each useful slot, these give what it has done. */
   workedSeconds = 0;
   served = 0;
+  /** While it is cold: the long jobs that it has taken before its turn. */
+  jobsAhead = 0;
   onDrained: ((seconds: number) => void) | undefined = undefined;
   readonly warmAtSeconds: number;
 

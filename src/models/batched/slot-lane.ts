@@ -84,12 +84,17 @@ export class SlotLane extends Lane {
   }
 
   override add(member: Member): void {
-    const busyShare = this.busy / this.slots;
+    const { meanSeconds, variability } = this.host.work;
+    const busyBefore = this.busy;
+    const busyShare = busyBefore / this.slots;
     super.add(member);
     this.fill(member);
-    if (!(busyShare > 0 && busyShare < 1) || member.warmAtSeconds <= this.now) return;
-    const idleSeconds = this.host.work.meanSeconds * (1 / busyShare - 1);
-    this.newcomers.push({ member, fromSeconds: this.now + idleSeconds, jobs: busyShare * member.settings.concurrency });
+    if (!(busyShare > 0) || member.warmAtSeconds <= this.now || this.members.length === 1) return;
+    // By renewal theory, a slot that starts out free, and last in line, gets this many more jobs than its even share.
+    const excess = busyShare - 0.5 + (variability * busyShare ** 2) / 2;
+    const jobs = member.settings.concurrency * excess - (this.busy - busyBefore);
+    if (jobs > 0) this.newcomers.push({ member, fromSeconds: this.now + meanSeconds * (1 / busyShare - 1), jobs });
+    else member.jobsAhead = -jobs;
   }
 
   override comeBack(batch: Batch): void {
@@ -271,17 +276,23 @@ export class SlotLane extends Lane {
     this.start(batch, joining);
   }
 
-  private newcomerFor(jobs: number): Member | undefined {
+  /** The cold member that gets these jobs, if one does. */
+  private takerOf(jobs: number): Member | undefined {
     const first = this.newcomers.at(0);
-    if (!first || this.now < first.fromSeconds) return undefined;
-    first.jobs -= jobs;
-    if (first.jobs <= 0) this.newcomers.shift();
-    return first.member;
+    if (first && this.now >= first.fromSeconds) {
+      first.jobs -= jobs;
+      if (first.jobs <= 0) this.newcomers.shift();
+      return first.member;
+    }
+    const member = this.coldTaker(this.now);
+    if (!member || member.jobsAhead <= 0) return member;
+    member.jobsAhead -= jobs;
+    return undefined;
   }
 
   private start(batch: Batch, joining: Member | undefined): void {
     const { now, host } = this;
-    const member = joining ?? this.newcomerFor(batch.count) ?? this.coldTaker(now);
+    const member = joining ?? this.takerOf(batch.count);
     const warmUp = member && now < member.warmAtSeconds ? member.settings.warmUp : undefined;
     const seconds =
       member && warmUp ? coldSeconds(warmUp, now - member.sinceSeconds, batch.workSeconds) : batch.workSeconds;

@@ -189,9 +189,10 @@ export class TurnoverLane extends Lane {
   /** They go first, so they are as good as running. */
   private takeReturned(seconds: number): void {
     if (this.returned.length === 0) return;
-    for (const { count, arrivedAt, workSeconds } of this.returned.splice(0)) {
-      this.host.record(count, arrivedAt, Number.NaN, seconds + workSeconds - arrivedAt);
+    for (const { count, arrivedAt, workSeconds, futile } of this.returned.splice(0)) {
       this.outcome.redelivered += count;
+      if (futile) continue;
+      this.host.record(count, arrivedAt, Number.NaN, seconds + workSeconds - arrivedAt);
       this.running += count;
     }
     this.returnedCount = 0;
@@ -304,13 +305,15 @@ export class TurnoverLane extends Lane {
   private stride(at: number, seconds: number, arrivals: number): void {
     const { load, line, outcome, walk } = this;
     const before = this.running + line.size;
+    const firstWait = Math.max(0, at - line.oldestSeconds);
     walk.stride(before, arrivals, seconds);
     const { after, refused, able, wentIdle } = walk;
     const ended = before + arrivals - refused - after;
     line.push(at, at + seconds, arrivals - refused);
     const lateShare = this.start(clamp(line.size - (after - load.slots), 0, line.size), at, seconds, before, after);
     // Those that would have started too late are dropped, and the next ones take their place.
-    const atLimit = this.dropOverdue(at + seconds) > 0 || walk.wasFull;
+    const early = walk.overshootSeconds(firstWait, at + seconds - line.oldestSeconds, this.host.lineSeconds, seconds);
+    const atLimit = this.dropOverdue(at + seconds + early) > 0 || walk.wasFull;
     this.settled = wentIdle || (atLimit && walk.drift > 0);
     this.running -= ended;
     const late = this.countEnded(ended, lateShare);
@@ -337,7 +340,7 @@ export class TurnoverLane extends Lane {
       const held = before + along * (after - before) + detour;
       const arrivedAt = line.arrivalOf(along * count);
       let wait = seconds === 0 || held > slots ? at + along * seconds - arrivedAt + detour / capacity : 0;
-      if (2 * wait > lineSeconds) wait = Math.min(wait, lineSeconds - walk.belowLimitSeconds());
+      if (wait > lineSeconds) wait = lineSeconds - walk.belowLimitSeconds(seconds);
       wait = host.queueLimit > 0 ? Math.max(0, wait) : 0;
       const slower = Math.max(1, Math.min(slots, held) / servers) * slowdown * this.slowdownOfOne(at);
       const inSlot = slower * work.exceededBy(chance.evenly());

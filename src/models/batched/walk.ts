@@ -87,10 +87,18 @@ export class Walk {
   }
 
   /** A wait that is held at a limit keeps coming back to it. This is how far below the limit it is. */
-  belowLimitSeconds(): number {
+  belowLimitSeconds(seconds: number): number {
     const { variance, drift } = this;
-    const messages = Math.min(Math.sqrt(variance * STRIDE_SECONDS.far), drift > 0 ? variance / (2 * drift) : Infinity);
+    const messages = Math.min(Math.sqrt(variance * seconds), drift > 0 ? variance / (2 * drift) : Infinity);
     return (this.chance.exponential() * messages) / this.load.capacity;
+  }
+
+  /** A wait that met its limit in mid-stride was cut back there. This is how far below the limit that leaves it at the end. */
+  overshootSeconds(firstWait: number, lastWait: number, limitSeconds: number, seconds: number): number {
+    if (!(2 * lastWait > limitSeconds)) return 0;
+    const { capacity } = this.load;
+    const longest = (firstWait + lastWait + this.reach((lastWait - firstWait) * capacity, seconds) / capacity) / 2;
+    return longest > limitSeconds ? longest - lastWait : 0;
   }
 
   /** A Brownian path with this change reaches `(change ± reach) / 2` at its highest and its lowest. */

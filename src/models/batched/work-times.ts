@@ -87,7 +87,7 @@ export class WorkTimes {
    * the distribution to show, to the variability.
    */
   dispersionOver(seconds: number): number {
-    return 1 + ((this.variability - 1) * seconds) / (seconds + this.meanLeftSeconds);
+    return 1 + ((this.variability - 1) * seconds) / (seconds + this.meanLeftSeconds || 1);
   }
 
   private secondsAt(shares: Float64Array, share: number): number {
