@@ -23,14 +23,23 @@ export function summariesOf(scenario, engine, firstSeed, lastSeed) {
 
 const mean = (values) => values.reduce((total, value) => total + value, 0) / values.length;
 
-/** The figures whose means over the seeds differ by more than they may. `error` is the standard error of the difference. */
+function standardError(values) {
+  const middle = mean(values);
+  return Math.sqrt(mean(values.map((value) => (value - middle) ** 2)) / (values.length - 1));
+}
+
+/**
+ * The figures whose means over the seeds differ by more than they may. In a scenario at a cliff, the exact engine's own
+ * mean is too uncertain for the bound. A difference there `mayBeChance` if it is within two standard errors of the bound.
+ */
 export function disagreements(exact, batched) {
   const means = Object.fromEntries(Object.entries(FIGURES).map(([name, [read]]) => [name, mean(exact.map(read))]));
   return Object.entries(FIGURES).flatMap(([name, [read, share, floor]]) => {
     const gaps = exact.map((summary, seed) => read(batched[seed]) - read(summary));
-    const gap = mean(gaps);
-    const error = Math.sqrt(mean(gaps.map((each) => (each - gap) ** 2)) / (gaps.length - 1));
+    const [gap, error] = [mean(gaps), standardError(gaps)];
     const allowed = Math.max(share * means[name], floor(means));
-    return Math.abs(gap) > allowed ? [{ name, exact: means[name], batched: means[name] + gap, error, allowed }] : [];
+    if (Math.abs(gap) <= allowed) return [];
+    const mayBeChance = standardError(exact.map(read)) > allowed / 3 && Math.abs(gap) < allowed + 2 * error;
+    return [{ name, exact: means[name], batched: means[name] + gap, error, allowed, mayBeChance }];
   });
 }

@@ -73,6 +73,29 @@ test("long jobs that a kill interrupts come back, and are completed", () => {
   expect(work).toMatchObject({ interrupted: 500, redelivered: 500, completed: 1000, wastedSeconds: 500 * 59 });
 });
 
+test("interrupted jobs that are past the retention expire when they come back", () => {
+  const load = [{ burst: { at: 1, count: 1000 } }];
+  const queue = { visibilityTimeout: "200s", retention: "150s" };
+  const given = steered({ 0: 10, 30: 5 }, { load, queue, work: { time: "100s", concurrency: 100 } });
+  expect(run(given, BATCHED).summary.work).toMatchObject({ expired: 500, redelivered: 0, completed: 500 });
+});
+
+test("a service under ten times its capacity completes no more than that capacity", () => {
+  const service = { queueLimit: 10_000, timeout: "2s" };
+  const given = fixed(2, { duration: 600, load: 800, service, work: { time: { exponential: { mean: "25ms" } } } });
+  expect(run(given, BATCHED).summary.work.completed).toBeLessThan(80 * 600);
+});
+
+test("a request fails only if each of its attempts is refused", () => {
+  // By Erlang's B formula, a pod with one slot refuses a / (1 + a) of its attempts. Here a = 0.3 × (1 + B + B²).
+  let refused = 0;
+  for (let round = 0; round < 50; round++) refused = 1 - 1 / (1 + 0.3 * (1 + refused + refused ** 2));
+  const service = { balancing: "random", queueLimit: 0, retries: { attempts: 3, backoff: "1s" } };
+  const given = fixed(30, { duration: "30m", arrivals: "even", load: 90, service, work: { time: "100ms" } });
+  const { failed, arrived } = run(given, BATCHED).summary.work;
+  expect(Math.abs(failed / arrived / refused ** 3 - 1)).toBeLessThan(0.15);
+});
+
 test("auto picks the batched engine only for a large run that it is accurate for", () => {
   const engineWith = (set) => engineOf(loadScenario(busy(), { set }));
   expect(engineWith({})).toBe("batched");
@@ -106,4 +129,6 @@ test("--engine overrides the scenario, and the result says which engine ran", ()
   const cwd = folderWith({ "busy.yaml": busy({ duration: "1m" }) });
   const { stdout } = cli(["run", "busy.yaml", "--engine", "batched", "--outputs", "summary"], { cwd });
   expect(stdout).toContain("batched engine");
+  expect(run(busy({ duration: "1m" })).summary.engine).toBe("exact");
+  expect(run(busy()).summary.engine).toBe("batched");
 });
