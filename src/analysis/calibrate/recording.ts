@@ -1,8 +1,10 @@
 // One scenario with its recording, made ready to be run many times on other values.
-import type { Scenario } from "../../engine/scenario.js";
-import type { Settings } from "../../input/scenario/overrides.js";
+import { engineOf } from "../../engine/engine-choice.js";
+import type { Engine, Scenario } from "../../engine/scenario.js";
 import type { LoadedScenario, LoadOptions } from "../../input/scenario/resolve.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
+import { canBatch } from "../trials/engine.js";
+import { withoutObserved } from "../trials/settings.js";
 import { cutStretch, type Stretch } from "../trials/stretch.js";
 import { Comparison } from "./comparison.js";
 import type { FitRequest } from "./fit-requests.js";
@@ -32,6 +34,8 @@ const HELD_SHARE = 1 / 3;
 export class Recording {
   readonly unknowns: Unknown[];
   readonly pieces: Piece[];
+  /** That of the scenario as it is stated, so that no difference between two sets of values is one between engines. */
+  private readonly engine: Engine;
 
   constructor(
     readonly source: ScenarioSource,
@@ -41,6 +45,7 @@ export class Recording {
     heldBack: HeldBack,
     mostSeconds: number,
   ) {
+    this.engine = engineOf(loaded.scenario);
     this.unknowns = unknownsOf(loaded, requests);
     this.pieces = piecesOf(loaded.scenario, heldBack, mostSeconds);
   }
@@ -60,14 +65,24 @@ export class Recording {
 
   /** A scenario for each piece. Throws an InputError if the values make no valid scenario. */
   scenariosWith(values: Values): Scenario[] {
-    const { data, scenario: stated } = this.loaded;
-    // Building the recorded series again for each trial would take longer than running a stretch of them.
-    const skipped: Settings = data.start === undefined || data.duration === undefined ? {} : { observed: null };
-    const set = { ...this.options.set, ...this.amountsOf(values), ...skipped, expect: null, plausible: null };
+    const { scenario: stated } = this.loaded;
+    const skipped = withoutObserved(this.loaded);
+    const set = {
+      ...this.options.set,
+      ...this.amountsOf(values),
+      ...skipped,
+      engine: "auto",
+      expect: null,
+      plausible: null,
+    };
     const { scenario } = this.source.load({ ...this.options, set });
     // The run needs only the series that it must measure over their windows. The comparison has the others.
     const { latency, failed } = stated.observed;
-    return this.pieces.map(({ cut }) => cut({ ...scenario, observed: { latency, failed }, inputs: [], warnings: [] }));
+    // A piece alone may be too short for `auto` to batch it, but the search runs it hundreds of times.
+    const engine = this.engine === "batched" && !canBatch(scenario) ? "exact" : this.engine;
+    return this.pieces.map(({ cut }) =>
+      cut({ ...scenario, engine, observed: { latency, failed }, inputs: [], warnings: [] }),
+    );
   }
 }
 

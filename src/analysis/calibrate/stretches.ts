@@ -5,7 +5,10 @@ import { countUpTo } from "../../sim/signal.js";
 import type { Stretch } from "../trials/stretch.js";
 import { meanOf, type Samples, valueAt } from "./comparison.js";
 
-const STRETCHES = 4;
+/** Rises show how fast the system responds, and the busiest time shows its limits. */
+const PICKS = ["rise", "level", "rise", "rise"] as const;
+/** Each stretch has a cost of its own to start, so less time than this is cut into only two. */
+const FOR_FOUR_SECONDS = 8 * 3600;
 
 /** Stretches that last `totalSeconds` together, and do not overlap. The last is the one to hold back. */
 export function tellingStretches(
@@ -13,7 +16,8 @@ export function tellingStretches(
   samples: Map<string, Samples>,
   totalSeconds: number,
 ): Stretch[] {
-  const length = 60 * Math.floor(totalSeconds / STRETCHES / 60);
+  const picks = totalSeconds < FOR_FOUR_SECONDS ? PICKS.slice(0, 2) : PICKS;
+  const length = 60 * Math.floor(totalSeconds / picks.length / 60);
   const hop = 60 * Math.ceil(length / 4 / 60);
   const { seconds, values } = samples.get("replicas") ?? [...samples.values()][0] ?? { seconds: [], values: [] };
   let left = Array.from({ length: Math.floor((durationSeconds - length) / hop) + 1 }, (_, index) => {
@@ -27,8 +31,7 @@ export function tellingStretches(
     const recorded = own.length / Math.max(1, to - from);
     return { fromSeconds, toSeconds, rise: recorded * (rise + 1e-3), level: recorded * (meanOf(own) || 0) };
   });
-  // Rises show how fast the system responds, and the busiest time shows its limits.
-  return (["rise", "level", "rise", "rise"] as const).flatMap((by) => {
+  return picks.flatMap((by) => {
     const [best] = left.toSorted((a, b) => b[by] - a[by]);
     if (!best) return [];
     const { fromSeconds, toSeconds } = best;

@@ -1,12 +1,14 @@
 // From a calibrated scenario to an autoscaler's line of the scan.
-import { estimateSeconds } from "../../engine/engine-choice.js";
+import { engineOf, estimateSeconds } from "../../engine/engine-choice.js";
 import { formatDuration } from "../../engine/format.js";
 import type { Scenario } from "../../engine/scenario.js";
+import { inputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
 import { tidy } from "../../sim/statistics.js";
 import type { CalibrateOptions } from "../calibrate/calibrate.js";
 import type { Recording } from "../pull/index.js";
+import { canBatch, SLOW_RUN_SECONDS } from "../trials/engine.js";
 import { describeEngineCheck } from "../trials/exact-check.js";
 import type { Score, TrialRunner } from "../trials/score.js";
 import { Variants } from "../trials/variants.js";
@@ -39,8 +41,24 @@ function runsQuickly(scenario: Scenario): boolean {
   return estimateSeconds(scenario) <= QUICK_RUN_SECONDS;
 }
 
+/**
+ * The settings that keep one autoscaler from taking hours: the batched engine, even where it is less accurate. The
+ * exact engine checks the answer. Throws an InputError if only the exact engine can run it.
+ */
+function affordable(scenario: Scenario): Settings {
+  const seconds = estimateSeconds(scenario);
+  if (engineOf(scenario) === "batched" || seconds <= SLOW_RUN_SECONDS) return {};
+  if (canBatch(scenario)) return { engine: "batched" };
+  const message = `Only the exact engine can run this autoscaler, and one run takes about ${formatDuration(Math.round(seconds))}, which is too long for a scan.`;
+  throw inputError(
+    "limit",
+    message,
+    "Scan a shorter range with --last, or run `hpa-sim calibrate` and `hpa-sim tune` on it alone.",
+  );
+}
+
 export function calibrationEffort(scenario: Scenario): CalibrateOptions {
-  return runsQuickly(scenario) ? {} : { budget: CALIBRATION_RUNS, seeds: 2 };
+  return runsQuickly(scenario) ? {} : { budget: CALIBRATION_RUNS, seeds: 2, load: { set: affordable(scenario) } };
 }
 
 export async function recommend(
@@ -48,13 +66,14 @@ export async function recommend(
   guards: GuardOptions,
   runner: TrialRunner,
 ): Promise<Recommendation> {
-  const plain = new Variants(source);
+  const engine = affordable(source.load().scenario);
+  const plain = new Variants(source, { set: engine });
   const { durationSeconds, expect } = plain.today;
   const [effort, seeds] = runsQuickly(plain.today) ? [BRIEF, 3] : [QUICK, 1];
   const stated = expect.length > 0;
   const allSeeds = seeds + effort.leastFreshSeeds;
   const objectives = stated ? expect.map(({ text }) => text) : await noWorseThanToday(plain.today, allSeeds, runner);
-  const set = stated ? {} : { expect: objectives };
+  const set = stated ? engine : { ...engine, expect: objectives };
   const options = { ...guards, seeds, effort, boundsFromToday: !stated, leastSaving: LEAST_SAVING };
   const tuning = await tune(stated ? plain : new Variants(source, { set }), runner, options);
   return { tuning, objectives, objectivesStated: stated, replay: { ...plain.leftOut, ...set }, durationSeconds };
@@ -90,6 +109,8 @@ export function conclusionOf(
       "Neither latency nor a backlog was recorded, so the model's waiting times are unchecked.",
     (load === "cpu" || load === "depth") &&
       `The load is inferred from ${load === "cpu" ? "CPU" : "the queue's depth"}, and not measured.`,
+    tuning.warnings.some(({ code }) => code === "engine-inaccurate") &&
+      "The batched engine is less accurate for this workload, and the exact one would have taken too long.",
     tuning.engineCheck?.agrees === false && describeEngineCheck(tuning.engineCheck),
     durationSeconds < DAY &&
       `The recording covers only ${formatDuration(durationSeconds)}, so it may lack the daily peak.`,

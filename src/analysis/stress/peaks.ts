@@ -17,9 +17,9 @@ export function peakOf(signals: Signal[], { durationSeconds, seed }: Scenario): 
       ),
   );
   let peak = 0;
+  const smooth = signals.flat().every(({ shape }) => shape.kind !== "steps" || shape.seconds.length === 0);
   for (let at = 0; at < durationSeconds; ) {
     peak = Math.max(peak, readers.reduce((product, reader) => product * reader.valueAt(at), 1) || 0);
-    const smooth = signals.flat().every(({ shape }) => shape.kind !== "steps" || shape.seconds.length === 0);
     at = Math.max(
       at + (smooth ? durationSeconds / PEAK_POINTS : 0),
       Math.min(...readers.map((reader) => reader.steadyUntil(at))),

@@ -107,3 +107,8 @@ export function fixedFleet(loaded: LoadedScenario, replicasOf: (index: number) =
   });
   return inTurn(...events, ...targets);
 }
+
+/** Spares a trial the work of building the recorded series again, unless they set the start or the length of the run. */
+export function withoutObserved({ data }: LoadedScenario): Settings {
+  return data.observed && data.start !== undefined && data.duration !== undefined ? { observed: null } : {};
+}

@@ -11,7 +11,7 @@ import { readPath, type Settings } from "../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import type { LoadOptions, ScenarioSource } from "../../input/scenario/source.js";
 import { dropBaselineExpectations } from "../expectations.js";
-import { inTurn } from "./settings.js";
+import { inTurn, withoutObserved } from "./settings.js";
 import type { Figures } from "./trial.js";
 
 /** A model that misses the recording by more than this has not earned trust. */
@@ -59,7 +59,8 @@ export class Variants {
 
   /** Throws an InputError if the settings make no valid scenario. */
   with(set: Settings): Scenario {
-    const { scenario } = this.load(set);
+    const judgesRecording = this.loaded.scenario.expect.some(isBacktest);
+    const { scenario } = this.load(judgesRecording ? set : inTurn(withoutObserved(this.loaded), set));
     const expect = scenario.expect.filter((each) => !isLeftOut(each));
     return { ...scenario, expect, observed: {} };
   }

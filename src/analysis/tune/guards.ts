@@ -4,14 +4,15 @@ import { Problems } from "../../input/diagnostics.js";
 import type { Format } from "../../input/scenario/parameters.js";
 import { mean } from "../../sim/statistics.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../stress/index.js";
+import { onEngine } from "../trials/engine.js";
 import type { TrialRunner } from "../trials/score.js";
-import { inTurn } from "../trials/settings.js";
+import { inTurn, withoutObserved } from "../trials/settings.js";
 import type { Trial } from "../trials/trial.js";
 import type { Variants } from "../trials/variants.js";
 import { ceilingsOf } from "../trials/watch.js";
 import { type Candidate, GUARD_NAMES, type GuardName, type Rejection } from "./candidate.js";
 import { Condition } from "./condition.js";
-import { onEngine, remembering } from "./work.js";
+import { remembering } from "./work.js";
 
 export const CHURN_KEY = "pods.started";
 export const USUAL_CHURN = 2;
@@ -84,7 +85,10 @@ export async function stressConditions(
       const stressed = remembering(
         (settings) =>
           onEngine(
-            stressScenario((set) => variants.load(inTurn(variants.leftOut, settings, set)), name).scenario,
+            stressScenario(
+              (set) => variants.load(inTurn(variants.leftOut, withoutObserved(variants.loaded), settings, set)),
+              name,
+            ).scenario,
             engine,
           ),
         2,

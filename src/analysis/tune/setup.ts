@@ -2,6 +2,7 @@
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { StressName } from "../stress/index.js";
+import { onEngine } from "../trials/engine.js";
 import { trialsOf, waitKeyOf } from "../trials/score.js";
 import { withMovedBounds } from "./bounds.js";
 import type { Condition } from "./condition.js";
@@ -12,7 +13,7 @@ import { Guards, stressConditions, USUAL_CHURN } from "./guards.js";
 import { Headroom, USUAL_HEADROOM } from "./headroom.js";
 import { Plausible } from "./plausible.js";
 import { lintErrorsOf, type TuneTask } from "./task.js";
-import { onEngine, remembering, type ScenarioOf, type Work } from "./work.js";
+import { remembering, type ScenarioOf, type Work } from "./work.js";
 
 /** Enough for one round of the search. */
 const SCENARIOS_KEPT = 10;

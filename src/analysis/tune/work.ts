@@ -1,6 +1,5 @@
 // The runs of one search: how much they have simulated, and the way to stop them.
-import { suitsBatched } from "../../engine/engine-choice.js";
-import type { Engine, Scenario } from "../../engine/scenario.js";
+import type { Scenario } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { TrialRunner } from "../trials/score.js";
 import type { Task, Trial } from "../trials/trial.js";
@@ -52,11 +51,4 @@ export function remembering(scenarioOf: ScenarioOf, count: number): ScenarioOf {
     if (kept.size > count) kept.delete([...kept.keys()][0]);
     return scenario;
   };
-}
-
-/** Settles `engine: auto` for one search. What the batched engine is not accurate for keeps its own choice. */
-export function onEngine(scenario: Scenario, engine: Engine): Scenario {
-  return scenario.engine === "auto" && (engine === "exact" || suitsBatched(scenario))
-    ? { ...scenario, engine }
-    : scenario;
 }
