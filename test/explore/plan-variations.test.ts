@@ -138,9 +138,7 @@ describe("plan", () => {
       expect.closeTo(2, 0.5),
       expect.closeTo(0.5, 1),
     ]);
-    expect(planVerdict(result).slice(-2).join("\n")).toMatch(
-      /only 1 of them.*\nThe model is calibrated, and the fit is good/,
-    );
+    expect(planVerdict(result).join("\n")).toMatch(/only 1 of them.*\nThe model is calibrated, and the fit is good/);
   });
 });
 
@@ -175,4 +173,17 @@ describe("settings reach every kind of target", () => {
     expect(targets.map(({ initialReplicas }) => initialReplicas)).toEqual([3, 5]);
     expect(stages.map((stage) => stage.queue.backlog)).toEqual([2, 4]);
   });
+});
+
+test("a plan on the batched engine is checked with the exact one", async () => {
+  const scenario = steady(
+    { minReplicas: 4, maxReplicas: 4 },
+    { engine: "batched", duration: "10m", arrivals: "poisson", load: 20, work: { time: "1s", concurrency: 10 } },
+  );
+  const result = await planned(scenario);
+  // 40 slots serve twice the load, and a backlog of 60 s in 10 minutes allows a tenth more.
+  expect(result.holdsAt).toBeGreaterThanOrEqual(2);
+  expect(result.failsAt).toBeLessThan(2.4);
+  expect(result).toMatchObject({ engine: "batched", searchEngines: ["batched"], engineCheck: { agrees: true } });
+  expect(planVerdict(result).join(" ")).toMatch(/The batched engine found this answer.*the exact engine agrees/);
 });

@@ -47,8 +47,8 @@ describe.skipIf(INSTALLED.length === 0)("the pages", () => {
           .toMatch(/^#from=9\d\d&to=21\d\d&at=18\d\d/);
       }
       if (kind === "compare") {
-        await page.touchscreen.tap(...(await tick(page, "10m")));
-        await shows(page, "#readout").toContain("the same for all: 80");
+        await page.touchscreen.tap(...(await tick(page, "30m")));
+        await shows(page, "#readout").toContain("current: 2 · hpa.target=20: 1");
       }
       if (kind === "plan") {
         await page.touchscreen.tap(...(await middleOf(page, ".picture.narrow .mark-rect.role-mark > path")));

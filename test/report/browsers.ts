@@ -47,7 +47,7 @@ export function useBrowser(name: BrowserName): (path: string, viewport?: Viewpor
   beforeAll(async () => {
     const { browser, args } = BROWSERS[name];
     running = await launch({ browser, executablePath: pathOf(name), args: [...args], timeout: 100_000 });
-    [page] = await running.pages();
+    page = await running.newPage();
     page.on("request", (request) => {
       if (!request.url().startsWith(url) && !/^(blob|data|about):/.test(request.url())) faults.push(request.url());
     });
@@ -111,8 +111,7 @@ export async function enter(page: Page, values: Record<string, string>): Promise
 /** Simulates, and gives the original, the what-if and the change of each figure. */
 export async function tryOut(page: Page, values: Record<string, string>): Promise<Record<string, string[]>> {
   await enter(page, values);
-  await page.focus("#what-if button[type=submit]");
-  await page.keyboard.press("Enter");
+  await page.click("#what-if button[type=submit]");
   await shows(page, "#status").toMatch(/^(Done|Not simulated)/);
   const rows = await page.$$eval("#answer tbody tr", (all) =>
     all.map((row) => Array.from(row.children, (cell) => cell.textContent)),

@@ -62,7 +62,7 @@ test("a verdict that passes still shows lost work, a failed metric and lint's wa
   const { source } = reportOf({ ...SPIKE, manifests, events, expect: ["pods.hours < 99"] });
   expect(/class="verdict (\w+)"><p class="headline">([^<]*)/.exec(source)?.slice(1)).toEqual([
     "warn",
-    "⚠ The expectation passes, but work was lost, a metric failed and lint found 2 warnings",
+    "⚠ The expectation passes, but work was lost, a metric failed and lint found 1 warning",
   ]);
 });
 

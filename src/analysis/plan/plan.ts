@@ -70,7 +70,7 @@ export interface Plan extends Edge, Bottleneck {
 }
 
 /** About how many loads each part of a plan tries, for showing progress. */
-const LOADS_TRIED = { break: 10, lift: 6, guess: 5, sizing: 25 };
+const LOADS_TRIED = { break: 8, lift: 5, guess: 4, sizing: 20 };
 
 export async function plan(variants: Variants, runner: Runner, options: PlanOptions): Promise<Plan> {
   variants.requireClosedLoop("plan", "it says nothing of what more load would do to the queue or the pods");

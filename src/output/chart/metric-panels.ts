@@ -14,14 +14,19 @@ const SHARE_CEILING = 3;
 export function metricPanels(scenario: Scenario, target: Target, result: TargetResult): Panel[] {
   const { timeline, decisions } = result;
   const { seconds } = timeline;
-  const later = scenario.events.flatMap(({ action, target: name = target.name }) =>
-    action.kind === "setPolicy" && name === target.name ? [action.policy] : [],
-  );
-  const rules = new Map(
-    [target.policy, ...later].flatMap(({ hpa }) =>
-      hpa ? hpa.metrics.map((spec) => [spec, toleranceOf(hpa, scenario.cluster)]) : [],
-    ),
-  );
+  const later = scenario.events
+    .flatMap((event) =>
+      event.action.kind === "setPolicy" && (event.target ?? target.name) === target.name
+        ? { ...event, policy: event.action.policy }
+        : [],
+    )
+    .sort((a, b) => a.atSeconds - b.atSeconds);
+  const specs = [target, ...later].flatMap(({ policy }) => policy.hpa?.metrics ?? []);
+  // By time, because a result from another thread shares no object with the scenario.
+  const toleranceAt = (at: number): { down: number; up: number } => {
+    const { hpa } = (later.findLast((event) => isInForce(event, at)) ?? target).policy;
+    return hpa ? toleranceOf(hpa, scenario.cluster) : { down: 0, up: 0 };
+  };
   const names = Object.keys(timeline).flatMap((column) => columnNamed(column)?.metric ?? []);
   return names.flatMap((name): Panel[] => {
     const values = timeline[`metric:${name}`];
@@ -34,7 +39,7 @@ export function metricPanels(scenario: Scenario, target: Target, result: TargetR
       leads: true,
     };
     const total: Panel = { id: `metric/${name}`, title: name, unit: "number", height: 120, series: [seen] };
-    const first = [...rules.keys()].find((spec) => spec.name === name);
+    const first = specs.find((spec) => spec.name === name);
     // A trigger behind a KEDA formula has no target of its own.
     if (!first) return [{ ...total, height: 80 }];
 
@@ -46,7 +51,7 @@ export function metricPanels(scenario: Scenario, target: Target, result: TargetR
     decisions.forEach(({ proposals, current }, row) => {
       const proposal = proposals.find(({ metric }) => metric.name === name);
       spec = proposal?.metric ?? spec;
-      const { down = 0, up = 0 } = rules.get(spec) ?? {};
+      const { down, up } = toleranceAt(seconds[row]);
       // A sync that read other metrics but not this one ran under a policy without it.
       const aim = proposals.length > 0 && !proposal ? Number.NaN : spec.targetMilli / 1000;
       const [least, most] = [aim * Math.max(0, 1 - down), aim * (1 + up)];
@@ -80,6 +85,14 @@ export function metricPanels(scenario: Scenario, target: Target, result: TargetR
     const measured = target.sources.some((source) => source.name === name && source.kind === "measure");
     return shared && !measured ? [{ ...total, title: `${name}, in total` }, against] : [against];
   });
+}
+
+function isInForce(event: Scenario["events"][number], seconds: number): boolean {
+  const { atSeconds, forSeconds = Infinity, everySeconds, untilSeconds = Infinity } = event;
+  const repeats = everySeconds
+    ? Math.floor((Math.min(seconds, untilSeconds) - atSeconds) / everySeconds) * everySeconds
+    : 0;
+  return seconds >= atSeconds && seconds < atSeconds + repeats + forSeconds;
 }
 
 function unitOf({ targetType, resource }: MetricSpec): Unit {

@@ -3,6 +3,7 @@ import { diffAutoscalers } from "../../analysis/diff.js";
 import { costKeyOf } from "../../analysis/figures.js";
 import { formatDuration } from "../../engine/format.js";
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
+import { readPath } from "../../input/scenario/overrides.js";
 import { costNote, figureText, labelOf, NO_PRICE } from "../report/figures.js";
 import type { Page, Section } from "../report/page.js";
 import { describeCheck } from "../verdict.js";
@@ -23,7 +24,7 @@ export async function comparisonPage(comparison: Comparison, autoscalers: AnyAut
         study: {
           checks: { [index]: check },
         },
-      }) => `${check.passed ? "✓ pass" : "✗ fail"}: ${describeCheck(check, summary.seeds, scenario)}`,
+      }) => `${check.passed ? "✓" : "✗ fail:"} ${describeCheck(check, summary.seeds, scenario)}`,
     ),
   ]);
   const passing = policies.filter(passes).length;
@@ -91,10 +92,11 @@ function whatDiffers({ policies }: Comparison, autoscalers: AnyAutoscaler[][]): 
       if (status === "removed") note(name, index, kind, undefined);
       for (const { key, a, b } of differences) note(own.length > 1 ? `${name}: ${key}` : key, index, a, b);
     }
+  const isOfManifests = (key: string): boolean => key === "manifests" || readPath(key).path.includes("hpa");
   const inputs = policies.map(({ study }) => new Map(study.summary.inputs.map(({ key, value }) => [key, value])));
   for (const [index, own] of inputs.entries())
     for (const key of new Set([...inputs[0].keys(), ...own.keys()]))
-      if (key !== "manifests" && own.get(key) !== inputs[0].get(key))
+      if (!isOfManifests(key) && own.get(key) !== inputs[0].get(key))
         note(key, index, inputs[0].get(key), own.get(key));
   const title = "What differs";
   if (rows.size === 0) return { title, text: ["The policies have the same autoscaler settings and the same inputs."] };

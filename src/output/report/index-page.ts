@@ -78,9 +78,9 @@ export function indexPage(command: string, entries: IndexEntry[], folder: string
   const headline =
     tone === "fail"
       ? `${failed} of ${all} failed${errors > 0 ? `, and ${errors} could not be judged` : ""}`
-      : `${passed > 0 ? "Every expectation passes" : "No scenario states an expectation"}${troubled > 0 ? `, but ${plural(troubled, "scenario")} had lost work, a failed metric or a lint warning` : ""}`;
+      : `${passed > 0 ? "Every expectation passes" : "No scenario states an expectation"}${troubled > 0 ? `, but ${plural(troubled, "scenario")} ${troubled > 1 ? "have" : "has"} a warning: see below` : ""}`;
   const rows = entries
-    .toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome))
+    .toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome) || b.notes.length - a.notes.length)
     .map(({ name, outcome, notes, figures }): Content[] => [
       [
         outcome !== "error" && existsSync(join(folder, name, "report.html"))

@@ -70,7 +70,7 @@ export function whatIf(basis: Basis, values: string[]): WhatIf {
     ),
   );
   const { settings, ...run } = basis.obstacle
-    ? { settings: own, obstacle: basis.obstacle, warnings: [] }
+    ? { settings: own, obstacle: basis.obstacle, warnings: [], model: undefined }
     : namingFields(changes, () => runOf(recipe, own));
   const flags = Object.entries(settings).flatMap(([key, value]) => ["--set", `${key}=${valueText(value)}`]);
   const manifests = after.flatMap(({ object }, index) => {
@@ -81,6 +81,9 @@ export function whatIf(basis: Basis, values: string[]): WhatIf {
   const notes = [
     after.some(({ policy }, index) => policy.hpa?.behavior && !before[index].policy.hpa?.behavior) &&
       "This HPA had no `behavior`. A window gives it one, which also changes how it scales up: it may then add 4 pods or 100% every 15 s. Before, one sync could at most double the count, or take it to 4. The simulation follows the manifest.",
+    manifests.length > 0 &&
+      run.model?.scenario.events.some(({ action }) => action.kind === "setPolicy") &&
+      "An event in this scenario changes the policy during the run. What that event sets replaces your value from then on.",
     ...graces.map(
       ({ target, setting }) =>
         `In the pod spec of ${target ?? "the workload"}, set \`terminationGracePeriodSeconds: ${setting}\`.`,
