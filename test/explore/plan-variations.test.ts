@@ -178,7 +178,7 @@ describe("settings reach every kind of target", () => {
 test("a plan on the batched engine is checked with the exact one", async () => {
   const scenario = steady(
     { minReplicas: 4, maxReplicas: 4 },
-    { engine: "batched", duration: "10m", arrivals: "poisson", load: 20, work: { time: "1s", concurrency: 10 } },
+    { engine: "batched", duration: "10m", load: 20, work: { time: "1s", concurrency: 10 } },
   );
   const result = await planned(scenario);
   // 40 slots serve twice the load, and a backlog of 60 s in 10 minutes allows a tenth more.

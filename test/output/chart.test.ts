@@ -109,7 +109,7 @@ describe("panels", () => {
     expect(titles(chart)).toEqual(["Load", "depth, per pod", "Replicas", "True backlog", "Waiting time"]);
     // Deleted at 3m with 30 s of grace, which is row 14.
     expect(seriesOf(chart, "Replicas", "SIGKILL").findIndex(Number.isFinite)).toBe(14);
-    expect(seriesOf(chart, "True backlog", "work cut short").findIndex(Number.isFinite)).toBe(14);
+    expect(seriesOf(chart, "True backlog", "work interrupted").findIndex(Number.isFinite)).toBe(14);
     expect(seriesOf(chart, "True backlog", "waiting as the HPA saw it")).toHaveLength(80);
   });
 
