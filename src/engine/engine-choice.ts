@@ -53,7 +53,7 @@ export function batchedObstacles(scenario: Scenario): StageObstacle[] {
       workers: targets.map(({ worker }) => worker),
       slowdown: maxOf(factors, 1),
       crowding: Math.max(1, mostSlots / ((stage.ceilingPerSecond ?? Infinity) * work.meanSeconds) || 1),
-      queueLimit: stage.service?.queueLimit ?? Infinity,
+      isService: !!stage.service,
       isTopic: !!stage.queue?.kafka,
     };
     const obstacles = obstaclesOf(stage, around);

@@ -48,7 +48,7 @@ export class BatchedQueue extends DrainingStation {
     this.pauseSeconds = prefetch > 0 ? 0 : receiveLatencySeconds / batch;
     this.holdSeconds = holdSecondsOf(settings);
     const podsHoldUp = prefetch > 0 || context.workers.some((worker) => usefulSlots(worker) < worker.concurrency);
-    const probePods = (pods: number): number => (podsHoldUp ? nearestPowerOfTwo(pods, 16) : pods);
+    const probePods = (pods: number): number => (podsHoldUp ? nearestPowerOfTwo(pods, 64) : pods);
     const states = new SteadyStates(this, demand, context, { podsHoldUp, probePods });
     this.lane = hasLongJobs(this.work)
       ? new SlotLane(this, 0, batchesFor(this.work, context.endSeconds))

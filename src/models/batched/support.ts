@@ -27,8 +27,7 @@ export interface Surroundings {
   /** The most that the ceiling slows it down, with the most pods that the policies allow. */
   crowding: number;
   isTopic: boolean;
-  /** The requests that may wait in a pod of a service. */
-  queueLimit: number;
+  isService: boolean;
 }
 
 type Rows<T> = { [K in keyof Required<T>]: (value: T[K], settings: T, around: Surroundings) => Obstacle | false };
@@ -42,8 +41,8 @@ const FEW_JOBS = 0.002;
 const MANY_JOBS = 0.1;
 /** This share of all work may be left out. */
 const LITTLE_WORK = 0.015;
-/** Under a ceiling, all pods are treated as one. That hides how chance fills a pod with fewer places than this. */
-const FEW_PLACES = 8;
+/** Under a ceiling, all pods are treated as one. That hides how chance fills a pod that has CPU for fewer jobs than this. */
+const FEW_SLOTS = 8;
 const NEARLY = 0.85;
 
 /** How many times as long as its own work a job can hold its slot. */
@@ -110,19 +109,27 @@ const QUEUE: Rows<QueueSettings> = {
     ),
 };
 
-/** Whether a request at the end of a quick pod's full line would time out. */
+/** Whether a request at the end of a pod's full line would time out. */
 function linesCanTimeOut({ queueLimit, timeoutSeconds = Infinity }: ServiceSettings, around: Surroundings): boolean {
   const { work, workers, slowdown } = around;
   const lineSeconds = (queueLimit * work.meanSeconds * slowdown) / Math.min(...workers.map(usefulSlots));
-  return !hasSlowPods(work, workers) && lineSeconds > NEARLY * timeoutSeconds;
+  return lineSeconds > NEARLY * timeoutSeconds;
 }
 
 const SERVICE: Rows<ServiceSettings> = {
-  // The lines of quick pods are one line here, whose waits vary less than theirs do.
-  balancing: (balancing, service, around) =>
-    balancing === "leastBusy" &&
-    linesCanTimeOut(service, around) &&
-    inaccurate("service.balancing", "`leastBusy` with lines that can get as long as the timeout"),
+  balancing: (balancing, service, around) => {
+    if (balancing !== "leastBusy") return false;
+    // The lines of quick pods are one line here, whose waits vary less than theirs do.
+    if (!hasSlowPods(around.work, around.workers))
+      return (
+        linesCanTimeOut(service, around) &&
+        inaccurate("service.balancing", "`leastBusy` with lines that can get as long as the timeout")
+      );
+    // A pod that has stopped is taken to be idle, and a slow one is not.
+    return (
+      service.routingLagSeconds > 0 && inaccurate("service.balancing", "`leastBusy` with slow pods and a routing lag")
+    );
+  },
   queueLimit: modelled,
   timeoutSeconds: modelled,
   routingLagSeconds: modelled,
@@ -152,20 +159,20 @@ const DEMAND: Rows<Demand> = {
       ? unmodelled("work.time", "a work time for each row of a log")
       : sum(load.map(({ shape }) => (shape.kind === "bursts" ? shape.seconds.length - 1 : 0))) > 0 &&
         inaccurate("load", "a log of requests, whose spacing within a second it does not keep"),
-  arrivals: modelled,
+  arrivals: (arrivals, _, { isTopic }) =>
+    arrivals === "even" && isTopic && inaccurate("arrivals", "even arrivals on a Kafka topic"),
   workTime: (_, __, { work, slowdown }) =>
     !hasLongJobs(work) &&
     work.meanLeftSeconds * slowdown > 10 &&
     inaccurate("work.time", "short jobs that a slowWork event makes long"),
-  ceilingPerSecond: (ceiling, _, { isTopic, crowding, queueLimit, workers }) => {
+  ceilingPerSecond: (ceiling, _, { isTopic, isService, crowding, workers }) => {
     if (ceiling !== undefined && isTopic)
       return unmodelled("work.ceiling", "a ceiling on the consumers of a Kafka topic");
-    const isSmall = (worker: WorkerSettings): boolean =>
-      (usefulSlots(worker) < worker.concurrency ? usefulSlots(worker) : worker.concurrency + queueLimit) < FEW_PLACES;
+    const isSmall = (worker: WorkerSettings): boolean => usefulSlots(worker) < Math.min(worker.concurrency, FEW_SLOTS);
     return (
       crowding > 1 &&
-      workers.some(isSmall) &&
-      inaccurate("work.ceiling", "a ceiling on pods that have CPU or room for only a few jobs each")
+      (isService || workers.some(isSmall)) &&
+      inaccurate("work.ceiling", "a ceiling that slows a service, or pods with a small CPU limit")
     );
   },
 };
