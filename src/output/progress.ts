@@ -9,6 +9,7 @@ const WARM_AFTER_SECONDS = 1.5;
 const ESTIMATE_AFTER_SECONDS = 3;
 const LONG_SECONDS = 10;
 const LINE_EVERY_SECONDS = 30;
+const CORRECTION_AFTER_SECONDS = 5;
 
 /**
  * Tells standard error how long the work will take, once it has proved to be long. A terminal then gets a bar, and a
@@ -18,7 +19,7 @@ export class Progress {
   private bar: SingleBar | undefined;
   private readonly startedAt: number;
   private warm = { seconds: 0, share: 0 };
-  private saidAtSeconds: number | undefined;
+  private said: { atSeconds: number; totalSeconds: number } | undefined;
 
   constructor(
     private readonly label: string,
@@ -36,11 +37,16 @@ export class Progress {
     if (seconds <= WARM_AFTER_SECONDS) this.warm = { seconds, share };
     const since = seconds >= ESTIMATE_AFTER_SECONDS && share > this.warm.share ? this.warm : { seconds: 0, share: 0 };
     const left = ((seconds - since.seconds) * (1 - share)) / (share - since.share);
-    if (this.saidAtSeconds === undefined) {
+    if (!this.said) {
       if (seconds >= ESTIMATE_AFTER_SECONDS && seconds + left >= LONG_SECONDS)
-        this.say(`this will take about ${roughly(seconds + left)}.`, seconds);
-    } else if (!this.stream.isTTY && seconds - this.saidAtSeconds >= Math.max(LINE_EVERY_SECONDS, seconds / 10))
-      this.say(`${Math.floor(share * 100)}% done, about ${roughly(left)} left.`, seconds);
+        this.say(`this will take about ${roughly(seconds + left)}.`, seconds, left);
+    } else if (!this.stream.isTTY) {
+      const { atSeconds, totalSeconds } = this.said;
+      // The first estimate comes from code that is still cold, so one that was far too long is corrected soon.
+      const pause = seconds + left < totalSeconds / 2 ? CORRECTION_AFTER_SECONDS : LINE_EVERY_SECONDS;
+      if (seconds - atSeconds >= Math.max(pause, seconds / 10))
+        this.say(`${Math.floor(share * 100)}% done, about ${roughly(left)} left.`, seconds, left);
+    }
     if (this.stream.isTTY) this.draw(share, left);
   }
 
@@ -50,10 +56,10 @@ export class Progress {
     this.bar = undefined;
   }
 
-  private say(text: string, seconds: number): void {
+  private say(text: string, seconds: number, leftSeconds: number): void {
     this.clear();
     this.stream.write(`${safeText(this.label)}: ${text}\n`);
-    this.saidAtSeconds = seconds;
+    this.said = { atSeconds: seconds, totalSeconds: seconds + leftSeconds };
   }
 
   private draw(share: number, leftSeconds: number): void {

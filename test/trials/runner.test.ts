@@ -93,3 +93,11 @@ test("a log is told how long the work will take, and now and then how far it is"
     "app: 78% done, about 15s left.\n",
   ]);
 });
+
+test("an estimate that a slow start made far too long is corrected within seconds", () => {
+  const [lines, clock] = [[], { now: 0 }];
+  const progress = new Progress("app", { isTTY: false, write: (line) => lines.push(line) }, () => clock.now);
+  for (; clock.now <= 9000; clock.now += 500)
+    progress.update(clock.now <= 3000 ? clock.now / 300_000 : (clock.now - 2800) / 20_000);
+  expect(lines).toEqual(["app: this will take about 5m.\n", "app: 26% done, about 20s left.\n"]);
+});

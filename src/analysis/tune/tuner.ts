@@ -88,7 +88,9 @@ export class Tuner {
     const searched = sum(groups.map((group) => Math.min(this.budgetOf(group), this.pointsOf(group))));
     const guarded = guards.length > 0 && !effort.countsGuards ? 2 : 1;
     const neighbours = 2 * effort.reach * axes.length * options.seeds;
-    const whole = (2 + effort.finalists) * allSeeds + neighbours + effort.wholeRuns + 2 * loaded.plausible.length;
+    // Few finalists are close enough in cost to need the fresh seeds.
+    const whole =
+      (2 + effort.finalists / 2) * allSeeds + neighbours / 2 + effort.wholeRuns + 2 * loaded.plausible.length;
     return guarded * (searched * (days.length * 86_400 || durationSeconds) + whole * durationSeconds);
   }
 

@@ -64,7 +64,9 @@ export function totalsOf(entries: Entry[]): Totals {
 
 export function headlineOf(entries: Entry[]): string {
   const { atRisk, change, unknown } = totalsOf(entries);
-  const risk = atRisk === 0 ? "none shows a serious risk" : `${atRisk} ${atRisk > 1 ? "are" : "is"} at risk`;
+  if (entries.every(({ reached }) => reached === null))
+    return `No history could be fetched for ${entries.length === 1 ? "the autoscaler" : `any of the ${entries.length} autoscalers`}.`;
+  const risk = atRisk === 0 ? "none is known to be at risk" : `${atRisk} ${atRisk > 1 ? "are" : "is"} at risk`;
   const changes = change === 0 ? "No change is recommended" : `A change is recommended for ${change}`;
   const open = unknown > 0 ? `, and ${unknown} could not be judged` : "";
   return `Of ${plural(entries.length, "autoscaler")}, ${risk}. ${changes}${open}.`;
