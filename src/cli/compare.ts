@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Command } from "commander";
 import { type Comparison, comparePolicies } from "../analysis/compare.js";
 import { dropBaselineExpectations } from "../analysis/expectations.js";
@@ -121,15 +121,27 @@ async function compare(path: string, flags: Flags): Promise<void> {
     }
     return comparePolicies(studies);
   });
+  const shown = withShortLabels(comparison, flags.manifest);
   const answer = {
     page: await comparisonPage(
-      comparison,
+      shown,
       policies.map(({ loaded }) => loaded.autoscalers),
     ),
     json: comparisonJson(comparison),
     files: outputsOf(flags).includes("summary") ? { "compare.csv": comparisonCsv(comparison) } : undefined,
-    table: comparisonTable(comparison),
+    table: comparisonTable(shown),
     owned: /^compare\.(json|csv)$/,
   };
   await deliver(answer, join(flags.out, first.name), flags);
+}
+
+/** For people, a manifest goes by its file's name, if no other has the same. The data files keep the whole path. */
+function withShortLabels(comparison: Comparison, manifests: string[] = []): Comparison {
+  const names = manifests.map((path) => basename(path));
+  if (new Set(names).size < names.length) return comparison;
+  const policies = comparison.policies.map((each) => ({
+    ...each,
+    label: names[manifests.indexOf(each.label)] ?? each.label,
+  }));
+  return { ...comparison, policies };
 }

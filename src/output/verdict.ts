@@ -17,7 +17,7 @@ export function methodOf({ mode, engine, durationSeconds, seed, seeds }: Summary
 }
 
 /** For the end of a headline. The exact engine goes without saying. */
-export function engineNote(engine: Summary["engine"] | undefined): string {
+function engineNote(engine: Summary["engine"] | undefined): string {
   return engine === "batched" ? ", batched engine" : "";
 }
 

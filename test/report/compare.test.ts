@@ -14,8 +14,16 @@ function compared(files: object, ...args: string[]) {
 
 test("the verdict says which is cheaper and slower, and which passes", () => {
   // One pod does half of the work, so the message that starts last has waited for half of the run.
-  const files = { "app.yaml": steady(fixed(4), { price: { podHour: 1 } }), "one.yaml": hpa(fixed(1)) };
-  const { cwd, lines } = compared(files, "--manifest", "one.yaml", "--set", "initialReplicas=1", "--outputs", "report");
+  const files = { "app.yaml": steady(fixed(4), { price: { podHour: 1 } }), "k8s/one.yaml": hpa(fixed(1)) };
+  const { cwd, lines } = compared(
+    files,
+    "--manifest",
+    "k8s/one.yaml",
+    "--set",
+    "initialReplicas=1",
+    "--outputs",
+    "report",
+  );
   expect(lines.slice(0, 3)).toEqual([
     expect.stringMatching(/^one.yaml costs 75% less than current, but its p99 wait is 9m\d+s longer\.$/),
     "one.yaml fails wait.max <= 60s.",

@@ -8,7 +8,7 @@ import { costNote, figureText, labelOf, NO_PRICE } from "../report/figures.js";
 import type { Page, Section } from "../report/page.js";
 import { describeCheck } from "../verdict.js";
 import { comparisonTable, pick } from "./table.js";
-import { comparisonVerdict, delayOf, passes } from "./verdict.js";
+import { comparisonVerdict, delayOf, passes, unjudgedConcerns } from "./verdict.js";
 
 /** `autoscalers` has those of each policy. */
 export async function comparisonPage(comparison: Comparison, autoscalers: AnyAutoscaler[][]): Promise<Page> {
@@ -28,7 +28,8 @@ export async function comparisonPage(comparison: Comparison, autoscalers: AnyAut
     ),
   ]);
   const passing = policies.filter(passes).length;
-  const tone = checks.length === 0 ? "neutral" : passing === policies.length ? "pass" : passing > 0 ? "warn" : "fail";
+  const isSound = passing === policies.length && unjudgedConcerns(comparison).length === 0;
+  const tone = passing === 0 ? "fail" : !isSound ? "warn" : checks.length > 0 ? "pass" : "neutral";
   return {
     command: "compare",
     name: summary.name,

@@ -7,6 +7,7 @@ import { meaningOf } from "../../engine/figures.js";
 import { formatDuration, formatShare, plural } from "../../engine/format.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { comparisonUncertainty } from "../calibration-text.js";
+import { concernsOf } from "../report/concerns.js";
 import { labelOf } from "../report/figures.js";
 import { expectedKeys, pick, shownFigures } from "./table.js";
 
@@ -33,7 +34,14 @@ export function comparisonVerdict(comparison: Comparison): string[] {
     others.length > 0
       ? [rankingLine(comparison), ...[first, ...others].map((lines) => lines.join(" ")), ...outcome]
       : [first[0], ...outcome, ...first.slice(1)];
-  return [...answer, methodLine(comparison), ...comparisonUncertainty(comparison)];
+  return [...answer, ...unjudgedConcerns(comparison), methodLine(comparison), ...comparisonUncertainty(comparison)];
+}
+
+/** Lost work and failed metrics of the policies that pass, which would otherwise look sound. */
+export function unjudgedConcerns({ policies }: Comparison): string[] {
+  return policies
+    .filter(passes)
+    .flatMap(({ label, study }) => concernsOf(study.summary, []).map(({ text }) => `${label}: ${text}`));
 }
 
 /** One policy against the first: cost and delay, and then whatever else differs clearly. */

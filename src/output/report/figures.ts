@@ -8,7 +8,7 @@ import type { Summary } from "../../engine/result.js";
 import type { Page } from "./page.js";
 
 /** The figures that a reader weighs a policy by, the weightiest first. */
-export const KEY_FIGURES: FigureKey[] = [
+const KEY_FIGURES: FigureKey[] = [
   "endToEnd.p99",
   "wait.p99",
   "latency.p99",
@@ -54,7 +54,7 @@ export function figureText(key: string, amount: number | null | undefined): stri
 }
 
 /** The 95% interval of a mean, or nothing if it has no width. No figure of a page can be below zero, so neither is this. */
-export function intervalText(key: string, mean: number, halfWidth = 0): string {
+function intervalText(key: string, mean: number, halfWidth = 0): string {
   if (!(halfWidth > 0)) return "";
   return halfWidth <= mean ? `± ${figureText(key, halfWidth)}` : `(0 to ${figureText(key, mean + halfWidth)})`;
 }

@@ -24,7 +24,7 @@ export interface Control {
   needs?: Settings;
 }
 
-export interface Change extends Control {
+export interface FieldChange extends Control {
   /** As the reader typed it. */
   text: string;
   setting: unknown;
@@ -126,8 +126,8 @@ export function fieldName({ label, target }: Control): string {
 }
 
 /** The fields whose entries differ from the run's own. Throws an InputError for an entry that cannot be right. */
-export function changesOf(controls: Control[], values: string[]): Change[] {
-  const entries = controls.map((control, index): Change => {
+export function changesOf(controls: Control[], values: string[]): FieldChange[] {
+  const entries = controls.map((control, index): FieldChange => {
     const text = values[index].trim();
     const { read, wanted } = KINDS[control.kind];
     const setting = read(text);

@@ -21,7 +21,7 @@ import type { Recipe } from "../run-record.js";
 import { shellQuote } from "../terminal.js";
 import { documentFrom, type PortableDocument } from "./portable.js";
 import { type ShownManifest, shownManifest } from "./redact.js";
-import { type Change, type Control, changesOf, fieldName } from "./what-if-controls.js";
+import { type Control, changesOf, type FieldChange, fieldName } from "./what-if-controls.js";
 
 /** What a report carries for the what-if. */
 export interface Basis extends Omit<Recipe, "document"> {
@@ -36,7 +36,7 @@ export interface Basis extends Omit<Recipe, "document"> {
 }
 
 /** All that `study` needs. */
-export interface Model extends StudyOptions {
+export interface WhatIfRun extends StudyOptions {
   scenario: Scenario;
 }
 
@@ -50,9 +50,9 @@ export interface WhatIf {
   command: string;
   /** Why it is not simulated, if it is not. */
   obstacle?: string;
-  model?: Model;
+  model?: WhatIfRun;
   /** The original on the engine that runs `model`, if another engine gave the report's figures. */
-  original?: Model;
+  original?: WhatIfRun;
 }
 
 const MOST_SECONDS = 10;
@@ -94,7 +94,7 @@ export function whatIf(basis: Basis, values: string[]): WhatIf {
 }
 
 /** The run as `run` and `test` make it, with more settings. */
-export function modelOf(run: Recipe & Pick<Basis, "seeds" | "varyPhase">, more: Settings = {}): Model {
+export function modelOf(run: Recipe & Pick<Basis, "seeds" | "varyPhase">, more: Settings = {}): WhatIfRun {
   const { document, options, stress, seeds, varyPhase } = run;
   const loadOn = (values: Settings): LoadedScenario => {
     const set = inTurn(values, { ...options.set, ...more });
@@ -110,7 +110,7 @@ export function modelOf(run: Recipe & Pick<Basis, "seeds" | "varyPhase">, more: 
 }
 
 /** Why the page will not simulate this, if it will not. */
-export function tooLarge({ scenario, seeds = 1 }: Model): string | undefined {
+export function tooLarge({ scenario, seeds = 1 }: WhatIfRun): string | undefined {
   const syncs = seeds * scenario.targets.length * rowCount(scenario);
   const seconds = seeds * estimateSeconds(scenario);
   const rough = (value: number): number => Number(value.toPrecision(2));
@@ -122,7 +122,10 @@ export function tooLarge({ scenario, seeds = 1 }: Model): string | undefined {
 }
 
 /** The model with these settings, on the batched engine if the exact one would take too long. */
-export function affordable(run: Parameters<typeof modelOf>[0], own: Settings): { model: Model; settings: Settings } {
+export function affordable(
+  run: Parameters<typeof modelOf>[0],
+  own: Settings,
+): { model: WhatIfRun; settings: Settings } {
   const stated = new Problems().attempt(() => modelOf(run, own));
   if (!stated || tooLarge(stated)) {
     const settings = { ...own, ...BATCHED };
@@ -151,13 +154,13 @@ function runOf(
 }
 
 /** The readers of manifests know nothing of the form, so each of their errors is led by the field that caused it. */
-function namingFields<T>(changes: Change[], step: () => T): T {
+function namingFields<T>(changes: FieldChange[], step: () => T): T {
   try {
     return step();
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const named = error.diagnostics.map((diagnostic) => {
-      const isCause = ({ key, setting }: Change): boolean =>
+      const isCause = ({ key, setting }: FieldChange): boolean =>
         isSameData(editsOf({ [key]: setting })[0].at, diagnostic.at);
       const cause = changes.find(isCause);
       const lead = cause ? `${fieldName(cause)} cannot be ${cause.text}. ` : "";

@@ -7,7 +7,7 @@ import type { TimelineData } from "../data.js";
 import { type Content, html } from "../html.js";
 import type { Moment } from "../moments.js";
 import { byId, fill } from "./dom.js";
-import type { Engine } from "./engine.js";
+import type { Simulator } from "./engine.js";
 import type { Panels } from "./panels.js";
 
 export class Cursor {
@@ -16,8 +16,8 @@ export class Cursor {
   pinnedSeconds?: number;
   onChange = (): void => {};
   /** Holds every sync of a run that the file holds only a part of. */
-  original?: Engine;
-  whatIf?: Engine;
+  original?: Simulator;
+  whatIf?: Simulator;
   private readonly times: number[];
   private moves = 0;
 

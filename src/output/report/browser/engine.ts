@@ -5,7 +5,7 @@ import type { Calls, Reply, Request } from "./worker.js";
 let source: string | undefined;
 
 /** One worker, which holds one run. */
-export class Engine {
+export class Simulator {
   private readonly worker: Worker;
   private readonly waiting = new Map<number, (reply: Reply) => void>();
   private calls = 0;

@@ -5,7 +5,7 @@ import { keepInAddress } from "./address.js";
 import { addControls } from "./controls.js";
 import { Cursor } from "./cursor.js";
 import { byId } from "./dom.js";
-import { Engine } from "./engine.js";
+import { Simulator } from "./engine.js";
 import { Panels } from "./panels.js";
 import { addWhatIf } from "./what-if.js";
 
@@ -26,7 +26,7 @@ if (run) {
 
 /** A long run's syncs do not all fit in the file, but simulating it again brings them back. */
 async function restore(basis: string, fingerprint: string): Promise<void> {
-  const engine = new Engine();
+  const engine = new Simulator();
   const full = await engine.call("restore", basis, fingerprint);
   if (!full) return engine.stop();
   panels.chart = full.chart;

@@ -6,14 +6,14 @@ import { type Content, html } from "../html.js";
 import { copyable, diagnosticList, prose, table } from "../parts.js";
 import type { Cursor } from "./cursor.js";
 import { byId, fill } from "./dom.js";
-import { Engine } from "./engine.js";
+import { Simulator } from "./engine.js";
 import type { Panels } from "./panels.js";
-import type { Figures, WhatIfResult } from "./worker.js";
+import type { KeyFigures, WhatIfResult } from "./worker.js";
 
-export function addWhatIf(packed: string, original: Figures, panels: Panels, cursor: Cursor): void {
+export function addWhatIf(packed: string, original: KeyFigures, panels: Panels, cursor: Cursor): void {
   const section = byId("what-if");
   const form = section.querySelector("form") as HTMLFormElement;
-  let engine: Engine | undefined;
+  let engine: Simulator | undefined;
   const show = (status: string, content: Content, answer?: WhatIfResult): void => {
     byId("status").textContent = status;
     fill(byId("answer"), content);
@@ -43,7 +43,7 @@ export function addWhatIf(packed: string, original: Figures, panels: Panels, cur
     cursor.whatIf = undefined;
     byId("status").textContent = "Simulating…";
     try {
-      engine = new Engine();
+      engine = new Simulator();
       const values = Array.from(form.querySelectorAll("input"), ({ value }) => value);
       const answer = await engine.call("whatIf", packed, values);
       show(answer.run ? "Done." : "Not simulated.", answerHtml(answer, original), answer);
@@ -53,7 +53,7 @@ export function addWhatIf(packed: string, original: Figures, panels: Panels, cur
   });
 }
 
-function answerHtml(answer: WhatIfResult, original: Figures): Content {
+function answerHtml(answer: WhatIfResult, original: KeyFigures): Content {
   const { changed, run, obstacle, notes, warnings, manifests, command } = answer;
   return [
     obstacle && html`<p>The page cannot simulate this, because ${obstacle}. Run the command below.</p>`,
@@ -72,7 +72,7 @@ function answerHtml(answer: WhatIfResult, original: Figures): Content {
   ];
 }
 
-function runHtml(run: NonNullable<WhatIfResult["run"]>, original: Figures, changed: boolean): Content {
+function runHtml(run: NonNullable<WhatIfResult["run"]>, original: KeyFigures, changed: boolean): Content {
   const { chart, figures, checks, engine, otherEngine } = run;
   const failed = checks.filter(({ passed }) => !passed).length;
   const verdict =
@@ -94,7 +94,7 @@ function runHtml(run: NonNullable<WhatIfResult["run"]>, original: Figures, chang
   ];
 }
 
-function figureRows(original: Figures, changed: Figures): string[][] {
+function figureRows(original: KeyFigures, changed: KeyFigures): string[][] {
   return Object.entries(original).flatMap(([key, before]) => {
     const after = changed[key];
     if (!before && !after) return [];

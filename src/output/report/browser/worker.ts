@@ -13,18 +13,18 @@ import { keyFigures } from "../figures.js";
 import { type Moment, momentAt } from "../moments.js";
 import { unpack } from "../pack.js";
 import { documentFrom } from "../portable.js";
-import { type Basis, type Model, modelOf, tooLarge, type WhatIf, whatIf } from "../what-if.js";
+import { type Basis, modelOf, tooLarge, type WhatIf, type WhatIfRun, whatIf } from "../what-if.js";
 
-export type Figures = Record<string, number | null>;
+export type KeyFigures = Record<string, number | null>;
 
 export interface WhatIfResult extends Omit<WhatIf, "model" | "original"> {
   run?: {
     chart: TimeChart;
-    figures: Figures;
+    figures: KeyFigures;
     checks: ShownCheck[];
     engine: Engine;
     /** Set if another engine gave the report's figures. It has the original's on this engine, if they could be had. */
-    otherEngine?: { original?: Figures };
+    otherEngine?: { original?: KeyFigures };
   };
 }
 
@@ -57,7 +57,7 @@ const calls = {
   },
 };
 
-function runAgain(basis: Basis, model: Model, original?: Model): WhatIfResult["run"] {
+function runAgain(basis: Basis, model: WhatIfRun, original?: WhatIfRun): WhatIfResult["run"] {
   const before = original && keyFigures(study(original.scenario, { ...original, detail: false }).summary);
   const made = study(model.scenario, model);
   const { result, summary } = made;
