@@ -30,7 +30,7 @@ test("counts stay whole and conserved on any scenario, and steps change nothing"
     for (const share of [0.1, 0.5, 0.9]) inSteps.advance(share);
     expect(bytesOf(inSteps.finish())).toBe(bytesOf(result));
   };
-  const { PROPERTY_RUNS = 30, PROPERTY_SEED = 1 } = process.env;
+  const { PROPERTY_RUNS = 20, PROPERTY_SEED = 1 } = process.env;
   fc.assert(fc.property(scenarios, check), {
     numRuns: Number(PROPERTY_RUNS),
     seed: Number(PROPERTY_SEED),

@@ -43,6 +43,7 @@ const MANY_JOBS = 0.1;
 const LITTLE_WORK = 0.015;
 /** Under a ceiling, all pods are treated as one. That hides how chance fills a pod that has CPU for fewer jobs than this. */
 const FEW_SLOTS = 8;
+const SHORT_LINE = 16;
 const NEARLY = 0.85;
 
 /** How many times as long as its own work a job can hold its slot. */
@@ -136,6 +137,8 @@ const SERVICE: Rows<ServiceSettings> = {
   networkSeconds: modelled,
   retries: (retries, service, around) => {
     if (!retries) return false;
+    // Each attempt meets a fresh draw here. A real retry often meets the same short spell of full lines.
+    if (service.queueLimit < SHORT_LINE) return inaccurate("service.retries", "retries with a short queue limit");
     if (linesCanTimeOut(service, around))
       return inaccurate("service.retries", "retries with lines that can get as long as the timeout");
     const { timeoutSeconds = Infinity, networkSeconds } = service;
@@ -165,14 +168,14 @@ const DEMAND: Rows<Demand> = {
     !hasLongJobs(work) &&
     work.meanLeftSeconds * slowdown > 10 &&
     inaccurate("work.time", "short jobs that a slowWork event makes long"),
-  ceilingPerSecond: (ceiling, _, { isTopic, isService, crowding, workers }) => {
+  ceilingPerSecond: (ceiling, _, { isTopic, isService, crowding, work, workers }) => {
     if (ceiling !== undefined && isTopic)
       return unmodelled("work.ceiling", "a ceiling on the consumers of a Kafka topic");
     const isSmall = (worker: WorkerSettings): boolean => usefulSlots(worker) < Math.min(worker.concurrency, FEW_SLOTS);
     return (
       crowding > 1 &&
-      (isService || workers.some(isSmall)) &&
-      inaccurate("work.ceiling", "a ceiling that slows a service, or pods with a small CPU limit")
+      (isService || hasLongJobs(work) || workers.some(isSmall)) &&
+      inaccurate("work.ceiling", "a ceiling that slows a service, long jobs, or pods with a small CPU limit")
     );
   },
 };
