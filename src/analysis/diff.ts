@@ -7,9 +7,9 @@ import { withoutCredentials } from "../input/manifest/credentials.js";
 import { type KubeObject, kindsAmong, sameNamespace } from "../input/manifest/objects.js";
 import {
   behaviorSettings,
+  type ManifestValues,
   type MetricSettings,
   metricSettingsOf,
-  type Settings,
   settingsOf,
 } from "../input/manifest/settings.js";
 import { DEFAULT_BEHAVIOR } from "../models/hpa/spec.js";
@@ -116,7 +116,7 @@ function differencesOf(a: AnyAutoscaler, b: AnyAutoscaler): Difference[] {
   return [...own, ...metrics];
 }
 
-function compare(a: Settings, b: Settings, prefix: string): Difference[] {
+function compare(a: ManifestValues, b: ManifestValues, prefix: string): Difference[] {
   const shown = (key: string, value: string | undefined): string | null =>
     value === undefined ? null : withoutCredentials(key.replace(/^metadata\./, ""), value);
   return [...new Set([...Object.keys(a), ...Object.keys(b)])]

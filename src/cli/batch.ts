@@ -23,7 +23,7 @@ import { type CommonFlags, outputsOf } from "./options.js";
 import { withRunner } from "./trials.js";
 
 /** A scenario that is ready to run. */
-export interface Entry {
+export interface BatchEntry {
   loaded: LoadedScenario;
   recipe: Recipe;
   baseline?: Scenario;
@@ -32,7 +32,7 @@ export interface Entry {
   argv: string[];
 }
 
-type Linted = Entry & { findings: Diagnostic[] };
+type Linted = BatchEntry & { findings: Diagnostic[] };
 
 /** A scenario that has run, without its timeline and decisions: a folder of long runs would not fit in memory. */
 export interface Finished extends Omit<RunRecord, "study"> {
@@ -51,7 +51,7 @@ export function scenariosAt(paths: string[]): string[] {
 export const isLoaded = (entry: Linted | Unjudged): entry is Linted => !("errors" in entry);
 
 /** A file that cannot be loaded spoils no other. Throws an InputError if none can, or if two would share a folder. */
-export function loadAll(paths: string[], load: (path: string) => Entry[]): (Linted | Unjudged)[] {
+export function loadAll(paths: string[], load: (path: string) => BatchEntry[]): (Linted | Unjudged)[] {
   const all = new Problems();
   const entries = paths.flatMap((path): (Linted | Unjudged)[] => {
     const problems = new Problems();
@@ -59,7 +59,7 @@ export function loadAll(paths: string[], load: (path: string) => Entry[]): (Lint
     all.add(...problems.errors);
     return own ?? [{ name: path, errors: problems.errors }];
   });
-  const owners = new Map<string, Entry>();
+  const owners = new Map<string, BatchEntry>();
   const loadedEntries = entries.filter(isLoaded);
   for (const entry of loadedEntries) {
     const { name } = entry.loaded.scenario;
@@ -159,7 +159,7 @@ function diagnosticsPrinter(several: boolean): (name: string, own: Diagnostic[],
   };
 }
 
-function commandLine(command: string, { argv, loaded }: Entry, flags: CommonFlags, check?: Check): string {
+function commandLine(command: string, { argv, loaded }: BatchEntry, flags: CommonFlags, check?: Check): string {
   const { manifest = [], set = [], seed, engine } = flags;
   const { drawsSyncPhase, syncPhaseSeconds } = loaded.scenario.cluster;
   // Where each seed draws its own phase, the seed alone brings it back.

@@ -9,7 +9,7 @@ import { isJudged, unjudgedLines } from "../output/ci.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines, verdictLines, wroteLine } from "../output/run-text.js";
 import { printJson, printLines } from "../output/terminal.js";
-import { type Entry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
+import { type BatchEntry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
 import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "./options.js";
 import { noteFormat } from "./trials.js";
 
@@ -50,7 +50,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
       `--${stray} goes with --manifest alone, not with a scenario.`,
       "In a scenario, a metric's file goes under `metrics`.",
     );
-  const fromFile = (path: string): Entry[] => {
+  const fromFile = (path: string): BatchEntry[] => {
     const source = ScenarioSource.fromFile(path);
     const recipe = { document: source.document, options: { set, manifests: flags.manifest } };
     const loaded = source.load(recipe.options);
@@ -74,7 +74,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   if (flags.json) printJson(paths.length > 1 || paths.some(isFolder) ? summaries : summaries[0]);
 }
 
-function quick(flags: Flags): Entry[] {
+function quick(flags: Flags): BatchEntry[] {
   const { manifest, metric = [], series, timezone } = flags;
   if (!manifest)
     throw inputError(

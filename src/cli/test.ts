@@ -28,7 +28,7 @@ import { summaryJson } from "../output/run-files.js";
 import { checkLines, labelledLines } from "../output/run-text.js";
 import { paint, printDiagnostics, printJson, printLines, safeText } from "../output/terminal.js";
 import { headlineOf } from "../output/verdict.js";
-import { type Entry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
+import { type BatchEntry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
 import { addCommonFlags, type CommonFlags, collect, examples, listOf, settingsOf } from "./options.js";
 import { noteFormat } from "./trials.js";
 
@@ -90,14 +90,14 @@ function warnIfShared(loaded: LoadedScenario, { objects }: LoadedScenario, manif
   }
 }
 
-function entriesFor(path: string, flags: Flags): Entry[] {
+function entriesFor(path: string, flags: Flags): BatchEntry[] {
   const source = ScenarioSource.fromFile(path);
   const set = settingsOf(flags);
   const recipe = { document: source.document, options: { set, manifests: flags.manifest } };
   // `--set hpa.` is a change to the policy under test, so the baseline goes without it.
   const common = Object.fromEntries(Object.entries(set).filter(([key]) => readPath(key).path[0] !== "hpa"));
   const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
-  const entryFor = (stress?: StressName): Entry => {
+  const entryFor = (stress?: StressName): BatchEntry => {
     const resolved = (own: Settings, manifests?: string[], durationSeconds?: number): LoadedScenario => {
       const load = (more: Settings): LoadedScenario => source.load({ set: inTurn(own, more), manifests });
       return stress ? stressScenario(load, stress, durationSeconds) : load({});
@@ -138,7 +138,7 @@ function entriesFor(path: string, flags: Flags): Entry[] {
   return entries;
 }
 
-function coverageFor(manifests: string[], entries: Entry[]): Coverage {
+function coverageFor(manifests: string[], entries: BatchEntry[]): Coverage {
   const problems = new Problems();
   const tested = entries.map(
     ({ argv: [path], loaded }) => [path, loaded.autoscalers.map(({ object }) => object)] as const,

@@ -23,7 +23,7 @@ export type Action =
   | { kind: "slowWork"; factor: number; stage?: number };
 
 /** A target, as far as an event can change it. */
-export interface Subject {
+export interface EventSubject {
   readonly target: { policy: Policy };
   readonly policy: Policy;
   readonly workload: Workload;
@@ -33,7 +33,7 @@ export interface Subject {
 }
 
 export interface Occurrence {
-  subjects: Subject[];
+  subjects: EventSubject[];
   stations: Station[];
   pool: NodePool | undefined;
   /** How long it lasts. Unset: an instant, or to the end. */
@@ -63,7 +63,7 @@ export function perform(action: Action, occurrence: Occurrence): Undo[] {
 }
 
 function performOn(
-  subject: Subject,
+  subject: EventSubject,
   action: Exclude<Action, { kind: "slowWork" }>,
   { forSeconds, random }: Occurrence,
 ): Undo[] {

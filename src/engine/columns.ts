@@ -22,7 +22,7 @@ import { failureRateProbe, latencyProbe, latencySteps, recordedPerWindow } from 
 import type { World } from "./world.js";
 
 /** Gives the cell of the row that is being taken. */
-export type Probe = () => number;
+export type CellReader = () => number;
 
 export type Column = Meaning & {
   /** An empty cell means that nothing happened. In any other column it means a failure. */
@@ -31,18 +31,18 @@ export type Column = Meaning & {
   metric?: string;
   when?: (scenario: Scenario, target: Target) => boolean;
 } & (
-    | { of: "run"; probe: (world: World) => Probe }
-    | { of: "stage"; probe: (stage: StageRun, world: World) => Probe }
-    | { of: "target"; probe: (run: TargetRun) => Probe }
+    | { of: "run"; probe: (world: World) => CellReader }
+    | { of: "stage"; probe: (stage: StageRun, world: World) => CellReader }
+    | { of: "target"; probe: (run: TargetRun) => CellReader }
   );
 
 type Traits = Partial<Meaning> & Pick<Column, "sparse" | "when">;
 
-function ofTarget(label: string, probe: (run: TargetRun) => Probe, traits: Traits = { about: "fleet" }): Column {
+function ofTarget(label: string, probe: (run: TargetRun) => CellReader, traits: Traits = { about: "fleet" }): Column {
   return { unit: "count", label, ...traits, of: "target", probe };
 }
 
-function ofStage(label: string, probe: (stage: StageRun, world: World) => Probe, traits: Traits = {}): Column {
+function ofStage(label: string, probe: (stage: StageRun, world: World) => CellReader, traits: Traits = {}): Column {
   return { unit: "count", label, closedLoop: true, ...traits, of: "stage", probe };
 }
 
@@ -51,7 +51,7 @@ function gauge(label: string, name: "visible" | "inFlight" | "backlog" | "oldest
 }
 
 function rate(label: string, total: (stage: StageRun) => number, traits: Traits = {}): Column {
-  const probe = (stage: StageRun, { kernel }: World): Probe => {
+  const probe = (stage: StageRun, { kernel }: World): CellReader => {
     const [grown, elapsed] = [growthOf(() => total(stage)), growthOf(() => kernel.nowSeconds)];
     return () => grown() / (elapsed() || Infinity);
   };
@@ -59,12 +59,12 @@ function rate(label: string, total: (stage: StageRun) => number, traits: Traits 
 }
 
 /** A column that a run has only if that series is recorded. */
-function beside(key: SeriesKey, label: string, probe: (world: World) => Probe): Column {
+function beside(key: SeriesKey, label: string, probe: (world: World) => CellReader): Column {
   const when = ({ observed }: Scenario): boolean => signalOf(observed, key) !== undefined;
   return { unit: SERIES[key].unit, label, about: "backtest", sparse: true, when, of: "run", probe };
 }
 
-function recordedProbe({ scenario, kernel }: World, signal: Signal, name: string): Probe {
+function recordedProbe({ scenario, kernel }: World, signal: Signal, name: string): CellReader {
   const reader = new SignalReader(signal, scenario.seed, name);
   return () => reader.valueAt(kernel.nowSeconds);
 }
@@ -186,7 +186,8 @@ function metricColumn(metric: string): string {
 export function columnNamed(name: string): Column | undefined {
   if (name.startsWith(OBSERVED_METRIC_PREFIX)) {
     const metric = name.slice(OBSERVED_METRIC_PREFIX.length);
-    const probe = (world: World): Probe => recordedProbe(world, world.scenario.observed.metrics?.[metric] ?? [], name);
+    const probe = (world: World): CellReader =>
+      recordedProbe(world, world.scenario.observed.metrics?.[metric] ?? [], name);
     return { unit: "metric", label: `Recorded ${metric}`, about: "backtest", sparse: true, of: "run", probe };
   }
   if (!name.startsWith(METRIC_PREFIX)) return COLUMNS.get(name);
@@ -216,7 +217,7 @@ export function metricNames({ name, policy, sources }: Target, { events }: Scena
 }
 
 /** Turns a running total into its growth since the row before. */
-function growthOf(total: Probe): Probe {
+function growthOf(total: CellReader): CellReader {
   let before = 0;
   return () => {
     const growth = total() - before;
@@ -231,14 +232,14 @@ function greater(a: number, b: number): number {
 }
 
 /** A starting backlog arrived before the run, and a row at 0 s has had no time to count any. */
-function arrivalRateProbe({ station, startingRate }: StageRun, { kernel }: World): Probe {
+function arrivalRateProbe({ station, startingRate }: StageRun, { kernel }: World): CellReader {
   const backlog = station.arrived;
   const [grown, elapsed] = [growthOf(() => station.arrived - backlog), growthOf(() => kernel.nowSeconds)];
   return () => (kernel.nowSeconds === 0 ? startingRate : grown() / elapsed());
 }
 
 /** The pods that would keep up with the arrivals of the last sync period, or of the last mean work time if longer. */
-function demandProbe({ stage, station }: StageRun, { scenario }: World): Probe {
+function demandProbe({ stage, station }: StageRun, { scenario }: World): CellReader {
   const { syncPeriodSeconds } = scenario.cluster;
   const workSeconds = meanSeconds(stage.workTime);
   const rows = Math.max(1, Math.round(workSeconds / syncPeriodSeconds));

@@ -1,7 +1,7 @@
 import type { Decision } from "../models/hpa/decision.js";
 import { MetricFeed } from "../models/metrics/feed.js";
 import { Deployment } from "../models/pods/deployment.js";
-import { Jobs } from "../models/pods/jobs.js";
+import { JobController } from "../models/pods/jobs.js";
 import { PodSet } from "../models/pods/pod-set.js";
 import { StatefulSet } from "../models/pods/stateful-set.js";
 import type { Workload } from "../models/pods/workload.js";
@@ -51,7 +51,7 @@ export class TargetRun {
     const pods = new PodSet(kernel, target.pods, cluster, seed, name);
     const Kind = controller === "Deployment" ? Deployment : StatefulSet;
     const workload = policy.job
-      ? new Jobs(pods, target.workload, initialReplicas, policy.job.job)
+      ? new JobController(pods, target.workload, initialReplicas, policy.job.job)
       : new Kind(pods, target.workload, initialReplicas);
     stage?.pods.push(pods);
     pods.process = stage

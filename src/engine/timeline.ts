@@ -1,6 +1,6 @@
 import { failedOf, type Station } from "../models/station.js";
 import { invariant } from "../sim/invariant.js";
-import { columnNamed, columnsOf, type Probe } from "./columns.js";
+import { type CellReader, columnNamed, columnsOf } from "./columns.js";
 import type { Table } from "./result.js";
 import type { Scenario } from "./scenario.js";
 import type { TargetRun } from "./target-run.js";
@@ -15,7 +15,7 @@ export class Timeline {
   /** For each target. The columns that targets share are the same arrays. */
   readonly tables: Table[];
   private rows = 0;
-  private readonly columns: { values: Float64Array; probe: Probe }[] = [];
+  private readonly columns: { values: Float64Array; probe: CellReader }[] = [];
 
   constructor(
     private readonly world: World,

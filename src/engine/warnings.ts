@@ -1,5 +1,5 @@
 // What a run met that its figures do not show.
-import { Jobs } from "../models/pods/jobs.js";
+import { JobController } from "../models/pods/jobs.js";
 import { podCpuOf, usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { maxOf, sum } from "../sim/statistics.js";
@@ -45,7 +45,7 @@ function negativeLoad({ station: { negativeLoadAtSeconds } }: StageRun): Diagnos
 }
 
 function failedJobs({ target, workload }: TargetRun): Diagnostic[] {
-  if (!(workload instanceof Jobs) || workload.failed === 0) return [];
+  if (!(workload instanceof JobController) || workload.failed === 0) return [];
   const message = `${target.name}: ${plural(workload.failed, "Job")} failed after reaching the backoffLimit or the deadline.`;
   return warning("jobs-failed", message, "Their messages return to the queue, and KEDA creates new Jobs for them.");
 }

@@ -2,7 +2,7 @@ import type { ExplainedCondition } from "../analysis/explain/conditions.js";
 import type { DumpExplanation } from "../analysis/explain/dump.js";
 import type { Step } from "../analysis/explain/steps.js";
 import type { PodCounts } from "../analysis/explain/surroundings.js";
-import type { Change, SyncExplanation } from "../analysis/explain/sync.js";
+import type { ReplicaChange, SyncExplanation } from "../analysis/explain/sync.js";
 import { formatDuration, plural } from "../engine/format.js";
 import { paint, safeText } from "./terminal.js";
 
@@ -39,7 +39,7 @@ export function dumpLines(dump: DumpExplanation): string[] {
 export function syncLines(sync: SyncExplanation): string[] {
   const { name, seconds, time, mode, seed, marks } = sync;
   const title = `${name}: the sync at ${formatDuration(seconds)}${time ? ` (${time})` : ""}, ${mode}, seed ${seed}`;
-  const changeText = (change: Change | null): string =>
+  const changeText = (change: ReplicaChange | null): string =>
     change ? `${change.from} to ${change.to} at ${formatDuration(change.seconds)}` : "none";
   const markLines = marks.map(
     ({ seconds, untilSeconds, text }) =>

@@ -2,7 +2,7 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parse, stringify } from "yaml";
-import type { Entry } from "../analysis/draft/entries.js";
+import type { DraftEntry } from "../analysis/draft/entries.js";
 import { isRecord } from "../input/field.js";
 import { jsonText, safeText } from "./terminal.js";
 
@@ -18,7 +18,7 @@ export const SCHEMA_PATH = fileURLToPath(new URL("../scenario.schema.json", impo
 /** A longer list is written with one item on each line. */
 const LONGEST_FLOW_LIST = 100;
 
-export function scenarioText(entries: Entry[], { schemaPath, folder, comments }: Heading): string {
+export function scenarioText(entries: DraftEntry[], { schemaPath, folder, comments }: Heading): string {
   const top = commentLines([`yaml-language-server: $schema=${schemaFrom(resolve(folder), schemaPath)}`, ...comments]);
   const blocks = groupsOf(entries, 0).map((group) => keyLines(group, 0));
   const spaced = blocks.flatMap((lines, index) =>
@@ -31,13 +31,13 @@ export function commentLines(texts: string[] = []): string[] {
   return texts.map((text) => `# ${safeText(text)}`.trimEnd());
 }
 
-function groupsOf(entries: Entry[], depth: number): Entry[][] {
+function groupsOf(entries: DraftEntry[], depth: number): DraftEntry[][] {
   const keys = [...new Set(entries.map(({ path }) => path[depth]))];
   return keys.map((key) => entries.filter(({ path }) => path[depth] === key));
 }
 
 /** The lines of one key, whose entries are all at it or all below it. */
-function keyLines(group: Entry[], depth: number): string[] {
+function keyLines(group: DraftEntry[], depth: number): string[] {
   const [{ path, value, guess, remark, below }] = group;
   const above = depth === 0 ? commentLines(group.flatMap((entry) => entry.above ?? [])) : [];
   const key = `${flow(String(path[depth]))}:`;
@@ -51,7 +51,7 @@ function keyLines(group: Entry[], depth: number): string[] {
 }
 
 /** Undefined for a value that stays on its key's line. */
-function itemLines([key]: Entry["path"], value: unknown): string[] | undefined {
+function itemLines([key]: DraftEntry["path"], value: unknown): string[] | undefined {
   if (!Array.isArray(value) || value.length === 0) return undefined;
   if (key === "manifests" && value.some(isRecord))
     return stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd().split("\n");

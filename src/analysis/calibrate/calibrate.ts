@@ -11,9 +11,9 @@ import type { TrialRunner } from "../trials/score.js";
 import { type Calibrated, findingsOf } from "./findings.js";
 import type { FitRequest } from "./fit-requests.js";
 import { measure } from "./measure.js";
-import { type HeldBack, Recording } from "./recording.js";
+import { type HeldBack, RecordedScenario } from "./recording.js";
 import { missOf, type Part, type Run, Runs, residualsIn } from "./runs.js";
-import { Search } from "./search.js";
+import { ValueSearch } from "./search.js";
 import { type Cloud, Space, type Values } from "./space.js";
 import { checkRequests, type Unknown } from "./unknowns.js";
 
@@ -69,7 +69,7 @@ export async function calibrate(
 
   let seedIndex = seeds;
   const roundSize = 2 * Math.max(8, Math.ceil(1.5 * (unknowns.length + 1)));
-  const search = new Search(
+  const search = new ValueSearch(
     space,
     async (point) => {
       const run = await runs.one(space.valuesAt(point), seedIndex++, true);
@@ -115,7 +115,7 @@ export async function calibrate(
 function prepare(
   sources: ScenarioSource[],
   { load = {}, fit = [], budget = DEFAULT_BUDGET }: CalibrateOptions,
-): { recordings: Recording[]; tries: number } {
+): { recordings: RecordedScenario[]; tries: number } {
   const scenarios = sources.map((source) => source.load(load));
   const bare = scenarios.find(({ scenario }) => observedSeries(scenario.observed).length === 0);
   if (bare) throw nothingRecorded(bare);
@@ -125,7 +125,7 @@ function prepare(
   const recordings = scenarios.map((loaded, index) => {
     const heldBack: HeldBack = sources.length === 1 ? "part" : index === sources.length - 1 ? "all" : "nothing";
     const mostSeconds = Math.max(FITTED_SECONDS.least, fittedSeconds / sources.length);
-    return new Recording(sources[index], load, loaded, fit, heldBack, mostSeconds);
+    return new RecordedScenario(sources[index], load, loaded, fit, heldBack, mostSeconds);
   });
   const seconds = sum(
     recordings.flatMap(({ pieces }) => pieces.map(({ fromSeconds, toSeconds }) => toSeconds - fromSeconds)),

@@ -36,7 +36,7 @@ const DIFFERENCES = [
   { key: "inFlight", whole: "backlog", part: "visible" },
 ];
 
-export class Comparison {
+export class RecordingComparison {
   readonly series: ObservedSeries[];
   /** By key. A latency or a rate of failures has none, for it covers a window and not a moment. */
   readonly samples: Map<string, Samples>;

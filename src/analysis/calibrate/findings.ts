@@ -7,7 +7,7 @@ import { RandomStream } from "../../sim/random.js";
 import { tidy } from "../../sim/statistics.js";
 import { errorsOf, type Grade, gradeOf, type SeriesError, typicalError } from "./grade.js";
 import { INPUTS } from "./inputs.js";
-import type { Piece, Recording } from "./recording.js";
+import type { Piece, RecordedScenario } from "./recording.js";
 import type { Part, Run, Runs } from "./runs.js";
 import type { Cloud, Space, Values } from "./space.js";
 import type { Amounts } from "./unknowns.js";
@@ -60,13 +60,13 @@ export interface Calibrated {
   findings: Findings;
   /** What to write into the first scenario: the settings that changed, and the keys of the same names. */
   changes: { settings: Amounts; plausible: Amounts[]; calibration: Calibration; units: Record<string, Unit> };
-  recordings: Recording[];
+  recordings: RecordedScenario[];
   /** For charts. `after` has the runs of the plausible values too. */
   runs: { before: Run[]; after: Run[] };
 }
 
 interface Outcome {
-  recordings: Recording[];
+  recordings: RecordedScenario[];
   runs: Runs;
   space?: Space;
   cloud?: Cloud;

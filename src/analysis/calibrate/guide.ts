@@ -7,7 +7,7 @@ import type { Scenario, ScriptedEvent } from "../../engine/scenario.js";
 import { DEFAULT_BEHAVIOR } from "../../models/hpa/spec.js";
 import { RandomStream } from "../../sim/random.js";
 import { onSeed } from "../trials/trial.js";
-import type { Comparison } from "./comparison.js";
+import type { RecordingComparison } from "./comparison.js";
 
 const IDLE = {
   scaleUp: { ...DEFAULT_BEHAVIOR.scaleUp, selectPolicy: "Disabled" },
@@ -15,7 +15,7 @@ const IDLE = {
 } as const;
 
 /** Whether the recording shows, by itself, all that the autoscaler's decisions could show. */
-export function canGuide({ scenario: { targets, events }, samples, series }: Comparison): boolean {
+export function canGuide({ scenario: { targets, events }, samples, series }: RecordingComparison): boolean {
   const [{ policy }] = targets;
   const scalesOtherwise =
     boundsOf(policy).minReplicas === 0 ||
@@ -32,7 +32,7 @@ export function canGuide({ scenario: { targets, events }, samples, series }: Com
 }
 
 /** Which of the syncs between two samples made a change is not known, so each seed draws that anew. */
-export function guided(scenario: Scenario, { samples }: Comparison, seedIndex: number): Scenario {
+export function guided(scenario: Scenario, { samples }: RecordingComparison, seedIndex: number): Scenario {
   const { seed, cluster } = onSeed(scenario, seedIndex);
   const syncAt = (seconds: number): number =>
     Math.floor((seconds - cluster.syncPhaseSeconds) / cluster.syncPeriodSeconds + 1e-6);

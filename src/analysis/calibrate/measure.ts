@@ -12,7 +12,7 @@ import type { Values } from "./space.js";
 import type { Unknown } from "./unknowns.js";
 
 /** One recording, or a stretch of it. The timeline is that of any run of it, and gives the arrivals. */
-export interface Evidence {
+export interface RecordedPiece {
   scenario: Scenario;
   samples: Map<string, Samples>;
   timeline: Table;
@@ -39,7 +39,7 @@ const FEWEST_STARTS = 3;
 const LONGEST_DELAY_SECONDS = 600;
 
 /** Only a scenario with one target has series that belong to one set of inputs. */
-export function measure(unknowns: Unknown[], all: Evidence[]): Values {
+export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
   const values: Values = new Map();
   const { targets, stages, cluster } = all[0].scenario;
   if (targets.length > 1) return values;
@@ -108,7 +108,7 @@ function quantile(values: number[], share: number): number {
 }
 
 /** Little's law again: the time that pods spent unready, over the pods that were added. */
-function startupSeconds(all: Evidence[]): number {
+function startupSeconds(all: RecordedPiece[]): number {
   let [unreadySeconds, added] = [0, 0];
   for (const { samples, untilSeconds } of all) {
     const [replicas, ready] = [samples.get("replicas"), samples.get("ready")];
@@ -125,7 +125,7 @@ function startupSeconds(all: Evidence[]): number {
 }
 
 /** The lag at which what the HPA saw best matches the depth that it measures, less the pipeline's other causes of age. */
-function delaySeconds(metric: string, all: Evidence[]): number {
+function delaySeconds(metric: string, all: RecordedPiece[]): number {
   const source = all[0].scenario.targets[0].sources.find(({ name }) => name === metric);
   if (source?.kind !== "measure") return Number.NaN;
   const missAt = (lagSeconds: number): number =>
@@ -151,7 +151,7 @@ function delaySeconds(metric: string, all: Evidence[]): number {
   return Math.max(0, best.lag - (periodSeconds + refreshSeconds + (statistic === "average" ? windowSeconds : 0)) / 2);
 }
 
-function stepsOf({ scenario, samples, timeline, untilSeconds }: Evidence): Step[] {
+function stepsOf({ scenario, samples, timeline, untilSeconds }: RecordedPiece): Step[] {
   const [{ policy, workload }] = scenario.targets;
   const cpu = policy.hpa?.metrics.find(({ resource, container }) => resource === "cpu" && !container);
   const requestCores = footprintOf(workload.template).cpuMillicores / 1000;

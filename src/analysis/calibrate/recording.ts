@@ -6,7 +6,7 @@ import type { ScenarioSource } from "../../input/scenario/source.js";
 import { canBatch } from "../trials/engine.js";
 import { withoutObserved } from "../trials/settings.js";
 import { cutStretch, type Stretch } from "../trials/stretch.js";
-import { Comparison } from "./comparison.js";
+import { RecordingComparison } from "./comparison.js";
 import type { FitRequest } from "./fit-requests.js";
 import { canGuide } from "./guide.js";
 import type { Values } from "./space.js";
@@ -15,7 +15,7 @@ import { type Amounts, type Unknown, unknownsOf } from "./unknowns.js";
 
 /** A stretch of a recording that runs by itself. A short recording is one piece. */
 export interface Piece extends Stretch {
-  comparison: Comparison;
+  comparison: RecordingComparison;
   /** Whether the search may take its replicas as given. */
   guides: boolean;
   /** The bins from this one on are held back. */
@@ -31,7 +31,7 @@ const SHORTEST_BIN_SECONDS = 60;
 const MOST_BINS = 240;
 const HELD_SHARE = 1 / 3;
 
-export class Recording {
+export class RecordedScenario {
   readonly unknowns: Unknown[];
   readonly pieces: Piece[];
   /** That of the scenario as it is stated, so that no difference between two sets of values is one between engines. */
@@ -93,7 +93,7 @@ function piecesOf(scenario: Scenario, heldBack: HeldBack, mostSeconds: number): 
     const binSeconds =
       SHORTEST_BIN_SECONDS * Math.ceil(Math.min(durationSeconds, mostSeconds) / MOST_BINS / SHORTEST_BIN_SECONDS);
     const count = Math.max(1, Math.round(comparedSeconds / binSeconds));
-    const comparison = new Comparison(cut(scenario), { fromSeconds: skippedSeconds, binSeconds, count });
+    const comparison = new RecordingComparison(cut(scenario), { fromSeconds: skippedSeconds, binSeconds, count });
     return {
       ...stretch,
       cut,

@@ -7,7 +7,7 @@ import type { TrialRunner } from "../trials/score.js";
 import { meanOf, type Pair, residualsOf } from "./comparison.js";
 import type { Group } from "./estimate.js";
 import { guided } from "./guide.js";
-import type { Piece, Recording } from "./recording.js";
+import type { Piece, RecordedScenario } from "./recording.js";
 import type { Values } from "./space.js";
 
 /** One seed, with an entry for each piece. */
@@ -26,7 +26,7 @@ export class Runs {
   errors: Diagnostic[] = [];
 
   constructor(
-    private readonly recordings: Recording[],
+    private readonly recordings: RecordedScenario[],
     private readonly runner: TrialRunner,
     private readonly onRun: () => void,
   ) {

@@ -15,7 +15,7 @@ const WIDER = 2.5;
 const LONGEST_STEP = 2.5;
 const ROUNDS_KEPT = 4;
 
-export class Search {
+export class ValueSearch {
   private readonly rounds: Sample[][] = [];
   private readonly random = new RandomStream(1, "calibration");
   private drawn: Cloud;

@@ -20,7 +20,7 @@ export type Values = Map<string, number>;
 /** A value that the recording shows directly is off by no more than about this, on the logarithmic scale. */
 const MEASURED_DOUBT = 0.4;
 
-export class Axis {
+export class UnknownAxis {
   readonly whole: boolean;
   /** The length of one unit of the axis, on the logarithmic scale. */
   readonly doubt: number;
@@ -60,10 +60,10 @@ export class Axis {
 
 export class Space {
   /** Whole numbers come first, so that the others can make up for their rounding. */
-  readonly axes: Axis[];
+  readonly axes: UnknownAxis[];
 
   constructor(unknowns: Unknown[], measured: Values) {
-    const axes = unknowns.map((unknown) => new Axis(unknown, measured.get(unknown.id)));
+    const axes = unknowns.map((unknown) => new UnknownAxis(unknown, measured.get(unknown.id)));
     this.axes = axes.toSorted((a, b) => +b.whole - +a.whole);
   }
 

@@ -1,7 +1,7 @@
 // A scenario that hpa-sim writes for a person to edit: its values, each with the comment that goes beside it.
 import { Field, type Path } from "../../input/field.js";
 
-export interface Entry {
+export interface DraftEntry {
   path: Path;
   value: unknown;
   /** The value is not known. `calibrate` fits just these. */
@@ -14,16 +14,16 @@ export interface Entry {
 }
 
 /** A path is given as its keys with dots between them, or as a list where a key is a user's name. */
-export function known(path: string | Path, value: unknown, remark?: string): Entry {
+export function known(path: string | Path, value: unknown, remark?: string): DraftEntry {
   return { path: typeof path === "string" ? path.split(".") : path, value, remark };
 }
 
-export function guess(path: string | Path, value: unknown, remark?: string): Entry {
+export function guess(path: string | Path, value: unknown, remark?: string): DraftEntry {
   return { ...known(path, value, remark), guess: true };
 }
 
 /** The scenario as plain data. */
-export function documentOf(entries: Entry[], label: string): Field {
+export function documentOf(entries: DraftEntry[], label: string): Field {
   return new Field({}, { locate: () => ({ file: label }) }).edited(entries);
 }
 

@@ -3,7 +3,7 @@
 import { isRecord } from "../../input/field.js";
 import { REDACTED, withoutCredentials } from "../../input/manifest/credentials.js";
 import { isLiveDump, type KubeObject } from "../../input/manifest/objects.js";
-import { type Entry, known } from "./entries.js";
+import { type DraftEntry, known } from "./entries.js";
 
 /** `true` keeps a value whole, and a pattern keeps the keys that match it. Lists are kept item by item. */
 type Keep = true | RegExp | { [key: string]: Keep };
@@ -65,7 +65,7 @@ const WHOLE_SPECS = [
 ];
 
 /** The scenario's `manifests`: paths, and objects from `inlineCopy`. */
-export function manifestsEntry(manifests: (string | object)[]): Entry {
+export function manifestsEntry(manifests: (string | object)[]): DraftEntry {
   const copied = manifests.some((entry) => typeof entry !== "string");
   const above = ["Copied from the input, without the fields that do not affect scaling. Paths to files work here too."];
   return { ...known("manifests", manifests), ...(copied && { above }) };

@@ -11,7 +11,7 @@ import { findWorkload, readWorkload, type WorkloadManifest } from "../../input/m
 import { type DefinedMetric, queueOf } from "../../input/sources/queues.js";
 import { parseNumber } from "../../input/units.js";
 import type { Measure } from "../../models/metrics/feed.js";
-import { type Entry, guess } from "./entries.js";
+import { type DraftEntry, guess } from "./entries.js";
 
 export interface MetricSetup extends DefinedMetric {
   measure?: Measure;
@@ -112,7 +112,7 @@ function describe(metric: DeclaredMetric, autoscaler: AnyAutoscaler, objects: Ku
 }
 
 /** What a scenario must add for a trigger whose type is not modelled. */
-export function unknownTriggerEntries({ metric, target, unknown }: MetricSetup): Entry[] {
+export function unknownTriggerEntries({ metric, target, unknown }: MetricSetup): DraftEntry[] {
   const path = ["metrics", metric.spec.name];
   return [
     ...(unknown ? [guess([...path, "target"], target, "check it against the trigger's metadata")] : []),
@@ -121,7 +121,7 @@ export function unknownTriggerEntries({ metric, target, unknown }: MetricSetup):
 }
 
 /** A start-up time for when none has been measured. */
-export function guessedStartup({ workload }: Setup<AnyAutoscaler>): Entry {
+export function guessedStartup({ workload }: Setup<AnyAutoscaler>): DraftEntry {
   const least = workload?.probes.leastStartup?.seconds ?? 0;
   return guess("pods.startup", `${Math.max(20, least) + 10}s`, "from creation to ready");
 }

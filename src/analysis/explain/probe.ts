@@ -40,7 +40,7 @@ function observed({ phase, ready, deleting, readyChangedAfterSeconds = 0 }: Show
 }
 
 /** A controller whose pods all have the same level of each metric. */
-export class Probe {
+export class UniformFleet {
   private readonly controller: HpaController;
 
   constructor(spec: HpaSpec, settings: ControllerSettings) {
@@ -75,7 +75,7 @@ export function decideAfresh(
   levels: Levels,
   facts?: PodFacts,
 ): Decision {
-  const probe = new Probe(spec, settings);
+  const probe = new UniformFleet(spec, settings);
   // A first sync remembers the count that it finds. By the second, that has left every window.
   probe.sync(0, replicas, levels, facts);
   return probe.sync(LONG_SECONDS + settings.downscaleStabilizationSeconds, replicas, levels, facts);

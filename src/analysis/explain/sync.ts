@@ -15,7 +15,7 @@ import { type ExplainedCondition, explainCondition } from "./conditions.js";
 import { type ExplainedMetric, explainMetric, largestStep, metricStep, proposalSteps, type Step } from "./steps.js";
 
 /** A change of the count by the HPA. */
-export interface Change {
+export interface ReplicaChange {
   seconds: number;
   from: number;
   to: number;
@@ -39,8 +39,8 @@ export interface SyncExplanation {
   conditions: ExplainedCondition[];
   /** What KEDA, the nodes and scripted events did up to the time that was asked for. */
   marks: { seconds: number; untilSeconds: number | null; by: Mark["by"]; text: string }[];
-  previousChange: Change | null;
-  nextChange: Change | null;
+  previousChange: ReplicaChange | null;
+  nextChange: ReplicaChange | null;
 }
 
 const RECENT_SECONDS = 600;
@@ -76,7 +76,7 @@ export function explainSyncs(scenario: Scenario, result: Result, seconds: number
     const decision = decisions[row];
     const { startEpochSeconds: start } = scenario;
     const isChange = ({ current, desired }: Decision): boolean => current !== desired;
-    const changeOf = (other?: Decision): Change | null =>
+    const changeOf = (other?: Decision): ReplicaChange | null =>
       other ? { seconds: other.seconds, from: other.current, to: other.desired } : null;
     return {
       name,

@@ -7,16 +7,16 @@ import { cronShape } from "../../input/scenario/cron.js";
 import { queueOf } from "../../input/sources/queues.js";
 import { formatQuantity } from "../../input/units.js";
 import { isPerPod } from "../../models/hpa/spec.js";
-import { type Entry, guess, known, roughly, timeText } from "../draft/entries.js";
+import { type DraftEntry, guess, known, roughly, timeText } from "../draft/entries.js";
 import { guessedStartup, type MetricSetup, unknownTriggerEntries } from "../draft/setup.js";
 import { arrivalsOf } from "./exports.js";
-import { DURATION_SECONDS, fileOf, GUESSED_REQUESTS, type Plan, sourceOf, type WorkPlan } from "./plan.js";
+import { DURATION_SECONDS, fileOf, GUESSED_REQUESTS, type InitPlan, sourceOf, type WorkPlan } from "./plan.js";
 
 /** A Monday at midnight UTC, from which a cron trigger's first window is looked for. */
 const MONDAY_EPOCH_SECONDS = 1_767_571_200;
 
 /** Everything but the scenario's name, manifests and expectations. */
-export function entriesOf(plan: Plan): Entry[] {
+export function entriesOf(plan: InitPlan): DraftEntry[] {
   const { work, workload, kind } = plan;
   const { job } = plan.autoscaler.policy;
   const pods = [
@@ -38,13 +38,13 @@ export function entriesOf(plan: Plan): Entry[] {
 }
 
 /** A quiet start, a rise to the peak in two steps, and back. */
-function points({ quiet, peak }: Plan["pods"], levelOf: (pods: number) => string | number): object {
+function points({ quiet, peak }: InitPlan["pods"], levelOf: (pods: number) => string | number): object {
   const middle = (quiet + peak) / 2;
   const steps = Object.entries({ "0s": quiet, "10m": middle, "20m": peak, "35m": middle, "45m": quiet });
   return { points: Object.fromEntries(steps.map(([time, pods]) => [time, levelOf(pods)])) };
 }
 
-function startEntries({ metrics, cronLeadSeconds }: Plan): Entry[] {
+function startEntries({ metrics, cronLeadSeconds }: InitPlan): DraftEntry[] {
   const cron = metrics.find(({ metric }) => metric.trigger?.cron)?.metric.trigger?.cron;
   if (!cron) return [];
   const shape = new Problems().attempt(() => cronShape(cron, MONDAY_EPOCH_SECONDS, 8 * 86_400));
@@ -56,7 +56,7 @@ function startEntries({ metrics, cronLeadSeconds }: Plan): Entry[] {
 }
 
 /** A utilization is a share of the requests, so a run needs those that the manifests lack. */
-export function requestEntries({ metrics, workload, work }: Plan): Entry[] {
+export function requestEntries({ metrics, workload, work }: InitPlan): DraftEntry[] {
   const specs = metrics.map(({ metric }) => metric.spec).filter(({ targetType }) => targetType === "Utilization");
   const guessed = { cpu: formatQuantity(GUESSED_REQUESTS.cpu), memory: formatQuantity(GUESSED_REQUESTS.memory) };
   if (!workload?.spec.requestsKnown)
@@ -80,7 +80,7 @@ export function requestEntries({ metrics, workload, work }: Plan): Entry[] {
   });
 }
 
-function loadEntry(plan: Plan, { ratePerPod }: WorkPlan): Entry {
+function loadEntry(plan: InitPlan, { ratePerPod }: WorkPlan): DraftEntry {
   const { pods, metrics, scale } = plan;
   const rate = (count: number): string => `${roughly(count * ratePerPod * scale)}/s`;
   const climb = rate(pods.peak - pods.quiet);
@@ -106,7 +106,7 @@ function loadEntry(plan: Plan, { ratePerPod }: WorkPlan): Entry {
   };
 }
 
-function workEntries({ seconds, concurrency, cpuMillicores, idleMebibytes, container }: WorkPlan): Entry[] {
+function workEntries({ seconds, concurrency, cpuMillicores, idleMebibytes, container }: WorkPlan): DraftEntry[] {
   return [
     guess("work.time", { lognormal: { mean: timeText(seconds), cv: 0.5 } }, "or { p50, p99 }"),
     guess("work.concurrency", concurrency, "how many one pod works on at once"),
@@ -116,7 +116,7 @@ function workEntries({ seconds, concurrency, cpuMillicores, idleMebibytes, conta
   ];
 }
 
-function serviceEntries({ kind }: Plan): Entry[] {
+function serviceEntries({ kind }: InitPlan): DraftEntry[] {
   const above = [
     `Modelled as a service, because ${kind.evidence}.`,
     "Write `queue` instead if the pods pull their work.",
@@ -124,12 +124,12 @@ function serviceEntries({ kind }: Plan): Entry[] {
   return [{ ...guess("service.timeout", "30s"), above }];
 }
 
-function partitionEntries({ metrics, autoscaler }: Plan): Entry[] {
+function partitionEntries({ metrics, autoscaler }: InitPlan): DraftEntry[] {
   if (!metrics.some((each) => each.metric.trigger && queueOf(each)?.broker === "kafka")) return [];
   return [guess("queue.partitions", boundsOf(autoscaler.policy).maxReplicas)];
 }
 
-function queueEntries(plan: Plan, { seconds }: WorkPlan): Entry[] {
+function queueEntries(plan: InitPlan, { seconds }: WorkPlan): DraftEntry[] {
   const requeues = plan.metrics.some((each) => queueOf(each)?.broker === "rabbitmq");
   const broker = brokerDefaults(plan.metrics.flatMap(({ metric }) => metric.trigger?.broker ?? []));
   const redelivery =
@@ -147,7 +147,7 @@ function queueEntries(plan: Plan, { seconds }: WorkPlan): Entry[] {
   return [{ ...first, above }];
 }
 
-function sourceEntries(each: MetricSetup, plan: Plan): Entry[] {
+function sourceEntries(each: MetricSetup, plan: InitPlan): DraftEntry[] {
   const { metric, definition, measure, target } = each;
   const { spec, trigger } = metric;
   const source = sourceOf(each, plan);

@@ -4,7 +4,7 @@ import { isSameData } from "../../input/field.js";
 import { replicaSeries, subjectOf } from "../../input/sources/kubernetes.js";
 import { promql } from "../../input/sources/promql.js";
 import { arrivalsRequest, metricRequest, type Request } from "../../input/sources/requests.js";
-import { fileOf, type Plan, sourceOf } from "./plan.js";
+import { fileOf, type InitPlan, sourceOf } from "./plan.js";
 
 export interface Export {
   /** Relative to the scenario. */
@@ -14,11 +14,11 @@ export interface Export {
   request: Request;
 }
 
-export function arrivalsOf({ metrics, autoscaler, work }: Plan): Request | undefined {
+export function arrivalsOf({ metrics, autoscaler, work }: InitPlan): Request | undefined {
   return work && metrics.map((metric) => arrivalsRequest(metric, subjectOf(autoscaler))).find(Boolean);
 }
 
-export function exportsFor(plan: Plan): Export[] {
+export function exportsFor(plan: InitPlan): Export[] {
   const subject = subjectOf(plan.autoscaler);
   const exportOf = (series: string, purpose: string, request: Request): Export => ({
     file: fileOf(plan, series),

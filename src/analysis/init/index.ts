@@ -8,7 +8,7 @@ import { autoscalerObjects, readAnyAutoscaler } from "../../input/manifest/autos
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { canReadAgain } from "../../input/manifest/read.js";
 import { type Chosen, fullName } from "../draft/choose.js";
-import { type Entry, known } from "../draft/entries.js";
+import { type DraftEntry, known } from "../draft/entries.js";
 import { inlineCopy, manifestsEntry } from "../draft/inline.js";
 import { type Kind, NEWEST, type Setup, setupOf } from "../draft/setup.js";
 import { lintScenario } from "../lint/index.js";
@@ -23,7 +23,7 @@ export interface Draft {
   file: string;
   mode: Summary["mode"];
   kind: Kind;
-  entries: Entry[];
+  entries: DraftEntry[];
   exports: Export[];
   findings: Diagnostic[];
 }

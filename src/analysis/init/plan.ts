@@ -17,7 +17,7 @@ export interface WorkPlan {
   container?: string;
 }
 
-export interface Plan extends Setup<AnyAutoscaler> {
+export interface InitPlan extends Setup<AnyAutoscaler> {
   /** The scenario's, which also starts the names of its data files. */
   name: string;
   /** The pods that the quiet hours and the peak call for. */
@@ -44,7 +44,7 @@ const JOB_LIFE_SECONDS = JOB_SECONDS + 30;
 const SCALES = [1, 0.6, 0.3, 0.1];
 
 /** The best plan first. The later ones are gentler, for when a trial run sits at the maximum. */
-export function plansFor(name: string, setup: Setup<AnyAutoscaler>): Plan[] {
+export function plansFor(name: string, setup: Setup<AnyAutoscaler>): InitPlan[] {
   const { metrics, autoscaler } = setup;
   const { minReplicas, maxReplicas } = boundsOf(autoscaler.policy);
   const quiet = Math.max(1, minReplicas);
@@ -65,7 +65,7 @@ export function plansFor(name: string, setup: Setup<AnyAutoscaler>): Plan[] {
 /** `own` needs no entry: a cron trigger, or in a closed loop CPU, memory and KEDA's queue triggers. */
 export function sourceOf(
   { metric: { spec, trigger }, measure }: MetricSetup,
-  { work }: Plan,
+  { work }: InitPlan,
 ): "own" | "measure" | "replay" {
   if (trigger?.cron) return "own";
   if (work && (trigger?.measure || spec.resource === "cpu" || spec.resource === "memory")) return "own";
@@ -123,6 +123,6 @@ function workFor({ metrics, workload }: Setup<AnyAutoscaler>): WorkPlan | undefi
 }
 
 /** The file that a metric's history, or another series, is exported to. It lies beside the scenario. */
-export function fileOf({ name }: Plan, series: string): string {
+export function fileOf({ name }: InitPlan, series: string): string {
   return `${name}.${nameOf(series.replace(/.*\|/, "").slice(-60))}.json`;
 }

@@ -6,12 +6,12 @@ import { simulate } from "../../engine/simulate.js";
 import { inputError } from "../../input/diagnostics.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
-import { documentOf, type Entry, roughly } from "../draft/entries.js";
+import { type DraftEntry, documentOf, roughly } from "../draft/entries.js";
 import { entriesOf } from "./entries.js";
-import type { Plan } from "./plan.js";
+import type { InitPlan } from "./plan.js";
 
-export interface Trial {
-  plan: Plan;
+export interface InitRun {
+  plan: InitPlan;
   loaded: LoadedScenario;
   mode: Summary["mode"];
   /** Bounds that the scenario meets, so that `test` passes now and fails when a change makes things much worse. */
@@ -22,7 +22,7 @@ const MOST_SHARE_AT_MAXIMUM = 0.5;
 const LABEL = "the draft";
 
 /** The first of the plans in which every metric can be read and the fleet does not sit at its maximum. */
-export function firstSound(plans: Plan[], frame: Entry[]): Trial {
+export function firstSound(plans: InitPlan[], frame: DraftEntry[]): InitRun {
   const { name, object, policy } = plans[0].autoscaler;
   // A fleet whose size is fixed or paused is at its maximum whatever the load.
   const { minReplicas, maxReplicas } = boundsOf(policy);
@@ -60,7 +60,7 @@ function constantFailure({ targets: [{ decisions }] }: Result): string | undefin
   return failed?.basis === "failed" ? `its metric ${failed.metric.name} always fails: ${failed.why}` : undefined;
 }
 
-function expectationsOf(summaries: Summary[], { work, kind }: Plan): string[] {
+function expectationsOf(summaries: Summary[], { work, kind }: InitPlan): string[] {
   const worst = (figure: (summary: Summary) => number | null | undefined): number =>
     Math.max(...summaries.map((summary) => figure(summary) ?? Number.NaN));
   const wait = worst(({ wait }) => wait?.p99);

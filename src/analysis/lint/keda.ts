@@ -6,7 +6,7 @@ import type { DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import { missingKeys } from "../../input/manifest/keda/scalers.js";
 import { cronShape } from "../../input/scenario/cron.js";
 import { downWindowSeconds, type MetricSpec, toleranceOf } from "../../models/hpa/spec.js";
-import { decideAfresh, Probe } from "../explain/probe.js";
+import { decideAfresh, UniformFleet } from "../explain/probe.js";
 import type { AnySubject, Finding, Subject } from "./rule.js";
 
 const SYNC_SECONDS = 15;
@@ -96,7 +96,7 @@ export function zeroBypasses({ autoscaler, settings }: Subject): Finding[] {
   const field = autoscaler.fields.behavior.get("scaleDown");
   if (!keda || !field.present || keda.pausedScaleIn || (keda.idleReplicaCount ?? keda.minReplicaCount) > 0) return [];
   const cooldown = keda.cooldownPeriodSeconds;
-  const probe = new Probe({ ...hpa, metrics: [ANY_TOTAL] }, settings);
+  const probe = new UniformFleet({ ...hpa, metrics: [ANY_TOTAL] }, settings);
   let replicas = hpa.maxReplicas;
   const end = Math.min(cooldown, LONGEST_COOLDOWN_SECONDS);
   for (let seconds = 0; seconds < end + SYNC_SECONDS && replicas > hpa.minReplicas; seconds += SYNC_SECONDS)

@@ -16,7 +16,7 @@ import { parseNumber } from "../../input/units.js";
 import { downWindowSeconds, isShared } from "../../models/hpa/spec.js";
 import { atLeast } from "../../models/release.js";
 import { formatExact, formatLevel, formatTarget } from "../explain/amounts.js";
-import { Probe, thresholdsOf } from "../explain/probe.js";
+import { thresholdsOf, UniformFleet } from "../explain/probe.js";
 import { type Grouping, workloadKey } from "./peers.js";
 import { type Finding, listOf, type Subject } from "./rule.js";
 
@@ -76,7 +76,7 @@ export function valueOnBacklog({ autoscaler, objects, settings }: Subject): Find
     const { spec } = metric;
     const measure = likelyMeasure(metric, definitionOf(metric, autoscaler, objects));
     if (spec.targetType !== "Value" || spec.unusable || (measure !== "visible" && measure !== "backlog")) return [];
-    const probe = new Probe({ ...hpa, metrics: [spec], behavior: undefined }, settings);
+    const probe = new UniformFleet({ ...hpa, metrics: [spec], behavior: undefined }, settings);
     const counts = [Math.max(1, hpa.minReplicas)];
     while (counts.length < 5 && counts[counts.length - 1] < hpa.maxReplicas)
       counts.push(probe.sync(15 * counts.length, counts[counts.length - 1], [2 * spec.targetMilli]).desired);

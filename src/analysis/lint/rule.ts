@@ -33,7 +33,7 @@ export interface Finding {
   holder?: KubeObject;
 }
 
-export type Check = (subject: Subject) => Finding[];
+export type RuleCheck = (subject: Subject) => Finding[];
 
 export interface Rule {
   /** Never changes: users write it in manifests and scripts. */
@@ -42,7 +42,7 @@ export interface Rule {
   /** One sentence, for `lint --rules` and docs/lint.md. */
   summary: string;
   /** Unset if the manifest reader alone reports it, under the rule's name. */
-  check?: Check;
+  check?: RuleCheck;
   /** Its check of a ScaledJob. */
   checkJob?: (subject: JobSubject) => Finding[];
 }

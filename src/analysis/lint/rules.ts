@@ -5,14 +5,14 @@ import * as keys from "./keys.js";
 import * as metrics from "./metrics.js";
 import * as resources from "./resources.js";
 import * as rivals from "./rivals.js";
-import type { Check, Rule } from "./rule.js";
+import type { Rule, RuleCheck } from "./rule.js";
 import * as scenario from "./scenario.js";
 import * as target from "./target.js";
 import * as workload from "./workload.js";
 
 const ruleOf =
   (severity: Rule["severity"]) =>
-  (name: string, summary: string, check?: Check, checkJob?: Rule["checkJob"]): Rule => ({
+  (name: string, summary: string, check?: RuleCheck, checkJob?: Rule["checkJob"]): Rule => ({
     name,
     severity,
     summary,

@@ -3,14 +3,14 @@ import { formatNumber } from "../../engine/format.js";
 import { formatQuantity } from "../../input/units.js";
 import { requestMilli } from "../../models/pods/template.js";
 import { sum } from "../../sim/statistics.js";
-import { type Entry, guess, known, roughly, timeText } from "../draft/entries.js";
+import { type DraftEntry, guess, known, roughly, timeText } from "../draft/entries.js";
 import { NEWEST, type Setup } from "../draft/setup.js";
 import { cpuLimitOf, mainContainerOf, podRequestOf, unlistedRequestsOf } from "./cpu.js";
-import type { History } from "./history.js";
-import { depthsOf, type Load } from "./load.js";
+import type { ClusterHistory } from "./history.js";
+import { depthsOf, type PulledLoad } from "./load.js";
 import { clipped, quantile, valueAt } from "./series.js";
 import type { Stated } from "./settings.js";
-import { type CpuUse, type Estimate, GUESSED_WARM_UP_SECONDS, slotsOf, WorkMeter } from "./work.js";
+import { type CpuUse, GUESSED_WARM_UP_SECONDS, type PulledValue, slotsOf, WorkMeter } from "./work.js";
 
 const GUESSED_MESSAGE_SECONDS = 1;
 const GUESSED_REQUEST_SECONDS = 0.05;
@@ -18,7 +18,13 @@ const GUESSED_SERVICE_SLOTS = 8;
 const GUESSED_SLOT_CORES = 0.25;
 const QUOTA_PERIOD_SECONDS = 0.1;
 
-export function closedLoopEntries(history: History, setup: Setup, load: Load, stated: Stated, pulls: boolean): Entry[] {
+export function closedLoopEntries(
+  history: ClusterHistory,
+  setup: Setup,
+  load: PulledLoad,
+  stated: Stated,
+  pulls: boolean,
+): DraftEntry[] {
   const meter = new WorkMeter(history, setup, load.arrivals);
   const cpu = cpuOf(meter, history, setup);
   const slots = slotsOf(pulls ? meter.heldByOnePod() : undefined, stated);
@@ -50,11 +56,11 @@ export function closedLoopEntries(history: History, setup: Setup, load: Load, st
 
 function workTimeOf(
   meter: WorkMeter,
-  littlesLaw: Estimate | undefined,
+  littlesLaw: PulledValue | undefined,
   cpuSeconds: number,
   limitCores: number,
   pulls: boolean,
-): Estimate & { remark?: string } {
+): PulledValue & { remark?: string } {
   if (littlesLaw) {
     // What was measured on throttled pods holds the throttling, which the model would add again.
     const neverThrottled = meter.peakCoresPerPod() < 0.8 * limitCores;
@@ -70,10 +76,10 @@ function workTimeOf(
 
 function entryOf(
   path: string | string[],
-  { value, measured }: Estimate,
+  { value, measured }: PulledValue,
   show: (value: number) => unknown,
   remark?: string,
-): Entry {
+): DraftEntry {
   return measured
     ? known(path, show(value), remark ? `measured: ${remark}` : "measured")
     : guess(path, show(value), remark);
@@ -85,7 +91,7 @@ interface PodCpu extends CpuUse {
 }
 
 /** The model's sidecars use the same CPU under any load. What grows with it is counted as the work's. */
-function cpuOf(meter: WorkMeter, { usage, span }: History, setup: Setup): PodCpu | undefined {
+function cpuOf(meter: WorkMeter, { usage, span }: ClusterHistory, setup: Setup): PodCpu | undefined {
   const named = setup.metrics.some(({ metric }) => metric.spec.container);
   const main = mainContainerOf(setup);
   const own = main === undefined ? undefined : usage.cores.get(main);
@@ -107,7 +113,7 @@ function millicores(cores: number): string {
   return `${Math.round(cores * 1000)}m`;
 }
 
-function cpuEntries(cpu: PodCpu, time: Estimate, history: History, setup: Setup): Entry[] {
+function cpuEntries(cpu: PodCpu, time: PulledValue, history: ClusterHistory, setup: Setup): DraftEntry[] {
   const { coreSecondsEach: each, idleCores, sidecars } = cpu;
   const injected = unlistedRequestsOf(history, setup);
   const measured = each?.measured ?? false;
@@ -138,7 +144,7 @@ function cpuEntries(cpu: PodCpu, time: Estimate, history: History, setup: Setup)
 }
 
 /** How memory follows the load is not measured, so a pod uses what it usually did. */
-function memoryEntries({ seen }: History, { metrics, workload }: Setup): Entry[] {
+function memoryEntries({ seen }: ClusterHistory, { metrics, workload }: Setup): DraftEntry[] {
   const spec = metrics.find(({ metric }) => metric.spec.resource === "memory")?.metric.spec;
   const usual = spec ? quantile(seen.get(spec.name)?.values ?? [], 0.5) : Number.NaN;
   const request = spec && workload && requestMilli(workload.spec.template, spec, NEWEST);
@@ -155,7 +161,7 @@ function memoryEntries({ seen }: History, { metrics, workload }: Setup): Entry[]
     : [];
 }
 
-function queueEntries(history: History, setup: Setup, time: Estimate, prefetch: Estimate): Entry[] {
+function queueEntries(history: ClusterHistory, setup: Setup, time: PulledValue, prefetch: PulledValue): DraftEntry[] {
   const { backlog, visible } = depthsOf(history, setup);
   const start = Math.round(valueAt(backlog ?? visible, history.span.fromSeconds));
   const broker = history.traffic.queue?.broker;

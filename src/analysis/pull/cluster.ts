@@ -3,12 +3,12 @@ import type { DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import {
   hpaSeries,
   ofOwnPods,
+  type PrometheusNames,
   podSeries,
   readySeries,
   replicaSeries,
   requestsQuery,
   resourceQuery,
-  type Subject,
   triggerIndexOf,
   triggerSeries,
   usageQuery,
@@ -19,7 +19,7 @@ import { isPerPod, isShared, type MetricSpec } from "../../models/hpa/spec.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
 import { rateOf } from "./counters.js";
-import { type Cadence, type Labelled, once, type Reader } from "./reader.js";
+import { type Cadence, type Labelled, once, type SeriesReader } from "./reader.js";
 import { mapped, type Series, secondsWhere, totalOf, valueAt } from "./series.js";
 
 export interface Counts extends Cadence {
@@ -50,7 +50,7 @@ const TARGET_TYPES = { Utilization: "utilization", AverageValue: "average", Valu
 /** A rate needs two samples, and four scrapes are sure to hold them. */
 const SCRAPES_IN_A_RATE = 4;
 
-export async function countsOf(reader: Reader, subject: Subject): Promise<Counts | undefined> {
+export async function countsOf(reader: SeriesReader, subject: PrometheusNames): Promise<Counts | undefined> {
   const found = await reader.find(replicaSeries(subject).map((each) => ({ selector: each })));
   if (!found) return undefined;
   const { scrapeSeconds, phaseSeconds } = found;
@@ -59,7 +59,11 @@ export async function countsOf(reader: Reader, subject: Subject): Promise<Counts
   return replicas && { scrapeSeconds, phaseSeconds, replicas, ready: ready.flat().at(0) };
 }
 
-export async function hpaHistoryOf(reader: Reader, subject: Subject, cadence: Cadence): Promise<HpaHistory> {
+export async function hpaHistoryOf(
+  reader: SeriesReader,
+  subject: PrometheusNames,
+  cadence: Cadence,
+): Promise<HpaHistory> {
   const fetch = async (old: boolean): Promise<HpaHistory> => {
     const series = (rest: string): ReturnType<typeof hpaSeries> => hpaSeries(subject, rest, old);
     const ofMetric = ["metric_name", "metric_target_type", "container"];
@@ -111,8 +115,8 @@ function merged(all: Series[]): Series | undefined {
 
 /** Each metric as its autoscaler saw it: one pod's figure, or the total of an External or Object metric. */
 export async function seenOf(
-  reader: Reader,
-  subject: Subject,
+  reader: SeriesReader,
+  subject: PrometheusNames,
   setup: Setup,
   counts: Counts,
   hpa: HpaHistory,
@@ -140,8 +144,8 @@ export async function seenOf(
 
 /** Runs a query on cAdvisor's series. A rate is moved back to the middle of its window. */
 async function fromCadvisor(
-  reader: Reader,
-  subject: Subject,
+  reader: SeriesReader,
+  subject: PrometheusNames,
   spec: Partial<MetricSpec>,
   query: (windowSeconds: number) => string,
 ): Promise<Labelled[]> {
@@ -157,13 +161,17 @@ async function fromCadvisor(
   return results.map((series) => ({ ...series, firstSeconds: series.firstSeconds - lateSeconds }));
 }
 
-async function resourceOf(reader: Reader, subject: Subject, spec: MetricSpec): Promise<Series | undefined> {
+async function resourceOf(
+  reader: SeriesReader,
+  subject: PrometheusNames,
+  spec: MetricSpec,
+): Promise<Series | undefined> {
   return (await fromCadvisor(reader, subject, spec, (windowSeconds) => resourceQuery(subject, spec, windowSeconds))).at(
     0,
   );
 }
 
-export async function usageOf(reader: Reader, subject: Subject, cadence: Cadence): Promise<Usage> {
+export async function usageOf(reader: SeriesReader, subject: PrometheusNames, cadence: Cadence): Promise<Usage> {
   const cpu = { resource: "cpu" };
   const cores = await fromCadvisor(
     reader,
@@ -184,7 +192,7 @@ export async function usageOf(reader: Reader, subject: Subject, cadence: Cadence
 }
 
 /** Seconds from creation to first ready, for each pod created in the span. An older pod's ready time may be a recovery. */
-export async function startupsOf(reader: Reader, subject: Subject): Promise<number[]> {
+export async function startupsOf(reader: SeriesReader, subject: PrometheusNames): Promise<number[]> {
   const grid = reader.overview(14);
   const earliest = (name: string): string => {
     const least = `min_over_time(${promql(podSeries(subject, name))}[${grid.stepSeconds}s])`;
@@ -196,7 +204,11 @@ export async function startupsOf(reader: Reader, subject: Subject): Promise<numb
 }
 
 /** Undefined if Prometheus does not count them. */
-export async function restartsOf(reader: Reader, subject: Subject, cadence: Cadence): Promise<number | undefined> {
+export async function restartsOf(
+  reader: SeriesReader,
+  subject: PrometheusNames,
+  cadence: Cadence,
+): Promise<number | undefined> {
   const rates = await rateOf(reader, {
     ...cadence,
     selector: podSeries(subject, "kube_pod_container_status_restarts_total"),

@@ -4,7 +4,7 @@ import { formatInstant, formatNumber } from "../../engine/format.js";
 import type { RawResult } from "../../input/sources/prometheus.js";
 import { narrowed, other, type Selector } from "../../input/sources/promql.js";
 import { maxOf, sum } from "../../sim/statistics.js";
-import { type Cadence, latest, type Reader } from "./reader.js";
+import { type Cadence, latest, type SeriesReader } from "./reader.js";
 import type { Series } from "./series.js";
 
 export interface Counter extends Cadence {
@@ -29,7 +29,7 @@ export function readingOf({ selector, identity }: Counter, windowSeconds: number
 }
 
 /** The rate a second of all its series together. Undefined if it has none. */
-export async function rateOf(reader: Reader, counter: Counter): Promise<Series | undefined> {
+export async function rateOf(reader: SeriesReader, counter: Counter): Promise<Series | undefined> {
   const { firstSeconds, stepSeconds, points } = reader.gridFor(counter);
   const reading = readingOf(counter, stepSeconds);
   const now = counter.filter?.(reading, stepSeconds) ?? reading;

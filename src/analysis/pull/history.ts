@@ -15,11 +15,11 @@ import {
   usageOf,
 } from "./cluster.js";
 import { locate, ownersOf } from "./locate.js";
-import { Reader } from "./reader.js";
+import { SeriesReader } from "./reader.js";
 import { clipped, extentOf, mapped, type Series, type Span, secondsWhere, totalOf, valueAt } from "./series.js";
 import { type Queries, type Traffic, trafficOf } from "./traffic.js";
 
-export interface History {
+export interface ClusterHistory {
   /** The part of the range that has data. */
   span: Span;
   namespace?: string;
@@ -52,13 +52,13 @@ export async function historyOf(
   setup: Setup,
   options: HistoryOptions,
   problems: Problems,
-): Promise<History> {
+): Promise<ClusterHistory> {
   const located = await locate(
-    new Reader(prometheus, options.span, problems),
+    new SeriesReader(prometheus, options.span, problems),
     subjectOf(setup.autoscaler),
     options.labels,
   );
-  const counts = await countsOf(new Reader(prometheus, located.span, problems), located.subject);
+  const counts = await countsOf(new SeriesReader(prometheus, located.span, problems), located.subject);
   const counted = counts && within(extentOf(counts.replicas), options.span);
   if (!counts || !counted || counted.toSeconds - counted.fromSeconds < FEWEST_POINTS * counts.replicas.stepSeconds)
     throw inputError(
@@ -66,7 +66,7 @@ export async function historyOf(
       "Prometheus has too few points of this workload in the range.",
       "Pull a longer range.",
     );
-  const reader = new Reader(prometheus, counted, problems);
+  const reader = new SeriesReader(prometheus, counted, problems);
   const subject = { ...located.subject, owners: await ownersOf(reader, located.subject) };
   const hpa = await hpaHistoryOf(reader, subject, counts);
   const seen = await seenOf(reader, subject, setup, counts, hpa);
@@ -85,7 +85,7 @@ export async function historyOf(
     const part = series && clipped(series, span);
     return part && extentOf(part) && part;
   };
-  const history: History = {
+  const history: ClusterHistory = {
     span,
     namespace: subject.namespace,
     replicas: clipped(counts.replicas, span),
@@ -103,7 +103,7 @@ export async function historyOf(
 }
 
 /** The pods that took work: the ready ones, where those are recorded. */
-export function podsOf({ ready, replicas }: History): Series {
+export function podsOf({ ready, replicas }: ClusterHistory): Series {
   return ready ?? replicas;
 }
 
@@ -140,7 +140,12 @@ function settled(traffic: Traffic, replicas: Series, problems: Problems): Traffi
   return { ...traffic, arrivals: missed ? undefined : arrivals, completions, failed };
 }
 
-function warnOfMissingTime({ span, replicas, traffic }: History, asked: Span, counted: Span, problems: Problems): void {
+function warnOfMissingTime(
+  { span, replicas, traffic }: ClusterHistory,
+  asked: Span,
+  counted: Span,
+  problems: Problems,
+): void {
   const lengthOf = ({ fromSeconds, toSeconds }: Span): number => toSeconds - fromSeconds;
   const slack = Math.max(SLACK_SECONDS, 2 * replicas.stepSeconds);
   if (lengthOf(asked) - lengthOf(span) > slack) {

@@ -6,7 +6,7 @@ import { readAutoscaler } from "../../input/manifest/autoscalers.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { editsOf, type Settings } from "../../input/scenario/overrides.js";
 import { withEdits } from "../../input/scenario/selection.js";
-import type { Role } from "../../input/sources/exporters.js";
+import type { SeriesRole } from "../../input/sources/exporters.js";
 import { Prometheus } from "../../input/sources/prometheus.js";
 import { promql } from "../../input/sources/promql.js";
 import type { Server } from "../../input/sources/server.js";
@@ -17,7 +17,7 @@ import { NEWEST, setupOf } from "../draft/setup.js";
 import { type HistoryOptions, historyOf } from "./history.js";
 import { type PolicyHistory, policyOf } from "./policy.js";
 import { type Risks, risksOf } from "./risks.js";
-import { type Model, modelOf } from "./scenario.js";
+import { modelOf, type PulledModel } from "./scenario.js";
 import type { Span } from "./series.js";
 import { scenarioEdits } from "./settings.js";
 
@@ -27,11 +27,11 @@ export interface PullOptions extends HistoryOptions {
   set: Settings;
 }
 
-export interface Recording extends Model {
+export interface PulledRecording extends PulledModel {
   span: Span;
   stepSeconds: number;
   /** The selector that each series of traffic came from. */
-  sources: Partial<Record<Role, string>>;
+  sources: Partial<Record<SeriesRole, string>>;
   risks: Risks;
   policy: PolicyHistory;
 }
@@ -41,7 +41,7 @@ export interface Pulled {
   name: string;
   autoscaler: { kind: string; name: string; namespace?: string };
   /** Unset if it could not be pulled. The diagnostics then hold an error that says why. */
-  recording?: Recording;
+  recording?: PulledRecording;
   diagnostics: Diagnostic[];
 }
 

@@ -2,7 +2,7 @@
 import { quantileInBuckets } from "../../sim/histogram.js";
 import { sum } from "../../sim/statistics.js";
 import { type Counter, readingOf } from "./counters.js";
-import type { Labelled, Reader } from "./reader.js";
+import type { Labelled, SeriesReader } from "./reader.js";
 import type { Series } from "./series.js";
 
 /** In seconds. There is no mean if the histogram's `_sum` is not stored. */
@@ -18,7 +18,11 @@ export interface Latency {
 /** A shorter window holds too few requests for a percentile. */
 const SHORTEST_WINDOW_SECONDS = 60;
 
-export async function latencyOf(reader: Reader, buckets: Counter, unitSeconds: number): Promise<Latency | undefined> {
+export async function latencyOf(
+  reader: SeriesReader,
+  buckets: Counter,
+  unitSeconds: number,
+): Promise<Latency | undefined> {
   const fine = reader.gridFor(buckets);
   const stepSeconds = fine.stepSeconds * Math.ceil(SHORTEST_WINDOW_SECONDS / fine.stepSeconds);
   const points = Math.ceil(((fine.points - 1) * fine.stepSeconds) / stepSeconds);

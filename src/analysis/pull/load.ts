@@ -2,18 +2,18 @@
 import { formatShare } from "../../engine/format.js";
 import type { Problems } from "../../input/diagnostics.js";
 import { isPerPod } from "../../models/hpa/spec.js";
-import { type Entry, known } from "../draft/entries.js";
+import { type DraftEntry, known } from "../draft/entries.js";
 import type { Setup } from "../draft/setup.js";
 import { coresOf, cpuLimitOf, mainContainerOf, podRequestOf } from "./cpu.js";
-import { type History, podsOf } from "./history.js";
+import { type ClusterHistory, podsOf } from "./history.js";
 import { mapped, type Series, secondsWhere, valueAt } from "./series.js";
 import type { Stated } from "./settings.js";
 import type { Tables } from "./tables.js";
 
-export interface Load {
+export interface PulledLoad {
   /** `metric`: the autoscaler's own metric is a rate of arrivals. */
   basis: "arrivals" | "completions" | "metric" | "depth" | "cpu";
-  entry: Entry;
+  entry: DraftEntry;
   /** A rate a second. Unset where it follows from the work's settings when the scenario is loaded. */
   arrivals?: Series;
 }
@@ -24,7 +24,7 @@ const MOST_SATURATED_SHARE = 0.1;
 
 /** The queue's depth, from its exporter or else as the autoscaler saw it. */
 export function depthsOf(
-  { traffic, seen }: History,
+  { traffic, seen }: ClusterHistory,
   { metrics }: Setup,
 ): Partial<Record<"backlog" | "visible" | "inFlight", Series>> {
   const asSeen = (wanted: string): Series | undefined => {
@@ -41,20 +41,24 @@ export function depthsOf(
 
 /** Undefined if nothing that was recorded settles the load, which leaves a replay. */
 export function loadOf(
-  history: History,
+  history: ClusterHistory,
   setup: Setup,
   stated: Stated,
   tables: Tables,
   problems: Problems,
-): Load | undefined {
+): PulledLoad | undefined {
   const { traffic, seen } = history;
   const { backlog, visible } = depthsOf(history, setup);
-  const recorded = (basis: Load["basis"], arrivals: Series, remark: string): Load => ({
+  const recorded = (basis: PulledLoad["basis"], arrivals: Series, remark: string): PulledLoad => ({
     basis,
     arrivals,
     entry: known("load", [{ file: tables.fileFor("arrivals", arrivals), unit: "/s" }], remark),
   });
-  const inferred = (basis: Load["basis"], series: Record<string, Series | undefined>, more: object = {}): Load => {
+  const inferred = (
+    basis: PulledLoad["basis"],
+    series: Record<string, Series | undefined>,
+    more: object = {},
+  ): PulledLoad => {
     const files = Object.entries(series).flatMap(([key, each]) => {
       const name = key === "replicas" && history.ready ? "ready" : key;
       return each ? [[key, { file: tables.fileFor(name, each), ...(key === "completions" && { unit: "/s" }) }]] : [];
@@ -107,7 +111,7 @@ export function loadOf(
 }
 
 /** CPU stands for load only if the autoscaler goes by it, and the pods had CPU to spare. */
-function cpuShowingLoad(history: History, setup: Setup, problems: Problems): Series | undefined {
+function cpuShowingLoad(history: ClusterHistory, setup: Setup, problems: Problems): Series | undefined {
   const specs = setup.metrics.filter(({ metric }) => !metric.trigger?.cron).map(({ metric }) => metric.spec);
   const cores = coresOf(history, setup);
   if (!cores || !specs.some(({ resource }) => resource === "cpu") || specs.some(({ resource }) => !resource))

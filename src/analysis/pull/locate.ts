@@ -1,15 +1,15 @@
 // Finds one workload in a Prometheus that may hold several clusters, and the part of the range that has its data.
 import { formatInstant } from "../../engine/format.js";
 import { inputError } from "../../input/diagnostics.js";
-import { inNamespace, podSeries, replicaSeries, type Subject } from "../../input/sources/kubernetes.js";
+import { inNamespace, type PrometheusNames, podSeries, replicaSeries } from "../../input/sources/kubernetes.js";
 import type { Labels } from "../../input/sources/prometheus.js";
 import { like, literal, type Matcher, promql, selector } from "../../input/sources/promql.js";
-import { type Labelled, latest, type Reader } from "./reader.js";
+import { type Labelled, latest, type SeriesReader } from "./reader.js";
 import { extentOf, type Span } from "./series.js";
 
 export interface Located {
   /** With the labels that single out its cluster. */
-  subject: Subject;
+  subject: PrometheusNames;
   /** The same for other exporters, whose series may lack those labels. */
   looseScope: Matcher[];
   span: Span;
@@ -21,7 +21,7 @@ const PLACE = /cluster|^(namespace|env|environment|stage|region|site|dc|datacent
 /** Two scrapes of one count differ only around a change. */
 const MOST_DISAGREEMENT = 0.25;
 
-export async function locate(reader: Reader, unscoped: Subject, labels: Labels): Promise<Located> {
+export async function locate(reader: SeriesReader, unscoped: PrometheusNames, labels: Labels): Promise<Located> {
   const { namespace = unscoped.namespace, ...others } = labels;
   const given = { ...unscoped, namespace: unscoped.namespace ?? namespace, scope: selector("", others).matchers };
   const candidates = replicaSeries(given);
@@ -63,7 +63,7 @@ export async function locate(reader: Reader, unscoped: Subject, labels: Labels):
 }
 
 /** Adding up, or choosing among, the workloads of several clusters would give a history that none of them had. */
-function checkOnePlace(found: Labelled[], { name }: Subject): void {
+function checkOnePlace(found: Labelled[], { name }: PrometheusNames): void {
   const valuesOf = (label: string): string[] => [...new Set(found.map(({ labels }) => labels[label] ?? ""))].sort();
   const differing = [...new Set(found.flatMap(({ labels }) => Object.keys(labels)))].filter(
     (label) => valuesOf(label).length > 1,
@@ -88,7 +88,7 @@ function disagree(a: Labelled, b: Labelled): boolean {
 }
 
 /** The names under which the workload owns pods. Undefined if Prometheus does not know the pods' owners. */
-export async function ownersOf(reader: Reader, subject: Subject): Promise<string[] | undefined> {
+export async function ownersOf(reader: SeriesReader, subject: PrometheusNames): Promise<string[] | undefined> {
   const grid = reader.overview(20);
   const sets = inNamespace(subject, "kube_replicaset_owner", { owner_kind: subject.kind, owner_name: subject.name });
   const [replicaSets, ofPods] = await reader.together(

@@ -4,16 +4,16 @@ import { queueOf } from "../../input/sources/queues.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import type { Measure } from "../../models/metrics/feed.js";
 import { sum } from "../../sim/statistics.js";
-import { type Entry, guess, known, roughly, timeText } from "../draft/entries.js";
+import { type DraftEntry, guess, known, roughly, timeText } from "../draft/entries.js";
 import { type MetricSetup, type Setup, unknownTriggerEntries } from "../draft/setup.js";
 import { podRequestOf } from "./cpu.js";
-import { type History, podsOf } from "./history.js";
-import type { Load } from "./load.js";
+import { type ClusterHistory, podsOf } from "./history.js";
+import type { PulledLoad } from "./load.js";
 import { mapped, meanOver, type Series, valueAt } from "./series.js";
 import { Tables } from "./tables.js";
 
 export interface MetricSources {
-  entries: Entry[];
+  entries: DraftEntry[];
   /** The metrics that come from their recordings, and so do not respond to the simulated pods. */
   replayed: string[];
 }
@@ -30,9 +30,9 @@ const BLOCK_SECONDS = 300;
 const GOOD_MATCH = 0.3;
 
 export function metricSourcesOf(
-  history: History,
+  history: ClusterHistory,
   setup: Setup,
-  load: Load | undefined,
+  load: PulledLoad | undefined,
   tables: Tables,
   problems: Problems,
 ): MetricSources {
@@ -56,7 +56,7 @@ export function metricSourcesOf(
   return { entries, replayed };
 }
 
-function replayEntries({ metric, measure }: MetricSetup, history: History, tables: Tables): Entry[] {
+function replayEntries({ metric, measure }: MetricSetup, history: ClusterHistory, tables: Tables): DraftEntry[] {
   const { spec, trigger } = metric;
   const { traffic } = history;
   const direct = measure === "backlog" || measure === "visible" ? traffic[measure] : undefined;
@@ -90,11 +90,11 @@ function replayEntries({ metric, measure }: MetricSetup, history: History, table
 /** Undefined for a metric that the closed loop cannot produce. */
 function simulatedEntries(
   each: MetricSetup,
-  history: History,
+  history: ClusterHistory,
   setup: Setup,
-  load: Load,
+  load: PulledLoad,
   problems: Problems,
-): Entry[] | undefined {
+): DraftEntry[] | undefined {
   const { spec, trigger, query } = each.metric;
   const { traffic, seen, usage } = history;
   if (spec.resource) {
@@ -143,7 +143,11 @@ function simulatedEntries(
 }
 
 /** How well each recorded measure explains the metric, the best first. */
-function matchesOf({ metric: { spec }, measure: likely }: MetricSetup, history: History, { arrivals }: Load): Match[] {
+function matchesOf(
+  { metric: { spec }, measure: likely }: MetricSetup,
+  history: ClusterHistory,
+  { arrivals }: PulledLoad,
+): Match[] {
   const { seen, traffic, span } = history;
   const own = seen.get(spec.name);
   if (!own) return [];

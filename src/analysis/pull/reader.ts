@@ -1,6 +1,6 @@
 // Finds series in a Prometheus, and fetches them on the instants at which they were scraped.
 import type { Problems } from "../../input/diagnostics.js";
-import type { Grid, Labels, Prometheus, RawResult } from "../../input/sources/prometheus.js";
+import type { Labels, Prometheus, RawResult, TimeGrid } from "../../input/sources/prometheus.js";
 import { promql, type Selector } from "../../input/sources/promql.js";
 import { quantile, type Series, type Span } from "./series.js";
 
@@ -34,7 +34,7 @@ const USUAL_SCRAPE_SECONDS = 60;
 const JITTER_SECONDS = 1;
 const TAG = "hpa_sim_part";
 
-export class Reader {
+export class SeriesReader {
   constructor(
     readonly prometheus: Prometheus,
     readonly span: Span,
@@ -42,7 +42,7 @@ export class Reader {
   ) {}
 
   /** Instants that cover the span with this many points at most, the last of them at its end. */
-  overview(points: number): Grid {
+  overview(points: number): TimeGrid {
     const { fromSeconds, toSeconds } = this.span;
     const stepSeconds = Math.max(15, Math.ceil((toSeconds - fromSeconds) / points));
     const steps = Math.ceil((toSeconds - fromSeconds) / stepSeconds) - 1;
@@ -50,7 +50,7 @@ export class Reader {
   }
 
   /** Several queries in one request. The results of each come apart again. */
-  async together(queries: string[], grid: Grid): Promise<Labelled[][]> {
+  async together(queries: string[], grid: TimeGrid): Promise<Labelled[][]> {
     const tagged = queries.map((query, index) => `label_replace(${query}, "${TAG}", "${index}", "", "")`);
     const results = queries.length > 0 ? await this.prometheus.range(tagged.join(" or "), grid) : [];
     const { firstSeconds, stepSeconds } = grid;
@@ -83,7 +83,7 @@ export class Reader {
   }
 
   /** Instants just after the scrapes, so that a series is not moved later by the time between two of them. */
-  gridFor({ scrapeSeconds, phaseSeconds }: Cadence): Grid {
+  gridFor({ scrapeSeconds, phaseSeconds }: Cadence): TimeGrid {
     const { fromSeconds, toSeconds } = this.span;
     const fine = (toSeconds - fromSeconds) / scrapeSeconds <= MOST_FINE_POINTS;
     const stepSeconds = scrapeSeconds * (fine ? 1 : Math.ceil(COARSE_STEP_SECONDS / scrapeSeconds));

@@ -1,7 +1,7 @@
 // What went wrong, or nearly did, in the recording itself. No model is involved.
 import type { Setup } from "../draft/setup.js";
 import { seriesFor } from "./cluster.js";
-import type { History } from "./history.js";
+import type { ClusterHistory } from "./history.js";
 import { secondsWhere, timeOf, totalOf, valueAt } from "./series.js";
 
 /** Null is a figure that Prometheus does not have the series for. */
@@ -21,7 +21,7 @@ export interface Risks {
 
 const FLAP_SECONDS = 300;
 
-export function risksOf(history: History, setup: Setup): Risks {
+export function risksOf(history: ClusterHistory, setup: Setup): Risks {
   const { replicas, hpa, restarts, traffic } = history;
   const { policy } = setup.autoscaler;
   const fewest = policy.keda?.minReplicaCount ?? policy.hpa.minReplicas;
@@ -48,7 +48,7 @@ export function risksOf(history: History, setup: Setup): Risks {
 }
 
 /** A metric that has a target and no value has failed. A new HPA has no value before its first sync. */
-function secondsMetricFailed({ replicas, hpa }: History, setup: Setup): number | null {
+function secondsMetricFailed({ replicas, hpa }: ClusterHistory, setup: Setup): number | null {
   if (hpa.status.length + hpa.inactive.length === 0) return null;
   const watched = hpa.status.length > 0 ? setup.autoscaler.policy.hpa.metrics : [];
   const metrics = watched.map((spec) => [hpa.targets, hpa.status].map((all) => seriesFor(all, spec, setup)));

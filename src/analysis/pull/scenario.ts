@@ -2,32 +2,38 @@
 import { formatDuration, formatInstant, plural } from "../../engine/format.js";
 import type { Problems } from "../../input/diagnostics.js";
 import { type Edit, formatPath, startsWith } from "../../input/field.js";
-import { documentOf, type Entry, guess, known, timeText } from "../draft/entries.js";
+import { type DraftEntry, documentOf, guess, known, timeText } from "../draft/entries.js";
 import { guessedStartup, type Setup } from "../draft/setup.js";
 import { closedLoopEntries } from "./closed-loop.js";
-import type { History } from "./history.js";
-import { type Load, loadOf } from "./load.js";
+import type { ClusterHistory } from "./history.js";
+import { loadOf, type PulledLoad } from "./load.js";
 import { metricSourcesOf } from "./metrics.js";
 import { clipped, extentOf, mapped, quantile, type Series, type Span, totalOf, valueAt } from "./series.js";
 import { statedIn, withEdit } from "./settings.js";
-import { type Table, Tables } from "./tables.js";
+import { type PulledTable, Tables } from "./tables.js";
 
-export interface Model {
+export interface PulledModel {
   /** Null for a replay. */
   kind: "queue" | "service" | null;
-  load: Load["basis"] | null;
+  load: PulledLoad["basis"] | null;
   /** The `--query` that would make the load a measured one. */
   missingQuery: "arrivals" | null;
   replayedMetrics: string[];
-  entries: Entry[];
-  tables: Table[];
+  entries: DraftEntry[];
+  tables: PulledTable[];
 }
 
 const CLOSED_LOOP_KEYS = ["work", "queue", "service", "arrivals", "loadScale"];
 const FEWEST_STARTUPS = 3;
 
 /** `compared` is the part of the history that the manifests' policy made. */
-export function modelOf(history: History, setup: Setup, compared: Span, edits: Edit[], problems: Problems): Model {
+export function modelOf(
+  history: ClusterHistory,
+  setup: Setup,
+  compared: Span,
+  edits: Edit[],
+  problems: Problems,
+): PulledModel {
   const { span, replicas, traffic } = history;
   const stated = statedIn(edits);
   const tables = new Tables();
@@ -67,7 +73,7 @@ export function modelOf(history: History, setup: Setup, compared: Span, edits: E
   };
 }
 
-function warnOfMissingArrivals(load: Load | undefined, pulls: boolean, problems: Problems): void {
+function warnOfMissingArrivals(load: PulledLoad | undefined, pulls: boolean, problems: Problems): void {
   if (load && load.basis !== "cpu") return;
   const outcome = load
     ? "the load is inferred from CPU. Pod counts can be trusted, but latency depends on a guessed work.time"
@@ -80,7 +86,7 @@ function warnOfMissingArrivals(load: Load | undefined, pulls: boolean, problems:
 }
 
 /** A work time that is a guess in every part is marked as one on the line of its own key. */
-function withWorkTimeOnOneLine(entries: Entry[]): Entry[] {
+function withWorkTimeOnOneLine(entries: DraftEntry[]): DraftEntry[] {
   const path = ["work", "time"];
   const parts = entries.filter((entry) => startsWith(entry.path, path));
   if (!parts.every((part) => part.guess)) return entries;
@@ -88,7 +94,11 @@ function withWorkTimeOnOneLine(entries: Entry[]): Entry[] {
   return entries.flatMap((entry) => (entry === parts[0] ? whole : parts.includes(entry) ? [] : entry));
 }
 
-function startupEntry({ startupSeconds: samples, replicas, ready }: History, setup: Setup, tables: Tables): Entry {
+function startupEntry(
+  { startupSeconds: samples, replicas, ready }: ClusterHistory,
+  setup: Setup,
+  tables: Tables,
+): DraftEntry {
   const median = quantile(samples, 0.5);
   if (samples.length >= FEWEST_STARTUPS) {
     tables.all.push({ file: "startup.csv", column: "startup (s)", samples });
@@ -115,12 +125,12 @@ function startupEntry({ startupSeconds: samples, replicas, ready }: History, set
 }
 
 function observedEntries(
-  history: History,
+  history: ClusterHistory,
   compared: Span,
   closed: boolean,
   replayed: string[],
   tables: Tables,
-): Entry[] {
+): DraftEntry[] {
   const { replicas, ready, traffic, seen, span } = history;
   const bounds = {
     ...(compared.fromSeconds > span.fromSeconds && { from: formatInstant(compared.fromSeconds) }),
@@ -131,12 +141,12 @@ function observedEntries(
     series: Series | undefined,
     fileFor?: (series: Series) => string,
     more: object = {},
-  ): Entry[] => {
+  ): DraftEntry[] => {
     if (!series || !extentOf(clipped(series, compared))) return [];
     const file = fileFor?.(series) ?? tables.fileFor(path.join("-"), series);
     return [known(["observed", ...path], { ...Tables.term(file, series), ...more, ...bounds })];
   };
-  const ofWork = (): Entry[] => [
+  const ofWork = (): DraftEntry[] => [
     ...observed(["backlog"], traffic.backlog),
     ...observed(["visible"], traffic.visible),
     ...(["mean", "p50", "p95", "p99"] as const).flatMap((key) => observed(["latency", key], traffic.latency?.[key])),

@@ -6,7 +6,7 @@ import { editsOf, type Settings } from "../../input/scenario/overrides.js";
 import { validateScenario } from "../../input/scenario/validate.js";
 import { parseDuration, parseQuantityMilli } from "../../input/units.js";
 import { fromPercentiles, meanSeconds } from "../../sim/distribution.js";
-import { documentOf, type Entry, known } from "../draft/entries.js";
+import { type DraftEntry, documentOf, known } from "../draft/entries.js";
 
 /** The stated values that the measurements build on. */
 export interface Stated {
@@ -63,7 +63,7 @@ function meanOf(time: Field): number | undefined {
   return max ? ((min ?? 0) + max) / 2 : (at() ?? at("lognormal", "mean") ?? at("exponential", "mean"));
 }
 
-export function withEdit(entries: Entry[], { path, value: given }: Edit): Entry[] {
+export function withEdit(entries: DraftEntry[], { path, value: given }: Edit): DraftEntry[] {
   const value = withAbsolutePaths(given, path.at(-1));
   const holder = entries.find((entry) => entry.path.length < path.length && startsWith(path, entry.path));
   const shape = DISTRIBUTIONS.find((each) => startsWith(path, each));
@@ -73,9 +73,10 @@ export function withEdit(entries: Entry[], { path, value: given }: Edit): Entry[
   }
   // A distribution has one shape, so a key of another shape replaces it.
   const shapeOf = ([, , key]: Path): unknown => (key === "p99" ? "p50" : key === "series" ? "file" : key);
-  const isOtherShape = (entry: Entry): boolean =>
+  const isOtherShape = (entry: DraftEntry): boolean =>
     shape !== undefined && startsWith(entry.path, shape) && shapeOf(entry.path) !== shapeOf(path);
-  const isReplaced = (entry: Entry): boolean => entry === holder || startsWith(entry.path, path) || isOtherShape(entry);
+  const isReplaced = (entry: DraftEntry): boolean =>
+    entry === holder || startsWith(entry.path, path) || isOtherShape(entry);
   const kept = entries.filter((entry) => !isReplaced(entry));
   const place = entries.findIndex(isReplaced);
   return value === undefined

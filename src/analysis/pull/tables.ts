@@ -2,10 +2,10 @@
 import { nameOf } from "../draft/choose.js";
 import type { Series } from "./series.js";
 
-export type Table = { file: string; column: string } & ({ series: Series } | { samples: number[] });
+export type PulledTable = { file: string; column: string } & ({ series: Series } | { samples: number[] });
 
 export class Tables {
-  readonly all: Table[] = [];
+  readonly all: PulledTable[] = [];
 
   /** Adds the series, once, and returns its file's name. */
   fileFor(name: string, series: Series, column = name): string {

@@ -3,35 +3,35 @@ import { formatDuration } from "../../engine/format.js";
 import { inputError } from "../../input/diagnostics.js";
 import {
   type Exporter,
+  type ExporterSeries,
   queueExporters,
-  type Role,
-  type Source,
+  type SeriesRole,
   serviceExporters,
 } from "../../input/sources/exporters.js";
 import { filledIn, narrowed, promql, type Selector, selector } from "../../input/sources/promql.js";
-import { type Queue, queueOf } from "../../input/sources/queues.js";
+import { type BrokerQueue, queueOf } from "../../input/sources/queues.js";
 import { maxOf } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
 import { type Counter, rateOf, SCRAPER_LABELS, withoutDuplicateJobs } from "./counters.js";
 import { type Latency, latencyOf } from "./latency.js";
 import type { Located } from "./locate.js";
-import { type Found, latest, type Reader } from "./reader.js";
+import { type Found, latest, type SeriesReader } from "./reader.js";
 import { mapped, quantile, type Series, timeOf, valueAt } from "./series.js";
 
 export const QUERY_NAMES = ["arrivals", "completions", "latency", "backlog", "visible"] as const;
 export type Queries = Partial<Record<(typeof QUERY_NAMES)[number], Selector>>;
 
 /** Arrivals, completions and failures are rates a second. */
-export interface Traffic extends Partial<Record<Exclude<Role, "latency" | "partitions">, Series>> {
+export interface Traffic extends Partial<Record<Exclude<SeriesRole, "latency" | "partitions">, Series>> {
   latency?: Latency;
   partitions?: number;
   /** What the exporter, or a depth, shows the workload to be. */
   kind?: Exporter["kind"];
-  queue?: Queue;
+  queue?: BrokerQueue;
   /** How often the depth, or else the arrivals, are scraped. */
   scrapeSeconds?: number;
   /** The selector that each series came from. */
-  selectors: Partial<Record<Role, Selector>>;
+  selectors: Partial<Record<SeriesRole, Selector>>;
 }
 
 /** Every pod of an application may report the depth of the queue that they share. */
@@ -48,19 +48,24 @@ const REPORTER_LABELS = [
   "container",
 ];
 
-export async function trafficOf(reader: Reader, located: Located, setup: Setup, queries: Queries): Promise<Traffic> {
+export async function trafficOf(
+  reader: SeriesReader,
+  located: Located,
+  setup: Setup,
+  queries: Queries,
+): Promise<Traffic> {
   const queue = setup.metrics.map(queueOf).find(Boolean);
   const { sources, exporter } = await findSources(reader, located, setup, queue, queries);
   const fetch = async (
-    role: Role,
-    read: (found: Found<Source>) => Promise<Series | undefined>,
+    role: SeriesRole,
+    read: (found: Found<ExporterSeries>) => Promise<Series | undefined>,
   ): Promise<Series | undefined> => {
     const found = sources.get(role);
     return found && read(found);
   };
   const [rate, level] = [
-    (found: Found<Source>) => flowOf(reader, found),
-    (found: Found<Source>) => levelOf(reader, found),
+    (found: Found<ExporterSeries>) => flowOf(reader, found),
+    (found: Found<ExporterSeries>) => levelOf(reader, found),
   ];
   const [visible, inFlight] = [await fetch("visible", level), await fetch("inFlight", level)];
   const both = visible && inFlight && mapped(visible, (value, seconds) => value + valueAt(inFlight, seconds));
@@ -86,14 +91,14 @@ export async function trafficOf(reader: Reader, located: Located, setup: Setup, 
 }
 
 async function findSources(
-  reader: Reader,
+  reader: SeriesReader,
   { subject, looseScope }: Located,
   setup: Setup,
-  queue: Queue | undefined,
+  queue: BrokerQueue | undefined,
   queries: Queries,
-): Promise<{ sources: Map<Role, Found<Source>>; exporter?: Exporter }> {
-  const sources = new Map<Role, Found<Source>>();
-  const look = async (role: Role, candidates: Source[]): Promise<boolean> => {
+): Promise<{ sources: Map<SeriesRole, Found<ExporterSeries>>; exporter?: Exporter }> {
+  const sources = new Map<SeriesRole, Found<ExporterSeries>>();
+  const look = async (role: SeriesRole, candidates: ExporterSeries[]): Promise<boolean> => {
     const own = candidates.filter((source) => source.role === role);
     if (sources.has(role) || own.length === 0) return false;
     const scoped = own.map((source) => {
@@ -142,7 +147,7 @@ async function findSources(
   return { sources, exporter };
 }
 
-function ownSource(role: Role, given: Selector, { problems }: Reader): Source {
+function ownSource(role: SeriesRole, given: Selector, { problems }: SeriesReader): ExporterSeries {
   if (role !== "latency") return { role, selector: given };
   const units = Object.entries({
     seconds: 1,
@@ -164,7 +169,7 @@ function ownSource(role: Role, given: Selector, { problems }: Reader): Source {
   return { role, selector: given, unitSeconds };
 }
 
-function counterOf({ candidate, probe, scrapeSeconds, phaseSeconds }: Found<Source>): Counter {
+function counterOf({ candidate, probe, scrapeSeconds, phaseSeconds }: Found<ExporterSeries>): Counter {
   const { identity } = candidate;
   return {
     scrapeSeconds,
@@ -174,7 +179,7 @@ function counterOf({ candidate, probe, scrapeSeconds, phaseSeconds }: Found<Sour
   };
 }
 
-async function levelOf(reader: Reader, found: Found<Source>): Promise<Series | undefined> {
+async function levelOf(reader: SeriesReader, found: Found<ExporterSeries>): Promise<Series | undefined> {
   const { selector: series, identity } = counterOf(found);
   const merge = identity ? `max by (${identity.join(", ")})` : `max without (${REPORTER_LABELS.join(", ")})`;
   // Kafka's exporter gives a lag of -1 for a partition with no committed offset.
@@ -185,7 +190,7 @@ async function levelOf(reader: Reader, found: Found<Source>): Promise<Series | u
   return level;
 }
 
-async function flowOf(reader: Reader, found: Found<Source>): Promise<Series | undefined> {
+async function flowOf(reader: SeriesReader, found: Found<ExporterSeries>): Promise<Series | undefined> {
   const { selector: series, perPeriod, role } = found.candidate;
   if (!perPeriod) {
     const falls = found.probe.map(

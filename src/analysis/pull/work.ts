@@ -2,19 +2,19 @@
 import { maxOf, mean, minOf, sum } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
 import { coresOf } from "./cpu.js";
-import { type History, podsOf } from "./history.js";
+import { type ClusterHistory, podsOf } from "./history.js";
 import { depthsOf } from "./load.js";
 import { meanOver, quantile, type Series, valueAt } from "./series.js";
 import type { Stated } from "./settings.js";
 
 /** `measured` is false for a figure that rests on a guess, or on too little data. */
-export interface Estimate {
+export interface PulledValue {
   value: number;
   measured: boolean;
 }
 
 /** What one message or request takes on a pod that has warmed up. */
-export interface Cost extends Estimate {
+export interface Cost extends PulledValue {
   /** How many times as much it takes on a new pod, roughly. */
   warmUpFactor?: number;
 }
@@ -53,7 +53,7 @@ export class WorkMeter {
   private readonly pods: Series;
 
   constructor(
-    private readonly history: History,
+    private readonly history: ClusterHistory,
     private readonly setup: Setup,
     private readonly arrivals: Series | undefined,
   ) {
@@ -62,7 +62,7 @@ export class WorkMeter {
   }
 
   /** How many messages one pod holds, at work or prefetched. Every pod is full while messages wait in the queue. */
-  heldByOnePod(): Estimate | undefined {
+  heldByOnePod(): PulledValue | undefined {
     const { inFlight, visible } = this.depths;
     if (!inFlight) return undefined;
     const steps = this.steps().filter(({ pods }) => pods > 0);
@@ -78,7 +78,7 @@ export class WorkMeter {
   }
 
   /** Little's law: the mean number being worked on, over the rate at which they complete. */
-  messageSeconds(concurrency: Estimate, prefetch: Estimate): Cost | undefined {
+  messageSeconds(concurrency: PulledValue, prefetch: PulledValue): Cost | undefined {
     const { inFlight, visible, backlog } = this.depths;
     const { partitions = Infinity } = this.history.traffic;
     const slotsIn = ({ pods }: Step): number => Math.min(pods, partitions) * concurrency.value;
@@ -220,10 +220,10 @@ function preferablySteady(steps: Step[]): Step[] {
 
 /** A pod's slots, and what it prefetches beyond them. What one pod holds is their sum, so either gives the other. */
 export function slotsOf(
-  held: Estimate | undefined,
+  held: PulledValue | undefined,
   { concurrency, prefetch }: Stated,
-): { concurrency: Estimate; prefetch: Estimate } {
-  const rest = (stated: number | undefined, least: number): Estimate => ({
+): { concurrency: PulledValue; prefetch: PulledValue } {
+  const rest = (stated: number | undefined, least: number): PulledValue => ({
     value: Math.max(least, (held?.value ?? 0) - (stated ?? 0)),
     measured: stated !== undefined && held?.measured === true,
   });

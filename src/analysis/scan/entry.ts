@@ -1,10 +1,10 @@
 // One autoscaler's line of a scan. It is written to scan.json and to saved scans, so every key is kept for good.
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Scenario } from "../../engine/scenario.js";
-import type { Change, Span } from "../tune/tuning.js";
+import type { Bounds, Change } from "../tune/tuning.js";
 import type { Risk } from "./risks.js";
 
-export type Fit = NonNullable<Scenario["calibration"]>["fit"];
+export type Grade = NonNullable<Scenario["calibration"]>["fit"];
 
 /** How a policy does in the calibrated model. */
 export interface Standing {
@@ -17,7 +17,7 @@ export interface Standing {
   headroom: number | null;
 }
 
-export interface Entry {
+export interface ScanEntry {
   name: string;
   namespace: string | null;
   kind: string;
@@ -26,11 +26,11 @@ export interface Entry {
   reason: string;
   /** The last step that was finished. Null if even the history could not be fetched. */
   reached: "pull" | "calibrate" | "tune" | null;
-  fit: Fit | null;
+  fit: Grade | null;
   /** A share of today's cost. It is below 0 if meeting the objectives costs more. */
   saving: number | null;
   /** The least and the most over the seeds and the plausible values. */
-  savingRange: Span | null;
+  savingRange: Bounds | null;
   /** Means over the recording. */
   podsSaved: number | null;
   vcpuSaved: number | null;
@@ -59,7 +59,7 @@ export interface Entry {
 export function blankEntry(
   { name, namespace, kind }: { name: string; namespace?: string; kind: string },
   folder: string,
-): Entry {
+): ScanEntry {
   return {
     ...{ name, namespace: namespace ?? null, kind, outcome: "unknown", reason: "", reached: null, fit: null },
     ...{ saving: null, savingRange: null, podsSaved: null, vcpuSaved: null, trust: "none", doubts: [], risks: [] },
@@ -68,13 +68,13 @@ export function blankEntry(
   };
 }
 
-export function isAtRisk({ risks }: Entry): boolean {
+export function isAtRisk({ risks }: ScanEntry): boolean {
   return risks.some(({ serious }) => serious);
 }
 
 /** Those at risk come first, with the most risks at the top. Then come the largest savings, and last what is unknown. */
-export function ranked(entries: Entry[]): Entry[] {
-  const orderOf = ({ risks, outcome, vcpuSaved, podsSaved }: Entry): number[] => {
+export function ranked(entries: ScanEntry[]): ScanEntry[] {
+  const orderOf = ({ risks, outcome, vcpuSaved, podsSaved }: ScanEntry): number[] => {
     const serious = risks.filter((risk) => risk.serious);
     return [
       serious.length,

@@ -7,7 +7,7 @@ import type { Settings } from "../../input/scenario/overrides.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
 import { tidy } from "../../sim/statistics.js";
 import type { CalibrateOptions } from "../calibrate/calibrate.js";
-import type { Recording } from "../pull/index.js";
+import type { PulledRecording } from "../pull/index.js";
 import { canBatch, SLOW_RUN_SECONDS } from "../trials/engine.js";
 import { describeEngineCheck } from "../trials/exact-check.js";
 import type { Score, TrialRunner } from "../trials/score.js";
@@ -15,8 +15,8 @@ import { Variants } from "../trials/variants.js";
 import { BRIEF, QUICK } from "../tune/effort.js";
 import type { GuardOptions } from "../tune/guards.js";
 import { tune } from "../tune/tune.js";
-import type { Span, Tuning } from "../tune/tuning.js";
-import type { Entry, Standing } from "./entry.js";
+import type { Bounds, Tuning } from "../tune/tuning.js";
+import type { ScanEntry, Standing } from "./entry.js";
 import { noWorseThanToday } from "./objectives.js";
 import { modelledRisks } from "./risks.js";
 
@@ -28,7 +28,7 @@ const LEAST_SAVING = 0.03;
 const CALIBRATION_RUNS = 3;
 const DAY = 86_400;
 
-export interface Recommendation {
+export interface TunedAutoscaler {
   tuning: Tuning;
   objectives: string[];
   objectivesStated: boolean;
@@ -65,7 +65,7 @@ export async function recommend(
   source: ScenarioSource,
   guards: GuardOptions,
   runner: TrialRunner,
-): Promise<Recommendation> {
+): Promise<TunedAutoscaler> {
   const engine = affordable(source.load().scenario);
   const plain = new Variants(source, { set: engine });
   const { durationSeconds, expect } = plain.today;
@@ -80,7 +80,7 @@ export async function recommend(
 }
 
 /** Why nothing can be recommended from this recording, whatever the fit. */
-export function obstacleIn({ load, policy }: Recording): string | undefined {
+export function obstacleIn({ load, policy }: PulledRecording): string | undefined {
   if (load === null)
     return "No arrivals were found, so no other policy can be judged. Name a counter of them with `--query arrivals=SELECTOR`.";
   if (policy.matchesManifest === false)
@@ -90,10 +90,10 @@ export function obstacleIn({ load, policy }: Recording): string | undefined {
 
 /** What the search adds to an entry. */
 export function conclusionOf(
-  { tuning, objectives, objectivesStated, durationSeconds }: Recommendation,
-  entry: Entry,
-  { load }: Pick<Recording, "load">,
-): Partial<Entry> {
+  { tuning, objectives, objectivesStated, durationSeconds }: TunedAutoscaler,
+  entry: ScanEntry,
+  { load }: Pick<PulledRecording, "load">,
+): Partial<ScanEntry> {
   const { outcome, best, today, waitKey, calibration } = tuning;
   const standingOf = ({ figures, headroom }: Score & Pick<Standing, "headroom">): Standing => ({
     meanPods: tidy(((figures["pods.hours"] ?? 0) * 3600) / durationSeconds),
@@ -132,7 +132,7 @@ export function conclusionOf(
   };
 }
 
-function widest(spans: (Span | null | undefined)[]): Span | null {
+function widest(spans: (Bounds | null | undefined)[]): Bounds | null {
   const known = spans.flatMap((span) => span ?? []);
   if (known.length === 0) return null;
   return { low: Math.min(...known.map(({ low }) => low)), high: Math.max(...known.map(({ high }) => high)) };

@@ -1,6 +1,6 @@
 // What is at risk in an autoscaler, and whether that is serious enough to rank it first.
 import { tidy } from "../../sim/statistics.js";
-import type { Recording } from "../pull/index.js";
+import type { PulledRecording } from "../pull/index.js";
 import type { Tuning } from "../tune/tuning.js";
 
 export interface Risk {
@@ -21,7 +21,7 @@ const SERIOUS_FLAPS_A_DAY = 12;
 const FEWEST_SERIOUS_FLAPS = 3;
 const SERIOUS_FAILURE_SHARE = 0.001;
 
-export function recordedRisks({ risks }: Pick<Recording, "risks">, seconds: number): Risk[] {
+export function recordedRisks({ risks }: Pick<PulledRecording, "risks">, seconds: number): Risk[] {
   const lasted = (kind: Risk["kind"], amount: number | null): Risk => {
     const share = tidy(Math.min(1, (amount ?? 0) / seconds));
     return { kind, amount: amount ?? 0, share, serious: share >= SERIOUS_SHARE || (amount ?? 0) >= SERIOUS_SECONDS };

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { inputError } from "../../input/diagnostics.js";
 import type { TextFile } from "../../input/files.js";
 import { parseLine } from "../shards.js";
-import type { Entry } from "./entry.js";
+import type { ScanEntry } from "./entry.js";
 
 export const SCAN_FORMAT = "hpa-sim-scan";
 export const SCAN_VERSION = 1;
@@ -23,7 +23,7 @@ export interface SavedEntry {
   fingerprint: string;
   /** The end of the range that was asked for. */
   toSeconds: number;
-  entry: Entry;
+  entry: ScanEntry;
 }
 
 export interface SavedScan {
@@ -73,7 +73,7 @@ export function readSavedScan(file: TextFile): SavedScan {
 }
 
 /** Joins shards. It refuses those of different scans, and a whole that lacks an autoscaler. */
-export function mergeScans(files: TextFile[]): { file: TextFile; entry: Entry }[] {
+export function mergeScans(files: TextFile[]): { file: TextFile; entry: ScanEntry }[] {
   const parts = files.map(readSavedScan);
   const [{ header }] = parts;
   const stranger = parts.findIndex((part) => part.header.id !== header.id);

@@ -83,11 +83,7 @@ export async function checkWithExact(
 }
 
 /** In order of time, and with no overlap. Together they bring about this many messages, or are the whole run. */
-export function hardestStretches(
-  scenario: Scenario,
-  { targets }: Pick<Result, "targets">,
-  messages: number,
-): Stretch[] {
+function hardestStretches(scenario: Scenario, { targets }: Pick<Result, "targets">, messages: number): Stretch[] {
   const { durationSeconds, cluster } = scenario;
   if (sum(estimateMessages(scenario)) <= messages) return [{ fromSeconds: 0, toSeconds: durationSeconds }];
   const tables = scenario.stages.map(

@@ -3,7 +3,7 @@ import type { Candidate } from "./candidate.js";
 import { savingOf } from "./chance.js";
 import type { Effort } from "./effort.js";
 import type { Evaluator } from "./evaluator.js";
-import { type Walk, walksFrom } from "./range.js";
+import { type Neighbours, walksFrom } from "./range.js";
 import { finalistsOf, gauge, rankingOf } from "./ranking.js";
 import type { Search } from "./search.js";
 
@@ -25,7 +25,7 @@ export interface FinalOptions {
 
 export interface FinalResult {
   winner?: Candidate;
-  walks: Walk[][];
+  walks: Neighbours[][];
   rangeSeeds: number;
 }
 
@@ -43,7 +43,7 @@ export class Final {
   async play(): Promise<FinalResult> {
     const { evaluator } = this;
     const { effort, allSeeds } = this.options;
-    const around = async (centre: Candidate | undefined, seeds: number): Promise<Walk[][]> =>
+    const around = async (centre: Candidate | undefined, seeds: number): Promise<Neighbours[][]> =>
       centre && effort.reach > 0 ? walksFrom(centre, evaluator, effort.reach, seeds) : [];
     let winner: Candidate | undefined;
     // The walks can turn up a cheaper neighbour, and so can that one's.

@@ -9,7 +9,7 @@ const SMOOTHING = 0.3;
 /** The weight of an even chance, against that of a run one step away, which is about 1. */
 const DOUBT = 0.02;
 
-export class Model {
+export class GridPredictor {
   readonly places: number[][];
   private readonly weights: Float64Array;
   private readonly passes: Float64Array;

@@ -6,7 +6,7 @@ import { inTurn } from "../trials/settings.js";
 import type { Figures } from "../trials/trial.js";
 import { withMovedBounds } from "./bounds.js";
 import { Condition } from "./condition.js";
-import type { Span, Tuning } from "./tuning.js";
+import type { Bounds, Tuning } from "./tuning.js";
 import { remembering, type ScenarioOf } from "./work.js";
 
 /** Every policy that leads the search runs on this many entries: those on which today's policy does worst. */
@@ -22,14 +22,14 @@ export interface PlausibleOptions {
   home?: Figures;
 }
 
-export class Plausible {
+export class PlausibleChecks {
   private constructor(
     private readonly options: PlausibleOptions,
     private readonly items: { condition: Condition; today: Figures }[],
   ) {}
 
   /** Runs today's policy on each entry. */
-  static async of(options: PlausibleOptions, runner: TrialRunner): Promise<Plausible> {
+  static async of(options: PlausibleOptions, runner: TrialRunner): Promise<PlausibleChecks> {
     const { entries, scenarioOf, seeds, costKey, waitKey, home } = options;
     const items = await Promise.all(
       entries.map(async (entry, index) => {
@@ -48,7 +48,7 @@ export class Plausible {
     );
     const worse = (key: string, a: Figures, b: Figures): number => (b[key] ?? 0) - (a[key] ?? 0);
     items.sort((a, b) => worse(waitKey, a.today, b.today) || worse(costKey, a.today, b.today));
-    return new Plausible(options, items);
+    return new PlausibleChecks(options, items);
   }
 
   get all(): Condition[] {
@@ -70,7 +70,7 @@ export class Plausible {
         tuned: isToday ? today : (await condition.run(settings, 0)).figures,
       })),
     );
-    const spanOf = (read: (pair: typeof own) => number | null | undefined): Span | null => {
+    const spanOf = (read: (pair: typeof own) => number | null | undefined): Bounds | null => {
       const values = [own, ...others].flatMap((pair) => read(pair) ?? []).filter(Number.isFinite);
       return values.length > 0 ? { low: tidy(minOf(values)), high: tidy(maxOf(values)) } : null;
     };

@@ -5,7 +5,7 @@ import { type Candidate, describeRejection } from "./candidate.js";
 import { failureRateOf } from "./chance.js";
 import type { Evaluator } from "./evaluator.js";
 
-export interface Range {
+export interface SafeRange {
   key: string;
   value: unknown;
   /** The values next to it that pass too, and itself, in the order of the axis. `extraCost` is a share of the best cost. */
@@ -19,14 +19,19 @@ export interface Range {
 }
 
 /** One side of one axis, from the winner outwards. */
-export interface Walk {
+export interface Neighbours {
   passed: Candidate[];
   failed?: Candidate;
 }
 
 /** For each axis, the walks downwards and upwards, of up to `reach` steps. */
-export function walksFrom(winner: Candidate, evaluator: Evaluator, reach: number, seeds: number): Promise<Walk[][]> {
-  const walk = async (axis: number, step: number): Promise<Walk> => {
+export function walksFrom(
+  winner: Candidate,
+  evaluator: Evaluator,
+  reach: number,
+  seeds: number,
+): Promise<Neighbours[][]> {
+  const walk = async (axis: number, step: number): Promise<Neighbours> => {
     const passed: Candidate[] = [];
     for (let place = winner.places[axis] + step; passed.length < reach; place += step) {
       const other = evaluator.moved(winner, axis, place);
@@ -45,17 +50,17 @@ export function walksFrom(winner: Candidate, evaluator: Evaluator, reach: number
 
 export function rangesOf(
   winner: Candidate,
-  walks: Walk[][],
+  walks: Neighbours[][],
   evaluator: Evaluator,
   today: Settings,
   seeds: number,
-): Promise<Range[]> {
+): Promise<SafeRange[]> {
   const cost = evaluator.cost(winner, seeds);
-  const rangeOf = async (sides: Walk[], axis: number): Promise<Range> => {
+  const rangeOf = async (sides: Neighbours[], axis: number): Promise<SafeRange> => {
     const { key, values } = evaluator.axes[axis];
     const valueIn = ({ places }: Candidate): unknown =>
       values[places[axis]] === undefined ? today[key] : values[places[axis]];
-    const range: Range = {
+    const range: SafeRange = {
       key,
       value: valueIn(winner),
       safe: [...sides[0].passed.toReversed(), winner, ...sides[1].passed].map((each) => ({

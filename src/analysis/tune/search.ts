@@ -4,7 +4,7 @@ import { type Axis, gridSize, placesOf, pointAt } from "../sweep/grid.js";
 import { countUp } from "../trials/score.js";
 import { type Candidate, guardOf } from "./candidate.js";
 import type { Evaluator } from "./evaluator.js";
-import { Model } from "./model.js";
+import { GridPredictor } from "./model.js";
 import { gauge, missOf, rankingOf, standing } from "./ranking.js";
 
 /** A run is stopped once it costs this many times the noise more than the best. */
@@ -23,9 +23,9 @@ export interface SearchOptions {
 
 export class Search {
   private readonly axes: Axis[];
-  private readonly model: Model;
+  private readonly model: GridPredictor;
   /** Until something passes, the search goes by how near each point came. */
-  private readonly misses: Model;
+  private readonly misses: GridPredictor;
   private readonly tried = new Map<number, Candidate>();
 
   constructor(
@@ -33,8 +33,8 @@ export class Search {
     private readonly options: SearchOptions,
   ) {
     this.axes = options.free.map((axis) => evaluator.axes[axis]);
-    this.model = new Model(this.axes);
-    this.misses = new Model(this.axes);
+    this.model = new GridPredictor(this.axes);
+    this.misses = new GridPredictor(this.axes);
   }
 
   /** A first look: points that cover each axis evenly. They run to their end, so that each teaches its cost. */

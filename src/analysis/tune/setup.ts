@@ -11,9 +11,9 @@ import { Evaluator } from "./evaluator.js";
 import type { GuardRule } from "./guard-cost.js";
 import { Guards, stressConditions, USUAL_CHURN } from "./guards.js";
 import { Headroom, USUAL_HEADROOM } from "./headroom.js";
-import { Plausible } from "./plausible.js";
+import { PlausibleChecks } from "./plausible.js";
 import { lintErrorsOf, type TuneTask } from "./task.js";
-import { remembering, type ScenarioOf, type Work } from "./work.js";
+import { type MeteredRunner, remembering, type ScenarioOf } from "./work.js";
 
 /** Enough for one round of the search. */
 const SCENARIOS_KEPT = 10;
@@ -25,10 +25,10 @@ export interface Checks {
   headroom: Headroom;
   /** The share of more load that the guard asks for, or 0. */
   neededHeadroom: number;
-  plausible: Plausible;
+  plausible: PlausibleChecks;
 }
 
-export function wholeEvaluator(task: TuneTask, work: Work): Evaluator {
+export function wholeEvaluator(task: TuneTask, work: MeteredRunner): Evaluator {
   const { variants, options } = task;
   const scenarioOf: ScenarioOf = (settings) =>
     onEngine(Object.keys(settings).length > 0 ? variants.with(settings) : variants.today, task.engine);
@@ -36,7 +36,7 @@ export function wholeEvaluator(task: TuneTask, work: Work): Evaluator {
 }
 
 /** Today's policy must have run on the whole scenario. */
-export async function daysEvaluator(task: TuneTask, whole: Evaluator, work: Work): Promise<Evaluator> {
+export async function daysEvaluator(task: TuneTask, whole: Evaluator, work: MeteredRunner): Promise<Evaluator> {
   const shortened: ScenarioOf = (settings) => onDays(whole.resolve(settings), task.days);
   const [{ figures }] = await trialsOf(work, { ...shortened({}), expect: [] }, [0]);
   const home = whole.today.trials[0].figures;
@@ -47,7 +47,7 @@ function evaluatorOf(
   { axes, variants, lintErrors }: TuneTask,
   scenarioOf: ScenarioOf,
   seeds: number,
-  work: Work,
+  work: MeteredRunner,
 ): Evaluator {
   const lintError = (settings: Settings): Diagnostic | undefined =>
     lintErrorsOf(variants.load(settings)).find(({ code }) => !lintErrors.some((known) => known.code === code));
@@ -55,7 +55,11 @@ function evaluatorOf(
 }
 
 /** A stress test is built from the whole scenario's peak, so both evaluators share these. */
-export async function stressOf(task: TuneTask, whole: Evaluator, work: Work): Promise<Map<StressName, Condition>> {
+export async function stressOf(
+  task: TuneTask,
+  whole: Evaluator,
+  work: MeteredRunner,
+): Promise<Map<StressName, Condition>> {
   const seeds = task.effort.guardsOnAllSeeds ? whole.seeds : 1;
   return task.guards.includes("stress") ? stressConditions(task.variants, task.engine, seeds, work) : new Map();
 }
@@ -68,7 +72,7 @@ export async function setGuards(
   task: TuneTask,
   evaluator: Evaluator,
   stress: Map<StressName, Condition>,
-  work: Work,
+  work: MeteredRunner,
   cheaper?: Checks,
 ): Promise<Checks> {
   const { options, loaded, guards, effort, allSeeds } = task;
@@ -78,7 +82,7 @@ export async function setGuards(
   const headroom = new Headroom({ scenarioOf, loadScale, seeds, finalSeeds, stated: options.headroom }, work);
   const [neededHeadroom, plausible] = await Promise.all([
     guards.includes("headroom") ? (options.headroom ?? headroom.measure({}, USUAL_HEADROOM, USUAL_HEADROOM)) : 0,
-    Plausible.of(
+    PlausibleChecks.of(
       {
         ...{ scenarioOf, costKey, waitKey: waitKeyOf(task.variants.today) },
         entries: loaded.plausible,

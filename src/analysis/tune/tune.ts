@@ -13,14 +13,14 @@ import { savingOf } from "./chance.js";
 import type { Evaluator } from "./evaluator.js";
 import { rankingOf } from "./ranking.js";
 import { type TuneOptions, type TuneTask, taskOf } from "./task.js";
-import { type Findings, Tuner } from "./tuner.js";
+import { type SearchState, Tuner } from "./tuner.js";
 import type { Best, Tuning } from "./tuning.js";
-import { Interrupted, Work } from "./work.js";
+import { Interrupted, MeteredRunner } from "./work.js";
 
 /** Throws `Interrupted` if it is stopped before today's policy has run. */
 export async function tune(variants: Variants, runner: TrialRunner, options: TuneOptions): Promise<Tuning> {
   const task = taskOf(variants, options);
-  const work = new Work(runner, options.signal);
+  const work = new MeteredRunner(runner, options.signal);
   const tuner = new Tuner(task, work);
   const { findings, expectedSeconds } = tuner;
   work.onTrial = () => options.onProgress?.(work.simulatedSeconds / expectedSeconds);
@@ -37,7 +37,7 @@ export async function tune(variants: Variants, runner: TrialRunner, options: Tun
 }
 
 /** The best policy so far, and the evaluator that has its runs. */
-function leaderOf({ whole, days, winner, final }: Findings): [Evaluator, Candidate | undefined] {
+function leaderOf({ whole, days, winner, final }: SearchState): [Evaluator, Candidate | undefined] {
   const leader = [winner, final?.leader, rankingOf(whole)[0]].find((each) => each && each !== whole.today);
   const onDays = !leader && !final && days && rankingOf(days).at(0);
   if (onDays && onDays !== days.today) return [days, onDays];
@@ -46,7 +46,7 @@ function leaderOf({ whole, days, winner, final }: Findings): [Evaluator, Candida
 
 function tuningOf(
   task: TuneTask,
-  findings: Findings,
+  findings: SearchState,
   { interrupted, points, runs }: { interrupted: boolean; points: number; runs: number },
 ): Tuning {
   const { variants, axes, values, allSeeds, options } = task;

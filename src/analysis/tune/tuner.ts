@@ -8,13 +8,13 @@ import type { Evaluator } from "./evaluator.js";
 import { Final, type FinalOptions } from "./final.js";
 import { type GuardReport, guardCosts, rejectedBy, withoutCosts } from "./guard-cost.js";
 import { type Nearest, nearestOf } from "./nearest.js";
-import { type Range, rangesOf } from "./range.js";
+import { rangesOf, type SafeRange } from "./range.js";
 import { byMiss, rankingOf } from "./ranking.js";
 import { Search } from "./search.js";
 import { type Checks, daysEvaluator, setGuards, stressOf, wholeEvaluator } from "./setup.js";
 import type { TuneTask } from "./task.js";
 import type { Tuning } from "./tuning.js";
-import type { Work } from "./work.js";
+import type { MeteredRunner } from "./work.js";
 
 /** The budget grows by these factors for a second look at near misses, and if fresh seeds reject every finalist. */
 const PLAY_OFF = 1.35;
@@ -23,7 +23,7 @@ const LAST_CHANCE = 2;
 const FALLBACKS = [1.03, 1.1];
 
 /** What is known so far. An interrupted search is reported from it too. */
-export interface Findings {
+export interface SearchState {
   whole: Evaluator;
   days?: Evaluator;
   /** Set once the final has ended. */
@@ -34,17 +34,17 @@ export interface Findings {
   headroom: { most: number; today: number | null; best: number | null };
   plausible: Tuning["plausible"];
   engineCheck: Tuning["engineCheck"];
-  ranges: Range[];
+  ranges: SafeRange[];
   rangeSeeds: number;
   nearest: Nearest | null;
 }
 
 export class Tuner {
-  readonly findings: Findings;
+  readonly findings: SearchState;
 
   constructor(
     private readonly task: TuneTask,
-    private readonly work: Work,
+    private readonly work: MeteredRunner,
   ) {
     const whole = wholeEvaluator(task, work);
     this.findings = {

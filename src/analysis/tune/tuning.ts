@@ -9,7 +9,7 @@ import type { Score } from "../trials/score.js";
 import type { Rejection } from "./candidate.js";
 import type { GuardReport } from "./guard-cost.js";
 import type { Nearest } from "./nearest.js";
-import type { Range } from "./range.js";
+import type { SafeRange } from "./range.js";
 
 export interface Change {
   key: string;
@@ -18,7 +18,7 @@ export interface Change {
   to: unknown;
 }
 
-export interface Span {
+export interface Bounds {
   low: number;
   high: number;
 }
@@ -29,7 +29,7 @@ export interface Best extends Score {
   /** A share of today's cost. */
   saving: number | null;
   /** Its 95% interval over the seeds. Null if nothing changes, or there was only one seed. */
-  savingInterval: Span | null;
+  savingInterval: Bounds | null;
   savingMayBeChance: boolean;
   headroom: number | null;
 }
@@ -60,13 +60,13 @@ export interface Tuning {
   headroom: { most: number; setAside: string[] };
   guards: GuardReport[];
   /** The least and the most over the scenario's own values and its `plausible` ones, each on one seed. */
-  plausible: { count: number; saving: Span | null; wait: Span | null; todaysWait: Span | null } | null;
+  plausible: { count: number; saving: Bounds | null; wait: Bounds | null; todaysWait: Bounds | null } | null;
   calibration: NonNullable<Scenario["calibration"]> | null;
   /** For a long scenario, the days that the search ran on, and what else ran on them alone. */
   days: { startSeconds: number[]; guardsToo: boolean; figuresToo: boolean } | null;
   /** Null if the exact engine did the search, or no policy passed. */
   engineCheck: EngineCheck | null;
-  ranges: Range[];
+  ranges: SafeRange[];
   /** How many seeds the safe values passed on. */
   rangeSeeds: number;
   nearest: Nearest | null;

@@ -6,7 +6,7 @@ import type { Task, Trial } from "../trials/trial.js";
 
 export class Interrupted extends Error {}
 
-export class Work implements TrialRunner {
+export class MeteredRunner implements TrialRunner {
   /** Whole seconds, so that the sum does not depend on the order in which trials end. */
   simulatedSeconds = 0;
   onTrial: () => void = () => {};

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import type { Chosen } from "../../analysis/draft/choose.js";
 import type { PullOptions } from "../../analysis/pull/index.js";
-import type { Entry } from "../../analysis/scan/entry.js";
+import type { ScanEntry } from "../../analysis/scan/entry.js";
 import {
   readSavedScan,
   type SavedEntry,
@@ -31,7 +31,7 @@ import { addPullFlags, type PullFlags, pullOptionsOf } from "../pull-flags.js";
 import { addShardFlag } from "../shard.js";
 import { addGuardFlags } from "../tune.js";
 import { deliverScan } from "./deliver.js";
-import { Lane } from "./lane.js";
+import { StepRunner } from "./lane.js";
 import { Scanner } from "./scanner.js";
 
 interface Flags extends PullFlags, GuardOptions {
@@ -138,7 +138,7 @@ function askedOf(
 }
 
 /** An error may have been the server's, or a passing one, so its autoscaler is tried again. */
-function isSettled({ diagnostics }: Entry): boolean {
+function isSettled({ diagnostics }: ScanEntry): boolean {
   return diagnostics.every(({ severity }) => severity !== "error");
 }
 
@@ -146,10 +146,10 @@ function isSettled({ diagnostics }: Entry): boolean {
 async function onAllCores(
   chosen: Chosen[],
   jobs: number,
-  work: (each: Chosen, lane: Lane, onStep: (share: number) => void) => Promise<void>,
+  work: (each: Chosen, lane: StepRunner, onStep: (share: number) => void) => Promise<void>,
 ): Promise<void> {
   const count = Math.min(jobs, chosen.length);
-  const lanes = Array.from({ length: count }, () => new Lane(Math.floor(jobs / count), count > 1));
+  const lanes = Array.from({ length: count }, () => new StepRunner(Math.floor(jobs / count), count > 1));
   const progress = new Progress("scan");
   const done = new Map<Chosen, number>();
   const waiting = [...chosen];

@@ -1,10 +1,10 @@
 // Where the steps of one autoscaler after another are run: on a thread of their own, or on this one.
 import { Worker } from "node:worker_threads";
 import { InputError } from "../../input/diagnostics.js";
-import { type Answers, runStep, type Step } from "./steps.js";
+import { runStep, type ScanStep, type StepResults } from "./steps.js";
 import type { Reply } from "./worker.js";
 
-export class Lane {
+export class StepRunner {
   private worker: Worker | undefined;
 
   /** Its trials run on `jobs` threads. */
@@ -14,7 +14,7 @@ export class Lane {
   ) {}
 
   /** One step at a time. A thread that fails is replaced, so its fault stays with one autoscaler. */
-  async run<S extends Step>(step: S): Promise<Answers[S["kind"]]> {
+  async run<S extends ScanStep>(step: S): Promise<StepResults[S["kind"]]> {
     if (!this.ownThread) return runStep(step, this.jobs);
     this.worker ??= new Worker(new URL("./worker.js", import.meta.url), { workerData: this.jobs });
     const { worker } = this;
@@ -23,7 +23,7 @@ export class Lane {
         worker.removeAllListeners("error").once("error", reject).once("message", resolve).postMessage(step);
       });
       if ("errors" in reply) throw new InputError(reply.errors);
-      return reply.answer as Answers[S["kind"]];
+      return reply.answer as StepResults[S["kind"]];
     } catch (error) {
       if (!(error instanceof InputError)) await this.close();
       throw error;

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { type Chosen, chooseAutoscalers } from "../../analysis/draft/choose.js";
 import { inlineCopy } from "../../analysis/draft/inline.js";
 import { setupOf } from "../../analysis/draft/setup.js";
-import { editedAutoscaler, type PullOptions, pullAutoscaler, type Recording } from "../../analysis/pull/index.js";
-import { blankEntry, type Entry } from "../../analysis/scan/entry.js";
+import { editedAutoscaler, type PulledRecording, type PullOptions, pullAutoscaler } from "../../analysis/pull/index.js";
+import { blankEntry, type ScanEntry } from "../../analysis/scan/entry.js";
 import { conclusionOf, obstacleIn } from "../../analysis/scan/recommend.js";
 import { recordedRisks } from "../../analysis/scan/risks.js";
 import { firstOfEachCode } from "../../analysis/trials/score.js";
@@ -23,7 +23,7 @@ import { poorFitReason, reasonOf } from "../../output/scan/words.js";
 import { jsonText, shellQuote } from "../../output/terminal.js";
 import { tunePage } from "../../output/tune/page.js";
 import { replayCommand } from "../explore.js";
-import type { Lane } from "./lane.js";
+import type { StepRunner } from "./lane.js";
 
 export interface ScanOptions {
   pull: PullOptions;
@@ -63,7 +63,7 @@ export class Scanner {
   }
 
   /** It never throws: whatever goes wrong becomes the entry's reason. */
-  async scan(chosen: Chosen, lane: Lane, onStep: (share: number) => void): Promise<Entry> {
+  async scan(chosen: Chosen, lane: StepRunner, onStep: (share: number) => void): Promise<ScanEntry> {
     const entry = blankEntry(chosen.object, chosen.name);
     try {
       const recording = await this.pull(chosen, entry);
@@ -89,12 +89,12 @@ export class Scanner {
     return { ...entry, diagnostics: firstOfEachCode(diagnostics) };
   }
 
-  private pathOf({ folder }: Entry, file = ""): string {
+  private pathOf({ folder }: ScanEntry, file = ""): string {
     return join(this.options.out, folder, file);
   }
 
   /** Gives the recording, if a policy can be tuned on it. */
-  private async pull(chosen: Chosen, entry: Entry): Promise<Recording | undefined> {
+  private async pull(chosen: Chosen, entry: ScanEntry): Promise<PulledRecording | undefined> {
     if (chosen.object.kind === "ScaledJob") {
       entry.reason =
         "A ScaledJob has no HPA, and so no history to fetch. `hpa-sim init` writes a scenario that `tune` can use.";
@@ -118,7 +118,7 @@ export class Scanner {
   }
 
   /** Gives whether the model fits well enough to recommend from. */
-  private async calibrate(entry: Entry, lane: Lane): Promise<boolean> {
+  private async calibrate(entry: ScanEntry, lane: StepRunner): Promise<boolean> {
     const next = `hpa-sim tune ${shellQuote(this.pathOf(entry, CALIBRATED))}`;
     const { findings, text, page } = await lane.run({
       kind: "calibrate",
@@ -138,7 +138,12 @@ export class Scanner {
     return findings.fit !== "poor";
   }
 
-  private async tune({ object }: Chosen, entry: Entry, recording: Recording, lane: Lane): Promise<void> {
+  private async tune(
+    { object }: Chosen,
+    entry: ScanEntry,
+    recording: PulledRecording,
+    lane: StepRunner,
+  ): Promise<void> {
     const { pull, guards, out } = this.options;
     const path = this.pathOf(entry, CALIBRATED);
     const recommendation = await lane.run({ kind: "tune", path, guards });

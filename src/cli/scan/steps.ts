@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import { calibrate } from "../../analysis/calibrate/calibrate.js";
 import type { Findings } from "../../analysis/calibrate/findings.js";
-import { calibrationEffort, type Recommendation, recommend } from "../../analysis/scan/recommend.js";
+import { calibrationEffort, recommend, type TunedAutoscaler } from "../../analysis/scan/recommend.js";
 import { Runner } from "../../analysis/trials/runner.js";
 import type { GuardOptions } from "../../analysis/tune/guards.js";
 import { type Versions, versionsOf } from "../../engine/version.js";
@@ -12,24 +12,24 @@ import { calibratedText } from "../../output/calibrate/scenario.js";
 import type { Page } from "../../output/report/page.js";
 
 /** `path` is the scenario's file, and `next` the command that its report suggests. */
-export type Step =
+export type ScanStep =
   { kind: "calibrate"; path: string; next: string } | { kind: "tune"; path: string; guards: GuardOptions };
 
-export interface Answers {
+export interface StepResults {
   calibrate: { findings: Findings & { versions: Versions }; text: string; page: Page };
-  tune: Recommendation;
+  tune: TunedAutoscaler;
 }
 
-export async function runStep<S extends Step>(step: S, jobs: number): Promise<Answers[S["kind"]]> {
+export async function runStep<S extends ScanStep>(step: S, jobs: number): Promise<StepResults[S["kind"]]> {
   const runner = new Runner(jobs);
   try {
-    return (await answerTo(step, runner)) as Answers[S["kind"]];
+    return (await answerTo(step, runner)) as StepResults[S["kind"]];
   } finally {
     await runner.close();
   }
 }
 
-async function answerTo(step: Step, runner: Runner): Promise<Answers[keyof Answers]> {
+async function answerTo(step: ScanStep, runner: Runner): Promise<StepResults[keyof StepResults]> {
   const source = ScenarioSource.fromFile(step.path);
   if (step.kind === "tune") return recommend(source, step.guards, runner);
   const { scenario } = source.load();

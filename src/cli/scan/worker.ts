@@ -2,11 +2,11 @@
 import { parentPort, workerData } from "node:worker_threads";
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import { InputError } from "../../input/diagnostics.js";
-import { type Answers, runStep, type Step } from "./steps.js";
+import { runStep, type ScanStep, type StepResults } from "./steps.js";
 
-export type Reply = { answer: Answers[keyof Answers] } | { errors: Diagnostic[] };
+export type Reply = { answer: StepResults[keyof StepResults] } | { errors: Diagnostic[] };
 
-parentPort?.on("message", async (step: Step) => {
+parentPort?.on("message", async (step: ScanStep) => {
   try {
     parentPort?.postMessage({ answer: await runStep(step, workerData) } satisfies Reply);
   } catch (error) {

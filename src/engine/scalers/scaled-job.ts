@@ -2,7 +2,7 @@ import type { Decision } from "../../models/hpa/decision.js";
 import { TriggerReader } from "../../models/keda/reading.js";
 import { type JobPoll, pollJobs, type ScaledJobSpec } from "../../models/keda/scaled-job.js";
 import { Phase } from "../../models/phase.js";
-import { Jobs } from "../../models/pods/jobs.js";
+import { JobController } from "../../models/pods/jobs.js";
 import type { PodProcess } from "../../models/pods/pod.js";
 import { quantileOf } from "../../sim/distribution.js";
 import { invariant } from "../../sim/invariant.js";
@@ -15,7 +15,7 @@ import type { Scaler, ScalerContext } from "./scaler.js";
 
 /** KEDA's poll for a ScaledJob. There is no HPA, so a sync only takes note of what the polls have done. */
 export class JobScaler implements Scaler {
-  private readonly jobs: Jobs;
+  private readonly jobs: JobController;
   private lastPoll: JobPoll | undefined;
   private jobsAtLastSync: number;
   private pollLoops = 0;
@@ -26,7 +26,7 @@ export class JobScaler implements Scaler {
     private readonly context: ScalerContext,
   ) {
     const { workload: jobs } = context;
-    invariant(jobs instanceof Jobs, "a ScaledJob runs Jobs");
+    invariant(jobs instanceof JobController, "a ScaledJob runs Jobs");
     this.jobs = jobs;
     this.jobsAtLastSync = jobs.replicas.value;
     jobs.onRollOut = () => this.restart();

@@ -4,7 +4,7 @@ import type { StatusCondition } from "../manifest/status.js";
 import { textAfter } from "./describe.js";
 import { parseEvent } from "./events.js";
 import { workloadName } from "./hpa-row.js";
-import { isCommand, type Line } from "./lines.js";
+import { isCommand, type PastedLine } from "./lines.js";
 import type { ShownHpa, ShownMetric } from "./types.js";
 
 const METRIC_START = /^(?:resource \S+ (?:on|of) |"[^" ]+" (?:on |\(target)|<unknown metric type)/;
@@ -14,7 +14,7 @@ const LEVELS = /^(.*): ?(<\w+>|-?[\d.]+\w*|)%?(?: \((\S+)\))? ?\/ ?([\d.]+\w*)%?
 const CONDITION =
   /^(AbleToScale|ScalingActive|ScalingLimited|ScaledToZero):? (True|False|Unknown)\b ?([A-Z]\w+)? ?(.*)$/;
 
-export function describedHpa(lines: Line[], file: string, problems: Problems): ShownHpa {
+export function describedHpa(lines: PastedLine[], file: string, problems: Problems): ShownHpa {
   const count = (...keys: string[]): number | undefined => {
     const [digits] = keys.flatMap((key) => /^\d+/.exec(textAfter(lines, key) ?? "") ?? []);
     return digits === undefined ? undefined : Number(digits);
@@ -84,7 +84,7 @@ function metricOf(text: string): ShownMetric | undefined {
   return { name, ...source, targetType: average ? "AverageValue" : "Value", ...levels };
 }
 
-function behaviorOf(lines: Line[]): ShownHpa["behavior"] {
+function behaviorOf(lines: PastedLine[]): ShownHpa["behavior"] {
   const behavior: Record<string, Record<string, unknown>> = {};
   let rules: Record<string, unknown> | undefined;
   for (const { text } of lines) {
@@ -104,7 +104,7 @@ function behaviorOf(lines: Line[]): ShownHpa["behavior"] {
   return rules && behavior;
 }
 
-function conditionOf({ text }: Line): StatusCondition[] {
+function conditionOf({ text }: PastedLine): StatusCondition[] {
   const [, type, status, reason = "", message] = CONDITION.exec(text) ?? [];
   return type ? [{ type, status, reason, message }] : [];
 }

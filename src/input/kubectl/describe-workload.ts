@@ -1,10 +1,10 @@
 // `kubectl describe` of a Deployment, a StatefulSet or a pod, as the manifest that it stands for.
 import { textAfter } from "./describe.js";
-import type { Line } from "./lines.js";
+import type { PastedLine } from "./lines.js";
 import { labelsIn } from "./pods.js";
 
 /** Undefined for any other kind. */
-export function describedWorkload(lines: Line[]): Record<string, unknown> | undefined {
+export function describedWorkload(lines: PastedLine[]): Record<string, unknown> | undefined {
   const has = (key: string): boolean => textAfter(lines, key) !== undefined;
   const metadata = { name: textAfter(lines, "Name"), namespace: textAfter(lines, "Namespace") };
   if (!metadata.name) return undefined;
@@ -53,13 +53,13 @@ export function describedWorkload(lines: Line[]): Record<string, unknown> | unde
   };
 }
 
-function labelsOf(lines: Line[]): Record<string, string> {
+function labelsOf(lines: PastedLine[]): Record<string, string> {
   const start = lines.findIndex(({ text }) => text.startsWith("Labels:"));
   const end = lines.findIndex(({ text }, index) => index > start && !/^\S+=\S*$/.test(text));
   return start < 0 ? {} : labelsIn(lines.slice(start, end < 0 ? undefined : end).map(({ text }) => text));
 }
 
-function containersOf(lines: Line[]): unknown[] {
+function containersOf(lines: PastedLine[]): unknown[] {
   const containers: { name: string; resources: Record<string, Record<string, string>> }[] = [];
   const start = lines.findIndex(({ text }) => text === "Containers:");
   let amounts: Record<string, string> | undefined;

@@ -1,6 +1,6 @@
 // Splits the output of `kubectl describe` into objects. It goes by the keys, since a paste can lose its indentation.
 import { parseEvent } from "./events.js";
-import { isCommand, type Line } from "./lines.js";
+import { isCommand, type PastedLine } from "./lines.js";
 
 const HPA_KEY = String.raw`(?:Reference: [A-Z]|Metrics: \(|(?:Min|Max) (?:replicas|pods):|\w+ pods: \d+ current|(?:Target|Current) CPU utilization:)`;
 const METRIC = String.raw`(?:resource \S+ (?:on pods|of container)|"[^" ]+" (?:on \S+|\(target))`;
@@ -11,13 +11,13 @@ const RUN_TOGETHER = new RegExp(
   ` (?=${HPA_KEY}|${METRIC}|${CONDITION}|${BEHAVIOR}|Name: |Namespace: |Labels: |Conditions:|Events:|(?:Normal|Warning) [A-Z])`,
 );
 
-export function isHpaLine({ text }: Line): boolean {
+export function isHpaLine({ text }: PastedLine): boolean {
   return HPA_LINE.test(text) || parseEvent(text) !== undefined;
 }
 
 /** The lines of each object. One whose start was cut off has no `Name:`. */
-export function descriptionsIn(lines: Line[]): Line[][] {
-  const blocks: Line[][] = [[]];
+export function descriptionsIn(lines: PastedLine[]): PastedLine[][] {
+  const blocks: PastedLine[][] = [[]];
   const split = lines.flatMap(separate);
   const seen = new Set<string>();
   split.forEach((line, index) => {
@@ -37,13 +37,13 @@ export function descriptionsIn(lines: Line[]): Line[][] {
 }
 
 // Markdown joins the lines of a paste that has no fence.
-function separate(line: Line): Line[] {
+function separate(line: PastedLine): PastedLine[] {
   if (!/^[^#].* Max replicas: /.test(line.text)) return [line];
   return line.text.split(RUN_TOGETHER).map((text) => ({ ...line, text }));
 }
 
 /** What follows a key, on the first line that has it. */
-export function textAfter(lines: Line[], key: string): string | undefined {
+export function textAfter(lines: PastedLine[], key: string): string | undefined {
   return lines
     .find(({ text }) => text.startsWith(`${key}:`))
     ?.text.slice(key.length + 1)

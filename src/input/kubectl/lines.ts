@@ -1,7 +1,7 @@
 // The lines of a paste, without what a terminal, a chat or a web page has added to them.
 import { stripVTControlCharacters } from "node:util";
 
-export interface Line {
+export interface PastedLine {
   /** Counts from 1. */
   number: number;
   /** With its indentation, but without quote marks. */
@@ -20,7 +20,7 @@ const ENTITIES: Record<string, string> = {
   "\\>": ">",
 };
 
-export function linesOf(text: string): Line[] {
+export function linesOf(text: string): PastedLine[] {
   // A guide often shows output as the comments of a script. In any other text, a comment is not output.
   const shown = /^[ \t]*[^\s#]/m.test(text) ? text : text.replace(/^[ \t]*# ?/gm, "");
   return shown.split(/\r\n?|\n/).map((raw, index) => {
@@ -35,11 +35,11 @@ export function linesOf(text: string): Line[] {
 }
 
 /** A shell's prompt with a command, in any of the usual spellings of kubectl. */
-export function isCommand({ text }: Line): boolean {
+export function isCommand({ text }: PastedLine): boolean {
   return /(?:^|[\s$#%>❯])(?:kubectl|oc|k|kc)(?:\.exe)? (?:\S+ ){0,6}(?:get|describe|top|events)\b/.test(text);
 }
 
-export function isFence({ indented }: Line): boolean {
+export function isFence({ indented }: PastedLine): boolean {
   return /^\s*(?:```|~~~)/.test(indented);
 }
 

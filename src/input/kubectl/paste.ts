@@ -10,7 +10,7 @@ import { describedHpa } from "./describe-hpa.js";
 import { describedWorkload } from "./describe-workload.js";
 import { type FoundEvent, parseEvent } from "./events.js";
 import { type HpaRow, isHpaHeader, namespaceAmong, parseHpaRow, type RowMetric } from "./hpa-row.js";
-import { isCommand, isFence, type Line, linesOf } from "./lines.js";
+import { isCommand, isFence, linesOf, type PastedLine } from "./lines.js";
 import { parsePodRow, parseTopRow, parseWorkloadRow, type WorkloadRow } from "./pods.js";
 import type { ShownHpa, ShownMetric, ShownPod } from "./types.js";
 
@@ -36,7 +36,7 @@ export function readPaste(file: TextFile, problems: Problems): ClusterView | und
   const all = linesOf(file.text);
   const { manifests, rest } = separateManifests(all);
   const view = viewOf([]);
-  const others: Line[] = [];
+  const others: PastedLine[] = [];
   for (const line of rest) {
     const { text, number } = line;
     const row = parseHpaRow(text);
@@ -69,7 +69,7 @@ export function readPaste(file: TextFile, problems: Problems): ClusterView | und
   return view;
 }
 
-function describedObject(lines: Line[]): unknown {
+function describedObject(lines: PastedLine[]): unknown {
   if (textAfter(lines, "Kind") !== "ScaledObject" || lines.some(({ text }) => text.startsWith("Reference: ")))
     return describedWorkload(lines);
   return {
@@ -80,9 +80,9 @@ function describedObject(lines: Line[]): unknown {
 }
 
 /** Each stretch of YAML or JSON as a text of its own, with its lines where they were, and the other lines. */
-function separateManifests(lines: Line[]): { manifests: string[]; rest: Line[] } {
+function separateManifests(lines: PastedLine[]): { manifests: string[]; rest: PastedLine[] } {
   const manifests: string[] = [];
-  const rest: Line[] = [];
+  const rest: PastedLine[] = [];
   for (let index = 0; index < lines.length; ) {
     const { indented } = lines[index];
     if (!/^\s*(?:(?:apiVersion|kind): \S|\{\s*$)|^\{"(?:apiVersion|kind)":.*\}\s*$/.test(indented)) {
@@ -90,7 +90,7 @@ function separateManifests(lines: Line[]): { manifests: string[]; rest: Line[] }
       continue;
     }
     const margin = indented.search(/\S/);
-    const belongs = (line: Line): boolean => {
+    const belongs = (line: PastedLine): boolean => {
       const indent = line.indented.search(/\S/);
       if (indent < 0 || indent > margin) return !isFence(line) || indent > margin + 3;
       return indent === margin && /^(?:[a-z]\w*:(?: |$)|- |---|#|\}$)/.test(line.text) && !isCommand(line);

@@ -3,16 +3,16 @@ import { isEnabled, type Release } from "../../models/release.js";
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import { parseNumber, parseQuantityMilli } from "../units.js";
-import { checkRange, choiceOf, refuse, type Shape, warnDropped } from "./decode.js";
+import { checkRange, choiceOf, type FieldShape, refuse, warnDropped } from "./decode.js";
 
-const RULES: Shape = {
+const RULES: FieldShape = {
   stabilizationWindowSeconds: "integer",
   selectPolicy: "string",
   policies: [{ type: "string", value: "integer", periodSeconds: "integer" }],
   tolerance: "quantity",
 };
 
-export const BEHAVIOR_SHAPE: Shape = { scaleUp: RULES, scaleDown: RULES };
+export const BEHAVIOR_SHAPE: FieldShape = { scaleUp: RULES, scaleDown: RULES };
 
 /** Reads a decoded `behavior`, and fills in each missing field as the API server does. */
 export function readBehavior(field: Field, release: Release, problems: Problems): Behavior | undefined {

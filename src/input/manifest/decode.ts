@@ -4,7 +4,8 @@ import { isPlaceholder } from "../templates.js";
 import { parseQuantityMilli } from "../units.js";
 
 /** What the API server expects of a field. A list holds the shape of its items. */
-export type Shape = "string" | "integer" | "quantity" | "boolean" | "any" | [Shape] | { [key: string]: Shape };
+export type FieldShape =
+  "string" | "integer" | "quantity" | "boolean" | "any" | [FieldShape] | { [key: string]: FieldShape };
 
 const EXPECTED = {
   string: { holds: (value: unknown) => typeof value === "string", what: "text", hint: "Put it in quotes." },
@@ -48,7 +49,7 @@ const SYNONYMS = [
 /** Checks a field as the API server decodes it: a wrong type is refused, and an unknown key is dropped. */
 export function decode(
   field: Field,
-  shape: Shape,
+  shape: FieldShape,
   problems: Problems,
   root = { shape, depth: field.path.length },
 ): void {
@@ -71,7 +72,7 @@ export function decode(
 }
 
 /** Where a dropped key belongs, or else what was probably meant. */
-function hintFor(field: Field, known: string[], root: { shape: Shape; depth: number }): string {
+function hintFor(field: Field, known: string[], root: { shape: FieldShape; depth: number }): string {
   const key = String(field.path.at(-1));
   const parent = field.path
     .slice(root.depth, -1)
@@ -95,7 +96,7 @@ function hintFor(field: Field, known: string[], root: { shape: Shape; depth: num
 }
 
 /** The paths of the mappings that have this key, with a value of its sort. */
-function homesOf(field: Field, shape: Shape, path: string[]): string[][] {
+function homesOf(field: Field, shape: FieldShape, path: string[]): string[][] {
   if (typeof shape === "string") return [];
   if (Array.isArray(shape)) return homesOf(field, shape[0], path);
   const below = Object.entries(shape).flatMap(([name, inner]) => homesOf(field, inner, [...path, name]));

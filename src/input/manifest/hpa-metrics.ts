@@ -4,16 +4,21 @@ import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import { parseQuantityMilli } from "../units.js";
 import type { DeclaredMetric } from "./autoscaler.js";
-import { choiceOf, refuse, requiredName, type Shape } from "./decode.js";
+import { choiceOf, type FieldShape, refuse, requiredName } from "./decode.js";
 
-export const REFERENCE_SHAPE: Shape = { apiVersion: "string", kind: "string", name: "string" };
-const SELECTOR: Shape = { matchLabels: "any", matchExpressions: "any" };
-const TARGET: Shape = { type: "string", value: "quantity", averageValue: "quantity", averageUtilization: "integer" };
-const NAMED: Shape = { name: "string", selector: SELECTOR };
+export const REFERENCE_SHAPE: FieldShape = { apiVersion: "string", kind: "string", name: "string" };
+const SELECTOR: FieldShape = { matchLabels: "any", matchExpressions: "any" };
+const TARGET: FieldShape = {
+  type: "string",
+  value: "quantity",
+  averageValue: "quantity",
+  averageUtilization: "integer",
+};
+const NAMED: FieldShape = { name: "string", selector: SELECTOR };
 const FLAT_RESOURCE = { name: "string", targetAverageUtilization: "integer", targetAverageValue: "quantity" } as const;
 
 /** autoscaling/v2 and v2beta2. */
-export const NESTED_METRIC: Shape = {
+export const NESTED_METRIC: FieldShape = {
   type: "string",
   resource: { name: "string", target: TARGET },
   containerResource: { name: "string", container: "string", target: TARGET },
@@ -23,7 +28,7 @@ export const NESTED_METRIC: Shape = {
 };
 
 /** autoscaling/v2beta1, and the annotation of v1. */
-export const FLAT_METRIC: Shape = {
+export const FLAT_METRIC: FieldShape = {
   type: "string",
   resource: FLAT_RESOURCE,
   containerResource: { ...FLAT_RESOURCE, container: "string" },

@@ -4,7 +4,7 @@ import { didYouMean, Problems } from "../diagnostics.js";
 import { Field, isRecord } from "../field.js";
 import { type Autoscaler, separateNames } from "./autoscaler.js";
 import { BEHAVIOR_SHAPE, readBehavior } from "./behavior.js";
-import { checkRange, decode, isUnrendered, refuse, refuseValue, requiredName, type Shape } from "./decode.js";
+import { checkRange, decode, type FieldShape, isUnrendered, refuse, refuseValue, requiredName } from "./decode.js";
 import {
   cpuUtilization,
   FLAT_METRIC,
@@ -16,10 +16,10 @@ import {
 import type { KubeObject } from "./objects.js";
 
 const COMMON = { scaleTargetRef: REFERENCE_SHAPE, minReplicas: "integer", maxReplicas: "integer" } as const;
-const NESTED: Shape = { ...COMMON, metrics: [NESTED_METRIC], behavior: BEHAVIOR_SHAPE };
+const NESTED: FieldShape = { ...COMMON, metrics: [NESTED_METRIC], behavior: BEHAVIOR_SHAPE };
 
 /** Each API version, newest first: the releases that serve it, and its spec. */
-export const HPA_VERSIONS = new Map<string, { first: number; last: number; shape: Shape }>([
+export const HPA_VERSIONS = new Map<string, { first: number; last: number; shape: FieldShape }>([
   ["autoscaling/v2", { first: 23, last: Infinity, shape: NESTED }],
   ["autoscaling/v2beta2", { first: 12, last: 25, shape: NESTED }],
   ["autoscaling/v2beta1", { first: 8, last: 24, shape: { ...COMMON, metrics: [FLAT_METRIC] } }],
@@ -27,7 +27,7 @@ export const HPA_VERSIONS = new Map<string, { first: number; last: number; shape
 ]);
 
 const ANNOTATION_PREFIX = "autoscaling.alpha.kubernetes.io/";
-const TOP_LEVEL: Shape = { apiVersion: "any", kind: "any", metadata: "any", status: "any" };
+const TOP_LEVEL: FieldShape = { apiVersion: "any", kind: "any", metadata: "any", status: "any" };
 
 /** Reads an HPA as the release's API server would: the same defaults, and undefined where it would refuse. */
 export function readHpa(object: KubeObject, release: Release, outer: Problems): Autoscaler | undefined {
@@ -120,7 +120,11 @@ export function statusReplicasOf(field: Field, minReplicas: number): number | un
   return disabled || (minReplicas === 0 && status.get("conditions").present) ? 0 : undefined;
 }
 
-function servedShape({ field, apiVersion }: KubeObject, { minor }: Release, problems: Problems): Shape | undefined {
+function servedShape(
+  { field, apiVersion }: KubeObject,
+  { minor }: Release,
+  problems: Problems,
+): FieldShape | undefined {
   const at = field.get("apiVersion").place;
   const version = HPA_VERSIONS.get(apiVersion);
   if (isUnrendered(field.get("apiVersion"))) {
@@ -178,7 +182,7 @@ function readMetrics(object: KubeObject, flat: boolean, release: Release, proble
 }
 
 /** The JSON inside one of the annotations that carry what an old API version has no field for. */
-export function annotation({ field }: KubeObject, name: string, shape: Shape, problems: Problems): Field {
+export function annotation({ field }: KubeObject, name: string, shape: FieldShape, problems: Problems): Field {
   const holder = field.get("metadata", "annotations", ANNOTATION_PREFIX + name);
   let value: unknown;
   try {

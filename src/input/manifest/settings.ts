@@ -7,15 +7,15 @@ import type { AnyAutoscaler } from "./autoscaler.js";
 import { jobSettings, triggerSettings } from "./keda/settings.js";
 
 /** Values by key. A key that has no value and no default is absent. */
-export type Settings = Record<string, string | undefined>;
+export type ManifestValues = Record<string, string | undefined>;
 
 /** A metric or a trigger. Their order in a manifest means nothing, so they are matched by `label`. */
 export interface MetricSettings {
   label: string;
-  settings: Settings;
+  settings: ManifestValues;
 }
 
-export function settingsOf({ object, scaleTargetRef, policy: { hpa, keda, job } }: AnyAutoscaler): Settings {
+export function settingsOf({ object, scaleTargetRef, policy: { hpa, keda, job } }: AnyAutoscaler): ManifestValues {
   if (job) return jobSettings(job, object);
   const annotations = object.field.get("metadata", "annotations");
   // kube-metrics-adapter takes a metric's query from these.
@@ -43,7 +43,7 @@ export function settingsOf({ object, scaleTargetRef, policy: { hpa, keda, job } 
   };
 }
 
-export function behaviorSettings(behavior: Behavior): Settings {
+export function behaviorSettings(behavior: Behavior): ManifestValues {
   const entries = (["scaleUp", "scaleDown"] as const).flatMap((direction) => {
     const { stabilizationWindowSeconds, selectPolicy, policies, tolerance } = behavior[direction];
     const rates = policies.map(
@@ -60,7 +60,7 @@ export function behaviorSettings(behavior: Behavior): Settings {
   return Object.fromEntries(entries);
 }
 
-function kedaSettings(keda: ScaledObjectSpec, spec: Field): Settings {
+function kedaSettings(keda: ScaledObjectSpec, spec: Field): ManifestValues {
   const { fallback, paused, modifiers } = keda;
   const settings = {
     idleReplicaCount: keda.idleReplicaCount,

@@ -50,8 +50,8 @@ export class Context {
     name: S,
     stated: Stated<S> | undefined,
     owner: Owner = this.ownerAt(this.root),
-  ): Section<S> {
-    return new Section<S>(name, stated ?? {}, owner, this);
+  ): ParameterSection<S> {
+    return new ParameterSection<S>(name, stated ?? {}, owner, this);
   }
 
   inputKey({ inputPath }: Owner, ...path: Path): string {
@@ -94,7 +94,7 @@ interface Sources<T> {
 }
 
 /** The keys of one section of the table of parameters, as one owner has them. */
-export class Section<S extends SectionName> {
+export class ParameterSection<S extends SectionName> {
   constructor(
     private readonly name: S,
     private readonly stated: Stated<S>,

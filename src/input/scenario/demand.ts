@@ -6,7 +6,7 @@ import type { Demand } from "../../models/work/settings.js";
 import { type Distribution, meanSeconds } from "../../sim/distribution.js";
 import { constantShape, type Term } from "../../sim/signal.js";
 import { inputError } from "../diagnostics.js";
-import { type Context, isMarkedGuess, originOf, type Section } from "./context.js";
+import { type Context, isMarkedGuess, originOf, type ParameterSection } from "./context.js";
 import { Inference, type Inferred } from "./infer.js";
 import type { Recording } from "./recordings.js";
 import { distributionOf, type Signals, termsOf } from "./signals.js";
@@ -118,7 +118,7 @@ function workTimeOf(
   stated: Distribution | undefined,
   estimate: number | undefined,
   excused: boolean,
-  work: Section<"demand">,
+  work: ParameterSection<"demand">,
   context: Context,
 ): Distribution {
   const { problems } = context;

@@ -7,7 +7,7 @@ import { ManifestReader } from "../manifest/folder/reader.js";
 import { readCounterRates, readEvents, readEventValues, readSamples, readSeries } from "../series/index.js";
 import type { EventValues, RecordedSeries, SeriesOptions, Span } from "../series/types.js";
 import { readYaml } from "../yaml.js";
-import type { Files, ManifestPath, SeriesKind, UsedPart } from "./document.js";
+import type { Files, ManifestPath, ReadAs, UsedPart } from "./document.js";
 
 /** Reads each file, and makes each thing from it, once: a sweep resolves one scenario many times. */
 export class DiskFiles implements Files {
@@ -30,7 +30,7 @@ export class DiskFiles implements Files {
     });
   }
 
-  series(kind: SeriesKind, paths: string[], options: SeriesOptions, part?: UsedPart): RecordedSeries {
+  series(kind: ReadAs, paths: string[], options: SeriesOptions, part?: UsedPart): RecordedSeries {
     return this.once([kind, paths, options, part?.from, part?.to], (): RecordedSeries => {
       const files = paths.map((path) => this.text(path));
       if (kind === "events") return { ...readEvents(files, options), name: "", values: [], stepSeconds: 1 };

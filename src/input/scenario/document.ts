@@ -20,7 +20,7 @@ export interface Files {
   pathFrom(file: string, path: string): string;
   /** The objects in files and folders. It throws nothing: what is wrong or was skipped comes with them. */
   manifests(paths: ManifestPath[], hasAutoscaler: boolean): { objects: KubeObject[]; diagnostics: Diagnostic[] };
-  series(kind: SeriesKind, paths: string[], options: SeriesOptions, part?: UsedPart): RecordedSeries;
+  series(kind: ReadAs, paths: string[], options: SeriesOptions, part?: UsedPart): RecordedSeries;
   column(paths: string[], options: SeriesOptions, column: string, span: Span): EventValues;
   samples(path: string, options: SeriesOptions): { sortedSeconds: number[]; warnings: Diagnostic[] };
 }
@@ -38,4 +38,4 @@ export interface ManifestPath {
   at?: Place;
 }
 
-export type SeriesKind = "values" | "counter" | "events";
+export type ReadAs = "values" | "counter" | "events";

@@ -2,7 +2,7 @@ import { formatShare } from "../../engine/format.js";
 import type { Target } from "../../engine/scenario.js";
 import type { KafkaSettings } from "../../models/kafka/settings.js";
 import { maxOf, minOf, sum } from "../../sim/statistics.js";
-import type { Context, Section } from "./context.js";
+import type { Context, ParameterSection } from "./context.js";
 import type { StageEntry } from "./stages.js";
 
 /** The keys of `queue` that have no meaning for a topic. */
@@ -65,7 +65,7 @@ export function kafkaOf(
   };
 }
 
-function sharesOf(kafka: Section<"kafka">, partitions: number, { problems }: Context): number[] {
+function sharesOf(kafka: ParameterSection<"kafka">, partitions: number, { problems }: Context): number[] {
   const stated = [kafka.get("shares", { listed: false }) ?? []].flat();
   const [rest, others] = [1 - sum(stated), partitions - stated.length];
   const refuse = (message: string, hint: string): void =>

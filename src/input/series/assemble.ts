@@ -4,7 +4,7 @@ import type { Place } from "../../engine/diagnostic.js";
 import { plural } from "../../engine/format.js";
 import { countUpTo } from "../../sim/signal.js";
 import { inputError, type Problems } from "../diagnostics.js";
-import type { Catalog, Entry } from "./catalog.js";
+import type { Catalog, CatalogEntry } from "./catalog.js";
 import { toRates, warnOfResets } from "./counter.js";
 import { countGaps, describeGaps, fillGaps, type Gaps, markHoles, type Stepped, warnOfGaps } from "./gaps.js";
 import { joinParts } from "./join.js";
@@ -19,7 +19,7 @@ export interface Assembled {
 }
 
 /** The series to read: one, or several to add up. */
-export function choose({ entries, defaultCounter }: Catalog, all: SeriesInput[], asRates = false): Entry[] {
+export function choose({ entries, defaultCounter }: Catalog, all: SeriesInput[], asRates = false): CatalogEntry[] {
   const { options, problems, file } = all[0];
   const chosen = matching(entries, options.series ?? (asRates ? defaultCounter : undefined), file.name);
   if (chosen.length > 1 && !options.sum) {
@@ -50,7 +50,7 @@ export function choose({ entries, defaultCounter }: Catalog, all: SeriesInput[],
 }
 
 // One series from each file, with no overlap but at the boundary, is one metric under several headers.
-function followEachOther(entries: Entry[]): boolean {
+function followEachOther(entries: CatalogEntry[]): boolean {
   const parts = entries.flatMap((entry) => entry.parts);
   if (new Set(parts.map(({ file }) => file)).size < parts.length) return false;
   const spans = parts.map(({ load }) => Float64Array.from(load().seconds).sort()).sort((a, b) => a[0] - b[0]);
@@ -59,7 +59,7 @@ function followEachOther(entries: Entry[]): boolean {
 
 export function assemble(
   format: string,
-  chosen: Entry[],
+  chosen: CatalogEntry[],
   options: SeriesOptions,
   problems: Problems,
   { asRates = false, spanOf }: { asRates?: boolean; spanOf?: SpanOf } = {},
@@ -123,7 +123,7 @@ export function assemble(
   return { series, gaps };
 }
 
-function checkKinds(chosen: Entry[], asRates: boolean, problems: Problems, at: Place): void {
+function checkKinds(chosen: CatalogEntry[], asRates: boolean, problems: Problems, at: Place): void {
   const statistics = new Set(chosen.map(({ statistic }) => statistic).filter(Boolean));
   if (statistics.size > 1) {
     const [one] = statistics;

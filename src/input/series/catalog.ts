@@ -9,12 +9,12 @@ import { tableSource } from "./table/tracks.js";
 import type { SeriesOptions } from "./types.js";
 
 /** One series, with its part in each file or page. */
-export interface Entry extends Omit<Track, "load"> {
+export interface CatalogEntry extends Omit<Track, "load"> {
   parts: { file: TextFile; load: Track["load"] }[];
 }
 
 export interface Catalog extends Pick<Source, "format" | "defaultCounter" | "isRequestLog"> {
-  entries: Entry[];
+  entries: CatalogEntry[];
 }
 
 export function seriesInputs(files: TextFile[], options: SeriesOptions, problems: Problems): SeriesInput[] {
@@ -35,7 +35,7 @@ export function readCatalog(all: SeriesInput[]): Catalog {
     }));
   });
   checkPages(pages);
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, CatalogEntry>();
   for (const { input, source } of pages) {
     const counts = new Map<string, number>();
     for (const { load, ...track } of source.tracks) {

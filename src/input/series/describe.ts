@@ -3,7 +3,7 @@ import type { Diagnostic } from "../../engine/diagnostic.js";
 import { InputError, Problems } from "../diagnostics.js";
 import type { TextFile } from "../files.js";
 import { type Assembled, assemble, choose } from "./assemble.js";
-import { type Catalog, type Entry, readCatalog, seriesInputs } from "./catalog.js";
+import { type Catalog, type CatalogEntry, readCatalog, seriesInputs } from "./catalog.js";
 import { readEvents } from "./events.js";
 import type { Gaps } from "./gaps.js";
 import { LOAD_TEST_HINT } from "./load-tests/load-test.js";
@@ -57,7 +57,7 @@ export function inspectSeries(files: TextFile[], options: SeriesOptions): Inspec
     return { files: names, ...describeEvents(readEvents(files, options), (error as InputError).diagnostics[0]) };
   }
   const chooses = options.series !== undefined || options.sum;
-  let choices: Entry[][];
+  let choices: CatalogEntry[][];
   try {
     choices = [choose(catalog, all)];
   } catch (error) {

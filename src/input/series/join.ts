@@ -1,12 +1,12 @@
 // Joins the parts of a series into ascending points, each time once.
 import { plural } from "../../engine/format.js";
 import { inputError, type Problems } from "../diagnostics.js";
-import type { Entry } from "./catalog.js";
+import type { CatalogEntry } from "./catalog.js";
 import { checkPointCount, formatTime, type Points, placeAt, quote, setting } from "./source.js";
 import { isAbout, usualSpacing } from "./spacing.js";
 import { EVENTS_HINT } from "./table/tracks.js";
 
-export function joinParts(entry: Entry, problems: Problems): Points {
+export function joinParts(entry: CatalogEntry, problems: Problems): Points {
   const parts = entry.parts.map(({ file, load }) => ({ file, points: load() }));
   const [first] = parts;
   const dated = first.points.clock === "epoch";

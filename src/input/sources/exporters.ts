@@ -1,23 +1,14 @@
 // The well-known exporters of traffic. To add one, list it in `queueExporters` or `serviceExporters`.
-import { podMatcher, type Subject } from "./kubernetes.js";
+import { type PrometheusNames, podMatcher } from "./kubernetes.js";
 import { like, literal, type Matcher, narrowed, type Selector, selector } from "./promql.js";
-import type { Queue } from "./queues.js";
+import type { BrokerQueue } from "./queues.js";
 
-export const ROLES = [
-  "arrivals",
-  "completions",
-  "failed",
-  "latency",
-  "backlog",
-  "visible",
-  "inFlight",
-  "partitions",
-] as const;
-export type Role = (typeof ROLES)[number];
+const ROLES = ["arrivals", "completions", "failed", "latency", "backlog", "visible", "inFlight", "partitions"] as const;
+export type SeriesRole = (typeof ROLES)[number];
 
 /** Arrivals, completions and failures are counters, latency is a histogram's buckets, and the rest are gauges. */
-export interface Source {
-  role: Role;
+export interface ExporterSeries {
+  role: SeriesRole;
   selector: Selector;
   /** The labels that tell its series apart, where several processes may each report the same one. */
   identity?: string[];
@@ -31,22 +22,22 @@ export interface Exporter {
   name: string;
   /** Unset for the series that the user names. */
   kind?: "queue" | "service";
-  broker?: Queue["broker"];
+  broker?: BrokerQueue["broker"];
   /** Of several for one role, the first that has data is used. */
-  sources: Source[];
+  sources: ExporterSeries[];
 }
 
 const SERVER_ERROR = "5..";
 
 /** The exporters that may know this queue. One that the manifests do not name may be called as its workload is. */
-export function queueExporters(queue: Queue | undefined, { name }: Subject): Exporter[] {
+export function queueExporters(queue: BrokerQueue | undefined, { name }: PrometheusNames): Exporter[] {
   if (queue?.broker === "kafka") return [kafka(queue)];
   const named = { ...queue, name: queue?.name ?? name };
   return [rabbitmq(named), sqs(named)].filter(({ broker }) => broker === (queue?.broker ?? broker));
 }
 
 /** The proxies come first. They see the time that a request waits for a pod, which the application does not. */
-export function serviceExporters(subject: Subject, services: string[]): Exporter[] {
+export function serviceExporters(subject: PrometheusNames, services: string[]): Exporter[] {
   const names = [...new Set([subject.name, ...services])];
   return [istio(subject), nginx(subject, names), haproxy(subject, names), application(subject, names)];
 }
@@ -56,9 +47,9 @@ export function kafkaOffsets(topic: string): Selector {
 }
 
 /** The names of the broker's own plugin, in its per-object and detailed forms, and of the older separate exporter. */
-function rabbitmq({ name: queue, vhost }: Queue): Exporter {
+function rabbitmq({ name: queue, vhost }: BrokerQueue): Exporter {
   const identity = ["vhost", "queue_vhost", "queue", "channel", "exchange"];
-  const of = (role: Role, ...names: string[]): Source[] =>
+  const of = (role: SeriesRole, ...names: string[]): ExporterSeries[] =>
     names.flatMap((name) =>
       ["rabbitmq_", "rabbitmq_detailed_"].map((prefix) => {
         const inVhost = vhost ? ["vhost", "queue_vhost"].map((label) => like(label, literal(vhost, ""))) : [];
@@ -75,10 +66,10 @@ function rabbitmq({ name: queue, vhost }: Queue): Exporter {
   return { name: "RabbitMQ", kind: "queue", broker: "rabbitmq", sources };
 }
 
-function kafka({ name: topic, consumerGroup: consumergroup }: Queue): Exporter {
+function kafka({ name: topic, consumerGroup: consumergroup }: BrokerQueue): Exporter {
   const identity = ["topic", "partition", "consumergroup"];
-  const of = (role: Role, series: Selector): Source => ({ role, identity, selector: series });
-  const ofTopic = (name: string): Source[] => [
+  const of = (role: SeriesRole, series: Selector): ExporterSeries => ({ role, identity, selector: series });
+  const ofTopic = (name: string): ExporterSeries[] => [
     of("arrivals", kafkaOffsets(name)),
     of("partitions", selector("kafka_topic_partitions", { topic })),
   ];
@@ -92,8 +83,8 @@ function kafka({ name: topic, consumerGroup: consumergroup }: Queue): Exporter {
 }
 
 /** cloudwatch_exporter labels a queue with `queue_name`, and yet-another-cloudwatch-exporter with `dimension_QueueName`. */
-function sqs({ name }: Queue): Exporter {
-  const of = (role: Role, metric: string, ...statistics: string[]): Source[] =>
+function sqs({ name }: BrokerQueue): Exporter {
+  const of = (role: SeriesRole, metric: string, ...statistics: string[]): ExporterSeries[] =>
     statistics.flatMap((statistic) =>
       ["queue_name", "dimension_QueueName"].map((label) => ({
         role,
@@ -112,16 +103,16 @@ function sqs({ name }: Queue): Exporter {
 }
 
 /** A counter of requests by status gives the arrivals and the failures. */
-function requests(counter: Selector, ...failures: Matcher[]): Source[] {
+function requests(counter: Selector, ...failures: Matcher[]): ExporterSeries[] {
   return [
     { role: "arrivals", selector: counter },
-    ...failures.map((failure): Source => ({ role: "failed", selector: narrowed(counter, failure) })),
+    ...failures.map((failure): ExporterSeries => ({ role: "failed", selector: narrowed(counter, failure) })),
   ];
 }
 
-function istio({ namespace, name }: Subject): Exporter {
+function istio({ namespace, name }: PrometheusNames): Exporter {
   const labels = { reporter: "destination", destination_workload_namespace: namespace, destination_workload: name };
-  const sources: Source[] = [
+  const sources: ExporterSeries[] = [
     ...requests(selector("istio_requests_total", labels), like("response_code", `${SERVER_ERROR}|0`)),
     { role: "latency", selector: selector("istio_request_duration_milliseconds_bucket", labels), unitSeconds: 0.001 },
   ];
@@ -129,12 +120,12 @@ function istio({ namespace, name }: Subject): Exporter {
 }
 
 /** The controller's own `namespace` and `service` usually push the backend's aside. */
-function nginx({ namespace }: Subject, services: string[]): Exporter {
+function nginx({ namespace }: PrometheusNames, services: string[]): Exporter {
   const sources = [
     ["exported_namespace", "exported_service"],
     ["exported_namespace", "service"],
     ["namespace", "service"],
-  ].flatMap(([place, service]): Source[] => {
+  ].flatMap(([place, service]): ExporterSeries[] => {
     const of = (name: string): Selector =>
       selector(`nginx_ingress_controller_${name}`, { [place]: namespace }, like(service, literal(...services)));
     return [
@@ -146,9 +137,9 @@ function nginx({ namespace }: Subject, services: string[]): Exporter {
 }
 
 /** The ingress controllers call a backend NAMESPACE_SERVICE_PORT or NAMESPACE_svc_SERVICE_PORT. */
-function haproxy({ namespace = "", name }: Subject, services: string[]): Exporter {
+function haproxy({ namespace = "", name }: PrometheusNames, services: string[]): Exporter {
   const backends = `${literal(name)}|${literal(namespace)}_(svc_)?(${literal(...services)})_[^_]+`;
-  const sources = ["proxy", "backend"].flatMap((label): Source[] => {
+  const sources = ["proxy", "backend"].flatMap((label): ExporterSeries[] => {
     const of = (rest: string): Selector => selector(`haproxy_backend_${rest}`, {}, like(label, backends));
     return [...requests(of("http_requests_total")), ...requests(of("http_responses_total"), like("code", "5xx"))];
   });
@@ -156,7 +147,7 @@ function haproxy({ namespace = "", name }: Subject, services: string[]): Exporte
 }
 
 /** The histograms of Prometheus' client libraries, Spring and OpenTelemetry, and the usual counter. */
-function application(subject: Subject, services: string[]): Exporter {
+function application(subject: PrometheusNames, services: string[]): Exporter {
   const histograms = Object.entries({
     http_request_duration_seconds: 1,
     http_server_requests_seconds: 1,
@@ -167,10 +158,10 @@ function application(subject: Subject, services: string[]): Exporter {
   const failures = ["code", "status", "status_code", "http_status_code", "http_response_status_code"].map((label) =>
     like(label, SERVER_ERROR),
   );
-  const sources = owners.flatMap((owner): Source[] => {
+  const sources = owners.flatMap((owner): ExporterSeries[] => {
     const of = (name: string): Selector => selector(name, { namespace: subject.namespace }, owner);
     return [
-      ...histograms.flatMap(([name, unitSeconds]): Source[] => [
+      ...histograms.flatMap(([name, unitSeconds]): ExporterSeries[] => [
         ...requests(of(`${name}_count`), ...failures),
         { role: "latency", selector: of(`${name}_bucket`), unitSeconds },
       ]),

@@ -5,7 +5,7 @@ import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { like, literal, type Matcher, other, promql, type Selector, selector } from "./promql.js";
 
 /** What an autoscaler and its workload are called in a Prometheus. */
-export interface Subject {
+export interface PrometheusNames {
   namespace?: string;
   kind: string;
   name: string;
@@ -21,14 +21,14 @@ export interface Subject {
 const LONGEST_PREFIX = 58;
 const LONGEST_HASH = 10;
 
-export function subjectOf({ name, object, policy, scaleTargetRef }: AnyAutoscaler): Subject {
+export function subjectOf({ name, object, policy, scaleTargetRef }: AnyAutoscaler): PrometheusNames {
   const stated = object.field.get("spec", "advanced", "horizontalPodAutoscalerConfig", "name").text;
   const hpa = policy.keda ? (stated ?? `keda-hpa-${name}`) : name;
   return { ...scaleTargetRef, namespace: object.namespace, autoscaler: name, hpa, scope: [] };
 }
 
 export function inNamespace(
-  { namespace, scope }: Subject,
+  { namespace, scope }: PrometheusNames,
   name: string,
   labels: Record<string, string | undefined>,
   ...more: Matcher[]
@@ -37,31 +37,31 @@ export function inNamespace(
 }
 
 /** One of the HPA's series. `old` gives its name before kube-state-metrics 2.0. */
-export function hpaSeries(subject: Subject, rest: string, old = false): Selector {
+export function hpaSeries(subject: PrometheusNames, rest: string, old = false): Selector {
   const kind = old ? "hpa" : "horizontalpodautoscaler";
   return inNamespace(subject, `kube_${kind}_${rest}`, { [kind]: subject.hpa });
 }
 
 /** The series that can hold `spec.replicas`, the best first. */
-export function replicaSeries(subject: Subject): Selector[] {
+export function replicaSeries(subject: PrometheusNames): Selector[] {
   const own = workloadSeries(subject, { Deployment: "spec_replicas", StatefulSet: "replicas" });
   return [...own, ...[false, true].map((old) => hpaSeries(subject, "status_desired_replicas", old))];
 }
 
-export function readySeries(subject: Subject): Selector[] {
+export function readySeries(subject: PrometheusNames): Selector[] {
   return ["status_replicas_ready", "status_replicas_available"].flatMap((rest) =>
     workloadSeries(subject, { Deployment: rest, StatefulSet: rest }),
   );
 }
 
-function workloadSeries(subject: Subject, rest: { Deployment: string; StatefulSet: string }): Selector[] {
+function workloadSeries(subject: PrometheusNames, rest: { Deployment: string; StatefulSet: string }): Selector[] {
   const { kind, name } = subject;
   if (kind !== "Deployment" && kind !== "StatefulSet") return [];
   return [inNamespace(subject, `kube_${kind.toLowerCase()}_${rest[kind]}`, { [kind.toLowerCase()]: name })];
 }
 
 /** Matches the workload's pods by name, and not those of a workload whose name only starts with this one's. */
-export function podMatcher({ kind, name }: Subject): Matcher {
+export function podMatcher({ kind, name }: PrometheusNames): Matcher {
   if (kind === "StatefulSet") return like("pod", `${literal(name)}-[0-9]+`);
   const prefix = `${name}-`.slice(0, LONGEST_PREFIX);
   const room = LONGEST_PREFIX - prefix.length;
@@ -69,19 +69,19 @@ export function podMatcher({ kind, name }: Subject): Matcher {
   return like("pod", literal(prefix) + (room > LONGEST_HASH ? whole : `(${whole}|${cut})`));
 }
 
-export function podSeries(subject: Subject, name: string, ...more: Matcher[]): Selector {
+export function podSeries(subject: PrometheusNames, name: string, ...more: Matcher[]): Selector {
   return inNamespace(subject, name, {}, podMatcher(subject), ...more);
 }
 
 /** Keeps the pods that the workload owned within the window. Owners are safer than a pattern on names. */
-export function ofOwnPods(subject: Subject, query: string, windowSeconds: number): string {
+export function ofOwnPods(subject: PrometheusNames, query: string, windowSeconds: number): string {
   if (!subject.owners) return query;
   const owned = podSeries(subject, "kube_pod_owner", like("owner_name", literal(...subject.owners)));
   return `(${query} and on (pod) last_over_time(${promql(owned)}[${windowSeconds}s]))`;
 }
 
 /** An empty `container` is the pod's total, and POD is its sandbox. */
-export function usageSeries(subject: Subject, { resource, container }: Partial<MetricSpec>): Selector {
+export function usageSeries(subject: PrometheusNames, { resource, container }: Partial<MetricSpec>): Selector {
   const name = resource === "cpu" ? "container_cpu_usage_seconds_total" : "container_memory_working_set_bytes";
   if (container !== undefined) return podSeries(subject, name, ...selector("", { container }).matchers);
   return podSeries(subject, name, other("container", ""), other("container", "POD"));
@@ -93,14 +93,14 @@ function perContainer(query: string): string {
 }
 
 /** Cores or bytes, for each container of each pod. */
-export function usageQuery(subject: Subject, spec: Partial<MetricSpec>, windowSeconds: number): string {
+export function usageQuery(subject: PrometheusNames, spec: Partial<MetricSpec>, windowSeconds: number): string {
   const series = promql(usageSeries(subject, spec));
   const usage = spec.resource === "cpu" ? `rate(${series}[${windowSeconds}s])` : series;
   return ofOwnPods(subject, perContainer(usage), windowSeconds);
 }
 
 /** For each container of each pod. Native sidecars are init containers, which have a series of their own. */
-export function requestsQuery(subject: Subject, resource: string | undefined): string {
+export function requestsQuery(subject: PrometheusNames, resource: string | undefined): string {
   const series = ["container", "init_container"].map((kind) =>
     promql(podSeries(subject, `kube_pod_${kind}_resource_requests`, ...selector("", { resource }).matchers)),
   );
@@ -108,7 +108,7 @@ export function requestsQuery(subject: Subject, resource: string | undefined): s
 }
 
 /** One pod's mean, in the target's unit. Only containers that run are counted, as the HPA counts them. */
-export function resourceQuery(subject: Subject, spec: MetricSpec, windowSeconds: number): string {
+export function resourceQuery(subject: PrometheusNames, spec: MetricSpec, windowSeconds: number): string {
   const usage = usageQuery(subject, spec, windowSeconds);
   if (spec.targetType !== "Utilization") return `avg(sum by (namespace, pod) (${usage}))`;
   const requests = requestsQuery(subject, spec.resource);
@@ -124,7 +124,10 @@ export function triggerIndexOf({ field }: DeclaredMetric): string {
  * The ways in which KEDA's operator may publish a trigger's total. The object's namespace is `exported_namespace`
  * unless Prometheus honours labels, and the index was `scalerIndex` before 2.13.
  */
-export function triggerSeries({ namespace, autoscaler, scope, kind }: Subject, metric: DeclaredMetric): Selector[] {
+export function triggerSeries(
+  { namespace, autoscaler, scope, kind }: PrometheusNames,
+  metric: DeclaredMetric,
+): Selector[] {
   const places =
     namespace === undefined ? [{}] : [{ exported_namespace: namespace }, { namespace, exported_namespace: "" }];
   return ["triggerIndex", "scalerIndex"].flatMap((index) =>
@@ -142,7 +145,7 @@ export function triggerSeries({ namespace, autoscaler, scope, kind }: Subject, m
 }
 
 /** With no namespace in the manifest, objects of one name stay apart as several series. */
-export function triggerQuery(subject: Subject, metric: DeclaredMetric): string {
+export function triggerQuery(subject: PrometheusNames, metric: DeclaredMetric): string {
   const apart = subject.namespace === undefined ? " by (namespace, exported_namespace) " : "";
   return `max${apart}(${triggerSeries(subject, metric).map(promql).join(" or ")})`;
 }

@@ -9,7 +9,7 @@ import type { Server } from "./server.js";
 export type Labels = Record<string, string>;
 
 /** Evenly spaced instants, in epoch seconds. */
-export interface Grid {
+export interface TimeGrid {
   firstSeconds: number;
   stepSeconds: number;
   points: number;
@@ -93,7 +93,7 @@ export class Prometheus {
   }
 
   /** The query at each instant of the grid, fetched in as many parts as the server needs. */
-  async range(query: string, { firstSeconds, stepSeconds, points }: Grid): Promise<RangeResult[]> {
+  async range(query: string, { firstSeconds, stepSeconds, points }: TimeGrid): Promise<RangeResult[]> {
     const results = new Map<string, RangeResult>();
     let [size, splits, slow] = [Math.min(points, MOST_POINTS), 0, false];
     for (let from = 0; from < points; ) {

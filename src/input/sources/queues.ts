@@ -16,7 +16,7 @@ export interface CloudWatchSeries {
   Dimensions: { Name: string; Value: string }[];
 }
 
-export interface Queue {
+export interface BrokerQueue {
   /** Unset where only a label names the queue. */
   broker?: "sqs" | "kafka" | "rabbitmq";
   /** Of the queue, or of Kafka's topic. */
@@ -39,7 +39,7 @@ export function regionOf(each: DefinedMetric): string | undefined {
   return settingOf(each, "awsRegion") ?? each.definition?.field.get("spec", "region").text ?? selectorOf(each).region;
 }
 
-export function queueOf(each: DefinedMetric): Queue | undefined {
+export function queueOf(each: DefinedMetric): BrokerQueue | undefined {
   const setting = (key: string): string | undefined => settingOf(each, key);
   const { type, broker, queue: named } = each.metric.trigger ?? {};
   const region = regionOf(each);

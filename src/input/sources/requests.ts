@@ -3,7 +3,7 @@ import type { Measure } from "../../models/metrics/feed.js";
 import { looksLikeDatadog, metricStatsOf } from "../manifest/meaning.js";
 import { parseDuration } from "../units.js";
 import { kafkaOffsets } from "./exporters.js";
-import { podMatcher, resourceQuery, type Subject, triggerQuery } from "./kubernetes.js";
+import { type PrometheusNames, podMatcher, resourceQuery, triggerQuery } from "./kubernetes.js";
 import { type Matcher, promql, selector } from "./promql.js";
 import {
   type CloudWatchSeries,
@@ -52,7 +52,7 @@ export function cloudWatchStatisticOf(each: DefinedMetric): Statistic | undefine
 }
 
 /** CloudWatch gives a count for each minute, and the others a rate a second. */
-export function arrivalsRequest(each: MeasuredMetric, subject: Subject): Request | undefined {
+export function arrivalsRequest(each: MeasuredMetric, subject: PrometheusNames): Request | undefined {
   const queue = queueOf(each);
   const counts = { statistic: "Sum", periodSeconds: 60 };
   if (queue?.broker === "sqs") return sqsRequest(each, SQS_NAMES.arrivalRate, counts);
@@ -69,7 +69,7 @@ export function arrivalsRequest(each: MeasuredMetric, subject: Subject): Request
 }
 
 /** The metric as the autoscaler reads it, in its target's unit. */
-export function metricRequest(each: MeasuredMetric, subject: Subject): Request {
+export function metricRequest(each: MeasuredMetric, subject: PrometheusNames): Request {
   const { metric, definition, measure } = each;
   const { spec, query, trigger } = metric;
   if (spec.resource) return { system: "prometheus", query: resourceQuery(subject, spec, RATE_WINDOW_SECONDS) };

@@ -9,9 +9,9 @@ export type Formula =
   /** A trigger, a `let` variable, or `#` for the item that a predicate looks at. */
   | { kind: "name"; name: string }
   | { kind: "list"; items: Formula[] }
-  | { kind: "call"; operator: Operator; operands: Formula[] }
+  | { kind: "call"; operator: FormulaOperator; operands: Formula[] }
   /** `1 < a <= 5` has two operators and three operands. */
-  | { kind: "comparison"; operators: Comparison[]; operands: Formula[] }
+  | { kind: "comparison"; operators: FormulaComparison[]; operands: Formula[] }
   | { kind: "predicate"; operator: Predicate; list: Formula; body: Formula }
   | { kind: "let"; name: string; value: Formula; body: Formula };
 
@@ -91,8 +91,8 @@ const PREDICATES = {
   sum: (_, results) => sum(results.map(numberOf)),
 } satisfies Record<string, (items: Value[], results: Value[]) => Value>;
 
-export type Operator = keyof typeof OPERATORS;
-export type Comparison = keyof typeof COMPARISONS;
+export type FormulaOperator = keyof typeof OPERATORS;
+export type FormulaComparison = keyof typeof COMPARISONS;
 export type Predicate = keyof typeof PREDICATES;
 
 /** Throws a FormulaError where expr would fail. */

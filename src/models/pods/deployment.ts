@@ -1,7 +1,7 @@
 import { sum } from "../../sim/statistics.js";
 import { isEnabled } from "../release.js";
 import type { Pod } from "./pod.js";
-import { type Candidate, scaleDownOrder } from "./scale-down-order.js";
+import { type DeletionCandidate, scaleDownOrder } from "./scale-down-order.js";
 import { amountOf } from "./settings.js";
 import { Workload } from "./workload.js";
 
@@ -132,7 +132,7 @@ export class Deployment extends Workload {
     for (const { pod } of this.rank(pods).slice(0, pods.length - set.size)) this.pods.delete(pod, cause);
   }
 
-  private rank(pods: Pod[]): (Candidate & { pod: Pod })[] {
+  private rank(pods: Pod[]): (DeletionCandidate & { pod: Pod })[] {
     const { kernel, release, settings, process, live } = this.pods;
     const costed = settings.deletionCost === "busy" && isEnabled(release, "PodDeletionCost") ? process : undefined;
     const onNode = new Map<number | undefined, number>();

@@ -32,7 +32,7 @@ interface KubernetesJob {
 }
 
 /** The Job controller, for the Jobs of one ScaledJob. `replicas` counts those that have neither completed nor failed. */
-export class Jobs extends Workload {
+export class JobController extends Workload {
   /** The Jobs that gave up: they passed their backoffLimit or their deadline. */
   failed = 0;
   /** Hears of a rollout, which to a ScaledJob is an edit. */

@@ -1,5 +1,5 @@
 /** What a ReplicaSet knows of a pod when it picks one to delete. How busy the pod is plays no part. */
-export interface Candidate {
+export interface DeletionCandidate {
   uid: number | string;
   scheduled: boolean;
   running: boolean;
@@ -13,8 +13,8 @@ export interface Candidate {
 }
 
 /** Sorts the pod to delete first to the front. `logarithmic` is the gate LogarithmicScaleDown. */
-export function scaleDownOrder(logarithmic: boolean): (a: Candidate, b: Candidate) => number {
-  const younger = (a: Candidate, b: Candidate, key: "readyForSeconds" | "ageSeconds"): number => {
+export function scaleDownOrder(logarithmic: boolean): (a: DeletionCandidate, b: DeletionCandidate) => number {
+  const younger = (a: DeletionCandidate, b: DeletionCandidate, key: "readyForSeconds" | "ageSeconds"): number => {
     if (a[key] === b[key]) return 0;
     return logarithmic ? ageRank(a[key]) - ageRank(b[key]) || byUid(a, b) : a[key] - b[key];
   };
@@ -34,6 +34,6 @@ function ageRank(seconds: number): number {
   return seconds > 0 ? Math.floor(Math.log2(seconds * 1e9)) : -1;
 }
 
-function byUid(a: Candidate, b: Candidate): number {
+function byUid(a: DeletionCandidate, b: DeletionCandidate): number {
   return a.uid < b.uid ? -1 : +(a.uid > b.uid);
 }

@@ -2,7 +2,7 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { parseDocument, stringify } from "yaml";
 import type { Calibrated } from "../../analysis/calibrate/findings.js";
-import type { Recording } from "../../analysis/calibrate/recording.js";
+import type { RecordedScenario } from "../../analysis/calibrate/recording.js";
 import type { Amounts } from "../../analysis/calibrate/unknowns.js";
 import { timeText } from "../../analysis/draft/entries.js";
 import { inlineCopy } from "../../analysis/draft/inline.js";
@@ -55,7 +55,7 @@ export function calibratedText({ changes, recordings: [recording] }: Calibrated,
 }
 
 /** `--manifest` and `--set hpa.` make another policy, which the file must then hold itself. */
-function manifestEdits({ options: { manifests = [], set = {} }, loaded }: Recording): Edit[] {
+function manifestEdits({ options: { manifests = [], set = {} }, loaded }: RecordedScenario): Edit[] {
   if (manifests.length === 0 && !editsOf(set).some(({ path }) => path[0] === "hpa")) return [];
   const objects = loaded.objects.map((object) => {
     const { kind, name, namespace } = object;

@@ -1,5 +1,5 @@
 // A pulled recording as the files of its folder.
-import type { Pulled, Recording } from "../../analysis/pull/index.js";
+import type { Pulled, PulledRecording } from "../../analysis/pull/index.js";
 import { type Series, timeOf } from "../../analysis/pull/series.js";
 import { formatInstant } from "../../engine/format.js";
 import { type Cell, csvText } from "../csv.js";
@@ -12,7 +12,11 @@ export const SCENARIO_FILE = "scenario.yaml";
 const TABLE = /^(arrivals|completions|failed|replicas|ready|backlog|visible|cpu|startup|latency-\w+|metric-.*)\.csv$/;
 
 /** Returns the names of the files. */
-export async function savePulled({ autoscaler }: Pulled, recording: Recording, folder: string): Promise<string[]> {
+export async function savePulled(
+  { autoscaler }: Pulled,
+  recording: PulledRecording,
+  folder: string,
+): Promise<string[]> {
   const { entries, tables, sources, kind, policy } = recording;
   const comments = [
     `${autoscaler.kind} ${autoscaler.name}, pulled from Prometheus. It runs offline, from the files in this folder.`,

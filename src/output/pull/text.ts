@@ -1,13 +1,13 @@
 // What `pull` prints: a few lines for each autoscaler, or JSON.
 import { join } from "node:path";
-import type { Pulled, Recording } from "../../analysis/pull/index.js";
+import type { Pulled, PulledRecording } from "../../analysis/pull/index.js";
 import { formatDuration, formatInstant, formatShare, plural } from "../../engine/format.js";
 import { formatPath } from "../../input/field.js";
 import { wroteLine } from "../run-text.js";
 import { paint, safeText, shellQuote } from "../terminal.js";
 import { SCENARIO_FILE } from "./files.js";
 
-const LOADS: Record<NonNullable<Recording["load"]>, string> = {
+const LOADS: Record<NonNullable<PulledRecording["load"]>, string> = {
   arrivals: "measured arrivals",
   completions: "a load inferred from completions",
   metric: "the metric as its load",
@@ -15,11 +15,11 @@ const LOADS: Record<NonNullable<Recording["load"]>, string> = {
   cpu: "a load inferred from CPU",
 };
 
-function guessesOf({ entries }: Recording): string[] {
+function guessesOf({ entries }: PulledRecording): string[] {
   return entries.filter(({ guess }) => guess).map(({ path }) => formatPath(path));
 }
 
-export function pulledLines({ name }: Pulled, recording: Recording, folder: string, files: string[]): string[] {
+export function pulledLines({ name }: Pulled, recording: PulledRecording, folder: string, files: string[]): string[] {
   const { span, kind, load, risks } = recording;
   const seconds = span.toSeconds - span.fromSeconds;
   const model = load === null ? "a replay" : `a ${kind === "queue" ? "queue worker" : "service"} with ${LOADS[load]}`;

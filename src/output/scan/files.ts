@@ -1,5 +1,5 @@
 // The files of a scan.
-import type { Entry } from "../../analysis/scan/entry.js";
+import type { ScanEntry } from "../../analysis/scan/entry.js";
 import { VERSION } from "../../engine/version.js";
 import { isLiveDump, type KubeObject } from "../../input/manifest/objects.js";
 import { type ShownManifest, shownManifest } from "../report/redact.js";
@@ -19,7 +19,7 @@ const SERVER_FIELDS = [
   ]),
 ];
 
-export function scanJson(entries: Entry[]): object {
+export function scanJson(entries: ScanEntry[]): object {
   return { versions: { hpaSim: VERSION }, totals: totalsOf(entries), autoscalers: entries };
 }
 

@@ -1,6 +1,6 @@
 // index.html of a scan: one ranked table, and below it a section for each autoscaler.
 import { formatFigure } from "../../analysis/expectations.js";
-import { type Entry, isAtRisk, type Standing } from "../../analysis/scan/entry.js";
+import { isAtRisk, type ScanEntry, type Standing } from "../../analysis/scan/entry.js";
 import { formatNumber, plural } from "../../engine/format.js";
 import { REDACTED } from "../../input/manifest/credentials.js";
 import { documentOf, script } from "../report/document.js";
@@ -11,13 +11,13 @@ import { headroomText, spanText } from "../tune/verdict.js";
 import { CALIBRATION_REPORT, TUNED_FILE } from "./files.js";
 import { briefChange, fullNameOf, headlineOf, riskText, savingText, totalSavingLine, totalsOf } from "./words.js";
 
-const TRUST_BADGES: Record<Entry["trust"], string> = { high: "pass", medium: "warning", low: "fail", none: "note" };
+const TRUST_BADGES: Record<ScanEntry["trust"], string> = { high: "pass", medium: "warning", low: "fail", none: "note" };
 const LINKS: Record<string, string> = {
   "report.html": "the search",
   [CALIBRATION_REPORT]: "the model against the recording",
 };
 
-export function scanPage(entries: Entry[]): string {
+export function scanPage(entries: ScanEntry[]): string {
   const { atRisk, change, keep, unknown, podsSaved, vcpuSaved } = totalsOf(entries);
   const count = plural(entries.length, "autoscaler");
   const saved = totalSavingLine(entries);
@@ -48,17 +48,17 @@ export function scanPage(entries: Entry[]): string {
   return documentOf("scan", `${count}: hpa-sim scan`, body, script("page"));
 }
 
-function adviceOf(entry: Entry): Content {
+function adviceOf(entry: ScanEntry): Content {
   if (entry.outcome === "change") return entry.changes.map((change) => html`<div>${briefChange(change)}</div>`);
   if (entry.outcome === "unknown") return "No recommendation";
   return isAtRisk(entry) ? "No cheaper policy was found" : "Keep it as it is";
 }
 
-function trustBadge({ trust, fit }: Entry): Html {
+function trustBadge({ trust, fit }: ScanEntry): Html {
   return html`<span class="badge ${TRUST_BADGES[trust]}">${trust}</span>${fit !== null && html` <span class="note">${fit}&nbsp;fit</span>`}`;
 }
 
-function entrySection(entry: Entry, index: number): Html {
+function entrySection(entry: ScanEntry, index: number): Html {
   const { reason, risks, doubts, objectives, objectivesStated, savingRange, from, to, folder, files, manifest } = entry;
   const line = (label: string, content: Content): Content => content && html`<dt>${label}</dt><dd>${content}</dd>`;
   const range = savingRange && spanText(savingRange, roundShare);
@@ -96,7 +96,7 @@ function entrySection(entry: Entry, index: number): Html {
   );
 }
 
-function standingTable({ today, tuned, waitKey }: Entry): Content {
+function standingTable({ today, tuned, waitKey }: ScanEntry): Content {
   if (!today || waitKey === null) return false;
   const figures: [string, (standing: Standing) => string][] = [
     ["Mean pods", ({ meanPods }) => formatNumber(meanPods)],

@@ -1,12 +1,12 @@
 // A scan as a table, for the terminal and for scan.csv.
-import { type Entry, isAtRisk, type Standing } from "../../analysis/scan/entry.js";
+import { isAtRisk, type ScanEntry, type Standing } from "../../analysis/scan/entry.js";
 import type { Risk } from "../../analysis/scan/risks.js";
 import { type Cell, csvText } from "../csv.js";
 import { paint, safeText, tableLines } from "../terminal.js";
 import { changesText } from "../tune/verdict.js";
 import { fullNameOf, headlineOf, riskText, savingText, totalSavingLine } from "./words.js";
 
-export function scanLines(entries: Entry[]): string[] {
+export function scanLines(entries: ScanEntry[]): string[] {
   const rows = entries.map((entry) => [
     fullNameOf(entry),
     entry.outcome,
@@ -51,18 +51,21 @@ const PLAIN = [
   "vcpuSaved",
 ] as const;
 
-export function scanCsv(entries: Entry[]): Generator<string> {
-  const columns: [string, (entry: Entry) => Cell][] = [
-    ...PLAIN.map((key): [string, (entry: Entry) => Cell] => [key, (entry) => entry[key]]),
+export function scanCsv(entries: ScanEntry[]): Generator<string> {
+  const columns: [string, (entry: ScanEntry) => Cell][] = [
+    ...PLAIN.map((key): [string, (entry: ScanEntry) => Cell] => [key, (entry) => entry[key]]),
     ["atRisk", isAtRisk],
-    ...Object.entries(RISK_COLUMNS).map(([kind, name]): [string, (entry: Entry) => Cell] => [
+    ...Object.entries(RISK_COLUMNS).map(([kind, name]): [string, (entry: ScanEntry) => Cell] => [
       name,
       ({ risks }) => risks.find((risk) => risk.kind === kind)?.amount,
     ]),
     ["changes", ({ changes }) => changesText(changes)],
     ["waitKey", ({ waitKey }) => waitKey],
     ...(["today", "tuned"] as const).flatMap((policy) =>
-      STANDING.map((key): [string, (entry: Entry) => Cell] => [`${policy}.${key}`, (entry) => entry[policy]?.[key]]),
+      STANDING.map((key): [string, (entry: ScanEntry) => Cell] => [
+        `${policy}.${key}`,
+        (entry) => entry[policy]?.[key],
+      ]),
     ),
     ["folder", ({ folder }) => folder],
   ];

@@ -1,6 +1,6 @@
 // How the lines of a scan are worded, in the terminal, the page and the CSV alike.
 import type { Findings } from "../../analysis/calibrate/findings.js";
-import { type Entry, isAtRisk } from "../../analysis/scan/entry.js";
+import { isAtRisk, type ScanEntry } from "../../analysis/scan/entry.js";
 import type { Risk } from "../../analysis/scan/risks.js";
 import type { Change, Tuning } from "../../analysis/tune/tuning.js";
 import { formatDuration, formatNumber, plural } from "../../engine/format.js";
@@ -9,7 +9,7 @@ import { shortKey, shortValue } from "../sweep/words.js";
 import { roundShare } from "../tune/guards.js";
 import { changesText, costText } from "../tune/verdict.js";
 
-export function fullNameOf({ namespace, name }: Entry): string {
+export function fullNameOf({ namespace, name }: ScanEntry): string {
   return namespace === null ? name : `${namespace}/${name}`;
 }
 
@@ -34,7 +34,7 @@ export function riskText({ kind, amount, share }: Risk): string {
 }
 
 /** Empty unless a change is recommended. */
-export function savingText({ outcome, saving, podsSaved, vcpuSaved }: Entry): string {
+export function savingText({ outcome, saving, podsSaved, vcpuSaved }: ScanEntry): string {
   if (outcome !== "change") return "";
   if (!saving) return "none";
   const amount = vcpuSaved ? `${formatNumber(Math.abs(vcpuSaved))} vCPU` : plural(Math.abs(podsSaved ?? 0), "pod");
@@ -51,8 +51,8 @@ export interface Totals {
   vcpuSaved: number;
 }
 
-export function totalsOf(entries: Entry[]): Totals {
-  const count = (outcome: Entry["outcome"]): number => entries.filter((entry) => entry.outcome === outcome).length;
+export function totalsOf(entries: ScanEntry[]): Totals {
+  const count = (outcome: ScanEntry["outcome"]): number => entries.filter((entry) => entry.outcome === outcome).length;
   const total = (key: "podsSaved" | "vcpuSaved"): number =>
     Number(sum(entries.map((entry) => entry[key] ?? 0)).toFixed(3));
   return {
@@ -62,7 +62,7 @@ export function totalsOf(entries: Entry[]): Totals {
   };
 }
 
-export function headlineOf(entries: Entry[]): string {
+export function headlineOf(entries: ScanEntry[]): string {
   const { atRisk, change, unknown } = totalsOf(entries);
   if (entries.every(({ reached }) => reached === null))
     return `No history could be fetched for ${entries.length === 1 ? "the autoscaler" : `any of the ${entries.length} autoscalers`}.`;
@@ -84,7 +84,7 @@ export function briefChange({ key, from, to }: Change): string {
   return `${SHORT_NAMES[key] ?? shortKey(key)}: ${from === null ? "" : `${shortValue(from)} → `}${shortValue(to)}`;
 }
 
-export function totalSavingLine(entries: Entry[]): string | undefined {
+export function totalSavingLine(entries: ScanEntry[]): string | undefined {
   const { change, podsSaved, vcpuSaved } = totalsOf(entries);
   if (change === 0 || podsSaved === 0) return undefined;
   const vcpu = vcpuSaved * podsSaved > 0 ? `, which request ${formatNumber(Math.abs(vcpuSaved))} vCPU` : "";
@@ -106,7 +106,7 @@ const ADVICE: Partial<Record<Risk["kind"], string>> = {
 
 /** Why the search ended as it did. */
 export function reasonOf(
-  { outcome, changes, objectivesStated, risks }: Entry,
+  { outcome, changes, objectivesStated, risks }: ScanEntry,
   { best, nearest, today }: Tuning,
 ): string {
   const service = objectivesStated ? "meets the objectives" : "gives service no worse than today's";

@@ -4,7 +4,7 @@ import { describeEngineCheck } from "../../analysis/trials/exact-check.js";
 import { describeFailures } from "../../analysis/trials/score.js";
 import type { Figures } from "../../analysis/trials/trial.js";
 import { GUARD_NAMES } from "../../analysis/tune/candidate.js";
-import type { Best, Change, Span, Tuning } from "../../analysis/tune/tuning.js";
+import type { Best, Bounds, Change, Tuning } from "../../analysis/tune/tuning.js";
 import { formatNumber, formatShare, plural } from "../../engine/format.js";
 import { calibrationLine } from "../calibration-text.js";
 import { figuresText, seedsText, settingsText, shortKey, shortValue } from "../sweep/words.js";
@@ -101,14 +101,14 @@ function meaningLine({ seed, scoredSeeds, best, today, headroom, days }: Tuning)
     .join(" ");
 }
 
-export function spanText({ low, high }: Span, format: (value: number) => string): string {
+export function spanText({ low, high }: Bounds, format: (value: number) => string): string {
   return format(low) === format(high) ? format(low) : `${format(low)} to ${format(high)}`;
 }
 
 function plausibleLine({ plausible, outcome, waitKey }: Tuning): string | undefined {
   if (!plausible) return undefined;
   const { count, saving, wait, todaysWait } = plausible;
-  const waits = (span: Span): string => spanText(span, (value) => formatFigure(waitKey, value));
+  const waits = (span: Bounds): string => spanText(span, (value) => formatFigure(waitKey, value));
   const parts = [
     outcome === "change" && saving && `the cost is ${spanText(saving, (share) => roundShare(share))} below today's`,
     outcome === "change" && wait && `the tuned policy's ${waitKey} is ${waits(wait)}`,

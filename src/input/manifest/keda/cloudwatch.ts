@@ -1,7 +1,7 @@
 import type { Measure } from "../../../models/metrics/feed.js";
 import type { Statistic } from "../../../models/metrics/pipeline.js";
 import type { Metadata } from "./metadata.js";
-import { decimal, decimalTarget, flag, keys, type Scaler, type ScalerBehavior, text, whole } from "./scaler.js";
+import { decimal, decimalTarget, flag, keys, type ScalerBehavior, type ScalerRow, text, whole } from "./scaler.js";
 
 export const CLOUDWATCH_STATISTICS = new Map<string, Statistic>([
   ["Average", "average"],
@@ -19,7 +19,7 @@ const SQS_MEASURES = new Map<string, Measure>([
   ["ApproximateAgeOfOldestMessage", "oldestAge"],
 ]);
 
-export const CLOUDWATCH: Scaler = {
+export const CLOUDWATCH: ScalerRow = {
   ...decimalTarget("targetMetricValue"),
   monitored: true,
   options: {

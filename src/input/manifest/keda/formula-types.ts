@@ -1,5 +1,5 @@
 // The type rules of the expr language, which KEDA applies before it accepts a formula.
-import type { Formula, Operator } from "../../../models/keda/formula.js";
+import type { Formula, FormulaOperator } from "../../../models/keda/formula.js";
 import { didYouMean, inputError } from "../../diagnostics.js";
 
 /** `any` is a value whose type depends on the branch that is taken. */
@@ -74,7 +74,7 @@ class Checker {
     return "any";
   }
 
-  private typeOfCall(operator: Operator, operands: Type[]): Type {
+  private typeOfCall(operator: FormulaOperator, operands: Type[]): Type {
     const numbers = (types = operands): Scalar =>
       join(types.map((type) => this.number(type, `a value for ${operator}`)));
     switch (operator) {

@@ -1,5 +1,5 @@
 // Turns the text of a formula into a tree, by the grammar of the expr language. Nothing in it is ever run.
-import type { Comparison, Formula, Operator, Predicate } from "../../../models/keda/formula.js";
+import type { Formula, FormulaComparison, FormulaOperator, Predicate } from "../../../models/keda/formula.js";
 import { inputError } from "../../diagnostics.js";
 import { keys } from "./scaler.js";
 
@@ -11,7 +11,7 @@ const SUPPORTED = "docs/keda.md lists what a formula may use.";
 const TOKEN =
   /\/\/.*|\/\*[\s\S]*?\*\/|0[xob][\w]+|(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:e[+-]?\d+)?|[#$\p{L}_][\p{L}\d_]*|\*\*|\?\?|[<>=!]=|&&|\|\||\.\.|\S/giu;
 const SYNONYMS = new Map(Object.entries({ and: "&&", or: "||", not: "!", "^": "**" }));
-const COMPARISONS: Comparison[] = ["<", "<=", ">", ">="];
+const COMPARISONS: FormulaComparison[] = ["<", "<=", ">", ">="];
 const PRECEDENCE = new Map(
   Object.entries({
     0: "|",
@@ -27,8 +27,8 @@ const PRECEDENCE = new Map(
 const [NOT_PRECEDENCE, SIGN_PRECEDENCE] = [50, 90];
 const CONSTANTS = new Map(Object.entries({ true: true, false: false, nil: null }));
 
-const ONE_OPERAND: Operator[] = ["abs", "ceil", "floor", "round", "int", "float", "len"];
-const ANY_OPERANDS: Operator[] = ["min", "max", "mean", "median"];
+const ONE_OPERAND: FormulaOperator[] = ["abs", "ceil", "floor", "round", "int", "float", "len"];
+const ANY_OPERANDS: FormulaOperator[] = ["min", "max", "mean", "median"];
 const PREDICATES: Predicate[] = ["count", "all", "any", "none", "one", "filter", "map", "sum"];
 /** Parts of the language that are valid, and that this reader leaves out. */
 const LEFT_OUT = new Set(
@@ -43,7 +43,7 @@ const invalid = (why: string): Error =>
 const notModelled = (why: string): Error =>
   inputError("formula-not-modelled", `The formula cannot be read: ${why}.`, SUPPORTED);
 
-const call = (operator: Operator, ...operands: Formula[]): Formula => ({ kind: "call", operator, operands });
+const call = (operator: FormulaOperator, ...operands: Formula[]): Formula => ({ kind: "call", operator, operands });
 
 /** Throws an InputError if the text has no meaning. `onRefused` hears of what has one, although expr refuses it. */
 export function parseFormula(text: string, onRefused: (why: string, hint: string) => void): Formula {
@@ -87,7 +87,7 @@ class Parser {
         this.position += negated ? 2 : 1;
         if (operator === "|") left = this.functionCall(this.take(), [left]);
         // Only a power groups from the right.
-        else left = call(operator as Operator, left, this.expression(precedence + +(operator !== "**")));
+        else left = call(operator as FormulaOperator, left, this.expression(precedence + +(operator !== "**")));
         if (negated) left = call("!", left);
       }
     }
@@ -125,12 +125,12 @@ class Parser {
     return valid ? notModelled(`${token} is not modelled here`) : invalid(`${token} is out of place`);
   }
 
-  private nextComparison(): Comparison | undefined {
+  private nextComparison(): FormulaComparison | undefined {
     return COMPARISONS.find((operator) => operator === this.next);
   }
 
   private comparison(first: Formula, precedence: number): Formula {
-    const operators: Comparison[] = [];
+    const operators: FormulaComparison[] = [];
     const operands = [first];
     for (let operator = this.nextComparison(); operator; operator = this.nextComparison()) {
       this.position++;

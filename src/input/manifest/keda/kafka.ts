@@ -1,6 +1,6 @@
 import type { LagOptions } from "../../../models/keda/spec.js";
 import type { Metadata } from "./metadata.js";
-import { flag, keys, oneOf, type Scaler, text, wholeTarget } from "./scaler.js";
+import { flag, keys, oneOf, type ScalerRow, text, wholeTarget } from "./scaler.js";
 
 /** Far above any real topic. It keeps a mistyped range from filling the memory. */
 const MOST_PARTITIONS = 100_000;
@@ -14,7 +14,7 @@ export const DEFAULT_LAG: LagOptions = {
   allowIdleConsumers: false,
 };
 
-export const KAFKA: Scaler = {
+export const KAFKA: ScalerRow = {
   ...wholeTarget("lagThreshold", 10),
   broker: "kafka",
   // A message counts as lag until its offset is committed, so also while it is being worked on.

@@ -7,27 +7,27 @@ import {
   decimalTarget,
   flag,
   keys,
-  type Scaler,
   type ScalerBehavior,
+  type ScalerRow,
   text,
   whole,
   wholeTarget,
 } from "./scaler.js";
 
-const row = (levels: ScalerBehavior, required: string, more: Scaler = {}): Scaler => ({
+const row = (levels: ScalerBehavior, required: string, more: ScalerRow = {}): ScalerRow => ({
   ...levels,
   required: keys(required),
   ...more,
 });
 
 /** For a scaler that reads an empty result as 0 if `ignoreNullValues` is true. */
-const ignoresNull = (byDefault: boolean): Scaler => ({
+const ignoresNull = (byDefault: boolean): ScalerRow => ({
   options: { ignoreNullValues: flag(byDefault) },
   read: (metadata) => ({ pipeline: { missing: missingOf(metadata) } }),
 });
 const missingOf = (metadata: Metadata): 0 | "error" => (metadata.flag("ignoreNullValues") ? 0 : "error");
 
-const DATADOG: Scaler = {
+const DATADOG: ScalerRow = {
   ...decimalTarget("queryValue"),
   options: {
     targetValue: decimal(),
@@ -64,7 +64,7 @@ const DATADOG: Scaler = {
   },
 };
 
-const CRON: Scaler = {
+const CRON: ScalerRow = {
   options: { start: text(), end: text(), timezone: text(), desiredReplicas: whole() },
   otherKeys: [],
   read: (metadata) => {
@@ -86,7 +86,7 @@ const CRON: Scaler = {
   },
 };
 
-export const QUERY_SCALERS: Record<string, Scaler> = {
+export const QUERY_SCALERS: Record<string, ScalerRow> = {
   arangodb: row(decimalTarget("queryValue"), "collection query"),
   "aws-cloudwatch": CLOUDWATCH,
   "aws-dynamodb": row(

@@ -2,7 +2,7 @@
 import type { Measure } from "../../../models/metrics/feed.js";
 import { DEFAULT_LAG, KAFKA } from "./kafka.js";
 import { RABBITMQ } from "./rabbitmq.js";
-import { decimal, decimalTarget, flag, keys, oneOf, type Scaler, text, whole, wholeTarget } from "./scaler.js";
+import { decimal, decimalTarget, flag, keys, oneOf, type ScalerRow, text, whole, wholeTarget } from "./scaler.js";
 
 const PUBSUB_MEASURES = new Map<string, Measure>([
   ["SubscriptionSize", "backlog"],
@@ -14,7 +14,7 @@ const REDIS_ADDRESS = {
   otherKeys: keys("port ports databaseIndex enableTLS sentinelUsername sentinelPassword sentinelMaster"),
 };
 
-const REDIS_LIST: Scaler = {
+const REDIS_LIST: ScalerRow = {
   ...wholeTarget("listLength", 5),
   ...REDIS_ADDRESS,
   broker: "redis",
@@ -23,7 +23,7 @@ const REDIS_LIST: Scaler = {
   queueKeys: ["listName"],
 };
 
-const REDIS_STREAM: Scaler = {
+const REDIS_STREAM: ScalerRow = {
   ...wholeTarget("pendingEntriesCount", 5, "activationLagCount"),
   ...REDIS_ADDRESS,
   broker: "redis-streams",
@@ -38,7 +38,7 @@ const REDIS_STREAM: Scaler = {
   },
 };
 
-export const QUEUE_SCALERS: Record<string, Scaler> = {
+export const QUEUE_SCALERS: Record<string, ScalerRow> = {
   activemq: {
     ...wholeTarget("targetQueueSize", 10),
     broker: "activemq",

@@ -1,6 +1,6 @@
 import type { RabbitMqMode } from "../../../models/keda/spec.js";
 import type { Metadata } from "./metadata.js";
-import { decimal, decimalTarget, flag, keys, oneOf, type Scaler, type ScalerBehavior } from "./scaler.js";
+import { decimal, decimalTarget, flag, keys, oneOf, type ScalerBehavior, type ScalerRow } from "./scaler.js";
 
 const RATE_MODES: RabbitMqMode[] = [
   "MessageRate",
@@ -11,7 +11,7 @@ const RATE_MODES: RabbitMqMode[] = [
 const LEVELS = decimalTarget("value", 20);
 const USE_HTTP = "Set protocol: http, with the address of the management API as host.";
 
-export const RABBITMQ: Scaler = {
+export const RABBITMQ: ScalerRow = {
   ...LEVELS,
   broker: "rabbitmq",
   measure: "visible",

@@ -10,7 +10,7 @@ import { didYouMean, Problems } from "../../diagnostics.js";
 import { canonicalJson, type Field } from "../../field.js";
 import { parseNumber } from "../../units.js";
 import type { Autoscaler } from "../autoscaler.js";
-import { checkRange, choiceOf, decode, refuse, requiredName, type Shape } from "../decode.js";
+import { checkRange, choiceOf, decode, type FieldShape, refuse, requiredName } from "../decode.js";
 import type { KubeObject } from "../objects.js";
 import { checkNameLength, DEFAULT_MAX_REPLICAS, DEFAULT_POLLING_SECONDS, isAnnotated } from "./common.js";
 import { Metadata, warnRefused } from "./metadata.js";
@@ -32,7 +32,7 @@ const OTHER_JOB_KEYS = [
   "completionMode",
   "managedBy",
 ];
-const SPEC: Shape = {
+const SPEC: FieldShape = {
   jobTargetRef: {
     ...Object.fromEntries(JOB_COUNTS.map((key) => [key, "integer"])),
     ...Object.fromEntries([...JOB_KEYS_NOT_MODELLED, ...OTHER_JOB_KEYS].map((key) => [key, "any"])),

@@ -5,7 +5,7 @@ import { Problems } from "../../diagnostics.js";
 import type { Field } from "../../field.js";
 import type { Autoscaler } from "../autoscaler.js";
 import { BEHAVIOR_SHAPE, readBehavior } from "../behavior.js";
-import { checkRange, choiceOf, decode, refuse, requiredName, type Shape } from "../decode.js";
+import { checkRange, choiceOf, decode, type FieldShape, refuse, requiredName } from "../decode.js";
 import type { KubeObject } from "../objects.js";
 import { checkNameLength, DEFAULT_MAX_REPLICAS, DEFAULT_POLLING_SECONDS, isAnnotated } from "./common.js";
 import { Metadata, warnRefused } from "./metadata.js";
@@ -20,7 +20,7 @@ const COUNTS = [
   "maxReplicaCount",
   "idleReplicaCount",
 ];
-const SPEC: Shape = {
+const SPEC: FieldShape = {
   ...Object.fromEntries(COUNTS.map((key) => [key, "integer"])),
   scaleTargetRef: {
     apiVersion: "string",

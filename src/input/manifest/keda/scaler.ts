@@ -33,7 +33,7 @@ export interface ScalerBehavior {
   cron?: { start: string; end: string; timezone: string; desiredReplicas: number };
 }
 
-export interface Scaler extends ScalerBehavior {
+export interface ScalerRow extends ScalerBehavior {
   /** The keys that bear on scaling, besides the target and the activation value. */
   options?: Record<string, Option>;
   /** The options that are read for their type only. */
@@ -74,7 +74,7 @@ export const text = (value?: string): Option => ({ type: "text", default: value 
 /** The first choice is the default. */
 export const oneOf = (...choices: string[]): Option => ({ type: "text", default: choices[0], choices });
 
-type Levels = Required<Pick<Scaler, "target" | "activation">>;
+type Levels = Required<Pick<ScalerRow, "target" | "activation">>;
 
 /** A target and its activation value. Most scalers name the second after the first: `activationQueueLength`. */
 function levels(type: NumberKey["type"], key: string, value?: number, activationKey?: string): Levels {

@@ -4,9 +4,9 @@ import type { Field } from "../../field.js";
 import { Metadata, type Option } from "./metadata.js";
 import { QUERY_SCALERS } from "./query-scalers.js";
 import { QUEUE_SCALERS } from "./queue-scalers.js";
-import { keys, type NumberKey, type Scaler, type ScalerBehavior, text } from "./scaler.js";
+import { keys, type NumberKey, type ScalerBehavior, type ScalerRow, text } from "./scaler.js";
 
-const RESOURCE: Scaler = { options: { value: text(), type: text(), containerName: text() }, otherKeys: [] };
+const RESOURCE: ScalerRow = { options: { value: text(), type: text(), containerName: text() }, otherKeys: [] };
 
 export const SCALERS = new Map(Object.entries({ ...QUEUE_SCALERS, ...QUERY_SCALERS, cpu: RESOURCE, memory: RESOURCE }));
 
@@ -18,13 +18,13 @@ const CONNECTION_KEYS = keys(`authMode authModes username password connection cr
 const levelsOf = ({ target, activation }: ScalerBehavior): NumberKey[] => [target ?? [], activation ?? []].flat();
 
 /** Each key of a scaler that bears on scaling, with its type and default. */
-function optionsOf(scaler: Scaler, behavior: ScalerBehavior = scaler): Record<string, Option> {
+function optionsOf(scaler: ScalerRow, behavior: ScalerBehavior = scaler): Record<string, Option> {
   return { ...scaler.options, ...Object.fromEntries(levelsOf(behavior).map((level) => [level.key, level])) };
 }
 
 /** Applies a scaler to a trigger's metadata. The target and the activation value are left for the caller to read. */
 export function readScaler(
-  scaler: Scaler,
+  scaler: ScalerRow,
   field: Field,
   problems: Problems,
 ): { behavior: ScalerBehavior; metadata: Metadata } {
@@ -38,7 +38,7 @@ export function readScaler(
 }
 
 /** KEDA passes over a key that it does not know, so a misspelled target leaves the default in force. */
-function warnOfUnknownKeys(scaler: Scaler, metadata: Metadata): void {
+function warnOfUnknownKeys(scaler: ScalerRow, metadata: Metadata): void {
   const { required = [], credentials = [], otherKeys } = scaler;
   const options = Object.keys(optionsOf(scaler));
   const own = [...options, ...[...required, ...credentials].flatMap((key) => key.split("|")), ...(otherKeys ?? [])];
@@ -61,7 +61,7 @@ export function missingKeys(trigger: Field, kind: "required" | "credentials"): s
 }
 
 /** The name of the queue that a trigger reads, or undefined if its metadata does not say. */
-export function queueNamedIn({ queueKeys = [] }: Scaler, metadata: Field): string | undefined {
+export function queueNamedIn({ queueKeys = [] }: ScalerRow, metadata: Field): string | undefined {
   const name = queueKeys.map((key) => metadata.get(key).text).find(Boolean);
   return name?.split("?")[0].split("/").at(-1) || undefined;
 }

@@ -6,12 +6,12 @@ import { nearestName, type Problems } from "../../diagnostics.js";
 import { type Field, formatPath } from "../../field.js";
 import { parseNumber, parseQuantityMilli } from "../../units.js";
 import { type DeclaredMetric, separateNames } from "../autoscaler.js";
-import { choiceOf, refuse, refuseValue, requiredName, type Shape } from "../decode.js";
+import { choiceOf, type FieldShape, refuse, refuseValue, requiredName } from "../decode.js";
 import { type Metadata, warnRefused } from "./metadata.js";
 import type { NumberKey, ScalerBehavior, TriggerDetails } from "./scaler.js";
 import { queueNamedIn, readScaler, SCALERS } from "./scalers.js";
 
-export const TRIGGER_SHAPE: Shape = {
+export const TRIGGER_SHAPE: FieldShape = {
   type: "string",
   name: "string",
   metadata: "any",

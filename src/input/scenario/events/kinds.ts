@@ -9,7 +9,7 @@ import { replicas } from "../parameters.js";
 import { paths } from "../schema-signal.js";
 import { amount, choice, duration, exactlyOne, factor, mapping } from "../values.js";
 
-export type Step = Pick<ScriptedEvent, "action" | "label" | "target">;
+export type EventStep = Pick<ScriptedEvent, "action" | "label" | "target">;
 
 /** One entry of `events`, and what it meets. */
 export interface Occasion {
@@ -19,8 +19,8 @@ export interface Occasion {
   hasNodes: boolean;
   closedLoop: boolean;
   policies: {
-    set(targets: Target[], field: Field, lasting: boolean): Step[];
-    apply(targets: Target[], field: Field): Step[];
+    set(targets: Target[], field: Field, lasting: boolean): EventStep[];
+    apply(targets: Target[], field: Field): EventStep[];
   };
   problems: Problems;
   /** `path` starts at the entry. */
@@ -36,7 +36,7 @@ export interface EventKind<T> {
   mayOverlap?: boolean;
   /** Whether it acts on a stage's work, and not on each of its targets. */
   hitsWholeStage?: boolean;
-  steps(value: T, occasion: Occasion): Step | Step[];
+  steps(value: T, occasion: Occasion): EventStep | EventStep[];
 }
 
 const SPOT_NOTICE_SECONDS = 120;

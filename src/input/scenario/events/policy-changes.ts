@@ -10,7 +10,7 @@ import type { Sources } from "../metric-sources.js";
 import { readPath } from "../overrides.js";
 import { withEdits } from "../selection.js";
 import type { BuiltTarget } from "../target/builder.js";
-import type { Step } from "./kinds.js";
+import type { EventStep } from "./kinds.js";
 
 /** Follows each target's autoscaler through the events that edit or replace it. They must come in order of time. */
 export class PolicyChanges {
@@ -27,11 +27,11 @@ export class PolicyChanges {
     this.current = new Map(targets.map((built) => [built, built.setup.selected.autoscaler]));
   }
 
-  set(targets: Target[], field: Field, lasting: boolean): Step[] {
+  set(targets: Target[], field: Field, lasting: boolean): EventStep[] {
     return this.among(targets).flatMap((built) => this.edit(built, field, lasting));
   }
 
-  apply(targets: Target[], field: Field): Step[] {
+  apply(targets: Target[], field: Field): EventStep[] {
     const { problems } = this.context;
     const objects = readManifestList(field, this.context);
     const steps = this.among(targets).flatMap((built) => [
@@ -53,7 +53,7 @@ export class PolicyChanges {
     return [...this.current.keys()].filter(({ target }) => targets.includes(target));
   }
 
-  private edit(built: BuiltTarget, field: Field, lasting: boolean): Step[] {
+  private edit(built: BuiltTarget, field: Field, lasting: boolean): EventStep[] {
     const edits = field.keys.flatMap((key) => leafEdits(readPath(key.replace(/^hpa\./, "")).path, field.get(key)));
     const autoscaler = withEdits(this.current.get(built), edits, built.setup.selected.reread, this.context);
     return this.adopt(built, autoscaler, "policy changed", lasting);
@@ -64,7 +64,7 @@ export class PolicyChanges {
     return this.own.some((object) => isSameData(object.field.value, field.value));
   }
 
-  private applyAutoscaler(built: BuiltTarget, objects: KubeObject[]): Step[] {
+  private applyAutoscaler(built: BuiltTarget, objects: KubeObject[]): EventStep[] {
     const { autoscaler, reread } = built.setup.selected;
     if (!autoscaler) return [];
     const label = "autoscaler applied";
@@ -93,7 +93,7 @@ export class PolicyChanges {
     return this.adopt(built, reread(object), label, true);
   }
 
-  private applyWorkload({ setup, target }: BuiltTarget, objects: KubeObject[]): Step[] {
+  private applyWorkload({ setup, target }: BuiltTarget, objects: KubeObject[]): EventStep[] {
     const { selected, manifest } = setup;
     const applied = selected.autoscaler
       ? findWorkload(selected.autoscaler, objects)
@@ -116,7 +116,12 @@ export class PolicyChanges {
     return [{ action: { kind: "setReplicas", replicas }, label: `applied replicas: ${replicas}`, target: target.name }];
   }
 
-  private adopt(built: BuiltTarget, autoscaler: AnyAutoscaler | undefined, label: string, lasting: boolean): Step[] {
+  private adopt(
+    built: BuiltTarget,
+    autoscaler: AnyAutoscaler | undefined,
+    label: string,
+    lasting: boolean,
+  ): EventStep[] {
     if (!autoscaler) return [];
     if (lasting) this.current.set(built, autoscaler);
     this.sources.add(built, autoscaler);

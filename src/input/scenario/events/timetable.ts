@@ -6,7 +6,7 @@ import type { Field } from "../../field.js";
 import type { Context } from "../context.js";
 import type { EventData, ScenarioData } from "../schema.js";
 import type { BuiltTarget } from "../target/builder.js";
-import { EVENT_KINDS, type EventKind, type Occasion, type Step } from "./kinds.js";
+import { EVENT_KINDS, type EventKind, type EventStep, type Occasion } from "./kinds.js";
 import type { PolicyChanges } from "./policy-changes.js";
 
 type Refuse = Occasion["refuse"];
@@ -60,7 +60,7 @@ function timingOf(
   instant: boolean,
   mayOverlap: boolean,
   refuse: Refuse,
-): Omit<ScriptedEvent, keyof Step> {
+): Omit<ScriptedEvent, keyof EventStep> {
   const { at, every, until } = event;
   if (instant && event.for !== undefined && every === undefined) {
     const hint = "Remove it, or add `every` to repeat the event for that long.";

@@ -1,7 +1,7 @@
 import type { Cluster } from "../../../engine/scenario.js";
 import type { MetricSpec } from "../../../models/hpa/spec.js";
 import type { WorkloadManifest } from "../../manifest/workload.js";
-import type { Context, Owner, Section } from "../context.js";
+import type { Context, Owner, ParameterSection } from "../context.js";
 import type { ScenarioData, TargetData } from "../schema.js";
 import type { Selected } from "../selection.js";
 
@@ -14,8 +14,8 @@ export interface TargetSetup {
   owner: Owner;
   /** The data that goes with each of the owner's layers. */
   layers: Omit<TargetData, "name">[];
-  pods: Section<"pods">;
-  work: Section<"worker">;
+  pods: ParameterSection<"pods">;
+  work: ParameterSection<"worker">;
   stated: { pods: NonNullable<TargetData["pods"]>; work: NonNullable<TargetData["work"]> };
   scenario: ScenarioData;
   cluster: Cluster;
