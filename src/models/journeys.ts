@@ -34,6 +34,11 @@ export class Journeys {
         }
         this.end(journey, seconds, made);
       },
+      turnAway: (journey, seconds) => {
+        const isFirst = this.slots[3 * journey + 1] === this.slots[3 * journey] && this.slots[3 * journey + 2] === 1;
+        if (isFirst) this.release(journey);
+        else this.end(journey, seconds, 0);
+      },
     };
   }
 
@@ -58,7 +63,12 @@ export class Journeys {
     slots[at + 2] += made - 1;
     if (slots[at + 2] > 0) return;
     this.endToEnd.add(slots[at + 1] - slots[at]);
-    slots[at] = this.firstFree;
+    this.release(journey);
+  }
+
+  private release(journey: number): void {
+    this.slots[3 * journey] = this.firstFree;
+    this.slots[3 * journey + 2] = 0;
     this.firstFree = journey;
   }
 

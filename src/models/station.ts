@@ -90,6 +90,8 @@ export interface Outlet {
   begin(seconds: number): number;
   /** The message was completed, or else lost for good. */
   end(journey: number, seconds: number, completed: boolean): void;
+  /** No pod let the request in. If it came from outside, its journey has no time. */
+  turnAway(journey: number, seconds: number): void;
 }
 
 export interface StationContext {

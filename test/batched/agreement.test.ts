@@ -11,7 +11,9 @@ const SEEDS = [3, 8, 16];
 
 function accurateScenarios(kind) {
   const found = [];
-  for (let number = Number(AGREEMENT_FROM); found.length < Number(AGREEMENT_COUNT); number++) {
+  // A scenario with stages counts twice, since it holds two of the other kinds.
+  const count = Number(AGREEMENT_COUNT) / (kind === "stages" ? 2 : 1);
+  for (let number = Number(AGREEMENT_FROM); found.length < count; number++) {
     const scenario = loadScenario(randomScenario(kind, number, Number(AGREEMENT_MESSAGES)));
     if (suitsBatched(scenario)) found.push([`${kind} ${number}`, scenario]);
   }

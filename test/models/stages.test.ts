@@ -85,6 +85,17 @@ describe("stages", () => {
     expect(stages.a.latency.max).toBe(0.15);
   });
 
+  test.each(["exact", "batched"])(
+    "requests that are refused do not shorten the time from end to end (%s)",
+    (engine) => {
+      // One slot of 100 ms, offered 50 a second, refuses five requests in six.
+      const stages = [stage("a", 0.1, { load: 50, service: { queueLimit: 0 }, next: "b" }), stage("b", 0.01)];
+      const { work, endToEnd } = observe(pipeline(stages, { engine })).summary;
+      expect(work.failed / 30_000).toBeCloseTo(5 / 6, 1);
+      expect(endToEnd.p50).toBeCloseTo(0.11, 2);
+    },
+  );
+
   test("a setting can pick a stage, or a target of it, by name", () => {
     const stages = [stage("a", 0.1, { load: 0.1, next: "b" }), stage("b", 0.1, { targets: ["b"] })];
     const set = { "stages.b.work.time": 0.5, "stages.b.targets.b.initialReplicas": 3 };

@@ -9,6 +9,7 @@ import { InputError, loadScenario, simulate } from "../../src/index.js";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const BIN = join(ROOT, "dist/bin/hpa-sim.js");
+export const ONE_CORE = join(ROOT, "test/support/one-core.cjs");
 
 /** A folder for one test, holding these files. An object is written as YAML. */
 export function folderWith(files = {}) {
@@ -33,7 +34,7 @@ export function cli(args, { cwd = ROOT, input = undefined, env = {} } = {}) {
     encoding: "utf8",
     maxBuffer: 2 ** 28,
   };
-  const { status, stdout, stderr } = spawnSync(process.execPath, [BIN, ...args], options);
+  const { status, stdout, stderr } = spawnSync(process.execPath, ["--require", ONE_CORE, BIN, ...args], options);
   return { status, stdout, stderr };
 }
 

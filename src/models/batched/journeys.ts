@@ -2,7 +2,7 @@ import { Histogram } from "../../sim/histogram.js";
 import type { Flow } from "../../sim/kernel.js";
 import { sum } from "../../sim/statistics.js";
 import { Chance } from "./chance.js";
-import type { Passages } from "./passages.js";
+import type { Passage, Passages } from "./passages.js";
 import type { BatchedStation } from "./station.js";
 
 /** The journeys that are drawn, and the most messages that are followed from one completion to one stage. */
@@ -62,7 +62,8 @@ export class BatchedJourneys implements Flow {
       for (const [from, to, count] of stage.passages.starts) {
         for (owed += count; owed >= weight; owed -= weight) {
           const start = from + chance.uniform() * (to - from);
-          this.endToEnd.addMany(this.drawEnd(stage, start, endSeconds) - start, weight);
+          const first = stage.passages.draw(start, chance);
+          if (first.admitted) this.endToEnd.addMany(this.endOf(first, stage, start, endSeconds) - start, weight);
         }
       }
     }
@@ -70,13 +71,19 @@ export class BatchedJourneys implements Flow {
     for (const { station } of stages) if (all > 0) this.endToEnd.addMany(station.latency.percentiles().max ?? 0, 0);
   }
 
-  private drawEnd({ passages, next }: BatchedStage, seconds: number, endSeconds: number): number {
-    const { latencySeconds, failed } = passages.draw(seconds, this.chance);
+  private endOf(
+    { latencySeconds, failed }: Passage,
+    { next }: BatchedStage,
+    seconds: number,
+    endSeconds: number,
+  ): number {
     const done = Math.min(endSeconds, seconds + latencySeconds);
     let end = done;
-    for (const { stage, count } of done < endSeconds && !failed ? next : [])
+    for (const { stage, count } of done < endSeconds && !failed ? next : []) {
+      const later = this.stages[stage];
       for (let left = Math.min(MOST_BRANCHES, this.chance.round(count)); left > 0; left--)
-        end = Math.max(end, this.drawEnd(this.stages[stage], done, endSeconds));
+        end = Math.max(end, this.endOf(later.passages.draw(done, this.chance), later, done, endSeconds));
+    }
     return end;
   }
 }

@@ -168,6 +168,7 @@ export class BatchedService extends DrainingStation {
         now + ((sample + 0.5) / samples) * (toSeconds - now),
         seconds,
         true,
+        false,
       );
   }
 

@@ -204,7 +204,8 @@ export class Service extends ExactStation {
   private settle({ id, arrivedAt, journey, admitted, started }: Request, seconds: number, completed: boolean): void {
     if (admitted) this.latency.add(seconds - arrivedAt);
     if (admitted && !started) this.wait.add(this.now - arrivedAt);
-    this.outlet?.end(journey, seconds, completed);
+    if (admitted) this.outlet?.end(journey, seconds, completed);
+    else this.outlet?.turnAway(journey, seconds);
     this.requests[id] = undefined;
     this.freeIds.push(id);
   }
