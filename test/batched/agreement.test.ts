@@ -1,4 +1,4 @@
-// For other scenarios: AGREEMENT_FROM=100 AGREEMENT_COUNT=10 AGREEMENT_MESSAGES=1000000 npx vitest run test/batched/agreement
+// For other scenarios: AGREEMENT_FROM=100 AGREEMENT_COUNT=10 AGREEMENT_MESSAGES=1000000 npm test -- test/batched/agreement
 import { expect, test } from "vitest";
 import { suitsBatched } from "../../src/engine/engine-choice.js";
 import { loadScenario } from "../../src/index.js";

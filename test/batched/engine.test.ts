@@ -1,4 +1,4 @@
-// For a longer search: PROPERTY_RUNS=2000 PROPERTY_SEED=2 npx vitest run test/batched/engine --testTimeout=0
+// For a longer search: PROPERTY_RUNS=2000 PROPERTY_SEED=2 npm test -- test/batched/engine --testTimeout=0
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { batchedObstacles, engineOf, onOneEngine } from "../../src/engine/engine-choice.js";

@@ -20,7 +20,7 @@ function scalerTable() {
   return [...header, ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
-// `npx vitest run test/models/keda-docs --update` writes the table afresh.
+// `npm test -- test/models/keda-docs --update` writes the table afresh.
 test("docs/keda.md has the table of scalers", async () => {
   const path = join(ROOT, "docs/keda.md");
   const fresh = readFileSync(path, "utf8").replace(/(<!-- scalers -->\n).*?(<!-- end -->)/s, `$1${scalerTable()}\n$2`);

@@ -1,4 +1,4 @@
-// For a longer search: PROPERTY_RUNS=5000 PROPERTY_SEED=2 npx vitest run test/properties --testTimeout=0
+// For a longer search: PROPERTY_RUNS=5000 PROPERTY_SEED=2 npm test -- test/properties --testTimeout=0
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Simulation } from "../../src/engine/simulate.js";
