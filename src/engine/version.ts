@@ -1,5 +1,5 @@
 /** The package's version. The engine reads no file, so a test keeps it equal to package.json. */
-export const VERSION = "0.1.0";
+export const VERSION = "0.2.0";
 
 export interface Versions {
   hpaSim: string;
