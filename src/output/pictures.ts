@@ -14,6 +14,8 @@ import { headlineOf, verdictOf } from "./verdict.js";
 export async function runPictures(record: RunRecord, outputs: Output[]): Promise<Record<string, Contents>> {
   const { scenario, result } = record.study;
   const chart = runPanels(scenario, result);
+  // The PNG renderer never gives its memory back, so the report is made first.
+  const report = outputs.includes("report") && { "report.html": runReport(record, chart) };
   const files: Record<string, Contents> = {};
   if (outputs.includes("chart") || outputs.includes("png")) {
     // The chart shows the first seed, so its words are that seed's too.
@@ -24,8 +26,7 @@ export async function runPictures(record: RunRecord, outputs: Output[]): Promise
     const spec = themed(stackedSpec(chart, headlineOf(summary), lines));
     Object.assign(files, await chartFiles("chart", spec, await svgOf(spec), outputs));
   }
-  if (outputs.includes("report")) files["report.html"] = runReport(record, chart);
-  return files;
+  return { ...files, ...report };
 }
 
 /** The charts and report of a page, by file name. */

@@ -52,8 +52,12 @@ export function summaryJson({
 /** Writes the chosen outputs, and returns the names of the files. What is not chosen is not even loaded. */
 export async function writeRunFiles(record: RunRecord, folder: string, outputs: Output[]): Promise<string[]> {
   const { scenario, result } = record.study;
-  // Writing a long run makes gigabytes of garbage. Left alone, V8 lets its heap grow to four times what is in use.
-  if (result.summary.syncs.total > LONG_RUN_SYNCS) setFlagsFromString("--heap-growing-percent=20");
+  if (result.summary.syncs.total > LONG_RUN_SYNCS) {
+    // Writing a long run makes gigabytes of garbage. Left alone, V8 lets its heap grow to four times what is in use.
+    setFlagsFromString("--heap-growing-percent=20");
+    // Optimizing the PNG renderer takes 90 MB, and saves less than a second.
+    setFlagsFromString("--liftoff-only");
+  }
   const wants = (...names: Output[]): boolean => names.some((name) => outputs.includes(name));
   const summary = jsonText(summaryJson(record.study));
   const files: Record<string, Contents> = wants("summary") ? { "summary.json": summary } : {};
