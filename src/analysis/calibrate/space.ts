@@ -20,7 +20,7 @@ export type Values = Map<string, number>;
 /** A value that the recording shows directly is off by no more than about this, on the logarithmic scale. */
 const MEASURED_DOUBT = 0.4;
 
-export class UnknownAxis {
+class UnknownAxis {
   readonly whole: boolean;
   /** The length of one unit of the axis, on the logarithmic scale. */
   readonly doubt: number;

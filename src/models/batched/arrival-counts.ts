@@ -7,7 +7,7 @@ import { Chance } from "./chance.js";
 /** A step ends where the load has moved by this share. */
 const STEADY_WITHIN = 0.03;
 /** Smaller bursts, such as the rows of a log, count as ordinary arrivals of their second. */
-export const SMALLEST_BURST = 2;
+const SMALLEST_BURST = 2;
 /** The load of a log is its mean over this many seconds. */
 const LOG_WINDOW_SECONDS = 10;
 const BLOCK = 600;
