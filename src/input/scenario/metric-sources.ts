@@ -5,26 +5,18 @@ import { companionsOf } from "../../models/keda/reading.js";
 import type { MetricSource } from "../../models/metrics/feed.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import { constantShape, type Term, termOf } from "../../sim/signal.js";
-import { didYouMean, Problems } from "../diagnostics.js";
+import { didYouMean } from "../diagnostics.js";
 import { type Field, formatPath, isSameData } from "../field.js";
 import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
-import { autoscalerObjects, readAnyAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { depthNamed } from "../sources/exporters.js";
 import type { Clock } from "./clock.js";
-import { type Context, isMarkedGuess, type Owner, originOf } from "./context.js";
+import { type Context, isMarkedGuess } from "./context.js";
 import { cronShape } from "./cron.js";
-import { measuredAge } from "./metric-age.js";
 import { checkEntry, checkReplayed, checkUsage, reportMissing, reportMissingReplicas } from "./metric-checks.js";
-import {
-  buildPipeline,
-  describePipeline,
-  type Implied,
-  impliedPipeline,
-  type Preset,
-  type Truth,
-} from "./pipelines.js";
-import type { MetricData, PipelineData, ScenarioData } from "./schema.js";
+import { pipelineOf } from "./metric-via.js";
+import type { Truth } from "./pipelines.js";
+import type { MetricData, ScenarioData } from "./schema.js";
 import { type Signals, termsOf } from "./signals.js";
 import type { BuiltTarget } from "./target/builder.js";
 import type { TargetSetup } from "./target/setup.js";
@@ -173,7 +165,12 @@ export class Sources {
     const key = context.inputKey(owner, "metrics", name);
     const ownEntry = context.ownerAt(field, [...owner.inputPath, "metrics", name]);
     const pipeline = (measure: Truth): PipelineSettings =>
-      this.pipelineOf(metric, data.via, measure, autoscaler, ownEntry);
+      pipelineOf(
+        { metric, autoscaler, measure, stated: data.via, entry: ownEntry },
+        this.cluster,
+        this.objects,
+        context,
+      );
     if (!checkEntry(metric, data, field, closed, context.problems)) return undefined;
 
     if (data.replay !== undefined) {
@@ -256,80 +253,6 @@ export class Sources {
     const hint =
       "Use `stages` for queues that have workers of their own. Otherwise, under `metrics`, give the other queue's trigger a `replay`, or a `measure` with its share as `scale`.";
     this.context.problems.warn("several-queues", message, hint, field.place);
-  }
-
-  private pipelineOf(
-    metric: DeclaredMetric,
-    stated: MetricData["via"],
-    measure: Truth,
-    autoscaler: AnyAutoscaler,
-    entry: Owner,
-  ): PipelineSettings {
-    const { context } = this;
-    const { problems } = context;
-    const field = entry.home;
-    const via: PipelineData = typeof stated === "string" ? { preset: stated } : (stated ?? {});
-    // What a scaler makes of missing data is its own doing, however the data reaches it.
-    const implied: Implied =
-      via.preset === "direct"
-        ? { settings: { missing: metric.trigger?.pipeline?.missing } }
-        : impliedPipeline(metric, autoscaler, this.objects, problems);
-    const age = context.format === 2 ? (preset: Preset) => measuredAge(preset, via, metric, measure) : () => ({});
-    const { preset, settings, ownDelaySeconds } = buildPipeline(
-      via,
-      implied,
-      age,
-      measure,
-      this.cluster.syncPeriodSeconds,
-    );
-    const fromManifest = implied.preset !== undefined || Object.keys(implied.settings).length > 0;
-    const replayed = measure === "replay" || measure === "recording";
-    const guess =
-      via.delay === undefined &&
-      measure !== "usage" &&
-      (preset !== "direct" || (stated === undefined && !replayed && !metric.trigger?.direct));
-    const origin = stated ? originOf(field.get("via")) : fromManifest ? "manifest" : "default";
-    const isMarked = (key: string): boolean => [field.get("via"), field.get("via", key)].some(isMarkedGuess);
-    const described = describePipeline(preset, settings);
-    context.record(context.inputKey(entry, "via"), described, origin, guess || isMarked("delay") || isMarked("period"));
-    if (!replayed) {
-      const section = context.section("via", via, entry);
-      const originFor = (value: unknown): typeof origin => (value === undefined ? "default" : origin);
-      const periodIsGuess = guess && via.period === undefined && implied.settings.periodSeconds === undefined;
-      section.note("delay", ownDelaySeconds, originFor(via.delay), guess || isMarked("delay"));
-      section.note("period", settings.periodSeconds, originFor(via.period), periodIsGuess || isMarked("period"));
-    }
-    if (replayed && stated === undefined && settings.delaySeconds > 0) {
-      problems.note(
-        "replay-delayed",
-        `${metric.spec.name} reaches the autoscaler as the manifests imply (${described}).`,
-        "If the recording is what the autoscaler itself saw, write `via: direct`.",
-      );
-    }
-    const unused =
-      measure === "usage"
-        ? Object.keys(via).filter((name) => !["preset", "period", "phase", "delay"].includes(name))
-        : [];
-    if (unused.length > 0)
-      problems.warn(
-        "not-modelled",
-        `For CPU and memory only a pipeline's period, phase and delay apply, not ${unused.join(", ")}.`,
-        undefined,
-        field.get("via").place,
-      );
-    if (preset === "datadog" && /^v?(0\.|1\.[0-8](\.|$))/.test(via.agentVersion ?? "") && this.isQueriedTwice(metric)) {
-      settings.fault = "another HPA has the same query, which a Datadog Cluster Agent before 1.9 cannot serve";
-    }
-    return settings;
-  }
-
-  /** Every HPA among the manifests counts, simulated or not: the agent sees them all. */
-  private isQueriedTwice({ query }: DeclaredMetric): boolean {
-    const asks = (object: KubeObject): boolean =>
-      readAnyAutoscaler(object, this.objects, this.cluster, new Problems())?.metrics.some(
-        (other) => JSON.stringify(other.query) === JSON.stringify(query),
-      ) ?? false;
-    return !query.name.startsWith("datadogmetric@") && autoscalerObjects(this.objects).filter(asks).length > 1;
   }
 
   private capAtPartitions(
