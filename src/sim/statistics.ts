@@ -30,6 +30,12 @@ export function minOf(values: Iterable<number>, most = Infinity): number {
   return min;
 }
 
+/** The value below which this share of the numbers lie. NaN if there are none. */
+export function quantile(values: ArrayLike<number>, share: number): number {
+  const sorted = Float64Array.from(values).filter(Number.isFinite).sort();
+  return sorted[Math.round(share * (sorted.length - 1))] ?? Number.NaN;
+}
+
 /** Student's interval. One value gives an interval of no width. */
 export function intervalOf(values: readonly number[]): Interval {
   const centre = mean(values);

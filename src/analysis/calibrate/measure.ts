@@ -5,7 +5,7 @@ import { footprintOf } from "../../models/pods/template.js";
 import { podCpuOf } from "../../models/work/settings.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { countUpTo } from "../../sim/signal.js";
-import { sum } from "../../sim/statistics.js";
+import { quantile, sum } from "../../sim/statistics.js";
 import { meanOf, type Samples, valueAt } from "./comparison.js";
 import type { InputName } from "./inputs.js";
 import type { Values } from "./space.js";
@@ -58,7 +58,7 @@ export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
   const [{ worker }, { queue, workTime }] = [targets[0], stages[0]];
   const steps = all.flatMap(stepsOf);
   const full = steps.filter(({ leastVisible, ready }) => leastVisible > ready && ready > 0);
-  const held = quantile(
+  const held = stepQuantile(
     full.map(({ backlog, visible, ready }) => (backlog - visible) / ready),
     0.5,
   );
@@ -79,7 +79,7 @@ export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
     ) ||
     (worker.cpuLimitMillicores
       ? Number.NaN
-      : quantile(
+      : stepQuantile(
           steps.map(({ latency }) => latency),
           0.2,
         )) ||
@@ -87,7 +87,7 @@ export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
   const seconds = take(unknown("work.time"), workSeconds, meanSeconds(workTime));
   take(
     unknown("work.ceiling"),
-    quantile(
+    stepQuantile(
       steps.map(({ completions }) => completions),
       0.98,
     ),
@@ -102,9 +102,9 @@ export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
   return values;
 }
 
-function quantile(values: number[], share: number): number {
-  const sorted = values.filter(Number.isFinite).sort((a, b) => a - b);
-  return sorted.length < FEWEST_STEPS ? Number.NaN : sorted[Math.round(share * (sorted.length - 1))];
+/** A quantile, if enough steps have a value. */
+function stepQuantile(values: number[], share: number): number {
+  return values.filter(Number.isFinite).length < FEWEST_STEPS ? Number.NaN : quantile(values, share);
 }
 
 /** Little's law again: the time that pods spent unready, over the pods that were added. */

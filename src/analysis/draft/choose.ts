@@ -1,17 +1,14 @@
 // Picks the autoscalers that get a scenario, and names each one's files.
+
 import { didYouMean, inputError, type Problems } from "../../input/diagnostics.js";
 import { autoscalerObjects } from "../../input/manifest/autoscalers.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
-import { kindsAmong } from "../../input/manifest/objects.js";
+import { fullName, kindsAmong } from "../../input/manifest/objects.js";
 
 export interface Chosen {
   /** The scenario's name. It is safe as a file's name, and no other autoscaler among the objects has it. */
   name: string;
   object: KubeObject;
-}
-
-export function fullName({ namespace, name }: KubeObject): string {
-  return `${namespace ?? "default"}/${name}`;
 }
 
 /** All of them, or those that `targets` names. A ScaledJob has no history of replicas, so only `init` asks for those. */

@@ -1,14 +1,15 @@
 // The entries that a closed loop adds to a pulled scenario: the work, and the queue or the service.
+
 import { formatNumber } from "../../engine/format.js";
 import { formatQuantity } from "../../input/units.js";
 import { requestMilli } from "../../models/pods/template.js";
-import { sum } from "../../sim/statistics.js";
+import { quantile, sum } from "../../sim/statistics.js";
 import { type DraftEntry, guess, known, roughly, timeText } from "../draft/entries.js";
 import { NEWEST, type Setup } from "../draft/setup.js";
 import { cpuLimitOf, mainContainerOf, podRequestOf, unlistedRequestsOf } from "./cpu.js";
 import type { ClusterHistory } from "./history.js";
 import { depthsOf, type PulledLoad } from "./load.js";
-import { clipped, quantile, valueAt } from "./series.js";
+import { clipped, valueAt } from "./series.js";
 import type { Stated } from "./settings.js";
 import { type CpuUse, GUESSED_WARM_UP_SECONDS, type PulledValue, slotsOf, WorkMeter } from "./work.js";
 

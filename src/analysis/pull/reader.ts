@@ -1,8 +1,10 @@
 // Finds series in a Prometheus, and fetches them on the instants at which they were scraped.
+
 import type { Problems } from "../../input/diagnostics.js";
 import type { Labels, Prometheus, RawResult, TimeGrid } from "../../input/sources/prometheus.js";
 import { promql, type Selector } from "../../input/sources/promql.js";
-import { quantile, type Series, type Span } from "./series.js";
+import { quantile } from "../../sim/statistics.js";
+import type { Series, Span } from "./series.js";
 
 /** How often a series is scraped, and the time of one scrape. */
 export interface Cadence {

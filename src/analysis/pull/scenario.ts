@@ -1,14 +1,16 @@
 // Turns one autoscaler's history into a scenario, and the tables that it reads.
+
 import { formatDuration, formatInstant, plural } from "../../engine/format.js";
 import type { Problems } from "../../input/diagnostics.js";
 import { type Edit, formatPath, startsWith } from "../../input/field.js";
+import { quantile } from "../../sim/statistics.js";
 import { type DraftEntry, documentOf, guess, known, timeText } from "../draft/entries.js";
 import { guessedStartup, type Setup } from "../draft/setup.js";
 import { closedLoopEntries } from "./closed-loop.js";
 import type { ClusterHistory } from "./history.js";
 import { loadOf, type PulledLoad } from "./load.js";
 import { metricSourcesOf } from "./metrics.js";
-import { clipped, extentOf, mapped, quantile, type Series, type Span, totalOf, valueAt } from "./series.js";
+import { clipped, extentOf, mapped, type Series, type Span, totalOf, valueAt } from "./series.js";
 import { statedIn, withEdit } from "./settings.js";
 import { type PulledTable, Tables } from "./tables.js";
 

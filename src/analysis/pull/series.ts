@@ -65,9 +65,3 @@ export function clipped(series: Series, { fromSeconds, toSeconds }: Span): Serie
     values[Math.min(most, Math.max(least, from + index))] ?? Number.NaN;
   return { firstSeconds: timeOf(series, from), stepSeconds, values: Float64Array.from({ length: to - from }, compute) };
 }
-
-/** The value below which this share of the numbers lie. NaN if there are none. */
-export function quantile(values: ArrayLike<number>, share: number): number {
-  const sorted = Float64Array.from(values).filter(Number.isFinite).sort();
-  return sorted[Math.round(share * (sorted.length - 1))] ?? Number.NaN;
-}

@@ -1,4 +1,5 @@
 // Arrivals, completions, depth and latency: from the user's own selectors, else from a well-known exporter.
+
 import { formatDuration } from "../../engine/format.js";
 import { inputError } from "../../input/diagnostics.js";
 import {
@@ -10,13 +11,13 @@ import {
 } from "../../input/sources/exporters.js";
 import { filledIn, narrowed, promql, type Selector, selector } from "../../input/sources/promql.js";
 import { type BrokerQueue, queueOf } from "../../input/sources/queues.js";
-import { maxOf } from "../../sim/statistics.js";
+import { maxOf, quantile } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
 import { type Counter, rateOf, SCRAPER_LABELS, withoutDuplicateJobs } from "./counters.js";
 import { type Latency, latencyOf } from "./latency.js";
 import type { Located } from "./locate.js";
 import { type Found, latest, type SeriesReader } from "./reader.js";
-import { mapped, quantile, type Series, timeOf, valueAt } from "./series.js";
+import { mapped, type Series, timeOf, valueAt } from "./series.js";
 
 export const QUERY_NAMES = ["arrivals", "completions", "latency", "backlog", "visible"] as const;
 export type Queries = Partial<Record<(typeof QUERY_NAMES)[number], Selector>>;

@@ -1,10 +1,10 @@
 // Measures what one message or request costs, as far as the recording shows it.
-import { maxOf, mean, minOf, sum } from "../../sim/statistics.js";
+import { maxOf, mean, minOf, quantile, sum } from "../../sim/statistics.js";
 import type { Setup } from "../draft/setup.js";
 import { coresOf } from "./cpu.js";
 import { type ClusterHistory, podsOf } from "./history.js";
 import { depthsOf } from "./load.js";
-import { meanOver, quantile, type Series, valueAt } from "./series.js";
+import { meanOver, type Series, valueAt } from "./series.js";
 import type { Stated } from "./settings.js";
 
 /** `measured` is false for a figure that rests on a guess, or on too little data. */

@@ -1,5 +1,5 @@
 // Tells a real difference between two policies from the luck of the seeds.
-import { type Interval, intervalOf, tidy } from "../../sim/statistics.js";
+import { type Interval, intervalOf, sum, tidy } from "../../sim/statistics.js";
 import { countUp } from "../trials/score.js";
 import { ceilingsOf } from "../trials/watch.js";
 import type { Candidate, Rejection } from "./candidate.js";
@@ -79,5 +79,5 @@ export function chanceOf(failed: number, seeds: number, otherFailed: number, oth
     chosen < 0 ? 0 : countUp(chosen).reduce((product, index) => (product * (count - index)) / (index + 1), 1);
   const failures = failed + otherFailed;
   const asMany = countUp(seeds - failed + 1, failed).map((own) => ways(seeds, own) * ways(otherSeeds, failures - own));
-  return asMany.reduce((total, each) => total + each, 0) / ways(seeds + otherSeeds, failures);
+  return sum(asMany) / ways(seeds + otherSeeds, failures);
 }

@@ -26,6 +26,7 @@ import { Progress } from "../../output/progress.js";
 import { wroteLine } from "../../output/run-text.js";
 import { SCAN_FILES } from "../../output/scan/files.js";
 import { printDiagnostics, printJson, printLines } from "../../output/terminal.js";
+import { sum } from "../../sim/statistics.js";
 import { examples, wholeNumber } from "../options.js";
 import { addPullFlags, type PullFlags, pullOptionsOf } from "../pull-flags.js";
 import { addShardFlag } from "../shard.js";
@@ -160,7 +161,7 @@ async function onAllCores(
           const own = each;
           await work(own, lane, (share) => {
             done.set(own, share);
-            progress.update([...done.values()].reduce((total, part) => total + part) / chosen.length);
+            progress.update(sum([...done.values()]) / chosen.length);
           });
         }
       }),

@@ -1,6 +1,6 @@
-import { statSync } from "node:fs";
 import type { Problems } from "../diagnostics.js";
 import { readTextFile } from "../files.js";
+import { isFolder } from "../folders.js";
 import { objectsIn } from "../manifest/objects.js";
 import { readObjects } from "../manifest/read.js";
 import { readYaml } from "../yaml.js";
@@ -23,12 +23,4 @@ function readOne(path: string, problems: Problems): ClusterView {
   if (isFolder(path)) return viewOf(readObjects([path], problems));
   const file = readTextFile(path);
   return readPaste(file, problems) ?? viewOf(objectsIn(readYaml(file), problems));
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }

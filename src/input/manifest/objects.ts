@@ -22,6 +22,10 @@ export interface KubeObject {
 
 const FILES = new WeakMap<KubeObject, string>();
 
+export function fullName({ namespace, name }: KubeObject): string {
+  return `${namespace ?? "default"}/${name}`;
+}
+
 export function fileOf(object: KubeObject): string {
   return remembered(FILES, object, () => object.field.place.file);
 }

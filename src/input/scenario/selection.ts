@@ -4,7 +4,7 @@ import type { Edit, Field } from "../field.js";
 import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../manifest/autoscalers.js";
 import { editManifest } from "../manifest/edits.js";
-import { isSameObject, type KubeObject, kindsAmong, sameNamespace } from "../manifest/objects.js";
+import { fullName, isSameObject, type KubeObject, kindsAmong, sameNamespace } from "../manifest/objects.js";
 import { findWorkload } from "../manifest/workload.js";
 import type { Context } from "./context.js";
 import { isWorkload, type Manifests } from "./manifests.js";
@@ -34,8 +34,6 @@ interface Listing {
 const NESTED_KEYS = ["target", "behavior"];
 
 const IF_GONE = "Delete the scenario if its autoscaler was removed, or name the new one under `targets`.";
-
-const fullName = (object: KubeObject): string => `${object.namespace ?? "default"}/${object.name}`;
 
 /** Picks the targets to simulate, those with an autoscaler first, and makes the `hpa.` edits to them. */
 export function selectTargets(

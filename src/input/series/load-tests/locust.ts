@@ -1,6 +1,7 @@
 // Locust's _stats_history.csv and _stats.csv: totals and percentiles in milliseconds, with no row for each request.
 
 import { plural } from "../../../engine/format.js";
+import { sum } from "../../../sim/statistics.js";
 import { matching, severalSeries } from "../select.js";
 import {
   checkPointCount,
@@ -178,7 +179,7 @@ function drawFromPercentiles(table: Table, count: Column): number[] {
     levels.every(({ seconds }) => seconds[row] >= 0) &&
     levels[levels.length - 1].seconds[row] > 0;
   const weights = increases(readValues(table, count)).map((added, row) => (isKnown(row) ? Math.max(0, added) : 0));
-  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  const total = sum(weights);
   const draws: number[] = [];
   let passed = 0;
   weights.forEach((weight, row) => {
