@@ -10,6 +10,7 @@ manifests:
       metrics:
         - type: External
           external: { metric: { name: backlog }, target: { type: AverageValue, averageValue: "8" } }
+engine: exact
 duration: 24h
 pods: { startup: 30s }
 load:

@@ -1,5 +1,4 @@
 # Two weeks that peak at about 1,400 messages a second: a daily wave, a weekly one, and noise.
-version: 2
 manifests:
   - apiVersion: autoscaling/v2
     kind: HorizontalPodAutoscaler

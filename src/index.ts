@@ -1,4 +1,4 @@
-// The library. What is exported here is kept working in every later release.
+// The library. docs/library.md describes each export.
 export { assertExpectations, checkExpectations, type ExpectationResult } from "./analysis/assert.js";
 export type { Diagnostic } from "./engine/diagnostic.js";
 export type { Result, Summary } from "./engine/result.js";

@@ -1,4 +1,4 @@
-// Whole runs on a real control plane, broker and load balancer, against their stated settings in format 2.
+// Whole runs on a real control plane, broker and load balancer, against their stated settings.
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { controllerMisses, errorsOf, readRuns, recordedFigures, simulatedFigures } from "../conformance/lab/runs.mjs";

@@ -33,7 +33,6 @@ export function hiddenCase(index) {
       };
   const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "app" };
   const known = {
-    version: 2,
     manifests: {
       apiVersion: "autoscaling/v2",
       kind: "HorizontalPodAutoscaler",

@@ -23,7 +23,6 @@ export function readRuns(folder = join(import.meta.dirname, "runs")) {
 export function scenarioOf({ kind, settings, path }) {
   const { durationSeconds, startup, process, scrapeSeconds } = settings;
   const common = {
-    version: 2,
     manifests: [path("manifests.yaml")],
     duration: durationSeconds,
     pods: { startup: { uniform: { min: startup[0], max: startup[1] } }, shutdown: settings.shutdown },

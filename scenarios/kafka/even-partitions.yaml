@@ -1,4 +1,3 @@
-version: 2
 description: |
   The fix for hot-partition.yaml: a key that spreads the traffic evenly, and one consumer for each partition.
   Each consumer then gets 150 / 12 = 12.5 messages a second at the peak, and can handle 20.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   One busy customer puts 20% of a Kafka topic's traffic on one of its 12 partitions. A partition has one consumer, which
   handles 20 messages a second. At the peak of 150 a second, that partition gets 30, so it falls behind however many

@@ -1,4 +1,3 @@
-version: 2
 description: |
   KEDA starts a worker from zero for a batch of reports, and later for a single report. Each time, it returns to zero.
   The trigger counts messages in flight, so the cooldown starts only when the last job is done.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   The fix for killed-jobs.yaml: a grace period of 14 minutes, which is longer than the longest job. No job is lost.
   The metric now also counts messages in flight. That keeps the pods for longer, but it is not enough to save the jobs.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   Workers take SQS jobs of 5 to 13 minutes. As they take them, the visible count falls and the HPA removes pods.
   A ReplicaSet does not know which pods are busy, and the grace period is 30 s, so jobs are killed and start again.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A well-configured SQS worker on a morning when the load rises to a peak and falls again, with a promotion at the peak.
   The metric counts messages in flight, and the grace period is longer than the jobs.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A pipeline of three SQS workers on one node pool. Each photo is decoded, resized to three sizes, and each size is
   published. Uploads rise from 2 to 8 a second, and then stop. They are evenly spaced, so you can check the counts by hand.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A queue worker, rebuilt from three hours of recordings with one point a minute. The load and the work time are
   inferred from them, and the simulated replicas are compared with the recorded ones. The recordings are synthetic.

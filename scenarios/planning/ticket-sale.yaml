@@ -1,4 +1,3 @@
-version: 2
 description: |
   A web service whose sale opens at 10:00, when the load grows sixfold in two minutes. It passes on an ordinary day.
   To see what a sale four times as big needs, run `hpa-sim plan` on this file with `--load 4x`.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   Three hours of queue depth, replayed through an HPA: a slow rise in the morning, then a batch that takes it to its
   maximum. The data is synthetic. A replay shows what the HPA would have decided. It cannot say how long messages waited.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A ScaledJob starts one Job for each video. The strategy `accurate` suits a trigger that counts only waiting messages.
   Someone raises the maximum after an hour. With `rollout.strategy: gradual`, the running Jobs finish. Without it, KEDA

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A web service that scales on CPU. It has a sidecar, and uses extra CPU while it starts. Traffic triples, and a new
   version rolls out at the peak. No request fails, because the preStop sleep is longer than the time that the load

@@ -99,7 +99,7 @@ export async function runAll(
   const results: (Finished | Unjudged)[] = [];
   const label = several ? plural(runnable.length, "scenario") : runnable[0].loaded.scenario.name;
   await withRunner(label, flags, async (runner, onProgress, beforePrinting) => {
-    const options = { seeds: flags.seeds, varyPhase: command === "test", detail: needsDetail(outputs) };
+    const options = { seeds: flags.seeds, detail: needsDetail(outputs) };
     const requests = runnable.map(({ loaded, baseline, plausible }) => ({
       scenario: loaded.scenario,
       ...options,
@@ -159,18 +159,14 @@ function diagnosticsPrinter(several: boolean): (name: string, own: Diagnostic[],
   };
 }
 
-function commandLine(command: string, { argv, loaded }: BatchEntry, flags: CommonFlags, check?: Check): string {
+function commandLine(command: string, { argv }: BatchEntry, flags: CommonFlags, check?: Check): string {
   const { manifest = [], set = [], seed, engine } = flags;
-  const { drawsSyncPhase, syncPhaseSeconds } = loaded.scenario.cluster;
-  // Where each seed draws its own phase, the seed alone brings it back.
-  const isMoved = check && !drawsSyncPhase && check.syncPhaseSeconds !== syncPhaseSeconds;
-  const moved = isMoved ? [`cluster.syncPhase=${check.syncPhaseSeconds}s`] : [];
   const values = Object.entries(check?.settings ?? {}).map(([key, value]) => `${key}=${valueText(value)}`);
   const chosenSeed = check?.seed ?? seed;
   return [
     ...["hpa-sim", command, ...argv],
     ...manifest.flatMap((path) => ["--manifest", path]),
-    ...[...values, ...set, ...moved].flatMap((setting) => ["--set", setting]),
+    ...[...values, ...set].flatMap((setting) => ["--set", setting]),
     ...(engine === undefined ? [] : ["--set", `engine=${engine}`]),
     ...(chosenSeed === undefined ? [] : ["--seed", String(chosenSeed)]),
   ]

@@ -9,7 +9,7 @@ import { CALIBRATED, calibratedText } from "../output/calibrate/scenario.js";
 import { shellQuote } from "../output/terminal.js";
 import { checkFolder, deliver } from "./deliver.js";
 import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "./options.js";
-import { noteFormat, withRunner } from "./trials.js";
+import { withRunner } from "./trials.js";
 
 interface Flags extends CommonFlags {
   fit?: string[];
@@ -40,7 +40,6 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const load = { set: settingsOf(flags), manifests: flags.manifest };
   const sources = paths.map((path) => ScenarioSource.fromFile(path));
   const scenarios = sources.map((source) => source.load(load));
-  noteFormat(scenarios);
   const [{ scenario }] = scenarios;
   const folder = join(flags.out, scenario.name);
   checkFolder("calibrate", folder, flags, [CALIBRATED]);

@@ -15,7 +15,7 @@ import { comparisonPage } from "../output/compare/page.js";
 import { comparisonTable } from "../output/compare/table.js";
 import { checkFolder, deliver } from "./deliver.js";
 import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "./options.js";
-import { noteFormat, withRunner } from "./trials.js";
+import { withRunner } from "./trials.js";
 
 const DEFAULT_SEEDS = 5;
 
@@ -110,7 +110,6 @@ async function compare(path: string, flags: Flags): Promise<void> {
     }));
     return { scenario, plausible, seeds, detail: false };
   });
-  noteFormat([policies[0].loaded]);
   const comparison = await withRunner(first.name, flags, async (runner, onProgress) => {
     const nextStudy = studyAll(runner, requests, onProgress);
     const studies: Comparison["policies"] = [];

@@ -7,18 +7,15 @@ import type { Settings } from "../input/scenario/overrides.js";
 import { ScenarioSource } from "../input/scenario/source.js";
 import { shellQuote } from "../output/terminal.js";
 import { type CommonFlags, settingsOf } from "./options.js";
-import { noteFormat } from "./trials.js";
 
 export const DEFAULT_SEEDS = 3;
 export const VARY_HELP = "a key as for --set, and its values: a,b,c or 1..10 or 30s..5m:30s";
 
 export function variantsOf(path: string, flags: CommonFlags): Variants {
-  const variants = new Variants(ScenarioSource.fromFile(path), { set: settingsOf(flags), manifests: flags.manifest });
-  noteFormat([variants.loaded]);
-  return variants;
+  return new Variants(ScenarioSource.fromFile(path), { set: settingsOf(flags), manifests: flags.manifest });
 }
 
-/** The `test` command that runs one variant on the same seeds and sync phases. */
+/** The `test` command that runs one variant on the same seeds. */
 export function replayCommand(path: string, flags: CommonFlags, settings: Settings, seeds: number): string {
   const set = Object.entries(inTurn(settingsOf(flags), settings)).map(([key, value]) => `${key}=${valueText(value)}`);
   return [

@@ -9,9 +9,8 @@ import { isJudged, unjudgedLines } from "../output/ci.js";
 import { summaryJson } from "../output/run-files.js";
 import { checkLines, verdictLines, wroteLine } from "../output/run-text.js";
 import { printJson, printLines } from "../output/terminal.js";
-import { type BatchEntry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
+import { type BatchEntry, loadAll, runAll, scenariosAt } from "./batch.js";
 import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "./options.js";
-import { noteFormat } from "./trials.js";
 
 interface Flags extends CommonFlags {
   metric?: string[];
@@ -63,7 +62,6 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   };
   const entries =
     paths.length > 0 ? loadAll(scenariosAt(paths), fromFile) : loadAll(["--manifest"], () => quick(flags));
-  if (paths.length > 0) noteFormat(entries.filter(isLoaded).map(({ loaded }) => loaded));
   const results = await runAll("run", entries, flags, (result) => {
     if (flags.json) return;
     if (!isJudged(result)) return printLines(unjudgedLines(result));

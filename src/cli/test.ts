@@ -30,7 +30,6 @@ import { paint, printDiagnostics, printJson, printLines, safeText } from "../out
 import { headlineOf } from "../output/verdict.js";
 import { type BatchEntry, isLoaded, loadAll, runAll, scenariosAt } from "./batch.js";
 import { addCommonFlags, type CommonFlags, collect, examples, listOf, settingsOf } from "./options.js";
-import { noteFormat } from "./trials.js";
 
 interface Flags extends CommonFlags {
   baseline?: string[];
@@ -55,7 +54,7 @@ export function addTest(program: Command): void {
     .option("--junit <file>", "write the results as JUnit XML")
     .option("--markdown <file>", "write the results as Markdown");
   addCommonFlags(command, {
-    seeds: "run this many seeds, each with another sync phase; all must pass, unless passShare says otherwise",
+    seeds: "run this many seeds; all must pass, unless passShare says otherwise",
   })
     .addHelpText(
       "after",
@@ -171,8 +170,6 @@ async function test(paths: string[], flags: Flags): Promise<void> {
   if ([flags.json, flags.junit === "-", flags.markdown === "-"].filter(Boolean).length > 1)
     throw inputError("usage", "Only one format can go to standard output.", "Give --junit and --markdown a file.");
   const entries = loadAll(scenariosAt(paths), (path) => entriesFor(path, flags));
-  // The stress tests of one file count as one.
-  noteFormat([...new Map(entries.filter(isLoaded).map(({ argv, loaded }) => [argv[0], loaded])).values()]);
   const coverage = flags.cover && coverageFor(flags.cover, entries.filter(isLoaded));
   const results = await runAll("test", entries, flags, (result) => {
     if (flags.json) return;

@@ -51,7 +51,7 @@ export function addGuardFlags(command: Command): Command {
   return command
     .option(
       "--guards <list>",
-      `what a policy must pass besides \`expect\`: all, none, or some of ${GUARD_NAMES.join(",")} (default: all, but none in format 1)`,
+      `what a policy must pass besides \`expect\`: all, none, or some of ${GUARD_NAMES.join(",")} (default: all)`,
       readGuards,
     )
     .option("--churn <factor>", "the most pods that it may start, as a multiple of today's (default: 2)", readChurn)

@@ -151,10 +151,10 @@ export function stageOf({ stages }: Scenario, target: Target): Stage | undefined
   return stages.at(target.stage);
 }
 
-/** The scenario on another seed. `varyPhase` draws the first sync's time even where the scenario does not ask for that. */
-export function withSeed(scenario: Scenario, seed: number, varyPhase = false): Scenario {
+/** The scenario on another seed. */
+export function withSeed(scenario: Scenario, seed: number): Scenario {
   const { cluster, durationSeconds } = scenario;
-  if (!varyPhase && !cluster.drawsSyncPhase) return { ...scenario, seed };
+  if (!cluster.drawsSyncPhase) return { ...scenario, seed };
   const latestSeconds = Math.floor(Math.min(cluster.syncPeriodSeconds, durationSeconds));
   const syncPhaseSeconds = new RandomStream(seed, "sync-phase").below(latestSeconds);
   return { ...scenario, seed, cluster: { ...cluster, syncPhaseSeconds } };

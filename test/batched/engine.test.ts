@@ -13,7 +13,7 @@ const BATCHED = { engine: "batched" };
 const bytesOf = (result) =>
   JSON.stringify(result, (_, value) => (value instanceof Float64Array ? value.join() : value));
 const busy = (rest = {}) =>
-  fixed(40, { version: 2, duration: "2h", load: 2000, work: { time: "150ms", concurrency: 10 }, ...rest });
+  fixed(40, { duration: "2h", load: 2000, work: { time: "150ms", concurrency: 10 }, ...rest });
 
 test("counts stay whole and conserved on any scenario, and steps change nothing", () => {
   const check = (given) => {
@@ -99,7 +99,6 @@ test("a request fails only if each of its attempts is refused", () => {
 test("auto picks the batched engine only for a large run that it is accurate for", () => {
   const engineWith = (set) => engineOf(loadScenario(busy(), { set }));
   expect(engineWith({})).toBe("batched");
-  expect(engineWith({ version: 1 })).toBe("exact");
   expect(engineWith({ duration: "1m" })).toBe("exact");
   expect(engineWith({ "queue.order": "random" })).toBe("exact");
   expect(engineWith({ "queue.visibilityTimeout": "1s", "work.time": "2s" })).toBe("exact");

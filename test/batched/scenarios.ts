@@ -28,7 +28,6 @@ export function randomScenario(kind, number, messages = 250_000) {
     { metricOutage: { as: one("error", "zero", "stale") }, for: "7m" },
   );
   const shared = {
-    version: 2,
     duration: `${duration}s`,
     arrivals: sometimes(0.1, "even"),
     events: sometimes(0.5, [{ at: at(0.7), ...event }]),

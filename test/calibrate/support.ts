@@ -10,7 +10,6 @@ import { averageValue, folderWith, hpa, run } from "../support/index.js";
 export const STARTUP_SECONDS = 120;
 export const MANIFEST = hpa({ minReplicas: 2, maxReplicas: 40, metrics: [averageValue(3)] });
 const KNOWN = {
-  version: 2,
   duration: "45m",
   initialReplicas: 3,
   load: [{ constant: 0.5 }, { spike: { at: "4m", for: "5m", value: 1 }, repeat: "15m" }],

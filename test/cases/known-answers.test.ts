@@ -1,10 +1,10 @@
 // Cases with a right answer. A reported one was seen on a real cluster; a derived one follows from the algorithm.
 import { describe, expect, test } from "vitest";
-import { burst, fixed, observe, scaledObject, steered } from "../models/support.js";
+import { burst, fixed, observe, observeAligned, scaledObject, steered } from "../models/support.js";
 import { averageValue, deployment, external, hpa, utilization } from "../support/index.js";
 
 const replayed = (spec, replay, rest = {}) =>
-  observe({ manifests: [hpa(spec)], duration: "10m", metrics: { depth: { replay } }, ...rest });
+  observeAligned({ manifests: [hpa(spec)], duration: "10m", metrics: { depth: { replay } }, ...rest });
 const perPod = (resource, target, percent, pods, rest = {}) =>
   observe({
     manifests: [hpa({ maxReplicas: 100, metrics: [utilization(resource, target)] })],
@@ -85,7 +85,7 @@ describe("reported", () => {
   });
 
   test("a deploy that sets replicas to 1 under a minimum of 15 still terminates 14 pods", () => {
-    const result = observe(fixed(15, { events: [{ at: 65, setReplicas: 1 }] }));
+    const result = observeAligned(fixed(15, { events: [{ at: 65, setReplicas: 1 }] }));
     expect([result.at("desired", 75), result.at("ready", 75), result.deleted.length]).toEqual([[15], [1], 14]);
   });
 
@@ -160,8 +160,13 @@ describe("derived", () => {
 
   test("a routing lag of 30 s fails 5 s of each pod's requests after a preStop of 25 s, and none after 35 s", () => {
     const failed = (preStop) => {
-      const rest = { arrivals: "even", load: 40, service: { routingLag: 30 }, work: { time: "1ms" } };
-      return observe(steered({ 0: 4, 60: 2 }, { ...rest, pods: { preStop, gracePeriod: 60 } })).work.failed;
+      const rest = {
+        arrivals: "even",
+        load: 40,
+        service: { routingLag: 30, balancing: "roundRobin" },
+        work: { time: "1ms" },
+      };
+      return observeAligned(steered({ 0: 4, 60: 2 }, { ...rest, pods: { preStop, gracePeriod: 60 } })).work.failed;
     };
     expect([failed(25), failed(35)]).toEqual([2 * 5 * 10, 0]);
   });

@@ -21,10 +21,6 @@ describe("the examples", () => {
     expect(new Set(FILES.map((file) => basename(file))).size).toBe(FILES.length);
   });
 
-  test("are in format 2", () => {
-    expect(FILES.filter((file) => !/^version: 2$/m.test(readFileSync(join(FOLDER, file), "utf8")))).toEqual([]);
-  });
-
   test.each(FILES.filter((file) => !file.startsWith("planning")))("%s meets its expectations", (file) => {
     const scenario = loadScenario(join(FOLDER, file));
     assertExpectations(scenario, simulate(scenario));

@@ -175,6 +175,7 @@ describe("a scenario", () => {
   const replay = {
     manifests: [hpa()],
     duration: "20m",
+    cluster: { phases: "aligned" },
     initialReplicas: 8,
     metrics: { depth: { replay: { points: { "0s": 80, "5m": 20 } } } },
   };
@@ -212,7 +213,10 @@ describe("a scenario", () => {
 
   test("takes --set on the command line, and needs --at", () => {
     const cwd = folderWith({ "s.yaml": replay });
-    const { stdout } = cli(["explain", "s.yaml", "--at", "0", "--set", "hpa.target=8", "--json"], { cwd });
+    const { stdout } = cli(
+      ["explain", "s.yaml", "--at", "0", "--set", "hpa.target=8", "--set", "cluster=null", "--json"],
+      { cwd },
+    );
     expect(JSON.parse(stdout).autoscalers[0].desiredReplicas).toBe(10);
     expect(cli(["explain", "s.yaml"], { cwd })).toMatchObject({ status: 2, stderr: expect.stringContaining("--at") });
   });

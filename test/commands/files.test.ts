@@ -4,9 +4,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { looksLikeResult } from "../../src/output/files/recognise.js";
 import { saveFiles } from "../../src/output/folder.js";
-import { BIN, cli, folderWith, hpa, ROOT } from "../support/index.js";
+import { BIN, cli, folderWith, hpa } from "../support/index.js";
 
 const scenario = {
   manifests: [hpa()],
@@ -107,18 +106,11 @@ describe("a user's file", () => {
   });
 });
 
-test("every file of the first release is known as a result, and replaced or removed as one", () => {
+test("a file that no list of checksums names is the user's, whatever it holds", () => {
   const cwd = folderWith({ "s.yaml": { ...scenario, name: "small" } });
-  const folder = join(cwd, "out/small");
-  fs.cpSync(join(ROOT, "test/fixtures/release-0.1/results"), folder, { recursive: true });
-  const names = fs.readdirSync(folder);
-  expect(names.filter((name) => !looksLikeResult(join(folder, name)))).toEqual([]);
-  expect(cli(["run", "s.yaml", ...TABLES], { cwd })).toMatchObject({ status: 0 });
-  expect(names.filter((name) => !fs.existsSync(join(folder, name))).join()).toBe(
-    "chart.png,chart.svg,chart.vl.json,decisions.csv,pods.csv",
-  );
-  fs.utimesSync(join(folder, "tuned.yaml"), new Date(), new Date(Date.now() + 60_000));
-  expect(looksLikeResult(join(folder, "tuned.yaml"))).toBe(false);
+  expect(cli(["run", "s.yaml", ...TABLES], { cwd }).status).toBe(0);
+  fs.rmSync(join(cwd, "out/small/.hpa-sim.sha256"));
+  expect(cli(["run", "s.yaml", ...TABLES, "--seed", "2"], { cwd }).stderr).toContain("hpa-sim did not write it");
 });
 
 describe("a folder holds all the old files or all the new", () => {

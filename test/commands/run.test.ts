@@ -20,7 +20,10 @@ const contentsOf = (folder) =>
 describe("the quick form", () => {
   test("writes every output, with figures that add up", () => {
     const cwd = folderWith({ "hpa.yaml": hpa(), "depth.csv": depth });
-    const { status, stdout, stderr } = cli(["run", "--manifest", "hpa.yaml", "--metric", "depth.csv"], { cwd });
+    const { status, stdout, stderr } = cli(
+      ["run", "--manifest", "hpa.yaml", "--metric", "depth.csv", "--set", "cluster.phases=aligned"],
+      { cwd },
+    );
     expect([status, stderr]).toEqual([0, ""]);
     expect(stdout).toContain("app: replay of 3m");
     expect(readdirSync(join(cwd, "out/app"))).toEqual([

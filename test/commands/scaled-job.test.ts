@@ -69,7 +69,7 @@ test("tune writes a ScaledJob with only the tuned value changed", () => {
   // Ten messages of 100 s need ten Jobs if none may wait for a second round.
   const cwd = folderWith({
     "job.yaml": job(),
-    "s.yaml": { ...scenario, manifests: ["job.yaml"], expect: ["wait.max <= 30s"] },
+    "s.yaml": { ...scenario, manifests: ["job.yaml"], expect: ["wait.max <= 90s"] },
   });
   expect(cli(["tune", "s.yaml", "--vary", "hpa.maxReplicas=4,7,10", "--jobs", "1"], { cwd }).status).toBe(0);
   expect(parse(readFileSync(join(cwd, "out/s/tuned.yaml"), "utf8"))).toEqual(job({ maxReplicaCount: 10 }));

@@ -10,6 +10,7 @@ import { averageValue, cli, deployment, folderWith, hpa, utilization } from "../
 
 // Desired is 1 until 1m, 4 at 1m, and 8 from 1m15s. Pods are ready 30 s later.
 const replay = {
+  cluster: { phases: "aligned" },
   manifests: [hpa()],
   duration: "10m",
   metrics: { depth: { replay: [{ points: { "0s": 10, "1m": 80 } }] } },
@@ -78,18 +79,17 @@ describe("expectations", () => {
   test("with several seeds the sync's phase varies, and passShare says how many must hold", () => {
     const lucky = {
       ...replay,
+      cluster: {},
       expect: [
         { by: "1m7s", reach: "desired == 4" },
         { from: "5m", to: "5m", always: "desired == 8" },
       ],
     };
-    const [timing, instant] = study(loadScenario(lucky), { seeds: 20, varyPhase: true }).checks;
+    const [timing, instant] = study(loadScenario(lucky), { seeds: 20 }).checks;
     expect(timing.passed).toBe(false);
-    expect(timing.syncPhaseSeconds).toBeGreaterThan(7);
+    expect(loadScenario(lucky, { set: { seed: timing.seed } }).cluster.syncPhaseSeconds).toBeGreaterThan(7);
     expect(instant.seedsPassed).toBe(20);
-    expect(study(loadScenario({ ...lucky, passShare: "20%" }), { seeds: 20, varyPhase: true }).checks[0].passed).toBe(
-      true,
-    );
+    expect(study(loadScenario({ ...lucky, passShare: "20%" }), { seeds: 20 }).checks[0].passed).toBe(true);
   });
 });
 
@@ -141,7 +141,13 @@ describe("the test command", () => {
 
   test("a failure is exit 1, in every format, and its command replays it", () => {
     const cwd = folderWith({
-      "s.yaml": { ...replay, name: "a<b>|c", expect: ["replicas.max == 8", { by: "1m7s", reach: "desired == 4" }] },
+      "s.yaml": {
+        ...replay,
+        cluster: {},
+        seed: 2,
+        name: "a<b>|c",
+        expect: ["replicas.max == 8", { by: "1m7s", reach: "desired == 4" }],
+      },
     });
     const flags = ["--seeds", "20", "--junit", "r/junit.xml", "--markdown", "r/summary.md", ...QUIET];
     const { status, stdout } = cli(["test", "s.yaml", ...flags], { cwd, env: { GITHUB_ACTIONS: "true" } });
@@ -224,7 +230,11 @@ describe("stress tests", () => {
 
 describe("compare", () => {
   const fixed = (count) => hpa({ minReplicas: count, maxReplicas: count });
-  const files = { "s.yaml": { ...closed, initialReplicas: 12 }, "a.yaml": fixed(12), "b.yaml": fixed(15) };
+  const files = {
+    "s.yaml": { ...closed, initialReplicas: 12, cluster: { phases: "aligned" } },
+    "a.yaml": fixed(12),
+    "b.yaml": fixed(15),
+  };
 
   test("pairs the policies on the same traffic", () => {
     const cwd = folderWith(files);

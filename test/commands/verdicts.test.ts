@@ -27,7 +27,11 @@ function project(changes = {}, files = {}) {
 
 describe("test", () => {
   test.each(["waitMax", "latencyMax"])("fails a bound on %s when nothing is ever started", (column) => {
-    const { run } = project({ events: [{ at: "1m", setReplicas: 0 }], expect: [{ always: `${column} <= 30s` }] });
+    const { run } = project({
+      cluster: { phases: "aligned" },
+      events: [{ at: "1m", setReplicas: 0 }],
+      expect: [{ always: `${column} <= 30s` }],
+    });
     expect(run("test")).toMatchObject({ status: 1, stdout: expect.stringMatching(/at 1m(30|45)s/) });
   });
 

@@ -3,17 +3,18 @@ import { Variants } from "../../src/analysis/trials/variants.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
 import { averageValue, hpa } from "../support/index.js";
 
-/** Two pods' worth of even work, so that every figure can be worked out by hand. */
+/** Two pods' worth of even work on even syncs, so that every figure can be worked out by hand. */
 export function steady(spec = {}, more = {}) {
   return {
     name: "app",
     manifests: [hpa({ metrics: [averageValue(1)], ...spec })],
     duration: "20m",
     arrivals: "even",
+    cluster: { phases: "aligned" },
     load: 0.2,
     work: { time: "10s" },
     queue: { visibilityTimeout: "none" },
-    metrics: { depth: { measure: "backlog" } },
+    metrics: { depth: { measure: "backlog", via: "direct" } },
     expect: ["wait.max <= 60s"],
     ...more,
   };

@@ -5,7 +5,6 @@ import { readAxes } from "../../src/analysis/sweep/grid.js";
 import { mergeSaved } from "../../src/analysis/sweep/saved.js";
 import { Sweep } from "../../src/analysis/sweep/sweep.js";
 import { tabulate } from "../../src/analysis/sweep/table.js";
-import { readTextFile } from "../../src/input/files.js";
 import { sweepCsv } from "../../src/output/sweep/csv.js";
 import { savedText } from "../../src/output/sweep/journal.js";
 import { sweepPage } from "../../src/output/sweep/page.js";
@@ -123,17 +122,6 @@ describe("merge", () => {
     expect(() => mergeSaved([{ name: "x", text: first.text.replace('"name":"app"', '"name":"../app"') }])).toThrow(
       /not a saved sweep/,
     );
-  });
-
-  // The file is never to be written again: it stands for the sweeps that users have kept.
-  test("opens a sweep that was saved in format 1", () => {
-    const table = tabulate(mergeSaved([readTextFile(join(import.meta.dirname, "sweep-format-1.jsonl"))]));
-    expect(table.points.map(({ status }) => status)).toEqual(["pass", "pass", "pass", "invalid"]);
-    const { verdict, sections } = sweepPage(table);
-    expect(verdict).toContain("It ran 2 points as a closed loop, on seeds 1 to 2: 1 pass, 1 invalid.");
-    // The two seeds' intervals overlap, so the difference is not called a saving.
-    expect(verdict[0]).toMatch(/passes is minReplicas 4\. It differs .* which may be chance/);
-    expect(sections.find(({ markedRow }) => markedRow).table[1].at(-1)).toBe("pass, the cheapest");
   });
 });
 

@@ -21,7 +21,7 @@ const tuned = (scenario, vary, options = {}) =>
 const verdictOf = (tuning) => tunePage(tuning).verdict.join("\n");
 /** The metric never asks for a pod, so the minimum is the fleet. The load needs 4.5 pods. */
 const byMinimum = (minReplicas, more = {}) =>
-  steady({ minReplicas }, { version: 2, load: 0.45, metrics: { depth: { replay: 0 } }, ...more });
+  steady({ minReplicas }, { load: 0.45, metrics: { depth: { replay: 0 } }, ...more });
 
 describe("the headroom guard", () => {
   const only = { guards: ["headroom"] };
@@ -65,8 +65,8 @@ describe("a policy that flaps", () => {
     );
   const vary = [`${WINDOW}=30,600`];
 
-  test("wins in format 1, whose verdict shows the churn beside today's", async () => {
-    const tuning = await tuned(waves({}), vary);
+  test("wins with no guards, and the verdict shows the churn beside today's", async () => {
+    const tuning = await tuned(waves({}), vary, { guards: [] });
     expect(tuning.best.settings).toEqual({ [WINDOW]: 30 });
     const [started, today] = [tuning.best, tuning.today].map(({ figures }) => figures["pods.started"]);
     expect(started).toBeGreaterThan(2 * today);
@@ -74,14 +74,14 @@ describe("a policy that flaps", () => {
     expect(verdictOf(tuning)).toMatch(new RegExp(`Tuned: .* ${churn}.*\nToday: .* ${today} ${churn}`));
   });
 
-  test("does not win in format 2, unless a flag or expect allows it", async () => {
-    const guarded = await tuned(waves({ version: 2 }), vary);
+  test("does not win by default, unless a flag or expect allows it", async () => {
+    const guarded = await tuned(waves({}), vary);
     expect(guarded.outcome).toBe("keep");
     expect(guarded.guards.map(({ name }) => name)).toEqual(["churn", "headroom", "stress"]);
     expect(verdictOf(guarded)).toMatch(/The churn guard cost .*: a cheaper policy starts \d+ pods, against 8 today/);
-    const bounded = waves({ version: 2, expect: ["wait.max <= 3m", "pods.started <= 100"] });
+    const bounded = waves({ expect: ["wait.max <= 3m", "pods.started <= 100"] });
     expect((await tuned(bounded, vary, { guards: ["churn"] })).outcome).toBe("change");
-    expect((await tuned(waves({ version: 2 }), vary, { guards: [], churn: 10 })).outcome).toBe("change");
+    expect((await tuned(waves({}), vary, { guards: [], churn: 10 })).outcome).toBe("change");
   });
 });
 
@@ -134,20 +134,17 @@ describe("chance", () => {
     expect(rangeTable(tuning)[1]).toContain("6 failed on 1 of 3 seeds");
   });
 
-  test("a lower cost that is within the noise is no saving, and in format 2 no reason to change", async () => {
+  test("a lower cost that is within the noise is no saving, and no reason to change", async () => {
     const noisy = (figures, pods, seed) => {
       figures["pods.hours"] = pods === 8 ? 10 : [7, 12][seed % 2];
     };
     expect((await search(byMinimum(8), noisy)).outcome).toBe("keep");
-    const old = await search(byMinimum(8, { version: 1 }), noisy);
-    expect(old.best).toMatchObject({ saving: 0.05, savingMayBeChance: true });
-    expect(tunePage(old).verdict[0]).toMatch(/differs from today's by 5% in cost, which may be chance$/);
   });
 });
 
 test("the safe range names a failure that lies further out than it looks", async () => {
-  const scenario = byMinimum(8, { version: 1, expect: ["wait.max <= 60s", "replicas.max <= 9"] });
-  const { ranges } = await tuned(scenario, ["hpa.minReplicas=5..10"]);
+  const scenario = byMinimum(8, { expect: ["wait.max <= 60s", "replicas.max <= 9"] });
+  const { ranges } = await tuned(scenario, ["hpa.minReplicas=5..10"], { guards: [] });
   expect(ranges[0].safe.map(({ value }) => value)).toEqual([5, 6, 7]);
   expect(ranges[0].unsafe.map(({ value }) => value)).toEqual([10]);
 });
@@ -215,12 +212,12 @@ describe("the default search", () => {
       manifests: ["first", "second"].map((name) => hpa({ minReplicas: 8, metrics: [averageValue(1)] }, name)),
       duration: "10m",
       arrivals: "even",
-      cluster: { syncPeriod: "5m" },
+      cluster: { syncPeriod: "5m", phases: "aligned" },
       metrics: { depth: { replay: 0 } },
       stages: [stage("first", { load: 0.25, next: [{ stage: "second", count: 2 }] }), stage("second")],
       expect: ["endToEnd.max <= 60s"],
     };
-    const { best } = await tuned(scenario, undefined, { effort: QUICK });
+    const { best } = await tuned(scenario, undefined, { effort: QUICK, guards: [] });
     expect(best.settings).toEqual({ "hpa.first.minReplicas": 3, "hpa.second.minReplicas": 5 });
     expect(best.changes.map(({ from }) => from)).toEqual([8, 8]);
   });

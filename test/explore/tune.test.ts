@@ -10,7 +10,7 @@ import { averageValue, cli, folderWith, hpa } from "../support/index.js";
 import { inline, steady, variantsOf } from "./support.js";
 
 const tuned = (scenario, vary, set = {}) =>
-  tune(variantsOf(scenario, set), inline(), { axes: readAxes(vary), seeds: 2 });
+  tune(variantsOf(scenario, set), inline(), { axes: readAxes(vary), seeds: 2, guards: [] });
 /** The metric never asks for a pod, so the minimum is the fleet. The load needs 4.5 pods. */
 const byMinimum = steady({ minReplicas: 8 }, { load: 0.45, metrics: { depth: { replay: 0 } } });
 
@@ -73,6 +73,8 @@ describe("tune", () => {
           "app.yaml",
           "--vary",
           "hpa.minReplicas=1..10",
+          "--guards",
+          "none",
           "--seeds",
           "1",
           "--jobs",
@@ -110,8 +112,21 @@ describe("tune", () => {
       "app.yaml": { ...byMinimum, manifests: ["hpa.yaml"], metrics: { cpu: { replay: 0, recordedReplicas: 1 } } },
     });
     expect(
-      cli(["tune", "app.yaml", "--vary", "hpa.minReplicas=4..6", "--jobs", "1", "--outputs", "summary"], { cwd })
-        .status,
+      cli(
+        [
+          "tune",
+          "app.yaml",
+          "--vary",
+          "hpa.minReplicas=4..6",
+          "--guards",
+          "none",
+          "--jobs",
+          "1",
+          "--outputs",
+          "summary",
+        ],
+        { cwd },
+      ).status,
     ).toBe(0);
     expect(readFileSync(join(cwd, "out/app/tuned.yaml"), "utf8")).toBe(manifest.replace(": 8 ", ": 5 "));
   });

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadScenario } from "../../src/index.js";
-import { fixed, observe, steered } from "../models/support.js";
+import { fixed, observe, observeAligned, steered } from "../models/support.js";
 import { deployment, folderWith, hpa, utilization } from "../support/index.js";
 
 const [APP] = deployment().spec.template.spec.containers;
@@ -34,9 +34,7 @@ describe("a probe's initial delay", () => {
   };
 
   test.each([
-    [{ version: 2 }, [60, false]],
-    [{}, [30, true]],
-    [{ version: 2, pods: { startup: 10 } }, [10, true]],
+    [{}, [60, false]],
     [{ pods: { startup: 10 } }, [10, true]],
     [{ pods: { startup: 90 } }, [90, false]],
   ])("with %j gives the start-up time and the warning %j", (rest, expected) => {
@@ -72,11 +70,9 @@ describe("Istio's proxy", () => {
 
   test.each([
     ["an annotated request", sized, {}, 500 / 2000],
-    ["the default request in format 2", labelled, { version: 2 }, 500 / 1100],
-    ["a namespace's label", inMesh, { version: 2 }, 500 / 1100],
-    ["no default in format 1", labelled, {}, 500 / 1000],
-    ["the scenario's request", sized, { version: 2, ...stated("istio-proxy") }, 500 / 4000],
-    ["a scenario of format 1 that has it under another name", sized, stated("envoy"), 500 / 4000],
+    ["the default request", labelled, {}, 500 / 1100],
+    ["a namespace's label", inMesh, {}, 500 / 1100],
+    ["the scenario's request", sized, stated("istio-proxy"), 500 / 4000],
   ])("counts in utilization by %s", (_, manifests, rest, share) => {
     const result = halfBusy(manifests, rest);
     expect(cpuOf(result)).toBeCloseTo(100 * share, -0.5);
@@ -129,13 +125,15 @@ describe("a NodePool", () => {
 
   test("is never ignored in silence", () => {
     const said = (rest) =>
-      observe(steered({ 0: 1 }, { manifests: [deployment(), pool({})], ...rest })).summary.warnings.filter(
+      observeAligned(steered({ 0: 1 }, { manifests: [deployment(), pool({})], ...rest })).summary.warnings.filter(
         ({ code }) => code === "not-modelled",
       );
     const cluster = { nodes: { ...nodes, autoscaler: undefined } };
     expect(said({})).toMatchObject([{ message: expect.stringContaining("no cluster.nodes") }]);
-    expect(said({ cluster })).toMatchObject([{ message: expect.stringContaining("cluster-autoscaler") }]);
-    expect(said({ cluster, version: 2 })).toEqual([]);
+    expect(said({ cluster: { nodes: { ...nodes, autoscaler: "cluster-autoscaler" } } })).toMatchObject([
+      { message: expect.stringContaining("cluster-autoscaler") },
+    ]);
+    expect(said({ cluster })).toEqual([]);
   });
 });
 

@@ -73,8 +73,8 @@ describe("bad input", () => {
   test.each([
     [{ duration: "3000d" }, "would last"],
     [{ duration: "700d", cluster: { syncPeriod: "1s" } }, "syncs"],
-    [{ ...closed, load: 1e9 }, "messages"],
-    [{ ...closed, load: [{ burst: { at: 0, count: 1e9 } }] }, "waiting at once"],
+    [{ ...closed, load: 1e9, engine: "exact" }, "messages"],
+    [{ ...closed, engine: "exact", load: [{ burst: { at: 0, count: 1e9 } }] }, "waiting at once"],
     [{ manifests: [hpa({ minReplicas: 1e6, maxReplicas: 1e6 })] }, "initial pods"],
   ])("%j is past a limit", (change, message) => {
     expect(refusal({ ...base, ...change })).toMatchObject([

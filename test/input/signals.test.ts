@@ -6,7 +6,7 @@ import { averageValue, folderWith, hpa, refusal, run, utilization } from "../sup
 const replayOf = (replay, more = {}) => ({
   manifests: [hpa()],
   duration: "6m",
-  cluster: { syncPeriod: "1m" },
+  cluster: { syncPeriod: "1m", phases: "aligned" },
   metrics: { depth: { replay } },
   ...more,
 });

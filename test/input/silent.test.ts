@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadScenario, simulate } from "../../src/index.js";
-import { fixed, observe, scaledObject } from "../models/support.js";
+import { fixed, observe, observeAligned, scaledObject } from "../models/support.js";
 import { averageValue, deployment, folderWith, hpa, refusal, utilization } from "../support/index.js";
 
 const replay = { manifests: [hpa({ maxReplicas: 50 })], duration: "10m", metrics: { depth: { replay: 50 } } };
@@ -61,14 +61,16 @@ describe("a metric", () => {
 
   test("that is late shows the starting backlog as the pods hold it, and no burst before its time", () => {
     const busy = fixed(20, { load: 0, queue: { backlog: 230 }, work: { time: 600, concurrency: 10 } });
-    const seenAt0 = (scenario, measure) => observe({ ...scenario, metrics: late(measure) }).at("metric:depth", 0)[0];
+    const seenAt0 = (scenario, measure) =>
+      observeAligned({ ...scenario, metrics: late(measure) }).at("metric:depth", 0)[0];
     expect([seenAt0(busy, "inFlight"), seenAt0(busy, "visible")]).toEqual([200, 30]);
     expect(seenAt0({ ...busy, queue: {}, load: { burst: { at: 0, count: 500 } } }, "backlog")).toBe(0);
   });
 
   test("from a file of counts is not made a rate", () => {
     const file = fileOf("seconds,value\n0,120\n60,120\n");
-    const read = (unit) => observe({ ...replay, duration: "2m", metrics: { depth: { replay: { file, unit } } } });
+    const read = (unit) =>
+      observeAligned({ ...replay, duration: "2m", metrics: { depth: { replay: { file, unit } } } });
     expect([read("count").at("metric:depth", 0), read("count").codes]).toEqual([[120], []]);
     expect([read("/min").at("metric:depth", 0), read("/min").codes]).toEqual([[2], ["unit-rescales"]]);
   });
@@ -80,12 +82,12 @@ describe("a metric", () => {
     [{ preset: "cloudwatch-adapter", period: "2m", statistic: "sum" }, undefined, 600],
   ])("that sums 5 arrivals a second by %j, with scale %s, is %d", (via, scale, count) => {
     const metrics = { depth: { measure: "arrivalRate", via, scale } };
-    expect(observe({ ...loop, metrics }).at("metric:depth", 480)).toEqual([count]);
+    expect(observeAligned({ ...loop, metrics }).at("metric:depth", 480)).toEqual([count]);
   });
 
   test("with a window or a statistic alone looks back", () => {
     const seen = (via) =>
-      observe({ ...replay, metrics: { depth: { replay: { points: { 0: 100, 295: 0 } }, via } } }).at(
+      observeAligned({ ...replay, metrics: { depth: { replay: { points: { 0: 100, 295: 0 } }, via } } }).at(
         "metric:depth",
         300,
       );
@@ -97,7 +99,7 @@ describe("a metric", () => {
     const metrics = [
       { type: "Pods", pods: { metric: { name: "rps" }, target: { type: "AverageValue", averageValue: 10 } } },
     ];
-    const { at, summary } = observe({
+    const { at, summary } = observeAligned({
       ...loop,
       manifests: ["a", "b"].map((name) => hpa({ metrics }, name)),
       targets: ["a", "b"],
@@ -121,7 +123,7 @@ describe("a metric", () => {
         containerResource: { ...utilization("cpu", 50).resource, container },
       };
       const scenario = fixed(1, { manifests: [deployment({ containers })], metrics: [metric] });
-      return observe({ ...scenario, load: 5, arrivals: "even", work: { time: 0.1, cpu: 1 } });
+      return observeAligned({ ...scenario, load: 5, arrivals: "even", work: { time: 0.1, cpu: 1 } });
     };
     expect(on("app").at("metric:cpu", 300)).toEqual([50]);
     expect(on("app").summary.inputs).toContainEqual(expect.objectContaining({ key: "work.container", guess: true }));
@@ -178,7 +180,7 @@ test("a whole export of a later day does not complete a page that was cut off", 
     metrics: { depth: { replay: { file: names.map((name) => join(folder, name)) } } },
   });
   expect(refusal(of("cut", "later")).map(({ code }) => code)).toEqual(["cut-off-page"]);
-  expect(observe(of("cut", "rest", "later")).at("metric:depth", 0, 180)).toEqual([2, 5]);
+  expect(observeAligned(of("cut", "rest", "later")).at("metric:depth", 0, 180)).toEqual([2, 5]);
 });
 
 test("two targets that trade pods at one sync leave the fleet's extremes alone", () => {

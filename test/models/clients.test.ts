@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { checkExpectations, loadScenario, simulate } from "../../src/index.js";
 import { RUN_LIMITS } from "../../src/models/limits.js";
-import { burst, fixed, observe, scaledObject } from "./support.js";
+import { burst, fixed, observe, observeAligned, scaledObject } from "./support.js";
 import { acrossSeeds, erlangB, expectNear, exponential } from "./theory.js";
 
 describe("retries", () => {
@@ -35,7 +35,9 @@ describe("retries", () => {
     const after = (retries) => {
       const load = [{ constant: 7 }, { spike: { at: 60, for: 20, value: 30 } }];
       const work = { time: "100ms", cpu: 1, concurrency: 200 };
-      const run = observe(fixed(1, { load, work, pods: { limits: { cpu: 1 } }, service: { timeout: 2, retries } }));
+      const run = observeAligned(
+        fixed(1, { load, work, pods: { limits: { cpu: 1 } }, service: { timeout: 2, retries } }),
+      );
       return run.at("completionRate", 585)[0];
     };
     // Three attempts at 7 a second are twice what the pod can do.
@@ -46,7 +48,7 @@ describe("retries", () => {
   test("show in a request rate, as the pods would count it", () => {
     const service = { queueLimit: 0, retries: { attempts: 3 } };
     const sources = { depth: { measure: "arrivalRate" } };
-    const { at } = observe(fixed(1, { load: "2/s", arrivals: "even", work: { time: "1h" }, service, sources }));
+    const { at } = observeAligned(fixed(1, { load: "2/s", arrivals: "even", work: { time: "1h" }, service, sources }));
     expect(["arrivalRate", "retryRate", "metric:depth"].flatMap((column) => at(column, 300))).toEqual([2, 4, 6]);
   });
 });

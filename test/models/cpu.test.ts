@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { checkExpectations, loadScenario, simulate } from "../../src/index.js";
 import { deployment, utilization } from "../support/index.js";
-import { burst, fixed, observe, steered } from "./support.js";
+import { burst, fixed, observe, observeAligned, steered } from "./support.js";
 import { acrossSeeds, expectNear, exponential } from "./theory.js";
 
 const SERVICE = { queueLimit: 10_000, timeout: "none" };
-const limited = (cpu, rest) => fixed(1, { version: 2, pods: { limits: { cpu } }, service: SERVICE, ...rest });
+const limited = (cpu, rest) => fixed(1, { pods: { limits: { cpu } }, service: SERVICE, ...rest });
 const requesting = (cpu, name) =>
   deployment({ containers: [{ name: "app", resources: { requests: { cpu, memory: "1Gi" } } }] }, {}, name);
 const node = (cpu) => ({ nodes: { cpu, memory: "64Gi", max: 1 } });
@@ -16,7 +16,7 @@ describe("a CPU limit", () => {
   test("lets a request that fits in the quota run at full speed", () => {
     const scenario = limited("100m", { ...sparse, work: { time: "5ms", cpu: 1 } });
     expect(observe(scenario).summary.latency.max).toBe(0.005);
-    expect(observe(scenario, { version: 1 }).summary.latency.max).toBe(0.05);
+    expect(observe(scenario, { "cluster.cpuQuotaPeriod": 0 }).summary.latency.max).toBe(0.05);
   });
 
   test("makes a longer one wait for later periods", () => {
@@ -52,7 +52,7 @@ test("a sidecar's CPU grows with the messages", () => {
   const sidecars = { proxy: { cpu: "10m", cpuPerMessage: "2ms", requests: { cpu: 1 } } };
   const work = { time: "10ms", cpu: 1, concurrency: 4, sidecars };
   const metrics = [utilization("cpu", 50)];
-  const { at } = observe(fixed(1, { manifests: [deployment()], metrics, load: "50/s", arrivals: "even", work }));
+  const { at } = observeAligned(fixed(1, { manifests: [deployment()], metrics, load: "50/s", arrivals: "even", work }));
   // 500m of work, and 10m + 100m in the sidecar, of the 2 cores that the two request.
   expect(at("metric:cpu", 60, 300)).toEqual([30, 30]);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { averageValue, deployment, folderWith, hpa } from "../support/index.js";
-import { AT_ONCE, budget, burst, fixed, observe, steered } from "./support.js";
+import { AT_ONCE, budget, burst, fixed, observe, observeAligned, steered } from "./support.js";
 
 const times = (pods, key) => pods.map((pod) => pod[`${key}AtSeconds`]).sort((a, b) => a - b);
 const replicasOf = (count, time) => Array(count).fill(time);
@@ -32,7 +32,7 @@ describe("another tool that writes replicas", () => {
 });
 
 describe("a rolling update", () => {
-  const rolled = (pods, rollout, rest = {}) => observe(fixed(pods, { events: [{ at: 60, rollout }], ...rest }));
+  const rolled = (pods, rollout, rest = {}) => observeAligned(fixed(pods, { events: [{ at: 60, rollout }], ...rest }));
 
   test("rounds the surge up and the unavailable pods down", () => {
     // Of 10: 13 may exist and 8 must be available, so they go 5 at a time.
@@ -64,7 +64,7 @@ describe("a rolling update", () => {
   });
 
   test("of a bad spec stops at maxUnavailable, and goes on once that is mended", () => {
-    const { at, deleted } = observe(fixed(8, { events: [{ at: 60, for: 240, rollout: { badSpec: true } }] }));
+    const { at, deleted } = observeAligned(fixed(8, { events: [{ at: 60, for: 240, rollout: { badSpec: true } }] }));
     expect([at("ready", 285, 585), at("starting", 285), deleted.length]).toEqual([[6, 8], [0], 8]);
   });
 
@@ -97,13 +97,13 @@ describe("a crash", () => {
       work: { time: 100 },
       events: [{ at: 60, crash: 1 }],
     };
-    const { steps, work, pods, summary } = observe(fixed(1, rest));
+    const { steps, work, pods, summary } = observeAligned(fixed(1, rest));
     expect([steps("ready"), work.interrupted, summary.latency.max]).toEqual([{ 0: 1, 60: 0, 90: 1 }, 1, 300]);
     expect(pods).toMatchObject([{ restarts: 1, killed: false }]);
   });
 
   test("that loops backs off by 0, 10, 20, 40, 80, 160, 300 and 300 s", () => {
-    const { steps, pods } = observe(
+    const { steps, pods } = observeAligned(
       fixed(1, { duration: "20m", pods: { startup: 5 }, events: [{ at: 60, for: 700, crash: 1 }] }),
     );
     expect([steps("ready"), pods[0].restarts]).toEqual([{ 0: 1, 60: 0, [60 + 910 + 5]: 1 }, 8]);
@@ -112,9 +112,9 @@ describe("a crash", () => {
 
 test("a worker that loses its readiness goes on pulling, and is the first to be scaled away", () => {
   const events = [{ at: 60, for: 120, unready: "50%" }];
-  const { steps, at } = observe(fixed(4, { events, load: burst(1000), work: { time: 10 } }));
+  const { steps, at } = observeAligned(fixed(4, { events, load: burst(1000), work: { time: 10 } }));
   expect([steps("ready"), at("inFlight", 120)]).toEqual([{ 0: 4, 60: 2, 180: 4 }, [4]]);
-  expect(observe(steered({ 0: 4, 120: 2 }, { events })).steps("ready")).toEqual({ 0: 4, 60: 2 });
+  expect(observeAligned(steered({ 0: 4, 120: 2 }, { events })).steps("ready")).toEqual({ 0: 4, 60: 2 });
 });
 
 describe("a disruption budget", () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { sentenceOf } from "../../src/analysis/sentence.js";
 import { refusal } from "../support/index.js";
-import { burst, fixed, observe, scaledObject, steered } from "./support.js";
+import { burst, fixed, observe, observeAligned, scaledObject, steered } from "./support.js";
 import { acrossSeeds, expectNear, exponential } from "./theory.js";
 
 const trigger = (metadata = {}) => ({
@@ -105,7 +105,12 @@ describe("the group", () => {
       initialReplicas: 0,
       pods: { startup: 10 },
     };
-    const { summary } = observe({ ...scenario, load: 0, work: { time: 1 }, queue: topic(1, {}, { backlog: 1 }) });
+    const { summary } = observeAligned({
+      ...scenario,
+      load: 0,
+      work: { time: 1 },
+      queue: topic(1, {}, { backlog: 1 }),
+    });
     expect(summary.wait.max).toBe(13);
   });
 });
@@ -117,7 +122,7 @@ describe("KEDA's lag", () => {
 
   test("counts from the committed offset, so a consumer that keeps up still has some", () => {
     const lags = Array.from({ length: 20 }, (_, seed) =>
-      observe(fixed(1, { ...quick, seed, duration: "1m", queue: topic(12) })).at("lag", 45),
+      observeAligned(fixed(1, { ...quick, seed, duration: "1m", queue: topic(12) })).at("lag", 45),
     ).flat();
     // Between 0 and 5 s of throughput.
     expect(Math.max(...lags)).toBeLessThan(560);
@@ -129,7 +134,7 @@ describe("KEDA's lag", () => {
   /** What the HPA is told at its second sync, of 400 messages that stand still in the first two of 12 partitions. */
   const told = (metadata) => {
     const queue = topic(12, { shares: [0.5, 0.5], maxPollInterval: "1d" }, { backlog: 400 });
-    const rest = { arrivals: "even", load: 0, work: { time: "1h" }, queue };
+    const rest = { arrivals: "even", load: 0, work: { time: "1h" }, queue, cluster: { phases: "aligned" } };
     return scaled({ lagThreshold: "50", ...metadata }, rest).at("metric:kafka", 15)[0];
   };
 

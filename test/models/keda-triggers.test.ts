@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { deployment, folderWith, refusal } from "../support/index.js";
-import { burst, observe, scaledObject } from "./support.js";
+import { burst, observeAligned, scaledObject } from "./support.js";
 
 describe("a trigger on 60 messages, 4 of them in flight,", () => {
   const trigger = (type, metadata, rest = {}) =>
-    observe({
+    observeAligned({
       manifests: [scaledObject([{ type, metadata }], { minReplicaCount: 4, maxReplicaCount: 4 })],
       duration: "15m",
       load: burst(60),
@@ -23,7 +23,8 @@ describe("a trigger on 60 messages, 4 of them in flight,", () => {
     ["kafka", {}, 60, 10],
     ["azure-servicebus", {}, 60, 5],
     ["gcp-pubsub", {}, 60, 10],
-    ["gcp-pubsub", { mode: "OldestUnackedMessageAge", value: "100" }, 600, 100],
+    // Cloud Monitoring shows it a minute late.
+    ["gcp-pubsub", { mode: "OldestUnackedMessageAge", value: "100" }, 540, 100],
     ["redis", {}, 56, 5],
     ["redis-cluster", { listLength: "3" }, 56, 3],
     ["redis-streams", { consumerGroup: "g" }, 4, 5],
@@ -89,7 +90,7 @@ describe("a trigger on 60 messages, 4 of them in flight,", () => {
 
 describe("a scaler's quirks:", () => {
   const scaler = (type, metadata, replay, rest = {}) =>
-    observe({
+    observeAligned({
       manifests: [scaledObject([{ type, name: "a", metadata }], { minReplicaCount: 1 })],
       duration: "20m",
       metrics: { a: { replay } },
@@ -135,7 +136,6 @@ describe("a scaler's quirks:", () => {
 
   test.each([1, 2, 3, 4])("CloudWatch has a steady level from the first sync, whatever the phase (seed %d)", (seed) => {
     const steady = scaler("aws-cloudwatch", { targetMetricValue: "1", metricStatPeriod: "60" }, 9, {
-      version: 2,
       seed,
     });
     expect(new Set(steady.column("metric:a"))).toEqual(new Set([9]));
@@ -176,14 +176,14 @@ describe("a scaler's quirks:", () => {
   ])("%s becomes a Resource metric", (type, metricType, value, use) => {
     const manifests = [scaledObject([{ type, metricType, metadata: { value } }], { minReplicaCount: 1 }), deployment()];
     const work = { time: "1h", ...use };
-    const result = observe({ manifests, duration: "4m", load: burst(1), queue: { heartbeat: true }, work });
+    const result = observeAligned({ manifests, duration: "4m", load: burst(1), queue: { heartbeat: true }, work });
     expect(result.summary.replicas.final).toBe(2);
   });
 });
 
 describe("RabbitMQ over HTTP", () => {
   const rabbit = (metadata, spec, rest) =>
-    observe({
+    observeAligned({
       manifests: [scaledObject([{ type: "rabbitmq", metadata: { protocol: "http", value: "10", ...metadata } }], spec)],
       arrivals: "even",
       ...rest,
@@ -240,7 +240,7 @@ describe("cron", () => {
     duration,
   });
   const hours = (...given) =>
-    Object.keys(observe(scenario(...given)).steps("metric:cron"))
+    Object.keys(observeAligned(scenario(...given)).steps("metric:cron"))
       .slice(1)
       .map((seconds) => seconds / 3600);
 
@@ -260,13 +260,15 @@ describe("cron", () => {
   });
 
   test("is active in a run that starts inside the window, and ends after the cooldown", () => {
-    const steps = observe(scenario({}, "2026-01-05T15:00:00Z", "2h")).steps("desired");
+    const steps = observeAligned(scenario({}, "2026-01-05T15:00:00Z", "2h")).steps("desired");
     expect(steps).toEqual({ 0: 4, [3570 + 300]: 0 });
   });
 
   test("is not reached by an outage of the monitoring", () => {
     const events = [{ at: 0, metricOutage: { as: "zero" } }];
-    expect(observe({ ...scenario({}, "2026-01-05T12:00:00Z", "1h"), events }).steps("desired")).toEqual({ 0: 4 });
+    expect(observeAligned({ ...scenario({}, "2026-01-05T12:00:00Z", "1h"), events }).steps("desired")).toEqual({
+      0: 4,
+    });
   });
 
   test.each([

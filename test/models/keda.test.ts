@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { folderWith, refusal } from "../support/index.js";
-import { AT_ONCE, observe, scaledObject } from "./support.js";
+import { AT_ONCE, observeAligned, scaledObject } from "./support.js";
 
 const prometheus = (name, metadata = {}, rest = {}) => ({
   type: "prometheus",
@@ -13,7 +13,7 @@ const QUICK = { advanced: { horizontalPodAutoscalerConfig: { behavior: AT_ONCE }
 /** A ScaledObject on one replayed trigger, `a`, with a threshold of 10. */
 function keda(points, { spec = {}, annotations = {}, trigger = prometheus("a"), ...rest } = {}) {
   const manifests = [scaledObject([trigger], spec, annotations)];
-  return observe({ manifests, duration: "20m", metrics: { a: { replay: [{ points }] } }, ...rest });
+  return observeAligned({ manifests, duration: "20m", metrics: { a: { replay: [{ points }] } }, ...rest });
 }
 
 describe("the poll", () => {
@@ -39,7 +39,7 @@ describe("the poll", () => {
 
   test("does not take the empty queue of a run's first instant for one that was never active", () => {
     const manifests = [scaledObject([{ type: "aws-sqs-queue", metadata: { queueLength: "1" } }])];
-    const result = observe({
+    const result = observeAligned({
       manifests,
       duration: "10m",
       initialReplicas: 10,
@@ -193,23 +193,25 @@ describe("a formula", () => {
     ["[a, b, 5] | filter(# > 4) | mean()", 8.5],
     ["median([a, b, 5]) /* the middle */", 5],
   ])("%s is %d", (formula, value) => {
-    expect(observe(scenario(formula)).at("metric:composite-metric", 300)).toEqual([value]);
+    expect(observeAligned(scenario(formula)).at("metric:composite-metric", 300)).toEqual([value]);
   });
 
   test("has its own target and activation", () => {
-    const final = (activationTarget) => observe(scenario("a + b", { activationTarget })).summary.replicas.final;
+    const final = (activationTarget) => observeAligned(scenario("a + b", { activationTarget })).summary.replicas.final;
     expect([final("15"), final("16")]).toEqual([8, 0]);
   });
 
   test("can stand in for a failed trigger", () => {
     const fallback = { failureThreshold: 1, replicas: 1, behavior: "scalingModifiers" };
     const events = [{ at: 60, metricOutage: { metric: "a" } }];
-    expect(observe({ ...scenario("a ?? (b * 5)", {}, { fallback }), events }).at("desired", 45, 300)).toEqual([6, 10]);
+    expect(observeAligned({ ...scenario("a ?? (b * 5)", {}, { fallback }), events }).at("desired", 45, 300)).toEqual([
+      6, 10,
+    ]);
   });
 
   describe("in an outage", () => {
     const outage = (formula, fallback, { target = "10", level = 40, metric, spec = {}, pods = 4 } = {}) =>
-      observe({
+      observeAligned({
         ...scenario(formula, { target }, { fallback: { failureThreshold: 3, ...fallback }, ...spec }),
         metrics: { a: { replay: level }, b: { replay: level } },
         initialReplicas: pods,
@@ -256,7 +258,11 @@ describe("a formula", () => {
     const cpu = { type: "cpu", metricType: "Utilization", metadata: { value: "50", containerName } };
     const spec = { minReplicaCount: 1, advanced: { scalingModifiers: { formula: "a", target: "10" } } };
     const metrics = { a: { replay: 20 }, cpu: { replay: 100, recordedReplicas: 4 } };
-    const result = observe({ manifests: [scaledObject([prometheus("a"), cpu], spec)], duration: "15m", metrics });
+    const result = observeAligned({
+      manifests: [scaledObject([prometheus("a"), cpu], spec)],
+      duration: "15m",
+      metrics,
+    });
     expect(result.summary.replicas.final).toBe(pods);
   });
 

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { averageValue, deployment, folderWith, hpa, utilization } from "../support/index.js";
-import { AT_ONCE, burst, fixed, observe } from "./support.js";
+import { AT_ONCE, burst, fixed, observeAligned } from "./support.js";
 
 const NO_VALUE = Number.NaN;
 /** A metric whose value is the time, so that what the HPA sees says how old it is. */
 const CLOCK = [{ ramp: { for: 10_000, from: 0, to: 10_000 } }];
 const through = (via, replay = CLOCK, rest = {}) =>
-  observe(fixed(1, { duration: "20m", sources: { depth: { replay, via } }, ...rest }));
+  observeAligned(fixed(1, { duration: "20m", sources: { depth: { replay, via } }, ...rest }));
 const seen = (result, ...times) => result.at("metric:depth", ...times);
 
 describe("a pipeline that is spelled out", () => {
@@ -86,7 +86,7 @@ describe("the CloudWatch adapter", () => {
 
 describe("Datadog", () => {
   const datadog = (spec, via) =>
-    observe({
+    observeAligned({
       manifests: [
         hpa({ metrics: [averageValue(1, "datadogmetric@shop:depth")] }),
         {
@@ -129,7 +129,7 @@ describe("Prometheus", () => {
   test("shows a step in a rate as a ramp one window long", () => {
     const sources = { depth: { measure: "arrivalRate", via: "prometheus" } };
     const load = [{ step: { at: 120, value: 10 } }];
-    const result = observe(fixed(1, { sources, arrivals: "even", load, work: { time: "1ms" } }));
+    const result = observeAligned(fixed(1, { sources, arrivals: "even", load, work: { time: "1ms" } }));
     expect(seen(result, 120, 180, 300, 420, 480)).toEqual([0, 2, 6, 10, 10]);
   });
 });
@@ -141,7 +141,7 @@ test.each([
   ["oldestAge", 25],
 ])("the measure %s is %d, 25 s after 11 jobs of 20 s reach 2 slots", (measure, value) => {
   expect(
-    seen(observe(fixed(2, { sources: { depth: { measure } }, load: burst(11, 5), work: { time: 20 } })), 30),
+    seen(observeAligned(fixed(2, { sources: { depth: { measure } }, load: burst(11, 5), work: { time: 20 } })), 30),
   ).toEqual([value]);
 });
 
@@ -150,7 +150,7 @@ describe("CPU and memory", () => {
   const withSidecar = deployment({ containers: [...deployment().spec.template.spec.containers, sidecar] });
   // Each of two pods has two slots busy at all times.
   const steady = (metric, work, rest = {}) =>
-    observe(
+    observeAligned(
       fixed(2, {
         manifests: [deployment()],
         metrics: [metric],
@@ -182,13 +182,22 @@ describe("CPU and memory", () => {
 
   test("are a mean between two scrapes, held until the next", () => {
     // One core for 30 of the 60 s before the scrape at 120 s.
-    const rest = { load: burst(1, 70), service: { timeout: "none" }, sources: { cpu: { via: { period: 60 } } } };
+    const rest = {
+      load: burst(1, 70),
+      service: { timeout: "none" },
+      sources: { cpu: { via: { period: 60, delay: 0 } } },
+    };
     const result = steady(cpu, { time: 30, cpu: 1, idleCpu: 0 }, rest);
     expect(result.at("metric:cpu", 105, 120, 165, 180)).toEqual([0, 25, 25, 0]);
   });
 
   test("of a new pod count only once a whole window lies after its readiness, and may then hold its spike", () => {
-    const rest = { load: 0, pods: { startup: 20 }, events: [{ at: 60, evict: "100%" }] };
+    const rest = {
+      load: 0,
+      pods: { startup: 20 },
+      events: [{ at: 60, evict: "100%" }],
+      sources: { cpu: { via: { delay: 0 } } },
+    };
     const result = steady(cpu, { startupSpike: { cpu: "600m", for: 50 } }, rest);
     // Ready at 80 s. The spike ends at 110 s, a third of the way into the window that ends at 120 s.
     expect(result.at("metric:cpu", 75, 90, 105, 120, 135)).toEqual([NO_VALUE, NO_VALUE, 70, 30, 10]);
@@ -204,13 +213,13 @@ describe("CPU and memory", () => {
 test("a replayed CPU has no sample from a pod that is crash-looping, and does not read it as idle", () => {
   const sources = { cpu: { replay: 50, recordedReplicas: 2 } };
   const events = [{ at: 60, for: 120, crash: "100%" }];
-  const result = observe(fixed(2, { metrics: [utilization("cpu", 50)], sources, events }));
+  const result = observeAligned(fixed(2, { metrics: [utilization("cpu", 50)], sources, events }));
   expect(result.at("metric:cpu", 45, 120, 300)).toEqual([50, NO_VALUE, 50]);
 });
 
 describe("a run that starts under load", () => {
   const loaded = (metric, rest) =>
-    observe({
+    observeAligned({
       manifests: [hpa({ maxReplicas: 20, metrics: [metric], behavior: AT_ONCE }), deployment()],
       duration: "5m",
       initialReplicas: 10,

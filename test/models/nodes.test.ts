@@ -90,15 +90,15 @@ describe("cluster-autoscaler, with two pods on each of four nodes,", () => {
     );
   const oneAtATime = { manifests: [deployment(), budget({ maxUnavailable: 1 })], pods: { startup: 25 } };
 
-  test("removes a node at exactly 50% from release 1.33, which format 1 has to state", () => {
+  test("removes a node at exactly 50% from release 1.33", () => {
     expect(["1.32", "1.35", undefined].map((version) => spread({ cpu: 4 }, {}, version).at("nodes", 660)[0])).toEqual([
-      4, 2, 4,
+      4, 2, 2,
     ]);
   });
 
   test("drains with one disruption to spare, one node after another", () => {
     // The first node claims the budget until its second pod is replaced at 655 s. The next goes ten minutes later.
-    const result = spread({}, oneAtATime);
+    const result = spread({ recheckTime: 0 }, oneAtATime);
     const times = drains(result).map((pod) => pod.deletedAtSeconds);
     expect(times.sort((a, b) => a - b).slice(0, 3)).toEqual([600, 630, 1260]);
     expect(result.at("nodes", 660, 1800)).toEqual([3, 2]);

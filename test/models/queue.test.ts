@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { refusal } from "../support/index.js";
-import { burst, fixed, observe } from "./support.js";
+import { burst, fixed, observe, observeAligned } from "./support.js";
 
 const queueOf = (pods, count, time, queue, rest = {}) =>
-  observe(fixed(pods, { load: burst(count), queue, work: { time }, ...rest }));
+  observeAligned(fixed(pods, { load: burst(count), queue, work: { time }, ...rest }));
 const killedAt = (at) => ({ pods: { startup: 1, onSigterm: "exit" }, events: [{ at, evict: 1 }] });
 
 test("a message is visible, then in flight, then gone", () => {
@@ -148,7 +148,9 @@ test("a ceiling on work that takes no time is refused", () => {
 });
 
 test("a CPU limit slows the work", () => {
-  // Four slots want 2 cores, and 1 is left over after the idle use.
+  // Four slots want 2 cores, and 1 is left over after the idle use. They run in the first half of each 100 ms.
   const work = { time: 10, concurrency: 4, cpu: "500m", idleCpu: "200m" };
-  expect(observe(fixed(1, { load: burst(4), pods: { limits: { cpu: "1200m" } }, work })).summary.latency.max).toBe(20);
+  expect(observe(fixed(1, { load: burst(4), pods: { limits: { cpu: "1200m" } }, work })).summary.latency.max).toBe(
+    19.95,
+  );
 });

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { hpa } from "../support/index.js";
-import { observe } from "./support.js";
+import { observeAligned } from "./support.js";
 
 describe("an HPA that has scaled to zero", () => {
   const raised = (cluster, { behavior, events = [], ...rest } = {}) =>
-    observe({
+    observeAligned({
       manifests: [hpa({ minReplicas: 0, behavior })],
       cluster,
       duration: "20m",
@@ -39,7 +39,7 @@ describe("an HPA that has scaled to zero", () => {
 
 test("from 1.37, the gate for a tolerance cannot be turned off", () => {
   const final = (version) =>
-    observe({
+    observeAligned({
       manifests: [hpa({ maxReplicas: 20, behavior: { scaleUp: { tolerance: 0.01 } } })],
       cluster: { version, featureGates: { HPAConfigurableTolerance: false } },
       duration: "1m",
@@ -50,23 +50,18 @@ test("from 1.37, the gate for a tolerance cannot be turned off", () => {
 });
 
 test.each([
-  [1, "1.36", {}, 120],
-  [1, "1.37", {}, 61],
-  [1, "1.37", { HPAGeneration: false }, 120],
-  [1, undefined, {}, 120],
-  [2, undefined, {}, 61],
-])(
-  "in format %d, under %s with the gates %j, a minimum raised at 61 s brings pods at %d s",
-  (format, version, featureGates, seconds) => {
-    const result = observe({
-      version: format,
-      manifests: [hpa()],
-      cluster: { version, featureGates, syncPeriod: 60, phases: "aligned" },
-      duration: "4m",
-      metrics: { depth: { replay: 10 } },
-      events: [{ at: 61, setPolicy: { minReplicas: 5 } }],
-    });
-    expect(result.pods.map((pod) => pod.createdAtSeconds)).toEqual([0, ...Array(4).fill(seconds)]);
-    expect(result.column("seconds")).toEqual([0, 60, 120, 180]);
-  },
-);
+  ["1.36", {}, 120],
+  ["1.37", {}, 61],
+  ["1.37", { HPAGeneration: false }, 120],
+  [undefined, {}, 61],
+])("under %s with the gates %j, a minimum raised at 61 s brings pods at %d s", (version, featureGates, seconds) => {
+  const result = observeAligned({
+    manifests: [hpa()],
+    cluster: { version, featureGates, syncPeriod: 60, phases: "aligned" },
+    duration: "4m",
+    metrics: { depth: { replay: 10 } },
+    events: [{ at: 61, setPolicy: { minReplicas: 5 } }],
+  });
+  expect(result.pods.map((pod) => pod.createdAtSeconds)).toEqual([0, ...Array(4).fill(seconds)]);
+  expect(result.column("seconds")).toEqual([0, 60, 120, 180]);
+});

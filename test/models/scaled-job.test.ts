@@ -3,7 +3,7 @@ import { loadScenario, simulate } from "../../src/index.js";
 import { pollJobs } from "../../src/models/keda/scaled-job.js";
 import { intervalOf } from "../../src/sim/statistics.js";
 import { folderWith, refusal } from "../support/index.js";
-import { burst, observe, scaledJob } from "./support.js";
+import { burst, observeAligned, scaledJob } from "./support.js";
 
 const sqs = (metadata = {}, name = "q") => ({
   type: "aws-sqs-queue",
@@ -66,7 +66,7 @@ describe("one poll", () => {
 
 /** Ten messages of 100 s come at 10 s. Polls are 30 s apart, and a pod starts in 5 s. */
 function jobs({ triggers = [sqs()], job = {}, pod = {}, annotations = {}, ...spec } = {}, rest = {}) {
-  return observe({
+  return observeAligned({
     manifests: [scaledJob(triggers, spec, { job, pod, annotations })],
     duration: "20m",
     load: burst(10, 10),

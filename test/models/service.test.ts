@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { burst, fixed, observe, steered } from "./support.js";
+import { burst, fixed, observe, observeAligned, steered } from "./support.js";
 
 const NONE = { refused: 0, stoppedPod: 0, timedOut: 0, cutOff: 0 };
 
@@ -38,8 +38,13 @@ test("with no ready pod, every request is refused", () => {
 });
 
 test("a crashed pod gets its share of requests until the load balancer learns of it", () => {
-  const rest = { arrivals: "even", load: 10, service: { routingLag: 8 }, work: { time: "1ms" } };
-  expect(observe(fixed(2, { ...rest, events: [{ at: 60, crash: 1 }] })).work.failedBy).toEqual({
+  const rest = {
+    arrivals: "even",
+    load: 10,
+    service: { routingLag: 8, balancing: "roundRobin" },
+    work: { time: "1ms" },
+  };
+  expect(observeAligned(fixed(2, { ...rest, events: [{ at: 60, crash: 1 }] })).work.failedBy).toEqual({
     ...NONE,
     stoppedPod: 40,
   });
@@ -47,6 +52,12 @@ test("a crashed pod gets its share of requests until the load balancer learns of
 
 test("a starting pod gets no requests", () => {
   // One pod does 1 a second of the 2 that come, until the second is ready at 160 s.
-  const rest = { arrivals: "even", load: 2, service: { queueLimit: 0 }, work: { time: 0.9 }, pods: { startup: 100 } };
-  expect(Math.abs(observe(steered({ 0: 1, 60: 2 }, rest)).work.failed - 160)).toBeLessThanOrEqual(1);
+  const rest = {
+    arrivals: "even",
+    load: 2,
+    service: { queueLimit: 0, balancing: "roundRobin" },
+    work: { time: 0.9 },
+    pods: { startup: 100 },
+  };
+  expect(Math.abs(observeAligned(steered({ 0: 1, 60: 2 }, rest)).work.failed - 160)).toBeLessThanOrEqual(1);
 });

@@ -21,7 +21,7 @@ export function steered(counts, { manifests = [], kind = "Deployment", cluster =
   const scaleTargetRef = { apiVersion: "apps/v1", kind, name: "app" };
   return {
     manifests: [hpa({ scaleTargetRef, maxReplicas: 200, metrics: [averageValue(1)], behavior: AT_ONCE }), ...manifests],
-    cluster: { tolerance: 0, ...cluster },
+    cluster: { phases: "aligned", tolerance: 0, ...cluster },
     duration: "10m",
     initialReplicas: counts[0],
     metrics: { depth: { replay: [{ points: counts }] } },
@@ -77,3 +77,6 @@ export function observe(scenario, set = {}) {
     marksBy: (by) => result.marks.filter((mark) => mark.by === by).map((mark) => mark.seconds),
   };
 }
+
+/** The same for a test that counts syncs, polls or scrapes. */
+export const observeAligned = (scenario, set = {}) => observe(scenario, { "cluster.phases": "aligned", ...set });

@@ -76,11 +76,13 @@ describe("a service", () => {
 describe("processor sharing", () => {
   // M/G/1-PS: the mean time in the system is s / (1 - load), whatever the distribution.
   const time = { lognormal: { mean: 0.1, cv: 1 } };
+  // A quota lets a job run at full speed for a while, which the formula does not know.
+  const cluster = { cpuQuotaPeriod: 0 };
   test.each([
     { name: "a CPU limit", pods: { limits: { cpu: 1 } }, work: { time, concurrency: 500, cpu: 1 } },
     { name: "a ceiling", pods: {}, work: { time, concurrency: 500, ceiling: 10 } },
   ])("holds under $name", ({ pods, work }) => {
-    const runs = acrossSeeds(fixed(1, { duration: "2h", load: 7, queue: NO_TIMEOUT, pods, work }));
+    const runs = acrossSeeds(fixed(1, { duration: "2h", load: 7, queue: NO_TIMEOUT, pods, work, cluster }));
     expectNear(
       runs.map(({ latency }) => latency.mean),
       0.1 / 0.3,

@@ -210,7 +210,7 @@ describe("files", () => {
 
 test("the tolerance band follows the policy, also in a result from another thread", () => {
   const events = [{ at: "4m", for: "2m", setPolicy: { "behavior.scaleUp.tolerance": 0.5 } }];
-  const scenario = loadScenario(replay({ events }));
+  const scenario = loadScenario(replay({ events, cluster: { phases: "aligned" } }));
   const { panels } = runPanels(scenario, structuredClone(simulate(scenario)));
   const band = panels.flatMap(({ series }) => series).find(({ style }) => style === "band");
   expect(band).toMatchObject({ seconds: [0, 240, 360], upper: [11, 15, 11] });

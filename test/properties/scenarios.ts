@@ -241,12 +241,14 @@ export const scenarios = all({
   return some(
     { initialReplicas: between(0, 8), ...(closed && { arrivals: pick("even") }) },
     {
-      version: pick(1, 2),
       manifests: fc
         .tuple(...names.map((name, index) => (jobs && index === 0 ? scaledJobOf(name) : manifestsOf(name, closed))))
         .map((lists) => lists.flat()),
       ...(mode === "stages" ? { stages } : { targets: pick(targets) }),
-      cluster: some({ version: pick("1.25", "1.34"), syncPeriod: pick(10, 30) }, pooled ? { nodes } : {}),
+      cluster: some(
+        { version: pick("1.25", "1.34"), syncPeriod: pick(10, 30), phases: pick("aligned") },
+        pooled ? { nodes } : {},
+      ),
       duration: pick(601, 900),
       seed: fc.nat(),
       pods,

@@ -132,6 +132,7 @@ describe.skipIf(INSTALLED.length === 0)("the pages", () => {
       );
       const scenario = {
         manifests: [hpa({ maxReplicas: 1024, metrics: [averageValue(40)] })],
+        cluster: { phases: "aligned" },
         metrics: { depth: { replay: [{ file: "m.csv" }] } },
       };
       const { path, source } = reportOf(scenario, ["run"], { "m.csv": `timestamp,value\n${rows.join("\n")}` });

@@ -21,7 +21,7 @@ test("packed data comes back exactly", () => {
 });
 
 test("a long run keeps to its budget, and keeps every sync around a linked moment", () => {
-  const scenario = loadScenario({ ...SPIKE, duration: "5d" });
+  const scenario = loadScenario({ ...SPIKE, duration: "5d", cluster: { phases: "aligned" } });
   const result = simulate(scenario);
   const run = { result, syncPeriodSeconds: 15, figures: {}, pinnedSeconds: [90_000] };
   const packed = packTimeline(runPanels(scenario, result), 150_000, run);

@@ -16,7 +16,7 @@ export const KINDS = ["run", "index", "compare", "plan", "sweep", "tune", "calib
 export function makePages(cwd: string): Record<(typeof KINDS)[number] | "spike", string> {
   const files = {
     "steps.yaml": stringify({ ...STEPS, expect: [{ always: "desired <= 7" }] }),
-    "spike.yaml": stringify({ ...SPIKE, version: 2, expect: ["work.interrupted == 0"] }),
+    "spike.yaml": stringify({ ...SPIKE, expect: ["work.interrupted == 0"] }),
     "app.yaml": stringify(steady()),
     "hpa.yaml": stringify(MANIFEST),
     "recorded.csv": recording(),

@@ -18,6 +18,7 @@ export const SPIKE = {
 export const STEPS = {
   manifests: [hpa()],
   duration: "40m",
+  cluster: { phases: "aligned" },
   initialReplicas: 2,
   metrics: { depth: { replay: [{ points: { "0s": 20, "10m": 80, "20m": 20 } }] } },
 };

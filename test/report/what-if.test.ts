@@ -73,12 +73,11 @@ describe("the command gives the page's figures", () => {
 
   test("on the batched engine, where the exact one would take too long", () => {
     const scenario = { ...SPIKE, load: 20, work: { time: "10ms", concurrency: 100 } };
-    const { command, original } = expectSameFigures(
+    const { original } = expectSameFigures(
       ["run", "s.yaml"],
       { loadScale: "2000x" },
       folderWith({ "s.yaml": scenario }),
     );
-    expect(command).toMatch(/--set engine=batched$/);
     expect(original?.scenario.engine).toBe("batched");
   });
 });

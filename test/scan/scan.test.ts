@@ -19,7 +19,6 @@ const policy = (name, spec) => hpa({ minReplicas: 2, metrics: [averageValue(3, "
 const WASTEFUL = policy("wasteful", { minReplicas: 10, maxReplicas: 30 });
 const NONSENSE = policy("nonsense", { maxReplicas: 30 });
 const TRUTH = {
-  version: 2,
   duration: SECONDS,
   cluster: { syncPhase: 0 },
   load: [{ sine: { mean: 2, amplitude: 0.5, period: "30m" } }],

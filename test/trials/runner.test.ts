@@ -39,13 +39,12 @@ describe("one scenario that cannot be judged spoils no other", () => {
 
   test("in the text, JUnit and Markdown", () => {
     const cwd = folderWith(files);
-    const { status, stdout, stderr } = cli(["test", ".", "--junit", "r.xml", "--markdown", "r.md", ...QUIET], { cwd });
+    const { status, stdout } = cli(["test", ".", "--junit", "r.xml", "--markdown", "r.md", ...QUIET], { cwd });
     expect(status).toBe(2);
     expect(stdout).toMatch(/^a: .*pass.*b: could not be judged.*FAIL.*d\.yaml: could not be judged/s);
     expect(stdout).toContain("1 passed, 1 failed, 2 scenarios could not be judged");
     expect(readFileSync(join(cwd, "r.xml"), "utf8")).toContain('name="hpa-sim" tests="4" failures="1" errors="2"');
     expect(readFileSync(join(cwd, "r.md"), "utf8")).toMatch(/\| pass \| a .*ERROR\*\* \| b .*FAIL\*\* \| c /s);
-    expect(stderr.match(/format 1/g)).toHaveLength(1);
   });
 
   test("in JSON", () => {
@@ -64,7 +63,6 @@ describe("one scenario that cannot be judged spoils no other", () => {
 test("later seeds draw on the plausible values, and the command of a failure replays them", () => {
   const plausible = [{ "work.time": "8s" }, { "work.time": "14s" }];
   const more = {
-    version: 2,
     plausible,
     calibration: { fit: "rough" },
     initialReplicas: 4,
@@ -72,7 +70,7 @@ test("later seeds draw on the plausible values, and the command of a failure rep
   };
   const cwd = folderWith({ "s.yaml": steady({ minReplicas: 4 }, more) });
   const { status, stdout, stderr } = cli(["test", "s.yaml", "--seeds", "3", ...QUIET], { cwd });
-  expect([status, stderr.includes("format 1")]).toEqual([1, false]);
+  expect(status, stderr).toBe(1);
   expect(stdout).toMatch(/latency\.p99 8s to 14s.*the fit is rough/s);
   const replay = /replay: hpa-sim (.*)/.exec(stdout)[1];
   expect(replay).toBe("test s.yaml --set work.time=14s --seed 3");

@@ -1,4 +1,3 @@
-version: 2
 description: |
   The fix for datadog-zones.yaml: Cluster Agent 1.9. Every zone goes to its maximum, because each HPA sizes its
   Deployment for the total of all zones. The names and the timings are made up.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   Another fix for datadog-zones.yaml, which works with the old agent: a single HPA, so that no other has the same query.
   The names and the timings are made up.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   Each of three zones has its own HPA, and all three send Datadog the same query. With a Cluster Agent before 1.9, they
   invalidate each other's metric. All report FailedGetExternalMetric and stay at 1, although the metric is far above

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A GitOps tool reports drift in an HPA, and applies it again at every reconcile. That changes nothing. A total of 5
   with a target of 3 a pod stays at 2 replicas, and the controller keeps its history. For drift that does harm, see

@@ -1,4 +1,3 @@
-version: 2
 description: |
   The fix for gitops-replicas.yaml: the Deployment in Git has no `replicas`, so a reconcile does not change the count.
   If you use client-side apply, first take the field out of the last-applied annotation. Otherwise, removing it drops

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A made-up variant of gitops-drift.yaml, in which the Deployment in Git still says `replicas: 1`. Each reconcile
   deletes a pod. The HPA restores the count at its next sync, but the new pod then has to start.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A change that does not fix sqs-lost-jobs.yaml: a disruption budget that allows no eviction. It stops cluster-autoscaler
   from draining nodes, but a scale-down by the HPA ignores budgets. The load and the timings are made up.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A change that does not fix sqs-lost-jobs.yaml: the metric also counts messages in flight. The HPA removes pods later,
   but it still removes them, and a ReplicaSet does not know which pods are busy. The load and the timings are made up.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   A partial fix for sqs-lost-jobs.yaml: a grace period of 26 minutes, which is longer than the longest job. Jobs now
   finish when the HPA removes their pod. Some are still lost, because cluster-autoscaler gives a pod 10 minutes at most.

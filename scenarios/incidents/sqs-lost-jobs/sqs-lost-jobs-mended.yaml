@@ -1,4 +1,3 @@
-version: 2
 description: |
   The fix for sqs-lost-jobs.yaml: a grace period that is longer than the longest job, and `safe-to-evict: "false"`, so
   that cluster-autoscaler removes a node only when it is empty. No job is lost. The load and the timings are made up.

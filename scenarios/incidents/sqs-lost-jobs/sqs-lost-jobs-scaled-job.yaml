@@ -1,4 +1,3 @@
-version: 2
 description: |
   Another fix for sqs-lost-jobs.yaml: a KEDA ScaledJob in place of the HPA. Each Job takes ten messages and exits when
   they are done, so no scale-down removes a busy pod. It still needs `safe-to-evict: "false"`, or cluster-autoscaler

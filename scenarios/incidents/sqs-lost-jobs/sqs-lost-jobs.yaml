@@ -1,4 +1,3 @@
-version: 2
 description: |
   SQS workers scale on visible messages, through the CloudWatch adapter. The count falls as jobs start, so the HPA
   deletes pods in the middle of their jobs. cluster-autoscaler then finds the nodes underused and evicts more busy pods.

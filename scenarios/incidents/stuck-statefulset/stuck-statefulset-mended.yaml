@@ -1,4 +1,3 @@
-version: 2
 description: |
   The fix for stuck-statefulset.yaml: the upgrade keeps a valid port. The pods are replaced one at a time, and all
   three run again. The load and the timings are made up.

@@ -1,4 +1,3 @@
-version: 2
 description: |
   An upgrade renders a container port of 0, so the API server refuses the new pods. The StatefulSet has already deleted
   its third pod, and stops there: the HPA reports 3 replicas while 2 run. When those two restart, no ready pod has a CPU

@@ -1,4 +1,3 @@
-version: 2
 description: |
   The fix for unserved-api.yaml on Kubernetes 1.21: the same spec, written as autoscaling/v2beta2. The load is made up.
 manifests: [hpa-mended.yaml, deployment.yaml]

@@ -1,4 +1,3 @@
-version: 2
 description: |
   An autoscaling/v2 HPA works on Kubernetes 1.23, as it does here. A 1.21 cluster refuses it, because it does not serve
   that API version. To see the error, and the version that 1.21 does serve, add `--set cluster.version=1.21`.

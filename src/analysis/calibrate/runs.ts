@@ -43,8 +43,7 @@ export class Runs {
           // Pieces with one seed would all meet the same luck.
           const own = seedIndex * scenarios.length + index;
           const scenario = mayGuide && guides ? guided(free, comparison, own) : free;
-          const varyPhase = scenario === free;
-          return this.runner.run({ scenario, seedIndex: own, varyPhase, keep: "timeline" });
+          return this.runner.run({ scenario, seedIndex: own, keep: "timeline" });
         }),
       );
       const errors = trials.flatMap((trial) => trial.errors ?? []);

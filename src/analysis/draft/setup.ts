@@ -98,7 +98,7 @@ function describe(metric: DeclaredMetric, autoscaler: AnyAutoscaler, objects: Ku
   // Whatever a ScaledJob reads stands for work that is to be done.
   const usual = autoscaler.policy.job && !trigger?.cron ? "backlog" : undefined;
   const setup: MetricSetup = { metric, definition, measure: likelyMeasure(metric, definition) ?? usual, target };
-  if (trigger?.targetIn !== "scenario" || !scaled.includes(spec)) return setup;
+  if (!trigger?.lacksTarget || !scaled.includes(spec)) return setup;
 
   const numberAt = (key = ""): number | undefined => parseNumber(field.get("metadata", key).value);
   const keys = field.get("metadata").keys.filter((key) => (numberAt(key) ?? 0) >= 0.001);

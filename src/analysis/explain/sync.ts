@@ -46,7 +46,7 @@ export interface SyncExplanation {
 const RECENT_SECONDS = 600;
 const MOST_MARKS = 8;
 
-/** A time from the start, or in a dated run a date and time with its zone. It must have a sync at or before it. */
+/** A time from the start, or in a dated run a date and time with its zone. One before the first sync stands for that sync. */
 export function secondsAt(text: string, { startEpochSeconds, durationSeconds, cluster }: Scenario): number {
   const instant = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:[\d.]+)?(Z|[+-]\d\d:?\d\d)$/.test(text)
     ? Date.parse(text) / 1000
@@ -56,11 +56,11 @@ export function secondsAt(text: string, { startEpochSeconds, durationSeconds, cl
     startEpochSeconds === undefined
       ? ""
       : ` The run starts at ${formatInstant(startEpochSeconds)}, and --at also accepts a time in that form.`;
-  const hint = `Give a time from ${formatDuration(cluster.syncPhaseSeconds)} to ${formatDuration(durationSeconds)}, written as 90s or 1h30m.${dated}`;
+  const hint = `Give a time from 0s to ${formatDuration(durationSeconds)}, written as 90s or 1h30m.${dated}`;
   if (Number.isNaN(seconds)) throw inputError("usage", `--at ${text} is not a time in this run.`, hint);
-  if (seconds < cluster.syncPhaseSeconds || seconds > durationSeconds)
-    throw inputError("usage", `--at ${text} is before the run's first sync or after its end.`, hint);
-  return seconds;
+  if (seconds < 0 || seconds > durationSeconds)
+    throw inputError("usage", `--at ${text} is before the run's start or after its end.`, hint);
+  return Math.max(seconds, cluster.syncPhaseSeconds);
 }
 
 export function checkTarget(name: string | undefined, names: string[]): void {

@@ -63,11 +63,7 @@ function draft(
   problems: Problems,
 ): Draft {
   const { paths, inline, target } = manifestsOf(setup, objects);
-  const head = [
-    known("version", 2),
-    known("name", name),
-    ...(target === undefined ? [] : [known("targets", [target])]),
-  ];
+  const head = [known("name", name), ...(target === undefined ? [] : [known("targets", [target])])];
   const frame = [...head, known("manifests", [...paths, ...inline])];
   const { plan, loaded, mode, expect } = firstSound(plansFor(name, setup), frame);
   if (setup.workload?.spec.requestsKnown && requestEntries(plan).length > 0) {

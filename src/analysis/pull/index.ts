@@ -60,9 +60,7 @@ export async function pullAutoscaler(
     const { span, hpa, usage, replicas, traffic } = history;
     const policy = policyOf(setup, hpa, usage, replicas, span, problems);
     const model = modelOf(history, setup, policy.span, scenarioEdits(options.set), problems);
-    const head = [known("version", 2), known("name", name)].filter(
-      ({ path }) => !model.entries.some((entry) => entry.path[0] === path[0]),
-    );
+    const head = model.entries.some(({ path }) => path[0] === "name") ? [] : [known("name", name)];
     const recording = {
       ...model,
       // The recording belongs to the manifests as they are now, so it keeps a copy and not a path.

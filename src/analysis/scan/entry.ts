@@ -1,4 +1,4 @@
-// One autoscaler's line of a scan. It is written to scan.json and to saved scans, so every key is kept for good.
+// One autoscaler's line of a scan. It is written to scan.json and to saved scans.
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Scenario } from "../../engine/scenario.js";
 import type { Bounds, Change } from "../tune/tuning.js";

@@ -22,7 +22,7 @@ export interface Header {
   id: string;
   name: string;
   mode: "replay" | "closed-loop";
-  /** That of today's policy. The first release did not save it, and had only the exact one. */
+  /** That of today's policy. A sweep that does not name it ran on the exact one. */
   engine?: Engine;
   calibration?: Calibration;
   seed: number;
@@ -43,7 +43,7 @@ export interface SavedPoint {
   replicas?: number;
   /** Absent if the point is invalid. */
   score?: Score;
-  /** The cost on each seed. The first release did not save it. */
+  /** The cost on each seed. A stored sweep may lack it. */
   costs?: number[];
   problem?: string;
   warnings: Diagnostic[];

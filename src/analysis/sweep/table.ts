@@ -9,6 +9,8 @@ import { extraLosses, firstOfEachCode, type Score } from "../trials/score.js";
 import { settingsAt, variesLoad } from "./grid.js";
 import type { Header, SavedPoint, SavedSweep } from "./saved.js";
 
+export type Saving = Interval | { mean: number; low: null; high: null };
+
 export interface Row extends Omit<Score, "passed"> {
   point: SavedPoint["point"];
   settings: Settings;
@@ -24,7 +26,7 @@ export interface Row extends Omit<Score, "passed"> {
   /** No other point of the grid is as good in both cost and waiting, and better in one. */
   pareto: boolean;
   /** The share of today's cost that it saves, with its 95% interval. Only one that is above 0 throughout is more than chance. */
-  saving: Interval | null;
+  saving: Saving | null;
 }
 
 export interface SweepTable extends Omit<Header, "format" | "version" | "id"> {
@@ -75,12 +77,13 @@ export function tabulate({ header, points }: SavedSweep): SweepTable {
 
 type Costs = Pick<SavedPoint, "score" | "costs">;
 
-/** Seed by seed, so that the luck of the traffic cancels. Without each seed's cost, both intervals count in full. */
-function savingOf({ score, costs }: Costs, { score: todays, costs: before }: Costs, costKey: string): Interval | null {
+/** Seed by seed, so that the luck of the traffic cancels. Without each seed's cost, there is no interval. */
+function savingOf({ score, costs }: Costs, { score: todays, costs: before }: Costs, costKey: string): Saving | null {
   const [cost, base] = [score?.figures[costKey], todays?.figures[costKey]];
   if (typeof cost !== "number" || !base) return null;
-  const paired = costs && before && intervalOf(costs.map((each, seed) => before[seed] - each));
-  const half = paired ? paired.high - paired.mean : Math.hypot(score?.ci95[costKey] ?? 0, todays?.ci95[costKey] ?? 0);
+  if (!costs || !before) return { mean: tidy(1 - cost / base), low: null, high: null };
+  const paired = intervalOf(costs.map((each, seed) => before[seed] - each));
+  const half = paired.high - paired.mean;
   const [mean, low, high] = [0, -half, half].map((off) => tidy((base - cost + off) / base));
   return { mean, low, high };
 }

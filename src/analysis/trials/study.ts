@@ -8,7 +8,7 @@ import type { Outcome } from "../expectations.js";
 import { meanSummary, rangesOf } from "../figures.js";
 import type { Plausible } from "./plausible.js";
 import { countUp, failuresAllowed, type TrialRunner, throwIfErrors } from "./score.js";
-import { onSeed, runTrial, type Task, type Trial } from "./trial.js";
+import { runTrial, type Task, type Trial } from "./trial.js";
 
 /** An expectation over all the seeds. `outcome` is that of the first seed to fail it, if one did. */
 export interface Check {
@@ -16,7 +16,6 @@ export interface Check {
   seedsPassed: number;
   outcome: Outcome;
   seed: number;
-  syncPhaseSeconds: number;
   /** The plausible values that this seed ran on, if not the scenario's own. */
   settings?: Settings;
   cause?: Cause;
@@ -36,8 +35,6 @@ export interface Study {
 
 export interface StudyOptions extends Pick<Task, "baseline"> {
   seeds?: number;
-  /** Whether every seed but the first also moves the first sync, so that no verdict rests on lucky timing. */
-  varyPhase?: boolean;
   /** Whether the first seed keeps its decisions and pods. */
   detail?: boolean;
   /** The later seeds run on these in turn, and then start again from the scenario's own values. */
@@ -62,7 +59,7 @@ export function study(scenario: Scenario, options: StudyOptions = {}): Study {
 
 /** Yields each round of tasks, and takes their trials. */
 function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[], Study, Trial[]> {
-  const { seeds = 1, varyPhase = false, detail = true, baseline, plausible = [] } = options;
+  const { seeds = 1, detail = true, baseline, plausible = [] } = options;
   const models = [{ scenario, baseline, settings: undefined }, ...plausible];
   const modelOf = (seedIndex: number): (typeof models)[number] => models[seedIndex % models.length];
   const tasks = countUp(seeds).map((seedIndex): Task => {
@@ -72,7 +69,6 @@ function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[
       scenario: model.scenario,
       baseline: model.baseline,
       seedIndex,
-      varyPhase,
       keep,
       causes: keep === "detail",
     };
@@ -89,13 +85,11 @@ function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[
   const explained = throwIfErrors(yield again.map((seed) => ({ ...tasks[seed], keep: undefined, causes: true })));
   const checks = tallies.map(({ passed, seedsPassed, shown }, index): Check => {
     const { cause, ...outcome } = (explained[again.indexOf(shown)] ?? trials[shown]).outcomes[index];
-    const { seed, cluster } = onSeed(tasks[shown].scenario, shown, varyPhase);
     return {
       passed,
       seedsPassed,
       outcome: { expectation: modelOf(shown).scenario.expect[index], ...outcome },
-      seed,
-      syncPhaseSeconds: cluster.syncPhaseSeconds,
+      seed: scenario.seed + shown,
       settings: modelOf(shown).settings,
       cause: passed ? undefined : cause,
     };

@@ -15,8 +15,6 @@ export interface Task {
   scenario: Scenario;
   /** Counts from the scenario's own seed. */
   seedIndex: number;
-  /** Whether every seed but the first also moves the first sync. By default it does, as in `test`, which can thus replay any trial. */
-  varyPhase?: boolean;
   /** The same scenario under other manifests, for expectations that say `baseline`. */
   baseline?: Scenario;
   /** Stops the run once one of these is sure to be passed. */
@@ -57,8 +55,8 @@ const CHECKPOINTS = 24;
 const STEP_MILLISECONDS = 10;
 const UNFINISHED = { figures: {}, outcomes: [], warnings: [], columns: {}, share: 1 };
 
-export function onSeed(scenario: Scenario, index: number, varyPhase = false): Scenario {
-  return withSeed(scenario, scenario.seed + index, varyPhase && index > 0 && scenario.cluster.phases === "aligned");
+export function onSeed(scenario: Scenario, index: number): Scenario {
+  return withSeed(scenario, scenario.seed + index);
 }
 
 /** Runs a trial here and now. */
@@ -72,15 +70,15 @@ export function runTrial(task: Task, onProgress?: (share: number) => void): Tria
 
 /** A trial that pauses now and then, with the share of it that is done. */
 export function* stepsOf(task: Task): Generator<number, Trial> {
-  const { seedIndex, varyPhase = true, ceilings = [], columns = [], keep, causes = false } = task;
-  const scenario = onSeed(task.scenario, seedIndex, varyPhase);
+  const { seedIndex, ceilings = [], columns = [], keep, causes = false } = task;
+  const scenario = onSeed(task.scenario, seedIndex);
   const baseline = scenario.expect.some(({ baselineFactor }) => baselineFactor !== undefined) && task.baseline;
   try {
     const simulation = new Simulation(scenario, { detail: causes || keep === "detail" }, true);
     const stopped = yield* advance(simulation, ceilings, (share) => (baseline ? share / 2 : share));
     if (stopped) return { ...UNFINISHED, ...stopped };
     const result = simulation.finish();
-    const other = baseline ? new Simulation(onSeed(baseline, seedIndex, varyPhase), { detail: false }) : undefined;
+    const other = baseline ? new Simulation(onSeed(baseline, seedIndex), { detail: false }) : undefined;
     if (other) yield* advance(other, [], (share) => (1 + share) / 2);
     const base = other?.finish();
     const problems = new Problems();

@@ -1,7 +1,6 @@
 // What a policy must do besides meeting `expect`, so that it is one that an engineer would ship.
 import type { Engine, Scenario } from "../../engine/scenario.js";
 import { Problems } from "../../input/diagnostics.js";
-import type { Format } from "../../input/scenario/parameters.js";
 import { mean } from "../../sim/statistics.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../stress/index.js";
 import { onEngine } from "../trials/engine.js";
@@ -20,7 +19,7 @@ export const USUAL_CHURN = 2;
 const AT_ONCE = 4;
 
 export interface GuardOptions {
-  /** Default: all of them in format 2, and none in format 1. */
+  /** Default: all of them. */
   guards?: readonly GuardName[];
   /** The most pods started, as a multiple of today's. Stating it turns its guard on, and so does stating `headroom`. */
   churn?: number;
@@ -28,8 +27,10 @@ export interface GuardOptions {
   headroom?: number;
 }
 
-export function guardsInForce(today: Scenario, format: Format, { guards, churn, headroom }: GuardOptions): GuardName[] {
-  const listed = guards ?? (format === 1 ? [] : GUARD_NAMES);
+export function guardsInForce(
+  today: Scenario,
+  { guards: listed = GUARD_NAMES, churn, headroom }: GuardOptions,
+): GuardName[] {
   const boundsChurn = ceilingsOf(today).some(({ key }) => key === CHURN_KEY);
   return GUARD_NAMES.filter((name) => {
     if (name === "churn") return churn !== undefined || (listed.includes(name) && !boundsChurn);

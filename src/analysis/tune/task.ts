@@ -25,7 +25,7 @@ export interface TuneOptions extends GuardOptions {
   effort?: Effort;
   /** The bounds of `expect` were taken from today's figures, so on other plausible values they move with those. */
   boundsFromToday?: boolean;
-  /** Today's policy stays unless another saves this share of its cost. Default: none in format 1, and else any that is not chance. */
+  /** Today's policy stays unless another saves this share of its cost. Default: any that is not chance. */
   leastSaving?: number;
   /** Once it is aborted, the answer is the best so far. */
   signal?: AbortSignal;
@@ -79,7 +79,7 @@ export function taskOf(variants: Variants, options: TuneOptions): TuneTask {
       own.findIndex((value) => value === undefined || JSON.stringify(value) === JSON.stringify(values[key])),
     ),
     allSeeds: options.seeds + Math.max(effort.leastFreshSeeds, options.seeds),
-    guards: guardsInForce(today, loaded.format, options),
+    guards: guardsInForce(today, options),
     lintErrors: lintErrorsOf(loaded),
   };
 }

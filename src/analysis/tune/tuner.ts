@@ -185,8 +185,8 @@ export class Tuner {
   }
 
   private finalOptions(limit: number): FinalOptions {
-    const { effort, home, allSeeds, loaded, options } = this.task;
-    const { leastSaving = loaded.format > 1 ? 0 : undefined } = options;
+    const { effort, home, allSeeds, options } = this.task;
+    const { leastSaving = 0 } = options;
     return { effort, home, allSeeds, limit, leastSaving, simplifies: true };
   }
 

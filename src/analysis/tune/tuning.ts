@@ -1,4 +1,4 @@
-// What `tune` found. It is written as tune.json, so every key is kept for good.
+// What `tune` found. It is written as tune.json.
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Engine, InputRecord, Scenario } from "../../engine/scenario.js";
 import type { Versions } from "../../engine/version.js";

@@ -8,9 +8,6 @@ import type { ScenarioData } from "./schema.js";
 
 type ClusterData = NonNullable<ScenarioData["cluster"]>;
 
-/** In format 1 with no release stated, a changed HPA waits for the next sync. */
-const FORMAT_1_GATES = { HPAGeneration: false };
-
 export function buildCluster(
   data: ClusterData,
   objects: KubeObject[],
@@ -54,7 +51,7 @@ export function buildCluster(
   if (drawsSyncPhase) context.record(cluster.inputKey("syncPhase"), "drawn from the seed", "default");
   return {
     minor,
-    featureGates: { ...(context.format === 1 && minor === undefined && FORMAT_1_GATES), ...data.featureGates },
+    featureGates: data.featureGates ?? {},
     syncPeriodSeconds: cluster.get("syncPeriod"),
     syncPhaseSeconds: cluster.get("syncPhase", { default: 0 }),
     drawsSyncPhase,

@@ -4,7 +4,7 @@ import type { Problems } from "../diagnostics.js";
 import { type Field, formatPath, type Path } from "../field.js";
 import { formatAmount, type ResolvedParameter } from "./amounts.js";
 import type { Files, ScenarioDocument } from "./document.js";
-import { type Format, PARAMETERS, type Parameter, type RowsOf, type SectionName, type ValueOf } from "./parameters.js";
+import { PARAMETERS, type Parameter, type RowsOf, type SectionName, type ValueOf } from "./parameters.js";
 
 const LONGEST_SHOWN = 300;
 
@@ -13,7 +13,6 @@ export class Context {
   readonly inputs: InputRecord[] = [];
   readonly parameters: ResolvedParameter[] = [];
   readonly files: Files;
-  readonly format: Format;
   /** Whether it simulates the work, and does not only replay a metric. */
   readonly closedLoop: boolean;
 
@@ -23,7 +22,6 @@ export class Context {
     private readonly document: ScenarioDocument,
   ) {
     this.files = document.files;
-    this.format = root.get("version").value === 2 ? 2 : 1;
     this.closedLoop = root.get("load").present || root.get("stages").present;
   }
 
@@ -120,7 +118,7 @@ export class ParameterSection<S extends SectionName> {
     const { context } = this;
     const row = this.rowOf(key);
     const [field, input, stated] = [this.field(key), this.inputKey(key), this.stated[key]];
-    const fallback = sources.default ?? (context.format === 2 ? row.defaultInFormat2 : undefined) ?? row.default;
+    const fallback = sources.default ?? row.default;
     const value = stated ?? sources.manifest ?? sources.recording ?? fallback;
     const found = (["manifest", "recording"] as const).find((source) => sources[source] !== undefined);
     const origin = stated === undefined ? (found ?? "default") : originOf(field);

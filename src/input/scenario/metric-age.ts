@@ -1,9 +1,16 @@
-// How old real metrics are when an autoscaler reads them. These are format 2's defaults; docs/model.md has the evidence.
+// How old real metrics are when an autoscaler reads them. docs/model.md has the evidence.
+
 import type { Broker } from "../../models/keda/spec.js";
+import type { Measure } from "../../models/metrics/feed.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import type { DeclaredMetric } from "../manifest/autoscaler.js";
-import type { Preset, Truth } from "./pipelines.js";
+import type { PRESETS } from "./parameters.js";
 import type { PipelineData } from "./schema.js";
+
+export type Preset = (typeof PRESETS)[number];
+
+/** What goes into a pipeline: a measure of the work, CPU or memory, a signal from a file, or a synthetic one. */
+export type Truth = Measure | "usage" | "recording" | "replay";
 
 type Age = Partial<Pick<PipelineSettings, "periodSeconds" | "delaySeconds">>;
 

@@ -45,7 +45,7 @@ export function checkEntry(
       "Remove it: an External or Object metric is replayed as its total.",
     );
   }
-  if ((data.target ?? data.activation) !== undefined && (trigger?.targetIn ?? "manifest") === "manifest") {
+  if ((data.target ?? data.activation) !== undefined && (!trigger || trigger.cron || isPerPod(spec))) {
     refuse(
       data.target === undefined ? "activation" : "target",
       `The target of ${spec.name} comes from its manifest.`,

@@ -1,4 +1,5 @@
 // How one metric reaches its autoscaler: what `via` states, over what the manifests imply, with the origin of each.
+
 import type { Cluster } from "../../engine/scenario.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import { Problems } from "../diagnostics.js";
@@ -6,15 +7,8 @@ import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { type Context, isMarkedGuess, type Owner, originOf } from "./context.js";
-import { measuredAge } from "./metric-age.js";
-import {
-  buildPipeline,
-  describePipeline,
-  type Implied,
-  impliedPipeline,
-  type Preset,
-  type Truth,
-} from "./pipelines.js";
+import type { Truth } from "./metric-age.js";
+import { buildPipeline, describePipeline, type Implied, impliedPipeline } from "./pipelines.js";
 import type { MetricData, PipelineData } from "./schema.js";
 
 interface MetricPath {
@@ -40,8 +34,7 @@ export function pipelineOf(
     via.preset === "direct"
       ? { settings: { missing: metric.trigger?.pipeline?.missing } }
       : impliedPipeline(metric, autoscaler, objects, problems);
-  const age = context.format === 2 ? (preset: Preset) => measuredAge(preset, via, metric, measure) : () => ({});
-  const { preset, settings, ownDelaySeconds } = buildPipeline(via, implied, age, measure, cluster.syncPeriodSeconds);
+  const { preset, settings, ownDelaySeconds } = buildPipeline(via, implied, metric, measure, cluster.syncPeriodSeconds);
   const fromManifest = implied.preset !== undefined || Object.keys(implied.settings).length > 0;
   const replayed = measure === "replay" || measure === "recording";
   const guess =

@@ -63,14 +63,14 @@ export function buildNodes(
       default: preset.unneededTime,
     }),
     utilizationThreshold: nodes.get("utilizationThreshold", { default: preset.utilizationThreshold }),
-    // cluster-autoscaler's releases follow Kubernetes'. With none stated, format 1 keeps the rule that it always had.
-    removesAtThreshold: minor === undefined ? context.format === 2 : minor >= 33,
+    // cluster-autoscaler's releases follow Kubernetes'.
+    removesAtThreshold: minor === undefined || minor >= 33,
     delayAfterAddSeconds: nodes.get("delayAfterAdd", { default: preset.delayAfterAdd }),
     maxGraceSeconds: nodes.get("maxGracePeriod", {
       manifest: pool?.terminationGraceSeconds,
       default: preset.maxGracePeriod,
     }),
-    recheckSeconds: nodes.get("recheckTime", { listed: autoscaler === "cluster-autoscaler" && context.format === 2 }),
+    recheckSeconds: nodes.get("recheckTime", { listed: autoscaler === "cluster-autoscaler" }),
     ...(pool && consolidationOf(pool, context)),
   };
 }
@@ -80,7 +80,7 @@ function nodePoolFor(
   data: NodesData | undefined,
   objects: KubeObject[],
   workloads: KubeObject[],
-  { problems, format }: Context,
+  { problems }: Context,
 ): NodePoolManifest | undefined {
   const index = indexOf(objects);
   const all = nodePoolsIn(index);
@@ -102,8 +102,7 @@ function nodePoolFor(
       "the scenario has no cluster.nodes, so every pod has room at once",
       "Add cluster.nodes with autoscaler: karpenter, a node's cpu and memory, and max.",
     );
-  // Format 1 has always taken cluster-autoscaler where none is stated.
-  if ((data.autoscaler ?? (format === 2 ? "karpenter" : undefined)) !== "karpenter")
+  if (data.autoscaler === "cluster-autoscaler")
     return unused("the nodes are run by cluster-autoscaler", "Set cluster.nodes.autoscaler to karpenter.");
   if (pools.length > 1)
     return unused(

@@ -1,4 +1,4 @@
-// The scenario's settings: how each is written, its default in each format, and how far from a guess the truth may lie.
+// The scenario's settings: how each is written, its default, and how far from a guess the truth may lie.
 // The schema, the reference page, the list of inputs, `plan` and `calibrate` all read these rows.
 import * as z from "zod";
 import { DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
@@ -22,8 +22,6 @@ import {
   whole,
 } from "./values.js";
 
-export type Format = 1 | 2;
-
 /** The unit of a value once it is read. A distribution's is that of its mean. */
 export type Unit = "seconds" | "millicores" | "bytes" | "perSecond" | "count" | "factor";
 
@@ -33,8 +31,6 @@ export interface Parameter<T = unknown> {
   /** Unset for what is not an amount. */
   unit?: Unit;
   default?: T;
-  /** The default in format 2, where that differs. */
-  defaultInFormat2?: T;
   /** How the reference page words a default that is not one value. */
   defaultText?: string;
   required?: boolean;
@@ -74,7 +70,7 @@ const TOP = {
   engine: row(
     choice("exact", "batched", "auto"),
     "`exact` simulates each message. `batched` simulates counts of messages, so its run time does not grow with the load. `auto` picks `batched` where it is accurate and much faster.",
-    { default: "exact", defaultInFormat2: "auto" },
+    { default: "auto" },
   ),
   arrivals: row(choice("poisson", "even"), "How arrivals are spaced.", { default: "poisson" }),
   loadScale: row(factor, "Multiplies the whole load.", { unit: "factor", default: 1 }),
@@ -92,7 +88,7 @@ const CLUSTER = {
   phases: row(
     choice("aligned", "random"),
     "Whether syncs, scrapes and polls all start at 0s, or each at a random time that depends on the seed.",
-    { default: "aligned", defaultInFormat2: "random" },
+    { default: "random" },
   ),
   tolerance: row(share, "How far a metric may be from its target before the HPA acts.", {
     default: DEFAULT_CONTROLLER.tolerance,
@@ -117,7 +113,7 @@ const CLUSTER = {
   cpuQuotaPeriod: row(
     duration,
     "A CPU limit is a quota for each period of this length. With 0s, a limit acts as a slower CPU.",
-    { ...SECONDS, default: 0, defaultInFormat2: 0.1 },
+    { ...SECONDS, default: 0.1 },
   ),
   featureGates: row(z.record(z.string(), z.boolean()), "Gates by name, such as HPAScaleToZero.", {
     defaultText: "the release's",
@@ -142,7 +138,7 @@ const NODES = {
   }),
   autoscaler: row(choice("cluster-autoscaler", "karpenter"), "What adds and removes nodes.", {
     default: "cluster-autoscaler",
-    defaultText: "cluster-autoscaler; in format 2, karpenter if the manifests have a NodePool",
+    defaultText: "karpenter if the manifests have a NodePool, and otherwise cluster-autoscaler",
   }),
   unneededTime: row(duration, "How long a node must be removable before it is removed.", {
     ...SECONDS,
@@ -158,11 +154,7 @@ const NODES = {
   recheckTime: row(
     duration,
     "How long cluster-autoscaler leaves a node alone after it found that its pods cannot move.",
-    {
-      ...SECONDS,
-      default: 0,
-      defaultInFormat2: 300,
-    },
+    { ...SECONDS, default: 300 },
   ),
   maxGracePeriod: row(duration, "The longest grace period that an evicted pod gets.", {
     ...SECONDS,
@@ -318,7 +310,7 @@ const QUEUE = {
   order: row(
     choice("fifo", "approximate", "random"),
     "Which waiting message is delivered next: the oldest, one of the four oldest, or any.",
-    { defaultText: "`fifo`; in format 2, `approximate` if the manifests show a standard SQS queue" },
+    { defaultText: "`approximate` if the manifests show a standard SQS queue, and otherwise `fifo`" },
   ),
   backlog: row(whole(0, LIMITS.backlog), "The messages that wait at the start.", { ...COUNT, default: 0 }),
   batch: row(
@@ -391,8 +383,7 @@ const KAFKA = {
 
 const SERVICE = {
   balancing: row(choice("roundRobin", "random", "leastBusy"), "How a pod is chosen for each request.", {
-    default: "roundRobin",
-    defaultInFormat2: "random",
+    default: "random",
   }),
   queueLimit: row(whole(0), "The requests that may wait in one pod. More are refused.", {
     ...COUNT,

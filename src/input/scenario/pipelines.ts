@@ -1,5 +1,4 @@
 import { formatDuration } from "../../engine/format.js";
-import type { Measure } from "../../models/metrics/feed.js";
 import type { PipelineSettings, Statistic } from "../../models/metrics/pipeline.js";
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
@@ -8,10 +7,9 @@ import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/ked
 import { definitionOf, metricStatsOf } from "../manifest/meaning.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { parseDuration } from "../units.js";
-import type { PRESETS } from "./parameters.js";
+import type { Preset, Truth } from "./metric-age.js";
+import { measuredAge } from "./metric-age.js";
 import type { PipelineData } from "./schema.js";
-
-export type Preset = (typeof PRESETS)[number];
 
 const FINE_SAMPLE_SECONDS = 5;
 const PROMETHEUS_RATE_WINDOW_SECONDS = 300;
@@ -19,9 +17,6 @@ const DATADOG_ROLLUPS = new Map<string, Statistic>([
   ["max", "maximum"],
   ["min", "minimum"],
 ]);
-
-/** What goes into a pipeline: a measure of the work, CPU or memory, a signal from a file, or a synthetic one. */
-export type Truth = Measure | "usage" | "recording" | "replay";
 
 /** A preset's settings, for a period that the user or a manifest may have changed. */
 const PRESET_SETTINGS: Record<Preset, (period?: number) => Partial<PipelineSettings>> = {
@@ -99,7 +94,7 @@ const defined = <T extends object>(value: T): Partial<T> =>
 export function buildPipeline(
   via: PipelineData,
   implied: Implied,
-  ageOf: (preset: Preset) => Partial<PipelineSettings>,
+  metric: DeclaredMetric,
   measure: Truth,
   syncPeriodSeconds: number,
 ): { preset: Preset; settings: PipelineSettings; ownDelaySeconds: number } {
@@ -121,7 +116,7 @@ export function buildPipeline(
   });
   const given = {
     ...PRESET_SETTINGS[preset](via.period ?? fromManifest.periodSeconds),
-    ...ageOf(preset),
+    ...measuredAge(preset, via, metric, measure),
     ...fromManifest,
     ...stated,
   };

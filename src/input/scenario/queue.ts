@@ -87,7 +87,7 @@ export function queueOf(
       "The heartbeat interval is not shorter than the visibility timeout, so the timeout always expires before it is renewed.";
     problems.warn("heartbeat-too-slow", message, "Make it shorter than the timeout.", queue.field("heartbeat").place);
   }
-  const loose = context.format === 2 && metrics.some(({ metric, definition }) => readsStandardSqs(metric, definition));
+  const loose = metrics.some(({ metric, definition }) => readsStandardSqs(metric, definition));
   return {
     ...common,
     visibilityTimeoutSeconds,

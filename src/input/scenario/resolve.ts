@@ -22,7 +22,6 @@ import { readManifests } from "./manifests.js";
 import { Sources } from "./metric-sources.js";
 import { checkObservedMetrics, readObserved } from "./observed.js";
 import { applyEdit, editsOf, type Settings } from "./overrides.js";
-import type { Format } from "./parameters.js";
 import { readPlausible } from "./plausible.js";
 import { queueOf } from "./queue.js";
 import { checkTimeZone } from "./recordings.js";
@@ -45,7 +44,6 @@ export interface LoadOptions {
 /** A scenario, with what lies behind it for the commands that judge, vary or rewrite it. */
 export interface LoadedScenario {
   scenario: Scenario;
-  format: Format;
   description?: string;
   /** The document with the edits made, but for those under `hpa`. */
   root: Field;
@@ -134,7 +132,6 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
   scenario.warnings = problems.all.filter(({ code }) => !lintIgnore.includes(code));
   return {
     scenario,
-    format: context.format,
     description: data.description,
     root,
     data,

@@ -49,9 +49,8 @@ function described<Rows extends Record<string, Parameter>>(rows: Rows): Shape<Ro
   return Object.fromEntries(keys);
 }
 
-function defaultOf({ unit, default: first, defaultInFormat2: second, defaultText }: Parameter): string {
-  const text = defaultText ?? (first === undefined ? undefined : formatAmount(unit, first));
-  if (second !== undefined) return ` Default: ${formatAmount(unit, second)}, or ${text} in format 1.`;
+function defaultOf({ unit, default: value, defaultText }: Parameter): string {
+  const text = defaultText ?? (value === undefined ? undefined : formatAmount(unit, value));
   return text === undefined ? "" : ` Default: ${text}.`;
 }
 
@@ -97,7 +96,9 @@ const metric = mapping({
     .describe("The pipeline that carries the true value to the HPA, with its delays."),
   target: level
     .optional()
-    .describe("The target of a KEDA trigger whose manifest does not have one, such as `external`."),
+    .describe(
+      "The target of a KEDA trigger whose manifest does not have one, such as `external`. It overrides one that the manifest has, with a warning.",
+    ),
   activation: level.optional().describe("That trigger's activation value. Default: 0."),
 });
 
@@ -209,7 +210,7 @@ export const scenarioSchema = mapping({
   version: z
     .literal([1, 2], complaint(`must be 1 or 2`, `This file may be for a newer hpa-sim.`))
     .optional()
-    .describe("The format. Write 2, whose defaults come from real clusters. Default: 1."),
+    .describe("The file's format. Both values mean the same, so you can leave it out."),
   extends: z.string().optional().describe("A file of shared settings. Mappings merge, and lists are replaced."),
   name: label.optional().describe("The folder that results go to. Default: the file's name."),
   description: z.string().optional().describe("A description for readers. It does not affect the run."),

@@ -1,9 +1,10 @@
 // Which files hpa-sim may replace or delete: those that it wrote, that are still as it left them, and that it has not read.
+
 import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
 import { wasRead } from "../../input/files-read.js";
-import { headOf, JOURNAL, looksLikeResult } from "./recognise.js";
+import { headOf, isJournal, JOURNAL } from "./recognise.js";
 
 /** Lists what hpa-sim wrote in a folder, in the format of `sha256sum`. */
 export const CHECKSUMS = ".hpa-sim.sha256";
@@ -42,7 +43,7 @@ export function obstacleAt(path: string, checksums: Checksums): Obstacle | undef
   if (!stats.isFile()) return stats.isSymbolicLink() ? "link" : "foreign";
   if (mayBeInput(name) && wasRead(path)) return "input";
   const listed = checksums.get(name);
-  if (listed === undefined) return looksLikeResult(path) ? undefined : "foreign";
+  if (listed === undefined) return isJournal(path) ? undefined : "foreign";
   return listed === checksumOf(path) ? undefined : "edited";
 }
 

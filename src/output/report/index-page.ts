@@ -1,4 +1,5 @@
 // index.html, for a command that ran several scenarios. It carries its rows as data, so that a later run can update one.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { figuresOf } from "../../analysis/figures.js";
@@ -7,8 +8,8 @@ import type { Diagnostic } from "../../engine/diagnostic.js";
 import { type FigureKey, meaningOf } from "../../engine/figures.js";
 import { plural } from "../../engine/format.js";
 import type { Unjudged } from "../ci.js";
-import { headOf, looksLikeResult } from "../files/recognise.js";
-import { saveFiles } from "../folder.js";
+import { headOf } from "../files/recognise.js";
+import { obstaclesTo, saveFiles } from "../folder.js";
 import { concernsOf } from "./concerns.js";
 import { dataScript, documentOf } from "./document.js";
 import { figureText } from "./figures.js";
@@ -46,26 +47,9 @@ export function indexEntryOf(
 /** The rows of the index that `run` or `test` left in this folder. */
 export function indexEntriesIn(folder: string): IndexEntry[] {
   const path = join(folder, "index.html");
-  const page = looksLikeResult(path) ? headOf(path, Infinity).toString() : "";
+  const page = obstaclesTo(folder, ["index.html"]).length === 0 ? headOf(path, Infinity).toString() : "";
   const data = new RegExp(`<script id="${DATA_ID}"[^>]*>([^<]*)`).exec(page)?.[1];
-  try {
-    return data ? JSON.parse(data) : firstReleaseEntries(page);
-  } catch {
-    // It has been edited, so it is the user's now.
-    return [];
-  }
-}
-
-/** The first release's index has no data, so only its links and badges are known. */
-function firstReleaseEntries(page: string): IndexEntry[] {
-  return [...page.matchAll(/<tr><td><a href="\.\/([^"]*)\/report\.html">(?:.*?class="badge (pass|fail)")?/g)].map(
-    ([, link, badge]) => ({
-      name: decodeURIComponent(link.replaceAll("&#39;", "'")),
-      outcome: ORDER.find((outcome) => outcome === badge) ?? "none",
-      notes: [],
-      figures: {},
-    }),
-  );
+  return data ? JSON.parse(data) : [];
 }
 
 /** Scenarios that could not be judged come first, and then those that fail. */

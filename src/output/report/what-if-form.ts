@@ -19,7 +19,7 @@ export function whatIfOf(record: RunRecord, budget: number): { section: Html; pa
       ? "its recordings do not fit in a report"
       : obstacleOf(unpack(packed), record.study.scenario);
   if (obstacle === undefined) {
-    const run = { ...record.recipe, seeds: basis.seeds, varyPhase: basis.varyPhase };
+    const run = { ...record.recipe, seeds: basis.seeds };
     const isLarge = tooLarge({ scenario: record.study.scenario, seeds: basis.seeds });
     return { section: form(basis.controls, isLarge && tooLarge(affordable(run, {}).model)), packed };
   }
@@ -27,21 +27,18 @@ export function whatIfOf(record: RunRecord, budget: number): { section: Html; pa
   return { section: form(basis.controls, obstacle), packed: pack(bare) };
 }
 
-function basisOf({ study: { summary }, loaded, recipe, command, replayCommand }: RunRecord): Basis {
+function basisOf({ study: { summary }, loaded, recipe, replayCommand }: RunRecord): Basis {
   const { options, stress } = recipe;
   const { seeds, engine } = summary;
   // A stress test takes its load from the scenario's own, so that is the one to change.
   const own = stress ? resolve(recipe.document, options) : loaded;
   return {
-    document: portableOf(recipe.document, loaded, (document) =>
-      modelOf({ ...recipe, document, seeds: 1, varyPhase: false }),
-    ),
+    document: portableOf(recipe.document, loaded, (document) => modelOf({ ...recipe, document, seeds: 1 })),
     options,
     stress,
     controls: controlsOf(own, options.set ?? {}),
     engine,
     seeds,
-    varyPhase: command === "test",
     command: `${replayCommand()}${seeds > 1 ? ` --seeds ${seeds}` : ""}`,
   };
 }

@@ -31,7 +31,6 @@ export interface Basis extends Omit<Recipe, "document"> {
   controls: Control[];
   engine: Engine;
   seeds: number;
-  varyPhase: boolean;
   command: string;
 }
 
@@ -94,8 +93,8 @@ export function whatIf(basis: Basis, values: string[]): WhatIf {
 }
 
 /** The run as `run` and `test` make it, with more settings. */
-export function modelOf(run: Recipe & Pick<Basis, "seeds" | "varyPhase">, more: Settings = {}): WhatIfRun {
-  const { document, options, stress, seeds, varyPhase } = run;
+export function modelOf(run: Recipe & Pick<Basis, "seeds">, more: Settings = {}): WhatIfRun {
+  const { document, options, stress, seeds } = run;
   const loadOn = (values: Settings): LoadedScenario => {
     const set = inTurn(values, { ...options.set, ...more });
     const load = (last: Settings): LoadedScenario => resolve(document, { ...options, set: inTurn(set, last) });
@@ -106,7 +105,7 @@ export function modelOf(run: Recipe & Pick<Basis, "seeds" | "varyPhase">, more: 
   const plausible = plausibleFor(loaded, seeds, (values) => ({
     scenario: dropBaselineExpectations(loadOn(values).scenario),
   })).filter((each) => each.scenario.expect.length === scenario.expect.length);
-  return { scenario, plausible, seeds, varyPhase };
+  return { scenario, plausible, seeds };
 }
 
 /** Why the page will not simulate this, if it will not. */

@@ -1,11 +1,12 @@
 // How settings and figures are named, in the pages of `sweep` and `tune` alike.
+
 import { formatFigure } from "../../analysis/expectations.js";
 import { valueText } from "../../analysis/sweep/grid.js";
+import type { Saving } from "../../analysis/sweep/table.js";
 import type { Figures } from "../../analysis/trials/trial.js";
 import { formatNumber, formatShare } from "../../engine/format.js";
 import { isRecord } from "../../input/field.js";
 import type { Settings } from "../../input/scenario/overrides.js";
-import type { Interval } from "../../sim/statistics.js";
 
 export interface Keys {
   costKey: string;
@@ -40,10 +41,11 @@ export function figuresText(figures: Figures, { costKey, waitKey }: Keys): strin
 }
 
 /** A saving is a share of today's cost. One that may be chance is not called a saving. */
-export function savingText({ mean, low, high }: Interval): string {
+export function savingText({ mean, low, high }: Saving): string {
   if (mean === 0) return "costs the same as today's policy";
   const size = formatShare(Math.abs(mean));
-  if (low <= 0 && high >= 0) return `differs from today's policy by ${size} in cost, which may be chance`;
+  if (low === null || (low <= 0 && high >= 0))
+    return `differs from today's policy by ${size} in cost, which may be chance`;
   return `costs ${size} ${mean > 0 ? "less" : "more"} than today's policy`;
 }
 

@@ -57,8 +57,8 @@ export interface TriggerDetails
     "targetNeeds" | "broker" | "fifo" | "measure" | "pipeline" | "rule" | "skipsInFlight" | "cron"
   > {
   type: string;
-  /** Where its target can stand. */
-  targetIn: "manifest" | "scenario" | "either";
+  /** No key of the manifest holds its target, so the scenario must state it. */
+  lacksTarget?: boolean;
   /** Whether its scaler asks the broker itself, so that the value is fresh. */
   direct?: boolean;
   /** The name of the queue that it reads. */

@@ -20,12 +20,6 @@ export const TRIGGER_SHAPE: FieldShape = {
   useCachedMetrics: "boolean",
 };
 
-/** Scenarios of format 1 had to state the target of any type but these, so a scenario still may. */
-const TARGET_ONLY_IN_MANIFEST = [
-  ...["aws-cloudwatch", "aws-sqs-queue", "azure-servicebus", "cron", "datadog", "gcp-pubsub"],
-  ...["kafka", "prometheus", "rabbitmq", "redis", "cpu", "memory"],
-];
-
 /** What a scenario states for a trigger, by the trigger's name. */
 export type TriggerTargets = (name: string) => StatedLevels | undefined;
 
@@ -74,8 +68,7 @@ function readTrigger(field: Field, context: TriggerContext): ReadTrigger {
   if (type === "cpu" || type === "memory") return readResourceTrigger(field, type, name, metadata, problems);
 
   const { broker, fifo, measure, pipeline, rule, lag, skipsInFlight, cron, monitored } = behavior;
-  const targetIn = TARGET_ONLY_IN_MANIFEST.includes(type) ? "manifest" : behavior.target ? "either" : "scenario";
-  const stated = (targetIn === "manifest" ? undefined : given?.(name)) ?? {};
+  const stated = given?.(name) ?? {};
   const level = (key: NumberKey | undefined, which: keyof StatedLevels): number | undefined => {
     const value = stated[which];
     if (key && value !== undefined) warnIfOverridden(metadata.field.get(key.key), [name, which], value, problems);
@@ -98,7 +91,7 @@ function readTrigger(field: Field, context: TriggerContext): ReadTrigger {
   if (behavior.target?.type === "whole") spec.wholeTarget = true;
   const trigger: TriggerDetails = {
     type,
-    targetIn,
+    lacksTarget: !behavior.target && !cron,
     targetNeeds: behavior.targetNeeds,
     broker,
     fifo,
@@ -211,7 +204,7 @@ function readResourceTrigger(
     aliases: name === resource ? [] : [resource],
     field,
     query: { name: resource },
-    trigger: { type: resource, targetIn: "manifest" },
+    trigger: { type: resource },
     target,
   };
 }

@@ -43,7 +43,7 @@ export function podSettingsOf(setup: TargetSetup, container: string, { controlle
 function startupOf({ pods, stated, manifest, context }: TargetSetup): Distribution {
   const probe = manifest?.probes.leastStartup;
   const least = probe ? probe.seconds + (stated.pods.pending ?? 0) : 0;
-  const raises = context.format === 2 && least > PARAMETERS.pods.rows.startup.default;
+  const raises = least > PARAMETERS.pods.rows.startup.default;
   // The real time is longer by an unknown amount, so it remains a guess.
   const chosen = pods.get("startup", raises ? { manifest: least, guess: true } : {});
   const startup = distributionOf(chosen, pods.field("startup"), context);

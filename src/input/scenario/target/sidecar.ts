@@ -10,24 +10,24 @@ export function injectedContainers({ manifest, metrics, stated, context }: Targe
   const sidecars = stated.work.sidecars ?? {};
   const listed = spec.template.containers.map(({ name }) => name);
   const described = Object.entries(sidecars).some(([name, { requests }]) => requests && !listed.includes(name));
-  // Istio's default size is a default like any other, which format 1 did not have. There, a scenario's own list is complete.
-  const added = injected && (context.format === 2 || (injected.sized && !described)) ? injected : undefined;
   const counts = metrics.some(({ type }) => type === "Resource");
   const linkerd = podField.get("metadata", "annotations", "linkerd.io/inject");
-  const sign =
-    injected?.field ?? (linkerd.text === "enabled" && !listed.includes("linkerd-proxy") ? linkerd : undefined);
-
-  if (!added) {
+  if (!injected) {
     const message =
       "A sidecar is injected into these pods, and its requests count in a Resource metric. This run leaves it out.";
-    if (sign && counts && !described)
-      context.problems.note("injected-sidecar", message, "Give its use and requests under work.sidecars.", sign.place);
+    if (linkerd.text === "enabled" && !listed.includes("linkerd-proxy") && counts && !described)
+      context.problems.note(
+        "injected-sidecar",
+        message,
+        "Give its use and requests under work.sidecars.",
+        linkerd.place,
+      );
     return [];
   }
-  const { name, requestsMilli } = added.container;
+  const { name, requestsMilli } = injected.container;
   const own = sidecars[name];
   const assumptions = [
-    ...(added.sized || own?.requests
+    ...(injected.sized || own?.requests
       ? []
       : [`it requests Istio's default of ${formatQuantity(requestsMilli.cpu ?? 0)} CPU`]),
     ...(context.closedLoop && !own ? ["it uses no CPU or memory"] : []),
@@ -38,8 +38,8 @@ export function injectedContainers({ manifest, metrics, stated, context }: Targe
       "injected-sidecar",
       message,
       `Give the real figures under work.sidecars.${name}.`,
-      added.field.place,
+      injected.field.place,
     );
   }
-  return [added.container];
+  return [injected.container];
 }

@@ -15,7 +15,7 @@ const rabbit = {
 const closed = { duration: "10m", load: 1, work: { time: 0.1, cpu: 1 } };
 const inputOf = (scenario, key, set) => loadScenario(scenario, { set }).inputs.find((input) => input.key === key);
 
-describe("format 2", () => {
+describe("the defaults", () => {
   /** The age of the metric at a sync, on many seeds. */
   const ages = (scenario) => {
     const loaded = loadScenario({ ...closed, ...scenario });
@@ -31,17 +31,16 @@ describe("format 2", () => {
     ["SQS", keda(sqs()), 0, 30],
     ["RabbitMQ's management API", keda(rabbit), 0, 5],
     ["CPU", cpu, 8, 23],
-  ])("the age of %s is spread evenly over its range, and is 0 in format 1", (_, scenario, least, most) => {
-    const seen = ages({ ...scenario, duration: "3m", version: 2 });
+  ])("the age of %s is spread evenly over its range", (_, scenario, least, most) => {
+    const seen = ages({ ...scenario, duration: "3m" });
     expect(Math.min(...seen)).toBeGreaterThanOrEqual(least);
     expect(Math.max(...seen)).toBeLessThanOrEqual(most);
     const mean = seen.reduce((a, b) => a + b) / seen.length;
     expect(Math.abs(mean - (least + most) / 2)).toBeLessThan((4 * (most - least)) / Math.sqrt(12 * seen.length));
-    expect(observe({ ...closed, ...scenario }).decisions[10].proposals[0].ageSeconds).toBe(0);
   });
 
   test("a seed gives every policy the same phases and the same work, and a stated phase is kept", () => {
-    const scenario = { ...closed, ...keda(sqs()), version: 2, load: 12 };
+    const scenario = { ...closed, ...keda(sqs()), load: 12 };
     const timing = (set) => {
       const { decisions, work } = observe(scenario, set);
       return [decisions[5].seconds, decisions[5].proposals[0].ageSeconds, work.offeredSeconds];
@@ -52,20 +51,20 @@ describe("format 2", () => {
   });
 
   test("a request at the first instant is not taken for a pod that has been busy all along", () => {
-    const scenario = { ...closed, ...cpu, load: burst(1), work: { time: 1, cpu: 1 }, version: 2 };
+    const scenario = { ...closed, ...cpu, load: burst(1), work: { time: 1, cpu: 1 } };
     expect(observe(scenario).summary.replicas.max).toBe(1);
   });
 
-  test("its other defaults", () => {
-    const order = (trigger, version) => inputOf({ ...closed, ...keda(trigger), version }, "queue.order").value;
-    expect([order(sqs(), 2), order(sqs("https://sqs/orders.fifo"), 2), order(rabbit, 2), order(sqs(), 1)]).toEqual([
-      "approximate",
-      "fifo",
-      "fifo",
-      "fifo",
-    ]);
-    const balancing = (version) => inputOf({ ...closed, ...cpu, service: {}, version }, "service.balancing").value;
-    expect([balancing(2), balancing(1), balancing()]).toEqual(["random", "roundRobin", "roundRobin"]);
+  test("a standard SQS queue keeps no strict order, and a service balances at random", () => {
+    const order = (trigger) => inputOf({ ...closed, ...keda(trigger) }, "queue.order").value;
+    expect([sqs(), sqs("https://sqs/orders.fifo"), rabbit].map(order)).toEqual(["approximate", "fifo", "fifo"]);
+    expect(inputOf({ ...closed, ...cpu, service: {} }, "service.balancing").value).toBe("random");
+  });
+
+  test("are the same with any version, or none", () => {
+    const [none, ...stated] = [undefined, 1, 2].map((version) => loadScenario({ ...closed, ...keda(sqs()), version }));
+    expect(none).toMatchObject({ engine: "auto", cluster: { phases: "random", cpuQuotaPeriodSeconds: 0.1 } });
+    expect(stated).toEqual([none, none]);
   });
 });
 
@@ -109,7 +108,6 @@ describe("each request's own work", () => {
 
 describe("extends", () => {
   const common = {
-    version: 2,
     name: "common",
     manifests: ["hpa.yaml"],
     duration: "5m",

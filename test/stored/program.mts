@@ -1,4 +1,4 @@
-// A user's program, written against release 0.1. It must compile and run, as it is, against every later release.
+// A user's program. It must compile and run as it is.
 import {
   assertExpectations,
   checkExpectations,
@@ -28,7 +28,7 @@ const load: LoadOptions = {
   manifests: ["k8s/hpa.yaml"],
 };
 const options: SimulateOptions = { seed: 7, detail: false };
-const scenario: Scenario = loadScenario("format-1/queue.yaml");
+const scenario: Scenario = loadScenario("version-1/queue.yaml");
 const result: Result = simulate(JSON.parse(JSON.stringify(scenario)));
 const summary: Summary = result.summary;
 const capped = loadScenario("small.yaml", load);
