@@ -7,6 +7,7 @@ import { benchGrowth } from "./growth.mjs";
 import { benchScan } from "./scan.mjs";
 import { benchSeries } from "./series.mjs";
 import { benchMemory, benchOutputs, benchReference, benchReplay } from "./speed.mjs";
+import { benchVerdicts } from "./verdicts.mjs";
 
 // Those that measure memory come early: a child's peak starts from the size of this process.
 const BENCHMARKS = {
@@ -24,9 +25,15 @@ const BENCHMARKS = {
   "calibration-lab": benchCalibrationLab,
   "calibration-time": benchCalibrationTime,
   scan: benchScan,
+  verdicts: benchVerdicts,
 };
+/** It takes about an hour, so it runs only when it is named.  */
+const ON_REQUEST = ["verdicts"];
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const names =
+  process.argv.length > 2
+    ? process.argv.slice(2)
+    : Object.keys(BENCHMARKS).filter((name) => !ON_REQUEST.includes(name));
 const unknown = names.find((name) => !(name in BENCHMARKS));
 if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from: ${Object.keys(BENCHMARKS).join(", ")}.`);
 const missed = [];

@@ -1,8 +1,8 @@
 import type { Result } from "../engine/result.js";
 import type { Scenario } from "../engine/scenario.js";
-import { simulate } from "../engine/simulate.js";
 import { inputError } from "../input/diagnostics.js";
 import { causeOf } from "./cause.js";
+import { simulate } from "./engines/rule.js";
 import { describeOutcome, judge } from "./expectations.js";
 
 export interface ExpectationResult {
@@ -27,7 +27,7 @@ export function checkExpectations(
     const outcome = judge(expectation, result, options.baseline);
     const { passed, actual } = outcome;
     if (!passed && detailed.targets[0].decisions.length === 0)
-      detailed = simulate(scenario, { seed: result.summary.seed });
+      detailed = simulate(scenario, { seed: result.summary.seed, engine: result.summary.engine });
     const cause = passed ? "" : `. ${causeOf(outcome, scenario, detailed).text}`;
     return { text: expectation.text, passed, actual, message: describeOutcome(outcome) + cause };
   });

@@ -1,9 +1,10 @@
 // Whether two sets of autoscalers mean the same, once spelling, defaults, status and server metadata are set aside.
+
 import { inputError, type Problems } from "../input/diagnostics.js";
 import { canonicalJson } from "../input/field.js";
 import type { AnyAutoscaler } from "../input/manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../input/manifest/autoscalers.js";
-import { withoutCredentials } from "../input/manifest/credentials.js";
+import { REDACTED, withoutCredentials } from "../input/manifest/credentials.js";
 import { type KubeObject, kindsAmong, sameNamespace } from "../input/manifest/objects.js";
 import {
   behaviorSettings,
@@ -106,7 +107,7 @@ function differencesOf(a: AnyAutoscaler, b: AnyAutoscaler): Difference[] {
     (x, y) => x.label === y.label && x.settings.name === y.settings.name,
     (x, y) => x.label === y.label,
   ]).flatMap(([x, y]): Difference[] => {
-    if (x && y) return compare(x.settings, y.settings, `${x.label}.`);
+    if (x && y) return compare(x.settings, y.settings, `${x.label}.`, x.unread);
     const shown = (metric?: MetricSettings): string | null =>
       metric
         ? [metric.settings.name, metric.settings.target ?? "set", metric.settings.selector].filter(Boolean).join(", ")
@@ -116,15 +117,20 @@ function differencesOf(a: AnyAutoscaler, b: AnyAutoscaler): Difference[] {
   return [...own, ...metrics];
 }
 
-function compare(a: ManifestValues, b: ManifestValues, prefix: string): Difference[] {
+function compare(
+  a: ManifestValues,
+  b: ManifestValues,
+  prefix: string,
+  unread?: (key: string) => boolean,
+): Difference[] {
   const shown = (key: string, value: string | undefined): string | null =>
-    value === undefined ? null : withoutCredentials(key.replace(/^metadata\./, ""), value);
+    value === undefined ? null : unread?.(key) ? REDACTED : withoutCredentials("", value);
   return [...new Set([...Object.keys(a), ...Object.keys(b)])]
     .filter((key) => a[key] !== b[key])
     .map((key) => {
       const difference = { key: prefix + key, a: shown(key, a[key]), b: shown(key, b[key]) };
       return difference.a === difference.b
-        ? { ...difference, note: "They differ in a credential, which is not shown." }
+        ? { ...difference, note: "They differ in a value that may hold a credential, which is not shown." }
         : difference;
     });
 }

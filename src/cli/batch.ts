@@ -11,6 +11,7 @@ import type { Diagnostic } from "../engine/diagnostic.js";
 import { plural } from "../engine/format.js";
 import type { Scenario } from "../engine/scenario.js";
 import { InputError, Problems } from "../input/diagnostics.js";
+import { DiskFiles } from "../input/scenario/disk.js";
 import { findScenarios } from "../input/scenario/find.js";
 import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { isJudged, type Unjudged } from "../output/ci.js";
@@ -51,11 +52,17 @@ export function scenariosAt(paths: string[]): string[] {
 export const isLoaded = (entry: Linted | Unjudged): entry is Linted => !("errors" in entry);
 
 /** A file that cannot be loaded spoils no other. Throws an InputError if none can, or if two would share a folder. */
-export function loadAll(paths: string[], load: (path: string) => BatchEntry[]): (Linted | Unjudged)[] {
+export function loadAll(
+  paths: string[],
+  load: (path: string, files: DiskFiles) => BatchEntry[],
+): (Linted | Unjudged)[] {
   const all = new Problems();
+  const files = new DiskFiles();
   const entries = paths.flatMap((path): (Linted | Unjudged)[] => {
     const problems = new Problems();
-    const own = problems.attempt(() => load(path).map((each) => ({ ...each, findings: lintScenario(each.loaded) })));
+    const own = problems.attempt(() =>
+      load(path, files).map((each) => ({ ...each, findings: lintScenario(each.loaded) })),
+    );
     all.add(...problems.errors);
     return own ?? [{ name: path, errors: problems.errors }];
   });

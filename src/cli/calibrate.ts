@@ -37,7 +37,9 @@ export function addCalibrate(program: Command): void {
 
 async function run(paths: string[], flags: Flags): Promise<void> {
   const fit = flags.fit?.map(readFitRequest);
-  const load = { set: settingsOf(flags), manifests: flags.manifest };
+  // Here the flags say what ran, and try no change.
+  const recordedWith = { set: settingsOf(flags), manifests: flags.manifest };
+  const load = { ...recordedWith, recordedWith };
   const sources = paths.map((path) => ScenarioSource.fromFile(path));
   const scenarios = sources.map((source) => source.load(load));
   const [{ scenario }] = scenarios;

@@ -2,12 +2,11 @@ import { basename, join } from "node:path";
 import type { Command } from "commander";
 import { type Comparison, comparePolicies } from "../analysis/compare.js";
 import { dropBaselineExpectations } from "../analysis/expectations.js";
-import { studyAll } from "../analysis/trials/batch.js";
+import { studiesOnOneEngine } from "../analysis/trials/batch.js";
 import { plausibleFor } from "../analysis/trials/plausible.js";
 import { inTurn } from "../analysis/trials/settings.js";
-import { onOneEngine } from "../engine/engine-choice.js";
 import type { Scenario } from "../engine/scenario.js";
-import { InputError, inputError, Problems } from "../input/diagnostics.js";
+import { inputError, Problems } from "../input/diagnostics.js";
 import { parseValue, splitSetting } from "../input/scenario/overrides.js";
 import { type LoadOptions, ScenarioSource } from "../input/scenario/source.js";
 import { comparisonCsv, comparisonJson } from "../output/compare/files.js";
@@ -102,23 +101,11 @@ async function compare(path: string, flags: Flags): Promise<void> {
       scenario: dropBaselineExpectations(source.load({ ...options, set: inTurn(settings, options.set) }).scenario),
     })),
   ]);
-  const onOne = onOneEngine(models.flat().map(({ scenario }) => scenario));
-  const requests = models.map((own, policy) => {
-    const [{ scenario }, ...plausible] = own.map((model, index) => ({
-      ...model,
-      scenario: onOne[policy * own.length + index],
-    }));
-    return { scenario, plausible, seeds, detail: false };
-  });
+  const requests = models.map(([{ scenario }, ...plausible]) => ({ scenario, plausible, seeds, detail: false }));
+
   const comparison = await withRunner(first.name, flags, async (runner, onProgress) => {
-    const nextStudy = studyAll(runner, requests, onProgress);
-    const studies: Comparison["policies"] = [];
-    for (const { label } of policies) {
-      const study = await nextStudy();
-      if (study instanceof InputError) throw study;
-      studies.push({ label, study });
-    }
-    return comparePolicies(studies);
+    const studies = await studiesOnOneEngine(runner, requests, onProgress);
+    return comparePolicies(studies.map((study, index) => ({ label: policies[index].label, study })));
   });
   const shown = withShortLabels(comparison, flags.manifest);
   const answer = {

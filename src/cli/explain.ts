@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
+import { simulate } from "../analysis/engines/rule.js";
 import { explainDumps } from "../analysis/explain/dump.js";
 import { explainQuantity } from "../analysis/explain/quantity.js";
 import { checkTarget, explainSyncs, secondsAt } from "../analysis/explain/sync.js";
-import { simulate } from "../engine/simulate.js";
 import { inputError, Problems } from "../input/diagnostics.js";
 import { readClusterView } from "../input/kubectl/read.js";
 import { isScenarioFile } from "../input/manifest/read.js";

@@ -4,6 +4,7 @@ import { plausibleFor } from "../analysis/trials/plausible.js";
 import { inTurn } from "../analysis/trials/settings.js";
 import { inputError } from "../input/diagnostics.js";
 import { isFolder } from "../input/folders.js";
+import type { DiskFiles } from "../input/scenario/disk.js";
 import { ScenarioSource } from "../input/scenario/source.js";
 import { isJudged, unjudgedLines } from "../output/ci.js";
 import { summaryJson } from "../output/run-files.js";
@@ -49,8 +50,8 @@ async function run(paths: string[], flags: Flags): Promise<void> {
       `--${stray} goes with --manifest alone, not with a scenario.`,
       "In a scenario, a metric's file goes under `metrics`.",
     );
-  const fromFile = (path: string): BatchEntry[] => {
-    const source = ScenarioSource.fromFile(path);
+  const fromFile = (path: string, files: DiskFiles): BatchEntry[] => {
+    const source = ScenarioSource.fromFile(path, files);
     const recipe = { document: source.document, options: { set, manifests: flags.manifest } };
     const loaded = source.load(recipe.options);
     const plausible = plausibleFor(loaded, flags.seeds ?? 1, (values) => ({

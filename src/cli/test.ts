@@ -6,6 +6,8 @@ import { STRESS_NAMES, type StressName, stressScenario } from "../analysis/stres
 import { plausibleFor } from "../analysis/trials/plausible.js";
 import { inTurn } from "../analysis/trials/settings.js";
 import { InputError, inputError, Problems } from "../input/diagnostics.js";
+import { keepsOwnWorkload } from "../input/scenario/as-recorded.js";
+import type { DiskFiles } from "../input/scenario/disk.js";
 import { isWorkload } from "../input/scenario/manifests.js";
 import { readPath, type Settings } from "../input/scenario/overrides.js";
 import type { LoadedScenario } from "../input/scenario/resolve.js";
@@ -89,16 +91,19 @@ function warnIfShared(loaded: LoadedScenario, { objects }: LoadedScenario, manif
   }
 }
 
-function entriesFor(path: string, flags: Flags): BatchEntry[] {
-  const source = ScenarioSource.fromFile(path);
+function entriesFor(path: string, files: DiskFiles, flags: Flags): BatchEntry[] {
+  const source = ScenarioSource.fromFile(path, files);
   const set = settingsOf(flags);
-  const recipe = { document: source.document, options: { set, manifests: flags.manifest } };
+  const tested = { set, manifests: flags.manifest };
+  const recordedWith =
+    flags.baseline && !keepsOwnWorkload(source.document, tested) ? { manifests: flags.baseline } : undefined;
+  const recipe = { document: source.document, options: { ...tested, recordedWith } };
   // `--set hpa.` is a change to the policy under test, so the baseline goes without it.
   const common = Object.fromEntries(Object.entries(set).filter(([key]) => readPath(key).path[0] !== "hpa"));
   const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
   const entryFor = (stress?: StressName): BatchEntry => {
     const resolved = (own: Settings, manifests?: string[], durationSeconds?: number): LoadedScenario => {
-      const load = (more: Settings): LoadedScenario => source.load({ set: inTurn(own, more), manifests });
+      const load = (more: Settings): LoadedScenario => source.load({ set: inTurn(own, more), manifests, recordedWith });
       return stress ? stressScenario(load, stress, durationSeconds) : load({});
     };
     const pairOn = (values: Settings): [LoadedScenario, LoadedScenario | undefined] => {
@@ -169,7 +174,7 @@ async function refuse(error: unknown, flags: Flags): Promise<never> {
 async function test(paths: string[], flags: Flags): Promise<void> {
   if ([flags.json, flags.junit === "-", flags.markdown === "-"].filter(Boolean).length > 1)
     throw inputError("usage", "Only one format can go to standard output.", "Give --junit and --markdown a file.");
-  const entries = loadAll(scenariosAt(paths), (path) => entriesFor(path, flags));
+  const entries = loadAll(scenariosAt(paths), (path, files) => entriesFor(path, files, flags));
   const coverage = flags.cover && coverageFor(flags.cover, entries.filter(isLoaded));
   const results = await runAll("test", entries, flags, (result) => {
     if (flags.json) return;

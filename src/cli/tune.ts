@@ -112,9 +112,8 @@ async function run(path: string, flags: Flags): Promise<void> {
   const { best, nearest, scoredSeeds } = tuning;
   const manifest = best ? tunedManifest(variants, best.settings) : undefined;
   const replay = replayCommand(path, flags, { ...(best ?? nearest)?.settings, ...variants.leftOut }, scoredSeeds);
-  const realManifest = manifest && `The real one is ${join(flags.out, name, manifest.file)}.`;
   const answer = {
-    page: tunePage(tuning, { manifest, realManifest, replay }),
+    page: tunePage(tuning, { manifest, replay }),
     json: { ...tuning, manifest: manifest?.file ?? null },
     files: manifest && { [manifest.file]: manifest.text },
     table: rangeTable(tuning),

@@ -150,12 +150,31 @@ export interface Range {
   high: number;
 }
 
+export interface Stretch {
+  fromSeconds: number;
+  toSeconds: number;
+}
+
+/** The batched engine against the exact one, on the hardest stretches of a run. */
+export interface EngineCheck {
+  stretches: Stretch[];
+  /** On the stretch where each differs most. `error` is the batched engine's, as a share of the exact figure, and null if that is 0. */
+  figures: { key: string; batched: number; exact: number; error: number | null; agrees: boolean }[];
+  /** The expectations that pass on a stretch with the batched engine, and fail there with the exact one. */
+  failsOnlyExact: string[];
+  agrees: boolean;
+  /** The expectations that were too near their limits, over the whole run, for the batched engine to decide. */
+  nearLimit: string[];
+}
+
 /** The contents of summary.json. */
 export interface Summary extends Figures {
   name: string;
   mode: "replay" | "closed-loop";
   /** The engine that ran. A replay has no messages, and counts as exact. */
   engine: Engine;
+  /** Present if `auto` tried the batched engine. */
+  engineCheck?: EngineCheck;
   seed: number;
   /** How many seeds the figures are the mean of, counting up from `seed`. */
   seeds: number;

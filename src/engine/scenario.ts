@@ -113,6 +113,8 @@ export interface Price {
   vcpuHour: number;
   gibHour: number;
   nodeHour: number;
+  /** The whole run pays for its nodes alone. The other prices still say what each target takes up. */
+  nodesCoverPods?: boolean;
 }
 
 export type Operator = "<=" | "<" | ">=" | ">" | "==" | "!=";

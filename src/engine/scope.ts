@@ -61,9 +61,10 @@ export class Scope {
   /** The price so far. Nodes belong to no one stage or target. */
   get cost(): number {
     const { pods, cpuMillicores, memoryGiB, seconds } = this;
-    const { podHour = 0, vcpuHour = 0, gibHour = 0, nodeHour = 0 } = this.world.scenario.price ?? {};
-    const rated = podHour * pods.integral(seconds) + (vcpuHour * cpuMillicores.integral(seconds)) / 1000;
+    const { podHour = 0, vcpuHour = 0, gibHour = 0, nodeHour = 0, nodesCoverPods } = this.world.scenario.price ?? {};
     const nodes = this.level === "run" ? nodeHour * this.nodeHours : 0;
+    if (nodesCoverPods && this.level === "run") return nodes;
+    const rated = podHour * pods.integral(seconds) + (vcpuHour * cpuMillicores.integral(seconds)) / 1000;
     return (rated + gibHour * memoryGiB.integral(seconds)) / 3600 + nodes;
   }
 

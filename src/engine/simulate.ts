@@ -18,11 +18,6 @@ export interface SimulateOptions {
   detail?: boolean;
 }
 
-/** Runs a scenario. The same scenario and seed always give the same result. */
-export function simulate(scenario: Scenario, options: SimulateOptions = {}): Result {
-  return new Simulation(scenario, options).finish();
-}
-
 /** A run that can be taken in steps, to show progress or to give up early. Steps do not change the result. */
 export class Simulation {
   readonly world: World;
@@ -75,7 +70,9 @@ export class Simulation {
     const { kernel, flow, scenario } = this.world;
     const { syncPeriodSeconds, syncPhaseSeconds } = scenario.cluster;
     const seconds = syncPhaseSeconds + Math.floor(share * (rowCount(scenario) - 1)) * syncPeriodSeconds;
-    kernel.run(Math.max(kernel.nowSeconds, Math.round(seconds * 1e6) / 1e6), flow);
+    const until = Math.round(seconds * 1e6) / 1e6;
+    // At the start, even a step of no length draws random numbers.
+    if (until > kernel.nowSeconds) kernel.run(until, flow);
   }
 
   finish(): Result {

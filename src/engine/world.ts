@@ -5,7 +5,7 @@ import { NodeAutoscaler } from "../models/nodes/autoscaler.js";
 import { NodePool } from "../models/nodes/pool.js";
 import { type Flow, Kernel } from "../sim/kernel.js";
 import { RandomStream } from "../sim/random.js";
-import { batchedObstacles, engineOf } from "./engine-choice.js";
+import { batchedObstacles } from "./engines.js";
 import { plural } from "./format.js";
 import type { Mark } from "./result.js";
 import type { Engine, Scenario } from "./scenario.js";
@@ -35,7 +35,8 @@ export function createWorld(scenario: Scenario, detail: boolean): World {
   const { cluster, seed } = scenario;
   const kernel = new Kernel();
   const marks: Mark[] = [];
-  const engine = engineOf(scenario);
+  // The batched engine is never a default here. Only analysis/engines can check it, and so choose it.
+  const engine = scenario.engine === "batched" && scenario.stages.length > 0 ? "batched" : "exact";
   const obstacle = engine === "batched" && batchedObstacles(scenario).find(({ kind }) => kind === "unmodelled");
   if (obstacle) {
     const message = `The batched engine cannot model ${obstacle.what} (${obstacle.path.join(".")}).`;

@@ -13,6 +13,8 @@ export interface Edit {
 /** The document that a field is part of. */
 export interface Origin {
   locate(path: Path): Place;
+  /** The comment on the line of this key. */
+  commentAt?(path: Path): string | undefined;
   /** The document's text after these edits, with its comments and layout kept. */
   rewrite?(edits: Edit[]): string;
 }
@@ -98,13 +100,14 @@ export class Field {
     let { value } = this;
     for (const edit of edits) value = withValue(value, edit.path.slice(this.path.length), edit.value);
     const { origin } = this;
-    const locate = (path: Path): Place => {
+    const editedAt = (path: Path): Place | undefined => {
       const fromFile = childAt(this.value, path.slice(this.path.length)) !== undefined;
-      const edit = edits.findLast((edit) => startsWith(path, edit.path) || (!fromFile && startsWith(edit.path, path)));
-      return edit?.at ?? origin.locate(path);
+      return edits.findLast((edit) => startsWith(path, edit.path) || (!fromFile && startsWith(edit.path, path)))?.at;
     };
+    const locate = (path: Path): Place => editedAt(path) ?? origin.locate(path);
+    const commentAt = (path: Path): string | undefined => (editedAt(path) ? undefined : origin.commentAt?.(path));
     const rewrite = origin.rewrite && ((more: Edit[]): string => origin.rewrite?.([...edits, ...more]) ?? "");
-    return new Field(value, { locate, rewrite }, this.path);
+    return new Field(value, { locate, commentAt, rewrite }, this.path);
   }
 }
 
@@ -112,7 +115,7 @@ function childOf(value: unknown, key: string | number): unknown {
   return typeof value === "object" && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
 }
 
-function childAt(value: unknown, path: Path): unknown {
+export function childAt(value: unknown, path: Path): unknown {
   return path.reduce(childOf, value);
 }
 

@@ -2,8 +2,9 @@
 import type { Amount } from "../models/pods/settings.js";
 
 const NUMBER = String.raw`(?:\d+(?:\.\d*)?|\.\d+)`;
-const PLAIN = new RegExp(`^[+-]?${NUMBER}(?:e[+-]?\\d+)?$`, "i");
-const DURATION_PART = new RegExp(`(${NUMBER}) ?(ms|s|min|m|h|d|w) ?`, "y");
+const SCIENTIFIC = String.raw`${NUMBER}(?:[eE][+-]?\d+)?`;
+const PLAIN = new RegExp(`^[+-]?${SCIENTIFIC}$`);
+const DURATION_PART = new RegExp(`(${SCIENTIFIC}) ?(ms|s|min|m|h|d|w) ?`, "y");
 const UNIT_SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, min: 60, h: 3600, d: 86_400, w: 604_800 };
 
 export function parseNumber(value: unknown): number | undefined {

@@ -12,6 +12,7 @@ import {
 } from "yaml";
 import type { Diagnostic, Place } from "../engine/diagnostic.js";
 import { InputError, inputError, Problems } from "./diagnostics.js";
+import { excerptAt, restOfLine } from "./excerpt.js";
 import { type Edit, Field, type Origin, type Path, startsWith } from "./field.js";
 import type { TextFile } from "./files.js";
 import { LIMITS } from "./limits.js";
@@ -29,7 +30,6 @@ const PASTE_FAULTS: [RegExp, string][] = [
   ],
   [/^ *\t/m, "Indent with spaces, not tabs."],
 ];
-const EXCERPT_LENGTH = 160;
 
 const STRICT_RETRY_LENGTH = 2 ** 20;
 
@@ -38,6 +38,8 @@ export interface YamlDocument {
   field: Field;
   text: string;
   error?: Diagnostic;
+  /** The line that has the error. It is not for showing. */
+  errorLine?: string;
 }
 
 interface YamlOrigin extends Origin {
@@ -75,10 +77,14 @@ export function readDocuments(file: TextFile): YamlDocument[] {
     const secret = anySecret && ((document.errors.length > 0 && !/^kind/m.test(own)) || SECRET.test(own));
     const placeAt = (offset: number): Place => {
       const { line, col } = lines.linePos(offset);
-      const excerpt = text.slice(offset - col + 1, offset - col + 2 + EXCERPT_LENGTH).split("\n")[0];
-      const shown = !secret && excerpt.length <= EXCERPT_LENGTH;
-      return { file: file.name, line, column: col, excerpt: shown ? excerpt : undefined };
+      return { file: file.name, line, column: col };
     };
+    // What a line of a broken manifest holds is not known, and an unquoted password is just what breaks one.
+    const mayHoldMore = (): boolean => secret || /\b(kind|apiVersion|spec|metadata)["']?\s*:/.test(own);
+    const faultAt = (offset: number): Place => ({
+      ...placeAt(offset),
+      excerpt: mayHoldMore() ? undefined : excerptAt(text, offset, undefined, []),
+    });
     const { contents } = document;
     const repeatedKeys: Path[] | undefined = isMap(contents) && contents.has("kind") ? [] : undefined;
     const problems = new Problems();
@@ -86,19 +92,25 @@ export function readDocuments(file: TextFile): YamlDocument[] {
       const fault = firstError(document, own, start) ?? check(contents, [], repeatedKeys);
       if (fault)
         throw (
-          templateError(own, (offset) => placeAt(start + offset)) ??
-          syntaxError(fault, own, secret, placeAt(fault.pos[0]))
+          templateError(own, (offset) => faultAt(start + offset)) ??
+          syntaxError(fault, own, secret, faultAt(fault.pos[0]))
         );
       return toData(document, placeAt(start));
     });
     const origin: YamlOrigin = {
-      locate: (path) => placeAt(offsetOf(contents, path)),
+      locate: (path) => {
+        const [offset, found] = keyAt(contents, path);
+        return { ...placeAt(offset), excerpt: secret ? undefined : excerptAt(text, offset, value, found) };
+      },
+      commentAt: (path) => restOfLine(text, keyAt(contents, path)[0]).comment,
       rewrite: secret
         ? undefined
         : (edits: Edit[]): string => rewritten(isStrictYaml(own) ? own : stringify(value), edits),
       repeatedKeys,
     };
-    return { field: new Field(value, origin), text: own, error: problems.errors[0] };
+    const [error] = problems.errors;
+    const errorLine = error?.at?.line ? restOfLine(text, lines.lineStarts[error.at.line - 1]).code : undefined;
+    return { field: new Field(value, origin), text: own, error, errorLine };
   });
   return read.filter(({ field, error }) => field.present || error);
 }
@@ -213,18 +225,18 @@ function toData(document: Document, at: Place): unknown {
   }
 }
 
-/** Where a path's key stands, or else its nearest parent's. */
-function offsetOf(contents: Document["contents"], path: Path): number {
+/** Where a path's key stands, or else its nearest parent's, with the path of that key. */
+function keyAt(contents: Document["contents"], path: Path): [offset: number, found: Path] {
   let node: unknown = contents;
   let offset = contents?.range?.[0] ?? 0;
-  for (const step of path) {
+  for (const [depth, step] of path.entries()) {
     const pair = isMap(node)
       ? node.items.findLast(({ key }) => isScalar(key) && String(key.value) === String(step))
       : undefined;
     const found = isSeq(node) ? node.items[Number(step)] : pair?.key;
-    if (!isNode(found)) break;
+    if (!isNode(found)) return [offset, path.slice(0, depth)];
     offset = found.range?.[0] ?? offset;
     node = pair ? pair.value : found;
   }
-  return offset;
+  return [offset, path];
 }

@@ -18,3 +18,5 @@ export class LimitExceeded extends Error {
 }
 
 export class BacklogExceeded extends LimitExceeded {}
+
+export class ExactTooLarge extends LimitExceeded {}

@@ -1,9 +1,11 @@
 // How far a model can be trusted, in the same words for every verdict.
+
 import type { Comparison } from "../analysis/compare.js";
 import { formatFigure } from "../analysis/expectations.js";
 import { formatShare, plural } from "../engine/format.js";
 import type { Range, Summary } from "../engine/result.js";
 import type { Calibration } from "../engine/scenario.js";
+import { describeEngineCheck } from "./engine-text.js";
 
 const RANGED = ["cost", "pods.hours", "replicas.max", "wait.p99", "latency.p99"];
 
@@ -22,11 +24,19 @@ export function calibrationLine(calibration: Calibration | null | undefined): st
 }
 
 /** For `run` and `test`, each with its label. One seed of a model that was never calibrated has none. */
-export function uncertaintyLines({ calibration, ranges, seeds, mode }: Summary): [string, string][] {
+export function uncertaintyLines({
+  calibration,
+  ranges,
+  seeds,
+  mode,
+  engine,
+  engineCheck,
+}: Summary): [string, string][] {
   const spans = RANGED.flatMap((key) => (ranges?.[key] ? `${key} ${spanOf(key, ranges[key])}` : []));
   const lines: [string, string][] = ranges
     ? [["range", `over the seeds and plausible values: ${spans.join(", ")}`]]
     : [];
+  if (engineCheck) lines.push(["engine", describeEngineCheck(engineCheck, engine)]);
   return calibration || (seeds > 1 && mode === "closed-loop")
     ? [...lines, ["model", calibrationLine(calibration)]]
     : lines;

@@ -1,9 +1,11 @@
 // The few lines that say how a run went, for the terminal, the report and CI alike.
+
 import { describeOutcome, formatFigure } from "../analysis/expectations.js";
 import type { Check } from "../analysis/trials/study.js";
 import { formatDuration, formatNumber, formatShare, plural } from "../engine/format.js";
 import type { Summary } from "../engine/result.js";
-import type { Scenario } from "../engine/scenario.js";
+import type { InputRecord, Scenario } from "../engine/scenario.js";
+import { hasListPrices } from "../input/scenario/price.js";
 import { backtestLines } from "./backtest.js";
 import { uncertaintyLines } from "./calibration-text.js";
 
@@ -19,6 +21,11 @@ export function methodOf({ mode, engine, durationSeconds, seed, seeds }: Summary
 /** For the end of a headline. The exact engine goes without saying. */
 function engineNote(engine: Summary["engine"] | undefined): string {
   return engine === "batched" ? ", batched engine" : "";
+}
+
+/** A stated price has no currency. */
+export function moneyText(amount: string, inputs: InputRecord[]): string {
+  return hasListPrices(inputs) ? `$${amount.replace(/^\d+\.\d(?!\d)/, "$&0")} at list prices` : `cost ${amount}`;
 }
 
 function rangeOf({ min, max }: Summary["replicas"]): string {
@@ -55,7 +62,7 @@ export function verdictOf(summary: Summary): [string, string][] {
       "pods",
       list(
         `${figure("pods.hours", pods.hours)} pod-hours`,
-        cost !== undefined && `cost ${figure("cost", cost)}`,
+        cost !== undefined && moneyText(figure("cost", cost), summary.inputs),
         `${formatNumber(pods.started)} started`,
         count(pods.killed, "killed"),
         peak.vcpu && `peak ${formatNumber(peak.vcpu)} vCPU`,

@@ -77,6 +77,10 @@ export class Histogram {
     return count;
   }
 
+  get count(): number {
+    return this.cells[0] + this.countAbove(0);
+  }
+
   percentiles(): Percentiles {
     const { cells } = this;
     let count = 0;

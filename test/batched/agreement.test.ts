@@ -1,9 +1,9 @@
 // For other scenarios: AGREEMENT_FROM=100 AGREEMENT_COUNT=10 AGREEMENT_MESSAGES=1000000 npm test -- test/batched/agreement
 import { expect, test } from "vitest";
-import { suitsBatched } from "../../src/engine/engine-choice.js";
+import { batchedObstacles } from "../../src/engine/engines.js";
 import { loadScenario } from "../../src/index.js";
 import { disagreements, summariesOf } from "./agreement.js";
-import { KINDS, randomScenario } from "./scenarios.js";
+import { KINDS, randomScenario } from "./scenarios.mjs";
 
 const { AGREEMENT_FROM = 1, AGREEMENT_COUNT = 2, AGREEMENT_MESSAGES = 250_000 } = process.env;
 /** A difference that a few seeds show may be chance, and then more seeds take it away. */
@@ -15,7 +15,7 @@ function accurateScenarios(kind) {
   const count = Number(AGREEMENT_COUNT) / (kind === "stages" ? 2 : 1);
   for (let number = Number(AGREEMENT_FROM); found.length < count; number++) {
     const scenario = loadScenario(randomScenario(kind, number, Number(AGREEMENT_MESSAGES)));
-    if (suitsBatched(scenario)) found.push([`${kind} ${number}`, scenario]);
+    if (batchedObstacles(scenario).length === 0) found.push([`${kind} ${number}`, scenario]);
   }
   return found;
 }

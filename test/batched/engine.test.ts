@@ -1,13 +1,13 @@
 // For a longer search: PROPERTY_RUNS=2000 PROPERTY_SEED=2 npm test -- test/batched/engine --testTimeout=0
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { batchedObstacles, engineOf, onOneEngine } from "../../src/engine/engine-choice.js";
+import { batchedObstacles } from "../../src/engine/engines.js";
 import { Simulation } from "../../src/engine/simulate.js";
 import { loadScenario, simulate } from "../../src/index.js";
 import { fixed, steered } from "../models/support.js";
 import { scenarios } from "../properties/scenarios.js";
 import { cli, folderWith, refusal, run } from "../support/index.js";
-import { randomScenario } from "./scenarios.js";
+import { randomScenario } from "./scenarios.mjs";
 
 const BATCHED = { engine: "batched" };
 const bytesOf = (result) =>
@@ -19,7 +19,7 @@ test("counts stay whole and conserved on any scenario, and steps change nothing"
   const check = (given) => {
     const scenario = { ...loadScenario(given), ...BATCHED };
     fc.pre(scenario.stages.length > 0 && batchedObstacles(scenario).every(({ kind }) => kind !== "unmodelled"));
-    const result = simulate(scenario);
+    const result = new Simulation(scenario, {}).finish();
     const { wastedSeconds, offeredSeconds, failedBy, ...counts } = result.summary.work;
     const gauges = result.targets.flatMap(({ timeline }) => [...timeline.visible, ...timeline.inFlight]);
     const all = [...Object.values(counts), ...Object.values(failedBy), ...gauges];
@@ -27,7 +27,7 @@ test("counts stay whole and conserved on any scenario, and steps change nothing"
     expect(wastedSeconds).toBeGreaterThanOrEqual(0);
     if (counts.completed > 0) expect(result.summary.latency.p99).toBeGreaterThanOrEqual(0);
     const inSteps = new Simulation(scenario, {});
-    for (const share of [0.1, 0.5, 0.9]) inSteps.advance(share);
+    for (const share of [0, 0.001, 0.1, 0.5, 0.9]) inSteps.advance(share);
     expect(bytesOf(inSteps.finish())).toBe(bytesOf(result));
   };
   const { PROPERTY_RUNS = 20, PROPERTY_SEED = 1 } = process.env;
@@ -96,16 +96,6 @@ test("a request fails only if each of its attempts is refused", () => {
   expect(Math.abs(failed / arrived / refused ** 3 - 1)).toBeLessThan(0.15);
 });
 
-test("auto picks the batched engine only for a large run that it is accurate for", () => {
-  const engineWith = (set) => engineOf(loadScenario(busy(), { set }));
-  expect(engineWith({})).toBe("batched");
-  expect(engineWith({ duration: "1m" })).toBe("exact");
-  expect(engineWith({ "queue.order": "random" })).toBe("exact");
-  expect(engineWith({ "queue.visibilityTimeout": "1s", "work.time": "2s" })).toBe("exact");
-  const policies = [{}, { "queue.order": "random" }].map((set) => loadScenario(busy(), { set }));
-  expect(onOneEngine(policies).map((scenario) => engineOf(scenario))).toEqual(["exact", "exact"]);
-});
-
 test("forcing it on what it cannot model is an error that names the setting", () => {
   const given = busy({ queue: { order: "random" } });
   expect(refusal(given, BATCHED)).toMatchObject([
@@ -121,13 +111,11 @@ test("forcing it on what it cannot model is an error that names the setting", ()
 test("the limit on messages applies only to the exact engine", () => {
   const given = busy({ load: 1_000_000, work: { time: "1ms", concurrency: 100 } });
   expect(refusal(given, { engine: "exact" })).toMatchObject([{ code: "limit" }]);
-  expect(run(given).summary.work.arrived / 7.2e9).toBeCloseTo(1, 3);
+  expect(run(given, BATCHED).summary.work.arrived / 7.2e9).toBeCloseTo(1, 3);
 });
 
 test("--engine overrides the scenario, and the result says which engine ran", () => {
   const cwd = folderWith({ "busy.yaml": busy({ duration: "1m" }) });
   const { stdout } = cli(["run", "busy.yaml", "--engine", "batched", "--outputs", "summary"], { cwd });
   expect(stdout).toContain("batched engine");
-  expect(run(busy({ duration: "1m" })).summary.engine).toBe("exact");
-  expect(run(busy()).summary.engine).toBe("batched");
 });

@@ -113,8 +113,8 @@ test.each([
   ["triggers.aws-sqs-queue.activation", "0", "3", scaledObject(), triggers(sqs({ activationQueueLength: "3" }))],
   [
     "triggers.x.metadata.target",
-    "1",
-    "2",
+    "REDACTED",
+    "REDACTED",
     triggers({ type: "x", metadata: { target: "1" } }),
     triggers({ type: "x", metadata: { target: "2" } }),
   ],

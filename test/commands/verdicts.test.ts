@@ -151,7 +151,7 @@ describe("tune", () => {
     );
     run("tune", "--vary", "hpa.target=1,2", "--outputs", "report");
     const report = readFileSync(out("report.html"), "utf8");
-    expect([report.includes("mq.example"), report.includes("s3cr3t")]).toEqual([true, false]);
+    expect([report.includes("rabbitmq"), report.includes("s3cr3t")]).toEqual([true, false]);
   });
 });
 

@@ -185,5 +185,5 @@ test("a plan on the batched engine is checked with the exact one", async () => {
   expect(result.holdsAt).toBeGreaterThanOrEqual(2);
   expect(result.failsAt).toBeLessThan(2.4);
   expect(result).toMatchObject({ engine: "batched", searchEngines: ["batched"], engineCheck: { agrees: true } });
-  expect(planVerdict(result).join(" ")).toMatch(/The batched engine found this answer.*the exact engine agrees/);
+  expect(planVerdict(result).join(" ")).toMatch(/The batched engine gave these figures, and the exact engine agrees/);
 });

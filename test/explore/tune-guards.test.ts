@@ -249,12 +249,9 @@ describe("the manifest", () => {
     const scenario = keda({ awsEndpoint: "https://user:s3cr3t@sqs.example/" });
     const tuning = await tuned(scenario, ["hpa.minReplicas=3,5"]);
     const manifest = tunedManifest(variantsOf(scenario), tuning.best.settings);
-    const report = pageReport(
-      tunePage(tuning, { manifest, realManifest: "The real one is out/app/tuned.yaml." }),
-      new Map(),
-    );
+    const report = pageReport(tunePage(tuning, { manifest }), new Map());
     expect(report.match(/<mark>[^<]*/g)).toEqual(["<mark>  minReplicaCount: 3\n"]);
-    expect(report).toMatch(/Do not apply this copy.* REDACTED .*out\/app\/tuned.yaml.<\/p><div class="code"><pre/);
+    expect(report).toMatch(/so do not apply it.* tuned.yaml.<\/p><div class="code"><pre/);
     expect([report, manifest.text].map((text) => text.includes("s3cr3t"))).toEqual([false, true]);
   });
 });

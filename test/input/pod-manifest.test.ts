@@ -35,7 +35,7 @@ describe("a probe's initial delay", () => {
 
   test.each([
     [{}, [60, false]],
-    [{ pods: { startup: 10 } }, [10, true]],
+    [{ pods: { startup: 10 } }, [60, true]],
     [{ pods: { startup: 90 } }, [90, false]],
   ])("with %j gives the start-up time and the warning %j", (rest, expected) => {
     expect(started(rest)).toEqual(expected);

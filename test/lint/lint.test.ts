@@ -66,7 +66,7 @@ test("what a real API server refused is an error, and what it stored is no refus
 });
 
 test("KEDA metadata must be text, and a cron schedule must parse", () => {
-  expect(lint([scaledObject({ triggers: [sqs({ queueLength: 5 })] })]).findings[0].hint).toContain('"5"');
+  expect(lint([scaledObject({ triggers: [sqs({ queueLength: 5 })] })]).findings[0].hint).toContain("in quotes");
   expect(codes(lint([scaledObject({ triggers: [cron({ timezone: "Mars/Olympus" })] })]))).toEqual(["invalid-manifest"]);
 });
 

@@ -154,7 +154,10 @@ describe.skipIf(INSTALLED.length === 0)("the pages", () => {
         name: HOSTILE,
         description: closing,
         manifests: [
-          { ...hpa({ metrics: [averageValue(10, HOSTILE)] }), metadata: { name: HOSTILE, annotations: { closing } } },
+          {
+            ...hpa({ metrics: [averageValue(10, HOSTILE)] }),
+            metadata: { name: HOSTILE, annotations: { "hpa-sim/note": closing } },
+          },
         ],
         metrics: { [HOSTILE]: STEPS.metrics.depth },
       });

@@ -73,12 +73,13 @@ describe("the command gives the page's figures", () => {
 
   test("on the batched engine, where the exact one would take too long", () => {
     const scenario = { ...SPIKE, load: 20, work: { time: "10ms", concurrency: 100 } };
-    const { original } = expectSameFigures(
+    const { model, original } = expectSameFigures(
       ["run", "s.yaml"],
       { loadScale: "2000x" },
       folderWith({ "s.yaml": scenario }),
     );
-    expect(original?.scenario.engine).toBe("batched");
+    expect(model && study(model.scenario, model).summary.engineCheck?.agrees).toBe(true);
+    expect(original?.("batched")?.scenario.engine).toBe("batched");
   });
 });
 
@@ -130,9 +131,9 @@ spec:
   expect(source + JSON.stringify([basis, dataIn(source, "timeline-data")])).not.toContain("hunter2");
   const { model, manifests: shown } = changed(basis, { "hpa.target": "25" });
   expect(model).toBeDefined();
-  expect(shown).toMatchObject([{ redacted: true, file: "m.yaml", text: expect.stringContaining("# ours") }]);
+  expect(shown).toMatchObject([{ redacted: true, file: "m.yaml", text: expect.not.stringContaining("ours") }]);
   expect(parse(shown[0].text).spec.triggers[0].metadata).toMatchObject({
-    host: "amqp://guest:REDACTED@broker:5672/",
+    host: "amqp://REDACTED",
     value: "25",
   });
 });

@@ -1,12 +1,14 @@
 // Fits the guessed inputs of a scenario to its recording, and says how far the answer can be trusted.
+
 import { Matrix } from "ml-matrix";
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import { observedSeries } from "../../engine/observed.js";
 import { InputError, inputError } from "../../input/diagnostics.js";
-import type { LoadedScenario, LoadOptions } from "../../input/scenario/resolve.js";
+import type { LoadedScenario, ResolveOptions } from "../../input/scenario/resolve.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
 import { RandomStream } from "../../sim/random.js";
 import { maxOf, mean, sum } from "../../sim/statistics.js";
+import { searchEngine } from "../engines/search.js";
 import type { TrialRunner } from "../trials/score.js";
 import { type Calibrated, findingsOf } from "./findings.js";
 import type { FitRequest } from "./fit-requests.js";
@@ -19,7 +21,7 @@ import { checkRequests, type Unknown } from "./unknowns.js";
 
 export interface CalibrateOptions {
   /** `--set` and `--manifest`, for every scenario. */
-  load?: LoadOptions;
+  load?: ResolveOptions;
   /** Default: the guesses. */
   fit?: FitRequest[];
   /** The work that it may do, in whole runs of the first scenario. With few, a long recording is cut to shorter stretches. */
@@ -49,7 +51,7 @@ export async function calibrate(
   runner: TrialRunner,
   options: CalibrateOptions = {},
 ): Promise<Calibrated> {
-  const { recordings, tries } = prepare(sources, options);
+  const { recordings, tries } = await prepare(sources, runner, options);
   // One run cannot show how much is chance.
   const seeds = Math.max(2, options.seeds ?? SEEDS);
   const runs: Runs = new Runs(recordings, runner, () => options.onProgress?.(Math.min(1, runs.count / tries)));
@@ -112,20 +114,22 @@ export async function calibrate(
   });
 }
 
-function prepare(
+async function prepare(
   sources: ScenarioSource[],
+  runner: TrialRunner,
   { load = {}, fit = [], budget = DEFAULT_BUDGET }: CalibrateOptions,
-): { recordings: RecordedScenario[]; tries: number } {
+): Promise<{ recordings: RecordedScenario[]; tries: number }> {
   const scenarios = sources.map((source) => source.load(load));
   const bare = scenarios.find(({ scenario }) => observedSeries(scenario.observed).length === 0);
   if (bare) throw nothingRecorded(bare);
   checkRequests(scenarios, fit);
   const budgetSeconds = budget * scenarios[0].scenario.durationSeconds;
   const fittedSeconds = Math.min(FITTED_SECONDS.most, Math.max(FITTED_SECONDS.least, budgetSeconds / TRIES.usual));
+  const engines = await Promise.all(scenarios.map(({ scenario }) => searchEngine(runner, scenario)));
   const recordings = scenarios.map((loaded, index) => {
     const heldBack: HeldBack = sources.length === 1 ? "part" : index === sources.length - 1 ? "all" : "nothing";
     const mostSeconds = Math.max(FITTED_SECONDS.least, fittedSeconds / sources.length);
-    return new RecordedScenario(sources[index], load, loaded, fit, heldBack, mostSeconds);
+    return new RecordedScenario(sources[index], load, loaded, engines[index], fit, heldBack, mostSeconds);
   });
   const seconds = sum(
     recordings.flatMap(({ pieces }) => pieces.map(({ fromSeconds, toSeconds }) => toSeconds - fromSeconds)),

@@ -1,11 +1,12 @@
 // One scenario with its recording, made ready to be run many times on other values.
-import { engineOf } from "../../engine/engine-choice.js";
+
+import type { Stretch } from "../../engine/result.js";
 import type { Engine, Scenario } from "../../engine/scenario.js";
-import type { LoadedScenario, LoadOptions } from "../../input/scenario/resolve.js";
+import type { LoadedScenario, ResolveOptions } from "../../input/scenario/resolve.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
-import { canBatch } from "../trials/engine.js";
+import { onEngine } from "../engines/search.js";
 import { withoutObserved } from "../trials/settings.js";
-import { cutStretch, type Stretch } from "../trials/stretch.js";
+import { cutStretch } from "../trials/stretch.js";
 import { RecordingComparison } from "./comparison.js";
 import type { FitRequest } from "./fit-requests.js";
 import { canGuide } from "./guide.js";
@@ -34,18 +35,17 @@ const HELD_SHARE = 1 / 3;
 export class RecordedScenario {
   readonly unknowns: Unknown[];
   readonly pieces: Piece[];
-  /** That of the scenario as it is stated, so that no difference between two sets of values is one between engines. */
-  private readonly engine: Engine;
 
   constructor(
     readonly source: ScenarioSource,
-    readonly options: LoadOptions,
+    readonly options: ResolveOptions,
     readonly loaded: LoadedScenario,
+    /** One for all values, so that no difference between two sets of them is one between engines. */
+    private readonly engine: Engine,
     requests: FitRequest[],
     heldBack: HeldBack,
     mostSeconds: number,
   ) {
-    this.engine = engineOf(loaded.scenario);
     this.unknowns = unknownsOf(loaded, requests);
     this.pieces = piecesOf(loaded.scenario, heldBack, mostSeconds);
   }
@@ -78,8 +78,7 @@ export class RecordedScenario {
     const { scenario } = this.source.load({ ...this.options, set });
     // The run needs only the series that it must measure over their windows. The comparison has the others.
     const { latency, failed } = stated.observed;
-    // A piece alone may be too short for `auto` to batch it, but the search runs it hundreds of times.
-    const engine = this.engine === "batched" && !canBatch(scenario) ? "exact" : this.engine;
+    const { engine } = onEngine(scenario, this.engine);
     return this.pieces.map(({ cut }) =>
       cut({ ...scenario, engine, observed: { latency, failed }, inputs: [], warnings: [] }),
     );

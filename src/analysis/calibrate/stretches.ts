@@ -1,8 +1,7 @@
 // The stretches of a long recording that say most about a model: those in which the autoscaler had most to do.
-import type { Result } from "../../engine/result.js";
+import type { Result, Stretch } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { countUpTo } from "../../sim/signal.js";
-import type { Stretch } from "../trials/stretch.js";
 import { meanOf, type Samples, valueAt } from "./comparison.js";
 
 /** Rises show how fast the system responds, and the busiest time shows its limits. */

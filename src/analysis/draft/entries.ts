@@ -1,12 +1,14 @@
 // A scenario that hpa-sim writes for a person to edit: its values, each with the comment that goes beside it.
+
 import { Field, type Path } from "../../input/field.js";
+import { tidy } from "../../sim/statistics.js";
 
 export interface DraftEntry {
   path: Path;
   value: unknown;
   /** The value is not known. `calibrate` fits just these. */
   guess?: boolean;
-  /** Stands on the entry's own line. The loader reads the marks of lines up to 160 characters long. */
+  /** Stands on the entry's own line. */
   remark?: string;
   /** Lines of comment above and below the entry. */
   above?: string[];
@@ -35,5 +37,13 @@ export function roughly(value: number): number {
 /** A length of time as a scenario writes it. */
 export function timeText(seconds: number, digits = 3): string {
   const rounded = (value: number): number => Number(value.toPrecision(digits));
-  return seconds > 0 && seconds < 1 ? `${rounded(seconds * 1000)}ms` : `${rounded(seconds)}s`;
+  const milliseconds = tidy(seconds * 1000);
+  return milliseconds > 0 && seconds < 1 ? `${rounded(milliseconds)}ms` : `${rounded(tidy(seconds))}s`;
+}
+
+/** The scenario's `manifests`: paths, and objects from `inlineCopy`. */
+export function manifestsEntry(manifests: (string | object)[]): DraftEntry {
+  const copied = manifests.some((entry) => typeof entry !== "string");
+  const above = ["Copied from the input, without the fields that do not affect scaling. Paths to files work here too."];
+  return { ...known("manifests", manifests), ...(copied && { above }) };
 }

@@ -1,4 +1,5 @@
 // The values of a first scenario, and the comments that tell its reader what to replace.
+
 import { formatDuration, formatInstant } from "../../engine/format.js";
 import { boundsOf } from "../../engine/policy.js";
 import { Problems } from "../../input/diagnostics.js";
@@ -7,6 +8,7 @@ import { cronShape } from "../../input/scenario/cron.js";
 import { queueOf } from "../../input/sources/queues.js";
 import { formatQuantity } from "../../input/units.js";
 import { isPerPod } from "../../models/hpa/spec.js";
+import { footprintOf } from "../../models/pods/template.js";
 import { type DraftEntry, guess, known, roughly, timeText } from "../draft/entries.js";
 import { guessedStartup, type MetricSetup, unknownTriggerEntries } from "../draft/setup.js";
 import { arrivalsOf } from "./exports.js";
@@ -96,9 +98,11 @@ function loadEntry(plan: InitPlan, { ratePerPod }: WorkPlan): DraftEntry {
     ({ metric: { spec } }) => spec.type === "Resource" && spec.resource === "cpu" && spec.targetType === "Utilization",
   );
   const arrivals = arrivalsOf(plan);
+  const request = plan.workload && footprintOf(plan.workload.spec.template).cpuMillicores;
+  const pinned = request ? `, recordedRequest: ${formatQuantity(request)}` : "";
   const recorded =
     !arrivals && cpu
-      ? `infer: { cpu: { file: ${fileOf(plan, cpu.metric.spec.name)} }, replicas: { file: ${fileOf(plan, "replicas")} } }`
+      ? `infer: { cpu: { file: ${fileOf(plan, cpu.metric.spec.name)} }, replicas: { file: ${fileOf(plan, "replicas")} }${pinned} }`
       : `{ file: ${fileOf(plan, "arrivals")}, unit: ${arrivals?.system === "cloudwatch" ? "count" : "/s"} }`;
   return {
     ...guess("load", terms, `work for ${roughly(pods.quiet * scale)} to ${roughly(pods.peak * scale)} pods`),

@@ -1,16 +1,18 @@
 // Drafts a first scenario for each autoscaler, from its manifests alone.
+
 import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Summary } from "../../engine/result.js";
 import type { Problems } from "../../input/diagnostics.js";
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
+import { inlineCopy } from "../../input/manifest/copy.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
-import { fullName } from "../../input/manifest/objects.js";
+import { fileOf, fullName } from "../../input/manifest/objects.js";
 import { canReadAgain } from "../../input/manifest/read.js";
+import { DiskFiles } from "../../input/scenario/disk.js";
 import type { Chosen } from "../draft/choose.js";
-import { type DraftEntry, known } from "../draft/entries.js";
-import { inlineCopy, manifestsEntry } from "../draft/inline.js";
+import { type DraftEntry, known, manifestsEntry } from "../draft/entries.js";
 import { type Kind, NEWEST, type Setup, setupOf } from "../draft/setup.js";
 import { lintScenario } from "../lint/index.js";
 import { entriesOf, requestEntries } from "./entries.js";
@@ -45,13 +47,14 @@ export function draftScenarios(chosen: Chosen[], objects: KubeObject[], to: Dest
       "Pick another with --target NAME, or give --out a folder, such as tests/, to get a scenario for each.",
     );
   }
+  const files = new DiskFiles();
   return ("file" in to ? chosen.slice(0, 1) : chosen).flatMap(({ name, object }) => {
     const errors = problems.errors.length;
     const autoscaler = readAnyAutoscaler(object, objects, NEWEST, problems);
     const setup = autoscaler && setupOf(autoscaler, objects, problems);
     if (!setup || problems.errors.length > errors) return [];
     const file = "file" in to ? to.file : join(to.folder, `${name}.scenario.yaml`);
-    return problems.attempt(() => draft(name, setup, objects, file, problems)) ?? [];
+    return problems.attempt(() => draft(name, setup, objects, file, files, problems)) ?? [];
   });
 }
 
@@ -60,12 +63,13 @@ function draft(
   setup: Setup<AnyAutoscaler>,
   objects: KubeObject[],
   file: string,
+  files: DiskFiles,
   problems: Problems,
 ): Draft {
   const { paths, inline, target } = manifestsOf(setup, objects);
   const head = [known("name", name), ...(target === undefined ? [] : [known("targets", [target])])];
   const frame = [...head, known("manifests", [...paths, ...inline])];
-  const { plan, loaded, mode, expect } = firstSound(plansFor(name, setup), frame);
+  const { plan, loaded, mode, expect } = firstSound(plansFor(name, setup), frame, files);
   if (setup.workload?.spec.requestsKnown && requestEntries(plan).length > 0) {
     const message = `A container of ${setup.workload.object.name} lacks a request that its utilization target needs, so in a cluster that metric always fails. The scenario guesses one.`;
     problems.warn(
@@ -102,7 +106,6 @@ function manifestsOf(
   { autoscaler, objects: related }: Setup<AnyAutoscaler>,
   objects: KubeObject[],
 ): { paths: string[]; inline: object[]; target?: string } {
-  const fileOf = (object: KubeObject): string => object.field.place.file;
   const rivalsIn = (files: string[]): KubeObject[] =>
     autoscalerObjects(objects.filter((object) => files.includes(fileOf(object)))).filter(
       (object) => object !== autoscaler.object,

@@ -1,12 +1,14 @@
 // Runs a first scenario before it is handed over, so that it is known to work and to show some scaling.
+
 import { formatDuration } from "../../engine/format.js";
 import { boundsOf } from "../../engine/policy.js";
 import type { Result, Summary } from "../../engine/result.js";
-import { simulate } from "../../engine/simulate.js";
 import { inputError } from "../../input/diagnostics.js";
+import type { DiskFiles } from "../../input/scenario/disk.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { type DraftEntry, documentOf, roughly } from "../draft/entries.js";
+import { simulate } from "../engines/rule.js";
 import { entriesOf } from "./entries.js";
 import type { InitPlan } from "./plan.js";
 
@@ -22,7 +24,7 @@ const MOST_SHARE_AT_MAXIMUM = 0.5;
 const LABEL = "the draft";
 
 /** The first of the plans in which every metric can be read and the fleet does not sit at its maximum. */
-export function firstSound(plans: InitPlan[], frame: DraftEntry[]): InitRun {
+export function firstSound(plans: InitPlan[], frame: DraftEntry[], files: DiskFiles): InitRun {
   const { name, object, policy } = plans[0].autoscaler;
   // A fleet whose size is fixed or paused is at its maximum whatever the load.
   const { minReplicas, maxReplicas } = boundsOf(policy);
@@ -32,6 +34,7 @@ export function firstSound(plans: InitPlan[], frame: DraftEntry[]): InitRun {
     const loaded = ScenarioSource.fromData(
       documentOf([...frame, ...entriesOf(plan)], LABEL).value as object,
       LABEL,
+      files,
     ).load();
     const result = simulate(loaded.scenario);
     const { summary } = result;

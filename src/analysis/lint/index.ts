@@ -1,9 +1,11 @@
 // Runs the rules over manifests, or over a scenario's targets.
+
 import type { Diagnostic, Place } from "../../engine/diagnostic.js";
 import { didYouMean, InputError, inputError, nearestName, Problems } from "../../input/diagnostics.js";
 import { type AnyAutoscaler, hasHpa, isScaledJob } from "../../input/manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
-import { isSameObject, type KubeObject, kindsAmong } from "../../input/manifest/objects.js";
+import { remembered } from "../../input/manifest/lookup.js";
+import { type KubeObject, kindsAmong } from "../../input/manifest/objects.js";
 import { findWorkload, readPreStop, readWorkload, type WorkloadManifest } from "../../input/manifest/workload.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { type ControllerSettings, DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
@@ -109,10 +111,7 @@ export function scenarioReport(
 ): LintReport {
   const settings = scenario.cluster;
   const linter = new Linter([...lintIgnore, ...ignore], objects);
-  const bystanders = autoscalerObjects(objects)
-    .filter((object) => !autoscalers.some((target) => isSameObject(target.object, object)))
-    .flatMap((object) => readAnyAutoscaler(object, objects, settings, new Problems()) ?? []);
-  const peers = new Peers([...autoscalers, ...bystanders].filter(hasHpa), objects);
+  const peers = peersOf(autoscalers, objects, settings);
   const subjects = autoscalers.map(
     (autoscaler, index): AnySubject => ({
       autoscaler,
@@ -128,6 +127,20 @@ export function scenarioReport(
   for (const warning of [...scenario.warnings, ...ignoredWarnings]) linter.add(warning, holders);
   for (const subject of subjects) linter.check(subject);
   return linter.finish();
+}
+
+const PEERS = new WeakMap<KubeObject[], Map<string, Peers>>();
+
+/** Hundreds of scenarios may share one rendered file, so its autoscalers are read and grouped once. */
+function peersOf(targets: AnyAutoscaler[], objects: KubeObject[], { minor, featureGates }: Release): Peers {
+  const byRelease = remembered(PEERS, objects, () => new Map());
+  const written = remembered(byRelease, JSON.stringify([minor, featureGates]), () => {
+    const read = autoscalerObjects(objects).flatMap(
+      (object) => readAnyAutoscaler(object, objects, { minor, featureGates }, new Problems()) ?? [],
+    );
+    return new Peers(read.filter(hasHpa), objects);
+  });
+  return written.with(targets.filter(hasHpa));
 }
 
 /** The report on a scenario that did not load. Throws the error again unless the rules account for all of it. */

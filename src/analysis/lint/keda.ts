@@ -28,8 +28,8 @@ export function refusedTriggers({ autoscaler }: AnySubject): Finding[] {
       .filter(({ value }) => typeof value === "number" || typeof value === "boolean")
       .map((value) => ({
         field: value,
-        message: `${value.name} must be text, so the API server refuses ${value.value}.`,
-        hint: `Write "${value.value}", in quotes.`,
+        message: `${value.name} must be text, so the API server refuses a ${typeof value.value}.`,
+        hint: "Put its value in quotes.",
       }));
     return [...unquoted, ...lacking(trigger, "required", "Add what is missing to the trigger's metadata.")];
   });

@@ -1,8 +1,9 @@
 // Finds the autoscalers that have something in common, without comparing each with every other.
+
 import type { Autoscaler } from "../../input/manifest/autoscaler.js";
 import { Lookup, remembered } from "../../input/manifest/lookup.js";
 import { indexOf, type ObjectIndex } from "../../input/manifest/object-index.js";
-import { type KubeObject, sameNamespace } from "../../input/manifest/objects.js";
+import { isSameObject, type KubeObject, sameNamespace } from "../../input/manifest/objects.js";
 
 /** A way to put autoscalers into groups. Each is a constant, by which its groups are remembered. */
 export interface Grouping {
@@ -29,9 +30,16 @@ export class Peers {
 
   constructor(
     readonly all: Autoscaler[],
-    objects: KubeObject[],
+    private readonly objects: KubeObject[],
   ) {
     this.index = indexOf(objects);
+  }
+
+  /** The same, with these in place of their namesakes. It is this one if no edit has changed them. */
+  with(own: Autoscaler[]): Peers {
+    if (own.every(({ object }) => this.all.some((other) => other.object === object))) return this;
+    const others = this.all.filter((other) => !own.some(({ object }) => isSameObject(object, other.object)));
+    return new Peers([...own, ...others], this.objects);
   }
 
   /** The autoscalers with this key that can be applied together with `own`, which is one of them. */

@@ -134,11 +134,16 @@ const LIFTS = {
   "start-up": (loaded, targets) =>
     targets.map((target) => {
       const startup = targetParameter(loaded, target, "pods", "startup");
-      if (!startup?.value) return {};
+      const { pendingSeconds, probeDelaySeconds } = target.pods;
+      if (!startup || !(startup.value || probeDelaySeconds)) return {};
       // Stages can share one value, and each may have its own instead.
       const home = stagePath(loaded, target.stage);
       const pods = startsWith(startup.path, home) ? startup.path.slice(0, -1) : [...home, "pods"];
-      return under(pods, { startup: 0, ...(target.pods.pendingSeconds > 0 && { pending: 0 }) });
+      return under(pods, {
+        startup: 0,
+        ...(pendingSeconds > 0 && { pending: 0 }),
+        ...(probeDelaySeconds > 0 && { probeDelay: 0 }),
+      });
     }),
   "node-start-up": ({ scenario: { cluster } }) =>
     cluster.nodes?.startupSeconds ? [{ "cluster.nodes.startup": 0 }] : [],

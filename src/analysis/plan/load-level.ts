@@ -1,10 +1,11 @@
 // What a load asks of the cluster: its peaks, and how long its queue lasts.
-import type { Diagnostic } from "../../engine/diagnostic.js";
+
 import type { Table } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { countUpTo } from "../../sim/signal.js";
 import { maxOf, minOf, sum } from "../../sim/statistics.js";
 import { type Score, scoreOf, type TrialRunner, throwIfErrors } from "../trials/score.js";
+import type { Trial } from "../trials/trial.js";
 
 /** Each peak is the highest on any seed, and null if it is not known. */
 export interface LoadLevel extends Score {
@@ -24,7 +25,7 @@ export async function loadLevelOf(
   scenario: Scenario,
   seeds: number[],
   preScaleAtSeconds: number | null = null,
-): Promise<{ level: LoadLevel; warnings: Diagnostic[] }> {
+): Promise<{ level: LoadLevel; trials: Trial[] }> {
   const runs = await Promise.all(
     seeds.map(async (seedIndex) => {
       const [{ result, ...trial }] = throwIfErrors([await runner.run({ scenario, seedIndex, keep: "timeline" })]);
@@ -55,7 +56,7 @@ export async function loadLevelOf(
     drainSeconds: drain < Infinity ? drain : null,
     leadSeconds: lead < Infinity ? lead : null,
   };
-  return { level, warnings: trials.flatMap(({ warnings }) => warnings) };
+  return { level, trials };
 }
 
 function drainOf(seconds: Float64Array, visible: Float64Array): number {

@@ -1,6 +1,7 @@
 // The scenario at other loads, and the load at which it breaks.
 
 import { boundsOf } from "../../engine/policy.js";
+import type { Engine } from "../../engine/scenario.js";
 import { type Scenario, targetsOf } from "../../engine/scenario.js";
 import { InputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
@@ -9,6 +10,8 @@ import { usefulSlots } from "../../models/work/settings.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { SignalReader } from "../../sim/signal.js";
 import { sum, tidy } from "../../sim/statistics.js";
+import { firstEngine } from "../engines/rule.js";
+import { onEngine, seedsToJudge } from "../engines/search.js";
 import { withoutCaps } from "../objectives.js";
 import { leastThatPasses } from "../trials/bisect.js";
 import { failuresAllowed, type TrialRunner } from "../trials/score.js";
@@ -45,7 +48,20 @@ export class Loads {
     readonly seeds: number[],
     /** Whether to set aside the expectations that cap the fleet. */
     private readonly uncapped = false,
+    /** The engine of a search. Without it, each load is judged as `test` would judge it. */
+    private readonly engine?: Engine,
   ) {}
+
+  /** The same loads, with the caps on the fleet set aside or not. */
+  on(engine: Engine | undefined, uncapped = this.uncapped): Loads {
+    return new Loads(this.variants, this.runner, this.seeds, uncapped, engine);
+  }
+
+  /** A scenario as these loads run it, with the seeds that it needs. */
+  runsOf(given: Scenario, seeds = this.seeds): [Scenario, number[]] {
+    if (this.engine) return [onEngine(given, this.engine), seeds];
+    return [given, given.engine === "auto" && firstEngine(given) === "batched" ? seedsToJudge(given, seeds) : seeds];
+  }
 
   /** The scenario with `change` made, at a multiple of its load. It is what a plan of the changed scenario would run. */
   settingsAt(multiple: number, change: Settings = {}): Settings {
@@ -64,8 +80,9 @@ export class Loads {
     return this.uncapped ? withoutCaps(scenario) : scenario;
   }
 
-  /** A run that outgrows the simulator's backlog has failed. Any other that cannot be judged throws. */
-  async passes(scenario: Scenario, seeds = this.seeds): Promise<boolean> {
+  /** A run that outgrows the simulator has not passed. Any other that cannot be judged throws. */
+  async passes(given: Scenario, allSeeds?: number[]): Promise<boolean> {
+    const [scenario, seeds] = this.runsOf(given, allSeeds);
     const allowed = failuresAllowed(scenario, seeds.length);
     const ceilings = allowed === 0 ? ceilingsOf(scenario) : [];
     const failures = scenario.expect.map(() => 0);

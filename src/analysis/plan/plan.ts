@@ -1,8 +1,8 @@
 // How much load a scenario can take, what stops it there, and what a given load needs.
 
 import type { Diagnostic } from "../../engine/diagnostic.js";
-import { engineOf } from "../../engine/engine-choice.js";
 import { formatInstant, formatNumber } from "../../engine/format.js";
+import type { EngineCheck } from "../../engine/result.js";
 import type { Calibration, Engine, InputRecord, Scenario } from "../../engine/scenario.js";
 import { type Versions, versionsOf } from "../../engine/version.js";
 import { CPU_ABOVE_REQUEST } from "../../engine/warnings.js";
@@ -10,10 +10,11 @@ import { inputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { isCron } from "../../models/keda/spec.js";
 import { maxOf } from "../../sim/statistics.js";
-import { capsFleet, unboundedWait, withoutCaps } from "../objectives.js";
-import { checkWithExact, type EngineCheck } from "../trials/exact-check.js";
+import { searchEngine } from "../engines/search.js";
+import { capsFleet, unboundedWait } from "../objectives.js";
 import type { Runner } from "../trials/runner.js";
-import { countUp, type ExpectationScore, firstOfEachCode, type TrialRunner } from "../trials/score.js";
+import { countUp, type ExpectationScore, firstOfEachCode } from "../trials/score.js";
+import type { Trial } from "../trials/trial.js";
 import type { Variants } from "../trials/variants.js";
 import { type Bottleneck, bottleneckOf } from "./bottleneck.js";
 import { type Guess, guessesOf, untriedGuesses } from "./guesses.js";
@@ -61,9 +62,9 @@ export interface Plan extends Edge, Bottleneck {
   calibration: Calibration | null;
   /** The engine that ran the answer: the size for `load`, or else the highest load that passes. */
   engine: Engine;
-  /** The engines that the search used. With `engine: auto`, each load runs on the one that `test` would choose for it. */
+  /** The engines that gave any of its figures. */
   searchEngines: Engine[];
-  /** Null unless the answer's is the batched engine. */
+  /** Null unless the answer was checked on stretches. */
   engineCheck: EngineCheck | null;
   inputs: InputRecord[];
   warnings: Diagnostic[];
@@ -93,60 +94,62 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
   // A load that fails stops at its first seed.
   runner.onProgress = () => onProgress?.(runner.progress / ((tries * (seeds.length + 1)) / 2));
 
-  const engines = new Set<Engine>();
-  const searcher: TrialRunner = {
-    run: (task) => {
-      engines.add(engineOf(task.scenario));
-      return runner.run(task);
-    },
-  };
+  const loads = new Loads(variants, runner, seeds);
   const met: Diagnostic[] = [];
+  const firstTrials = new Map<LoadLevel | null | undefined, Trial>();
   const levelAt = async (load: number, scenario: Scenario, preScaleAtSeconds?: number | null): Promise<LoadLevel> => {
-    const { level, warnings } = await loadLevelOf(searcher, scenario, seeds, preScaleAtSeconds);
+    const { level, trials } = await loadLevelOf(runner, ...loads.runsOf(scenario), preScaleAtSeconds);
     const at = load === 1 ? "" : `At ${formatNumber(load)}x: `;
-    met.push(...warnings.map((warning) => ({ ...warning, message: at + warning.message })));
+    met.push(
+      ...trials.flatMap(({ warnings }) => warnings).map((warning) => ({ ...warning, message: at + warning.message })),
+    );
+    firstTrials.set(level, trials[0]);
     return level;
   };
-  const loads = new Loads(variants, searcher, seeds);
   const asStated = (load: number | null): Promise<LoadLevel> | null =>
     load === null ? null : levelAt(load, loads.scenarioAt(load));
   const todays = await levelAt(1, today);
-  const sizing = multiple === undefined ? undefined : new Sizing(loads, multiple);
-  const [edge, sized] = await Promise.all([loads.edge({}, 0, RUNGS), sizing?.find()]);
+  const edge = await loads.edge({}, 0, RUNGS);
   const [failing, holding] = [await asStated(edge.failsAt), await asStated(edge.holdsAt)];
 
   // No limit can be lifted past a cap on the fleet, so limits and guesses are judged by the service alone.
   const caps = today.expect.every(capsFleet) ? [] : today.expect.filter(capsFleet);
-  const serving = new Loads(variants, searcher, seeds, caps.length > 0);
-  const service = caps.length > 0 && edge.failsAt !== null ? await serving.edge({}, rungOf(edge.failsAt), 1) : edge;
+  const service =
+    caps.length > 0 && edge.failsAt !== null ? await loads.on(undefined, true).edge({}, rungOf(edge.failsAt), 1) : edge;
   const uncapped = service.failsAt === edge.failsAt ? null : service;
   const atBreak = uncapped ? await asStated(uncapped.failsAt ?? uncapped.holdsAt) : failing;
+
+  // The rest takes hundreds of runs, which are set against one another and so are all on one engine.
+  const reach = service.holdsAt ?? service.failsAt ?? 1;
+  const engine = await searchEngine(runner, loads.scenarioAt(Math.max(reach, multiple ?? 0)));
+  const isEstimate = engine === "batched" && today.engine === "auto";
+  const serving = loads.on(engine, caps.length > 0);
+  const { failsAt } = isEstimate ? await serving.edge({}, rungOf(reach), 1) : service;
+  const sizing =
+    multiple === undefined ? undefined : new Sizing(loads.on(engine), isEstimate ? loads : undefined, multiple);
+  const sized = await sizing?.find();
   const withChange = async (change: Settings): Promise<Edge & { sizedHolds: boolean | null }> => ({
-    ...(await serving.edge(change, rungOf(service.holdsAt ?? service.failsAt ?? 1), 1)),
+    ...(await serving.edge(change, rungOf(reach), 1)),
     sizedHolds: sizing && sized ? await sizing.serves(sizing.scenarioOf(sized, change)) : null,
   });
-  const answer =
-    sizing && sized ? withoutCaps(sizing.scenarioOf(sized)) : loads.scenarioAt(edge.holdsAt ?? edge.failsAt ?? 1);
-  const [bottleneck, tried, plausible, engineCheck] = await Promise.all([
-    service.failsAt === null
+  const [bottleneck, tried, plausible] = await Promise.all([
+    failsAt === null || service.failsAt === null
       ? { binding: [], stage: null, lifts: [] }
-      : bottleneckOf(serving, limits, service.failsAt, atBreak?.figures ?? {}),
+      : bottleneckOf(serving, limits, failsAt, atBreak?.figures ?? {}),
     Promise.all(guesses.map(async (guess) => ({ ...guess, ...(await withChange(guess.settings)) }))),
     Promise.all(variants.loaded.plausible.map(async (settings) => ({ settings, ...(await withChange(settings)) }))),
-    checkWithExact(runner, answer),
   ]);
 
+  const needed = sizing && sized && (await levelAt(sizing.multiple, sizing.scenarioOf(sized), sized.preScaleAtSeconds));
+  const answer = firstTrials.get(needed ?? holding ?? failing);
+  const scenario = sizing && sized ? sizing.scenarioOf(sized) : loads.scenarioAt(edge.holdsAt ?? edge.failsAt ?? 1);
+  const { engineCheck = null } =
+    (today.engine === "batched" ? await runner.run({ scenario, seedIndex: 0, keep: "check" }) : answer) ?? {};
   const load = sizing && {
     multiple: sizing.multiple,
     today: { ...withLargest(sizing.today), ...(await levelAt(sizing.multiple, loads.scenarioAt(sizing.multiple))) },
     largestFleet: sizing.largestFleet,
-    needed: sized
-      ? {
-          ...withLargest(sized),
-          settings: sizing.settingsOf(sized),
-          ...(await levelAt(sizing.multiple, sizing.scenarioOf(sized), sized.preScaleAtSeconds)),
-        }
-      : null,
+    needed: sized && needed ? { ...withLargest(sized), settings: sizing.settingsOf(sized), ...needed } : null,
   };
   const { startEpochSeconds } = today;
   const result: Plan = {
@@ -168,8 +171,8 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
     load: load ?? null,
     plausible,
     calibration: today.calibration ?? null,
-    engine: engineOf(answer),
-    searchEngines: [...engines].sort(),
+    engine: answer?.engine ?? engine,
+    searchEngines: [...new Set([engine, ...[...firstTrials.values()].flatMap((trial) => trial.engine ?? [])])].sort(),
     engineCheck,
     inputs: today.inputs,
     warnings: [...today.warnings, ...variants.backtestWarnings(todays.figures), ...firstOfEachCode(met)],

@@ -52,6 +52,8 @@ export class Sizing {
 
   constructor(
     private readonly loads: Loads,
+    /** Set if the search is on the batched engine, whose word is not enough for the answer. */
+    private readonly judge: Loads | undefined,
     readonly multiple: number,
   ) {
     this.targets = sizedTargets(loads.variants.loaded);
@@ -105,7 +107,8 @@ export class Sizing {
     for (let round = 1; ; round++) {
       // Seeds on which it once failed stay in the set, and each round brings some that it has not met.
       const seen = countUp(seeds.length + round * fresh).reverse();
-      const confirmed = await this.serves(this.scenarioOf(size), seen);
+      const scenario = withoutCaps(this.scenarioOf(size));
+      const confirmed = (await this.loads.passes(scenario, seen)) && ((await this.judge?.passes(scenario)) ?? true);
       if (confirmed || round === CONFIRMATIONS) return { ...size, alsoLift: this.alsoLift, confirmed };
       // If a little room did not do, the first seeds were lucky, and the answer may be of another kind.
       size = this.withRoom((round === 2 && (await this.search(seen))) || size, round);
@@ -249,7 +252,11 @@ export class Sizing {
       const scenario =
         round === 0 ? this.scenarioOf(this.today) : variants.with(this.loads.settingsAt(this.multiple, unlimited));
       const [{ result }] = throwIfErrors([
-        await runner.run({ scenario: { ...scenario, expect: [] }, seedIndex: 0, keep: "timeline" }),
+        await runner.run({
+          scenario: { ...this.loads.runsOf(scenario)[0], expect: [] },
+          seedIndex: 0,
+          keep: "timeline",
+        }),
       ]);
       // Demand is a mean over a sync, and what comes at one instant may need a slot for each message.
       const atOnce = withFeeds(

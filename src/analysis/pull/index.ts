@@ -1,8 +1,10 @@
 // Pulls one autoscaler's history from Prometheus, as plain data. It writes nothing, and keeps nothing between calls.
+
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import { InputError, Problems } from "../../input/diagnostics.js";
 import type { Autoscaler } from "../../input/manifest/autoscaler.js";
 import { readAutoscaler } from "../../input/manifest/autoscalers.js";
+import { inlineCopy } from "../../input/manifest/copy.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { editsOf, type Settings } from "../../input/scenario/overrides.js";
 import { withEdits } from "../../input/scenario/selection.js";
@@ -11,8 +13,7 @@ import { Prometheus } from "../../input/sources/prometheus.js";
 import { promql } from "../../input/sources/promql.js";
 import type { Server } from "../../input/sources/server.js";
 import type { Chosen } from "../draft/choose.js";
-import { known } from "../draft/entries.js";
-import { inlineCopy, manifestsEntry } from "../draft/inline.js";
+import { known, manifestsEntry } from "../draft/entries.js";
 import { NEWEST, setupOf } from "../draft/setup.js";
 import { type HistoryOptions, historyOf } from "./history.js";
 import { type PolicyHistory, policyOf } from "./policy.js";

@@ -1,6 +1,8 @@
 // Where a closed loop's load comes from: a count of arrivals, or an inference where one is sound.
+
 import { formatShare } from "../../engine/format.js";
 import type { Problems } from "../../input/diagnostics.js";
+import { formatQuantity } from "../../input/units.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import { type DraftEntry, known } from "../draft/entries.js";
 import type { Setup } from "../draft/setup.js";
@@ -107,7 +109,11 @@ export function loadOf(
     cores,
     (value, seconds) => (100 * value) / request / (valueAt(podsOf(history), seconds) || Number.NaN),
   );
-  return inferred("cpu", { cpu, replicas: podsOf(history) });
+  return inferred(
+    "cpu",
+    { cpu, replicas: podsOf(history) },
+    { recordedRequest: formatQuantity(Math.round(1000 * request)) },
+  );
 }
 
 /** CPU stands for load only if the autoscaler goes by it, and the pods had CPU to spare. */

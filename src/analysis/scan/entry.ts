@@ -47,7 +47,7 @@ export interface ScanEntry {
   today: Standing | null;
   tuned: Standing | null;
   changes: Change[];
-  /** The changed autoscaler, with any credentials struck out. `changedLines` count from 0. */
+  /** The fields of the changed autoscaler that the simulation reads. `changedLines` count from 0. */
   manifest: { text: string; changedLines: number[]; redacted: boolean } | null;
   /** Its own folder, from where this is written, and the files in it that a reader would open. */
   folder: string;

@@ -1,15 +1,16 @@
 // From a calibrated scenario to an autoscaler's line of the scan.
-import { engineOf, estimateSeconds } from "../../engine/engine-choice.js";
+
+import { estimateSeconds } from "../../engine/engines.js";
 import { formatDuration } from "../../engine/format.js";
-import type { Scenario } from "../../engine/scenario.js";
+import type { Engine, Scenario } from "../../engine/scenario.js";
 import { inputError } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
 import { tidy } from "../../sim/statistics.js";
 import type { CalibrateOptions } from "../calibrate/calibrate.js";
+import { firstEngine, QUICK_SECONDS } from "../engines/rule.js";
+import { onEngine, searchEngine } from "../engines/search.js";
 import type { PulledRecording } from "../pull/index.js";
-import { canBatch, SLOW_RUN_SECONDS } from "../trials/engine.js";
-import { describeEngineCheck } from "../trials/exact-check.js";
 import type { Score, TrialRunner } from "../trials/score.js";
 import { Variants } from "../trials/variants.js";
 import { BRIEF, QUICK } from "../tune/effort.js";
@@ -38,27 +39,20 @@ export interface TunedAutoscaler {
 }
 
 function runsQuickly(scenario: Scenario): boolean {
-  return estimateSeconds(scenario) <= QUICK_RUN_SECONDS;
+  return estimateSeconds(scenario, firstEngine(scenario, QUICK_SECONDS.search)) <= QUICK_RUN_SECONDS;
 }
 
-/**
- * The settings that keep one autoscaler from taking hours: the batched engine, even where it is less accurate. The
- * exact engine checks the answer. Throws an InputError if only the exact engine can run it.
- */
-function affordable(scenario: Scenario): Settings {
-  const seconds = estimateSeconds(scenario);
-  if (engineOf(scenario) === "batched" || seconds <= SLOW_RUN_SECONDS) return {};
-  if (canBatch(scenario)) return { engine: "batched" };
-  const message = `Only the exact engine can run this autoscaler, and one run takes about ${formatDuration(Math.round(seconds))}, which is too long for a scan.`;
-  throw inputError(
-    "limit",
-    message,
-    "Scan a shorter range with --last, or run `hpa-sim calibrate` and `hpa-sim tune` on it alone.",
-  );
+/** Throws an InputError if the search needs the exact engine, and would take hours with it. */
+async function engineFor(scenario: Scenario, runner: TrialRunner): Promise<Engine> {
+  const engine = await searchEngine(runner, scenario);
+  const seconds = estimateSeconds(scenario, engine);
+  if (engine === "batched" || seconds <= QUICK_SECONDS.verdict) return engine;
+  const message = `Only the exact engine is right for this autoscaler, and one run takes about ${formatDuration(Math.round(seconds))}, which is too long for a scan.`;
+  throw inputError("limit", message, "Scan a shorter range with --last, or run `hpa-sim tune` on its calibrated.yaml.");
 }
 
 export function calibrationEffort(scenario: Scenario): CalibrateOptions {
-  return runsQuickly(scenario) ? {} : { budget: CALIBRATION_RUNS, seeds: 2, load: { set: affordable(scenario) } };
+  return runsQuickly(scenario) ? {} : { budget: CALIBRATION_RUNS, seeds: 2 };
 }
 
 export async function recommend(
@@ -66,17 +60,21 @@ export async function recommend(
   guards: GuardOptions,
   runner: TrialRunner,
 ): Promise<TunedAutoscaler> {
-  const engine = affordable(source.load().scenario);
-  const plain = new Variants(source, { set: engine });
+  const plain = new Variants(source);
+  const engine = await engineFor(plain.today, runner);
   const { durationSeconds, expect } = plain.today;
   const [effort, seeds] = runsQuickly(plain.today) ? [BRIEF, 3] : [QUICK, 1];
   const stated = expect.length > 0;
   const allSeeds = seeds + effort.leastFreshSeeds;
-  const objectives = stated ? expect.map(({ text }) => text) : await noWorseThanToday(plain.today, allSeeds, runner);
-  const set = stated ? engine : { ...engine, expect: objectives };
-  const options = { ...guards, seeds, effort, boundsFromToday: !stated, leastSaving: LEAST_SAVING };
+  const objectives = stated
+    ? expect.map(({ text }) => text)
+    : await noWorseThanToday(onEngine(plain.today, engine), allSeeds, runner);
+  const set = stated ? {} : { expect: objectives };
+  const options = { ...guards, seeds, effort, engine, boundsFromToday: !stated, leastSaving: LEAST_SAVING };
   const tuning = await tune(stated ? plain : new Variants(source, { set }), runner, options);
-  return { tuning, objectives, objectivesStated: stated, replay: { ...plain.leftOut, ...set }, durationSeconds };
+  // Bounds that come from one engine's figures hold only on that engine.
+  const replay = { ...plain.leftOut, ...set, ...(!stated && engine === "batched" && { engine }) };
+  return { tuning, objectives, objectivesStated: stated, replay, durationSeconds };
 }
 
 /** Why nothing can be recommended from this recording, whatever the fit. */
@@ -109,9 +107,6 @@ export function conclusionOf(
       "Neither latency nor a backlog was recorded, so the model's waiting times are unchecked.",
     (load === "cpu" || load === "depth") &&
       `The load is inferred from ${load === "cpu" ? "CPU" : "the queue's depth"}, and not measured.`,
-    tuning.warnings.some(({ code }) => code === "engine-inaccurate") &&
-      "The batched engine is less accurate for this workload, and the exact one would have taken too long.",
-    tuning.engineCheck?.agrees === false && describeEngineCheck(tuning.engineCheck),
     durationSeconds < DAY &&
       `The recording covers only ${formatDuration(durationSeconds)}, so it may lack the daily peak.`,
   ].filter((doubt) => doubt !== false);

@@ -1,4 +1,5 @@
 // Ready-made hard cases. Each keeps a scenario's autoscalers, pods and work, and drives them from its own peak.
+
 import { formatInstant, formatNumber } from "../../engine/format.js";
 import { boundsOf, metricsOf } from "../../engine/policy.js";
 import { type Scenario, type Target, targetsOf } from "../../engine/scenario.js";
@@ -9,6 +10,7 @@ import type { Settings } from "../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { downWindowSeconds } from "../../models/hpa/spec.js";
 import { isCron } from "../../models/keda/spec.js";
+import { meanStartupSeconds } from "../../models/pods/settings.js";
 import { usefulSlots } from "../../models/work/settings.js";
 import { meanSeconds, p99Seconds } from "../../sim/distribution.js";
 import { maxOf, sum } from "../../sim/statistics.js";
@@ -38,7 +40,7 @@ export function stressScenario(
     0,
   );
   const slowest = maxOf(
-    targets.map(({ pods }) => meanSeconds(pods.startup)),
+    targets.map(({ pods }) => meanStartupSeconds(pods)),
     workSeconds,
   );
   // Long enough for several rounds of starting pods, and for the longest jobs.
@@ -49,7 +51,9 @@ export function stressScenario(
   if (stages.length > 0 && !(sum(ownPeaks) > 0))
     throw inputError("no-load", `${scenario.name} has no load to size a stress test by.`, "Give it a load above 0.");
   const peaks = withFeeds(scenario, ownPeaks);
-  const startups = parameters.filter((each) => each.name === "pods.startup" && name === "slow-pods");
+  const startups = parameters.filter(
+    (each) => ["pods.startup", "pods.probeDelay"].includes(each.name) && each.value && name === "slow-pods",
+  );
   const stressed = load(
     inTurn(
       {

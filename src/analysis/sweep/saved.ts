@@ -22,7 +22,7 @@ export interface Header {
   id: string;
   name: string;
   mode: "replay" | "closed-loop";
-  /** That of today's policy. A sweep that does not name it ran on the exact one. */
+  /** The one that today's policy ran on first. A sweep that does not name it ran on the exact one. */
   engine?: Engine;
   calibration?: Calibration;
   seed: number;

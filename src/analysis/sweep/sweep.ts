@@ -1,16 +1,27 @@
 // Runs the points of a grid, or one shard of them.
-import { engineOf, suitsBatched } from "../../engine/engine-choice.js";
+
 import type { Scenario } from "../../engine/scenario.js";
 import { versionsOf } from "../../engine/version.js";
 import { InputError, Problems } from "../../input/diagnostics.js";
 import { LIMITS } from "../../input/limits.js";
 import { readPath } from "../../input/scenario/overrides.js";
 import { maxOf } from "../../sim/statistics.js";
+import { firstEngine, QUICK_SECONDS } from "../engines/rule.js";
+import { onEngine } from "../engines/search.js";
 import { capsFleet } from "../objectives.js";
 import { inShard, type Shard } from "../shards.js";
 import { leastFrom } from "../trials/bisect.js";
 import type { Runner } from "../trials/runner.js";
-import { costKeyOf, countUp, firstOfEachCode, type Score, scoreOf, trialsOf, waitKeyOf } from "../trials/score.js";
+import {
+  costKeyOf,
+  countUp,
+  firstOfEachCode,
+  type Score,
+  scoreOf,
+  throwIfErrors,
+  trialsOf,
+  waitKeyOf,
+} from "../trials/score.js";
 import { fixedFleet, sizedTargets } from "../trials/settings.js";
 import { fingerprint, type Variants } from "../trials/variants.js";
 import { type Axis, checkGrid, settingsAt } from "./grid.js";
@@ -53,7 +64,7 @@ export class Sweep {
       id: fingerprint(today, seeds, axes, alone),
       name: today.name,
       mode: today.stages.length > 0 ? "closed-loop" : "replay",
-      engine: engineOf(today),
+      engine: firstEngine(today, QUICK_SECONDS.search),
       calibration: today.calibration,
       seed: today.seed,
       seeds,
@@ -109,9 +120,8 @@ export class Sweep {
   }
 
   private async weigh(runner: Runner, scenario: Scenario): Promise<Outcome & { score: Score }> {
-    // A point that is small enough for the exact engine still runs on today's, so that the two can be compared.
-    const follows = scenario.engine === "auto" && this.header.engine === "batched" && suitsBatched(scenario);
-    const trials = await trialsOf(runner, follows ? { ...scenario, engine: "batched" } : scenario, countUp(this.seeds));
+    const tasks = countUp(this.seeds).map((seedIndex) => ({ scenario, seedIndex, quickSeconds: QUICK_SECONDS.search }));
+    const trials = throwIfErrors(await Promise.all(tasks.map((task) => runner.run(task))));
     const costs = trials.map(({ figures }) => figures[this.header.costKey] ?? 0);
     return {
       score: scoreOf(scenario, trials),
@@ -130,7 +140,7 @@ export class Sweep {
     const { today, loaded } = this.variants;
     const { expect } = today;
     const targets = sizedTargets(loaded);
-    const [{ figures }] = await trialsOf(runner, today, [0]);
+    const [{ figures }] = await trialsOf(runner, onEngine(today, this.header.engine ?? "exact"), [0]);
     const peak = Math.max(1, maxOf(targets.map(({ name }) => figures[`targets.${name}.replicas.max`] ?? 1)));
     const scores = new Map<number, Score>();
     const scoreAt = async (replicas: number): Promise<Score> => {

@@ -1,13 +1,8 @@
 // A stretch of time, cut out of a scenario so that it can run by itself.
-import type { Result } from "../../engine/result.js";
+import type { Result, Stretch } from "../../engine/result.js";
 import type { Expectation, Scenario, ScriptedEvent } from "../../engine/scenario.js";
 import { isRecord } from "../../input/field.js";
 import { countUpTo, type Shape, type Signal, type Term } from "../../sim/signal.js";
-
-export interface Stretch {
-  fromSeconds: number;
-  toSeconds: number;
-}
 
 /**
  * The stretch, with its start as 0 s. Given the timelines of the whole run, it starts on the pods, backlog and nodes that

@@ -33,7 +33,7 @@ export interface Study {
   plausible: number;
 }
 
-export interface StudyOptions extends Pick<Task, "baseline"> {
+export interface StudyOptions extends Pick<Task, "baseline" | "mostSeconds"> {
   seeds?: number;
   /** Whether the first seed keeps its decisions and pods. */
   detail?: boolean;
@@ -59,7 +59,7 @@ export function study(scenario: Scenario, options: StudyOptions = {}): Study {
 
 /** Yields each round of tasks, and takes their trials. */
 function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[], Study, Trial[]> {
-  const { seeds = 1, detail = true, baseline, plausible = [] } = options;
+  const { seeds = 1, detail = true, baseline, mostSeconds, plausible = [] } = options;
   const models = [{ scenario, baseline, settings: undefined }, ...plausible];
   const modelOf = (seedIndex: number): (typeof models)[number] => models[seedIndex % models.length];
   const tasks = countUp(seeds).map((seedIndex): Task => {
@@ -69,6 +69,7 @@ function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[
       scenario: model.scenario,
       baseline: model.baseline,
       seedIndex,
+      mostSeconds,
       keep,
       causes: keep === "detail",
     };
@@ -82,7 +83,16 @@ function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[
 
   // A failing seed is run again, this time with its decisions, to find the cause.
   const again = [...new Set(tallies.flatMap(({ passed, shown }) => (passed || tasks[shown].causes ? [] : shown)))];
-  const explained = throwIfErrors(yield again.map((seed) => ({ ...tasks[seed], keep: undefined, causes: true })));
+  const explained = throwIfErrors(
+    yield again.map(
+      (seed): Task => ({
+        ...tasks[seed],
+        scenario: { ...tasks[seed].scenario, engine: trials[seed].engine ?? "exact" },
+        keep: undefined,
+        causes: true,
+      }),
+    ),
+  );
   const checks = tallies.map(({ passed, seedsPassed, shown }, index): Check => {
     const { cause, ...outcome } = (explained[again.indexOf(shown)] ?? trials[shown]).outcomes[index];
     return {
@@ -99,8 +109,11 @@ function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[
   const summaries = trials.flatMap(({ summary }) => summary ?? []);
   const drawn = Math.min(plausible.length, seeds - 1);
   const { calibration } = scenario;
+  // The exact engine may have decided some seeds and not others.
+  const batched = summaries.find(({ engine }) => engine === "batched");
   const summary = {
     ...meanSummary(summaries),
+    ...(batched && { engine: batched.engine, engineCheck: batched.engineCheck }),
     ...(drawn > 0 && { ranges: rangesOf(summaries) }),
     ...(calibration && { calibration }),
   };

@@ -80,16 +80,21 @@ export class Variants {
         "Today's autoscaler has no `behavior`, and giving it one also changes how it scales up: by 4 pods or 100% each 15s, in place of doubling to at least 4.",
         "The figures include that change.",
       );
-    const inferred = known.has("inferred-load") && !changes(set, "load", "loadScale", "duration", "start");
-    const demandOf = ({ stages }: Scenario): string =>
-      JSON.stringify(stages.map(({ load, workTime }) => [load, !changes(set, "work.time") && workTime]));
-    if (inferred && demandOf(variant) !== demandOf(today))
+    if (this.movesInference(variant, set))
       warn(
         "inference-moved",
         "A varied setting is also used to infer the load or the work time, so the variants do not meet the same work.",
         "State work.time, and give the load as a file of arrivals.",
       );
     return effects;
+  }
+
+  /** Whether the variant meets other work than today's, although its settings name neither the load nor the work time. */
+  movesInference(variant: Scenario, set: Settings): boolean {
+    const { today } = this;
+    const demandOf = ({ stages }: Scenario): string =>
+      JSON.stringify(stages.map(({ load, workTime }) => [load, !changes(set, "work.time") && workTime]));
+    return !changes(set, "load", "loadScale", "duration", "start") && demandOf(variant) !== demandOf(today);
   }
 
   /** A warning if today's policy does not reproduce its own recording. */

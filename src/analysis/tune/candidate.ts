@@ -1,5 +1,8 @@
 // A policy that the search tries, and the reasons for which it can be rejected.
+
 import { formatNumber, plural } from "../../engine/format.js";
+import type { EngineCheck } from "../../engine/result.js";
+import type { Engine } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { formatFigure } from "../expectations.js";
 import type { Trial } from "../trials/trial.js";
@@ -18,6 +21,8 @@ export interface Candidate {
   rejected?: Rejection;
   /** It has been through lint, the guards and all the seeds of the search. */
   verified?: boolean;
+  /** After a search with the batched engine: what decided whether it passes, and on how many seeds. */
+  judged?: { engine: Engine; check?: EngineCheck; seeds: number };
   /** Its first run was stopped for passing this cost, at a pace that pointed to `estimate`. */
   dearerThan?: { cost: number; estimate: number };
 }
@@ -25,6 +30,8 @@ export interface Candidate {
 export type Rejection =
   | { by: "invalid"; message: string }
   | { by: "expectation"; failure: string }
+  /** Only the batched engine says that it passes. */
+  | { by: "engine" }
   /** It loses more work of this kind than today's policy, which loses `today` in a run. */
   | { by: "loss"; key: string; today: number }
   /** The means of the pods started. */
@@ -42,6 +49,8 @@ export function describeRejection(rejection: Rejection): string {
       return `is invalid: ${rejection.message}`;
     case "expectation":
       return `fails ${rejection.failure}`;
+    case "engine":
+      return "passes with the batched engine, which the exact one does not confirm";
     case "loss":
       return `has more ${rejection.key} than today's ${formatFigure(rejection.key, rejection.today)}`;
     case "churn":

@@ -41,7 +41,7 @@ export async function failureRateOf(
   rejection: Rejection,
   winner: Candidate,
 ): Promise<FailureRate> {
-  if (rejection.by === "invalid") return { failed: 0, seeds: 0, certain: true };
+  if (rejection.by === "invalid" || rejection.by === "engine") return { failed: 0, seeds: 0, certain: true };
   const allSeeds = winner.trials.length;
   const winners = await Promise.all(countUp(allSeeds).map((index) => failsOn(evaluator, winner, rejection, index)));
   const rate = { failed: 0, seeds: 0, certain: false };

@@ -23,8 +23,6 @@ export interface Effort {
   moves: number;
   /** Whether the safe range takes the fresh seeds too, once they have rejected a finalist. */
   widensRange: boolean;
-  /** About how many messages the exact engine simulates to check an answer of the batched one. */
-  exactMessages: number;
 }
 
 export const FULL: Effort = {
@@ -38,7 +36,6 @@ export const FULL: Effort = {
     guardsOnWhole: true,
   },
   ...{ finalists: 4, leastFreshSeeds: 5, guardsOnAllSeeds: true, reach: 2, moves: 3, widensRange: true },
-  exactMessages: 30e6,
 };
 
 /** For many days. Chance plays a smaller part in so long a run, and each run is slow. */
@@ -64,5 +61,4 @@ export const QUICK: Effort = {
     leastFreshSeeds: 2,
     reach: 0,
   },
-  exactMessages: 6e6,
 };

@@ -21,6 +21,7 @@ import type { Task, Trial } from "../trials/trial.js";
 import { type Ceiling, ceilingsOf } from "../trials/watch.js";
 import type { Candidate, Rejection } from "./candidate.js";
 import { Guards } from "./guards.js";
+import type { Judge } from "./judge.js";
 import type { ScenarioOf } from "./work.js";
 
 export interface EvaluatorOptions {
@@ -30,6 +31,8 @@ export interface EvaluatorOptions {
   seeds: number;
   /** The first error that lint finds in a policy's manifest, and not in today's. */
   lintError: (settings: Settings) => Diagnostic | undefined;
+  /** Set if the search is on the batched engine, whose word is not enough for a finalist. */
+  judge?: Judge;
 }
 
 export class Evaluator {
@@ -121,7 +124,14 @@ export class Evaluator {
   async confirm(candidate: Candidate, seeds: number): Promise<boolean> {
     await this.advance(candidate, seeds, seeds, Infinity);
     candidate.rejected ??= this.lint(candidate) ?? (await this.guards.check(candidate, true));
+    if (!candidate.rejected) await this.judge(candidate, seeds);
+    if (candidate.judged) candidate.rejected ??= this.fault(this.scenarioOf(candidate), candidate, seeds);
     return !candidate.rejected;
+  }
+
+  /** Its runs on these seeds must be complete. */
+  async judge(candidate: Candidate, seeds: number): Promise<void> {
+    await this.options.judge?.(candidate, seeds, candidate === this.today);
   }
 
   /** Whether nothing is left for `verify` to run. */

@@ -1,9 +1,10 @@
 // What a policy must do besides meeting `expect`, so that it is one that an engineer would ship.
+
 import type { Engine, Scenario } from "../../engine/scenario.js";
 import { Problems } from "../../input/diagnostics.js";
 import { mean } from "../../sim/statistics.js";
+import { onEngine } from "../engines/search.js";
 import { STRESS_NAMES, type StressName, stressScenario } from "../stress/index.js";
-import { onEngine } from "../trials/engine.js";
 import type { TrialRunner } from "../trials/score.js";
 import { inTurn, withoutObserved } from "../trials/settings.js";
 import type { Trial } from "../trials/trial.js";

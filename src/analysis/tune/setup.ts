@@ -1,8 +1,9 @@
 // Sets up the evaluators of one `tune`, with their guards: one for the whole scenario, and one for its telling days.
+
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Settings } from "../../input/scenario/overrides.js";
+import { onEngine } from "../engines/search.js";
 import type { StressName } from "../stress/index.js";
-import { onEngine } from "../trials/engine.js";
 import { trialsOf, waitKeyOf } from "../trials/score.js";
 import { withMovedBounds } from "./bounds.js";
 import type { Condition } from "./condition.js";
@@ -11,6 +12,8 @@ import { Evaluator } from "./evaluator.js";
 import type { GuardRule } from "./guard-cost.js";
 import { Guards, stressConditions, USUAL_CHURN } from "./guards.js";
 import { Headroom, USUAL_HEADROOM } from "./headroom.js";
+import type { Judge } from "./judge.js";
+import { judgeFor } from "./judge.js";
 import { PlausibleChecks } from "./plausible.js";
 import { lintErrorsOf, type TuneTask } from "./task.js";
 import { type MeteredRunner, remembering, type ScenarioOf } from "./work.js";
@@ -30,9 +33,10 @@ export interface Checks {
 
 export function wholeEvaluator(task: TuneTask, work: MeteredRunner): Evaluator {
   const { variants, options } = task;
-  const scenarioOf: ScenarioOf = (settings) =>
-    onEngine(Object.keys(settings).length > 0 ? variants.with(settings) : variants.today, task.engine);
-  return evaluatorOf(task, scenarioOf, options.seeds, work);
+  const stated: ScenarioOf = (settings) =>
+    Object.keys(settings).length > 0 ? variants.with(settings) : variants.today;
+  const judge = task.engine === "batched" ? judgeFor(task, stated, work) : undefined;
+  return evaluatorOf(task, (settings) => onEngine(stated(settings), task.engine), options.seeds, work, judge);
 }
 
 /** Today's policy must have run on the whole scenario. */
@@ -48,10 +52,11 @@ function evaluatorOf(
   scenarioOf: ScenarioOf,
   seeds: number,
   work: MeteredRunner,
+  judge?: Judge,
 ): Evaluator {
   const lintError = (settings: Settings): Diagnostic | undefined =>
     lintErrorsOf(variants.load(settings)).find(({ code }) => !lintErrors.some((known) => known.code === code));
-  return new Evaluator({ axes, scenarioOf: remembering(scenarioOf, SCENARIOS_KEPT), seeds, lintError }, work);
+  return new Evaluator({ axes, scenarioOf: remembering(scenarioOf, SCENARIOS_KEPT), seeds, lintError, judge }, work);
 }
 
 /** A stress test is built from the whole scenario's peak, so both evaluators share these. */

@@ -1,12 +1,16 @@
 // What one `tune` is asked to do, with its defaults filled in.
+
 import type { Diagnostic } from "../../engine/diagnostic.js";
-import { engineOf } from "../../engine/engine-choice.js";
-import type { Engine } from "../../engine/scenario.js";
-import { inputError } from "../../input/diagnostics.js";
+import type { Engine, Scenario } from "../../engine/scenario.js";
+import { inputError, Problems } from "../../input/diagnostics.js";
 import type { Settings } from "../../input/scenario/overrides.js";
+import { readPath } from "../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
+import { footprintOf } from "../../models/pods/template.js";
+import { searchEngine } from "../engines/search.js";
 import { lintScenario } from "../lint/index.js";
 import { type Axis, checkGrid, variesLoad } from "../sweep/grid.js";
+import type { TrialRunner } from "../trials/score.js";
 import { countUp } from "../trials/score.js";
 import type { Variants } from "../trials/variants.js";
 import { defaultGrids, todaysValues } from "./axes.js";
@@ -27,6 +31,8 @@ export interface TuneOptions extends GuardOptions {
   boundsFromToday?: boolean;
   /** Today's policy stays unless another saves this share of its cost. Default: any that is not chance. */
   leastSaving?: number;
+  /** That of the search, if it has been chosen already. */
+  engine?: Engine;
   /** Once it is aborted, the answer is the best so far. */
   signal?: AbortSignal;
   onProgress?: (share: number) => void;
@@ -54,7 +60,7 @@ export interface TuneTask {
   lintErrors: Diagnostic[];
 }
 
-export function taskOf(variants: Variants, options: TuneOptions): TuneTask {
+export async function taskOf(variants: Variants, runner: TrialRunner, options: TuneOptions): Promise<TuneTask> {
   variants.requireClosedLoop("tune", "it would not grow under a cheaper one, so the cheapest would always look safe");
   const { today } = variants;
   const grids = options.axes ? [options.axes] : defaultGrids(today);
@@ -67,13 +73,14 @@ export function taskOf(variants: Variants, options: TuneOptions): TuneTask {
       "Use --set for another load, or `hpa-sim plan` to see how much load a policy can take.",
     );
   for (const grid of grids) checkGrid(variants, grid);
+  for (const axis of options.axes ?? []) checkComparable(variants, axis);
   const loaded = variants.loaded;
   const values = todaysValues(today);
   const days = options.exhaustive ? [] : tellingDays(today);
   const { effort = days.length > 0 ? LONG : FULL } = options;
   return {
     ...{ options, variants, loaded, axes, values, days, effort },
-    engine: engineOf(today),
+    engine: options.engine ?? (await searchEngine(runner, today)),
     groups: grids.map((grid, index) => countUp(grid.length, grids.slice(0, index).flat().length)),
     home: axes.map(({ key, values: own }) =>
       own.findIndex((value) => value === undefined || JSON.stringify(value) === JSON.stringify(values[key])),
@@ -82,6 +89,30 @@ export function taskOf(variants: Variants, options: TuneOptions): TuneTask {
     guards: guardsInForce(today, options),
     lintErrors: lintErrorsOf(loaded),
   };
+}
+
+/** Refuses a setting whose values would win for a false reason: they shrink the work, or their size is not paid for. */
+function checkComparable(variants: Variants, { key, values }: Axis): void {
+  const { today } = variants;
+  const sizeOf = ({ targets }: Scenario): string =>
+    JSON.stringify(targets.map(({ workload }) => footprintOf(workload.template)));
+  const paysBySize = ({ price }: Scenario): boolean =>
+    Boolean(price && (price.vcpuHour || price.gibHour || price.nodeHour));
+  for (const value of readPath(key).path[0] === "hpa" ? [] : values) {
+    const variant = new Problems().attempt(() => variants.with({ [key]: value }));
+    if (variant && sizeOf(variant) !== sizeOf(today) && ![today, variant].every(paysBySize))
+      throw inputError(
+        "usage",
+        `tune cannot vary ${key}, because the cost does not follow a pod's size, so the largest pod would look cheapest.`,
+        "Give every pod a request, and remove `price` or give it a vcpuHour and a gibHour.",
+      );
+    if (variant && variants.movesInference(variant, { [key]: value }))
+      throw inputError(
+        "usage",
+        `tune cannot vary ${key}, because the load or the work time is inferred from it, so the least work would look cheapest.`,
+        "State work.time, and give the load as a file of arrivals.",
+      );
+  }
 }
 
 export function lintErrorsOf(loaded: LoadedScenario): Diagnostic[] {

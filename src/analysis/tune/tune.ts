@@ -19,8 +19,8 @@ import { Interrupted, MeteredRunner } from "./work.js";
 
 /** Throws `Interrupted` if it is stopped before today's policy has run. */
 export async function tune(variants: Variants, runner: TrialRunner, options: TuneOptions): Promise<Tuning> {
-  const task = taskOf(variants, options);
   const work = new MeteredRunner(runner, options.signal);
+  const task = await taskOf(variants, work, options);
   const tuner = new Tuner(task, work);
   const { findings, expectedSeconds } = tuner;
   work.onTrial = () => options.onProgress?.(work.simulatedSeconds / expectedSeconds);
@@ -80,7 +80,8 @@ function tuningOf(
     plausible: findings.plausible,
     calibration: scenario.calibration ?? null,
     days: days ? { startSeconds: task.days, guardsToo: findings.guardsOnDays, figuresToo: evaluator === days } : null,
-    engineCheck: findings.engineCheck,
+    answerEngine: winner?.judged?.engine ?? task.engine,
+    engineCheck: winner?.judged?.check ?? null,
     ranges: findings.ranges,
     rangeSeeds: findings.rangeSeeds,
     nearest,

@@ -1,7 +1,6 @@
 // The steps of one `tune`: search, on the most telling days if the scenario is long, then confirm and measure.
 import { sum } from "../../sim/statistics.js";
 import { gridSize } from "../sweep/grid.js";
-import { checkWithExact } from "../trials/exact-check.js";
 import type { Figures } from "../trials/trial.js";
 import type { Candidate } from "./candidate.js";
 import type { Evaluator } from "./evaluator.js";
@@ -33,7 +32,6 @@ export interface SearchState {
   guardsOnDays: boolean;
   headroom: { most: number; today: number | null; best: number | null };
   plausible: Tuning["plausible"];
-  engineCheck: Tuning["engineCheck"];
   ranges: SafeRange[];
   rangeSeeds: number;
   nearest: Nearest | null;
@@ -49,7 +47,7 @@ export class Tuner {
     const whole = wholeEvaluator(task, work);
     this.findings = {
       ...{ whole, guards: [], guardsOnDays: false, headroom: { most: 1, today: null, best: null } },
-      ...{ plausible: null, engineCheck: null, ranges: [], rangeSeeds: whole.seeds, nearest: null },
+      ...{ plausible: null, ranges: [], rangeSeeds: whole.seeds, nearest: null },
     };
   }
 
@@ -57,6 +55,7 @@ export class Tuner {
     const { task, work, findings } = this;
     const { whole } = findings;
     await whole.complete(whole.today, whole.seeds);
+    await whole.judge(whole.today, whole.seeds);
     const stress = await stressOf(task, whole, work);
     if (task.days.length === 0) {
       const checks = this.note(await setGuards(task, whole, stress, work));
@@ -211,14 +210,12 @@ export class Tuner {
       return same.trials[0].figures;
     };
     const own = { tuned: await firstOn(winner), today: await firstOn(whole.today) };
-    [findings.engineCheck, findings.ranges, findings.headroom.today, findings.headroom.best, findings.plausible] =
-      await Promise.all([
-        checkWithExact(this.work, whole.scenarioOf(winner), { messages: effort.exactMessages }),
-        rangesOf(winner, walks, whole, values, rangeSeeds),
-        headroomOf(whole.today),
-        headroomOf(winner),
-        checks.plausible.spans(winner.settings, own),
-      ]);
+    [findings.ranges, findings.headroom.today, findings.headroom.best, findings.plausible] = await Promise.all([
+      rangesOf(winner, walks, whole, values, rangeSeeds),
+      headroomOf(whole.today),
+      headroomOf(winner),
+      checks.plausible.spans(winner.settings, own),
+    ]);
     findings.guards = await guardCosts(checks.rules, whole, winner, effort.finalists);
   }
 }

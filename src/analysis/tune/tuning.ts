@@ -1,10 +1,11 @@
 // What `tune` found. It is written as tune.json.
+
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { EngineCheck } from "../../engine/result.js";
 import type { Engine, InputRecord, Scenario } from "../../engine/scenario.js";
 import type { Versions } from "../../engine/version.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { Axis } from "../sweep/grid.js";
-import type { EngineCheck } from "../trials/exact-check.js";
 import type { Score } from "../trials/score.js";
 import type { Rejection } from "./candidate.js";
 import type { GuardReport } from "./guard-cost.js";
@@ -37,7 +38,9 @@ export interface Best extends Score {
 export interface Tuning {
   versions: Versions;
   name: string;
+  /** That of the search, and the one that decided whether the answer passes. */
   engine: Engine;
+  answerEngine: Engine;
   /** `keep`: today's policy passes, and nothing that was tried is cheaper. */
   outcome: "change" | "keep" | "none";
   /** The user stopped the search, and `best` is the best so far. */
@@ -64,7 +67,7 @@ export interface Tuning {
   calibration: NonNullable<Scenario["calibration"]> | null;
   /** For a long scenario, the days that the search ran on, and what else ran on them alone. */
   days: { startSeconds: number[]; guardsToo: boolean; figuresToo: boolean } | null;
-  /** Null if the exact engine did the search, or no policy passed. */
+  /** Null unless the answer was checked on stretches. */
   engineCheck: EngineCheck | null;
   ranges: SafeRange[];
   /** How many seeds the safe values passed on. */

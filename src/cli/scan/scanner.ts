@@ -1,7 +1,7 @@
 // Takes one autoscaler through `pull`, `calibrate` and `tune`, and writes the files of each.
+
 import { join } from "node:path";
 import { type Chosen, chooseAutoscalers } from "../../analysis/draft/choose.js";
-import { inlineCopy } from "../../analysis/draft/inline.js";
 import { setupOf } from "../../analysis/draft/setup.js";
 import { editedAutoscaler, type PulledRecording, type PullOptions, pullAutoscaler } from "../../analysis/pull/index.js";
 import { blankEntry, type ScanEntry } from "../../analysis/scan/entry.js";
@@ -12,6 +12,7 @@ import type { GuardOptions } from "../../analysis/tune/guards.js";
 import type { Diagnostic } from "../../engine/diagnostic.js";
 import { formatInstant } from "../../engine/format.js";
 import { InputError, Problems } from "../../input/diagnostics.js";
+import { inlineCopy } from "../../input/manifest/copy.js";
 import { withoutCredentials } from "../../input/manifest/credentials.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { CALIBRATED } from "../../output/calibrate/scenario.js";
@@ -81,12 +82,7 @@ export class Scanner {
       });
     }
     onStep(DONE.tune);
-    // A manifest's line may hold a password.
-    const diagnostics = entry.diagnostics.map(({ at, ...rest }) => ({
-      ...rest,
-      at: at && { ...at, excerpt: undefined },
-    }));
-    return { ...entry, diagnostics: firstOfEachCode(diagnostics) };
+    return { ...entry, diagnostics: firstOfEachCode(entry.diagnostics) };
   }
 
   private pathOf({ folder }: ScanEntry, file = ""): string {
@@ -152,21 +148,20 @@ export class Scanner {
     const settings = (tuning.best ?? tuning.nearest)?.settings;
     const edited = (): KubeObject =>
       editedAutoscaler(object, this.objects, { ...pull.set, ...settings }, new Problems()).object;
-    const shown = conclusion.outcome === "change" ? changedManifest(object, edited()) : undefined;
+    const manifest = conclusion.outcome === "change" ? changedManifest(object, edited()) : undefined;
     const page = tunePage(tuning, {
-      manifest: shown && { file: TUNED_FILE, text: shown.text, shown, flagged: [] },
-      realManifest: "Make the marked changes in your own file.",
+      manifest: manifest && { file: TUNED_FILE, ...manifest, flagged: [] },
       replay: replayCommand(path, { out }, { ...replay, ...settings }, tuning.scoredSeeds),
     });
     await saveFiles(this.pathOf(entry), {
-      "tune.json": jsonText({ ...tuning, manifest: shown ? TUNED_FILE : null }),
+      "tune.json": jsonText({ ...tuning, manifest: manifest ? TUNED_FILE : null }),
       "report.html": await reportOf(page),
-      ...(shown && { [TUNED_FILE]: shown.text }),
+      ...(manifest && { [TUNED_FILE]: manifest.text }),
     });
-    Object.assign(entry, conclusion, { manifest: shown ?? null });
+    Object.assign(entry, conclusion, { manifest: manifest?.shown ?? null });
     entry.reason = reasonOf(entry, tuning);
     entry.diagnostics.push(...tuning.warnings);
-    entry.files = [...(shown ? [TUNED_FILE] : []), "report.html", ...entry.files];
+    entry.files = [...(manifest ? [TUNED_FILE] : []), "report.html", ...entry.files];
   }
 }
 

@@ -1,8 +1,8 @@
-// People put credentials straight into manifests. They are told by pattern, for everything that shows or copies one.
+// Strikes out what looks like a credential, in text that must be shown whole. Patterns cannot find them all: see essence.ts.
 
 const SECRET_KEY =
   /passw|secret|token|credential|connection|(api|app|access|account|private)_?key|headers|^key$|^dsn$/i;
-const SECRET_PARAMETER = /\b(password|pwd|token|sig|secret|key|\w*(?:api|access|account)_?key)=[^&;\s"']+/gi;
+const SECRET_PARAMETER = /\b(\w*(?:password|pwd|token|sig|secret|key))=[^&;\s"']+/gi;
 /** A password, or a lone token, before a URL's host. */
 const SECRET_IN_URL = /(:\/\/(?:[^\s/:@]*:)?)[^\s/]+(?=@)/g;
 

@@ -1,9 +1,11 @@
 // An autoscaler as a flat list of what it means: one spelling for each thing, with every default filled in.
+
 import { metricsOf } from "../../engine/policy.js";
 import { type Behavior, DEFAULT_CONTROLLER, type MetricSpec } from "../../models/hpa/spec.js";
 import type { ScaledObjectSpec } from "../../models/keda/spec.js";
 import { Field, formatPath } from "../field.js";
 import type { AnyAutoscaler } from "./autoscaler.js";
+import { keysReadBy } from "./keda/scalers.js";
 import { jobSettings, triggerSettings } from "./keda/settings.js";
 
 /** Values by key. A key that has no value and no default is absent. */
@@ -13,6 +15,8 @@ export type ManifestValues = Record<string, string | undefined>;
 export interface MetricSettings {
   label: string;
   settings: ManifestValues;
+  /** Whether a setting is one that the simulation does not read, and so may hold a credential. */
+  unread?: (key: string) => boolean;
 }
 
 export function settingsOf({ object, scaleTargetRef, policy: { hpa, keda, job } }: AnyAutoscaler): ManifestValues {
@@ -95,7 +99,9 @@ export function metricSettingsOf({ metrics, policy }: AnyAutoscaler): MetricSett
     const target = metricsOf(policy).includes(spec) ? targetOf(spec) : undefined;
     if (trigger) {
       const settings = { target, container: spec.container, ...triggerSettings(metric, trigger.type) };
-      return { label: formatPath(["triggers", trigger.type]), settings };
+      const read = keysReadBy(trigger.type).map((key) => `metadata.${key}`);
+      const unread = (key: string): boolean => key.startsWith("metadata.") && !read.includes(key);
+      return { label: formatPath(["triggers", trigger.type]), settings, unread };
     }
     const { describedObject } = query;
     const settings = {

@@ -2,6 +2,7 @@ import type { InputRecord } from "../../engine/scenario.js";
 import { type Distribution, meanSeconds } from "../../sim/distribution.js";
 import type { Problems } from "../diagnostics.js";
 import { type Field, formatPath, type Path } from "../field.js";
+import { essenceOf, withObjects } from "../manifest/essence.js";
 import { formatAmount, type ResolvedParameter } from "./amounts.js";
 import type { Files, ScenarioDocument } from "./document.js";
 import { PARAMETERS, type Parameter, type RowsOf, type SectionName, type ValueOf } from "./parameters.js";
@@ -38,7 +39,8 @@ export class Context {
 
   /** Lists a value that the scenario, or a flag, states. */
   recordStated(field: Field, key = formatPath(field.path)): void {
-    const text = typeof field.value === "object" ? JSON.stringify(field.value) : String(field.value);
+    const text =
+      typeof field.value === "object" ? JSON.stringify(withObjects(field.value, essenceOf)) : String(field.value);
     const shown = text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}...` : text;
     this.record(key, shown, originOf(field), isMarkedGuess(field));
   }
@@ -175,6 +177,5 @@ export function originOf(...fields: Field[]): "flag" | "scenario" {
 
 /** Whether the comment on the key's own line starts with the word "guess". */
 export function isMarkedGuess(field: Field): boolean {
-  const comment = field.present ? /(?:^|\s)#(.*)/.exec(field.place.excerpt ?? "")?.[1] : undefined;
-  return comment !== undefined && /^\s*guess/i.test(comment);
+  return field.present && /^\s*guess/i.test(field.origin.commentAt?.(field.path) ?? "");
 }

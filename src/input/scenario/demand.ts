@@ -23,6 +23,7 @@ export interface Shared {
   durationSeconds: number;
   loadScale: number;
   arrivals: Demand["arrivals"];
+  asRecorded: (target: Target) => Target;
 }
 
 /** Reads the files of a stage's load. That comes before the clock is set, since they set it. */
@@ -41,7 +42,7 @@ export function demandOf(
   { data, owner }: StageEntry,
   terms: LoadTerm[],
   targets: Target[],
-  { durationSeconds, loadScale, arrivals }: Shared,
+  { durationSeconds, loadScale, arrivals, asRecorded }: Shared,
   context: Context,
 ): { demand: Demand; recordedBacklog?: number } {
   const { problems } = context;
@@ -59,7 +60,7 @@ export function demandOf(
   const load = terms.map(({ term, inference }): Term => {
     const solvable = inference && recorded && problems.errors.length === 0;
     const solved = solvable
-      ? problems.attempt(() => inference.solve(recorded, durationSeconds, stated && meanSeconds(stated)))
+      ? problems.attempt(() => inference.solve(asRecorded(recorded), durationSeconds, stated && meanSeconds(stated)))
       : undefined;
     inferred ??= solved;
     const shape = solved?.shape ?? term.shape;

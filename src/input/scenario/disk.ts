@@ -1,15 +1,16 @@
 import { dirname, isAbsolute, join } from "node:path";
-import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { Diagnostic, Place } from "../../engine/diagnostic.js";
 import { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
 import { readTextFile, type TextFile } from "../files.js";
-import { ManifestReader } from "../manifest/folder/reader.js";
+import type { ParsedFile } from "../manifest/folder/reader.js";
+import { ManifestReader, parsedFile } from "../manifest/folder/reader.js";
 import { readCounterRates, readEvents, readEventValues, readSamples, readSeries } from "../series/index.js";
 import type { EventValues, RecordedSeries, SeriesOptions, Span } from "../series/types.js";
 import { readYaml } from "../yaml.js";
 import type { Files, ManifestPath, ReadAs, UsedPart } from "./document.js";
 
-/** Reads each file, and makes each thing from it, once: a sweep resolves one scenario many times. */
+/** Reads each file, and makes each thing from it, once: a sweep resolves one scenario many times, and a folder of scenarios shares its manifests. */
 export class DiskFiles implements Files {
   private readonly made = new Map<string, unknown>();
 
@@ -22,12 +23,16 @@ export class DiskFiles implements Files {
   }
 
   manifests(paths: ManifestPath[], hasAutoscaler: boolean): ReturnType<Files["manifests"]> {
-    return this.once(["manifests", paths, hasAutoscaler], () => {
+    const first = this.once(["manifests", paths.map(({ path }) => path), hasAutoscaler], () => {
       const problems = new Problems();
-      const reader = new ManifestReader(problems, { forSimulation: true, hasAutoscaler });
+      const read = (path: string): ParsedFile => this.once(["parsed", path], () => parsedFile(path));
+      const reader = new ManifestReader(problems, { forSimulation: true, hasAutoscaler, read });
       for (const { path, at } of paths) reader.addPath(path, at);
-      return { objects: reader.finish(), diagnostics: problems.all };
+      return { objects: reader.finish(), diagnostics: problems.all, paths };
     });
+    // Another scenario may have listed these paths first.
+    const own = (at?: Place): Place | undefined => paths[first.paths.findIndex((each) => each.at === at)]?.at ?? at;
+    return { objects: first.objects, diagnostics: first.diagnostics.map((each) => ({ ...each, at: own(each.at) })) };
   }
 
   series(kind: ReadAs, paths: string[], options: SeriesOptions, part?: UsedPart): RecordedSeries {

@@ -1,7 +1,8 @@
 // Reads a scenario file together with those that it extends.
+
 import { resolve } from "node:path";
-import type { Place } from "../../engine/diagnostic.js";
 import { inputError, Problems } from "../diagnostics.js";
+import type { Origin } from "../field.js";
 import { Field, isRecord, type Path } from "../field.js";
 import type { DiskFiles } from "./disk.js";
 import type { ScenarioDocument } from "./document.js";
@@ -57,11 +58,15 @@ function onlyDocument(path: string, documents: Field[]): Field {
 /** Each value keeps its place in the file that it came from. A name is not handed down: it is a folder of results. */
 function over(own: Field, base: Field): Field {
   const inherited = base.edited([{ path: ["name"], value: undefined }]);
-  const locate = (path: Path): Place => {
+  const originOf = (path: Path): Origin => {
     const isOwn = own.get(...path).value !== undefined || inherited.get(...path).value === undefined;
-    return (isOwn ? own : base).origin.locate(path);
+    return (isOwn ? own : base).origin;
   };
-  return new Field(merged(own.value, inherited.value), { ...own.origin, locate });
+  return new Field(merged(own.value, inherited.value), {
+    ...own.origin,
+    locate: (path) => originOf(path).locate(path),
+    commentAt: (path) => originOf(path).commentAt?.(path),
+  });
 }
 
 /** Mappings merge, and anything else is replaced. So is a signal or a distribution by one of another form. */

@@ -1,7 +1,8 @@
 // Takes off a recording of CPU all that the scenario explains without any load. What is left is the work.
+
 import type { Target } from "../../engine/scenario.js";
+import { meanStartupSeconds } from "../../models/pods/settings.js";
 import { podCpuOf } from "../../models/work/settings.js";
-import { meanSeconds } from "../../sim/distribution.js";
 import { sum } from "../../sim/statistics.js";
 
 /** For each step of a recording, as means over its ready pods. */
@@ -23,7 +24,7 @@ export function overheadsOf(ready: number[], stepSeconds: number, { worker, pods
   const { startupSpike, warmUp, idle, cpuLimitMillicores = Infinity } = worker;
   const spikeMillicores = Math.min(startupSpike.cpuMillicores, cpuLimitMillicores - idle.cpuMillicores);
   // The spike begins with the container, and so a part of it is over by the time that the pod is ready.
-  const spikeLeftSeconds = startupSpike.forSeconds - Math.max(0, meanSeconds(pods.startup) - pods.pendingSeconds);
+  const spikeLeftSeconds = startupSpike.forSeconds - Math.max(0, meanStartupSeconds(pods) - pods.pendingSeconds);
   const pipeline = sources.find(({ kind }) => kind === "usage")?.pipeline;
   const readingAgeSeconds = pipeline ? pipeline.periodSeconds / 2 + pipeline.delaySeconds : 0;
   const cohorts: Cohort[] = [];

@@ -1,4 +1,5 @@
 // Works out arrivals from what people have recorded: depth, completions, replicas, CPU.
+
 import { formatDuration, formatNumber, formatShare } from "../../engine/format.js";
 import type { Target } from "../../engine/scenario.js";
 import { footprintOf } from "../../models/pods/template.js";
@@ -7,6 +8,7 @@ import { meanOver, type Shape, type Signal, SignalReader } from "../../sim/signa
 import { sum } from "../../sim/statistics.js";
 import { inputError } from "../diagnostics.js";
 import type { Field } from "../field.js";
+import { formatQuantity } from "../units.js";
 import type { Context } from "./context.js";
 import { overheadsOf } from "./infer-cpu.js";
 import { type Recording, warnIfCoarse } from "./recordings.js";
@@ -195,10 +197,11 @@ export class Inference {
     workSeconds: number | undefined,
   ): number[] {
     const { worker, workload } = target;
-    const request = workload.requestsKnown ? footprintOf(workload.template).cpuMillicores : 0;
+    const request =
+      this.data.recordedRequest ?? (workload.requestsKnown ? footprintOf(workload.template).cpuMillicores : 0);
     const perSlot = worker.perSlot.cpuMillicores;
     if (!request || !perSlot || !workSeconds) {
-      const hint = "State work.time and work.cpu, and give the workload's manifest or pods.requests.cpu.";
+      const hint = "State work.time and work.cpu, and give the workload's manifest or recordedRequest.";
       throw inputError(
         "cannot-infer",
         "To turn CPU into arrivals, the pod's CPU request and the CPU of one request must be known.",
@@ -220,8 +223,8 @@ export class Inference {
         : "";
     this.say(
       "note",
-      `The load is inferred from CPU. A request uses ${formatNumber(perSlot * workSeconds + sidecars)} millicore-seconds, and an idle pod uses ${formatNumber(podCpuOf(worker).steadyMillicores)}m.${newPods}`,
-      "Any other use of CPU is counted as load.",
+      `The load is inferred from CPU, as a percentage of ${formatQuantity(request)}. A request uses ${formatNumber(perSlot * workSeconds + sidecars)} millicore-seconds, and an idle pod uses ${formatNumber(podCpuOf(worker).steadyMillicores)}m.${newPods}`,
+      `Any other use of CPU is counted as load.${this.data.recordedRequest ? "" : " State recordedRequest, so that the load stays the same when you edit the manifest."}`,
     );
     if (saturated > 0) {
       this.say(

@@ -62,5 +62,5 @@ export function readManifests(context: Context, swapped: string[]): Manifests {
   const borrowed = kept.map(({ kind, name }) => `${kind} ${name}`).join(", ");
   if (kept.length > 0 && fresh.some(isAutoscaler))
     context.record("manifests", `${swapped.join(", ")}, with the scenario's ${borrowed}`, "flag");
-  return { objects: [...fresh, ...kept], own };
+  return { objects: kept.length > 0 ? [...fresh, ...kept] : fresh, own };
 }

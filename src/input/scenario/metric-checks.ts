@@ -45,6 +45,8 @@ export function checkEntry(
       "Remove it: an External or Object metric is replayed as its total.",
     );
   }
+  if (data.recordedRequest !== undefined && !(replayed && spec.resource))
+    refuse("recordedRequest", "recordedRequest can be used only with replayed CPU or memory.", "Remove it.");
   if ((data.target ?? data.activation) !== undefined && (!trigger || trigger.cron || isPerPod(spec))) {
     refuse(
       data.target === undefined ? "activation" : "target",

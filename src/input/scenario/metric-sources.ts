@@ -1,9 +1,11 @@
-import { triggersOf } from "../../engine/policy.js";
-import type { Cluster } from "../../engine/scenario.js";
+import { metricsOf, triggersOf } from "../../engine/policy.js";
+import type { Cluster, Target } from "../../engine/scenario.js";
+import type { MetricSpec } from "../../models/hpa/spec.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import { companionsOf } from "../../models/keda/reading.js";
 import type { MetricSource } from "../../models/metrics/feed.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
+import { requestMilli } from "../../models/pods/template.js";
 import { constantShape, type Term, termOf } from "../../sim/signal.js";
 import { didYouMean } from "../diagnostics.js";
 import { type Field, formatPath, isSameData } from "../field.js";
@@ -49,6 +51,7 @@ export class Sources {
     private readonly cluster: Cluster,
     private readonly objects: KubeObject[],
     private readonly signals: Signals,
+    private readonly asRecorded: (target: Target) => Target,
     private readonly context: Context,
   ) {}
 
@@ -181,6 +184,8 @@ export class Sources {
       const recorded = termsOf(data.replay, field.get("replay")).some(([term]) => term.file !== undefined);
       const signal = signals.build(data.replay, field.get("replay"), "metric");
       checkReplayed(metric, signals.seriesAt(field.get("replay")), context.problems);
+      const factor = spec.resource ? this.unitChange(spec, target, data.recordedRequest) : 1;
+      for (const term of signal) term.scale *= factor;
       if (!recordedReplicas && isPerPod(spec)) {
         recordedReplicas = signals.replicasBeside(data.replay, field.get("replay"));
         if (recordedReplicas)
@@ -241,6 +246,17 @@ export class Sources {
     }
     reportMissing(metric, autoscaler, this.data, closed, context.problems);
     return undefined;
+  }
+
+  /** What turns recorded CPU or memory into the unit of today's target, so that it stays the same amount. */
+  private unitChange(spec: MetricSpec, target: Target, statedRequestMilli: number | undefined): number {
+    const milliIn = (metric: MetricSpec, { workload }: Target): number => {
+      if (metric.targetType !== "Utilization") return 1000;
+      return workload.requestsKnown ? Number(requestMilli(workload.template, metric, this.cluster)) / 100 : Number.NaN;
+    };
+    const recorded = this.asRecorded(target);
+    const own = metricsOf(recorded.policy).find(({ name }) => name === spec.name) ?? spec;
+    return (statedRequestMilli ? statedRequestMilli / 100 : milliIn(own, recorded)) / milliIn(spec, target) || 1;
   }
 
   /** A stage has one queue. A trigger on another would read it all the same. */

@@ -69,7 +69,7 @@ const TOP = {
   }),
   engine: row(
     choice("exact", "batched", "auto"),
-    "`exact` simulates each message. `batched` simulates counts of messages, so its run time does not grow with the load. `auto` picks `batched` where it is accurate and much faster.",
+    "`exact` simulates each message. `batched` simulates counts of messages, so its run time does not grow with the load. `auto` stays exact while that is quick, and otherwise [checks](engines.md#choosing-an-engine) the batched run against it.",
     { default: "auto" },
   ),
   arrivals: row(choice("poisson", "even"), "How arrivals are spaced.", { default: "poisson" }),
@@ -169,19 +169,29 @@ const PODS = {
     guess: true,
     range: [1, 900],
   }),
+  probeDelay: row(
+    duration,
+    "The initial delay of the readiness or startup probe. No pod is ready sooner, whatever `startup` says.",
+    {
+      ...SECONDS,
+      defaultText: "the manifest's",
+    },
+  ),
   pending: row(duration, "The first part of the start-up, spent in phase Pending.", { ...SECONDS, default: 0 }),
   pullsBeforeReady: row(duration, "A queue worker starts to take messages this long before it is ready.", {
     ...SECONDS,
     default: 0,
     range: [0, 120],
   }),
-  gracePeriod: row(duration, "The time from deletion until SIGKILL, unless the manifest states it.", {
+  gracePeriod: row(duration, "The time from deletion until SIGKILL.", {
     ...SECONDS,
     default: 30,
+    defaultText: "the manifest's, else 30s",
   }),
-  preStop: row(duration, "How long the preStop hook takes, unless the manifest has a sleep.", {
+  preStop: row(duration, "How long the preStop hook takes.", {
     ...SECONDS,
     default: 0,
+    defaultText: "the sleeps in the manifest's hook, else 0s",
   }),
   onSigterm: row(
     choice("drain", "exit", "release", "ignore"),

@@ -1,44 +1,43 @@
 // The one way from a scenario's document to the engine's input. Every variation of a scenario is a list of edits to it.
+
 import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { Target } from "../../engine/scenario.js";
 import { type Scenario, type Stage, withSeed } from "../../engine/scenario.js";
-import type { Release } from "../../models/release.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { sum } from "../../sim/statistics.js";
-import { InputError, inputError, Problems } from "../diagnostics.js";
-import { type Edit, type Field, isRecord } from "../field.js";
+import { InputError } from "../diagnostics.js";
+import type { Field } from "../field.js";
 import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import type { KubeObject } from "../manifest/objects.js";
-import { parseKubernetesMinor } from "../units.js";
 import type { ResolvedParameter } from "./amounts.js";
+import { targetAsRecorded } from "./as-recorded.js";
 import { setClock } from "./clock.js";
 import { buildCluster } from "./cluster.js";
-import { Context } from "./context.js";
+import type { Context } from "./context.js";
 import { demandOf, type LoadTerm, readLoad, type Shared } from "./demand.js";
 import type { ScenarioDocument } from "./document.js";
 import { PolicyChanges } from "./events/policy-changes.js";
 import { buildEvents } from "./events/timetable.js";
 import { readExpectation } from "./expectations.js";
-import { readManifests } from "./manifests.js";
 import { Sources } from "./metric-sources.js";
 import { checkObservedMetrics, readObserved } from "./observed.js";
-import { applyEdit, editsOf, type Settings } from "./overrides.js";
+import type { Settings } from "./overrides.js";
 import { readPlausible } from "./plausible.js";
+import { priceOf } from "./price.js";
 import { queueOf } from "./queue.js";
+import type { LoadOptions } from "./read-document.js";
+import { readDocument } from "./read-document.js";
 import { checkTimeZone } from "./recordings.js";
 import type { ScenarioData } from "./schema.js";
-import { selectTargets } from "./selection.js";
 import { serviceOf } from "./service.js";
 import { Signals } from "./signals.js";
 import { checkSize } from "./size.js";
-import { type StageEntry, stageEntries } from "./stages.js";
+import type { StageEntry } from "./stages.js";
 import { type BuiltTarget, buildTarget } from "./target/builder.js";
-import { validateScenario } from "./validate.js";
 
-export interface LoadOptions {
-  /** Changes by key, as `--set` takes them: `{ "hpa.maxReplicas": 20, "pods.startup": "90s" }`. */
-  set?: Settings;
-  /** Paths of manifests to use in place of the scenario's. Its other objects stay, unless these have one of the same kind and name. */
-  manifests?: string[];
+export interface ResolveOptions extends LoadOptions {
+  /** The changes that were in force when the scenario's series were recorded. Default: none. */
+  recordedWith?: LoadOptions;
 }
 
 /** A scenario, with what lies behind it for the commands that judge, vary or rewrite it. */
@@ -64,8 +63,9 @@ export interface LoadedScenario {
 const CLOSED_LOOP_KEYS = ["arrivals", "loadScale", "service", "work", "queue"];
 
 /** Pure, but for what `document.files` reads. Throws an InputError that lists every problem that it finds. */
-export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }: LoadOptions = {}): LoadedScenario {
-  const { context, objects, own, data, isConsequence, entries, selected } = selection(document, set, manifests);
+export function resolve(document: ScenarioDocument, options: ResolveOptions = {}): LoadedScenario {
+  const { set = {}, recordedWith } = options;
+  const { context, objects, own, data, isConsequence, entries, selected } = readDocument(document, options);
   const { root, problems } = context;
   const zoneKnown = problems.attempt(() => checkTimeZone(data.timezone, root.get("timezone")));
   if (!zoneKnown) problems.throwIfErrors();
@@ -73,9 +73,10 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
   const workloads = selected.flatMap(({ workload }) => workload ?? []);
   const cluster = buildCluster(data.cluster ?? {}, objects, workloads, context);
   const signals = new Signals(context, data.timezone);
-  const sources = new Sources(data, cluster, objects, signals, context);
+  const asRecorded = (target: Target): Target => targetAsRecorded(target, document, recordedWith);
+  const sources = new Sources(data, cluster, objects, signals, asRecorded, context);
   const built = selected.map((each): BuiltTarget => {
-    const target = buildTarget(each, selected, data, cluster, objects, context);
+    const target = buildTarget(each, selected, data, cluster, { objects, own }, context);
     if (each.autoscaler) sources.add(target, each.autoscaler);
     return target;
   });
@@ -90,7 +91,7 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
   const top = context.section("top", data);
   let stages: Stage[] = [];
   if (data.load !== undefined || data.stages) {
-    const shared = { ...clock, loadScale: top.get("loadScale"), arrivals: top.get("arrivals") };
+    const shared = { ...clock, loadScale: top.get("loadScale"), arrivals: top.get("arrivals"), asRecorded };
     stages = entries.map((entry, index) => {
       const members = built.filter(({ target }) => target.stage === index);
       return stageOf(entry, loads[index], members, shared, objects, context);
@@ -112,7 +113,7 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
     events,
     observed,
     ...(data.calibration && { calibration: data.calibration }),
-    price: priceOf(data, context),
+    price: priceOf(data, cluster, targets, context),
     expect: [],
     passShare: passShareOf(data, context),
     inputs: context.inputs,
@@ -144,56 +145,6 @@ export function resolve(document: ScenarioDocument, { set = {}, manifests = [] }
   };
 }
 
-/** The autoscalers that a document would simulate, without the rest of it. */
-export function autoscalersOf(document: ScenarioDocument, set: Settings): AnyAutoscaler[] {
-  const { context } = edited(document, set);
-  const entries = stageEntries({ manifests: [] }, context);
-  const selected = selectTargets(entries, readManifests(context, []), { featureGates: {} }, [], context);
-  context.problems.throwIfErrors();
-  return selected.flatMap(({ autoscaler }) => autoscaler ?? []);
-}
-
-/** The same for a whole scenario, with its `hpa.` settings made. It reads no recording. */
-export function editedAutoscalers(
-  document: ScenarioDocument,
-  { set = {}, manifests = [] }: LoadOptions,
-): AnyAutoscaler[] {
-  const { context, selected } = selection(document, set, manifests);
-  context.problems.throwIfErrors();
-  return selected.flatMap(({ autoscaler }) => autoscaler ?? []);
-}
-
-function selection(document: ScenarioDocument, set: Settings, manifests: string[]) {
-  const { context, hpaEdits } = edited(document, set);
-  const { root, problems } = context;
-  const { objects, own } = readManifests(context, manifests);
-  const { data, isConsequence } = validateScenario(root, problems);
-  const entries = stageEntries(data, context);
-  const selected = selectTargets(entries, { objects, own }, releaseIn(root), hpaEdits, context);
-  return { context, objects, own, data, isConsequence, entries, selected };
-}
-
-/** Edits under `hpa` are to the manifests, and wait until those are read. */
-function edited(document: ScenarioDocument, set: Settings): { context: Context; hpaEdits: Edit[] } {
-  const edits = editsOf(set);
-  const base = edits.find(({ path }) => path[0] === "extends");
-  if (base)
-    throw inputError("usage", "A setting cannot change `extends`.", "Change it in the scenario's file.", base.at);
-  const root = edits.filter(({ path }) => path[0] !== "hpa").reduce(applyEdit, document.root);
-  return {
-    context: new Context(root, new Problems(), document),
-    hpaEdits: edits.flatMap((edit) => (edit.path[0] === "hpa" ? [{ ...edit, path: edit.path.slice(1) }] : [])),
-  };
-}
-
-function releaseIn(root: Field): Release {
-  const gates = root.get("cluster", "featureGates").value;
-  const featureGates = Object.fromEntries(
-    Object.entries(isRecord(gates) ? gates : {}).map(([gate, on]) => [gate, on === true]),
-  );
-  return { minor: parseKubernetesMinor(root.get("cluster", "version").value), featureGates };
-}
-
 function stageOf(
   entry: StageEntry,
   load: LoadTerm[],
@@ -217,16 +168,6 @@ function stageOf(
   }
   if (data.service) return { name, next, ...demand, service: serviceOf(entry, context) };
   return { name, next, ...demand, queue: queueOf(entry, members, objects, found, context) };
-}
-
-function priceOf({ price, cluster }: ScenarioData, context: Context): Scenario["price"] {
-  const field = context.root.get("price");
-  if (price) context.recordStated(field);
-  if (price?.nodeHour && !cluster?.nodes) {
-    const hint = "Add cluster.nodes, or give a price for a pod, or for vCPU and GiB.";
-    context.problems.error("invalid-value", "There are no nodes to put a price on.", hint, field.get("nodeHour").place);
-  }
-  return price && { podHour: 0, vcpuHour: 0, gibHour: 0, nodeHour: 0, ...price };
 }
 
 function passShareOf({ passShare = 1 }: ScenarioData, { root, problems }: Context): number {

@@ -1,4 +1,5 @@
 // The schema of signals and distributions.
+
 import * as z from "zod";
 import {
   choice,
@@ -8,6 +9,7 @@ import {
   label,
   level,
   mapping,
+  millicores,
   nonNegative,
   number,
   offset,
@@ -92,6 +94,9 @@ const infer = mapping({
   replicas: signal.optional().describe("The recorded ready pods."),
   throughput: positiveRate.optional().describe("What one pod completes when it is fully busy."),
   cpu: signal.optional().describe("The recorded mean CPU of a pod, in percent of its request."),
+  recordedRequest: millicores
+    .optional()
+    .describe("The CPU request of a whole pod when `cpu` was recorded. Default: that of the scenario's own manifests."),
 });
 
 const loadTerm = mapping({

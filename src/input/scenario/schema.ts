@@ -1,4 +1,5 @@
 // The scenario file. This one schema gives its types, its validation, its JSON Schema and its reference page.
+
 import * as z from "zod";
 import { MEASURES } from "../../models/metrics/feed.js";
 import { formatAmount } from "./amounts.js";
@@ -27,6 +28,7 @@ import {
   number,
   period,
   positiveDuration,
+  quantity,
   share,
 } from "./values.js";
 
@@ -82,6 +84,11 @@ const pipeline = mapping(keysOf("via"));
 const metric = mapping({
   replay: signal.optional().describe("The metric's values, in its target's unit."),
   recordedReplicas: signal.optional().describe("The pods that a replayed per-pod metric was measured on."),
+  recordedRequest: quantity
+    .optional()
+    .describe(
+      "The request that a replayed utilization was a percentage of. Default: that of the scenario's own manifests.",
+    ),
   measure: choice(...MEASURES)
     .optional()
     .describe("What the metric measures, in a closed loop. Rates are per second."),
@@ -260,7 +267,9 @@ export const scenarioSchema = mapping({
     nodeHour: nonNegative.optional(),
   })
     .optional()
-    .describe("Prices that add up to `cost`. vCPU and GiB are requests."),
+    .describe(
+      "Prices that add up to `cost`. vCPU and GiB are requests. Default: list prices, where the pods have requests.",
+    ),
   expect: z
     .array(z.union([z.string(), expectation]))
     .optional()

@@ -1,4 +1,4 @@
-import { batchedObstacles, engineOf } from "../../engine/engine-choice.js";
+import { batchedObstacles, canBatch } from "../../engine/engines.js";
 import { estimateArrivals, estimateMessages } from "../../engine/estimate.js";
 import { formatDuration, formatNumber } from "../../engine/format.js";
 import { boundsOf } from "../../engine/policy.js";
@@ -60,7 +60,8 @@ export function checkSize(scenario: Scenario, entries: StageEntry[], context: Co
   }
   if (scenario.engine === "batched" && problems.errors.length === 0) checkBatched(scenario, entries, context);
   // The batched engine keeps counts, so the number of messages costs it nothing.
-  const isExact = problems.errors.length > 0 ? scenario.engine === "exact" : engineOf(scenario) === "exact";
+  const isExact =
+    scenario.engine === "exact" || (scenario.engine === "auto" && problems.errors.length === 0 && !canBatch(scenario));
   const fewer = "Use `--engine batched`, shorten the duration, or scale the load down and the work time up.";
   if (isExact)
     check(sum(estimateMessages(scenario)), LIMITS.messages, "messages", fewer, stages.length > 1 ? "stages" : "load");

@@ -6,7 +6,10 @@ import { DiskFiles } from "./disk.js";
 import type { ScenarioDocument } from "./document.js";
 import { readScenarioFile, withBases } from "./extends.js";
 import type { Settings } from "./overrides.js";
-import { autoscalersOf, type LoadedScenario, type LoadOptions, resolve } from "./resolve.js";
+import type { LoadOptions } from "./read-document.js";
+import { autoscalersOf } from "./read-document.js";
+import type { ResolveOptions } from "./resolve.js";
+import { type LoadedScenario, resolve } from "./resolve.js";
 
 export type { LoadOptions };
 
@@ -18,15 +21,13 @@ export class ScenarioSource {
     readonly path?: string,
   ) {}
 
-  static fromFile(path: string): ScenarioSource {
-    const files = new DiskFiles();
+  static fromFile(path: string, files = new DiskFiles()): ScenarioSource {
     const defaultName = path === "-" ? undefined : basename(path).replace(/\.(ya?ml|json)$/i, "");
     return new ScenarioSource({ ...readScenarioFile(path, files), defaultName, files }, path);
   }
 
   /** Paths in it are relative to the working directory. */
-  static fromData(data: object, label: string): ScenarioSource {
-    const files = new DiskFiles();
+  static fromData(data: object, label: string, files = new DiskFiles()): ScenarioSource {
     const own = new Field(data, { locate: () => ({ file: label }) });
     return new ScenarioSource({ ...withBases(own, ".", files), files });
   }
@@ -69,7 +70,7 @@ export class ScenarioSource {
     return new ScenarioSource({ ...bare, root });
   }
 
-  load(options?: LoadOptions): LoadedScenario {
+  load(options?: ResolveOptions): LoadedScenario {
     return resolve(this.document, options);
   }
 }

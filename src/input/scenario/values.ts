@@ -150,7 +150,19 @@ export const label = written("text", "orders", String);
 export const millicores = written(
   "an amount of CPU",
   "200m or 2",
-  within(parseQuantityMilli, (milli) => milli >= 0),
+  within(parseMillicores, (milli) => milli >= 0),
+);
+
+/** Kubernetes takes no exponent before a suffix, but stored scenarios have amounts such as `1.7e-15m`. */
+function parseMillicores(value: unknown): number | undefined {
+  const milli = typeof value === "string" && value.endsWith("m") ? parseNumber(value.slice(0, -1)) : undefined;
+  return parseQuantityMilli(value) ?? (milli === undefined ? undefined : Math.round(milli) + 0);
+}
+
+export const quantity = written(
+  "a quantity above 0",
+  "500m or 2Gi",
+  within(parseQuantityMilli, (milli) => milli > 0),
 );
 export const bytes = written("an amount of memory", "64Mi or 2Gi", (value) => {
   const milli = parseQuantityMilli(value);

@@ -68,7 +68,7 @@ export function assemble(
   const name = chosen.length > 1 ? `sum of ${chosen.length} series` : chosen[0].name;
   const kind = chosen.every((entry) => entry.kind === chosen[0].kind) ? chosen[0].kind : undefined;
   checkKinds(chosen, asRates, problems, at);
-  const loaded = chosen.map((entry) => ({ entry, points: joinParts(entry, problems) }));
+  const loaded = chosen.map((entry) => ({ entry, points: joinParts(entry, asRates, problems) }));
   const filled = loaded.filter(({ points }) => points.values.some((value) => !Number.isNaN(value)));
   if (filled.length === 0) {
     const message = `${quote(name)} has no data${loaded[0].points.values.length > 0 ? ": every value is empty" : ""}.`;

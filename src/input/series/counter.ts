@@ -3,8 +3,11 @@ import { plural } from "../../engine/format.js";
 import { inputError, type Problems } from "../diagnostics.js";
 import type { Stepped } from "./gaps.js";
 import { formatTime, quote } from "./source.js";
-import { isAbout } from "./spacing.js";
+import { isAbout, usualSpacing } from "./spacing.js";
 import type { Span } from "./types.js";
+
+/** In seconds. A longer step is a change of daylight saving time, which needs its zone. */
+const LONGEST_CLOCK_STEP = 1200;
 
 interface Rates extends Stepped {
   /** The times at which the counter was found to have started again. */
@@ -67,4 +70,22 @@ export function warnOfResets(name: string, { resets, clock }: Rates, span: Span,
   const hint =
     "If it adds up several pods' counters, one pod's restart reads as a spike: export sum(rate(...)) instead.";
   problems.warn("counter-reset", message, hint, at);
+}
+
+/**
+ * A total that rises while the time falls was written by a clock that stepped back. Sorted by time, it would seem to
+ * have restarted. This gives times that go on in the order of the rows, and otherwise the same array.
+ */
+export function withoutClockSteps(times: number[], totals: number[]): number[] {
+  const back = [...times.keys()].filter((row) => times[row] < times[row - 1]);
+  const isClock = (row: number): boolean =>
+    totals[row] >= totals[row - 1] && times[row - 1] - times[row] < LONGEST_CLOCK_STEP;
+  if (!back.every(isClock) || !back.some((row) => totals[row] > totals[row - 1])) return times;
+  const step = usualSpacing(Float64Array.from(new Set(times)).sort());
+  let last = -Infinity;
+  return times.map((time, row) => {
+    const gap = time - times[row - 1] || 0;
+    last = Math.max(time, last + (gap < 0 ? step : Math.min(gap, step)));
+    return last;
+  });
 }

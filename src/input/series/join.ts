@@ -1,13 +1,21 @@
 // Joins the parts of a series into ascending points, each time once.
+
 import { plural } from "../../engine/format.js";
 import { inputError, type Problems } from "../diagnostics.js";
 import type { CatalogEntry } from "./catalog.js";
+import { withoutClockSteps } from "./counter.js";
 import { checkPointCount, formatTime, type Points, placeAt, quote, setting } from "./source.js";
 import { isAbout, usualSpacing } from "./spacing.js";
 import { EVENTS_HINT } from "./table/tracks.js";
 
-export function joinParts(entry: CatalogEntry, problems: Problems): Points {
-  const parts = entry.parts.map(({ file, load }) => ({ file, points: load() }));
+export function joinParts(entry: CatalogEntry, isCounter: boolean, problems: Problems): Points {
+  const parts = entry.parts.map(({ file, load }) => {
+    const points = load();
+    return {
+      file,
+      points: isCounter ? { ...points, seconds: withoutClockSteps(points.seconds, points.values) } : points,
+    };
+  });
   const [first] = parts;
   const dated = first.points.clock === "epoch";
   const odd = parts.find(({ points }) => (points.clock === "epoch") !== dated);

@@ -82,7 +82,9 @@ export function placeAt({ name, text }: TextFile, line?: number): Place {
   const lineEnd = /\r\n?|\n/g;
   let start = 0;
   for (let count = 1; count < line && lineEnd.test(text); count++) start = lineEnd.lastIndex;
-  return { file: name, line, excerpt: text.slice(start, start + EXCERPT_LENGTH).split(/[\r\n]/)[0] };
+  const [excerpt] = text.slice(start, start + EXCERPT_LENGTH).split(/[\r\n]/);
+  // A row with words in it, as a log of requests has, may hold a token.
+  return { file: name, line, excerpt: /[a-z_]{13}|[/=][a-z]{2}|[a-z]\d+[a-z]{2}/i.test(excerpt) ? undefined : excerpt };
 }
 
 export function lineAt(text: string, offset: number): number {

@@ -9,6 +9,8 @@ import type { WorkTimes } from "./work-times.js";
 export const BATCHES = 96;
 /** A short run can afford smaller batches, which add less noise to the gauges: about this many in all. */
 const FINE_BATCHES = { inRun: 300_000, inLane: 1024 };
+const LONG_LINE = 100_000;
+const MOST_CLUMPS = 100_000;
 const ROUNDING_SECONDS = 1e-7;
 
 /** How many batches a full lane holds, if it is the only lane in a run of this length. */
@@ -55,7 +57,10 @@ export class SlotLane extends Lane {
   step(fromSeconds: number, toSeconds: number, { count, dispersion }: Inflow): void {
     const { chance, work } = this.host;
     this.coldness(fromSeconds);
-    const clumps = Math.ceil(count / Math.min(this.grain, count || 1));
+    // Behind a line that outlasts the step, only their number matters. One entry each would outgrow the memory.
+    const served = (this.slots * (toSeconds - fromSeconds)) / (work.meanSeconds * this.host.slowdown);
+    const joinsLine = this.host.queueLimit === Infinity && this.line.size > LONG_LINE + 2 * served;
+    const clumps = Math.min(joinsLine ? 1 : MOST_CLUMPS, Math.ceil(count / Math.min(this.grain, count || 1)));
     let at = fromSeconds;
     for (let clump = 0, left = count; clump < clumps; clump++) {
       const even = fromSeconds + ((clump + 0.5) / clumps) * (toSeconds - fromSeconds);

@@ -11,7 +11,7 @@ import type { WorkTimes } from "./work-times.js";
 
 /** Why a setting keeps a run from the batched engine. */
 export interface Obstacle {
-  /** `unmodelled` is an error when the engine is forced. `inaccurate` only keeps `auto` away. */
+  /** `unmodelled` keeps `auto` away, and is an error when the engine is forced. `inaccurate` is then a warning, and `auto` measures instead. */
   kind: "unmodelled" | "inaccurate";
   /** The setting's path in its stage. */
   path: string[];

@@ -128,7 +128,9 @@ export class PodSet {
 
   private start(pod: Pod, pendingSeconds: number): void {
     const { kernel } = this;
-    const startupSeconds = quantileOf(this.settings.startup)(this.startups.uniform());
+    const { startup, probeDelaySeconds } = this.settings;
+    const drawnSeconds = quantileOf(startup)(this.startups.uniform());
+    const startupSeconds = Math.max(drawnSeconds, probeDelaySeconds && pendingSeconds + probeDelaySeconds);
     if (pod.phase === "Pending") pod.startedAtSeconds = pod.readyChangedAtSeconds = kernel.nowSeconds;
     const run = (): void => {
       if (pod.deleting) return;

@@ -1,5 +1,7 @@
 import type { Distribution } from "../../sim/distribution.js";
+import { meanSeconds } from "../../sim/distribution.js";
 import type { PodTemplate } from "./template.js";
+import { footprintOf } from "./template.js";
 
 export type OnSigterm = "drain" | "exit" | "release" | "ignore";
 
@@ -7,6 +9,8 @@ export type OnSigterm = "drain" | "exit" | "release" | "ignore";
 export interface PodSettings {
   /** From getting a node to being ready. */
   startup: Distribution;
+  /** No pod is ready sooner than this after its container starts, whatever the draw from `startup`. */
+  probeDelaySeconds: number;
   /** The first part of the start-up, spent in phase Pending: pulling the image, init containers. */
   pendingSeconds: number;
   /** How long before it is ready a pod starts to pull from its queue. */
@@ -17,6 +21,11 @@ export interface PodSettings {
   shutdownSeconds: number;
   /** `busy`: something keeps each pod's deletion cost equal to its busy slots. */
   deletionCost: "none" | "busy";
+}
+
+/** Roughly, for it takes the probes' delay as a floor on the mean and not on each draw. */
+export function meanStartupSeconds({ startup, pendingSeconds, probeDelaySeconds }: PodSettings): number {
+  return Math.max(meanSeconds(startup), probeDelaySeconds && pendingSeconds + probeDelaySeconds);
 }
 
 /** A number of pods, or a share of the replicas. */
@@ -47,4 +56,9 @@ export interface WorkloadSpec {
   doNotDisruptSeconds?: number;
   /** `safe-to-evict: "true"`: cluster-autoscaler picks the pod's node without a look at the disruption budget. */
   safeToEvict?: boolean;
+}
+
+export function hasRequests({ requestsKnown, template }: WorkloadSpec): boolean {
+  const { cpuMillicores, memoryBytes } = footprintOf(template);
+  return requestsKnown && cpuMillicores + memoryBytes > 0;
 }

@@ -1,22 +1,25 @@
 // calibrated.yaml: the user's own file, with the fitted values, made to run from the folder that it is written to.
+
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { parseDocument, stringify } from "yaml";
 import type { Calibrated } from "../../analysis/calibrate/findings.js";
 import type { RecordedScenario } from "../../analysis/calibrate/recording.js";
 import type { Amounts } from "../../analysis/calibrate/unknowns.js";
 import { timeText } from "../../analysis/draft/entries.js";
-import { inlineCopy } from "../../analysis/draft/inline.js";
-import { type Edit, type Field, isRecord, type Path } from "../../input/field.js";
+import { type Edit, type Field, isRecord, isSameData, type Path } from "../../input/field.js";
+import { inlineCopy } from "../../input/manifest/copy.js";
+import { essenceOf, withObjects } from "../../input/manifest/essence.js";
 import { applyEdit, editsOf, type Settings } from "../../input/scenario/overrides.js";
 import type { Unit } from "../../input/scenario/parameters.js";
 import { rewritten } from "../../input/yaml-rewrite.js";
+import { tidy } from "../../sim/statistics.js";
 
 export const CALIBRATED = "calibrated.yaml";
 
 /** An amount in its base unit, as a scenario writes it. */
 export function writtenAmount(unit: Unit | undefined, amount: number): string | number {
   if (unit === "seconds") return timeText(amount, 6);
-  if (unit === "millicores") return `${Number((amount * 1000).toPrecision(6))}m`;
+  if (unit === "millicores") return `${Number(tidy(amount * 1000).toPrecision(6))}m`;
   return unit === "perSecond" ? `${amount}/s` : amount;
 }
 
@@ -33,6 +36,7 @@ export function calibratedText({ changes, recordings: [recording] }: Calibrated,
     { path: ["name"], value: recording.loaded.scenario.name },
     ...editsOf(recording.options.set ?? {}).filter(({ path }) => path[0] !== "hpa"),
     ...editsOf(written(changes.settings)),
+    ...inlineEdits(root),
     ...manifestEdits(recording),
   ];
   const edited = edits.reduce(applyEdit, root);
@@ -52,6 +56,15 @@ export function calibratedText({ changes, recordings: [recording] }: Calibrated,
   const all = [...own, ...cleared];
   const text = root.origin.rewrite?.(all) ?? stringify(root.edited(all).value, { lineWidth: 0 });
   return withFindings(text, changes.calibration, changes.plausible.map(written));
+}
+
+/** The objects that are written out in the user's scenario may hold more than a result should. */
+function inlineEdits(root: Field): Edit[] {
+  return ["manifests", "events"].flatMap((key) => {
+    const { path, value } = root.get(key);
+    const kept = withObjects(value, essenceOf);
+    return isSameData(kept, value) ? [] : { path, value: kept };
+  });
 }
 
 /** `--manifest` and `--set hpa.` make another policy, which the file must then hold itself. */

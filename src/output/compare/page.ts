@@ -41,7 +41,7 @@ export async function comparisonPage(comparison: Comparison, autoscalers: AnyAut
       {
         title: "Figures",
         text: [
-          `Each difference is from ${labels[0]}, seed by seed. ${scenario.price ? `Cost is ${costNote(summary.durationSeconds)}.` : NO_PRICE}`,
+          `Each difference is from ${labels[0]}, seed by seed. ${scenario.price ? `Cost is ${costNote(summary)}.` : NO_PRICE}`,
         ],
         table: comparisonTable(comparison, labelOf),
         stacked: true,
@@ -69,7 +69,7 @@ function tilesOf(comparison: Comparison): Page["figures"] {
     const doubt = ({ values, differences }: typeof cost): string =>
       values[index] !== values[0] && !isClear(differences[index]) ? " (the difference may be chance)" : "";
     const unit = scenario.price
-      ? `Cost ${costNote(scenario.durationSeconds)}`
+      ? `Cost ${costNote(scenario)}`
       : `Pod-hours in ${formatDuration(scenario.durationSeconds)}`;
     return {
       label: policy.label,

@@ -5,10 +5,10 @@ import type { LoadLevel } from "../../analysis/plan/load-level.js";
 import type { Edge } from "../../analysis/plan/loads.js";
 import { countsOnSpareCpu, type Plan } from "../../analysis/plan/plan.js";
 import type { Bounds } from "../../analysis/plan/sizing.js";
-import { describeEngineCheck } from "../../analysis/trials/exact-check.js";
 import { describeFailures } from "../../analysis/trials/score.js";
 import { formatDuration, formatInstant, formatNumber, plural } from "../../engine/format.js";
 import { calibrationLine } from "../calibration-text.js";
+import { describeEngineCheck } from "../engine-text.js";
 
 type Load = NonNullable<Plan["load"]>;
 
@@ -100,10 +100,10 @@ function trustLines(plan: Plan): string[] {
   return [...(plausible.length > 0 ? [range] : []), calibrationLine(calibration), engineLine(plan)];
 }
 
-function engineLine({ engineCheck, searchEngines }: Plan): string {
-  if (engineCheck) return describeEngineCheck(engineCheck);
+function engineLine({ engine, engineCheck, searchEngines }: Plan): string {
+  if (engineCheck && engine === "batched") return describeEngineCheck(engineCheck, engine);
   return searchEngines.includes("batched")
-    ? "The exact engine found this answer. The largest runs of the search used the batched engine."
+    ? "The exact engine decided this answer. The table's other rows are the batched engine's estimates."
     : "The exact engine ran every load.";
 }
 

@@ -1,10 +1,12 @@
 // Which figures the pages show, and how they write them. Labels and units come from the engine's table.
+
 import { formatFigure } from "../../analysis/expectations.js";
 import { figuresOf } from "../../analysis/figures.js";
 import { LOSSES } from "../../analysis/objectives.js";
 import { type FigureKey, figureAt, meaningOf, PART_KEYS } from "../../engine/figures.js";
 import { formatDuration } from "../../engine/format.js";
 import type { Summary } from "../../engine/result.js";
+import { hasListPrices } from "../../input/scenario/price.js";
 import type { Page } from "./page.js";
 
 /** The figures that a reader weighs a policy by, the weightiest first. */
@@ -30,7 +32,8 @@ const KEY_FIGURES: FigureKey[] = [
 
 export const STAGE_FIGURES: FigureKey[] = ["wait.p99", "latency.p99", "pods.hours", "replicas.max"];
 
-export const NO_PRICE = "No price is set, so pod-hours stand for cost. Add `price` to the scenario to see it as money.";
+export const NO_PRICE =
+  "The pods' requests are not known, so pod-hours stand for cost. Add the workload's manifest to see it as money.";
 
 const MOST_TILES = 6;
 const DAY_SECONDS = 86_400;
@@ -42,8 +45,9 @@ export function labelOf(key: string): string {
 }
 
 /** What a cost is counted in, and over how long. */
-export function costNote(durationSeconds?: number): string {
-  return `in the currency of your price, for ${durationSeconds ? formatDuration(durationSeconds) : "the whole run"}`;
+export function costNote({ inputs, durationSeconds }: Pick<Summary, "inputs" | "durationSeconds">): string {
+  const currency = hasListPrices(inputs) ? "US dollars at list prices" : "the currency of your price";
+  return `in ${currency}, for ${formatDuration(durationSeconds)}`;
 }
 
 export function figureText(key: string, amount: number | null | undefined): string {
@@ -67,8 +71,8 @@ export function leadingFigures(summary: Summary): Page["figures"] {
     const interval = summary.intervals?.[key];
     const details = [
       interval && intervalText(key, interval.mean, interval.high - interval.mean),
-      key === "cost" && costNote(summary.durationSeconds),
-      key === "pods.hours" && summary.cost === undefined && "no price is set, so there is no cost",
+      key === "cost" && costNote(summary),
+      key === "pods.hours" && summary.cost === undefined && "the requests are not known, so there is no cost",
     ];
     return {
       label: labelOf(key),

@@ -1,15 +1,19 @@
 // A scenario's document as plain data, with what `resolve` read from its files, so that a page can resolve it again.
+
 import { inputError } from "../../input/diagnostics.js";
-import { Field, isRecord } from "../../input/field.js";
+import type { Edit } from "../../input/field.js";
+import { canonicalJson, Field } from "../../input/field.js";
 import { isAutoscaler } from "../../input/manifest/autoscalers.js";
+import { REDACTED } from "../../input/manifest/credentials.js";
+import { essenceOf, withObjects } from "../../input/manifest/essence.js";
+import { remembered } from "../../input/manifest/lookup.js";
 import { fileOf, type KubeObject } from "../../input/manifest/objects.js";
 import type { Files, ScenarioDocument } from "../../input/scenario/document.js";
 import { isWorkload } from "../../input/scenario/manifests.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import type { RecordedSeries, SpanOf } from "../../input/series/types.js";
-import { readYaml } from "../../input/yaml.js";
 import { countUpTo } from "../../sim/signal.js";
-import { shareableManifest, shareableValues } from "./redact.js";
+import { isWhole } from "./shown-manifest.js";
 
 export interface PortableDocument extends Pick<ScenarioDocument, "paths" | "defaultName"> {
   root: unknown;
@@ -21,8 +25,7 @@ export interface PortableDocument extends Pick<ScenarioDocument, "paths" | "defa
   recordings: Record<string, unknown>;
 }
 
-/** An autoscaler is carried as text, so that its changed manifest keeps its comments. */
-type PortableObject = Omit<KubeObject, "field"> & { file: string; text?: string; value?: unknown };
+type PortableObject = Omit<KubeObject, "field"> & { file: string; value: unknown };
 
 /** The kinds that bear on a run, besides its autoscalers and their workloads. */
 const SUPPORTING_KINDS = [
@@ -36,25 +39,24 @@ const SUPPORTING_KINDS = [
 /** Keeps the place of an inline manifest that is not carried. */
 const LEFT_OUT = { apiVersion: "v1", kind: "LeftOut" };
 
+/** Marks a copy that lacks something. It is not among the annotations that are read, so no page shows it. */
+const LEFT_OUT_KEY = "left-out";
+
 const keyOf = (...parts: unknown[]): string => JSON.stringify(parts);
 const pathsIn = (paths: { path: string }[]): string[] => paths.map(({ path }) => path);
 
-/** `use` resolves the document that it is given. Only what that reads is kept, without credentials. */
+/** `use` resolves the document that it is given. Only what that reads is kept. */
 export function portableOf(
   { root, paths, defaultName, files }: ScenarioDocument,
   loaded: LoadedScenario,
   use: (document: ScenarioDocument) => void,
 ): PortableDocument {
   const isNeeded = neededBy(loaded);
-  const shareable = shareableValues();
-  const inline = (field: Field): unknown => {
-    const [kind, name] = [field.get("kind").text, String(field.get("metadata", "name").value ?? "")];
-    if (kind !== undefined && !kind.endsWith("List"))
-      return isNeeded({ apiVersion: "", kind, name, field }) ? shareable(field) : LEFT_OUT;
-    if (Array.isArray(field.value)) return field.items.map(inline);
-    return isRecord(field.value)
-      ? Object.fromEntries(field.keys.map((key) => [key, inline(field.get(key))]))
-      : field.value;
+  const shareable = shareableCopies();
+  const inline = (value: Record<string, unknown>): unknown => {
+    const field = new Field(value, root.origin);
+    const [kind, name] = [field.get("kind"), field.get("metadata", "name")].map((each) => String(each.value ?? ""));
+    return isNeeded({ apiVersion: "", kind, name, field }) ? shareable(value) : LEFT_OUT;
   };
   const carried = (object: KubeObject): PortableObject => {
     const { field, kustomize, ...names } = object;
@@ -62,11 +64,11 @@ export function portableOf(
       ...names,
       kustomize: kustomize && { ...kustomize, patched: undefined },
       file: fileOf(object),
-      ...(isAutoscaler(object) ? { text: shareableManifest(object) } : { value: shareable(field) }),
+      value: shareable(field.value),
     };
   };
   const portable: PortableDocument = {
-    root: inline(root),
+    root: withObjects(root.value, inline),
     paths,
     defaultName,
     files: {},
@@ -128,9 +130,38 @@ export function documentFrom(portable: PortableDocument): ScenarioDocument {
   };
 }
 
-function objectFrom({ file, text, value, ...names }: PortableObject): KubeObject {
-  const field = text === undefined ? new Field(value, { locate: () => ({ file }) }) : readYaml({ name: file, text })[0];
-  return { ...names, field };
+function objectFrom({ file, value, ...names }: PortableObject): KubeObject {
+  return { ...names, field: new Field(value, { locate: () => ({ file }) }) };
+}
+
+/** What is left out gets a numbered stand-in, so that two versions of an object still differ, as their edits need. */
+function shareableCopies(): (object: unknown) => unknown {
+  const seen = new Map<string, string>();
+  const standIn = (value: unknown): string =>
+    remembered(seen, canonicalJson(value), () => `${REDACTED}-${seen.size + 1}`);
+  return (object) => {
+    const whole = new Field(object, { locate: () => ({ file: "" }) });
+    const pod = [
+      ["spec", "template"],
+      ["spec", "jobTargetRef", "template"],
+    ].find((path) => whole.get(...path).present);
+    const status = whole.get("status");
+    const startingCount = {
+      currentReplicas: status.get("currentReplicas").integer,
+      desiredReplicas: status.get("desiredReplicas").integer,
+      conditions: status.get("conditions").present
+        ? status.get("conditions").items.map((each) => ({ reason: each.get("reason").text }))
+        : undefined,
+    };
+    const edits: Edit[] = [
+      ...(status.present ? [{ path: ["status"], value: startingCount }] : []),
+      ...(isWhole(object) ? [] : [{ path: ["metadata", "annotations", LEFT_OUT_KEY], value: REDACTED }]),
+      ...(pod
+        ? [{ path: [...pod, "metadata", "annotations", LEFT_OUT_KEY], value: standIn(whole.get(...pod).value) }]
+        : []),
+    ];
+    return new Field(essenceOf(object, standIn), whole.origin).edited(edits).value;
+  };
 }
 
 /** A folder of manifests may describe a whole cluster, and a report is about a few of its objects. */

@@ -8,7 +8,7 @@ import { type Html, html } from "./html.js";
 import { pack, unpack } from "./pack.js";
 import { section } from "./parts.js";
 import { documentFrom, portableOf } from "./portable.js";
-import { affordable, type Basis, modelOf, tooLarge } from "./what-if.js";
+import { type Basis, modelOf, tooLarge } from "./what-if.js";
 import { type Control, controlsOf } from "./what-if-controls.js";
 
 export function whatIfOf(record: RunRecord, budget: number): { section: Html; packed: string } {
@@ -19,17 +19,16 @@ export function whatIfOf(record: RunRecord, budget: number): { section: Html; pa
       ? "its recordings do not fit in a report"
       : obstacleOf(unpack(packed), record.study.scenario);
   if (obstacle === undefined) {
-    const run = { ...record.recipe, seeds: basis.seeds };
-    const isLarge = tooLarge({ scenario: record.study.scenario, seeds: basis.seeds });
-    return { section: form(basis.controls, isLarge && tooLarge(affordable(run, {}).model)), packed };
+    return { section: form(basis.controls, tooLarge({ scenario: record.study.scenario, seeds: basis.seeds })), packed };
   }
   const bare: Basis = { ...basis, obstacle, document: { ...basis.document, recordings: {} } };
   return { section: form(basis.controls, obstacle), packed: pack(bare) };
 }
 
-function basisOf({ study: { summary }, loaded, recipe, replayCommand }: RunRecord): Basis {
+function basisOf({ study: { summary, result }, loaded, recipe, replayCommand }: RunRecord): Basis {
   const { options, stress } = recipe;
-  const { seeds, engine } = summary;
+  const { seeds } = summary;
+  const { engine } = result.summary;
   // A stress test takes its load from the scenario's own, so that is the one to change.
   const own = stress ? resolve(recipe.document, options) : loaded;
   return {
@@ -46,10 +45,11 @@ function basisOf({ study: { summary }, loaded, recipe, replayCommand }: RunRecor
 /** What is left out of a report should not bear on the run. If it does, the page must not show figures. */
 function obstacleOf(basis: Basis, scenario: Scenario): string | undefined {
   const again = new Problems().attempt(() => modelOf({ ...basis, seeds: 1, document: documentFrom(basis.document) }));
-  const simulated = ({ inputs, warnings, expect, ...rest }: Scenario): string => JSON.stringify(rest);
+  const simulated = ({ inputs, warnings, expect, ...rest }: Scenario): string =>
+    JSON.stringify(rest, (key, value) => (key === "specDigest" ? undefined : value));
   return again && simulated(again.scenario) === simulated(scenario)
     ? undefined
-    : "it depends on parts of the manifests that a report leaves out, such as values that look like credentials";
+    : "it depends on parts of the manifests that a report leaves out";
 }
 
 function form(controls: Control[], obstacle: string | undefined): Html {

@@ -1,6 +1,7 @@
 // Turns a reader's changes into settings, and those into a scenario, a manifest and a command. It runs in the page.
 // The page and the command give the same settings to the same `resolve`, so their figures cannot differ.
 
+import { expectedSeconds } from "../../analysis/engines/rule.js";
 import { dropBaselineExpectations } from "../../analysis/expectations.js";
 import { stressScenario } from "../../analysis/stress/index.js";
 import { valueText } from "../../analysis/sweep/grid.js";
@@ -8,7 +9,6 @@ import { plausibleFor } from "../../analysis/trials/plausible.js";
 import { inTurn } from "../../analysis/trials/settings.js";
 import type { StudyOptions } from "../../analysis/trials/study.js";
 import type { Diagnostic } from "../../engine/diagnostic.js";
-import { engineOf, estimateSeconds, suitsBatched } from "../../engine/engine-choice.js";
 import { formatDuration, formatNumber } from "../../engine/format.js";
 import type { Engine, Scenario } from "../../engine/scenario.js";
 import { rowCount } from "../../engine/timeline.js";
@@ -16,11 +16,12 @@ import { InputError, Problems } from "../../input/diagnostics.js";
 import { isSameData } from "../../input/field.js";
 import { fileOf } from "../../input/manifest/objects.js";
 import { editsOf, type Settings } from "../../input/scenario/overrides.js";
-import { editedAutoscalers, type LoadedScenario, resolve } from "../../input/scenario/resolve.js";
+import { editedAutoscalers } from "../../input/scenario/read-document.js";
+import { type LoadedScenario, resolve } from "../../input/scenario/resolve.js";
 import type { Recipe } from "../run-record.js";
 import { shellQuote } from "../terminal.js";
 import { documentFrom, type PortableDocument } from "./portable.js";
-import { type ShownManifest, shownManifest } from "./redact.js";
+import { type ShownManifest, shownManifest } from "./shown-manifest.js";
 import { type Control, changesOf, type FieldChange, fieldName } from "./what-if-controls.js";
 
 /** What a report carries for the what-if. */
@@ -50,13 +51,12 @@ export interface WhatIf {
   /** Why it is not simulated, if it is not. */
   obstacle?: string;
   model?: WhatIfRun;
-  /** The original on the engine that runs `model`, if another engine gave the report's figures. */
-  original?: WhatIfRun;
+  /** The original on this engine, if the page can run that. A gap between the engines must not pass for an effect of the change. */
+  original?: (engine: Engine) => WhatIfRun | undefined;
 }
 
 const MOST_SECONDS = 10;
 const MOST_SYNCS = 1_000_000;
-const BATCHED = { engine: "batched" };
 
 /** `values` goes with `basis.controls`. Throws an InputError, which names the field, for what the cluster would refuse. */
 export function whatIf(basis: Basis, values: string[]): WhatIf {
@@ -68,10 +68,10 @@ export function whatIf(basis: Basis, values: string[]): WhatIf {
       editedAutoscalers(recipe.document, { ...basis.options, set: { ...basis.options.set, ...more } }),
     ),
   );
-  const { settings, ...run } = basis.obstacle
-    ? { settings: own, obstacle: basis.obstacle, warnings: [], model: undefined }
+  const run = basis.obstacle
+    ? { obstacle: basis.obstacle, warnings: [], model: undefined }
     : namingFields(changes, () => runOf(recipe, own));
-  const flags = Object.entries(settings).flatMap(([key, value]) => ["--set", `${key}=${valueText(value)}`]);
+  const flags = Object.entries(own).flatMap(([key, value]) => ["--set", `${key}=${valueText(value)}`]);
   const manifests = after.flatMap(({ object }, index) => {
     const shown = shownManifest([before[index].object], [object]);
     return shown.changedLines.length > 0 ? { ...shown, file: fileOf(before[index].object) } : [];
@@ -105,13 +105,13 @@ export function modelOf(run: Recipe & Pick<Basis, "seeds">, more: Settings = {})
   const plausible = plausibleFor(loaded, seeds, (values) => ({
     scenario: dropBaselineExpectations(loadOn(values).scenario),
   })).filter((each) => each.scenario.expect.length === scenario.expect.length);
-  return { scenario, plausible, seeds };
+  return { scenario, plausible, seeds, mostSeconds: MOST_SECONDS };
 }
 
 /** Why the page will not simulate this, if it will not. */
 export function tooLarge({ scenario, seeds = 1 }: WhatIfRun): string | undefined {
   const syncs = seeds * scenario.targets.length * rowCount(scenario);
-  const seconds = seeds * estimateSeconds(scenario);
+  const seconds = seeds * expectedSeconds(scenario);
   const rough = (value: number): number => Number(value.toPrecision(2));
   if (syncs > MOST_SYNCS)
     return `it has about ${formatNumber(rough(syncs))} syncs over all its seeds, and the page stops at ${formatNumber(MOST_SYNCS)}`;
@@ -120,36 +120,22 @@ export function tooLarge({ scenario, seeds = 1 }: WhatIfRun): string | undefined
     : undefined;
 }
 
-/** The model with these settings, on the batched engine if the exact one would take too long. */
-export function affordable(
-  run: Parameters<typeof modelOf>[0],
-  own: Settings,
-): { model: WhatIfRun; settings: Settings } {
-  const stated = new Problems().attempt(() => modelOf(run, own));
-  if (!stated || tooLarge(stated)) {
-    const settings = { ...own, ...BATCHED };
-    const model = new Problems().attempt(() => modelOf(run, settings));
-    if (model && suitsBatched(model.scenario) && (!stated || !tooLarge(model))) return { model, settings };
-  }
-  // If it could not be resolved, this throws the reason.
-  return { model: stated ?? modelOf(run, own), settings: own };
-}
-
 function runOf(
   run: Recipe & Omit<Basis, "document">,
   own: Settings,
-): Pick<WhatIf, "obstacle" | "model" | "original" | "warnings"> & { settings: Settings } {
-  const { model, settings } = affordable(run, own);
-  const known = modelOf(run).scenario.warnings.map(({ code }) => code);
+): Pick<WhatIf, "obstacle" | "model" | "original" | "warnings"> {
+  const [model, original] = [modelOf(run, own), modelOf(run)];
+  const known = original.scenario.warnings.map(({ code }) => code);
   const warnings = model.scenario.warnings.flatMap((each) =>
     known.includes(each.code) ? [] : { ...each, at: undefined },
   );
   const obstacle = tooLarge(model);
-  if (obstacle) return { settings, warnings, obstacle };
-  // Otherwise the gap between the engines would pass for an effect of the change.
-  const engine = engineOf(model.scenario);
-  const original = engine === run.engine ? undefined : new Problems().attempt(() => modelOf(run, { engine }));
-  return { settings, warnings, model, original: original && !tooLarge(original) ? original : undefined };
+  if (obstacle) return { warnings, obstacle };
+  const onEngine = (engine: Engine): WhatIfRun | undefined => {
+    const again = new Problems().attempt(() => modelOf(run, { engine }));
+    return again && !tooLarge(again) ? again : undefined;
+  };
+  return { warnings, model, original: onEngine };
 }
 
 /** The readers of manifests know nothing of the form, so each of their errors is led by the field that caused it. */

@@ -1,8 +1,12 @@
 // The files of a scan.
+
+import { stringify } from "yaml";
 import type { ScanEntry } from "../../analysis/scan/entry.js";
 import { VERSION } from "../../engine/version.js";
+import { isRecord } from "../../input/field.js";
+import { withoutCredentials } from "../../input/manifest/credentials.js";
 import { isLiveDump, type KubeObject } from "../../input/manifest/objects.js";
-import { type ShownManifest, shownManifest } from "../report/redact.js";
+import { type ShownManifest, shownManifest } from "../report/shown-manifest.js";
 import { totalsOf } from "./words.js";
 
 export const SCAN_FILES = ["index.html", "scan.csv", "scan.json"];
@@ -23,15 +27,31 @@ export function scanJson(entries: ScanEntry[]): object {
   return { versions: { hpaSim: VERSION }, totals: totalsOf(entries), autoscalers: entries };
 }
 
-/** The user's own autoscaler with the changes made. Unlike `tune`, a scan writes no credential anywhere. */
-export function changedManifest(original: KubeObject, tuned: KubeObject): ShownManifest {
-  const written = (object: KubeObject): KubeObject => {
+/** The user's own autoscaler with the changes made: as a page shows it, and as a file to apply. */
+export function changedManifest(original: KubeObject, tuned: KubeObject): { shown: ShownManifest; text: string } {
+  const [before, after] = [original, tuned].map((object): KubeObject => {
     const { field } = object;
-    const added = isLiveDump(object) ? SERVER_FIELDS.filter((path) => field.get(...path).present) : [];
-    return {
-      ...object,
-      field: field.edited(added.map((path) => ({ path: [...field.path, ...path], value: undefined }))),
-    };
-  };
-  return shownManifest([written(original)], [written(tuned)]);
+    const annotations = field.get("metadata", "annotations");
+    // Tools such as kubectl and kapp keep a whole copy of the object there, and write it anew.
+    const copies = annotations.keys.filter((key) => annotations.get(key).text?.includes('"spec"'));
+    const paths = [
+      ...(isLiveDump(object) ? SERVER_FIELDS : []),
+      ...copies.map((key) => ["metadata", "annotations", key]),
+    ];
+    const edits = paths
+      .filter((path) => field.get(...path).present)
+      .map((path) => ({ path: [...field.path, ...path], value: undefined }));
+    return { ...object, field: field.edited(edits) };
+  });
+  return { shown: shownManifest([before], [after]), text: stringify(struck(after.field.value), { lineWidth: 0 }) };
+}
+
+/** A scan copies a whole cluster's autoscalers, so what is plainly a credential is struck out even here. */
+function struck(value: unknown, key = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => struck(item));
+  if (isRecord(value))
+    return /labels$|selector$/i.test(key)
+      ? value
+      : Object.fromEntries(Object.entries(value).map(([name, item]) => [name, struck(item, name)]));
+  return typeof value === "string" ? withoutCredentials(key, value) : value;
 }

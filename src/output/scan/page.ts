@@ -1,11 +1,12 @@
 // index.html of a scan: one ranked table, and below it a section for each autoscaler.
+
 import { formatFigure } from "../../analysis/expectations.js";
 import { isAtRisk, type ScanEntry, type Standing } from "../../analysis/scan/entry.js";
 import { formatNumber, plural } from "../../engine/format.js";
-import { REDACTED } from "../../input/manifest/credentials.js";
 import { documentOf, script } from "../report/document.js";
 import { type Content, type Html, html } from "../report/html.js";
 import { copyable, diagnosticList, header, prose, section, table, tiles } from "../report/parts.js";
+import { cautionFor } from "../report/shown-manifest.js";
 import { listed, roundShare } from "../tune/guards.js";
 import { headroomText, spanText } from "../tune/verdict.js";
 import { CALIBRATION_REPORT, TUNED_FILE } from "./files.js";
@@ -79,7 +80,6 @@ function entrySection(entry: ScanEntry, index: number): Html {
     line("Recording", from !== null && `${from} to ${to}`),
     line("Open", files.length > 0 && files.map((file, place) => [place > 0 && ", ", link(file)])),
   ];
-  const caution = `Do not apply this copy or ${TUNED_FILE}: they have ${REDACTED} in place of a credential. Make the marked changes in your own file.`;
   const diagnostics = entry.diagnostics.filter(({ severity }) => severity !== "note");
   return section(
     `autoscaler-${index + 1}`,
@@ -89,7 +89,7 @@ function entrySection(entry: ScanEntry, index: number): Html {
     manifest !== null &&
       html`<details><summary>The changed manifest</summary>${copyable(manifest.text, {
         changedLines: manifest.changedLines,
-        caution: manifest.redacted ? caution : undefined,
+        caution: manifest.redacted ? cautionFor(TUNED_FILE) : undefined,
       })}</details>`,
     diagnostics.length > 0 &&
       html`<details><summary>${plural(diagnostics.length, "warning")}</summary>${diagnosticList(diagnostics)}</details>`,

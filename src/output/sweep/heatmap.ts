@@ -12,7 +12,8 @@ const MOST_ROWS = 30;
 /** A narrower cell has no room for its figure. */
 const LABELLED_WIDTH = 44;
 
-export function heatmapSpec({ name, axes, points, costKey, waitKey, cheapest }: SweepTable): TopLevelSpec {
+export function heatmapSpec(table: SweepTable): TopLevelSpec {
+  const { name, axes, points, costKey, waitKey, cheapest } = table;
   const [across, down, ...others] = axes.toSorted((a, b) => b.values.length - a.values.length);
   const labelsOf = (axis: Axis | undefined, most: number): string[] =>
     axis ? axis.values.filter((_, index) => index % Math.ceil(axis.values.length / most) === 0).map(shortValue) : [""];
@@ -98,7 +99,7 @@ export function heatmapSpec({ name, axes, points, costKey, waitKey, cheapest }: 
   ];
   return {
     title: { text: `${name}: the grid`, subtitle: subtitle.filter(Boolean) },
-    vconcat: [panel(costKey, costTitle(costKey), COLOURS.sky), panel(waitKey, waitKey, COLOURS.orange)],
+    vconcat: [panel(costKey, costTitle(table), COLOURS.sky), panel(waitKey, waitKey, COLOURS.orange)],
     resolve: { scale: { fillOpacity: "independent" } },
   } as TopLevelSpec;
 }

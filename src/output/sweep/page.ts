@@ -65,7 +65,10 @@ export function sweepPage(table: SweepTable): Page {
     return [{ cost, wait, label, passed: status !== "fail", losesWork, pareto, name: names.get(row) }];
   });
   const scatter = scatterChart("sweep", {
-    ...{ costKey, waitKey, dots },
+    costKey,
+    waitKey,
+    dots,
+    inputs: table.inputs,
     title: `${name}: cost against ${mode === "replay" ? "shortfall" : "waiting"}`,
     subtitle:
       seeds > 1
@@ -80,7 +83,7 @@ export function sweepPage(table: SweepTable): Page {
           {
             label,
             value: formatNumber(row.figures[costKey] ?? 0),
-            detail: `${costTitle(costKey)}; ${waitKey} ${formatFigure(waitKey, row.figures[waitKey])}`,
+            detail: `${costTitle(table)}; ${waitKey} ${formatFigure(waitKey, row.figures[waitKey])}`,
           },
         ]
       : [];
@@ -138,7 +141,7 @@ export function frontTable(table: SweepTable): string[][] {
     return `${formatFigure(key, mean)} ${interval}`;
   };
   return [
-    ["point", costTitle(costKey), waitKey, "lost work", "expect"],
+    ["point", costTitle(table), waitKey, "lost work", "expect"],
     ...frontOf(table).map((row) => [
       settingsText(row.settings),
       figure(row, costKey),

@@ -38,7 +38,7 @@ export function scatterChart(file: string, scatter: Scatter): Section["chart"] {
 
 /** On a phone the legend goes below, and the page's own heading stands in for the title. */
 function scatterSpec(scatter: Scatter, narrow: boolean): TopLevelSpec {
-  const { title, dots: all, verdicts, bound, costKey, waitKey } = scatter;
+  const { title, dots: all, verdicts, bound, waitKey } = scatter;
   const placed = narrow ? { orient: "bottom", direction: "vertical", padding: 4 } : {};
   const stride = Math.ceil(all.length / MOST_DOTS);
   const subtitle = stride > 1 ? `${scatter.subtitle} One point in ${stride} is drawn.` : scatter.subtitle;
@@ -58,7 +58,7 @@ function scatterSpec(scatter: Scatter, narrow: boolean): TopLevelSpec {
   const x = {
     field: "cost",
     type: "quantitative",
-    title: costTitle(costKey),
+    title: costTitle(scatter),
     scale: { zero: false, padding: 24, nice: false },
   } as const;
   // Waits run from nothing to hours, and what matters is near the bound.

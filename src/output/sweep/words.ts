@@ -5,12 +5,16 @@ import { valueText } from "../../analysis/sweep/grid.js";
 import type { Saving } from "../../analysis/sweep/table.js";
 import type { Figures } from "../../analysis/trials/trial.js";
 import { formatNumber, formatShare } from "../../engine/format.js";
+import type { InputRecord } from "../../engine/scenario.js";
 import { isRecord } from "../../input/field.js";
 import type { Settings } from "../../input/scenario/overrides.js";
+import { hasListPrices } from "../../input/scenario/price.js";
+import { moneyText } from "../verdict.js";
 
 export interface Keys {
   costKey: string;
   waitKey: string;
+  inputs: InputRecord[];
 }
 
 export function shortKey(key: string): string {
@@ -31,13 +35,15 @@ export function settingsText(settings: Settings): string {
     .join(", ");
 }
 
-export function costTitle(costKey: string): string {
-  return costKey === "cost" ? "cost" : "pod-hours";
+export function costTitle({ costKey, inputs }: Keys): string {
+  if (costKey !== "cost") return "pod-hours";
+  return hasListPrices(inputs) ? "cost in $ at list prices" : "cost";
 }
 
-export function figuresText(figures: Figures, { costKey, waitKey }: Keys): string {
-  const cost = formatNumber(figures[costKey] ?? Number.NaN);
-  return `${costKey === "cost" ? `cost ${cost}` : `${cost} pod-hours`}, ${waitKey} ${formatFigure(waitKey, figures[waitKey] ?? null)}`;
+export function figuresText(figures: Figures, { costKey, waitKey, inputs }: Keys): string {
+  const hours = `${formatNumber(figures["pods.hours"] ?? Number.NaN)} pod-hours`;
+  const cost = costKey === "cost" ? `${moneyText(formatNumber(figures.cost ?? Number.NaN), inputs)}, ` : "";
+  return `${cost}${hours}, ${waitKey} ${formatFigure(waitKey, figures[waitKey] ?? null)}`;
 }
 
 /** A saving is a share of today's cost. One that may be chance is not called a saving. */

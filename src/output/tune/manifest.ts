@@ -3,7 +3,7 @@ import { isSameObject } from "../../input/manifest/objects.js";
 import { manifestText } from "../../input/manifest/write.js";
 import { manifestFileText } from "../../input/manifest/write-file.js";
 import { readPath, type Settings } from "../../input/scenario/overrides.js";
-import { type ShownManifest, shownManifest } from "../report/redact.js";
+import { type ShownManifest, shownManifest } from "../report/shown-manifest.js";
 
 export interface TunedManifest {
   file: string;

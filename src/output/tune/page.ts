@@ -4,8 +4,8 @@ import type { Score } from "../../analysis/trials/score.js";
 import type { Tuning } from "../../analysis/tune/tuning.js";
 import { FIGURES } from "../../engine/figures.js";
 import { formatNumber, plural } from "../../engine/format.js";
-import { REDACTED } from "../../input/manifest/credentials.js";
 import type { Page, Section } from "../report/page.js";
+import { cautionFor } from "../report/shown-manifest.js";
 import { type Dot, scatterChart } from "../sweep/scatter.js";
 import { costTitle, seedsText, settingsText, shortKey, shortValue } from "../sweep/words.js";
 import { guardTable, roundShare } from "./guards.js";
@@ -14,12 +14,10 @@ import { headroomText, tuneVerdict } from "./verdict.js";
 
 export interface TuneAnswer {
   manifest?: TunedManifest;
-  /** What to do, in place of copying a manifest whose credentials are struck out. */
-  realManifest?: string;
   replay?: string;
 }
 
-export function tunePage(tuning: Tuning, { manifest, realManifest, replay }: TuneAnswer = {}): Page {
+export function tunePage(tuning: Tuning, { manifest, replay }: TuneAnswer = {}): Page {
   const { name, guards, seed, rangeSeeds } = tuning;
   const table = rangeTable(tuning);
   const sections: (Section | undefined | false | "")[] = [
@@ -28,9 +26,7 @@ export function tunePage(tuning: Tuning, { manifest, realManifest, replay }: Tun
       text: manifest.shown.changedLines.length > 0 ? ["The changed lines are marked."] : [],
       code: manifest.shown.text,
       changedLines: manifest.shown.changedLines,
-      caution: manifest.shown.redacted
-        ? `Do not apply this copy: it has ${REDACTED} in place of a credential. ${realManifest ?? ""}`
-        : undefined,
+      caution: manifest.shown.redacted ? cautionFor(manifest.file) : undefined,
     },
     table.length > 1 && {
       title: "Safe range",
@@ -63,10 +59,10 @@ export function tunePage(tuning: Tuning, { manifest, realManifest, replay }: Tun
   };
 }
 
-function toneOf({ best, interrupted, engineCheck, calibration, warnings }: Tuning): Page["tone"] {
+function toneOf({ best, interrupted, answerEngine, engineCheck, calibration, warnings }: Tuning): Page["tone"] {
   if (interrupted) return "neutral";
   if (!best) return "fail";
-  const doubtful = engineCheck?.agrees === false || calibration?.fit === "poor";
+  const doubtful = (answerEngine === "batched" && !engineCheck?.agrees) || calibration?.fit === "poor";
   const refused = RULES.some(
     ({ name, severity }) => severity === "error" && warnings.some(({ code }) => code === name),
   );
@@ -86,7 +82,7 @@ function tilesOf(tuning: Tuning): Page["figures"] {
       : { label, value: read(today), detail: "today" };
   return [
     tile(
-      costTitle(costKey).replace(/^./, (letter) => letter.toUpperCase()),
+      costTitle(tuning).replace(/^./, (letter) => letter.toUpperCase()),
       ({ figures }) => formatNumber(figures[costKey] ?? 0),
     ),
     tile(waitKey, ({ figures }) => formatFigure(waitKey, figures[waitKey] ?? null)),
@@ -127,7 +123,7 @@ export function rangeTable({ ranges, best, rangeSeeds }: Tuning): string[][] {
   return [head, ...rows].map((row) => row.filter(isUsed));
 }
 
-function chartOf({ name, tried, today, best, nearest, costKey, waitKey }: Tuning): Section["chart"] {
+function chartOf({ name, tried, today, best, nearest, costKey, waitKey, inputs }: Tuning): Section["chart"] {
   const named = (label: string, score: Score | null): Dot[] =>
     score
       ? [
@@ -150,7 +146,9 @@ function chartOf({ name, tried, today, best, nearest, costKey, waitKey }: Tuning
   );
   const once = tried.filter(({ seeds }) => seeds === 1).length;
   return scatterChart("tune", {
-    ...{ costKey, waitKey },
+    costKey,
+    waitKey,
+    inputs,
     title: `${name}: the policies tried`,
     subtitle: `${once} of these ${tried.length} ran on only one seed. Runs that were stopped early are not drawn.`,
     dots: [

@@ -1,12 +1,13 @@
 // The answer of `tune`, in the lines that the terminal and the report both show.
+
 import { formatFigure } from "../../analysis/expectations.js";
-import { describeEngineCheck } from "../../analysis/trials/exact-check.js";
 import { describeFailures } from "../../analysis/trials/score.js";
 import type { Figures } from "../../analysis/trials/trial.js";
 import { GUARD_NAMES } from "../../analysis/tune/candidate.js";
 import type { Best, Bounds, Change, Tuning } from "../../analysis/tune/tuning.js";
 import { formatNumber, formatShare, plural } from "../../engine/format.js";
 import { calibrationLine } from "../calibration-text.js";
+import { describeEngineCheck } from "../engine-text.js";
 import { figuresText, seedsText, settingsText, shortKey, shortValue } from "../sweep/words.js";
 import { guardLines, listed, roundShare } from "./guards.js";
 import { isOfAutoscaler, type TunedManifest } from "./manifest.js";
@@ -136,11 +137,12 @@ function searchLine({ search, seed, seeds, freshSeeds, scoredSeeds, best, days, 
     .join(" ");
 }
 
-function engineLine({ engine, engineCheck }: Tuning): string | undefined {
-  if (engineCheck) return describeEngineCheck(engineCheck);
-  return engine === "batched"
-    ? "The figures are the batched engine's, and the exact engine has not checked them."
-    : undefined;
+function engineLine({ engine, answerEngine, engineCheck, best }: Tuning): string | undefined {
+  if (engine === "exact") return undefined;
+  if (engineCheck && answerEngine === "batched") return describeEngineCheck(engineCheck, answerEngine);
+  return best && answerEngine === "exact"
+    ? "The batched engine did the search, and the exact engine confirmed that the answer passes."
+    : "The figures are the batched engine's.";
 }
 
 function marginLine({ ranges }: Tuning): string | undefined {

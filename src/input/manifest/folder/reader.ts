@@ -30,6 +30,19 @@ export interface ReaderOptions {
   hasAutoscaler?: boolean;
   /** A simulation without its workload would be wrong, so a workload with a placeholder is kept, to be refused later. */
   forSimulation?: boolean;
+  /** In place of `parsedFile`, for a caller that keeps what it has read. */
+  read?: (path: string) => ParsedFile;
+}
+
+export interface ParsedFile extends TextFile {
+  documents(): YamlDocument[];
+}
+
+/** Many files of a folder are passed over by their text, so one is parsed only when it is asked for. */
+export function parsedFile(path: string): ParsedFile {
+  const file = readTextFile(path);
+  let documents: YamlDocument[] | undefined;
+  return { ...file, documents: () => (documents ??= readDocuments(file)) };
 }
 
 interface FileEntry {
@@ -91,16 +104,20 @@ export class ManifestReader {
     return objects;
   }
 
+  private read(path: string): ParsedFile {
+    return (this.options.read ?? parsedFile)(path);
+  }
+
   private quietly(path: string): Field[] {
-    const documents = new Problems().attempt(() => readDocuments(readTextFile(path))) ?? [];
+    const documents = new Problems().attempt(() => this.read(path).documents()) ?? [];
     return documents.flatMap(({ field }) => (field.present ? [field] : []));
   }
 
   private objectsOf({ path, named, at }: FileEntry): KubeObject[] {
     const problems = named ? this.problems : new Problems();
-    const file = problems.attempt(() => readTextFile(path), at);
+    const file = problems.attempt(() => this.read(path), at);
     if (file && this.passesOver(file, named)) return [];
-    const documents = file && problems.attempt(() => readDocuments(file), at);
+    const documents = file && problems.attempt(() => file.documents(), at);
     if (!documents && !named) {
       const text = file?.text ?? "";
       const skip: Skip = {

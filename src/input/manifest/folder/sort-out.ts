@@ -42,10 +42,10 @@ export class Charts {
 }
 
 /** A document that does not parse is a template if it has a tool's marks, and is broken otherwise. */
-export function unparsed({ text, error, field }: YamlDocument): Skip {
+export function unparsed({ text, error, errorLine = "", field }: YamlDocument): Skip {
   const at = error?.at ?? field.place;
   const autoscaler = mentionsAutoscaler(text);
-  const { tool } = templateIn(outsideQuotes(text)) ?? templateIn(at.excerpt ?? "") ?? {};
+  const { tool } = templateIn(outsideQuotes(text)) ?? templateIn(errorLine) ?? {};
   // A variable breaks the syntax only if it stands for whole lines, or inside braces.
   const variable = /^\s*\$[{(]?\w+[})]?\s*$|[{[,][^\n]*\$\{/m.test(text);
   if (!tool || (tool === "envsubst" && !variable)) return { reason: "broken", at, autoscaler, error };

@@ -35,6 +35,7 @@ export const CLOUDWATCH: ScalerRow = {
   credentials: ["awsRegion"],
   otherKeys: keys("metricUnit awsAccountId"),
   queueKeys: ["dimensionValue"],
+  textKeys: keys("metricName expression"),
   read,
 };
 

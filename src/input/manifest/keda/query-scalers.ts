@@ -43,6 +43,7 @@ const DATADOG: ScalerRow = {
   notModelled: keys("lastAvailablePointOffset useClusterAgentProxy"),
   required: ["query|datadogMetricName"],
   otherKeys: keys("datadogMetricNamespace hpaMetricName"),
+  textKeys: ["query"],
   read: (metadata) => {
     if (/^global$/i.test(metadata.text("type") ?? "")) metadata.notModelled("type");
     const proxied = metadata.flag("useClusterAgentProxy");
@@ -148,6 +149,7 @@ export const QUERY_SCALERS: Record<string, ScalerRow> = {
   prometheus: row(decimalTarget("threshold"), "serverAddress query", {
     ...ignoresNull(true),
     otherKeys: keys("queryParameters namespace customHeaders cortexOrgID azureManagedPrometheusResourceURL"),
+    textKeys: ["query"],
     read: (metadata) => {
       const windowSeconds = parseDuration(/\brate\(.*?\[(\w+)\]/s.exec(metadata.text("query") ?? "")?.[1]);
       return { pipeline: { missing: missingOf(metadata), windowSeconds } };

@@ -46,6 +46,8 @@ export interface ScalerRow extends ScalerBehavior {
   otherKeys?: string[];
   /** The keys that can name its queue. */
   queueKeys?: string[];
+  /** The other keys whose text is read. */
+  textKeys?: string[];
   /** The part of its behavior that depends on the metadata. It also reports the combinations that KEDA refuses. */
   read?: (metadata: Metadata) => ScalerBehavior;
 }

@@ -22,6 +22,12 @@ function optionsOf(scaler: ScalerRow, behavior: ScalerBehavior = scaler): Record
   return { ...scaler.options, ...Object.fromEntries(levelsOf(behavior).map((level) => [level.key, level])) };
 }
 
+/** The keys of a trigger's metadata whose values are read. */
+export function keysReadBy(type: string): string[] {
+  const scaler = SCALERS.get(type) ?? {};
+  return [...Object.keys(optionsOf(scaler)), ...(scaler.queueKeys ?? []), ...(scaler.textKeys ?? [])];
+}
+
 /** Applies a scaler to a trigger's metadata. The target and the activation value are left for the caller to read. */
 export function readScaler(
   scaler: ScalerRow,

@@ -4,15 +4,16 @@ import type { Cluster, Target } from "../../../engine/scenario.js";
 import type { Field } from "../../field.js";
 import { formatPath } from "../../field.js";
 import type { AnyAutoscaler } from "../../manifest/autoscaler.js";
-import type { KubeObject } from "../../manifest/objects.js";
 import { readWorkload } from "../../manifest/workload.js";
 import { formatQuantity } from "../../units.js";
 import type { Context, Owner } from "../context.js";
+import type { Manifests } from "../manifests.js";
 import { noteWorkloadGaps } from "../not-modelled.js";
 import type { ScenarioData } from "../schema.js";
 import type { Selected } from "../selection.js";
 import { podSettingsOf } from "./pods.js";
 import type { TargetSetup } from "./setup.js";
+import { statedPodsFor } from "./swapped.js";
 import { workerOf } from "./worker.js";
 import { checkRequests, containerOf, workloadOf } from "./workload.js";
 
@@ -28,7 +29,7 @@ export function buildTarget(
   all: Selected[],
   scenario: ScenarioData,
   cluster: Cluster,
-  objects: KubeObject[],
+  { objects, own: ownObjects }: Manifests,
   context: Context,
 ): BuiltTarget {
   const { name, autoscaler, stage, entry, own } = selected;
@@ -47,9 +48,11 @@ export function buildTarget(
   };
   const [pods, work] = [context.section("pods", stated.pods, owner), context.section("worker", stated.work, owner)];
   const metrics = autoscaler ? metricsOf(autoscaler.policy) : [];
-  const setup = { selected, manifest, metrics, owner, layers, pods, work, stated, scenario, cluster, context };
+  const written = { selected, manifest, metrics, owner, layers, pods, work, stated, scenario, cluster, context };
   if (autoscaler) recordPolicy(autoscaler, owner, context);
-  const container = containerOf(setup);
+  const container = containerOf(written);
+  const kept = statedPodsFor(written, container, ownObjects);
+  const setup = { ...written, stated: { ...stated, pods: kept }, pods: context.section("pods", kept, owner) };
   const workload = workloadOf(setup, container);
   const initialReplicas = initialReplicasOf(setup, all);
   const policy: Policy = autoscaler?.policy ?? { fixed: { replicas: initialReplicas } };

@@ -9,7 +9,9 @@ import type { TargetSetup } from "./setup.js";
 export function podSettingsOf(setup: TargetSetup, container: string, { controller }: WorkloadSpec): PodSettings {
   const { pods, stated, manifest, cluster, context, selected } = setup;
   const { problems, closedLoop } = context;
-  const startup = startupOf(setup);
+  const probe = manifest?.probes.leastStartup;
+  const probeDelaySeconds = pods.get("probeDelay", { manifest: probe?.seconds, default: 0, listed: Boolean(probe) });
+  const startup = startupOf(setup, probeDelaySeconds);
   const hook = manifest && readPreStop(manifest, container, cluster, problems);
   if (hook && !hook.certain && stated.pods.preStop === undefined) {
     const message = `The manifest does not show how long this preStop hook takes, so it is assumed to take ${formatDuration(hook.seconds)}.`;
@@ -30,6 +32,7 @@ export function podSettingsOf(setup: TargetSetup, container: string, { controlle
   const countsPending = ["accurate", "eager"].includes(selected.autoscaler?.policy.job?.strategy.name ?? "");
   return {
     startup,
+    probeDelaySeconds,
     pendingSeconds: pods.get("pending", { guess: countsPending }),
     pullsBeforeReadySeconds: pulls ? pods.get("pullsBeforeReady", { listed: false }) : 0,
     gracePeriodSeconds: pods.get("gracePeriod", { manifest: manifest?.gracePeriodSeconds }),
@@ -40,25 +43,21 @@ export function podSettingsOf(setup: TargetSetup, container: string, { controlle
   };
 }
 
-function startupOf({ pods, stated, manifest, context }: TargetSetup): Distribution {
-  const probe = manifest?.probes.leastStartup;
-  const least = probe ? probe.seconds + (stated.pods.pending ?? 0) : 0;
+function startupOf({ pods, stated, manifest, context }: TargetSetup, probeDelaySeconds: number): Distribution {
+  const least = probeDelaySeconds && probeDelaySeconds + (stated.pods.pending ?? 0);
   const raises = least > PARAMETERS.pods.rows.startup.default;
   // The real time is longer by an unknown amount, so it remains a guess.
   const chosen = pods.get("startup", raises ? { manifest: least, guess: true } : {});
   const startup = distributionOf(chosen, pods.field("startup"), context);
   pods.noteDistribution("startup", startup);
   const noted = context.parameters.find(({ input }) => input === pods.inputKey("startup"));
-  if (noted?.range && probe) noted.range = [Math.max(noted.range[0], least), Math.max(noted.range[1], 2 * least)];
-  if (probe && meanSeconds(startup) < least) {
-    const message = `With this probe's delay, no pod is ready in less than ${formatDuration(least)}, but the run assumes that pods are ready in ${formatDuration(meanSeconds(startup))}.`;
-    const hint =
-      stated.pods.startup === undefined
-        ? "State pods.startup in the scenario."
-        : `Raise pods.startup to ${formatDuration(least)} or more, or shorten the delay.`;
-    context.problems.warn("startup-too-short", message, hint, probe.field.place);
-  }
-  if ((stated.pods.pending ?? 0) > meanSeconds(startup)) {
+  if (noted?.range && least) noted.range = [Math.max(noted.range[0], least), Math.max(noted.range[1], 2 * least)];
+  if (meanSeconds(startup) < least) {
+    const message = `With this probe's delay, no pod is ready in less than ${formatDuration(least)}. The run uses that in place of the ${formatDuration(meanSeconds(startup))} of pods.startup.`;
+    const hint = "If pods take longer still, raise pods.startup.";
+    const { place } = manifest?.probes.leastStartup?.field ?? pods.field("probeDelay");
+    context.problems.note("startup-too-short", message, hint, place);
+  } else if ((stated.pods.pending ?? 0) > meanSeconds(startup)) {
     const message = `pods.pending is a part of pods.startup, so it cannot be longer. It is shortened, and pods are ready in ${formatDuration(meanSeconds(startup))}.`;
     const hint = "State pods.startup as the whole time from creation to ready.";
     context.problems.warn("startup-too-short", message, hint, pods.field("pending").place);

@@ -1,4 +1,5 @@
 import type { WorkloadSpec } from "../../../models/pods/settings.js";
+import { hasRequests } from "../../../models/pods/settings.js";
 import { type Container, footprintOf } from "../../../models/pods/template.js";
 import { sum } from "../../../sim/statistics.js";
 import { didYouMean } from "../../diagnostics.js";
@@ -108,14 +109,11 @@ export function workloadOf(setup: TargetSetup, main: string): WorkloadSpec {
 }
 
 /** Nodes and prices go by requests, so those must be known. */
-export function checkRequests(
-  { selected, scenario, cluster, context }: TargetSetup,
-  { template, requestsKnown }: WorkloadSpec,
-): void {
+export function checkRequests({ selected, scenario, cluster, context }: TargetSetup, workload: WorkloadSpec): void {
   const { nodes } = cluster;
   const { problems, root } = context;
-  const { cpuMillicores, memoryBytes } = footprintOf(template);
-  const known = requestsKnown && cpuMillicores + memoryBytes > 0;
+  const { cpuMillicores, memoryBytes } = footprintOf(workload.template);
+  const known = hasRequests(workload);
   const hint = "Add the workload's manifest with its requests, or state pods.requests.";
   if (nodes && !known)
     problems.error(

@@ -2,6 +2,7 @@
 
 import { plural } from "../../../engine/format.js";
 import { sum } from "../../../sim/statistics.js";
+import { withoutClockSteps } from "../counter.js";
 import { matching, severalSeries } from "../select.js";
 import {
   checkPointCount,
@@ -63,7 +64,7 @@ export function locust(table: Table): LoadTest | undefined {
     durations: () => endpoints.flatMap((endpoint) => durationsOf(endpoint, count)),
     source: () => ({
       format,
-      tracks: endpoints.flatMap((endpoint) => tracksOf(endpoint, timeColumn())),
+      tracks: endpoints.flatMap((endpoint) => tracksOf(endpoint, timeColumn(), count)),
       defaultCounter: count.name,
     }),
   };
@@ -78,11 +79,12 @@ function namesOf(endpoint: Endpoint, column: Column): Pick<Track, "name" | "alia
   return { name: `${endpoint.name} ${column.name}`, aliases: endpoint.secondary ? [] : [column.name] };
 }
 
-function pointsOf(table: Table, time: Column, column: Column): Points {
+function pointsOf(table: Table, time: Column, column: Column, count: Column): Points {
   const times = readTimes({ ...table, columns: [time] }, true);
   const values = readValues(table, column, isDuration(column) ? MILLISECOND : undefined);
+  const rowTimes = withoutClockSteps(times.of(table.rows.map((_, index) => index)), readValues(table, count));
   // The timer drifts, so two rows can fall in one second, or none.
-  const latest = new Map(times.of(table.rows.map((_, index) => index)).map((at, index) => [at, values[index]]));
+  const latest = new Map(rowTimes.map((at, index) => [at, values[index]]));
   const seconds = [...latest.keys()].sort((a, b) => a - b);
   return {
     seconds,
@@ -92,7 +94,7 @@ function pointsOf(table: Table, time: Column, column: Column): Points {
   };
 }
 
-function tracksOf(endpoint: Endpoint, time: Column): Track[] {
+function tracksOf(endpoint: Endpoint, time: Column, count: Column): Track[] {
   const { table } = endpoint;
   return table.columns
     .filter((column) => column !== time && !/^(?:type|name|)$/i.test(column.name))
@@ -104,19 +106,25 @@ function tracksOf(endpoint: Endpoint, time: Column): Track[] {
         aliases: isRate ? [...aliases, ...endpoint.aliases, endpoint.name] : aliases,
         secondary: endpoint.secondary || !isRate,
         kind: /^Total \w+ Count$/i.test(column.name) ? "counter" : "level",
-        load: () => pointsOf(table, time, column),
+        load: () => pointsOf(table, time, column, count),
       };
     });
 }
 
-/** The total falls when the statistics are reset. */
+/** The total starts again when the statistics are reset. A slight dip is two rows out of order, as after a sort by time. */
 function increases(totals: number[]): number[] {
-  return totals.map((total, index) => (total >= totals[index - 1] ? total - totals[index - 1] : total) || 0);
+  let highest = 0;
+  return totals.map((total) => {
+    if (total < highest / 2) highest = 0;
+    const added = Math.max(0, total - highest) || 0;
+    highest += added;
+    return added;
+  });
 }
 
 function requestsOf(format: string, table: Table, time: Column, count: Column): RequestLog {
   const { input } = table.grid;
-  const { seconds: times, values: totals, clock } = pointsOf(table, time, count);
+  const { seconds: times, values: totals, clock } = pointsOf(table, time, count, count);
   const blank = totals.findIndex((total) => !(total >= 0));
   if (blank >= 0)
     throw refuse(

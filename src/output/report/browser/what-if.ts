@@ -61,7 +61,7 @@ function answerHtml(answer: WhatIfResult, original: KeyFigures): Content {
     notes.map((note) => html`<p>${prose(note)}</p>`),
     warnings.length > 0 && html`<h3>New warnings</h3>${diagnosticList(warnings)}`,
     manifests.map(({ text, changedLines, redacted, file }) => {
-      const caution = `Credentials in this manifest are replaced by REDACTED, so do not apply it. Make the marked changes in ${file}.`;
+      const caution = `This copy has only the fields that the simulation reads, so do not apply it. Make the marked changes in ${file}.`;
       return [
         html`<h3>The changed manifest, from ${file}</h3>`,
         copyable(text, { changedLines, caution: redacted ? caution : undefined }),
@@ -80,7 +80,7 @@ function runHtml(run: NonNullable<WhatIfResult["run"]>, original: KeyFigures, ch
       ? `With the change, ${failed} of ${plural(checks.length, "expectation")} failed.`
       : checks.length > 0 && "With the change, every expectation passes.";
   const engines = otherEngine?.original
-    ? `The ${engine} engine ran this. It also ran the original again, so the first column can differ a little from the rest of the report.`
+    ? `The ${engine} engine ran this. It also ran the original again, so the first column can differ from the rest of the report.`
     : `The ${engine} engine ran this, and the other engine ran the original. A small change can come from that alone.`;
   const rows = figureRows(otherEngine?.original ?? original, figures);
   return [

@@ -1,9 +1,10 @@
 // The engine, away from the page's thread. It keeps its last result, whose decisions are too many to hand over.
+
+import { simulate } from "../../../analysis/engines/rule.js";
 import { study } from "../../../analysis/trials/study.js";
 import type { PodRecord, Result } from "../../../engine/result.js";
 import type { Engine } from "../../../engine/scenario.js";
-import { simulate } from "../../../engine/simulate.js";
-import { InputError } from "../../../input/diagnostics.js";
+import { InputError, Problems } from "../../../input/diagnostics.js";
 import { countUpTo } from "../../../sim/signal.js";
 import type { TimeChart } from "../../chart/panel.js";
 import { runPanels } from "../../chart/run-panels.js";
@@ -40,8 +41,8 @@ const calls = {
     const basis = unpack<Basis>(packed);
     if (basis.obstacle) return undefined;
     const { scenario } = modelOf({ ...basis, document: documentFrom(basis.document), seeds: 1 });
-    if (tooLarge({ scenario })) return undefined;
-    last = simulate(scenario);
+    if (tooLarge({ scenario: { ...scenario, engine: basis.engine } })) return undefined;
+    last = simulate(scenario, { engine: basis.engine });
     if (fingerprintOf(last) !== fingerprint) return undefined;
     return { chart: runPanels(scenario, last), pods: last.targets.flatMap(({ pods }) => pods) };
   },
@@ -49,7 +50,13 @@ const calls = {
   whatIf(packed: string, values: string[]): WhatIfResult {
     const basis = unpack<Basis>(packed);
     const { model, original, ...answer } = whatIf(basis, values);
-    return { ...answer, run: model && runAgain(basis, model, original) };
+    const problems = new Problems();
+    const run = model && problems.attempt(() => runAgain(basis, model, original));
+    const limit = problems.errors.find(({ code }) => code === "limit");
+    if (limit)
+      return { ...answer, obstacle: limit.message.replace(/^./, (letter) => letter.toLowerCase()).replace(/\.$/, "") };
+    problems.throwIfErrors();
+    return { ...answer, run };
   },
 
   moment(seconds: number): Moment | undefined {
@@ -57,10 +64,11 @@ const calls = {
   },
 };
 
-function runAgain(basis: Basis, model: WhatIfRun, original?: WhatIfRun): WhatIfResult["run"] {
-  const before = original && keyFigures(study(original.scenario, { ...original, detail: false }).summary);
+function runAgain(basis: Basis, model: WhatIfRun, original: WhatIf["original"]): WhatIfResult["run"] {
   const made = study(model.scenario, model);
   const { result, summary } = made;
+  const again = summary.engine === basis.engine ? undefined : original?.(summary.engine);
+  const before = again && keyFigures(study(again.scenario, { ...again, detail: false }).summary);
   last = result;
   return {
     chart: runPanels(model.scenario, result),

@@ -1,20 +1,20 @@
 // Random scenarios for the two engines to agree on.
-import { RandomStream } from "../../src/sim/random.js";
-import { autoscaler, kafkaTrigger, onAverage, onCpu, scaledObject, sqsTrigger, workload } from "./manifests.js";
+import { RandomStream } from "../../dist/sim/random.js";
+import { autoscaler, kafkaTrigger, onAverage, onCpu, scaledObject, sqsTrigger, workload } from "./manifests.mjs";
 
 export const KINDS = ["queue", "long-queue", "service", "slow-service", "kafka", "stages", "from-zero"];
 
-class Dice extends RandomStream {
+export class Dice extends RandomStream {
   one = (...choices) => choices[this.below(choices.length)];
   between = (low, high) => Number((low * (high / low) ** this.uniform()).toPrecision(2));
   sometimes = (share, value) => (this.uniform() < share ? value : undefined);
 }
 
-/** Each number gives one scenario of this kind, with about this many messages. */
-export function randomScenario(kind, number, messages = 250_000) {
+/** Each number gives one scenario of this kind, with about this many messages, in half an hour to two hours times `length`. */
+export function randomScenario(kind, number, messages = 250_000, length = 1) {
   const dice = new Dice(number, kind);
   const { one, sometimes } = dice;
-  const duration = kind === "long-queue" || kind === "slow-service" ? 7200 : one(1800, 3600);
+  const duration = length * (kind === "long-queue" || kind === "slow-service" ? 7200 : one(1800, 3600));
   const rate = Math.round(messages / duration / (kind === "stages" ? 2 : 1));
   const at = (share) => `${Math.round(share * duration)}s`;
   const load = randomLoad(dice, kind, rate, at);

@@ -1,4 +1,4 @@
-// Which engine runs a scenario, and roughly how long that takes.
+// Whether the batched engine can run a scenario, and roughly how long each engine takes.
 import { hasLongJobs } from "../models/batched/queue.js";
 import { hasSlowPods } from "../models/batched/service.js";
 import { BATCHES, batchesFor } from "../models/batched/slot-lane.js";
@@ -13,31 +13,12 @@ import { mayRunShortOfCpu } from "./stages.js";
 
 /** Rough costs on one core, in microseconds. */
 const COST = { start: 5000, sync: 5, message: 0.17, probes: 60_000, step: 2, batch: 0.25 };
-/** `auto` leaves the exact engine only for a run that takes it this long, and that gets this many times faster. */
-const WORTH_IT = { seconds: 1, speedUp: 3 };
 
 export type StageObstacle = Obstacle & { stage: number };
 
-/** The engine that runs this scenario. */
-export function engineOf(scenario: Scenario): Engine {
-  if (scenario.stages.length === 0) return "exact";
-  if (scenario.engine !== "auto") return scenario.engine;
-  const exactSeconds = estimateSeconds(scenario, "exact");
-  if (exactSeconds < WORTH_IT.seconds) return "exact";
-  return exactSeconds > WORTH_IT.speedUp * estimateSeconds(scenario, "batched") && suitsBatched(scenario)
-    ? "batched"
-    : "exact";
-}
-
-/** Scenarios whose figures will be compared must not differ in their engine. One that needs the exact engine decides. */
-export function onOneEngine(scenarios: Scenario[]): Scenario[] {
-  const engine = scenarios.every((scenario) => engineOf(scenario) === "batched") ? "batched" : "exact";
-  return scenarios.map((scenario) => (scenario.engine === "auto" ? { ...scenario, engine } : scenario));
-}
-
-/** Whether the batched engine is accurate for it, however large or small it is. */
-export function suitsBatched(scenario: Scenario): boolean {
-  return scenario.stages.length > 0 && batchedObstacles(scenario).length === 0;
+/** Whether the batched engine can run it at all. */
+export function canBatch(scenario: Scenario): boolean {
+  return scenario.stages.length > 0 && batchedObstacles(scenario).every(({ kind }) => kind !== "unmodelled");
 }
 
 export function batchedObstacles(scenario: Scenario): StageObstacle[] {
@@ -74,7 +55,7 @@ export function batchedObstacles(scenario: Scenario): StageObstacle[] {
 }
 
 /** Roughly how many seconds of one core one run takes. It can be out by a factor of three. */
-export function estimateSeconds(scenario: Scenario, engine = engineOf(scenario)): number {
+export function estimateSeconds(scenario: Scenario, engine: Engine): number {
   const { durationSeconds, cluster, targets, stages } = scenario;
   const syncs = durationSeconds / cluster.syncPeriodSeconds;
   const stageCosts = estimateMessages(scenario).map((messages, index) => {

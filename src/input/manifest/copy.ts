@@ -1,0 +1,13 @@
+// Copies of objects for a scenario that has no file to point to.
+
+import { isRecord } from "../field.js";
+import { essenceOf } from "./essence.js";
+import type { KubeObject } from "./objects.js";
+import { isLiveDump } from "./objects.js";
+
+export function inlineCopy(object: KubeObject): object {
+  const copy = essenceOf(object.field.value);
+  // A dump's count was the autoscaler's choice, and in a copy it would pass for the manifest's.
+  if (isRecord(copy.spec) && isLiveDump(object)) delete copy.spec.replicas;
+  return copy;
+}

@@ -1,0 +1,49 @@
+// A scenario may override its own workload. That must not hide a change that `--manifest` makes to the same value.
+
+import { Problems } from "../../diagnostics.js";
+import { Field } from "../../field.js";
+import { indexOf } from "../../manifest/object-index.js";
+import type { KubeObject } from "../../manifest/objects.js";
+import type { WorkloadManifest } from "../../manifest/workload.js";
+import { readPreStop, readWorkload } from "../../manifest/workload.js";
+import { originOf } from "../context.js";
+import type { TargetSetup } from "./setup.js";
+
+type StatedPods = TargetSetup["stated"]["pods"];
+
+/** What the scenario states under `pods`, without the values that the manifest under test has changed. Flags still win. */
+export function statedPodsFor(setup: TargetSetup, container: string, own: KubeObject[]): StatedPods {
+  const { manifest, stated, pods, cluster, context } = setup;
+  if (!manifest || own.includes(manifest.object)) return stated.pods;
+  const { kind, name, namespace } = manifest.object;
+  const [before] = indexOf(own).named(kind, name, namespace);
+  const valuesIn = (workload: WorkloadManifest | undefined): Record<string, number | undefined> => {
+    const main = workload?.spec.template.containers.find((each) => each.name === container);
+    return {
+      gracePeriod: workload?.gracePeriodSeconds,
+      preStop: workload && readPreStop(workload, container, cluster, new Problems())?.seconds,
+      probeDelay: workload?.probes.leastStartup?.seconds,
+      "requests.cpu": main?.requestsMilli.cpu,
+      "requests.memory": main?.requestsMilli.memory,
+      "limits.cpu": main?.limitsMilli.cpu,
+    };
+  };
+  const [was, is] = [valuesIn(before && readWorkload(before, own, cluster, new Problems())), valuesIn(manifest)];
+  // The scenario says how long a hook takes just because its manifest does not show that.
+  const hidesHook = readPreStop(manifest, container, cluster, new Problems())?.certain === false;
+  const overtaken = Object.keys(is).flatMap((key) => {
+    const [first, ...rest] = key.split(".");
+    const field = pods.field(first as keyof StatedPods, ...rest);
+    if (is[key] === was[key] || !field.present || originOf(field) === "flag" || (key === "preStop" && hidesHook))
+      return [];
+    const message = `The manifest under test changes what pods.${key} stands for, so the run uses the manifest's value.`;
+    context.problems.note(
+      "manifest-changed",
+      message,
+      `To keep the scenario's value, give it with --set.`,
+      field.place,
+    );
+    return { path: [first, ...rest], value: undefined };
+  });
+  return new Field(stated.pods, context.root.origin).edited(overtaken).value as StatedPods;
+}
