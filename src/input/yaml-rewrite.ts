@@ -1,4 +1,5 @@
 // Edits a YAML or JSON document in its own text, so that a diff shows the changed values and nothing else.
+
 import {
   type Document,
   isCollection,
@@ -8,15 +9,14 @@ import {
   isSeq,
   type Node,
   parseDocument,
-  stringify,
   type YAMLMap,
 } from "yaml";
 import { type Edit, Field, isRecord, isSameData } from "./field.js";
+import { yamlText } from "./yaml-write.js";
 
 type Splice = [from: number, to: number, text: string];
 
 const OPTIONS = { merge: true, logLevel: "silent", keepSourceTokens: true } as const;
-const WRITING = { lineWidth: 0, aliasDuplicateObjects: false };
 
 /** The result always reads back as the edited data. Where an anchor would spoil that, the layout gives way. */
 export function rewritten(text: string, edits: Edit[]): string {
@@ -32,7 +32,7 @@ export function rewritten(text: string, edits: Edit[]): string {
     .reduceRight((result, [from, to, piece]) => result.slice(0, from) + piece + result.slice(to), text);
   const again = parseDocument(spliced, OPTIONS);
   if (again.errors.length === 0 && readsAs(again, after)) return spliced;
-  return `${/^\s*---/.test(text) ? "---\n" : ""}${stringify(after, WRITING)}`;
+  return `${/^\s*---/.test(text) ? "---\n" : ""}${yamlText(after)}`;
 }
 
 function readsAs(document: Document, data: unknown): boolean {
@@ -109,14 +109,14 @@ class Splicer {
 
   private block(value: unknown, column: number): string {
     const { indent, indentSeq } = this;
-    return stringify(value, { ...WRITING, indent, indentSeq })
+    return yamlText(value, { indent, indentSeq })
       .trimEnd()
       .replaceAll("\n", `\n${" ".repeat(column)}`);
   }
 
   private inline(value: unknown, near: number, quoted: boolean): string {
     if (quoted && typeof value === "string") return JSON.stringify(value);
-    if (!this.json) return stringify(value, { ...WRITING, collectionStyle: "flow" }).trimEnd();
+    if (!this.json) return yamlText(value, { collectionStyle: "flow" }).trimEnd();
     if (!this.text.trim().includes("\n")) return JSON.stringify(value);
     const [margin] = /^ */.exec(this.text.slice(near - this.columnOf(near))) ?? [""];
     return JSON.stringify(value, null, this.indent).replaceAll("\n", `\n${margin}`);

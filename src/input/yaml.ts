@@ -7,7 +7,6 @@ import {
   isSeq,
   LineCounter,
   parseDocument,
-  stringify,
   type YAMLError,
 } from "yaml";
 import type { Diagnostic, Place } from "../engine/diagnostic.js";
@@ -19,6 +18,7 @@ import { LIMITS } from "./limits.js";
 import { outsideQuotes, templateIn } from "./templates.js";
 import { isTooDense, MOST_HEAP_BYTES, PARSE_OPTIONS, parseDocuments, readAsKubectl } from "./yaml-parse.js";
 import { rewritten } from "./yaml-rewrite.js";
+import { yamlText } from "./yaml-write.js";
 
 const SECRET = /\bkind["']?\s*:\s*["']?Secret|^\s*["']?stringData["']?\s*:/m;
 /** What copying from a page or a chat leaves behind, and is hard to see. */
@@ -105,7 +105,7 @@ export function readDocuments(file: TextFile): YamlDocument[] {
       commentAt: (path) => restOfLine(text, keyAt(contents, path)[0]).comment,
       rewrite: secret
         ? undefined
-        : (edits: Edit[]): string => rewritten(isStrictYaml(own) ? own : stringify(value), edits),
+        : (edits: Edit[]): string => rewritten(isStrictYaml(own) ? own : yamlText(value), edits),
       repeatedKeys,
     };
     const [error] = problems.errors;

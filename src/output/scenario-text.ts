@@ -1,9 +1,11 @@
 // Writes a drafted scenario as YAML. It goes line by line, because a guess is marked on the line of its key.
+
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { parse, stringify } from "yaml";
+import { parse } from "yaml";
 import type { DraftEntry } from "../analysis/draft/entries.js";
 import { isRecord } from "../input/field.js";
+import { yamlText } from "../input/yaml-write.js";
 import { jsonText, safeText } from "./terminal.js";
 
 export interface Heading {
@@ -46,15 +48,14 @@ function keyLines(group: DraftEntry[], depth: number): string[] {
     return [...above, key, ...indented(groupsOf(group, depth + 1).flatMap((inner) => keyLines(inner, depth + 1)))];
   const comment = [guess && "guess", remark].filter(Boolean).join(": ");
   const items = itemLines(path, value);
-  const line = [key, items ? undefined : flow(value), comment && `# ${comment}`].filter(Boolean).join(" ");
+  const line = [key, items ? undefined : flow(value), comment && `# ${safeText(comment)}`].filter(Boolean).join(" ");
   return [...above, line, ...indented([...(items ?? []), ...commentLines(below)])];
 }
 
 /** Undefined for a value that stays on its key's line. */
 function itemLines([key]: DraftEntry["path"], value: unknown): string[] | undefined {
   if (!Array.isArray(value) || value.length === 0) return undefined;
-  if (key === "manifests" && value.some(isRecord))
-    return stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd().split("\n");
+  if (key === "manifests" && value.some(isRecord)) return yamlText(value).trimEnd().split("\n");
   const short = key !== "expect" && !value.some(isRecord) && flow(value).length <= LONGEST_FLOW_LIST;
   if (short) return undefined;
   return value.map((item) => `- ${isRecord(item) && Object.keys(item).length === 1 ? pairs(item) : flow(item)}`);

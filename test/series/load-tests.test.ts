@@ -113,6 +113,13 @@ describe("Locust", () => {
     `${START + 2},5,GET,/cart,1.500000,0.000000,300,300,300,3,300`,
     `${START + 2},5,,Aggregated,3.000000,0.000000,200,400,600,6,100`,
   ].join("\n");
+  it("counts each request once if the clock steps back", () => {
+    const seconds = [0, 1, 2, 3, 2, 3, 4, 5];
+    const rows = seconds.map((second, row) => `${START + second},5,,Aggregated,20,0,200,400,600,${20 * row},100`);
+    const stepped = [history.split("\n")[0], ...rows].join("\n");
+    expect(offsets(stepped)).toHaveLength(140);
+    expect(Math.max(...readCounterRates([file(stepped)], {}).values)).toBeLessThanOrEqual(40);
+  });
   it("is a rate, a counter or requests, of all endpoints unless one is named", () => {
     expect(readSeries([file(history)], {}).values).toEqual([0, 4, 3]);
     expect(readSeries([file(history)], { series: "/cart" }).values).toEqual([1, 1.5]);

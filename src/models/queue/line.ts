@@ -7,7 +7,7 @@ const FIRST_CAPACITY = 64;
 
 export function checkBacklog(waiting: number, seconds: number): void {
   if (waiting < RUN_LIMITS.backlog) return;
-  const message = `The backlog exceeded the limit of ${RUN_LIMITS.backlog} messages at ${Math.round(seconds)} s.`;
+  const message = `The backlog exceeded the limit of ${RUN_LIMITS.backlog.toLocaleString("en")} messages at ${Math.round(seconds)} s.`;
   throw new BacklogExceeded(
     message,
     "The pods cannot keep up: lower the load, or raise maxReplicas or work.concurrency.",

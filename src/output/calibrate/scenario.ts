@@ -1,7 +1,7 @@
 // calibrated.yaml: the user's own file, with the fitted values, made to run from the folder that it is written to.
 
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { parseDocument, stringify } from "yaml";
+import { parseDocument } from "yaml";
 import type { Calibrated } from "../../analysis/calibrate/findings.js";
 import type { RecordedScenario } from "../../analysis/calibrate/recording.js";
 import type { Amounts } from "../../analysis/calibrate/unknowns.js";
@@ -12,6 +12,7 @@ import { essenceOf, withObjects } from "../../input/manifest/essence.js";
 import { applyEdit, editsOf, type Settings } from "../../input/scenario/overrides.js";
 import type { Unit } from "../../input/scenario/parameters.js";
 import { rewritten } from "../../input/yaml-rewrite.js";
+import { yamlText } from "../../input/yaml-write.js";
 import { tidy } from "../../sim/statistics.js";
 
 export const CALIBRATED = "calibrated.yaml";
@@ -54,7 +55,7 @@ export function calibratedText({ changes, recordings: [recording] }: Calibrated,
   const own = touched.map((path): Edit => ({ path, value: final.get(...path).value ?? absent }));
   const cleared = ["calibration", "plausible"].map((key) => ({ path: [key], value: undefined }));
   const all = [...own, ...cleared];
-  const text = root.origin.rewrite?.(all) ?? stringify(root.edited(all).value, { lineWidth: 0 });
+  const text = root.origin.rewrite?.(all) ?? yamlText(root.edited(all).value);
   return withFindings(text, changes.calibration, changes.plausible.map(written));
 }
 
@@ -100,7 +101,7 @@ const HEADING = "# Written by hpa-sim calibrate: how well these values fit, and 
 
 /** One line for each entry, where the file's own layout allows it. */
 function withFindings(text: string, calibration: object, plausible: Settings[]): string {
-  const flow = (value: unknown): string => stringify(value, { collectionStyle: "flow", lineWidth: 0 }).trimEnd();
+  const flow = (value: unknown): string => yamlText(value, { collectionStyle: "flow" }).trimEnd();
   const list =
     plausible.length > 0 ? ["plausible:", ...plausible.map((entry) => `  - ${flow(entry)}`)] : ["plausible: []"];
   const lines = [text.replace(HEADING, "").trimEnd(), "", HEADING, `calibration: ${flow(calibration)}`, ...list, ""];

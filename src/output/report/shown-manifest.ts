@@ -1,11 +1,11 @@
 // Autoscalers as a page shows them. A page is passed around, so it holds only the fields that the simulation reads.
 
 import { diffLines } from "diff";
-import { stringify } from "yaml";
 import { canonicalJson } from "../../input/field.js";
 import { REDACTED } from "../../input/manifest/credentials.js";
 import { essenceOf } from "../../input/manifest/essence.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
+import { yamlText } from "../../input/yaml-write.js";
 
 export interface ShownManifest {
   text: string;
@@ -17,7 +17,7 @@ export interface ShownManifest {
 
 export function shownManifest(originals: KubeObject[], changed: KubeObject[]): ShownManifest {
   const [before, text] = [originals, changed].map((objects) =>
-    objects.map(({ field }) => stringify(essenceOf(field.value), { lineWidth: 0 })).join("---\n"),
+    objects.map(({ field }) => yamlText(essenceOf(field.value))).join("---\n"),
   );
   const isNew = diffLines(before, text).flatMap(({ added, removed, count }) =>
     removed ? [] : Array.from({ length: count }, () => added),

@@ -1,11 +1,11 @@
 // The files of a scan.
 
-import { stringify } from "yaml";
 import type { ScanEntry } from "../../analysis/scan/entry.js";
 import { VERSION } from "../../engine/version.js";
 import { isRecord } from "../../input/field.js";
 import { withoutCredentials } from "../../input/manifest/credentials.js";
 import { isLiveDump, type KubeObject } from "../../input/manifest/objects.js";
+import { yamlText } from "../../input/yaml-write.js";
 import { type ShownManifest, shownManifest } from "../report/shown-manifest.js";
 import { totalsOf } from "./words.js";
 
@@ -43,7 +43,7 @@ export function changedManifest(original: KubeObject, tuned: KubeObject): { show
       .map((path) => ({ path: [...field.path, ...path], value: undefined }));
     return { ...object, field: field.edited(edits) };
   });
-  return { shown: shownManifest([before], [after]), text: stringify(struck(after.field.value), { lineWidth: 0 }) };
+  return { shown: shownManifest([before], [after]), text: yamlText(struck(after.field.value)) };
 }
 
 /** A scan copies a whole cluster's autoscalers, so what is plainly a credential is struck out even here. */
