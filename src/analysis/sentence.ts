@@ -60,6 +60,8 @@ export function proposalOf({ metric, basis, value, replicas, pods, ratio, second
     secondPass && ratio !== 1
       ? ` (counting ${doubtful} with ${ratio > 1 ? "no usable sample as idle" : "no sample as busy"})`
       : "";
+  if (basis === "overflow")
+    return `${reading}, and the controller takes a negative value for an overflow, which asks for the maximum`;
   if (basis === "doubt") return `${reading}, which calls for no change${assumed}`;
   if (basis === "tolerance") return `${reading}, which is within tolerance${assumed}`;
   const multiplied = metric.targetType === "Value" ? ` on ${plural(pods, "ready pod")}` : "";

@@ -17,11 +17,13 @@ import type { LoadedScenario } from "../input/scenario/resolve.js";
 import { isJudged, type Unjudged } from "../output/ci.js";
 import { checkFiles, saveFiles } from "../output/folder.js";
 import { indexEntriesIn, indexEntryOf, indexPage } from "../output/report/index-page.js";
-import { needsDetail, runFileNames, writeRunFiles } from "../output/run-files.js";
+import { limitHeapGrowth, needsDetail, runFileNames, writeRunFiles } from "../output/run-files.js";
 import type { Recipe, RunRecord } from "../output/run-record.js";
 import { printDiagnostics, shellQuote } from "../output/terminal.js";
 import { type CommonFlags, outputsOf } from "./options.js";
 import { withRunner } from "./trials.js";
+
+const MANY_SCENARIOS = 100;
 
 /** A scenario that is ready to run. */
 export interface BatchEntry {
@@ -56,6 +58,7 @@ export function loadAll(
   paths: string[],
   load: (path: string, files: DiskFiles) => BatchEntry[],
 ): (Linted | Unjudged)[] {
+  if (paths.length > MANY_SCENARIOS) limitHeapGrowth(80);
   const all = new Problems();
   const files = new DiskFiles();
   const entries = paths.flatMap((path): (Linted | Unjudged)[] => {

@@ -97,10 +97,17 @@ export function readDocuments(file: TextFile): YamlDocument[] {
         );
       return toData(document, placeAt(start));
     });
+    const placeOf = (path: Path): Place => {
+      const [offset, found] = keyAt(contents, path);
+      return { ...placeAt(offset), excerpt: secret ? undefined : excerptAt(text, offset, value, found) };
+    };
+    // Each of many scenarios asks where every object of a shared file is.
+    let top: Place | undefined;
     const origin: YamlOrigin = {
       locate: (path) => {
-        const [offset, found] = keyAt(contents, path);
-        return { ...placeAt(offset), excerpt: secret ? undefined : excerptAt(text, offset, value, found) };
+        if (path.length > 0) return placeOf(path);
+        top ??= placeOf(path);
+        return top;
       },
       commentAt: (path) => restOfLine(text, keyAt(contents, path)[0]).comment,
       rewrite: secret

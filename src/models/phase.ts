@@ -6,6 +6,8 @@ export const Phase = {
   podKill: 2,
   metricSample: 3,
   kedaPoll: 4,
-  hpaSync: 5,
-  timelineRow: 6,
+  /** The sync of an HPA that keeps its own times, which the regular one then reports. */
+  ownHpaSync: 5,
+  hpaSync: 6,
+  timelineRow: 7,
 } as const;

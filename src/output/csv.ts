@@ -41,14 +41,15 @@ function perSync(
   { startEpochSeconds }: Scenario,
   { targets }: Result,
   header: string[],
-  cells: (target: number, row: number) => Cell[],
+  cells: (target: number, row: number) => [seconds: number, ...rest: Cell[]],
 ): Generator<string> {
   const dated = startEpochSeconds !== undefined;
   function* rows(): Generator<Cell[]> {
-    for (const [row, seconds] of targets[0].timeline.seconds.entries()) {
-      const when = dated ? [seconds, formatInstant(startEpochSeconds + seconds)] : [seconds];
-      for (const [index, { name }] of targets.entries()) yield [...when, name, ...cells(index, row)];
-    }
+    for (const row of targets[0].timeline.seconds.keys())
+      for (const [index, { name }] of targets.entries()) {
+        const [seconds, ...rest] = cells(index, row);
+        yield dated ? [seconds, formatInstant(startEpochSeconds + seconds), name, ...rest] : [seconds, name, ...rest];
+      }
   }
   return csvText(["seconds", ...(dated ? ["time"] : []), "target", ...header], rows());
 }
@@ -61,7 +62,11 @@ export function timelineCsv(scenario: Scenario, result: Result): Generator<strin
     (name) => name !== "seconds",
   );
   const columns = result.targets.map(({ timeline }) => names.map((name): Float64Array | undefined => timeline[name]));
-  return perSync(scenario, result, names, (target, row) => columns[target].map((column) => column?.[row]));
+  const { seconds } = result.targets[0].timeline;
+  return perSync(scenario, result, names, (target, row) => [
+    seconds[row],
+    ...columns[target].map((column) => column?.[row]),
+  ]);
 }
 
 export const DECISION_COLUMNS = [
@@ -90,6 +95,7 @@ export function decisionsCsv(scenario: Scenario, result: Result): Generator<stri
         ? ["", "", ""]
         : [conditions.AbleToScale, conditions.ScalingActive, conditions.ScalingLimited];
     return [
+      decision.seconds,
       current,
       lead?.metric.name,
       seen?.value,

@@ -49,12 +49,16 @@ export function summaryJson({
   return { ...figures, expectations, inputs, warnings };
 }
 
+/** Writing a long run, or many short ones, makes gigabytes of garbage. Left alone, V8 lets its heap grow to four times what is in use. */
+export function limitHeapGrowth(percent: number): void {
+  setFlagsFromString(`--heap-growing-percent=${percent}`);
+}
+
 /** Writes the chosen outputs, and returns the names of the files. What is not chosen is not even loaded. */
 export async function writeRunFiles(record: RunRecord, folder: string, outputs: Output[]): Promise<string[]> {
   const { scenario, result } = record.study;
   if (result.summary.syncs.total > LONG_RUN_SYNCS) {
-    // Writing a long run makes gigabytes of garbage. Left alone, V8 lets its heap grow to four times what is in use.
-    setFlagsFromString("--heap-growing-percent=20");
+    limitHeapGrowth(20);
     // Optimizing the PNG renderer takes 90 MB, and saves less than a second.
     setFlagsFromString("--liftoff-only");
   }

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { STRESS_NAMES, stressScenario } from "../../src/analysis/stress/index.js";
 import { study } from "../../src/analysis/trials/study.js";
+import { loadAll } from "../../src/cli/batch.js";
 import { assertExpectations, checkExpectations, InputError, loadScenario, simulate } from "../../src/index.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
 import { averageValue, cli, deployment, folderWith, hpa, utilization } from "../support/index.js";
@@ -258,4 +259,14 @@ describe("compare", () => {
     expect(readFileSync(join(cwd, "out/s/chart.svg"), "utf8")).toContain("hpa.target=8");
     expect(cli(["compare", "s.yaml", "--with", "loadScale=2"], { cwd }).status).toBe(2);
   });
+});
+
+test("scenarios that name one file share its objects, so that memory does not grow with their number times its size", () => {
+  const scenario = { manifests: ["all.yaml"], duration: "1m", metrics: { depth: { replay: 1 } } };
+  const folder = folderWith({ "all.yaml": hpa(), "a.yaml": scenario, "b.yaml": scenario });
+  const [a, b] = loadAll([join(folder, "a.yaml"), join(folder, "b.yaml")], (path, files) => [
+    { loaded: ScenarioSource.fromFile(path, files).load({}), argv: [path] },
+  ]);
+  expect(a.loaded.objects[0].kind).toBe("HorizontalPodAutoscaler");
+  expect(a.loaded.objects).toBe(b.loaded.objects);
 });

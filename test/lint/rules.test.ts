@@ -226,6 +226,11 @@ const CASES = {
     [withFormula("a", "10", cpuTrigger)],
   ],
   "keda-formula-divides-by-zero": [[withFormula("5 / a", "1")], /when a is 0/, [withFormula("a > 0 ? 5 / a : 0", "1")]],
+  "keda-formula-negative": [
+    [withFormula("a - 5", "1")],
+    /gives -5 when a is 0.* maximum of \d+/,
+    [withFormula("max(a - 5, 0)", "1")],
+  ],
   "keda-job-strategy": [
     [scaledJob([sqs()], { scalingStrategy: { strategy: "accurate" } })],
     /find no work/,

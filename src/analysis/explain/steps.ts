@@ -78,6 +78,8 @@ export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance |
 
 function arithmeticOf({ metric, basis, value, ratio, pods, replicas, secondPass }: ComputedProposal): string {
   if (basis === "tolerance") return "the ratio is within the tolerance, so the count stays";
+  if (basis === "overflow")
+    return "the controller takes a negative value for an overflow, and asks for all that it can";
   if (basis === "doubt") return "the second pass would reverse the direction of scaling, so the count stays";
   const used = secondPass?.ratio ?? ratio;
   const product = isShared(metric) ? (value * 1000) / metric.targetMilli : used * pods;

@@ -1,13 +1,15 @@
 // The checks on what only a ScaledObject has.
-import { formatDuration, formatShare } from "../../engine/format.js";
+import { formatDuration, formatNumber, formatShare } from "../../engine/format.js";
 import { Problems } from "../../input/diagnostics.js";
 import type { Field } from "../../input/field.js";
 import type { DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import { missingKeys } from "../../input/manifest/keda/scalers.js";
 import { cronShape } from "../../input/scenario/cron.js";
+import { negativeOverflows } from "../../models/hpa/proposal.js";
 import { downWindowSeconds, type MetricSpec, toleranceOf } from "../../models/hpa/spec.js";
+import { evaluate, FormulaError } from "../../models/keda/formula.js";
 import { decideAfresh, UniformFleet } from "../explain/probe.js";
-import type { AnySubject, Finding, Subject } from "./rule.js";
+import { type AnySubject, type Finding, listOf, type Subject } from "./rule.js";
 
 const SYNC_SECONDS = 15;
 const LONGEST_COOLDOWN_SECONDS = 7 * 86_400;
@@ -158,4 +160,37 @@ export function cronMissed({ autoscaler, settings }: Subject): Finding[] {
       hint: `If you need at least ${wanted} pods, ask for ${Math.ceil(wanted * (1 + toleranceOf(hpa, settings).up))}.`,
     };
   });
+}
+
+const TRIGGER_LEVELS = [0, 1, 100, 1e6];
+
+export function negativeFormula({ autoscaler, settings }: Subject): Finding[] {
+  const { hpa, keda } = autoscaler.policy;
+  if (!keda?.modifiers || !negativeOverflows(keda.modifiers.metric, settings)) return [];
+  const { formula } = keda.modifiers;
+  const names = keda.triggers.map(({ name }) => name);
+  const resultOf = (values: Map<string, number>): number => {
+    try {
+      return Number(evaluate(formula, values));
+    } catch (error) {
+      if (error instanceof FormulaError) return Number.NaN;
+      throw error;
+    }
+  };
+  // Each trigger is tried at each level, with all the others at each level too.
+  const cases = TRIGGER_LEVELS.flatMap((others) =>
+    TRIGGER_LEVELS.flatMap((own) =>
+      names.map((one) => new Map(names.map((name) => [name, name === one ? own : others]))),
+    ),
+  );
+  const found = cases.find((values) => resultOf(values) < 0 && Number.isFinite(resultOf(values)));
+  if (!found) return [];
+  const values = listOf([...found], ([name, value]) => `${name} is ${formatNumber(value)}`);
+  return [
+    {
+      field: autoscaler.object.field.get("spec", "advanced", "scalingModifiers", "formula"),
+      message: `The formula gives ${formatNumber(resultOf(found))} when ${values}. From Kubernetes 1.34, the HPA takes a negative value for an overflow, and scales to the maximum of ${hpa.maxReplicas}.`,
+      hint: "Keep it at 0 or more: max(a - b, 0).",
+    },
+  ];
 }

@@ -1,4 +1,5 @@
 // Every rule. docs/architecture.md says how to add one.
+
 import * as keda from "./keda.js";
 import * as job from "./keda-job.js";
 import * as keys from "./keys.js";
@@ -86,6 +87,7 @@ export const RULES: readonly Rule[] = [
     "A formula is used together with a cpu or memory trigger that names a container.",
   ),
   warning("keda-formula-divides-by-zero", "A formula divides by zero when a trigger is 0."),
+  warning("keda-formula-negative", "A formula can be negative, which scales to the maximum.", keda.negativeFormula),
   warning(
     "keda-job-strategy",
     "A ScaledJob's strategy does not suit what its trigger counts.",

@@ -1,3 +1,4 @@
+import { isSameData } from "../../input/field.js";
 import { HpaController } from "../../models/hpa/controller.js";
 import type { Decision } from "../../models/hpa/decision.js";
 import type { Reading } from "../../models/hpa/observation.js";
@@ -6,7 +7,7 @@ import { KedaOperator } from "../../models/keda/operator.js";
 import type { MetricFeed } from "../../models/metrics/feed.js";
 import type { Answer } from "../../models/metrics/pipeline.js";
 import { Phase } from "../../models/phase.js";
-import { isEnabled } from "../../models/release.js";
+import { atLeast, isEnabled } from "../../models/release.js";
 import { invariant } from "../../sim/invariant.js";
 import { INSTANT_SECONDS } from "../../sim/kernel.js";
 import type { HpaPolicy, Policy } from "../policy.js";
@@ -17,6 +18,8 @@ export class HpaScaler implements Scaler {
   private controller: HpaController;
   private keda: KedaOperator | undefined;
   private pollLoops = 0;
+  /** An HPA that KEDA has made anew syncs at its own times. The run's regular syncs then only report the latest. */
+  private ownSyncs: { latest?: Decision } | undefined;
 
   constructor(
     private policy: HpaPolicy,
@@ -32,13 +35,17 @@ export class HpaScaler implements Scaler {
   }
 
   sync(): Decision {
+    if (!this.policy.keda?.paused && !this.ownSyncs) return this.decide();
+    const { workload, world } = this.context;
+    const [seconds, current] = [world.kernel.nowSeconds, workload.replicas.value];
+    const conditions = { AbleToScale: "SucceededGetScale" } as const;
+    return this.ownSyncs?.latest ?? { seconds, path: "paused", current, proposals: [], desired: current, conditions };
+  }
+
+  private decide(): Decision {
     const { workload, world } = this.context;
     const seconds = world.kernel.nowSeconds;
     const current = workload.replicas.value;
-    if (this.policy.keda?.paused) {
-      const conditions = { AbleToScale: "SucceededGetScale" } as const;
-      return { seconds, path: "paused", current, proposals: [], desired: current, conditions };
-    }
     const decision = this.controller.sync({
       seconds,
       currentReplicas: current,
@@ -57,14 +64,16 @@ export class HpaScaler implements Scaler {
   /** An edit keeps the controller's history. Only a pause, which deletes the HPA, clears it. */
   adopt(policy: Policy): void {
     invariant(policy.hpa !== undefined, "an HPA is replaced only by an HPA");
-    if (this.policy.keda?.paused) this.controller = this.createController(policy);
-    const changed = JSON.stringify(policy) !== JSON.stringify(this.policy);
-    const hpaOf = ({ hpa, keda }: HpaPolicy): string => JSON.stringify(keda?.paused ? null : hpa);
-    if (hpaOf(policy) !== hpaOf(this.policy)) this.syncAfterEdit();
+    const before = this.policy;
     this.policy = policy;
+    const differs = (part: (each: HpaPolicy) => unknown): boolean => !isSameData(part(before), part(policy));
+    if (policy.keda?.paused) this.ownSyncs = undefined;
+    else if (before.keda?.paused) this.createAnew();
+    else if (differs(({ hpa }) => hpa)) this.syncAfterEdit();
     this.controller.spec = policy.hpa;
-    // KEDA starts its loop again when the object changes, so a pause or a new minimum acts at once.
-    if (changed) this.restartKeda(0);
+    // KEDA starts its polls again for a new spec or a pause. Its other annotations wait for the next poll.
+    if (differs(({ keda }) => [keda?.specDigest, keda?.paused])) this.restartKeda(0);
+    else if (this.keda && policy.keda) this.keda.spec = policy.keda;
   }
 
   seenValue(name: string, decision: Decision | undefined): number {
@@ -77,7 +86,23 @@ export class HpaScaler implements Scaler {
     return answer?.kind === "total" ? answer.milli / 1000 : Number.NaN;
   }
 
-  /** From 1.37, a new or changed HPA is synced at once. The regular syncs keep their times. */
+  /** Before 1.37, a new HPA waits one period for its first sync. */
+  private createAnew(): void {
+    const { kernel, scenario } = this.context.world;
+    const { syncPeriodSeconds } = scenario.cluster;
+    const own: typeof this.ownSyncs = {};
+    const syncAfter = (seconds: number): void =>
+      kernel.after(seconds, Phase.ownHpaSync, () => {
+        if (this.ownSyncs !== own) return;
+        own.latest = this.decide();
+        syncAfter(syncPeriodSeconds);
+      });
+    this.controller = this.createController(this.policy);
+    this.ownSyncs = own;
+    syncAfter(atLeast(scenario.cluster, 37) ? 0 : syncPeriodSeconds);
+  }
+
+  /** From 1.37, a changed HPA is synced at once. The regular syncs keep their times. */
   private syncAfterEdit(): void {
     const { world, name } = this.context;
     const { kernel, marks, scenario } = world;
@@ -85,9 +110,10 @@ export class HpaScaler implements Scaler {
     const sinceFirst = kernel.nowSeconds - syncPhaseSeconds;
     const dueNow =
       Math.abs(sinceFirst - Math.round(sinceFirst / syncPeriodSeconds) * syncPeriodSeconds) < INSTANT_SECONDS;
-    if (dueNow || !isEnabled(scenario.cluster, "HPAGeneration")) return;
+    if ((dueNow && !this.ownSyncs) || !isEnabled(scenario.cluster, "HPAGeneration")) return;
     kernel.after(0, Phase.hpaSync, () => {
-      const { current, desired } = this.sync();
+      if (this.policy.keda?.paused) return;
+      const { current, desired } = this.decide();
       const text = `the HPA acted on the edit at once, and scaled from ${current} to ${desired}`;
       if (desired !== current) marks.push({ seconds: kernel.nowSeconds, target: name, by: "event", text });
     });

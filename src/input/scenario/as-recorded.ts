@@ -46,7 +46,7 @@ function targetsOf(document: ScenarioDocument, changes: LoadOptions): Target[] {
  */
 export function keepsOwnWorkload(document: ScenarioDocument, tested: LoadOptions): boolean {
   const { objects, own } = readDocument(document, tested);
-  const testedFiles = objects.map(({ field }) => field.place.file);
-  const isKept = (file: string): boolean => document.paths.includes(file) || !testedFiles.includes(file);
+  const testedFiles = new Set(objects.map(({ field }) => field.place.file));
+  const isKept = (file: string): boolean => document.paths.includes(file) || !testedFiles.has(file);
   return own.some((object) => isWorkload(object) && isKept(object.field.place.file));
 }

@@ -8,7 +8,6 @@ import { meanOver, type Shape, type Signal, SignalReader } from "../../sim/signa
 import { sum } from "../../sim/statistics.js";
 import { inputError } from "../diagnostics.js";
 import type { Field } from "../field.js";
-import { formatQuantity } from "../units.js";
 import type { Context } from "./context.js";
 import { overheadsOf } from "./infer-cpu.js";
 import { type Recording, warnIfCoarse } from "./recordings.js";
@@ -223,7 +222,7 @@ export class Inference {
         : "";
     this.say(
       "note",
-      `The load is inferred from CPU, as a percentage of ${formatQuantity(request)}. A request uses ${formatNumber(perSlot * workSeconds + sidecars)} millicore-seconds, and an idle pod uses ${formatNumber(podCpuOf(worker).steadyMillicores)}m.${newPods}`,
+      `The load is inferred from CPU, as a percentage of a request of ${formatNumber(request)}m. A message uses ${formatNumber(perSlot * workSeconds + sidecars)} millicore-seconds, and an idle pod uses ${formatNumber(podCpuOf(worker).steadyMillicores)}m.${newPods}`,
       `Any other use of CPU is counted as load.${this.data.recordedRequest ? "" : " State recordedRequest, so that the load stays the same when you edit the manifest."}`,
     );
     if (saturated > 0) {

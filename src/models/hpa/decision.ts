@@ -13,8 +13,11 @@ export interface FailedProposal {
 
 export interface ComputedProposal {
   metric: MetricSpec;
-  /** `ratio`: the formula. `tolerance`: too near the target to act. `doubt`: pods with no usable sample forbid it. */
-  basis: "ratio" | "tolerance" | "doubt";
+  /**
+   * `ratio`: the formula. `tolerance`: too near the target to act. `doubt`: pods with no usable sample forbid it.
+   * `overflow`: a negative value passes for a huge one.
+   */
+  basis: "ratio" | "tolerance" | "doubt" | "overflow";
   replicas: number;
   /** The total for an External or Object metric, else the figure for one pod in the target's unit. */
   value: number;

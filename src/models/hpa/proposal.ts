@@ -1,5 +1,7 @@
 // The replica arithmetic. Keep the order of operations: the real controller's rounding error is part of its answer.
+
 import { type PodTemplate, requestMilli } from "../pods/template.js";
+import type { Release } from "../release.js";
 import { atLeast } from "../release.js";
 import type { ComputedProposal, Proposal } from "./decision.js";
 import type { Observation, ObservedPod, PodSample, Reading } from "./observation.js";
@@ -20,6 +22,11 @@ export function propose(metric: MetricSpec, observation: Observation, rules: Pro
   if (reading.kind === "error") return failed(metric, reading.why);
   if (reading.kind === "pods") return proposeFromPods(metric, reading, observation, rules);
   return proposeFromTotal(metric, reading, observation, rules);
+}
+
+/** From 1.34, the controller takes a negative total of such a metric for an overflow. */
+export function negativeOverflows({ type, targetType }: MetricSpec, release: Release): boolean {
+  return type === "External" && targetType === "AverageValue" && atLeast(release, 34);
 }
 
 function failed(metric: MetricSpec, why: string): Proposal {
@@ -45,6 +52,8 @@ function proposeFromTotal(
   const value = milli / 1000;
   if (metric.targetType === "AverageValue") {
     const ratio = milli / (metric.targetMilli * existingReplicas);
+    if (milli < 0 && negativeOverflows(metric, rules.settings))
+      return { metric, basis: "overflow", replicas: MOST_REPLICAS, value, ageSeconds, ratio, pods: existingReplicas };
     const steady = withinTolerance(ratio, rules);
     const replicas = steady ? existingReplicas : roundUp(milli / metric.targetMilli);
     return {

@@ -22,7 +22,8 @@ export class KedaOperator {
   /** By metric, how the last answer to the HPA was capped, if it was. */
   readonly caps = new Map<string, LagCap | undefined>();
   private readonly reader = new TriggerReader();
-  private readonly cache = new Map<string, TriggerReading>();
+  /** What the last poll found. In fallback that is the substitute value, which then passes for a good read. */
+  private readonly cache = new Map<string, TriggerReading | "substitute">();
   /** The version of the object whose `paused-replicas` has been written. */
   private pausedSpec: ScaledObjectSpec | undefined;
 
@@ -66,21 +67,32 @@ export class KedaOperator {
 
   /** Answers the HPA. A `peek` only looks, and so counts no failure. */
   serve(metric: MetricSpec, peek = false): Answer {
+    const answer = this.answer(metric, peek);
+    // An error makes KEDA build its scalers anew, so reads are live until the next poll.
+    if (answer.kind === "error" && !peek) this.cache.clear();
+    return answer;
+  }
+
+  private answer(metric: MetricSpec, peek: boolean): Answer {
     const { modifiers, triggers } = this.spec;
     const used = modifiers ? triggers : triggers.filter(({ name }) => name === metric.name);
-    const readings = used.map((trigger) => {
+    const found = used.map((trigger) => {
       const reading = (trigger.cached && this.cache.get(trigger.name)) || this.read(trigger, peek);
       if (!peek) this.countFailure(trigger, reading);
       return reading;
     });
-    const failing = used.filter((trigger, index) => readings[index].kind === "error" && !this.entersAsNil(trigger));
+    const readings = found.filter((reading) => reading !== "substitute");
     const [first] = readings;
     if (!peek) this.caps.set(metric.name, !modifiers && first?.kind === "value" ? first.cap : undefined);
+    if (readings.length < found.length) return this.madeUpValue(metric);
+    const failing = used.filter((trigger, index) => readings[index].kind === "error" && !this.entersAsNil(trigger));
     if (failing.some((trigger) => this.inFallback(trigger))) return this.madeUpValue(metric);
     const reading = failing.length > 0 ? readings[used.indexOf(failing[0])] : this.combine(readings);
     if (reading.kind === "error") return reading;
     const { value, ageSeconds } = reading;
-    return { kind: "total", milli: value > 0 && value < Infinity ? -toMilli(-value) : 0, ageSeconds };
+    // KEDA reports a trigger's own negative value as 0, but passes on that of a formula.
+    const reported = Number.isFinite(value) && (value > 0 || modifiers) ? value : 0;
+    return { kind: "total", milli: Math.sign(reported) * -toMilli(-Math.abs(reported)) + 0, ageSeconds };
   }
 
   /** A trigger in fallback no longer counts as failed. */
@@ -94,6 +106,7 @@ export class KedaOperator {
     });
     const failing = triggers.filter((trigger, index) => readings[index].kind === "error" && !this.entersAsNil(trigger));
     const fallingBack = failing.filter((trigger) => this.inFallback(trigger) && this.canMakeUpValue(trigger));
+    for (const { name } of fallingBack) this.cache.set(name, "substitute");
     const failed = failing.length > fallingBack.length;
     const isActive = (reading: TriggerReading): boolean => reading.kind === "value" && reading.active;
     let active: boolean;
@@ -130,10 +143,11 @@ export class KedaOperator {
     }
   }
 
-  private countFailure(trigger: Trigger, reading: TriggerReading): void {
+  private countFailure(trigger: Trigger, reading: TriggerReading | "substitute"): void {
     const { name } = trigger;
-    this.failures.set(name, reading.kind === "error" ? (this.failures.get(name) ?? 0) + 1 : 0);
-    if (reading.kind === "error") this.onFailure(name, reading.why, this.inFallback(trigger));
+    const error = reading !== "substitute" && reading.kind === "error" ? reading : undefined;
+    this.failures.set(name, error ? (this.failures.get(name) ?? 0) + 1 : 0);
+    if (error) this.onFailure(name, error.why, this.inFallback(trigger));
   }
 
   private inFallback({ name }: Trigger): boolean {

@@ -103,6 +103,8 @@ export interface ScaledObjectSpec {
   pausedScaleIn: boolean;
   pausedScaleOut: boolean;
   forceActivation: boolean;
+  /** Changes with the manifest's `spec`, and not with its annotations. */
+  specDigest: number;
 }
 
 export function isCron(spec: { triggers: Trigger[] } | undefined, metric: string): boolean {

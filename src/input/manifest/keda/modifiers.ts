@@ -54,7 +54,7 @@ function readFormula(field: Field, triggers: ReadTrigger[], problems: Problems):
     onRefused("calls a trigger that has no name by its type", "Add `name` beside the trigger's type.");
   const zero = names.find((zeroed) => dividesByZero(formula, new Map(names.map((name) => [name, +(name !== zeroed)]))));
   if (zero !== undefined || dividesByZero(formula, new Map(names.map((name) => [name, 0])))) {
-    const message = `The formula divides by zero when ${zero ?? "every trigger"} is 0. What KEDA then reports depends on its processor, and the simulation uses 0.`;
+    const message = `The formula divides by zero when ${zero ?? "every trigger"} is 0. The simulation takes that as 0, as KEDA does on x86-64. On another processor it may scale to the maximum.`;
     problems.warn("keda-formula-divides-by-zero", message, "Guard the divisor: a / max(b, 1).", field.place);
   }
   return formula;

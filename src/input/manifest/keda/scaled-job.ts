@@ -7,12 +7,13 @@ import {
 } from "../../../models/keda/scaled-job.js";
 import type { JobSettings, PodStage } from "../../../models/pods/jobs.js";
 import { didYouMean, Problems } from "../../diagnostics.js";
-import { canonicalJson, type Field } from "../../field.js";
+import type { Field } from "../../field.js";
 import { parseNumber } from "../../units.js";
 import type { Autoscaler } from "../autoscaler.js";
 import { checkRange, choiceOf, decode, type FieldShape, refuse, requiredName } from "../decode.js";
 import type { KubeObject } from "../objects.js";
 import { checkNameLength, DEFAULT_MAX_REPLICAS, DEFAULT_POLLING_SECONDS, isAnnotated } from "./common.js";
+import { digestOf } from "./digest.js";
 import { Metadata, warnRefused } from "./metadata.js";
 import { polledAmong, type ReadTrigger, readTriggers, TRIGGER_SHAPE, type TriggerTargets } from "./trigger.js";
 
@@ -94,7 +95,7 @@ export function readScaledJob(
     job: readJob(spec.get("jobTargetRef"), problems),
     gradualRollout: chosen(rollout, ["default", "immediate", "gradual"], problems) === "gradual",
     paused: isAnnotated(object, "paused"),
-    specDigest: digestOf(canonicalJson(spec.value)),
+    specDigest: digestOf(spec),
   };
   outer.add(...problems.all);
   if (problems.errors.length > 0) return undefined;
@@ -197,11 +198,4 @@ function readJob(field: Field, problems: Problems): JobSettings {
     activeDeadlineSeconds,
     restartPolicy: (restart.text ? choiceOf(restart, ["OnFailure", "Never"], problems) : undefined) ?? "OnFailure",
   };
-}
-
-/** The spec itself may hold credentials, and a policy goes into reports. */
-function digestOf(text: string): number {
-  let digest = 0;
-  for (let index = 0; index < text.length; index++) digest = (Math.imul(digest, 31) + text.charCodeAt(index)) | 0;
-  return digest;
 }

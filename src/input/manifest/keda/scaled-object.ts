@@ -8,6 +8,7 @@ import { BEHAVIOR_SHAPE, readBehavior } from "../behavior.js";
 import { checkRange, choiceOf, decode, type FieldShape, refuse, requiredName } from "../decode.js";
 import type { KubeObject } from "../objects.js";
 import { checkNameLength, DEFAULT_MAX_REPLICAS, DEFAULT_POLLING_SECONDS, isAnnotated } from "./common.js";
+import { digestOf } from "./digest.js";
 import { Metadata, warnRefused } from "./metadata.js";
 import { readModifiers } from "./modifiers.js";
 import { polledAmong, type ReadTrigger, readTriggers, TRIGGER_SHAPE, type TriggerTargets } from "./trigger.js";
@@ -183,6 +184,7 @@ function readOwnSettings(object: KubeObject, triggers: ReadTrigger[], problems: 
     pausedScaleIn: flag("paused-scale-in"),
     pausedScaleOut: flag("paused-scale-out"),
     forceActivation: flag("force-activation"),
+    specDigest: digestOf(spec),
   };
 }
 

@@ -1,0 +1,16 @@
+name: fallback-cached
+description: Fallback with useCachedMetrics.
+manifests:
+  - manifests.yaml
+duration: 1200
+cluster: { version: "1.34", phases: aligned, syncPhase: 15 }
+pods: { startup: 37, pending: 37, onSigterm: exit }
+metrics:
+  a:
+    replay:
+      points: { 0s: 26, 313s: 100, 658s: 0, 1018s: 47 }
+events:
+  - { at: 103, for: 180, metricOutage: { metric: a, as: error } }
+  - { at: 433, for: 150, metricOutage: { metric: a, as: error } }
+  - { at: 793, for: 150, metricOutage: { metric: a, as: error } }
+  - { at: 1093, for: 15, metricOutage: { metric: a, as: error } }

@@ -1,0 +1,16 @@
+name: fallback-to-0
+description: A fallback of 0 replicas.
+manifests:
+  - manifests.yaml
+duration: 1200
+cluster: { version: "1.34", phases: aligned, syncPhase: 15 }
+pods: { startup: 12, pending: 12, onSigterm: exit }
+metrics:
+  a:
+    replay:
+      points: { 0s: 21, 313s: 94, 658s: 0, 1018s: 49 }
+events:
+  - { at: 103, for: 180, metricOutage: { metric: a, as: error } }
+  - { at: 433, for: 150, metricOutage: { metric: a, as: error } }
+  - { at: 793, for: 150, metricOutage: { metric: a, as: error } }
+  - { at: 1093, for: 15, metricOutage: { metric: a, as: error } }
