@@ -1,4 +1,5 @@
 import type { Decision } from "../models/hpa/decision.js";
+import { earlierWork } from "../models/metrics/earlier-work.js";
 import { MetricFeed } from "../models/metrics/feed.js";
 import { Deployment } from "../models/pods/deployment.js";
 import { JobController } from "../models/pods/jobs.js";
@@ -6,6 +7,7 @@ import { PodSet } from "../models/pods/pod-set.js";
 import { StatefulSet } from "../models/pods/stateful-set.js";
 import type { Workload } from "../models/pods/workload.js";
 import { Tally } from "../models/station.js";
+import { usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { sum } from "../sim/statistics.js";
 import { type History, packedHistory, plainHistory } from "./history.js";
@@ -14,6 +16,7 @@ import { FixedScaler } from "./scalers/fixed.js";
 import { HpaScaler } from "./scalers/hpa.js";
 import { JobScaler, timedProcess } from "./scalers/scaled-job.js";
 import type { Scaler, ScalerContext } from "./scalers/scaler.js";
+import type { Scenario } from "./scenario.js";
 import { type Target, targetsOf } from "./scenario.js";
 import type { StageRun } from "./stages.js";
 import type { World } from "./world.js";
@@ -67,6 +70,7 @@ export class TargetRun {
       startingRate: stage.startingRate,
       startingPods: sum(targetsOf(scenario, target.stage).map((each) => each.initialReplicas)),
       meanWorkSeconds: meanSeconds(stage.stage.workTime),
+      earlierWork: earlierWork(inFlightBefore(target, stage, scenario), stage.stage.workTime),
     };
     const context = { kernel, seed, pods, template, phaseOf, work };
     const feeds = new Map(target.sources.map((source) => [source.name, new MetricFeed(source, context)]));
@@ -125,6 +129,13 @@ export class TargetRun {
     failure.fellBack ||= fallingBack;
     this.triggerFailures.set(name, failure);
   };
+}
+
+/** A fleet that starts above its minimum got there by working. A starting backlog stands for that work, if there is one. */
+function inFlightBefore(target: Target, { stage, startingRate }: StageRun, scenario: Scenario): number {
+  if (stage.queue?.backlog || target.initialReplicas <= (target.policy.hpa?.minReplicas ?? Infinity)) return 0;
+  const slots = targetsOf(scenario, target.stage).map((each) => each.initialReplicas * usefulSlots(each.worker));
+  return Math.min(sum(slots), startingRate * meanSeconds(stage.workTime));
 }
 
 function createScaler(policy: Policy, context: ScalerContext): Scaler {

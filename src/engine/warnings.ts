@@ -1,8 +1,8 @@
 // What a run met that its figures do not show.
 import { JobController } from "../models/pods/jobs.js";
-import { podCpuOf, usefulSlots } from "../models/work/settings.js";
+import { podCpuOf } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
-import { maxOf, sum } from "../sim/statistics.js";
+import { maxOf } from "../sim/statistics.js";
 import type { Diagnostic } from "./diagnostic.js";
 import { summedColumn } from "./fit.js";
 import { formatDuration, formatNumber, formatShare, plural } from "./format.js";
@@ -12,7 +12,6 @@ import type { StageRun } from "./stages.js";
 import type { TargetRun } from "./target-run.js";
 import type { World } from "./world.js";
 
-const FULL_ENOUGH = 0.5;
 /** Pods that use this many times their request, at this share of the syncs, count on CPU that nobody has promised. */
 const FAR_ABOVE_REQUEST = { factor: 2, share: 0.05 };
 
@@ -32,7 +31,6 @@ export function warningsOf({ world, runs, tables }: Scope): Diagnostic[] {
     ...world.stages.flatMap(negativeLoad),
     ...runs.flatMap(failedMetrics),
     ...runs.flatMap(failedJobs),
-    ...world.stages.flatMap((stage) => emptyStart(stage, ...members(stage))),
     ...runs.flatMap((run, index) => coldKeda(run, tables[index], world)),
     ...(world.pool ? [] : world.stages.flatMap((stage) => cpuAboveRequest(stage, ...members(stage)))),
   ];
@@ -81,39 +79,6 @@ function failedMetrics({ target, failures, triggerFailures, syncs, feeds }: Targ
         ),
   );
   return [...metrics, ...triggers, ...masked];
-}
-
-/**
- * A run starts with no work in flight, which a cluster under load never has. Until the pods have filled and the
- * metric has caught up, that reads as idleness. This warns if it cost pods that the first load needs.
- */
-function emptyStart({ stage, startingRate }: StageRun, runs: TargetRun[], tables: Table[]): Diagnostic[] {
-  // Jobs end when their work does, whatever a metric shows.
-  if (runs.some(({ policy }) => policy.job)) return [];
-  const startingSlots = startingRate * meanSeconds(stage.workTime);
-  if ((stage.queue?.backlog ?? 0) > FULL_ENOUGH * startingSlots) return [];
-  const lags = runs.flatMap(({ target }) =>
-    target.sources.flatMap((source) =>
-      source.kind === "measure" && (source.measure === "backlog" || source.measure === "inFlight")
-        ? [source.pipeline.delaySeconds + source.pipeline.windowSeconds]
-        : [],
-    ),
-  );
-  const settledSeconds = maxOf(lags) + meanSeconds(stage.workTime);
-  const slotsOf = (pods: (index: number) => number): number =>
-    sum(runs.map(({ target }, index) => pods(index) * usefulSlots(target.worker)));
-  const enough = Math.min(
-    startingSlots,
-    slotsOf((index) => runs[index].target.initialReplicas),
-  );
-  const { seconds } = tables[0];
-  for (let row = 0; seconds[row] <= settledSeconds; row++) {
-    if (slotsOf((index) => tables[index].desired[row]) >= enough) continue;
-    const message = `At ${formatDuration(seconds[row])} the autoscaler scaled down to fewer pods than the load needs, because its metric still showed the empty queue that a run starts with.`;
-    const hint = `Start the run at a quiet time${stage.queue ? ", or set queue.backlog to the messages in flight at the start" : ""}.`;
-    return warning("empty-start", message, hint);
-  }
-  return [];
 }
 
 /** KEDA skips the cooldown of an object that has never been active, as a running fleet's has been. */

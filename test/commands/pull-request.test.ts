@@ -89,6 +89,16 @@ describe("CPU that was recorded as 50% of 500m on 10 pods is 2.5 cores under any
     expect([status, readJson(join(cwd, "out/s/summary.json"))]).toMatchObject([1, AT_200M]);
   });
 
+  test("and the run starts on those 10 pods", () => {
+    expect(run(inferred(), { initialReplicas: null }).summary.replicas).toMatchObject({ min: 10, changes: 0 });
+  });
+
+  test("but not under another cost of a request, so a sweep over that ranks nothing", () => {
+    const cwd = folderWith({ "s.yaml": { ...inferred(), expect: ["pods.hours <= 100"] } });
+    const { stdout } = cli(["sweep", "s.yaml", "--vary", "work.cpu=250m,500m", "--seeds", "1", "--json"], { cwd });
+    expect(JSON.parse(stdout)).toMatchObject({ cheapest: null, points: expect.any(Array) });
+  });
+
   test("when it is replayed", () => {
     const file = join(files(), "recorded.csv");
     const cpu = { replay: { file, series: "cpu" }, recordedReplicas: { file, series: "pods" } };

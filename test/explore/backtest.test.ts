@@ -136,7 +136,6 @@ describe("an inferred load", () => {
     );
     expect(rates).toEqual([2, 5]);
     expect(said).toMatch(/50% of the time the pods were saturated.*lower bound/);
-    expect(said).toMatch(/starts on 4 replicas, and the run on 1/);
   });
 
   test("from CPU leaves out what new pods use to start", () => {

@@ -313,3 +313,19 @@ describe("annotations", () => {
     expect(applied("same.yaml", { 0: 0, 20: 10 })).toEqual([300]);
   });
 });
+
+test("triggers on two queues each see half of the messages, unless the scenario states their shares", () => {
+  const triggers = ["a", "b"].map((name) => ({ type: "aws-sqs-queue", name, metadata: { queueURL: name } }));
+  const scenario = {
+    manifests: [scaledObject(triggers)],
+    duration: 60,
+    load: 0,
+    queue: { backlog: 100 },
+    work: { time: "1h" },
+  };
+  const seen = (set) => ["a", "b"].flatMap((name) => observeAligned(scenario, set).at(`metric:${name}`, 45));
+  expect([seen({}), seen({ "metrics.b.scale": 0.2 })]).toEqual([
+    [50, 50],
+    [100, 20],
+  ]);
+});

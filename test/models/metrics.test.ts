@@ -233,10 +233,14 @@ describe("a run that starts under load", () => {
     expect(loaded(utilization("cpu", 50)).steps("desired")).toEqual({ 0: 10 });
   });
 
-  test("warns if its empty queue costs pods, and the hint mends that", () => {
-    const metrics = { depth: { measure: "backlog" } };
-    expect(loaded(averageValue(1), { metrics }).codes).toContain("empty-start");
-    const mended = loaded(averageValue(1), { metrics, queue: { backlog: 10 } });
-    expect([mended.codes, mended.steps("desired")]).toEqual([[], { 0: 10 }]);
+  test.each(["1s", "2m"])("nor its queue for empty, while the first jobs of %s fill the slots", (time) => {
+    // By Little's law, 10 messages are in flight.
+    const rest = {
+      load: 10 / (time === "1s" ? 1 : 120),
+      work: { time, concurrency: 2 },
+      queue: { visibilityTimeout: "none" },
+    };
+    const result = loaded(averageValue(1), { metrics: { depth: { measure: "backlog" } }, ...rest });
+    expect(result.steps("desired")).toEqual({ 0: 10 });
   });
 });

@@ -35,6 +35,10 @@ export interface SweepTable extends Omit<Header, "format" | "version" | "id"> {
   points: Row[];
 }
 
+export function loadsDiffer({ axes, warnings }: Pick<SweepTable, "axes" | "warnings">): boolean {
+  return axes.some(variesLoad) || warnings.some(({ code }) => code === "inference-moved");
+}
+
 export function tabulate({ header, points }: SavedSweep): SweepTable {
   const { versions, name, mode, engine = "exact", calibration, seed, seeds, axes, costKey, waitKey, inputs } = header;
   const today = points.find(({ point }) => point === "today");
@@ -66,12 +70,13 @@ export function tabulate({ header, points }: SavedSweep): SweepTable {
     if (row.pareto) last = row;
   }
   const cheapest = ranked.find(({ status, losesMoreThanToday }) => status === "pass" && !losesMoreThanToday);
+  const warnings = [...header.warnings, ...(today?.warnings ?? []), ...gridWarnings(points, today?.warnings ?? [])];
   return {
     ...{ versions, name, mode, engine, calibration, seed, seeds, axes, costKey, waitKey },
-    cheapest: cheapest && !axes.some(variesLoad) ? Number(cheapest.point) : null,
+    cheapest: cheapest && !loadsDiffer({ axes, warnings }) ? Number(cheapest.point) : null,
     points: rows,
     inputs,
-    warnings: [...header.warnings, ...(today?.warnings ?? []), ...gridWarnings(points, today?.warnings ?? [])],
+    warnings,
   };
 }
 

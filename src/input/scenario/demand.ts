@@ -1,4 +1,5 @@
 // What comes to a stage, and what each message costs.
+
 import { formatDuration } from "../../engine/format.js";
 import { metricsOf } from "../../engine/policy.js";
 import type { Target } from "../../engine/scenario.js";
@@ -6,6 +7,7 @@ import type { Demand } from "../../models/work/settings.js";
 import { type Distribution, meanSeconds } from "../../sim/distribution.js";
 import { constantShape, type Term } from "../../sim/signal.js";
 import { inputError } from "../diagnostics.js";
+import { formatPath } from "../field.js";
 import { type Context, isMarkedGuess, originOf, type ParameterSection } from "./context.js";
 import { Inference, type Inferred } from "./infer.js";
 import type { Recording } from "./recordings.js";
@@ -63,6 +65,7 @@ export function demandOf(
       ? problems.attempt(() => inference.solve(asRecorded(recorded), durationSeconds, stated && meanSeconds(stated)))
       : undefined;
     inferred ??= solved;
+    if (solved && targets.length === 1) startOn(inference?.startingReplicas, recorded, context);
     const shape = solved?.shape ?? term.shape;
     // Where a recording has no data, there is no load.
     const filled =
@@ -145,4 +148,13 @@ function workTimeOf(
     problems.error("missing-work-time", "A closed loop must say how long one message takes.", hint, field.place);
   }
   return assumed;
+}
+
+/** A run that started on other pods than the cluster had would spend its first minutes on a story of its own. */
+function startOn(replicas: number | undefined, target: Target, { inputs }: Context): void {
+  const keys = ["initialReplicas", formatPath(["targets", target.name, "initialReplicas"])];
+  const input = inputs.find(({ key }) => keys.includes(key));
+  if (!replicas || !target.policy.hpa || !input || input.origin === "scenario" || input.origin === "flag") return;
+  target.initialReplicas = replicas;
+  Object.assign(input, { value: String(replicas), origin: "recording" });
 }

@@ -91,7 +91,6 @@ export class Inference {
         return [key, seconds.map(read)];
       }),
     );
-    this.checkStart(target);
     const shapeOf = (rates: number[]): Shape => ({
       kind: "steps",
       before: 0,
@@ -242,14 +241,10 @@ export class Inference {
     if (share > 0) this.say("warning", message, "Export all the series over the same range.");
   }
 
-  /** A run that starts on other pods than the cluster had spends its first minutes on a story of its own. */
-  private checkStart({ initialReplicas }: Target): void {
+  /** The pods that the recording starts on, if it has them. */
+  get startingReplicas(): number | undefined {
     const [, replicas] = this.series.find(([key]) => key === "replicas") ?? [];
-    const recorded = replicas ? Math.round(new SignalReader(replicas, 0, "replicas").valueAt(0)) : Number.NaN;
-    if (this.context.root.get("initialReplicas").present || !(Math.abs(recorded - initialReplicas) > 0.2 * recorded))
-      return;
-    const message = `The recording starts on ${recorded} replicas, and the run on ${initialReplicas}.`;
-    this.say("warning", message, `Add \`initialReplicas: ${recorded}\`.`);
+    return (replicas && Math.round(new SignalReader(replicas, 0, "replicas").valueAt(0))) || undefined;
   }
 
   private say(severity: "note" | "warning", message: string, hint: string): void {

@@ -1,3 +1,4 @@
+import { formatNumber } from "../../engine/format.js";
 import { metricsOf, triggersOf } from "../../engine/policy.js";
 import type { Cluster, Target } from "../../engine/scenario.js";
 import type { MetricSpec } from "../../models/hpa/spec.js";
@@ -34,6 +35,16 @@ interface Entry {
 function meaningOf({ trigger, query, spec, field }: DeclaredMetric): unknown {
   if (!trigger) return [query, spec.resource];
   return [trigger, field.get("metadata", "query").value];
+}
+
+/** The number of queues that share the load equally: all that the triggers name, unless the scenario says how it is shared. */
+function queuesOf({ metrics }: AnyAutoscaler, { trigger }: DeclaredMetric, { layers }: TargetSetup): number {
+  const onQueues = metrics.filter((metric) => metric.trigger?.queue !== undefined);
+  const entries = onQueues.flatMap(({ spec, aliases }) =>
+    layers.flatMap((layer) => [spec.name, ...aliases].flatMap((name) => layer.metrics?.[name] ?? [])),
+  );
+  const isStated = entries.some(({ replay, measure, scale }) => (replay ?? measure ?? scale) !== undefined);
+  return isStated || trigger?.queue === undefined ? 1 : new Set(onQueues.map((metric) => metric.trigger?.queue)).size;
 }
 
 /** Gives each metric its source. A metric with none is an error, never a zero. */
@@ -157,10 +168,11 @@ export class Sources {
   private sourceOf(
     metric: DeclaredMetric,
     entry: Entry | undefined,
-    { target, setup: { owner } }: BuiltTarget,
+    { target, setup }: BuiltTarget,
     autoscaler: AnyAutoscaler,
   ): MetricSource | undefined {
     const { context, signals } = this;
+    const { owner } = setup;
     const { spec, trigger } = metric;
     const { name } = spec;
     const { data = {}, field = owner.home.get("metrics", name) } = entry ?? {};
@@ -223,13 +235,14 @@ export class Sources {
         data.measure ? "scenario" : "manifest",
         isMarkedGuess(field.get("measure")),
       );
-      if (!data.measure) this.checkOneQueue(metric, target.stage);
+      const queues = data.measure || measure === "oldestAge" ? 1 : queuesOf(autoscaler, metric, setup);
+      if (!data.measure) this.checkOneQueue(metric, target.stage, queues > 1);
       const settings = pipeline(measure);
       // Rates add up to a count only once each is multiplied by the time that it stands for.
       const counts = measure === "arrivalRate" && settings.statistic === "sum";
-      const scale = data.scale ?? (counts ? settings.sampleSeconds : 1);
+      const scale = data.scale ?? (counts ? settings.sampleSeconds : 1) / queues;
       if (data.scale !== undefined) context.recordStated(field.get("scale"), `${key}.scale`);
-      else if (scale !== 1) context.record(`${key}.scale`, String(scale), "default");
+      else if (scale !== 1) context.record(`${key}.scale`, formatNumber(scale), "default", queues > 1);
       const companions = measure === trigger?.measure ? companionsOf(trigger.rule) : [];
       return {
         kind: "measure",
@@ -260,14 +273,14 @@ export class Sources {
   }
 
   /** A stage has one queue. A trigger on another would read it all the same. */
-  private checkOneQueue({ trigger, field }: DeclaredMetric, stage: number): void {
+  private checkOneQueue({ trigger, field }: DeclaredMetric, stage: number, isShared: boolean): void {
     const queue = trigger?.queue;
     if (queue === undefined) return;
     this.queues[stage] ??= queue;
     if (queue === this.queues[stage]) return;
-    const message = `Triggers read two queues, ${this.queues[stage]} and ${queue}. The scenario has one for both, so each of them sees all of its messages.`;
+    const message = `Triggers read two queues, ${this.queues[stage]} and ${queue}. The scenario has one for both, so each of them sees ${isShared ? "an equal share" : "all"} of its messages.`;
     const hint =
-      "Use `stages` for queues that have workers of their own. Otherwise, under `metrics`, give the other queue's trigger a `replay`, or a `measure` with its share as `scale`.";
+      "Use `stages` for queues that have workers of their own. Otherwise, under `metrics`, give each trigger its share as `scale`, or a `replay`.";
     this.context.problems.warn("several-queues", message, hint, field.place);
   }
 

@@ -65,7 +65,7 @@ const TOP = {
   ),
   initialReplicas: row(replicas, "The pods that the run starts with.", {
     ...COUNT,
-    defaultText: "the dump's status, the workload's replicas, else the minimum",
+    defaultText: "the replicas under `infer`, the dump's status, the workload's replicas, else the minimum",
   }),
   engine: row(
     choice("exact", "batched", "auto"),

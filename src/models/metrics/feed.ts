@@ -33,7 +33,7 @@ export interface FeedContext {
   /** When a loop with this name first runs. */
   phaseOf: (loop: string, periodSeconds: number) => number;
   /** Present in a closed loop. `sharers` are the pods of every target that takes work from the station. */
-  work?: Work & { sharers: PodSet[] };
+  work?: Work & { sharers: PodSet[]; earlierWork: (seconds: number) => number };
 }
 
 interface Outage {
@@ -68,7 +68,8 @@ export class MetricFeed {
     const measured = (measure: Companion, settings: PipelineSettings): Pipeline => {
       const take =
         measure === "backlog" ? () => lagOf(work.station) : measureOf(measure, work, kernel, sampleBeforeRun);
-      return new Pipeline(kernel, settings, phases, () => take() * source.scale);
+      const earlier = measure === "backlog" || measure === "inFlight" ? work.earlierWork : () => 0;
+      return new Pipeline(kernel, settings, phases, () => (take() + earlier(kernel.nowSeconds)) * source.scale);
     };
     this.pipeline = measured(source.measure, pipeline);
     this.companions = (source.companions ?? []).map((measure) =>

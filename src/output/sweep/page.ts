@@ -1,7 +1,7 @@
 import { formatFigure } from "../../analysis/expectations.js";
 import { LOSSES } from "../../analysis/objectives.js";
-import { variesLoad } from "../../analysis/sweep/grid.js";
 import type { Row, SweepTable } from "../../analysis/sweep/table.js";
+import { loadsDiffer } from "../../analysis/sweep/table.js";
 import { describeExpectation } from "../../analysis/trials/score.js";
 import { formatNumber, plural } from "../../engine/format.js";
 import { sum } from "../../sim/statistics.js";
@@ -24,7 +24,7 @@ export function sweepPage(table: SweepTable): Page {
   const count = (test: (row: Row) => boolean, what: string): string | false =>
     grid.some(test) && `${formatNumber(grid.filter(test).length)} ${what}`;
   const judged = points.some(({ expectations }) => expectations.length > 0);
-  const loadsDiffer = table.axes.some(variesLoad);
+  const unranked = loadsDiffer(table);
   const describe = (row: Row): string => {
     const failed = row.expectations.find(({ passed }) => !passed);
     const lost = row.losesWork && `loses work: ${formatNumber(lostBy(row))}`;
@@ -42,7 +42,7 @@ export function sweepPage(table: SweepTable): Page {
     count(({ status }) => status === "invalid", "invalid"),
   ].filter(Boolean);
   const verdict = [
-    `${name}: ${answerOf(grid, best, judged, loadsDiffer)}`,
+    `${name}: ${answerOf(grid, best, judged, unranked)}`,
     best && `Cheapest: ${describe(best)}.`,
     today && `Today: ${describe(today)}.`,
     fixed && `A fixed fleet${fixed.replicas ? ` of ${fixed.replicas}` : ""}: ${describe(fixed)}.`,
@@ -93,7 +93,7 @@ export function sweepPage(table: SweepTable): Page {
   return {
     command: "sweep",
     name,
-    tone: judged && !loadsDiffer ? (best ? "pass" : "fail") : "neutral",
+    tone: judged && !unranked ? (best ? "pass" : "fail") : "neutral",
     verdict,
     figures: [...tile("Cheapest that passes", best), ...tile("Today", today), ...tile("Fixed fleet", fixed)],
     sections: [
@@ -112,8 +112,8 @@ export function sweepPage(table: SweepTable): Page {
   };
 }
 
-function answerOf(grid: Row[], best: Row | undefined, judged: boolean, loadsDiffer: boolean): string {
-  if (loadsDiffer) return "the points meet different loads, so none is named the cheapest";
+function answerOf(grid: Row[], best: Row | undefined, judged: boolean, unranked: boolean): string {
+  if (unranked) return "the points meet different loads, so none is named the cheapest";
   if (!judged) return "the scenario has no expectations, so no point is named the best";
   const passing = grid.filter(({ status }) => status === "pass");
   if (!best) return `no point passes${passing.length > 0 ? " without losing more work than today" : ""}`;
