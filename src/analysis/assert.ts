@@ -29,7 +29,12 @@ export function checkExpectations(
     if (!passed && detailed.targets[0].decisions.length === 0)
       detailed = simulate(scenario, { seed: result.summary.seed, engine: result.summary.engine });
     const cause = passed ? "" : `. ${causeOf(outcome, scenario, detailed).text}`;
-    return { text: expectation.text, passed, actual, message: describeOutcome(outcome) + cause };
+    return {
+      text: expectation.text,
+      passed,
+      actual,
+      message: describeOutcome(outcome, { inputs: scenario.inputs }) + cause,
+    };
   });
 }
 

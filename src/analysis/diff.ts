@@ -4,7 +4,7 @@ import { inputError, type Problems } from "../input/diagnostics.js";
 import { canonicalJson } from "../input/field.js";
 import type { AnyAutoscaler } from "../input/manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../input/manifest/autoscalers.js";
-import { REDACTED, withoutCredentials } from "../input/manifest/credentials.js";
+import { REDACTED, withBareAddresses } from "../input/manifest/credentials.js";
 import { type KubeObject, kindsAmong, sameNamespace } from "../input/manifest/objects.js";
 import {
   behaviorSettings,
@@ -93,10 +93,15 @@ function pairUp<T>(a: T[], b: T[], tests: ((x: T, y: T) => boolean)[]): [T | und
   ];
 }
 
+/** Beside a metric's query, kube-metrics-adapter's annotations hold its address and token. */
+function isAdapterDetail(key: string): boolean {
+  return key.startsWith("annotations") && !/\/(query|per-replica|json-key|aggregator|interval)"\]$/.test(key);
+}
+
 function differencesOf(a: AnyAutoscaler, b: AnyAutoscaler): Difference[] {
   // Where only one side has a behavior, its defaults are not listed one by one.
   const defaults = behaviorSettings(DEFAULT_BEHAVIOR);
-  const own = compare(settingsOf(a), settingsOf(b), "")
+  const own = compare(settingsOf(a), settingsOf(b), "", isAdapterDetail)
     .filter(({ key, a, b }) => !((a === null || b === null) && (a ?? b) === defaults[key]))
     .filter(({ key, a, b }) => !(OPTIONAL_KEYS.includes(key) && (a === null || b === null)))
     .map((difference) => (difference.key === "behavior" ? { ...difference, note: NO_BEHAVIOR } : difference));
@@ -124,7 +129,7 @@ function compare(
   unread?: (key: string) => boolean,
 ): Difference[] {
   const shown = (key: string, value: string | undefined): string | null =>
-    value === undefined ? null : unread?.(key) ? REDACTED : withoutCredentials("", value);
+    value === undefined ? null : unread?.(key) ? REDACTED : withBareAddresses(value);
   return [...new Set([...Object.keys(a), ...Object.keys(b)])]
     .filter((key) => a[key] !== b[key])
     .map((key) => {

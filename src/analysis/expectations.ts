@@ -6,6 +6,7 @@ import type { Result } from "../engine/result.js";
 import type { Expectation, Operator, Scenario } from "../engine/scenario.js";
 import { didYouMean, inputError } from "../input/diagnostics.js";
 import { rowsOf } from "../input/scenario/expectations.js";
+import { hasListPrices } from "../input/scenario/price.js";
 import { tidy } from "../sim/statistics.js";
 import { figuresOf } from "./figures.js";
 
@@ -128,7 +129,7 @@ function judgeColumn(expectation: Expectation, result: Result, baseline?: Result
 /** What was expected and what was found, in a few words. */
 export function describeOutcome(
   { expectation, actual, bound, seconds, passed }: Outcome,
-  clock: Pick<Scenario, "startEpochSeconds"> = {},
+  scenario: Pick<Scenario, "startEpochSeconds" | "inputs">,
 ): string {
   const { key, operator, form } = expectation;
   const [found, wanted] = [formatFigure(key, actual), formatFigure(key, bound)];
@@ -139,7 +140,8 @@ export function describeOutcome(
       : found === wanted && actual !== bound
         ? String(actual)
         : found;
-  const when = seconds === undefined ? "" : ` at ${formatTime(clock, seconds)}`;
+  const prices = figureAt(key)?.key === "cost" && hasListPrices(scenario.inputs) ? " US dollars at list prices" : "";
+  const when = seconds === undefined ? prices : ` at ${formatTime(scenario, seconds)}`;
   const against = expectation.baselineFactor === undefined ? "" : `, and the limit from the baseline is ${wanted}`;
   if (passed) return `${key} was ${shown}${when}${against}`;
   return `expected ${key} ${operator} ${wanted}, ${form === "reach" ? "but the nearest was" : "got"} ${shown}${when}`;

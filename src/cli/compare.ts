@@ -12,6 +12,7 @@ import { type LoadOptions, ScenarioSource } from "../input/scenario/source.js";
 import { comparisonCsv, comparisonJson } from "../output/compare/files.js";
 import { comparisonPage } from "../output/compare/page.js";
 import { comparisonTable } from "../output/compare/table.js";
+import { costTitle } from "../output/sweep/words.js";
 import { checkFolder, deliver } from "./deliver.js";
 import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "./options.js";
 import { withRunner } from "./trials.js";
@@ -115,7 +116,9 @@ async function compare(path: string, flags: Flags): Promise<void> {
     ),
     json: comparisonJson(comparison),
     files: outputsOf(flags).includes("summary") ? { "compare.csv": comparisonCsv(comparison) } : undefined,
-    table: comparisonTable(shown),
+    table: comparisonTable(shown, (key) =>
+      key === "cost" ? costTitle({ ...shown.policies[0].study.summary, costKey: key }) : key,
+    ),
     owned: /^compare\.(json|csv)$/,
   };
   await deliver(answer, join(flags.out, first.name), flags);

@@ -69,7 +69,7 @@ function remarksOf({ findings, study }: Tested): string[] {
 
 function failureText(check: Check, { study, replayCommand }: Tested): string[] {
   return [
-    describeCheck(check, study.summary.seeds),
+    describeCheck(check, study.summary.seeds, study.summary),
     ...failureDetails(check, replayCommand).map(([label, text]) => `${label}: ${text}`),
   ];
 }
@@ -160,7 +160,7 @@ export function markdownReport(all: Results, coverage?: Coverage): string {
         check.passed ? "pass" : "**FAIL**",
         summary.name,
         check.outcome.expectation.text,
-        describeCheck(check, summary.seeds),
+        describeCheck(check, summary.seeds, summary),
       ),
     );
   });
@@ -174,7 +174,7 @@ export function markdownReport(all: Results, coverage?: Coverage): string {
     failuresOf(result).flatMap((check) => [
       `### ${markdown(`${result.study.summary.name}: ${check.outcome.expectation.text}`)}`,
       "",
-      `${markdown(describeCheck(check, result.study.summary.seeds))}. ${markdown(check.cause?.text ?? "")}`,
+      `${markdown(describeCheck(check, result.study.summary.seeds, result.study.summary))}. ${markdown(check.cause?.text ?? "")}`,
       "",
       // An indented block has no fence that a user's text could close.
       `    ${safeText(result.replayCommand(check))}`,

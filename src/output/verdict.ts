@@ -121,10 +121,10 @@ export function verdictOf(summary: Summary): [string, string][] {
 export function describeCheck(
   { outcome, seedsPassed, seed }: Check,
   seeds: number,
-  clock?: Pick<Scenario, "startEpochSeconds">,
+  scenario: Pick<Scenario, "startEpochSeconds" | "inputs">,
 ): string {
-  if (seeds === 1) return describeOutcome(outcome, clock);
+  if (seeds === 1) return describeOutcome(outcome, scenario);
   return seedsPassed === seeds
     ? `passes on all ${seeds} seeds`
-    : `passes on ${seedsPassed} of ${seeds} seeds; on seed ${seed}, ${describeOutcome(outcome, clock)}`;
+    : `passes on ${seedsPassed} of ${seeds} seeds; on seed ${seed}, ${describeOutcome(outcome, scenario)}`;
 }

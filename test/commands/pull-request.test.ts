@@ -123,6 +123,40 @@ test("a grace period that the pull request changes wins over the scenario's, unl
   expect([interrupted(300), interrupted(10), interrupted(10, { "pods.gracePeriod": "200s" })]).toEqual([0, 1, 0]);
 });
 
+describe("where the scenario's own files are under test", () => {
+  const limited = (cpu) => ({ name: "app", resources: { requests: { cpu: "250m" }, limits: { cpu } } });
+  const status = (containers, pods = {}) => {
+    const cwd = folderWith({
+      "s.yaml": {
+        manifests: ["k8s.yaml"],
+        duration: "5m",
+        pods: { startup: "10s", ...pods },
+        load: [{ constant: 8 }, { step: { at: "1m", value: 4 } }],
+        work: { time: "100ms", concurrency: 4, cpu: 1 },
+        expect: ["latency.p99 <= baseline * 1.2"],
+      },
+      "k8s.yaml": listOf(onCpu, deployment({ containers })),
+      "base.yaml": listOf(onCpu, deployment({ containers: [limited("1")] })),
+    });
+    return cli(["test", "s.yaml", "--manifest", "k8s.yaml", "--baseline", "base.yaml", "--outputs", "summary"], { cwd })
+      .status;
+  };
+
+  test("no change passes", () => expect(status([limited("1")], { limits: { cpu: 1 } })).toBe(0));
+
+  test.each([
+    ["a lower limit that the scenario states too", [limited("300m")], { limits: { cpu: 1 } }],
+    ["a lower limit, with a new container above it", [{ ...limited("1"), name: "auth" }, limited("300m")], {}],
+    ["a slow startup probe", [{ ...limited("1"), startupProbe: { periodSeconds: 200 } }], {}],
+    ["many successes in a row", [{ ...limited("1"), readinessProbe: { successThreshold: 20 } }], {}],
+    [
+      "a long postStart hook",
+      [{ ...limited("1"), lifecycle: { postStart: { exec: { command: ["sleep", "200"] } } } }],
+      {},
+    ],
+  ])("%s fails", (_, containers, pods) => expect(status(containers, pods)).toBe(1));
+});
+
 describe("cost", () => {
   const hour = (cpu, rest = {}) => fixed(3, { manifests: [workload(cpu)], duration: "1h", ...rest });
 

@@ -7,7 +7,7 @@ import { inflateRawSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { QUERIES, START, serveHistory } from "../../bench/scan-server.mjs";
-import { BIN, cli, folderWith, ROOT, run } from "../support/index.js";
+import { BIN, cli, folderWith, hpa, ROOT, run } from "../support/index.js";
 
 const MANIFESTS = readFileSync(join(ROOT, "test/fixtures/credentials.yaml"), "utf8");
 const OBJECTS = parseAllDocuments(MANIFESTS).map((document) => document.toJS());
@@ -94,4 +94,31 @@ test("scan, with its pull and its calibration, shows none", async () => {
   const result = await promisify(execFile)(process.execPath, args, { cwd });
   expect(readdirSync(join(cwd, "out/one"))).toContain("tuned.yaml");
   expect(leaks(cwd, result)).toEqual([]);
+});
+
+test("an HPA's status and its adapter's annotations show none", () => {
+  const dump = (secret) => ({
+    ...hpa(),
+    metadata: { name: "app", annotations: { "metric-config.external.depth.influxdb/token": secret } },
+    status: {
+      currentReplicas: 1,
+      desiredReplicas: 1,
+      conditions: [
+        {
+          type: "ScalingActive",
+          status: "False",
+          reason: "FailedGetExternalMetric",
+          message: `Get "https://u:${secret}@m.invalid/?X-Signature=${secret}"`,
+        },
+      ],
+    },
+  });
+  const cwd = folderWith({ "a.yaml": dump("DUMMY1"), "b.yaml": dump("DUMMY2"), "out/.keep": "" });
+  for (const [command, shown] of [
+    ["explain a.yaml --json", "m.invalid"],
+    ["diff a.yaml b.yaml", "influxdb/token"],
+  ]) {
+    const result = cli(command.split(" "), { cwd });
+    expect([result.stdout, leaks(cwd, result)]).toEqual([expect.stringContaining(shown), []]);
+  }
 });

@@ -1,3 +1,4 @@
+import { withBareAddresses } from "../../input/manifest/credentials.js";
 import type { StatusCondition } from "../../input/manifest/status.js";
 
 export interface ExplainedCondition extends Omit<StatusCondition, "message"> {
@@ -50,5 +51,5 @@ export function explainCondition({
       ? "The HPA scaled the workload to 0, so it may scale it up again."
       : "The HPA has not scaled the workload to 0.";
   const meaning = type === "ScaledToZero" ? zero : MEANINGS.get(reason);
-  return { type, status, reason, message: message || null, meaning: meaning ?? null };
+  return { type, status, reason, message: message ? withBareAddresses(message) : null, meaning: meaning ?? null };
 }

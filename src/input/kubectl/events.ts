@@ -1,4 +1,5 @@
 // An HPA's events, from `kubectl describe`, `kubectl get events` or Event objects.
+import { withBareAddresses } from "../manifest/credentials.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { AGE } from "./lines.js";
 import type { HpaEvent } from "./types.js";
@@ -27,7 +28,13 @@ export function parseEvent(text: string): FoundEvent | undefined {
   return {
     hpa,
     namespace: /^[a-z][a-z\d-]*(?= )/.exec(before)?.[0],
-    event: { type, reason, age: age ?? firstAge ?? null, count: Number(count ?? firstCount ?? 1), message },
+    event: {
+      type,
+      reason,
+      age: age ?? firstAge ?? null,
+      count: Number(count ?? firstCount ?? 1),
+      message: withBareAddresses(message),
+    },
   };
 }
 

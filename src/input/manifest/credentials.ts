@@ -17,3 +17,8 @@ export function withoutCredentials(key: string, text: string): string {
   if (isSecretKey(key)) return REDACTED;
   return text.replace(SECRET_IN_URL, `$1${REDACTED}`).replace(SECRET_PARAMETER, `$1=${REDACTED}`);
 }
+
+/** For text that is only shown, such as a cluster's error: an address loses its parameters too, whatever their names. */
+export function withBareAddresses(text: string): string {
+  return withoutCredentials("", text.replace(/(:\/\/[^\s?"']*\?)[^\s"']+/g, `$1${REDACTED}`));
+}

@@ -15,7 +15,7 @@ export type StandIn = (value: unknown) => string;
 const whole = (list: string): Record<string, true> => Object.fromEntries(list.split(/\s+/).map((key) => [key, true]));
 
 const ANNOTATIONS =
-  /^(autoscaling\.(?!.*\/(conditions|current-metrics)$)|hpa-sim\/|cluster-autoscaler\.|karpenter\.sh\/|(sidecar\.istio|linkerd)\.io\/inject$|sidecar\.istio\.io\/proxy(CPU|Memory)|kubectl\.kubernetes\.io\/default-container$)/;
+  /^(autoscaling\.alpha\.kubernetes\.io\/(?!conditions|current-metrics)|autoscaling\.keda\.sh\/(paused|force-activation)|hpa-sim\/|cluster-autoscaler\.|karpenter\.sh\/|(sidecar\.istio|linkerd)\.io\/inject$|sidecar\.istio\.io\/proxy(CPU|Memory)|kubectl\.kubernetes\.io\/default-container$)/;
 
 /** Of a hook's command, only its sleeps are read, and whether it does anything else. */
 const sleepsIn: Reduce = (value) => {
@@ -24,13 +24,17 @@ const sleepsIn: Reduce = (value) => {
   return ["sh", "-c", [REDACTED, ...(command.match(/\bsleep\s+[\d.]+[smhd]?/g) ?? [])].join("; ")];
 };
 
-const PROBE: Keep = { ...whole("initialDelaySeconds periodSeconds"), exec: () => ({ command: [REDACTED] }) };
+const PROBE: Keep = {
+  ...whole("initialDelaySeconds periodSeconds successThreshold"),
+  exec: () => ({ command: [REDACTED] }),
+};
+const HOOK: Keep = { sleep: true, exec: { command: sleepsIn }, httpGet: { port: true } };
 const CONTAINER: Keep = {
   ...whole("name resources restartPolicy"),
   readinessProbe: PROBE,
   startupProbe: PROBE,
   livenessProbe: PROBE,
-  lifecycle: { preStop: { sleep: true, exec: { command: sleepsIn }, httpGet: { port: true } } },
+  lifecycle: { preStop: HOOK, postStart: HOOK },
 };
 const POD: Keep = {
   metadata: { labels: true, annotations: ANNOTATIONS },

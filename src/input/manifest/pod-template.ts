@@ -1,10 +1,11 @@
 // The parts of a pod template that bear on a pod's size and on its start.
+
 import type { Container, PodTemplate, Resources } from "../../models/pods/template.js";
 import { isEnabled, type Release } from "../../models/release.js";
 import { sum } from "../../sim/statistics.js";
 import type { Problems } from "../diagnostics.js";
 import type { Field } from "../field.js";
-import { parseQuantityMilli } from "../units.js";
+import { parseDuration, parseQuantityMilli } from "../units.js";
 import { decode } from "./decode.js";
 
 const DEFAULT_PROBE_PERIOD_SECONDS = 10;
@@ -53,33 +54,60 @@ export function runningContainers(podSpec: Field): { field: Field; nativeSidecar
   ];
 }
 
+/** How long a lifecycle hook sleeps. It is `certain` if the hook does nothing else. */
+export function sleepsOf(hook: Field): { seconds: number; certain: boolean } {
+  if (hook.get("sleep").present)
+    return { seconds: Math.max(0, hook.get("sleep", "seconds").integer ?? 0), certain: true };
+  const command = hook
+    .get("exec", "command")
+    .items.map(({ value }) => String(value))
+    .join(" ")
+    .trim();
+  const sleeps = [...command.matchAll(/\bsleep\s+([\d.]+[smhd]?)/g)].map(([, time]) => parseDuration(time) ?? 0);
+  return { seconds: sum(sleeps), certain: /^(\S*sh -c )?\S*sleep [\d.]+[smhd]?;?$/.test(command) };
+}
+
 export interface Probes {
   /** No pod is ready sooner than this after its containers start. `field` is the longest delay. */
   leastStartup?: { seconds: number; field: Field };
+  /** The longest period of a startup or readiness probe, and at least the default. */
+  periodSeconds: number;
   /** The probes that start a process in their container, for as long as it runs. */
   exec: { container: string; periodSeconds: number; field: Field }[];
 }
 
 export function readProbes(podSpec: Field): Probes {
   const containers = runningContainers(podSpec);
-  const delayOf = (field: Field, probe: string): Field => field.get(probe, "initialDelaySeconds");
+  const periodOf = (probe: Field): number => probe.get("periodSeconds").integer || DEFAULT_PROBE_PERIOD_SECONDS;
   const waits: { seconds: number; field: Field }[] = [];
-  // Both delays count from the container's start. Native sidecars start first, each after the last one's startup probe.
+  const turns: number[] = [];
+  // The delays count from the container's start. Native sidecars start first, each after the last one's startup probe.
   let startSeconds = 0;
   for (const { field, nativeSidecar } of containers.toSorted((a, b) => +b.nativeSidecar - +a.nativeSidecar)) {
-    const [startup, readiness] = [delayOf(field, "startupProbe"), delayOf(field, "readinessProbe")];
-    for (const delay of [startup, readiness])
-      if ((delay.integer ?? 0) > 0) waits.push({ seconds: startSeconds + (delay.integer ?? 0), field: delay });
-    if (nativeSidecar) startSeconds += Math.max(0, startup.integer ?? 0);
+    const [startup, readiness, hook] = [
+      field.get("startupProbe"),
+      field.get("readinessProbe"),
+      field.get("lifecycle", "postStart"),
+    ];
+    waits.push({ seconds: startSeconds + sleepsOf(hook).seconds, field: hook });
+    for (const probe of [startup, readiness].filter(({ present }) => present)) {
+      const delay = probe.get("initialDelaySeconds");
+      const repeats = Math.max(0, (probe.get("successThreshold").integer ?? 1) - 1);
+      const seconds = startSeconds + (delay.integer ?? 0) + repeats * periodOf(probe);
+      waits.push({ seconds, field: delay.present ? delay : probe });
+      turns.push(periodOf(probe));
+    }
+    if (nativeSidecar) startSeconds += Math.max(0, startup.get("initialDelaySeconds").integer ?? 0);
   }
   const exec = containers.flatMap(({ field }) =>
     ["readinessProbe", "livenessProbe"]
       .filter((probe) => field.get(probe, "exec").present)
       .map((probe) => ({
         container: field.get("name").text ?? "",
-        periodSeconds: field.get(probe, "periodSeconds").integer || DEFAULT_PROBE_PERIOD_SECONDS,
+        periodSeconds: periodOf(field.get(probe)),
         field: field.get(probe, "exec"),
       })),
   );
-  return { leastStartup: waits.sort((a, b) => b.seconds - a.seconds)[0], exec };
+  const [leastStartup] = waits.filter(({ seconds }) => seconds > 0).sort((a, b) => b.seconds - a.seconds);
+  return { leastStartup, periodSeconds: Math.max(DEFAULT_PROBE_PERIOD_SECONDS, ...turns), exec };
 }

@@ -8,7 +8,7 @@ import { checkRange, decode, refuseValue, warnDropped } from "./decode.js";
 import { type InjectedSidecar, readIstioSidecar } from "./istio.js";
 import { indexOf } from "./object-index.js";
 import type { KubeObject } from "./objects.js";
-import { type Probes, readPodTemplate, readProbes, runningContainers } from "./pod-template.js";
+import { type Probes, readPodTemplate, readProbes, runningContainers, sleepsOf } from "./pod-template.js";
 
 /** The object that an autoscaler scales, as far as it bears on a simulation. */
 export interface WorkloadManifest {
@@ -113,14 +113,7 @@ export function readPreStop(
     warnDropped(sleep, "A sleep action needs Kubernetes 1.30. Before that, exec the sleep command.", problems);
     return undefined;
   }
-  const command = field
-    .get("exec", "command")
-    .items.map(({ value }) => String(value))
-    .join(" ")
-    .trim();
-  const sleeps = [...command.matchAll(/\bsleep\s+([\d.]+[smhd]?)/g)].map(([, time]) => parseDuration(time) ?? 0);
-  const certain = /^(\S*sh -c )?\S*sleep [\d.]+[smhd]?;?$/.test(command);
-  return { field, seconds: sleeps.reduce((total, seconds) => total + seconds, 0), certain };
+  return { field, ...sleepsOf(field) };
 }
 
 function amountOf(field: Field, problems: Problems): Amount | undefined {

@@ -32,7 +32,7 @@ function targetsOf(document: ScenarioDocument, changes: LoadOptions): Target[] {
       const { context, objects, data, selected } = readDocument(document, changes);
       const cluster = buildCluster(data.cluster ?? {}, objects, [], context);
       return selected.map(
-        (each) => buildTarget(each, selected, data, cluster, { objects, own: objects }, context).target,
+        (each) => buildTarget(each, selected, data, cluster, { objects, reference: objects }, context).target,
       );
     }) ??
     [];

@@ -75,8 +75,9 @@ export function resolve(document: ScenarioDocument, options: ResolveOptions = {}
   const signals = new Signals(context, data.timezone);
   const asRecorded = (target: Target): Target => targetAsRecorded(target, document, recordedWith);
   const sources = new Sources(data, cluster, objects, signals, asRecorded, context);
+  const reference = recordedWith?.manifests?.length ? readDocument(document, recordedWith).objects : own;
   const built = selected.map((each): BuiltTarget => {
-    const target = buildTarget(each, selected, data, cluster, { objects, own }, context);
+    const target = buildTarget(each, selected, data, cluster, { objects, reference }, context);
     if (each.autoscaler) sources.add(target, each.autoscaler);
     return target;
   });

@@ -35,7 +35,7 @@ export function settingsText(settings: Settings): string {
     .join(", ");
 }
 
-export function costTitle({ costKey, inputs }: Keys): string {
+export function costTitle({ costKey, inputs }: Pick<Keys, "costKey" | "inputs">): string {
   if (costKey !== "cost") return "pod-hours";
   return hasListPrices(inputs) ? "cost in $ at list prices" : "cost";
 }

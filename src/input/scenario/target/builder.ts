@@ -4,16 +4,16 @@ import type { Cluster, Target } from "../../../engine/scenario.js";
 import type { Field } from "../../field.js";
 import { formatPath } from "../../field.js";
 import type { AnyAutoscaler } from "../../manifest/autoscaler.js";
+import type { KubeObject } from "../../manifest/objects.js";
 import { readWorkload } from "../../manifest/workload.js";
 import { formatQuantity } from "../../units.js";
 import type { Context, Owner } from "../context.js";
-import type { Manifests } from "../manifests.js";
 import { noteWorkloadGaps } from "../not-modelled.js";
 import type { ScenarioData } from "../schema.js";
 import type { Selected } from "../selection.js";
 import { podSettingsOf } from "./pods.js";
 import type { TargetSetup } from "./setup.js";
-import { statedPodsFor } from "./swapped.js";
+import { replacedWorkload, statedPodsFor } from "./swapped.js";
 import { workerOf } from "./worker.js";
 import { checkRequests, containerOf, workloadOf } from "./workload.js";
 
@@ -23,13 +23,13 @@ export interface BuiltTarget {
   setup: TargetSetup;
 }
 
-/** Builds one target's workload, pods and worker. `all` holds it and the scenario's other targets. */
+/** Builds one target's workload, pods and worker. `all` holds it and the scenario's other targets, and `reference` the objects that the scenario was written for. */
 export function buildTarget(
   selected: Selected,
   all: Selected[],
   scenario: ScenarioData,
   cluster: Cluster,
-  { objects, own: ownObjects }: Manifests,
+  { objects, reference }: Record<"objects" | "reference", KubeObject[]>,
   context: Context,
 ): BuiltTarget {
   const { name, autoscaler, stage, entry, own } = selected;
@@ -50,8 +50,9 @@ export function buildTarget(
   const metrics = autoscaler ? metricsOf(autoscaler.policy) : [];
   const written = { selected, manifest, metrics, owner, layers, pods, work, stated, scenario, cluster, context };
   if (autoscaler) recordPolicy(autoscaler, owner, context);
-  const container = containerOf(written);
-  const kept = statedPodsFor(written, container, ownObjects);
+  const replaced = replacedWorkload(manifest, reference, cluster);
+  const container = containerOf(written, replaced?.before);
+  const kept = statedPodsFor(written, container, replaced);
   const setup = { ...written, stated: { ...stated, pods: kept }, pods: context.section("pods", kept, owner) };
   const workload = workloadOf(setup, container);
   const initialReplicas = initialReplicasOf(setup, all);

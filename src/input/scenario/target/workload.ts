@@ -4,6 +4,7 @@ import { type Container, footprintOf } from "../../../models/pods/template.js";
 import { sum } from "../../../sim/statistics.js";
 import { didYouMean } from "../../diagnostics.js";
 import { formatPath } from "../../field.js";
+import type { WorkloadManifest } from "../../manifest/workload.js";
 import { DEFAULT_STRATEGY } from "../../manifest/workload.js";
 import { formatQuantity } from "../../units.js";
 import { originOf } from "../context.js";
@@ -13,12 +14,16 @@ import { injectedContainers } from "./sidecar.js";
 /** With no requests at hand, a utilization is taken of these. Any size gives the same percentage. */
 const STAND_IN_REQUESTS = { cpu: 100_000, memory: 2 ** 30 * 1000 };
 
-/** The container that does the work. */
-export function containerOf({ metrics, manifest, stated, work, context }: TargetSetup): string {
+/** The container that does the work. One that the manifest under test adds does not take that from the one `before`. */
+export function containerOf(
+  { metrics, manifest, stated, work, context }: TargetSetup,
+  before?: WorkloadManifest,
+): string {
   const measured = metrics.flatMap(({ container }) => container ?? []);
-  const likely = manifest?.mainContainers ?? measured;
-  const { container = likely.find((name) => measured.includes(name)) ?? likely[0] ?? "app" } = stated.work;
   const names = manifest?.spec.template.containers.map(({ name }) => name) ?? [];
+  const earlier = before?.mainContainers.filter((name) => names.includes(name)) ?? [];
+  const likely = earlier.length > 0 ? earlier : (manifest?.mainContainers ?? measured);
+  const { container = likely.find((name) => measured.includes(name)) ?? likely[0] ?? "app" } = stated.work;
   if (names.length > 0 && !names.includes(container)) {
     context.problems.error(
       "invalid-value",
