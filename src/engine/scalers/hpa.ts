@@ -1,4 +1,3 @@
-import { isSameData } from "../../input/field.js";
 import { HpaController } from "../../models/hpa/controller.js";
 import type { Decision } from "../../models/hpa/decision.js";
 import type { Reading } from "../../models/hpa/observation.js";
@@ -66,7 +65,8 @@ export class HpaScaler implements Scaler {
     invariant(policy.hpa !== undefined, "an HPA is replaced only by an HPA");
     const before = this.policy;
     this.policy = policy;
-    const differs = (part: (each: HpaPolicy) => unknown): boolean => !isSameData(part(before), part(policy));
+    const differs = (part: (each: HpaPolicy) => unknown): boolean =>
+      JSON.stringify(part(before)) !== JSON.stringify(part(policy));
     if (policy.keda?.paused) this.ownSyncs = undefined;
     else if (before.keda?.paused) this.createAnew();
     else if (differs(({ hpa }) => hpa)) this.syncAfterEdit();
