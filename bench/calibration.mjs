@@ -4,11 +4,11 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { calibrate } from "../dist/analysis/calibrate/calibrate.js";
-import { Runner } from "../dist/analysis/trials/runner.js";
+import { calibrate } from "../dist/commands/calibrate/calibrate.js";
+import { CALIBRATED, calibratedText } from "../dist/commands/calibrate/calibrated-file.js";
 import * as library from "../dist/index.js";
 import { ScenarioSource } from "../dist/input/scenario/source.js";
-import { CALIBRATED, calibratedText } from "../dist/output/calibrate/scenario.js";
+import { Runner } from "../dist/trials/runner.js";
 import { HAS_PROMETHEUS, startPrometheus } from "../test/prometheus/server.mjs";
 import { hiddenCase, writeCase } from "./calibration/hidden.mjs";
 import { GOALS, labCases, median, predictionErrors } from "./calibration/lab.mjs";

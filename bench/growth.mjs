@@ -88,8 +88,8 @@ const CASES = {
         .map((object) => stringify(object, { aliasDuplicateObjects: false }))
         .join("---\n"),
     async load() {
-      const { lintManifests } = await import("../dist/analysis/lint/index.js");
-      const { Problems } = await import("../dist/input/diagnostics.js");
+      const { lintManifests } = await import("../dist/lint/lint.js");
+      const { Problems } = await import("../dist/messages/problems.js");
       const { readObjects } = await import("../dist/input/manifest/read.js");
       return (path) => `${lintManifests(readObjects([path], new Problems())).findings.length} findings`;
     },

@@ -56,7 +56,7 @@ export async function benchSeries() {
 }
 
 async function measure(path, options) {
-  const { readTextFile } = await import("../dist/input/files.js");
+  const { readTextFile } = await import("../dist/input/files/text.js");
   const { readSeries } = await import("../dist/input/series/index.js");
   const [before, started] = [process.memoryUsage.rss(), performance.now()];
   const { values } = readSeries([readTextFile(path)], options);

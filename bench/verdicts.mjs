@@ -3,12 +3,12 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { atOnce } from "../dist/analysis/engines/advance.js";
-import { firstEngine, runByRule } from "../dist/analysis/engines/rule.js";
-import { judge } from "../dist/analysis/expectations.js";
-import { figuresOf } from "../dist/analysis/figures.js";
+import { figuresOf } from "../dist/checks/figures.js";
+import { judge } from "../dist/checks/judge.js";
 import { loadScenario, simulate } from "../dist/index.js";
 import { ExactTooLarge } from "../dist/models/limits.js";
+import { atOnce } from "../dist/trials/engines/advance.js";
+import { firstEngine, runByRule } from "../dist/trials/engines/rule.js";
 import { Dice, KINDS, randomScenario } from "../test/batched/scenarios.mjs";
 
 /** Just too many for `auto` to stay exact, over half a day to two days, so that its stretches are a small part. */

@@ -1,12 +1,12 @@
 // Replays recordings of the real binaries through the product's own manifest reader and controller.
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { Problems } from "../dist/input/diagnostics.js";
-import { Field } from "../dist/input/field.js";
+import { Field } from "../dist/input/files/field.js";
 import { readHpa } from "../dist/input/manifest/hpa.js";
 import { objectsIn } from "../dist/input/manifest/objects.js";
 import { readPodTemplate } from "../dist/input/manifest/pod-template.js";
 import { parseKubernetesMinor, parseQuantityMilli } from "../dist/input/units.js";
+import { Problems } from "../dist/messages/problems.js";
 import { HpaController } from "../dist/models/hpa/controller.js";
 import { conditionStatus } from "../dist/models/hpa/decision.js";
 import { scaleDownOrder } from "../dist/models/pods/scale-down-order.js";

@@ -41,7 +41,7 @@ const noLanguage = {
 
 rmSync(outdir, { recursive: true, force: true });
 await build({
-  entryPoints: { "hpa-sim": join(root, "dist/cli/bin.js") },
+  entryPoints: { "hpa-sim": join(root, "dist/commands/bin.js") },
   outdir,
   bundle: true,
   splitting: true,

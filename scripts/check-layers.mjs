@@ -2,9 +2,24 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 
-const LAYERS = ["cli", "output", "analysis", "input", "engine", "models", "sim"];
+const LAYERS = [
+  "commands",
+  "output",
+  "trials",
+  "draft",
+  "sources",
+  "lint",
+  "checks",
+  "input",
+  "engine",
+  "models",
+  "messages",
+  "sim",
+];
+/** No other command imports another. Any may import commands/shared, which imports none. */
+const BUILDS_ON = { scan: ["pull", "calibrate", "tune"], merge: ["sweep", "scan"] };
 const PURE_FROM = LAYERS.indexOf("engine");
-const PORTABLE = ["jstat", "seedrandom", "vega-statistics"];
+const PORTABLE = ["d3-array", "es-toolkit", "fastest-levenshtein", "jstat", "seedrandom", "vega-statistics"];
 const IMPURE =
   /\bDate\.now\b|new Date\(\)|\bMath\.random\b|\bperformance\.|\bprocess\.(env|argv|std|exit|cwd|hrtime)|\bconsole\./;
 const IMPORT = /(?:^(?:import|export|\})[^;"]*?\bfrom |^import |\bimport\()"([^"]+)"/gm;
@@ -29,7 +44,15 @@ for (const file of readdirSync(source, { recursive: true }).filter(
     imports.get(file).add(imported);
     if (LAYERS.indexOf(imported.split(sep)[0]) < own)
       faults.push(`${file} imports ${path}, against the direction ${LAYERS.join(" -> ")}`);
+    const [from, to] = [file, imported].map(commandOf);
+    if (from && to && ![from, "shared", ...(BUILDS_ON[from] ?? [])].includes(to))
+      faults.push(`${file} imports ${path}, which belongs to another command`);
   }
+}
+
+function commandOf(file) {
+  const [layer, folder, ...rest] = file.split(sep);
+  return layer === "commands" && rest.length > 0 ? folder : undefined;
 }
 
 // An import of a type counts too: the reader has to follow it all the same.

@@ -1,10 +1,10 @@
 // Writes the generated parts of the reference pages: `npm run docs`. With --check it only says whether they are stale.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createProgram } from "../dist/cli/program.js";
-import { formatDuration, formatNumber } from "../dist/engine/format.js";
+import { createProgram } from "../dist/commands/program.js";
 import { LIMITS } from "../dist/input/limits.js";
 import { scenarioJsonSchema } from "../dist/input/scenario/schema.js";
+import { formatDuration, formatNumber } from "../dist/messages/format.js";
 
 const schema = scenarioJsonSchema();
 const row = (...cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;

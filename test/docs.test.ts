@@ -3,10 +3,10 @@ import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { figuresOf } from "../src/analysis/figures.js";
+import { figuresOf } from "../src/checks/figures.js";
 import { VERSION } from "../src/engine/version.js";
 import * as library from "../src/index.js";
-import { DECISION_COLUMNS, POD_COLUMNS } from "../src/output/csv.js";
+import { DECISION_COLUMNS, POD_COLUMNS } from "../src/output/run/tables.js";
 import { abridged, examplesIn } from "./support/doc-examples.js";
 import { BIN, cli, deployment, folderWith, hpa, ONE_CORE, ROOT, readJson, run } from "./support/index.js";
 

@@ -5,7 +5,7 @@ import type { NodePool } from "../models/nodes/pool.js";
 import type { Pod } from "../models/pods/pod.js";
 import { type Amount, amountOf, type RolloutStrategy } from "../models/pods/settings.js";
 import type { Workload } from "../models/pods/workload.js";
-import type { Station } from "../models/station.js";
+import type { Station } from "../models/work/station.js";
 import type { RandomStream } from "../sim/random.js";
 import type { AutoscalerPolicy, Policy } from "./policy.js";
 

@@ -1,6 +1,7 @@
 // A finished run against the recordings under `observed`.
+
+import type { Diagnostic } from "../messages/diagnostic.js";
 import { maxOf } from "../sim/statistics.js";
-import type { Diagnostic } from "./diagnostic.js";
 import { summedColumn } from "./fit.js";
 import { metricSeries, type ObservedSeries, observedSeries, SERIES, SERIES_KEYS, type SeriesKind } from "./observed.js";
 import type { Backtest, Fit, Table } from "./result.js";

@@ -1,7 +1,7 @@
 // The columns of the timeline, in order. To add one, add a row.
 import { measureOf } from "../models/metrics/feed.js";
-import { failedOf, lagOf } from "../models/station.js";
 import { usefulSlots } from "../models/work/settings.js";
+import { failedOf, lagOf } from "../models/work/station.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { type Signal, SignalReader } from "../sim/signal.js";
 import { mean } from "../sim/statistics.js";
@@ -14,11 +14,11 @@ import {
   type SeriesKey,
   signalOf,
 } from "./observed.js";
+import { failureRateProbe, latencyProbe, latencySteps, recordedPerWindow } from "./observed-windows.js";
 import { boundsOf, metricsOf } from "./policy.js";
 import { type Scenario, type Target, targetsOf } from "./scenario.js";
 import type { StageRun } from "./stages.js";
 import type { TargetRun } from "./target-run.js";
-import { failureRateProbe, latencyProbe, latencySteps, recordedPerWindow } from "./windows.js";
 import type { World } from "./world.js";
 
 /** Gives the cell of the row that is being taken. */

@@ -1,5 +1,5 @@
 // The figures of summary.json, in order. To add one, add it to `Figures` in result.ts, and the compiler asks for its row.
-import { failedOf, type Station, type Tally } from "../models/station.js";
+import { failedOf, type Station, type Tally } from "../models/work/station.js";
 import type { Percentiles } from "../sim/histogram.js";
 import { maxOf, sum } from "../sim/statistics.js";
 import { valueAt } from "./backtest.js";

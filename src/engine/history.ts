@@ -1,7 +1,7 @@
 // What a detailed run keeps of one target: every decision and every pod.
 import type { Decision } from "../models/hpa/decision.js";
 import type { Pod } from "../models/pods/pod.js";
-import { lazyArray, PackedList } from "../sim/packed-list.js";
+import { lazyArray, PackedList } from "./packed-list.js";
 import type { PodRecord } from "./result.js";
 
 /** Over all targets. Up to here, which is a month of one target, packing would cost more time than it is worth. */

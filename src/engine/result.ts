@@ -1,10 +1,10 @@
+import type { Diagnostic } from "../messages/diagnostic.js";
 import type { Decision } from "../models/hpa/decision.js";
 import type { DeletionCause, Interruption } from "../models/pods/pod.js";
-import type { FailedBy } from "../models/station.js";
+import type { FailedBy } from "../models/work/station.js";
 import type { Percentiles } from "../sim/histogram.js";
 import type { Interval } from "../sim/statistics.js";
 import type { Action } from "./actions.js";
-import type { Diagnostic } from "./diagnostic.js";
 import type { LatencyStatistic } from "./observed.js";
 import type { Calibration, Engine, InputRecord } from "./scenario.js";
 import type { Versions } from "./version.js";

@@ -1,15 +1,16 @@
 // The engine's input. It is plain JSON, so it can go to a worker or into a page, and be hashed.
+
+import type { Diagnostic, Place } from "../messages/diagnostic.js";
 import type { ControllerSettings } from "../models/hpa/spec.js";
 import type { MetricSource } from "../models/metrics/feed.js";
 import type { NodeSettings } from "../models/nodes/pool.js";
 import type { PodSettings, WorkloadSpec } from "../models/pods/settings.js";
-import type { QueueSettings } from "../models/queue/settings.js";
-import type { ServiceSettings } from "../models/service/settings.js";
+import type { QueueSettings } from "../models/work/queue-settings.js";
+import type { ServiceSettings } from "../models/work/service-settings.js";
 import type { Demand, WorkerSettings } from "../models/work/settings.js";
 import { RandomStream } from "../sim/random.js";
 import type { Signal } from "../sim/signal.js";
 import type { Action } from "./actions.js";
-import type { Diagnostic, Place } from "./diagnostic.js";
 import type { Policy } from "./policy.js";
 
 export type { Policy };

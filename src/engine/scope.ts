@@ -1,5 +1,5 @@
 import { footprintOf } from "../models/pods/template.js";
-import type { Station } from "../models/station.js";
+import type { Station } from "../models/work/station.js";
 import { Histogram, type Percentiles } from "../sim/histogram.js";
 import { Level } from "../sim/level.js";
 import { sum } from "../sim/statistics.js";

@@ -1,4 +1,4 @@
-import { failedOf, type Station } from "../models/station.js";
+import { failedOf, type Station } from "../models/work/station.js";
 import { invariant } from "../sim/invariant.js";
 import { type CellReader, columnNamed, columnsOf } from "./columns.js";
 import type { Table } from "./result.js";

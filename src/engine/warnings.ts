@@ -1,11 +1,12 @@
 // What a run met that its figures do not show.
+
+import type { Diagnostic } from "../messages/diagnostic.js";
+import { formatDuration, formatNumber, formatShare, plural } from "../messages/format.js";
 import { JobController } from "../models/pods/jobs.js";
 import { podCpuOf } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { maxOf } from "../sim/statistics.js";
-import type { Diagnostic } from "./diagnostic.js";
 import { summedColumn } from "./fit.js";
-import { formatDuration, formatNumber, formatShare, plural } from "./format.js";
 import type { Table } from "./result.js";
 import type { Scope } from "./scope.js";
 import type { StageRun } from "./stages.js";

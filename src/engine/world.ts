@@ -1,12 +1,12 @@
-import { BatchedJourneys } from "../models/batched/journeys.js";
-import { Journeys } from "../models/journeys.js";
+import { plural } from "../messages/format.js";
 import { LimitExceeded } from "../models/limits.js";
 import { NodeAutoscaler } from "../models/nodes/autoscaler.js";
 import { NodePool } from "../models/nodes/pool.js";
+import { BatchedJourneys } from "../models/work/batched/journeys.js";
+import { Journeys } from "../models/work/journeys.js";
 import { type Flow, Kernel } from "../sim/kernel.js";
 import { RandomStream } from "../sim/random.js";
-import { batchedObstacles } from "./engines.js";
-import { plural } from "./format.js";
+import { batchedObstacles } from "./engine-limits.js";
 import type { Mark } from "./result.js";
 import type { Engine, Scenario } from "./scenario.js";
 import { batchedStages, exactStages, flowOf, type StageRun } from "./stages.js";

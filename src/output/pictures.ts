@@ -3,12 +3,12 @@ import type { TopLevelSpec } from "vega-lite";
 import { svgOf, themed } from "./chart/render.js";
 import { runPanels } from "./chart/run-panels.js";
 import { stackedSpec } from "./chart/stack.js";
-import type { Contents } from "./folder.js";
+import type { Contents } from "./files/folder.js";
 import type { Page, Section } from "./report/page.js";
 import { pageReport } from "./report/page-report.js";
 import { runReport } from "./report/run-report.js";
-import type { Output, RunRecord } from "./run-record.js";
-import { headlineOf, verdictOf } from "./verdict.js";
+import type { Output, RunRecord } from "./run/record.js";
+import { headlineOf, verdictOf } from "./words/run-verdict.js";
 
 /** The charts and report of one run, by file name. */
 export async function runPictures(record: RunRecord, outputs: Output[]): Promise<Record<string, Contents>> {

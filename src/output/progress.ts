@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type { SingleBar } from "cli-progress";
-import { formatDuration } from "../engine/format.js";
-import { safeText } from "./terminal.js";
+import { formatDuration } from "../messages/format.js";
+import { safeText } from "../messages/text.js";
 
 const BAR_AFTER_SECONDS = 0.7;
 /** Until then the code is still being compiled and the workers started, so the pace says little. */

@@ -1,13 +1,9 @@
-import type { Diagnostic } from "../engine/diagnostic.js";
-import { formatPlace } from "../input/diagnostics.js";
+import type { Diagnostic } from "../messages/diagnostic.js";
+import { formatPlace } from "../messages/problems.js";
+import { jsonText, safeText } from "../messages/text.js";
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 const SEVERITY_COLOURS = { error: "red", warning: "yellow", note: "cyan" } as const;
-
-/** Users' text with no way to move the cursor, change colours, reverse the line or start a new one. */
-export function safeText(text: string): string {
-  return text.replace(/[\t\n\r]/g, " ").replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
-}
 
 export function paint(colour: keyof typeof COLOURS, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   return stream.isTTY && !process.env.NO_COLOR ? `\u001b[${COLOURS[colour]}m${text}\u001b[0m` : text;
@@ -45,12 +41,6 @@ export function printJson(value: unknown): void {
   process.stdout.write(jsonText(value));
 }
 
-export function jsonText(value: unknown): string {
-  // JSON leaves these control characters as they are, and a terminal may obey them.
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return `${JSON.stringify(value, null, 2).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped)}\n`;
-}
-
 /** Lines up the cells of a table. The first row is its header. */
 export function tableLines(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(safeText));
@@ -62,9 +52,4 @@ export function tableLines(rows: string[][]): string[] {
       .trimEnd(),
   );
   return [paint("bold", lines[0]), ...lines.slice(1)];
-}
-
-/** An argument as a shell must be given it. */
-export function shellQuote(argument: string): string {
-  return /^[\w@%+=:,./-]+$/.test(argument) ? argument : `'${argument.replaceAll("'", "'\\''")}'`;
 }

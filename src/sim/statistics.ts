@@ -56,3 +56,7 @@ export function normalQuantile(share: number): number {
   // The message loop calls this, and jStat's takes three times as long.
   return quantileNormal(share);
 }
+
+export function countUp(count: number, from = 0): number[] {
+  return Array.from({ length: count }, (_, index) => from + index);
+}

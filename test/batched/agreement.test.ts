@@ -1,6 +1,6 @@
 // For other scenarios: AGREEMENT_FROM=100 AGREEMENT_COUNT=10 AGREEMENT_MESSAGES=1000000 npm test -- test/batched/agreement
 import { expect, test } from "vitest";
-import { batchedObstacles } from "../../src/engine/engines.js";
+import { batchedObstacles } from "../../src/engine/engine-limits.js";
 import { loadScenario } from "../../src/index.js";
 import { disagreements, summariesOf } from "./agreement.js";
 import { KINDS, randomScenario } from "./scenarios.mjs";

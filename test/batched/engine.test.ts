@@ -1,7 +1,7 @@
 // For a longer search: PROPERTY_RUNS=2000 PROPERTY_SEED=2 npm test -- test/batched/engine --testTimeout=0
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { batchedObstacles } from "../../src/engine/engines.js";
+import { batchedObstacles } from "../../src/engine/engine-limits.js";
 import { Simulation } from "../../src/engine/simulate.js";
 import { loadScenario, simulate } from "../../src/index.js";
 import { fixed, steered } from "../models/support.js";

@@ -1,10 +1,10 @@
 // A hidden cluster, a recording of it, and a user's scenario with wrong guesses.
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { calibrate } from "../../src/analysis/calibrate/calibrate.js";
-import { readFitRequest } from "../../src/analysis/calibrate/fit-requests.js";
-import { Runner } from "../../src/analysis/trials/runner.js";
+import { calibrate } from "../../src/commands/calibrate/calibrate.js";
+import { readFitRequest } from "../../src/commands/calibrate/fit-requests.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
+import { Runner } from "../../src/trials/runner.js";
 import { averageValue, folderWith, hpa, run } from "../support/index.js";
 
 export const STARTUP_SECONDS = 120;

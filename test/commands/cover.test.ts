@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { coverageOf } from "../../src/analysis/coverage.js";
+import { coverageOf } from "../../src/commands/test/coverage.js";
 import { objectsOf, withMetadata } from "../lint/support.js";
 import { cli, folderWith, hpa } from "../support/index.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { diffAutoscalers, readSide } from "../../src/analysis/diff.js";
-import { Problems } from "../../src/input/diagnostics.js";
+import { diffAutoscalers, readSide } from "../../src/input/manifest/diff.js";
+import { Problems } from "../../src/messages/problems.js";
 import { cron, objectsOf, scaledObject, sqs, withMetadata } from "../lint/support.js";
 import { averageValue, cli, deployment, external, folderWith, hpa, utilization } from "../support/index.js";
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { explainDumps } from "../../src/analysis/explain/dump.js";
-import { Problems } from "../../src/input/diagnostics.js";
+import { explainDumps } from "../../src/commands/explain/dump.js";
+import { dumpLines } from "../../src/commands/explain/text.js";
 import { readPaste, viewOf } from "../../src/input/kubectl/paste.js";
+import { Problems } from "../../src/messages/problems.js";
 import { DEFAULT_CONTROLLER } from "../../src/models/hpa/spec.js";
-import { dumpLines } from "../../src/output/explain-text.js";
 import { objectsOf } from "../lint/support.js";
 import { averageValue, cli, deployment, folderWith, hpa, utilization } from "../support/index.js";
 

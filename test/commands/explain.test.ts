@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { explainDumps } from "../../src/analysis/explain/dump.js";
-import { explainQuantity } from "../../src/analysis/explain/quantity.js";
-import { explainSyncs, secondsAt } from "../../src/analysis/explain/sync.js";
+import { explainDumps } from "../../src/commands/explain/dump.js";
+import { explainQuantity } from "../../src/commands/explain/quantity.js";
+import { explainSyncs, secondsAt } from "../../src/commands/explain/sync.js";
+import { dumpLines, syncLines } from "../../src/commands/explain/text.js";
 import { loadScenario, simulate } from "../../src/index.js";
-import { Problems } from "../../src/input/diagnostics.js";
 import { viewOf } from "../../src/input/kubectl/paste.js";
+import { Problems } from "../../src/messages/problems.js";
 import { DEFAULT_CONTROLLER } from "../../src/models/hpa/spec.js";
-import { dumpLines, syncLines } from "../../src/output/explain-text.js";
 import { objectsOf, scaledObject, withMetadata } from "../lint/support.js";
 import { averageValue, cli, external, folderWith, hpa, utilization } from "../support/index.js";
 

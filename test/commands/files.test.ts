@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { saveFiles } from "../../src/output/folder.js";
+import { saveFiles } from "../../src/output/files/folder.js";
 import { BIN, cli, folderWith, hpa } from "../support/index.js";
 
 const scenario = {

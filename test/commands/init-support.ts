@@ -1,7 +1,7 @@
-import { chooseAutoscalers } from "../../src/analysis/draft/choose.js";
-import { draftScenarios } from "../../src/analysis/init/index.js";
-import { Problems } from "../../src/input/diagnostics.js";
-import { writtenFrom } from "../../src/output/init/text.js";
+import { draftScenarios } from "../../src/commands/init/init.js";
+import { writtenFrom } from "../../src/commands/init/text.js";
+import { chooseAutoscalers } from "../../src/draft/choose.js";
+import { Problems } from "../../src/messages/problems.js";
 import { objectsOf } from "../lint/support.js";
 
 const NOW_SECONDS = Date.parse("2026-03-03T10:00:00Z") / 1000;

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { judge } from "../../src/analysis/expectations.js";
+import { judge } from "../../src/checks/judge.js";
 import { loadScenario, simulate } from "../../src/index.js";
 import { cron, externalMetric, scaledObject, sqs, withMetadata } from "../lint/support.js";
 import { scaledJob } from "../models/support.js";

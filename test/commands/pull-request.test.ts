@@ -1,9 +1,9 @@
 // A change to a workload that does harm fails, whatever the scenario says of that workload.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readAxes } from "../../src/analysis/sweep/grid.js";
-import { tune } from "../../src/analysis/tune/tune.js";
+import { tune } from "../../src/commands/tune/tune.js";
 import { loadScenario, simulate } from "../../src/index.js";
+import { readAxes } from "../../src/trials/grid.js";
 import { inline, variantsOf } from "../explore/support.js";
 import { fixed, observe, steered } from "../models/support.js";
 import { cli, deployment, folderWith, hpa, readJson, run, utilization } from "../support/index.js";

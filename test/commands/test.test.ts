@@ -2,11 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { STRESS_NAMES, stressScenario } from "../../src/analysis/stress/index.js";
-import { study } from "../../src/analysis/trials/study.js";
-import { loadAll } from "../../src/cli/batch.js";
+import { STRESS_NAMES } from "../../src/checks/stress/cases.js";
+import { stressScenario } from "../../src/checks/stress/scenario.js";
+import { loadAll } from "../../src/commands/shared/run-scenarios.js";
 import { assertExpectations, checkExpectations, InputError, loadScenario, simulate } from "../../src/index.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
+import { study } from "../../src/trials/study.js";
 import { averageValue, cli, deployment, folderWith, hpa, utilization } from "../support/index.js";
 
 // Desired is 1 until 1m, 4 at 1m, and 8 from 1m15s. Pods are ready 30 s later.

@@ -1,9 +1,9 @@
 // `engine: auto` gives the exact engine's verdict, however large the run.
 import { describe, expect, test } from "vitest";
-import { firstEngine } from "../../src/analysis/engines/rule.js";
-import { readAxes } from "../../src/analysis/sweep/grid.js";
-import { tune } from "../../src/analysis/tune/tune.js";
+import { tune } from "../../src/commands/tune/tune.js";
 import { checkExpectations, loadScenario, simulate } from "../../src/index.js";
+import { firstEngine } from "../../src/trials/engines/rule.js";
+import { readAxes } from "../../src/trials/grid.js";
 import { inline, variantsOf } from "../explore/support.js";
 import { fixed, scaledObject } from "../models/support.js";
 import { averageValue, cli, deployment, folderWith, hpa, utilization } from "../support/index.js";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { study } from "../../src/analysis/trials/study.js";
 import { backtestOf } from "../../src/engine/backtest.js";
 import { elasticityOf } from "../../src/engine/fit.js";
 import { loadScenario } from "../../src/index.js";
+import { study } from "../../src/trials/study.js";
 import { averageValue, deployment, folderWith, hpa, refusal, run, utilization } from "../support/index.js";
 import { steady, variantsOf } from "./support.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { readAxes } from "../../src/analysis/sweep/grid.js";
+import { readAxes } from "../../src/trials/grid.js";
 
 describe("--vary", () => {
   test.each([

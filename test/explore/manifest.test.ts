@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { Variants } from "../../src/analysis/trials/variants.js";
+import { tunedManifest } from "../../src/commands/tune/manifest.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
-import { tunedManifest } from "../../src/output/tune/manifest.js";
+import { Variants } from "../../src/trials/variants.js";
 import { folderWith, hpa } from "../support/index.js";
 
 const WINDOW = "hpa.behavior.scaleDown.stabilizationWindowSeconds";

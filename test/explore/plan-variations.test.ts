@@ -1,11 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { Loads, RUNGS } from "../../src/analysis/plan/loads.js";
-import { plan } from "../../src/analysis/plan/plan.js";
-import { STRESS_NAMES, stressScenario } from "../../src/analysis/stress/index.js";
-import { fixedFleet } from "../../src/analysis/trials/settings.js";
+import { STRESS_NAMES } from "../../src/checks/stress/cases.js";
+import { stressScenario } from "../../src/checks/stress/scenario.js";
+import { Loads, RUNGS } from "../../src/commands/plan/loads.js";
+import { planTable } from "../../src/commands/plan/page.js";
+import { plan } from "../../src/commands/plan/plan.js";
+import { planVerdict } from "../../src/commands/plan/verdict.js";
 import { simulate } from "../../src/index.js";
-import { planTable } from "../../src/output/plan/page.js";
-import { planVerdict } from "../../src/output/plan/verdict.js";
+import { fixedFleet } from "../../src/input/scenario/settings.js";
 import { scaledObject } from "../models/support.js";
 import { averageValue, deployment, hpa, run } from "../support/index.js";
 import { inline, steady, variantsOf } from "./support.js";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { limitsOf } from "../../src/analysis/plan/limits.js";
-import { plan } from "../../src/analysis/plan/plan.js";
-import { planVerdict } from "../../src/output/plan/verdict.js";
+import { limitsOf } from "../../src/commands/plan/limits.js";
+import { plan } from "../../src/commands/plan/plan.js";
+import { planVerdict } from "../../src/commands/plan/verdict.js";
 import { averageValue, cli, deployment, folderWith, hpa, run } from "../support/index.js";
 import { inline, steady, variantsOf } from "./support.js";
 

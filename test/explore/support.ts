@@ -1,6 +1,6 @@
-import { Runner } from "../../src/analysis/trials/runner.js";
-import { Variants } from "../../src/analysis/trials/variants.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
+import { Runner } from "../../src/trials/runner.js";
+import { Variants } from "../../src/trials/variants.js";
 import { averageValue, hpa } from "../support/index.js";
 
 /** Two pods' worth of even work on even syncs, so that every figure can be worked out by hand. */

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readAxes } from "../../src/analysis/sweep/grid.js";
-import { mergeSaved } from "../../src/analysis/sweep/saved.js";
-import { Sweep } from "../../src/analysis/sweep/sweep.js";
-import { tabulate } from "../../src/analysis/sweep/table.js";
-import { sweepCsv } from "../../src/output/sweep/csv.js";
-import { savedText } from "../../src/output/sweep/journal.js";
-import { sweepPage } from "../../src/output/sweep/page.js";
+import { sweepCsv } from "../../src/commands/sweep/csv.js";
+import { savedText } from "../../src/commands/sweep/journal.js";
+import { sweepPage } from "../../src/commands/sweep/page.js";
+import { mergeSaved } from "../../src/commands/sweep/saved.js";
+import { Sweep } from "../../src/commands/sweep/sweep.js";
+import { tabulate } from "../../src/commands/sweep/table.js";
+import { readAxes } from "../../src/trials/grid.js";
 import { cli, folderWith, hpa, readCsv } from "../support/index.js";
 import { inline, steady, variantsOf } from "./support.js";
 

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readAxes } from "../../src/analysis/sweep/grid.js";
-import { runTrial } from "../../src/analysis/trials/trial.js";
-import { defaultGrids } from "../../src/analysis/tune/axes.js";
-import { tune } from "../../src/analysis/tune/tune.js";
-import { tunePage } from "../../src/output/tune/page.js";
+import { defaultGrids } from "../../src/commands/tune/axes.js";
+import { tunePage } from "../../src/commands/tune/page.js";
+import { tune } from "../../src/commands/tune/tune.js";
+import { readAxes } from "../../src/trials/grid.js";
+import { runTrial } from "../../src/trials/trial.js";
 import { averageValue, cli, folderWith, hpa } from "../support/index.js";
 import { inline, steady, variantsOf } from "./support.js";
 

@@ -1,8 +1,8 @@
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkExpectations, loadScenario, simulate } from "../../src/index.js";
-import { Problems } from "../../src/input/diagnostics.js";
 import { findScenarios } from "../../src/input/scenario/find.js";
+import { Problems } from "../../src/messages/problems.js";
 import { burst, fixed, observe, scaledObject } from "../models/support.js";
 import { acrossSeeds, expectNear, exponential } from "../models/theory.js";
 import { deployment, folderWith, hpa, refusal, utilization } from "../support/index.js";

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatDuration } from "../../src/engine/format.js";
 import {
   formatQuantity,
   parseAmount,
@@ -10,6 +9,7 @@ import {
   parseRate,
   parseShare,
 } from "../../src/input/units.js";
+import { formatDuration } from "../../src/messages/format.js";
 
 test.each([
   ["17445521n", 18],

@@ -2,9 +2,9 @@
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { lintManifests } from "../../src/analysis/lint/index.js";
-import { Problems } from "../../src/input/diagnostics.js";
 import { readObjects } from "../../src/input/manifest/read.js";
+import { lintManifests } from "../../src/lint/lint.js";
+import { Problems } from "../../src/messages/problems.js";
 import { cli, deployment, folderWith, hpa, utilization } from "../support/index.js";
 import { cron, scaledObject, withMetadata } from "./support.js";
 

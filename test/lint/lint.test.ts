@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { lintScenario } from "../../src/analysis/lint/index.js";
 import { ScenarioSource } from "../../src/input/scenario/source.js";
+import { lintScenario } from "../../src/lint/lint.js";
 import { averageValue, cli, deployment, folderWith, hpa, ROOT, utilization } from "../support/index.js";
 import { cron, externalMetric, lint, scaledObject, sqs, withMetadata } from "./support.js";
 

@@ -1,8 +1,8 @@
 import { stringify } from "yaml";
-import { lintManifests } from "../../src/analysis/lint/index.js";
-import { Problems } from "../../src/input/diagnostics.js";
+import { readYaml } from "../../src/input/files/yaml.js";
 import { objectsIn } from "../../src/input/manifest/objects.js";
-import { readYaml } from "../../src/input/yaml.js";
+import { lintManifests } from "../../src/lint/lint.js";
+import { Problems } from "../../src/messages/problems.js";
 
 /** The objects in a file that holds these documents. A pair of a name and a document is a file of its own. */
 export function objectsOf(...documents) {

@@ -1,6 +1,6 @@
 // Each value is the one that `kubectl label --local -o json` gives for the same text.
 import { expect, test } from "vitest";
-import { readYaml } from "../../src/input/yaml.js";
+import { readYaml } from "../../src/input/files/yaml.js";
 
 const read = (text) => readYaml({ name: "a.yaml", text });
 const HEAD = "apiVersion: v1\nkind: ConfigMap\n";

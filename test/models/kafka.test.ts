@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { sentenceOf } from "../../src/analysis/sentence.js";
+import { sentenceOf } from "../../src/checks/decision-words.js";
 import { refusal } from "../support/index.js";
 import { burst, fixed, observe, observeAligned, scaledObject, steered } from "./support.js";
 import { acrossSeeds, expectNear, exponential } from "./theory.js";

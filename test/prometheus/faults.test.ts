@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { pullOptionsOf } from "../../src/cli/pull-flags.js";
-import { Problems } from "../../src/input/diagnostics.js";
-import { Prometheus } from "../../src/input/sources/prometheus.js";
-import { parseSelector, promql } from "../../src/input/sources/promql.js";
-import { serverOf } from "../../src/input/sources/server.js";
+import { pullOptionsOf } from "../../src/commands/pull/flags.js";
+import { Problems } from "../../src/messages/problems.js";
+import { Prometheus } from "../../src/sources/prometheus/client.js";
+import { parseSelector, promql } from "../../src/sources/prometheus/promql.js";
+import { serverOf } from "../../src/sources/prometheus/server.js";
 import { folderWith, hpa } from "../support/index.js";
 import { pullFrom } from "./support.js";
 

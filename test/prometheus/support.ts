@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { chooseAutoscalers } from "../../src/analysis/draft/choose.js";
-import { pullAutoscaler } from "../../src/analysis/pull/index.js";
+import { savePulled } from "../../src/commands/pull/files.js";
+import { pullAutoscaler } from "../../src/commands/pull/pull.js";
+import { chooseAutoscalers } from "../../src/draft/choose.js";
 import { loadScenario } from "../../src/index.js";
-import { Problems } from "../../src/input/diagnostics.js";
-import { serverOf } from "../../src/input/sources/server.js";
-import { savePulled } from "../../src/output/pull/files.js";
+import { Problems } from "../../src/messages/problems.js";
+import { serverOf } from "../../src/sources/prometheus/server.js";
 import { objectsOf } from "../lint/support.js";
 import { folderWith, readCsv } from "../support/index.js";
 

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Simulation } from "../../src/engine/simulate.js";
 import { loadScenario, simulate } from "../../src/index.js";
-import { Queue } from "../../src/models/queue/queue.js";
-import { QuickQueue } from "../../src/models/queue/quick.js";
+import { Queue } from "../../src/models/work/exact/queue.js";
+import { QuickQueue } from "../../src/models/work/exact/quick-queue.js";
 import { scenarios } from "./scenarios.js";
 
 const numRuns = Number(process.env.PROPERTY_RUNS ?? 200);

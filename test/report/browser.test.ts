@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { formatDuration, formatNumber } from "../../src/engine/format.js";
+import { formatDuration, formatNumber } from "../../src/messages/format.js";
 import { pagePictures } from "../../src/output/pictures.js";
 import { averageValue, cli, folderWith, hpa, readJson } from "../support/index.js";
 import { DESKTOP, enter, INSTALLED, middleOf, PHONE, shows, textsOf, tick, tryOut, useBrowser } from "./browsers.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { formatDuration } from "../../src/engine/format.js";
 import { loadScenario, simulate } from "../../src/index.js";
+import { formatDuration } from "../../src/messages/format.js";
 import { runPanels } from "../../src/output/chart/run-panels.js";
 import { packTimeline, type TimelineData } from "../../src/output/report/data.js";
 import { pack, unpack } from "../../src/output/report/pack.js";

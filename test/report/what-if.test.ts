@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { study } from "../../src/analysis/trials/study.js";
 import { keyFigures } from "../../src/output/report/figures.js";
-import { type Basis, whatIf } from "../../src/output/report/what-if.js";
+import { type Basis, whatIf } from "../../src/output/report/what-if/scenario.js";
+import { study } from "../../src/trials/study.js";
 import { cli, deployment, folderWith, hpa, ROOT } from "../support/index.js";
 import { argumentsOf, dataIn, reportOf, SPIKE, STEPS } from "./support.js";
 

@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { readCounterRates, readEvents, readSamples, readSeries } from "../../src/input/series/index.js";
+import { readEvents } from "../../src/input/series/events.js";
+import { readCounterRates, readSeries } from "../../src/input/series/index.js";
+import { readSamples } from "../../src/input/series/samples.js";
 import { codes, file, minutes, read, refusal, START } from "./support.js";
 
 describe("gaps", () => {

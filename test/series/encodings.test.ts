@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { zipSync } from "fflate";
 import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
-import { readTextFile } from "../../src/input/files.js";
+import { readTextFile } from "../../src/input/files/text.js";
 import { readSeries } from "../../src/input/series/index.js";
 import { folderWith } from "../support/index.js";
 import { refusal } from "./support.js";

@@ -3,8 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { readTextFile } from "../../src/input/files.js";
-import { inspectSeries, readSeries, type SeriesOptions } from "../../src/input/series/index.js";
+import { readTextFile } from "../../src/input/files/text.js";
+import { inspectSeries } from "../../src/input/series/describe.js";
+import { readSeries } from "../../src/input/series/index.js";
+import type { SeriesOptions } from "../../src/input/series/types.js";
 import { codes, file, fixture, read, refusal, START, VALUES } from "./support.js";
 
 const SAMPLES = readdirSync(new URL("../fixtures/formats", import.meta.url)).filter((name) =>

@@ -1,12 +1,8 @@
 import { describe, expect, it } from "vitest";
-import {
-  inspectSeries,
-  readCounterRates,
-  readEvents,
-  readEventValues,
-  readSamples,
-  readSeries,
-} from "../../src/input/series/index.js";
+import { inspectSeries } from "../../src/input/series/describe.js";
+import { readEvents, readEventValues } from "../../src/input/series/events.js";
+import { readCounterRates, readSeries } from "../../src/input/series/index.js";
+import { readSamples } from "../../src/input/series/samples.js";
 import { codes, file, refusal, START } from "./support.js";
 
 const offsets = (text, options = {}) =>

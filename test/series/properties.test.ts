@@ -1,13 +1,11 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { InputError } from "../../src/input/diagnostics.js";
-import {
-  inspectSeries,
-  parseInstant,
-  readCounterRates,
-  readEvents,
-  readSamples,
-} from "../../src/input/series/index.js";
+import { parseInstant } from "../../src/input/series/cells/dates.js";
+import { inspectSeries } from "../../src/input/series/describe.js";
+import { readEvents } from "../../src/input/series/events.js";
+import { readCounterRates } from "../../src/input/series/index.js";
+import { readSamples } from "../../src/input/series/samples.js";
+import { InputError } from "../../src/messages/problems.js";
 import { file, fixture, minutes, read, START } from "./support.js";
 
 const RUNS = { seed: 20_260_302, numRuns: Number(process.env.SERIES_RUNS ?? 200) };

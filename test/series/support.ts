@@ -1,8 +1,9 @@
 import { fileURLToPath } from "node:url";
-import type { Diagnostic } from "../../src/engine/diagnostic.js";
-import { InputError } from "../../src/input/diagnostics.js";
-import { readTextFile, type TextFile } from "../../src/input/files.js";
-import { type RecordedSeries, readSeries, type SeriesOptions } from "../../src/input/series/index.js";
+import { readTextFile, type TextFile } from "../../src/input/files/text.js";
+import { readSeries } from "../../src/input/series/index.js";
+import type { RecordedSeries, SeriesOptions } from "../../src/input/series/types.js";
+import type { Diagnostic } from "../../src/messages/diagnostic.js";
+import { InputError } from "../../src/messages/problems.js";
 
 /** 2026-03-02T09:00:00Z, where every sample starts. */
 export const START = 1_772_442_000;

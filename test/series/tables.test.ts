@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { isTimeZone, parseInstant, type SeriesOptions } from "../../src/input/series/index.js";
+import { parseInstant } from "../../src/input/series/cells/dates.js";
+import { isTimeZone } from "../../src/input/series/cells/zones.js";
+import type { SeriesOptions } from "../../src/input/series/types.js";
 import { codes, minutes, read, refusal, START } from "./support.js";
 
 const [A, B] = ["2026-03-02 09:00:00", "2026-03-02 09:01:00"];

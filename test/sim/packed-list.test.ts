@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lazyArray, PackedList } from "../../src/sim/packed-list.js";
+import { lazyArray, PackedList } from "../../src/engine/packed-list.js";
 
 test("a packed list gives back what was put in, in any order", () => {
   const leaf = fc.oneof(fc.constantFrom(undefined, null, true, "a", "b", -0, 255, 256, 2 ** 31), fc.double());

@@ -9,8 +9,8 @@ import { cli, folderWith } from "../support/index.js";
 const QUIET = ["--outputs", "summary"];
 
 test("a trial is the same on a worker as on the main thread, for more scenarios than a worker keeps", async () => {
-  const { Thread } = await import("../../dist/analysis/trials/thread.js");
-  const { runTrial } = await import("../../dist/analysis/trials/trial.js");
+  const { Thread } = await import("../../dist/trials/thread.js");
+  const { runTrial } = await import("../../dist/trials/trial.js");
   const thread = await new Promise((resolve, reject) => {
     const started = new Thread(() => resolve(started), reject);
   });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { cutStretch } from "../../src/analysis/trials/stretch.js";
 import { loadScenario, simulate } from "../../src/index.js";
+import { cutStretch } from "../../src/trials/stretches/cut.js";
 import { steady } from "../explore/support.js";
 
 const stretch = { fromSeconds: 600, toSeconds: 900 };

@@ -1,3 +1,4 @@
+import { plural } from "../../messages/format.js";
 import type { Decision } from "../../models/hpa/decision.js";
 import { TriggerReader } from "../../models/keda/reading.js";
 import { type JobPoll, pollJobs, type ScaledJobSpec } from "../../models/keda/scaled-job.js";
@@ -7,7 +8,6 @@ import type { PodProcess } from "../../models/pods/pod.js";
 import { quantileOf } from "../../sim/distribution.js";
 import { invariant } from "../../sim/invariant.js";
 import { RandomStream } from "../../sim/random.js";
-import { plural } from "../format.js";
 import type { Policy } from "../policy.js";
 import type { Target } from "../scenario.js";
 import type { World } from "../world.js";

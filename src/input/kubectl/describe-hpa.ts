@@ -1,5 +1,5 @@
 // `kubectl describe hpa`, in the layouts of every release.
-import type { Problems } from "../diagnostics.js";
+import type { Problems } from "../../messages/problems.js";
 import type { StatusCondition } from "../manifest/status.js";
 import { textAfter } from "./describe.js";
 import { parseEvent } from "./events.js";

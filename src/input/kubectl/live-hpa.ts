@@ -1,7 +1,8 @@
 // Joins what a dump, a description, rows and a manifest each say of one HPA.
+
+import type { Problems } from "../../messages/problems.js";
 import type { Release } from "../../models/release.js";
-import type { Problems } from "../diagnostics.js";
-import { Field } from "../field.js";
+import { Field } from "../files/field.js";
 import { LIMITS } from "../limits.js";
 import type { Autoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { readHpa } from "../manifest/hpa.js";

@@ -1,10 +1,10 @@
 // Finds kubectl's output in a text: as it was printed, or among prompts, fences and the sentences of a chat message.
-import type { Place } from "../../engine/diagnostic.js";
-import type { Problems } from "../diagnostics.js";
-import { Field } from "../field.js";
-import type { TextFile } from "../files.js";
+import type { Place } from "../../messages/diagnostic.js";
+import type { Problems } from "../../messages/problems.js";
+import { Field } from "../files/field.js";
+import type { TextFile } from "../files/text.js";
+import { readYaml } from "../files/yaml.js";
 import { type KubeObject, objectsIn } from "../manifest/objects.js";
-import { readYaml } from "../yaml.js";
 import { descriptionsIn, isHpaLine, textAfter } from "./describe.js";
 import { describedHpa } from "./describe-hpa.js";
 import { describedWorkload } from "./describe-workload.js";

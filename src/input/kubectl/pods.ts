@@ -1,5 +1,5 @@
 // Pods, from `kubectl get pods`, `kubectl describe pod` or their manifests.
-import { isRecord } from "../field.js";
+import { isRecord } from "../files/field.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { AGE } from "./lines.js";
 import type { ShownPod } from "./types.js";

@@ -1,9 +1,9 @@
-import type { Problems } from "../diagnostics.js";
-import { readTextFile } from "../files.js";
-import { isFolder } from "../folders.js";
+import type { Problems } from "../../messages/problems.js";
+import { isFolder } from "../files/folders.js";
+import { readTextFile } from "../files/text.js";
+import { readYaml } from "../files/yaml.js";
 import { objectsIn } from "../manifest/objects.js";
 import { readObjects } from "../manifest/read.js";
-import { readYaml } from "../yaml.js";
 import { type ClusterView, readPaste, viewOf } from "./paste.js";
 
 /** Reads files of anything that kubectl prints, and files and folders of manifests. */

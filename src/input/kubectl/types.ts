@@ -1,4 +1,4 @@
-import type { Place } from "../../engine/diagnostic.js";
+import type { Place } from "../../messages/diagnostic.js";
 import type { MetricType, TargetType } from "../../models/hpa/spec.js";
 import type { KubeObject } from "../manifest/objects.js";
 import type { StatusCondition } from "../manifest/status.js";

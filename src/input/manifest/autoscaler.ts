@@ -1,6 +1,6 @@
 import type { AutoscalerPolicy, HpaPolicy, JobPolicy } from "../../engine/policy.js";
 import type { MetricSpec } from "../../models/hpa/spec.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import type { TriggerDetails } from "./keda/scaler.js";
 import type { KubeObject } from "./objects.js";
 

@@ -1,5 +1,5 @@
+import type { Problems } from "../../messages/problems.js";
 import type { Release } from "../../models/release.js";
-import type { Problems } from "../diagnostics.js";
 import type { AnyAutoscaler, Autoscaler } from "./autoscaler.js";
 import { readHpa, statusReplicasOf } from "./hpa.js";
 import { readScaledJob } from "./keda/scaled-job.js";

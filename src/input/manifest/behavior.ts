@@ -1,7 +1,7 @@
+import type { Problems } from "../../messages/problems.js";
 import { type Behavior, DEFAULT_BEHAVIOR, type ScalingRules } from "../../models/hpa/spec.js";
 import { isEnabled, type Release } from "../../models/release.js";
-import type { Problems } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import { parseNumber, parseQuantityMilli } from "../units.js";
 import { checkRange, choiceOf, type FieldShape, refuse, warnDropped } from "./decode.js";
 

@@ -1,6 +1,6 @@
 // Copies of objects for a scenario that has no file to point to.
 
-import { isRecord } from "../field.js";
+import { isRecord } from "../files/field.js";
 import { essenceOf } from "./essence.js";
 import type { KubeObject } from "./objects.js";
 import { isLiveDump } from "./objects.js";

@@ -1,6 +1,6 @@
-import { didYouMean, type Problems } from "../diagnostics.js";
-import { type Field, formatPath, isRecord } from "../field.js";
-import { isPlaceholder } from "../templates.js";
+import { didYouMean, type Problems } from "../../messages/problems.js";
+import { type Field, formatPath, isRecord } from "../files/field.js";
+import { isPlaceholder } from "../files/templates.js";
 import { parseQuantityMilli } from "../units.js";
 
 /** What the API server expects of a field. A list holds the shape of its items. */

@@ -1,8 +1,8 @@
-import type { Place } from "../../engine/diagnostic.js";
 import { metricsOf } from "../../engine/policy.js";
+import type { Place } from "../../messages/diagnostic.js";
+import { didYouMean, inputError, Problems } from "../../messages/problems.js";
 import { DEFAULT_BEHAVIOR } from "../../models/hpa/spec.js";
-import { didYouMean, inputError, Problems } from "../diagnostics.js";
-import { type Edit, Field, formatPath, type Path } from "../field.js";
+import { type Edit, Field, formatPath, type Path } from "../files/field.js";
 import { parseNumber, parseQuantityMilli } from "../units.js";
 import type { AnyAutoscaler } from "./autoscaler.js";
 import { annotation } from "./hpa.js";

@@ -1,7 +1,7 @@
 // The fields of an object that the simulation reads. A credential can stand in any other, under any name, so
 // only these are ever copied into a page or a written scenario, or quoted in a message.
 
-import { isRecord } from "../field.js";
+import { isRecord } from "../files/field.js";
 import { REDACTED } from "./credentials.js";
 import { keysReadBy } from "./keda/scalers.js";
 

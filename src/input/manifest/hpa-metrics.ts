@@ -1,7 +1,7 @@
+import type { Problems } from "../../messages/problems.js";
 import type { MetricSpec, MetricType, TargetType } from "../../models/hpa/spec.js";
 import { atLeast, isEnabled, type Release } from "../../models/release.js";
-import type { Problems } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import { parseQuantityMilli } from "../units.js";
 import type { DeclaredMetric } from "./autoscaler.js";
 import { choiceOf, type FieldShape, refuse, requiredName } from "./decode.js";

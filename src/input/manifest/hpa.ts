@@ -1,7 +1,7 @@
+import { didYouMean, Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import { atLeast, isEnabled, type Release } from "../../models/release.js";
-import { didYouMean, Problems } from "../diagnostics.js";
-import { Field, isRecord } from "../field.js";
+import { Field, isRecord } from "../files/field.js";
 import { type Autoscaler, separateNames } from "./autoscaler.js";
 import { BEHAVIOR_SHAPE, readBehavior } from "./behavior.js";
 import { checkRange, decode, type FieldShape, isUnrendered, refuse, refuseValue, requiredName } from "./decode.js";

@@ -1,7 +1,8 @@
 // The proxy that Istio adds to a pod when it is created, which the workload's manifest does not list.
+
+import type { Problems } from "../../messages/problems.js";
 import type { Container } from "../../models/pods/template.js";
-import type { Problems } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import type { ObjectIndex } from "./object-index.js";
 import type { KubeObject } from "./objects.js";
 import { containerOf, resourcesOf, runningContainers } from "./pod-template.js";

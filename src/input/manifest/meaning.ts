@@ -1,6 +1,6 @@
 // What a metric measures, as far as the manifests tell.
 import type { Measure } from "../../models/metrics/feed.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import type { AnyAutoscaler, DeclaredMetric } from "./autoscaler.js";
 import { indexOf } from "./object-index.js";
 import type { KubeObject } from "./objects.js";

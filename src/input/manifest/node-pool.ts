@@ -1,8 +1,9 @@
 // What a Karpenter NodePool says about the pool's size and about removing nodes.
+
+import type { Problems } from "../../messages/problems.js";
 import type { NodeBudget } from "../../models/nodes/settings.js";
 import type { Resources } from "../../models/pods/template.js";
-import type { Problems } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import { parseAmount, parseDuration } from "../units.js";
 import { choiceOf, refuseValue } from "./decode.js";
 import type { ObjectIndex } from "./object-index.js";

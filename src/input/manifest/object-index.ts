@@ -1,8 +1,8 @@
 // One index of the objects, so that no reader or rule searches the whole list for each of them.
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
+import { nearness, Setups } from "./folder/alternatives.js";
 import { Lookup, remembered } from "./lookup.js";
 import { type KubeObject, selects } from "./objects.js";
-import { nearness, Setups } from "./setups.js";
 
 const INDEXES = new WeakMap<readonly KubeObject[], ObjectIndex>();
 

@@ -1,5 +1,5 @@
-import type { Problems } from "../diagnostics.js";
-import { type Field, isRecord } from "../field.js";
+import type { Problems } from "../../messages/problems.js";
+import { type Field, isRecord } from "../files/field.js";
 import { remembered } from "./lookup.js";
 
 /** One Kubernetes object among the user's manifests. */

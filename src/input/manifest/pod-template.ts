@@ -1,10 +1,10 @@
 // The parts of a pod template that bear on a pod's size and on its start.
 
+import type { Problems } from "../../messages/problems.js";
 import type { Container, PodTemplate, Resources } from "../../models/pods/template.js";
 import { isEnabled, type Release } from "../../models/release.js";
 import { sum } from "../../sim/statistics.js";
-import type { Problems } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import { parseDuration, parseQuantityMilli } from "../units.js";
 import { decode } from "./decode.js";
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import { Problems } from "../diagnostics.js";
-import { readTextFile } from "../files.js";
-import { readYaml } from "../yaml.js";
+import { Problems } from "../../messages/problems.js";
+import { readTextFile } from "../files/text.js";
+import { readYaml } from "../files/yaml.js";
 import { ManifestReader } from "./folder/reader.js";
 import { isScenarioDocument, type KubeObject } from "./objects.js";
 

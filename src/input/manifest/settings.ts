@@ -3,7 +3,7 @@
 import { metricsOf } from "../../engine/policy.js";
 import { type Behavior, DEFAULT_CONTROLLER, type MetricSpec } from "../../models/hpa/spec.js";
 import type { ScaledObjectSpec } from "../../models/keda/spec.js";
-import { Field, formatPath } from "../field.js";
+import { Field, formatPath } from "../files/field.js";
 import type { AnyAutoscaler } from "./autoscaler.js";
 import { keysReadBy } from "./keda/scalers.js";
 import { jobSettings, triggerSettings } from "./keda/settings.js";

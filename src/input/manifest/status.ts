@@ -1,9 +1,9 @@
 // The status of an HPA that was read back from a cluster, in any API version.
 
+import type { Problems } from "../../messages/problems.js";
 import type { MetricType } from "../../models/hpa/spec.js";
-import type { Problems } from "../diagnostics.js";
-import type { Field } from "../field.js";
-import { canonicalJson } from "../field.js";
+import type { Field } from "../files/field.js";
+import { canonicalJson } from "../files/field.js";
 import { parseQuantityMilli } from "../units.js";
 import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
 import { decode } from "./decode.js";

@@ -1,7 +1,7 @@
+import type { Problems } from "../../messages/problems.js";
 import type { Amount, RolloutStrategy, WorkloadSpec } from "../../models/pods/settings.js";
 import { isEnabled, type Release } from "../../models/release.js";
-import type { Problems } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import { parseAmount, parseDuration } from "../units.js";
 import type { AnyAutoscaler } from "./autoscaler.js";
 import { checkRange, decode, refuseValue, warnDropped } from "./decode.js";

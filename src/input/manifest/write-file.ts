@@ -1,6 +1,6 @@
-import { Problems } from "../diagnostics.js";
-import { readTextFile } from "../files.js";
-import { readYaml } from "../yaml.js";
+import { Problems } from "../../messages/problems.js";
+import { readTextFile } from "../files/text.js";
+import { readYaml } from "../files/yaml.js";
 import { type KubeObject, objectsIn } from "./objects.js";
 
 /**

@@ -1,4 +1,4 @@
-import { yamlText } from "../yaml-write.js";
+import { yamlText } from "../files/yaml-write.js";
 import type { KubeObject } from "./objects.js";
 
 /** An object as YAML, with any edits made to it. One that is a document of its own keeps its comments and layout. */

@@ -1,8 +1,9 @@
 // How a parameter's value is shown to people, and written back as a setting.
-import { formatDuration, formatNumber } from "../../engine/format.js";
+
 import type { InputRecord } from "../../engine/scenario.js";
+import { formatDuration, formatNumber } from "../../messages/format.js";
 import { type Distribution, meanSeconds } from "../../sim/distribution.js";
-import { isRecord, type Path } from "../field.js";
+import { isRecord, type Path } from "../files/field.js";
 import type { Parameter, Unit } from "./parameters.js";
 
 /** One amount of a resolved scenario, for the commands that try other values of it. */

@@ -1,7 +1,7 @@
 // A recording was made on pods of one size. Reading it against those that are being tried would change the load with them.
 
 import type { Target } from "../../engine/scenario.js";
-import { Problems } from "../diagnostics.js";
+import { Problems } from "../../messages/problems.js";
 import { buildCluster } from "./cluster.js";
 import type { ScenarioDocument } from "./document.js";
 import { isWorkload } from "./manifests.js";

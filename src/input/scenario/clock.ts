@@ -1,4 +1,4 @@
-import { formatDuration, formatInstant } from "../../engine/format.js";
+import { formatDuration, formatInstant } from "../../messages/format.js";
 import { maxOf } from "../../sim/statistics.js";
 import { parseInstant } from "../series/cells/dates.js";
 import type { Context } from "./context.js";

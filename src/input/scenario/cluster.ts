@@ -1,6 +1,6 @@
 import type { Cluster } from "../../engine/scenario.js";
+import { didYouMean } from "../../messages/problems.js";
 import { FEATURE_GATES, isLocked, NEWEST_MINOR, RECORDED_MINORS } from "../../models/release.js";
-import { didYouMean } from "../diagnostics.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { type Context, originOf } from "./context.js";
 import { buildNodes } from "./nodes.js";

@@ -1,7 +1,7 @@
 import type { InputRecord } from "../../engine/scenario.js";
+import type { Problems } from "../../messages/problems.js";
 import { type Distribution, meanSeconds } from "../../sim/distribution.js";
-import type { Problems } from "../diagnostics.js";
-import { type Field, formatPath, type Path } from "../field.js";
+import { type Field, formatPath, type Path } from "../files/field.js";
 import { essenceOf, withObjects } from "../manifest/essence.js";
 import { formatAmount, type ResolvedParameter } from "./amounts.js";
 import type { Files, ScenarioDocument } from "./document.js";

@@ -1,5 +1,5 @@
+import { inputError } from "../../messages/problems.js";
 import type { Shape } from "../../sim/signal.js";
-import { inputError } from "../diagnostics.js";
 import type { TriggerDetails } from "../manifest/autoscaler.js";
 import { loadCronParser } from "../on-demand.js";
 

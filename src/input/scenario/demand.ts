@@ -1,13 +1,13 @@
 // What comes to a stage, and what each message costs.
 
-import { formatDuration } from "../../engine/format.js";
 import { metricsOf } from "../../engine/policy.js";
 import type { Target } from "../../engine/scenario.js";
+import { formatDuration } from "../../messages/format.js";
+import { inputError } from "../../messages/problems.js";
 import type { Demand } from "../../models/work/settings.js";
 import { type Distribution, meanSeconds } from "../../sim/distribution.js";
 import { constantShape, type Term } from "../../sim/signal.js";
-import { inputError } from "../diagnostics.js";
-import { formatPath } from "../field.js";
+import { formatPath } from "../files/field.js";
 import { type Context, isMarkedGuess, originOf, type ParameterSection } from "./context.js";
 import { Inference, type Inferred } from "./infer.js";
 import type { Recording } from "./recordings.js";

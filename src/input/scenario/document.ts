@@ -1,6 +1,6 @@
 // What `resolve` works from. Nothing here, and nothing that `resolve` imports, touches a disk.
-import type { Diagnostic, Place } from "../../engine/diagnostic.js";
-import type { Field } from "../field.js";
+import type { Diagnostic, Place } from "../../messages/diagnostic.js";
+import type { Field } from "../files/field.js";
 import type { KubeObject } from "../manifest/objects.js";
 import type { EventValues, RecordedSeries, SeriesOptions, Span, SpanOf } from "../series/types.js";
 

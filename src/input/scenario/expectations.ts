@@ -1,11 +1,11 @@
 import { columnNamed, columnsOf } from "../../engine/columns.js";
 import { figurePathsOf, meaningOf } from "../../engine/figures.js";
-import { formatDuration } from "../../engine/format.js";
 import type { Meaning } from "../../engine/meaning.js";
 import type { Expectation, Operator, Scenario } from "../../engine/scenario.js";
 import { rowCount } from "../../engine/timeline.js";
-import { didYouMean, inputError } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import { formatDuration } from "../../messages/format.js";
+import { didYouMean, inputError } from "../../messages/problems.js";
+import type { Field } from "../files/field.js";
 import { parseDuration, parseNumber, parseRate, parseShare } from "../units.js";
 import { readPath } from "./overrides.js";
 import type { ExpectationData } from "./schema.js";

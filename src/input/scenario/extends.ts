@@ -1,9 +1,9 @@
 // Reads a scenario file together with those that it extends.
 
 import { resolve } from "node:path";
-import { inputError, Problems } from "../diagnostics.js";
-import type { Origin } from "../field.js";
-import { Field, isRecord, type Path } from "../field.js";
+import { inputError, Problems } from "../../messages/problems.js";
+import type { Origin } from "../files/field.js";
+import { Field, isRecord, type Path } from "../files/field.js";
 import type { DiskFiles } from "./disk.js";
 import type { ScenarioDocument } from "./document.js";
 import { FORMS } from "./schema-signal.js";

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { inputError, nearestName, Problems } from "../diagnostics.js";
-import { readTextFile } from "../files.js";
-import { isFolder, yamlFilesIn } from "../folders.js";
+import { inputError, nearestName, Problems } from "../../messages/problems.js";
+import { isFolder, yamlFilesIn } from "../files/folders.js";
+import { readTextFile } from "../files/text.js";
+import { readYaml } from "../files/yaml.js";
 import { isScenarioDocument } from "../manifest/objects.js";
-import { readYaml } from "../yaml.js";
 import { ScenarioSource } from "./source.js";
 
 const EXTENDS = /\bextends["']?\s*:/;

@@ -1,13 +1,13 @@
 // Works out arrivals from what people have recorded: depth, completions, replicas, CPU.
 
-import { formatDuration, formatNumber, formatShare } from "../../engine/format.js";
 import type { Target } from "../../engine/scenario.js";
+import { formatDuration, formatNumber, formatShare } from "../../messages/format.js";
+import { inputError } from "../../messages/problems.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { podCpuOf, usefulSlots } from "../../models/work/settings.js";
 import { meanOver, type Shape, type Signal, SignalReader } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
-import { inputError } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import type { Context } from "./context.js";
 import { overheadsOf } from "./infer-cpu.js";
 import { type Recording, warnIfCoarse } from "./recordings.js";

@@ -1,5 +1,5 @@
-import { formatShare } from "../../engine/format.js";
 import type { Target } from "../../engine/scenario.js";
+import { formatShare } from "../../messages/format.js";
 import type { KafkaSettings } from "../../models/kafka/settings.js";
 import { maxOf, minOf, sum } from "../../sim/statistics.js";
 import type { Context, ParameterSection } from "./context.js";

@@ -1,6 +1,6 @@
 // The objects of a run: those that the scenario lists, or those that a flag puts in their place.
-import { Problems } from "../diagnostics.js";
-import { type Field, isRecord } from "../field.js";
+import { Problems } from "../../messages/problems.js";
+import { type Field, isRecord } from "../files/field.js";
 import { isAutoscaler } from "../manifest/autoscalers.js";
 import { indexOf } from "../manifest/object-index.js";
 import { type KubeObject, objectsIn } from "../manifest/objects.js";

@@ -1,8 +1,8 @@
 // What can be wrong with a metric's entry under `metrics`, or with the lack of one.
 import type { Target } from "../../engine/scenario.js";
+import type { Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
-import type { Problems } from "../diagnostics.js";
-import { type Field, formatPath } from "../field.js";
+import { type Field, formatPath } from "../files/field.js";
 import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import type { MetricData, ScenarioData } from "./schema.js";
 

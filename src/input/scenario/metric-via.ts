@@ -1,8 +1,8 @@
 // How one metric reaches its autoscaler: what `via` states, over what the manifests imply, with the origin of each.
 
 import type { Cluster } from "../../engine/scenario.js";
+import { Problems } from "../../messages/problems.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
-import { Problems } from "../diagnostics.js";
 import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../manifest/autoscalers.js";
 import type { KubeObject } from "../manifest/objects.js";

@@ -1,5 +1,5 @@
 // The pool of nodes: what the scenario states, then what a Karpenter NodePool says, then each autoscaler's defaults.
-import { plural } from "../../engine/format.js";
+import { plural } from "../../messages/format.js";
 import type { NodeSettings } from "../../models/nodes/settings.js";
 import { type NodePoolManifest, nodePoolsIn, readNodePool } from "../manifest/node-pool.js";
 import { indexOf } from "../manifest/object-index.js";

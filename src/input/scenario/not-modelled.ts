@@ -1,6 +1,6 @@
 import type { Cluster } from "../../engine/scenario.js";
-import type { Problems } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Problems } from "../../messages/problems.js";
+import type { Field } from "../files/field.js";
 import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import { type KubeObject, sameNamespace } from "../manifest/objects.js";
 import type { WorkloadManifest } from "../manifest/workload.js";

@@ -2,8 +2,8 @@
 import { metricNames } from "../../engine/columns.js";
 import { LATENCY_STATISTICS } from "../../engine/observed.js";
 import type { Observed, Scenario } from "../../engine/scenario.js";
+import { didYouMean } from "../../messages/problems.js";
 import type { Signal } from "../../sim/signal.js";
-import { didYouMean } from "../diagnostics.js";
 import type { Context } from "./context.js";
 import type { ScenarioData } from "./schema.js";
 import type { SignalData } from "./schema-signal.js";

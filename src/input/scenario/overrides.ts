@@ -1,6 +1,6 @@
 import { parse } from "yaml";
-import { inputError } from "../diagnostics.js";
-import type { Edit, Field, Path } from "../field.js";
+import { inputError } from "../../messages/problems.js";
+import type { Edit, Field, Path } from "../files/field.js";
 
 const STEP = /\.?(?:\["([^"]*)"\]|\['([^']*)'\]|\[([^\]]+)\]|"([^"]*)"|([^.[\]"=]+))/y;
 

@@ -1,7 +1,7 @@
-import { formatDuration } from "../../engine/format.js";
+import { formatDuration } from "../../messages/format.js";
+import type { Problems } from "../../messages/problems.js";
 import type { PipelineSettings, Statistic } from "../../models/metrics/pipeline.js";
-import type { Problems } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/keda/cloudwatch.js";
 import { definitionOf, metricStatsOf } from "../manifest/meaning.js";

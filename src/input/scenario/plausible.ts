@@ -1,6 +1,6 @@
 // The other values that fit a recording about as well as a calibrated scenario's own.
-import { Problems } from "../diagnostics.js";
-import { type Field, startsWith } from "../field.js";
+import { Problems } from "../../messages/problems.js";
+import { type Field, startsWith } from "../files/field.js";
 import type { Context } from "./context.js";
 import { applyEdit, editsOf, readPath, type Settings } from "./overrides.js";
 import type { ScenarioData } from "./schema.js";

@@ -1,4 +1,4 @@
-import type { QueueSettings } from "../../models/queue/settings.js";
+import type { QueueSettings } from "../../models/work/queue-settings.js";
 import type { Demand } from "../../models/work/settings.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import type { DeclaredMetric } from "../manifest/autoscaler.js";

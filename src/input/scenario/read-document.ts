@@ -1,8 +1,8 @@
 // The first steps of `resolve`: the edits are made, the manifests are read, and the targets are chosen.
 
+import { inputError, Problems } from "../../messages/problems.js";
 import type { Release } from "../../models/release.js";
-import { inputError, Problems } from "../diagnostics.js";
-import { type Edit, type Field, isRecord } from "../field.js";
+import { type Edit, type Field, isRecord } from "../files/field.js";
 import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import { parseKubernetesMinor } from "../units.js";
 import { Context } from "./context.js";

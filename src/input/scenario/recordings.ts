@@ -1,7 +1,7 @@
-import { formatDuration, formatInstant } from "../../engine/format.js";
+import { formatDuration, formatInstant } from "../../messages/format.js";
+import { inputError } from "../../messages/problems.js";
 import { countUpTo, type Shape } from "../../sim/signal.js";
-import { inputError } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import { parseInstant } from "../series/cells/dates.js";
 import { isTimeZone } from "../series/cells/zones.js";
 import type { EventValues, RecordedSeries, SeriesOptions, SpanOf } from "../series/types.js";

@@ -1,12 +1,12 @@
 // The one way from a scenario's document to the engine's input. Every variation of a scenario is a list of edits to it.
 
-import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { Target } from "../../engine/scenario.js";
 import { type Scenario, type Stage, withSeed } from "../../engine/scenario.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { InputError } from "../../messages/problems.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { sum } from "../../sim/statistics.js";
-import { InputError } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import type { Field } from "../files/field.js";
 import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import type { KubeObject } from "../manifest/objects.js";
 import type { ResolvedParameter } from "./amounts.js";

@@ -1,6 +1,6 @@
+import { didYouMean } from "../../messages/problems.js";
 import type { Release } from "../../models/release.js";
-import { didYouMean } from "../diagnostics.js";
-import type { Edit, Field } from "../field.js";
+import type { Edit, Field } from "../files/field.js";
 import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../manifest/autoscalers.js";
 import { editManifest } from "../manifest/edits.js";

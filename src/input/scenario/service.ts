@@ -1,4 +1,4 @@
-import type { ServiceSettings } from "../../models/service/settings.js";
+import type { ServiceSettings } from "../../models/work/service-settings.js";
 import type { Context } from "./context.js";
 import type { StageEntry } from "./stages.js";
 

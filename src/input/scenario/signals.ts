@@ -1,8 +1,8 @@
-import { formatDuration } from "../../engine/format.js";
+import { formatDuration } from "../../messages/format.js";
+import { inputError } from "../../messages/problems.js";
 import { type Distribution, fromPercentiles } from "../../sim/distribution.js";
 import { constantShape, type Shape, type Signal, type Term, termOf } from "../../sim/signal.js";
-import { inputError } from "../diagnostics.js";
-import { type Field, startsWith } from "../field.js";
+import { type Field, startsWith } from "../files/field.js";
 import { parseDuration } from "../units.js";
 import type { Context } from "./context.js";
 import { type Recording, type Role, readRecording } from "./recordings.js";

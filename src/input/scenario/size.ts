@@ -1,12 +1,12 @@
-import { batchedObstacles, canBatch } from "../../engine/engines.js";
+import { batchedObstacles, canBatch } from "../../engine/engine-limits.js";
 import { estimateArrivals, estimateMessages } from "../../engine/estimate.js";
-import { formatDuration, formatNumber } from "../../engine/format.js";
 import { boundsOf } from "../../engine/policy.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { rowCount } from "../../engine/timeline.js";
+import { formatDuration, formatNumber } from "../../messages/format.js";
 import type { Signal } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
-import type { Path } from "../field.js";
+import type { Path } from "../files/field.js";
 import { LIMITS } from "../limits.js";
 import type { Context } from "./context.js";
 import type { StageEntry } from "./stages.js";

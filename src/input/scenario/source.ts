@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Scenario } from "../../engine/scenario.js";
-import { didYouMean, inputError } from "../diagnostics.js";
-import { Field } from "../field.js";
+import { didYouMean, inputError } from "../../messages/problems.js";
+import { Field } from "../files/field.js";
 import { DiskFiles } from "./disk.js";
 import type { ScenarioDocument } from "./document.js";
 import { readScenarioFile, withBases } from "./extends.js";

@@ -1,7 +1,7 @@
 // The stages of a scenario in the order that work flows through them. One that lists none is a list of one.
 import type { Stage } from "../../engine/scenario.js";
-import { didYouMean } from "../diagnostics.js";
-import type { Field } from "../field.js";
+import { didYouMean } from "../../messages/problems.js";
+import type { Field } from "../files/field.js";
 import type { Context, Owner } from "./context.js";
 import type { ScenarioData, StageData } from "./schema.js";
 

@@ -1,8 +1,8 @@
 import { closest } from "fastest-levenshtein";
 import type * as z from "zod";
-import type { Diagnostic } from "../../engine/diagnostic.js";
-import { didYouMean, Problems } from "../diagnostics.js";
-import { type Field, formatPath, isRecord, type Path } from "../field.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { didYouMean, Problems } from "../../messages/problems.js";
+import { type Field, formatPath, isRecord, type Path } from "../files/field.js";
 import { type ScenarioData, scenarioSchema } from "./schema.js";
 import { complaint, complaintIn } from "./values.js";
 

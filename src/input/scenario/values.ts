@@ -1,6 +1,6 @@
 // The building blocks of the scenario's schema.
 import * as z from "zod";
-import { didYouMean } from "../diagnostics.js";
+import { didYouMean } from "../../messages/problems.js";
 import {
   parseAmount,
   parseDuration,

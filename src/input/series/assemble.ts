@@ -1,9 +1,9 @@
 // From the series that files offer to the one that a run uses: choose, join, fill gaps, add up.
 
-import type { Place } from "../../engine/diagnostic.js";
-import { plural } from "../../engine/format.js";
+import type { Place } from "../../messages/diagnostic.js";
+import { plural } from "../../messages/format.js";
+import { inputError, type Problems } from "../../messages/problems.js";
 import { countUpTo } from "../../sim/signal.js";
-import { inputError, type Problems } from "../diagnostics.js";
 import type { Catalog, CatalogEntry } from "./catalog.js";
 import { toRates, warnOfResets } from "./counter.js";
 import { countGaps, describeGaps, fillGaps, type Gaps, markHoles, type Stepped, warnOfGaps } from "./gaps.js";

@@ -1,6 +1,6 @@
 // Lists the series that some files hold between them.
-import { inputError, type Problems } from "../diagnostics.js";
-import type { TextFile } from "../files.js";
+import { inputError, type Problems } from "../../messages/problems.js";
+import type { TextFile } from "../files/text.js";
 import { isTimeZone } from "./cells/zones.js";
 import { open } from "./detect.js";
 import { loadTestOf } from "./load-tests/index.js";

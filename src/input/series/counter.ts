@@ -1,6 +1,6 @@
-import type { Place } from "../../engine/diagnostic.js";
-import { plural } from "../../engine/format.js";
-import { inputError, type Problems } from "../diagnostics.js";
+import type { Place } from "../../messages/diagnostic.js";
+import { plural } from "../../messages/format.js";
+import { inputError, type Problems } from "../../messages/problems.js";
 import type { Stepped } from "./gaps.js";
 import { formatTime, quote } from "./source.js";
 import { isAbout, usualSpacing } from "./spacing.js";

@@ -1,7 +1,7 @@
 // What `inspect` shows of some files.
-import type { Diagnostic } from "../../engine/diagnostic.js";
-import { InputError, Problems } from "../diagnostics.js";
-import type { TextFile } from "../files.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { InputError, Problems } from "../../messages/problems.js";
+import type { TextFile } from "../files/text.js";
 import { type Assembled, assemble, choose } from "./assemble.js";
 import { type Catalog, type CatalogEntry, readCatalog, seriesInputs } from "./catalog.js";
 import { readEvents } from "./events.js";

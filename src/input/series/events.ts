@@ -1,6 +1,6 @@
 // Files with one row for each request.
-import { Problems } from "../diagnostics.js";
-import type { TextFile } from "../files.js";
+import { Problems } from "../../messages/problems.js";
+import type { TextFile } from "../files/text.js";
 import { seriesInputs } from "./catalog.js";
 import { open } from "./detect.js";
 import { loadTestOf } from "./load-tests/index.js";

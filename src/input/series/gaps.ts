@@ -1,8 +1,8 @@
 // Finds the holes and empty values of a series, and fills them as the user asked.
 
-import type { Place } from "../../engine/diagnostic.js";
-import { plural } from "../../engine/format.js";
-import { inputError, type Problems } from "../diagnostics.js";
+import type { Place } from "../../messages/diagnostic.js";
+import { plural } from "../../messages/format.js";
+import { inputError, type Problems } from "../../messages/problems.js";
 import { LIMITS } from "../limits.js";
 import { formatTime, type Points, quote, setting } from "./source.js";
 import { findStep } from "./spacing.js";

@@ -1,6 +1,6 @@
 // Reads metric series from the files that monitoring systems, spreadsheets and people write.
-import { Problems } from "../diagnostics.js";
-import type { TextFile } from "../files.js";
+import { Problems } from "../../messages/problems.js";
+import type { TextFile } from "../files/text.js";
 import { assemble, choose } from "./assemble.js";
 import { readCatalog, seriesInputs } from "./catalog.js";
 import type { RecordedSeries, SeriesOptions, SpanOf } from "./types.js";

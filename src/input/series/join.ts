@@ -1,7 +1,7 @@
 // Joins the parts of a series into ascending points, each time once.
 
-import { plural } from "../../engine/format.js";
-import { inputError, type Problems } from "../diagnostics.js";
+import { plural } from "../../messages/format.js";
+import { inputError, type Problems } from "../../messages/problems.js";
 import type { CatalogEntry } from "./catalog.js";
 import { withoutClockSteps } from "./counter.js";
 import { checkPointCount, formatTime, type Points, placeAt, quote, setting } from "./source.js";

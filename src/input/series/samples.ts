@@ -1,7 +1,7 @@
-import type { Diagnostic } from "../../engine/diagnostic.js";
-import { plural } from "../../engine/format.js";
-import { Problems } from "../diagnostics.js";
-import type { TextFile } from "../files.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { plural } from "../../messages/format.js";
+import { Problems } from "../../messages/problems.js";
+import type { TextFile } from "../files/text.js";
 import { readCatalog, seriesInputs } from "./catalog.js";
 import { parseClock } from "./cells/dates.js";
 import { isMissing } from "./cells/numbers.js";

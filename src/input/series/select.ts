@@ -1,5 +1,5 @@
 // Picks the series that the user means, by a name or a label.
-import { didYouMean, inputError } from "../diagnostics.js";
+import { didYouMean, inputError } from "../../messages/problems.js";
 import { quote, setting, type Track } from "./source.js";
 
 const LISTED = 20;

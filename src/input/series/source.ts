@@ -1,9 +1,9 @@
 // What every importer produces, and the helpers that they word their messages with.
 
-import type { Place } from "../../engine/diagnostic.js";
-import { formatInstant, plural } from "../../engine/format.js";
-import { type InputError, inputError, type Problems } from "../diagnostics.js";
-import type { TextFile } from "../files.js";
+import type { Place } from "../../messages/diagnostic.js";
+import { formatInstant, plural } from "../../messages/format.js";
+import { type InputError, inputError, type Problems } from "../../messages/problems.js";
+import type { TextFile } from "../files/text.js";
 import { LIMITS } from "../limits.js";
 import type { EventValues, RecordedSeries, SeriesOptions } from "./types.js";
 

@@ -1,5 +1,5 @@
-import type { Place } from "../../engine/diagnostic.js";
-import { inputError, type Problems } from "../diagnostics.js";
+import type { Place } from "../../messages/diagnostic.js";
+import { inputError, type Problems } from "../../messages/problems.js";
 import type { Stepped } from "./gaps.js";
 import { checkPointCount, type Points } from "./source.js";
 

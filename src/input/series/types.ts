@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../../engine/diagnostic.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
 
 /** How to read a file. These are also keys of a `file` term in a scenario, and flags of `inspect`. */
 export interface SeriesOptions {

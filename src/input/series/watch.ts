@@ -1,5 +1,5 @@
 // The output of `kubectl get hpa -w`: a row whenever the object changes, with its age for a clock.
-import { plural } from "../../engine/format.js";
+import { plural } from "../../messages/format.js";
 import { type HpaRow, isHpaHeader, namespaceAmong, parseHpaRow, type RowMetric } from "../kubectl/hpa-row.js";
 import { isCommand, isFence, linesOf } from "../kubectl/lines.js";
 import { epochSeconds, parseInstant } from "./cells/dates.js";

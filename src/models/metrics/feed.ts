@@ -6,7 +6,7 @@ import { isPerPod, type MetricSpec } from "../hpa/spec.js";
 import { Phase } from "../phase.js";
 import type { PodSet } from "../pods/pod-set.js";
 import { type PodTemplate, requestMilli } from "../pods/template.js";
-import { lagOf, type Station } from "../station.js";
+import { lagOf, type Station } from "../work/station.js";
 import { MetricsServer, type Work } from "./metrics-server.js";
 import { type Answer, Pipeline, type PipelineSettings } from "./pipeline.js";
 

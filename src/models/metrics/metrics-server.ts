@@ -3,8 +3,8 @@ import { type PodSample, type Reading, toMilli } from "../hpa/observation.js";
 import type { MetricSpec } from "../hpa/spec.js";
 import { Phase } from "../phase.js";
 import type { Pod } from "../pods/pod.js";
-import type { PodUse, Station } from "../station.js";
 import { usefulSlots, type WorkerSettings } from "../work/settings.js";
+import type { PodUse, Station } from "../work/station.js";
 import type { PipelineSettings } from "./pipeline.js";
 
 /** A container younger than this at its first scrape has no sample until its second. */

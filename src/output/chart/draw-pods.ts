@@ -1,6 +1,7 @@
 // Pod lifetimes: a bar for each pod, from its creation to its end.
-import { formatNumber } from "../../engine/format.js";
+
 import type { PodRecord } from "../../engine/result.js";
+import { formatNumber } from "../../messages/format.js";
 import {
   type Drawing,
   drawingOf,

@@ -1,4 +1,4 @@
-import { formatMetric } from "../../analysis/sentence.js";
+import { formatMetric } from "../../checks/decision-words.js";
 import { columnNamed } from "../../engine/columns.js";
 import type { TargetResult } from "../../engine/result.js";
 import type { Scenario, Target } from "../../engine/scenario.js";

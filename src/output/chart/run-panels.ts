@@ -2,9 +2,9 @@
 
 import { OBSERVED_COLUMNS } from "../../engine/columns.js";
 import { summedColumn } from "../../engine/fit.js";
-import { formatNumber } from "../../engine/format.js";
 import type { Result, TargetResult } from "../../engine/result.js";
 import { type Scenario, type Target, targetsOf } from "../../engine/scenario.js";
+import { formatNumber } from "../../messages/format.js";
 import { maxOf } from "../../sim/statistics.js";
 import { backtestPanels } from "./backtest-panels.js";
 import { metricPanels } from "./metric-panels.js";

@@ -1,5 +1,5 @@
 import type { TopLevelSpec } from "vega-lite";
-import { formatInstant } from "../../engine/format.js";
+import { formatInstant } from "../../messages/format.js";
 import { drawMarks } from "./draw-marks.js";
 import { drawPanel } from "./draw-panel.js";
 import { type Drawing, type Frame, GUTTER } from "./layers.js";

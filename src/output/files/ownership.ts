@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
-import { wasRead } from "../../input/files-read.js";
+import { wasRead } from "../../input/files/files-read.js";
 import { headOf, isJournal, JOURNAL } from "./recognise.js";
 
 /** Lists what hpa-sim wrote in a folder, in the format of `sha256sum`. */

@@ -1,8 +1,9 @@
 // An expectation with its outcome and cause, as the report and its what-if both show it.
-import type { Study } from "../../analysis/trials/study.js";
-import { formatTime } from "../../engine/format.js";
+
+import { formatTime } from "../../messages/format.js";
+import type { Study } from "../../trials/study.js";
 import type { Clock } from "../chart/panel.js";
-import { describeCheck } from "../verdict.js";
+import { describeCheck } from "../words/run-verdict.js";
 import { type Content, type Html, html } from "./html.js";
 import { badge } from "./parts.js";
 

@@ -1,10 +1,10 @@
 // What went wrong in a run, which a verdict shows whatever the expectations say.
-import { figuresOf } from "../../analysis/figures.js";
-import { LOSSES } from "../../analysis/objectives.js";
-import type { Diagnostic } from "../../engine/diagnostic.js";
+import { figuresOf } from "../../checks/figures.js";
+import { LOSSES } from "../../checks/objectives.js";
 import { meaningOf } from "../../engine/figures.js";
-import { formatNumber, plural } from "../../engine/format.js";
 import type { Summary } from "../../engine/result.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { formatNumber, plural } from "../../messages/format.js";
 
 export interface Concern {
   /** A few words, for a headline. */

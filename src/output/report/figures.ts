@@ -1,12 +1,12 @@
 // Which figures the pages show, and how they write them. Labels and units come from the engine's table.
 
-import { formatFigure } from "../../analysis/expectations.js";
-import { figuresOf } from "../../analysis/figures.js";
-import { LOSSES } from "../../analysis/objectives.js";
+import { figuresOf } from "../../checks/figures.js";
+import { formatFigure } from "../../checks/judge.js";
+import { LOSSES } from "../../checks/objectives.js";
 import { type FigureKey, figureAt, meaningOf, PART_KEYS } from "../../engine/figures.js";
-import { formatDuration } from "../../engine/format.js";
 import type { Summary } from "../../engine/result.js";
 import { hasListPrices } from "../../input/scenario/price.js";
+import { formatDuration } from "../../messages/format.js";
 import type { Page } from "./page.js";
 
 /** The figures that a reader weighs a policy by, the weightiest first. */

@@ -2,14 +2,14 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { figuresOf } from "../../analysis/figures.js";
-import type { Study } from "../../analysis/trials/study.js";
-import type { Diagnostic } from "../../engine/diagnostic.js";
+import { figuresOf } from "../../checks/figures.js";
 import { type FigureKey, meaningOf } from "../../engine/figures.js";
-import { plural } from "../../engine/format.js";
-import type { Unjudged } from "../ci.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { plural } from "../../messages/format.js";
+import type { Study } from "../../trials/study.js";
+import { obstaclesTo, saveFiles } from "../files/folder.js";
 import { headOf } from "../files/recognise.js";
-import { obstaclesTo, saveFiles } from "../folder.js";
+import type { Unjudged } from "../run/record.js";
 import { concernsOf } from "./concerns.js";
 import { dataScript, documentOf } from "./document.js";
 import { figureText } from "./figures.js";

@@ -1,8 +1,9 @@
 // What the report says of the sync under the cursor.
-import { formatFigure } from "../../analysis/expectations.js";
-import { proposalOf, sentenceOf } from "../../analysis/sentence.js";
-import { formatDuration, formatNumber } from "../../engine/format.js";
+
+import { proposalOf, sentenceOf } from "../../checks/decision-words.js";
+import { formatFigure } from "../../checks/judge.js";
 import type { Result, TargetResult } from "../../engine/result.js";
+import { formatDuration, formatNumber } from "../../messages/format.js";
 import { type Decision, leadingProposal } from "../../models/hpa/decision.js";
 
 export interface Moment {

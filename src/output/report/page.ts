@@ -1,6 +1,6 @@
 import type { TopLevelSpec } from "vega-lite";
-import type { Diagnostic } from "../../engine/diagnostic.js";
 import type { InputRecord } from "../../engine/scenario.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
 import type { ComparedRun } from "../chart/compare.js";
 
 /** The report of a command that weighs many runs: compare, sweep, tune or plan. All its text is plain text. */

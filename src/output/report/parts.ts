@@ -1,8 +1,9 @@
 // The pieces that all reports share. They use no Node API, so the page can make them too.
-import type { Diagnostic } from "../../engine/diagnostic.js";
-import { plural } from "../../engine/format.js";
+
 import type { InputRecord } from "../../engine/scenario.js";
-import { formatPlace } from "../../input/diagnostics.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { plural } from "../../messages/format.js";
+import { formatPlace } from "../../messages/problems.js";
 import { maxOf, sum } from "../../sim/statistics.js";
 import { type Content, type Html, html } from "./html.js";
 import type { Page, Section } from "./page.js";

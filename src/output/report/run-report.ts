@@ -1,10 +1,11 @@
 // report.html for `run` and `test`.
-import { formatDuration, formatNumber, plural } from "../../engine/format.js";
+
 import type { Summary } from "../../engine/result.js";
+import { formatDuration, formatNumber, plural } from "../../messages/format.js";
 import type { TimeChart } from "../chart/panel.js";
 import { clockNote } from "../chart/stack.js";
-import type { RunRecord } from "../run-record.js";
-import { methodOf, verdictOf } from "../verdict.js";
+import type { RunRecord } from "../run/record.js";
+import { methodOf, verdictOf } from "../words/run-verdict.js";
 import { checkItem, type ShownCheck, shownChecks, timeLink } from "./checks.js";
 import { concernsOf } from "./concerns.js";
 import { packTimeline } from "./data.js";
@@ -24,7 +25,7 @@ import {
   warningSection,
 } from "./parts.js";
 import { type Chapter, storyOf } from "./story.js";
-import { whatIfOf } from "./what-if-form.js";
+import { whatIfOf } from "./what-if/form.js";
 
 const SCENARIO_BUDGET = 1_100_000;
 

@@ -1,11 +1,11 @@
 // Autoscalers as a page shows them. A page is passed around, so it holds only the fields that the simulation reads.
 
 import { diffLines } from "diff";
-import { canonicalJson } from "../../input/field.js";
+import { canonicalJson } from "../../input/files/field.js";
+import { yamlText } from "../../input/files/yaml-write.js";
 import { REDACTED } from "../../input/manifest/credentials.js";
 import { essenceOf } from "../../input/manifest/essence.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
-import { yamlText } from "../../input/yaml-write.js";
 
 export interface ShownManifest {
   text: string;

@@ -1,7 +1,8 @@
 // The story of a run: its scale-ups and their lag, its time at a limit, and the work it lost.
-import { formatDuration, formatNumber, plural } from "../../engine/format.js";
+
 import type { PodRecord, Result, TargetResult } from "../../engine/result.js";
 import { type Scenario, type Target, targetsOf } from "../../engine/scenario.js";
+import { formatDuration, formatNumber, plural } from "../../messages/format.js";
 import { leadingProposal } from "../../models/hpa/decision.js";
 import { maxOf, sum } from "../../sim/statistics.js";
 

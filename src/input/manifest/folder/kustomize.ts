@@ -1,8 +1,8 @@
 // What the kustomizations in a folder say about its other files: which are patches, and which are built together.
 import { basename, dirname, resolve } from "node:path";
-import { Problems } from "../../diagnostics.js";
-import { Field } from "../../field.js";
-import { readYaml } from "../../yaml.js";
+import { Problems } from "../../../messages/problems.js";
+import { Field } from "../../files/field.js";
+import { readYaml } from "../../files/yaml.js";
 import { append, remembered } from "../lookup.js";
 import { fileOf, type KubeObject } from "../objects.js";
 import { withPatch } from "./patch.js";

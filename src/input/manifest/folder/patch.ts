@@ -1,5 +1,5 @@
 // A rough version of Kustomize's two kinds of patch. It serves only to tell whether a patch fixes a finding.
-import { type Field, isRecord } from "../../field.js";
+import { type Field, isRecord } from "../../files/field.js";
 
 export function withPatch(field: Field, patch: Field): Field {
   if (!Array.isArray(patch.value)) return field.edited([{ path: field.path, value: merged(field.value, patch.value) }]);

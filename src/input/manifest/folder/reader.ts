@@ -1,12 +1,12 @@
 // Reads manifests from files and folders. A file that the user names must be readable. A folder may hold anything else too.
 import { dirname, resolve } from "node:path";
-import type { Place } from "../../../engine/diagnostic.js";
-import { Problems } from "../../diagnostics.js";
-import type { Field } from "../../field.js";
-import { readTextFile, type TextFile } from "../../files.js";
-import { filesIn, isFolder } from "../../folders.js";
-import { templateIn } from "../../templates.js";
-import { readDocuments, type YamlDocument } from "../../yaml.js";
+import type { Place } from "../../../messages/diagnostic.js";
+import { Problems } from "../../../messages/problems.js";
+import type { Field } from "../../files/field.js";
+import { filesIn, isFolder } from "../../files/folders.js";
+import { templateIn } from "../../files/templates.js";
+import { readTextFile, type TextFile } from "../../files/text.js";
+import { readDocuments, type YamlDocument } from "../../files/yaml.js";
 import { isAutoscaler } from "../autoscalers.js";
 import { indexOf } from "../object-index.js";
 import { fileOf, type KubeObject, objectsIn } from "../objects.js";

@@ -1,6 +1,6 @@
 // The files that were passed over, and what to tell the user about them.
-import type { Diagnostic, Place } from "../../../engine/diagnostic.js";
-import type { TemplateTool } from "../../templates.js";
+import type { Diagnostic, Place } from "../../../messages/diagnostic.js";
+import type { TemplateTool } from "../../files/templates.js";
 import { append } from "../lookup.js";
 
 export type SkipReason = TemplateTool | "kustomize" | "patch" | "openshift" | "broken" | "other";

@@ -1,9 +1,9 @@
 // Decides whether a document that was found in a folder is a manifest that can be read as it stands.
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { Problems } from "../../diagnostics.js";
-import { outsideQuotes, templateIn } from "../../templates.js";
-import type { YamlDocument } from "../../yaml.js";
+import { Problems } from "../../../messages/problems.js";
+import { outsideQuotes, templateIn } from "../../files/templates.js";
+import type { YamlDocument } from "../../files/yaml.js";
 import { isAutoscaler, readAutoscaler } from "../autoscalers.js";
 import { isUnrendered, refuseValue } from "../decode.js";
 import { remembered } from "../lookup.js";

@@ -1,5 +1,5 @@
 // What a ScaledObject and a ScaledJob have in common, besides their triggers.
-import type { Problems } from "../../diagnostics.js";
+import type { Problems } from "../../../messages/problems.js";
 import type { KubeObject } from "../objects.js";
 import { warnRefused } from "./metadata.js";
 

@@ -1,4 +1,4 @@
-import { canonicalJson, type Field } from "../../field.js";
+import { canonicalJson, type Field } from "../../files/field.js";
 
 /** Stands for a spec, which may hold credentials, in a policy, which goes into reports. */
 export function digestOf(spec: Field): number {

@@ -1,6 +1,7 @@
 // The type rules of the expr language, which KEDA applies before it accepts a formula.
+
+import { didYouMean, inputError } from "../../../messages/problems.js";
 import type { Formula, FormulaOperator } from "../../../models/keda/formula.js";
-import { didYouMean, inputError } from "../../diagnostics.js";
 
 /** `any` is a value whose type depends on the branch that is taken. */
 type Scalar = "int" | "float" | "bool" | "nil" | "any";

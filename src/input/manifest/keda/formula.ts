@@ -1,6 +1,7 @@
 // Turns the text of a formula into a tree, by the grammar of the expr language. Nothing in it is ever run.
+
+import { inputError } from "../../../messages/problems.js";
 import type { Formula, FormulaComparison, FormulaOperator, Predicate } from "../../../models/keda/formula.js";
-import { inputError } from "../../diagnostics.js";
 import { keys } from "./scaler.js";
 
 const LONGEST = 2000;

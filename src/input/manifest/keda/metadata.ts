@@ -1,5 +1,5 @@
-import { didYouMean, type Problems } from "../../diagnostics.js";
-import type { Field } from "../../field.js";
+import { didYouMean, type Problems } from "../../../messages/problems.js";
+import type { Field } from "../../files/field.js";
 import { parseNumber } from "../../units.js";
 import { refuse, refuseValue } from "../decode.js";
 

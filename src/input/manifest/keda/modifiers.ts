@@ -1,8 +1,9 @@
 // A ScaledObject's `advanced.scalingModifiers`: the formula that stands between its triggers and its HPA.
+
+import { Problems } from "../../../messages/problems.js";
 import { evaluate, type Formula, FormulaError } from "../../../models/keda/formula.js";
 import { COMPOSITE_METRIC, type Fallback, type ScaledObjectSpec } from "../../../models/keda/spec.js";
-import { Problems } from "../../diagnostics.js";
-import type { Field } from "../../field.js";
+import type { Field } from "../../files/field.js";
 import { parseFormula } from "./formula.js";
 import { checkFormula } from "./formula-types.js";
 import { Metadata, warnRefused } from "./metadata.js";

@@ -1,4 +1,5 @@
 import type { JobPolicy } from "../../../engine/policy.js";
+import { didYouMean, Problems } from "../../../messages/problems.js";
 import {
   JOB_STRATEGIES,
   type JobStrategy,
@@ -6,8 +7,7 @@ import {
   TRIGGER_CALCULATIONS,
 } from "../../../models/keda/scaled-job.js";
 import type { JobSettings, PodStage } from "../../../models/pods/jobs.js";
-import { didYouMean, Problems } from "../../diagnostics.js";
-import type { Field } from "../../field.js";
+import type { Field } from "../../files/field.js";
 import { parseNumber } from "../../units.js";
 import type { Autoscaler } from "../autoscaler.js";
 import { checkRange, choiceOf, decode, type FieldShape, refuse, requiredName } from "../decode.js";

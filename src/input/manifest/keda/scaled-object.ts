@@ -1,8 +1,8 @@
+import { Problems } from "../../../messages/problems.js";
 import { type Behavior, DEFAULT_BEHAVIOR } from "../../../models/hpa/spec.js";
 import type { Fallback, ScaledObjectSpec } from "../../../models/keda/spec.js";
 import type { Release } from "../../../models/release.js";
-import { Problems } from "../../diagnostics.js";
-import type { Field } from "../../field.js";
+import type { Field } from "../../files/field.js";
 import type { Autoscaler } from "../autoscaler.js";
 import { BEHAVIOR_SHAPE, readBehavior } from "../behavior.js";
 import { checkRange, choiceOf, decode, type FieldShape, refuse, requiredName } from "../decode.js";

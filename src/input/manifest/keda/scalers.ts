@@ -1,6 +1,6 @@
 // The table of KEDA's scalers, and what follows from it for one trigger.
-import { nearestName, type Problems } from "../../diagnostics.js";
-import type { Field } from "../../field.js";
+import { nearestName, type Problems } from "../../../messages/problems.js";
+import type { Field } from "../../files/field.js";
 import { Metadata, type Option } from "./metadata.js";
 import { QUERY_SCALERS } from "./query-scalers.js";
 import { QUEUE_SCALERS } from "./queue-scalers.js";

@@ -1,7 +1,8 @@
 // KEDA's objects as flat lists of what they mean, with the defaults filled in.
+
+import { Problems } from "../../../messages/problems.js";
 import type { ScaledJobSpec } from "../../../models/keda/scaled-job.js";
-import { Problems } from "../../diagnostics.js";
-import { canonicalJson } from "../../field.js";
+import { canonicalJson } from "../../files/field.js";
 import { parseNumber } from "../../units.js";
 import type { DeclaredMetric } from "../autoscaler.js";
 import type { KubeObject } from "../objects.js";

@@ -1,9 +1,10 @@
 // One entry of `triggers`, as a metric for the HPA and for KEDA's own poll.
+
+import { nearestName, type Problems } from "../../../messages/problems.js";
 import { toMilli } from "../../../models/hpa/observation.js";
 import type { MetricSpec, TargetType } from "../../../models/hpa/spec.js";
 import type { StatedLevels, Trigger } from "../../../models/keda/spec.js";
-import { nearestName, type Problems } from "../../diagnostics.js";
-import { type Field, formatPath } from "../../field.js";
+import { type Field, formatPath } from "../../files/field.js";
 import { parseNumber, parseQuantityMilli } from "../../units.js";
 import { type DeclaredMetric, separateNames } from "../autoscaler.js";
 import { choiceOf, type FieldShape, refuse, refuseValue, requiredName } from "../decode.js";

@@ -1,10 +1,10 @@
 // The kinds of event as a scenario writes them. To add one, add a row: the schema and the reference page follow.
 import * as z from "zod";
-import { formatDuration, formatNumber, plural } from "../../../engine/format.js";
 import type { ScriptedEvent, Target } from "../../../engine/scenario.js";
+import { formatDuration, formatNumber, plural } from "../../../messages/format.js";
+import { didYouMean, type Problems } from "../../../messages/problems.js";
 import type { Amount } from "../../../models/pods/settings.js";
-import { didYouMean, type Problems } from "../../diagnostics.js";
-import type { Field, Path } from "../../field.js";
+import type { Field, Path } from "../../files/field.js";
 import { replicas } from "../parameters.js";
 import { paths } from "../schema-signal.js";
 import { amount, choice, duration, exactlyOne, factor, mapping } from "../values.js";

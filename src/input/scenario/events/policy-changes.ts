@@ -1,5 +1,5 @@
 import type { Target } from "../../../engine/scenario.js";
-import { type Edit, type Field, isRecord, isSameData, type Path } from "../../field.js";
+import { type Edit, type Field, isRecord, isSameData, type Path } from "../../files/field.js";
 import type { AnyAutoscaler } from "../../manifest/autoscaler.js";
 import { autoscalerObjects } from "../../manifest/autoscalers.js";
 import { isSameObject, type KubeObject, sameNamespace } from "../../manifest/objects.js";

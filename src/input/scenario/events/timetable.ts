@@ -1,8 +1,9 @@
 // Turns the scenario's events into the engine's: when each happens, and whom it hits.
-import { formatDuration } from "../../../engine/format.js";
+
 import type { ScriptedEvent } from "../../../engine/scenario.js";
-import { didYouMean, type Problems } from "../../diagnostics.js";
-import type { Field } from "../../field.js";
+import { formatDuration } from "../../../messages/format.js";
+import { didYouMean, type Problems } from "../../../messages/problems.js";
+import type { Field } from "../../files/field.js";
 import type { Context } from "../context.js";
 import type { EventData, ScenarioData } from "../schema.js";
 import type { BuiltTarget } from "../target/builder.js";

@@ -1,4 +1,4 @@
-import { formatDuration } from "../../../engine/format.js";
+import { formatDuration } from "../../../messages/format.js";
 import type { PodSettings, WorkloadSpec } from "../../../models/pods/settings.js";
 import { type Distribution, meanSeconds } from "../../../sim/distribution.js";
 import { readPreStop } from "../../manifest/workload.js";

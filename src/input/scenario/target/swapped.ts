@@ -1,8 +1,8 @@
 // A scenario may override its own workload. That must not hide a change that `--manifest` makes to the same value.
 
 import type { Cluster } from "../../../engine/scenario.js";
-import { Problems } from "../../diagnostics.js";
-import { Field } from "../../field.js";
+import { Problems } from "../../../messages/problems.js";
+import { Field } from "../../files/field.js";
 import { indexOf } from "../../manifest/object-index.js";
 import type { KubeObject } from "../../manifest/objects.js";
 import type { WorkloadManifest } from "../../manifest/workload.js";

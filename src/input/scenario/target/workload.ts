@@ -1,9 +1,9 @@
+import { didYouMean } from "../../../messages/problems.js";
 import type { WorkloadSpec } from "../../../models/pods/settings.js";
 import { hasRequests } from "../../../models/pods/settings.js";
 import { type Container, footprintOf } from "../../../models/pods/template.js";
 import { sum } from "../../../sim/statistics.js";
-import { didYouMean } from "../../diagnostics.js";
-import { formatPath } from "../../field.js";
+import { formatPath } from "../../files/field.js";
 import type { WorkloadManifest } from "../../manifest/workload.js";
 import { DEFAULT_STRATEGY } from "../../manifest/workload.js";
 import { formatQuantity } from "../../units.js";

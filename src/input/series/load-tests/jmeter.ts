@@ -1,5 +1,5 @@
 // JMeter's results as CSV: a row for each sample, with its times in milliseconds.
-import { plural } from "../../../engine/format.js";
+import { plural } from "../../../messages/format.js";
 import { type DurationColumn, placeAt, quote, refuse, warn } from "../source.js";
 import type { Column, Table } from "../table/layout.js";
 import { requestLog, rowsHaving } from "../table/requests.js";

@@ -1,5 +1,5 @@
 // k6's CSV and JSON outputs: a row for each value of each metric, so about ten rows for each request.
-import { didYouMean } from "../../diagnostics.js";
+import { didYouMean } from "../../../messages/problems.js";
 import { type Fields, fields, text } from "../json/fields.js";
 import {
   checkPointCount,

@@ -1,6 +1,6 @@
 // Locust's _stats_history.csv and _stats.csv: totals and percentiles in milliseconds, with no row for each request.
 
-import { plural } from "../../../engine/format.js";
+import { plural } from "../../../messages/format.js";
 import { sum } from "../../../sim/statistics.js";
 import { withoutClockSteps } from "../counter.js";
 import { matching, severalSeries } from "../select.js";

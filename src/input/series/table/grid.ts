@@ -2,7 +2,7 @@
 
 import { createRequire } from "node:module";
 import type * as Csv from "csv-parse/sync";
-import { plural } from "../../../engine/format.js";
+import { plural } from "../../../messages/format.js";
 import { LIMITS } from "../../limits.js";
 import { parseClock, parseStamp } from "../cells/dates.js";
 import { parseNumeral } from "../cells/numbers.js";

@@ -1,5 +1,5 @@
 // Finds the header, the data rows and the time column among titles, units, totals and notes.
-import { plural } from "../../../engine/format.js";
+import { plural } from "../../../messages/format.js";
 import { epochSeconds, parseClock, parseStamp } from "../cells/dates.js";
 import { isMissing, numeralValue, parseNumber, parseNumeral } from "../cells/numbers.js";
 import { headerWords, isTimeUnit, parseElapsed } from "../cells/units.js";

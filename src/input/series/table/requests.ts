@@ -1,5 +1,5 @@
 // A table with one row for each request.
-import { didYouMean } from "../../diagnostics.js";
+import { didYouMean } from "../../../messages/problems.js";
 import { headerSeconds, parseElapsed } from "../cells/units.js";
 import { quote, type RequestLog, refuse } from "../source.js";
 import type { Column, Table } from "./layout.js";

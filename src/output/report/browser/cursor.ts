@@ -1,5 +1,5 @@
 // The cursor that the panels share, and the words for the moment under it.
-import { formatDuration, formatTime } from "../../../engine/format.js";
+import { formatDuration, formatTime } from "../../../messages/format.js";
 import { countUpTo } from "../../../sim/signal.js";
 import { formatValue } from "../../chart/axes.js";
 import { isMarker, type TimeChart } from "../../chart/panel.js";

@@ -1,6 +1,7 @@
 // Draws the panels for the stretch in view, and turns times into pixels and back.
-import { formatDuration, formatTime } from "../../../engine/format.js";
+
 import type { PodRecord } from "../../../engine/result.js";
+import { formatDuration, formatTime } from "../../../messages/format.js";
 import { drawPods } from "../../chart/draw-pods.js";
 import { type Drawing, GUTTER } from "../../chart/layers.js";
 import { type Series, type Span, type TimeChart, wholeRun } from "../../chart/panel.js";

@@ -1,5 +1,5 @@
 // Sends the form to a worker, and shows what comes back beside the original.
-import { formatShare, plural } from "../../../engine/format.js";
+import { formatShare, plural } from "../../../messages/format.js";
 import { checkItem } from "../checks.js";
 import { figureText, labelOf } from "../figures.js";
 import { type Content, html } from "../html.js";

@@ -1,11 +1,11 @@
 // The engine, away from the page's thread. It keeps its last result, whose decisions are too many to hand over.
 
-import { simulate } from "../../../analysis/engines/rule.js";
-import { study } from "../../../analysis/trials/study.js";
 import type { PodRecord, Result } from "../../../engine/result.js";
 import type { Engine } from "../../../engine/scenario.js";
-import { InputError, Problems } from "../../../input/diagnostics.js";
+import { InputError, Problems } from "../../../messages/problems.js";
 import { countUpTo } from "../../../sim/signal.js";
+import { simulate } from "../../../trials/engines/rule.js";
+import { study } from "../../../trials/study.js";
 import type { TimeChart } from "../../chart/panel.js";
 import { runPanels } from "../../chart/run-panels.js";
 import { type ShownCheck, shownChecks } from "../checks.js";
@@ -13,8 +13,8 @@ import { fingerprintOf } from "../data.js";
 import { keyFigures } from "../figures.js";
 import { type Moment, momentAt } from "../moments.js";
 import { unpack } from "../pack.js";
-import { documentFrom } from "../portable.js";
-import { type Basis, modelOf, tooLarge, type WhatIf, type WhatIfRun, whatIf } from "../what-if.js";
+import { documentFrom } from "../what-if/portable.js";
+import { type Basis, modelOf, tooLarge, type WhatIf, type WhatIfRun, whatIf } from "../what-if/scenario.js";
 
 export type KeyFigures = Record<string, number | null>;
 

@@ -1,0 +1,61 @@
+import { join } from "node:path";
+import type { Command } from "commander";
+import { versionsOf } from "../../engine/version.js";
+import { ScenarioSource } from "../../input/scenario/source.js";
+import { shellQuote } from "../../messages/text.js";
+import { checkFolder, deliver } from "../../output/answer.js";
+import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "../shared/flags.js";
+import { withRunner } from "../shared/with-runner.js";
+import { calibrate } from "./calibrate.js";
+import { CALIBRATED, calibratedText } from "./calibrated-file.js";
+import { readFitRequest } from "./fit-requests.js";
+import { calibratePage, inputTable } from "./page.js";
+
+interface Flags extends CommonFlags {
+  fit?: string[];
+}
+
+export function addCalibrate(program: Command): void {
+  const command = program
+    .command("calibrate")
+    .description("Fit a scenario's guessed inputs to what the real cluster did")
+    .argument("<scenario...>", "scenarios with `observed`; several are recordings of one workload")
+    .option("--fit <key[=low..high]>", "fit this input, or all inputs below this key (default: the guesses)", collect);
+  addCommonFlags(command, {
+    seeds: "the seeds on which the errors before and after are measured, at least 2 (default: 5)",
+  })
+    .addHelpText(
+      "after",
+      examples(
+        "hpa-sim calibrate out/orders/scenario.yaml",
+        "hpa-sim calibrate monday.yaml tuesday.yaml",
+        "hpa-sim calibrate orders.yaml --fit pods.startup=10s..5m --fit work.warmUp",
+      ),
+    )
+    .action(run);
+}
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const fit = flags.fit?.map(readFitRequest);
+  // Here the flags say what ran, and try no change.
+  const recordedWith = { set: settingsOf(flags), manifests: flags.manifest };
+  const load = { ...recordedWith, recordedWith };
+  const sources = paths.map((path) => ScenarioSource.fromFile(path));
+  const scenarios = sources.map((source) => source.load(load));
+  const [{ scenario }] = scenarios;
+  const folder = join(flags.out, scenario.name);
+  checkFolder("calibrate", folder, flags, [CALIBRATED]);
+  const calibrated = await withRunner(scenario.name, flags, (runner, onProgress) =>
+    calibrate(sources, runner, { load, fit, seeds: flags.seeds, onProgress }),
+  );
+  const { findings } = calibrated;
+  const answer = {
+    page: calibratePage(calibrated, `hpa-sim tune ${shellQuote(join(folder, CALIBRATED))}`),
+    json: { ...findings, versions: versionsOf(scenario) },
+    files: { [CALIBRATED]: calibratedText(calibrated, folder) },
+    table: inputTable(findings),
+    owned: /^calibrate(-\d+)?\.(json|vl\.json|svg|png)$/,
+  };
+  await deliver(answer, folder, flags);
+  if (findings.fit === "poor") process.exitCode = 1;
+}

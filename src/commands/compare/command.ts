@@ -1,0 +1,136 @@
+import { basename, join } from "node:path";
+import type { Command } from "commander";
+import { dropBaselineExpectations } from "../../checks/judge.js";
+import type { Scenario } from "../../engine/scenario.js";
+import { parseValue, splitSetting } from "../../input/scenario/overrides.js";
+import { inTurn } from "../../input/scenario/settings.js";
+import { type LoadOptions, ScenarioSource } from "../../input/scenario/source.js";
+import { inputError, Problems } from "../../messages/problems.js";
+import { checkFolder, deliver } from "../../output/answer.js";
+import { costTitle } from "../../output/words/settings.js";
+import { plausibleFor } from "../../trials/plausible.js";
+import { studiesOnOneEngine } from "../../trials/studies.js";
+import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "../shared/flags.js";
+import { withRunner } from "../shared/with-runner.js";
+import { type Comparison, comparePolicies } from "./comparison.js";
+import { comparisonCsv, comparisonJson } from "./files.js";
+import { comparisonPage } from "./page.js";
+import { comparisonTable } from "./table.js";
+
+const DEFAULT_SEEDS = 5;
+
+interface Flags extends CommonFlags {
+  with?: string[];
+}
+
+export function addCompare(program: Command): void {
+  const command = program
+    .command("compare")
+    .description("Run two or more policies on the same traffic, and show the paired differences")
+    .argument("<scenario>", "the scenario whose traffic they share")
+    .option(
+      "--with <key=value>",
+      "a policy: the scenario's own with this change; join several changes with ' and '",
+      collect,
+    );
+  addCommonFlags(command, {
+    manifest: "a policy; with fewer than two, the scenario's own comes first",
+    seeds: `the seeds to run each policy on (default: ${DEFAULT_SEEDS} in a closed loop, else 1; at least one for each set of plausible values)`,
+  })
+    .addHelpText(
+      "after",
+      examples(
+        "hpa-sim compare orders.yaml --manifest today.yaml --manifest proposed.yaml",
+        "hpa-sim compare orders.yaml --with hpa.target=20 --with 'hpa.target=20 and hpa.minReplicas=4'",
+      ),
+    )
+    .action(compare);
+}
+
+function policiesOf(flags: Flags): [string, LoadOptions][] {
+  const { manifest = [], with: changes = [] } = flags;
+  const set = settingsOf(flags);
+  if (manifest.length + changes.length === 0)
+    throw inputError(
+      "usage",
+      "There is nothing to compare with.",
+      "Add --manifest FILE for each policy, or --with KEY=VALUE.",
+    );
+  const changed = (text: string): LoadOptions => {
+    const entries = text
+      .split(" and ")
+      .map((part) => splitSetting(part, "--with"))
+      .map(({ key, text }) => [key, parseValue(text)]);
+    return { set: { ...set, ...Object.fromEntries(entries) } };
+  };
+  const policies: [string, LoadOptions][] = [
+    ...(manifest.length < 2 || changes.length > 0 ? [["current", { set }] satisfies [string, LoadOptions]] : []),
+    ...manifest.map((path): [string, LoadOptions] => [path, { set, manifests: [path] }]),
+    ...changes.map((text): [string, LoadOptions] => [text, changed(text)]),
+  ];
+  return policies.map(([label, options], index) => [
+    policies.findIndex(([other]) => other === label) < index ? `${label} (${index + 1})` : label,
+    options,
+  ]);
+}
+
+async function compare(path: string, flags: Flags): Promise<void> {
+  const source = ScenarioSource.fromFile(path);
+  const problems = new Problems();
+  const policies = policiesOf(flags).flatMap(([label, options]) => {
+    const loaded = problems.attempt(() => source.load(options));
+    return loaded ? [{ label, options, loaded, scenario: dropBaselineExpectations(loaded.scenario) }] : [];
+  });
+  problems.throwIfErrors();
+  const [{ scenario: first }] = policies;
+  const trafficOf = ({ stages, durationSeconds, seed, expect }: Scenario): string =>
+    JSON.stringify([stages.map(({ load, arrivals }) => [load, arrivals]), durationSeconds, seed, expect.length]);
+  const other = policies.find(({ scenario }) => trafficOf(scenario) !== trafficOf(first));
+  if (other)
+    throw inputError(
+      "usage",
+      `${other.label} has other traffic or expectations than ${policies[0].label}, so they cannot be paired.`,
+      "Use `sweep --vary` to vary the load, or state one `duration`.",
+    );
+
+  checkFolder("compare", join(flags.out, first.name), flags);
+  const seeds =
+    flags.seeds ?? Math.max(first.stages.length > 0 ? DEFAULT_SEEDS : 1, policies[0].loaded.plausible.length + 1);
+  const models = policies.map(({ scenario, loaded, options }) => [
+    { scenario, settings: {} },
+    ...plausibleFor(loaded, seeds, (settings) => ({
+      scenario: dropBaselineExpectations(source.load({ ...options, set: inTurn(settings, options.set) }).scenario),
+    })),
+  ]);
+  const requests = models.map(([{ scenario }, ...plausible]) => ({ scenario, plausible, seeds, detail: false }));
+
+  const comparison = await withRunner(first.name, flags, async (runner, onProgress) => {
+    const studies = await studiesOnOneEngine(runner, requests, onProgress);
+    return comparePolicies(studies.map((study, index) => ({ label: policies[index].label, study })));
+  });
+  const shown = withShortLabels(comparison, flags.manifest);
+  const answer = {
+    page: await comparisonPage(
+      shown,
+      policies.map(({ loaded }) => loaded.autoscalers),
+    ),
+    json: comparisonJson(comparison),
+    files: outputsOf(flags).includes("summary") ? { "compare.csv": comparisonCsv(comparison) } : undefined,
+    table: comparisonTable(shown, (key) =>
+      key === "cost" ? costTitle({ ...shown.policies[0].study.summary, costKey: key }) : key,
+    ),
+    owned: /^compare\.(json|csv)$/,
+  };
+  await deliver(answer, join(flags.out, first.name), flags);
+}
+
+/** For people, a manifest goes by its file's name, if no other has the same. The data files keep the whole path. */
+function withShortLabels(comparison: Comparison, manifests: string[] = []): Comparison {
+  const names = manifests.map((path) => basename(path));
+  if (new Set(names).size < names.length) return comparison;
+  const policies = comparison.policies.map((each) => ({
+    ...each,
+    label: names[manifests.indexOf(each.label)] ?? each.label,
+  }));
+  return { ...comparison, policies };
+}

@@ -1,0 +1,82 @@
+// Runs a first scenario before it is handed over, so that it is known to work and to show some scaling.
+
+import { type DraftEntry, documentOf, roughly } from "../../draft/entries.js";
+import { boundsOf } from "../../engine/policy.js";
+import type { Result, Summary } from "../../engine/result.js";
+import type { DiskFiles } from "../../input/scenario/disk.js";
+import type { LoadedScenario } from "../../input/scenario/resolve.js";
+import { ScenarioSource } from "../../input/scenario/source.js";
+import { formatDuration } from "../../messages/format.js";
+import { inputError } from "../../messages/problems.js";
+import { simulate } from "../../trials/engines/rule.js";
+import { entriesOf } from "./entries.js";
+import type { InitPlan } from "./sizing.js";
+
+export interface InitRun {
+  plan: InitPlan;
+  loaded: LoadedScenario;
+  mode: Summary["mode"];
+  /** Bounds that the scenario meets, so that `test` passes now and fails when a change makes things much worse. */
+  expect: string[];
+}
+
+const MOST_SHARE_AT_MAXIMUM = 0.5;
+const LABEL = "the draft";
+
+/** The first of the plans in which every metric can be read and the fleet does not sit at its maximum. */
+export function firstSound(plans: InitPlan[], frame: DraftEntry[], files: DiskFiles): InitRun {
+  const { name, object, policy } = plans[0].autoscaler;
+  // A fleet whose size is fixed or paused is at its maximum whatever the load.
+  const { minReplicas, maxReplicas } = boundsOf(policy);
+  const fixed = minReplicas >= maxReplicas || (policy.keda ?? policy.job)?.paused;
+  let failure: string | undefined;
+  for (const plan of plans) {
+    const loaded = ScenarioSource.fromData(
+      documentOf([...frame, ...entriesOf(plan)], LABEL).value as object,
+      LABEL,
+      files,
+    ).load();
+    const result = simulate(loaded.scenario);
+    const { summary } = result;
+    failure = constantFailure(result);
+    // A fleet of at most one pod is at its maximum whenever there is any work.
+    const crowded = maxReplicas > 1 && summary.replicas.secondsAtMax > MOST_SHARE_AT_MAXIMUM * summary.durationSeconds;
+    if (failure !== undefined || (crowded && !fixed)) continue;
+    // `test --seeds` must pass too, so the bounds look at more than one seed where that is cheap.
+    const seeds = (summary.work?.arrived ?? 0) < 500_000 ? [2, 3] : [];
+    const others = seeds.map((seed) => simulate(loaded.scenario, { seed, detail: false }).summary);
+    return { plan, loaded, mode: summary.mode, expect: expectationsOf([summary, ...others], plan) };
+  }
+  throw inputError(
+    "no-sound-scenario",
+    `${name} gets no scenario, because ${failure ?? "it stays at its maximum under every load that was tried"}.`,
+    "`hpa-sim lint` on the same manifests may show how to fix it.",
+    object.field.place,
+  );
+}
+
+/** Says why a metric failed at every sync, if one did. */
+function constantFailure({ targets: [{ decisions }] }: Result): string | undefined {
+  const proposals = decisions.flatMap((decision) => decision.proposals);
+  const read = new Set(proposals.filter(({ basis }) => basis !== "failed").map(({ metric }) => metric.name));
+  const failed = proposals.findLast(({ metric }) => !read.has(metric.name));
+  return failed?.basis === "failed" ? `its metric ${failed.metric.name} always fails: ${failed.why}` : undefined;
+}
+
+function expectationsOf(summaries: Summary[], { work, kind }: InitPlan): string[] {
+  const worst = (figure: (summary: Summary) => number | null | undefined): number =>
+    Math.max(...summaries.map((summary) => figure(summary) ?? Number.NaN));
+  const wait = worst(({ wait }) => wait?.p99);
+  // A short tail varies too much between seeds to be held to a multiple of itself.
+  const waitBound = Math.max(30, Math.ceil(roughly(2 * wait)));
+  const loss = kind.pulls ? "interrupted" : "failed";
+  const lost = worst((summary) => summary.work?.[loss]);
+  return [
+    ...(work ? [lost === 0 ? `work.${loss} == 0` : `work.${loss} <= ${Math.ceil(roughly(2 * lost))}`] : []),
+    ...(Number.isNaN(wait)
+      ? []
+      : [`wait.p99 <= ${formatDuration(waitBound > 60 ? Math.ceil(waitBound / 60) * 60 : waitBound)}`]),
+    `pods.hours <= ${roughly(1.3 * worst(({ pods }) => pods.hours))}`,
+    ...(work && worst(({ pods }) => pods.killed) === 0 ? ["pods.killed == 0"] : []),
+  ];
+}

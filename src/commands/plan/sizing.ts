@@ -1,0 +1,287 @@
+// The minimum, maximum and pre-scale time that carry a given load, for each autoscaler.
+
+import { withoutCaps } from "../../checks/objectives.js";
+import { estimateArrivals } from "../../engine/estimate.js";
+import { boundsOf } from "../../engine/policy.js";
+import type { Scenario, Target } from "../../engine/scenario.js";
+import { isSameData } from "../../input/files/field.js";
+import { LIMITS } from "../../input/limits.js";
+import type { Settings } from "../../input/scenario/overrides.js";
+import {
+  fixedFleet,
+  forAutoscaler,
+  forTarget,
+  inTurn,
+  sizedTargets,
+  withFeeds,
+} from "../../input/scenario/settings.js";
+import { usefulSlots } from "../../models/work/settings.js";
+import { countUp, maxOf } from "../../sim/statistics.js";
+import { leastFrom, leastThatPasses } from "../../trials/bisect.js";
+import { throwIfErrors } from "../../trials/score.js";
+import { fewestToLift, HARD_LIMITS, type Limit, lifting, limitsOf } from "./limits.js";
+import type { Loads } from "./loads.js";
+
+/** A fixed fleet's size is both its minimum and its maximum. */
+export interface Bounds {
+  name: string;
+  fixed: boolean;
+  minReplicas: number;
+  maxReplicas: number;
+}
+
+export interface Size {
+  targets: Bounds[];
+  /** When the minimums must be raised. Null: they are today's, or must be in place before the run starts. */
+  preScaleAtSeconds: number | null;
+}
+
+export interface Sized extends Size {
+  /** What must go as well, since no setting of the autoscaler gets round it. */
+  alsoLift: Limit[];
+  /** It also passed on seeds that the search had not seen. */
+  confirmed: boolean;
+}
+
+type Bound = "minReplicas" | "maxReplicas";
+type Test = (size: Size) => Promise<boolean>;
+
+const MINUTE = 60;
+const MARGIN = 1.25;
+const CONFIRMATIONS = 6;
+const MOST_PODS = LIMITS.livePods / 4;
+
+export class Sizing {
+  readonly today: Size;
+  largestFleet: number | null = null;
+  private readonly targets: Target[];
+  private alsoLift: Limit[] = [];
+
+  constructor(
+    private readonly loads: Loads,
+    /** Set if the search is on the batched engine, whose word is not enough for the answer. */
+    private readonly judge: Loads | undefined,
+    readonly multiple: number,
+  ) {
+    this.targets = sizedTargets(loads.variants.loaded);
+    this.today = {
+      targets: this.targets.map(({ name, policy }) => ({
+        name,
+        fixed: policy.fixed !== undefined,
+        ...boundsOf(policy),
+      })),
+      preScaleAtSeconds: null,
+    };
+  }
+
+  /** As `--set` takes them. `change` is made as well. */
+  settingsOf({ targets, preScaleAtSeconds }: Size, change: Settings = {}): Settings {
+    const { loaded } = this.loads.variants;
+    let event = loaded.data.events?.length ?? 0;
+    const own = targets.map(({ minReplicas, maxReplicas }, index): Settings => {
+      const [target, today] = [this.targets[index], this.today.targets[index]];
+      const raised = maxReplicas > today.maxReplicas;
+      if (target.policy.fixed) return raised ? forTarget(loaded, target, { initialReplicas: maxReplicas }) : {};
+      const maximum = forAutoscaler(loaded, target, raised ? { maxReplicas } : {});
+      if (minReplicas === today.minReplicas) return maximum;
+      if (preScaleAtSeconds === null) {
+        const initialReplicas = Math.max(minReplicas, target.initialReplicas);
+        return {
+          ...maximum,
+          ...forAutoscaler(loaded, target, { minReplicas }),
+          ...forTarget(loaded, target, { initialReplicas }),
+        };
+      }
+      const whose = loaded.scenario.targets.length > 1 && { target: target.name };
+      return {
+        ...maximum,
+        [`events[${event++}]`]: { at: `${preScaleAtSeconds / MINUTE}m`, ...whose, setPolicy: { minReplicas } },
+      };
+    });
+    return this.loads.settingsAt(this.multiple, inTurn(change, lifting(loaded, this.alsoLift), ...own));
+  }
+
+  scenarioOf(size: Size, change?: Settings): Scenario {
+    return this.loads.variants.with(this.settingsOf(size, change));
+  }
+
+  /** Undefined if no fleet up to `largestFleet` gives the service expected. */
+  async find(): Promise<Sized | undefined> {
+    const { seeds } = this.loads;
+    let size = await this.search(seeds);
+    if (!size) return undefined;
+    const fresh = Math.max(5, seeds.length);
+    for (let round = 1; ; round++) {
+      // Seeds on which it once failed stay in the set, and each round brings some that it has not met.
+      const seen = countUp(seeds.length + round * fresh).reverse();
+      const scenario = withoutCaps(this.scenarioOf(size));
+      const confirmed = (await this.loads.passes(scenario, seen)) && ((await this.judge?.passes(scenario)) ?? true);
+      if (confirmed || round === CONFIRMATIONS) return { ...size, alsoLift: this.alsoLift, confirmed };
+      // If a little room did not do, the first seeds were lucky, and the answer may be of another kind.
+      size = this.withRoom((round === 2 && (await this.search(seen))) || size, round);
+    }
+  }
+
+  /** A bound on the fleet's size or cost is for today's load, and would forbid every answer. */
+  serves(scenario: Scenario, seeds?: number[]): Promise<boolean> {
+    return this.loads.passes(withoutCaps(scenario), seeds);
+  }
+
+  /** The search ends at the very edge, where another seed may fall the other way. */
+  private withRoom(size: Size, round: number): Size {
+    const { preScaleAtSeconds: at } = size;
+    // Pods that are asked for at 0 s are not ready yet, and no count fixes that.
+    if (at === 0) return { ...size, preScaleAtSeconds: null };
+    if (round === 1 && at) return { ...size, preScaleAtSeconds: at - MINUTE };
+    const more = (count: number): number => Math.ceil(count * 1.05);
+    const isRaised = size.targets.map(({ minReplicas, maxReplicas }, index) => {
+      const today = this.today.targets[index];
+      return minReplicas > today.minReplicas || maxReplicas > today.maxReplicas;
+    });
+    const roomier = this.each(size, ({ minReplicas, maxReplicas }, today, index) => {
+      // The targets that had to grow are the likeliest to be short.
+      if (round <= 2 && isRaised.includes(true) && !isRaised[index]) return {};
+      // A higher maximum did not settle it, so it is the climb that is too slow.
+      const min = minReplicas > today.minReplicas || round > 2 ? Math.max(1, more(minReplicas)) : minReplicas;
+      const tight = maxReplicas > today.maxReplicas || minReplicas === today.minReplicas;
+      return { minReplicas: min, maxReplicas: Math.max(min, tight ? more(maxReplicas) : maxReplicas) };
+    });
+    return { ...roomier, preScaleAtSeconds: at && Math.max(0, at - MINUTE) };
+  }
+
+  private each(size: Size, change: (bounds: Bounds, today: Bounds, index: number) => Partial<Bounds>): Size {
+    const targets = size.targets.map((bounds, index) => {
+      const changed = { ...bounds, ...change(bounds, this.today.targets[index], index) };
+      return bounds.fixed ? { ...changed, minReplicas: changed.maxReplicas } : changed;
+    });
+    return { ...size, targets };
+  }
+
+  /** Lowers one bound of each target in turn, toward today's, for as long as the size passes. */
+  private async tighten(start: Size, bound: Bound, serves: Test): Promise<Size> {
+    let size = start;
+    for (const [index, { policy }] of this.targets.entries()) {
+      if (policy.fixed && bound === "minReplicas") continue;
+      const at = (count: number): Size =>
+        this.each(size, (_, __, other) => (other === index ? { [bound]: count } : {}));
+      const [own, today] = [size.targets[index], this.today.targets[index]];
+      const least = bound === "maxReplicas" && !policy.fixed ? Math.max(today[bound], own.minReplicas) : today[bound];
+      // A lone target is known to fail on today's minimum.
+      const fails = bound === "minReplicas" && this.targets.length === 1 ? least : least - 1;
+      size = at(await leastThatPasses(fails, own[bound], (count) => serves(at(count))));
+    }
+    return size;
+  }
+
+  private async search(seeds: number[]): Promise<Size | undefined> {
+    const { today } = this;
+    const serves: Test = (size) => this.serves(this.scenarioOf(size), seeds);
+    if (await serves(today)) return today;
+    const fixed = await this.fixedFleets(seeds);
+    if (fixed === undefined) return undefined;
+    if (this.alsoLift.length > 0 && (await serves(today))) return today;
+    const withMargin = (margin: number): Size =>
+      this.each(today, ({ maxReplicas }, _, index) => ({
+        maxReplicas: Math.max(maxReplicas, Math.ceil(fixed[index] * margin)),
+      }));
+    // An autoscaler that starts late must go past the fixed fleet to catch up.
+    const tried = [today];
+    for (const size of [MARGIN, 2].map(withMargin)) {
+      if (tried.some((other) => isSameData(other, size))) continue;
+      tried.push(size);
+      if (await serves(size)) return this.tighten(size, "maxReplicas", serves);
+    }
+    // Scaling down can lose work, and then only a minimum at the maximum will do.
+    const pinned = this.each(withMargin(MARGIN), ({ maxReplicas }) => ({ minReplicas: maxReplicas }));
+    const size = await this.tighten(await this.tighten(pinned, "minReplicas", serves), "maxReplicas", serves);
+    const at = (minute: number): Size => ({ ...size, preScaleAtSeconds: minute * MINUTE });
+    const raisesMinimum = size.targets.some(
+      ({ minReplicas, fixed }, index) => !fixed && minReplicas > today.targets[index].minReplicas,
+    );
+    if (!raisesMinimum || !(await serves(at(0)))) return size;
+    const minutes = Math.ceil(this.loads.variants.today.durationSeconds / MINUTE);
+    return at((await leastThatPasses(0, minutes, async (minute) => !(await serves(at(minute))))) - 1);
+  }
+
+  /**
+   * The smallest fixed fleets that serve, each in proportion to its stage's demand. If none do, it finds what else
+   * must go, and tries again without that.
+   */
+  private async fixedFleets(seeds: number[]): Promise<number[] | undefined> {
+    const { variants } = this.loads;
+    const needs = await this.needs();
+    const [peak, ample] = [maxOf(needs.map((need) => need.peak)), maxOf(needs.map((need) => need.ample))];
+    this.largestFleet = ample;
+    // The count is that of the largest fleet. Up to the peak the others follow their own peaks, and then their bursts.
+    const fleetsOf = (count: number): number[] =>
+      needs.map((own) =>
+        Math.ceil(
+          count <= peak
+            ? (own.peak * count) / peak
+            : own.peak + ((own.ample - own.peak) * (count - peak)) / (ample - peak),
+        ),
+      );
+    const serves = (count: number, lifted: Limit[]): Promise<boolean> => {
+      const fleets = fixedFleet(variants.loaded, (index) => fleetsOf(count)[index]);
+      const settings = this.loads.settingsAt(this.multiple, inTurn(lifting(variants.loaded, lifted), fleets));
+      return this.serves(variants.with(settings), seeds);
+    };
+    const smallest = async (): Promise<number[] | undefined> => {
+      const count = await leastFrom(peak, ample, (each) => serves(each, this.alsoLift));
+      return count === undefined ? undefined : fleetsOf(count);
+    };
+    const found = await smallest();
+    if (found) return found;
+    const hard = limitsOf(variants.loaded).filter(
+      (limit) => HARD_LIMITS.includes(limit) && !this.alsoLift.includes(limit),
+    );
+    const needed = await fewestToLift(hard, (lifted) => serves(ample, [...this.alsoLift, ...lifted]));
+    this.alsoLift = [...this.alsoLift, ...(needed ?? [])];
+    return needed && smallest();
+  }
+
+  /** For each target, the pods that keep up with its stage's busiest moment, and a count that is sure to be enough. */
+  private async needs(): Promise<{ peak: number; ample: number }[]> {
+    const { variants, runner } = this.loads;
+    const { loaded } = variants;
+    const count = loaded.scenario.stages.length;
+    let needs: { peak: number; ample: number }[] = [];
+    // A stage that falls behind hides the demand on the next, so each round gives one more stage enough pods.
+    for (let round = 0; round < count; round++) {
+      const fleets = fixedFleet(loaded, (index) => needs[index]?.peak ?? 0);
+      const unlimited = inTurn(
+        lifting(
+          loaded,
+          limitsOf(loaded).filter((limit) => HARD_LIMITS.includes(limit)),
+        ),
+        fleets,
+      );
+      const scenario =
+        round === 0 ? this.scenarioOf(this.today) : variants.with(this.loads.settingsAt(this.multiple, unlimited));
+      const [{ result }] = throwIfErrors([
+        await runner.run({
+          scenario: { ...this.loads.runsOf(scenario)[0], expect: [] },
+          seedIndex: 0,
+          keep: "timeline",
+        }),
+      ]);
+      // Demand is a mean over a sync, and what comes at one instant may need a slot for each message.
+      const atOnce = withFeeds(
+        scenario,
+        scenario.stages.map(
+          ({ load, queue }) => estimateArrivals(load, scenario.durationSeconds).largestBurst + (queue?.backlog ?? 0),
+        ),
+      );
+      needs = this.targets.map(({ name, stage, worker }) => {
+        const demand = result?.targets.find((each) => each.name === name)?.timeline.demand ?? [];
+        const sharers = this.targets.filter((other) => other.stage === stage).length;
+        const peak = Math.min(MOST_PODS - 1, Math.ceil(maxOf(demand, 1) / sharers));
+        return {
+          peak,
+          ample: Math.min(MOST_PODS, 4 * peak + 4 + Math.ceil((MARGIN * atOnce[stage]) / usefulSlots(worker))),
+        };
+      });
+    }
+    return needs;
+  }
+}

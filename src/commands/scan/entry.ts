@@ -1,0 +1,93 @@
+// One autoscaler's line of a scan. It is written to scan.json and to saved scans.
+
+import type { Scenario } from "../../engine/scenario.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import type { Bounds, Change } from "../tune/tuning.js";
+import type { Risk } from "./risks.js";
+
+export type Grade = NonNullable<Scenario["calibration"]>["fit"];
+
+/** How a policy does in the calibrated model. */
+export interface Standing {
+  meanPods: number;
+  peakReplicas: number;
+  podsStarted: number;
+  replicaChanges: number;
+  /** The figure of `waitKey`, in seconds. */
+  wait: number | null;
+  headroom: number | null;
+}
+
+export interface ScanEntry {
+  name: string;
+  namespace: string | null;
+  kind: string;
+  /** `unknown`: nothing is recommended, and `reason` says why. */
+  outcome: "change" | "keep" | "unknown";
+  reason: string;
+  /** The last step that was finished. Null if even the history could not be fetched. */
+  reached: "pull" | "calibrate" | "tune" | null;
+  fit: Grade | null;
+  /** A share of today's cost. It is below 0 if meeting the objectives costs more. */
+  saving: number | null;
+  /** The least and the most over the seeds and the plausible values. */
+  savingRange: Bounds | null;
+  /** Means over the recording. */
+  podsSaved: number | null;
+  vcpuSaved: number | null;
+  trust: "high" | "medium" | "low" | "none";
+  /** What keeps the trust from being high. */
+  doubts: string[];
+  risks: Risk[];
+  from: string | null;
+  to: string | null;
+  /** The expectations that the policy was tuned to, and whether the user stated them. */
+  objectives: string[];
+  objectivesStated: boolean;
+  waitKey: string | null;
+  today: Standing | null;
+  tuned: Standing | null;
+  changes: Change[];
+  /** The fields of the changed autoscaler that the simulation reads. `changedLines` count from 0. */
+  manifest: { text: string; changedLines: number[]; redacted: boolean } | null;
+  /** Its own folder, from where this is written, and the files in it that a reader would open. */
+  folder: string;
+  files: string[];
+  diagnostics: Diagnostic[];
+}
+
+/** An entry before anything is known of the autoscaler. */
+export function blankEntry(
+  { name, namespace, kind }: { name: string; namespace?: string; kind: string },
+  folder: string,
+): ScanEntry {
+  return {
+    ...{ name, namespace: namespace ?? null, kind, outcome: "unknown", reason: "", reached: null, fit: null },
+    ...{ saving: null, savingRange: null, podsSaved: null, vcpuSaved: null, trust: "none", doubts: [], risks: [] },
+    ...{ from: null, to: null, objectives: [], objectivesStated: false, waitKey: null, today: null, tuned: null },
+    ...{ changes: [], manifest: null, folder, files: [], diagnostics: [] },
+  };
+}
+
+export function isAtRisk({ risks }: ScanEntry): boolean {
+  return risks.some(({ serious }) => serious);
+}
+
+/** Those at risk come first, with the most risks at the top. Then come the largest savings, and last what is unknown. */
+export function ranked(entries: ScanEntry[]): ScanEntry[] {
+  const orderOf = ({ risks, outcome, vcpuSaved, podsSaved }: ScanEntry): number[] => {
+    const serious = risks.filter((risk) => risk.serious);
+    return [
+      serious.length,
+      Math.max(0, ...serious.map(({ share }) => share ?? 0)),
+      ["unknown", "keep", "change"].indexOf(outcome),
+      // A pod with no request counts as one vCPU.
+      vcpuSaved ?? podsSaved ?? 0,
+    ];
+  };
+  return entries.toSorted((a, b) => {
+    const other = orderOf(a);
+    const difference = orderOf(b).map((value, place) => value - other[place]);
+    return difference.find(Boolean) ?? Number(a.folder > b.folder) - Number(a.folder < b.folder);
+  });
+}

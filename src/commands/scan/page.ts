@@ -1,0 +1,112 @@
+// index.html of a scan: one ranked table, and below it a section for each autoscaler.
+
+import { formatFigure } from "../../checks/judge.js";
+import { formatNumber, plural } from "../../messages/format.js";
+import { documentOf, script } from "../../output/report/document.js";
+import { type Content, type Html, html } from "../../output/report/html.js";
+import { copyable, diagnosticList, header, prose, section, table, tiles } from "../../output/report/parts.js";
+import { cautionFor } from "../../output/report/shown-manifest.js";
+import { listed, roundShare } from "../tune/guard-words.js";
+import { headroomText, spanText } from "../tune/verdict.js";
+import { isAtRisk, type ScanEntry, type Standing } from "./entry.js";
+import { CALIBRATION_REPORT, TUNED_FILE } from "./files.js";
+import { briefChange, fullNameOf, headlineOf, riskText, savingText, totalSavingLine, totalsOf } from "./words.js";
+
+const TRUST_BADGES: Record<ScanEntry["trust"], string> = { high: "pass", medium: "warning", low: "fail", none: "note" };
+const LINKS: Record<string, string> = {
+  "report.html": "the search",
+  [CALIBRATION_REPORT]: "the model against the recording",
+};
+
+export function scanPage(entries: ScanEntry[]): string {
+  const { atRisk, change, keep, unknown, podsSaved, vcpuSaved } = totalsOf(entries);
+  const count = plural(entries.length, "autoscaler");
+  const saved = totalSavingLine(entries);
+  const rows = entries.map((entry, index) => [
+    html`<a href="#autoscaler-${index + 1}">${fullNameOf(entry)}</a>`,
+    entry.risks.filter(({ serious }) => serious).map((risk) => html`<div class="problem">${riskText(risk)}</div>`),
+    adviceOf(entry),
+    savingText(entry),
+    trustBadge(entry),
+  ]);
+  const body = [
+    header(
+      "hpa-sim scan",
+      count,
+      atRisk > 0 ? "fail" : change + keep > 0 ? "pass" : "neutral",
+      headlineOf(entries),
+      saved && html`<p>${saved}</p>`,
+    ),
+    tiles([
+      { label: "At risk", value: String(atRisk) },
+      { label: "To change", value: String(change), detail: `${keep} to keep, ${unknown} unknown` },
+      { label: "Pods saved", value: formatNumber(podsSaved), detail: "on average" },
+      { label: "vCPU saved", value: formatNumber(vcpuSaved), detail: "in requests, on average" },
+    ]),
+    table([["Autoscaler", "At risk", "Recommendation", "Saving", "Trust"], ...rows], "Autoscalers", true),
+    entries.map(entrySection),
+  ];
+  return documentOf("scan", `${count}: hpa-sim scan`, body, script("page"));
+}
+
+function adviceOf(entry: ScanEntry): Content {
+  if (entry.outcome === "change") return entry.changes.map((change) => html`<div>${briefChange(change)}</div>`);
+  if (entry.outcome === "unknown") return "No recommendation";
+  return isAtRisk(entry) ? "No cheaper policy was found" : "Keep it as it is";
+}
+
+function trustBadge({ trust, fit }: ScanEntry): Html {
+  return html`<span class="badge ${TRUST_BADGES[trust]}">${trust}</span>${fit !== null && html` <span class="note">${fit}&nbsp;fit</span>`}`;
+}
+
+function entrySection(entry: ScanEntry, index: number): Html {
+  const { reason, risks, doubts, objectives, objectivesStated, savingRange, from, to, folder, files, manifest } = entry;
+  const line = (label: string, content: Content): Content => content && html`<dt>${label}</dt><dd>${content}</dd>`;
+  const range = savingRange && spanText(savingRange, roundShare);
+  const link = (file: string): Html =>
+    html`<a href="./${folder.split("/").map(encodeURIComponent).join("/")}/${file}">${LINKS[file] ?? file}</a>`;
+  const lines = [
+    line(isAtRisk(entry) ? "At risk" : "Seen", risks.map(riskText).join("; ")),
+    line(
+      "Saving",
+      savingText(entry) && `${savingText(entry)}${range ? `; ${range} over the seeds and plausible values` : ""}`,
+    ),
+    line("Trust", html`${trustBadge(entry)} ${prose(doubts.join(" "))}`),
+    line(
+      "Objectives",
+      objectives.length > 0 &&
+        `${listed(objectives)}${objectivesStated ? "" : ", which is service no worse than today's"}`,
+    ),
+    line("Recording", from !== null && `${from} to ${to}`),
+    line("Open", files.length > 0 && files.map((file, place) => [place > 0 && ", ", link(file)])),
+  ];
+  const diagnostics = entry.diagnostics.filter(({ severity }) => severity !== "note");
+  return section(
+    `autoscaler-${index + 1}`,
+    fullNameOf(entry),
+    html`<p>${prose(reason)}</p><dl class="lines">${lines}</dl>`,
+    standingTable(entry),
+    manifest !== null &&
+      html`<details><summary>The changed manifest</summary>${copyable(manifest.text, {
+        changedLines: manifest.changedLines,
+        caution: manifest.redacted ? cautionFor(TUNED_FILE) : undefined,
+      })}</details>`,
+    diagnostics.length > 0 &&
+      html`<details><summary>${plural(diagnostics.length, "warning")}</summary>${diagnosticList(diagnostics)}</details>`,
+  );
+}
+
+function standingTable({ today, tuned, waitKey }: ScanEntry): Content {
+  if (!today || waitKey === null) return false;
+  const figures: [string, (standing: Standing) => string][] = [
+    ["Mean pods", ({ meanPods }) => formatNumber(meanPods)],
+    [waitKey, ({ wait }) => formatFigure(waitKey, wait)],
+    ["Pods started", ({ podsStarted }) => formatNumber(podsStarted)],
+    ["Replica changes", ({ replicaChanges }) => formatNumber(replicaChanges)],
+    ["Peak replicas", ({ peakReplicas }) => formatNumber(peakReplicas)],
+    ["Headroom", ({ headroom }) => headroomText(headroom, { headroom: { most: 1, setAside: [] } })],
+  ];
+  const policies = tuned ? [today, tuned] : [today];
+  const rows = figures.map(([label, read]) => [label, ...policies.map(read)]);
+  return table([["In the model", "Today", ...(tuned ? ["Tuned"] : [])], ...rows], "Today's policy and the tuned one");
+}

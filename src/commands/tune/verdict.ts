@@ -1,0 +1,177 @@
+// The answer of `tune`, in the lines that the terminal and the report both show.
+
+import { formatFigure } from "../../checks/judge.js";
+import { formatNumber, formatShare, plural } from "../../messages/format.js";
+import { calibrationLine } from "../../output/words/calibration.js";
+import { describeEngineCheck } from "../../output/words/engine.js";
+import { figuresText, seedsText, settingsText, shortKey, shortValue } from "../../output/words/settings.js";
+import { describeFailures } from "../../trials/score.js";
+import type { Figures } from "../../trials/trial.js";
+import { GUARD_NAMES } from "./candidate.js";
+import { guardLines, listed, roundShare } from "./guard-words.js";
+import { isOfAutoscaler, type TunedManifest } from "./manifest.js";
+import type { Best, Bounds, Change, Tuning } from "./tuning.js";
+
+export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined): string[] {
+  const { best, today, outcome } = tuning;
+  const failure = today.passed ? today.rejected : `fails ${describeFailures(today.expectations)}`;
+  const todayLine = `Today: ${policyText(today.figures, today.headroom, tuning)}.${failure ? ` It ${failure}${today.passed ? "" : " on its worst seed"}.` : ""}`;
+  const lines = [
+    `${tuning.name}: ${headlineOf(tuning)}`,
+    ...(best && outcome === "change"
+      ? [`Change ${changesText(best.changes)}.`, `Tuned: ${policyText(best.figures, best.headroom, tuning)}.`]
+      : nearestLines(tuning)),
+    todayLine,
+    meaningLine(tuning),
+    ...guardLines(tuning),
+    calibrationLine(tuning.calibration),
+    plausibleLine(tuning),
+    searchLine(tuning),
+    engineLine(tuning),
+    ...(best ? [marginLine(tuning), ...manifestLines(tuning, best, manifest)] : [adviceOf(tuning)]),
+  ];
+  return lines.filter((line) => typeof line === "string");
+}
+
+function headlineOf({ outcome, interrupted, best, nearest, today }: Tuning): string {
+  if (interrupted)
+    return best && outcome === "change"
+      ? `the search was stopped, and the best policy so far ${costText(best)}`
+      : "the search was stopped before it found a better policy";
+  if (!best) {
+    const { neverMet = [] } = nearest ?? {};
+    return `no policy that was tried meets ${neverMet.length > 0 ? neverMet.join(", or ") : "all that is asked at once"}`;
+  }
+  if (outcome === "keep") return "keep today's policy, because no policy that was tried passes and is clearly cheaper";
+  return today.rejected
+    ? `today's policy does not pass, and the cheapest one found that does ${costText(best)}`
+    : `the cheapest policy found that passes ${costText(best)}`;
+}
+
+/** A difference that may be chance is never called a saving. */
+export function costText({ saving, savingMayBeChance }: Pick<Best, "saving" | "savingMayBeChance">): string {
+  if (!saving) return "costs the same as today's";
+  const size = roundShare(Math.abs(saving));
+  if (savingMayBeChance) return `differs from today's by ${size} in cost, which may be chance`;
+  return `costs ${size} ${saving > 0 ? "less" : "more"} than today's`;
+}
+
+export function changesText(changes: Change[]): string {
+  return listed(
+    changes.map(
+      ({ key, from, to }) => `${shortKey(key)}${from === null ? "" : ` from ${shortValue(from)}`} to ${shortValue(to)}`,
+    ),
+  );
+}
+
+export function headroomText(share: number | null, { headroom }: Pick<Tuning, "headroom">): string {
+  if (share === null) return "not measured";
+  return share === 0 ? "none" : `${formatShare(share)}${share >= headroom.most ? " or more" : ""}`;
+}
+
+function policyText(figures: Figures, headroom: number | null, tuning: Tuning): string {
+  const count = (key: string, noun: string): string => plural(figures[key] ?? 0, noun);
+  return [
+    figuresText(figures, tuning),
+    `${count("pods.started", "pod")} started`,
+    count("replicas.changes", "replica change"),
+    `a peak of ${count("replicas.max", "replica")}`,
+    ...(headroom === null ? [] : [`headroom ${headroomText(headroom, tuning)}`]),
+  ].join(", ");
+}
+
+function nearestLines(tuning: Tuning): string[] {
+  if (!tuning.nearest) return [];
+  const { settings, figures, expectations, rejected } = tuning.nearest;
+  const failures = describeFailures(expectations);
+  const why = failures ? `fails ${failures} on its worst seed` : rejected;
+  return [`Nearest: ${settingsText(settings) || "today's policy"}: ${policyText(figures, null, tuning)}. It ${why}.`];
+}
+
+function meaningLine({ seed, scoredSeeds, best, today, headroom, days }: Tuning): string {
+  const interval = best?.savingInterval;
+  const aside = headroom.setAside.length > 0 ? `, with ${listed(headroom.setAside)} set aside` : "";
+  return [
+    `The figures are ${scoredSeeds > 1 ? "means over" : "from"} ${seedsText(seed, scoredSeeds)}${days?.figuresToo ? ", on the most telling days alone" : ""}.`,
+    interval && interval.low > 0 && roundShare(interval.low) !== roundShare(interval.high)
+      ? `The saving's 95% interval is ${spanText(interval, roundShare)}.`
+      : "",
+    today.headroom === null ? "" : `Headroom is how much more load a policy still passes with${aside}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export function spanText({ low, high }: Bounds, format: (value: number) => string): string {
+  return format(low) === format(high) ? format(low) : `${format(low)} to ${format(high)}`;
+}
+
+function plausibleLine({ plausible, outcome, waitKey }: Tuning): string | undefined {
+  if (!plausible) return undefined;
+  const { count, saving, wait, todaysWait } = plausible;
+  const waits = (span: Bounds): string => spanText(span, (value) => formatFigure(waitKey, value));
+  const parts = [
+    outcome === "change" && saving && `the cost is ${spanText(saving, (share) => roundShare(share))} below today's`,
+    outcome === "change" && wait && `the tuned policy's ${waitKey} is ${waits(wait)}`,
+    todaysWait && `today's ${outcome === "change" ? "" : `${waitKey} `}is ${waits(todaysWait)}`,
+  ];
+  return `Over the scenario's own values and ${plural(count, "other plausible set")}, ${listed(parts.filter((part) => typeof part === "string"))}.`;
+}
+
+function searchLine({ search, seed, seeds, freshSeeds, scoredSeeds, best, days, interrupted }: Tuning): string {
+  const where = days
+    ? `on the ${days.startSeconds.length > 1 ? `${days.startSeconds.length} most telling days` : "most telling day"} first`
+    : `on ${seeds > 1 ? `one or more of ` : ""}${seedsText(seed, seeds)}`;
+  const fell = search.failedFreshSeeds > 0 ? ` ${plural(search.failedFreshSeeds, "other finalist")} did not.` : "";
+  const confirmed = scoredSeeds >= seeds + freshSeeds && !interrupted;
+  return [
+    `It tried ${formatNumber(search.tried)} of ${formatNumber(search.points)} policies, ${where}.`,
+    search.invalid > 0 && `${formatNumber(search.invalid)} of them ${search.invalid > 1 ? "were" : "was"} invalid.`,
+    best &&
+      confirmed &&
+      `The answer also passes on ${plural(freshSeeds, "fresh seed")}${days ? ", over the whole scenario" : ""}.${fell}`,
+    best && days?.guardsToo && "The guards and the headroom were checked on those days.",
+    best && interrupted && "The answer has not been through every check, so run `tune` to its end before you ship it.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function engineLine({ engine, answerEngine, engineCheck, best }: Tuning): string | undefined {
+  if (engine === "exact") return undefined;
+  if (engineCheck && answerEngine === "batched") return describeEngineCheck(engineCheck, answerEngine);
+  return best && answerEngine === "exact"
+    ? "The batched engine did the search, and the exact engine confirmed that the answer passes."
+    : "The figures are the batched engine's.";
+}
+
+function marginLine({ ranges }: Tuning): string | undefined {
+  const keys = ranges.filter(({ knifeEdge }) => knifeEdge).map(({ key }) => shortKey(key));
+  if (keys.length === 0) return undefined;
+  return `The policy has no margin: the values on both sides of its ${listed(keys)} failed, so it may pass by luck. Tune again with more --seeds before you ship it.`;
+}
+
+function manifestLines({ outcome }: Tuning, best: Best, manifest: TunedManifest | undefined): string[] {
+  const outside = best.changes.map(({ key }) => key).filter((key) => !isOfAutoscaler(key));
+  const changed = [
+    ...(outcome === "keep" ? [] : ["only those values"]),
+    ...(manifest?.flagged ?? []).map((key) => `${shortKey(key)} from --set`),
+  ].join(" and ");
+  const what = manifest?.replaces
+    ? `is ${manifest.replaces} with ${changed || "nothing"} changed`
+    : "holds no object but the autoscaler";
+  return [
+    ...(manifest ? [`${manifest.file} ${what}.`] : []),
+    ...(outside.length > 0 ? [`The autoscaler does not hold ${listed(outside)}, so make that change by hand.`] : []),
+  ];
+}
+
+function adviceOf({ nearest }: Tuning): string | undefined {
+  if (!nearest) return undefined;
+  const guard = GUARD_NAMES.find((name) => name === nearest.rejectedBy);
+  if (guard && nearest.passed)
+    return `The ${guard} guard stands in the way. To search without it, leave it out of --guards.`;
+  return nearest.figures["replicas.secondsAtMax"]
+    ? "It reaches maxReplicas, which the search never raises by itself. Add --vary hpa.maxReplicas=..., or run `hpa-sim plan`."
+    : "`hpa-sim plan` shows which limit stands in the way.";
+}

@@ -1,0 +1,64 @@
+// Picks the autoscalers that get a scenario, and names each one's files.
+
+import { autoscalerObjects } from "../input/manifest/autoscalers.js";
+import type { KubeObject } from "../input/manifest/objects.js";
+import { fullName, kindsAmong } from "../input/manifest/objects.js";
+import { didYouMean, inputError, type Problems } from "../messages/problems.js";
+
+export interface Chosen {
+  /** The scenario's name. It is safe as a file's name, and no other autoscaler among the objects has it. */
+  name: string;
+  object: KubeObject;
+}
+
+/** All of them, or those that `targets` names. A ScaledJob has no history of replicas, so only `init` asks for those. */
+export function chooseAutoscalers(
+  objects: KubeObject[],
+  targets: string[],
+  problems: Problems,
+  { scaledJobs = false } = {},
+): Chosen[] {
+  const all = autoscalerObjects(objects);
+  const usable = all.filter(({ kind }) => scaledJobs || kind !== "ScaledJob");
+  if (usable.length === 0) {
+    const hint = "Give the file with the HorizontalPodAutoscaler or ScaledObject. For a ScaledJob, use `hpa-sim init`.";
+    throw inputError("no-autoscaler", `There is no autoscaler to write a scenario for.${kindsAmong(objects)}`, hint);
+  }
+  const isNamed = (object: KubeObject, target: string): boolean => [object.name, fullName(object)].includes(target);
+  const unknown = targets.find((target) => !usable.some((object) => isNamed(object, target)));
+  if (unknown !== undefined) {
+    const names = usable.map(({ name }) => name);
+    throw inputError("unknown-target", `There is no autoscaler named ${unknown}.`, didYouMean(unknown, names));
+  }
+  for (const { kind, name } of targets.length === 0 ? all : [])
+    if (kind === "ScaledJob" && !scaledJobs)
+      problems.warn(
+        "scaled-job",
+        `${name} is a ScaledJob, which has no HPA, and gets no scenario.`,
+        "Write one with `hpa-sim init`.",
+      );
+  return named(usable.filter((object) => targets.length === 0 || targets.some((target) => isNamed(object, target))));
+}
+
+function named(objects: KubeObject[]): Chosen[] {
+  const counts = new Map<string, number>();
+  for (const { name } of objects) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const taken = new Set<string>();
+  return objects.map((object) => {
+    const base = nameOf(counts.get(object.name) === 1 ? object.name : fullName(object));
+    let name = base;
+    for (let copy = 2; taken.has(name.toLowerCase()); copy++) name = `${base}-${copy}`;
+    taken.add(name.toLowerCase());
+    return { name, object };
+  });
+}
+
+/** A name as a file or a folder can have it. */
+export function nameOf(text: string): string {
+  return (
+    text
+      .replace(/[^\w.-]+/g, "-")
+      .slice(-100)
+      .replace(/^[.-]+/, "") || "autoscaler"
+  );
+}

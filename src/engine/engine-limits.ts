@@ -1,0 +1,76 @@
+// Whether the batched engine can run a scenario, and roughly how long each engine takes.
+import { hasLongJobs } from "../models/work/batched/queue.js";
+import { hasSlowPods } from "../models/work/batched/service.js";
+import { BATCHES, batchesFor } from "../models/work/batched/slot-lane.js";
+import { type Obstacle, obstaclesOf } from "../models/work/batched/support.js";
+import { WorkTimes } from "../models/work/batched/work-times.js";
+import { usefulSlots } from "../models/work/settings.js";
+import { maxOf, sum } from "../sim/statistics.js";
+import { estimateMessages } from "./estimate.js";
+import { boundsOf } from "./policy.js";
+import { type Engine, type Scenario, targetsOf } from "./scenario.js";
+import { mayRunShortOfCpu } from "./stages.js";
+
+/** Rough costs on one core, in microseconds. */
+const COST = { start: 5000, sync: 5, message: 0.17, probes: 60_000, step: 2, batch: 0.25 };
+
+export type StageObstacle = Obstacle & { stage: number };
+
+/** Whether the batched engine can run it at all. */
+export function canBatch(scenario: Scenario): boolean {
+  return scenario.stages.length > 0 && batchedObstacles(scenario).every(({ kind }) => kind !== "unmodelled");
+}
+
+export function batchedObstacles(scenario: Scenario): StageObstacle[] {
+  return scenario.stages.flatMap((stage, index) => {
+    const targets = targetsOf(scenario, index);
+    const factors = scenario.events.map(({ action }) =>
+      action.kind === "slowWork" && (action.stage ?? index) === index ? action.factor : 1,
+    );
+    const work = new WorkTimes(stage.workTime);
+    const mostSlots = sum(targets.map(({ policy, worker }) => boundsOf(policy).maxReplicas * usefulSlots(worker)));
+    const around = {
+      work,
+      workers: targets.map(({ worker }) => worker),
+      slowdown: maxOf(factors, 1),
+      crowding: Math.max(1, mostSlots / ((stage.ceilingPerSecond ?? Infinity) * work.meanSeconds) || 1),
+      isService: !!stage.service,
+      isTopic: !!stage.queue?.kafka,
+    };
+    const obstacles = obstaclesOf(stage, around);
+    if (mayRunShortOfCpu(scenario))
+      obstacles.push({
+        kind: "unmodelled",
+        path: ["cluster", "nodes"],
+        what: "pods that can use more CPU than their node has",
+      });
+    if (hasLongJobs(work) && targets.some(({ pods }) => pods.deletionCost === "busy"))
+      obstacles.push({
+        kind: "unmodelled",
+        path: ["pods", "deletionCost"],
+        what: "a deletion cost that follows long jobs",
+      });
+    return obstacles.map((obstacle) => ({ ...obstacle, stage: index }));
+  });
+}
+
+/** Roughly how many seconds of one core one run takes. It can be out by a factor of three. */
+export function estimateSeconds(scenario: Scenario, engine: Engine): number {
+  const { durationSeconds, cluster, targets, stages } = scenario;
+  const syncs = durationSeconds / cluster.syncPeriodSeconds;
+  const stageCosts = estimateMessages(scenario).map((messages, index) => {
+    if (engine === "exact") return messages * COST.message;
+    const { workTime, service, queue, load } = stages[index];
+    const work = new WorkTimes(workTime);
+    const workers = targetsOf(scenario, index).map(({ worker }) => worker);
+    const bursts = load.map(({ shape, repeatSeconds = durationSeconds }) =>
+      shape.kind === "bursts" ? (shape.seconds.length * durationSeconds) / repeatSeconds : 0,
+    );
+    const steps = (syncs + sum(bursts)) * COST.step * (queue?.kafka?.shares.length ?? 1);
+    const batches = (batchesFor(work, durationSeconds) * durationSeconds) / work.meanSeconds;
+    if (service && hasSlowPods(work, workers))
+      return steps + (messages * COST.batch) / Math.ceil(usefulSlots(workers[0]) / BATCHES);
+    return steps + (hasLongJobs(work) ? Math.min(messages, batches) * COST.batch : COST.probes);
+  });
+  return (COST.start + syncs * targets.length * COST.sync + sum(stageCosts)) / 1e6;
+}

@@ -1,0 +1,14 @@
+import type { WorkerSettings } from "../settings.js";
+import type { StationContext } from "../station.js";
+import type { Passages } from "./passages.js";
+import type { ExactTwin } from "./pilot-run.js";
+
+export interface BatchedContext extends Pick<StationContext, "kernel" | "seed" | "streamPrefix" | "endSeconds"> {
+  /** Those of the targets that take its work. */
+  workers: WorkerSettings[];
+  twin: ExactTwin;
+  /** How many arrivals come at once, as when each completion of an earlier stage makes several. */
+  clump: number;
+  /** Where the samples for the end-to-end latency go. Unset in a run with one stage. */
+  passages?: Passages;
+}

@@ -1,0 +1,156 @@
+import { sum } from "../../../sim/statistics.js";
+import type { Pod, PodProcess } from "../../pods/pod.js";
+import type { OnSigterm } from "../../pods/settings.js";
+import type { WorkerSettings } from "../settings.js";
+import type { PodUse, Tally } from "../station.js";
+import { type Batch, Inflow, type Lane, Member } from "./lane.js";
+import { SlotLane } from "./slot-lane.js";
+import { BatchedStation } from "./station.js";
+import { LEAVING_BATCHES } from "./turnover-lane.js";
+
+const NOTHING = new Inflow();
+/** Pods that finish their work within this time of each other are seen to exit together, which saves a step for each. */
+const EXIT_STEP_SECONDS = 0.5;
+
+/** A pod that takes no more work, with a lane of its own for what it still holds. */
+interface Departure {
+  member: Member;
+  lane: SlotLane;
+}
+
+/** The life of the process in a pod of a queue or a service: it joins a lane, leaves it, and finishes or loses its work. */
+export abstract class DrainingStation extends BatchedStation {
+  private departures: Departure[] = [];
+  private readonly memberOf = new Map<Pod, Member>();
+
+  protected abstract join(member: Member): void;
+  protected abstract leaveEndpoints(member: Member): void;
+  /** It must call `depart`. */
+  protected abstract stopTaking(member: Member): void;
+  /** Their pod stopped while it held them. */
+  protected abstract lost(batch: Batch, handedBack: boolean): void;
+
+  override nextStop(limitSeconds: number): number {
+    let stop = limitSeconds;
+    for (const { member, lane } of this.departures) if (member.onDrained) stop = Math.min(stop, lane.idleNoSoonerThan);
+    return super.nextStop(Math.min(limitSeconds, Math.max(stop, this.now + EXIT_STEP_SECONDS)));
+  }
+
+  useOf(pod: Pod): PodUse | undefined {
+    const member = this.memberOf.get(pod);
+    if (!member) return undefined;
+    const { lane, usefulSlots, workedSeconds, served } = member;
+    if (!lane) return { busySlots: 0, workedSeconds, served };
+    return {
+      busySlots: (lane.running * member.settings.concurrency) / lane.slots,
+      workedSeconds: workedSeconds + usefulSlots * lane.workedSeconds,
+      served: served + usefulSlots * lane.served,
+    };
+  }
+
+  processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess {
+    const { memberOf } = this;
+    return {
+      ready: (pod) => this.join(memberOf.get(pod) ?? this.createMember(pod, settings, tally)),
+      leaveEndpoints: (pod) => {
+        const member = memberOf.get(pod);
+        if (member) this.leaveEndpoints(member);
+      },
+      sigterm: (pod, done) => {
+        const member = memberOf.get(pod);
+        if (member) this.stopTaking(member);
+        if (member && onSigterm !== "drain") this.dropWork(member, onSigterm === "release");
+        if (member && this.departures.some((each) => each.member === member)) member.onDrained = done;
+        else done(this.now);
+      },
+      exit: (pod) => {
+        const member = memberOf.get(pod);
+        if (!member) return;
+        memberOf.delete(pod);
+        this.stopTaking(member);
+        this.dropWork(member, false);
+      },
+      // Pods in one lane are alike, so how busy one of them is has to be drawn.
+      busySlots: (pod) => {
+        const lane = memberOf.get(pod)?.lane;
+        return lane ? this.looks.binomial(settings.concurrency, lane.running / lane.slots) : 0;
+      },
+    };
+  }
+
+  override close(): number {
+    for (const { lane } of this.departures) lane.close(this.now);
+    return super.close();
+  }
+
+  /** The messages in pods that take no more. */
+  protected get leaving(): number {
+    let held = 0;
+    for (const { lane } of this.departures) held += lane.held;
+    return held;
+  }
+
+  protected override total(read: (lane: Lane) => number): number {
+    let total = super.total(read);
+    for (const { lane } of this.departures) total += read(lane);
+    return total;
+  }
+
+  protected override oldestElsewhereSeconds(): number {
+    let oldest = Infinity;
+    for (const { lane } of this.departures) oldest = Math.min(oldest, lane.oldestRunningSeconds());
+    return oldest;
+  }
+
+  /** Takes a member out of its lane, with its running jobs and this many of the messages that wait. */
+  protected depart(member: Member, waiting: number): void {
+    const { lane: from, pod, settings, tally } = member;
+    if (!from) return;
+    const jobs = from.jobsOf(member, this.now);
+    from.remove(member);
+    if (jobs.length === 0 && waiting === 0) return;
+    const lane = new SlotLane(this, this.now, LEAVING_BATCHES);
+    for (const batch of jobs) lane.resume(batch);
+    from.line.moveTo(lane.line, waiting);
+    lane.add(new Member(pod, settings, tally, member.sinceSeconds));
+    this.departures.push({ member, lane });
+  }
+
+  protected override moved(fromSeconds: number): void {
+    let idle = false;
+    for (const { member, lane } of this.departures) {
+      lane.step(fromSeconds, this.now, NOTHING);
+      this.collect(lane);
+      if (!lane.isIdle) continue;
+      idle = true;
+      this.scheduled ||= member.onDrained !== undefined;
+      member.onDrained?.(this.now);
+      member.onDrained = undefined;
+    }
+    if (idle) this.departures = this.departures.filter(({ lane }) => !lane.isIdle);
+  }
+
+  private createMember(pod: Pod, settings: WorkerSettings, tally: Tally): Member {
+    const member = new Member(pod, settings, tally, this.now);
+    this.memberOf.set(pod, member);
+    this.followWarmUp(member);
+    return member;
+  }
+
+  private dropWork(member: Member, handedBack: boolean): void {
+    const { pod, tally } = member;
+    const own = this.departures.filter((each) => each.member === member);
+    if (own.length === 0) return;
+    for (const { lane } of own) {
+      const jobs = lane.jobsOf(lane.members[0]);
+      const running = sum(jobs.map(({ count }) => count));
+      const wastedSeconds = sum(jobs.map(({ count, startedAt }) => count * (this.now - startedAt)));
+      tally.interrupted += running;
+      tally.wastedSeconds += wastedSeconds;
+      pod.wastedSeconds += wastedSeconds;
+      if (running > 0) pod.interrupt(running, this.now);
+      for (const batch of [...jobs, ...lane.takeWaiting()]) if (!batch.futile) this.lost(batch, handedBack);
+    }
+    this.departures = this.departures.filter((each) => each.member !== member);
+  }
+}

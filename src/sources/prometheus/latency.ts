@@ -1,0 +1,60 @@
+// A latency histogram as its mean and percentiles over time.
+
+import type { Series } from "../../input/recording/series.js";
+import { quantileInBuckets } from "../../sim/histogram.js";
+import { sum } from "../../sim/statistics.js";
+import { type Counter, readingOf } from "./counters.js";
+import type { Labelled, SeriesReader } from "./reader.js";
+
+/** In seconds. There is no mean if the histogram's `_sum` is not stored. */
+export interface Latency {
+  mean?: Series;
+  p50: Series;
+  p95: Series;
+  p99: Series;
+  /** The finite upper bounds of the histogram. */
+  buckets: number[];
+}
+
+/** A shorter window holds too few requests for a percentile. */
+const SHORTEST_WINDOW_SECONDS = 60;
+
+export async function latencyOf(
+  reader: SeriesReader,
+  buckets: Counter,
+  unitSeconds: number,
+): Promise<Latency | undefined> {
+  const fine = reader.gridFor(buckets);
+  const stepSeconds = fine.stepSeconds * Math.ceil(SHORTEST_WINDOW_SECONDS / fine.stepSeconds);
+  const points = Math.ceil(((fine.points - 1) * fine.stepSeconds) / stepSeconds);
+  // Only shares matter here, so a series that starts or resets within a window is left out of it. That costs the
+  // server far less than keeping the total.
+  const growth = (counter: Counter): string =>
+    `sum by (le) (${readingOf(counter, stepSeconds)} - ${readingOf(counter, stepSeconds, stepSeconds)} >= 0)`;
+  const sums = {
+    ...buckets,
+    selector: { ...buckets.selector, name: buckets.selector.name.replace(/_bucket$/, "_sum") },
+  };
+  const ends = { firstSeconds: fine.firstSeconds + stepSeconds, stepSeconds, points };
+  const [counts, [seconds]] = await reader.together([growth(buckets), growth(sums)], ends);
+  const boundOf = ({ labels }: Labelled): number => Number(labels.le?.replace("Inf", "Infinity")) * unitSeconds;
+  // Prometheus 3 writes the bound 1 as 1.0, so one bucket may have had two names.
+  const bounds = [...new Set(counts.map(boundOf))].filter((bound) => bound >= 0).sort((a, b) => a - b);
+  if (bounds.length < 2) return undefined;
+  const parts = bounds.map((bound) => counts.filter((each) => boundOf(each) === bound));
+  const windows = Array.from({ length: points }, (_, index) =>
+    parts.map((same) => sum(same.map(({ values }) => values[index] || 0))),
+  );
+  const seriesOf = (compute: (cumulative: number[], index: number) => number): Series => ({
+    firstSeconds: fine.firstSeconds,
+    stepSeconds,
+    values: Float64Array.from(windows, compute),
+  });
+  const [p50, p95, p99] = [0.5, 0.95, 0.99].map((share) =>
+    seriesOf((cumulative) => quantileInBuckets(bounds, cumulative, share)),
+  );
+  const mean =
+    seconds &&
+    seriesOf((cumulative, index) => (seconds.values[index] * unitSeconds) / (cumulative.at(-1) || Number.NaN));
+  return { mean, p50, p95, p99, buckets: bounds.filter((bound) => bound > 0 && bound < Infinity) };
+}

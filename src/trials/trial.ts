@@ -1,0 +1,107 @@
+// One run of one scenario on one seed, cut down to what is worth sending between threads.
+
+import { type Cause, causeOf } from "../checks/cause.js";
+import { figuresOf } from "../checks/figures.js";
+import { judge, type Outcome } from "../checks/judge.js";
+import type { EngineCheck, Result, Summary, Table } from "../engine/result.js";
+import type { Engine } from "../engine/scenario.js";
+import { type Scenario, withSeed } from "../engine/scenario.js";
+import type { Diagnostic } from "../messages/diagnostic.js";
+import { InputError, Problems } from "../messages/problems.js";
+import { BacklogExceeded, ExactTooLarge, LimitExceeded } from "../models/limits.js";
+import type { Steps, Stopped } from "./engines/advance.js";
+import { atOnce } from "./engines/advance.js";
+import type { RuleOptions } from "./engines/rule.js";
+import { checkedRun, runByRule } from "./engines/rule.js";
+import type { Ceiling } from "./watch.js";
+
+export interface Task extends Pick<RuleOptions, "quickSeconds" | "mostSeconds"> {
+  /** Give the same object for every seed, and do not change it: a worker gets each object once. */
+  scenario: Scenario;
+  /** Counts from the scenario's own seed. */
+  seedIndex: number;
+  /** The same scenario under other manifests, for expectations that say `baseline`. */
+  baseline?: Scenario;
+  /** Stops the run once one of these is sure to be passed. */
+  ceilings?: Ceiling[];
+  /** The columns to bring back, of the first target's timeline. */
+  columns?: string[];
+  /** What else to bring back: the summary, the result with its timelines, or that with its decisions and pods too. `check` brings back only how the two engines agree. */
+  keep?: "summary" | "timeline" | "detail" | "check";
+  /** Whether to find the cause of each failed expectation. */
+  causes?: boolean;
+}
+
+/** By the keys of summary.json. Null is a figure with no samples. */
+export type Figures = Record<string, number | null>;
+
+export interface Trial {
+  /** Empty, as are the outcomes, unless the run came to its end. */
+  figures: Figures;
+  outcomes: (Omit<Outcome, "expectation"> & { cause?: Cause })[];
+  /** What the run itself met. */
+  warnings: Diagnostic[];
+  columns: Table;
+  summary?: Summary;
+  result?: Result;
+  /** How much of the run was simulated. */
+  share: number;
+  stopped?: Stopped;
+  /** The engine that gave its figures. */
+  engine?: Engine;
+  engineCheck?: EngineCheck;
+  /** Why it could not be run or judged. */
+  errors?: Diagnostic[];
+  /** The error is a backlog that outgrew the simulator, or a run too large for the exact engine to settle. */
+  overwhelmed?: boolean;
+}
+
+const UNFINISHED = { figures: {}, outcomes: [], warnings: [], columns: {}, share: 1 };
+
+export function onSeed(scenario: Scenario, index: number): Scenario {
+  return withSeed(scenario, scenario.seed + index);
+}
+
+/** Runs a trial here and now. */
+export function runTrial(task: Task, onProgress?: (share: number) => void): Trial {
+  return atOnce(stepsOf(task), onProgress);
+}
+
+export function* stepsOf(task: Task): Steps<Trial> {
+  const { seedIndex, ceilings, quickSeconds, mostSeconds, columns = [], keep, causes = false } = task;
+  const scenario = onSeed(task.scenario, seedIndex);
+  const needsBaseline = scenario.expect.some(({ baselineFactor }) => baselineFactor !== undefined);
+  const baseline = needsBaseline && task.baseline ? onSeed(task.baseline, seedIndex) : undefined;
+  try {
+    if (keep === "check") return { ...UNFINISHED, engineCheck: (yield* checkedRun(scenario, {})).check };
+    const detail = causes || keep === "detail";
+    const ran = yield* runByRule(scenario, baseline, { detail, mayPack: true, ceilings, quickSeconds, mostSeconds });
+    if (ran.stopped) return { ...UNFINISHED, share: ran.stopped.share, stopped: ran.stopped };
+    const { result, baseline: base } = ran;
+    const problems = new Problems();
+    const outcomes = scenario.expect.flatMap((each) => problems.attempt(() => judge(each, result, base)) ?? []);
+    problems.throwIfErrors();
+    return {
+      figures: Object.fromEntries(figuresOf(result.summary)),
+      outcomes: outcomes.map((outcome) => {
+        const { expectation: _, ...rest } = outcome;
+        return causes && !outcome.passed ? { ...rest, cause: causeOf(outcome, scenario, result) } : rest;
+      }),
+      warnings: result.summary.warnings.slice(scenario.warnings.length),
+      columns: Object.fromEntries(columns.map((name) => [name, result.targets[0].timeline[name]])),
+      summary: keep && result.summary,
+      result: keep === "timeline" || keep === "detail" ? result : undefined,
+      engine: result.summary.engine,
+      engineCheck: result.summary.engineCheck,
+      share: 1,
+    };
+  } catch (error) {
+    if (error instanceof InputError) return { ...UNFINISHED, errors: error.diagnostics };
+    if (!(error instanceof LimitExceeded)) throw error;
+    return {
+      ...UNFINISHED,
+      overwhelmed: error instanceof BacklogExceeded || error instanceof ExactTooLarge,
+      errors: [{ severity: "error", code: "limit", message: error.message, hint: error.hint }],
+    };
+  }
+}
