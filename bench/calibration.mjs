@@ -8,8 +8,9 @@ import { calibrate } from "../dist/commands/calibrate/calibrate.js";
 import { CALIBRATED, calibratedText } from "../dist/commands/calibrate/calibrated-file.js";
 import * as library from "../dist/index.js";
 import { ScenarioSource } from "../dist/input/scenario/source.js";
+import { Pool } from "../dist/trials/pool.js";
 import { Runner } from "../dist/trials/runner.js";
-import { HAS_PROMETHEUS, startPrometheus } from "../test/prometheus/server.mjs";
+import { HAS_PROMETHEUS, startPrometheus } from "../test/sources/prometheus/server.mjs";
 import { hiddenCase, writeCase } from "./calibration/hidden.mjs";
 import { GOALS, labCases, median, predictionErrors } from "./calibration/lab.mjs";
 
@@ -22,7 +23,7 @@ const cli = (...args) => execFileSync(process.execPath, [BIN, ...args], { stdio:
 
 async function inFolder(work) {
   const folder = mkdtempSync(join(tmpdir(), "hpa-sim-bench-"));
-  const runner = new Runner(+process.env.JOBS || availableParallelism());
+  const runner = new Runner(new Pool(+process.env.JOBS || availableParallelism()));
   /** Writes calibrated.yaml beside the scenario. */
   const fit = async (path) => {
     const calibrated = await calibrate([ScenarioSource.fromFile(path)], runner);
@@ -33,7 +34,7 @@ async function inFolder(work) {
   try {
     return await work(folder, fit);
   } finally {
-    await runner.close();
+    await runner.pool.close();
     rmSync(folder, { recursive: true });
   }
 }

@@ -5,14 +5,14 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Sweep } from "../dist/commands/sweep/sweep.js";
-import { tabulate } from "../dist/commands/sweep/table.js";
 import { tune } from "../dist/commands/tune/tune.js";
 import { ScenarioSource } from "../dist/input/scenario/source.js";
 import { countUp } from "../dist/sim/statistics.js";
-import { gridSize, readAxes } from "../dist/trials/grid.js";
+import { Experiment } from "../dist/trials/experiment.js";
+import { gridSize, readAxes, settingsAt } from "../dist/trials/grid.js";
+import { Pool } from "../dist/trials/pool.js";
 import { Runner } from "../dist/trials/runner.js";
-import { extraLosses, scoreOf, trialsOf } from "../dist/trials/score.js";
+import { extraLosses } from "../dist/trials/score.js";
 import { Variants } from "../dist/trials/variants.js";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -59,18 +59,17 @@ const GRIDS = {
   keda: ["hpa.target=2..24:2", "hpa.minReplicas=0..4", `${WINDOW}=30,120,300,600`],
 };
 
-/** Work is counted in simulated time, so the figures are the same on any machine. */
-export async function benchTune(set = {}) {
+/** Work is counted in simulated time, so the figures are the same on any machine. The guards are off, as in the exhaustive search. */
+export async function benchTune() {
   let met = true;
-  const runner = new Runner(availableParallelism());
+  const runner = new Runner(new Pool(availableParallelism()));
   try {
     for (const [name, vary] of Object.entries(GRIDS)) {
-      const variants = new Variants(ScenarioSource.fromFile(here(`explore/${name}.yaml`)), { set });
+      const variants = new Variants(ScenarioSource.fromFile(here(`explore/${name}.yaml`)));
       const axes = readAxes(vary);
-      runner.runs = 0;
-      const { best, freshSeeds } = await tune(variants, runner, { axes, seeds: SEEDS });
-      const work = runner.runs / (gridSize(axes) * SEEDS);
-      const least = await exhaustiveBest(variants, axes, runner, SEEDS + freshSeeds);
+      const { best, freshSeeds, search } = await tune(variants, runner, { axes, seeds: SEEDS, guards: [] });
+      const work = search.runs / (gridSize(axes) * SEEDS);
+      const least = await exhaustiveBest(new Experiment(runner, variants.scenarioOf), axes, SEEDS + freshSeeds);
       const gap = best.figures["pods.hours"] / least - 1;
       console.log(
         `tune ${name}, ${gridSize(axes)} points: ${best.figures["pods.hours"].toFixed(2)} pod-hours against the exhaustive` +
@@ -79,29 +78,20 @@ export async function benchTune(set = {}) {
       met &&= gap <= MOST_GAP && work <= MOST_WORK;
     }
   } finally {
-    await runner.close();
+    await runner.pool.close();
   }
   return met;
 }
 
-/**
- * The cheapest point that `tune` could have accepted, found with none of its code: every point runs to its end on the
- * seeds of the search, and those that pass run on the fresh ones too. Only the first part counts as its work.
- */
-async function exhaustiveBest(variants, axes, runner, allSeeds) {
-  const sweep = new Sweep(variants, axes, SEEDS);
-  const { points } = tabulate({ header: sweep.header, points: await sweep.run(runner) });
-  const score = async (scenario) => scoreOf(scenario, await trialsOf(runner, scenario, countUp(allSeeds)));
-  const today = await score(variants.today);
-  const passing = points
-    .filter(({ point, status, losesMoreThanToday }) => point !== "fixed" && status === "pass" && !losesMoreThanToday)
-    .sort((a, b) => a.figures["pods.hours"] - b.figures["pods.hours"]);
-  let least = Infinity;
-  for (const { settings, figures: first } of passing) {
-    // More seeds move a mean cost by far less than this.
-    if (first["pods.hours"] > least * 1.1) break;
-    const { passed, figures } = await score(variants.with(settings));
-    if (passed && extraLosses(figures, today.figures).length === 0) least = Math.min(least, figures["pods.hours"]);
-  }
-  return least;
+/** The cheapest point that `tune` could have accepted, found with none of its search: every point is tried. */
+async function exhaustiveBest(experiment, axes, allSeeds) {
+  const seeds = countUp(allSeeds);
+  const today = await experiment.score({}, seeds);
+  const costs = countUp(gridSize(axes)).map(async (point) => {
+    const settings = settingsAt(axes, point);
+    if (!(await experiment.passes(settings, seeds))) return Infinity;
+    const { figures } = await experiment.score(settings, seeds);
+    return extraLosses(figures, today.figures).length === 0 ? figures["pods.hours"] : Infinity;
+  });
+  return Math.min(...(await Promise.all(costs)));
 }

@@ -9,7 +9,7 @@ import { loadScenario, simulate } from "../dist/index.js";
 import { ExactTooLarge } from "../dist/models/limits.js";
 import { atOnce } from "../dist/trials/engines/advance.js";
 import { firstEngine, runByRule } from "../dist/trials/engines/rule.js";
-import { Dice, KINDS, randomScenario } from "../test/batched/scenarios.mjs";
+import { Dice, KINDS, randomScenario } from "../test/models/batched/scenarios.mjs";
 
 /** Just too many for `auto` to stay exact, over half a day to two days, so that its stretches are a small part. */
 const [MESSAGES, LENGTH] = [36e6, 24];

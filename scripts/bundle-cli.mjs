@@ -1,23 +1,20 @@
 // Joins the compiled CLI into a few files. Node takes longer to find and link 300 modules than to simulate an hour.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { build } from "esbuild";
-import { onlyIfUsed } from "./only-if-used.mjs";
 
 const root = join(import.meta.dirname, "..");
 const outdir = join(root, "dist/bin");
-// What every run loads. The other dependencies are loaded on demand, from node_modules.
-const INLINED = [
-  "commander",
-  "fastest-levenshtein",
-  "jschardet",
-  "jstat",
-  "seedrandom",
-  "vega-statistics",
-  "yaml",
-  "zod",
+// These are large, or have files of their own. They are loaded on demand, from node_modules.
+const EXTERNAL = [
+  "@resvg/resvg-wasm",
+  "junit-report-builder",
+  "ky",
+  "tinypool",
+  "vega",
+  "vega-lite",
+  "write-file-atomic",
 ];
-const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 /** A module that finds a worker or an asset from its own URL keeps the URL of its compiled file. */
 const ownUrls = {
@@ -30,38 +27,39 @@ const ownUrls = {
     }),
 };
 
-/** jschardet also guesses each text's language, which nothing here reads. Unpacking its models for that takes 0.1 s. */
-const noLanguage = {
-  name: "no-language",
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /jschardet.build.pipeline.language\.js$/ }, () => ({
-      contents: "export const fillLanguages = (_, results) => results;",
-    })),
-};
-
 rmSync(outdir, { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: { "hpa-sim": join(root, "dist/commands/bin.js") },
   outdir,
   bundle: true,
+  metafile: true,
+  absWorkingDir: root,
   splitting: true,
   format: "esm",
   platform: "node",
   target: "node20",
-  external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
+  external: EXTERNAL,
   // The CommonJS packages among them require Node's own modules.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
-  plugins: [ownUrls, onlyIfUsed, noLanguage],
+  plugins: [ownUrls],
   logLevel: "warning",
 });
 
-const licenceOf = (name) => {
-  const file = { "fastest-levenshtein": "LICENSE.md", seedrandom: "seedrandom.js" }[name] ?? "LICENSE";
+const packages = new Set(
+  Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+);
+const licenceOf = (folder) => {
+  const { name, license } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
   // seedrandom's licence is the comment that its source starts with.
-  return `${name}\n\n${readFileSync(join(root, "node_modules", name, file), "utf8")
-    .split("*/")[0]
-    .trim()}\n`;
+  const file = readdirSync(join(root, folder)).find((each) => /^licen[cs]e|^seedrandom\.js$/i.test(each));
+  return `${name}\n\n${
+    file
+      ? readFileSync(join(root, folder, file), "utf8")
+          .split("*/")[0]
+          .trim()
+      : license
+  }\n`;
 };
-writeFileSync(join(outdir, "LICENSES.txt"), INLINED.map(licenceOf).join("\n\n"));
+writeFileSync(join(outdir, "LICENSES.txt"), [...packages].sort().map(licenceOf).join("\n\n"));

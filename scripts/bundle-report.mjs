@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { deflateSync, strToU8 } from "fflate";
-import { onlyIfUsed } from "./only-if-used.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = join(root, "dist/browser");
@@ -27,9 +26,9 @@ const { outputFiles } = await build({
   // seedrandom asks for it only to seed itself, which we never let it do.
   external: ["crypto"],
   banner: {
-    js: "/* May hold Vega, Vega-Lite (BSD-3-Clause), D3, yaml (ISC), fflate, jStat, Zod, Luxon, cron-parser, seedrandom and fastest-levenshtein (MIT). */",
+    js: "/* May hold Vega, Vega-Lite (BSD-3-Clause), D3, yaml (ISC), fflate, es-toolkit, Hono, jStat, Zod, Luxon, cron-parser, seedrandom and fastest-levenshtein (MIT). */",
   },
-  plugins: [onlyIfUsed, loadedAtOnce],
+  plugins: [loadedAtOnce],
   write: false,
 });
 

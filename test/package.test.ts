@@ -43,14 +43,15 @@ test.skipIf(process.platform === "win32")(
   },
 );
 
-test("the check of import direction fails on a wrong import, and on an impure model", () => {
+test("the check of import direction fails on a wrong import, one between commands, and an impure model", () => {
   const source = folderWith({
     "sim/a.ts": 'import { b } from "../models/b.js";\n',
     "models/b.ts": "export const b = Math.random();\n",
-    "cli/c.ts": 'import "../sim/a.js";\n',
+    "commands/scan/c.ts": 'import "../../sim/a.js";\nimport "../tune/d.js";\n',
+    "commands/tune/d.ts": 'import "../sweep/e.js";\nimport "../shared/f.js";\n',
   });
   const { status, stdout } = node([join(ROOT, "scripts/check-layers.mjs"), source]);
-  expect([status, stdout.trim().split("\n").length]).toEqual([1, 2]);
+  expect([status, stdout.match(/^\S+/gm).sort()]).toEqual([1, ["commands/tune/d.ts", "models/b.ts", "sim/a.ts"]]);
 });
 
 test("the check of import direction fails on a cycle inside one folder, even of types", () => {

@@ -2,7 +2,8 @@ import { type FigureKey, figureAt } from "../engine/figures.js";
 import type { Range, Summary } from "../engine/result.js";
 import type { Scenario } from "../engine/scenario.js";
 import { isRecord } from "../input/files/field.js";
-import { intervalOf, maxOf, minOf, tidy } from "../sim/statistics.js";
+import { intervalOf } from "../sim/interval.js";
+import { maxOf, minOf, tidy } from "../sim/statistics.js";
 
 /** Every figure of a summary by its key, such as `wait.p99`. Null is a figure with no samples. */
 export function figuresOf(summary: Summary): Map<string, number | null> {
@@ -14,6 +15,14 @@ export function figuresOf(summary: Summary): Map<string, number | null> {
 /** The figure that stands for cost. */
 export function costKeyOf({ price }: Scenario): FigureKey {
   return price ? "cost" : "pods.hours";
+}
+
+/** The figure that stands for waiting: the first that is expected, or else the time that users feel. */
+export function waitKeyOf({ stages, expect }: Scenario): string {
+  // A replay has only its shortfall of pods.
+  if (stages.length === 0) return "elasticity.meanShortfall";
+  const expected = expect.find(({ form, key }) => form === "summary" && figureAt(key)?.figure.delay);
+  return expected?.key ?? (stages.length > 1 ? "endToEnd.p99" : stages[0].service ? "latency.p99" : "wait.p99");
 }
 
 /** The mean of each figure over the seeds, with its 95% interval. A seed on which it has no samples is left out. */
@@ -65,11 +74,4 @@ function mapFigures(summary: Summary, change: (key: string, value: number | null
     );
   };
   return walk(summary, "") as Summary;
-}
-
-/** The figure that stands for waiting: the first that is expected. A replay has only its shortfall of pods. */
-export function waitKeyOf({ stages, expect }: Scenario): string {
-  if (stages.length === 0) return "elasticity.meanShortfall";
-  const expected = expect.find(({ form, key }) => form === "summary" && figureAt(key)?.figure.delay);
-  return expected?.key ?? (stages.length > 1 ? "endToEnd.p99" : "wait.p99");
 }

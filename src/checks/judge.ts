@@ -39,6 +39,10 @@ export function formatFigure(key: string, value: number | null): string {
   return unit === "share" ? formatShare(value) : `${formatNumber(value)}${unit === "rate" ? "/s" : ""}`;
 }
 
+export function meets({ operator, value }: Expectation, actual: number): boolean {
+  return COMPARISONS[operator](actual, value);
+}
+
 /** Throws an InputError for an expectation that cannot be judged: it must never pass by default. */
 export function judge(expectation: Expectation, result: Result, baseline?: Result): Outcome {
   if (expectation.baselineFactor !== undefined && !baseline) {

@@ -46,3 +46,8 @@ export function uncheckedLoss({ expect }: Scenario, summary: Summary): Diagnosti
   const message = `${counts}, out of ${formatNumber(summary.work?.arrived ?? 0)} arrivals, and no expectation limits that.`;
   return [{ severity: "warning", code: "unchecked-loss", message, hint: `Add one, such as \`${lost[0]} == 0\`.` }];
 }
+
+/** The expectations that hold a figure of the summary at or below a value. */
+export function upperBounds({ expect }: Scenario): Expectation[] {
+  return expect.filter(({ form, operator }) => form === "summary" && ["<", "<=", "=="].includes(operator));
+}

@@ -37,7 +37,10 @@ export function chooseAutoscalers(
         `${name} is a ScaledJob, which has no HPA, and gets no scenario.`,
         "Write one with `hpa-sim init`.",
       );
-  return named(usable.filter((object) => targets.length === 0 || targets.some((target) => isNamed(object, target))));
+  // Each is named as it is among them all, so that choosing one cannot put it into the place of its namesake.
+  return named(usable).filter(
+    ({ object }) => targets.length === 0 || targets.some((target) => isNamed(object, target)),
+  );
 }
 
 function named(objects: KubeObject[]): Chosen[] {

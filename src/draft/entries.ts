@@ -3,6 +3,7 @@
 import { Field, type Path } from "../input/files/field.js";
 import type { AnyAutoscaler } from "../input/manifest/autoscaler.js";
 import type { MetricSetup, Setup } from "../input/manifest/setup.js";
+import type { Estimate } from "../input/recording/recording.js";
 import { tidy } from "../sim/statistics.js";
 
 export interface DraftEntry {
@@ -63,4 +64,16 @@ export function unknownTriggerEntries({ metric, target, unknown }: MetricSetup):
 export function guessedStartup({ workload }: Setup<AnyAutoscaler>): DraftEntry {
   const least = workload?.probes.leastStartup?.seconds ?? 0;
   return guess("pods.startup", `${Math.max(20, least) + 10}s`, "from creation to ready");
+}
+
+/** An estimate, marked as measured or as a guess. */
+export function entryOf(
+  path: string | string[],
+  { value, measured }: Estimate,
+  show: (value: number) => unknown,
+  remark?: string,
+): DraftEntry {
+  return measured
+    ? known(path, show(value), remark ? `measured: ${remark}` : "measured")
+    : guess(path, show(value), remark);
 }

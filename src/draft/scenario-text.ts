@@ -1,11 +1,9 @@
-// Writes a drafted scenario as YAML. It goes line by line, because a guess is marked on the line of its key.
+// Writes a drafted scenario as YAML.
 
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { parse } from "yaml";
-import { isRecord } from "../input/files/field.js";
-import { yamlText } from "../input/files/yaml-write.js";
-import { jsonText, safeText } from "../messages/text.js";
+import { Document, isCollection, isMap, isScalar, isSeq, type Node, Pair, Scalar, visit, type YAMLMap } from "yaml";
+import { safeText } from "../messages/text.js";
 import type { DraftEntry } from "./entries.js";
 
 export interface Heading {
@@ -21,57 +19,56 @@ export const SCHEMA_PATH = fileURLToPath(new URL("../scenario.schema.json", impo
 const LONGEST_FLOW_LIST = 100;
 
 export function scenarioText(entries: DraftEntry[], { schemaPath, folder, comments }: Heading): string {
-  const top = commentLines([`yaml-language-server: $schema=${schemaFrom(resolve(folder), schemaPath)}`, ...comments]);
-  const blocks = groupsOf(entries, 0).map((group) => keyLines(group, 0));
-  const spaced = blocks.flatMap((lines, index) =>
-    index > 0 && (lines.length > 1 || blocks[index - 1].length > 1) ? ["", ...lines] : lines,
-  );
-  return `${[...top, ...spaced].join("\n")}\n`;
+  // kubectl and other readers of YAML 1.1 take an unquoted `no` or `on` for a boolean.
+  const document = new Document({}, { compat: "yaml-1.1", aliasDuplicateObjects: false });
+  for (const { path, value, guess, remark, below } of entries) {
+    const node = laidOut(document.createNode(value), path[0]);
+    const key = document.createNode(path.at(-1));
+    const parent = path.slice(0, -1);
+    if (parent.length > 0 && !document.hasIn(parent)) document.setIn(parent, document.createNode({}));
+    document.addIn(parent, new Pair(key, node));
+    // A guess is marked on the line of its key, which is where `calibrate` looks for it.
+    const mark = [guess && "guess", remark].filter(Boolean).join(": ");
+    (isCollection(node) && !node.flow ? key : node).comment = commentOf(mark ? [mark] : []);
+    if (below && isCollection(node)) node.comment = commentOf(below);
+  }
+  // The library may fold text with a line break in it so that it does not read back inside brackets.
+  visit(document, {
+    Scalar: (_, scalar) => {
+      if (typeof scalar.value === "string" && safeText(scalar.value) !== scalar.value) scalar.type = "QUOTE_DOUBLE";
+    },
+  });
+  let wasLong = false;
+  for (const [index, pair] of (document.contents as YAMLMap<Scalar | string, Node>).items.entries()) {
+    const key = isScalar(pair.key) ? pair.key : new Scalar(pair.key);
+    const isLong = isCollection(pair.value) && !pair.value.flow;
+    key.commentBefore = commentOf(entries.flatMap(({ path, above }) => (path[0] === key.value && above) || []));
+    key.spaceBefore = index > 0 && (isLong || wasLong);
+    [pair.key, wasLong] = [key, isLong];
+  }
+  const top = [`yaml-language-server: $schema=${schemaFrom(resolve(folder), schemaPath)}`, ...comments];
+  return `${commentLines(top).join("\n")}\n${document.toString({ lineWidth: 0, doubleQuotedAsJSON: true })}`;
 }
 
 export function commentLines(texts: string[] = []): string[] {
   return texts.map((text) => `# ${safeText(text)}`.trimEnd());
 }
 
-function groupsOf(entries: DraftEntry[], depth: number): DraftEntry[][] {
-  const keys = [...new Set(entries.map(({ path }) => path[depth]))];
-  return keys.map((key) => entries.filter(({ path }) => path[depth] === key));
+function commentOf(lines: string[]): string | undefined {
+  return lines.map((line) => ` ${safeText(line)}`).join("\n") || undefined;
 }
 
-/** The lines of one key, whose entries are all at it or all below it. */
-function keyLines(group: DraftEntry[], depth: number): string[] {
-  const [{ path, value, guess, remark, below }] = group;
-  const above = depth === 0 ? commentLines(group.flatMap((entry) => entry.above ?? [])) : [];
-  const key = `${flow(String(path[depth]))}:`;
-  const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
-  if (path.length > depth + 1)
-    return [...above, key, ...indented(groupsOf(group, depth + 1).flatMap((inner) => keyLines(inner, depth + 1)))];
-  const comment = [guess && "guess", remark].filter(Boolean).join(": ");
-  const items = itemLines(path, value);
-  const line = [key, items ? undefined : flow(value), comment && `# ${safeText(comment)}`].filter(Boolean).join(" ");
-  return [...above, line, ...indented([...(items ?? []), ...commentLines(below)])];
-}
-
-/** Undefined for a value that stays on its key's line. */
-function itemLines([key]: DraftEntry["path"], value: unknown): string[] | undefined {
-  if (!Array.isArray(value) || value.length === 0) return undefined;
-  if (key === "manifests" && value.some(isRecord)) return yamlText(value).trimEnd().split("\n");
-  const short = key !== "expect" && !value.some(isRecord) && flow(value).length <= LONGEST_FLOW_LIST;
-  if (short) return undefined;
-  return value.map((item) => `- ${isRecord(item) && Object.keys(item).length === 1 ? pairs(item) : flow(item)}`);
-}
-
-function pairs(mapping: Record<string, unknown>): string {
-  const given = Object.entries(mapping).filter(([, value]) => value !== undefined);
-  return given.map(([key, value]) => `${flow(key)}: ${flow(value)}`).join(", ");
-}
-
-/** A value on one line. Users' text stays text. */
-function flow(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
-  if (isRecord(value)) return `{ ${pairs(value)} }`.replace("{  }", "{}");
-  const simple = typeof value === "string" && /^-?[\w./]([\w./<=> -]|:\d)*$/.test(value);
-  return simple && parse(value) === value && !/^(yes|no|on|off|y|n)$/i.test(value) ? value : jsonText(value).trimEnd();
+/** A value stays on its key's line, but for manifests and for a long list, which has a line for each item. */
+function laidOut(node: Node, key: unknown): Node {
+  if (!isCollection(node)) return node;
+  const items = isSeq(node) ? node.items.filter(isMap) : [];
+  if (key === "manifests" && items.length > 0) return node;
+  node.flow =
+    !isSeq(node) || (key !== "expect" && items.length === 0 && JSON.stringify(node).length <= LONGEST_FLOW_LIST);
+  for (const item of items)
+    for (const inner of item.items.length === 1 ? [item.items[0].value] : [item])
+      if (isCollection(inner)) inner.flow = true;
+  return node;
 }
 
 /** Relative where the package is installed in the user's project, so that the line works for their colleagues too. */

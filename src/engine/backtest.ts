@@ -15,7 +15,7 @@ const LAG_ROWS = 4000;
 const FEW_MESSAGES = 10;
 const FEW_FAILURES = 0.005;
 
-export function valueAt(data: unknown, path: string[]): unknown {
+export function atPath(data: unknown, path: string[]): unknown {
   return path.reduce((parent, key) => (parent ? Reflect.get(parent, key) : undefined), data);
 }
 
@@ -69,7 +69,7 @@ export function backtestOf(tables: Table[], stageTables: Table[], { observed, cl
 /** The series of a backtest, from the worst to the best. */
 export function fitsOf(backtest: Backtest): { series: SeriesKind; fit: Fit }[] {
   const named = SERIES_KEYS.flatMap((key) => {
-    const fit = valueAt(backtest, key.split(".")) as Fit | undefined;
+    const fit = atPath(backtest, key.split(".")) as Fit | undefined;
     return fit ? [{ series: SERIES[key], fit }] : [];
   });
   const metrics = Object.entries(backtest.metrics ?? {}).map(([name, fit]) => ({ series: metricSeries(name), fit }));

@@ -12,7 +12,7 @@ import { type Engine, type Scenario, targetsOf } from "./scenario.js";
 import { mayRunShortOfCpu } from "./stages.js";
 
 /** Rough costs on one core, in microseconds. */
-const COST = { start: 5000, sync: 5, message: 0.17, probes: 60_000, step: 2, batch: 0.25 };
+const COST = { start: 5000, sync: 5, message: 0.17, pilots: 60_000, step: 2, batch: 0.25 };
 
 export type StageObstacle = Obstacle & { stage: number };
 
@@ -70,7 +70,7 @@ export function estimateSeconds(scenario: Scenario, engine: Engine): number {
     const batches = (batchesFor(work, durationSeconds) * durationSeconds) / work.meanSeconds;
     if (service && hasSlowPods(work, workers))
       return steps + (messages * COST.batch) / Math.ceil(usefulSlots(workers[0]) / BATCHES);
-    return steps + (hasLongJobs(work) ? Math.min(messages, batches) * COST.batch : COST.probes);
+    return steps + (hasLongJobs(work) ? Math.min(messages, batches) * COST.batch : COST.pilots);
   });
   return (COST.start + syncs * targets.length * COST.sync + sum(stageCosts)) / 1e6;
 }

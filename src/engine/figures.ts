@@ -2,7 +2,7 @@
 import { failedOf, type Station, type Tally } from "../models/work/station.js";
 import type { Percentiles } from "../sim/histogram.js";
 import { maxOf, sum } from "../sim/statistics.js";
-import { valueAt } from "./backtest.js";
+import { atPath } from "./backtest.js";
 import { type ColumnName, columnNamed } from "./columns.js";
 import { summedColumn } from "./fit.js";
 import type { Meaning } from "./meaning.js";
@@ -18,7 +18,9 @@ export interface Figure extends Meaning {
   /** It never falls during a run, so a bound that it has passed stays passed. */
   grows?: boolean;
   /** It is a statistic of how long messages took. `percent` is 100 for the longest, and unset for the mean. */
-  delay?: { of: Delay; percent?: number };
+  delay?: { of: Delay; statistic: keyof Percentiles; percent?: number };
+  /** How the figures of several stretches make one. Default: their sum. */
+  pooled?: "max" | "mean";
   /** Where on the timeline it went wrong: at a column's peak, or at one of these. Default: the peak of `desired`. */
   moment?: ColumnName | "end" | "fewestReplicas" | "failedMetric";
   when?: (scenario: Scenario) => boolean;
@@ -37,6 +39,8 @@ type Traits = Partial<Omit<Figure, "label" | "read">>;
 type Family<Prefix extends string, T> = Record<`${Prefix}.${keyof T & string}`, Figure>;
 
 const FLEET = { about: "fleet", better: "lower" } as const;
+const FLEET_PEAK = { ...FLEET, pooled: "max" } as const;
+const FLEET_LEVEL = { ...FLEET, pooled: "mean" } as const;
 const LOSS = { about: "loss", better: "lower", grows: true } as const;
 const WAITING = { about: "waiting", better: "lower" } as const;
 const WORK = { of: "stage", closedLoop: true, moment: "backlog" } as const;
@@ -75,7 +79,7 @@ function delays<D extends Delay>(of: D, label: string, traits: Traits = {}): Fam
       ...WAITING,
       unit: "seconds",
       moment: "visible",
-      delay: { of, percent: percents[name] },
+      delay: { of, statistic: name, percent: percents[name] },
       ...traits,
     }),
   ]);
@@ -83,11 +87,11 @@ function delays<D extends Delay>(of: D, label: string, traits: Traits = {}): Fam
 }
 
 function elastic(label: string, key: keyof Elasticity, traits: Traits): Figure {
-  return figure(label, ({ elasticity }) => elasticity[key], { of: "stage", ...traits });
+  return figure(label, ({ elasticity }) => elasticity[key], { of: "stage", pooled: "mean", ...traits });
 }
 
 function fitted(path: string[], label: string, unit: Meaning["unit"], when?: Figure["when"]): Figure {
-  const read = ({ backtest }: Scope): number | null => (valueAt(backtest, path) as number | undefined) ?? null;
+  const read = ({ backtest }: Scope): number | null => (atPath(backtest, path) as number | undefined) ?? null;
   return figure(label, read, { of: "run", about: "backtest", unit, when });
 }
 
@@ -136,10 +140,17 @@ function backlogOf({ stageTables }: Scope): Float64Array {
 
 export const FIGURES: Record<FigureKey, Figure> = {
   durationSeconds: figure("Duration", ({ seconds }) => seconds, { of: "run", unit: "seconds" }),
-  "replicas.min": figure("Fewest replicas", ({ replicas }) => replicas.min, { ...FLEET, moment: "fewestReplicas" }),
-  "replicas.max": figure("Peak replicas", ({ replicas }) => replicas.max, { ...FLEET, grows: true }),
-  "replicas.mean": figure("Mean replicas", ({ replicas, seconds }) => replicas.integral(seconds) / seconds, FLEET),
-  "replicas.final": figure("Final replicas", ({ replicas }) => replicas.value, { ...FLEET, moment: "end" }),
+  "replicas.min": figure("Fewest replicas", ({ replicas }) => replicas.min, {
+    ...FLEET_LEVEL,
+    moment: "fewestReplicas",
+  }),
+  "replicas.max": figure("Peak replicas", ({ replicas }) => replicas.max, { ...FLEET_PEAK, grows: true }),
+  "replicas.mean": figure(
+    "Mean replicas",
+    ({ replicas, seconds }) => replicas.integral(seconds) / seconds,
+    FLEET_LEVEL,
+  ),
+  "replicas.final": figure("Final replicas", ({ replicas }) => replicas.value, { ...FLEET_LEVEL, moment: "end" }),
   "replicas.changes": figure("Replica changes", ({ replicas }) => replicas.changes, { ...FLEET, grows: true }),
   "replicas.secondsAtMax": figure("Time at maximum", (scope) => scope.secondsAtMax, { ...FLEET, unit: "seconds" }),
   "pods.hours": figure("Pod-hours", ({ pods, seconds }) => pods.integral(seconds) / 3600, {
@@ -156,9 +167,9 @@ export const FIGURES: Record<FigureKey, Figure> = {
     grows: true,
     blames: "killedPod",
   }),
-  "peak.pods": figure("Peak pods", ({ pods }) => pods.max, FLEET),
-  "peak.vcpu": figure("Peak vCPU requested", ({ cpuMillicores }) => cpuMillicores.max / 1000 || null, FLEET),
-  "peak.memoryGiB": figure("Peak GiB requested", ({ memoryGiB }) => memoryGiB.max || null, FLEET),
+  "peak.pods": figure("Peak pods", ({ pods }) => pods.max, FLEET_PEAK),
+  "peak.vcpu": figure("Peak vCPU requested", ({ cpuMillicores }) => cpuMillicores.max / 1000 || null, FLEET_PEAK),
+  "peak.memoryGiB": figure("Peak GiB requested", ({ memoryGiB }) => memoryGiB.max || null, FLEET_PEAK),
   "syncs.total": overTargets("Syncs", ({ syncs }) => syncs, {}),
   "syncs.metricFailed": overTargets("Syncs with a failed metric", ({ failedSyncs }) => failedSyncs, {
     better: "lower",
@@ -199,11 +210,11 @@ export const FIGURES: Record<FigureKey, Figure> = {
   "backlog.mean": figure(
     "Mean backlog",
     (scope) => backlogOf(scope).reduce((total, value) => total + value, 0) / scope.tables[0].seconds.length,
-    { ...WORK, ...WAITING },
+    { ...WORK, ...WAITING, pooled: "mean" },
   ),
-  "backlog.max": figure("Peak backlog", (scope) => maxOf(backlogOf(scope)), { ...WORK, ...WAITING }),
+  "backlog.max": figure("Peak backlog", (scope) => maxOf(backlogOf(scope)), { ...WORK, ...WAITING, pooled: "max" }),
   "nodes.hours": figure("Node-hours", ({ nodeHours }) => nodeHours, { ...NODES, unit: "hours" }),
-  "nodes.max": figure("Peak nodes", ({ world }) => world.pool?.size.max ?? null, NODES),
+  "nodes.max": figure("Peak nodes", ({ world }) => world.pool?.size.max ?? null, { ...NODES, pooled: "max" }),
   "elasticity.meanShortfall": elastic("Mean shortfall of pods", "meanShortfall", WAITING),
   "elasticity.meanSurplus": elastic("Mean surplus of pods", "meanSurplus", FLEET),
   "elasticity.shortfallShare": elastic("Time short of pods", "shortfallShare", { ...WAITING, unit: "share" }),

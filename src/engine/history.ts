@@ -11,7 +11,7 @@ const RECENT_PODS = 4096;
 
 type Lifetime = Omit<PodRecord, "name"> & { suffix: number };
 
-export interface History {
+export interface TargetLog {
   addDecision(decision: Decision): void;
   addPod(pod: Pod): void;
   decisions(): Decision[];
@@ -19,7 +19,7 @@ export interface History {
 }
 
 /** Pods are named after the target, with their ordinal if they are `ordered`, else their id. */
-export function plainHistory(name: string, ordered: boolean): History {
+export function plainHistory(name: string, ordered: boolean): TargetLog {
   const decisions: Decision[] = [];
   const pods: Pod[] = [];
   return {
@@ -31,7 +31,7 @@ export function plainHistory(name: string, ordered: boolean): History {
 }
 
 /** For a long run. A year has two million decisions, which as objects would take more than a gigabyte. */
-export function packedHistory(name: string, ordered: boolean): History {
+export function packedHistory(name: string, ordered: boolean): TargetLog {
   const decisions = new PackedList<Decision>(new Set(["metric", "limitedBy"]));
   const lifetimes = new PackedList<Lifetime>();
   const recent: Pod[] = [];

@@ -1,7 +1,7 @@
 // A recorded latency or failure rate sums up a window of time, so the run is measured over the same windows.
 import { failedOf } from "../models/work/station.js";
 import { HistogramWindow, quantileInBuckets } from "../sim/histogram.js";
-import { meanOver, type Signal, SignalReader } from "../sim/signal.js";
+import { type Signal, SignalReader, signalMean } from "../sim/signal.js";
 import { sum } from "../sim/statistics.js";
 import { LATENCY_STATISTICS, type LatencyStatistic } from "./observed.js";
 import type { World } from "./world.js";
@@ -42,7 +42,7 @@ export function latencySteps({ scenario }: World): Signal {
 
 export function recordedPerWindow(world: World, signal: Signal, steps: Signal): () => number {
   const reader = new SignalReader(signal, world.scenario.seed, "recorded");
-  const read = perWindow(world, steps, (from, to) => meanOver(reader, from, to));
+  const read = perWindow(world, steps, (from, to) => signalMean(reader, from, to));
   return () => read() ?? Number.NaN;
 }
 

@@ -3,7 +3,7 @@ import type { Decision } from "../models/hpa/decision.js";
 import type { DeletionCause, Interruption } from "../models/pods/pod.js";
 import type { FailedBy } from "../models/work/station.js";
 import type { Percentiles } from "../sim/histogram.js";
-import type { Interval } from "../sim/statistics.js";
+import type { Interval } from "../sim/interval.js";
 import type { Action } from "./actions.js";
 import type { LatencyStatistic } from "./observed.js";
 import type { Calibration, Engine, InputRecord } from "./scenario.js";

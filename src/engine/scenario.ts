@@ -162,3 +162,8 @@ export function withSeed(scenario: Scenario, seed: number): Scenario {
   const syncPhaseSeconds = new RandomStream(seed, "sync-phase").below(latestSeconds);
   return { ...scenario, seed, cluster: { ...cluster, syncPhaseSeconds } };
 }
+
+/** For each stage, the timeline of one of its targets, which holds the columns that they share. */
+export function stageTablesOf<T>({ stages, targets }: Scenario, timelines: T[]): T[] {
+  return stages.map((_, stage) => timelines[targets.findIndex((each) => each.stage === stage)]);
+}

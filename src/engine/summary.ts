@@ -1,6 +1,7 @@
 import { formatInstant } from "../messages/format.js";
 import { tidy } from "../sim/statistics.js";
 import { backtestNotes, setValueAt } from "./backtest.js";
+import type { FigurePath } from "./figures.js";
 import { FIGURES, type Figure, figureKeysAt, metricFigures } from "./figures.js";
 import type { Figures, Summary } from "./result.js";
 import type { Scope } from "./scope.js";
@@ -55,4 +56,8 @@ function figuresOf(scope: Scope): Figures {
   for (const name of scope.level === "run" ? Object.keys(scenario.observed.metrics ?? {}) : [])
     for (const [key, figure] of metricFigures(name)) add(["backtest", "metrics", name, key], figure);
   return figures as Figures;
+}
+
+export function scopeOf(scopes: Scopes, part: FigurePath["part"]): Scope | undefined {
+  return part ? scopes[part.level].get(part.name) : scopes.run;
 }

@@ -10,7 +10,7 @@ import { usefulSlots } from "../models/work/settings.js";
 import { Tally } from "../models/work/station.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { sum } from "../sim/statistics.js";
-import { type History, packedHistory, plainHistory } from "./history.js";
+import { packedHistory, plainHistory, type TargetLog } from "./history.js";
 import type { Policy } from "./policy.js";
 import { FixedScaler } from "./scalers/fixed.js";
 import { HpaScaler } from "./scalers/hpa.js";
@@ -28,7 +28,7 @@ export class TargetRun {
   readonly workload: Workload;
   readonly feeds: Map<string, MetricFeed>;
   readonly tally = new Tally();
-  readonly history: History;
+  readonly history: TargetLog;
   policy: Policy;
   lastDecision: Decision | undefined;
   syncs = 0;

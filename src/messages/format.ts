@@ -40,3 +40,8 @@ export function formatShare(share: number): string {
 export function plural(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** To a tenth of a percent, which is as much as a simulated cost can tell. */
+export function roundShare(share: number): string {
+  return formatShare(Math.round(share * 1000) / 1000);
+}

@@ -1,3 +1,4 @@
+import { uniqBy } from "es-toolkit";
 import { distance } from "fastest-levenshtein";
 import type { Diagnostic, Place } from "./diagnostic.js";
 
@@ -84,7 +85,12 @@ export function didYouMean(name: string, known: readonly string[]): string {
   return `Choose from: ${known.slice(0, 40).join(", ")}${known.length > 40 ? ", ..." : ""}.`;
 }
 
+/** For `catch`: bad input becomes a value, and a bug is thrown on. */
+export function asInputError(error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  throw error;
+}
+
 export function firstOfEachCode(diagnostics: Diagnostic[]): Diagnostic[] {
-  const seen = new Set<string>();
-  return diagnostics.filter(({ code }) => !seen.has(code) && seen.add(code));
+  return uniqBy(diagnostics, ({ code }) => code);
 }

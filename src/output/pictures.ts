@@ -1,13 +1,15 @@
 // The outputs that need Vega. It is slow to load, so this file is imported only when one of them is wanted.
+
 import type { TopLevelSpec } from "vega-lite";
 import { svgOf, themed } from "./chart/render.js";
 import { runPanels } from "./chart/run-panels.js";
 import { stackedSpec } from "./chart/stack.js";
 import type { Contents } from "./files/folder.js";
+import type { Output } from "./files/outputs.js";
 import type { Page, Section } from "./report/page.js";
 import { pageReport } from "./report/page-report.js";
 import { runReport } from "./report/run-report.js";
-import type { Output, RunRecord } from "./run/record.js";
+import type { RunRecord } from "./run/record.js";
 import { headlineOf, verdictOf } from "./words/run-verdict.js";
 
 /** The charts and report of one run, by file name. */

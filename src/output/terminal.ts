@@ -1,3 +1,4 @@
+import { onExit } from "signal-exit";
 import type { Diagnostic } from "../messages/diagnostic.js";
 import { formatPlace } from "../messages/problems.js";
 import { jsonText, safeText } from "../messages/text.js";
@@ -41,15 +42,18 @@ export function printJson(value: unknown): void {
   process.stdout.write(jsonText(value));
 }
 
-/** Lines up the cells of a table. The first row is its header. */
-export function tableLines(rows: string[][]): string[] {
-  const cells = rows.map((row) => row.map(safeText));
-  const widths = cells[0].map((_, column) => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
-  const lines = cells.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column]))
-      .join("  ")
-      .trimEnd(),
-  );
-  return [paint("bold", lines[0]), ...lines.slice(1)];
+/** If a signal ends the process before the result is called, the user is told what that left. */
+export function sayIfStopped(what: () => Pick<Diagnostic, "message" | "hint">): () => void {
+  return onExit((_, signal) => {
+    if (signal) printDiagnostics([{ severity: "note", code: "interrupted", ...what() }]);
+  });
+}
+
+/** For the terminal: a dim label, and then users' text. */
+export function labelledLines(lines: [string, string][]): string[] {
+  return lines.map(([label, text]) => `  ${paint("dim", safeText(label).padEnd(9))} ${safeText(text)}`);
+}
+
+export function wroteLine(folder: string, files: string[]): string {
+  return labelledLines([["wrote", `${folder}/ (${files.join(", ")})`]])[0];
 }

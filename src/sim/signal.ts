@@ -1,3 +1,4 @@
+import { bisectRight } from "d3-array";
 import { quantileOf } from "./distribution.js";
 import { INSTANT_SECONDS } from "./kernel.js";
 import { RandomStream } from "./random.js";
@@ -135,17 +136,11 @@ function shapeSteadyUntil(shape: Exclude<Shape, { kind: "bursts" }>, seconds: nu
 
 /** How many of the ascending times are at or before `seconds`. */
 export function countUpTo(times: ArrayLike<number>, seconds: number): number {
-  let low = 0;
-  for (let high = times.length; low < high; ) {
-    const middle = (low + high) >> 1;
-    if (times[middle] <= seconds + INSTANT_SECONDS) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return bisectRight(times, seconds + INSTANT_SECONDS);
 }
 
 /** NaN if any part is missing. */
-export function meanOver(reader: SignalReader, fromSeconds: number, toSeconds: number): number {
+export function signalMean(reader: SignalReader, fromSeconds: number, toSeconds: number): number {
   let total = 0;
   for (let at = fromSeconds; at < toSeconds - 1e-6; ) {
     const until = Math.min(toSeconds, reader.steadyUntil(at));

@@ -1,49 +1,36 @@
 // Many scenarios at once, with only a few of their results in memory.
 
 import { LONG_RUN_SYNCS } from "../engine/history.js";
-import type { Scenario } from "../engine/scenario.js";
-import { InputError } from "../messages/problems.js";
+import { asInputError, InputError } from "../messages/problems.js";
 import { sum } from "../sim/statistics.js";
 import { expectedSeconds, firstEngine } from "./engines/rule.js";
 import { onEngine } from "./engines/search.js";
-import { type Runner, syncsOf } from "./runner.js";
-import { type Study, type StudyOptions, studyOn } from "./study.js";
+import { syncsOf } from "./pool.js";
+import type { Runner } from "./runner.js";
+import type { StudyRequest } from "./study.js";
+import { type Study, studyOn } from "./study.js";
 import type { Task, Trial } from "./trial.js";
-
-export type StudyRequest = StudyOptions & { scenario: Scenario };
 
 /** A row of the timeline takes about this share of the memory that it takes with its decision. */
 const TIMELINE_SHARE = 0.2;
 
 /** Each call of the result gives the next scenario's study, or why it has none. Later ones run in the meantime. */
-export function studyAll(
-  runner: Runner,
-  requests: StudyRequest[],
-  onProgress: (share: number) => void,
-): () => Promise<Study | InputError> {
-  const weights = requests.map(({ scenario }) => (requests.length > 1 ? expectedSeconds(scenario) : 1));
-  const total = sum(requests.map(({ seeds = 1 }, index) => seeds * weights[index]));
-  let done = 0;
+export function studyAll(runner: Runner, requests: StudyRequest[]): () => Promise<Study | InputError> {
+  // Scenarios differ too much in their rates for simulated seconds to measure progress.
+  const weights = requests.map(({ scenario }) => 1000 * (requests.length > 1 ? expectedSeconds(scenario) : 1));
+  runner.expected += sum(requests.map(({ seeds = 1 }, index) => seeds * weights[index]));
   const start = (index: number): Promise<Study | InputError> => {
-    const run = (task: Task): Promise<Trial> => {
-      let counted = 0;
-      return runner.run(task, (share) => {
-        done += (share - counted) * weights[index];
-        counted = share;
-        onProgress(done / total);
-      });
-    };
+    const run = (task: Task): Promise<Trial> => runner.run(task, weights[index]);
     const study = studyOn({ run }, requests[index].scenario, requests[index]).catch(asInputError);
     // A bug surfaces in its turn, when the caller waits for this study.
     study.catch(() => {});
     return study;
   };
-
   const sizes = requests.map(({ scenario, detail = true }) => syncsOf(scenario) * (detail ? 1 : TIMELINE_SHARE));
   const ahead: Promise<Study | InputError>[] = [];
   let [taken, started] = [0, 0];
   const hasRoom = (): boolean =>
-    ahead.length < 2 * runner.jobs - 1 && sum(sizes.slice(taken, started + 1)) <= 2 * LONG_RUN_SYNCS;
+    ahead.length < 2 * runner.pool.jobs - 1 && sum(sizes.slice(taken, started + 1)) <= 2 * LONG_RUN_SYNCS;
   return () => {
     while (started < requests.length && (ahead.length === 0 || hasRoom())) ahead.push(start(started++));
     taken++;
@@ -52,18 +39,14 @@ export function studyAll(
 }
 
 /** For figures that will be compared. If one run needs the exact engine, all get it. Throws the first InputError. */
-export async function studiesOnOneEngine(
-  runner: Runner,
-  requests: StudyRequest[],
-  onProgress: (share: number) => void,
-): Promise<Study[]> {
+export async function studiesOnOneEngine(runner: Runner, requests: StudyRequest[]): Promise<Study[]> {
   const onExact = ({ scenario, plausible, ...rest }: StudyRequest): StudyRequest => ({
     ...rest,
     scenario: onEngine(scenario, "exact"),
     plausible: plausible?.map((each) => ({ ...each, scenario: onEngine(each.scenario, "exact") })),
   });
   const studiesOf = async (own: StudyRequest[]): Promise<Study[]> => {
-    const nextStudy = studyAll(runner, own, onProgress);
+    const nextStudy = studyAll(runner, own);
     const studies: Study[] = [];
     for (const _ of own) {
       const study = await nextStudy();
@@ -79,9 +62,4 @@ export async function studiesOnOneEngine(
   const isBatched = (index: number): boolean => studies[index].summary.engine === "batched";
   const again = await studiesOf(requests.filter((_, index) => isBatched(index)).map(onExact));
   return studies.map((study, index) => (isBatched(index) && again.shift()) || study);
-}
-
-function asInputError(error: unknown): InputError {
-  if (error instanceof InputError) return error;
-  throw error;
 }

@@ -8,8 +8,9 @@ import type { Scenario } from "../engine/scenario.js";
 import type { Settings } from "../input/scenario/overrides.js";
 import { invariant } from "../sim/invariant.js";
 import { countUp } from "../sim/statistics.js";
-import type { Plausible } from "./plausible.js";
-import { failuresAllowed, type TrialRunner, throwIfErrors } from "./score.js";
+import type { Plausible } from "./recipe.js";
+import type { Runner } from "./runner.js";
+import { talliesOf, throwIfErrors } from "./score.js";
 import { runTrial, type Task, type Trial } from "./trial.js";
 
 /** An expectation over all the seeds. `outcome` is that of the first seed to fail it, if one did. */
@@ -44,7 +45,11 @@ export interface StudyOptions extends Pick<Task, "baseline" | "mostSeconds"> {
 }
 
 /** Throws an InputError if a seed cannot be run or judged. */
-export async function studyOn(runner: TrialRunner, scenario: Scenario, options: StudyOptions = {}): Promise<Study> {
+export async function studyOn(
+  runner: Pick<Runner, "run">,
+  scenario: Scenario,
+  options: StudyOptions = {},
+): Promise<Study> {
   const steps = studySteps(scenario, options);
   let step = steps.next();
   while (!step.done) step = steps.next(await Promise.all(step.value.map((task) => runner.run(task))));
@@ -77,12 +82,11 @@ function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[
     };
   });
   const trials = throwIfErrors(yield tasks);
-  const tallies = scenario.expect.map((_, index) => {
-    const failures = countUp(seeds).filter((seed) => !trials[seed].outcomes[index].passed);
-    const passed = failures.length <= failuresAllowed(scenario, seeds);
-    return { passed, seedsPassed: seeds - failures.length, shown: failures[0] ?? 0 };
-  });
-
+  const tallies = talliesOf(scenario, trials).map(({ passed, failed }) => ({
+    passed,
+    seedsPassed: seeds - failed.length,
+    shown: failed[0] ?? 0,
+  }));
   // A failing seed is run again, this time with its decisions, to find the cause.
   const again = [...new Set(tallies.flatMap(({ passed, shown }) => (passed || tasks[shown].causes ? [] : shown)))];
   const explained = throwIfErrors(
@@ -121,3 +125,5 @@ function* studySteps(scenario: Scenario, options: StudyOptions): Generator<Task[
   };
   return { scenario, result, summary, summaries, checks, plausible: drawn };
 }
+
+export type StudyRequest = StudyOptions & { scenario: Scenario };

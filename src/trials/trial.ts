@@ -3,7 +3,7 @@
 import { type Cause, causeOf } from "../checks/cause.js";
 import { figuresOf } from "../checks/figures.js";
 import { judge, type Outcome } from "../checks/judge.js";
-import type { EngineCheck, Result, Summary, Table } from "../engine/result.js";
+import type { EngineCheck, Result, Summary } from "../engine/result.js";
 import type { Engine } from "../engine/scenario.js";
 import { type Scenario, withSeed } from "../engine/scenario.js";
 import type { Diagnostic } from "../messages/diagnostic.js";
@@ -13,10 +13,11 @@ import type { Steps, Stopped } from "./engines/advance.js";
 import { atOnce } from "./engines/advance.js";
 import type { RuleOptions } from "./engines/rule.js";
 import { checkedRun, runByRule } from "./engines/rule.js";
+import type { StartedStretch } from "./stretches/cut.js";
+import { runStretches } from "./stretches/pooled.js";
 import type { Ceiling } from "./watch.js";
 
 export interface Task extends Pick<RuleOptions, "quickSeconds" | "mostSeconds"> {
-  /** Give the same object for every seed, and do not change it: a worker gets each object once. */
   scenario: Scenario;
   /** Counts from the scenario's own seed. */
   seedIndex: number;
@@ -24,8 +25,8 @@ export interface Task extends Pick<RuleOptions, "quickSeconds" | "mostSeconds"> 
   baseline?: Scenario;
   /** Stops the run once one of these is sure to be passed. */
   ceilings?: Ceiling[];
-  /** The columns to bring back, of the first target's timeline. */
-  columns?: string[];
+  /** Runs only these, and brings back only their pooled figures and outcomes. */
+  stretches?: StartedStretch[];
   /** What else to bring back: the summary, the result with its timelines, or that with its decisions and pods too. `check` brings back only how the two engines agree. */
   keep?: "summary" | "timeline" | "detail" | "check";
   /** Whether to find the cause of each failed expectation. */
@@ -33,15 +34,14 @@ export interface Task extends Pick<RuleOptions, "quickSeconds" | "mostSeconds"> 
 }
 
 /** By the keys of summary.json. Null is a figure with no samples. */
-export type Figures = Record<string, number | null>;
+export type FigureValues = Record<string, number | null>;
 
 export interface Trial {
   /** Empty, as are the outcomes, unless the run came to its end. */
-  figures: Figures;
+  figures: FigureValues;
   outcomes: (Omit<Outcome, "expectation"> & { cause?: Cause })[];
   /** What the run itself met. */
   warnings: Diagnostic[];
-  columns: Table;
   summary?: Summary;
   result?: Result;
   /** How much of the run was simulated. */
@@ -56,7 +56,7 @@ export interface Trial {
   overwhelmed?: boolean;
 }
 
-const UNFINISHED = { figures: {}, outcomes: [], warnings: [], columns: {}, share: 1 };
+const UNFINISHED = { figures: {}, outcomes: [], warnings: [], share: 1 };
 
 export function onSeed(scenario: Scenario, index: number): Scenario {
   return withSeed(scenario, scenario.seed + index);
@@ -64,16 +64,17 @@ export function onSeed(scenario: Scenario, index: number): Scenario {
 
 /** Runs a trial here and now. */
 export function runTrial(task: Task, onProgress?: (share: number) => void): Trial {
-  return atOnce(stepsOf(task), onProgress);
+  return atOnce(trialSteps(task), onProgress);
 }
 
-export function* stepsOf(task: Task): Steps<Trial> {
-  const { seedIndex, ceilings, quickSeconds, mostSeconds, columns = [], keep, causes = false } = task;
+export function* trialSteps(task: Task): Steps<Trial> {
+  const { seedIndex, ceilings, quickSeconds, mostSeconds, stretches, keep, causes = false } = task;
   const scenario = onSeed(task.scenario, seedIndex);
   const needsBaseline = scenario.expect.some(({ baselineFactor }) => baselineFactor !== undefined);
   const baseline = needsBaseline && task.baseline ? onSeed(task.baseline, seedIndex) : undefined;
   try {
     if (keep === "check") return { ...UNFINISHED, engineCheck: (yield* checkedRun(scenario, {})).check };
+    if (stretches) return { ...UNFINISHED, ...(yield* runStretches(scenario, stretches)) };
     const detail = causes || keep === "detail";
     const ran = yield* runByRule(scenario, baseline, { detail, mayPack: true, ceilings, quickSeconds, mostSeconds });
     if (ran.stopped) return { ...UNFINISHED, share: ran.stopped.share, stopped: ran.stopped };
@@ -88,7 +89,6 @@ export function* stepsOf(task: Task): Steps<Trial> {
         return causes && !outcome.passed ? { ...rest, cause: causeOf(outcome, scenario, result) } : rest;
       }),
       warnings: result.summary.warnings.slice(scenario.warnings.length),
-      columns: Object.fromEntries(columns.map((name) => [name, result.targets[0].timeline[name]])),
       summary: keep && result.summary,
       result: keep === "timeline" || keep === "detail" ? result : undefined,
       engine: result.summary.engine,

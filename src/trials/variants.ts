@@ -1,4 +1,5 @@
 // Today's scenario, and the variants of it that are weighed against it.
+
 import { createHash } from "node:crypto";
 import { dropBaselineExpectations } from "../checks/judge.js";
 import { meaningOf } from "../engine/figures.js";
@@ -12,7 +13,8 @@ import type { LoadOptions, ScenarioSource } from "../input/scenario/source.js";
 import type { Diagnostic } from "../messages/diagnostic.js";
 import { formatShare } from "../messages/format.js";
 import { inputError } from "../messages/problems.js";
-import type { Figures } from "./trial.js";
+import type { ScenarioOf } from "./experiment.js";
+import type { FigureValues } from "./trial.js";
 
 /** A model that misses the recording by more than this has not earned trust. */
 const BACKTEST_ERROR = 0.1;
@@ -65,6 +67,9 @@ export class Variants {
     return { ...scenario, expect, observed: {} };
   }
 
+  /** Today's scenario for no settings, and otherwise the variant. */
+  readonly scenarioOf: ScenarioOf = (set) => (Object.keys(set).length > 0 ? this.with(set) : this.today);
+
   /** What a variant's settings bring with them that the user may not expect. */
   sideEffects(variant: Scenario, set: Settings): Diagnostic[] {
     const { today } = this;
@@ -98,7 +103,7 @@ export class Variants {
   }
 
   /** A warning if today's policy does not reproduce its own recording. */
-  backtestWarnings(figures: Figures): Diagnostic[] {
+  backtestWarnings(figures: FigureValues): Diagnostic[] {
     const { set = {}, manifests = [] } = this.options;
     // The recording was not made under a policy or a load that the command line has changed.
     if (manifests.length > 0 || changes(set, "hpa", "loadScale")) return [];

@@ -2,8 +2,8 @@
 
 import { costKeyOf } from "../checks/figures.js";
 import { FIGURES, figureAt } from "../engine/figures.js";
-import type { Scenario } from "../engine/scenario.js";
 import type { Simulation } from "../engine/simulate.js";
+import { scopeOf } from "../engine/summary.js";
 import { Arrivals } from "../models/work/arrivals.js";
 import { ArrivalCounts } from "../models/work/batched/arrival-counts.js";
 import { sum } from "../sim/statistics.js";
@@ -17,13 +17,6 @@ export interface Ceiling {
 /** A summary is rounded to this, so less than this above a bound is not above it. */
 const ROUNDING = 1e-6;
 
-/** The upper bounds among a scenario's expectations. */
-export function ceilingsOf({ expect }: Scenario): Ceiling[] {
-  return expect
-    .filter(({ form, operator }) => form === "summary" && ["<", "<=", "=="].includes(operator))
-    .map(({ key, value }) => ({ key, value }));
-}
-
 export class Watch {
   private messages: number | undefined;
 
@@ -32,7 +25,7 @@ export class Watch {
   hasPassed({ key, value }: Ceiling): boolean {
     const { scopes, world } = this.simulation;
     const { figure, part } = figureAt(key) ?? {};
-    const scope = part ? scopes[part.level].get(part.name) : scopes.run;
+    const scope = scopeOf(scopes, part);
     if (!figure || !scope) return false;
     if (figure.grows) return (figure.read(scope) ?? 0) > value + ROUNDING;
     const { of, percent } = figure.delay ?? {};

@@ -1,30 +1,14 @@
 // What a worker thread runs. It reads and writes no file.
-import { parentPort } from "node:worker_threads";
-import type { Scenario } from "../engine/scenario.js";
-import type { Order, Report, Slot } from "./thread.js";
+
+import type { Order } from "./pool.js";
+import type { Trial } from "./trial.js";
 import { runTrial } from "./trial.js";
 
-const REPORT_MILLISECONDS = 100;
-const scenarios: Scenario[] = [];
-
-function scenarioIn({ slot, scenario }: Slot): Scenario {
-  if (scenario) scenarios[slot] = scenario;
-  return scenarios[slot];
+export default function run({ task, done }: Order): Trial {
+  return runTrial(task, (share) => {
+    done[0] = share;
+  });
 }
 
-function report(message: Report): void {
-  parentPort?.postMessage(message);
-}
-
-parentPort?.on("message", ({ scenario, baseline, ...rest }: Order) => {
-  let reportedAt = performance.now();
-  const task = { ...rest, scenario: scenarioIn(scenario), baseline: baseline && scenarioIn(baseline) };
-  report(
-    runTrial(task, (share) => {
-      if (performance.now() - reportedAt < REPORT_MILLISECONDS) return;
-      reportedAt = performance.now();
-      report(share);
-    }),
-  );
-});
-report("ready");
+/** Returns as soon as this file is loaded. */
+export function start(): void {}

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { loadScenario, simulate } from "../../src/index.js";
 import { pollJobs } from "../../src/models/keda/scaled-job.js";
-import { intervalOf } from "../../src/sim/statistics.js";
+import { intervalOf } from "../../src/sim/interval.js";
 import { folderWith, refusal } from "../support/index.js";
 import { burst, observeAligned, scaledJob } from "./support.js";
 

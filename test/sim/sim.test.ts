@@ -2,11 +2,12 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Calendar } from "../../src/sim/calendar.js";
 import { fromPercentiles, quantileOf } from "../../src/sim/distribution.js";
+import { intervalOf } from "../../src/sim/interval.js";
 import { Kernel } from "../../src/sim/kernel.js";
 import { RandomStream } from "../../src/sim/random.js";
 import { Ring } from "../../src/sim/ring.js";
 import { Sampler } from "../../src/sim/sampler.js";
-import { intervalOf, mean, normalQuantile } from "../../src/sim/statistics.js";
+import { mean, normalQuantile } from "../../src/sim/statistics.js";
 
 describe("the kernel", () => {
   test("runs events by time, then phase, then insertion, and none at the end", () => {

@@ -3,29 +3,31 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadScenario } from "../../src/index.js";
 import { Progress } from "../../src/output/progress.js";
-import { steady } from "../explore/support.js";
+import { Pool } from "../../src/trials/pool.js";
+import { Runner } from "../../src/trials/runner.js";
+import { runTrial } from "../../src/trials/trial.js";
 import { cli, folderWith } from "../support/index.js";
+import { steady } from "../support/steady.js";
 
 const QUIET = ["--outputs", "summary"];
 
-test("a trial is the same on a worker as on the main thread, for more scenarios than a worker keeps", async () => {
-  const { Thread } = await import("../../dist/trials/thread.js");
-  const { runTrial } = await import("../../dist/trials/trial.js");
-  const thread = await new Promise((resolve, reject) => {
-    const started = new Thread(() => resolve(started), reject);
-  });
-  const scenarios = Array.from({ length: 18 }, (_, index) =>
-    loadScenario(
-      steady({}, { arrivals: "poisson", duration: "2m", load: 0.2 * (index + 1), expect: ["wait.max < 5s"] }),
-    ),
-  );
+test("a trial is the same on a worker as on the main thread", async () => {
+  const pool = new Pool(3);
+  const scenarioOf = (index) =>
+    loadScenario(steady({ maxReplicas: 200 }, { arrivals: "poisson", load: 10 + index, expect: ["wait.max < 5s"] }));
+  const tasks = Array.from({ length: 6 }, (_, index) => ({
+    scenario: scenarioOf(index),
+    seedIndex: 1,
+    keep: "detail",
+    causes: true,
+  }));
+  const expected = tasks.map((task) => runTrial(task));
   try {
-    for (const index of [...scenarios.keys(), 17, 2, 0, 3, 1]) {
-      const task = { scenario: scenarios[index], seedIndex: 1, keep: "detail", causes: true };
-      expect(await thread.run(task, () => {})).toEqual(runTrial(task));
-    }
+    // Workers join only once the main thread has had enough to do.
+    for (let rounds = 0; rounds < 2; rounds += +((await pool.workers)?.completed > 1))
+      expect(await Promise.all(tasks.map((task) => new Runner(pool).run(task)))).toEqual(expected);
   } finally {
-    await thread.stop();
+    await pool.close();
   }
 });
 

@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
 import { loadScenario, simulate } from "../../src/index.js";
-import { cutStretch } from "../../src/trials/stretches/cut.js";
-import { steady } from "../explore/support.js";
+import { cutStretch, startedAsIn } from "../../src/trials/stretches/cut.js";
+import { steady } from "../support/steady.js";
 
-const stretch = { fromSeconds: 600, toSeconds: 900 };
+const stretch = { fromSeconds: 600, toSeconds: 900, replicas: [], backlogs: [] };
 
 test("a stretch meets its own part of the load, on the pods and backlog that the whole run had", () => {
   // Ten pods complete one a second, so from 5m the backlog grows by one a second.
   const load = [{ points: { "0s": 0.2, "5m": 2, "12m": 1 } }, { burst: { at: "2m", count: 7 }, repeat: "4m" }];
   const scenario = loadScenario(steady({}, { load }));
   const whole = simulate(scenario);
-  const part = cutStretch(scenario, stretch, whole);
+  const part = cutStretch(scenario, startedAsIn(scenario, whole, stretch));
   const { backlog } = part.stages[0].queue;
   expect([part.durationSeconds, part.targets[0].initialReplicas]).toEqual([300, 10]);
   expect(backlog).toBeGreaterThan(300);

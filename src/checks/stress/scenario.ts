@@ -1,7 +1,7 @@
 // Ready-made hard cases. Each keeps a scenario's autoscalers, pods and work, and drives them from its own peak.
 
 import { boundsOf, metricsOf } from "../../engine/policy.js";
-import { type Scenario, type Target, targetsOf } from "../../engine/scenario.js";
+import type { Scenario, Target } from "../../engine/scenario.js";
 import { isRecord, type Path, startsWith } from "../../input/files/field.js";
 import { settingFor } from "../../input/scenario/amounts.js";
 import type { Settings } from "../../input/scenario/overrides.js";
@@ -10,6 +10,7 @@ import {
   entryPath,
   forTarget,
   inTurn,
+  podsToKeepUp,
   stagePath,
   under,
   withAmount,
@@ -20,7 +21,6 @@ import { inputError } from "../../messages/problems.js";
 import { downWindowSeconds } from "../../models/hpa/spec.js";
 import { isCron } from "../../models/keda/spec.js";
 import { meanStartupSeconds } from "../../models/pods/settings.js";
-import { usefulSlots } from "../../models/work/settings.js";
 import { meanSeconds, p99Seconds } from "../../sim/distribution.js";
 import { maxOf, sum } from "../../sim/statistics.js";
 import { SLOW_START_FACTOR, type Stress, type StressName, stressOf } from "./cases.js";
@@ -28,8 +28,6 @@ import { expectationsFor } from "./expectations.js";
 import { peakOf, peakRateOf } from "./peaks.js";
 
 export { STRESS_NAMES, type StressName } from "./cases.js";
-
-const SPARE = 1.25;
 
 /**
  * A stress test of the scenario that `load` gives with no settings. Its description says what it does. A baseline
@@ -116,10 +114,9 @@ function stageSettings(own: LoadedScenario, index: number, stress: Stress, ownPe
 
 function targetSettings(own: LoadedScenario, target: Target, stress: Stress, peakRate: number | undefined): Settings {
   const { scenario } = own;
-  const { policy, stage } = target;
+  const { policy } = target;
   if (policy.fixed) return {};
-  const slots = sum(targetsOf(scenario, stage).map(({ worker }) => usefulSlots(worker)));
-  let podsAtPeak = peakRate ? (SPARE * peakRate * meanSeconds(scenario.stages[stage].workTime)) / slots : 0;
+  let pods = peakRate ? podsToKeepUp(scenario, target, peakRate * stress.initial) : 0;
   const metrics = target.sources.map((source) => {
     if (source.kind !== "replay") return {};
     const path = metricPath(own, target, source.name);
@@ -128,7 +125,8 @@ function targetSettings(own: LoadedScenario, target: Target, stress: Stress, pea
     const { signal, recordedReplicas, pipeline } = source;
     const peak = peakOf(recordedReplicas ? [signal, recordedReplicas] : [signal], scenario);
     const metric = metricsOf(policy).find((each) => each.name === source.name);
-    if (metric && metric.targetType !== "Value") podsAtPeak = Math.max(podsAtPeak, (1000 * peak) / metric.targetMilli);
+    if (metric && metric.targetType !== "Value")
+      pods = Math.max(pods, ((1000 * peak) / metric.targetMilli) * stress.initial);
     return under(path, {
       replay: { ...stress.term, scale: peak },
       ...(recordedReplicas && { recordedReplicas: 1 }),
@@ -137,7 +135,7 @@ function targetSettings(own: LoadedScenario, target: Target, stress: Stress, pea
     });
   });
   const { minReplicas, maxReplicas } = boundsOf(policy);
-  const initialReplicas = Math.min(maxReplicas, Math.max(1, minReplicas, Math.ceil(podsAtPeak * stress.initial)));
+  const initialReplicas = Math.min(maxReplicas, Math.max(1, minReplicas, Math.ceil(pods)));
   return inTurn(...metrics, forTarget(own, target, { initialReplicas }));
 }
 

@@ -1,5 +1,6 @@
 // Fits the guessed inputs of a scenario to its recording, and says how far the answer can be trusted.
 
+import { uniqBy } from "es-toolkit";
 import { Matrix } from "ml-matrix";
 import { observedSeries } from "../../engine/observed.js";
 import type { LoadedScenario, ResolveOptions } from "../../input/scenario/resolve.js";
@@ -9,7 +10,8 @@ import { InputError, inputError } from "../../messages/problems.js";
 import { RandomStream } from "../../sim/random.js";
 import { maxOf, mean, sum } from "../../sim/statistics.js";
 import { searchEngine } from "../../trials/engines/search.js";
-import type { TrialRunner } from "../../trials/score.js";
+import type { Runner } from "../../trials/runner.js";
+import { lengthOf } from "../../trials/stretches/cut.js";
 import { type Calibrated, findingsOf } from "./findings.js";
 import type { FitRequest } from "./fit-requests.js";
 import { measure } from "./measure.js";
@@ -17,7 +19,7 @@ import { type HeldBack, RecordedScenario } from "./recording.js";
 import { missOf, type Part, type Run, Runs, residualsIn } from "./runs.js";
 import { ValueSearch } from "./search.js";
 import { type Cloud, Space, type Values } from "./space.js";
-import { checkRequests, type Unknown } from "./unknowns.js";
+import { checkFitRequests, type Unknown } from "./unknowns.js";
 
 export interface CalibrateOptions {
   /** `--set` and `--manifest`, for every scenario. */
@@ -28,7 +30,6 @@ export interface CalibrateOptions {
   budget?: number;
   /** The seeds on which the errors before and after are measured. */
   seeds?: number;
-  onProgress?: (share: number) => void;
 }
 
 /** A default `tune` makes about twice as many. */
@@ -48,19 +49,23 @@ const LAST_ROUNDS = 3;
 /** The scenarios are recordings of one workload. Throws an InputError for one that cannot be calibrated. */
 export async function calibrate(
   sources: ScenarioSource[],
-  runner: TrialRunner,
+  runner: Runner,
   options: CalibrateOptions = {},
 ): Promise<Calibrated> {
   const { recordings, tries } = await prepare(sources, runner, options);
   // One run cannot show how much is chance.
   const seeds = Math.max(2, options.seeds ?? SEEDS);
-  const runs: Runs = new Runs(recordings, runner, () => options.onProgress?.(Math.min(1, runs.count / tries)));
+  const runs = new Runs(recordings, runner);
+  runner.expected = tries * sum(runs.pieces.map(lengthOf));
   const miss = (some: Run[], part: Part): number =>
     some.length > 0 ? mean(some.map((run) => missOf(runs.pairsIn(run, part)))) : Infinity;
   const before = await runs.several(new Map(), seeds);
   if (before.length === 0) throw new InputError(runs.errors);
   if (runs.groupsIn(before[0], "all").length === 0) throw nothingRecorded(recordings[0].loaded);
-  const unknowns = uniqueById(recordings.flatMap((recording) => recording.unknowns));
+  const unknowns = uniqBy(
+    recordings.flatMap((recording) => recording.unknowns),
+    ({ id }) => id,
+  );
   const nothing = { recordings, runs, before, blind: before, after: before, values: new Map(), plausible: [] };
   if (unknowns.length === 0) return findingsOf(nothing);
 
@@ -116,13 +121,13 @@ export async function calibrate(
 
 async function prepare(
   sources: ScenarioSource[],
-  runner: TrialRunner,
+  runner: Runner,
   { load = {}, fit = [], budget = DEFAULT_BUDGET }: CalibrateOptions,
 ): Promise<{ recordings: RecordedScenario[]; tries: number }> {
   const scenarios = sources.map((source) => source.load(load));
   const bare = scenarios.find(({ scenario }) => observedSeries(scenario.observed).length === 0);
   if (bare) throw nothingRecorded(bare);
-  checkRequests(scenarios, fit);
+  checkFitRequests(scenarios, fit);
   const budgetSeconds = budget * scenarios[0].scenario.durationSeconds;
   const fittedSeconds = Math.min(FITTED_SECONDS.most, Math.max(FITTED_SECONDS.least, budgetSeconds / TRIES.usual));
   const engines = await Promise.all(scenarios.map(({ scenario }) => searchEngine(runner, scenario)));
@@ -131,9 +136,7 @@ async function prepare(
     const mostSeconds = Math.max(FITTED_SECONDS.least, fittedSeconds / sources.length);
     return new RecordedScenario(sources[index], load, loaded, engines[index], fit, heldBack, mostSeconds);
   });
-  const seconds = sum(
-    recordings.flatMap(({ pieces }) => pieces.map(({ fromSeconds, toSeconds }) => toSeconds - fromSeconds)),
-  );
+  const seconds = sum(recordings.flatMap(({ pieces }) => pieces.map(lengthOf)));
   return { recordings, tries: Math.min(TRIES.most, Math.max(TRIES.least, Math.floor(budgetSeconds / seconds))) };
 }
 
@@ -142,10 +145,6 @@ function nothingRecorded({ root }: LoadedScenario): InputError {
   const hint =
     "Add what the cluster did, such as `observed: { replicas: { file: replicas.csv } }`. `hpa-sim pull` fetches it from Prometheus.";
   return inputError("nothing-observed", "The scenario has no recording to fit, within the time of the run.", hint, at);
-}
-
-function uniqueById(unknowns: Unknown[]): Unknown[] {
-  return unknowns.filter(({ id }, index) => unknowns.findIndex((other) => other.id === id) === index);
 }
 
 function measured(unknowns: Unknown[], { pieces }: Runs, { results }: Run): Values {

@@ -1,9 +1,10 @@
 // calibrated.yaml: the user's own file, with the fitted values, made to run from the folder that it is written to.
 
 import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isEqual } from "es-toolkit";
 import { parseDocument } from "yaml";
 import { timeText } from "../../draft/entries.js";
-import { type Edit, type Field, isRecord, isSameData, type Path } from "../../input/files/field.js";
+import { type Edit, type Field, isRecord, type Path } from "../../input/files/field.js";
 import { rewritten } from "../../input/files/yaml-rewrite.js";
 import { yamlText } from "../../input/files/yaml-write.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
@@ -64,7 +65,7 @@ function inlineEdits(root: Field): Edit[] {
   return ["manifests", "events"].flatMap((key) => {
     const { path, value } = root.get(key);
     const kept = withObjects(value, essenceOf);
-    return isSameData(kept, value) ? [] : { path, value: kept };
+    return isEqual(kept, value) ? [] : { path, value: kept };
   });
 }
 

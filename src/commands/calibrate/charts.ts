@@ -7,8 +7,8 @@ import type { Panel } from "../../output/chart/panel.js";
 import { stackedSpec } from "../../output/chart/stack.js";
 import { COLOURS } from "../../output/chart/theme.js";
 import type { Section } from "../../output/report/page.js";
-import { maxOf, minOf } from "../../sim/statistics.js";
-import { meanOf, type Pair } from "./comparison.js";
+import { maxOf, meanOfKnown, minOf } from "../../sim/statistics.js";
+import type { Pair } from "./comparison.js";
 import type { Calibrated } from "./findings.js";
 import type { Run } from "./runs.js";
 
@@ -45,10 +45,10 @@ export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
               colour: COLOURS.orange,
               style: "thin",
               seconds,
-              values: across(runs.before, meanOf),
+              values: across(runs.before, meanOfKnown),
               mayOverflow: true,
             },
-            { label: "after", colour: COLOURS.blue, style: "line", seconds, values: across(runs.after, meanOf) },
+            { label: "after", colour: COLOURS.blue, style: "line", seconds, values: across(runs.after, meanOfKnown) },
             { label: "recorded", colour: COLOURS.ink, style: "dotted", seconds, values: recorded },
           ],
         },

@@ -3,8 +3,10 @@ import type { Command } from "commander";
 import { versionsOf } from "../../engine/version.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { shellQuote } from "../../messages/text.js";
-import { checkFolder, deliver } from "../../output/answer.js";
-import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "../shared/flags.js";
+import type { Answer } from "../../output/answer.js";
+import { PageFolder } from "../../output/page-folder.js";
+import { answering } from "../shared/action.js";
+import { addCommonFlags, type CommonFlags, collect, examples, loadOptionsOf } from "../shared/flags.js";
 import { withRunner } from "../shared/with-runner.js";
 import { calibrate } from "./calibrate.js";
 import { CALIBRATED, calibratedText } from "./calibrated-file.js";
@@ -32,30 +34,27 @@ export function addCalibrate(program: Command): void {
         "hpa-sim calibrate orders.yaml --fit pods.startup=10s..5m --fit work.warmUp",
       ),
     )
-    .action(run);
+    .action(answering(run));
 }
 
-async function run(paths: string[], flags: Flags): Promise<void> {
+async function run(paths: string[], flags: Flags): Promise<Answer> {
   const fit = flags.fit?.map(readFitRequest);
   // Here the flags say what ran, and try no change.
-  const recordedWith = { set: settingsOf(flags), manifests: flags.manifest };
+  const recordedWith = loadOptionsOf(flags);
   const load = { ...recordedWith, recordedWith };
   const sources = paths.map((path) => ScenarioSource.fromFile(path));
   const scenarios = sources.map((source) => source.load(load));
   const [{ scenario }] = scenarios;
-  const folder = join(flags.out, scenario.name);
-  checkFolder("calibrate", folder, flags, [CALIBRATED]);
-  const calibrated = await withRunner(scenario.name, flags, (runner, onProgress) =>
-    calibrate(sources, runner, { load, fit, seeds: flags.seeds, onProgress }),
+  const folder = new PageFolder("calibrate", scenario.name, flags, { always: [CALIBRATED] });
+  const calibrated = await withRunner(scenario.name, flags, (runner) =>
+    calibrate(sources, runner, { load, fit, seeds: flags.seeds }),
   );
   const { findings } = calibrated;
-  const answer = {
-    page: calibratePage(calibrated, `hpa-sim tune ${shellQuote(join(folder, CALIBRATED))}`),
+  return folder.answer({
+    page: calibratePage(calibrated, `hpa-sim tune ${shellQuote(join(folder.path, CALIBRATED))}`),
     json: { ...findings, versions: versionsOf(scenario) },
-    files: { [CALIBRATED]: calibratedText(calibrated, folder) },
+    files: { [CALIBRATED]: calibratedText(calibrated, folder.path) },
     table: inputTable(findings),
-    owned: /^calibrate(-\d+)?\.(json|vl\.json|svg|png)$/,
-  };
-  await deliver(answer, folder, flags);
-  if (findings.fit === "poor") process.exitCode = 1;
+    exitCode: findings.fit === "poor" ? 1 : 0,
+  });
 }

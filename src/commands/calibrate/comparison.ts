@@ -1,9 +1,12 @@
 // A run beside its recording: each recorded series and the model's, as means over the same short spans of time.
+
 import { simulatedColumn, smallAmount } from "../../engine/backtest.js";
 import { type ObservedSeries, observedSeries, type SeriesKind } from "../../engine/observed.js";
 import type { Result } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
+import { stageTablesOf } from "../../engine/scenario.js";
 import { countUpTo, SignalReader } from "../../sim/signal.js";
+import { meanOfKnown, quantile } from "../../sim/statistics.js";
 
 /** One series, with a value for each bin. NaN is a bin with nothing to compare. */
 export interface Pair {
@@ -53,9 +56,7 @@ export class RecordingComparison {
   pairsOf({ targets }: Result): Pair[] {
     const { scenario } = this;
     const tables = targets.map(({ timeline }) => timeline);
-    const stageTables = scenario.stages.map(
-      (_, stage) => tables[scenario.targets.findIndex((each) => each.stage === stage)],
-    );
+    const stageTables = stageTablesOf(scenario, tables);
     const rowSeconds = tables[0].seconds;
     const pairs = this.series.map((series): Pair => {
       const key = series.path.join(".");
@@ -66,7 +67,7 @@ export class RecordingComparison {
       const binned = samples
         ? this.binned(
             samples.seconds,
-            samples.seconds.map((at) => valueAt(rowSeconds, column, at, held)),
+            samples.seconds.map((at) => readAt(rowSeconds, column, at, held)),
             samples.values,
           )
         : this.binned(rowSeconds, column, tables[0][series.observedColumn]);
@@ -110,7 +111,7 @@ function samplesOf({ signal }: Pick<ObservedSeries, "signal">, { durationSeconds
   const points: number[] = [];
   for (let at = reader.steadyUntil(-1e-3); at < durationSeconds; at = reader.steadyUntil(at)) points.push(at);
   const gaps = points.slice(1).map((at, index) => at - points[index]);
-  const usual = gaps.toSorted((a, b) => a - b)[gaps.length >> 1];
+  const usual = quantile(gaps, 0.5);
   const even = gaps.filter((gap) => Math.abs(gap - usual) < 0.1 * usual).length > Math.max(10, 0.8 * gaps.length);
   const period = cluster.syncPeriodSeconds;
   const seconds = even
@@ -120,27 +121,17 @@ function samplesOf({ signal }: Pick<ObservedSeries, "signal">, { durationSeconds
 }
 
 /** A column's value at any moment. Before its first row, it is NaN. */
-export function valueAt(seconds: ArrayLike<number>, values: ArrayLike<number>, at: number, held = false): number {
+export function readAt(seconds: ArrayLike<number>, values: ArrayLike<number>, at: number, held = false): number {
   const row = countUpTo(seconds, at) - 1;
   if (row < 0) return Number.NaN;
   if (held || row + 1 === seconds.length) return values[row];
   return values[row] + ((values[row + 1] - values[row]) * (at - seconds[row])) / (seconds[row + 1] - seconds[row]);
 }
 
-export function meanOf(values: Float64Array | number[]): number {
-  let [total, count] = [0, 0];
-  for (const value of values) {
-    if (Number.isNaN(value)) continue;
-    total += value;
-    count++;
-  }
-  return total / count;
-}
-
 /** How far the model is from the recording in each bin, as the logarithm of a ratio. NaN is a bin with nothing to compare. */
 export function residualsOf({ simulated, recorded, small }: Pair): Float64Array {
   // Near 0, ratios are wild and matter little.
-  const known = recorded.filter(Number.isFinite).sort();
-  const offset = Math.max(0.2 * known[known.length >> 1], 0.02 * meanOf(known), small / 2) || 1e-6;
+  const known = recorded.filter(Number.isFinite);
+  const offset = Math.max(0.2 * quantile(known, 0.5), 0.02 * meanOfKnown(known), small / 2) || 1e-6;
   return simulated.map((value, bin) => Math.log((Math.max(0, value) + offset) / (Math.max(0, recorded[bin]) + offset)));
 }

@@ -25,14 +25,14 @@ const MISS_BINS = 3;
 const OUTLIER = 4;
 const PASSES = 4;
 
-export interface Estimate extends Cloud {
+export interface Posterior extends Cloud {
   /** What the recording alone says, and what the starting values say: each is the inverse of a covariance. */
   evidence: Matrix;
   prior: Matrix;
 }
 
 /** `drawn` is the cloud that the latest samples came from. Only the residuals in `groups` count. */
-export function estimate(samples: Sample[], drawn: Cloud, groups: Group[]): Estimate {
+export function estimate(samples: Sample[], drawn: Cloud, groups: Group[]): Posterior {
   const { level, slopes, noise, variances, slopeNoise } = planeThrough(samples, drawn, groups.flat());
   const centre = Matrix.columnVector(drawn.centre);
   const spans = groups.map((group, index) => ({

@@ -31,7 +31,7 @@ const PARSERS: Partial<Record<Unit, (text: string) => number | undefined>> = {
 };
 
 /** In the base unit. */
-export function rangeOf(
+export function requestedRange(
   range: [string, string],
   { key, unit }: { key: string; unit: Unit },
 ): { low: number; high: number } {

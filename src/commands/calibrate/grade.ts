@@ -1,8 +1,9 @@
 // How closely runs follow a recording, in figures that people can judge, and in one word.
+
 import type { SeriesKind } from "../../engine/observed.js";
 import type { Calibration } from "../../engine/scenario.js";
-import { maxOf, mean } from "../../sim/statistics.js";
-import { meanOf, type Pair } from "./comparison.js";
+import { maxOf, mean, meanOfKnown, quantile } from "../../sim/statistics.js";
+import type { Pair } from "./comparison.js";
 
 export type Grade = Calibration["fit"];
 
@@ -38,17 +39,17 @@ export function errorsOf(runs: Pair[][]): SeriesError[] {
       pairs.flatMap((pair) => (pair.key === key ? [...pair[side]] : []));
     const simulated = runs.map((pairs) => joined(pairs, "simulated"));
     const recorded = joined(first, "recorded");
-    const expected = recorded.map((_, bin) => meanOf(simulated.map((values) => values[bin])));
-    const scale = Math.max(meanOf(recorded), small) || meanOf(expected) || 1;
+    const expected = recorded.map((_, bin) => meanOfKnown(simulated.map((values) => values[bin])));
+    const scale = Math.max(meanOfKnown(recorded), small) || meanOfKnown(expected) || 1;
     const distance = (a: number[], b: number[]): number =>
-      meanOf(a.map((value, bin) => Math.abs(value - b[bin]))) / scale;
+      meanOfKnown(a.map((value, bin) => Math.abs(value - b[bin]))) / scale;
     const error = distance(recorded, expected);
     if (!series || Number.isNaN(error)) return [];
     // A run is closer to a mean that it is a part of than another run would be.
     const chance =
       mean(simulated.map((values) => distance(values, expected))) * Math.sqrt((runs.length + 1) / (runs.length - 1));
     const known = recorded.filter(Number.isFinite).sort((a, b) => a - b);
-    const flat = distance(known, new Array(known.length).fill(known[known.length >> 1]));
+    const flat = distance(known, new Array(known.length).fill(quantile(known, 0.5)));
     return [{ key, label: series.label, kind: series.kind, error, chance: chance || 0, flat }];
   });
 }

@@ -1,12 +1,20 @@
 // What a recording shows directly, with no search. The search starts from these values, and they stay close to them.
+
 import type { Table } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
+import { cpuUseOf } from "../../input/recording/cpu.js";
+import type { Recording } from "../../input/recording/recording.js";
+import type { Series } from "../../input/recording/series.js";
+import { heldWhenFull } from "../../input/recording/slots.js";
+import { startupSeconds } from "../../input/recording/startup.js";
+import { stepsIn } from "../../input/recording/steps.js";
+import { messageSeconds, quietLatency } from "../../input/recording/work-time.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { podCpuOf } from "../../models/work/settings.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { countUpTo } from "../../sim/signal.js";
-import { quantile, sum } from "../../sim/statistics.js";
-import { meanOf, type Samples, valueAt } from "./comparison.js";
+import { countUp, meanOfKnown, quantile, sum } from "../../sim/statistics.js";
+import { readAt, type Samples } from "./comparison.js";
 import type { InputName } from "./inputs.js";
 import type { Values } from "./space.js";
 import type { Unknown } from "./unknowns.js";
@@ -20,23 +28,11 @@ export interface RecordedPiece {
   untilSeconds: number;
 }
 
-/** The means of the recorded series over a few minutes. NaN is a series that is not recorded. */
-interface Step {
-  ready: number;
-  backlog: number;
-  visible: number;
-  leastVisible: number;
-  /** A second: the arrivals, less what the depth grew by. */
-  completions: number;
-  latency: number;
-  /** The whole pod's, from the metric that the HPA saw. */
-  coresPerPod: number;
-}
-
-const STEP_SECONDS = 120;
-const FEWEST_STEPS = 2;
-const FEWEST_STARTS = 3;
 const LONGEST_DELAY_SECONDS = 600;
+/** Long enough that chance does not make the highest rate of completions. */
+const CEILING_STEP_SECONDS = 120;
+/** Between two pieces, so that nothing is measured across their ends. */
+const GAP_STEPS = 2;
 
 /** Only a scenario with one target has series that belong to one set of inputs. */
 export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
@@ -45,83 +41,40 @@ export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
   if (targets.length > 1) return values;
   const unknown = (name: InputName): Unknown | undefined => unknowns.find((each) => each.name === name);
   /** Gives what the later measurements are to build on: the measured value, or else the scenario's. */
-  const take = (own: Unknown | undefined, value: number, otherwise = Number.NaN): number => {
+  const take = (own: Unknown | undefined, value = Number.NaN, otherwise = Number.NaN): number => {
     if (!own || !(value >= own.low && value <= own.high)) return otherwise;
     values.set(own.id, own.unit === "count" ? Math.round(value) : value);
     return value;
   };
+  const recording = recordingOf(all);
   // With a pool of nodes, a pod that is not ready may be waiting for one.
-  if (!cluster.nodes) take(unknown("pods.startup"), startupSeconds(all));
+  if (!cluster.nodes) take(unknown("pods.startup"), startupSeconds(recording));
   if (stages.length === 0) return values;
   for (const own of unknowns.filter(({ name }) => name === "via.delay")) take(own, delaySeconds(own.metric ?? "", all));
 
   const [{ worker }, { queue, workTime }] = [targets[0], stages[0]];
-  const steps = all.flatMap(stepsOf);
-  const full = steps.filter(({ leastVisible, ready }) => leastVisible > ready && ready > 0);
-  const held = stepQuantile(
-    full.map(({ backlog, visible, ready }) => (backlog - visible) / ready),
-    0.5,
-  );
+  const held = heldWhenFull(recording)?.value ?? Number.NaN;
   const [prefetch, slotsUnknown] = [queue?.prefetch ?? 0, unknown("work.concurrency")];
   const slots = take(slotsUnknown, held - prefetch, slotsUnknown ? Number.NaN : worker.concurrency);
   if (!slotsUnknown) take(unknown("queue.prefetch"), held - slots);
-
-  // Little's law: the number being worked on, over the rate at which they complete.
-  const littlesLaw = (some: Step[], busy: (step: Step) => number): number => {
-    const known = some.filter((step) => Number.isFinite(busy(step) + step.completions));
-    return known.length < FEWEST_STEPS
-      ? Number.NaN
-      : sum(known.map(busy)) / sum(known.map(({ completions }) => completions));
-  };
-  const workSeconds =
-    littlesLaw(steps, ({ backlog, visible, ready }) =>
-      prefetch > 0 ? Math.min(backlog - visible, ready * slots) : backlog - visible,
-    ) ||
-    (worker.cpuLimitMillicores
-      ? Number.NaN
-      : stepQuantile(
-          steps.map(({ latency }) => latency),
-          0.2,
-        )) ||
-    littlesLaw(full, ({ ready }) => ready * slots);
-  const seconds = take(unknown("work.time"), workSeconds, meanSeconds(workTime));
+  const littlesLaw = messageSeconds(recording, slots, prefetch)?.value;
+  // The latency of a pod with a CPU limit holds its throttling, which the model would add again.
+  const latency = worker.cpuLimitMillicores ? undefined : quietLatency(recording);
+  const seconds = take(
+    unknown("work.time"),
+    recording.inFlight ? (littlesLaw ?? latency) : (latency ?? littlesLaw),
+    meanSeconds(workTime),
+  );
   take(
     unknown("work.ceiling"),
-    stepQuantile(
-      steps.map(({ completions }) => completions),
+    quantile(
+      stepsIn(recording, CEILING_STEP_SECONDS).map(({ completions }) => completions),
       0.98,
     ),
   );
-
-  const steadyCores = podCpuOf(worker).steadyMillicores / 1000;
-  const withCpu = steps.filter(({ coresPerPod, ready, completions }) =>
-    Number.isFinite(coresPerPod + ready + completions),
-  );
-  const coreSeconds = littlesLaw(withCpu, ({ coresPerPod, ready }) => (coresPerPod - steadyCores) * ready);
-  take(unknown("work.cpu"), coreSeconds / seconds);
+  const { coreSecondsEach } = cpuUseOf(recording, podCpuOf(worker).steadyMillicores / 1000) ?? {};
+  take(unknown("work.cpu"), coreSecondsEach && coreSecondsEach.value / seconds);
   return values;
-}
-
-/** A quantile, if enough steps have a value. */
-function stepQuantile(values: number[], share: number): number {
-  return values.filter(Number.isFinite).length < FEWEST_STEPS ? Number.NaN : quantile(values, share);
-}
-
-/** Little's law again: the time that pods spent unready, over the pods that were added. */
-function startupSeconds(all: RecordedPiece[]): number {
-  let [unreadySeconds, added] = [0, 0];
-  for (const { samples, untilSeconds } of all) {
-    const [replicas, ready] = [samples.get("replicas"), samples.get("ready")];
-    if (!replicas || !ready) continue;
-    const { seconds, values } = replicas;
-    for (let index = 1; index < countUpTo(seconds, untilSeconds); index++) {
-      const unready = values[index] - valueAt(ready.seconds, ready.values, seconds[index]);
-      if (Number.isNaN(unready + values[index - 1])) continue;
-      unreadySeconds += Math.max(0, unready) * (seconds[index] - seconds[index - 1]);
-      added += Math.max(0, values[index] - values[index - 1]);
-    }
-  }
-  return added < FEWEST_STARTS ? Number.NaN : unreadySeconds / added;
 }
 
 /** The lag at which what the HPA saw best matches the depth that it measures, less the pipeline's other causes of age. */
@@ -129,14 +82,14 @@ function delaySeconds(metric: string, all: RecordedPiece[]): number {
   const source = all[0].scenario.targets[0].sources.find(({ name }) => name === metric);
   if (source?.kind !== "measure") return Number.NaN;
   const missAt = (lagSeconds: number): number =>
-    meanOf(
+    meanOfKnown(
       all.flatMap(({ samples, untilSeconds }) => {
         const [seen, depth] = [samples.get(`metrics.${metric}`), samples.get(source.measure)];
         if (!seen || !depth) return [];
         return seen.seconds
           .slice(0, countUpTo(seen.seconds, untilSeconds))
           .map((at, index) =>
-            Math.abs(seen.values[index] - source.scale * valueAt(depth.seconds, depth.values, at - lagSeconds)),
+            Math.abs(seen.values[index] - source.scale * readAt(depth.seconds, depth.values, at - lagSeconds)),
           );
       }),
     );
@@ -151,29 +104,43 @@ function delaySeconds(metric: string, all: RecordedPiece[]): number {
   return Math.max(0, best.lag - (periodSeconds + refreshSeconds + (statistic === "average" ? windowSeconds : 0)) / 2);
 }
 
-function stepsOf({ scenario, samples, timeline, untilSeconds }: RecordedPiece): Step[] {
+/** The pieces one after another, with a step for each sync. */
+function recordingOf(pieces: RecordedPiece[]): Recording {
+  const [{ scenario, samples }] = pieces;
   const [{ policy, workload }] = scenario.targets;
+  const stepSeconds = scenario.cluster.syncPeriodSeconds;
+  const stepsOf = ({ untilSeconds }: RecordedPiece): number => Math.floor(untilSeconds / stepSeconds);
+  const joined = (read: (piece: RecordedPiece, at: number) => number): Series | undefined => {
+    const values = pieces.flatMap((piece) =>
+      countUp(stepsOf(piece) + GAP_STEPS).map((step) =>
+        step < stepsOf(piece) ? read(piece, step * stepSeconds) : Number.NaN,
+      ),
+    );
+    return values.some(Number.isFinite)
+      ? { firstSeconds: 0, stepSeconds, values: Float64Array.from(values) }
+      : undefined;
+  };
+  const sampled = (piece: RecordedPiece, key: string, at: number): number => {
+    const { seconds = [], values = [] } = piece.samples.get(key) ?? {};
+    return readAt(seconds, values, at);
+  };
+  const gauge = (key: string): Series | undefined => joined((piece, at) => sampled(piece, key, at));
+  // A row of the timeline sums up the time since the row before it.
+  const column = (name: string): Series | undefined =>
+    joined(({ timeline }, at) => timeline[name]?.[countUpTo(timeline.seconds, at + stepSeconds / 2)] ?? Number.NaN);
   const cpu = policy.hpa?.metrics.find(({ resource, container }) => resource === "cpu" && !container);
-  const requestCores = footprintOf(workload.template).cpuMillicores / 1000;
-  const depth = samples.get("backlog") ?? samples.get("visible");
-  const column = (name: string): Samples | undefined =>
-    name in timeline ? { seconds: [...timeline.seconds], values: [...timeline[name]] } : undefined;
-  const [arrivals, latency] = [column("arrivalRate"), column("observedLatencyMean") ?? column("observedLatencyP50")];
-  return Array.from({ length: Math.floor(untilSeconds / STEP_SECONDS) }, (_, index) => {
-    const [from, to] = [index * STEP_SECONDS, (index + 1) * STEP_SECONDS];
-    const within = (series: Samples | undefined): number[] =>
-      series?.values.slice(countUpTo(series.seconds, from), countUpTo(series.seconds, to)) ?? [];
-    const mean = (key: string): number => meanOf(within(samples.get(key)));
-    const growth = depth ? valueAt(depth.seconds, depth.values, to) - valueAt(depth.seconds, depth.values, from) : 0;
-    const visible = within(samples.get("visible"));
-    return {
-      ready: samples.has("ready") ? mean("ready") : mean("replicas"),
-      backlog: mean("backlog"),
-      visible: meanOf(visible),
-      leastVisible: visible.length > 0 ? Math.min(...visible) : Number.NaN,
-      completions: meanOf(within(arrivals)) - growth / STEP_SECONDS,
-      latency: meanOf(within(latency)),
-      coresPerPod: mean(`metrics.${cpu?.name}`) * (cpu?.targetType === "Utilization" ? requestCores / 100 : 1),
-    };
-  });
+  const coresEach = cpu?.targetType === "Utilization" ? footprintOf(workload.template).cpuMillicores / 100_000 : 1;
+  const pods = samples.has("ready") ? "ready" : "replicas";
+  return {
+    span: { fromSeconds: 0, toSeconds: sum(pieces.map((piece) => stepsOf(piece) + GAP_STEPS)) * stepSeconds },
+    replicas: gauge("replicas"),
+    ready: gauge("ready"),
+    backlog: gauge("backlog"),
+    visible: gauge("visible"),
+    inFlight: joined((piece, at) => sampled(piece, "backlog", at) - sampled(piece, "visible", at)),
+    arrivals: column("arrivalRate"),
+    latency: column("observedLatencyMean") ?? column("observedLatencyP50"),
+    cores: joined((piece, at) => sampled(piece, `metrics.${cpu?.name}`, at) * coresEach * sampled(piece, pods, at)),
+    partitions: scenario.stages.at(0)?.queue?.kafka?.shares.length,
+  };
 }

@@ -6,12 +6,12 @@ import type { LoadedScenario, ResolveOptions } from "../../input/scenario/resolv
 import { withoutObserved } from "../../input/scenario/settings.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
 import { onEngine } from "../../trials/engines/search.js";
-import { cutStretch } from "../../trials/stretches/cut.js";
+import { cutStretch, lengthOf } from "../../trials/stretches/cut.js";
 import { RecordingComparison } from "./comparison.js";
 import type { FitRequest } from "./fit-requests.js";
 import { canGuide } from "./guide.js";
 import type { Values } from "./space.js";
-import { recordedState, settlingSeconds, tellingStretches } from "./stretches.js";
+import { busiestStretches, settlingSeconds, startedAsRecorded } from "./stretches.js";
 import { type Amounts, type Unknown, unknownsOf } from "./unknowns.js";
 
 /** A stretch of a recording that runs by itself. A short recording is one piece. */
@@ -109,11 +109,11 @@ function piecesOf(scenario: Scenario, heldBack: HeldBack, mostSeconds: number): 
   );
   if (durationSeconds <= 1.25 * mostSeconds) return [whole];
   const { samples } = whole.comparison;
-  const stretches = tellingStretches(durationSeconds, samples, mostSeconds);
+  const stretches = busiestStretches(durationSeconds, samples, mostSeconds);
   return stretches.map((stretch, index) => {
-    const state = recordedState(scenario, samples, stretch.fromSeconds);
+    const started = startedAsRecorded(scenario, samples, stretch);
     const held = heldBack === "all" || (heldBack === "part" && index === stretches.length - 1);
-    const skipped = settlingSeconds(stretch.toSeconds - stretch.fromSeconds);
-    return piece(stretch, (own) => cutStretch(own, stretch, state), skipped, +held);
+    const skipped = settlingSeconds(lengthOf(stretch));
+    return piece(stretch, (own) => cutStretch(own, started), skipped, +held);
   });
 }

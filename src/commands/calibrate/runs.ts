@@ -3,9 +3,9 @@
 import type { Result } from "../../engine/result.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { InputError } from "../../messages/problems.js";
-import { mean } from "../../sim/statistics.js";
-import type { TrialRunner } from "../../trials/score.js";
-import { meanOf, type Pair, residualsOf } from "./comparison.js";
+import { mean, meanOfKnown } from "../../sim/statistics.js";
+import type { Runner } from "../../trials/runner.js";
+import { type Pair, residualsOf } from "./comparison.js";
 import type { Group } from "./estimate.js";
 import { guided } from "./guide.js";
 import type { Piece, RecordedScenario } from "./recording.js";
@@ -28,14 +28,14 @@ export class Runs {
 
   constructor(
     private readonly recordings: RecordedScenario[],
-    private readonly runner: TrialRunner,
-    private readonly onRun: () => void,
+    private readonly runner: Runner,
   ) {
     this.pieces = recordings.flatMap(({ pieces }) => pieces);
   }
 
   /** Undefined if the values make no valid scenario, or one that outgrows the simulator. See guide.ts for `mayGuide`. */
   async one(values: Values, seedIndex: number, mayGuide = false): Promise<Run | undefined> {
+    this.count++;
     try {
       const scenarios = this.recordings.flatMap((recording) => recording.scenariosWith(values));
       const trials = await Promise.all(
@@ -55,9 +55,6 @@ export class Runs {
       if (!(error instanceof InputError)) throw error;
       this.errors = error.diagnostics;
       return undefined;
-    } finally {
-      this.count++;
-      this.onRun();
     }
   }
 
@@ -104,6 +101,6 @@ export function residualsIn({ pairs }: Run): Float64Array {
 
 /** One number for how far these pairs are apart: the mean of their root mean squares. */
 export function missOf(pairs: Pair[]): number {
-  const misses = pairs.map((pair) => Math.sqrt(meanOf(residualsOf(pair).map((value) => value * value))));
+  const misses = pairs.map((pair) => Math.sqrt(meanOfKnown(residualsOf(pair).map((value) => value * value))));
   return mean(misses.filter(Number.isFinite));
 }

@@ -1,7 +1,7 @@
 // Rounds of runs, each drawn around the estimate of the round before.
 import { inverse, Matrix } from "ml-matrix";
 import { RandomStream } from "../../sim/random.js";
-import { type Estimate, estimate, type Group, type Sample } from "./estimate.js";
+import { estimate, type Group, type Posterior, type Sample } from "./estimate.js";
 import type { Cloud, Point, Space } from "./space.js";
 
 /** Gives undefined for a point that cannot be run. No two calls have the same seed. */
@@ -60,11 +60,11 @@ export class ValueSearch {
   }
 
   /** A value beyond its bounds would be drawn at the bound every time, and so show no slope. */
-  private within(found: Estimate): Point {
+  private within(found: Posterior): Point {
     return this.space.likeliest(found, new Map(), false);
   }
 
-  private widthAfter({ evidence, prior }: Estimate, step: Matrix): Matrix {
+  private widthAfter({ evidence, prior }: Posterior, step: Matrix): Matrix {
     const wanted = inverse(Matrix.div(evidence, WIDER ** 2).add(Matrix.eye(prior.rows).div(WIDEST ** 2)));
     // It narrows slowly, and not along the way that the estimate is still moving.
     const width = wanted.mul(0.6).add(Matrix.mul(this.drawn.covariance, 0.4)).add(step.mmul(step.transpose()).mul(0.2));

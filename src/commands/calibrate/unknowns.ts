@@ -1,5 +1,6 @@
 // Which inputs of a scenario a calibration may change, and how a value of each is written as settings.
 
+import { uniqBy } from "es-toolkit";
 import { type Field, formatPath, isRecord, type Path, startsWith } from "../../input/files/field.js";
 import type { ResolvedParameter } from "../../input/scenario/amounts.js";
 import { isMarkedGuess, originOf } from "../../input/scenario/context.js";
@@ -9,7 +10,7 @@ import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { didYouMean, inputError } from "../../messages/problems.js";
 import { quantileOf } from "../../sim/distribution.js";
 import { SignalReader } from "../../sim/signal.js";
-import { type FitRequest, rangeOf } from "./fit-requests.js";
+import { type FitRequest, requestedRange } from "./fit-requests.js";
 import { INPUTS, type InputName, isInputName } from "./inputs.js";
 
 /** Amounts by `--set` key, in base units: seconds, cores. */
@@ -68,7 +69,8 @@ export function unknownsOf(loaded: LoadedScenario, requests: FitRequest[]): Unkn
       throw inputError("usage", message, `Name one of them: ${ranged.map(({ key }) => key).join(", ")}.`);
     }
     for (const each of named) {
-      if (range && ranged.includes(each)) chosen.set(each.id, { ...each, ...rangeOf(range, each), bounded: true });
+      if (range && ranged.includes(each))
+        chosen.set(each.id, { ...each, ...requestedRange(range, each), bounded: true });
       else if (!chosen.has(each.id)) chosen.set(each.id, each);
     }
   }
@@ -80,7 +82,7 @@ export function unknownsOf(loaded: LoadedScenario, requests: FitRequest[]): Unkn
 }
 
 /** Throws an InputError unless each request names an input of at least one scenario. */
-export function checkRequests(scenarios: LoadedScenario[], requests: FitRequest[]): void {
+export function checkFitRequests(scenarios: LoadedScenario[], requests: FitRequest[]): void {
   const candidates = scenarios.flatMap(candidatesOf);
   for (const { path } of requests) {
     if (candidates.some(({ paths }) => paths.some((own) => startsWith(own, path)))) continue;
@@ -100,7 +102,7 @@ function candidatesOf(loaded: LoadedScenario): Candidate[] {
     return range && isInputName(name) ? candidatesFor({ ...parameter, name, range }, loaded) : [];
   });
   // Targets that share a setting each list it.
-  return all.filter(({ key }, index) => all.findIndex((other) => other.key === key) === index);
+  return uniqBy(all, ({ key }) => key);
 }
 
 function missingWarmUps(parameters: ResolvedParameter[]): ResolvedParameter[] {

@@ -1,23 +1,24 @@
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import type { Command } from "commander";
-import { dropBaselineExpectations } from "../../checks/judge.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { parseValue, splitSetting } from "../../input/scenario/overrides.js";
-import { inTurn } from "../../input/scenario/settings.js";
 import { type LoadOptions, ScenarioSource } from "../../input/scenario/source.js";
 import { inputError, Problems } from "../../messages/problems.js";
-import { checkFolder, deliver } from "../../output/answer.js";
+import type { Answer } from "../../output/answer.js";
+import { outputsOf } from "../../output/files/outputs.js";
+import { PageFolder } from "../../output/page-folder.js";
 import { costTitle } from "../../output/words/settings.js";
-import { plausibleFor } from "../../trials/plausible.js";
+import { modelsOf } from "../../trials/recipe.js";
 import { studiesOnOneEngine } from "../../trials/studies.js";
-import { addCommonFlags, type CommonFlags, collect, examples, outputsOf, settingsOf } from "../shared/flags.js";
+import { answering } from "../shared/action.js";
+import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "../shared/flags.js";
 import { withRunner } from "../shared/with-runner.js";
 import { type Comparison, comparePolicies } from "./comparison.js";
 import { comparisonCsv, comparisonJson } from "./files.js";
 import { comparisonPage } from "./page.js";
 import { comparisonTable } from "./table.js";
 
-const DEFAULT_SEEDS = 5;
+const COMPARED_SEEDS = 5;
 
 interface Flags extends CommonFlags {
   with?: string[];
@@ -35,7 +36,7 @@ export function addCompare(program: Command): void {
     );
   addCommonFlags(command, {
     manifest: "a policy; with fewer than two, the scenario's own comes first",
-    seeds: `the seeds to run each policy on (default: ${DEFAULT_SEEDS} in a closed loop, else 1; at least one for each set of plausible values)`,
+    seeds: `the seeds to run each policy on (default: ${COMPARED_SEEDS} in a closed loop, else 1; at least one for each set of plausible values)`,
   })
     .addHelpText(
       "after",
@@ -44,7 +45,7 @@ export function addCompare(program: Command): void {
         "hpa-sim compare orders.yaml --with hpa.target=20 --with 'hpa.target=20 and hpa.minReplicas=4'",
       ),
     )
-    .action(compare);
+    .action(answering(compare));
 }
 
 function policiesOf(flags: Flags): [string, LoadOptions][] {
@@ -74,12 +75,12 @@ function policiesOf(flags: Flags): [string, LoadOptions][] {
   ]);
 }
 
-async function compare(path: string, flags: Flags): Promise<void> {
-  const source = ScenarioSource.fromFile(path);
+async function compare(path: string, flags: Flags): Promise<Answer> {
+  const { document } = ScenarioSource.fromFile(path);
   const problems = new Problems();
   const policies = policiesOf(flags).flatMap(([label, options]) => {
-    const loaded = problems.attempt(() => source.load(options));
-    return loaded ? [{ label, options, loaded, scenario: dropBaselineExpectations(loaded.scenario) }] : [];
+    const models = problems.attempt(() => modelsOf({ document, options }, flags.seeds ?? Infinity));
+    return models ? [{ label, ...models, scenario: models.loaded.scenario }] : [];
   });
   problems.throwIfErrors();
   const [{ scenario: first }] = policies;
@@ -93,23 +94,13 @@ async function compare(path: string, flags: Flags): Promise<void> {
       "Use `sweep --vary` to vary the load, or state one `duration`.",
     );
 
-  checkFolder("compare", join(flags.out, first.name), flags);
-  const seeds =
-    flags.seeds ?? Math.max(first.stages.length > 0 ? DEFAULT_SEEDS : 1, policies[0].loaded.plausible.length + 1);
-  const models = policies.map(({ scenario, loaded, options }) => [
-    { scenario, settings: {} },
-    ...plausibleFor(loaded, seeds, (settings) => ({
-      scenario: dropBaselineExpectations(source.load({ ...options, set: inTurn(settings, options.set) }).scenario),
-    })),
-  ]);
-  const requests = models.map(([{ scenario }, ...plausible]) => ({ scenario, plausible, seeds, detail: false }));
-
-  const comparison = await withRunner(first.name, flags, async (runner, onProgress) => {
-    const studies = await studiesOnOneEngine(runner, requests, onProgress);
-    return comparePolicies(studies.map((study, index) => ({ label: policies[index].label, study })));
-  });
+  const folder = new PageFolder("compare", first.name, flags, { chart: "chart" });
+  const seeds = flags.seeds ?? Math.max(first.stages.length > 0 ? COMPARED_SEEDS : 1, policies[0].plausible.length + 1);
+  const requests = policies.map(({ scenario, plausible }) => ({ scenario, plausible, seeds, detail: false }));
+  const studies = await withRunner(first.name, flags, (runner) => studiesOnOneEngine(runner, requests));
+  const comparison = comparePolicies(studies.map((study, index) => ({ label: policies[index].label, study })));
   const shown = withShortLabels(comparison, flags.manifest);
-  const answer = {
+  return folder.answer({
     page: await comparisonPage(
       shown,
       policies.map(({ loaded }) => loaded.autoscalers),
@@ -119,9 +110,7 @@ async function compare(path: string, flags: Flags): Promise<void> {
     table: comparisonTable(shown, (key) =>
       key === "cost" ? costTitle({ ...shown.policies[0].study.summary, costKey: key }) : key,
     ),
-    owned: /^compare\.(json|csv)$/,
-  };
-  await deliver(answer, join(flags.out, first.name), flags);
+  });
 }
 
 /** For people, a manifest goes by its file's name, if no other has the same. The data files keep the whole path. */

@@ -1,7 +1,8 @@
 import { figuresOf, rangeOf } from "../../checks/figures.js";
 import { figureAt } from "../../engine/figures.js";
 import type { Range } from "../../engine/result.js";
-import { type Interval, intervalOf, tidy } from "../../sim/statistics.js";
+import type { Interval } from "../../sim/interval.js";
+import { differenceOf, pairedDifferences } from "../../trials/difference.js";
 import type { Study } from "../../trials/study.js";
 
 /** One figure under each policy. */
@@ -28,26 +29,17 @@ export function comparePolicies(policies: Comparison["policies"]): Comparison {
     (key) => figureAt(key)?.part?.level !== "target" && key !== "durationSeconds",
   );
   const figures = keys.map((key) => {
-    const paired = bySeed.map((seeds, policy) =>
-      seeds
-        .map((figures, seed) => (figures.get(key) ?? Number.NaN) - (bySeed[0][seed].get(key) ?? Number.NaN))
-        .filter((difference) => policy > 0 && !Number.isNaN(difference)),
-    );
+    const [base, ...others] = bySeed.map((seeds) => seeds.map((figures) => figures.get(key) ?? null));
+    const rangeFor = (values: (number | null)[]): Range | null => {
+      const known = policies[0].study.plausible > 0 ? pairedDifferences(values, base) : [];
+      return known.length > 0 ? rangeOf(known) : null;
+    };
     return {
       key,
       values: means.map((figures) => figures.get(key) ?? null),
-      differences: paired.map((known): Interval | null => {
-        if (known.length === 0) return null;
-        const { mean, low, high } = intervalOf(known);
-        return { mean: tidy(mean), low: tidy(low), high: tidy(high) };
-      }),
-      ranges: paired.map((known) => (known.length > 0 && policies[0].study.plausible > 0 ? rangeOf(known) : null)),
+      differences: [null, ...others.map((values) => differenceOf(values, base))],
+      ranges: [null, ...others.map(rangeFor)],
     };
   });
   return { policies, figures };
-}
-
-/** Whether chance alone would not explain it. */
-export function isClear(difference: Interval | null): difference is Interval {
-  return difference !== null && (difference.low > 0 || difference.high < 0);
 }

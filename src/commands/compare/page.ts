@@ -6,7 +6,8 @@ import { formatDuration } from "../../messages/format.js";
 import { costNote, figureText, labelOf, NO_PRICE } from "../../output/report/figures.js";
 import type { Page, Section } from "../../output/report/page.js";
 import { describeCheck } from "../../output/words/run-verdict.js";
-import { type Comparison, isClear } from "./comparison.js";
+import { isClear } from "../../trials/difference.js";
+import type { Comparison } from "./comparison.js";
 import { comparisonTable, pick } from "./table.js";
 import { comparisonVerdict, delayOf, passes, unjudgedConcerns } from "./verdict.js";
 
@@ -67,7 +68,9 @@ function tilesOf(comparison: Comparison): Page["figures"] {
   const [cost, delay] = pick(comparison, [costKeyOf(scenario), key]);
   return policies.map((policy, index) => {
     const doubt = ({ values, differences }: typeof cost): string =>
-      values[index] !== values[0] && !isClear(differences[index]) ? " (the difference may be chance)" : "";
+      values[index] !== values[0] && !isClear(differences[index], policies[0].study.summary)
+        ? " (the difference may be chance)"
+        : "";
     const unit = scenario.price
       ? `Cost ${costNote(scenario)}`
       : `Pod-hours in ${formatDuration(scenario.durationSeconds)}`;

@@ -3,9 +3,11 @@
 import { formatFigure } from "../../checks/judge.js";
 import { LOSSES } from "../../checks/objectives.js";
 import { type FigureKey, PART_KEYS } from "../../engine/figures.js";
+import type { Summary } from "../../engine/result.js";
 import { formatShare } from "../../messages/format.js";
 import { STAGE_FIGURES } from "../../output/report/figures.js";
-import { type ComparedFigure, type Comparison, isClear } from "./comparison.js";
+import { isClear } from "../../trials/difference.js";
+import type { ComparedFigure, Comparison } from "./comparison.js";
 
 const ALWAYS_SHOWN: FigureKey[] = [
   "pods.hours",
@@ -55,18 +57,18 @@ export function comparisonTable(comparison: Comparison, nameOf = (key: string): 
       nameOf(figure.key),
       ...figure.values.flatMap((value, index) => [
         formatFigure(figure.key, value),
-        ...(index === 0 ? [] : [differenceText(figure, index)]),
+        ...(index === 0 ? [] : [differenceText(figure, index, policies[0].study.summary)]),
       ]),
     ]),
   ];
 }
 
-function differenceText({ key, values, differences }: ComparedFigure, policy: number): string {
+function differenceText({ key, values, differences }: ComparedFigure, policy: number, summary: Summary): string {
   const difference = differences[policy];
   if (!difference) return "";
   const { mean, low, high } = difference;
   if (low === 0 && high === 0) return "same";
   const share = values[0] ? ` (${mean > 0 ? "+" : ""}${formatShare(mean / values[0])})` : "";
   const spread = high > low ? ` ± ${formatFigure(key, high - mean)}` : "";
-  return `${mean > 0 ? "+" : ""}${formatFigure(key, mean)}${spread}${isClear(difference) ? share : " (may be chance)"}`;
+  return `${mean > 0 ? "+" : ""}${formatFigure(key, mean)}${spread}${isClear(difference, summary) ? share : " (may be chance)"}`;
 }

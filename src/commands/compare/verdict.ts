@@ -1,26 +1,28 @@
 // The answer of `compare`: which policy is cheaper or slower, by how much, whether that is more than chance, and which pass.
 
-import { costKeyOf } from "../../checks/figures.js";
+import { costKeyOf, waitKeyOf } from "../../checks/figures.js";
 import { formatFigure } from "../../checks/judge.js";
 import { LOSSES } from "../../checks/objectives.js";
-import { meaningOf } from "../../engine/figures.js";
+import { figureAt, meaningOf } from "../../engine/figures.js";
 import type { Scenario } from "../../engine/scenario.js";
-import { formatDuration, formatShare, plural } from "../../messages/format.js";
+import { formatDuration, plural } from "../../messages/format.js";
 import { concernsOf } from "../../output/report/concerns.js";
 import { labelOf } from "../../output/report/figures.js";
 import { calibrationLine, RANGED, spanOf } from "../../output/words/calibration.js";
-import { type ComparedFigure, type Comparison, isClear } from "./comparison.js";
+import { costChangeText } from "../../output/words/settings.js";
+import { isClear } from "../../trials/difference.js";
+import type { ComparedFigure, Comparison } from "./comparison.js";
 import { expectedKeys, pick, shownFigures } from "./table.js";
 
 type Policy = Comparison["policies"][number];
 
 const LIST = new Intl.ListFormat("en-GB");
-const DELAY_NAMES = { "endToEnd.p99": "p99 end-to-end latency", "latency.p99": "p99 latency", "wait.p99": "p99 wait" };
-
-/** The time that a user of the system feels. */
-export function delayOf({ stages }: Scenario): { key: string; name: string } {
-  const key = stages.length > 1 ? "endToEnd.p99" : stages.at(0)?.service ? "latency.p99" : "wait.p99";
-  return { key, name: DELAY_NAMES[key] };
+/** The figure that stands for waiting, if the scenario knows any, with its name in a sentence. */
+export function delayOf(scenario: Scenario): { key: string; name: string } {
+  const key = waitKeyOf(scenario);
+  const { of = "wait", statistic = "mean" } = figureAt(key)?.figure.delay ?? {};
+  const name = `${statistic === "max" ? "longest" : statistic} ${of === "endToEnd" ? "end-to-end latency" : of}`;
+  return { key: scenario.stages.length > 0 ? key : "", name };
 }
 
 export function passes({ study }: Policy): boolean {
@@ -54,13 +56,19 @@ function pairLines(comparison: Comparison, index: number): string[] {
   const [cost, delay] = [costKey, delayKey].map((key) => pick(comparison, [key]).at(0));
   const moveOf = (figure?: ComparedFigure): number => {
     const difference = figure?.differences[index] ?? null;
-    return isClear(difference) ? difference.mean : 0;
+    // One seed shows no difference to be clear, and the verdict says so. It still names what it saw.
+    return difference && (study.summary.seeds === 1 || isClear(difference, study.summary)) ? difference.mean : 0;
   };
   const [costMove, delayMove] = [moveOf(cost), moveOf(delay)];
-  const costText = costClause(costKey === "cost", costMove, cost?.values[0] ?? 0, base);
+  const costDifference = cost?.differences[index] ?? null;
+  const costText = costChangeText(
+    (costDifference?.mean ?? 0) / (cost?.values[0] ?? 0) || 0,
+    isClear(costDifference, study.summary),
+    base,
+  );
   const delayText = (): string => {
     if (!delay || delay.values.includes(null)) return "";
-    if (delayMove === 0) return costMove === 0 ? ` or in ${name}` : `, with no clear difference in ${name}`;
+    if (delayMove === 0) return `, with no clear difference in ${name}`;
     const joint = costMove * delayMove > 0 ? "and" : "but";
     return `, ${joint} its ${name} is ${formatDuration(Math.abs(delayMove))} ${delayMove > 0 ? "longer" : "shorter"}`;
   };
@@ -88,14 +96,6 @@ function pairLines(comparison: Comparison, index: number): string[] {
   ];
 }
 
-function costClause(isPriced: boolean, move: number, before: number, base: string): string {
-  if (move === 0) return `shows no clear difference from ${base} in ${isPriced ? "cost" : "pod-hours"}`;
-  const amount = before > 0 ? `${formatShare(Math.abs(move) / before)} ` : "";
-  return isPriced
-    ? `costs ${amount}${move > 0 ? "more" : "less"} than ${base}`
-    : `uses ${amount}${move > 0 ? "more" : "fewer"} pod-hours than ${base}`;
-}
-
 function outcomeLines(policies: Policy[]): string[] {
   if (policies[0].study.checks.length === 0) return ["The scenario states no expectations."];
   const passing = policies.filter(passes).map(({ label }) => label);
@@ -120,7 +120,7 @@ function rankingLine(comparison: Comparison): string {
   const among =
     scenario.expect.length > 0 ? "Of the policies that meet the expectations" : `Of the ${policies.length} policies`;
   const doubt =
-    best > 0 && passes(policies[0]) && !isClear(differences[best])
+    best > 0 && passes(policies[0]) && !isClear(differences[best], policies[0].study.summary)
       ? `, but its lead over ${policies[0].label} may be chance`
       : "";
   return `${among}, ${policies[best].label} has the ${scenario.price ? "lowest mean cost" : "fewest pod-hours on average"}${doubt}.`;

@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { diffAutoscalers, readSide } from "../../input/manifest/diff.js";
 import { readObjects } from "../../input/manifest/read.js";
 import { inputError, Problems } from "../../messages/problems.js";
-import { printDiagnostics, printJson, printLines } from "../../output/terminal.js";
+import type { Answer } from "../../output/answer.js";
+import { answering } from "../shared/action.js";
 import { examples } from "../shared/flags.js";
 import { addReleaseFlags, type ReleaseFlags, releaseOf } from "../shared/release-flags.js";
 import { diffLines } from "./text.js";
@@ -22,10 +23,10 @@ export function addDiff(program: Command): void {
         "kubectl get hpa orders -o yaml | hpa-sim diff k8s/orders.yaml -",
       ),
     )
-    .action(diff);
+    .action(answering(diff));
 }
 
-function diff(a: string, b: string, flags: ReleaseFlags & { json?: boolean }): void {
+function diff(a: string, b: string, flags: ReleaseFlags & { json?: boolean }): Answer {
   if (a === "-" && b === "-")
     throw inputError("usage", "Only one side can be standard input.", "Put the other in a file.");
   const names: [string, string] = [a === "-" ? "standard input" : a, b === "-" ? "standard input" : b];
@@ -36,8 +37,6 @@ function diff(a: string, b: string, flags: ReleaseFlags & { json?: boolean }): v
   problems.throwIfErrors();
   const result = diffAutoscalers(first, second);
   // What a simulation leaves out is compared here all the same.
-  printDiagnostics(problems.all.filter(({ code }) => code !== "not-modelled"));
-  if (flags.json) printJson(result);
-  else printLines(diffLines(result, names));
-  if (!result.same) process.exitCode = 1;
+  const diagnostics = problems.all.filter(({ code }) => code !== "not-modelled");
+  return { json: result, lines: diffLines(result, names), diagnostics, exitCode: result.same ? 0 : 1 };
 }

@@ -3,11 +3,13 @@ import { type Command, InvalidArgumentError } from "commander";
 import { readClusterView } from "../../input/kubectl/read.js";
 import { isScenarioFile } from "../../input/manifest/read.js";
 import { parseShare } from "../../input/units.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
 import { inputError, Problems } from "../../messages/problems.js";
 import { safeText } from "../../messages/text.js";
 import { DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
-import { printDiagnostics, printJson, printLines } from "../../output/terminal.js";
+import type { Answer } from "../../output/answer.js";
 import { simulate } from "../../trials/engines/rule.js";
+import { answering } from "../shared/action.js";
 import { addSettingFlags, type CommonFlags, examples, settingsOf, wholeNumber } from "../shared/flags.js";
 import { addReleaseFlags, type ReleaseFlags, releaseOf, releaseSettings } from "../shared/release-flags.js";
 import { explainDumps } from "./dump.js";
@@ -47,7 +49,7 @@ export function addExplain(program: Command): void {
         "hpa-sim explain 18556m --replicas 9",
       ),
     )
-    .action(explain);
+    .action(answering(explain));
 }
 
 function toleranceOf(text: string): number {
@@ -56,18 +58,18 @@ function toleranceOf(text: string): number {
   return share;
 }
 
-async function explain(input: string, more: string[], flags: Flags): Promise<void> {
-  if (more.length > 0) dump([input, ...more], flags);
-  else if (/^[+-]?[\d.]+ ?[\w+-]*$/.test(input) && !/\.[a-z]{3,}$/i.test(input) && !existsSync(input))
-    quantity(input, flags);
-  else if (flags.at !== undefined) await scenario(input, flags.at, flags);
-  else if (isScenarioFile(input))
+async function explain(input: string, more: string[], flags: Flags): Promise<Answer> {
+  if (more.length > 0) return dump([input, ...more], flags);
+  if (/^[+-]?[\d.]+ ?[\w+-]*$/.test(input) && !/\.[a-z]{3,}$/i.test(input) && !existsSync(input))
+    return quantity(input, flags);
+  if (flags.at !== undefined) return scenario(input, flags.at, flags);
+  if (isScenarioFile(input))
     throw inputError(
       "usage",
       "A scenario has many decisions. Say which one to explain.",
       "Add a time, such as --at 12m.",
     );
-  else dump([input], flags);
+  return dump([input], flags);
 }
 
 /** A flag that does nothing for this kind of input must not seem to have worked. */
@@ -77,34 +79,36 @@ function refuseOthers(flags: Flags, what: string, allowed: (keyof Flags)[]): voi
   if (name) throw inputError("usage", `--${name} cannot be used with ${what}.`, "See `hpa-sim explain --help`.");
 }
 
-function print<T>(explained: T[], linesOf: (item: T) => string[], { json }: Flags): void {
-  if (json) printJson({ autoscalers: explained });
-  else printLines(explained.flatMap((item, index) => [...(index > 0 ? [""] : []), ...linesOf(item)]));
+function answerOf<T>(explained: T[], linesOf: (item: T) => string[], diagnostics: Diagnostic[]): Answer {
+  const lines = explained.flatMap((item, index) => [...(index > 0 ? [""] : []), ...linesOf(item)]);
+  return { json: { autoscalers: explained }, lines, diagnostics };
 }
 
-function quantity(text: string, flags: Flags): void {
+function quantity(text: string, flags: Flags): Answer {
   refuseOthers(flags, "a quantity", ["replicas"]);
   const explained = explainQuantity(text, flags.replicas);
   if (!explained) {
     const hint = "A quantity is written as 40, 2.5, 500m, 1k or 200Mi: no space, and a lower-case k.";
     throw inputError("usage", `${text} is neither a file nor a Kubernetes quantity.`, hint);
   }
-  if (flags.json) printJson(explained);
-  else printLines([safeText(explained.summary)]);
+  return { json: explained, lines: [safeText(explained.summary)] };
 }
 
-function dump(paths: string[], flags: Flags): void {
+function dump(paths: string[], flags: Flags): Answer {
   refuseOthers(flags, "a dump", ["target", "manifest", "replicas", "kubernetes", "featureGates", "tolerance"]);
   const problems = new Problems();
   const view = readClusterView([...paths, ...(flags.manifest ?? [])], problems);
   problems.throwIfErrors();
   const { tolerance = DEFAULT_CONTROLLER.tolerance } = flags;
   const explained = explainDumps(view, { ...DEFAULT_CONTROLLER, ...releaseOf(flags), tolerance }, problems, flags);
-  printDiagnostics(problems.all.filter(({ severity }) => severity !== "error"));
-  print(explained, dumpLines, flags);
+  return answerOf(
+    explained,
+    dumpLines,
+    problems.all.filter(({ severity }) => severity !== "error"),
+  );
 }
 
-async function scenario(path: string, at: string, flags: Flags): Promise<void> {
+async function scenario(path: string, at: string, flags: Flags): Promise<Answer> {
   refuseOthers(flags, "a scenario", ["at", "target", "manifest", "set", "seed", "kubernetes", "featureGates"]);
   const { ScenarioSource } = await import("../../input/scenario/source.js");
   const set = { ...releaseSettings(flags), ...settingsOf(flags) };
@@ -113,7 +117,6 @@ async function scenario(path: string, at: string, flags: Flags): Promise<void> {
   const names = loaded.targets.map(({ name }) => name);
   checkTarget(flags.target, names);
   const result = simulate(loaded);
-  printDiagnostics(result.summary.warnings);
   const explained = explainSyncs(loaded, result, seconds).filter(({ name }) => name === (flags.target ?? name));
-  print(explained, syncLines, flags);
+  return answerOf(explained, syncLines, result.summary.warnings);
 }

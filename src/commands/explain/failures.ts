@@ -1,5 +1,5 @@
 // Says what to do about a failure that the controller reports.
-import { type Failure, failureIn } from "../../input/kubectl/events.js";
+import { type Failure, failedMetricIn } from "../../input/kubectl/events.js";
 import type { HpaEvent } from "../../input/kubectl/types.js";
 import type { StatusCondition } from "../../input/manifest/status.js";
 import { explainCondition } from "./conditions.js";
@@ -22,7 +22,7 @@ const ADVICE: Record<Exclude<Failure["kind"], "missingRequest">, string> = {
 };
 
 function adviceOn(message: string): string | undefined {
-  const failure = failureIn(message);
+  const failure = failedMetricIn(message);
   if (failure?.kind !== "missingRequest") return failure && ADVICE[failure.kind];
   const { container, resource } = failure;
   return `${container ? `The container ${container}` : "A container"} has no ${resource} request. Set one on every container of the selected pods, sidecars too.`;

@@ -14,9 +14,16 @@ import {
   type MetricSpec,
   toleranceOf,
 } from "../../models/hpa/spec.js";
-import { type ExplainedMetric, explainMetric, largestStep, metricStep, proposalSteps, type Step } from "./steps.js";
+import {
+  type ExplainedMetric,
+  type ExplainedStep,
+  explainMetric,
+  largestStep,
+  metricStep,
+  proposalSteps,
+} from "./steps.js";
 import { unknownsOf } from "./unknowns.js";
-import { type Evidence, readsMetrics, stopReasonOf, verdictOf } from "./verdict.js";
+import { type Evidence, explanationOf, readsMetrics, stopReasonOf } from "./verdict.js";
 
 /** A level of the metric that changes the count: its total if it has one, else one pod's figure. */
 export interface NextChange {
@@ -35,7 +42,7 @@ export interface DecisionPart {
   /** The count that `scaleUpAt` and `scaleDownAt` start from. */
   nextFromReplicas: number | null;
   metrics: (ExplainedMetric & { scaleUpAt: NextChange | null; scaleDownAt: NextChange | null })[];
-  steps: Step[];
+  steps: ExplainedStep[];
   /** What the input does not show, and what is assumed in its place. */
   unknowns: string[];
 }
@@ -45,7 +52,7 @@ export function explainDecision(evidence: Evidence): DecisionPart {
   const { hpa } = autoscaler.policy;
   const { currentReplicas, desiredReplicas } = status;
   const { levels, decision, facts } = decide(evidence);
-  const { summary, accountedFor } = verdictOf(decision, evidence);
+  const { summary, accountedFor } = explanationOf(decision, evidence);
   const stop = stopReasonOf(status);
   // After a failed sync, desiredReplicas is left over from an earlier one, or is 0.
   const applied = !stop && (desiredReplicas || (desiredReplicas === 0 && hpa.minReplicas === 0));
@@ -143,7 +150,7 @@ function nextSteps(
   from: number,
   hpa: HpaSpec,
   settings: ControllerSettings,
-): Step[] {
+): ExplainedStep[] {
   if (from < hpa.minReplicas || from > hpa.maxReplicas) return [];
   const levelOf = ({ milli }: Threshold): string => {
     const level = formatLevel(metric, milli / 1000);

@@ -30,7 +30,7 @@ export interface ExplainedMetric {
 }
 
 /** A label, and what is said under it. */
-export interface Step {
+export interface ExplainedStep {
   label: string;
   text: string;
 }
@@ -52,13 +52,13 @@ export function explainMetric(proposal: Proposal): ExplainedMetric {
   };
 }
 
-export function metricStep(metric: MetricSpec, typeAssumed = false): Step {
+export function metricStep(metric: MetricSpec, typeAssumed = false): ExplainedStep {
   const kind = typeAssumed ? "target" : `${metric.type}, ${metric.targetType}`;
   return { label: "metric", text: `${metric.name} (${kind} ${formatTarget(metric)})` };
 }
 
 /** The ratio, and the arithmetic that leads from it to the proposal. */
-export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance | undefined): Step[] {
+export function proposalSteps(proposal: ComputedProposal, tolerance: Tolerance | undefined): ExplainedStep[] {
   const { metric, ratio, pods, secondPass } = proposal;
   const target = `${formatTarget(metric)}${metric.targetType === "AverageValue" ? " per pod" : ""}`;
   const band = tolerance
@@ -94,7 +94,7 @@ function arithmeticOf({ metric, basis, value, ratio, pods, replicas, secondPass 
 }
 
 /** With several metrics, which of them counts. */
-export function largestStep({ proposals, proposed, path, current }: Decision): Step[] {
+export function largestStep({ proposals, proposed, path, current }: Decision): ExplainedStep[] {
   if (proposals.length < 2 || proposed === undefined) return [];
   const text =
     path === "metricFailed"

@@ -12,7 +12,14 @@ import { conditionStatus, type Decision, type Proposal } from "../../models/hpa/
 import { isPerPod, isShared, type Tolerance, toleranceOf } from "../../models/hpa/spec.js";
 import { INSTANT_SECONDS } from "../../sim/kernel.js";
 import { type ExplainedCondition, explainCondition } from "./conditions.js";
-import { type ExplainedMetric, explainMetric, largestStep, metricStep, proposalSteps, type Step } from "./steps.js";
+import {
+  type ExplainedMetric,
+  type ExplainedStep,
+  explainMetric,
+  largestStep,
+  metricStep,
+  proposalSteps,
+} from "./steps.js";
 
 /** A change of the count by the HPA. */
 export interface ReplicaChange {
@@ -35,7 +42,7 @@ export interface SyncExplanation {
   desiredReplicas: number;
   summary: string;
   metrics: (ExplainedMetric & { ageSeconds: number | null })[];
-  steps: Step[];
+  steps: ExplainedStep[];
   conditions: ExplainedCondition[];
   /** What KEDA, the nodes and scripted events did up to the time that was asked for. */
   marks: { seconds: number; untilSeconds: number | null; by: Mark["by"]; text: string }[];
@@ -127,7 +134,7 @@ function toleranceAt({ targets, events, cluster }: Scenario, index: number, seco
   return others.every(({ up, down }) => up === first.up && down === first.down) ? first : undefined;
 }
 
-function metricSteps(proposal: Proposal, tolerance: Tolerance | undefined): Step[] {
+function metricSteps(proposal: Proposal, tolerance: Tolerance | undefined): ExplainedStep[] {
   const { metric } = proposal;
   const title = metricStep(metric);
   if (proposal.basis === "failed") return [title, { label: "reading", text: `It failed, because ${proposal.why}.` }];
@@ -142,7 +149,7 @@ function metricSteps(proposal: Proposal, tolerance: Tolerance | undefined): Step
   return [title, { label: "reading", text: cap ? `${text} ${cap}` : text }, ...proposalSteps(proposal, tolerance)];
 }
 
-function holdSteps(decision: Decision): Step[] {
+function holdSteps(decision: Decision): ExplainedStep[] {
   const { path, stabilized = 0, desired, heldBy, windowSeconds = 0 } = decision;
   if (path !== "computed") return [];
   const until = heldBy ? `, and keeps it until ${formatDuration(heldBy.seconds + windowSeconds)}` : "";
@@ -155,7 +162,7 @@ function holdSteps(decision: Decision): Step[] {
   ];
 }
 
-function stateSteps({ timeline }: TargetResult, row: number, { stages }: Scenario): Step[] {
+function stateSteps({ timeline }: TargetResult, row: number, { stages }: Scenario): ExplainedStep[] {
   const cell = (column: string): string => formatNumber(timeline[column][row]);
   const pods = ["ready", "starting", "pending", "terminating"].map((state) => `${cell(state)} ${state}`).join(", ");
   const steps = [{ label: "pods", text: `After the sync: ${pods}.` }];

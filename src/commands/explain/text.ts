@@ -3,7 +3,7 @@ import { safeText } from "../../messages/text.js";
 import { paint } from "../../output/terminal.js";
 import type { ExplainedCondition } from "./conditions.js";
 import type { DumpExplanation } from "./dump.js";
-import type { Step } from "./steps.js";
+import type { ExplainedStep } from "./steps.js";
 import type { PodCounts } from "./surroundings.js";
 import type { ReplicaChange, SyncExplanation } from "./sync.js";
 
@@ -57,7 +57,7 @@ export function syncLines(sync: SyncExplanation): string[] {
   ];
 }
 
-function stepLines(steps: Step[]): string[] {
+function stepLines(steps: ExplainedStep[]): string[] {
   return steps.flatMap(({ label, text }, index) => {
     const opens = index === 0 || ["metric", "all metrics", "pods"].includes(label);
     return [...(opens ? [""] : []), `  ${paint("dim", label.padEnd(LABEL_WIDTH))}${safeText(text)}`];

@@ -29,7 +29,7 @@ const known = (...sentences: (string | false | undefined)[]): Conclusion => ({
   accountedFor: true,
 });
 
-export function verdictOf(decision: Decision, evidence: Evidence): Conclusion {
+export function explanationOf(decision: Decision, evidence: Evidence): Conclusion {
   const { current, desired: expected, path } = decision;
   const { status, shown } = evidence;
   const stop = stopReasonOf(status);

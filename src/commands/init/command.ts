@@ -5,7 +5,9 @@ import { SCHEMA_PATH } from "../../draft/scenario-text.js";
 import { isFolder } from "../../input/files/folders.js";
 import { readObjects } from "../../input/manifest/read.js";
 import { Problems } from "../../messages/problems.js";
-import { printDiagnostics, printJson } from "../../output/terminal.js";
+import type { Answer } from "../../output/answer.js";
+import { printDiagnostics } from "../../output/terminal.js";
+import { answering } from "../shared/action.js";
 import { examples } from "../shared/flags.js";
 import { type Destination, draftScenarios } from "./init.js";
 import { draftLines, summaryLines, writtenFrom } from "./text.js";
@@ -36,7 +38,7 @@ export function addInit(program: Command): void {
         "helm template . | hpa-sim init - --target orders --out tests/orders.yaml",
       ),
     )
-    .action(init);
+    .action(answering(init));
 }
 
 function destinationOf(out: string | undefined, autoscalers: number): Destination {
@@ -45,7 +47,7 @@ function destinationOf(out: string | undefined, autoscalers: number): Destinatio
   return /[/\\]$/.test(out) || isFolder(out) || (bare && autoscalers > 1) ? { folder: out } : { file: out };
 }
 
-function init(paths: string[], { out, target, json }: Flags): void {
+function init(paths: string[], { out, target, json }: Flags): Answer {
   const problems = new Problems();
   const objects = readObjects(paths, problems);
   problems.throwIfErrors();
@@ -60,15 +62,14 @@ function init(paths: string[], { out, target, json }: Flags): void {
     .flatMap(({ findings }) => findings)
     .filter(({ code }) => !problems.all.some((shown) => shown.code === code));
   printDiagnostics(unseen, true);
-  if (problems.errors.length > 0) process.exitCode = 2;
-  if (json) {
-    printJson({ scenarios: written.map((each) => ({ ...each, file: each.file === "-" ? null : each.file })) });
-    return;
-  }
   // With the scenario on standard output, all else must keep out of it.
   const stream = out === "-" ? process.stderr : process.stdout;
-  if (out === "-") process.stdout.write(written[0].text);
   const brief = "folder" in destination && (written.length > 1 || out !== undefined);
   const lines = brief ? summaryLines(written, destination.folder) : draftLines(written[0], stream);
-  stream.write(`${lines.join("\n")}\n`);
+  if (out === "-" && !json) stream.write(`${lines.join("\n")}\n`);
+  return {
+    json: { scenarios: written.map((each) => ({ ...each, file: each.file === "-" ? null : each.file })) },
+    lines: out === "-" ? [written[0].text.trimEnd()] : lines,
+    exitCode: problems.errors.length > 0 ? 2 : 0,
+  };
 }

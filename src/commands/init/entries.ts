@@ -1,18 +1,8 @@
 // The values of a first scenario, and the comments that tell its reader what to replace.
 
-import {
-  type DraftEntry,
-  guess,
-  guessedStartup,
-  known,
-  roughly,
-  timeText,
-  unknownTriggerEntries,
-} from "../../draft/entries.js";
-import { boundsOf } from "../../engine/policy.js";
-import { queueOf } from "../../input/manifest/queues.js";
+import { type DraftEntry, guess, guessedStartup, known, roughly, unknownTriggerEntries } from "../../draft/entries.js";
+import { deliveryEntries, SIGTERM_ENTRY, withWorkTimeOnOneLine, workEntries } from "../../draft/work.js";
 import type { MetricSetup } from "../../input/manifest/setup.js";
-import { brokerDefaults } from "../../input/scenario/brokers.js";
 import { cronShape } from "../../input/scenario/cron.js";
 import { formatQuantity } from "../../input/units.js";
 import { formatDuration, formatInstant } from "../../messages/format.js";
@@ -20,17 +10,29 @@ import { Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { arrivalsOf } from "./exports.js";
-import { DURATION_SECONDS, fileOf, GUESSED_REQUESTS, type InitPlan, sourceOf, type WorkPlan } from "./sizing.js";
+import {
+  DURATION_SECONDS,
+  exportFileOf,
+  type FirstScenario,
+  GUESSED_REQUESTS,
+  type MadeUpWork,
+  sourceOf,
+} from "./sizing.js";
 
 /** A Monday at midnight UTC, from which a cron trigger's first window is looked for. */
 const MONDAY_EPOCH_SECONDS = 1_767_571_200;
 
 /** Everything but the scenario's name, manifests and expectations. */
-export function entriesOf(plan: InitPlan): DraftEntry[] {
-  const { work, workload, kind } = plan;
+export function entriesOf(plan: FirstScenario): DraftEntry[] {
+  const { work, workload } = plan;
+  const facts = work && {
+    pulls: plan.kind.pulls,
+    seconds: { value: work.seconds, measured: false, remark: "or { p50, p99 }" },
+    concurrency: { value: work.concurrency, measured: false },
+  };
   const { job } = plan.autoscaler.policy;
   const pods = [
-    guess("pods.onSigterm", "drain", "or exit, release, ignore"),
+    SIGTERM_ENTRY,
     ...(workload ? [] : [guess("pods.gracePeriod", "30s", "or add the workload to `manifests`")]),
   ];
   return [
@@ -39,22 +41,24 @@ export function entriesOf(plan: InitPlan): DraftEntry[] {
     // A live count, or a manifest's, belongs to another load than the one made up here.
     known("initialReplicas", job ? job.minReplicaCount : plan.pods.quiet),
     guessedStartup(plan),
-    ...(work ? [...pods, loadEntry(plan, work), ...workEntries(work)] : []),
+    ...(facts
+      ? [...pods, loadEntry(plan, work), ...withWorkTimeOnOneLine(workEntries(facts)), ...useEntries(work)]
+      : []),
     ...(job ? [guess("work.jobTakes", "once", "or untilEmpty, if a pod goes on while it finds messages")] : []),
     ...requestEntries(plan),
-    ...(work ? (kind.pulls ? queueEntries(plan, work) : serviceEntries(plan)) : partitionEntries(plan)),
+    ...deliveryEntries(plan, facts).map((entry) => (facts ? { ...entry, above: whyThisKind(plan) } : entry)),
     ...plan.metrics.flatMap((each) => sourceEntries(each, plan)),
   ];
 }
 
 /** A quiet start, a rise to the peak in two steps, and back. */
-function points({ quiet, peak }: InitPlan["pods"], levelOf: (pods: number) => string | number): object {
+function points({ quiet, peak }: FirstScenario["pods"], levelOf: (pods: number) => string | number): object {
   const middle = (quiet + peak) / 2;
   const steps = Object.entries({ "0s": quiet, "10m": middle, "20m": peak, "35m": middle, "45m": quiet });
   return { points: Object.fromEntries(steps.map(([time, pods]) => [time, levelOf(pods)])) };
 }
 
-function startEntries({ metrics, cronLeadSeconds }: InitPlan): DraftEntry[] {
+function startEntries({ metrics, cronLeadSeconds }: FirstScenario): DraftEntry[] {
   const cron = metrics.find(({ metric }) => metric.trigger?.cron)?.metric.trigger?.cron;
   if (!cron) return [];
   const shape = new Problems().attempt(() => cronShape(cron, MONDAY_EPOCH_SECONDS, 8 * 86_400));
@@ -66,7 +70,7 @@ function startEntries({ metrics, cronLeadSeconds }: InitPlan): DraftEntry[] {
 }
 
 /** A utilization is a share of the requests, so a run needs those that the manifests lack. */
-export function requestEntries({ metrics, workload, work }: InitPlan): DraftEntry[] {
+export function requestEntries({ metrics, workload, work }: FirstScenario): DraftEntry[] {
   const specs = metrics.map(({ metric }) => metric.spec).filter(({ targetType }) => targetType === "Utilization");
   const guessed = { cpu: formatQuantity(GUESSED_REQUESTS.cpu), memory: formatQuantity(GUESSED_REQUESTS.memory) };
   if (!workload?.spec.requestsKnown)
@@ -90,7 +94,7 @@ export function requestEntries({ metrics, workload, work }: InitPlan): DraftEntr
   });
 }
 
-function loadEntry(plan: InitPlan, { ratePerPod }: WorkPlan): DraftEntry {
+function loadEntry(plan: FirstScenario, { ratePerPod }: MadeUpWork): DraftEntry {
   const { pods, metrics, scale } = plan;
   const rate = (count: number): string => `${roughly(count * ratePerPod * scale)}/s`;
   const climb = rate(pods.peak - pods.quiet);
@@ -110,56 +114,32 @@ function loadEntry(plan: InitPlan, { ratePerPod }: WorkPlan): DraftEntry {
   const pinned = request ? `, recordedRequest: ${formatQuantity(request)}` : "";
   const recorded =
     !arrivals && cpu
-      ? `infer: { cpu: { file: ${fileOf(plan, cpu.metric.spec.name)} }, replicas: { file: ${fileOf(plan, "replicas")} }${pinned} }`
-      : `{ file: ${fileOf(plan, "arrivals")}, unit: ${arrivals?.system === "cloudwatch" ? "count" : "/s"} }`;
+      ? `infer: { cpu: { file: ${exportFileOf(plan, cpu.metric.spec.name)} }, replicas: { file: ${exportFileOf(plan, "replicas")} }${pinned} }`
+      : `{ file: ${exportFileOf(plan, "arrivals")}, unit: ${arrivals?.system === "cloudwatch" ? "count" : "/s"} }`;
   return {
     ...guess("load", terms, `work for ${roughly(pods.quiet * scale)} to ${roughly(pods.peak * scale)} pods`),
     below: ["With a recording, write this instead, and remove `duration`:", `- ${recorded}`],
   };
 }
 
-function workEntries({ seconds, concurrency, cpuMillicores, idleMebibytes, container }: WorkPlan): DraftEntry[] {
+function useEntries({ cpuMillicores, idleMebibytes, container }: MadeUpWork): DraftEntry[] {
   return [
-    guess("work.time", { lognormal: { mean: timeText(seconds), cv: 0.5 } }, "or { p50, p99 }"),
-    guess("work.concurrency", concurrency, "how many one pod works on at once"),
     ...(cpuMillicores ? [guess("work.cpu", `${cpuMillicores}m`, "the CPU that each of them uses")] : []),
     ...(idleMebibytes ? [guess("work.idleMemory", `${idleMebibytes}Mi`)] : []),
     ...(container ? [guess("work.container", container)] : []),
   ];
 }
 
-function serviceEntries({ kind }: InitPlan): DraftEntry[] {
-  const above = [
-    `Modelled as a service, because ${kind.evidence}.`,
-    "Write `queue` instead if the pods pull their work.",
-  ];
-  return [{ ...guess("service.timeout", "30s"), above }];
+function whyThisKind({ kind: { pulls, evidence } }: FirstScenario): string[] {
+  return pulls
+    ? [
+        `Modelled as a queue worker, because ${evidence}.`,
+        "Write `service` instead if a load balancer sends requests to the pods.",
+      ]
+    : [`Modelled as a service, because ${evidence}.`, "Write `queue` instead if the pods pull their work."];
 }
 
-function partitionEntries({ metrics, autoscaler }: InitPlan): DraftEntry[] {
-  if (!metrics.some((each) => each.metric.trigger && queueOf(each)?.broker === "kafka")) return [];
-  return [guess("queue.partitions", boundsOf(autoscaler.policy).maxReplicas)];
-}
-
-function queueEntries(plan: InitPlan, { seconds }: WorkPlan): DraftEntry[] {
-  const requeues = plan.metrics.some((each) => queueOf(each)?.broker === "rabbitmq");
-  const broker = brokerDefaults(plan.metrics.flatMap(({ metric }) => metric.trigger?.broker ?? []));
-  const redelivery =
-    broker.requeues === "guess"
-      ? guess("queue.requeueOnDisconnect", true, "if the worker's framework puts a dead pod's jobs back")
-      : requeues || broker.requeues
-        ? known("queue.requeueOnDisconnect", true)
-        : guess("queue.visibilityTimeout", `${Math.max(30, Math.ceil(5 * seconds))}s`);
-  const above = [
-    `Modelled as a queue worker, because ${plan.kind.evidence}.`,
-    "Write `service` instead if a load balancer sends requests to the pods.",
-  ];
-  // A Kafka topic has no setting for redelivery.
-  const [first = redelivery] = partitionEntries(plan);
-  return [{ ...first, above }];
-}
-
-function sourceEntries(each: MetricSetup, plan: InitPlan): DraftEntry[] {
+function sourceEntries(each: MetricSetup, plan: FirstScenario): DraftEntry[] {
   const { metric, definition, measure, target } = each;
   const { spec, trigger } = metric;
   const source = sourceOf(each, plan);
@@ -189,7 +169,7 @@ function sourceEntries(each: MetricSetup, plan: InitPlan): DraftEntry[] {
   return [
     {
       ...guess(at("replay"), [points(plan.pods, levelOf)]),
-      below: ["With a recording, write this instead:", `- { file: ${fileOf(plan, spec.name)} }`],
+      below: ["With a recording, write this instead:", `- { file: ${exportFileOf(plan, spec.name)} }`],
     },
     ...(isPerPod(spec) ? [guess(at("recordedReplicas"), peak, "the pods that it was measured on")] : []),
     ...unknownTriggerEntries(each),

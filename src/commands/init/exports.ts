@@ -1,10 +1,10 @@
 // The data that would replace a first scenario's guesses, and what each file of it is for.
 
-import { isSameData } from "../../input/files/field.js";
+import { isEqual } from "es-toolkit";
 import { arrivalsRequest, metricRequest, type Request } from "../../sources/export-requests.js";
 import { replicaSeries, subjectOf } from "../../sources/prometheus/kubernetes.js";
 import { promql } from "../../sources/prometheus/promql.js";
-import { fileOf, type InitPlan, sourceOf } from "./sizing.js";
+import { exportFileOf, type FirstScenario, sourceOf } from "./sizing.js";
 
 export interface Export {
   /** Relative to the scenario. */
@@ -14,14 +14,14 @@ export interface Export {
   request: Request;
 }
 
-export function arrivalsOf({ metrics, autoscaler, work }: InitPlan): Request | undefined {
+export function arrivalsOf({ metrics, autoscaler, work }: FirstScenario): Request | undefined {
   return work && metrics.map((metric) => arrivalsRequest(metric, subjectOf(autoscaler))).find(Boolean);
 }
 
-export function exportsFor(plan: InitPlan): Export[] {
+export function exportsFor(plan: FirstScenario): Export[] {
   const subject = subjectOf(plan.autoscaler);
   const exportOf = (series: string, purpose: string, request: Request): Export => ({
-    file: fileOf(plan, series),
+    file: exportFileOf(plan, series),
     purpose: purpose + cautionFor(request),
     request,
   });
@@ -36,14 +36,14 @@ export function exportsFor(plan: InitPlan): Export[] {
     });
   return [
     ...(arrivals ? [exportOf("arrivals", `Arrivals ${unit}, for \`load\``, arrivals)] : []),
-    ...levels.filter(({ request }) => !isSameData(request, arrivals)),
+    ...levels.filter(({ request }) => !isEqual(request, arrivals)),
     // A ScaledJob has no series of replicas.
     ...(plan.autoscaler.policy.job
       ? []
       : [
           exportOf(
             "replicas",
-            `The real count, to check the model against: observed: { replicas: [{ file: ${fileOf(plan, "replicas")} }] }`,
+            `The real count, to check the model against: observed: { replicas: [{ file: ${exportFileOf(plan, "replicas")} }] }`,
             { system: "prometheus", query: `max(${promql(replicaSeries(subject)[0])})` },
           ),
         ]),

@@ -17,7 +17,7 @@ import type { Diagnostic } from "../../messages/diagnostic.js";
 import type { Problems } from "../../messages/problems.js";
 import { entriesOf, requestEntries } from "./entries.js";
 import { type Export, exportsFor } from "./exports.js";
-import { plansFor } from "./sizing.js";
+import { firstScenariosFor } from "./sizing.js";
 import { firstSound } from "./trial.js";
 
 export interface Draft {
@@ -69,7 +69,7 @@ function draft(
   const { paths, inline, target } = manifestsOf(setup, objects);
   const head = [known("name", name), ...(target === undefined ? [] : [known("targets", [target])])];
   const frame = [...head, known("manifests", [...paths, ...inline])];
-  const { plan, loaded, mode, expect } = firstSound(plansFor(name, setup), frame, files);
+  const { plan, loaded, mode, expect } = firstSound(firstScenariosFor(name, setup), frame, files);
   if (setup.workload?.spec.requestsKnown && requestEntries(plan).length > 0) {
     const message = `A container of ${setup.workload.object.name} lacks a request that its utilization target needs, so in a cluster that metric always fails. The scenario guesses one.`;
     problems.warn(

@@ -8,7 +8,7 @@ import { type MetricSetup, NEWEST, type Setup } from "../../input/manifest/setup
 import { requestMilli } from "../../models/pods/template.js";
 import { cloudWatchStatisticOf } from "../../sources/export-requests.js";
 
-export interface WorkPlan {
+export interface MadeUpWork {
   seconds: number;
   concurrency: number;
   /** The arrivals a second that keep one pod at its target. */
@@ -18,13 +18,13 @@ export interface WorkPlan {
   container?: string;
 }
 
-export interface InitPlan extends Setup<AnyAutoscaler> {
+export interface FirstScenario extends Setup<AnyAutoscaler> {
   /** The scenario's, which also starts the names of its data files. */
   name: string;
   /** The pods that the quiet hours and the peak call for. */
   pods: { quiet: number; peak: number };
   /** Unset for a replay. */
-  work?: WorkPlan;
+  work?: MadeUpWork;
   /** Multiplies the load, or each replayed metric. */
   scale: number;
   /** How long the run starts before a cron trigger's window opens. */
@@ -45,7 +45,7 @@ const JOB_LIFE_SECONDS = JOB_SECONDS + 30;
 const SCALES = [1, 0.6, 0.3, 0.1];
 
 /** The best plan first. The later ones are gentler, for when a trial run sits at the maximum. */
-export function plansFor(name: string, setup: Setup<AnyAutoscaler>): InitPlan[] {
+export function firstScenariosFor(name: string, setup: Setup<AnyAutoscaler>): FirstScenario[] {
   const { metrics, autoscaler } = setup;
   const { minReplicas, maxReplicas } = boundsOf(autoscaler.policy);
   const quiet = Math.max(1, minReplicas);
@@ -66,7 +66,7 @@ export function plansFor(name: string, setup: Setup<AnyAutoscaler>): InitPlan[] 
 /** `own` needs no entry: a cron trigger, or in a closed loop CPU, memory and KEDA's queue triggers. */
 export function sourceOf(
   { metric: { spec, trigger }, measure }: MetricSetup,
-  { work }: InitPlan,
+  { work }: FirstScenario,
 ): "own" | "measure" | "replay" {
   if (trigger?.cron) return "own";
   if (work && (trigger?.measure || spec.resource === "cpu" || spec.resource === "memory")) return "own";
@@ -81,13 +81,13 @@ function levelAtTarget(each: MetricSetup): number {
 }
 
 /** A ScaledJob's target is the number of messages that one Job takes. */
-function jobWorkFor({ metrics }: Setup<AnyAutoscaler>): WorkPlan {
+function jobWorkFor({ metrics }: Setup<AnyAutoscaler>): MadeUpWork {
   const concurrency = Math.max(1, Math.min(1000, Math.ceil(metrics.find(({ measure }) => measure)?.target ?? 1)));
   return { seconds: JOB_SECONDS, concurrency, ratePerPod: (BUSY * concurrency) / JOB_LIFE_SECONDS };
 }
 
 /** Undefined if no metric follows from the load, which leaves a replay. */
-function workFor({ metrics, workload }: Setup<AnyAutoscaler>): WorkPlan | undefined {
+function workFor({ metrics, workload }: Setup<AnyAutoscaler>): MadeUpWork | undefined {
   const queue = metrics.find(({ measure }) => measure && measure !== "arrivalRate");
   const rate = metrics.find(({ measure, metric }) => measure === "arrivalRate" && metric.spec.targetType !== "Value");
   const [cpu, memory] = ["cpu", "memory"].map((name) => metrics.find(({ metric }) => metric.spec.resource === name));
@@ -124,6 +124,6 @@ function workFor({ metrics, workload }: Setup<AnyAutoscaler>): WorkPlan | undefi
 }
 
 /** The file that a metric's history, or another series, is exported to. It lies beside the scenario. */
-export function fileOf({ name }: InitPlan, series: string): string {
+export function exportFileOf({ name }: FirstScenario, series: string): string {
   return `${name}.${nameOf(series.replace(/.*\|/, "").slice(-60))}.json`;
 }

@@ -4,7 +4,8 @@ import { dirname, join } from "node:path";
 import { commentLines, scenarioText } from "../../draft/scenario-text.js";
 import { plural } from "../../messages/format.js";
 import { safeText, shellQuote } from "../../messages/text.js";
-import { paint, tableLines } from "../../output/terminal.js";
+import { tableLines } from "../../output/table.js";
+import { paint } from "../../output/terminal.js";
 import { commandFor } from "./export-commands.js";
 import type { Draft } from "./init.js";
 
@@ -50,7 +51,7 @@ export function writtenFrom(draft: Draft, schemaPath: string, nowSeconds: number
   };
 }
 
-function modelOf({ kind }: Written): string {
+function kindText({ kind }: Written): string {
   return kind === null ? "replay" : kind === "queue" ? "queue worker" : "service";
 }
 
@@ -63,7 +64,10 @@ export function summaryLines(all: Written[], folder: string): string[] {
   return [
     paint("bold", `Wrote ${plural(all.length, "scenario")}, with guessed numbers.`),
     "",
-    ...tableLines([["Autoscaler", "Modelled as", "File"], ...all.map((each) => [each.name, modelOf(each), each.file])]),
+    ...tableLines([
+      ["Autoscaler", "Modelled as", "File"],
+      ...all.map((each) => [each.name, kindText(each), each.file]),
+    ]),
     "",
     `Run them: hpa-sim test ${pathArgument(folder)}`,
     "Each file ends with the commands that export its real data.",
@@ -74,7 +78,7 @@ export function summaryLines(all: Written[], folder: string): string[] {
 /** What to do next with one scenario. The commands stand at the margin, where they can be pasted. */
 export function draftLines(written: Written, stream: NodeJS.WriteStream): string[] {
   const { name, file, mode, exports } = written;
-  const what = `a ${mode === "replay" ? "replay" : `closed loop (${modelOf(written)})`} for ${name}, with guessed numbers`;
+  const what = `a ${mode === "replay" ? "replay" : `closed loop (${kindText(written)})`} for ${name}, with guessed numbers`;
   const opening =
     file === "-"
       ? [paint("bold", safeText(`That is ${what}. Its paths start from this folder.`), stream)]

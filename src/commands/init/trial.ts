@@ -10,10 +10,10 @@ import { formatDuration } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
 import { simulate } from "../../trials/engines/rule.js";
 import { entriesOf } from "./entries.js";
-import type { InitPlan } from "./sizing.js";
+import type { FirstScenario } from "./sizing.js";
 
 export interface InitRun {
-  plan: InitPlan;
+  plan: FirstScenario;
   loaded: LoadedScenario;
   mode: Summary["mode"];
   /** Bounds that the scenario meets, so that `test` passes now and fails when a change makes things much worse. */
@@ -24,7 +24,7 @@ const MOST_SHARE_AT_MAXIMUM = 0.5;
 const LABEL = "the draft";
 
 /** The first of the plans in which every metric can be read and the fleet does not sit at its maximum. */
-export function firstSound(plans: InitPlan[], frame: DraftEntry[], files: DiskFiles): InitRun {
+export function firstSound(plans: FirstScenario[], frame: DraftEntry[], files: DiskFiles): InitRun {
   const { name, object, policy } = plans[0].autoscaler;
   // A fleet whose size is fixed or paused is at its maximum whatever the load.
   const { minReplicas, maxReplicas } = boundsOf(policy);
@@ -63,7 +63,7 @@ function constantFailure({ targets: [{ decisions }] }: Result): string | undefin
   return failed?.basis === "failed" ? `its metric ${failed.metric.name} always fails: ${failed.why}` : undefined;
 }
 
-function expectationsOf(summaries: Summary[], { work, kind }: InitPlan): string[] {
+function expectationsOf(summaries: Summary[], { work, kind }: FirstScenario): string[] {
   const worst = (figure: (summary: Summary) => number | null | undefined): number =>
     Math.max(...summaries.map((summary) => figure(summary) ?? Number.NaN));
   const wait = worst(({ wait }) => wait?.p99);

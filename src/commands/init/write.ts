@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { writeError } from "../../messages/files.js";
 import { type InputError, inputError, Problems } from "../../messages/problems.js";
 
 /** Writes nothing if any of the files is there already. */
@@ -27,9 +28,7 @@ function guarded(file: string, step: () => void): void {
     if (code === undefined) throw error;
     // Half a scenario might still run.
     if (syscall === "write") rmSync(file, { force: true });
-    throw code === "EEXIST" && syscall === "open"
-      ? exists(file)
-      : inputError("cannot-write", `Cannot write ${file}: ${code}.`, "Choose another place with --out.");
+    throw code === "EEXIST" && syscall === "open" ? exists(file) : writeError(file, error);
   }
 }
 

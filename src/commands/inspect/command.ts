@@ -1,15 +1,13 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
+import { Option } from "commander";
 import { readTextFile } from "../../input/files/text.js";
-import { inspectSeries, readSeries, type SeriesOptions } from "../../input/series/index.js";
-import { jsonText } from "../../messages/text.js";
-import { printDiagnostics } from "../../output/terminal.js";
+import { inspectSeries } from "../../input/series/describe.js";
+import { readSeries } from "../../input/series/index.js";
+import type { SeriesOptions } from "../../input/series/types.js";
+import type { Answer } from "../../output/answer.js";
+import { answering } from "../shared/action.js";
+import { examples } from "../shared/flags.js";
 import { formatInspection, seriesCsv } from "./text.js";
-
-const EXAMPLES = `
-Examples:
-  hpa-sim inspect depth.json
-  hpa-sim inspect page1.json page2.json --csv > depth.csv
-  hpa-sim inspect grafana.csv --series orders --timezone Europe/Berlin`;
 
 export function addInspect(program: Command): void {
   const choice = (flags: string, help: string, values: string[]): Option => new Option(flags, help).choices(values);
@@ -26,19 +24,26 @@ export function addInspect(program: Command): void {
     .addOption(choice("--time-unit <unit>", "the unit of times that are bare numbers", ["ms", "s", "min", "h"]))
     .addOption(new Option("--csv", "print the series as it was read, as timestamp,value").conflicts("json"))
     .option("--json", "print the description as JSON")
-    .addHelpText("after", EXAMPLES)
-    .action(inspect);
+    .addHelpText(
+      "after",
+      examples(
+        "hpa-sim inspect depth.json",
+        "hpa-sim inspect page1.json page2.json --csv > depth.csv",
+        "hpa-sim inspect grafana.csv --series orders --timezone Europe/Berlin",
+      ),
+    )
+    .action(answering(inspect));
 }
 
-function inspect(paths: string[], { csv, json, ...options }: SeriesOptions & { csv?: boolean; json?: boolean }): void {
+function inspect(
+  paths: string[],
+  { csv, json: _, ...options }: SeriesOptions & { csv?: boolean; json?: boolean },
+): Answer {
   const files = paths.map(readTextFile);
   if (csv) {
     const series = readSeries(files, options);
-    printDiagnostics(series.warnings);
-    for (const piece of seriesCsv(series)) process.stdout.write(piece);
-    return;
+    return { json: null, lines: [seriesCsv(series).trimEnd()], diagnostics: series.warnings };
   }
   const inspection = inspectSeries(files, options);
-  printDiagnostics(inspection.warnings);
-  process.stdout.write(json ? jsonText(inspection) : formatInspection(inspection));
+  return { json: inspection, lines: [formatInspection(inspection).trimEnd()], diagnostics: inspection.warnings };
 }

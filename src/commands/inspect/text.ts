@@ -1,5 +1,6 @@
 // Shows how a metric file was read.
 
+import { stringify } from "csv-stringify/sync";
 import { formatTime, type Inspection, type RecordedSeries, type SeriesDescription } from "../../input/series/index.js";
 import { safeText } from "../../messages/text.js";
 
@@ -57,14 +58,8 @@ function length(seconds: number): string {
   return counts.map((count, index) => (count > 0 ? `${count}${"dhms"[index]}` : "")).join("");
 }
 
-/** `timestamp,value` in pieces, since a long series can pass the longest string. */
-export function* seriesCsv({ dated, seconds, values }: RecordedSeries): Generator<string> {
-  let piece = "timestamp,value\n";
-  for (let index = 0; index < seconds.length; index++) {
-    piece += `${formatTime(seconds[index], dated)},${values[index] ?? ""}\n`;
-    if (piece.length < 1 << 20) continue;
-    yield piece;
-    piece = "";
-  }
-  yield piece;
+/** Its values are written in full, and not rounded as a figure is. */
+export function seriesCsv({ dated, seconds, values }: RecordedSeries): string {
+  const rows = seconds.map((at, index) => [formatTime(at, dated), values[index]]);
+  return stringify([["timestamp", "value"], ...rows]);
 }

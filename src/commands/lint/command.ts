@@ -3,7 +3,9 @@ import { isScenarioFile, readObjects } from "../../input/manifest/read.js";
 import { type LintReport, lintManifests, refusalReport, scenarioReport } from "../../lint/lint.js";
 import { RULES } from "../../lint/rules.js";
 import { InputError, inputError, Problems } from "../../messages/problems.js";
-import { printDiagnostics, printJson, printLines } from "../../output/terminal.js";
+import type { Answer } from "../../output/answer.js";
+import { printDiagnostics, printLines } from "../../output/terminal.js";
+import { answering } from "../shared/action.js";
 import { collect, examples } from "../shared/flags.js";
 import { addReleaseFlags, type ReleaseFlags, releaseOf, releaseSettings } from "../shared/release-flags.js";
 import { findingLines, lintJson, lintLines, ruleLines } from "./text.js";
@@ -31,15 +33,15 @@ export function addLint(program: Command): void {
         "hpa-sim lint k8s/ --ignore memory-target --json",
       ),
     )
-    .action(lint);
+    .action(answering(lint));
 }
 
-async function lint(paths: string[], flags: Flags): Promise<void> {
-  if (flags.rules) {
-    if (flags.json) printJson(RULES.map(({ name, severity, summary }) => ({ rule: name, severity, summary })));
-    else printLines(ruleLines(RULES));
-    return;
-  }
+async function lint(paths: string[], flags: Flags): Promise<Answer> {
+  if (flags.rules)
+    return {
+      json: RULES.map(({ name, severity, summary }) => ({ rule: name, severity, summary })),
+      lines: ruleLines(RULES),
+    };
   if (paths.length === 0)
     throw inputError("usage", "There is nothing to lint.", "Give manifests, a folder, or - for standard input.");
   const ignore = (flags.ignore ?? []).flatMap((list) => list.split(",").map((name) => name.trim()));
@@ -52,9 +54,8 @@ async function lint(paths: string[], flags: Flags): Promise<void> {
     );
   const report = scenario === undefined ? ofManifests(paths, flags, ignore) : await ofScenario(scenario, flags, ignore);
   printDiagnostics(report.skipped, true);
-  if (flags.json) printJson(lintJson(report));
-  else printLines(lintLines(report));
-  if (report.findings.some(({ severity }) => severity === "error")) process.exitCode = 1;
+  const fails = report.findings.some(({ severity }) => severity === "error");
+  return { json: lintJson(report), lines: lintLines(report), exitCode: fails ? 1 : 0 };
 }
 
 function ofManifests(paths: string[], flags: Flags, ignore: string[]): LintReport {

@@ -4,7 +4,8 @@ import type { Rule } from "../../lint/rule.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import { safeText } from "../../messages/text.js";
-import { formatDiagnostic, tableLines } from "../../output/terminal.js";
+import { tableLines } from "../../output/table.js";
+import { formatDiagnostic } from "../../output/terminal.js";
 
 function countOf({ findings }: LintReport, severity: Diagnostic["severity"]): number {
   return findings.filter((finding) => finding.severity === severity).length;

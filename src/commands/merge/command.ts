@@ -5,12 +5,16 @@ import { wasRead } from "../../input/files/files-read.js";
 import { isFolder } from "../../input/files/folders.js";
 import { readTextFile, type TextFile } from "../../input/files/text.js";
 import { inputError } from "../../messages/problems.js";
-import { OUTPUTS } from "../../output/run/record.js";
+import type { Answer } from "../../output/answer.js";
+import { OUTPUTS } from "../../output/files/outputs.js";
 import { maxOf } from "../../sim/statistics.js";
-import { isSavedScan, mergeScans } from "../scan/saved.js";
+import { isJournalOf, Journal, mergeJournals } from "../../trials/journal.js";
+import { scanAnswer } from "../scan/answer.js";
+import { SAVED_SCAN } from "../scan/saved.js";
+import { answering } from "../shared/action.js";
 import { type CommonFlags, examples, listOf } from "../shared/flags.js";
-import { deliverSweep } from "../sweep/answer.js";
-import { mergeSaved } from "../sweep/saved.js";
+import { sweepAnswer, sweepFolder } from "../sweep/answer.js";
+import { SAVED_SWEEP } from "../sweep/saved.js";
 
 export function addMerge(program: Command): void {
   program
@@ -21,24 +25,32 @@ export function addMerge(program: Command): void {
     .option("--outputs <list>", "what to write, among summary,chart,report,png (default: all but png)", listOf(OUTPUTS))
     .option("--json", "print the result as JSON alone")
     .addHelpText("after", examples("hpa-sim merge out/orders/", "hpa-sim merge out/orders/sweep.jsonl --outputs png"))
-    .action(merge);
+    .action(answering(merge));
 }
 
-async function merge(paths: string[], flags: CommonFlags): Promise<void> {
+async function merge(paths: string[], flags: CommonFlags): Promise<Answer> {
   const files = paths.flatMap(savedIn).map((path) => readTextFile(path));
-  if (files.some(isSavedScan)) return mergeScan(files, flags);
-  const saved = mergeSaved(files);
+  return files.some(({ text }) => isJournalOf("scan", text)) ? mergeScan(files, flags) : mergeSweep(files, flags);
+}
+
+async function mergeSweep(files: TextFile[], flags: CommonFlags): Promise<Answer> {
+  const { header, parts } = mergeJournals(SAVED_SWEEP, files);
+  const points = parts.map(({ part }) => part);
+  const folder = sweepFolder(header.name, flags);
+  const journal = new Journal(SAVED_SWEEP, folder.path, header, { fresh: true });
   // A sweep that is drawn again where it lies is an input, and stays as it is.
-  await deliverSweep(saved, flags, !wasRead(join(flags.out, saved.header.name, "sweep.jsonl")));
+  const isInput = wasRead(join(folder.path, journal.file));
+  if (!isInput) await journal.save(points);
+  return sweepAnswer(header, points, folder, isInput ? [] : [journal.file]);
 }
 
 /** Each autoscaler's files stay beside its shard, so the page links to them there. */
-async function mergeScan(files: TextFile[], flags: CommonFlags): Promise<void> {
-  const entries = mergeScans(files).map(({ file, entry }) => ({
+function mergeScan(files: TextFile[], { out }: CommonFlags): Answer {
+  const entries = mergeJournals(SAVED_SCAN, files).parts.map(({ file, part: { entry } }) => ({
     ...entry,
-    folder: relative(flags.out, join(dirname(file.name), entry.folder)).replaceAll(sep, "/"),
+    folder: relative(out, join(dirname(file.name), entry.folder)).replaceAll(sep, "/"),
   }));
-  await (await import("../scan/deliver.js")).deliverScan(entries, flags);
+  return scanAnswer(entries, out);
 }
 
 /** A whole sweep or scan that is newer than the shards comes too, so that old shards cannot take its place unseen. */

@@ -1,10 +1,13 @@
-import { join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { capsFleet } from "../../checks/objectives.js";
+import { ScenarioSource } from "../../input/scenario/source.js";
 import { parseFactor } from "../../input/units.js";
-import { checkFolder, deliver } from "../../output/answer.js";
-import { addCommonFlags, type CommonFlags, examples } from "../shared/flags.js";
-import { DEFAULT_SEEDS, replayCommand, variantsOf } from "../shared/replay-command.js";
+import type { Answer } from "../../output/answer.js";
+import { PageFolder } from "../../output/page-folder.js";
+import { Variants } from "../../trials/variants.js";
+import { answering } from "../shared/action.js";
+import { addCommonFlags, type CommonFlags, DEFAULT_SEEDS, examples, loadOptionsOf } from "../shared/flags.js";
+import { replayCommand } from "../shared/replay-command.js";
 import { withRunner } from "../shared/with-runner.js";
 import { asideNote, planPage, planTable } from "./page.js";
 import { plan } from "./plan.js";
@@ -30,7 +33,7 @@ export function addPlan(program: Command): void {
         "hpa-sim plan orders.yaml --load 4x --set 'events=[{at: 30m, for: 10m, metricOutage: {}}]'",
       ),
     )
-    .action(run);
+    .action(answering(run));
 }
 
 function readMultiple(text: string): number {
@@ -39,30 +42,22 @@ function readMultiple(text: string): number {
   throw new InvalidArgumentError("It must be a multiple of the load, such as 4x or 1.5x.");
 }
 
-async function run(path: string, flags: Flags): Promise<void> {
+async function run(path: string, flags: Flags): Promise<Answer> {
   const { seeds = DEFAULT_SEEDS, load } = flags;
-  const variants = variantsOf(path, flags);
+  const variants = new Variants(ScenarioSource.fromFile(path), loadOptionsOf(flags));
   const { name } = variants.today;
-  checkFolder("plan", join(flags.out, name), flags);
-  const result = await withRunner(name, flags, (runner, onProgress) =>
-    plan(variants, runner, { seeds, load, onProgress }),
-  );
+  const folder = new PageFolder("plan", name, flags);
+  const result = await withRunner(name, flags, (runner) => plan(variants, runner, { seeds, load }));
   const needed = result.load?.needed;
   const settings = needed?.settings ?? result.failure?.settings;
   // The size was found with the caps set aside, and so is the command that replays it.
   const removed = needed ? variants.without(capsFleet) : variants.leftOut;
-  const replay = settings && replayCommand(path, flags, { ...settings, ...removed }, seeds);
-  const owned = /^plan\.(json|vl\.json|svg|png)$/;
-  await deliver(
-    {
-      page: planPage(result, replay),
-      json: result,
-      table: planTable(result),
-      caption: asideNote(result),
-      replay,
-      owned,
-    },
-    join(flags.out, name),
-    flags,
-  );
+  const replay = settings && replayCommand(["test", path], flags, { after: { ...settings, ...removed }, seeds });
+  return folder.answer({
+    page: planPage(result, replay),
+    json: result,
+    table: planTable(result),
+    caption: asideNote(result),
+    replay,
+  });
 }

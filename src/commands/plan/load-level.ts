@@ -4,7 +4,8 @@ import type { Table } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { countUpTo } from "../../sim/signal.js";
 import { maxOf, minOf, sum } from "../../sim/statistics.js";
-import { type Score, scoreOf, type TrialRunner, throwIfErrors } from "../../trials/score.js";
+import type { Runner } from "../../trials/runner.js";
+import { type Score, scoreOf, throwIfErrors } from "../../trials/score.js";
 import type { Trial } from "../../trials/trial.js";
 
 /** Each peak is the highest on any seed, and null if it is not known. */
@@ -21,7 +22,7 @@ const DRAINED = 0.05;
 const SUSTAINED_SYNCS = 4;
 
 export async function loadLevelOf(
-  runner: TrialRunner,
+  runner: Runner,
   scenario: Scenario,
   seeds: number[],
   preScaleAtSeconds: number | null = null,

@@ -2,22 +2,19 @@
 
 import { withoutCaps } from "../../checks/objectives.js";
 import { boundsOf } from "../../engine/policy.js";
-import type { Engine } from "../../engine/scenario.js";
-import { type Scenario, targetsOf } from "../../engine/scenario.js";
+import type { Engine, Scenario } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
-import { forTarget, inTurn, withFeeds } from "../../input/scenario/settings.js";
+import { forTarget, inTurn, podsToKeepUp, withFeeds } from "../../input/scenario/settings.js";
 import { InputError } from "../../messages/problems.js";
-import { usefulSlots } from "../../models/work/settings.js";
-import { meanSeconds } from "../../sim/distribution.js";
 import { SignalReader } from "../../sim/signal.js";
-import { sum, tidy } from "../../sim/statistics.js";
+import { tidy } from "../../sim/statistics.js";
 import { leastThatPasses } from "../../trials/bisect.js";
 import { firstEngine } from "../../trials/engines/rule.js";
-import { onEngine, seedsToJudge } from "../../trials/engines/search.js";
-import { failuresAllowed, type TrialRunner } from "../../trials/score.js";
+import { seedsToJudge } from "../../trials/engines/search.js";
+import { Experiment } from "../../trials/experiment.js";
+import type { Runner } from "../../trials/runner.js";
 import type { Variants } from "../../trials/variants.js";
-import { ceilingsOf } from "../../trials/watch.js";
 
 /** Where `expect` stops passing. Each is a multiple of the scenario's load, and null if it lies outside those tried. */
 export interface Edge {
@@ -25,42 +22,53 @@ export interface Edge {
   failsAt: number | null;
 }
 
-/** The multiples that are tried lie on one ladder, with this many rungs to a doubling: 4.4% apart. */
-export const RUNGS = 16;
-const LOWEST_RUNG = -4 * RUNGS;
-export const HIGHEST_RUNG = 6 * RUNGS;
-const SPARE = 1.25;
-
-export function multipleAt(rung: number): number {
-  return Number((2 ** (rung / RUNGS)).toPrecision(3));
+/** The multiples that are tried go up in steps, with this many to a doubling: 4.4% apart. */
+export const STEPS_PER_DOUBLING = 16;
+const LOWEST_STEP = -4 * STEPS_PER_DOUBLING;
+export const HIGHEST_STEP = 6 * STEPS_PER_DOUBLING;
+export function multipleAt(step: number): number {
+  return Number((2 ** (step / STEPS_PER_DOUBLING)).toPrecision(3));
 }
 
-export function rungOf(multiple: number): number {
-  return Math.round(Math.log2(multiple) * RUNGS);
+export function stepOf(multiple: number): number {
+  return Math.round(Math.log2(multiple) * STEPS_PER_DOUBLING);
 }
 
 export class Loads {
   private readonly bases = new WeakMap<Settings, LoadedScenario>();
 
+  private readonly experiment: Experiment;
+
   constructor(
     readonly variants: Variants,
-    readonly runner: TrialRunner,
+    readonly runner: Runner,
     readonly seeds: number[],
-    /** Whether to set aside the expectations that cap the fleet. */
-    private readonly uncapped = false,
     /** The engine of a search. Without it, each load is judged as `test` would judge it. */
     private readonly engine?: Engine,
-  ) {}
-
-  /** The same loads, with the caps on the fleet set aside or not. */
-  on(engine: Engine | undefined, uncapped = this.uncapped): Loads {
-    return new Loads(this.variants, this.runner, this.seeds, uncapped, engine);
+    /** Whether to set aside the expectations that cap the fleet. */
+    uncapped = false,
+  ) {
+    const stated = new Experiment(runner, (set) =>
+      uncapped ? withoutCaps(variants.scenarioOf(set)) : variants.scenarioOf(set),
+    );
+    this.experiment = engine ? stated.on(engine) : stated;
   }
 
-  /** A scenario as these loads run it, with the seeds that it needs. */
-  runsOf(given: Scenario, seeds = this.seeds): [Scenario, number[]] {
-    if (this.engine) return [onEngine(given, this.engine), seeds];
-    return [given, given.engine === "auto" && firstEngine(given) === "batched" ? seedsToJudge(given, seeds) : seeds];
+  /** The same loads, on another engine, or with the caps on the fleet set aside. */
+  on(engine: Engine | undefined, uncapped: boolean): Loads {
+    return new Loads(this.variants, this.runner, this.seeds, engine, uncapped);
+  }
+
+  scenarioOf(settings: Settings): Scenario {
+    return this.experiment.scenarioOf(settings);
+  }
+
+  /** The seeds that it takes to judge a variant. */
+  seedsFor(settings: Settings, seeds = this.seeds): number[] {
+    const scenario = this.scenarioOf(settings);
+    return !this.engine && scenario.engine === "auto" && firstEngine(scenario) === "batched"
+      ? seedsToJudge(scenario, seeds)
+      : seeds;
   }
 
   /** The scenario with `change` made, at a multiple of its load. It is what a plan of the changed scenario would run. */
@@ -75,44 +83,32 @@ export class Loads {
     return inTurn({ loadScale: tidy((basis.data.loadScale ?? 1) * multiple) }, change, ...started);
   }
 
-  scenarioAt(multiple: number, change?: Settings): Scenario {
-    const scenario = this.variants.with(this.settingsAt(multiple, change));
-    return this.uncapped ? withoutCaps(scenario) : scenario;
+  async passes(settings: Settings, seeds?: number[]): Promise<boolean> {
+    return this.experiment.passes(settings, this.seedsFor(settings, seeds));
   }
 
-  /** A run that outgrows the simulator has not passed. Any other that cannot be judged throws. */
-  async passes(given: Scenario, allSeeds?: number[]): Promise<boolean> {
-    const [scenario, seeds] = this.runsOf(given, allSeeds);
-    const allowed = failuresAllowed(scenario, seeds.length);
-    const ceilings = allowed === 0 ? ceilingsOf(scenario) : [];
-    const failures = scenario.expect.map(() => 0);
-    for (const seedIndex of seeds) {
-      const { errors, overwhelmed, stopped, outcomes } = await this.runner.run({ scenario, seedIndex, ceilings });
-      if (errors && !overwhelmed) throw new InputError(errors);
-      if (errors || stopped || outcomes.some(({ passed }, index) => !passed && ++failures[index] > allowed))
-        return false;
-    }
-    return true;
-  }
-
-  /** Walks from a rung in growing steps until the verdict turns, and then halves the gap. */
-  async edge(change: Settings, from: number, firstStep: number, highest = HIGHEST_RUNG): Promise<Edge> {
-    const fails = async (rung: number): Promise<boolean> =>
-      !(await this.passes(this.scenarioAt(multipleAt(rung), change)));
+  /** Walks from a step in growing strides until the verdict turns, and then halves the gap. */
+  async edge(change: Settings, from: number, firstStride: number, highest = HIGHEST_STEP): Promise<Edge> {
+    const fails = async (step: number): Promise<boolean> =>
+      !(await this.passes(this.settingsAt(multipleAt(step), change)));
     const direction = (await fails(from)) ? -1 : 1;
-    const end = direction > 0 ? highest : LOWEST_RUNG;
-    let rung = from;
-    for (let step = firstStep; rung * direction < end * direction; step = Math.min(RUNGS, step * 4)) {
-      const next = direction > 0 ? Math.min(end, rung + step) : Math.max(end, rung - step);
+    const end = direction > 0 ? highest : LOWEST_STEP;
+    let step = from;
+    for (
+      let stride = firstStride;
+      step * direction < end * direction;
+      stride = Math.min(STEPS_PER_DOUBLING, stride * 4)
+    ) {
+      const next = direction > 0 ? Math.min(end, step + stride) : Math.max(end, step - stride);
       const failed = await fails(next).catch(tooLarge);
       if (failed === undefined) break;
       if (failed === direction > 0) {
-        const first = await leastThatPasses(Math.min(rung, next), Math.max(rung, next), fails);
+        const first = await leastThatPasses(Math.min(step, next), Math.max(step, next), fails);
         return { holdsAt: multipleAt(first - 1), failsAt: multipleAt(first) };
       }
-      rung = next;
+      step = next;
     }
-    return direction > 0 ? { holdsAt: multipleAt(rung), failsAt: null } : { holdsAt: null, failsAt: multipleAt(rung) };
+    return direction > 0 ? { holdsAt: multipleAt(step), failsAt: null } : { holdsAt: null, failsAt: multipleAt(step) };
   }
 }
 
@@ -127,14 +123,10 @@ function startingPods(scenario: Scenario, multiple: number): number[] {
     return (new SignalReader(steady, 0, "load").valueAt(0) || 0) * multiple;
   });
   const rates = withFeeds(scenario, firstRates);
-  return targets.map(({ stage, policy, worker, initialReplicas }) => {
+  return targets.map((target) => {
+    const { stage, policy, initialReplicas } = target;
     if (policy.fixed) return 0;
-    const sharers = targetsOf(scenario, stage);
-    const fixedSlots = sum(
-      sharers.map((each) => (each.policy.fixed ? each.initialReplicas * usefulSlots(each.worker) : 0)),
-    );
-    const slots = SPARE * rates[stage] * meanSeconds(stages[stage].workTime) - fixedSlots;
-    const needed = Math.ceil(slots / usefulSlots(worker) / sharers.filter((each) => !each.policy.fixed).length);
+    const needed = podsToKeepUp(scenario, target, rates[stage]);
     return Math.min(needed, Math.ceil(initialReplicas * multiple), boundsOf(policy).maxReplicas);
   });
 }

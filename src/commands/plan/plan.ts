@@ -2,7 +2,7 @@
 
 import { capsFleet, unboundedWait } from "../../checks/objectives.js";
 import type { EngineCheck } from "../../engine/result.js";
-import type { Calibration, Engine, InputRecord, Scenario } from "../../engine/scenario.js";
+import type { Calibration, Engine, InputRecord } from "../../engine/scenario.js";
 import { type Versions, versionsOf } from "../../engine/version.js";
 import { CPU_ABOVE_REQUEST } from "../../engine/warnings.js";
 import type { Settings } from "../../input/scenario/overrides.js";
@@ -20,14 +20,13 @@ import { type Bottleneck, bottleneckOf } from "./bottleneck.js";
 import { type Guess, guessesOf, untriedGuesses } from "./guesses.js";
 import { limitsOf } from "./limits.js";
 import { type LoadLevel, loadLevelOf } from "./load-level.js";
-import { type Edge, Loads, RUNGS, rungOf } from "./loads.js";
+import { type Edge, Loads, STEPS_PER_DOUBLING, stepOf } from "./loads.js";
 import { type Size, type Sized, Sizing } from "./sizing.js";
 
 export interface PlanOptions {
   seeds: number;
   /** A multiple of the scenario's load, to size the fleet for. */
   load?: number;
-  onProgress?: (share: number) => void;
 }
 
 /** With several targets, the bounds are the largest of theirs. */
@@ -76,7 +75,7 @@ const LOADS_TRIED = { break: 8, lift: 5, guess: 4, sizing: 20 };
 export async function plan(variants: Variants, runner: Runner, options: PlanOptions): Promise<Plan> {
   variants.requireClosedLoop("plan", "it says nothing of what more load would do to the queue or the pods");
   const { today } = variants;
-  const { load: multiple, onProgress } = options;
+  const { load: multiple } = options;
   if (multiple !== undefined && today.expect.every(capsFleet))
     throw inputError(
       "no-expectations",
@@ -92,13 +91,18 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
     LOADS_TRIED.guess * (guesses.length + variants.loaded.plausible.length) +
     LOADS_TRIED.sizing * sizings;
   // A load that fails stops at its first seed.
-  runner.onProgress = () => onProgress?.(runner.progress / ((tries * (seeds.length + 1)) / 2));
+  runner.expected = ((tries * (seeds.length + 1)) / 2) * today.durationSeconds;
 
   const loads = new Loads(variants, runner, seeds);
   const met: Diagnostic[] = [];
   const firstTrials = new Map<LoadLevel | null | undefined, Trial>();
-  const levelAt = async (load: number, scenario: Scenario, preScaleAtSeconds?: number | null): Promise<LoadLevel> => {
-    const { level, trials } = await loadLevelOf(runner, ...loads.runsOf(scenario), preScaleAtSeconds);
+  const levelAt = async (load: number, settings: Settings, preScaleAtSeconds?: number | null): Promise<LoadLevel> => {
+    const { level, trials } = await loadLevelOf(
+      runner,
+      loads.scenarioOf(settings),
+      loads.seedsFor(settings),
+      preScaleAtSeconds,
+    );
     const at = load === 1 ? "" : `At ${formatNumber(load)}x: `;
     met.push(
       ...trials.flatMap(({ warnings }) => warnings).map((warning) => ({ ...warning, message: at + warning.message })),
@@ -107,30 +111,32 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
     return level;
   };
   const asStated = (load: number | null): Promise<LoadLevel> | null =>
-    load === null ? null : levelAt(load, loads.scenarioAt(load));
-  const todays = await levelAt(1, today);
-  const edge = await loads.edge({}, 0, RUNGS);
+    load === null ? null : levelAt(load, loads.settingsAt(load));
+  const todays = await levelAt(1, {});
+  const edge = await loads.edge({}, 0, STEPS_PER_DOUBLING);
   const [failing, holding] = [await asStated(edge.failsAt), await asStated(edge.holdsAt)];
 
   // No limit can be lifted past a cap on the fleet, so limits and guesses are judged by the service alone.
   const caps = today.expect.every(capsFleet) ? [] : today.expect.filter(capsFleet);
   const service =
-    caps.length > 0 && edge.failsAt !== null ? await loads.on(undefined, true).edge({}, rungOf(edge.failsAt), 1) : edge;
+    caps.length > 0 && edge.failsAt !== null ? await loads.on(undefined, true).edge({}, stepOf(edge.failsAt), 1) : edge;
   const uncapped = service.failsAt === edge.failsAt ? null : service;
   const atBreak = uncapped ? await asStated(uncapped.failsAt ?? uncapped.holdsAt) : failing;
 
   // The rest takes hundreds of runs, which are set against one another and so are all on one engine.
   const reach = service.holdsAt ?? service.failsAt ?? 1;
-  const engine = await searchEngine(runner, loads.scenarioAt(Math.max(reach, multiple ?? 0)));
+  const engine = await searchEngine(runner, loads.scenarioOf(loads.settingsAt(Math.max(reach, multiple ?? 0))));
   const isEstimate = engine === "batched" && today.engine === "auto";
   const serving = loads.on(engine, caps.length > 0);
-  const { failsAt } = isEstimate ? await serving.edge({}, rungOf(reach), 1) : service;
+  const { failsAt } = isEstimate ? await serving.edge({}, stepOf(reach), 1) : service;
   const sizing =
-    multiple === undefined ? undefined : new Sizing(loads.on(engine), isEstimate ? loads : undefined, multiple);
+    multiple === undefined
+      ? undefined
+      : new Sizing(loads.on(engine, true), isEstimate ? loads.on(undefined, true) : undefined, multiple);
   const sized = await sizing?.find();
   const withChange = async (change: Settings): Promise<Edge & { sizedHolds: boolean | null }> => ({
-    ...(await serving.edge(change, rungOf(reach), 1)),
-    sizedHolds: sizing && sized ? await sizing.serves(sizing.scenarioOf(sized, change)) : null,
+    ...(await serving.edge(change, stepOf(reach), 1)),
+    sizedHolds: sizing && sized ? await sizing.serves(sized, change) : null,
   });
   const [bottleneck, tried, plausible] = await Promise.all([
     failsAt === null || service.failsAt === null
@@ -140,14 +146,16 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
     Promise.all(variants.loaded.plausible.map(async (settings) => ({ settings, ...(await withChange(settings)) }))),
   ]);
 
-  const needed = sizing && sized && (await levelAt(sizing.multiple, sizing.scenarioOf(sized), sized.preScaleAtSeconds));
+  const needed = sizing && sized && (await levelAt(sizing.multiple, sizing.settingsOf(sized), sized.preScaleAtSeconds));
   const answer = firstTrials.get(needed ?? holding ?? failing);
-  const scenario = sizing && sized ? sizing.scenarioOf(sized) : loads.scenarioAt(edge.holdsAt ?? edge.failsAt ?? 1);
+  const scenario = loads.scenarioOf(
+    sizing && sized ? sizing.settingsOf(sized) : loads.settingsAt(edge.holdsAt ?? edge.failsAt ?? 1),
+  );
   const { engineCheck = null } =
     (today.engine === "batched" ? await runner.run({ scenario, seedIndex: 0, keep: "check" }) : answer) ?? {};
   const load = sizing && {
     multiple: sizing.multiple,
-    today: { ...withLargest(sizing.today), ...(await levelAt(sizing.multiple, loads.scenarioAt(sizing.multiple))) },
+    today: { ...withLargest(sizing.today), ...(await levelAt(sizing.multiple, loads.settingsAt(sizing.multiple))) },
     largestFleet: sizing.largestFleet,
     needed: sized && needed ? { ...withLargest(sized), settings: sizing.settingsOf(sized), ...needed } : null,
   };

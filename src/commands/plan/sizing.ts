@@ -1,29 +1,16 @@
-// The minimum, maximum and pre-scale time that carry a given load, for each autoscaler.
-
-import { withoutCaps } from "../../checks/objectives.js";
-import { estimateArrivals } from "../../engine/estimate.js";
+import { isEqual } from "es-toolkit";
 import { boundsOf } from "../../engine/policy.js";
-import type { Scenario, Target } from "../../engine/scenario.js";
-import { isSameData } from "../../input/files/field.js";
-import { LIMITS } from "../../input/limits.js";
+import type { Target } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
-import {
-  fixedFleet,
-  forAutoscaler,
-  forTarget,
-  inTurn,
-  sizedTargets,
-  withFeeds,
-} from "../../input/scenario/settings.js";
-import { usefulSlots } from "../../models/work/settings.js";
-import { countUp, maxOf } from "../../sim/statistics.js";
-import { leastFrom, leastThatPasses } from "../../trials/bisect.js";
-import { throwIfErrors } from "../../trials/score.js";
+import { forAutoscaler, forTarget, inTurn, SPARE, sizedTargets } from "../../input/scenario/settings.js";
+import { countUp } from "../../sim/statistics.js";
+import { leastThatPasses } from "../../trials/bisect.js";
+import { FixedFleets } from "../../trials/fixed-fleet.js";
 import { fewestToLift, HARD_LIMITS, type Limit, lifting, limitsOf } from "./limits.js";
 import type { Loads } from "./loads.js";
 
 /** A fixed fleet's size is both its minimum and its maximum. */
-export interface Bounds {
+export interface TargetSize {
   name: string;
   fixed: boolean;
   minReplicas: number;
@@ -31,7 +18,7 @@ export interface Bounds {
 }
 
 export interface Size {
-  targets: Bounds[];
+  targets: TargetSize[];
   /** When the minimums must be raised. Null: they are today's, or must be in place before the run starts. */
   preScaleAtSeconds: number | null;
 }
@@ -47,10 +34,7 @@ type Bound = "minReplicas" | "maxReplicas";
 type Test = (size: Size) => Promise<boolean>;
 
 const MINUTE = 60;
-const MARGIN = 1.25;
 const CONFIRMATIONS = 6;
-const MOST_PODS = LIMITS.livePods / 4;
-
 export class Sizing {
   readonly today: Size;
   largestFleet: number | null = null;
@@ -58,6 +42,7 @@ export class Sizing {
   private alsoLift: Limit[] = [];
 
   constructor(
+    /** A bound on the fleet's size or cost is for today's load and would forbid every answer, so these have none. */
     private readonly loads: Loads,
     /** Set if the search is on the batched engine, whose word is not enough for the answer. */
     private readonly judge: Loads | undefined,
@@ -101,10 +86,6 @@ export class Sizing {
     return this.loads.settingsAt(this.multiple, inTurn(change, lifting(loaded, this.alsoLift), ...own));
   }
 
-  scenarioOf(size: Size, change?: Settings): Scenario {
-    return this.loads.variants.with(this.settingsOf(size, change));
-  }
-
   /** Undefined if no fleet up to `largestFleet` gives the service expected. */
   async find(): Promise<Sized | undefined> {
     const { seeds } = this.loads;
@@ -114,17 +95,16 @@ export class Sizing {
     for (let round = 1; ; round++) {
       // Seeds on which it once failed stay in the set, and each round brings some that it has not met.
       const seen = countUp(seeds.length + round * fresh).reverse();
-      const scenario = withoutCaps(this.scenarioOf(size));
-      const confirmed = (await this.loads.passes(scenario, seen)) && ((await this.judge?.passes(scenario)) ?? true);
+      const settings = this.settingsOf(size);
+      const confirmed = (await this.loads.passes(settings, seen)) && ((await this.judge?.passes(settings)) ?? true);
       if (confirmed || round === CONFIRMATIONS) return { ...size, alsoLift: this.alsoLift, confirmed };
       // If a little room did not do, the first seeds were lucky, and the answer may be of another kind.
       size = this.withRoom((round === 2 && (await this.search(seen))) || size, round);
     }
   }
 
-  /** A bound on the fleet's size or cost is for today's load, and would forbid every answer. */
-  serves(scenario: Scenario, seeds?: number[]): Promise<boolean> {
-    return this.loads.passes(withoutCaps(scenario), seeds);
+  serves(size: Size, change: Settings): Promise<boolean> {
+    return this.loads.passes(this.settingsOf(size, change));
   }
 
   /** The search ends at the very edge, where another seed may fall the other way. */
@@ -149,7 +129,10 @@ export class Sizing {
     return { ...roomier, preScaleAtSeconds: at && Math.max(0, at - MINUTE) };
   }
 
-  private each(size: Size, change: (bounds: Bounds, today: Bounds, index: number) => Partial<Bounds>): Size {
+  private each(
+    size: Size,
+    change: (bounds: TargetSize, today: TargetSize, index: number) => Partial<TargetSize>,
+  ): Size {
     const targets = size.targets.map((bounds, index) => {
       const changed = { ...bounds, ...change(bounds, this.today.targets[index], index) };
       return bounds.fixed ? { ...changed, minReplicas: changed.maxReplicas } : changed;
@@ -175,7 +158,7 @@ export class Sizing {
 
   private async search(seeds: number[]): Promise<Size | undefined> {
     const { today } = this;
-    const serves: Test = (size) => this.serves(this.scenarioOf(size), seeds);
+    const serves: Test = (size) => this.loads.passes(this.settingsOf(size), seeds);
     if (await serves(today)) return today;
     const fixed = await this.fixedFleets(seeds);
     if (fixed === undefined) return undefined;
@@ -186,13 +169,13 @@ export class Sizing {
       }));
     // An autoscaler that starts late must go past the fixed fleet to catch up.
     const tried = [today];
-    for (const size of [MARGIN, 2].map(withMargin)) {
-      if (tried.some((other) => isSameData(other, size))) continue;
+    for (const size of [SPARE, 2].map(withMargin)) {
+      if (tried.some((other) => isEqual(other, size))) continue;
       tried.push(size);
       if (await serves(size)) return this.tighten(size, "maxReplicas", serves);
     }
     // Scaling down can lose work, and then only a minimum at the maximum will do.
-    const pinned = this.each(withMargin(MARGIN), ({ maxReplicas }) => ({ minReplicas: maxReplicas }));
+    const pinned = this.each(withMargin(SPARE), ({ maxReplicas }) => ({ minReplicas: maxReplicas }));
     const size = await this.tighten(await this.tighten(pinned, "minReplicas", serves), "maxReplicas", serves);
     const at = (minute: number): Size => ({ ...size, preScaleAtSeconds: minute * MINUTE });
     const raisesMinimum = size.targets.some(
@@ -203,85 +186,28 @@ export class Sizing {
     return at((await leastThatPasses(0, minutes, async (minute) => !(await serves(at(minute))))) - 1);
   }
 
-  /**
-   * The smallest fixed fleets that serve, each in proportion to its stage's demand. If none do, it finds what else
-   * must go, and tries again without that.
-   */
+  /** The smallest fixed fleets that serve. If none do, it finds what else must go, and tries again without that. */
   private async fixedFleets(seeds: number[]): Promise<number[] | undefined> {
-    const { variants } = this.loads;
-    const needs = await this.needs();
-    const [peak, ample] = [maxOf(needs.map((need) => need.peak)), maxOf(needs.map((need) => need.ample))];
-    this.largestFleet = ample;
-    // The count is that of the largest fleet. Up to the peak the others follow their own peaks, and then their bursts.
-    const fleetsOf = (count: number): number[] =>
-      needs.map((own) =>
-        Math.ceil(
-          count <= peak
-            ? (own.peak * count) / peak
-            : own.peak + ((own.ample - own.peak) * (count - peak)) / (ample - peak),
-        ),
-      );
-    const serves = (count: number, lifted: Limit[]): Promise<boolean> => {
-      const fleets = fixedFleet(variants.loaded, (index) => fleetsOf(count)[index]);
-      const settings = this.loads.settingsAt(this.multiple, inTurn(lifting(variants.loaded, lifted), fleets));
-      return this.serves(variants.with(settings), seeds);
-    };
+    const { loads, multiple } = this;
+    const { loaded } = loads.variants;
+    const hard = limitsOf(loaded).filter((limit) => HARD_LIMITS.includes(limit));
+    const settingsOf = (fleets: Settings, lifted: Limit[]): Settings =>
+      loads.settingsAt(multiple, inTurn(lifting(loaded, lifted), fleets));
+    const fleets = await FixedFleets.of(loaded, loads.runner, (fixed) =>
+      loads.scenarioOf(fixed ? settingsOf(fixed, hard) : this.settingsOf(this.today)),
+    );
+    this.largestFleet = fleets.ample;
     const smallest = async (): Promise<number[] | undefined> => {
-      const count = await leastFrom(peak, ample, (each) => serves(each, this.alsoLift));
-      return count === undefined ? undefined : fleetsOf(count);
+      const count = await fleets.smallest((fixed) => loads.passes(settingsOf(fixed, this.alsoLift), seeds));
+      return count === undefined ? undefined : fleets.sizesOf(count);
     };
     const found = await smallest();
     if (found) return found;
-    const hard = limitsOf(variants.loaded).filter(
-      (limit) => HARD_LIMITS.includes(limit) && !this.alsoLift.includes(limit),
+    const needed = await fewestToLift(
+      hard.filter((limit) => !this.alsoLift.includes(limit)),
+      (lifted) => loads.passes(settingsOf(fleets.settingsOf(fleets.ample), [...this.alsoLift, ...lifted]), seeds),
     );
-    const needed = await fewestToLift(hard, (lifted) => serves(ample, [...this.alsoLift, ...lifted]));
     this.alsoLift = [...this.alsoLift, ...(needed ?? [])];
     return needed && smallest();
-  }
-
-  /** For each target, the pods that keep up with its stage's busiest moment, and a count that is sure to be enough. */
-  private async needs(): Promise<{ peak: number; ample: number }[]> {
-    const { variants, runner } = this.loads;
-    const { loaded } = variants;
-    const count = loaded.scenario.stages.length;
-    let needs: { peak: number; ample: number }[] = [];
-    // A stage that falls behind hides the demand on the next, so each round gives one more stage enough pods.
-    for (let round = 0; round < count; round++) {
-      const fleets = fixedFleet(loaded, (index) => needs[index]?.peak ?? 0);
-      const unlimited = inTurn(
-        lifting(
-          loaded,
-          limitsOf(loaded).filter((limit) => HARD_LIMITS.includes(limit)),
-        ),
-        fleets,
-      );
-      const scenario =
-        round === 0 ? this.scenarioOf(this.today) : variants.with(this.loads.settingsAt(this.multiple, unlimited));
-      const [{ result }] = throwIfErrors([
-        await runner.run({
-          scenario: { ...this.loads.runsOf(scenario)[0], expect: [] },
-          seedIndex: 0,
-          keep: "timeline",
-        }),
-      ]);
-      // Demand is a mean over a sync, and what comes at one instant may need a slot for each message.
-      const atOnce = withFeeds(
-        scenario,
-        scenario.stages.map(
-          ({ load, queue }) => estimateArrivals(load, scenario.durationSeconds).largestBurst + (queue?.backlog ?? 0),
-        ),
-      );
-      needs = this.targets.map(({ name, stage, worker }) => {
-        const demand = result?.targets.find((each) => each.name === name)?.timeline.demand ?? [];
-        const sharers = this.targets.filter((other) => other.stage === stage).length;
-        const peak = Math.min(MOST_PODS - 1, Math.ceil(maxOf(demand, 1) / sharers));
-        return {
-          peak,
-          ample: Math.min(MOST_PODS, 4 * peak + 4 + Math.ceil((MARGIN * atOnce[stage]) / usefulSlots(worker))),
-        };
-      });
-    }
-    return needs;
   }
 }

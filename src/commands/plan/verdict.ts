@@ -8,7 +8,7 @@ import type { Limit } from "./limits.js";
 import type { LoadLevel } from "./load-level.js";
 import type { Edge } from "./loads.js";
 import { countsOnSpareCpu, type Plan } from "./plan.js";
-import type { Bounds } from "./sizing.js";
+import type { TargetSize } from "./sizing.js";
 
 type Load = NonNullable<Plan["load"]>;
 
@@ -43,7 +43,7 @@ export function isResized({ today, needed }: Load): boolean {
   return needed.alsoLift.length > 0 || needed.targets.some((bounds, index) => isRaised(bounds, today.targets[index]));
 }
 
-const isRaised = (bounds: Bounds, today: Bounds): boolean =>
+const isRaised = (bounds: TargetSize, today: TargetSize): boolean =>
   bounds.minReplicas > today.minReplicas || bounds.maxReplicas > today.maxReplicas;
 
 /** In backticks, because an expectation is hard to tell from the sentence around it. */

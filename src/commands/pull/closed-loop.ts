@@ -1,17 +1,24 @@
 // The entries that a closed loop adds to a pulled scenario: the work, and the queue or the service.
 
-import { type DraftEntry, guess, known, roughly, timeText } from "../../draft/entries.js";
+import { type DraftEntry, entryOf, guess, known, roughly } from "../../draft/entries.js";
+import type { WorkFacts } from "../../draft/work.js";
+import { deliveryEntries, SIGTERM_ENTRY, workEntries } from "../../draft/work.js";
 import { NEWEST, type Setup } from "../../input/manifest/setup.js";
+import type { CpuUse } from "../../input/recording/cpu.js";
+import { cpuUseOf } from "../../input/recording/cpu.js";
+import type { Estimate, Recording } from "../../input/recording/recording.js";
 import { clipped, valueAt } from "../../input/recording/series.js";
+import { heldAtLeast, heldWhenFull } from "../../input/recording/slots.js";
+import { GUESSED_WARM_UP_SECONDS, peakPerPod } from "../../input/recording/steps.js";
+import { messageSeconds, quietLatency } from "../../input/recording/work-time.js";
 import { formatQuantity } from "../../input/units.js";
 import { formatNumber } from "../../messages/format.js";
 import { requestMilli } from "../../models/pods/template.js";
 import { quantile, sum } from "../../sim/statistics.js";
-import type { ClusterHistory } from "../../sources/prometheus/history.js";
-import { cpuLimitOf, mainContainerOf, podRequestOf, unlistedRequestsOf } from "./cpu.js";
+import type { History } from "../../sources/history.js";
+import { coresOf, cpuLimitOf, mainContainerOf, podRequestOf, unlistedRequestsOf } from "./cpu.js";
 import { depthsOf, type PulledLoad } from "./load.js";
 import type { Stated } from "./settings.js";
-import { type CpuUse, GUESSED_WARM_UP_SECONDS, type PulledValue, slotsOf, WorkMeter } from "./work.js";
 
 const GUESSED_MESSAGE_SECONDS = 1;
 const GUESSED_REQUEST_SECONDS = 0.05;
@@ -20,70 +27,75 @@ const GUESSED_SLOT_CORES = 0.25;
 const QUOTA_PERIOD_SECONDS = 0.1;
 
 export function closedLoopEntries(
-  history: ClusterHistory,
+  history: History,
   setup: Setup,
   load: PulledLoad,
   stated: Stated,
   pulls: boolean,
 ): DraftEntry[] {
-  const meter = new WorkMeter(history, setup, load.arrivals);
-  const cpu = cpuOf(meter, history, setup);
-  const slots = slotsOf(pulls ? meter.heldByOnePod() : undefined, stated);
-  const littlesLaw = pulls ? meter.messageSeconds(slots.concurrency, slots.prefetch) : undefined;
-  const found = workTimeOf(meter, littlesLaw, cpu?.coreSecondsEach?.value ?? 0, cpuLimitOf(setup), pulls);
+  const { span, replicas, ready, traffic } = history;
+  const recording: Recording = {
+    ...depthsOf(history, setup),
+    span,
+    replicas,
+    ready,
+    arrivals: load.arrivals,
+    completions: traffic.completions,
+    latency: traffic.latency?.mean ?? traffic.latency?.p50,
+    cores: coresOf(history, setup),
+    partitions: traffic.queue?.broker === "kafka" ? (traffic.partitions ?? Infinity) : undefined,
+  };
+  const cpu = cpuOf(recording, history, setup);
+  const peakCores = peakPerPod(recording, ({ fromSeconds }) => valueAt(recording.cores, fromSeconds));
+  const slots = slotsOf(pulls ? (heldWhenFull(recording) ?? heldAtLeast(recording)) : undefined, stated);
+  const littlesLaw = pulls ? messageSeconds(recording, slots.concurrency.value, slots.prefetch.value) : undefined;
+  // What was measured on throttled pods holds the throttling, which the model would add again. And work that a
+  // scale-down cut short is counted as busy time, but not as a completion.
+  const isPlain = (seconds: number): boolean =>
+    slots.prefetch.measured &&
+    peakCores < 0.8 * cpuLimitOf(setup) &&
+    seconds <= (setup.workload?.gracePeriodSeconds ?? 30) / 4;
+  const found = littlesLaw
+    ? { value: littlesLaw.value, measured: littlesLaw.measured && isPlain(littlesLaw.value), remark: "by Little's law" }
+    : guessedWorkTime(recording, cpu?.coreSecondsEach?.value ?? 0, cpuLimitOf(setup), pulls);
   const time = stated.workSeconds ? { value: stated.workSeconds, measured: true } : found;
   // Enough slots for the recorded peak, where nothing shows how many there are.
   const busy =
-    load.basis === "cpu" ? meter.peakCoresPerPod() / GUESSED_SLOT_CORES : meter.peakRatePerPod() * time.value;
+    load.basis === "cpu"
+      ? peakCores / GUESSED_SLOT_CORES
+      : peakPerPod(recording, ({ completions }) => completions) * time.value;
   const enough = pulls ? Math.max(1, 1.2 * busy) : Math.max(GUESSED_SERVICE_SLOTS, 3 * busy);
   const concurrency = littlesLaw ? slots.concurrency : { value: Math.ceil(enough), measured: false };
   // The recorded counts hold their own chance, and drawing them again adds to it. Long jobs do not feel the spacing.
   const even = load.basis === "arrivals" && time.value >= (load.arrivals?.stepSeconds ?? Infinity);
   const warmUpFactor = (littlesLaw ?? cpu?.coreSecondsEach)?.warmUpFactor ?? 1;
+  const backlog = Math.round(valueAt(recording.backlog ?? recording.visible, span.fromSeconds));
+  const facts = { pulls, seconds: { ...time, remark: found.remark }, concurrency, prefetch: slots.prefetch, backlog };
   return [
-    guess("pods.onSigterm", "drain", "or exit, release, ignore"),
+    SIGTERM_ENTRY,
     ...(even ? [known("arrivals", "even", "keeps the recorded count of each step")] : []),
     load.entry,
-    entryOf("work.time.lognormal.mean", time, timeText, found.remark),
-    guess("work.time.lognormal.cv", pulls ? 1 : 0.5, "the spread, as a share of the mean"),
-    entryOf("work.concurrency", concurrency, Math.round, "how many one pod works on at once"),
+    ...workEntries(facts),
     guess("work.warmUp.factor", roughly(warmUpFactor), "how many times as long the work takes on a new pod"),
     guess("work.warmUp.for", `${GUESSED_WARM_UP_SECONDS}s`),
     ...(cpu ? cpuEntries(cpu, time, history, setup) : []),
     ...memoryEntries(history, setup),
-    ...(pulls ? queueEntries(history, setup, time, slots.prefetch) : [guess("service.timeout", "30s")]),
+    ...deliveryEntries(setup, facts, { broker: traffic.queue?.broker, partitions: traffic.partitions }),
   ];
 }
 
-function workTimeOf(
-  meter: WorkMeter,
-  littlesLaw: PulledValue | undefined,
+function guessedWorkTime(
+  recording: Recording,
   cpuSeconds: number,
   limitCores: number,
   pulls: boolean,
-): PulledValue & { remark?: string } {
-  if (littlesLaw) {
-    // What was measured on throttled pods holds the throttling, which the model would add again.
-    const neverThrottled = meter.peakCoresPerPod() < 0.8 * limitCores;
-    return { value: littlesLaw.value, measured: littlesLaw.measured && neverThrottled, remark: "by Little's law" };
-  }
+): WorkFacts["seconds"] {
   // Where one request uses most of a CPU quota, its latency is mostly the wait for the next quota.
   if (!pulls && cpuSeconds > (limitCores * QUOTA_PERIOD_SECONDS) / 2)
     return { value: cpuSeconds, measured: false, remark: "its CPU time" };
-  const latency = meter.requestSeconds();
+  const latency = quietLatency(recording);
   if (latency) return { value: latency, measured: false, remark: "the latency at quiet times" };
   return { value: Math.max(pulls ? GUESSED_MESSAGE_SECONDS : GUESSED_REQUEST_SECONDS, cpuSeconds), measured: false };
-}
-
-function entryOf(
-  path: string | string[],
-  { value, measured }: PulledValue,
-  show: (value: number) => unknown,
-  remark?: string,
-): DraftEntry {
-  return measured
-    ? known(path, show(value), remark ? `measured: ${remark}` : "measured")
-    : guess(path, show(value), remark);
 }
 
 interface PodCpu extends CpuUse {
@@ -92,14 +104,14 @@ interface PodCpu extends CpuUse {
 }
 
 /** The model's sidecars use the same CPU under any load. What grows with it is counted as the work's. */
-function cpuOf(meter: WorkMeter, { usage, span }: ClusterHistory, setup: Setup): PodCpu | undefined {
+function cpuOf(recording: Recording, { usage, span }: History, setup: Setup): PodCpu | undefined {
   const named = setup.metrics.some(({ metric }) => metric.spec.container);
   const main = mainContainerOf(setup);
   const own = main === undefined ? undefined : usage.cores.get(main);
-  const use = meter.cpuUse(own && clipped(own, span));
+  const use = cpuUseOf(own ? { ...recording, cores: clipped(own, span) } : recording);
   if (!use) return undefined;
   const others = [...(own ? usage.cores : [])].flatMap(([name, cores]) => {
-    const sidecar = name === main ? undefined : meter.cpuUse(clipped(cores, span));
+    const sidecar = name === main ? undefined : cpuUseOf({ ...recording, cores: clipped(cores, span) });
     return sidecar ? [{ name, ...sidecar }] : [];
   });
   const extra = named ? 0 : sum(others.map(({ coreSecondsEach }) => coreSecondsEach?.value ?? 0));
@@ -114,7 +126,7 @@ function millicores(cores: number): string {
   return `${Math.round(cores * 1000)}m`;
 }
 
-function cpuEntries(cpu: PodCpu, time: PulledValue, history: ClusterHistory, setup: Setup): DraftEntry[] {
+function cpuEntries(cpu: PodCpu, time: Estimate, history: History, setup: Setup): DraftEntry[] {
   const { coreSecondsEach: each, idleCores, sidecars } = cpu;
   const injected = unlistedRequestsOf(history, setup);
   const measured = each?.measured ?? false;
@@ -145,7 +157,7 @@ function cpuEntries(cpu: PodCpu, time: PulledValue, history: ClusterHistory, set
 }
 
 /** How memory follows the load is not measured, so a pod uses what it usually did. */
-function memoryEntries({ seen }: ClusterHistory, { metrics, workload }: Setup): DraftEntry[] {
+function memoryEntries({ seen }: History, { metrics, workload }: Setup): DraftEntry[] {
   const spec = metrics.find(({ metric }) => metric.spec.resource === "memory")?.metric.spec;
   const usual = spec ? quantile(seen.get(spec.name)?.values ?? [], 0.5) : Number.NaN;
   const request = spec && workload && requestMilli(workload.spec.template, spec, NEWEST);
@@ -162,19 +174,22 @@ function memoryEntries({ seen }: ClusterHistory, { metrics, workload }: Setup): 
     : [];
 }
 
-function queueEntries(history: ClusterHistory, setup: Setup, time: PulledValue, prefetch: PulledValue): DraftEntry[] {
-  const { backlog, visible } = depthsOf(history, setup);
-  const start = Math.round(valueAt(backlog ?? visible, history.span.fromSeconds));
-  const broker = history.traffic.queue?.broker;
-  const timeout = `${Math.max(30, Math.ceil(roughly(10 * time.value)))}s`;
-  return [
-    ...(start > 0 ? [known("queue.backlog", start, "measured")] : []),
-    // A Kafka topic has neither of these settings.
-    ...(broker === "kafka"
-      ? []
-      : [
-          entryOf("queue.prefetch", prefetch, Math.round, "the messages that a pod fetches in advance"),
-          broker === "rabbitmq" ? known("queue.requeueOnDisconnect", true) : guess("queue.visibilityTimeout", timeout),
-        ]),
-  ];
+/** A pod's slots, and what it prefetches beyond them. What one pod holds is their sum, so either gives the other. */
+function slotsOf(
+  held: Estimate | undefined,
+  { concurrency, prefetch }: Stated,
+): { concurrency: Estimate; prefetch: Estimate } {
+  const rest = (stated: number | undefined, least: number): Estimate => ({
+    value: Math.max(least, (held?.value ?? 0) - (stated ?? 0)),
+    measured: stated !== undefined && held?.measured === true,
+  });
+  return {
+    concurrency: concurrency === undefined ? rest(prefetch, 1) : { value: concurrency, measured: true },
+    prefetch:
+      prefetch !== undefined
+        ? { value: prefetch, measured: true }
+        : concurrency === undefined
+          ? { value: 0, measured: false }
+          : rest(concurrency, 0),
+  };
 }

@@ -1,13 +1,16 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { chooseAutoscalers } from "../../draft/choose.js";
 import { readObjects } from "../../input/manifest/read.js";
 import { loadScenario } from "../../input/scenario/source.js";
 import { InputError, Problems } from "../../messages/problems.js";
-import { printDiagnostics, printJson, printLines } from "../../output/terminal.js";
+import type { Answer } from "../../output/answer.js";
+import { printDiagnostics, printLines } from "../../output/terminal.js";
 import { Prometheus } from "../../sources/prometheus/client.js";
+import { answering } from "../shared/action.js";
 import { examples } from "../shared/flags.js";
 import { SCENARIO_FILE, savePulled } from "./files.js";
-import { addPullFlags, chooseForPull, type PullFlags, pullOptionsOf } from "./flags.js";
+import { addPullFlags, type PullFlags, pullOptionsOf } from "./flags.js";
 import { type Pulled, pullAutoscaler } from "./pull.js";
 import { closingLines, pulledJson, pulledLines } from "./text.js";
 
@@ -25,15 +28,15 @@ export function addPull(program: Command): void {
         "hpa-sim pull k8s/ --prometheus http://localhost:9090 --target orders --set work.concurrency=4",
       ),
     )
-    .action(pull);
+    .action(answering(pull));
 }
 
-async function pull(paths: string[], flags: PullFlags): Promise<void> {
+async function pull(paths: string[], flags: PullFlags): Promise<Answer> {
   const options = pullOptionsOf(flags);
   const problems = new Problems();
   const objects = readObjects(paths, problems);
   problems.throwIfErrors();
-  const chosen = chooseForPull(objects, flags, problems);
+  const chosen = chooseAutoscalers(objects, flags.target ?? [], problems);
   printDiagnostics(problems.all);
   await new Prometheus(options.server, new Problems()).check(options.span.toSeconds);
 
@@ -48,11 +51,10 @@ async function pull(paths: string[], flags: PullFlags): Promise<void> {
     printDiagnostics(
       pulled.diagnostics.map((diagnostic) => ({ ...diagnostic, message: `${pulled.name}: ${diagnostic.message}` })),
     );
-    if (flags.json) json.push(pulledJson(pulled, folder));
+    json.push(pulledJson(pulled, folder));
   }
-  if (flags.json) printJson({ autoscalers: json });
-  else printLines(closingLines(folders, chosen.length - folders.length));
-  if (folders.length < chosen.length) process.exitCode = 2;
+  const failed = chosen.length - folders.length;
+  return { json: { autoscalers: json }, lines: closingLines(folders, failed), exitCode: failed > 0 ? 2 : 0 };
 }
 
 /** Writes the files, and loads the scenario as `run` would. A failure joins the diagnostics, and gives no files. */

@@ -1,10 +1,11 @@
 // What the workload's pods used of CPU, and what they requested.
 
 import type { Setup } from "../../input/manifest/setup.js";
+import { podsOf } from "../../input/recording/recording.js";
 import { clipped, mapped, type Series, valueAt } from "../../input/recording/series.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { sum } from "../../sim/statistics.js";
-import { type ClusterHistory, podsOf } from "../../sources/prometheus/history.js";
+import type { History } from "../../sources/history.js";
 
 /** The container that does the work, as a scenario chooses it. Undefined without the workload's manifest. */
 export function mainContainerOf({ workload, metrics }: Setup): string | undefined {
@@ -19,7 +20,7 @@ export function cpuLimitOf(setup: Setup): number {
 }
 
 /** The CPU requests, in cores, of the containers that ran and that no manifest lists: injected ones, or all of them. */
-export function unlistedRequestsOf({ usage }: ClusterHistory, { workload }: Setup): Map<string, number> {
+export function unlistedRequestsOf({ usage }: History, { workload }: Setup): Map<string, number> {
   const listed = workload?.spec.template.containers.map(({ name }) => name) ?? [];
   const ran = [...(usage.cores.size > 0 || workload ? usage.cores : usage.requests).keys()];
   const requestOf = (name: string): number => usage.requests.get(name)?.values.findLast(Number.isFinite) ?? 0;
@@ -34,7 +35,7 @@ export function unlistedRequestsOf({ usage }: ClusterHistory, { workload }: Setu
 }
 
 /** One pod's request in cores, as the pulled scenario will have it. 0 if it is not known. */
-export function podRequestOf(history: ClusterHistory, setup: Setup, statedMillicores?: number): number {
+export function podRequestOf(history: History, setup: Setup, statedMillicores?: number): number {
   const unlisted = sum([...unlistedRequestsOf(history, setup).values()]);
   const template = setup.workload?.spec.template;
   if (!template) return statedMillicores === undefined ? unlisted : statedMillicores / 1000;
@@ -47,7 +48,7 @@ export function podRequestOf(history: ClusterHistory, setup: Setup, statedMillic
 }
 
 /** Cores over all pods and containers, from cAdvisor or else from what the autoscaler saw. */
-export function coresOf(history: ClusterHistory, setup: Setup): Series | undefined {
+export function coresOf(history: History, setup: Setup): Series | undefined {
   const all = [...history.usage.cores.values()];
   if (all.length > 0) {
     const total = mapped(all[0], (_, __, index) => {

@@ -1,13 +1,11 @@
 // The flags that say which Prometheus to read, over what time, and what the user knows.
 import { type Command, InvalidArgumentError } from "commander";
-import { type Chosen, chooseAutoscalers } from "../../draft/choose.js";
 import { LIMITS } from "../../input/limits.js";
-import type { KubeObject } from "../../input/manifest/objects.js";
 import type { Span } from "../../input/recording/series.js";
 import { parseInstant } from "../../input/series/index.js";
 import { parseDuration } from "../../input/units.js";
 import { formatDuration, formatInstant } from "../../messages/format.js";
-import { didYouMean, inputError, Problems } from "../../messages/problems.js";
+import { didYouMean, inputError } from "../../messages/problems.js";
 import { parseSelector } from "../../sources/prometheus/promql.js";
 import { type ServerOptions, serverOf } from "../../sources/prometheus/server.js";
 import { QUERY_NAMES, type Queries } from "../../sources/prometheus/traffic.js";
@@ -73,12 +71,6 @@ export function pullOptionsOf(flags: PullFlags): PullOptions {
     queries: queriesOf(flags.query ?? []),
     set,
   };
-}
-
-/** Each is named as it is when all are pulled, so that --target cannot put one into the folder of its namesake. */
-export function chooseForPull(objects: KubeObject[], { target = [] }: PullFlags, problems: Problems): Chosen[] {
-  const wanted = new Set(chooseAutoscalers(objects, target, problems).map(({ object }) => object));
-  return chooseAutoscalers(objects, [], new Problems()).filter(({ object }) => wanted.has(object));
 }
 
 function spanOf({ from, to, last }: PullFlags, nowSeconds: number): Span {

@@ -2,12 +2,13 @@
 
 import { type DraftEntry, known } from "../../draft/entries.js";
 import type { Setup } from "../../input/manifest/setup.js";
+import { podsOf } from "../../input/recording/recording.js";
 import { mapped, type Series, secondsWhere, valueAt } from "../../input/recording/series.js";
 import { formatQuantity } from "../../input/units.js";
 import { formatShare } from "../../messages/format.js";
 import type { Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
-import { type ClusterHistory, podsOf } from "../../sources/prometheus/history.js";
+import type { History } from "../../sources/history.js";
 import { coresOf, cpuLimitOf, mainContainerOf, podRequestOf } from "./cpu.js";
 import type { Stated } from "./settings.js";
 import type { Tables } from "./tables.js";
@@ -26,7 +27,7 @@ const MOST_SATURATED_SHARE = 0.1;
 
 /** The queue's depth, from its exporter or else as the autoscaler saw it. */
 export function depthsOf(
-  { traffic, seen }: ClusterHistory,
+  { traffic, seen }: History,
   { metrics }: Setup,
 ): Partial<Record<"backlog" | "visible" | "inFlight", Series>> {
   const asSeen = (wanted: string): Series | undefined => {
@@ -43,7 +44,7 @@ export function depthsOf(
 
 /** Undefined if nothing that was recorded settles the load, which leaves a replay. */
 export function loadOf(
-  history: ClusterHistory,
+  history: History,
   setup: Setup,
   stated: Stated,
   tables: Tables,
@@ -117,7 +118,7 @@ export function loadOf(
 }
 
 /** CPU stands for load only if the autoscaler goes by it, and the pods had CPU to spare. */
-function cpuShowingLoad(history: ClusterHistory, setup: Setup, problems: Problems): Series | undefined {
+function cpuShowingLoad(history: History, setup: Setup, problems: Problems): Series | undefined {
   const specs = setup.metrics.filter(({ metric }) => !metric.trigger?.cron).map(({ metric }) => metric.spec);
   const cores = coresOf(history, setup);
   if (!cores || !specs.some(({ resource }) => resource === "cpu") || specs.some(({ resource }) => !resource))

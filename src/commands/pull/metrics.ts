@@ -1,13 +1,15 @@
 // Gives each metric its source in a pulled scenario: a measure of the simulated work, or its own recording.
+
 import { type DraftEntry, guess, known, roughly, timeText, unknownTriggerEntries } from "../../draft/entries.js";
 import { queueOf } from "../../input/manifest/queues.js";
 import type { MetricSetup, Setup } from "../../input/manifest/setup.js";
+import { podsOf } from "../../input/recording/recording.js";
 import { mapped, meanOver, type Series, valueAt } from "../../input/recording/series.js";
 import { inputError, type Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import type { Measure } from "../../models/metrics/feed.js";
 import { sum } from "../../sim/statistics.js";
-import { type ClusterHistory, podsOf } from "../../sources/prometheus/history.js";
+import type { History } from "../../sources/history.js";
 import { podRequestOf } from "./cpu.js";
 import type { PulledLoad } from "./load.js";
 import { Tables } from "./tables.js";
@@ -30,7 +32,7 @@ const BLOCK_SECONDS = 300;
 const GOOD_MATCH = 0.3;
 
 export function metricSourcesOf(
-  history: ClusterHistory,
+  history: History,
   setup: Setup,
   load: PulledLoad | undefined,
   tables: Tables,
@@ -56,7 +58,7 @@ export function metricSourcesOf(
   return { entries, replayed };
 }
 
-function replayEntries({ metric, measure }: MetricSetup, history: ClusterHistory, tables: Tables): DraftEntry[] {
+function replayEntries({ metric, measure }: MetricSetup, history: History, tables: Tables): DraftEntry[] {
   const { spec, trigger } = metric;
   const { traffic } = history;
   const direct = measure === "backlog" || measure === "visible" ? traffic[measure] : undefined;
@@ -90,7 +92,7 @@ function replayEntries({ metric, measure }: MetricSetup, history: ClusterHistory
 /** Undefined for a metric that the closed loop cannot produce. */
 function simulatedEntries(
   each: MetricSetup,
-  history: ClusterHistory,
+  history: History,
   setup: Setup,
   load: PulledLoad,
   problems: Problems,
@@ -108,9 +110,7 @@ function simulatedEntries(
   if (trigger?.measure) return [];
 
   const at = (...keys: string[]): string[] => ["metrics", spec.name, ...keys];
-  const named = (["backlog", "visible", "inFlight"] as const).find(
-    (key) => traffic.selectors[key]?.name === query.name,
-  );
+  const named = (["backlog", "visible", "inFlight"] as const).find((key) => traffic.origins[key]?.name === query.name);
   const matches = matchesOf(each, history, load);
   const [best] = matches.filter(({ error }) => error < GOOD_MATCH);
   const measure = named ?? best?.measure ?? each.measure;
@@ -145,7 +145,7 @@ function simulatedEntries(
 /** How well each recorded measure explains the metric, the best first. */
 function matchesOf(
   { metric: { spec }, measure: likely }: MetricSetup,
-  history: ClusterHistory,
+  history: History,
   { arrivals }: PulledLoad,
 ): Match[] {
   const { seen, traffic, span } = history;

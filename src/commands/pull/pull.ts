@@ -12,14 +12,12 @@ import { editsOf, type Settings } from "../../input/scenario/overrides.js";
 import { withEdits } from "../../input/scenario/selection.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { InputError, Problems } from "../../messages/problems.js";
+import type { PolicyHistory, SeriesRole } from "../../sources/history.js";
 import { Prometheus } from "../../sources/prometheus/client.js";
-import type { SeriesRole } from "../../sources/prometheus/exporters.js";
 import { type HistoryOptions, historyOf } from "../../sources/prometheus/history.js";
-import { type PolicyHistory, policyOf } from "../../sources/prometheus/policy.js";
-import { promql } from "../../sources/prometheus/promql.js";
 import type { Server } from "../../sources/prometheus/server.js";
 import { type Risks, risksOf } from "./risks.js";
-import { modelOf, type PulledModel } from "./scenario.js";
+import { type PulledModel, pulledScenario } from "./scenario.js";
 import { scenarioEdits } from "./settings.js";
 
 export interface PullOptions extends HistoryOptions {
@@ -58,9 +56,8 @@ export async function pullAutoscaler(
     const setup = setupOf(editedAutoscaler(object, objects, options.set, problems), objects, problems);
     problems.throwIfErrors();
     const history = await historyOf(new Prometheus(options.server, problems), setup, options, problems);
-    const { span, hpa, usage, replicas, traffic } = history;
-    const policy = policyOf(setup, hpa, usage, replicas, span, problems);
-    const model = modelOf(history, setup, policy.span, scenarioEdits(options.set), problems);
+    const { span, replicas, traffic, policy } = history;
+    const model = pulledScenario(history, setup, policy.span, scenarioEdits(options.set), problems);
     const head = model.entries.some(({ path }) => path[0] === "name") ? [] : [known("name", name)];
     const recording = {
       ...model,
@@ -68,9 +65,7 @@ export async function pullAutoscaler(
       entries: [...head, ...model.entries, manifestsEntry(setup.objects.map(inlineCopy))],
       span,
       stepSeconds: replicas.stepSeconds,
-      sources: Object.fromEntries(
-        Object.entries(traffic.selectors).map(([role, selector]) => [role, promql(selector)]),
-      ),
+      sources: Object.fromEntries(Object.entries(traffic.origins).map(([role, { query }]) => [role, query])),
       risks: risksOf(history, setup),
       policy,
     };

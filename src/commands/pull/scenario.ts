@@ -1,13 +1,15 @@
 // Turns one autoscaler's history into a scenario, and the tables that it reads.
 
-import { type DraftEntry, documentOf, guess, guessedStartup, known, timeText } from "../../draft/entries.js";
-import { type Edit, formatPath, startsWith } from "../../input/files/field.js";
+import { type DraftEntry, guess, guessedStartup, known, timeText } from "../../draft/entries.js";
+import { deliveryEntries, withWorkTimeOnOneLine } from "../../draft/work.js";
+import { type Edit, formatPath } from "../../input/files/field.js";
 import type { Setup } from "../../input/manifest/setup.js";
-import { clipped, extentOf, mapped, type Series, type Span, totalOf, valueAt } from "../../input/recording/series.js";
+import { clipped, extentOf, type Series, type Span } from "../../input/recording/series.js";
+import { FEWEST_STARTUPS, startupSeconds } from "../../input/recording/startup.js";
 import { formatDuration, formatInstant, plural } from "../../messages/format.js";
 import type { Problems } from "../../messages/problems.js";
 import { quantile } from "../../sim/statistics.js";
-import type { ClusterHistory } from "../../sources/prometheus/history.js";
+import type { History } from "../../sources/history.js";
 import { closedLoopEntries } from "./closed-loop.js";
 import { loadOf, type PulledLoad } from "./load.js";
 import { metricSourcesOf } from "./metrics.js";
@@ -26,11 +28,9 @@ export interface PulledModel {
 }
 
 const CLOSED_LOOP_KEYS = ["work", "queue", "service", "arrivals", "loadScale"];
-const FEWEST_STARTUPS = 3;
-
 /** `compared` is the part of the history that the manifests' policy made. */
-export function modelOf(
-  history: ClusterHistory,
+export function pulledScenario(
+  history: History,
   setup: Setup,
   compared: Span,
   edits: Edit[],
@@ -44,16 +44,14 @@ export function modelOf(
   const pulls = traffic.kind ? traffic.kind === "queue" : byManifest;
   const metrics = metricSourcesOf(history, setup, load, tables, problems);
   const isKafka = traffic.queue?.broker === "kafka";
-  const partitions = traffic.partitions
-    ? known("queue.partitions", traffic.partitions, "measured")
-    : guess("queue.partitions", setup.autoscaler.policy.hpa.maxReplicas);
   const entries = [
     known("start", formatInstant(span.fromSeconds)),
     known("duration", formatDuration(span.toSeconds - span.fromSeconds)),
     known("initialReplicas", replicas.values.find(Number.isFinite)),
     startupEntry(history, setup, tables),
-    ...(load ? closedLoopEntries(history, setup, load, stated, pulls) : []),
-    ...(isKafka ? [partitions] : []),
+    ...(load
+      ? closedLoopEntries(history, setup, load, stated, pulls)
+      : deliveryEntries(setup, undefined, { broker: traffic.queue?.broker, partitions: traffic.partitions })),
     ...metrics.entries,
     ...observedEntries(history, compared, load !== undefined, metrics.replayed, tables),
   ];
@@ -87,20 +85,7 @@ function warnOfMissingArrivals(load: PulledLoad | undefined, pulls: boolean, pro
   problems.warn("no-arrivals", `No arrivals were found, so ${outcome}.`, hint);
 }
 
-/** A work time that is a guess in every part is marked as one on the line of its own key. */
-function withWorkTimeOnOneLine(entries: DraftEntry[]): DraftEntry[] {
-  const path = ["work", "time"];
-  const parts = entries.filter((entry) => startsWith(entry.path, path));
-  if (!parts.every((part) => part.guess)) return entries;
-  const whole = guess(path, documentOf(parts, "").get(...path).value, parts[0]?.remark);
-  return entries.flatMap((entry) => (entry === parts[0] ? whole : parts.includes(entry) ? [] : entry));
-}
-
-function startupEntry(
-  { startupSeconds: samples, replicas, ready }: ClusterHistory,
-  setup: Setup,
-  tables: Tables,
-): DraftEntry {
+function startupEntry({ startupSeconds: samples, replicas, ready }: History, setup: Setup, tables: Tables): DraftEntry {
   const median = quantile(samples, 0.5);
   if (samples.length >= FEWEST_STARTUPS) {
     tables.all.push({ file: "startup.csv", column: "startup (s)", samples });
@@ -112,22 +97,13 @@ function startupEntry(
   }
   if (samples.length > 0)
     return guess("pods.startup", formatDuration(median), `from only ${plural(samples.length, "pod")}`);
-  // Little's law again: the time that pods spent unready, over the pods that were added.
-  const unready = totalOf(mapped(replicas, (count, seconds) => Math.max(0, count - valueAt(ready, seconds))));
-  const added = replicas.values.reduce(
-    (total, count, index) => total + (Math.max(0, count - replicas.values[index - 1]) || 0),
-    0,
-  );
-  if (unready === 0 || added < FEWEST_STARTUPS) return guessedStartup(setup);
-  return guess(
-    "pods.startup",
-    `${Math.ceil(unready / added)}s`,
-    "from how long the ready pods lag behind the replicas",
-  );
+  const lag = startupSeconds({ replicas, ready });
+  if (lag === undefined) return guessedStartup(setup);
+  return guess("pods.startup", `${Math.ceil(lag)}s`, "from how long the ready pods lag behind the replicas");
 }
 
 function observedEntries(
-  history: ClusterHistory,
+  history: History,
   compared: Span,
   closed: boolean,
   replayed: string[],

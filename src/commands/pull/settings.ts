@@ -1,12 +1,15 @@
 // What the user states with `--set`. It replaces what was measured or guessed, and is never marked as a guess.
+
 import { resolve } from "node:path";
 import { type DraftEntry, documentOf, known } from "../../draft/entries.js";
 import { type Edit, type Field, isRecord, type Path, startsWith } from "../../input/files/field.js";
 import { editsOf, type Settings } from "../../input/scenario/overrides.js";
+import { distribution } from "../../input/scenario/schema-signal.js";
+import { statedDistribution } from "../../input/scenario/signals.js";
 import { validateScenario } from "../../input/scenario/validate.js";
 import { parseDuration, parseQuantityMilli } from "../../input/units.js";
 import { Problems } from "../../messages/problems.js";
-import { fromPercentiles, meanSeconds } from "../../sim/distribution.js";
+import { meanSeconds } from "../../sim/distribution.js";
 
 /** The stated values that the measurements build on. */
 export interface Stated {
@@ -56,11 +59,11 @@ export function statedIn(edits: Edit[]): Stated {
   };
 }
 
+/** The mean may be stated alone, beside the spread that a pulled scenario has. */
 function meanOf(time: Field): number | undefined {
-  const at = (...path: string[]): number | undefined => parseDuration(time.get(...path).value);
-  const [min, max, p50, p99] = [at("uniform", "min"), at("uniform", "max"), at("p50"), at("p99")];
-  if (p50 && p99) return meanSeconds(fromPercentiles(p50, p99));
-  return max ? ((min ?? 0) + max) / 2 : (at() ?? at("lognormal", "mean") ?? at("exponential", "mean"));
+  const { data } = distribution.safeParse(time.value);
+  const isStated = data !== undefined && !time.get("file").present;
+  return isStated ? meanSeconds(statedDistribution(data)) : parseDuration(time.get("lognormal", "mean").value);
 }
 
 export function withEdit(entries: DraftEntry[], { path, value: given }: Edit): DraftEntry[] {

@@ -2,12 +2,12 @@
 
 import { join } from "node:path";
 import { formatPath } from "../../input/files/field.js";
-import { formatDuration, formatInstant, formatShare, plural } from "../../messages/format.js";
+import { formatDuration, formatInstant, plural } from "../../messages/format.js";
 import { safeText, shellQuote } from "../../messages/text.js";
-import { wroteLine } from "../../output/run/text.js";
-import { paint } from "../../output/terminal.js";
+import { labelledLines, paint, wroteLine } from "../../output/terminal.js";
 import { SCENARIO_FILE } from "./files.js";
 import type { Pulled, PulledRecording } from "./pull.js";
+import { recordedRisks, riskText } from "./risk-list.js";
 
 const LOADS: Record<NonNullable<PulledRecording["load"]>, string> = {
   arrivals: "measured arrivals",
@@ -22,27 +22,19 @@ function guessesOf({ entries }: PulledRecording): string[] {
 }
 
 export function pulledLines({ name }: Pulled, recording: PulledRecording, folder: string, files: string[]): string[] {
-  const { span, kind, load, risks } = recording;
+  const { span, kind, load } = recording;
   const seconds = span.toSeconds - span.fromSeconds;
   const model = load === null ? "a replay" : `a ${kind === "queue" ? "queue worker" : "service"} with ${LOADS[load]}`;
-  const share = (part: number): string =>
-    `${formatDuration(part)} (${formatShare(Math.min(1, part / seconds))} of the time)`;
-  const found = [
-    risks.secondsAtMax && `at its maximum for ${share(risks.secondsAtMax)}`,
-    risks.secondsMetricFailed && `a metric failed for ${share(risks.secondsMetricFailed)}`,
-    risks.failedRequests && `${plural(risks.failedRequests, "request")} failed`,
-    risks.restarts && plural(risks.restarts, "container restart"),
-    risks.flaps && `${plural(risks.flaps, "scale-up")} within 5m of a scale-down`,
-  ].filter(Boolean);
-  const line = (label: string, text: string): string[] =>
-    text ? [`  ${paint("dim", label.padEnd(9))} ${safeText(text)}`] : [];
+  const found: [string, string][] = [
+    ["at risk", recordedRisks(recording).map(riskText).join("; ")],
+    ["guessed", guessesOf(recording).join(", ")],
+  ];
   return [
     paint(
       "bold",
       safeText(`${name}: ${formatDuration(seconds)} from ${formatInstant(span.fromSeconds)}, as ${model}.`),
     ),
-    ...line("at risk", found.join("; ")),
-    ...line("guessed", guessesOf(recording).join(", ")),
+    ...labelledLines(found.filter(([, text]) => text)),
     wroteLine(folder, [SCENARIO_FILE, plural(files.length - 1, "CSV file")]),
   ];
 }

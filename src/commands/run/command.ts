@@ -1,17 +1,17 @@
 import type { Command } from "commander";
-import { dropBaselineExpectations } from "../../checks/judge.js";
 import { isFolder } from "../../input/files/folders.js";
 import type { DiskFiles } from "../../input/scenario/disk.js";
-import { inTurn } from "../../input/scenario/settings.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { inputError } from "../../messages/problems.js";
+import type { Answer } from "../../output/answer.js";
 import { summaryJson } from "../../output/run/files.js";
 import { isJudged } from "../../output/run/record.js";
-import { checkLines, unjudgedLines, verdictLines, wroteLine } from "../../output/run/text.js";
-import { printJson, printLines } from "../../output/terminal.js";
-import { plausibleFor } from "../../trials/plausible.js";
-import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "../shared/flags.js";
-import { type BatchEntry, loadAll, runAll, scenariosAt } from "../shared/run-scenarios.js";
+import { checkLines, unjudgedLines, verdictLines } from "../../output/run/text.js";
+import { printLines, wroteLine } from "../../output/terminal.js";
+import { modelsOf } from "../../trials/recipe.js";
+import { answering } from "../shared/action.js";
+import { addCommonFlags, type CommonFlags, collect, examples, loadOptionsOf, settingsOf } from "../shared/flags.js";
+import { loadAll, type Runnable, runAll, scenariosAt } from "../shared/run-scenarios.js";
 
 interface Flags extends CommonFlags {
   metric?: string[];
@@ -38,11 +38,10 @@ export function addRun(program: Command): void {
         "hpa-sim run scenarios/ --seeds 10 --outputs summary",
       ),
     )
-    .action(run);
+    .action(answering(run));
 }
 
-async function run(paths: string[], flags: Flags): Promise<void> {
-  const set = settingsOf(flags);
+async function run(paths: string[], flags: Flags): Promise<Answer> {
   const stray = (["metric", "series", "timezone"] as const).find((flag) => flags[flag] !== undefined);
   if (paths.length > 0 && stray)
     throw inputError(
@@ -50,16 +49,9 @@ async function run(paths: string[], flags: Flags): Promise<void> {
       `--${stray} goes with --manifest alone, not with a scenario.`,
       "In a scenario, a metric's file goes under `metrics`.",
     );
-  const fromFile = (path: string, files: DiskFiles): BatchEntry[] => {
-    const source = ScenarioSource.fromFile(path, files);
-    const recipe = { document: source.document, options: { set, manifests: flags.manifest } };
-    const loaded = source.load(recipe.options);
-    const plausible = plausibleFor(loaded, flags.seeds ?? 1, (values) => ({
-      scenario: dropBaselineExpectations(source.load({ ...recipe.options, set: inTurn(values, set) }).scenario),
-    }));
-    return [
-      { loaded: { ...loaded, scenario: dropBaselineExpectations(loaded.scenario) }, recipe, plausible, argv: [path] },
-    ];
+  const fromFile = (path: string, files: DiskFiles): Runnable[] => {
+    const recipe = { document: ScenarioSource.fromFile(path, files).document, options: loadOptionsOf(flags) };
+    return [{ ...modelsOf(recipe, flags.seeds), recipe, argv: [path] }];
   };
   const entries =
     paths.length > 0 ? loadAll(scenariosAt(paths), fromFile) : loadAll(["--manifest"], () => quick(flags));
@@ -70,10 +62,11 @@ async function run(paths: string[], flags: Flags): Promise<void> {
     printLines([...verdictLines(study), ...checkLines(study, replayCommand), wroteLine(folder, files)]);
   });
   const summaries = results.map((result) => (isJudged(result) ? summaryJson(result.study) : result));
-  if (flags.json) printJson(paths.length > 1 || paths.some(isFolder) ? summaries : summaries[0]);
+  const json = paths.length > 1 || paths.some(isFolder) ? summaries : summaries[0];
+  return { json, lines: [], exitCode: results.every(isJudged) ? 0 : 2 };
 }
 
-function quick(flags: Flags): BatchEntry[] {
+function quick(flags: Flags): Runnable[] {
   const { manifest, metric = [], series, timezone } = flags;
   if (!manifest)
     throw inputError(
@@ -87,11 +80,5 @@ function quick(flags: Flags): BatchEntry[] {
   const options = Object.entries({ series, timezone }).flatMap(([flag, value]) =>
     value === undefined ? [] : [`--${flag}`, value],
   );
-  return [
-    {
-      loaded: source.load(recipe.options),
-      recipe,
-      argv: [...metric.flatMap((file) => ["--metric", file]), ...options],
-    },
-  ];
+  return [{ ...modelsOf(recipe), recipe, argv: [...metric.flatMap((file) => ["--metric", file]), ...options] }];
 }

@@ -1,11 +1,10 @@
 // One autoscaler's line of a scan. It is written to scan.json and to saved scans.
 
-import type { Scenario } from "../../engine/scenario.js";
+import type { Range } from "../../engine/result.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
-import type { Bounds, Change } from "../tune/tuning.js";
-import type { Risk } from "./risks.js";
-
-export type Grade = NonNullable<Scenario["calibration"]>["fit"];
+import type { Grade } from "../calibrate/grade.js";
+import type { Risk } from "../pull/risk-list.js";
+import type { Change } from "../tune/result.js";
 
 /** How a policy does in the calibrated model. */
 export interface Standing {
@@ -31,7 +30,7 @@ export interface ScanEntry {
   /** A share of today's cost. It is below 0 if meeting the objectives costs more. */
   saving: number | null;
   /** The least and the most over the seeds and the plausible values. */
-  savingRange: Bounds | null;
+  savingRange: Range | null;
   /** Means over the recording. */
   podsSaved: number | null;
   vcpuSaved: number | null;
@@ -62,10 +61,32 @@ export function blankEntry(
   folder: string,
 ): ScanEntry {
   return {
-    ...{ name, namespace: namespace ?? null, kind, outcome: "unknown", reason: "", reached: null, fit: null },
-    ...{ saving: null, savingRange: null, podsSaved: null, vcpuSaved: null, trust: "none", doubts: [], risks: [] },
-    ...{ from: null, to: null, objectives: [], objectivesStated: false, waitKey: null, today: null, tuned: null },
-    ...{ changes: [], manifest: null, folder, files: [], diagnostics: [] },
+    name,
+    namespace: namespace ?? null,
+    kind,
+    outcome: "unknown",
+    reason: "",
+    reached: null,
+    fit: null,
+    saving: null,
+    savingRange: null,
+    podsSaved: null,
+    vcpuSaved: null,
+    trust: "none",
+    doubts: [],
+    risks: [],
+    from: null,
+    to: null,
+    objectives: [],
+    objectivesStated: false,
+    waitKey: null,
+    today: null,
+    tuned: null,
+    changes: [],
+    manifest: null,
+    folder,
+    files: [],
+    diagnostics: [],
   };
 }
 

@@ -1,15 +1,11 @@
 // The files of a scan.
 
-import { VERSION } from "../../engine/version.js";
 import { isRecord } from "../../input/files/field.js";
 import { yamlText } from "../../input/files/yaml-write.js";
 import { withoutCredentials } from "../../input/manifest/credentials.js";
 import { isLiveDump, type KubeObject } from "../../input/manifest/objects.js";
 import { type ShownManifest, shownManifest } from "../../output/report/shown-manifest.js";
-import type { ScanEntry } from "./entry.js";
-import { totalsOf } from "./words.js";
 
-export const SCAN_FILES = ["index.html", "scan.csv", "scan.json"];
 export const TUNED_FILE = "tuned.yaml";
 /** `tune` has report.html. */
 export const CALIBRATION_REPORT = "calibrate.html";
@@ -22,10 +18,6 @@ const SERVER_FIELDS = [
     key,
   ]),
 ];
-
-export function scanJson(entries: ScanEntry[]): object {
-  return { versions: { hpaSim: VERSION }, totals: totalsOf(entries), autoscalers: entries };
-}
 
 /** The user's own autoscaler with the changes made: as a page shows it, and as a file to apply. */
 export function changedManifest(original: KubeObject, tuned: KubeObject): { shown: ShownManifest; text: string } {

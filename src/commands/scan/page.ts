@@ -1,16 +1,17 @@
 // index.html of a scan: one ranked table, and below it a section for each autoscaler.
 
 import { formatFigure } from "../../checks/judge.js";
-import { formatNumber, plural } from "../../messages/format.js";
+import { formatNumber, plural, roundShare } from "../../messages/format.js";
 import { documentOf, script } from "../../output/report/document.js";
 import { type Content, type Html, html } from "../../output/report/html.js";
 import { copyable, diagnosticList, header, prose, section, table, tiles } from "../../output/report/parts.js";
 import { cautionFor } from "../../output/report/shown-manifest.js";
-import { listed, roundShare } from "../tune/guard-words.js";
+import { riskText } from "../pull/risk-list.js";
+import { listed } from "../tune/guards/words.js";
 import { headroomText, spanText } from "../tune/verdict.js";
 import { isAtRisk, type ScanEntry, type Standing } from "./entry.js";
 import { CALIBRATION_REPORT, TUNED_FILE } from "./files.js";
-import { briefChange, fullNameOf, headlineOf, riskText, savingText, totalSavingLine, totalsOf } from "./words.js";
+import { briefChange, fullNameOf, savingText, scanHeadline, totalSavingLine, totalsOf } from "./words.js";
 
 const TRUST_BADGES: Record<ScanEntry["trust"], string> = { high: "pass", medium: "warning", low: "fail", none: "note" };
 const LINKS: Record<string, string> = {
@@ -34,7 +35,7 @@ export function scanPage(entries: ScanEntry[]): string {
       "hpa-sim scan",
       count,
       atRisk > 0 ? "fail" : change + keep > 0 ? "pass" : "neutral",
-      headlineOf(entries),
+      scanHeadline(entries),
       saved && html`<p>${saved}</p>`,
     ),
     tiles([

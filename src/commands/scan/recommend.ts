@@ -1,6 +1,7 @@
 // From a calibrated scenario to an autoscaler's line of the scan.
 
 import { estimateSeconds } from "../../engine/engine-limits.js";
+import type { Range } from "../../engine/result.js";
 import type { Engine, Scenario } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
@@ -8,21 +9,25 @@ import { formatDuration } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
 import { tidy } from "../../sim/statistics.js";
 import { firstEngine, QUICK_SECONDS } from "../../trials/engines/rule.js";
-import { onEngine, searchEngine } from "../../trials/engines/search.js";
-import type { Score, TrialRunner } from "../../trials/score.js";
+import { searchEngine } from "../../trials/engines/search.js";
+import { Experiment } from "../../trials/experiment.js";
+import type { Runner } from "../../trials/runner.js";
+import type { Score } from "../../trials/score.js";
 import { Variants } from "../../trials/variants.js";
 import type { CalibrateOptions } from "../calibrate/calibrate.js";
 import type { PulledRecording } from "../pull/pull.js";
-import { BRIEF, QUICK } from "../tune/effort.js";
-import type { GuardOptions } from "../tune/guards.js";
+import type { Risk } from "../pull/risk-list.js";
+import { sharesOf } from "../tune/budget.js";
+import type { GuardOptions } from "../tune/guards/guards.js";
+import type { Tuning } from "../tune/result.js";
 import { tune } from "../tune/tune.js";
-import type { Bounds, Tuning } from "../tune/tuning.js";
 import type { ScanEntry, Standing } from "./entry.js";
 import { noWorseThanToday } from "./objectives.js";
-import { modelledRisks } from "./risks.js";
 
 /** A scenario that runs in this many seconds of one core can afford more runs. Chance matters more in it, too. */
 const QUICK_RUN_SECONDS = 0.1;
+/** The seconds of one core that tuning one autoscaler may take, and the most whole runs. */
+const TUNING = { seconds: 10, runs: 300 };
 /** A smaller saving is not worth a rollout, and is less than the model's error. */
 const LEAST_SAVING = 0.03;
 /** The work of calibrating a long recording, in whole runs. */
@@ -43,7 +48,7 @@ function runsQuickly(scenario: Scenario): boolean {
 }
 
 /** Throws an InputError if the search needs the exact engine, and would take hours with it. */
-async function engineFor(scenario: Scenario, runner: TrialRunner): Promise<Engine> {
+async function engineFor(scenario: Scenario, runner: Runner): Promise<Engine> {
   const engine = await searchEngine(runner, scenario);
   const seconds = estimateSeconds(scenario, engine);
   if (engine === "batched" || seconds <= QUICK_SECONDS.verdict) return engine;
@@ -58,21 +63,30 @@ export function calibrationEffort(scenario: Scenario): CalibrateOptions {
 export async function recommend(
   source: ScenarioSource,
   guards: GuardOptions,
-  runner: TrialRunner,
+  runner: Runner,
 ): Promise<TunedAutoscaler> {
   const plain = new Variants(source);
   const engine = await engineFor(plain.today, runner);
   const { durationSeconds, expect } = plain.today;
-  const [effort, seeds] = runsQuickly(plain.today) ? [BRIEF, 3] : [QUICK, 1];
+  const seeds = runsQuickly(plain.today) ? 3 : 1;
+  const budget = Math.min(TUNING.runs, TUNING.seconds / estimateSeconds(plain.today, engine));
   const stated = expect.length > 0;
-  const allSeeds = seeds + effort.leastFreshSeeds;
+  const today = new Experiment(runner, plain.scenarioOf).on(engine);
   const objectives = stated
     ? expect.map(({ text }) => text)
-    : await noWorseThanToday(onEngine(plain.today, engine), allSeeds, runner);
+    : await noWorseThanToday(today, seeds + sharesOf(budget, seeds).freshSeeds);
   const set = stated ? {} : { expect: objectives };
-  const options = { ...guards, seeds, effort, engine, boundsFromToday: !stated, leastSaving: LEAST_SAVING };
+  const options = {
+    ...guards,
+    seeds,
+    budget,
+    safeRange: false,
+    engine,
+    boundsFromToday: !stated,
+    leastSaving: LEAST_SAVING,
+  };
   const tuning = await tune(stated ? plain : new Variants(source, { set }), runner, options);
-  // Bounds that come from one engine's figures hold only on that engine.
+  // Range that come from one engine's figures hold only on that engine.
   const replay = { ...plain.leftOut, ...set, ...(!stated && engine === "batched" && { engine }) };
   return { tuning, objectives, objectivesStated: stated, replay, durationSeconds };
 }
@@ -87,7 +101,7 @@ export function obstacleIn({ load, policy }: PulledRecording): string | undefine
 }
 
 /** What the search adds to an entry. */
-export function conclusionOf(
+export function scanConclusionOf(
   { tuning, objectives, objectivesStated, durationSeconds }: TunedAutoscaler,
   entry: ScanEntry,
   { load }: Pick<PulledRecording, "load">,
@@ -111,7 +125,12 @@ export function conclusionOf(
       `The recording covers only ${formatDuration(durationSeconds)}, so it may lack the daily peak.`,
   ].filter((doubt) => doubt !== false);
   const known = {
-    ...{ reached: "tune" as const, objectives, objectivesStated, waitKey, doubts, today: standingOf(today) },
+    reached: "tune" as const,
+    objectives,
+    objectivesStated,
+    waitKey,
+    doubts,
+    today: standingOf(today),
     trust: (["high", "medium"] as const).at(doubts.length) ?? ("low" as const),
     risks: [...entry.risks, ...modelledRisks(tuning, objectivesStated)],
   };
@@ -121,14 +140,29 @@ export function conclusionOf(
   const podsSaved = tidy(known.today.meanPods - tuned.meanPods);
   const { "peak.vcpu": vcpu, "peak.pods": pods } = today.figures;
   return {
-    ...{ ...known, outcome: "change", tuned, changes: best.changes, saving: best.saving, podsSaved },
+    ...known,
+    outcome: "change",
+    tuned,
+    changes: best.changes,
+    saving: best.saving,
+    podsSaved,
     savingRange: widest([best.savingInterval, tuning.plausible?.saving]),
     vcpuSaved: vcpu && pods ? tidy((podsSaved * vcpu) / pods) : null,
   };
 }
 
-function widest(spans: (Bounds | null | undefined)[]): Bounds | null {
+function widest(spans: (Range | null | undefined)[]): Range | null {
   const known = spans.flatMap((span) => span ?? []);
   if (known.length === 0) return null;
   return { low: Math.min(...known.map(({ low }) => low)), high: Math.max(...known.map(({ high }) => high)) };
+}
+
+function modelledRisks({ today }: Tuning, objectivesStated: boolean): Risk[] {
+  const killed = Math.round(today.figures["work.interrupted"] ?? 0);
+  const failed = objectivesStated ? today.expectations.filter(({ passed }) => !passed).length : 0;
+  const all: Risk[] = [
+    { kind: "killedWork", amount: killed, share: tidy(killed / (today.figures["work.arrived"] || 1)), serious: true },
+    { kind: "failsObjectives", amount: failed, share: null, serious: true },
+  ];
+  return all.filter(({ amount }) => amount > 0);
 }

@@ -1,28 +1,33 @@
 // Takes one autoscaler through `pull`, `calibrate` and `tune`, and writes the files of each.
 
 import { join } from "node:path";
-import { type Chosen, chooseAutoscalers } from "../../draft/choose.js";
+import pLimit from "p-limit";
+import type { Chosen } from "../../draft/choose.js";
+import { versionsOf } from "../../engine/version.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
 import { withoutCredentials } from "../../input/manifest/credentials.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { setupOf } from "../../input/manifest/setup.js";
+import { ScenarioSource } from "../../input/scenario/source.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { formatInstant } from "../../messages/format.js";
 import { firstOfEachCode, InputError, Problems } from "../../messages/problems.js";
 import { jsonText, shellQuote } from "../../messages/text.js";
 import { saveFiles } from "../../output/files/folder.js";
 import type { Page } from "../../output/report/page.js";
-import { CALIBRATED } from "../calibrate/calibrated-file.js";
+import { Runner } from "../../trials/runner.js";
+import { calibrate } from "../calibrate/calibrate.js";
+import { CALIBRATED, calibratedText } from "../calibrate/calibrated-file.js";
+import { calibratePage } from "../calibrate/page.js";
 import { SCENARIO_FILE, savePulled } from "../pull/files.js";
 import { editedAutoscaler, type PulledRecording, type PullOptions, pullAutoscaler } from "../pull/pull.js";
+import { recordedRisks } from "../pull/risk-list.js";
 import { replayCommand } from "../shared/replay-command.js";
-import type { GuardOptions } from "../tune/guards.js";
+import type { GuardOptions } from "../tune/guards/guards.js";
 import { tunePage } from "../tune/page.js";
 import { blankEntry, type ScanEntry } from "./entry.js";
 import { CALIBRATION_REPORT, changedManifest, TUNED_FILE } from "./files.js";
-import type { StepRunner } from "./lane.js";
-import { conclusionOf, obstacleIn } from "./recommend.js";
-import { recordedRisks } from "./risks.js";
+import { calibrationEffort, obstacleIn, recommend, scanConclusionOf } from "./recommend.js";
 import { poorFitReason, reasonOf } from "./words.js";
 
 export interface ScanOptions {
@@ -33,25 +38,17 @@ export interface ScanOptions {
 
 /** What an earlier scan made of an earlier recording. */
 const RESULTS = [CALIBRATED, "calibrate.json", CALIBRATION_REPORT, "tune.json", TUNED_FILE, "report.html"];
-/** The share of an autoscaler's work that is done after each step. */
-const DONE = { pull: 0.1, calibrate: 0.45, tune: 1 };
+/** Each step's share of an autoscaler's work. */
+const SHARES = { pull: 0.1, calibrate: 0.35, tune: 0.55 };
 
 export class Scanner {
   /** The server is asked about one autoscaler at a time, however many cores there are. */
-  private pulls: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
 
   constructor(
     private readonly objects: KubeObject[],
     private readonly options: ScanOptions,
   ) {}
-
-  /** Each keeps the folder that it has in a scan of them all. */
-  choose(targets: string[]): Chosen[] {
-    const among = (names: string[]): Chosen[] =>
-      chooseAutoscalers(this.objects, names, new Problems(), { scaledJobs: true });
-    const wanted = new Set(among(targets).map(({ object }) => object));
-    return among([]).filter(({ object }) => wanted.has(object));
-  }
 
   /** What its result depends on in the manifests. A dump's status is no part of it. */
   essenceOf({ object }: Chosen): object[] {
@@ -62,15 +59,15 @@ export class Scanner {
     return (setup?.objects ?? [object]).map(inlineCopy);
   }
 
-  /** It never throws: whatever goes wrong becomes the entry's reason. */
-  async scan(chosen: Chosen, lane: StepRunner, onStep: (share: number) => void): Promise<ScanEntry> {
+  /** It never throws: whatever goes wrong becomes the entry's reason. It adds 1 to what `whole` has spent. */
+  async scan(chosen: Chosen, whole: Runner): Promise<ScanEntry> {
     const entry = blankEntry(chosen.object, chosen.name);
     try {
       const recording = await this.pull(chosen, entry);
-      onStep(DONE.pull);
-      const fits = recording && (await this.calibrate(entry, lane));
-      onStep(DONE.calibrate);
-      if (fits) await this.tune(chosen, entry, recording, lane);
+      whole.spent += SHARES.pull;
+      const fits = recording && (await this.calibrate(entry, new Runner(whole.pool)));
+      whole.spent += SHARES.calibrate;
+      if (fits) await this.tune(chosen, entry, recording, new Runner(whole.pool));
     } catch (error) {
       const errors = error instanceof InputError ? error.diagnostics : [bugIn(error)];
       entry.diagnostics.push(...errors);
@@ -80,7 +77,7 @@ export class Scanner {
         reason: [errors[0].message, errors[0].hint].join(" ").trim(),
       });
     }
-    onStep(DONE.tune);
+    whole.spent += SHARES.tune;
     return { ...entry, diagnostics: firstOfEachCode(entry.diagnostics) };
   }
 
@@ -95,15 +92,13 @@ export class Scanner {
         "A ScaledJob has no HPA, and so no history to fetch. `hpa-sim init` writes a scenario that `tune` can use.";
       return undefined;
     }
-    const pulling = this.pulls.then(() => pullAutoscaler(chosen, this.objects, this.options.pull));
-    this.pulls = pulling.catch(() => {});
-    const pulled = await pulling;
+    const pulled = await this.inTurn(() => pullAutoscaler(chosen, this.objects, this.options.pull));
     const { recording, diagnostics } = pulled;
     entry.namespace = pulled.autoscaler.namespace ?? null;
     entry.diagnostics.push(...diagnostics.filter(({ severity }) => severity !== "error"));
     if (!recording) throw new InputError(diagnostics.filter(({ severity }) => severity === "error"));
     const { fromSeconds, toSeconds } = recording.span;
-    entry.risks = recordedRisks(recording, toSeconds - fromSeconds);
+    entry.risks = recordedRisks(recording);
     Object.assign(entry, { reached: "pull", from: formatInstant(fromSeconds), to: formatInstant(toSeconds) });
     await savePulled(pulled, recording, this.pathOf(entry));
     await saveFiles(this.pathOf(entry), {}, (name) => RESULTS.includes(name));
@@ -113,19 +108,18 @@ export class Scanner {
   }
 
   /** Gives whether the model fits well enough to recommend from. */
-  private async calibrate(entry: ScanEntry, lane: StepRunner): Promise<boolean> {
+  private async calibrate(entry: ScanEntry, runner: Runner): Promise<boolean> {
     const next = `hpa-sim tune ${shellQuote(this.pathOf(entry, CALIBRATED))}`;
-    const { findings, text, page } = await lane.run({
-      kind: "calibrate",
-      path: this.pathOf(entry, SCENARIO_FILE),
-      next,
-    });
+    const source = ScenarioSource.fromFile(this.pathOf(entry, SCENARIO_FILE));
+    const { scenario } = source.load();
+    const calibrated = await calibrate([source], runner, calibrationEffort(scenario));
+    const { findings } = calibrated;
     Object.assign(entry, { reached: "calibrate", fit: findings.fit });
     entry.diagnostics.push(...findings.warnings);
     const files = {
-      [CALIBRATED]: text,
-      "calibrate.json": jsonText(findings),
-      [CALIBRATION_REPORT]: await reportOf(page),
+      [CALIBRATED]: calibratedText(calibrated, this.pathOf(entry)),
+      "calibrate.json": jsonText({ ...findings, versions: versionsOf(scenario) }),
+      [CALIBRATION_REPORT]: await reportOf(calibratePage(calibrated, next)),
     };
     await saveFiles(this.pathOf(entry), files);
     entry.files = [CALIBRATION_REPORT, CALIBRATED];
@@ -133,24 +127,19 @@ export class Scanner {
     return findings.fit !== "poor";
   }
 
-  private async tune(
-    { object }: Chosen,
-    entry: ScanEntry,
-    recording: PulledRecording,
-    lane: StepRunner,
-  ): Promise<void> {
-    const { pull, guards, out } = this.options;
+  private async tune({ object }: Chosen, entry: ScanEntry, recording: PulledRecording, runner: Runner): Promise<void> {
+    const { pull, guards } = this.options;
     const path = this.pathOf(entry, CALIBRATED);
-    const recommendation = await lane.run({ kind: "tune", path, guards });
+    const recommendation = await recommend(ScenarioSource.fromFile(path), guards, runner);
     const { tuning, replay } = recommendation;
-    const conclusion = conclusionOf(recommendation, entry, recording);
+    const conclusion = scanConclusionOf(recommendation, entry, recording);
     const settings = (tuning.best ?? tuning.nearest)?.settings;
     const edited = (): KubeObject =>
       editedAutoscaler(object, this.objects, { ...pull.set, ...settings }, new Problems()).object;
     const manifest = conclusion.outcome === "change" ? changedManifest(object, edited()) : undefined;
     const page = tunePage(tuning, {
       manifest: manifest && { file: TUNED_FILE, ...manifest, flagged: [] },
-      replay: replayCommand(path, { out }, { ...replay, ...settings }, tuning.scoredSeeds),
+      replay: replayCommand(["test", path], {}, { after: { ...replay, ...settings }, seeds: tuning.scoredSeeds }),
     });
     await saveFiles(this.pathOf(entry), {
       "tune.json": jsonText({ ...tuning, manifest: manifest ? TUNED_FILE : null }),

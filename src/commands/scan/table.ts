@@ -1,11 +1,14 @@
 // A scan as a table, for the terminal and for scan.csv.
+
 import { safeText } from "../../messages/text.js";
 import { type Cell, csvText } from "../../output/csv.js";
-import { paint, tableLines } from "../../output/terminal.js";
+import { tableLines } from "../../output/table.js";
+import { paint } from "../../output/terminal.js";
+import type { Risk } from "../pull/risk-list.js";
+import { riskText } from "../pull/risk-list.js";
 import { changesText } from "../tune/verdict.js";
 import { isAtRisk, type ScanEntry, type Standing } from "./entry.js";
-import type { Risk } from "./risks.js";
-import { fullNameOf, headlineOf, riskText, savingText, totalSavingLine } from "./words.js";
+import { fullNameOf, savingText, scanHeadline, totalSavingLine } from "./words.js";
 
 export function scanLines(entries: ScanEntry[]): string[] {
   const rows = entries.map((entry) => [
@@ -20,7 +23,7 @@ export function scanLines(entries: ScanEntry[]): string[] {
     .filter((entry) => entry.outcome !== "keep" || isAtRisk(entry))
     .map((entry) => `${fullNameOf(entry)}: ${entry.reason}`);
   return [
-    paint("bold", headlineOf(entries)),
+    paint("bold", scanHeadline(entries)),
     ...[totalSavingLine(entries) ?? []].flat(),
     "",
     ...tableLines([["autoscaler", "outcome", "saving", "fit", "trust", "at risk"], ...rows]),

@@ -1,37 +1,16 @@
 // How the lines of a scan are worded, in the terminal, the page and the CSV alike.
 
-import { formatDuration, formatNumber, plural } from "../../messages/format.js";
+import { formatNumber, plural, roundShare } from "../../messages/format.js";
 import { shortKey, shortValue } from "../../output/words/settings.js";
 import { sum } from "../../sim/statistics.js";
 import type { Findings } from "../calibrate/findings.js";
-import { roundShare } from "../tune/guard-words.js";
-import type { Change, Tuning } from "../tune/tuning.js";
+import type { Risk } from "../pull/risk-list.js";
+import type { Change, Tuning } from "../tune/result.js";
 import { changesText, costText } from "../tune/verdict.js";
 import { isAtRisk, type ScanEntry } from "./entry.js";
-import type { Risk } from "./risks.js";
 
 export function fullNameOf({ namespace, name }: ScanEntry): string {
   return namespace === null ? name : `${namespace}/${name}`;
-}
-
-export function riskText({ kind, amount, share }: Risk): string {
-  const part = (of: string): string => (share && share >= 0.0005 ? ` (${roundShare(share)}${of})` : "");
-  switch (kind) {
-    case "atMax":
-      return `at its maximum for ${formatDuration(amount)}${part(" of the time")}`;
-    case "metricFailed":
-      return `a metric failed for ${formatDuration(amount)}${part(" of the time")}`;
-    case "failedRequests":
-      return `${plural(amount, "request")} failed${part("")}`;
-    case "restarts":
-      return plural(amount, "container restart");
-    case "flapping":
-      return `${plural(amount, "scale-up")} within 5m of a scale-down`;
-    case "killedWork":
-      return `scale-downs kill about ${plural(amount, "job")} in the model`;
-    case "failsObjectives":
-      return `it fails ${plural(amount, "objective")} in the model`;
-  }
 }
 
 /** Empty unless a change is recommended. */
@@ -58,12 +37,15 @@ export function totalsOf(entries: ScanEntry[]): Totals {
     Number(sum(entries.map((entry) => entry[key] ?? 0)).toFixed(3));
   return {
     atRisk: entries.filter(isAtRisk).length,
-    ...{ change: count("change"), keep: count("keep"), unknown: count("unknown") },
-    ...{ podsSaved: total("podsSaved"), vcpuSaved: total("vcpuSaved") },
+    change: count("change"),
+    keep: count("keep"),
+    unknown: count("unknown"),
+    podsSaved: total("podsSaved"),
+    vcpuSaved: total("vcpuSaved"),
   };
 }
 
-export function headlineOf(entries: ScanEntry[]): string {
+export function scanHeadline(entries: ScanEntry[]): string {
   const { atRisk, change, unknown } = totalsOf(entries);
   if (entries.every(({ reached }) => reached === null))
     return `No history could be fetched for ${entries.length === 1 ? "the autoscaler" : `any of the ${entries.length} autoscalers`}.`;

@@ -1,9 +1,12 @@
 // The flags that the simulating commands share.
+
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { LIMITS } from "../../input/limits.js";
 import { parseValue, type Settings, splitSetting } from "../../input/scenario/overrides.js";
+import type { LoadOptions } from "../../input/scenario/read-document.js";
 import { didYouMean } from "../../messages/problems.js";
-import { OUTPUTS, type Output } from "../../output/run/record.js";
+import type { Output } from "../../output/files/outputs.js";
+import { OUTPUTS } from "../../output/files/outputs.js";
 
 export interface CommonFlags {
   manifest?: string[];
@@ -78,10 +81,6 @@ export function addCommonFlags(command: Command, help: { manifest?: string; seed
     .option("--json", "print the result as JSON alone");
 }
 
-export function outputsOf({ outputs }: CommonFlags): Output[] {
-  return outputs ?? OUTPUTS.filter((output) => output !== "png");
-}
-
 export function settingsOf({ set = [], seed, engine }: Pick<CommonFlags, "set" | "seed" | "engine">): Settings {
   const entries = set
     .map((argument) => splitSetting(argument, "--set"))
@@ -92,4 +91,12 @@ export function settingsOf({ set = [], seed, engine }: Pick<CommonFlags, "set" |
 
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+/** For `sweep`, `tune` and `plan`. */
+export const DEFAULT_SEEDS = 3;
+export const VARY_HELP = "a key as for --set, and its values: a,b,c or 1..10 or 30s..5m:30s";
+
+export function loadOptionsOf(flags: CommonFlags): LoadOptions {
+  return { set: settingsOf(flags), manifests: flags.manifest };
 }

@@ -1,28 +1,37 @@
-// What `sweep`, `tune` and `plan` share.
+// The command line that runs something again.
 
 import type { Settings } from "../../input/scenario/overrides.js";
-import { inTurn } from "../../input/scenario/settings.js";
-import { ScenarioSource } from "../../input/scenario/source.js";
+import { splitSetting } from "../../input/scenario/overrides.js";
 import { shellQuote } from "../../messages/text.js";
 import { valueText } from "../../trials/grid.js";
-import { Variants } from "../../trials/variants.js";
-import { type CommonFlags, settingsOf } from "./flags.js";
+import type { CommonFlags } from "./flags.js";
 
-export const DEFAULT_SEEDS = 3;
-export const VARY_HELP = "a key as for --set, and its values: a,b,c or 1..10 or 30s..5m:30s";
-
-export function variantsOf(path: string, flags: CommonFlags): Variants {
-  return new Variants(ScenarioSource.fromFile(path), { set: settingsOf(flags), manifests: flags.manifest });
+export interface Replay {
+  /** Settings that come before the user's own, and after them. */
+  before?: Settings;
+  after?: Settings;
+  seed?: number;
+  seeds?: number;
 }
 
-/** The `test` command that runs one variant on the same seeds. */
-export function replayCommand(path: string, flags: CommonFlags, settings: Settings, seeds: number): string {
-  const set = Object.entries(inTurn(settingsOf(flags), settings)).map(([key, value]) => `${key}=${valueText(value)}`);
+/** `words` start with the command's name. The user's manifests and settings follow them. */
+export function replayCommand(
+  words: string[],
+  { manifest = [], set = [], engine, seed: ownSeed }: Pick<CommonFlags, "manifest" | "set" | "engine" | "seed">,
+  { before = {}, after = {}, seed = ownSeed, seeds }: Replay = {},
+): string {
+  const written = (settings: Settings): string[] =>
+    Object.entries(settings).map(([key, value]) => `${key}=${valueText(value)}`);
+  const own = [...set, ...written(engine ? { engine } : {})].filter(
+    (text) => !Object.hasOwn(after, splitSetting(text, "--set").key),
+  );
   return [
-    ...["hpa-sim", "test", path],
-    ...(flags.manifest ?? []).flatMap((file) => ["--manifest", file]),
-    ...set.flatMap((setting) => ["--set", setting]),
-    ...["--seeds", String(seeds)],
+    "hpa-sim",
+    ...words,
+    ...manifest.flatMap((path) => ["--manifest", path]),
+    ...[...written(before), ...own, ...written(after)].flatMap((setting) => ["--set", setting]),
+    ...(seed === undefined ? [] : ["--seed", String(seed)]),
+    ...(seeds === undefined ? [] : ["--seeds", String(seeds)]),
   ]
     .map(shellQuote)
     .join(" ");

@@ -2,41 +2,36 @@
 
 import { join } from "node:path";
 import { uncheckedLoss } from "../../checks/objectives.js";
-import type { Scenario } from "../../engine/scenario.js";
 import { DiskFiles } from "../../input/scenario/disk.js";
 import { findScenarios } from "../../input/scenario/find.js";
-import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { lintScenario } from "../../lint/lint.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import { InputError, Problems } from "../../messages/problems.js";
-import { shellQuote } from "../../messages/text.js";
 import { checkFiles, saveFiles } from "../../output/files/folder.js";
+import { fileNamesOf, outputsOf } from "../../output/files/outputs.js";
 import { indexEntriesIn, indexEntryOf, indexPage } from "../../output/report/index-page.js";
-import { limitHeapGrowth, needsDetail, runFileNames, writeRunFiles } from "../../output/run/files.js";
-import type { Recipe, RunRecord, Unjudged } from "../../output/run/record.js";
+import { limitHeapGrowth, needsDetail, writeRunFiles } from "../../output/run/files.js";
+import type { RunRecord, Unjudged } from "../../output/run/record.js";
 import { isJudged } from "../../output/run/record.js";
 import { printDiagnostics } from "../../output/terminal.js";
-import { valueText } from "../../trials/grid.js";
-import type { Plausible } from "../../trials/plausible.js";
+import type { Models, Recipe } from "../../trials/recipe.js";
 import { studyAll } from "../../trials/studies.js";
 import type { Check } from "../../trials/study.js";
-import { type CommonFlags, outputsOf } from "./flags.js";
+import type { CommonFlags } from "./flags.js";
+import { replayCommand } from "./replay-command.js";
 import { withRunner } from "./with-runner.js";
 
 const MANY_SCENARIOS = 100;
 
 /** A scenario that is ready to run. */
-export interface BatchEntry {
-  loaded: LoadedScenario;
+export interface Runnable extends Models {
   recipe: Recipe;
-  baseline?: Scenario;
-  plausible?: Plausible[];
   /** What names this scenario on a command line. */
   argv: string[];
 }
 
-type Linted = BatchEntry & { findings: Diagnostic[] };
+type Linted = Runnable & { findings: Diagnostic[] };
 
 /** A scenario that has run, without its timeline and decisions: a folder of long runs would not fit in memory. */
 export interface Finished extends Omit<RunRecord, "study"> {
@@ -52,13 +47,8 @@ export function scenariosAt(paths: string[]): string[] {
   return found;
 }
 
-export const isLoaded = (entry: Linted | Unjudged): entry is Linted => !("errors" in entry);
-
 /** A file that cannot be loaded spoils no other. Throws an InputError if none can, or if two would share a folder. */
-export function loadAll(
-  paths: string[],
-  load: (path: string, files: DiskFiles) => BatchEntry[],
-): (Linted | Unjudged)[] {
+export function loadAll(paths: string[], load: (path: string, files: DiskFiles) => Runnable[]): (Linted | Unjudged)[] {
   if (paths.length > MANY_SCENARIOS) limitHeapGrowth(80);
   const all = new Problems();
   const files = new DiskFiles();
@@ -70,8 +60,8 @@ export function loadAll(
     all.add(...problems.errors);
     return own ?? [{ name: path, errors: problems.errors }];
   });
-  const owners = new Map<string, BatchEntry>();
-  const loadedEntries = entries.filter(isLoaded);
+  const owners = new Map<string, Runnable>();
+  const loadedEntries = entries.filter(isJudged);
   for (const entry of loadedEntries) {
     const { name } = entry.loaded.scenario;
     // Some file systems take names that differ only in case for one.
@@ -85,7 +75,7 @@ export function loadAll(
   return entries;
 }
 
-/** Gives a result or the errors for each scenario, in order, and sets exit code 2 for errors. A lone scenario throws its own. */
+/** Gives a result or the errors for each scenario, in order. A lone scenario throws its own. */
 export async function runAll(
   command: RunRecord["command"],
   entries: (Linted | Unjudged)[],
@@ -94,54 +84,55 @@ export async function runAll(
 ): Promise<(Finished | Unjudged)[]> {
   const outputs = outputsOf(flags);
   const several = entries.length > 1;
-  const runnable = entries.filter(isLoaded);
+  const runnable = entries.filter(isJudged);
   // An earlier command's index links to reports that this one may replace, so it is kept true.
   const listed = indexEntriesIn(flags.out);
   const isListed = ({ loaded }: Linted): boolean => listed.some(({ name }) => name === loaded.scenario.name);
   const indexed = (several && outputs.includes("report")) || runnable.some(isListed);
   checkFiles(flags.out, [
-    ...runnable.flatMap(({ loaded }) => runFileNames(outputs).map((file) => join(loaded.scenario.name, file))),
+    ...runnable.flatMap(({ loaded }) => fileNamesOf(outputs).map((file) => join(loaded.scenario.name, file))),
     ...(indexed ? ["index.html"] : []),
   ]);
   const print = diagnosticsPrinter(several);
   // Bad input shows at once, before the long work.
-  for (const entry of entries) if (!isLoaded(entry)) print(entry.name, entry.errors);
+  for (const entry of entries) if (!isJudged(entry)) print(entry.name, entry.errors);
 
   const results: (Finished | Unjudged)[] = [];
   const label = several ? plural(runnable.length, "scenario") : runnable[0].loaded.scenario.name;
-  await withRunner(label, flags, async (runner, onProgress, beforePrinting) => {
+  await withRunner(label, flags, async (runner, progress) => {
     const options = { seeds: flags.seeds, detail: needsDetail(outputs) };
     const requests = runnable.map(({ loaded, baseline, plausible }) => ({
       scenario: loaded.scenario,
       ...options,
-      baseline,
+      baseline: baseline?.scenario,
       plausible,
     }));
-    const nextStudy = studyAll(runner, requests, onProgress);
+    const nextStudy = studyAll(runner, requests);
     const finish = async (entry: Linted): Promise<Finished | Unjudged> => {
       const { loaded, recipe, findings } = entry;
       const { scenario } = loaded;
       const study = await nextStudy();
       if (study instanceof InputError) {
         if (!several) throw study;
-        beforePrinting();
+        progress.clear();
         print(scenario.name, study.diagnostics);
         return { name: scenario.name, errors: study.diagnostics };
       }
-      const replayCommand = (check?: Check): string => commandLine(command, entry, flags, check);
-      const record = { command, loaded, recipe, findings, indexed, replayCommand, study };
+      const replay = (check?: Check): string =>
+        replayCommand([command, ...entry.argv], flags, { before: check?.settings, seed: check?.seed });
+      const record = { command, loaded, recipe, findings, indexed, replayCommand: replay, study };
       const { warnings } = study.summary;
       if (command === "test") warnings.push(...uncheckedLoss(scenario, study.summary));
       const folder = join(flags.out, scenario.name);
       const files = await writeRunFiles(record, folder, outputs);
-      beforePrinting();
+      progress.clear();
       print(scenario.name, warnings, findings);
       const { result: _, ...rest } = study;
       return { ...record, study: rest, folder, files };
     };
     for (const entry of entries) {
-      const result = isLoaded(entry) ? await finish(entry) : entry;
-      beforePrinting();
+      const result = isJudged(entry) ? await finish(entry) : entry;
+      progress.clear();
       onResult(result);
       results.push(result);
     }
@@ -153,7 +144,6 @@ export async function runAll(
       "index.html": indexPage(command, several ? fresh : [...earlier, ...fresh], flags.out),
     });
   }
-  if (!results.every(isJudged)) process.exitCode = 2;
   return results;
 }
 
@@ -168,19 +158,4 @@ function diagnosticsPrinter(several: boolean): (name: string, own: Diagnostic[],
     printDiagnostics(own.filter(isNew).map((each) => (several && !each.at ? { ...each, at: { file: name } } : each)));
     printDiagnostics(findings.filter(({ code }) => !own.some((each) => each.code === code)).filter(isNew), true);
   };
-}
-
-function commandLine(command: string, { argv }: BatchEntry, flags: CommonFlags, check?: Check): string {
-  const { manifest = [], set = [], seed, engine } = flags;
-  const values = Object.entries(check?.settings ?? {}).map(([key, value]) => `${key}=${valueText(value)}`);
-  const chosenSeed = check?.seed ?? seed;
-  return [
-    ...["hpa-sim", command, ...argv],
-    ...manifest.flatMap((path) => ["--manifest", path]),
-    ...[...values, ...set].flatMap((setting) => ["--set", setting]),
-    ...(engine === undefined ? [] : ["--set", `engine=${engine}`]),
-    ...(chosenSeed === undefined ? [] : ["--seed", String(chosenSeed)]),
-  ]
-    .map(shellQuote)
-    .join(" ");
 }

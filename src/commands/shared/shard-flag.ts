@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
-import type { Shard } from "../../trials/shards.js";
+import type { Answer } from "../../output/answer.js";
+import type { Shard } from "../../trials/journal.js";
 
 export function addShardFlag(command: Command): Command {
   return command.option(
@@ -7,6 +9,20 @@ export function addShardFlag(command: Command): Command {
     "run part K of N, from 1, for `merge`; index/N takes K from a Kubernetes Indexed Job",
     readShard,
   );
+}
+
+/** A shard's answer is only where its part lies. `counted` says how much that holds. */
+export function shardAnswer(
+  { folder, file }: { folder: string; file: string },
+  shard: Shard,
+  json: object,
+  counted: string,
+): Answer {
+  return {
+    json: { ...json, shard, file: join(folder, file) },
+    lines: [`Shard ${shard.index} of ${shard.count}: ${counted}`],
+    files: { folder, contents: {}, saved: [file] },
+  };
 }
 
 function readShard(text: string): Shard {

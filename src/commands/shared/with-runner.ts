@@ -1,25 +1,43 @@
 // What every command that runs trials does around them.
-import { availableParallelism } from "node:os";
-import { Progress } from "../../output/progress.js";
-import { Runner } from "../../trials/runner.js";
-import type { CommonFlags } from "./flags.js";
 
-/** `onProgress` takes the share of the work that is done. `beforePrinting` takes the progress bar out of the way. */
+import { availableParallelism } from "node:os";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { Progress } from "../../output/progress.js";
+import { sayIfStopped } from "../../output/terminal.js";
+import { Pool } from "../../trials/pool.js";
+import { Runner } from "../../trials/runner.js";
+
+export interface RunnerOptions {
+  /** Default: all cores. */
+  jobs?: number;
+  signal?: AbortSignal;
+  /** What to say if the command is stopped. */
+  whenStopped?: () => Pick<Diagnostic, "message" | "hint">;
+}
+
+const NO_ANSWER = {
+  message: "The command was stopped before it had its whole answer. What it has not written is as it was.",
+};
+
+/** Progress follows the runner, so the work should tell the runner how much to expect. */
 export async function withRunner<T>(
   label: string,
-  { jobs = availableParallelism() }: Pick<CommonFlags, "jobs">,
-  work: (runner: Runner, onProgress: (share: number) => void, beforePrinting: () => void) => Promise<T>,
+  { jobs = availableParallelism(), signal, whenStopped = () => NO_ANSWER }: RunnerOptions,
+  work: (runner: Runner, progress: Progress) => Promise<T>,
 ): Promise<T> {
+  const runner = new Runner(new Pool(jobs), signal);
   const progress = new Progress(label);
-  const runner = new Runner(jobs);
-  try {
-    return await work(
-      runner,
-      (share) => progress.update(share),
-      () => progress.clear(),
-    );
-  } finally {
+  const timer = setInterval(() => progress.update(runner.share), 250);
+  const unwatch = sayIfStopped(() => {
     progress.clear();
-    await runner.close();
+    return whenStopped();
+  });
+  try {
+    return await work(runner, progress);
+  } finally {
+    unwatch();
+    clearInterval(timer);
+    progress.clear();
+    await runner.pool.close();
   }
 }

@@ -1,27 +1,31 @@
 // A whole sweep as an answer, for `sweep` and for `merge`.
-import { join } from "node:path";
-import { deliver } from "../../output/answer.js";
+
+import type { Answer } from "../../output/answer.js";
+import { PageFolder } from "../../output/page-folder.js";
 import type { CommonFlags } from "../shared/flags.js";
 import { sweepCsv } from "./csv.js";
-import { savedText } from "./journal.js";
 import { frontTable, sweepPage } from "./page.js";
-import type { SavedSweep } from "./saved.js";
+import type { Header, SavedPoint } from "./saved.js";
 import { tabulate } from "./table.js";
 
-export async function deliverSweep(saved: SavedSweep, flags: CommonFlags, save = true): Promise<void> {
-  const table = tabulate(saved);
-  const files = { "sweep.csv": sweepCsv(table), ...(save && { "sweep.jsonl": savedText(saved) }) };
-  const owned = /^sweep(-heatmap)?\.(json|vl\.json|svg|png)$/;
-  await deliver(
-    {
-      page: sweepPage(table),
-      json: table,
-      files,
-      caption: "The Pareto front; sweep.csv has every point.",
-      table: frontTable(table),
-      owned,
-    },
-    join(flags.out, table.name),
-    flags,
-  );
+export function sweepFolder(name: string, flags: CommonFlags): PageFolder {
+  return new PageFolder("sweep", name, flags, { always: ["sweep.csv"] });
+}
+
+/** `saved` names the saved sweep, if this command has written it. */
+export async function sweepAnswer(
+  header: Header,
+  points: SavedPoint[],
+  folder: PageFolder,
+  saved: string[],
+): Promise<Answer> {
+  const table = tabulate(header, points);
+  const answer = await folder.answer({
+    page: sweepPage(table),
+    json: table,
+    files: { "sweep.csv": sweepCsv(table) },
+    caption: "The Pareto front; sweep.csv has every point.",
+    table: frontTable(table),
+  });
+  return { ...answer, files: { ...answer.files, saved } };
 }

@@ -1,21 +1,27 @@
-import { join } from "node:path";
 import type { Command } from "commander";
+import { ScenarioSource } from "../../input/scenario/source.js";
 import { plural } from "../../messages/format.js";
-import { safeText } from "../../messages/text.js";
-import { checkFolder } from "../../output/answer.js";
-import { wroteLine } from "../../output/run/text.js";
-import { printDiagnostics, printJson, printLines } from "../../output/terminal.js";
+import type { Answer } from "../../output/answer.js";
+import { printDiagnostics } from "../../output/terminal.js";
 import { readAxes } from "../../trials/grid.js";
+import type { Shard } from "../../trials/journal.js";
 import { Journal } from "../../trials/journal.js";
-import type { Shard } from "../../trials/shards.js";
-import { addCommonFlags, type CommonFlags, collect, examples } from "../shared/flags.js";
-import { DEFAULT_SEEDS, VARY_HELP, variantsOf } from "../shared/replay-command.js";
-import { addShardFlag } from "../shared/shard-flag.js";
+import { Variants } from "../../trials/variants.js";
+import { answering } from "../shared/action.js";
+import {
+  addCommonFlags,
+  type CommonFlags,
+  collect,
+  DEFAULT_SEEDS,
+  examples,
+  loadOptionsOf,
+  VARY_HELP,
+} from "../shared/flags.js";
+import { addShardFlag, shardAnswer } from "../shared/shard-flag.js";
 import { withRunner } from "../shared/with-runner.js";
-import { deliverSweep } from "./answer.js";
-import type { SavedPoint } from "./saved.js";
-import { readSaved } from "./saved.js";
-import { Sweep } from "./sweep.js";
+import { sweepAnswer, sweepFolder } from "./answer.js";
+import { allPoints, SAVED_SWEEP } from "./saved.js";
+import { FIXED_FLEET_TRIES, headerOf, Sweep } from "./sweep.js";
 
 interface Flags extends CommonFlags {
   vary: string[];
@@ -41,65 +47,34 @@ export function addSweep(program: Command): void {
         "hpa-sim sweep orders.yaml --vary hpa.target=1..200 --shard 3/8",
       ),
     )
-    .action(sweep);
+    .action(answering(sweep));
 }
 
-/** The process then ends by the signal, as it would have. */
-async function sayingIfStopped<T>(say: () => void, work: Promise<T>): Promise<T> {
-  const signals = ["SIGINT", "SIGTERM"] as const;
-  const stop = (signal: NodeJS.Signals): void => {
-    say();
-    process.kill(process.pid, signal);
-  };
-  for (const signal of signals) process.once(signal, stop);
-  try {
-    return await work;
-  } finally {
-    for (const signal of signals) process.off(signal, stop);
-  }
-}
-
-async function sweep(path: string, flags: Flags): Promise<void> {
-  const { shard, fresh } = flags;
+async function sweep(path: string, flags: Flags): Promise<Answer> {
+  const { shard, jobs } = flags;
   const axes = readAxes(flags.vary);
-  const variants = variantsOf(path, flags);
-  const grid = new Sweep(variants, axes, flags.seeds ?? (variants.today.stages.length > 0 ? DEFAULT_SEEDS : 1));
-  const { header } = grid;
-  const folder = join(flags.out, header.name);
-  const file = shard ? `sweep-${shard.index}-of-${shard.count}.jsonl` : "sweep.jsonl";
-  if (!shard) checkFolder("sweep", folder, flags, ["sweep.csv"]);
-  const journal = await Journal.open(folder, file, header, (saved) => readSaved(saved).points, fresh);
-  let reused = 0;
-  let finished = 0;
-  const onPoint = (point: SavedPoint, known: boolean): void => {
-    finished++;
-    if (known) reused++;
-    else journal.add(point);
-  };
-  const points = await withRunner(header.name, flags, (runner, onProgress, beforePrinting) =>
-    sayingIfStopped(
-      () => {
-        beforePrinting();
-        const message = `The sweep was stopped with ${plural(finished, "point")} finished and saved.`;
-        const hint = `Run the same command again${fresh ? ", without --fresh," : ""} to resume it.`;
-        printDiagnostics([{ severity: "note", code: "interrupted", message, hint }]);
-      },
-      grid.run(runner, { shard, earlier: [...journal.finished, ...journal.unfinished], onPoint, onProgress }),
-    ),
-  );
-  const message = `${reused} of ${plural(points.length, "point")} came from an earlier sweep with the same inputs.`;
-  if (reused > 0) printDiagnostics([{ severity: "note", code: "resumed", message, hint: "--fresh runs them all." }]);
-  if (shard) {
-    await journal.save(points);
-    printDiagnostics(header.warnings);
-    if (flags.json) printJson({ name: header.name, shard, points: points.length, file: join(folder, file) });
-    else
-      printLines([
-        safeText(`${header.name}: shard ${shard.index} of ${shard.count}, ${plural(points.length, "point")}`),
-        wroteLine(folder, [file]),
-      ]);
-  } else {
-    await deliverSweep({ header, points }, flags);
-  }
-  journal.close();
+  const variants = new Variants(ScenarioSource.fromFile(path), loadOptionsOf(flags));
+  const { stages, durationSeconds } = variants.today;
+  const header = headerOf(variants, axes, flags.seeds ?? (stages.length > 0 ? DEFAULT_SEEDS : 1));
+  const { name } = header;
+  const folder = sweepFolder(name, flags);
+  const journal = new Journal(SAVED_SWEEP, folder.path, header, flags);
+  const saved = [...journal.finished, ...journal.unfinished].filter(({ score }) => score);
+  const known = new Map(saved.map((each) => [each.fingerprint, each]));
+  const mine = journal.inShard(allPoints(axes));
+  const points = await withRunner(name, { jobs, whenStopped: journal.whenStopped }, (runner) => {
+    const grid = new Sweep(variants, header, runner);
+    const pointSeconds = header.seeds * durationSeconds;
+    runner.expected = (mine.length + FIXED_FLEET_TRIES) * pointSeconds;
+    return journal.fill(mine, 2 * runner.pool.jobs - 1, (point) => {
+      const { fingerprint, work } = grid.prepare(point);
+      const earlier = known.get(fingerprint);
+      if (earlier) runner.expected -= pointSeconds;
+      return { earlier: earlier && { ...earlier, point }, work };
+    });
+  });
+  printDiagnostics(journal.notes);
+  if (!shard) return sweepAnswer(header, points, folder, [journal.file]);
+  const answer = shardAnswer(journal, shard, { name, points: points.length }, plural(points.length, "point"));
+  return { ...answer, diagnostics: header.warnings };
 }

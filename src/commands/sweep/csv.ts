@@ -12,10 +12,16 @@ export function sweepCsv({ axes, points, costKey, waitKey }: SweepTable): Genera
   const header = [
     "point",
     ...axes.map(({ key }) => key),
-    ...["status", "problem", "pareto", "losesWork", "losesMoreThanToday"],
+    "status",
+    "problem",
+    "pareto",
+    "losesWork",
+    "losesMoreThanToday",
     ...figures,
     ...[costKey, waitKey].map((key) => `ci95:${key}`),
-    ...["saving", "saving:low", "saving:high"],
+    "saving",
+    "saving:low",
+    "saving:high",
     ...backtest,
   ];
   const cells = (row: Row): Cell[] => [
@@ -27,10 +33,14 @@ export function sweepCsv({ axes, points, costKey, waitKey }: SweepTable): Genera
     }),
     row.status,
     row.problem ?? row.expectations.flatMap(({ passed, text }) => (passed ? [] : [text])).join("; "),
-    ...[row.pareto, row.losesWork, row.losesMoreThanToday],
+    row.pareto,
+    row.losesWork,
+    row.losesMoreThanToday,
     ...[...figures].map((key) => row.figures[key]),
     ...[costKey, waitKey].map((key) => row.ci95[key]),
-    ...[row.saving?.mean, row.saving?.low, row.saving?.high],
+    row.saving?.mean,
+    row.saving?.low,
+    row.saving?.high,
     ...[...backtest].map((key) => row.figures[key]),
   ];
   return csvText(header, points.map(cells));

@@ -3,8 +3,9 @@ import { LOSSES } from "../../checks/objectives.js";
 import { formatNumber, plural } from "../../messages/format.js";
 import { type Dot, scatterChart } from "../../output/chart/scatter.js";
 import type { Page } from "../../output/report/page.js";
-import { costTitle, figuresText, savingText, seedsText, settingsText } from "../../output/words/settings.js";
+import { costChangeText, costTitle, figuresText, seedsText, settingsText } from "../../output/words/settings.js";
 import { sum } from "../../sim/statistics.js";
+import { isClear } from "../../trials/difference.js";
 import { describeExpectation } from "../../trials/score.js";
 import { heatmapSpec } from "./heatmap.js";
 import type { Row, SweepTable } from "./table.js";
@@ -42,7 +43,7 @@ export function sweepPage(table: SweepTable): Page {
     count(({ status }) => status === "invalid", "invalid"),
   ].filter(Boolean);
   const verdict = [
-    `${name}: ${answerOf(grid, best, judged, unranked)}`,
+    `${name}: ${answerOf(grid, best, judged, table)}`,
     best && `Cheapest: ${describe(best)}.`,
     today && `Today: ${describe(today)}.`,
     fixed && `A fixed fleet${fixed.replicas ? ` of ${fixed.replicas}` : ""}: ${describe(fixed)}.`,
@@ -112,13 +113,14 @@ export function sweepPage(table: SweepTable): Page {
   };
 }
 
-function answerOf(grid: Row[], best: Row | undefined, judged: boolean, unranked: boolean): string {
-  if (unranked) return "the points meet different loads, so none is named the cheapest";
+function answerOf(grid: Row[], best: Row | undefined, judged: boolean, table: SweepTable): string {
+  if (loadsDiffer(table)) return "the points meet different loads, so none is named the cheapest";
   if (!judged) return "the scenario has no expectations, so no point is named the best";
   const passing = grid.filter(({ status }) => status === "pass");
   if (!best) return `no point passes${passing.length > 0 ? " without losing more work than today" : ""}`;
   const keeps = passing.some((row) => row.losesMoreThanToday) ? " and loses no more work than today" : "";
-  const saving = best.saving ? `. It ${savingText(best.saving)}` : "";
+  const isSure = best.saving?.low !== null && isClear(best.saving, table);
+  const saving = best.saving ? `. It ${costChangeText(-best.saving.mean, isSure)}` : "";
   return `the cheapest point that passes${keeps} is ${settingsText(best.settings)}${saving}.`;
 }
 

@@ -1,156 +1,145 @@
-// Runs the points of a grid, or one shard of them.
+// Runs the points of a grid, with today's policy and a fixed fleet to hold them against.
 
 import { costKeyOf, waitKeyOf } from "../../checks/figures.js";
-import { capsFleet } from "../../checks/objectives.js";
-import type { Scenario } from "../../engine/scenario.js";
+import { capsFleet, withoutCaps } from "../../checks/objectives.js";
 import { versionsOf } from "../../engine/version.js";
-import { LIMITS } from "../../input/limits.js";
+import type { Settings } from "../../input/scenario/overrides.js";
 import { readPath } from "../../input/scenario/overrides.js";
 import { fixedFleet, sizedTargets } from "../../input/scenario/settings.js";
-import { firstOfEachCode, InputError, Problems } from "../../messages/problems.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { asInputError, firstOfEachCode, Problems } from "../../messages/problems.js";
 import { countUp, maxOf } from "../../sim/statistics.js";
-import { leastFrom } from "../../trials/bisect.js";
 import { firstEngine, QUICK_SECONDS } from "../../trials/engines/rule.js";
-import { onEngine } from "../../trials/engines/search.js";
-import { type Axis, checkGrid, settingsAt } from "../../trials/grid.js";
+import { Experiment } from "../../trials/experiment.js";
+import { FixedFleets } from "../../trials/fixed-fleet.js";
+import type { Axis } from "../../trials/grid.js";
+import { checkGrid, settingsAt } from "../../trials/grid.js";
 import type { Runner } from "../../trials/runner.js";
-import { type Score, scoreOf, throwIfErrors, trialsOf } from "../../trials/score.js";
-import { inShard, type Shard } from "../../trials/shards.js";
+import type { Score } from "../../trials/score.js";
+import { Overwhelmed } from "../../trials/score.js";
 import { fingerprint, type Variants } from "../../trials/variants.js";
-import { allPoints, FORMAT, FORMAT_VERSION, type Header, type SavedPoint } from "./saved.js";
-
-/** The `index`th of `count`, counting from 1. */
-export interface SweepOptions {
-  shard?: Shard;
-  /** Results from before. One is used only if nothing that it depends on has changed. */
-  earlier?: SavedPoint[];
-  onPoint?: (point: SavedPoint, reused: boolean) => void;
-  onProgress?: (share: number) => void;
-}
+import type { Header, SavedPoint } from "./saved.js";
+import { SAVED_SWEEP } from "./saved.js";
 
 /** About how many sizes the search for the fixed fleet tries. */
-const FIXED_FLEET_TRIES = 4;
+export const FIXED_FLEET_TRIES = 4;
 
 type Outcome = Omit<SavedPoint, "point" | "fingerprint">;
 
+export function headerOf(variants: Variants, axes: Axis[], seeds: number): Header {
+  checkGrid(variants, axes);
+  const { today } = variants;
+  // A value may name a file, whose contents count too.
+  const alone = axes.flatMap(({ key, values }) =>
+    values
+      .filter((value) => typeof value !== "number" && readPath(key).path[0] !== "hpa")
+      .map((value) => fingerprint(new Problems().attempt(() => variants.with({ [key]: value })))),
+  );
+  return {
+    format: "hpa-sim-sweep",
+    version: SAVED_SWEEP.version,
+    versions: versionsOf(today),
+    id: fingerprint(today, seeds, axes, alone),
+    name: today.name,
+    mode: today.stages.length > 0 ? "closed-loop" : "replay",
+    engine: firstEngine(today, QUICK_SECONDS.search),
+    calibration: today.calibration,
+    seed: today.seed,
+    seeds,
+    axes,
+    costKey: costKeyOf(today),
+    waitKey: waitKeyOf(today),
+    inputs: today.inputs,
+    warnings: today.warnings,
+  };
+}
+
 export class Sweep {
-  readonly header: Header;
+  private readonly experiment: Experiment;
+  private readonly seeds: number[];
 
   constructor(
     private readonly variants: Variants,
-    private readonly axes: Axis[],
-    private readonly seeds: number,
+    private readonly header: Header,
+    runner: Runner,
   ) {
-    checkGrid(variants, axes);
-    const { today } = variants;
-    // A value may name a file, whose contents count too.
-    const alone = axes.flatMap(({ key, values }) =>
-      values
-        .filter((value) => typeof value !== "number" && readPath(key).path[0] !== "hpa")
-        .map((value) => fingerprint(new Problems().attempt(() => variants.with({ [key]: value })))),
-    );
-    this.header = {
-      format: FORMAT,
-      version: FORMAT_VERSION,
-      versions: versionsOf(today),
-      id: fingerprint(today, seeds, axes, alone),
-      name: today.name,
-      mode: today.stages.length > 0 ? "closed-loop" : "replay",
-      engine: firstEngine(today, QUICK_SECONDS.search),
-      calibration: today.calibration,
-      seed: today.seed,
-      seeds,
-      axes,
-      costKey: costKeyOf(today),
-      waitKey: waitKeyOf(today),
-      inputs: today.inputs,
-      warnings: today.warnings,
-    };
+    this.experiment = new Experiment(runner, variants.scenarioOf, { quickSeconds: QUICK_SECONDS.search });
+    this.seeds = countUp(header.seeds);
   }
 
-  /** The points in their order, whatever the order in which they finish. */
-  async run(runner: Runner, { shard, earlier = [], onPoint, onProgress }: SweepOptions = {}): Promise<SavedPoint[]> {
-    const known = new Map(earlier.filter(({ score }) => score).map((saved) => [saved.fingerprint, saved]));
-    const mine = inShard(allPoints(this.axes), shard);
-    // A point that was reused took no time, and says nothing of how long the rest will take.
-    let reused = 0;
-    runner.onProgress = () => onProgress?.(runner.progress / (this.seeds * (mine.length - reused + FIXED_FLEET_TRIES)));
-    const done = new Map<SavedPoint["point"], SavedPoint>();
-    await runner.each(mine, async (point) => {
-      const { id, run } = this.prepare(runner, point);
-      const before = known.get(id);
-      const saved = before ? { ...before, point } : { point, fingerprint: id, ...(await run()) };
-      done.set(point, saved);
-      if (before) reused++;
-      onPoint?.(saved, before !== undefined);
+  /** The fingerprint covers all that the point's result depends on. */
+  prepare(point: SavedPoint["point"]): { fingerprint: string; work: () => Promise<SavedPoint> } {
+    const { variants, header } = this;
+    const prepared = (id: string, outcome: () => Promise<Outcome>): ReturnType<Sweep["prepare"]> => ({
+      fingerprint: id,
+      work: async () => ({ point, fingerprint: id, ...(await outcome().catch(unfinished)) }),
     });
-    return mine.flatMap((point) => done.get(point) ?? []);
-  }
-
-  private prepare(runner: Runner, point: SavedPoint["point"]): { id: string; run: () => Promise<Outcome> } {
-    const { variants, seeds } = this;
-    const { today } = variants;
-    if (typeof point === "string") {
-      const run = (): Promise<Outcome> =>
-        point === "today" ? this.runToday(runner) : this.runFixed(runner).catch(invalid);
-      return { id: fingerprint(today, seeds, point), run };
+    if (point === "fixed") return prepared(fingerprint(variants.today, header.seeds, point), () => this.runFixed());
+    if (point === "today") {
+      const id = fingerprint(variants.today, header.seeds, point);
+      // Without today's figures there is nothing to hold the others against, so its errors end the sweep.
+      return { fingerprint: id, work: async () => ({ point, fingerprint: id, ...(await this.runToday()) }) };
     }
-    const set = settingsAt(this.axes, point);
+    const settings = settingsAt(header.axes, point);
     try {
-      const scenario = variants.with(set);
-      const effects = variants.sideEffects(scenario, set);
-      const run = async (): Promise<Outcome> => {
-        const { warnings, ...weighed } = await this.weigh(runner, scenario);
-        return { ...weighed, warnings: firstOfEachCode([...effects, ...warnings]) };
-      };
-      const codes = effects.map(({ code }) => code);
-      return { id: fingerprint(scenario, seeds, codes), run: () => run().catch(invalid) };
+      const scenario = this.experiment.scenarioOf(settings);
+      const effects = variants.sideEffects(scenario, settings);
+      return prepared(
+        fingerprint(
+          scenario,
+          header.seeds,
+          effects.map(({ code }) => code),
+        ),
+        () => this.weigh(settings, effects),
+      );
     } catch (error) {
-      const outcome = invalid(error);
-      return { id: fingerprint(undefined, outcome), run: async () => outcome };
+      const outcome = unfinished(error);
+      return prepared(fingerprint(undefined, outcome), async () => outcome);
     }
   }
 
-  private async weigh(runner: Runner, scenario: Scenario): Promise<Outcome & { score: Score }> {
-    const tasks = countUp(this.seeds).map((seedIndex) => ({ scenario, seedIndex, quickSeconds: QUICK_SECONDS.search }));
-    const trials = throwIfErrors(await Promise.all(tasks.map((task) => runner.run(task))));
-    const costs = trials.map(({ figures }) => figures[this.header.costKey] ?? 0);
+  private async weigh(settings: Settings, effects: Diagnostic[] = []): Promise<Outcome & { score: Score }> {
+    const [score, trials] = await Promise.all([
+      this.experiment.score(settings, this.seeds),
+      this.experiment.trials(settings, this.seeds),
+    ]);
     return {
-      score: scoreOf(scenario, trials),
-      costs,
-      warnings: firstOfEachCode(trials.flatMap(({ warnings }) => warnings)),
+      score,
+      costs: trials.map(({ figures }) => figures[this.header.costKey] ?? 0),
+      warnings: firstOfEachCode([...effects, ...trials.flatMap(({ warnings }) => warnings)]),
     };
   }
 
-  private async runToday(runner: Runner): Promise<Outcome> {
-    const { score, costs, warnings } = await this.weigh(runner, this.variants.today);
+  private async runToday(): Promise<Outcome> {
+    const { score, costs, warnings } = await this.weigh({});
     return { score, costs, warnings: [...warnings, ...this.variants.backtestWarnings(score.figures)] };
   }
 
   /** The smallest fixed fleet that gives the service expected. With none expected, or none that does, today's peak. */
-  private async runFixed(runner: Runner): Promise<Outcome> {
+  private async runFixed(): Promise<Outcome> {
+    const { experiment, seeds } = this;
     const { today, loaded } = this.variants;
-    const { expect } = today;
-    const targets = sizedTargets(loaded);
-    const [{ figures }] = await trialsOf(runner, onEngine(today, this.header.engine ?? "exact"), [0]);
-    const peak = Math.max(1, maxOf(targets.map(({ name }) => figures[`targets.${name}.replicas.max`] ?? 1)));
-    const scores = new Map<number, Score>();
-    const scoreAt = async (replicas: number): Promise<Score> => {
-      const score =
-        scores.get(replicas) ??
-        (await this.weigh(runner, this.variants.with(fixedFleet(loaded, () => replicas)))).score;
-      scores.set(replicas, score);
-      return score;
-    };
-    const serves = async (replicas: number): Promise<boolean> =>
-      (await scoreAt(replicas)).expectations.every(({ passed }, index) => passed || capsFleet(expect[index]));
-    const most = Math.min(2 * peak, Math.floor(LIMITS.livePods / 2));
-    const replicas = (expect.every(capsFleet) ? undefined : await leastFrom(peak, most, serves)) ?? peak;
-    return { replicas, score: await scoreAt(replicas), warnings: [] };
+    const { figures } = (await experiment.trials({}, [0]))[0];
+    const peaks = sizedTargets(loaded).map(({ name }) => Math.max(1, figures[`targets.${name}.replicas.max`] ?? 1));
+    let sizes = peaks;
+    if (!today.expect.every(capsFleet)) {
+      const service = experiment.of((settings) => withoutCaps(experiment.scenarioOf(settings)));
+      const onOneEngine = experiment.on(this.header.engine ?? "exact");
+      const fleets = await FixedFleets.of(loaded, experiment.runner, (fixed) => onOneEngine.scenarioOf(fixed ?? {}));
+      const count = await fleets.smallest((fixed) => service.passes(fixed, seeds));
+      if (count !== undefined) sizes = fleets.sizesOf(count);
+    }
+    const score = await experiment.score(
+      fixedFleet(loaded, (index) => sizes[index]),
+      seeds,
+    );
+    return { replicas: maxOf(sizes), score, warnings: [] };
   }
 }
 
-function invalid(error: unknown): Outcome {
-  if (!(error instanceof InputError)) throw error;
-  return { problem: error.diagnostics.map(({ message }) => message).join(" "), warnings: [] };
+function unfinished(error: unknown): Outcome {
+  const problem = asInputError(error)
+    .diagnostics.map(({ message }) => message)
+    .join(" ");
+  return { problem, ...(error instanceof Overwhelmed && { overwhelmed: true }), warnings: [] };
 }

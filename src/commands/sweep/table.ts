@@ -5,10 +5,12 @@ import type { Settings } from "../../input/scenario/overrides.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import { firstOfEachCode } from "../../messages/problems.js";
-import { type Interval, intervalOf, tidy } from "../../sim/statistics.js";
+import type { Interval } from "../../sim/interval.js";
+import { tidy } from "../../sim/statistics.js";
+import { differenceOf } from "../../trials/difference.js";
 import { settingsAt, variesLoad } from "../../trials/grid.js";
 import { extraLosses, type Score } from "../../trials/score.js";
-import type { Header, SavedPoint, SavedSweep } from "./saved.js";
+import type { Header, SavedPoint } from "./saved.js";
 
 export type Saving = Interval | { mean: number; low: null; high: null };
 
@@ -40,16 +42,24 @@ export function loadsDiffer({ axes, warnings }: Pick<SweepTable, "axes" | "warni
   return axes.some(variesLoad) || warnings.some(({ code }) => code === "inference-moved");
 }
 
-export function tabulate({ header, points }: SavedSweep): SweepTable {
+export function tabulate(header: Header, points: SavedPoint[]): SweepTable {
   const { versions, name, mode, engine = "exact", calibration, seed, seeds, axes, costKey, waitKey, inputs } = header;
   const today = points.find(({ point }) => point === "today");
-  const rows = points.map(({ point, replicas, score, costs, problem }): Row => {
+  const rows = points.map(({ point, replicas, score, costs, problem, overwhelmed }): Row => {
     const { figures = {}, ci95 = {}, expectations = [] } = score ?? {};
     return {
       point,
       settings: typeof point === "number" ? settingsAt(axes, point) : {},
       replicas,
-      status: !score ? "invalid" : expectations.length === 0 ? "unjudged" : score.passed ? "pass" : "fail",
+      status: !score
+        ? overwhelmed
+          ? "fail"
+          : "invalid"
+        : expectations.length === 0
+          ? "unjudged"
+          : score.passed
+            ? "pass"
+            : "fail",
       problem,
       losesWork: LOSSES.some((key) => figures[key]),
       losesMoreThanToday: extraLosses(figures, today?.score?.figures ?? {}).length > 0,
@@ -63,7 +73,7 @@ export function tabulate({ header, points }: SavedSweep): SweepTable {
   const cost = ({ figures }: Row): number => figures[costKey] ?? Infinity;
   const wait = ({ figures }: Row): number => figures[waitKey] ?? Infinity;
   const ranked = rows
-    .filter(({ point, status }) => typeof point === "number" && status !== "invalid")
+    .filter(({ point, problem }) => typeof point === "number" && problem === undefined)
     .sort((a, b) => cost(a) - cost(b) || wait(a) - wait(b));
   let last: Row | undefined;
   for (const row of ranked) {
@@ -73,7 +83,16 @@ export function tabulate({ header, points }: SavedSweep): SweepTable {
   const cheapest = ranked.find(({ status, losesMoreThanToday }) => status === "pass" && !losesMoreThanToday);
   const warnings = [...header.warnings, ...(today?.warnings ?? []), ...gridWarnings(points, today?.warnings ?? [])];
   return {
-    ...{ versions, name, mode, engine, calibration, seed, seeds, axes, costKey, waitKey },
+    versions,
+    name,
+    mode,
+    engine,
+    calibration,
+    seed,
+    seeds,
+    axes,
+    costKey,
+    waitKey,
     cheapest: cheapest && !loadsDiffer({ axes, warnings }) ? Number(cheapest.point) : null,
     points: rows,
     inputs,
@@ -83,15 +102,11 @@ export function tabulate({ header, points }: SavedSweep): SweepTable {
 
 type Costs = Pick<SavedPoint, "score" | "costs">;
 
-/** Seed by seed, so that the luck of the traffic cancels. Without each seed's cost, there is no interval. */
+/** Without each seed's cost, there is no interval. */
 function savingOf({ score, costs }: Costs, { score: todays, costs: before }: Costs, costKey: string): Saving | null {
   const [cost, base] = [score?.figures[costKey], todays?.figures[costKey]];
   if (typeof cost !== "number" || !base) return null;
-  if (!costs || !before) return { mean: tidy(1 - cost / base), low: null, high: null };
-  const paired = intervalOf(costs.map((each, seed) => before[seed] - each));
-  const half = paired.high - paired.mean;
-  const [mean, low, high] = [0, -half, half].map((off) => tidy((base - cost + off) / base));
-  return { mean, low, high };
+  return costs && before ? differenceOf(before, costs, base) : { mean: tidy(1 - cost / base), low: null, high: null };
 }
 
 /** Each kind once, with how many points have it. */

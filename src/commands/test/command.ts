@@ -1,37 +1,40 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { STRESS_NAMES, type StressName, stressScenario } from "../../checks/stress/scenario.js";
+import { STRESS_NAMES, type StressName } from "../../checks/stress/scenario.js";
 import { keepsOwnWorkload } from "../../input/scenario/as-recorded.js";
 import type { DiskFiles } from "../../input/scenario/disk.js";
 import { isWorkload } from "../../input/scenario/manifests.js";
-import { readPath, type Settings } from "../../input/scenario/overrides.js";
+import { readPath } from "../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
-import { inTurn } from "../../input/scenario/settings.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { InputError, inputError, Problems } from "../../messages/problems.js";
 import { safeText } from "../../messages/text.js";
-import { checkTestReport, saveTestReports } from "../../output/files/folder.js";
+import type { Answer } from "../../output/answer.js";
 import { summaryJson } from "../../output/run/files.js";
 import { isJudged } from "../../output/run/record.js";
-import { checkLines, labelledLines, unjudgedLines } from "../../output/run/text.js";
-import { paint, printDiagnostics, printJson, printLines } from "../../output/terminal.js";
+import { checkLines, unjudgedLines } from "../../output/run/text.js";
+import { labelledLines, paint, printDiagnostics, printLines } from "../../output/terminal.js";
 import { uncertaintyLines } from "../../output/words/calibration.js";
 import { headlineOf } from "../../output/words/run-verdict.js";
 import { noExpectations } from "../../trials/assert.js";
-import { plausibleFor } from "../../trials/plausible.js";
-import { addCommonFlags, type CommonFlags, collect, examples, listOf, settingsOf } from "../shared/flags.js";
-import { type BatchEntry, isLoaded, loadAll, runAll, scenariosAt } from "../shared/run-scenarios.js";
+import { modelsOf } from "../../trials/recipe.js";
+import { answering } from "../shared/action.js";
 import {
-  countsOf,
-  countsText,
-  githubAnnotations,
-  junitRefusal,
-  junitXml,
-  markdownRefusal,
-  markdownReport,
-} from "./ci.js";
+  addCommonFlags,
+  type CommonFlags,
+  collect,
+  examples,
+  listOf,
+  loadOptionsOf,
+  settingsOf,
+} from "../shared/flags.js";
+import { loadAll, type Runnable, runAll, scenariosAt } from "../shared/run-scenarios.js";
+import type { Suite } from "./cases.js";
+import { countsOf, coverageSuite, errorsText, suiteOf } from "./cases.js";
 import { autoscalersToCover, type Coverage, coverageOf } from "./coverage.js";
 import { coverageJson, coverageLines } from "./coverage-text.js";
+import { githubAnnotations, markdownReport } from "./pull-request.js";
+import { checkTestReport, saveTestReport } from "./report-files.js";
 
 interface Flags extends CommonFlags {
   baseline?: string[];
@@ -67,10 +70,12 @@ export function addTest(program: Command): void {
         "hpa-sim test orders.yaml --stress all",
       ),
     )
-    .action((paths: string[], flags: Flags) => {
-      checkReportPaths(flags);
-      return test(paths, flags).catch((error) => refuse(error, flags));
-    });
+    .action(
+      answering((paths: string[], flags: Flags) => {
+        checkReportPaths(flags);
+        return test(paths, flags).catch((error) => refuse(error, flags));
+      }),
+    );
 }
 
 function warnIfShared(loaded: LoadedScenario, { objects }: LoadedScenario, manifests: string[]): void {
@@ -91,58 +96,40 @@ function warnIfShared(loaded: LoadedScenario, { objects }: LoadedScenario, manif
   }
 }
 
-function entriesFor(path: string, files: DiskFiles, flags: Flags): BatchEntry[] {
-  const source = ScenarioSource.fromFile(path, files);
-  const set = settingsOf(flags);
-  const tested = { set, manifests: flags.manifest };
+function entriesFor(path: string, files: DiskFiles, flags: Flags): Runnable[] {
+  const { document } = ScenarioSource.fromFile(path, files);
+  const tested = loadOptionsOf(flags);
   const recordedWith =
-    flags.baseline && !keepsOwnWorkload(source.document, tested) ? { manifests: flags.baseline } : undefined;
-  const recipe = { document: source.document, options: { ...tested, recordedWith } };
+    flags.baseline && !keepsOwnWorkload(document, tested) ? { manifests: flags.baseline } : undefined;
   // `--set hpa.` is a change to the policy under test, so the baseline goes without it.
-  const common = Object.fromEntries(Object.entries(set).filter(([key]) => readPath(key).path[0] !== "hpa"));
+  const common = Object.entries(settingsOf(flags)).filter(([key]) => readPath(key).path[0] !== "hpa");
+  const before = flags.baseline && { set: Object.fromEntries(common), manifests: flags.baseline, recordedWith };
   const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
-  const entryFor = (stress?: StressName): BatchEntry => {
-    const resolved = (own: Settings, manifests?: string[], durationSeconds?: number): LoadedScenario => {
-      const load = (more: Settings): LoadedScenario => source.load({ set: inTurn(own, more), manifests, recordedWith });
-      return stress ? stressScenario(load, stress, durationSeconds) : load({});
-    };
-    const pairOn = (values: Settings): [LoadedScenario, LoadedScenario | undefined] => {
-      const own = resolved(inTurn(values, set), flags.manifest);
-      // The baseline meets the very same load, for just as long.
-      return [own, flags.baseline && resolved(inTurn(values, common), flags.baseline, own.scenario.durationSeconds)];
-    };
-    const [loaded, baseline] = pairOn({});
-    if (baseline) warnIfShared(loaded, baseline, flags.baseline ?? []);
-    const plausible = plausibleFor(loaded, flags.seeds ?? 1, (values) => {
-      const [own, base] = pairOn(values);
-      return { scenario: own.scenario, baseline: base?.scenario };
-    });
-    return {
-      loaded,
-      recipe: { ...recipe, stress },
-      baseline: baseline?.scenario,
-      // A stress test chooses its expectations by the model's values, and all seeds must have the same ones.
-      plausible: plausible.filter(({ scenario }) => scenario.expect.length === loaded.scenario.expect.length),
-      argv: stress ? [...argv, "--stress", stress] : argv,
-    };
+  const entryFor = (stress?: StressName): Runnable => {
+    const recipe = { document, options: { ...tested, recordedWith }, stress };
+    const models = modelsOf(recipe, flags.seeds, before && { ...recipe, options: before });
+    if (models.baseline) warnIfShared(models.loaded, models.baseline, flags.baseline ?? []);
+    return { ...models, recipe, argv: stress ? [...argv, "--stress", stress] : argv };
   };
   const stresses = STRESS_NAMES.filter((name) => flags.stress?.some((chosen) => chosen === name || chosen === "all"));
   const entries = flags.stress ? stresses.map(entryFor) : [entryFor()];
-  for (const { scenario } of entries.map((entry) => entry.loaded)) {
-    if (scenario.expect.length === 0) throw noExpectations(scenario, path);
-    const relative = scenario.expect.find(({ baselineFactor }) => baselineFactor !== undefined);
-    if (relative && !flags.baseline)
+  for (const {
+    loaded,
+    unchecked: [relative],
+  } of entries) {
+    if (relative)
       throw inputError(
         "invalid-expectation",
         `"${relative.text}" needs a baseline.`,
         "Pass the base branch's manifests with --baseline FILE.",
         relative.at,
       );
+    if (loaded.scenario.expect.length === 0) throw noExpectations(loaded.scenario, path);
   }
   return entries;
 }
 
-function coverageFor(manifests: string[], entries: BatchEntry[]): Coverage {
+function coverageFor(manifests: string[], entries: Runnable[]): Coverage {
   const problems = new Problems();
   const tested = entries.map(
     ({ argv: [path], loaded }) => [path, loaded.autoscalers.map(({ object }) => object)] as const,
@@ -158,24 +145,23 @@ function checkReportPaths({ junit, markdown }: Flags): void {
   for (const path of [junit, markdown]) if (path !== undefined) checkTestReport(path);
 }
 
-function writeResults({ junit, markdown }: Flags, xml: string, text: string): Promise<void> {
-  const reports: [string, string][] = [];
-  if (junit !== undefined) reports.push([junit, xml]);
-  if (markdown !== undefined) reports.push([markdown, text]);
-  return saveTestReports(reports);
+async function saveReports({ junit, markdown }: Flags, suites: Suite[]): Promise<void> {
+  if (junit !== undefined) await saveTestReport(junit, (await import("./junit.js")).junitXml(suites));
+  if (markdown !== undefined) await saveTestReport(markdown, markdownReport(suites));
 }
 
+/** For input that could not be tested, CI must show neither nothing nor an earlier result. */
 async function refuse(error: unknown, flags: Flags): Promise<never> {
   if (error instanceof InputError && !["usage", "cannot-write"].includes(error.diagnostics[0]?.code))
-    await writeResults(flags, junitRefusal(error.diagnostics), markdownRefusal(error.diagnostics));
+    await saveReports(flags, [suiteOf({ name: "hpa-sim", errors: error.diagnostics })]);
   throw error;
 }
 
-async function test(paths: string[], flags: Flags): Promise<void> {
+async function test(paths: string[], flags: Flags): Promise<Answer> {
   if ([flags.json, flags.junit === "-", flags.markdown === "-"].filter(Boolean).length > 1)
     throw inputError("usage", "Only one format can go to standard output.", "Give --junit and --markdown a file.");
   const entries = loadAll(scenariosAt(paths), (path, files) => entriesFor(path, files, flags));
-  const coverage = flags.cover && coverageFor(flags.cover, entries.filter(isLoaded));
+  const coverage = flags.cover && coverageFor(flags.cover, entries.filter(isJudged));
   const results = await runAll("test", entries, flags, (result) => {
     if (flags.json) return;
     if (!isJudged(result)) return printLines(unjudgedLines(result));
@@ -188,21 +174,22 @@ async function test(paths: string[], flags: Flags): Promise<void> {
       ...labelledLines(uncertaintyLines(study.summary)),
     ]);
   });
-  await writeResults(flags, junitXml(results, coverage), markdownReport(results, coverage));
-  const counts = countsOf(results, coverage);
-  const { failed, errors } = counts;
-  if (flags.json)
-    printJson({
+  const suites = [...results.map(suiteOf), ...(coverage ? [coverageSuite(coverage)] : [])];
+  await saveReports(flags, suites);
+  const counts = countsOf(suites);
+  const { passed, failed, errors } = counts;
+  return {
+    json: {
       ...counts,
       scenarios: results.map((each) => (isJudged(each) ? summaryJson(each.study) : each)),
       coverage: coverage && coverageJson(coverage),
-    });
-  else
-    printLines([
+    },
+    lines: [
       ...(coverage ? coverageLines(coverage) : []),
-      ...(process.env.GITHUB_ACTIONS === "true" ? githubAnnotations(results, coverage) : []),
+      ...(process.env.GITHUB_ACTIONS === "true" ? githubAnnotations(suites) : []),
       "",
-      paint(failed + errors > 0 ? "red" : "green", countsText(results, coverage)),
-    ]);
-  if (failed > 0 && errors === 0) process.exitCode = 1;
+      paint(failed + errors > 0 ? "red" : "green", `${passed} passed, ${failed} failed${errorsText(suites)}`),
+    ],
+    exitCode: errors > 0 ? 2 : failed > 0 ? 1 : 0,
+  };
 }

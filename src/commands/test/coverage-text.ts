@@ -1,35 +1,18 @@
-// The result of `test --cover`, as one check for each autoscaler.
+// The result of `test --cover`, for the terminal and as JSON.
 
-import type { Place } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import { formatPlace } from "../../messages/problems.js";
 import { safeText } from "../../messages/text.js";
 import { paint } from "../../output/terminal.js";
-import { type Coverage, labelOf } from "./coverage.js";
-
-export interface CoverageCheck {
-  name: string;
-  passed: boolean;
-  found: string;
-  at: Place;
-}
-
-export function coverageChecks(coverage: Coverage | undefined): CoverageCheck[] {
-  return (coverage?.autoscalers ?? []).map(({ autoscaler, scenarios }) => ({
-    name: `${labelOf(autoscaler)} has a scenario`,
-    passed: scenarios.length > 0,
-    found:
-      scenarios.length > 0 ? `It is tested by ${scenarios.join(", ")}` : `No scenario tests ${labelOf(autoscaler)}`,
-    at: autoscaler.field.place,
-  }));
-}
+import { coverageSuite } from "./cases.js";
+import type { Coverage } from "./coverage.js";
 
 export function coverageLines(coverage: Coverage): string[] {
-  const checks = coverageChecks(coverage);
-  const failed = checks.filter(({ passed }) => !passed);
+  const checks = coverageSuite(coverage).cases;
+  const failed = checks.filter(({ outcome }) => outcome !== "pass");
   return [
     paint("bold", `Scenarios cover ${checks.length - failed.length} of ${plural(checks.length, "autoscaler")}.`),
-    ...failed.map(({ found, at }) => `  ${paint("red", "FAIL")}  ${safeText(`${found}  (${formatPlace(at)})`)}`),
+    ...failed.map(({ found, at }) => `  ${paint("red", "FAIL")}  ${safeText(`${found}  (${at && formatPlace(at)})`)}`),
     ...(failed.length > 0 ? ["  To write a first scenario: hpa-sim init MANIFESTS --target NAME --out FOLDER/"] : []),
   ];
 }

@@ -1,9 +1,12 @@
 // Tells a real difference between two policies from the luck of the seeds.
-import { countUp, type Interval, intervalOf, sum, tidy } from "../../sim/statistics.js";
-import { ceilingsOf } from "../../trials/watch.js";
-import type { Candidate, Rejection } from "./candidate.js";
-import type { Evaluator } from "./evaluator.js";
-import { CHURN_KEY } from "./guards.js";
+
+import type { Interval } from "../../sim/interval.js";
+import { countUp, sum } from "../../sim/statistics.js";
+import { differenceOf, isClear } from "../../trials/difference.js";
+import { failsAny } from "../../trials/score.js";
+import { CHURN_KEY } from "./guards/guards.js";
+import type { Candidate, Rejection } from "./search/candidate.js";
+import type { Evaluator } from "./search/evaluator.js";
 
 /** Strict, because one search asks this about ten times, and only of policies that have already failed once. */
 const SIGNIFICANCE = 0.01;
@@ -15,15 +18,16 @@ export interface Saving extends Interval {
   mayBeChance: boolean;
 }
 
-/** How much less `cheaper` costs than `dearer` on the same seeds, as a share of today's cost. */
-export function savingOf(evaluator: Evaluator, cheaper: Candidate, dearer: Candidate): Saving | undefined {
-  const seeds = Math.min(cheaper.trials.length, dearer.trials.length);
-  const todays = evaluator.cost(evaluator.today, seeds);
-  if (!(todays > 0)) return undefined;
-  const costOn = ({ trials }: Candidate, index: number): number => trials[index].figures[evaluator.costKey] ?? 0;
-  const interval = intervalOf(countUp(seeds).map((index) => (costOn(dearer, index) - costOn(cheaper, index)) / todays));
-  const [mean, low, high] = [interval.mean, interval.low, interval.high].map(tidy);
-  return { mean, low, high, mayBeChance: seeds === 1 || (low <= 0 && high >= 0) };
+/** How much less `cheaper` costs than `other` on the same seeds, as a share of today's cost. */
+export function savingOf(evaluator: Evaluator, cheaper: Candidate, other: Candidate): Saving | undefined {
+  const seeds = Math.min(cheaper.trials.length, other.trials.length);
+  const [before, after] = [other, cheaper].map(({ trials }) =>
+    trials.slice(0, seeds).map(({ figures }) => figures[evaluator.costKey]),
+  );
+  const saving = differenceOf(before, after, evaluator.cost(evaluator.today, seeds));
+  return saving && Number.isFinite(saving.mean)
+    ? { ...saving, mayBeChance: !isClear(saving, { seeds, mode: "closed-loop" }) }
+    : undefined;
 }
 
 export interface FailureRate {
@@ -52,24 +56,24 @@ export async function failureRateOf(
   return rate;
 }
 
-/** Whether the policy has the fault that a rejection names, on this one seed. */
+/** Whether the policy has the fault that a rejection names, on the seed at this place. */
 async function failsOn(
   evaluator: Evaluator,
   candidate: Candidate,
   rejection: Rejection,
-  seedIndex: number,
+  place: number,
 ): Promise<boolean> {
-  if ("condition" in rejection)
-    return (await rejection.condition.run(candidate.settings, seedIndex)).failures.length > 0;
-  const key = rejection.by === "loss" ? rejection.key : rejection.by === "churn" ? CHURN_KEY : undefined;
-  const factor = rejection.by === "churn" ? (evaluator.guards.churn ?? 1) : 1;
-  const limit = key && { key, value: factor * (evaluator.today.trials[seedIndex].figures[key] ?? 0) };
-  const scenario = evaluator.scenarioOf(candidate);
-  const { stopped, errors, figures, outcomes } =
-    candidate.trials[seedIndex] ??
-    (await evaluator.run({ scenario, seedIndex, ceilings: limit ? [limit] : ceilingsOf(scenario) }));
-  if (stopped || errors) return true;
-  return limit ? (figures[limit.key] ?? 0) > limit.value : outcomes.some(({ passed }) => !passed);
+  const { settings, trials } = candidate;
+  if ("condition" in rejection) {
+    const { experiment, seeds } = rejection.condition;
+    return !(await experiment.passes(settings, [seeds[place] ?? seeds[0] + place]));
+  }
+  if (rejection.by !== "loss" && rejection.by !== "churn")
+    return trials[place] ? failsAny(trials[place]) : !(await evaluator.experiment.passes(settings, [place]));
+  const [key, factor] = rejection.by === "loss" ? [rejection.key, 1] : [CHURN_KEY, evaluator.guards.churn ?? 1];
+  const value = factor * (evaluator.today.trials[place].figures[key] ?? 0);
+  const { figures } = await evaluator.experiment.trial(settings, place, [{ key, value }]);
+  return !Object.hasOwn(figures, key) || (figures[key] ?? 0) > value;
 }
 
 /** Fisher's exact test, one-sided: the chance that so many of all the failures fall to the first of two equal policies. */

@@ -1,18 +1,27 @@
-import { join } from "node:path";
 import type { Command } from "commander";
-import { checkFolder, deliver } from "../../output/answer.js";
-import { obstaclesTo } from "../../output/files/folder.js";
-import { printDiagnostics } from "../../output/terminal.js";
+import { ScenarioSource } from "../../input/scenario/source.js";
+import type { Answer } from "../../output/answer.js";
+import { PageFolder } from "../../output/page-folder.js";
 import { readAxes } from "../../trials/grid.js";
-import { addCommonFlags, type CommonFlags, collect, examples } from "../shared/flags.js";
-import { DEFAULT_SEEDS, replayCommand, VARY_HELP, variantsOf } from "../shared/replay-command.js";
+import { Interrupted } from "../../trials/runner.js";
+import { Variants } from "../../trials/variants.js";
+import { answering } from "../shared/action.js";
+import {
+  addCommonFlags,
+  type CommonFlags,
+  collect,
+  DEFAULT_SEEDS,
+  examples,
+  loadOptionsOf,
+  VARY_HELP,
+} from "../shared/flags.js";
+import { replayCommand } from "../shared/replay-command.js";
 import { withRunner } from "../shared/with-runner.js";
-import { addGuardFlags } from "./guard-flags.js";
-import type { GuardOptions } from "./guards.js";
+import { addGuardFlags } from "./guards/flags.js";
+import type { GuardOptions } from "./guards/guards.js";
 import { tunedManifest } from "./manifest.js";
 import { rangeTable, tunePage } from "./page.js";
 import { tune } from "./tune.js";
-import { Interrupted } from "./work.js";
 
 /** What a shell reports of a command that Ctrl-C ended. */
 const INTERRUPTED = 130;
@@ -43,49 +52,58 @@ export function addTune(program: Command): void {
         "hpa-sim tune orders.yaml --headroom 50% --churn 3",
       ),
     )
-    .action(run);
+    .action(answering(run));
 }
 
-async function run(path: string, flags: Flags): Promise<void> {
-  const { seeds = DEFAULT_SEEDS, exhaustive, guards, churn, headroom } = flags;
+async function run(path: string, flags: Flags): Promise<Answer> {
+  const { seeds = DEFAULT_SEEDS, jobs, exhaustive, guards, churn, headroom } = flags;
   const axes = flags.vary && readAxes(flags.vary);
-  const variants = variantsOf(path, flags);
+  const variants = new Variants(ScenarioSource.fromFile(path), loadOptionsOf(flags));
   const { name } = variants.today;
-  checkFolder("tune", join(flags.out, name), flags);
-  // Only a search that finds a policy writes this file, so it is too early to refuse.
-  for (const obstacle of obstaclesTo(join(flags.out, name), ["tuned.yaml", "tuned.json"]))
-    printDiagnostics([
-      {
-        ...obstacle,
-        severity: "warning",
-        message: `${obstacle.message} A policy that is found cannot be saved there.`,
-      },
-    ]);
-  const stop = new AbortController();
-  const onInterrupt = (): void => stop.abort();
-  // Only the first Ctrl-C is caught, so a second one ends the command at once.
-  process.once("SIGINT", onInterrupt);
-  const tuning = await withRunner(name, flags, (runner, onProgress) =>
-    tune(variants, runner, { axes, seeds, exhaustive, guards, churn, headroom, onProgress, signal: stop.signal }),
-  )
-    .catch((error) => (error instanceof Interrupted ? undefined : Promise.reject(error)))
-    .finally(() => process.off("SIGINT", onInterrupt));
-  if (stop.signal.aborted) process.exitCode = INTERRUPTED;
+  const folder = new PageFolder("tune", name, flags, { sometimes: ["tuned.yaml", "tuned.json"] });
+  const tuning = await untilCtrlC((signal) =>
+    withRunner(name, { jobs, signal }, (runner) =>
+      tune(variants, runner, { axes, seeds, exhaustive, guards, churn, headroom }),
+    ),
+  );
   if (!tuning) {
     const message = "The search was stopped before today's policy had run, so there is nothing to report.";
-    return printDiagnostics([{ severity: "note", code: "interrupted", message }]);
+    return {
+      json: null,
+      lines: [],
+      diagnostics: [{ severity: "note", code: "interrupted", message }],
+      exitCode: INTERRUPTED,
+    };
   }
-  const { best, nearest, scoredSeeds } = tuning;
+  const { best, nearest, scoredSeeds, interrupted } = tuning;
   const manifest = best ? tunedManifest(variants, best.settings) : undefined;
-  const replay = replayCommand(path, flags, { ...(best ?? nearest)?.settings, ...variants.leftOut }, scoredSeeds);
-  const answer = {
+  const after = { ...(best ?? nearest)?.settings, ...variants.leftOut };
+  const replay = replayCommand(["test", path], flags, { after, seeds: scoredSeeds });
+  return folder.answer({
     page: tunePage(tuning, { manifest, replay }),
     json: { ...tuning, manifest: manifest?.file ?? null },
     files: manifest && { [manifest.file]: manifest.text },
     table: rangeTable(tuning),
     replay,
-    owned: /^(tuned\.(yaml|json)|tune\.(json|vl\.json|svg|png))$/,
+    exitCode: interrupted ? INTERRUPTED : best ? 0 : 1,
+  });
+}
+
+/** Only the first Ctrl-C is caught, so a second one ends the command at once. Undefined if the work gave up. */
+async function untilCtrlC<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+  const stop = new AbortController();
+  const onInterrupt = (): void => {
+    stop.abort();
+    // Other listeners end the process if they find themselves alone, so this one stays until they have looked.
+    setImmediate(() => process.off("SIGINT", onInterrupt));
   };
-  await deliver(answer, join(flags.out, name), flags);
-  if (!best) process.exitCode ??= 1;
+  process.on("SIGINT", onInterrupt);
+  try {
+    return await work(stop.signal);
+  } catch (error) {
+    if (error instanceof Interrupted) return undefined;
+    throw error;
+  } finally {
+    process.off("SIGINT", onInterrupt);
+  }
 }

@@ -1,9 +1,9 @@
 // When nothing passes: what came nearest, and what stood in the way.
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { Score } from "../../trials/score.js";
-import { describeRejection, type Rejection } from "./candidate.js";
-import type { Evaluator } from "./evaluator.js";
-import { byMiss, missOf } from "./ranking.js";
+import { describeRejection, type Rejection } from "./search/candidate.js";
+import type { Evaluator } from "./search/evaluator.js";
+import { byMiss, missOf } from "./search/ranking.js";
 
 export interface Nearest extends Score {
   settings: Settings;

@@ -1,15 +1,15 @@
 import { formatFigure } from "../../checks/judge.js";
 import { FIGURES } from "../../engine/figures.js";
 import { RULES } from "../../lint/rules.js";
-import { formatNumber, plural } from "../../messages/format.js";
+import { formatNumber, plural, roundShare } from "../../messages/format.js";
 import { type Dot, scatterChart } from "../../output/chart/scatter.js";
 import type { Page, Section } from "../../output/report/page.js";
 import { cautionFor } from "../../output/report/shown-manifest.js";
 import { costTitle, seedsText, settingsText, shortKey, shortValue } from "../../output/words/settings.js";
 import type { Score } from "../../trials/score.js";
-import { guardTable, roundShare } from "./guard-words.js";
+import { guardTable } from "./guards/words.js";
 import type { TunedManifest } from "./manifest.js";
-import type { Tuning } from "./tuning.js";
+import type { Tuning } from "./result.js";
 import { headroomText, tuneVerdict } from "./verdict.js";
 
 export interface TuneAnswer {

@@ -1,178 +1,247 @@
-// The cheapest policy that meets `expect` and the guards, and how much room it has.
+// The cheapest policy that meets `expect` and the guards. These are the steps, in order.
 
-import { waitKeyOf } from "../../checks/figures.js";
-import { capsFleet, unboundedWait } from "../../checks/objectives.js";
-import { versionsOf } from "../../engine/version.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
-import { firstOfEachCode, Problems } from "../../messages/problems.js";
-import { sum, tidy } from "../../sim/statistics.js";
-import type { TrialRunner } from "../../trials/score.js";
-import { fingerprint, type Variants } from "../../trials/variants.js";
-import { type Candidate, describeRejection } from "./candidate.js";
-import { savingOf } from "./chance.js";
-import type { Evaluator } from "./evaluator.js";
-import { rankingOf } from "./ranking.js";
-import { type TuneOptions, type TuneTask, taskOf } from "./task.js";
-import { type SearchState, Tuner } from "./tuner.js";
-import type { Best, Tuning } from "./tuning.js";
-import { Interrupted, MeteredRunner } from "./work.js";
+import { sum } from "../../sim/statistics.js";
+import { Experiment } from "../../trials/experiment.js";
+import { gridSize } from "../../trials/grid.js";
+import { Interrupted, type Runner } from "../../trials/runner.js";
+import { lengthOf } from "../../trials/stretches/cut.js";
+import type { FigureValues } from "../../trials/trial.js";
+import type { Variants } from "../../trials/variants.js";
+import type { SearchState } from "./conclusion.js";
+import { conclusionOf } from "./conclusion.js";
+import { guardCosts, rejectedBy, withoutCosts } from "./guards/costs.js";
+import type { GuardSetup } from "./guards/setup.js";
+import { setGuards } from "./guards/setup.js";
+import { stressConditions } from "./guards/stress.js";
+import { nearestOf } from "./nearest.js";
+import type { TuneOptions, TuneRequest } from "./request.js";
+import { lintErrorsOf, requestOf } from "./request.js";
+import type { Tuning } from "./result.js";
+import { safeRangesOf } from "./safe-range.js";
+import type { Candidate } from "./search/candidate.js";
+import { daysToSearch, onDays } from "./search/days.js";
+import type { Judge } from "./search/engine-verdict.js";
+import { judgeFor } from "./search/engine-verdict.js";
+import { Evaluator } from "./search/evaluator.js";
+import type { FinalOptions } from "./search/finalists.js";
+import { Finalists } from "./search/finalists.js";
+import { byMiss, rankingOf } from "./search/ranking.js";
+import { off, Search } from "./search/search.js";
 
-/** Throws `Interrupted` if it is stopped before today's policy has run. */
-export async function tune(variants: Variants, runner: TrialRunner, options: TuneOptions): Promise<Tuning> {
-  const work = new MeteredRunner(runner, options.signal);
-  const task = await taskOf(variants, work, options);
-  const tuner = new Tuner(task, work);
-  const { findings, expectedSeconds } = tuner;
-  work.onTrial = () => options.onProgress?.(work.simulatedSeconds / expectedSeconds);
-  let interrupted = false;
+/** The search may go on to these multiples of its share, for near misses, and if fresh seeds reject every finalist. */
+const PLAY_OFF = 1.35;
+const LAST_CHANCE = 2;
+/** However small the budget or the grid, a search tries about this many points. */
+const FEWEST_TRIES = 60;
+/** Beside the best on the days that were searched, policies about this much dearer go on, in case it fails on the whole. */
+const FALLBACKS = [1.03, 1.1];
+
+/** Throws `Interrupted` if the runner is stopped before today's policy has run. After that, it gives the best so far. */
+export async function tune(variants: Variants, runner: Runner, options: TuneOptions): Promise<Tuning> {
+  const start = runner.spent;
+  const request = await requestOf(variants, runner, options);
+  const steps = new Steps(request, runner);
+  const { findings } = steps;
   try {
-    await tuner.run();
+    await steps.run();
   } catch (error) {
     if (!(error instanceof Interrupted) || findings.whole.today.trials.length === 0) throw error;
-    interrupted = true;
+    findings.interrupted = true;
   }
-  const points = sum(task.groups.map((group) => tuner.pointsOf(group)));
-  const runs = Math.round(work.simulatedSeconds / variants.today.durationSeconds);
-  return tuningOf(task, findings, { interrupted, points, runs });
+  return conclusionOf(request, findings, Math.round((runner.spent - start) / variants.today.durationSeconds));
 }
 
-/** The best policy so far, and the evaluator that has its runs. */
-function leaderOf({ whole, days, winner, final }: SearchState): [Evaluator, Candidate | undefined] {
-  const leader = [winner, final?.leader, rankingOf(whole)[0]].find((each) => each && each !== whole.today);
-  const onDays = !leader && !final && days && rankingOf(days).at(0);
-  if (onDays && onDays !== days.today) return [days, onDays];
-  return [whole, winner ?? leader ?? rankingOf(whole).at(0)];
-}
+class Steps {
+  readonly findings: SearchState;
 
-function tuningOf(
-  task: TuneTask,
-  findings: SearchState,
-  { interrupted, points, runs }: { interrupted: boolean; points: number; runs: number },
-): Tuning {
-  const { variants, axes, values, allSeeds, options } = task;
-  const { today: scenario } = variants;
-  const { whole, days, nearest, headroom } = findings;
-  const [evaluator, winner] = interrupted ? leaderOf(findings) : [whole, findings.winner];
-  const { today, costKey } = evaluator;
-  const scoredSeeds = nearest?.seeds ?? Math.min(today.trials.length, (winner ?? today).trials.length);
-  const best = winner ? { ...bestOf(task, evaluator, winner, scoredSeeds), headroom: headroom.best } : null;
-  const waitKey = waitKeyOf(scenario);
-  const tried = evaluator.tried.sort(
-    (a, b) => a.places.map((place, axis) => place - b.places[axis]).find(Boolean) ?? 0,
-  );
-  const all = new Map([...(days?.tried ?? []), ...whole.tried].map((each) => [each.places.join(), each]));
-  const whyNot = ({ rejected }: Candidate): string | null => (rejected ? describeRejection(rejected) : null);
-  return {
-    versions: versionsOf(scenario),
-    name: scenario.name,
-    engine: task.engine,
-    outcome: best ? (best.changes.length > 0 ? "change" : "keep") : "none",
-    ...{ interrupted, seed: scenario.seed, seeds: options.seeds, freshSeeds: allSeeds - options.seeds, scoredSeeds },
-    ...{ costKey, waitKey },
-    axes: axes.map(({ key, values: own }) => ({
-      key,
-      values: own.map((value) => (value === undefined ? values[key] : value)),
-    })),
-    today: { ...evaluator.score(today, scoredSeeds), headroom: headroom.today, rejected: whyNot(today) },
-    best,
-    headroom: { most: headroom.most, setAside: scenario.expect.filter(capsFleet).map(({ text }) => text) },
-    guards: findings.guards,
-    plausible: findings.plausible,
-    calibration: scenario.calibration ?? null,
-    days: days ? { startSeconds: task.days, guardsToo: findings.guardsOnDays, figuresToo: evaluator === days } : null,
-    answerEngine: winner?.judged?.engine ?? task.engine,
-    engineCheck: winner?.judged?.check ?? null,
-    ranges: findings.ranges,
-    rangeSeeds: findings.rangeSeeds,
-    nearest,
-    search: {
-      points,
-      tried: all.size,
-      invalid: [...all.values()].filter(({ rejected }) => rejected?.by === "invalid").length,
-      failedFreshSeeds: findings.final?.failedFreshSeeds ?? 0,
-      runs,
-    },
-    tried: tried
-      .filter(({ trials }) => trials.length > 0)
-      .map((candidate) => {
-        const { settings, trials, rejected } = candidate;
-        const [cost, wait] = [costKey, waitKey].map((key) =>
-          tidy(sum(trials.map(({ figures }) => figures[key] ?? 0)) / trials.length),
-        );
-        return {
-          settings,
-          seeds: trials.length,
-          cost,
-          wait,
-          rejected: whyNot(candidate),
-          rejectedBy: rejected?.by ?? null,
-        };
-      }),
-    inputs: scenario.inputs,
-    warnings: [
-      ...scenario.warnings,
-      ...variants.backtestWarnings(whole.score(whole.today, allSeeds).figures),
-      ...warningsOf(task, winner ?? today),
-      ...lossWarnings([...all.values()]),
-    ],
-  };
-}
+  constructor(
+    private readonly request: TuneRequest,
+    private readonly runner: Runner,
+  ) {
+    const { variants, engine, options } = request;
+    const judge = engine === "batched" ? judgeFor(request, runner) : undefined;
+    const whole = this.evaluatorOf(new Experiment(runner, variants.scenarioOf).on(engine), options.seeds, judge);
+    this.findings = {
+      whole,
+      interrupted: false,
+      guards: [],
+      guardsOnDays: false,
+      headroom: { most: 1, today: null, best: null },
+      plausible: null,
+      ranges: [],
+      rangeSeeds: whole.seeds,
+      nearest: null,
+    };
+  }
 
-function bestOf(
-  { variants, values }: TuneTask,
-  evaluator: Evaluator,
-  winner: Candidate,
-  seeds: number,
-): Omit<Best, "headroom"> {
-  const settings = needed(variants, winner.settings);
-  const changes = Object.entries(settings).map(([key, to]) => ({
-    key,
-    from: values[key] ?? variants.today.inputs.find((input) => input.key === key)?.value ?? null,
-    to,
-  }));
-  const saving = savingOf(evaluator, winner, evaluator.today);
-  const measured = changes.length > 0 && saving;
-  return {
-    settings,
-    changes,
-    saving: saving?.mean ?? null,
-    savingInterval: measured && seeds > 1 ? { low: saving.low, high: saving.high } : null,
-    savingMayBeChance: Boolean(measured && saving.mayBeChance),
-    ...evaluator.score(winner, seeds),
-  };
-}
+  async run(): Promise<void> {
+    const { request, runner, findings } = this;
+    const { whole } = findings;
+    const { options, shares } = request;
+    await whole.complete(whole.today, whole.seeds);
+    await whole.judge(whole.today, whole.seeds);
+    const stretches = options.exhaustive ? [] : await daysToSearch(whole.experiment);
+    // A stress test is built from the whole scenario's peak, so the days share these.
+    const stress = request.guards.includes("stress") ? await stressConditions(request, runner) : new Map();
+    if (stretches.length === 0) {
+      const guards = this.note(await setGuards(request, whole, stress));
+      return this.finish(guards, ...(await this.search(whole)));
+    }
+    const days = this.evaluatorOf(await onDays(whole.experiment, stretches), 1);
+    await days.complete(days.today, 1);
+    findings.days = days;
+    const guardsOnDays = this.note(await setGuards(request, days, stress));
+    const [searches, limit] = await this.search(days);
+    const finalOnDays = { ...this.finalOptions(limit), reach: 0, allSeeds: 1, leastSaving: undefined };
+    const { winner } = await new Finalists(days, searches, finalOnDays).play();
+    findings.guardsOnDays = !shares.guardsOnWhole;
+    whole.guards = days.guards;
+    const guards = shares.guardsOnWhole
+      ? this.note(await setGuards(request, whole, stress, guardsOnDays))
+      : guardsOnDays;
+    return this.finish(guards, ...(await this.carryOver(days, winner)));
+  }
 
-/** Drops each setting without which the scenario is the very same. One at a time: two may stand in for each other. */
-function needed(variants: Variants, settings: Settings): Settings {
-  const idOf = (set: Settings): string => fingerprint(new Problems().attempt(() => variants.with(set)));
-  const id = idOf(settings);
-  return Object.keys(settings).reduce((kept, key) => {
-    const { [key]: _, ...others } = kept;
-    return idOf(others) === id ? others : kept;
-  }, settings);
-}
+  private evaluatorOf(experiment: Experiment, seeds: number, judge?: Judge): Evaluator {
+    const { axes, variants, lintErrors } = this.request;
+    const lintError = (settings: Settings): Diagnostic | undefined =>
+      lintErrorsOf(variants.load(settings)).find(({ code }) => !lintErrors.some((known) => known.code === code));
+    return new Evaluator(experiment, { axes, seeds, lintError, judge });
+  }
 
-function warningsOf({ variants, lintErrors }: TuneTask, { settings, trials }: Candidate): Diagnostic[] {
-  const inherited = lintErrors.map(
-    (error): Diagnostic => ({
-      ...error,
-      severity: "warning",
-      message: `Lint refuses today's manifests, and no tuned setting fixes that. ${error.message}`,
-    }),
-  );
-  return firstOfEachCode([
-    ...inherited,
-    ...variants.sideEffects(variants.with(settings), settings),
-    ...trials.flatMap((trial) => trial.warnings),
-    ...unboundedWait(variants.today),
-  ]);
-}
+  private note(setup: GuardSetup): GuardSetup {
+    this.findings.guards = withoutCosts(setup.rules);
+    this.findings.headroom.most = Math.max(...setup.headroom.steps);
+    return setup;
+  }
 
-function lossWarnings(tried: Candidate[]): Diagnostic[] {
-  const keys = tried.flatMap(({ rejected }) => (rejected?.by === "loss" ? [rejected.key] : []));
-  if (keys.length === 0) return [];
-  const message = `${keys.length} of the policies tried were rejected for more ${[...new Set(keys)].join(" or ")} than today's policy has.`;
-  const hint = `To allow some, give it a bound in \`expect\`, such as \`${keys[0]} <= 10\`.`;
-  return [{ severity: "note", code: "loses-more", message, hint }];
+  /** The simulated seconds that the search of one group may take. */
+  private allowanceOf({ experiment, guards }: Evaluator, group: number[]): number {
+    const { options, shares, groups, axes, variants } = this.request;
+    if (options.exhaustive) return Infinity;
+    const { durationSeconds } = variants.today;
+    const oneTry = experiment.options.stretches ? sum(experiment.options.stretches.map(lengthOf)) : durationSeconds;
+    // The guards take about as many runs as the search itself.
+    const tries = 0.1 * gridSize(group.map((axis) => axes[axis])) * Math.max(3, options.seeds);
+    const wanted = Math.max(FEWEST_TRIES, tries) * (guards.conditions.length > 0 ? 2 : 1) * oneTry;
+    return Math.min(
+      wanted,
+      Math.max(FEWEST_TRIES * oneTry, (shares.searchRuns * durationSeconds) / Math.sqrt(groups.length)),
+    );
+  }
+
+  /** It starts from the best policy so far, or else from the one that came nearest. */
+  private searchOf(evaluator: Evaluator, free: number[]): Search {
+    const { places } = rankingOf(evaluator)[0] ?? byMiss(evaluator)[0];
+    return new Search(evaluator, { free, base: places.length > 0 ? places : this.request.home });
+  }
+
+  /** Searches each autoscaler's grid in turn, with the others at their best so far. It gives the limit for going on. */
+  private async search(evaluator: Evaluator): Promise<[Search[], number]> {
+    const { runner } = this;
+    const { groups, shares, variants, axes, options } = this.request;
+    const { durationSeconds } = variants.today;
+    const searching = Math.min(
+      sum(groups.map((group) => this.allowanceOf(evaluator, group))),
+      gridSize(axes) * options.seeds * durationSeconds,
+    );
+    runner.expected = runner.spent + searching + Math.min(searching, shares.searchRuns * durationSeconds);
+    await evaluator.verify(evaluator.today);
+    const searches: Search[] = [];
+    let limit = 0;
+    for (const [turn, group] of [...groups, ...(groups.length > 1 ? groups : [])].entries()) {
+      // A second turn helps only where one autoscaler's fault hid what the others need.
+      if (turn === groups.length && rankingOf(evaluator).length > 0) break;
+      const search = this.searchOf(evaluator, group);
+      const [start, allowance] = [runner.spent, this.allowanceOf(evaluator, group)];
+      await search.survey();
+      await search.explore(start + allowance);
+      await search.playOff(start + allowance * PLAY_OFF);
+      searches.push(search);
+      limit = start + allowance * LAST_CHANCE;
+    }
+    return [searches.length === 1 ? searches : this.around(evaluator, evaluator), limit];
+  }
+
+  /** A search for each autoscaler around the best policy so far, which knows what has been tried on `teacher`. */
+  private around(evaluator: Evaluator, teacher: Evaluator): Search[] {
+    const factor = evaluator.cost(evaluator.today, 1) / teacher.cost(teacher.today, 1) || 1;
+    return this.request.groups.map((group) => {
+      const search = this.searchOf(evaluator, group);
+      for (const source of new Set([teacher, evaluator])) search.learnFrom(source, source === evaluator ? 1 : factor);
+      return search;
+    });
+  }
+
+  /** Runs the policies that did best on the days on the whole scenario, and looks a little further there. */
+  private async carryOver(days: Evaluator, best: Candidate | undefined): Promise<[Search[], number]> {
+    const { runner } = this;
+    const { shares, guards, groups, variants } = this.request;
+    const { whole } = this.findings;
+    await whole.verify(whole.today);
+    const least = best ? days.cost(best, 1) : Infinity;
+    const isCheaper = (candidate: Candidate): boolean => days.cost(candidate, 1) < least;
+    const shortlist = [
+      best,
+      ...(off("fallbacks") ? [] : FALLBACKS).map((factor) =>
+        rankingOf(days).find((each) => days.cost(each, 1) >= least * factor),
+      ),
+      ...guards.map((name) => rejectedBy(days, name).find(isCheaper)),
+      // Those days are harder than most, so a policy that nearly passed there may pass on the whole.
+      ...byMiss(days)
+        .filter((each) => each.rejected?.by === "expectation" && isCheaper(each))
+        .slice(0, (best ? 0 : 2) + (off("near") || !shares.guardsOnWhole ? 0 : 3)),
+    ].flatMap((each) => (each && each !== days.today ? [whole.candidateAt(each.places)] : []));
+    await Promise.all([...new Set(shortlist)].map((candidate) => whole.advance(candidate, 1, whole.seeds, Infinity)));
+    const searches = this.around(whole, days);
+    const allowance = (shares.searchRuns / 5) * variants.today.durationSeconds;
+    for (const search of searches)
+      await search.explore(off("further") || !shares.guardsOnWhole ? 0 : runner.spent + allowance / groups.length);
+    return [searches, runner.spent + allowance];
+  }
+
+  private finalOptions(limit: number): FinalOptions {
+    const { shares, home, allSeeds, options } = this.request;
+    const { leastSaving = 0, safeRange = true } = options;
+    return {
+      count: shares.finalists,
+      reach: safeRange ? shares.reach : 0,
+      home,
+      allSeeds,
+      limit,
+      leastSaving,
+      simplifies: true,
+    };
+  }
+
+  private async finish(guards: GuardSetup, searches: Search[], limit: number): Promise<void> {
+    const { findings } = this;
+    const { whole } = findings;
+    const { shares, allSeeds, values } = this.request;
+    findings.final = new Finalists(whole, searches, {
+      ...this.finalOptions(limit),
+      simplifies: !findings.guardsOnDays,
+    });
+    const { winner, walks, rangeSeeds } = await findings.final.play();
+    Object.assign(findings, { winner, rangeSeeds });
+    const headroomOf = ({ settings }: Candidate): Promise<number> =>
+      guards.headroom.measure(settings, guards.neededHeadroom || undefined);
+    if (!winner) {
+      findings.nearest = await nearestOf(whole, shares.finalists, allSeeds);
+      findings.headroom.today = await headroomOf(whole.today);
+      return;
+    }
+    const firstOf = async ({ settings }: Candidate): Promise<FigureValues> =>
+      (await guards.evaluator.experiment.trial(settings, 0)).figures;
+    const own = { tuned: await firstOf(winner), today: await firstOf(whole.today) };
+    findings.ranges = await safeRangesOf(winner, walks, whole, values, rangeSeeds);
+    [findings.headroom.today, findings.headroom.best, findings.plausible] = await Promise.all([
+      headroomOf(whole.today),
+      headroomOf(winner),
+      guards.plausible.spans(winner.settings, own),
+    ]);
+    findings.guards = await guardCosts(guards.rules, whole, winner, shares.finalists);
+  }
 }

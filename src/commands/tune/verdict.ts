@@ -1,16 +1,24 @@
 // The answer of `tune`, in the lines that the terminal and the report both show.
 
 import { formatFigure } from "../../checks/judge.js";
-import { formatNumber, formatShare, plural } from "../../messages/format.js";
+import type { Range } from "../../engine/result.js";
+import { formatNumber, formatShare, plural, roundShare } from "../../messages/format.js";
 import { calibrationLine } from "../../output/words/calibration.js";
 import { describeEngineCheck } from "../../output/words/engine.js";
-import { figuresText, seedsText, settingsText, shortKey, shortValue } from "../../output/words/settings.js";
+import {
+  costChangeText,
+  figuresText,
+  seedsText,
+  settingsText,
+  shortKey,
+  shortValue,
+} from "../../output/words/settings.js";
 import { describeFailures } from "../../trials/score.js";
-import type { Figures } from "../../trials/trial.js";
-import { GUARD_NAMES } from "./candidate.js";
-import { guardLines, listed, roundShare } from "./guard-words.js";
+import type { FigureValues } from "../../trials/trial.js";
+import { guardLines, listed } from "./guards/words.js";
 import { isOfAutoscaler, type TunedManifest } from "./manifest.js";
-import type { Best, Bounds, Change, Tuning } from "./tuning.js";
+import type { Best, Change, Tuning } from "./result.js";
+import { GUARD_NAMES } from "./search/candidate.js";
 
 export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined): string[] {
   const { best, today, outcome } = tuning;
@@ -48,12 +56,8 @@ function headlineOf({ outcome, interrupted, best, nearest, today }: Tuning): str
     : `the cheapest policy found that passes ${costText(best)}`;
 }
 
-/** A difference that may be chance is never called a saving. */
 export function costText({ saving, savingMayBeChance }: Pick<Best, "saving" | "savingMayBeChance">): string {
-  if (!saving) return "costs the same as today's";
-  const size = roundShare(Math.abs(saving));
-  if (savingMayBeChance) return `differs from today's by ${size} in cost, which may be chance`;
-  return `costs ${size} ${saving > 0 ? "less" : "more"} than today's`;
+  return costChangeText(-(saving ?? 0), !savingMayBeChance);
 }
 
 export function changesText(changes: Change[]): string {
@@ -69,7 +73,7 @@ export function headroomText(share: number | null, { headroom }: Pick<Tuning, "h
   return share === 0 ? "none" : `${formatShare(share)}${share >= headroom.most ? " or more" : ""}`;
 }
 
-function policyText(figures: Figures, headroom: number | null, tuning: Tuning): string {
+function policyText(figures: FigureValues, headroom: number | null, tuning: Tuning): string {
   const count = (key: string, noun: string): string => plural(figures[key] ?? 0, noun);
   return [
     figuresText(figures, tuning),
@@ -92,7 +96,7 @@ function meaningLine({ seed, scoredSeeds, best, today, headroom, days }: Tuning)
   const interval = best?.savingInterval;
   const aside = headroom.setAside.length > 0 ? `, with ${listed(headroom.setAside)} set aside` : "";
   return [
-    `The figures are ${scoredSeeds > 1 ? "means over" : "from"} ${seedsText(seed, scoredSeeds)}${days?.figuresToo ? ", on the most telling days alone" : ""}.`,
+    `The figures are ${scoredSeeds > 1 ? "means over" : "from"} ${seedsText(seed, scoredSeeds)}${days?.figuresToo ? ", on the days that were searched" : ""}.`,
     interval && interval.low > 0 && roundShare(interval.low) !== roundShare(interval.high)
       ? `The saving's 95% interval is ${spanText(interval, roundShare)}.`
       : "",
@@ -102,14 +106,14 @@ function meaningLine({ seed, scoredSeeds, best, today, headroom, days }: Tuning)
     .join(" ");
 }
 
-export function spanText({ low, high }: Bounds, format: (value: number) => string): string {
+export function spanText({ low, high }: Range, format: (value: number) => string): string {
   return format(low) === format(high) ? format(low) : `${format(low)} to ${format(high)}`;
 }
 
 function plausibleLine({ plausible, outcome, waitKey }: Tuning): string | undefined {
   if (!plausible) return undefined;
   const { count, saving, wait, todaysWait } = plausible;
-  const waits = (span: Bounds): string => spanText(span, (value) => formatFigure(waitKey, value));
+  const waits = (span: Range): string => spanText(span, (value) => formatFigure(waitKey, value));
   const parts = [
     outcome === "change" && saving && `the cost is ${spanText(saving, (share) => roundShare(share))} below today's`,
     outcome === "change" && wait && `the tuned policy's ${waitKey} is ${waits(wait)}`,
@@ -120,7 +124,7 @@ function plausibleLine({ plausible, outcome, waitKey }: Tuning): string | undefi
 
 function searchLine({ search, seed, seeds, freshSeeds, scoredSeeds, best, days, interrupted }: Tuning): string {
   const where = days
-    ? `on the ${days.startSeconds.length > 1 ? `${days.startSeconds.length} most telling days` : "most telling day"} first`
+    ? `on ${days.startSeconds.length > 1 ? `${days.startSeconds.length} chosen days` : "one chosen day"} first`
     : `on ${seeds > 1 ? `one or more of ` : ""}${seedsText(seed, seeds)}`;
   const fell = search.failedFreshSeeds > 0 ? ` ${plural(search.failedFreshSeeds, "other finalist")} did not.` : "";
   const confirmed = scoredSeeds >= seeds + freshSeeds && !interrupted;

@@ -4,7 +4,7 @@ import type { Reading } from "../../models/hpa/observation.js";
 import { isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
 import { KedaOperator } from "../../models/keda/operator.js";
 import type { MetricFeed } from "../../models/metrics/feed.js";
-import type { Answer } from "../../models/metrics/pipeline.js";
+import type { MetricAnswer } from "../../models/metrics/pipeline.js";
 import { Phase } from "../../models/phase.js";
 import { atLeast, isEnabled } from "../../models/release.js";
 import { invariant } from "../../sim/invariant.js";
@@ -122,7 +122,7 @@ export class HpaScaler implements Scaler {
   private readonly read = (metric: MetricSpec): Reading =>
     this.keda && !isPerPod(metric) ? this.keda.serve(metric) : this.feed(metric.name).read(metric);
 
-  private readonly fetch = (name: string): Answer => this.feed(name).readTotal();
+  private readonly fetch = (name: string): MetricAnswer => this.feed(name).readTotal();
 
   private feed(name: string): MetricFeed {
     const feed = this.context.feeds.get(name);

@@ -1,9 +1,10 @@
 // How much of a line of YAML a message may quote. Messages reach logs and summary.json, and a manifest may hold credentials.
 
+import { isEqual } from "es-toolkit";
 import { Lexer } from "yaml";
 import { essenceOf, isObjectData } from "../manifest/essence.js";
 import type { Path } from "./field.js";
-import { childAt, isRecord, isSameData } from "./field.js";
+import { childAt, isRecord } from "./field.js";
 
 const LONGEST = 160;
 
@@ -30,6 +31,6 @@ export function excerptAt(text: string, offset: number, root: unknown, path: Pat
   const key = /^["']?[\w./-]+["']?:(?=\s|$)/.exec(code)?.[0];
   if (!key || !/^[\s-]*$/.test(before)) return undefined;
   const value = values[path.length];
-  const isRead = depth >= 0 && isSameData(childAt(essenceOf(values[depth]), path.slice(depth)), value);
+  const isRead = depth >= 0 && isEqual(childAt(essenceOf(values[depth]), path.slice(depth)), value);
   return code === key || (isRead && line.length <= LONGEST) ? line : `${before}${key} ...`;
 }

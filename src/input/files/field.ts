@@ -23,17 +23,6 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Whether two pieces of plain data are equal. Node's own test is not at hand in the report's page. */
-export function isSameData(a: unknown, b: unknown): boolean {
-  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return Object.is(a, b);
-  const keys = Object.keys(a);
-  return (
-    Array.isArray(a) === Array.isArray(b) &&
-    keys.length === Object.keys(b).length &&
-    keys.every((key) => Object.hasOwn(b, key) && isSameData(Reflect.get(a, key), Reflect.get(b, key)))
-  );
-}
-
 export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.every((key, index) => String(key) === String(path[index]));
 }

@@ -1,5 +1,7 @@
-import { type Dirent, readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, statSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { attempt } from "es-toolkit";
+import { globSync } from "tinyglobby";
 
 export function isFolder(path: string): boolean {
   try {
@@ -16,18 +18,17 @@ export function yamlFilesIn(path: string, withJson = false): string[] {
 
 /** The same for the files whose names match. A folder that cannot be listed is returned too, for its reader to report. */
 export function filesIn(path: string, names: RegExp): string[] {
-  let entries: Dirent[];
-  try {
-    if (!isFolder(path)) return [path];
-    entries = readdirSync(path, { withFileTypes: true });
-  } catch {
-    return [path];
-  }
-  return entries
-    .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry) => {
-      if (entry.isDirectory()) return filesIn(join(path, entry.name), names);
-      return names.test(entry.name) ? [join(path, entry.name)] : [];
-    });
+  if (!isFolder(path)) return [path];
+  const unlisted: string[] = [];
+  // The library would pass over such a folder in silence.
+  const list = (...given: Parameters<typeof readdirSync>): unknown[] => {
+    const [error, entries] = attempt(() => readdirSync(...given));
+    if (error) unlisted.push(relative(path, String(given[0])));
+    return entries ?? [];
+  };
+  const fs = { readdirSync: list as typeof readdirSync };
+  const found = globSync("**", { cwd: path, ignore: "**/node_modules", fs }).filter((file) =>
+    names.test(basename(file)),
+  );
+  return [...found, ...unlisted].sort().map((file) => join(path, file));
 }

@@ -1,12 +1,18 @@
 // Parses YAML as leniently as kubectl does, and within a bounded amount of memory.
+
 import { Composer, CST, type Document, Lexer, type LineCounter, Parser, type Scalar } from "yaml";
+import { lenientTokens } from "./yaml-tokens.js";
 
 /** What one file may take, so that it fits in a heap of 2 GB. A dump of 16 MiB from kubectl takes 1 to 1.25 GB. */
 export const MOST_HEAP_BYTES = 1.3e9;
 /** The memory that the parser holds for each kind of token, as measured on files of a dozen shapes. */
 const TOKEN_BYTES = new Map([
-  ...["---", "..."].map((token) => [token, 4000] as const),
-  ...["{", "[", "-", "?"].map((token) => [token, 800] as const),
+  ["---", 4000],
+  ["...", 4000],
+  ["{", 800],
+  ["[", 800],
+  ["-", 800],
+  ["?", 800],
   [":", 600],
   [",", 450],
   ["\n", 60],
@@ -18,7 +24,7 @@ const [SPACE_BYTES, OTHER_TOKEN_BYTES, MOST_BYTES_PER_CHARACTER] = [60, 280, 110
 export function isTooDense(text: string): boolean {
   if (text.length * MOST_BYTES_PER_CHARACTER < MOST_HEAP_BYTES) return false;
   let bytes = 0;
-  for (const token of new LenientLexer().lex(text)) {
+  for (const token of new Lexer().lex(text)) {
     bytes += token[0] === " " ? SPACE_BYTES : (TOKEN_BYTES.get(token) ?? OTHER_TOKEN_BYTES);
     if (bytes > MOST_HEAP_BYTES) return true;
   }
@@ -29,20 +35,26 @@ export function isTooDense(text: string): boolean {
 export const PARSE_OPTIONS = { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "silent" } as const;
 
 export function parseDocuments(text: string, lines: LineCounter): Document.Parsed[] {
-  const documents = [...new Composer(PARSE_OPTIONS).compose(syntaxOf(text, lines))];
+  lines.addNewLine(0);
+  for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
+  const strict = documentsOf(text, new Lexer().lex(text));
+  return strict.some(({ errors }) => errors.length > 0) ? documentsOf(text, lenientTokens(text)) : strict;
+}
+
+function documentsOf(text: string, tokens: Iterable<string>): Document.Parsed[] {
+  const documents = [...new Composer(PARSE_OPTIONS).compose(syntaxOf(text, tokens))];
   // kubectl needs no space before a comment that follows a quote or a bracket.
   for (const document of documents)
     document.errors = document.errors.filter(({ code, pos }) => code !== "MISSING_CHAR" || text[pos[0]] !== "#");
   return documents;
 }
 
-function* syntaxOf(text: string, lines: LineCounter): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
-  lines.addNewLine(0);
+function* syntaxOf(text: string, tokens: Iterable<string>): Generator<CST.Token> {
+  const parser = new Parser();
   // `kubectl -o json` and jq print one JSON object after another, with no `---` between them.
   const json = /^\s*\{\s*"/.test(text);
   let [depth, closed] = [0, false];
-  for (const token of new LenientLexer().lex(text)) {
+  for (const token of tokens) {
     if (json && token === "{" && closed) {
       yield* parser.end();
       yield* parser.next(CST.DOCUMENT);
@@ -54,28 +66,6 @@ function* syntaxOf(text: string, lines: LineCounter): Generator<CST.Token> {
     yield* parser.next(token);
   }
   yield* parser.end();
-}
-
-/**
- * YAML 1.2 wants every line inside quotes or brackets indented, and kubectl does not. The library has no option for
- * this, so its lexer is told that no indent is due there. A test fails if a new release of it names these otherwise.
- */
-class LenientLexer extends Lexer {}
-Object.defineProperty(LenientLexer.prototype, "indentNext", {
-  get(this: LexerState): number {
-    const next = this.buffer[this.pos];
-    return this.flowLevel > 0 || next === '"' || next === "'" ? 0 : this.dueIndent;
-  },
-  set(this: LexerState, value: number): void {
-    this.dueIndent = value;
-  },
-});
-
-interface LexerState {
-  buffer: string;
-  pos: number;
-  flowLevel: number;
-  dueIndent: number;
 }
 
 /** kubectl reads YAML 1.1, in which `yes` and `off` are booleans, `1_000` is a number and `010` is eight. */

@@ -1,5 +1,6 @@
 // Edits a YAML or JSON document in its own text, so that a diff shows the changed values and nothing else.
 
+import { isEqual } from "es-toolkit";
 import {
   type Document,
   isCollection,
@@ -11,7 +12,7 @@ import {
   parseDocument,
   type YAMLMap,
 } from "yaml";
-import { type Edit, Field, isRecord, isSameData } from "./field.js";
+import { type Edit, Field, isRecord } from "./field.js";
 import { yamlText } from "./yaml-write.js";
 
 type Splice = [from: number, to: number, text: string];
@@ -37,7 +38,7 @@ export function rewritten(text: string, edits: Edit[]): string {
 
 function readsAs(document: Document, data: unknown): boolean {
   try {
-    return isSameData(JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 }))), data);
+    return isEqual(JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 }))), data);
   } catch {
     return false;
   }
@@ -59,7 +60,7 @@ class Splicer {
   }
 
   changes(node: unknown, before: unknown, after: unknown): Splice[] {
-    if (isSameData(before, after) || !isNode(node) || !node.range) return [];
+    if (isEqual(before, after) || !isNode(node) || !node.range) return [];
     if (isMap(node) && isRecord(before) && isRecord(after)) {
       const kept = Object.keys(before).every((key) => key in after);
       if (node.items.length > 0 && (kept || !node.flow)) return this.inMap(node, before, after);
@@ -90,7 +91,7 @@ class Splicer {
     });
     // A key that a merge brings in is overridden by one of the mapping's own.
     const own = map.items.map(({ key }) => nameOf(key));
-    const added = Object.entries(after).filter(([key, value]) => !own.includes(key) && !isSameData(before[key], value));
+    const added = Object.entries(after).filter(([key, value]) => !own.includes(key) && !isEqual(before[key], value));
     if (added.length === 0) return splices;
     const last = map.items[map.items.length - 1];
     const column = this.columnOf(startOf(last.key));

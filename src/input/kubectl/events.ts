@@ -70,7 +70,7 @@ const FAILURES: [RegExp, Exclude<Failure["kind"], "missingRequest">][] = [
   [/current scale: .*(?:not found|no matches for kind)|\/scale\S* "[^"]+" not found/, "noWorkload"],
 ];
 
-export function failureIn(message: string): Failure | undefined {
+export function failedMetricIn(message: string): Failure | undefined {
   const missing = /missing request for (\w+)(?: (?:in|on) container (\S+))?/.exec(message);
   if (missing) return { kind: "missingRequest", resource: missing[1], container: missing[2] };
   const kind = FAILURES.find(([pattern]) => pattern.test(message))?.[1];

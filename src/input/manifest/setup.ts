@@ -1,4 +1,5 @@
 // What the manifests say of one autoscaler: its workload, its metrics, and whether its pods pull their work.
+import { uniqBy } from "es-toolkit";
 import { metricsOf } from "../../engine/policy.js";
 import type { Problems } from "../../messages/problems.js";
 import type { Measure } from "../../models/metrics/feed.js";
@@ -52,9 +53,9 @@ const SERVICE_NAME = /(?<![a-z])(web|api|frontend|gateway|proxy|apache|http)(?![
 export function setupOf<A extends AnyAutoscaler>(autoscaler: A, objects: KubeObject[], problems: Problems): Setup<A> {
   const object = findWorkload(autoscaler, objects);
   const workload = object && readWorkload(object, objects, NEWEST, problems);
-  const metrics = autoscaler.metrics
-    .filter(({ spec }, index, all) => all.findIndex((other) => other.spec.name === spec.name) === index)
-    .map((metric) => describe(metric, autoscaler, objects));
+  const metrics = uniqBy(autoscaler.metrics, ({ spec }) => spec.name).map((metric) =>
+    describe(metric, autoscaler, objects),
+  );
   const index = indexOf(objects);
   const services = index
     .ofKind("Service", autoscaler.object.namespace)

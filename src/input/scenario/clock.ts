@@ -2,7 +2,7 @@ import { formatDuration, formatInstant } from "../../messages/format.js";
 import { maxOf } from "../../sim/statistics.js";
 import { parseInstant } from "../series/cells/dates.js";
 import type { Context } from "./context.js";
-import type { Recording } from "./recordings.js";
+import type { RecordedFile } from "./recordings.js";
 import type { ScenarioData } from "./schema.js";
 
 const QUIET_GAPS = 10;
@@ -13,7 +13,7 @@ export interface Clock {
 }
 
 /** Settles when the run starts and how long it is, and moves each recording into the run's time. */
-export function setClock(data: ScenarioData, recordings: Recording[], context: Context): Clock {
+export function setClock(data: ScenarioData, recordings: RecordedFile[], context: Context): Clock {
   const { root, problems } = context;
   const inputs = recordings.some(({ role }) => role !== "observed")
     ? recordings.filter(({ role }) => role !== "observed")
@@ -59,7 +59,7 @@ export function setClock(data: ScenarioData, recordings: Recording[], context: C
   return { startEpochSeconds, durationSeconds };
 }
 
-function rebase(recording: Recording, originSeconds: number): void {
+function rebase(recording: RecordedFile, originSeconds: number): void {
   // An epoch time is good only to a fraction of a microsecond, which must not decide a tie.
   const moved = (seconds: number): number => Math.round((seconds - originSeconds) * 1e6) / 1e6;
   recording.shape.seconds = recording.shape.seconds.map(moved);
@@ -68,7 +68,7 @@ function rebase(recording: Recording, originSeconds: number): void {
 }
 
 function checkCoverage(
-  { shape, field, role, shiftSeconds, repeats, firstSeconds, endSeconds, stepSeconds }: Recording,
+  { shape, field, role, shiftSeconds, repeats, firstSeconds, endSeconds, stepSeconds }: RecordedFile,
   durationSeconds: number,
   { problems }: Context,
 ): void {

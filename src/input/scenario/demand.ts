@@ -10,14 +10,14 @@ import { constantShape, type Term } from "../../sim/signal.js";
 import { formatPath } from "../files/field.js";
 import { type Context, isMarkedGuess, originOf, type ParameterSection } from "./context.js";
 import { Inference, type Inferred } from "./infer.js";
-import type { Recording } from "./recordings.js";
+import type { RecordedFile } from "./recordings.js";
 import { distributionOf, type Signals, termsOf } from "./signals.js";
 import type { StageEntry } from "./stages.js";
 
 export interface LoadTerm {
   term: Term;
   inference?: Inference;
-  recording?: Recording;
+  recording?: RecordedFile;
 }
 
 /** What holds for every stage alike. */

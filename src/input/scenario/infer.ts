@@ -1,16 +1,18 @@
 // Works out arrivals from what people have recorded: depth, completions, replicas, CPU.
 
+import { mapValues } from "es-toolkit";
 import type { Target } from "../../engine/scenario.js";
 import { formatDuration, formatNumber, formatShare } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { podCpuOf, usefulSlots } from "../../models/work/settings.js";
-import { meanOver, type Shape, type Signal, SignalReader } from "../../sim/signal.js";
+import { type Shape, type Signal, SignalReader, signalMean } from "../../sim/signal.js";
 import { sum } from "../../sim/statistics.js";
 import type { Field } from "../files/field.js";
+import { messageSeconds } from "../recording/work-time.js";
 import type { Context } from "./context.js";
 import { overheadsOf } from "./infer-cpu.js";
-import { type Recording, warnIfCoarse } from "./recordings.js";
+import { type RecordedFile, warnIfCoarse } from "./recordings.js";
 import type { InferData } from "./schema-signal.js";
 import type { Signals } from "./signals.js";
 
@@ -33,7 +35,7 @@ type Columns = Partial<Record<(typeof SERIES)[number], number[]>>;
 /** One `infer` term. Its files are read first; the sums wait until the run's clock and its pods are known. */
 export class Inference {
   private readonly series: [(typeof SERIES)[number], Signal][];
-  private readonly recordings: Recording[] = [];
+  private readonly recordings: RecordedFile[] = [];
   /** The spacing of each recorded series. */
   private readonly steps = new Map<(typeof SERIES)[number], number>();
 
@@ -87,7 +89,7 @@ export class Inference {
         const read = (at: number): number =>
           DEPTHS.includes(key)
             ? reader.valueAt(Math.max(0, at))
-            : meanOver(reader, Math.max(0, at), Math.min(durationSeconds, at + step));
+            : signalMean(reader, Math.max(0, at), Math.min(durationSeconds, at + step));
         return [key, seconds.map(read)];
       }),
     );
@@ -116,8 +118,15 @@ export class Inference {
       sum([columns.visible, columns.inFlight, columns.backlog].map((column) => column?.[index] ?? 0)),
     );
     const completions = columns.completions ?? this.completionsAtThroughput(columns, depth, target);
+    const series = mapValues(columns, (values = []) => ({
+      firstSeconds: origin,
+      stepSeconds: step,
+      values: Float64Array.from(values),
+    }));
+    const recording = { ...series, span: { fromSeconds: 0, toSeconds: durationSeconds } };
+    const slots = usefulSlots(target.worker);
     const meanWorkSeconds =
-      data.throughput === undefined ? this.estimateWork(columns, target) : usefulSlots(target.worker) / data.throughput;
+      data.throughput === undefined ? messageSeconds(recording, slots, 0)?.value : slots / data.throughput;
     return {
       shape: shapeOf(this.fromBalance(depth, completions, step)),
       startingBacklog: Math.round(depth[0] || 0),
@@ -164,28 +173,6 @@ export class Inference {
       this.say("warning", message, "Add `inFlight` or `completions` to measure it.");
     }
     return rates;
-  }
-
-  /** Little's law: the mean number being worked on, over the rate at which they complete. */
-  private estimateWork(
-    { visible, inFlight, backlog, replicas, completions = [] }: Columns,
-    { worker }: Target,
-  ): number | undefined {
-    const slots = usefulSlots(worker);
-    const busyAt = (index: number): number => {
-      const capacity = (replicas?.[index] ?? Number.NaN) * slots;
-      if (inFlight) return inFlight[index];
-      if (backlog) return Math.min(backlog[index], capacity);
-      // Without a count of work in flight, only a standing backlog shows that every slot was busy. A few messages
-      // wait by chance beside slots that are idle a moment later, and a pod that has just been added is not ready.
-      const standing = visible && Math.min(visible[index], visible[index + 1]) > capacity;
-      return standing && !(replicas && replicas[index] > replicas[index - 1]) ? capacity : Number.NaN;
-    };
-    const known = completions
-      .map((rate, index) => [busyAt(index), rate])
-      .filter(([busy, rate]) => !Number.isNaN(busy + rate));
-    const seconds = sum(known.map(([busy]) => busy)) / sum(known.map(([, rate]) => rate));
-    return seconds > 0 && seconds < Infinity ? seconds : undefined;
   }
 
   private fromCpu(

@@ -1,3 +1,4 @@
+import { isEqual } from "es-toolkit";
 import { metricsOf, triggersOf } from "../../engine/policy.js";
 import type { Cluster, Target } from "../../engine/scenario.js";
 import { formatNumber } from "../../messages/format.js";
@@ -9,7 +10,7 @@ import type { MetricSource } from "../../models/metrics/feed.js";
 import type { PipelineSettings } from "../../models/metrics/pipeline.js";
 import { requestMilli } from "../../models/pods/template.js";
 import { constantShape, type Term, termOf } from "../../sim/signal.js";
-import { type Field, formatPath, isSameData } from "../files/field.js";
+import { type Field, formatPath } from "../files/field.js";
 import type { AnyAutoscaler, DeclaredMetric } from "../manifest/autoscaler.js";
 import { depthNamed } from "../manifest/depth-series.js";
 import type { KubeObject } from "../manifest/objects.js";
@@ -75,7 +76,7 @@ export class Sources {
       this.capAtPartitions(metric, autoscaler, setup);
       const known = target.sources.find((source) => source.name === name);
       const first = known && this.declared.get(known);
-      if (first && !isSameData(meaningOf(first), meaningOf(metric))) {
+      if (first && !isEqual(meaningOf(first), meaningOf(metric))) {
         const message = `This version of ${name} measures something else, yet it keeps the first one's source.`;
         const hint = "Give it a name of its own, and a source under that name.";
         this.context.problems.warn("not-modelled", message, hint, metric.field.place);

@@ -18,7 +18,7 @@ const COARSE_STEP_SECONDS = 300;
 const DEPTH = /ApproximateNumberOfMessages|(?<![a-z])(depth|backlog|visible)(?![a-z])/i;
 
 /** A part of a recorded file, in the file's own time until the run's start is known. */
-export interface Recording {
+export interface RecordedFile {
   shape: Extract<Shape, { seconds: number[] }>;
   /** The series' own. */
   name: string;
@@ -41,7 +41,7 @@ export function readRecording(
   role: Role,
   timezone: string | undefined,
   context: Context,
-): Recording {
+): RecordedFile {
   const paths = [data.file ?? []].flat().map((path) => context.pathOf(path, field.get("file")));
   const { series, sum, dateOrder, decimal, gaps, timeUnit, unit } = data;
   const options: SeriesOptions = {

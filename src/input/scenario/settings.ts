@@ -1,5 +1,11 @@
 // How to say, as `--set` would, that one target or one stage of a scenario is to change.
+
+import { partition } from "es-toolkit";
 import type { Scenario, Target } from "../../engine/scenario.js";
+import { targetsOf } from "../../engine/scenario.js";
+import { usefulSlots } from "../../models/work/settings.js";
+import { meanSeconds } from "../../sim/distribution.js";
+import { sum } from "../../sim/statistics.js";
 import { formatPath, isRecord, type Path } from "../files/field.js";
 import { type ResolvedParameter, settingFor } from "./amounts.js";
 import type { Settings } from "./overrides.js";
@@ -111,4 +117,15 @@ export function fixedFleet(loaded: LoadedScenario, replicasOf: (index: number) =
 /** Spares a trial the work of building the recorded series again, unless they set the start or the length of the run. */
 export function withoutObserved({ data }: LoadedScenario): Settings {
   return data.observed && data.start !== undefined && data.duration !== undefined ? { observed: null } : {};
+}
+
+/** A fleet that is to keep up has this much more than the least that could. */
+export const SPARE = 1.25;
+
+/** The pods of an autoscaled target that keep up with this rate at its stage, beside the others there. */
+export function podsToKeepUp(scenario: Scenario, { stage, worker }: Target, rate: number): number {
+  const [fixed, scaled] = partition(targetsOf(scenario, stage), ({ policy }) => policy.fixed !== undefined);
+  const fixedSlots = sum(fixed.map((each) => each.initialReplicas * usefulSlots(each.worker)));
+  const slots = SPARE * rate * meanSeconds(scenario.stages[stage].workTime) - fixedSlots;
+  return Math.ceil(slots / usefulSlots(worker) / scaled.length);
 }

@@ -5,7 +5,7 @@ import { constantShape, type Shape, type Signal, type Term, termOf } from "../..
 import { type Field, startsWith } from "../files/field.js";
 import { parseDuration } from "../units.js";
 import type { Context } from "./context.js";
-import { type Recording, type Role, readRecording } from "./recordings.js";
+import { type RecordedFile, type Role, readRecording } from "./recordings.js";
 import { type DistributionData, FILE_KEYS, type SignalData, type TermData } from "./schema-signal.js";
 
 const NOISE_INTERVAL_SECONDS = 60;
@@ -18,9 +18,9 @@ export function termsOf(data: SignalData, field: Field): [TermData, Field][] {
 
 /** Builds signals, and remembers the recordings in them until the run's clock is set. */
 export class Signals {
-  readonly recordings: Recording[] = [];
+  readonly recordings: RecordedFile[] = [];
   private readonly built = new Map<string, Signal>();
-  private readonly repeating: [Term, Recording][] = [];
+  private readonly repeating: [Term, RecordedFile][] = [];
 
   constructor(
     private readonly context: Context,
@@ -163,12 +163,8 @@ function pointsShape(points: Record<string, number>, field: Field): Shape {
 }
 
 export function distributionOf(data: DistributionData, field: Field, context: Context): Distribution {
-  if (typeof data === "number") return { kind: "constant", seconds: data };
-  const { exponential, uniform, lognormal, p50 = 1, p99 = 1, file, series, scale, unit, decimal } = data;
-  if (exponential) return { kind: "exponential", meanSeconds: exponential.mean };
-  if (uniform) return { kind: "uniform", minSeconds: uniform.min, maxSeconds: uniform.max };
-  if (lognormal) return { kind: "lognormal", meanSeconds: lognormal.mean, cv: lognormal.cv };
-  if (file === undefined) return fromPercentiles(p50, p99);
+  if (typeof data === "number" || data.file === undefined) return statedDistribution(data);
+  const { file, series, scale, unit, decimal } = data;
   const at = field.get("file");
   // A scale such as 1ms says what a bare number stands for, so the reader has no unit to assume.
   const durationUnit = unit ?? (field.get("scale").text === undefined ? undefined : "s");
@@ -178,4 +174,13 @@ export function distributionOf(data: DistributionData, field: Field, context: Co
   const sortedSeconds = samples?.sortedSeconds ?? [1];
   if (scale === undefined) return { kind: "samples", sortedSeconds };
   return { kind: "samples", sortedSeconds: sortedSeconds.map((seconds) => seconds * scale), scale };
+}
+
+/** One that needs no file. */
+export function statedDistribution(data: DistributionData): Distribution {
+  if (typeof data === "number") return { kind: "constant", seconds: data };
+  const { exponential, uniform, lognormal, p50 = 1, p99 = 1 } = data;
+  if (exponential) return { kind: "exponential", meanSeconds: exponential.mean };
+  if (uniform) return { kind: "uniform", minSeconds: uniform.min, maxSeconds: uniform.max };
+  return lognormal ? { kind: "lognormal", meanSeconds: lognormal.mean, cv: lognormal.cv } : fromPercentiles(p50, p99);
 }

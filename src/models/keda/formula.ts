@@ -1,4 +1,5 @@
 // A `scalingModifiers` formula, in the expr language. It is only ever interpreted, never run as code.
+import { median } from "es-toolkit";
 import { maxOf, mean, minOf, sum } from "../../sim/statistics.js";
 
 /** `null` is expr's nil, which stands for a trigger in fallback. */
@@ -37,11 +38,6 @@ const statistic =
     const numbers = operands.flatMap((operand) => listOf(operand())).map(numberOf);
     return numbers.length > 0 ? apply(numbers) : 0;
   };
-
-function median(numbers: number[]): number {
-  const sorted = numbers.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
 
 /** An operand is worked out only if it is needed, so `a != nil && a > 5` is safe. */
 const OPERATORS = {

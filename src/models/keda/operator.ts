@@ -2,7 +2,7 @@ import { INSTANT_SECONDS } from "../../sim/kernel.js";
 import { toMilli } from "../hpa/observation.js";
 import type { MetricSpec } from "../hpa/spec.js";
 import type { LagCap } from "../kafka/settings.js";
-import type { Answer } from "../metrics/pipeline.js";
+import type { MetricAnswer } from "../metrics/pipeline.js";
 import type { Workload } from "../pods/workload.js";
 import { evaluate, FormulaError } from "./formula.js";
 import { TriggerReader, type TriggerReading } from "./reading.js";
@@ -30,7 +30,7 @@ export class KedaOperator {
   constructor(
     public spec: ScaledObjectSpec,
     private readonly workload: Workload,
-    private readonly fetch: (name: string) => Answer,
+    private readonly fetch: (name: string) => MetricAnswer,
     private readonly onFailure: (name: string, why: string, fallingBack: boolean) => void,
   ) {}
 
@@ -66,14 +66,14 @@ export class KedaOperator {
   }
 
   /** Answers the HPA. A `peek` only looks, and so counts no failure. */
-  serve(metric: MetricSpec, peek = false): Answer {
+  serve(metric: MetricSpec, peek = false): MetricAnswer {
     const answer = this.answer(metric, peek);
     // An error makes KEDA build its scalers anew, so reads are live until the next poll.
     if (answer.kind === "error" && !peek) this.cache.clear();
     return answer;
   }
 
-  private answer(metric: MetricSpec, peek: boolean): Answer {
+  private answer(metric: MetricSpec, peek: boolean): MetricAnswer {
     const { modifiers, triggers } = this.spec;
     const used = modifiers ? triggers : triggers.filter(({ name }) => name === metric.name);
     const found = used.map((trigger) => {
@@ -166,7 +166,7 @@ export class KedaOperator {
   }
 
   /** KEDA does not set the fallback count. It reports the value that would lead the HPA there. */
-  private madeUpValue(metric: MetricSpec): Answer {
+  private madeUpValue(metric: MetricSpec): MetricAnswer {
     if (!this.canMakeUpValue(metric))
       return { kind: "error", why: "KEDA's fallback for a Value target needs a ready pod" };
     const { replicas = 0, behavior } = this.spec.fallback ?? {};

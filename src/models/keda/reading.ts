@@ -2,7 +2,7 @@
 
 import type { LagCap } from "../kafka/settings.js";
 import type { Companion } from "../metrics/feed.js";
-import type { Answer } from "../metrics/pipeline.js";
+import type { MetricAnswer } from "../metrics/pipeline.js";
 import { reportedLag } from "./lag.js";
 import type { ScalerRule, Trigger } from "./spec.js";
 
@@ -31,7 +31,7 @@ export class TriggerReader {
   private readonly lastCommitted = new Map<string, number[]>();
 
   /** A `peek` only looks, and so is not remembered. */
-  read(trigger: Trigger, answer: Answer, peek = false): TriggerReading {
+  read(trigger: Trigger, answer: MetricAnswer, peek = false): TriggerReading {
     if (answer.kind === "error") return answer;
     const { milli, companions, partitions, ageSeconds } = answer;
     if (!trigger.lag) return { kind: "value", ...applyRule(trigger, milli / 1000, companions), ageSeconds };

@@ -8,7 +8,7 @@ import type { PodSet } from "../pods/pod-set.js";
 import { type PodTemplate, requestMilli } from "../pods/template.js";
 import { lagOf, type Station } from "../work/station.js";
 import { MetricsServer, type Work } from "./metrics-server.js";
-import { type Answer, Pipeline, type PipelineSettings } from "./pipeline.js";
+import { type MetricAnswer, Pipeline, type PipelineSettings } from "./pipeline.js";
 
 export const MEASURES = ["visible", "inFlight", "backlog", "oldestAge", "arrivalRate"] as const;
 export type Measure = (typeof MEASURES)[number];
@@ -39,10 +39,10 @@ export interface FeedContext {
 interface Outage {
   kind: OutageKind;
   /** What a stale pipeline goes on answering, and when it took that answer. */
-  frozen?: { answer: Answer; atSeconds: number };
+  frozen?: { answer: MetricAnswer; atSeconds: number };
 }
 
-const API_DOWN: Answer = { kind: "error", why: "its API is down during a metricOutage event" };
+const API_DOWN: MetricAnswer = { kind: "error", why: "its API is down during a metricOutage event" };
 
 /** One metric as an autoscaler's API serves it, outages included. */
 export class MetricFeed {
@@ -102,7 +102,7 @@ export class MetricFeed {
   }
 
   /** The whole of the metric, before it is shared among pods. */
-  readTotal(): Answer {
+  readTotal(): MetricAnswer {
     const outage = this.outages.at(-1);
     if (!this.pipeline || outage?.kind === "error") return API_DOWN;
     if (outage?.kind === "zero") return { kind: "total", milli: 0, ageSeconds: 0 };
@@ -127,7 +127,7 @@ export class MetricFeed {
       : reading;
   }
 
-  private answerOf(pipeline: Pipeline): Answer {
+  private answerOf(pipeline: Pipeline): MetricAnswer {
     const answer = pipeline.read();
     const { source, context } = this;
     // Only a scaler that asks the brokers itself sees each partition.

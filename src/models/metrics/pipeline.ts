@@ -36,7 +36,7 @@ export interface PipelineSettings {
   fault?: string;
 }
 
-export type Answer =
+export type MetricAnswer =
   | { kind: "total"; milli: number; ageSeconds: number; companions?: number[]; partitions?: PartitionLag[] }
   | { kind: "error"; why: string };
 
@@ -83,7 +83,7 @@ export class Pipeline {
     this.prehistory = this.truth();
   }
 
-  read(): Answer {
+  read(): MetricAnswer {
     const { periodSeconds, refreshSeconds, maxAgeSeconds, missing, fault } = this.settings;
     const { nowSeconds } = this.kernel;
     if (fault) return { kind: "error", why: fault };
@@ -107,7 +107,7 @@ export class Pipeline {
     return this.answer(standIn.value, nowSeconds - standIn.atSeconds);
   }
 
-  private answer(value: number, ageSeconds: number): Answer {
+  private answer(value: number, ageSeconds: number): MetricAnswer {
     const { rounding } = this.settings;
     if (rounding === "none") return { kind: "total", milli: toMilli(value), ageSeconds };
     const cut = Math.sign(value) * -toMilli(-Math.abs(value));

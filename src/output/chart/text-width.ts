@@ -1,4 +1,5 @@
 // Text is measured by a table, not by the machine's fonts, so that a chart is laid out alike everywhere.
+import { CONTROLS } from "../../messages/text.js";
 
 /** Helvetica's widths in thousandths of the font size. */
 const WIDTHS: [string, number][] = [
@@ -25,7 +26,7 @@ export function textWidth(text: string, fontSize: number, bold = false): number 
 
 /** The text on one line, cut short if it would be wider than `width`. */
 export function fitText(text: string, width: number, fontSize: number, bold = false): string {
-  const line = text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, " ");
+  const line = text.replace(CONTROLS, " ");
   if (textWidth(line, fontSize, bold) <= width) return line;
   let kept = "";
   for (const character of line) {

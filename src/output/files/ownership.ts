@@ -3,53 +3,46 @@
 import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
+import { sortBy } from "es-toolkit";
 import { wasRead } from "../../input/files/files-read.js";
-import { headOf, isJournal, JOURNAL } from "./recognise.js";
+import { headOf } from "../../input/files/head.js";
+import type { Obstacle } from "../../messages/files.js";
 
 /** Lists what hpa-sim wrote in a folder, in the format of `sha256sum`. */
 export const CHECKSUMS = ".hpa-sim.sha256";
 
-/** By file name. */
-export type Checksums = Map<string, string>;
-
-/** Why a file must stay as it is. */
-export type Obstacle = "input" | "edited" | "foreign" | "link" | "folder";
-
-export function readChecksums(folder: string): Checksums {
-  const lines = headOf(join(folder, CHECKSUMS))
-    .toString()
-    .matchAll(/^([0-9a-f]{64}) {2}(.+)$/gm);
-  return new Map([...lines].map(([, checksum, name]) => [name, checksum]));
+export interface Listed {
+  name: string;
+  checksum: string;
 }
 
-export function checksumsText(checksums: Checksums): string {
-  return [...checksums.keys()]
-    .sort()
-    .map((name) => `${checksums.get(name)}  ${name}\n`)
+export function readChecksums(folder: string): Listed[] {
+  const lines = headOf(join(folder, CHECKSUMS)).matchAll(/^([0-9a-f]{64}) {2}(.+)$/gm);
+  return [...lines].map(([, checksum, name]) => ({ name, checksum }));
+}
+
+export function checksumsText(listed: Listed[]): string {
+  return sortBy(listed, ["name"])
+    .map(({ name, checksum }) => `${checksum}  ${name}\n`)
     .join("");
 }
 
-/** A saved sweep or scan names its own format and is read in order to be resumed. Shards write theirs side by side, at once. */
-export function isListed(name: string): boolean {
-  return !JOURNAL.test(name);
-}
-
 /** Undefined if there is no such file, or it is ours to replace. */
-export function obstacleAt(path: string, checksums: Checksums): Obstacle | undefined {
+export function obstacleAt(path: string, listed: Listed[]): Obstacle | undefined {
   const name = basename(path);
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
   if (stats.isDirectory()) return "folder";
   if (!stats.isFile()) return stats.isSymbolicLink() ? "link" : "foreign";
   if (mayBeInput(name) && wasRead(path)) return "input";
-  const listed = checksums.get(name);
-  if (listed === undefined) return isJournal(path) ? undefined : "foreign";
-  return listed === checksumOf(path) ? undefined : "edited";
+  const checksums = listed.filter((each) => each.name === name).map(({ checksum }) => checksum);
+  if (checksums.length === 0) return "foreign";
+  return checksums.includes(checksumOf(path)) ? undefined : "edited";
 }
 
 /** A search of a folder for scenarios or manifests opens every JSON file in it, but can use only a manifest. */
 function mayBeInput(name: string): boolean {
-  return isListed(name) && (!name.endsWith(".json") || name === "tuned.json");
+  return !name.endsWith(".json") || name === "tuned.json";
 }
 
 export function checksumOf(path: string): string {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { VERSION } from "../../engine/version.js";
-import { type Content, Html, html } from "./html.js";
+import { type Content, type Html, html, raw, sourceOf } from "./html.js";
 import { STYLE } from "./style.js";
 
 /** The browser itself refuses any request. Vega compiles its expressions, and so needs `unsafe-eval`. */
@@ -12,16 +12,16 @@ export const DATA_BUDGET = 1_500_000;
 
 /** One file that needs nothing else. */
 export function documentOf(command: string, title: string, body: Content, scripts: Content = []): string {
-  return html`<!doctype html>
+  return sourceOf(html`<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="generator" content="hpa-sim ${command}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="${new Html(POLICY)}">
+<meta http-equiv="Content-Security-Policy" content="${raw(POLICY)}">
 <title>${title}</title>
 <link rel="icon" href="data:,">
-<style>${new Html(STYLE)}</style>
+<style>${raw(STYLE)}</style>
 </head>
 <body>
 <main>
@@ -29,13 +29,13 @@ ${body}</main>
 <footer>Simulated by hpa-sim ${VERSION}. This file works offline and sends nothing anywhere.</footer>
 ${scripts}</body>
 </html>
-`.source;
+`);
 }
 
 /** One of the bundles that scripts/bundle-report.mjs makes. The worker's is compressed text, for the page to start. */
 export function script(name: "page" | "timeline" | "worker"): Html {
   // The path holds from src/ and from dist/ alike.
-  const source = new Html(readFileSync(new URL(`../../../dist/browser/${name}.js`, import.meta.url), "utf8"));
+  const source = raw(readFileSync(new URL(`../../../dist/browser/${name}.js`, import.meta.url), "utf8"));
   return name === "worker" ? dataScript(name, source) : html`<script>${source}</script>\n`;
 }
 

@@ -4,16 +4,16 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { figuresOf } from "../../checks/figures.js";
 import { type FigureKey, meaningOf } from "../../engine/figures.js";
+import { headOf } from "../../input/files/head.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import type { Study } from "../../trials/study.js";
 import { obstaclesTo, saveFiles } from "../files/folder.js";
-import { headOf } from "../files/recognise.js";
 import type { Unjudged } from "../run/record.js";
 import { concernsOf } from "./concerns.js";
 import { dataScript, documentOf } from "./document.js";
 import { figureText } from "./figures.js";
-import { type Content, Html, html } from "./html.js";
+import { type Content, html, raw } from "./html.js";
 import { badge, header, table } from "./parts.js";
 
 export interface IndexEntry {
@@ -47,7 +47,7 @@ export function indexEntryOf(
 /** The rows of the index that `run` or `test` left in this folder. */
 export function indexEntriesIn(folder: string): IndexEntry[] {
   const path = join(folder, "index.html");
-  const page = obstaclesTo(folder, ["index.html"]).length === 0 ? headOf(path, Infinity).toString() : "";
+  const page = obstaclesTo(folder, ["index.html"]).length === 0 ? headOf(path) : "";
   const data = new RegExp(`<script id="${DATA_ID}"[^>]*>([^<]*)`).exec(page)?.[1];
   return data ? JSON.parse(data) : [];
 }
@@ -77,7 +77,7 @@ export function indexPage(command: string, entries: IndexEntry[], folder: string
     ]);
   const head = ["Scenario", "Result", ...COLUMNS.map((key) => meaningOf(key).label)];
   const body = [header(`hpa-sim ${command}`, all, tone, headline, []), table([head, ...rows], "Scenarios")];
-  const data = new Html(JSON.stringify(entries).replaceAll("<", "\\u003c"));
+  const data = raw(JSON.stringify(entries).replaceAll("<", "\\u003c"));
   return documentOf(command, `${all}: hpa-sim ${command}`, body, dataScript(DATA_ID, data));
 }
 

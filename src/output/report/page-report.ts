@@ -1,10 +1,11 @@
 // report.html for the commands that weigh many runs.
+
 import { comparePanels } from "../chart/compare.js";
 import { withOwnIds } from "../chart/render.js";
 import { clockNote } from "../chart/stack.js";
 import { packTimeline } from "./data.js";
 import { DATA_BUDGET, dataScript, documentOf, script } from "./document.js";
-import { Html, html } from "./html.js";
+import { type Html, html, raw } from "./html.js";
 import type { Page, Section } from "./page.js";
 import {
   caveats,
@@ -59,5 +60,5 @@ export function pageReport(page: Page, pictures: Map<Section, string[]>): string
 
 function picture(title: string, svg: string, size: string | false): Html {
   const width = /^<svg[^>]* width="(\d+)/.exec(svg)?.[1] ?? 0;
-  return html`<div class="picture scroll${size}" style="--width: ${width}" tabindex="0" role="group" aria-label="${title}">${new Html(svg)}</div>`;
+  return html`<div class="picture scroll${size}" style="--width: ${width}" tabindex="0" role="group" aria-label="${title}">${raw(svg)}</div>`;
 }

@@ -2,28 +2,16 @@ import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { LONG_RUN_SYNCS } from "../../engine/history.js";
 import type { Summary } from "../../engine/result.js";
+import { headOf } from "../../input/files/head.js";
 import { jsonText } from "../../messages/text.js";
 import type { Study } from "../../trials/study.js";
 import { type Contents, saveFiles } from "../files/folder.js";
-import { headOf, isReportOf } from "../files/recognise.js";
-import { OUTPUTS, type Output, type RunRecord } from "./record.js";
-
-const FILES: Record<Output, string[]> = {
-  summary: ["summary.json"],
-  timeline: ["timeline.csv"],
-  decisions: ["decisions.csv"],
-  pods: ["pods.csv"],
-  chart: ["chart.svg", "chart.vl.json"],
-  report: ["report.html"],
-  png: ["chart.png"],
-};
+import type { Output } from "../files/outputs.js";
+import { fileNamesOf, isReportOf, OUTPUTS } from "../files/outputs.js";
+import type { RunRecord } from "./record.js";
 
 /** Those that no other kind of result would leave. */
-const RUN_FILES = runFileNames(OUTPUTS.filter((output) => output !== "report"));
-
-export function runFileNames(outputs: Output[]): string[] {
-  return outputs.flatMap((output) => FILES[output]);
-}
+const RUN_FILES = fileNamesOf(OUTPUTS.filter((output) => output !== "report"));
 
 export function needsDetail(outputs: Output[]): boolean {
   return outputs.some((output) => output !== "summary" && output !== "timeline");
@@ -74,7 +62,7 @@ export async function writeRunFiles(record: RunRecord, folder: string, outputs: 
   if (wants("chart", "png", "report"))
     Object.assign(files, await (await import("../pictures.js")).runPictures(record, outputs));
   // Files of another run would be taken for this one's. Those of the very same run may stay.
-  const isSameRun = headOf(join(folder, "summary.json"), Infinity).toString() === summary;
+  const isSameRun = headOf(join(folder, "summary.json")) === summary;
   await saveFiles(
     folder,
     files,

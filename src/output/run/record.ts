@@ -1,18 +1,7 @@
-import type { StressName } from "../../checks/stress/scenario.js";
-import type { ScenarioDocument } from "../../input/scenario/document.js";
-import type { LoadedScenario, ResolveOptions } from "../../input/scenario/resolve.js";
+import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
+import type { Recipe } from "../../trials/recipe.js";
 import type { Check, Study } from "../../trials/study.js";
-
-export const OUTPUTS = ["summary", "timeline", "decisions", "pods", "chart", "report", "png"] as const;
-export type Output = (typeof OUTPUTS)[number];
-
-/** What a scenario was resolved from, so that the report's what-if can resolve it again with more settings. */
-export interface Recipe {
-  document: ScenarioDocument;
-  options: ResolveOptions;
-  stress?: StressName;
-}
 
 /** One scenario as `run` or `test` left it: all that any output may show. */
 export interface RunRecord {

@@ -1,16 +1,12 @@
 import { formatPlace } from "../../messages/problems.js";
 import { safeText } from "../../messages/text.js";
 import type { Check, Study } from "../../trials/study.js";
-import { paint } from "../terminal.js";
+import { labelledLines, paint } from "../terminal.js";
 import { describeCheck, headlineOf, verdictOf } from "../words/run-verdict.js";
 import type { Unjudged } from "./record.js";
 
 export function verdictLines({ summary }: Pick<Study, "summary">): string[] {
   return [paint("bold", safeText(headlineOf(summary))), ...labelledLines(verdictOf(summary))];
-}
-
-export function labelledLines(lines: [string, string][]): string[] {
-  return lines.map(([label, text]) => `  ${paint("dim", safeText(label).padEnd(9))} ${safeText(text)}`);
 }
 
 /** What a failure needs beyond its outcome: where it is written, what caused it, and how to see it again. */
@@ -39,10 +35,6 @@ export function checkLines(
     );
     return [`  ${paint("red", "FAIL")}  ${text}`, `        ${outcome}`, ...details];
   });
-}
-
-export function wroteLine(folder: string, files: string[]): string {
-  return `  ${paint("dim", "wrote".padEnd(9))} ${safeText(`${folder}/ (${files.join(", ")})`)}`;
 }
 
 export function unjudgedLines({ name, errors }: Unjudged): string[] {

@@ -28,7 +28,7 @@ export function moneyText(amount: string, inputs: InputRecord[]): string {
   return hasListPrices(inputs) ? `$${amount.replace(/^\d+\.\d(?!\d)/, "$&0")} at list prices` : `cost ${amount}`;
 }
 
-function rangeOf({ min, max }: Summary["replicas"]): string {
+function replicaRange({ min, max }: Summary["replicas"]): string {
   return min === max ? `always ${formatNumber(min)}` : `${formatNumber(min)} to ${formatNumber(max)}`;
 }
 
@@ -52,7 +52,7 @@ export function verdictOf(summary: Summary): [string, string][] {
     [
       "replicas",
       list(
-        rangeOf(replicas),
+        replicaRange(replicas),
         `mean ${figure("replicas.mean", replicas.mean)}`,
         plural(replicas.changes, "change"),
         atMax,
@@ -108,7 +108,7 @@ export function verdictOf(summary: Summary): [string, string][] {
     lines.push([
       name,
       list(
-        `${rangeOf(own.replicas)} replicas`,
+        `${replicaRange(own.replicas)} replicas`,
         `${formatNumber(own.pods.hours)} pod-hours`,
         count(own.pods.killed, "killed"),
       ),

@@ -1,14 +1,13 @@
-// How settings and figures are named, in the pages of `sweep` and `tune` alike.
+// How settings and figures are named, wherever policies are set side by side.
 
 import { formatFigure } from "../../checks/judge.js";
-import type { Saving } from "../../commands/sweep/table.js";
 import type { InputRecord } from "../../engine/scenario.js";
 import { isRecord } from "../../input/files/field.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { hasListPrices } from "../../input/scenario/price.js";
-import { formatNumber, formatShare } from "../../messages/format.js";
+import { formatNumber, roundShare } from "../../messages/format.js";
 import { valueText } from "../../trials/grid.js";
-import type { Figures } from "../../trials/trial.js";
+import type { FigureValues } from "../../trials/trial.js";
 import { moneyText } from "./run-verdict.js";
 
 export interface Keys {
@@ -40,19 +39,20 @@ export function costTitle({ costKey, inputs }: Pick<Keys, "costKey" | "inputs">)
   return hasListPrices(inputs) ? "cost in $ at list prices" : "cost";
 }
 
-export function figuresText(figures: Figures, { costKey, waitKey, inputs }: Keys): string {
+export function figuresText(figures: FigureValues, { costKey, waitKey, inputs }: Keys): string {
   const hours = `${formatNumber(figures["pods.hours"] ?? Number.NaN)} pod-hours`;
   const cost = costKey === "cost" ? `${moneyText(formatNumber(figures.cost ?? Number.NaN), inputs)}, ` : "";
   return `${cost}${hours}, ${waitKey} ${formatFigure(waitKey, figures[waitKey] ?? null)}`;
 }
 
-/** A saving is a share of today's cost. One that may be chance is not called a saving. */
-export function savingText({ mean, low, high }: Saving): string {
-  if (mean === 0) return "costs the same as today's policy";
-  const size = formatShare(Math.abs(mean));
-  if (low === null || (low <= 0 && high >= 0))
-    return `differs from today's policy by ${size} in cost, which may be chance`;
-  return `costs ${size} ${mean > 0 ? "less" : "more"} than today's policy`;
+/** `share` is how much more it costs than `base`. A difference that may be chance is never called a saving. */
+export function costChangeText(share: number, isSure: boolean, base = "today's policy"): string {
+  if (share === 0) return `costs the same as ${base}`;
+  if (share === Infinity) return `costs more than ${base}, which costs nothing`;
+  const size = roundShare(Math.abs(share));
+  return isSure
+    ? `costs ${size} ${share < 0 ? "less" : "more"} than ${base}`
+    : `differs from ${base} by ${size} in cost, which may be chance`;
 }
 
 export function seedsText(seed: number, seeds: number): string {

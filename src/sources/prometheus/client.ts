@@ -1,9 +1,12 @@
 // Reads from Prometheus' HTTP API, and from no other host.
-import { setTimeout as sleep } from "node:timers/promises";
+
+import { attempt } from "es-toolkit";
+import ky, { TimeoutError } from "ky";
 import * as z from "zod";
 import { REDACTED } from "../../input/manifest/credentials.js";
 import { formatDuration } from "../../messages/format.js";
 import { InputError, type Problems } from "../../messages/problems.js";
+import { invariant } from "../../sim/invariant.js";
 import type { Server } from "./server.js";
 
 export type Labels = Record<string, string>;
@@ -59,6 +62,11 @@ const MATRIX = z.object({
 });
 type Matrix = NonNullable<z.output<typeof MATRIX>["result"]>;
 
+interface Reply {
+  matrix: Matrix;
+  warnings: string[];
+}
+
 /** `retry`: the same request may work later. `split`: a shorter range may work. `slow`: likewise, after a long wait. */
 type Remedy = "retry" | "split" | "slow" | "none";
 
@@ -68,7 +76,6 @@ class Failure extends InputError {
     message: string,
     hint: string,
     readonly remedy: Remedy = "none",
-    readonly retryAfterSeconds = 0,
   ) {
     super([{ severity: "error", code, message, hint }]);
   }
@@ -134,40 +141,56 @@ export class Prometheus {
   }
 
   private async ask(endpoint: string, parameters: Record<string, string>): Promise<Matrix> {
-    for (let attempt = 0; ; attempt++) {
-      try {
-        const { matrix, warnings } = await this.askOnce(endpoint, parameters);
-        // A store that did not answer often does a moment later.
-        if (warnings.length > 0 && attempt === 0) continue;
-        const hint = "Some data may be missing. Pull again when the server is healthy.";
-        for (const warning of warnings)
-          this.problems.warn("partial-data", `Prometheus warns: ${this.clean(warning)}`, hint);
-        return matrix;
-      } catch (error) {
-        if (!(error instanceof Failure) || error.remedy !== "retry" || attempt >= RETRY_SECONDS.length) throw error;
-        await sleep(1000 * Math.min(LONGEST_RETRY_SECONDS, Math.max(RETRY_SECONDS[attempt], error.retryAfterSeconds)));
-      }
-    }
+    const first = await this.answerTo(endpoint, parameters);
+    // A store that did not answer often does a moment later.
+    const { matrix, warnings } = first.warnings.length > 0 ? await this.answerTo(endpoint, parameters) : first;
+    const hint = "Some data may be missing. Pull again when the server is healthy.";
+    for (const warning of warnings)
+      this.problems.warn("partial-data", `Prometheus warns: ${this.clean(warning)}`, hint);
+    return matrix;
   }
 
-  private async askOnce(
-    endpoint: string,
-    parameters: Record<string, string>,
-  ): Promise<{ matrix: Matrix; warnings: string[] }> {
-    const signal = AbortSignal.timeout(Math.ceil(this.server.timeoutSeconds * 1000));
-    let [response, text]: [Response?, string?] = [];
-    try {
-      response = await this.send(endpoint, parameters, signal);
-      text = await this.bodyOf(response);
-    } catch (error) {
-      throw error instanceof Failure ? error : this.unanswered(error, signal.aborted);
-    }
-    const reply = REPLY.safeParse(jsonOf(text)).data;
-    if (!response.ok || reply?.status === "error") throw this.refusal(response, reply);
+  private async answerTo(endpoint: string, parameters: Record<string, string>): Promise<Reply> {
+    const url = new URL(this.server.url);
+    url.pathname = `${url.pathname.replace(/\/$/, "")}/api/v1/${endpoint}`;
+    const form = new URLSearchParams(parameters);
+    const body = String(form).length > LONGEST_URL ? form : undefined;
+    if (!body) for (const [key, value] of form) url.searchParams.set(key, value);
+    let outcome: Reply | Failure | undefined;
+    // The body is read within each attempt, so that the timeout and the retries cover it too.
+    const fetchWhole = async ({ method, signal }: Request): Promise<Response> => {
+      outcome = undefined;
+      const response = await this.send(url, { method, body, headers: this.server.headers, signal });
+      outcome = this.replyIn(response, await this.bodyOf(response));
+      if (!(outcome instanceof Failure) || outcome.remedy !== "retry") return new Response();
+      return new Response(null, { status: 503, headers: response.headers });
+    };
+    await ky(url, {
+      method: body ? "post" : "get",
+      fetch: (request) => fetchWhole(request as Request),
+      timeout: Math.ceil(this.server.timeoutSeconds * 1000),
+      retry: {
+        limit: RETRY_SECONDS.length,
+        methods: ["get", "post"],
+        delay: (count) => 1000 * RETRY_SECONDS[count - 1],
+        maxRetryAfter: 1000 * LONGEST_RETRY_SECONDS,
+        shouldRetry: ({ error }) => (outcome || this.unanswered(error).remedy === "retry" ? undefined : false),
+      },
+    }).catch((error) => {
+      outcome ??= this.unanswered(error);
+    });
+    invariant(outcome !== undefined, "a request has an outcome");
+    if (outcome instanceof Failure) throw outcome;
+    return outcome;
+  }
+
+  private replyIn(response: Response, text: string): Reply | Failure {
+    const reply = REPLY.safeParse(attempt(() => JSON.parse(text))[1]).data;
+    if (!response.ok || reply?.status === "error") return this.refusal(response, reply);
     const data = MATRIX.safeParse(reply?.data).data;
     if (data) return { matrix: data.result ?? [], warnings: reply?.warnings ?? [] };
     const cutShort = !reply && text.startsWith("{");
-    throw new Failure(
+    return new Failure(
       "prometheus-bad-reply",
       `The reply from ${this.shown} is ${cutShort ? "incomplete" : "not the JSON of Prometheus' API"}.`,
       "Check the address and its path prefix. A login page in front of the server gives this too.",
@@ -175,24 +198,18 @@ export class Prometheus {
     );
   }
 
-  private async send(endpoint: string, parameters: Record<string, string>, signal: AbortSignal): Promise<Response> {
-    let url = new URL(this.server.url);
-    const { origin } = url;
-    url.pathname = `${url.pathname.replace(/\/$/, "")}/api/v1/${endpoint}`;
-    const form = new URLSearchParams(parameters);
-    const body = String(form).length > LONGEST_URL ? form : undefined;
-    if (!body) for (const [key, value] of form) url.searchParams.set(key, value);
-    const request = { method: body ? "POST" : "GET", body, headers: this.server.headers, signal };
-    for (let redirects = 0; ; redirects++) {
+  /** It follows a redirect only within the host. */
+  private async send(first: URL, request: RequestInit): Promise<Response> {
+    for (let [url, redirects] = [first, 0]; ; redirects++) {
       const response = await fetch(url, { ...request, redirect: "manual" });
       const location = response.headers.get("location");
       if (response.status < 300 || response.status >= 400 || location === null) return response;
       await response.body?.cancel();
       url = new URL(location, url);
-      if (url.origin === origin && redirects < MOST_REDIRECTS) continue;
+      if (url.origin === first.origin && redirects < MOST_REDIRECTS) continue;
       throw new Failure(
         "prometheus-redirect",
-        `${this.shown} redirects ${url.origin === origin ? "again and again" : `to another host, ${this.clean(url.origin)}`}.`,
+        `${this.shown} redirects ${url.origin === first.origin ? "again and again" : `to another host, ${this.clean(url.origin)}`}.`,
         "hpa-sim reads only from the address that you give. Give the final address, or credentials if this is a login page.",
       );
     }
@@ -215,8 +232,9 @@ export class Prometheus {
     return Buffer.concat(pieces).toString();
   }
 
-  private unanswered(error: unknown, timedOut: boolean): Failure {
-    if (timedOut) {
+  private unanswered(error: unknown): Failure {
+    if (error instanceof Failure) return error;
+    if (error instanceof TimeoutError) {
       const message = `${this.shown} did not answer within ${formatDuration(this.server.timeoutSeconds)}.`;
       return new Failure("prometheus-timeout", message, "Raise --timeout, or pull a shorter range.", "slow");
     }
@@ -230,10 +248,9 @@ export class Prometheus {
     );
   }
 
-  private refusal({ status, headers }: Response, reply: z.output<typeof REPLY> | undefined): Failure {
+  private refusal({ status }: Response, reply: z.output<typeof REPLY> | undefined): Failure {
     const message = `${this.shown} answered ${status}${reply?.error ? `: ${this.clean(reply.error)}` : ""}.`;
-    const fail = (hint: string, remedy?: Remedy, after?: number): Failure =>
-      new Failure("prometheus-error", message, hint, remedy, after);
+    const fail = (hint: string, remedy?: Remedy): Failure => new Failure("prometheus-error", message, hint, remedy);
     if (status === 401 || status === 403) {
       const hint = "Set PROMETHEUS_TOKEN, or PROMETHEUS_USERNAME and PROMETHEUS_PASSWORD. Mimir also needs --tenant.";
       return new Failure("prometheus-denied", message, hint);
@@ -241,11 +258,8 @@ export class Prometheus {
     if (status === 404) return fail("Check the path prefix. Mimir's is usually /prometheus.");
     if (reply?.errorType === "timeout" || status === 504)
       return fail("Pull a shorter range, or try again later.", "slow");
-    if (status === 429 || status >= 500) {
-      const after = headers.get("retry-after") ?? "";
-      const seconds = Number(after) || (Date.parse(after) - Date.now()) / 1000 || 0;
-      return fail(`It was asked ${RETRY_SECONDS.length + 1} times. Try again later.`, "retry", seconds);
-    }
+    if (status === 429 || status >= 500)
+      return fail(`It was asked ${RETRY_SECONDS.length + 1} times. Try again later.`, "retry");
     // Servers state their limits on samples, points and days in many ways, but all with these codes.
     return fail(
       "Check any --query and --label, or pull a shorter range.",
@@ -255,13 +269,5 @@ export class Prometheus {
 
   private clean(text: string): string {
     return this.server.secrets.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text).slice(0, 400);
-  }
-}
-
-function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -1,9 +1,11 @@
 // What Kubernetes' own series say of a workload: its counts, its pods, and the metrics that its autoscaler saw.
+
 import type { DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import type { Setup } from "../../input/manifest/setup.js";
 import { mapped, type Series, secondsWhere, totalOf, valueAt } from "../../input/recording/series.js";
 import { isPerPod, isShared, type MetricSpec } from "../../models/hpa/spec.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
+import type { Usage } from "../history.js";
 import { rateOf } from "./counters.js";
 import {
   hpaSeries,
@@ -22,7 +24,7 @@ import {
 import { narrowed, promql, selector } from "./promql.js";
 import { type Cadence, type Labelled, once, type SeriesReader } from "./reader.js";
 
-export interface Counts extends Cadence {
+export interface PodCounts extends Cadence {
   replicas: Series;
   ready?: Series;
 }
@@ -39,18 +41,11 @@ export interface HpaHistory {
   inactive: Labelled[];
 }
 
-export interface Usage {
-  /** Cores over all pods, by container. */
-  cores: Map<string, Series>;
-  /** The CPU request of one pod's container, in cores. */
-  requests: Map<string, Series>;
-}
-
 const TARGET_TYPES = { Utilization: "utilization", AverageValue: "average", Value: "value" };
 /** A rate needs two samples, and four scrapes are sure to hold them. */
 const SCRAPES_IN_A_RATE = 4;
 
-export async function countsOf(reader: SeriesReader, subject: PrometheusNames): Promise<Counts | undefined> {
+export async function countsOf(reader: SeriesReader, subject: PrometheusNames): Promise<PodCounts | undefined> {
   const found = await reader.find(replicaSeries(subject).map((each) => ({ selector: each })));
   if (!found) return undefined;
   const { scrapeSeconds, phaseSeconds } = found;
@@ -118,7 +113,7 @@ export async function seenOf(
   reader: SeriesReader,
   subject: PrometheusNames,
   setup: Setup,
-  counts: Counts,
+  counts: PodCounts,
   hpa: HpaHistory,
 ): Promise<Map<string, Series>> {
   const seen = new Map<string, Series>();

@@ -1,11 +1,10 @@
 // The well-known exporters of traffic. To add one, list it in `queueExporters` or `serviceExporters`.
+
 import { RABBITMQ_DEPTHS, SQS_DEPTHS } from "../../input/manifest/depth-series.js";
 import type { BrokerQueue } from "../../input/manifest/queues.js";
+import type { SeriesRole } from "../history.js";
 import { type PrometheusNames, podMatcher } from "./kubernetes.js";
 import { like, literal, type Matcher, narrowed, type Selector, selector } from "./promql.js";
-
-const ROLES = ["arrivals", "completions", "failed", "latency", "backlog", "visible", "inFlight", "partitions"] as const;
-export type SeriesRole = (typeof ROLES)[number];
 
 /** Arrivals, completions and failures are counters, latency is a histogram's buckets, and the rest are gauges. */
 export interface ExporterSeries {

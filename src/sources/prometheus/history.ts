@@ -13,6 +13,7 @@ import {
 } from "../../input/recording/series.js";
 import { formatDuration, formatInstant, formatShare } from "../../messages/format.js";
 import { inputError, type Problems } from "../../messages/problems.js";
+import type { History, Traffic } from "../history.js";
 import type { Labels, Prometheus } from "./client.js";
 import {
   countsOf,
@@ -20,31 +21,15 @@ import {
   hpaHistoryOf,
   restartsOf,
   seenOf,
+  seriesFor,
   startupsOf,
-  type Usage,
   usageOf,
 } from "./cluster.js";
 import { subjectOf } from "./kubernetes.js";
 import { locate, ownersOf } from "./locate.js";
+import { policyOf } from "./policy.js";
 import { SeriesReader } from "./reader.js";
-import { type Queries, type Traffic, trafficOf } from "./traffic.js";
-
-export interface ClusterHistory {
-  /** The part of the range that has data. */
-  span: Span;
-  namespace?: string;
-  replicas: Series;
-  ready?: Series;
-  /** How often kube-state-metrics is scraped. */
-  scrapeSeconds: number;
-  hpa: HpaHistory;
-  /** By the metric's name in a scenario. */
-  seen: Map<string, Series>;
-  usage: Usage;
-  traffic: Traffic;
-  startupSeconds: number[];
-  restarts?: number;
-}
+import { type Queries, trafficOf } from "./traffic.js";
 
 export interface HistoryOptions {
   span: Span;
@@ -62,7 +47,7 @@ export async function historyOf(
   setup: Setup,
   options: HistoryOptions,
   problems: Problems,
-): Promise<ClusterHistory> {
+): Promise<History> {
   const located = await locate(
     new SeriesReader(prometheus, options.span, problems),
     subjectOf(setup.autoscaler),
@@ -95,26 +80,24 @@ export async function historyOf(
     const part = series && clipped(series, span);
     return part && extentOf(part) && part;
   };
-  const history: ClusterHistory = {
+  const replicas = clipped(counts.replicas, span);
+  const usage = await usageOf(reader, subject, counts);
+  const history: Omit<History, "policy"> = {
     span,
     namespace: subject.namespace,
-    replicas: clipped(counts.replicas, span),
+    replicas,
     ready: cut(counts.ready),
     scrapeSeconds: counts.scrapeSeconds,
-    hpa,
+    maxReplicas: hpa.maxReplicas.at(0),
+    secondsMetricFailed: secondsMetricFailed(replicas, hpa, setup),
     seen: new Map([...seen].flatMap(([name, series]) => (cut(series) ? [[name, clipped(series, span)]] : []))),
-    usage: await usageOf(reader, subject, counts),
+    usage,
     traffic: { ...traffic, ...Object.fromEntries(SERIES.map((key) => [key, cut(traffic[key])])) },
     startupSeconds: await startupsOf(reader, subject),
     restarts: await restartsOf(reader, subject, counts),
   };
   warnOfMissingTime(history, options.span, counted, problems);
-  return history;
-}
-
-/** The pods that took work: the ready ones, where those are recorded. */
-export function podsOf({ ready, replicas }: ClusterHistory): Series {
-  return ready ?? replicas;
+  return { ...history, policy: policyOf(setup, hpa, usage, replicas, span, problems) };
 }
 
 const SERIES = ["arrivals", "completions", "failed", "backlog", "visible", "inFlight"] as const;
@@ -144,14 +127,14 @@ function settled(traffic: Traffic, replicas: Series, problems: Problems): Traffi
     depth &&
     totalOf(completions) - (depth.values.find(Number.isFinite) ?? 0) > 1.2 * totalOf(arrivals) + 100;
   if (missed) {
-    const message = `${traffic.selectors.arrivals?.name} counts far fewer arrivals than were completed, so it is not used.`;
+    const message = `${traffic.origins.arrivals?.name} counts far fewer arrivals than were completed, so it is not used.`;
     problems.warn("arrivals-incomplete", message, "The load is inferred from completions and depth instead.");
   }
   return { ...traffic, arrivals: missed ? undefined : arrivals, completions, failed };
 }
 
 function warnOfMissingTime(
-  { span, replicas, traffic }: ClusterHistory,
+  { span, replicas, traffic }: Omit<History, "policy">,
   asked: Span,
   counted: Span,
   problems: Problems,
@@ -177,4 +160,19 @@ function warnOfMissingTime(
         outcome,
       );
   }
+}
+
+/** A metric that has a target and no value has failed. A new HPA has no value before its first sync. */
+function secondsMetricFailed(replicas: Series, hpa: HpaHistory, setup: Setup): number | undefined {
+  if (hpa.status.length + hpa.inactive.length === 0) return undefined;
+  const watched = hpa.status.length > 0 ? setup.autoscaler.policy.hpa.metrics : [];
+  const metrics = watched.map((spec) => [hpa.targets, hpa.status].map((all) => seriesFor(all, spec, setup)));
+  return secondsWhere(replicas, (count, seconds) => {
+    const unread = metrics.some(
+      ([target, status]) =>
+        valueAt(target ?? (status && replicas), seconds) > 0 && Number.isNaN(valueAt(status, seconds)),
+    );
+    const synced = valueAt(hpa.currentReplicas.at(0), seconds) !== 0;
+    return count > 0 && ((unread && synced) || valueAt(hpa.inactive.at(0), seconds) === 1);
+  });
 }

@@ -3,18 +3,9 @@
 import type { Series } from "../../input/recording/series.js";
 import { quantileInBuckets } from "../../sim/histogram.js";
 import { sum } from "../../sim/statistics.js";
+import type { Latency } from "../history.js";
 import { type Counter, readingOf } from "./counters.js";
 import type { Labelled, SeriesReader } from "./reader.js";
-
-/** In seconds. There is no mean if the histogram's `_sum` is not stored. */
-export interface Latency {
-  mean?: Series;
-  p50: Series;
-  p95: Series;
-  p99: Series;
-  /** The finite upper bounds of the histogram. */
-  buckets: number[];
-}
 
 /** A shorter window holds too few requests for a percentile. */
 const SHORTEST_WINDOW_SECONDS = 60;

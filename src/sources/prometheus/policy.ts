@@ -4,26 +4,11 @@ import type { Setup } from "../../input/manifest/setup.js";
 import { mapped, type Series, type Span, timeOf, valueAt } from "../../input/recording/series.js";
 import { formatInstant, formatNumber } from "../../messages/format.js";
 import type { Problems } from "../../messages/problems.js";
-import { type HpaHistory, seriesFor, type Usage } from "./cluster.js";
-
-/** `generation` is any other edit of the HPA. Kubernetes counts those from 1.37. */
-type Setting =
-  | { setting: "minReplicas" | "maxReplicas" | "generation" }
-  | { setting: "target"; metric: string }
-  | { setting: "cpuRequest"; container: string };
-
-export type PolicyChange = Setting & { atSeconds: number; from: number; to: number };
-
-export interface PolicyHistory {
-  changes: PolicyChange[];
-  /** Null if Prometheus has none of the HPA's settings. */
-  matchesManifest: boolean | null;
-  /** The longest stretch in which the manifests' policy ran. If it never did, the whole recording. */
-  span: Span;
-}
+import type { PolicyChange, PolicyHistory, PolicySetting, Usage } from "../history.js";
+import { type HpaHistory, seriesFor } from "./cluster.js";
 
 interface Tracked {
-  what: Setting;
+  what: PolicySetting;
   series: Series;
   /** The manifests' value. */
   wanted: number;
@@ -88,7 +73,7 @@ export function policyOf(
 
 function settingsOf(setup: Setup, hpa: HpaHistory, { requests }: Usage, replicas: Series): Tracked[] {
   const { minReplicas, maxReplicas, metrics } = setup.autoscaler.policy.hpa;
-  const track = (what: Setting, series: Series | undefined, wanted: number): Tracked[] =>
+  const track = (what: PolicySetting, series: Series | undefined, wanted: number): Tracked[] =>
     series ? [{ what, wanted, series: held(mapped(replicas, (_, seconds) => valueAt(series, seconds))) }] : [];
   const shareOfRequest = metrics.some(({ resource, targetType }) => resource === "cpu" && targetType === "Utilization");
   const containers = shareOfRequest ? (setup.workload?.spec.template.containers ?? []) : [];
@@ -132,7 +117,7 @@ function changesOf({ what, series }: Tracked): PolicyChange[] {
   });
 }
 
-function nameOf(what: Setting): string {
+function nameOf(what: PolicySetting): string {
   if (what.setting === "target") return `the target of ${what.metric}`;
   if (what.setting === "cpuRequest") return `the CPU request of ${what.container}`;
   return what.setting === "generation" ? "the HPA's generation" : what.setting;

@@ -79,7 +79,7 @@ export class SeriesReader {
       this.prometheus.raw(promql(candidates[index].selector), PROBE_SECONDS, quantile(times, share));
     // The interval may have been changed within the span. The longer one leaves no holes.
     const [early, probe] = [await probeAt(0.2), await probeAt(0.9)];
-    const scrapeSeconds = Math.max(intervalOf(early) || 0, intervalOf(probe) || 0) || USUAL_SCRAPE_SECONDS;
+    const scrapeSeconds = Math.max(scrapeIntervalOf(early) || 0, scrapeIntervalOf(probe) || 0) || USUAL_SCRAPE_SECONDS;
     const phaseSeconds = probe.at(0)?.samples.at(-1)?.[0] ?? 0;
     return { candidate: candidates[index], probe, scrapeSeconds, phaseSeconds };
   }
@@ -113,7 +113,7 @@ export function once(selector: Selector, ...labels: string[]): LevelQuery {
   return (windowSeconds) => `max by (${labels.join(", ")}) (${latest(selector, windowSeconds)})`;
 }
 
-function intervalOf(probe: RawResult[]): number {
+function scrapeIntervalOf(probe: RawResult[]): number {
   const gaps = probe.flatMap(({ samples }) => samples.slice(1).map(([seconds], index) => seconds - samples[index][0]));
   return Math.max(1, Math.round(quantile(gaps, 0.5)));
 }

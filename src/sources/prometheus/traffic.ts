@@ -6,28 +6,16 @@ import { mapped, type Series, timeOf, valueAt } from "../../input/recording/seri
 import { formatDuration } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
 import { maxOf, quantile } from "../../sim/statistics.js";
+import type { SeriesRole, Traffic } from "../history.js";
 import { type Counter, rateOf, SCRAPER_LABELS, withoutDuplicateJobs } from "./counters.js";
-import { type Exporter, type ExporterSeries, queueExporters, type SeriesRole, serviceExporters } from "./exporters.js";
-import { type Latency, latencyOf } from "./latency.js";
+import { type Exporter, type ExporterSeries, queueExporters, serviceExporters } from "./exporters.js";
+import { latencyOf } from "./latency.js";
 import type { Located } from "./locate.js";
 import { filledIn, narrowed, promql, type Selector, selector } from "./promql.js";
 import { type Found, latest, type SeriesReader } from "./reader.js";
 
 export const QUERY_NAMES = ["arrivals", "completions", "latency", "backlog", "visible"] as const;
 export type Queries = Partial<Record<(typeof QUERY_NAMES)[number], Selector>>;
-
-/** Arrivals, completions and failures are rates a second. */
-export interface Traffic extends Partial<Record<Exclude<SeriesRole, "latency" | "partitions">, Series>> {
-  latency?: Latency;
-  partitions?: number;
-  /** What the exporter, or a depth, shows the workload to be. */
-  kind?: Exporter["kind"];
-  queue?: BrokerQueue;
-  /** How often the depth, or else the arrivals, are scraped. */
-  scrapeSeconds?: number;
-  /** The selector that each series came from. */
-  selectors: Partial<Record<SeriesRole, Selector>>;
-}
 
 /** Every pod of an application may report the depth of the queue that they share. */
 const REPORTER_LABELS = [
@@ -81,7 +69,16 @@ export async function trafficOf(
     kind: backlog || visible ? "queue" : exporter?.kind,
     queue: queue?.broker || !exporter?.broker ? queue : { ...queue, broker: exporter.broker },
     scrapeSeconds: (sources.get("backlog") ?? sources.get("visible") ?? sources.get("arrivals"))?.scrapeSeconds,
-    selectors: Object.fromEntries([...sources].map(([role, { candidate }]) => [role, candidate.selector])),
+    origins: Object.fromEntries(
+      [...sources].map(
+        ([
+          role,
+          {
+            candidate: { selector },
+          },
+        ]) => [role, { name: selector.name, query: promql(selector) }],
+      ),
+    ),
   };
 }
 

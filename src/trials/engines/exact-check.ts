@@ -13,10 +13,10 @@ import { formatDuration, formatNumber } from "../../messages/format.js";
 import { Problems } from "../../messages/problems.js";
 import { ExactTooLarge } from "../../models/limits.js";
 import { maxOf, minOf, sum, tidy } from "../../sim/statistics.js";
-import { cutStretch } from "../stretches/cut.js";
+import { cutStretch, startedAsIn } from "../stretches/cut.js";
 import type { Steps } from "./advance.js";
 import { finished } from "./advance.js";
-import { hardestStretches } from "./stretches.js";
+import { hardestStretches } from "./hardest.js";
 import { toleranceOf } from "./tolerance.js";
 
 /** The batched engine runs on more seeds while the exact figure lies outside their range, which may be chance. */
@@ -31,7 +31,9 @@ export function* checkWithExact(scenario: Scenario, whole: Result): Steps<Engine
   const check: EngineCheck = { stretches: [], figures: [], failsOnlyExact: [], agrees: true, nearLimit: [] };
   const all: Compared[] = [];
   for (const stretch of hardestStretches(scenario, whole)) {
-    const { figures, failsOnlyExact } = yield* checkStretch(cutStretch(scenario, stretch, whole));
+    const { figures, failsOnlyExact } = yield* checkStretch(
+      cutStretch(scenario, startedAsIn(scenario, whole, stretch)),
+    );
     all.push(...figures);
     check.stretches.push(stretch);
     check.failsOnlyExact = failsOnlyExact;

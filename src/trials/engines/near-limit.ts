@@ -6,6 +6,7 @@ import { figureAt } from "../../engine/figures.js";
 import type { EngineCheck, Result } from "../../engine/result.js";
 import type { Expectation } from "../../engine/scenario.js";
 import type { Simulation } from "../../engine/simulate.js";
+import { scopeOf } from "../../engine/summary.js";
 import { Problems } from "../../messages/problems.js";
 import { sum } from "../../sim/statistics.js";
 import { gapOf } from "./exact-check.js";
@@ -49,7 +50,7 @@ export function nearLimit(own: BatchedRun, baseline?: BatchedRun): string[] {
 function isAtCliff({ scopes }: Simulation, key: string, low: number, high: number): boolean {
   const { figure, part } = figureAt(key) ?? {};
   const { of, percent = 100 } = figure?.delay ?? {};
-  const scope = part ? scopes[part.level].get(part.name) : scopes.run;
+  const scope = scopeOf(scopes, part);
   if (!of || !scope || percent === 100) return false;
   const above = (seconds: number): number =>
     sum(scope.histogramsOf(of).map((histogram) => histogram.countAbove(seconds)));

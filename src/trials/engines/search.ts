@@ -1,11 +1,12 @@
 // The rule for a search, whose hundreds of runs are all on one engine and too many to check.
+
 import { canBatch, estimateSeconds } from "../../engine/engine-limits.js";
 import type { Engine, Scenario } from "../../engine/scenario.js";
-import type { TrialRunner } from "../score.js";
+import type { Runner } from "../runner.js";
 import { firstEngine, QUICK_SECONDS } from "./rule.js";
 
 /** The batched engine if the exact one is too slow for a search, and the two agree on this scenario. */
-export async function searchEngine(runner: TrialRunner, scenario: Scenario): Promise<Engine> {
+export async function searchEngine(runner: Runner, scenario: Scenario): Promise<Engine> {
   const engine = firstEngine(scenario, QUICK_SECONDS.search);
   if (engine === "exact" || scenario.engine !== "auto") return engine;
   // A stretch says little about limits that hold for the whole run, and the answer is judged again in any case.

@@ -1,35 +1,57 @@
 // A stretch of time, cut out of a scenario so that it can run by itself.
-import type { Result, Stretch } from "../../engine/result.js";
+
+import type { Result, Stretch, Table } from "../../engine/result.js";
 import type { Expectation, Scenario, ScriptedEvent } from "../../engine/scenario.js";
+import { stageTablesOf } from "../../engine/scenario.js";
 import { isRecord } from "../../input/files/field.js";
 import { countUpTo, type Shape, type Signal, type Term } from "../../sim/signal.js";
 
+/** A stretch, with the pods of each target, the backlog of each stage and the nodes that it starts on, where they are known. */
+export interface StartedStretch extends Stretch {
+  replicas: (number | undefined)[];
+  backlogs: (number | undefined)[];
+  nodes?: number;
+}
+
+export function lengthOf({ fromSeconds, toSeconds }: Stretch): number {
+  return toSeconds - fromSeconds;
+}
+
+/** It starts as a whole run of the scenario stood there. */
+export function startedAsIn(scenario: Scenario, whole: Pick<Result, "targets">, stretch: Stretch): StartedStretch {
+  const atStart = (timeline: Table, column: string): number | undefined =>
+    timeline[column]?.[countUpTo(timeline.seconds, stretch.fromSeconds) - 1];
+  const timelines = whole.targets.map(({ timeline }) => timeline);
+  return {
+    ...stretch,
+    replicas: timelines.map((timeline) => atStart(timeline, "desired")),
+    backlogs: stageTablesOf(scenario, timelines).map((timeline) => atStart(timeline, "backlog")),
+    nodes: atStart(timelines[0], "nodes"),
+  };
+}
+
 /**
- * The stretch, with its start as 0 s. Given the timelines of the whole run, it starts on the pods, backlog and nodes that
- * the whole run had there. The autoscalers' memory of earlier readings is not carried over, and noise is drawn anew.
- * Of the expectations it keeps the upper bounds on figures, and the parts of timeline windows that lie inside it.
+ * The stretch, with its start as 0 s. The autoscalers' memory of earlier readings is not carried over, and noise is drawn
+ * anew. Of the expectations it keeps the upper bounds on figures, and the parts of timeline windows that lie inside it.
  */
-export function cutStretch(scenario: Scenario, stretch: Stretch, whole?: Pick<Result, "targets">): Scenario {
+export function cutStretch(scenario: Scenario, stretch: StartedStretch): Scenario {
   const { fromSeconds } = stretch;
   const toSeconds = Math.min(stretch.toSeconds, scenario.durationSeconds);
   const { cluster, startEpochSeconds, targets } = scenario;
   const cut = (signal: Signal): Signal => signal.map((term) => cutTerm(term, fromSeconds, toSeconds));
-  const stateOf = (target: number, column: string): number | undefined => {
-    const timeline = whole?.targets[target].timeline;
-    return fromSeconds > 0 ? timeline?.[column]?.[countUpTo(timeline.seconds, fromSeconds) - 1] : undefined;
-  };
+  const start = fromSeconds > 0 ? stretch : undefined;
   return {
     ...scenario,
     startEpochSeconds: startEpochSeconds === undefined ? undefined : startEpochSeconds + fromSeconds,
     durationSeconds: toSeconds - fromSeconds,
     cluster: {
       ...cluster,
-      nodes: cluster.nodes && { ...cluster.nodes, initial: stateOf(0, "nodes") ?? cluster.nodes.initial },
+      nodes: cluster.nodes && { ...cluster.nodes, initial: start?.nodes ?? cluster.nodes.initial },
     },
     targets: targets.map((target, index) => ({
       ...target,
       // Jobs are created anew for the backlog, which includes the messages in flight.
-      initialReplicas: (target.policy.job ? undefined : stateOf(index, "desired")) ?? target.initialReplicas,
+      initialReplicas: (target.policy.job ? undefined : start?.replicas[index]) ?? target.initialReplicas,
       sources: target.sources.map((source) =>
         source.kind === "replay"
           ? {
@@ -42,9 +64,8 @@ export function cutStretch(scenario: Scenario, stretch: Stretch, whole?: Pick<Re
     })),
     stages: scenario.stages.map((stage, index) => {
       const load = cut(stage.load);
-      if (!stage.queue || fromSeconds === 0) return { ...stage, load };
-      const member = targets.findIndex((target) => target.stage === index);
-      return { ...stage, load, queue: { ...stage.queue, backlog: Math.round(stateOf(member, "backlog") ?? 0) } };
+      if (!stage.queue || !start) return { ...stage, load };
+      return { ...stage, load, queue: { ...stage.queue, backlog: Math.round(stretch.backlogs[index] ?? 0) } };
     }),
     events: cutEvents(scenario.events, fromSeconds),
     observed: everySignal(scenario.observed, cut),
@@ -104,7 +125,12 @@ function cutEvents(events: ScriptedEvent[], fromSeconds: number): ScriptedEvent[
   return [...inForce.sort(([a], [b]) => a - b).map(([, event]) => event), ...later];
 }
 
-function cutExpectation(each: Expectation, fromSeconds: number, toSeconds: number, syncSeconds: number): Expectation[] {
+export function cutExpectation(
+  each: Expectation,
+  fromSeconds: number,
+  toSeconds: number,
+  syncSeconds: number,
+): Expectation[] {
   const [from, to] = [Math.max(each.fromSeconds, fromSeconds), Math.min(each.toSeconds, toSeconds)];
   const applies = {
     summary: each.operator === "<" || each.operator === "<=" || (each.operator === "==" && each.value === 0),

@@ -1,19 +1,18 @@
 // A rough version of Kustomize's two kinds of patch. It serves only to tell whether a patch fixes a finding.
+import { attempt } from "es-toolkit";
+import { applyPatch, type Operation } from "rfc6902";
 import { type Field, isRecord } from "../../files/field.js";
 
-export function withPatch(field: Field, patch: Field): Field {
-  if (!Array.isArray(patch.value)) return field.edited([{ path: field.path, value: merged(field.value, patch.value) }]);
-  return patch.items.reduce((current, operation) => {
-    const op = operation.get("op").text ?? "";
-    if (!["add", "replace", "remove"].includes(op)) return current;
-    const path: (string | number)[] = [];
-    for (const step of (operation.get("path").text ?? "").split("/").slice(1)) {
-      const { value } = current.get(...path);
-      if (Array.isArray(value)) path.push(step === "-" ? value.length : Number(step) || 0);
-      else path.push(step.replaceAll("~1", "/").replaceAll("~0", "~"));
-    }
-    return current.edited([{ path: [...field.path, ...path], value: operation.get("value").value }]);
-  }, field);
+export function withPatch(field: Field, { value: patch }: Field): Field {
+  const value = Array.isArray(patch) ? operated(field.value, patch) : merged(field.value, patch);
+  return field.edited([{ path: field.path, value }]);
+}
+
+/** An operation that cannot be made is passed over. */
+function operated(base: unknown, operations: unknown[]): unknown {
+  const copy = structuredClone(base);
+  for (const operation of operations) attempt(() => applyPatch(copy, [structuredClone(operation) as Operation]));
+  return copy;
 }
 
 /** Mappings merge, and so do lists whose items have names. Any other value is replaced, and null removes it. */

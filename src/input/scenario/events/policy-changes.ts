@@ -1,5 +1,6 @@
+import { isEqual } from "es-toolkit";
 import type { Target } from "../../../engine/scenario.js";
-import { type Edit, type Field, isRecord, isSameData, type Path } from "../../files/field.js";
+import { type Edit, type Field, isRecord, type Path } from "../../files/field.js";
 import type { AnyAutoscaler } from "../../manifest/autoscaler.js";
 import { autoscalerObjects } from "../../manifest/autoscalers.js";
 import { isSameObject, type KubeObject, sameNamespace } from "../../manifest/objects.js";
@@ -61,7 +62,7 @@ export class PolicyChanges {
 
   /** The scenario's own manifest stands for whatever a flag has made of it. Else the event would undo the flag. */
   private isOwn({ field }: KubeObject): boolean {
-    return this.own.some((object) => isSameData(object.field.value, field.value));
+    return this.own.some((object) => isEqual(object.field.value, field.value));
   }
 
   private applyAutoscaler(built: BuiltTarget, objects: KubeObject[]): EventStep[] {
@@ -102,7 +103,7 @@ export class PolicyChanges {
     if (
       spec &&
       manifest &&
-      !isSameData(spec.get(...(target.policy.job ? ["jobTargetRef"] : []), "template").value, manifest.podField.value)
+      !isEqual(spec.get(...(target.policy.job ? ["jobTargetRef"] : []), "template").value, manifest.podField.value)
     ) {
       this.context.problems.warn(
         "not-modelled",

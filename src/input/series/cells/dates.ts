@@ -1,4 +1,7 @@
 // Dates and times of day, one cell at a time. Date.parse is no use: it guesses, and in the machine's zone.
+
+import type { DateOrder } from "./days.js";
+import { parseDay } from "./days.js";
 import { findZone, offsetOf } from "./zones.js";
 
 export interface Stamp {
@@ -10,33 +13,12 @@ export interface Stamp {
   vagueZone?: string;
 }
 
-export type DateOrder = "dmy" | "mdy";
-
 const LONGEST = 80;
 const ISO = /^(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):([0-5]\d):([0-5]\d(?:\.\d+)?)(Z|\+00:00)?$/;
 const BASIC = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d(?:\.\d+)?)?(Z|[+-]\d{2,4})?$/;
 const TIME = /(?:^|[T_:\s])(\d\d?):([0-5]\d)(?::([0-5]\d|60)([.,]\d+)?)?(?: ?([ap])\.?m\b\.?)?(?![\d:])/i;
-const YEAR_FIRST = /^(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)\.?$/;
 const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d])/;
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /i;
-const MONTHS = [
-  "january januar janvier janv enero ene",
-  "february februar février févr febrero",
-  "march märz mär mrz mars marzo",
-  "april avril avr abril abr",
-  "may mai mayo",
-  "june juni juin junio",
-  "july juli juillet juil julio",
-  "august août agosto ago",
-  "september sept septembre septiembre",
-  "october oktober okt octobre octubre",
-  "november novembre noviembre",
-  "december dezember dez décembre déc diciembre dic",
-];
-const MONTH_BY_NAME = new Map(
-  MONTHS.flatMap((names, index) => [names.slice(0, 3), ...names.split(" ")].map((name) => [name, index + 1] as const)),
-);
-
 /** Epoch seconds of a date or date-time that can mean one thing only. With no zone it is in `timezone`, or UTC. */
 export function parseInstant(text: string, timezone?: string): number | undefined {
   const stamp = parseStamp(text.trim());
@@ -50,7 +32,7 @@ export function parseStamp(text: string, order?: DateOrder): Stamp | undefined {
   if (text.length > LONGEST) return undefined;
   const iso = ISO.exec(text);
   if (iso && Number(iso[4]) < 24) {
-    const day = daySeconds(Number(iso[1]), Number(iso[2]), Number(iso[3]));
+    const day = parseDay(text.slice(0, 10));
     if (day === undefined) return undefined;
     const wallSeconds = day + Number(iso[4]) * 3600 + Number(iso[5]) * 60 + Number(iso[6]);
     return { wallSeconds, offset: iso[7] ? 0 : undefined };
@@ -74,7 +56,7 @@ function parseSpelled(text: string, order?: DateOrder): Stamp | undefined {
   // In a web server's `02/Mar/2026:09:00:00`, the year is not an hour.
   const time = TIME.exec(text);
   if (!time) {
-    const day = parseDate(text, order);
+    const day = parseDay(text, order);
     return day === undefined ? undefined : { wallSeconds: day };
   }
   let date = text.slice(0, time.index).replace(/(?:,| at| @| -)$/, "");
@@ -82,7 +64,7 @@ function parseSpelled(text: string, order?: DateOrder): Stamp | undefined {
   // Unix `date` puts the year last.
   const year = /(?:^| )(\d{4})$/.exec(zone);
   if (year) [date, zone] = [`${date} ${year[1]}`, zone.slice(0, year.index)];
-  const day = parseDate(date, order);
+  const day = parseDay(date, order);
   const hour = hourOfDay(Number(time[1]), time[5]);
   if (day === undefined || hour === undefined) return undefined;
   const rest = Number(time[2]) * 60 + Number(`${time[3] ?? 0}${time[4]?.replace(",", ".") ?? ""}`);
@@ -98,38 +80,6 @@ function parseSpelled(text: string, order?: DateOrder): Stamp | undefined {
 function hourOfDay(hour: number, half?: string): number | undefined {
   if (!half) return hour <= 24 ? hour : undefined;
   return hour >= 1 && hour <= 12 ? (hour % 12) + (half.toLowerCase() === "p" ? 12 : 0) : undefined;
-}
-
-function parseDate(text: string, order?: DateOrder): number | undefined {
-  const ymd = YEAR_FIRST.exec(text) ?? /^(\d{4})(年)(\d\d?)月(\d\d?)日$/.exec(text);
-  if (ymd) return daySeconds(Number(ymd[1]), Number(ymd[3]), Number(ymd[4]));
-  const pair = YEAR_LAST.exec(text);
-  if (pair) {
-    if (!order || pair[0] !== text) return undefined;
-    const [day, month] = order === "dmy" ? [pair[1], pair[3]] : [pair[3], pair[1]];
-    return daySeconds(fullYear(pair[4]), Number(month), Number(day));
-  }
-  const words = text
-    .toLowerCase()
-    .replace(/(?<=\d)(?:st|nd|rd|th)\b/, "")
-    .split(/[ ,./-]+/);
-  const monthAt = words.findIndex((word) => MONTH_BY_NAME.has(word));
-  if (words.length !== 3 || monthAt < 0 || monthAt > 1) return undefined;
-  const month = MONTH_BY_NAME.get(words.splice(monthAt, 1)[0]) ?? 0;
-  const [day, year] = words[0].length === 4 ? [words[1], words[0]] : words;
-  if (!/^\d\d?$/.test(day) || !/^(?:\d\d){1,2}$/.test(year)) return undefined;
-  return daySeconds(fullYear(year), month, Number(day));
-}
-
-function fullYear(digits: string): number {
-  const year = Number(digits);
-  return digits.length === 4 ? year : year + (year < 70 ? 2000 : 1900);
-}
-
-function daySeconds(year: number, month: number, day: number): number | undefined {
-  if (year < 1900 || month < 1 || month > 12 || day < 1) return undefined;
-  const ms = Date.UTC(year, month - 1, day);
-  return day > 28 && ms >= Date.UTC(year, month, 1) ? undefined : ms / 1000;
 }
 
 const CLOCK = /^(\d{1,4}):([0-5]\d)(?::([0-5]\d))?([.,]\d{1,9})?(?:\s?([ap])\.?m\.?)?$/i;

@@ -10,9 +10,25 @@ export interface Unit {
 const PLAIN: Unit = { factor: 1 };
 const PREFIXES = new Map(
   Object.entries({
-    ...{ n: 1e-9, u: 1e-6, μ: 1e-6, m: 1e-3, k: 1e3, K: 1e3, M: 1e6, G: 1e9, T: 1e12, P: 1e15 },
-    ...{ Mil: 1e6, Bil: 1e9, Tri: 1e12, Quadr: 1e15 },
-    ...{ Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40, Pi: 2 ** 50 },
+    n: 1e-9,
+    u: 1e-6,
+    μ: 1e-6,
+    m: 1e-3,
+    k: 1e3,
+    K: 1e3,
+    M: 1e6,
+    G: 1e9,
+    T: 1e12,
+    P: 1e15,
+    Mil: 1e6,
+    Bil: 1e9,
+    Tri: 1e12,
+    Quadr: 1e15,
+    Ki: 2 ** 10,
+    Mi: 2 ** 20,
+    Gi: 2 ** 30,
+    Ti: 2 ** 40,
+    Pi: 2 ** 50,
   }),
 );
 const TIME_UNITS: [string, number][] = [

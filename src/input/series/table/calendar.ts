@@ -1,5 +1,7 @@
 // Reads a column of dates: the order of day and month, the zone, and the hour that daylight saving repeats.
-import { type DateOrder, leadingPair, parseStamp } from "../cells/dates.js";
+
+import { leadingPair, parseStamp } from "../cells/dates.js";
+import type { DateOrder } from "../cells/days.js";
 import { findZone, type Zone } from "../cells/zones.js";
 import { type Points, placeAt, quote, refuse, setting, warn } from "../source.js";
 import type { Column, Table } from "./layout.js";

@@ -1,7 +1,6 @@
 // Splits text into rows and cells, with the separator found from the content.
 
-import { createRequire } from "node:module";
-import type * as Csv from "csv-parse/sync";
+import { CsvError, parse } from "csv-parse/sync";
 import { plural } from "../../../messages/format.js";
 import { LIMITS } from "../../limits.js";
 import { parseClock, parseStamp } from "../cells/dates.js";
@@ -61,11 +60,8 @@ export function splitGrid(input: SeriesInput, oneColumn = false): Grid {
   const stated = /^"?sep=(.)"?[,;\t ]*\n/i.exec(text);
   if (stated) text = text.slice(stated[0].length - 1);
   const grid = new Grid(input, stated?.[1] ?? findSeparator(input, sampleLines(text), oneColumn));
-  // Often only the header is quoted, and the rest can be split several times faster than it can be parsed.
-  const lastQuote = grid.separator === " " ? -1 : text.lastIndexOf('"');
-  const quotedEnd = lastQuote < 0 ? 0 : text.indexOf("\n", lastQuote) + 1 || text.length;
-  const line = quotedEnd > 0 ? addQuoted(grid, text.slice(0, quotedEnd)) : 1;
-  addPlain(grid, text, quotedEnd, line);
+  if (grid.separator === " " || grid.separator === "\n") addLines(grid, text);
+  else addRecords(grid, text);
   return grid;
 }
 
@@ -74,20 +70,13 @@ function tooManyCells(input: SeriesInput): Error {
   return refuse(input, "limit", `The table has more than the limit of ${limits}.`, "Export fewer series.");
 }
 
-function addPlain(grid: Grid, text: string, from: number, firstLine: number): void {
-  const { separator } = grid;
-  for (let start = from, line = firstLine; start < text.length; line++) {
-    const next = text.indexOf("\n", start);
-    const end = next < 0 ? text.length : next;
-    const row = text.slice(start, end);
-    start = end + 1;
-    if (DECORATION.test(row)) continue;
-    grid.add(separator === " " ? splitAtSpaces(row) : row.split(separator, COLUMN_LIMIT + 1), line);
-  }
+/** A table that is aligned with spaces, or a lone column, is not CSV. */
+function addLines(grid: Grid, text: string): void {
+  for (const [index, row] of text.split("\n").entries())
+    if (!DECORATION.test(row)) grid.add(grid.separator === " " ? splitAtSpaces(row) : [unquote(row.trim())], index + 1);
 }
 
-function addQuoted(grid: Grid, text: string): number {
-  const { parse, CsvError } = createRequire(import.meta.url)("csv-parse/sync") as typeof Csv;
+function addRecords(grid: Grid, text: string): void {
   let line = 1;
   const add = (cells: string[]): null => {
     if (!DECORATION.test(cells.join("|"))) grid.add(cells, line);
@@ -111,7 +100,6 @@ function addQuoted(grid: Grid, text: string): number {
     const hint = "Close the quote. If the file was cut short, export it again.";
     throw refuse(grid.input, "bad-table", "A quoted cell in this row does not end.", hint, line);
   }
-  return line;
 }
 
 // Both ends, so that a long preamble does not outvote the data.

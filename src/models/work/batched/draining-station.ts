@@ -1,6 +1,7 @@
 import { sum } from "../../../sim/statistics.js";
 import type { Pod, PodProcess } from "../../pods/pod.js";
 import type { OnSigterm } from "../../pods/settings.js";
+import { processOf } from "../process.js";
 import type { WorkerSettings } from "../settings.js";
 import type { PodUse, Tally } from "../station.js";
 import { type Batch, Inflow, type Lane, Member } from "./lane.js";
@@ -49,33 +50,18 @@ export abstract class DrainingStation extends BatchedStation {
   }
 
   processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess {
-    const { memberOf } = this;
-    return {
-      ready: (pod) => this.join(memberOf.get(pod) ?? this.createMember(pod, settings, tally)),
-      leaveEndpoints: (pod) => {
-        const member = memberOf.get(pod);
-        if (member) this.leaveEndpoints(member);
-      },
-      sigterm: (pod, done) => {
-        const member = memberOf.get(pod);
-        if (member) this.stopTaking(member);
-        if (member && onSigterm !== "drain") this.dropWork(member, onSigterm === "release");
-        if (member && this.departures.some((each) => each.member === member)) member.onDrained = done;
-        else done(this.now);
-      },
-      exit: (pod) => {
-        const member = memberOf.get(pod);
-        if (!member) return;
-        memberOf.delete(pod);
-        this.stopTaking(member);
-        this.dropWork(member, false);
-      },
+    return processOf(onSigterm, {
+      living: this.memberOf,
+      start: (pod) => this.createMember(pod, settings, tally),
+      join: (member) => this.join(member),
+      leaveEndpoints: (member) => this.leaveEndpoints(member),
+      stopTaking: (member) => this.stopTaking(member),
+      dropWork: (member, released) => this.dropWork(member, released),
+      hasWork: (member) => this.departures.some((each) => each.member === member),
       // Pods in one lane are alike, so how busy one of them is has to be drawn.
-      busySlots: (pod) => {
-        const lane = memberOf.get(pod)?.lane;
-        return lane ? this.looks.binomial(settings.concurrency, lane.running / lane.slots) : 0;
-      },
-    };
+      busySlots: ({ lane }) => (lane ? this.looks.binomial(settings.concurrency, lane.running / lane.slots) : 0),
+      now: () => this.now,
+    });
   }
 
   override close(): number {

@@ -14,7 +14,7 @@ import type { WorkTimes } from "./work-times.js";
 /** Makes a station of the exact engine like the batched one, with no retries and no network time. */
 export type ExactTwin = (demand: Demand, worker: WorkerSettings, context: StationContext) => Station;
 
-export interface ProbeSettings {
+export interface PilotSettings {
   twin: ExactTwin;
   demand: Demand;
   work: WorkTimes;
@@ -30,7 +30,7 @@ export interface ProbeSettings {
   name: string;
 }
 
-/** The histograms that a station's probes write to, one after another. */
+/** The histograms that a station's pilot runs write to, one after another. */
 export class Recorder {
   readonly wait = new Histogram();
   readonly latency = new Histogram();
@@ -42,7 +42,7 @@ export class Recorder {
   }
 }
 
-/** The percentiles that a probe keeps, and as many again for the slowest sixteenth. */
+/** The percentiles that a pilot run keeps, and as many again for the slowest sixteenth. */
 const CELLS = 256;
 const TAIL = 1 / 16;
 /** How often it looks at what its pods hold. */
@@ -74,7 +74,7 @@ class Quantiles {
 }
 
 /** What the exact engine did on a few pods under one steady load. */
-export class Probe implements Steady {
+export class Pilot implements Steady {
   readonly refusedShare: number;
   readonly timedOutShare: number;
   readonly stretch: number;
@@ -88,12 +88,12 @@ export class Probe implements Steady {
   private readonly latencies: Quantiles;
 
   constructor(
-    settings: ProbeSettings,
+    settings: PilotSettings,
     recorder: Recorder,
     readonly messages: number,
   ) {
     const { worker, rate, work, slowdown, patienceSeconds } = settings;
-    const run = new ProbeRun(settings, recorder);
+    const run = new PilotRun(settings, recorder);
     const { station } = run;
     run.runFor(3 * (settings.settleSeconds + slowdown * work.meanLeftSeconds));
     const before = { ...station.failedBy, arrived: station.arrived, workedSeconds: run.workedSeconds };
@@ -130,7 +130,7 @@ export class Probe implements Steady {
     return this.scale * this.waits.exceededBy(share);
   }
 
-  /** A few copies of the probe are drawn, and stand for as many as the pods make. */
+  /** A few copies of the pilot run are drawn, and stand for as many as the pods make. */
   drawDeviation(into: Held, pods: number, chance: Chance): void {
     const copies = pods / this.pods;
     const draws = Math.min(Math.round(copies) || 1, 4);
@@ -148,7 +148,7 @@ export class Probe implements Steady {
   }
 }
 
-class ProbeRun {
+class PilotRun {
   readonly station: Station;
   private readonly kernel = new Kernel();
   private readonly pods: Pod[];
@@ -156,7 +156,7 @@ class ProbeRun {
   private readonly chance: Chance;
 
   constructor(
-    private readonly settings: ProbeSettings,
+    private readonly settings: PilotSettings,
     delays: Recorder,
   ) {
     const { twin, demand, worker, rate, clump, slowdown, seed, name } = settings;

@@ -30,7 +30,6 @@ export function holdSecondsOf({
 export class BatchedQueue extends DrainingStation {
   private readonly lane: Lane;
   private readonly holdSeconds: number;
-  private readonly standby = new Set<Member>();
   /** Batches that will be visible again, the soonest last. */
   private readonly hidden: { atSeconds: number; batch: Batch }[] = [];
   private hiddenCount = 0;
@@ -48,8 +47,8 @@ export class BatchedQueue extends DrainingStation {
     this.pauseSeconds = prefetch > 0 ? 0 : receiveLatencySeconds / batch;
     this.holdSeconds = holdSecondsOf(settings);
     const podsHoldUp = prefetch > 0 || context.workers.some((worker) => usefulSlots(worker) < worker.concurrency);
-    const probePods = (pods: number): number => (podsHoldUp ? nearestPowerOfTwo(pods, 64) : pods);
-    const states = new SteadyStates(this, demand, context, { podsHoldUp, probePods });
+    const pilotPods = (pods: number): number => (podsHoldUp ? nearestPowerOfTwo(pods, 64) : pods);
+    const states = new SteadyStates(this, demand, context, { podsHoldUp, pilotPods });
     this.lane = hasLongJobs(this.work)
       ? new SlotLane(this, 0, batchesFor(this.work, context.endSeconds))
       : new TurnoverLane(this, states, false);
@@ -131,7 +130,6 @@ export class BatchedQueue extends DrainingStation {
 
   protected join(member: Member): void {
     if (member.taking) return;
-    if (this.lane.members.length >= (this.settings.partitions ?? Infinity)) return void this.standby.add(member);
     member.taking = true;
     this.lane.add(member);
   }
@@ -140,14 +138,9 @@ export class BatchedQueue extends DrainingStation {
   protected leaveEndpoints(): void {}
 
   protected stopTaking(member: Member): void {
-    this.standby.delete(member);
     if (!member.taking) return;
     member.taking = false;
     this.depart(member, this.chance.round(this.buffered / this.lane.members.length));
-    const [next] = this.standby;
-    if (!next) return;
-    this.standby.delete(next);
-    this.join(next);
   }
 
   protected lost(batch: Batch, handedBack: boolean): void {

@@ -65,9 +65,9 @@ export class BatchedService extends DrainingStation {
     this.attempts = new Attempts(retries, networkSeconds, this.chance, this.failedBy);
     this.slow = hasSlowPods(this.work, context.workers);
     const most = { random: 1, roundRobin: 16, leastBusy: 64 }[balancing];
-    const probePods = (pods: number): number => nearestPowerOfTwo(pods, most, balancing === "leastBusy" ? 3 : 1);
+    const pilotPods = (pods: number): number => nearestPowerOfTwo(pods, most, balancing === "leastBusy" ? 3 : 1);
     const podsHoldUp = balancing === "leastBusy";
-    this.states = new SteadyStates(this, demand, context, { podsHoldUp, probePods });
+    this.states = new SteadyStates(this, demand, context, { podsHoldUp, pilotPods });
     this.pooled = podsHoldUp && !this.slow ? new TurnoverLane(this, this.states, false) : undefined;
     if (this.pooled) this.lanes.push(this.pooled);
   }

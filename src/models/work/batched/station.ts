@@ -1,8 +1,10 @@
 // The batched engine moves counts of messages in steps of up to a sync period. docs/engines.md says how.
+
 import { Histogram } from "../../../sim/histogram.js";
 import { sum } from "../../../sim/statistics.js";
 import type { Pod, PodProcess } from "../../pods/pod.js";
 import type { OnSigterm } from "../../pods/settings.js";
+import { Counts } from "../process.js";
 import type { Demand, WorkerSettings } from "../settings.js";
 import type { PodUse, Station, Tally } from "../station.js";
 import { ArrivalCounts } from "./arrival-counts.js";
@@ -17,20 +19,12 @@ const SAMPLES = 120_000;
 const WARM_UP_STEP = 1 / 8;
 
 /** What every batched station has: the arrivals, the steps, the counters and the samples of latency. */
-export abstract class BatchedStation implements Station, Host {
+export abstract class BatchedStation extends Counts implements Station, Host {
   readonly wait = new Histogram();
   readonly latency = new Histogram();
-  readonly failedBy = { refused: 0, stoppedPod: 0, timedOut: 0, cutOff: 0 };
   readonly chance: Chance;
   readonly looks: Chance;
   readonly work: WorkTimes;
-  arrived = 0;
-  completed = 0;
-  redelivered = 0;
-  retried = 0;
-  deadLettered = 0;
-  expired = 0;
-  backingOff = 0;
   slowdown = 1;
   now = 0;
   /** Whether the last step scheduled an event, which the next step must not pass. */
@@ -53,6 +47,7 @@ export abstract class BatchedStation implements Station, Host {
     demand: Demand,
     protected readonly context: BatchedContext,
   ) {
+    super();
     const { seed, streamPrefix, clump } = context;
     this.chance = new Chance(seed, `${streamPrefix}work`);
     this.looks = new Chance(seed, `${streamPrefix}looks`);

@@ -1,12 +1,12 @@
 import { type Demand, usefulSlots, type WorkerSettings } from "../settings.js";
 import type { BatchedContext } from "./context.js";
 import type { Host, Member } from "./lane.js";
-import { Probe, Recorder } from "./pilot-run.js";
+import { Pilot, Recorder } from "./pilot-run.js";
 import { chanceOfWaiting, type Load, ManyServers, type Steady } from "./steady.js";
 
 /** A line that takes longer than this to settle is followed step by step. */
 const LONGEST_SETTLING_SECONDS = 15;
-/** So is one that takes more messages than this, if it needs a probe. */
+/** So is one that takes more messages than this, if it needs a pilot run. */
 const LONGEST_SETTLING_MESSAGES = 600;
 /** And so is a line of more places than this that loses this share, unless it settles within this time. */
 const LONG_LINE = 12;
@@ -15,22 +15,22 @@ const QUICK_SETTLING_SECONDS = 2;
 /** The formulas are used for more servers than this, and wherever a wait is rarer than this. */
 const FEW_SERVERS = 16;
 const RARE_WAIT = 1e-5;
-/** Probes are run at levels of utilization this far apart, and at slowdowns this many times apart. */
+/** Pilot runs are run at levels of utilization this far apart, and at slowdowns this many times apart. */
 const UTILIZATION_STEP = 0.025;
 const SLOWDOWN_RATIO = 1.5;
-/** A probe's first messages, and those that all probes share by the time for which each is used. */
-const PROBE_MESSAGES = { first: 1500, shared: 150_000 };
+/** A pilot run's first messages, and those that all pilot runs share by the time for which each is used. */
+const PILOT_MESSAGES = { first: 1500, shared: 150_000 };
 
 /** How the messages of one line get to its pods. */
 export interface Sharing {
   /** Whether a message can be held up in one pod while another has a free slot. */
   podsHoldUp: boolean;
-  /** The pods that a probe needs to behave as this many do. */
-  probePods(pods: number): number;
+  /** The pods that a pilot run needs to behave as this many do. */
+  pilotPods(pods: number): number;
 }
 
 interface Level {
-  probe: Probe | undefined;
+  pilot: Pilot | undefined;
   slowdown: number;
   /** The time for which it has been used. */
   seconds: number;
@@ -88,10 +88,10 @@ export class SteadyStates {
     if (utilization === 0 || (lossless && (underCeiling || (!separate && (many || waitingShare < RARE_WAIT)))))
       return this.formulas.under(load, waitingShare);
     if (underCeiling || messages > LONGEST_SETTLING_MESSAGES) return undefined;
-    return this.probeFor(load, worker, sharing.probePods(fleetPods), seconds);
+    return this.pilotFor(load, worker, sharing.pilotPods(fleetPods), seconds);
   }
 
-  private probeFor(load: Load, worker: WorkerSettings, pods: number, seconds: number): Probe {
+  private pilotFor(load: Load, worker: WorkerSettings, pods: number, seconds: number): Pilot {
     const { host, context } = this;
     // Rounding by chance makes the mean over many steps lie between the two nearest levels.
     const step = Math.max(1, host.chance.round(stepOf(load.utilization)));
@@ -100,13 +100,13 @@ export class SteadyStates {
     const levels = this.levels.get(worker) ?? new Map<number, Level>();
     let level = levels.get(key);
     if (!level) {
-      level = { probe: undefined, slowdown: SLOWDOWN_RATIO ** slower, seconds: 0 };
+      level = { pilot: undefined, slowdown: SLOWDOWN_RATIO ** slower, seconds: 0 };
       this.levels.set(worker, levels.set(key, level));
     }
     level.seconds += seconds;
     const settling = load.settleSeconds * load.capacity;
-    const deserved = (PROBE_MESSAGES.shared * level.seconds) / context.endSeconds;
-    if (!level.probe || deserved > 1.5 * level.probe.messages) {
+    const deserved = (PILOT_MESSAGES.shared * level.seconds) / context.endSeconds;
+    if (!level.pilot || deserved > 1.5 * level.pilot.messages) {
       const { slowdown } = level;
       const jobSeconds = (load.jobSeconds * slowdown) / load.slowdown;
       const podCapacity = usefulSlots(worker) / jobSeconds;
@@ -123,17 +123,17 @@ export class SteadyStates {
         settleSeconds: settling / podCapacity / (this.sharing.podsHoldUp ? 1 : Math.min(pods, load.pods)),
         patienceSeconds: host.patienceSeconds,
         seed: context.seed,
-        name: `${context.streamPrefix}probe/${key}/`,
+        name: `${context.streamPrefix}pilot/${key}/`,
       };
       this.recorder ??= new Recorder();
-      level.probe = new Probe(
+      level.pilot = new Pilot(
         settings,
         this.recorder,
-        level.probe ? 2 * deserved : PROBE_MESSAGES.first + 10 * settling,
+        level.pilot ? 2 * deserved : PILOT_MESSAGES.first + 10 * settling,
       );
     }
-    level.probe.scale = load.slowdown / level.slowdown;
-    return level.probe;
+    level.pilot.scale = load.slowdown / level.slowdown;
+    return level.pilot;
   }
 }
 

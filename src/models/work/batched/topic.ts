@@ -27,7 +27,7 @@ export class BatchedTopic extends BatchedStation {
   private readonly states = new Map<number, SteadyStates>();
   private readonly byChance: boolean;
   private readonly share = new Inflow();
-  /** A worker's settings with fewer slots, by their number. Probes are kept by these objects. */
+  /** A worker's settings with fewer slots, by their number. Pilot runs are kept by these objects. */
   private readonly narrowed = new Map<WorkerSettings, WorkerSettings[]>();
 
   constructor(
@@ -299,14 +299,14 @@ export class BatchedTopic extends BatchedStation {
     }
   }
 
-  /** A slot can stand idle while messages wait for their partition's turn, which only a probe of a topic shows. */
+  /** A slot can stand idle while messages wait for their partition's turn, which only a pilot run of a topic shows. */
   private statesFor(partitions: number): SteadyStates {
     const known = this.states.get(partitions);
     if (known) return known;
     const settings = { ...this.settings, shares: Array.from({ length: partitions }, () => 1 / partitions) };
     const twin: ExactTwin = (demand, _, context) => new Topic(settings, { backlog: 0 }, demand, context);
     const context = partitions > 1 ? { ...this.context, twin } : this.context;
-    const states = new SteadyStates(this, this.demand, context, { podsHoldUp: partitions > 1, probePods: () => 1 });
+    const states = new SteadyStates(this, this.demand, context, { podsHoldUp: partitions > 1, pilotPods: () => 1 });
     this.states.set(partitions, states);
     return states;
   }

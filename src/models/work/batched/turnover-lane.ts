@@ -1,3 +1,4 @@
+import { clamp } from "es-toolkit";
 import { Batch, type Host, type Inflow, Lane, type Member } from "./lane.js";
 import { type Held, Load, type Steady } from "./steady.js";
 import type { SteadyStates } from "./steady-states.js";
@@ -361,7 +362,3 @@ export class TurnoverLane extends Lane {
 }
 
 const NO_INFLOW: Inflow = { count: 0, rate: 0, dispersion: 1 };
-
-function clamp(value: number, least: number, most: number): number {
-  return Math.max(least, Math.min(most, value));
-}

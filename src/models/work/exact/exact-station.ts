@@ -11,6 +11,7 @@ import { Phase } from "../../phase.js";
 import type { Pod, PodProcess } from "../../pods/pod.js";
 import type { OnSigterm } from "../../pods/settings.js";
 import { Arrivals } from "../arrivals.js";
+import { Counts, processOf } from "../process.js";
 import { coldSeconds, type Demand, podCpuOf, slotsAtFullSpeed, type WorkerSettings } from "../settings.js";
 import { NO_JOURNEY, type Outlet, type PodUse, type Station, type StationContext, type Tally } from "../station.js";
 import { Jobs } from "./jobs.js";
@@ -23,19 +24,11 @@ const CALENDAR_REACH_IN_MEANS = 8;
 const FEWEST_SLOTS = 1e-6;
 
 /** The exact engine: it follows every message through the slots of the pods. A subclass decides what goes where. */
-export abstract class ExactStation implements Station {
+export abstract class ExactStation extends Counts implements Station {
   readonly wait: Histogram;
   readonly latency: Histogram;
-  readonly failedBy = { refused: 0, stoppedPod: 0, timedOut: 0, cutOff: 0 };
   readonly startingRate: number;
-  arrived = 0;
-  completed = 0;
-  redelivered = 0;
-  retried = 0;
-  deadLettered = 0;
-  expired = 0;
   offeredSeconds = 0;
-  backingOff = 0;
   protected busy = 0;
   protected now = 0;
   protected readonly kernel: Kernel;
@@ -62,6 +55,7 @@ export abstract class ExactStation implements Station {
     demand: Demand,
     private readonly context: StationContext,
   ) {
+    super();
     const { seed, streamPrefix } = context;
     this.wait = context.delays?.wait ?? new Histogram();
     this.latency = context.delays?.latency ?? new Histogram();
@@ -152,30 +146,18 @@ export abstract class ExactStation implements Station {
   }
 
   processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess {
-    const { workerOf } = this;
-    return {
-      ready: (pod) => this.join(workerOf.get(pod) ?? this.createWorker(pod, settings, tally)),
-      leaveEndpoints: (pod) => {
-        const worker = workerOf.get(pod);
-        if (worker) this.leaveEndpoints(worker);
-      },
-      sigterm: (pod, done) => {
-        const worker = workerOf.get(pod);
-        if (worker) this.stopTaking(worker);
-        if (worker && onSigterm !== "drain") this.dropWork(worker, onSigterm === "release");
-        if (worker && worker.busy > 0) worker.onDrained = done;
-        else done(this.now);
-      },
-      exit: (pod) => {
-        const worker = workerOf.get(pod);
-        if (!worker) return;
-        workerOf.delete(pod);
-        this.stopTaking(worker);
-        this.dropWork(worker, false);
-        worker.share?.node.remove(worker.share);
-      },
-      busySlots: (pod) => workerOf.get(pod)?.busy ?? 0,
-    };
+    return processOf(onSigterm, {
+      living: this.workerOf,
+      start: (pod) => this.createWorker(pod, settings, tally),
+      join: (worker) => this.join(worker),
+      leaveEndpoints: (worker) => this.leaveEndpoints(worker),
+      stopTaking: (worker) => this.stopTaking(worker),
+      dropWork: (worker, released) => this.dropWork(worker, released),
+      hasWork: ({ busy }) => busy > 0,
+      busySlots: ({ busy }) => busy,
+      exited: ({ share }) => share?.node.remove(share),
+      now: () => this.now,
+    });
   }
 
   protected beginJourney(): number {

@@ -1,4 +1,4 @@
-import { type Content, html } from "../html.js";
+import { type Content, html, sourceOf } from "../html.js";
 
 export function byId(id: string): HTMLElement {
   const element = document.getElementById(id);
@@ -7,7 +7,7 @@ export function byId(id: string): HTMLElement {
 }
 
 export function fill(element: HTMLElement, content: Content): void {
-  element.innerHTML = html`${content}`.source;
+  element.innerHTML = sourceOf(html`${content}`);
 }
 
 /** The element that matches the selector, at or around where an event happened. */

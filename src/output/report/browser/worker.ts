@@ -14,7 +14,7 @@ import { keyFigures } from "../figures.js";
 import { type Moment, momentAt } from "../moments.js";
 import { unpack } from "../pack.js";
 import { documentFrom } from "../what-if/portable.js";
-import { type Basis, modelOf, tooLarge, type WhatIf, type WhatIfRun, whatIf } from "../what-if/scenario.js";
+import { type Basis, tooLarge, type WhatIf, type WhatIfRun, whatIf, whatIfRun } from "../what-if/scenario.js";
 
 export type KeyFigures = Record<string, number | null>;
 
@@ -40,7 +40,7 @@ const calls = {
   restore(packed: string, fingerprint: string): { chart: TimeChart; pods: PodRecord[] } | undefined {
     const basis = unpack<Basis>(packed);
     if (basis.obstacle) return undefined;
-    const { scenario } = modelOf({ ...basis, document: documentFrom(basis.document), seeds: 1 });
+    const { scenario } = whatIfRun({ ...basis, document: documentFrom(basis.document), seeds: 1 });
     if (tooLarge({ scenario: { ...scenario, engine: basis.engine } })) return undefined;
     last = simulate(scenario, { engine: basis.engine });
     if (fingerprintOf(last) !== fingerprint) return undefined;

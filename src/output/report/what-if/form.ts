@@ -9,7 +9,7 @@ import { pack, unpack } from "../pack.js";
 import { section } from "../parts.js";
 import { type Control, controlsOf } from "./controls.js";
 import { documentFrom, portableOf } from "./portable.js";
-import { type Basis, modelOf, tooLarge } from "./scenario.js";
+import { type Basis, tooLarge, whatIfRun } from "./scenario.js";
 
 export function whatIfOf(record: RunRecord, budget: number): { section: Html; packed: string } {
   const basis = basisOf(record);
@@ -32,7 +32,7 @@ function basisOf({ study: { summary, result }, loaded, recipe, replayCommand }: 
   // A stress test takes its load from the scenario's own, so that is the one to change.
   const own = stress ? resolve(recipe.document, options) : loaded;
   return {
-    document: portableOf(recipe.document, loaded, (document) => modelOf({ ...recipe, document, seeds: 1 })),
+    document: portableOf(recipe.document, loaded, (document) => whatIfRun({ ...recipe, document, seeds: 1 })),
     options,
     stress,
     controls: controlsOf(own, options.set ?? {}),
@@ -44,7 +44,7 @@ function basisOf({ study: { summary, result }, loaded, recipe, replayCommand }: 
 
 /** What is left out of a report should not bear on the run. If it does, the page must not show figures. */
 function obstacleOf(basis: Basis, scenario: Scenario): string | undefined {
-  const again = new Problems().attempt(() => modelOf({ ...basis, seeds: 1, document: documentFrom(basis.document) }));
+  const again = new Problems().attempt(() => whatIfRun({ ...basis, seeds: 1, document: documentFrom(basis.document) }));
   const simulated = ({ inputs, warnings, expect, ...rest }: Scenario): string =>
     JSON.stringify(rest, (key, value) => (key === "specDigest" ? undefined : value));
   return again && simulated(again.scenario) === simulated(scenario)

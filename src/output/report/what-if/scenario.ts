@@ -1,15 +1,12 @@
 // Turns a reader's changes into settings, and those into a scenario, a manifest and a command. It runs in the page.
 // The page and the command give the same settings to the same `resolve`, so their figures cannot differ.
 
-import { dropBaselineExpectations } from "../../../checks/judge.js";
-import { stressScenario } from "../../../checks/stress/scenario.js";
+import { isEqual } from "es-toolkit";
 import type { Engine, Scenario } from "../../../engine/scenario.js";
 import { rowCount } from "../../../engine/timeline.js";
-import { isSameData } from "../../../input/files/field.js";
 import { fileOf } from "../../../input/manifest/objects.js";
 import { editsOf, type Settings } from "../../../input/scenario/overrides.js";
 import { editedAutoscalers } from "../../../input/scenario/read-document.js";
-import { type LoadedScenario, resolve } from "../../../input/scenario/resolve.js";
 import { inTurn } from "../../../input/scenario/settings.js";
 import type { Diagnostic } from "../../../messages/diagnostic.js";
 import { formatDuration, formatNumber } from "../../../messages/format.js";
@@ -17,9 +14,9 @@ import { InputError, Problems } from "../../../messages/problems.js";
 import { shellQuote } from "../../../messages/text.js";
 import { expectedSeconds } from "../../../trials/engines/rule.js";
 import { valueText } from "../../../trials/grid.js";
-import { plausibleFor } from "../../../trials/plausible.js";
+import type { Recipe } from "../../../trials/recipe.js";
+import { modelsOf } from "../../../trials/recipe.js";
 import type { StudyOptions } from "../../../trials/study.js";
-import type { Recipe } from "../../run/record.js";
 import { type ShownManifest, shownManifest } from "../shown-manifest.js";
 import { type Control, changesOf, type FieldChange, fieldName } from "./controls.js";
 import { documentFrom, type PortableDocument } from "./portable.js";
@@ -93,19 +90,10 @@ export function whatIf(basis: Basis, values: string[]): WhatIf {
 }
 
 /** The run as `run` and `test` make it, with more settings. */
-export function modelOf(run: Recipe & Pick<Basis, "seeds">, more: Settings = {}): WhatIfRun {
-  const { document, options, stress, seeds } = run;
-  const loadOn = (values: Settings): LoadedScenario => {
-    const set = inTurn(values, { ...options.set, ...more });
-    const load = (last: Settings): LoadedScenario => resolve(document, { ...options, set: inTurn(set, last) });
-    return stress ? stressScenario(load, stress) : load({});
-  };
-  const loaded = loadOn({});
-  const scenario = dropBaselineExpectations(loaded.scenario);
-  const plausible = plausibleFor(loaded, seeds, (values) => ({
-    scenario: dropBaselineExpectations(loadOn(values).scenario),
-  })).filter((each) => each.scenario.expect.length === scenario.expect.length);
-  return { scenario, plausible, seeds, mostSeconds: MOST_SECONDS };
+export function whatIfRun(run: Recipe & Pick<Basis, "seeds">, more: Settings = {}): WhatIfRun {
+  const { options, seeds } = run;
+  const { loaded, plausible } = modelsOf({ ...run, options: { ...options, set: { ...options.set, ...more } } }, seeds);
+  return { scenario: loaded.scenario, plausible, seeds, mostSeconds: MOST_SECONDS };
 }
 
 /** Why the page will not simulate this, if it will not. */
@@ -124,7 +112,7 @@ function runOf(
   run: Recipe & Omit<Basis, "document">,
   own: Settings,
 ): Pick<WhatIf, "obstacle" | "model" | "original" | "warnings"> {
-  const [model, original] = [modelOf(run, own), modelOf(run)];
+  const [model, original] = [whatIfRun(run, own), whatIfRun(run)];
   const known = original.scenario.warnings.map(({ code }) => code);
   const warnings = model.scenario.warnings.flatMap((each) =>
     known.includes(each.code) ? [] : { ...each, at: undefined },
@@ -132,7 +120,7 @@ function runOf(
   const obstacle = tooLarge(model);
   if (obstacle) return { warnings, obstacle };
   const onEngine = (engine: Engine): WhatIfRun | undefined => {
-    const again = new Problems().attempt(() => modelOf(run, { engine }));
+    const again = new Problems().attempt(() => whatIfRun(run, { engine }));
     return again && !tooLarge(again) ? again : undefined;
   };
   return { warnings, model, original: onEngine };
@@ -146,7 +134,7 @@ function namingFields<T>(changes: FieldChange[], step: () => T): T {
     if (!(error instanceof InputError)) throw error;
     const named = error.diagnostics.map((diagnostic) => {
       const isCause = ({ key, setting }: FieldChange): boolean =>
-        isSameData(editsOf({ [key]: setting })[0].at, diagnostic.at);
+        isEqual(editsOf({ [key]: setting })[0].at, diagnostic.at);
       const cause = changes.find(isCause);
       const lead = cause ? `${fieldName(cause)} cannot be ${cause.text}. ` : "";
       return { ...diagnostic, message: lead + diagnostic.message, at: undefined };

@@ -1,0 +1,39 @@
+// One number says how much a `tune` may simulate, and each of its steps gets a share.
+
+import { clamp } from "es-toolkit";
+import type { Scenario } from "../../engine/scenario.js";
+
+/** In whole runs. A long scenario gets fewer, for each is slow and chance plays a smaller part in it. */
+const USUAL_RUNS = 1200;
+const USUAL_DAYS = 2100;
+
+export interface Shares {
+  /** The whole runs for looking through the grid, with those of the guards. */
+  searchRuns: number;
+  /** The most policies that run on the fresh seeds. */
+  finalists: number;
+  freshSeeds: number;
+  /** The most seeds on which a finalist meets each of the guards' conditions. */
+  guardSeeds: number;
+  /** Whether a finalist meets the guards on the whole of a long scenario, and not only on the days that were searched. */
+  guardsOnWhole: boolean;
+  /** How many steps each way the safe range looks. */
+  reach: number;
+}
+
+export function usualBudget({ durationSeconds }: Scenario): number {
+  return clamp((USUAL_DAYS * 86_400) / durationSeconds, 120, USUAL_RUNS);
+}
+
+/** `budget` is in whole runs. Each share has a floor, below which the answer would not be safe. */
+export function sharesOf(budget: number, seeds: number): Shares {
+  const oneFor = (runs: number, least: number, most: number): number => clamp(Math.round(budget / runs), least, most);
+  return {
+    searchRuns: budget / 2,
+    finalists: oneFor(100, 1, 4),
+    freshSeeds: Math.max(seeds, oneFor(20, 2, 5)),
+    guardSeeds: oneFor(120, 1, Infinity),
+    guardsOnWhole: budget >= 100,
+    reach: oneFor(300, 1, 2),
+  };
+}

@@ -1,0 +1,80 @@
+import { chunk } from "es-toolkit";
+import { upperBounds } from "../../../checks/objectives.js";
+import type { Scenario } from "../../../engine/scenario.js";
+import type { Settings } from "../../../input/scenario/overrides.js";
+import { mean } from "../../../sim/statistics.js";
+import type { Trial } from "../../../trials/trial.js";
+import type { Condition } from "../search/candidate.js";
+import { type Candidate, GUARD_NAMES, type GuardName, type Rejection } from "../search/candidate.js";
+
+export const CHURN_KEY = "pods.started";
+export const USUAL_CHURN = 2;
+/** Conditions run this many at a time, however many threads there are, so that the answer never depends on them. */
+const AT_ONCE = 4;
+
+export interface GuardOptions {
+  /** Default: all of them. */
+  guards?: readonly GuardName[];
+  /** The most pods started, as a multiple of today's. Stating it turns its guard on, and so does stating `headroom`. */
+  churn?: number;
+  /** The share of more load to pass with. Default: 20%, or what today's policy passes with if that is less. */
+  headroom?: number;
+}
+
+export function guardsInForce(
+  today: Scenario,
+  { guards: listed = GUARD_NAMES, churn, headroom }: GuardOptions,
+): GuardName[] {
+  const boundsChurn = upperBounds(today).some(({ key }) => key === CHURN_KEY);
+  return GUARD_NAMES.filter((name) => {
+    if (name === "churn") return churn !== undefined || (listed.includes(name) && !boundsChurn);
+    return listed.includes(name) || (name === "headroom" && headroom !== undefined);
+  });
+}
+
+export class Guards {
+  constructor(
+    readonly churn?: number,
+    /** For each policy that leads the search. */
+    readonly conditions: Condition[] = [],
+    private readonly forFinalists: Condition[] = [],
+  ) {}
+
+  /** It is judged on the seeds that the policy has run on. */
+  churnOf(trials: Trial[], today: Trial[]): Rejection | undefined {
+    const startedIn = (own: Trial[]): number => mean(own.map(({ figures }) => figures[CHURN_KEY] ?? 0));
+    const [started, todays] = [startedIn(trials), startedIn(today.slice(0, trials.length))];
+    return this.churn !== undefined && started > this.churn * todays
+      ? { by: "churn", started, today: todays }
+      : undefined;
+  }
+
+  /** The first condition that the policy fails. */
+  async check({ settings }: Candidate, isFinalist: boolean): Promise<Rejection | undefined> {
+    const conditions = isFinalist ? this.forFinalists : this.conditions;
+    for (const guard of GUARD_NAMES) {
+      for (const some of chunk(
+        conditions.filter((each) => each.guard === guard),
+        AT_ONCE,
+      )) {
+        const failures = await Promise.all(some.map((each) => failureUnder(each, settings, isFinalist)));
+        const place = failures.findIndex((failure) => failure !== undefined);
+        const [condition, failure] = [some[place], failures[place]];
+        if (failure !== undefined) return { by: condition.guard, condition, failure };
+      }
+    }
+    return undefined;
+  }
+}
+
+async function failureUnder(
+  { experiment, seeds, asToday }: Condition,
+  settings: Settings,
+  isFinalist: boolean,
+): Promise<string | undefined> {
+  if (asToday && Object.keys(settings).length === 0) return undefined;
+  return experiment.failure(settings, isFinalist ? seeds : seeds.slice(0, 1), {
+    outOf: seeds.length,
+    excusedBy: asToday ? {} : undefined,
+  });
+}

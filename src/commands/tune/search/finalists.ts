@@ -1,0 +1,127 @@
+// The end of a search: fresh seeds for the finalists, the plainest of those that cost alike, and its neighbours.
+
+import { savingOf } from "../chance.js";
+import { type Neighbours, walksFrom } from "../safe-range.js";
+import type { Candidate } from "./candidate.js";
+import type { Evaluator } from "./evaluator.js";
+import { costToBeat, finalistsOf, rankingOf } from "./ranking.js";
+import type { Search } from "./search.js";
+import { off } from "./search.js";
+
+/** A change that saves less than this is not worth a line in a diff. */
+const WORTHWHILE = 1.005;
+
+export interface FinalOptions {
+  /** The most finalists, and how many steps each way the neighbours of the winner are tried. */
+  count: number;
+  reach: number;
+  /** The place of today's value on each axis, or -1. */
+  home: number[];
+  allSeeds: number;
+  /** If fresh seeds reject all that the searches found, they go on up to this limit. */
+  limit: number;
+  /** If it is set, today's policy stays unless another saves this share of its cost, and by more than chance. */
+  leastSaving: number | undefined;
+  /** Whether to try putting each of today's values back. */
+  simplifies: boolean;
+}
+
+export interface FinalResult {
+  winner?: Candidate;
+  walks: Neighbours[][];
+  rangeSeeds: number;
+}
+
+export class Finalists {
+  /** The finalists that passed the search and then failed. */
+  failedFreshSeeds = 0;
+  private readonly confirmed = new Set<Candidate>();
+
+  constructor(
+    private readonly evaluator: Evaluator,
+    private readonly searches: Search[],
+    private readonly options: FinalOptions,
+  ) {}
+
+  async play(): Promise<FinalResult> {
+    const { evaluator } = this;
+    const { reach, allSeeds } = this.options;
+    const around = async (centre: Candidate | undefined, seeds: number): Promise<Neighbours[][]> =>
+      centre && reach > 0 ? walksFrom(centre, evaluator, reach, seeds) : [];
+    let winner: Candidate | undefined;
+    // The walks can turn up a cheaper neighbour, and so can that one's.
+    for (let moves = 0; moves < (off("moves") ? 1 : 3); moves++) {
+      const cheapest = await this.cheapest();
+      const next = cheapest && (await this.plainest(cheapest));
+      if (!next || next === winner) break;
+      winner = next;
+      await around(winner, evaluator.seeds);
+    }
+    // The last round may have rejected a neighbour. And if fresh seeds have overturned a verdict, they may do so again.
+    const rangeSeeds = this.failedFreshSeeds > 0 && reach > 1 ? allSeeds : evaluator.seeds;
+    return { winner, walks: await around(winner, rangeSeeds), rangeSeeds };
+  }
+
+  /** The cheapest policy that has passed everything so far. */
+  get leader(): Candidate | undefined {
+    return this.standing().sort((a, b) => this.cost(a) - this.cost(b))[0];
+  }
+
+  private cost(candidate: Candidate): number {
+    return this.evaluator.cost(candidate, this.options.allSeeds);
+  }
+
+  private async confirm(candidate: Candidate): Promise<boolean> {
+    if (candidate.rejected) return false;
+    if (await this.evaluator.confirm(candidate, this.options.allSeeds)) this.confirmed.add(candidate);
+    else this.failedFreshSeeds += +(candidate !== this.evaluator.today);
+    return !candidate.rejected;
+  }
+
+  private async cheapest(): Promise<Candidate | undefined> {
+    const { evaluator, searches } = this;
+    const { count, allSeeds, limit } = this.options;
+    for (;;) {
+      const finalists = finalistsOf(evaluator, off("finalists") ? 1 : count);
+      if (finalists.length === 0) return undefined;
+      // Today's policy runs on the fresh seeds in any case, as the measure of lost work, and so must be judged on them.
+      await evaluator.complete(evaluator.today, allSeeds);
+      await this.confirm(evaluator.today);
+      const [passed] = await Promise.all(finalists.map((candidate) => this.confirm(candidate)));
+      for (const candidate of finalists.filter(({ rejected }) => rejected))
+        for (const search of searches) search.regret(candidate);
+      if (passed) return this.leader;
+      // With the front runner out, points that looked too dear are in the race again.
+      for (const search of searches) await search.resume(limit);
+    }
+  }
+
+  private standing(): Candidate[] {
+    return rankingOf(this.evaluator).filter((candidate) => this.confirmed.has(candidate));
+  }
+
+  /** Puts back each of today's values that makes next to no difference. */
+  private async plainest(cheapest: Candidate): Promise<Candidate> {
+    const { evaluator } = this;
+    const { today, seeds } = evaluator;
+    const { home, allSeeds, leastSaving, simplifies } = this.options;
+    const willDo = async (other: Candidate): Promise<boolean> => {
+      const within = (count: number, factor: number): boolean =>
+        !other.rejected && evaluator.cost(other, count) <= evaluator.cost(cheapest, count) * factor;
+      await evaluator.advance(other, 1, seeds, Infinity);
+      if (!within(1, WORTHWHILE + costToBeat(evaluator).noise) || !(await evaluator.verify(other))) return false;
+      return within(seeds, WORTHWHILE) && (await this.confirm(other)) && within(allSeeds, WORTHWHILE);
+    };
+    if (cheapest === today || (await willDo(today))) return today;
+    const changes = ({ places }: Candidate): number => places.filter((place, axis) => place !== home[axis]).length;
+    let [plain] = [cheapest, ...this.standing()]
+      .filter((other) => other !== today && this.cost(other) <= this.cost(cheapest) * WORTHWHILE)
+      .sort((a, b) => changes(a) - changes(b));
+    for (const [axis, place] of simplifies ? [...home.entries()].reverse() : []) {
+      const other = evaluator.moved(plain, axis, place);
+      if (other && other !== plain && (await willDo(other))) plain = other;
+    }
+    const saving = leastSaving !== undefined && !today.rejected && savingOf(evaluator, plain, today);
+    return saving && (saving.mayBeChance || saving.mean < leastSaving) ? today : plain;
+  }
+}

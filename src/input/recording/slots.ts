@@ -1,0 +1,29 @@
+// How many messages one pod holds, at work or prefetched.
+
+import { quantile } from "../../sim/statistics.js";
+import type { Estimate, Recording } from "./recording.js";
+import { valueAt } from "./series.js";
+import type { Step } from "./steps.js";
+import { FEWEST_STEPS, stepsIn } from "./steps.js";
+
+/** Every pod is full while messages wait in the queue. Undefined if that was never seen. */
+export function heldWhenFull(recording: Recording): Estimate | undefined {
+  const full = heldIn(recording, ({ fromSeconds, pods }) => valueAt(recording.visible, fromSeconds) > pods);
+  if (full.length === 0) return undefined;
+  const value = Math.max(1, Math.round(quantile(full, 0.5)));
+  const agreeing = full.filter((held) => Math.abs(held - value) < 0.01).length;
+  return { value, measured: agreeing >= Math.max(FEWEST_STEPS, full.length / 2) };
+}
+
+/** What a pod held at its busier times, which is only a lower bound. */
+export function heldAtLeast(recording: Recording): Estimate | undefined {
+  const held = heldIn(recording, () => true);
+  return recording.inFlight && { value: Math.ceil(quantile(held, 0.95)) || 1, measured: false };
+}
+
+function heldIn(recording: Recording, counts: (step: Step) => boolean): number[] {
+  return stepsIn(recording)
+    .filter((step) => step.pods > 0 && counts(step))
+    .map(({ fromSeconds, pods }) => valueAt(recording.inFlight, fromSeconds) / pods)
+    .filter(Number.isFinite);
+}

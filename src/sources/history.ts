@@ -1,0 +1,72 @@
+// What a source gives of one autoscaler's past. It is plain series, and nothing in it is particular to one system.
+import type { BrokerQueue } from "../input/manifest/queues.js";
+import type { Series, Span } from "../input/recording/series.js";
+
+export interface History {
+  /** The part of the range that has data. */
+  span: Span;
+  namespace?: string;
+  replicas: Series;
+  ready?: Series;
+  maxReplicas?: Series;
+  /** How often the counts of pods are sampled. */
+  scrapeSeconds: number;
+  /** What the autoscaler saw, by the metric's name in a scenario. */
+  seen: Map<string, Series>;
+  usage: Usage;
+  traffic: Traffic;
+  policy: PolicyHistory;
+  startupSeconds: number[];
+  restarts?: number;
+  /** With pods running, and a metric that the HPA could not read. */
+  secondsMetricFailed?: number;
+}
+
+export type SeriesRole =
+  "arrivals" | "completions" | "failed" | "latency" | "backlog" | "visible" | "inFlight" | "partitions";
+
+/** Arrivals, completions and failures are rates a second. */
+export interface Traffic extends Partial<Record<Exclude<SeriesRole, "latency" | "partitions">, Series>> {
+  latency?: Latency;
+  partitions?: number;
+  /** What the exporter, or a depth, shows the workload to be. */
+  kind?: "queue" | "service";
+  queue?: BrokerQueue;
+  /** How often the depth, or else the arrivals, are scraped. */
+  scrapeSeconds?: number;
+  /** The name of each series in its source, and the query that it came from. */
+  origins: Partial<Record<SeriesRole, { name: string; query: string }>>;
+}
+
+export interface Usage {
+  /** Cores over all pods, by container. */
+  cores: Map<string, Series>;
+  /** The CPU request of one pod's container, in cores. */
+  requests: Map<string, Series>;
+}
+
+/** In seconds. There is no mean if the histogram's `_sum` is not stored. */
+export interface Latency {
+  mean?: Series;
+  p50: Series;
+  p95: Series;
+  p99: Series;
+  /** The finite upper bounds of the histogram. */
+  buckets: number[];
+}
+
+/** `generation` is any other edit of the HPA. Kubernetes counts those from 1.37. */
+export type PolicySetting =
+  | { setting: "minReplicas" | "maxReplicas" | "generation" }
+  | { setting: "target"; metric: string }
+  | { setting: "cpuRequest"; container: string };
+
+export type PolicyChange = PolicySetting & { atSeconds: number; from: number; to: number };
+
+export interface PolicyHistory {
+  changes: PolicyChange[];
+  /** Null if the source has none of the HPA's settings. */
+  matchesManifest: boolean | null;
+  /** The longest stretch in which the manifests' policy ran. If it never did, the whole recording. */
+  span: Span;
+}

@@ -1,0 +1,65 @@
+// Runs some stretches of a scenario in its place, and pools their figures as if they were one run.
+
+import { figuresOf } from "../../checks/figures.js";
+import type { Outcome } from "../../checks/judge.js";
+import { judge, meets } from "../../checks/judge.js";
+import { figureAt } from "../../engine/figures.js";
+import type { Result, Stretch } from "../../engine/result.js";
+import type { Scenario } from "../../engine/scenario.js";
+import { Simulation } from "../../engine/simulate.js";
+import type { Scopes } from "../../engine/summary.js";
+import { scopeOf } from "../../engine/summary.js";
+import { Histogram } from "../../sim/histogram.js";
+import { maxOf, mean, sum, tidy } from "../../sim/statistics.js";
+import type { Steps } from "../engines/advance.js";
+import { advance } from "../engines/advance.js";
+import type { StartedStretch } from "./cut.js";
+import { cutExpectation, cutStretch } from "./cut.js";
+
+export interface Pooled {
+  figures: Record<string, number | null>;
+  outcomes: Omit<Outcome, "expectation">[];
+}
+
+/** It only guides a search. The scenario must name its engine. */
+export function* runStretches(scenario: Scenario, stretches: StartedStretch[]): Steps<Pooled> {
+  const runs: { stretch: Stretch; scopes: Scopes; result: Result }[] = [];
+  for (const [index, stretch] of stretches.entries()) {
+    // Stretches with one seed would all meet the same luck.
+    const seed = scenario.seed * stretches.length + index;
+    const simulation = new Simulation(cutStretch(scenario, stretch), { seed, detail: false });
+    yield* advance(simulation, (share) => (index + share) / stretches.length);
+    runs.push({ stretch, scopes: simulation.scopes, result: simulation.finish() });
+  }
+  const each = runs.map(({ result }) => figuresOf(result.summary));
+  const scopes = runs.map((run) => run.scopes);
+  const pooled = (key: string): number | null =>
+    pooledFigure(
+      key,
+      each.flatMap((own) => own.get(key) ?? []),
+      scopes,
+    );
+  const figures = Object.fromEntries([...each[0].keys()].map((key) => [key, pooled(key)]));
+  const outcomes = scenario.expect.map((expectation) => {
+    const { form, key, value: bound } = expectation;
+    if (form === "summary")
+      return { passed: meets(expectation, figures[key] ?? Number.NaN), actual: figures[key], bound };
+    const judged = runs.flatMap(({ stretch: { fromSeconds, toSeconds }, result }) =>
+      cutExpectation(expectation, fromSeconds, toSeconds, scenario.cluster.syncPeriodSeconds).map((part) =>
+        judge(part, result),
+      ),
+    );
+    const failed = judged.find(({ passed }) => !passed);
+    return { passed: !failed, actual: failed?.actual ?? null, bound };
+  });
+  return { figures, outcomes };
+}
+
+function pooledFigure(key: string, values: number[], scopes: Scopes[]): number | null {
+  const { figure, part } = figureAt(key) ?? {};
+  if (!figure || values.length === 0) return null;
+  const { delay, pooled } = figure;
+  if (!delay) return tidy(pooled === "max" ? maxOf(values) : pooled === "mean" ? mean(values) : sum(values));
+  const histograms = scopes.flatMap((each) => scopeOf(each, part)?.histogramsOf(delay.of) ?? []);
+  return Histogram.merged(histograms).percentiles()[delay.statistic];
+}
