@@ -86,7 +86,7 @@ async function commands() {
 
 const help = await commands();
 const PARTS = { keys: keysAt, limits, commands: () => help };
-for (const page of ["docs/scenario.md", "docs/cli.md"]) {
+for (const page of ["docs/reference/scenario.md", "docs/reference/cli.md"]) {
   const path = join(import.meta.dirname, "..", page);
   const old = readFileSync(path, "utf8");
   const fresh = old.replace(

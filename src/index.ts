@@ -1,4 +1,4 @@
-// The library. docs/library.md describes each export.
+// The library. docs/reference/library.md describes each export.
 
 export type { Result, Summary } from "./engine/result.js";
 export type { Scenario } from "./engine/scenario.js";

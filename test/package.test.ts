@@ -10,7 +10,7 @@ test.skipIf(process.platform === "win32")(
   "with only its packed files and its dependencies, the package works in another folder",
   () => {
     const { dependencies, bin, files } = readJson(join(ROOT, "package.json"));
-    const [, example] = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/library.md"), "utf8"));
+    const [, example] = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/reference/library.md"), "utf8"));
     const typed =
       'import { loadScenario, simulate, type Summary } from "hpa-sim";\nexport const summary: Summary = simulate(loadScenario("a.yaml")).summary;\n// @ts-expect-error\nsummary.replicas.maximum;\n';
     const cwd = folderWith({ "package.json": '{"type": "module"}', "policy.test.js": example, "typed.ts": typed });

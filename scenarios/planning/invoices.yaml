@@ -1,7 +1,7 @@
 description: |
   A queue worker, rebuilt from three hours of recordings with one point a minute. The load and the work time are
   inferred from them, and the simulated replicas are compared with the recorded ones. The recordings are synthetic.
-  The guides docs/tuning.md and docs/capacity.md use this example.
+  The guides docs/guides/tuning.md and docs/guides/capacity.md use this example.
 manifests: [invoices-k8s.yaml]
 initialReplicas: 7
 

@@ -39,7 +39,7 @@ export interface Rule {
   /** Never changes: users write it in manifests and scripts. */
   name: string;
   severity: Diagnostic["severity"];
-  /** One sentence, for `lint --rules` and docs/lint.md. */
+  /** One sentence, for `lint --rules` and docs/reference/lint.md. */
   summary: string;
   /** Unset if the manifest reader alone reports it, under the rule's name. */
   check?: RuleCheck;

@@ -1,4 +1,4 @@
-// Every rule. docs/architecture.md says how to add one.
+// Every rule. docs/internals/architecture.md says how to add one.
 
 import * as keda from "./keda.js";
 import * as job from "./keda-job.js";

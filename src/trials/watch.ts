@@ -1,7 +1,4 @@
-// Proves, part of the way through a run, that a figure will end above a bound. It never guesses.
-
-import { costKeyOf } from "../checks/figures.js";
-import { FIGURES, figureAt } from "../engine/figures.js";
+import { figureAt } from "../engine/figures.js";
 import type { Simulation } from "../engine/simulate.js";
 import { scopeOf } from "../engine/summary.js";
 import { Arrivals } from "../models/work/arrivals.js";
@@ -36,11 +33,6 @@ export class Watch {
     if (world.stages.length > 1) return false;
     const allowed = (count: number): number => count - Math.ceil((percent * count) / 100);
     return late > allowed(world.stages[0].station.arrived) && late > allowed(this.allMessages());
-  }
-
-  cost(): number {
-    const { scopes, world } = this.simulation;
-    return FIGURES[costKeyOf(world.scenario)].read(scopes.run) ?? 0;
   }
 
   /** Arrivals depend on no policy, so they can be counted ahead. Only a run that looks lost pays for it. */

@@ -31,7 +31,7 @@ test.each(["runs", "runs-2"])("pod-hours and latency are near the real ones in %
   expect(errors.podHoursMedian).toBeLessThan(0.08);
   expect(Math.abs(errors.queueP95Bias)).toBeLessThan(0.12);
   expect(errors.serviceP95Median).toBeLessThan(0.3);
-  // runs-2 misses this bound: on its busy machine, a request of 5 ms took 13 ms. docs/measurements.md has the figure.
+  // runs-2 misses this bound: on its busy machine, a request of 5 ms took 13 ms. docs/reference/accuracy.md has the figure.
   if (folder === "runs") expect(errors.serviceP50Worst).toBeLessThan(0.5);
   for (const { real, simulated } of compared)
     expect(Math.abs(simulated.interrupted - real.interrupted)).toBeLessThanOrEqual(0.25 * real.interrupted);

@@ -14,7 +14,7 @@ const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const pages = [
   "README.md",
   "conformance/README.md",
-  ...readdirSync(join(ROOT, "docs"))
+  ...readdirSync(join(ROOT, "docs"), { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
@@ -72,7 +72,7 @@ describe.skipIf(process.platform === "win32")("the commands in the docs run, and
   });
 
   test("the workflow's steps pass on a sound branch, and fail on a harmful one", () => {
-    const [workflow] = fenced("docs/testing.md", "yaml").map((text) => parse(text));
+    const [workflow] = fenced("docs/guides/testing.md", "yaml").map((text) => parse(text));
     const steps = workflow.jobs.test.steps.map((step) => step.run).filter((line) => line?.startsWith("npx "));
     const scenario = {
       manifests: ["../k8s"],
@@ -124,7 +124,7 @@ describe("the reference cannot go stale", () => {
     });
     const figures = [...figuresOf(summary).keys()].map((key) => key.replace(/^(targets|backtest)\..*/, "$1"));
     const columns = Object.keys(timeline).map((name) => name.replace("metric:depth", "metric:<name>"));
-    const page = read("docs/outputs.md");
+    const page = read("docs/reference/outputs.md");
     expect(
       [...figures, ...columns, ...DECISION_COLUMNS, ...POD_COLUMNS].filter((name) => !page.includes(`\`${name}\``)),
     ).toEqual([]);
@@ -145,12 +145,15 @@ describe("the reference cannot go stale", () => {
         ...(Array.isArray(value) ? [] : [key]),
         ...(typeof inner === "object" && !OPAQUE.includes(key) ? own(inner) : []),
       ]);
-    const page = read("docs/outputs.md").split("## compare, sweep")[1];
+    const page =
+      read(`docs/reference/${command}.md`) + read("docs/reference/outputs.md").split("## Keys that commands share")[1];
     expect(own(JSON.parse(stdout)).filter((key) => !page.includes(`\`${key}\``))).toEqual([]);
   });
 
   test("every export of the library is described", () => {
-    expect(Object.keys(library).filter((name) => !read("docs/library.md").includes(`| \`${name}`))).toEqual([]);
+    expect(Object.keys(library).filter((name) => !read("docs/reference/library.md").includes(`| \`${name}`))).toEqual(
+      [],
+    );
   });
 
   test("the version is the package's", () => {

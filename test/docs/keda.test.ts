@@ -21,8 +21,8 @@ function scalerTable() {
 }
 
 // `npm test -- test/models/keda-docs --update` writes the table afresh.
-test("docs/keda.md has the table of scalers", async () => {
-  const path = join(ROOT, "docs/keda.md");
+test("docs/reference/keda.md has the table of scalers", async () => {
+  const path = join(ROOT, "docs/reference/keda.md");
   const fresh = readFileSync(path, "utf8").replace(/(<!-- scalers -->\n).*?(<!-- end -->)/s, `$1${scalerTable()}\n$2`);
   await expect(fresh).toMatchFileSnapshot(path);
 });

@@ -327,8 +327,8 @@ describe.each(RULES)("$name", ({ name, severity }) => {
   });
 });
 
-test("docs/lint.md has just these rules, each under its severity with its summary", () => {
-  const sections = readFileSync(join(ROOT, "docs/lint.md"), "utf8").split(/^### /m);
+test("docs/reference/lint.md has just these rules, each under its severity with its summary", () => {
+  const sections = readFileSync(join(ROOT, "docs/reference/lint.md"), "utf8").split(/^### /m);
   const documented = Object.entries({ error: "Errors", warning: "Warnings", note: "Notes" }).flatMap(
     ([severity, title]) => {
       const section = sections.find((text) => text.startsWith(title)).split(/^## /m)[0];

@@ -69,7 +69,7 @@ function pairLines(comparison: Comparison, index: number): string[] {
   const delayText = (): string => {
     if (!delay || delay.values.includes(null)) return "";
     if (delayMove === 0) return `, with no clear difference in ${name}`;
-    const joint = costMove * delayMove > 0 ? "and" : "but";
+    const joint = costMove * delayMove < 0 ? "but" : "and";
     return `, ${joint} its ${name} is ${formatDuration(Math.abs(delayMove))} ${delayMove > 0 ? "longer" : "shorter"}`;
   };
 

@@ -38,7 +38,8 @@ const BUSY = 0.7;
 /** Above this, a first run would not be quick. */
 const MOST_MESSAGES = 6_000_000;
 const MOST_RUNAWAY_PODS = 1000;
-const LONGEST_WORK_SECONDS = 2;
+/** With the spread that is guessed, next to no message of this mean outlasts a usual grace period. */
+const LONGEST_WORK_SECONDS = 1;
 const JOB_SECONDS = 120;
 /** A Job also lives through its start-up. */
 const JOB_LIFE_SECONDS = JOB_SECONDS + 30;

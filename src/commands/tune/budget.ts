@@ -10,8 +10,8 @@ const USUAL_DAYS = 2100;
 export interface Shares {
   /** The whole runs for looking through the grid, with those of the guards. */
   searchRuns: number;
-  /** The most policies that run on the fresh seeds. */
-  finalists: number;
+  /** How many rejected policies run on all seeds, to say what a guard cost or what came nearest. */
+  runnersUp: number;
   freshSeeds: number;
   /** The most seeds on which a finalist meets each of the guards' conditions. */
   guardSeeds: number;
@@ -30,7 +30,7 @@ export function sharesOf(budget: number, seeds: number): Shares {
   const oneFor = (runs: number, least: number, most: number): number => clamp(Math.round(budget / runs), least, most);
   return {
     searchRuns: budget / 2,
-    finalists: oneFor(100, 1, 4),
+    runnersUp: oneFor(100, 1, 4),
     freshSeeds: Math.max(seeds, oneFor(20, 2, 5)),
     guardSeeds: oneFor(120, 1, Infinity),
     guardsOnWhole: budget >= 100,

@@ -36,7 +36,7 @@ export function walksFrom(
     for (let place = winner.places[axis] + step; passed.length < reach; place += step) {
       const other = evaluator.moved(winner, axis, place);
       if (!other) break;
-      if (await evaluator.verify(other)) await evaluator.advance(other, seeds, seeds, Infinity);
+      if (await evaluator.verify(other)) await evaluator.advance(other, seeds, seeds);
       if (other.rejected) return { passed, failed: other };
       passed.push(other);
     }

@@ -28,16 +28,14 @@ import { Evaluator } from "./search/evaluator.js";
 import type { FinalOptions } from "./search/finalists.js";
 import { Finalists } from "./search/finalists.js";
 import { byMiss, rankingOf } from "./search/ranking.js";
-import { off, Search } from "./search/search.js";
+import { Search } from "./search/search.js";
 
-/** The search may go on to these multiples of its share, for near misses, and if fresh seeds reject every finalist. */
-const PLAY_OFF = 1.35;
+/** The search may go on to this multiple of its share, if fresh seeds reject every finalist. */
 const LAST_CHANCE = 2;
 /** However small the budget or the grid, a search tries about this many points. */
 const FEWEST_TRIES = 60;
-/** Beside the best on the days that were searched, policies about this much dearer go on, in case it fails on the whole. */
+/** Beside the best on the days that were searched, policies that cost this much more go on, in case it fails on the whole. */
 const FALLBACKS = [1.03, 1.1];
-
 /** Throws `Interrupted` if the runner is stopped before today's policy has run. After that, it gives the best so far. */
 export async function tune(variants: Variants, runner: Runner, options: TuneOptions): Promise<Tuning> {
   const start = runner.spent;
@@ -158,7 +156,6 @@ class Steps {
       const [start, allowance] = [runner.spent, this.allowanceOf(evaluator, group)];
       await search.survey();
       await search.explore(start + allowance);
-      await search.playOff(start + allowance * PLAY_OFF);
       searches.push(search);
       limit = start + allowance * LAST_CHANCE;
     }
@@ -175,7 +172,7 @@ class Steps {
     });
   }
 
-  /** Runs the policies that did best on the days on the whole scenario, and looks a little further there. */
+  /** Runs the policies that did best on the days on the whole scenario, and searches on from there. */
   private async carryOver(days: Evaluator, best: Candidate | undefined): Promise<[Search[], number]> {
     const { runner } = this;
     const { shares, guards, groups, variants } = this.request;
@@ -185,20 +182,17 @@ class Steps {
     const isCheaper = (candidate: Candidate): boolean => days.cost(candidate, 1) < least;
     const shortlist = [
       best,
-      ...(off("fallbacks") ? [] : FALLBACKS).map((factor) =>
-        rankingOf(days).find((each) => days.cost(each, 1) >= least * factor),
-      ),
+      ...FALLBACKS.map((factor) => rankingOf(days).find((each) => days.cost(each, 1) >= least * factor)),
       ...guards.map((name) => rejectedBy(days, name).find(isCheaper)),
       // Those days are harder than most, so a policy that nearly passed there may pass on the whole.
       ...byMiss(days)
         .filter((each) => each.rejected?.by === "expectation" && isCheaper(each))
-        .slice(0, (best ? 0 : 2) + (off("near") || !shares.guardsOnWhole ? 0 : 3)),
+        .slice(0, shares.runnersUp),
     ].flatMap((each) => (each && each !== days.today ? [whole.candidateAt(each.places)] : []));
-    await Promise.all([...new Set(shortlist)].map((candidate) => whole.advance(candidate, 1, whole.seeds, Infinity)));
+    await Promise.all([...new Set(shortlist)].map((candidate) => whole.advance(candidate, 1, whole.seeds)));
     const searches = this.around(whole, days);
     const allowance = (shares.searchRuns / 5) * variants.today.durationSeconds;
-    for (const search of searches)
-      await search.explore(off("further") || !shares.guardsOnWhole ? 0 : runner.spent + allowance / groups.length);
+    for (const search of searches) await search.explore(runner.spent + allowance / groups.length);
     return [searches, runner.spent + allowance];
   }
 
@@ -206,7 +200,6 @@ class Steps {
     const { shares, home, allSeeds, options } = this.request;
     const { leastSaving = 0, safeRange = true } = options;
     return {
-      count: shares.finalists,
       reach: safeRange ? shares.reach : 0,
       home,
       allSeeds,
@@ -229,7 +222,7 @@ class Steps {
     const headroomOf = ({ settings }: Candidate): Promise<number> =>
       guards.headroom.measure(settings, guards.neededHeadroom || undefined);
     if (!winner) {
-      findings.nearest = await nearestOf(whole, shares.finalists, allSeeds);
+      findings.nearest = await nearestOf(whole, shares.runnersUp, allSeeds);
       findings.headroom.today = await headroomOf(whole.today);
       return;
     }
@@ -242,6 +235,6 @@ class Steps {
       headroomOf(winner),
       guards.plausible.spans(winner.settings, own),
     ]);
-    findings.guards = await guardCosts(guards.rules, whole, winner, shares.finalists);
+    findings.guards = await guardCosts(guards.rules, whole, winner, shares.runnersUp);
   }
 }

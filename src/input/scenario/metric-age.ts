@@ -1,4 +1,4 @@
-// How old real metrics are when an autoscaler reads them. docs/model.md has the evidence.
+// How old real metrics are when an autoscaler reads them. docs/reference/model.md has the evidence.
 
 import type { Broker } from "../../models/keda/spec.js";
 import type { Measure } from "../../models/metrics/feed.js";

@@ -90,14 +90,14 @@ function report(issue: z.core.$ZodIssue, parent: Field, problems: Problems): voi
       `must be ${KINDS[issue.expected] ?? issue.expected}`,
       issue.expected === "array"
         ? "Put it in [ ], or start each item with `- `."
-        : "See docs/scenario.md for its form.",
+        : "See docs/reference/scenario.md for its form.",
     );
   } else if (issue.code === "too_small") {
     complain("is empty", "Give it a value, or remove it.");
   } else if (issue.code === "invalid_value") {
     complain(`must be ${issue.values.join(" or ")}`, "Correct it, or remove it.");
   } else {
-    complain("is not valid", "See docs/scenario.md for its form.");
+    complain("is not valid", "See docs/reference/scenario.md for its form.");
   }
 }
 

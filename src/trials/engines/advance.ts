@@ -7,11 +7,10 @@ import { Watch } from "../watch.js";
 /** Work that pauses now and then, with the share of it that is done. */
 export type Steps<T> = Generator<number, T>;
 
-/** The ceiling that a run passed, how much of the run that took, and the cost until then. */
+/** The ceiling that a run passed, and how much of the run that took. */
 export interface Stopped {
   ceiling: Ceiling;
   share: number;
-  cost: number;
 }
 
 /** Ceilings are checked at fixed places, so that where a run stops does not depend on the machine. */
@@ -35,7 +34,7 @@ export function* advance(
       yield progress(share);
     }
     const ceiling = checkpoint < CHECKPOINTS && ceilings.find((each) => watch.hasPassed(each));
-    if (ceiling) return { ceiling, share, cost: watch.cost() };
+    if (ceiling) return { ceiling, share };
   }
   return undefined;
 }

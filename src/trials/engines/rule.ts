@@ -1,4 +1,4 @@
-// The one rule for `engine: auto`. docs/engines.md states it for users.
+// The one rule for `engine: auto`. docs/reference/engines.md states it for users.
 
 import { canBatch, estimateSeconds } from "../../engine/engine-limits.js";
 import type { Result } from "../../engine/result.js";

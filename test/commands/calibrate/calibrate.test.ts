@@ -15,7 +15,7 @@ test("the command recovers a hidden start-up time, and writes the user's own sce
   expect(Object.keys(found.settings)).toEqual(["pods.startup"]);
   expect(startupError(found)).toBeLessThan(0.2);
   expect(found.heldBack.after).toBeLessThan(found.heldBack.before);
-  const page = readFileSync(join(ROOT, "docs/calibration.md"), "utf8");
+  const page = readFileSync(join(ROOT, "docs/reference/calibrate.md"), "utf8");
   expect(Object.keys(found).filter((key) => !page.includes(`\`${key}\``))).toEqual([]);
 
   const written = readFileSync(join(cwd, "out/orders/calibrated.yaml"), "utf8").replaceAll("../../", "").split("\n");

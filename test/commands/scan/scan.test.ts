@@ -104,7 +104,7 @@ describe("scan", () => {
   });
 
   test("has every key of an autoscaler described", () => {
-    const page = readFileSync(join(ROOT, "docs/scan.md"), "utf8");
+    const page = readFileSync(join(ROOT, "docs/reference/scan.md"), "utf8");
     expect(Object.keys(entry("wasteful")).filter((key) => !page.includes(`\`${key}\``))).toEqual([]);
   });
 

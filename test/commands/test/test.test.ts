@@ -157,7 +157,7 @@ describe("the test command", () => {
     expect(stdout).toMatch(/^::error file=s\.yaml,line=\d+,title=/m);
     expect(stdout).toContain("1 passed, 1 failed");
     expect(readFileSync(join(cwd, "r/junit.xml"), "utf8")).toContain(
-      '<testsuite name="a&#60;b&#62;|c" tests="2" failures="1"',
+      '<testsuite name="a&lt;b>|c" tests="2" failures="1"',
     );
     expect(readFileSync(join(cwd, "r/summary.md"), "utf8")).toContain("| **FAIL** | a&lt;b&gt;\\|c |");
     const again = /^ +replay: hpa-sim (.*)/m.exec(stdout)[1].split(" ");

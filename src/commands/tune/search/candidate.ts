@@ -35,8 +35,6 @@ export interface Candidate {
   verified?: boolean;
   /** After a search with the batched engine: what decided whether it passes, and on how many seeds. */
   judged?: { engine: Engine; check?: EngineCheck; seeds: number };
-  /** Its first run was stopped for passing this cost, at a pace that pointed to `estimate`. */
-  dearerThan?: { cost: number; estimate: number };
 }
 
 export type Rejection =

@@ -1,6 +1,5 @@
 // Decides whether a policy is acceptable, on as few runs as will settle it.
 
-import { isEqual } from "es-toolkit";
 import { costKeyOf } from "../../../checks/figures.js";
 import { LOSSES, upperBounds } from "../../../checks/objectives.js";
 import type { Scenario } from "../../../engine/scenario.js";
@@ -93,17 +92,17 @@ export class Evaluator {
 
   /** GuardSetup a policy against the guards, and runs it on all the seeds of the search, unless it fails first. */
   async verify(candidate: Candidate): Promise<boolean> {
-    await this.advance(candidate, 1, this.seeds, Infinity);
+    await this.advance(candidate, 1, this.seeds);
     if (!candidate.verified) candidate.rejected ??= this.lint(candidate);
     candidate.rejected ??= await this.guards.check(candidate, false).catch(invalid);
-    await this.advance(candidate, this.seeds, this.seeds, Infinity);
+    await this.advance(candidate, this.seeds, this.seeds);
     candidate.verified = true;
     return !candidate.rejected;
   }
 
   /** The last test of a finalist: this many seeds, and the guards in full. */
   async confirm(candidate: Candidate, seeds: number): Promise<boolean> {
-    await this.advance(candidate, seeds, seeds, Infinity);
+    await this.advance(candidate, seeds, seeds);
     candidate.rejected ??= this.lint(candidate) ?? (await this.guards.check(candidate, true).catch(invalid));
     if (!candidate.rejected) await this.judge(candidate, seeds);
     if (candidate.judged) candidate.rejected ??= this.fault(candidate, seeds);
@@ -122,24 +121,20 @@ export class Evaluator {
 
   /**
    * Runs a candidate on the first `upTo` of `seeds` seeds, and rejects it as soon as it cannot pass on them all.
-   * Today's policy must have been completed on `seeds`. With no `costCeiling`, no run is stopped early.
+   * Today's policy must have been completed on `seeds`. Without `mayStop`, each run comes to its end.
    */
-  async advance(candidate: Candidate, upTo: number, seeds: number, costCeiling?: number): Promise<void> {
-    candidate.dearerThan = undefined;
+  async advance(candidate: Candidate, upTo: number, seeds: number, mayStop = true): Promise<void> {
     if (candidate.rejected) return;
     try {
       const scenario = this.scenarioOf(candidate);
       candidate.rejected = this.fault(candidate, seeds);
-      while (!candidate.rejected && !candidate.dearerThan && candidate.trials.length < upTo) {
-        const budget = { key: this.costKey, value: costCeiling ?? Infinity };
-        const ceilings = costCeiling === undefined ? [] : [...this.ceilings(scenario, candidate.trials, seeds), budget];
+      while (!candidate.rejected && candidate.trials.length < upTo) {
+        const ceilings = mayStop ? this.ceilings(scenario, candidate.trials, seeds) : [];
         const trial = await this.experiment.trial(candidate.settings, candidate.trials.length, ceilings);
         const { stopped, overwhelmed } = trial;
         if (!stopped && !overwhelmed) {
           candidate.trials.push(trial);
           candidate.rejected = this.fault(candidate, seeds);
-        } else if (stopped && isEqual(stopped.ceiling, budget)) {
-          candidate.dearerThan = { cost: budget.value, estimate: stopped.cost / trial.share };
         } else if (stopped && this.losses.includes(stopped.ceiling.key)) {
           candidate.rejected = this.loses(stopped.ceiling.key, seeds);
         } else {

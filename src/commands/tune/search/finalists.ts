@@ -4,16 +4,18 @@ import { savingOf } from "../chance.js";
 import { type Neighbours, walksFrom } from "../safe-range.js";
 import type { Candidate } from "./candidate.js";
 import type { Evaluator } from "./evaluator.js";
-import { costToBeat, finalistsOf, rankingOf } from "./ranking.js";
+import { rankingOf } from "./ranking.js";
 import type { Search } from "./search.js";
-import { off } from "./search.js";
 
 /** A change that saves less than this is not worth a line in a diff. */
 const WORTHWHILE = 1.005;
+/** One seed's cost is trusted no more closely than this. */
+const NOISE = 0.015;
+/** How often the winner may move to a neighbour. */
+const MOST_MOVES = 3;
 
 export interface FinalOptions {
-  /** The most finalists, and how many steps each way the neighbours of the winner are tried. */
-  count: number;
+  /** How many steps each way the neighbours of the winner are tried. */
   reach: number;
   /** The place of today's value on each axis, or -1. */
   home: number[];
@@ -50,7 +52,7 @@ export class Finalists {
       centre && reach > 0 ? walksFrom(centre, evaluator, reach, seeds) : [];
     let winner: Candidate | undefined;
     // The walks can turn up a cheaper neighbour, and so can that one's.
-    for (let moves = 0; moves < (off("moves") ? 1 : 3); moves++) {
+    for (let moves = 0; moves < MOST_MOVES; moves++) {
       const cheapest = await this.cheapest();
       const next = cheapest && (await this.plainest(cheapest));
       if (!next || next === winner) break;
@@ -80,18 +82,15 @@ export class Finalists {
 
   private async cheapest(): Promise<Candidate | undefined> {
     const { evaluator, searches } = this;
-    const { count, allSeeds, limit } = this.options;
+    const { allSeeds, limit } = this.options;
     for (;;) {
-      const finalists = finalistsOf(evaluator, off("finalists") ? 1 : count);
-      if (finalists.length === 0) return undefined;
+      const [finalist] = rankingOf(evaluator);
+      if (!finalist) return undefined;
       // Today's policy runs on the fresh seeds in any case, as the measure of lost work, and so must be judged on them.
       await evaluator.complete(evaluator.today, allSeeds);
       await this.confirm(evaluator.today);
-      const [passed] = await Promise.all(finalists.map((candidate) => this.confirm(candidate)));
-      for (const candidate of finalists.filter(({ rejected }) => rejected))
-        for (const search of searches) search.regret(candidate);
-      if (passed) return this.leader;
-      // With the front runner out, points that looked too dear are in the race again.
+      if (await this.confirm(finalist)) return this.leader;
+      // With the front runner out, points that looked too costly are in the race again.
       for (const search of searches) await search.resume(limit);
     }
   }
@@ -108,8 +107,8 @@ export class Finalists {
     const willDo = async (other: Candidate): Promise<boolean> => {
       const within = (count: number, factor: number): boolean =>
         !other.rejected && evaluator.cost(other, count) <= evaluator.cost(cheapest, count) * factor;
-      await evaluator.advance(other, 1, seeds, Infinity);
-      if (!within(1, WORTHWHILE + costToBeat(evaluator).noise) || !(await evaluator.verify(other))) return false;
+      await evaluator.advance(other, 1, seeds);
+      if (!within(1, WORTHWHILE + NOISE) || !(await evaluator.verify(other))) return false;
       return within(seeds, WORTHWHILE) && (await this.confirm(other)) && within(allSeeds, WORTHWHILE);
     };
     if (cheapest === today || (await willDo(today))) return today;

@@ -5,7 +5,7 @@ import { type Axis, gridSize, placesOf } from "../../../trials/grid.js";
 
 const FITTING_ROUNDS = 8;
 /** Draws the effect of a value that has seldom been tried toward that of its neighbours. */
-const SMOOTHING = (process.env.AB ?? "").includes("smooth") ? 1e-3 : 0.3;
+const SMOOTHING = 0.3;
 /** The weight of an even chance, against that of a run one step away, which is about 1. */
 const DOUBT = 0.02;
 
@@ -22,7 +22,7 @@ export class GridPredictor {
   }
 
   /** Steps along the axes, with a long axis counted as ten steps. */
-  distance(a: number, b: number): number {
+  private distance(a: number, b: number): number {
     const [from, to] = [this.places[a], this.places[b]];
     let steps = 0;
     for (let axis = 0; axis < from.length; axis++)
@@ -30,9 +30,9 @@ export class GridPredictor {
     return steps;
   }
 
-  learnVerdict(point: number, passed: boolean, times = 1): void {
+  learnVerdict(point: number, passed: boolean): void {
     for (let other = 0; other < this.places.length; other++) {
-      const weight = times * Math.exp(1 - this.distance(point, other));
+      const weight = Math.exp(1 - this.distance(point, other));
       this.weights[other] += weight;
       if (passed) this.passes[other] += weight;
     }

@@ -1,13 +1,8 @@
-// The order of the policies that have passed so far, and how much of that order is chance.
-import { maxOf, mean, sum } from "../../../sim/statistics.js";
+// The order of the policies that have passed so far.
+import { maxOf, mean } from "../../../sim/statistics.js";
 import type { Trial } from "../../../trials/trial.js";
 import type { Candidate } from "./candidate.js";
 import type { Evaluator } from "./evaluator.js";
-
-/** Even where the seeds agree, a first seed's cost is trusted no more closely than this. */
-const LEAST_NOISE = 0.005;
-/** The noise that is assumed until enough points have run on all the seeds. */
-const LIKELY_NOISE = 0.015;
 
 /** Those that have run and have not been rejected. */
 export function standing(evaluator: Evaluator): Candidate[] {
@@ -22,29 +17,13 @@ export function rankingOf(evaluator: Evaluator): Candidate[] {
     .sort((a, b) => evaluator.cost(a, seeds) - evaluator.cost(b, seeds));
 }
 
-/** The few that more seeds could show to be the cheapest. Of those that cost the very same, one will do. */
-export function finalistsOf(evaluator: Evaluator, count: number): Candidate[] {
-  const ranking = rankingOf(evaluator);
-  const costs = ranking.map((candidate) => evaluator.cost(candidate, evaluator.seeds));
-  const most = costs[0] * Math.exp(1.5 * costToBeat(evaluator).noise);
-  return ranking.filter((_, index) => costs[index] <= most && costs[index] !== costs[index - 1]).slice(0, count);
-}
-
-/**
- * What the best would cost on the first seed, with the luck that is usual there, and how far a point's luck strays
- * from that, as a share. A policy that oscillates can stray by 5%.
- */
-export function costToBeat(evaluator: Evaluator): { bar: number | undefined; noise: number } {
+/** What the best would cost on the first seed, with the luck that is usual there. Undefined until something passes. */
+export function costToBeat(evaluator: Evaluator): number | undefined {
   const { seeds } = evaluator;
   const all = [evaluator.today, ...evaluator.tried].filter(({ trials }) => trials.length >= seeds);
-  const luck = [...new Set(all.map((each) => Math.log(evaluator.cost(each, 1) / evaluator.cost(each, seeds)) || 0))];
-  const usual = mean(luck);
-  const squares = sum(luck.map((each) => (each - usual) ** 2));
+  const luck = new Set(all.map((each) => Math.log(evaluator.cost(each, 1) / evaluator.cost(each, seeds)) || 0));
   const [best] = rankingOf(evaluator);
-  return {
-    bar: best && evaluator.cost(best, seeds) * Math.exp(usual),
-    noise: Math.max(LEAST_NOISE, Math.sqrt((squares + LIKELY_NOISE ** 2) / luck.length)),
-  };
+  return best && evaluator.cost(best, seeds) * Math.exp(mean([...luck]));
 }
 
 /** Those that ran to their end, by how near they came to passing on the first seed. With a tie, more runs come first. */

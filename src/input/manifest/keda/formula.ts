@@ -7,7 +7,7 @@ import { keys } from "./scaler.js";
 const LONGEST = 2000;
 /** The work grows with a power of this depth. */
 const DEEPEST_PREDICATE = 2;
-const SUPPORTED = "docs/keda.md lists what a formula may use.";
+const SUPPORTED = "docs/reference/keda.md lists what a formula may use.";
 
 const TOKEN =
   /\/\/.*|\/\*[\s\S]*?\*\/|0[xob][\w]+|(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:e[+-]?\d+)?|[#$\p{L}_][\p{L}\d_]*|\*\*|\?\?|[<>=!]=|&&|\|\||\.\.|\S/giu;

@@ -125,7 +125,7 @@ function hintForType(type: string): string {
   const types = [...SCALERS.keys()];
   const longer = types.find((other) => `-${other}-`.includes(`-${type.toLowerCase()}-`));
   const likely = longer ?? nearestName(type, types);
-  return likely ? `Did you mean "${likely}"?` : "docs/keda.md lists the scalers of KEDA 2.20.";
+  return likely ? `Did you mean "${likely}"?` : "docs/reference/keda.md lists the scalers of KEDA 2.20.";
 }
 
 function warnIfOverridden(written: Field, path: string[], stated: number, problems: Problems): void {

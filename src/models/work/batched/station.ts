@@ -1,4 +1,4 @@
-// The batched engine moves counts of messages in steps of up to a sync period. docs/engines.md says how.
+// The batched engine moves counts of messages in steps of up to a sync period. docs/internals/batched-engine.md says how.
 
 import { Histogram } from "../../../sim/histogram.js";
 import { sum } from "../../../sim/statistics.js";
