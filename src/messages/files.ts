@@ -17,6 +17,7 @@ const REASONS: Record<string, string> = {
   EFBIG: "a file grew past the size that is allowed",
   EACCES: "permission is denied",
   EPERM: "permission is denied",
+  ELOCKED: "another command keeps writing there",
   EBUSY: "a file is in use",
   EROFS: "it is read-only",
   EEXIST: "a file is in the way",

@@ -69,7 +69,9 @@ export class PageFolder {
     const contents = { ...files, ...(outputs.includes("summary") && { [`${command}.json`]: jsonText(json) }) };
     if (outputs.some((output) => output !== "summary"))
       Object.assign(contents, await (await import("./pictures.js")).pagePictures(page, outputs));
-    const namedAfterIt = new RegExp(`^${command}(-\\w+)?\\.(json|csv|vl\\.json|svg|png)$`);
+    // A chart that shares its name with that of `run` takes its place only if one is drawn.
+    const drawn = outputs.includes("chart") || outputs.includes("png") ? (this.own.chart ?? command) : command;
+    const namedAfterIt = new RegExp(`^(${command}|${drawn})(-\\w+)?\\.(json|csv|vl\\.json|svg|png)$`);
     const isOutdated = (name: string): boolean =>
       namedAfterIt.test(name) || this.own.sometimes?.includes(name) || isReportOf([command], join(path, name));
     const absent = this.flags.outputs?.filter((output) => !PAGE_OUTPUTS.includes(output)) ?? [];

@@ -6,11 +6,11 @@ import { tidy } from "../sim/statistics.js";
 
 /**
  * Each value less the base's on the same seed, so that the luck of the traffic cancels. It is in multiples of `unit`.
- * A seed on which either has no value is left out. Null if that leaves none.
+ * A seed on which either has no value is left out. Null if that leaves too few for an interval.
  */
 export function differenceOf(values: (number | null)[], base: (number | null)[], unit = 1): Interval | null {
   const known = pairedDifferences(values, base);
-  if (known.length === 0) return null;
+  if (known.length < (values.length > 1 ? 2 : 1)) return null;
   const { mean, low, high } = intervalOf(known.map((difference) => difference / unit));
   return { mean: tidy(mean), low: tidy(low), high: tidy(high) };
 }

@@ -53,10 +53,7 @@ export function isJournalOf(command: string, text: string): boolean {
 }
 
 /** A line that was cut short or damaged is left out, so its part counts as not yet done. */
-export function readJournal<H extends JournalHeader, P>(
-  format: JournalFormat<H, P>,
-  { name, text }: TextFile,
-): Saved<H, P> {
+function readJournal<H extends JournalHeader, P>(format: JournalFormat<H, P>, { name, text }: TextFile): Saved<H, P> {
   const { command } = format;
   const [header, ...lines] = text.split("\n").map((line) => attempt(() => JSON.parse(line))[1]);
   const isOurs = header?.format === `hpa-sim-${command}`;
@@ -107,6 +104,8 @@ export class Journal<Header extends JournalHeader, Part> {
   /** The parts of the last whole run, and those of one that was stopped since. */
   readonly finished: Part[];
   readonly unfinished: Part[];
+  /** Whether the stopped one had this header. Another's parts must not stand under it. */
+  private readonly continues: boolean;
   private done = 0;
   private reused = 0;
 
@@ -119,8 +118,10 @@ export class Journal<Header extends JournalHeader, Part> {
   ) {
     const { shard } = options;
     this.file = `${format.command}${shard ? `-${shard.index}-of-${shard.count}` : ""}.jsonl`;
-    this.finished = this.partsIn(this.file);
-    this.unfinished = this.partsIn(`${this.file}.unfinished`);
+    this.finished = this.savedIn(this.file)?.parts ?? [];
+    const stopped = this.savedIn(`${this.file}.unfinished`);
+    this.unfinished = stopped?.parts ?? [];
+    this.continues = stopped?.header.id === header.id;
   }
 
   /** Neighbours cost about the same, so dealing them out in turn gives even shards. */
@@ -137,12 +138,12 @@ export class Journal<Header extends JournalHeader, Part> {
   ): Promise<Part[]> {
     const path = join(this.folder, `${this.file}.unfinished`);
     // Written anew, so that no line is added to one that was cut short.
-    await this.save(this.unfinished, path);
+    await this.save(this.continues ? this.unfinished : [], path);
     const partOf = async (item: Item): Promise<Part> => {
       const { earlier, work } = prepare(item);
       const part = earlier ?? (await work());
       try {
-        if (!earlier) appendFileSync(path, lineOf(part));
+        if (!earlier || !this.continues) appendFileSync(path, lineOf(part));
       } catch (error) {
         throw writeError(path, error);
       }
@@ -179,17 +180,15 @@ export class Journal<Header extends JournalHeader, Part> {
     hint: `Run the same command again${this.options.fresh ? ", without --fresh," : ""} to resume it.`,
   });
 
-  private partsIn(file: string): Part[] {
+  private savedIn(file: string): Saved<Header, Part> | undefined {
     const path = join(this.folder, file);
     const stats = attempt(() => lstatSync(path))[1];
-    if (!stats) return [];
+    if (!stats) return undefined;
     if (!stats.isFile() || !isJournalOf(this.format.command, headOf(path, 100)))
       throw new InputError([
         cannotReplace(path, stats.isDirectory() ? "folder" : stats.isSymbolicLink() ? "link" : "foreign"),
       ]);
-    return (
-      (!this.options.fresh && new Problems().attempt(() => readJournal(this.format, readTextFile(path)).parts)) || []
-    );
+    return this.options.fresh ? undefined : new Problems().attempt(() => readJournal(this.format, readTextFile(path)));
   }
 }
 

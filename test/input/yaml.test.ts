@@ -13,6 +13,7 @@ test.each([
     'data:\n  a: [1, # one\n{x: "y\nz"},\n[2]]\n  b: \'c\nd\'\n  e: |\n    "[\n',
     { a: [1, { x: "y z" }, [2]], b: "c d", e: '"[\n' },
   ],
+  ["a line that ends in an escaped quote", 'data:\n  b: "say \\"hi\\"\nthere"\n', { b: 'say "hi" there' }],
   ["brackets with no indent", "data:\n  a: [\nb,\n]\n  c: d\n", { a: ["b"], c: "d" }],
   ["tabs inside braces", 'data: {\n\t"a": 1\n}\n', { a: 1 }],
   ["a comment with no space before it", 'data: "a"#b\n', "a"],

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { loadScenario, simulate } from "../../src/index.js";
 import { cutStretch, startedAsIn } from "../../src/trials/stretches/cut.js";
+import { deployment } from "../support/index.js";
 import { steady } from "../support/steady.js";
 
 const stretch = { fromSeconds: 600, toSeconds: 900, replicas: [], backlogs: [] };
@@ -48,4 +49,9 @@ test("only the expectations that a part can answer stay", () => {
     { key: "wait.max" },
     { key: "ready", fromSeconds: 120, toSeconds: 300 },
   ]);
+});
+
+test("a fixed fleet keeps its own size, whatever the whole run had", () => {
+  const fixed = steady({}, { manifests: [deployment()], targets: ["app"], initialReplicas: 7, metrics: undefined });
+  expect(cutStretch(loadScenario(fixed), { ...stretch, replicas: [3] }).targets[0].initialReplicas).toBe(7);
 });

@@ -4,7 +4,7 @@ import { clamp } from "es-toolkit";
 import type { Scenario } from "../../engine/scenario.js";
 
 /** In whole runs. A long scenario gets fewer, for each is slow and chance plays a smaller part in it. */
-const USUAL_RUNS = 1200;
+const USUAL_RUNS = 1000;
 const USUAL_DAYS = 2100;
 
 export interface Shares {

@@ -34,8 +34,6 @@ import { Search } from "./search/search.js";
 const LAST_CHANCE = 2;
 /** However small the budget or the grid, a search tries about this many points. */
 const FEWEST_TRIES = 60;
-/** Beside the best on the days that were searched, policies that cost this much more go on, in case it fails on the whole. */
-const FALLBACKS = [1.03, 1.1];
 /** Throws `Interrupted` if the runner is stopped before today's policy has run. After that, it gives the best so far. */
 export async function tune(variants: Variants, runner: Runner, options: TuneOptions): Promise<Tuning> {
   const start = runner.spent;
@@ -172,7 +170,7 @@ class Steps {
     });
   }
 
-  /** Runs the policies that did best on the days on the whole scenario, and searches on from there. */
+  /** Runs the best policy of the days on the whole scenario, with those that show each guard's cost, and searches on from there. */
   private async carryOver(days: Evaluator, best: Candidate | undefined): Promise<[Search[], number]> {
     const { runner } = this;
     const { shares, guards, groups, variants } = this.request;
@@ -180,15 +178,9 @@ class Steps {
     await whole.verify(whole.today);
     const least = best ? days.cost(best, 1) : Infinity;
     const isCheaper = (candidate: Candidate): boolean => days.cost(candidate, 1) < least;
-    const shortlist = [
-      best,
-      ...FALLBACKS.map((factor) => rankingOf(days).find((each) => days.cost(each, 1) >= least * factor)),
-      ...guards.map((name) => rejectedBy(days, name).find(isCheaper)),
-      // Those days are harder than most, so a policy that nearly passed there may pass on the whole.
-      ...byMiss(days)
-        .filter((each) => each.rejected?.by === "expectation" && isCheaper(each))
-        .slice(0, shares.runnersUp),
-    ].flatMap((each) => (each && each !== days.today ? [whole.candidateAt(each.places)] : []));
+    const shortlist = [best, ...guards.map((name) => rejectedBy(days, name).find(isCheaper))].flatMap((each) =>
+      each && each !== days.today ? [whole.candidateAt(each.places)] : [],
+    );
     await Promise.all([...new Set(shortlist)].map((candidate) => whole.advance(candidate, 1, whole.seeds)));
     const searches = this.around(whole, days);
     const allowance = (shares.searchRuns / 5) * variants.today.durationSeconds;

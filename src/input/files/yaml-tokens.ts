@@ -65,7 +65,8 @@ function* placed(source: string): Generator<Token> {
       text === CST.FLOW_END
         ? 0
         : Math.max(0, depth + +(sign === "[" || sign === "{") - +(sign === "]" || sign === "}"));
-    const isOpenQuote = (sign === '"' || sign === "'") && (text.length === 1 || !text.endsWith(sign));
+    const unescaped = sign === '"' ? text.replace(/\\./gs, "") : text;
+    const isOpenQuote = (sign === '"' || sign === "'") && unescaped.split(sign).length % 2 === 0;
     yield { text, at, depth, cutShort: text === CST.FLOW_END || isOpenQuote };
     if (!MARKS.includes(text)) at += text.length;
     isScalar = text === CST.SCALAR;

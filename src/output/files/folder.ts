@@ -21,7 +21,7 @@ export type Contents = string | Uint8Array | Iterable<string>;
 const UNSYNCED = { fsync: false };
 
 /** Commands that write to one folder take turns. A turn takes milliseconds, and a killed command's lapses. */
-const TURNS = { stale: 10_000, retries: { forever: true, minTimeout: 10, maxTimeout: 200 } };
+const TURNS = { stale: 10_000, retries: { retries: 150, minTimeout: 10, maxTimeout: 200 } };
 
 /**
  * Writes files into a folder. Each is written whole under another name, and none takes its place until all are written.
@@ -38,7 +38,9 @@ export async function saveFiles(
   // The library renames a file once its callback is done, so each callback goes on to the next file.
   const write = async ([entry, ...rest]: [string, Contents][]): Promise<void> => {
     if (!entry) {
-      endTurn = await lock(folder, { ...TURNS, lockfilePath: join(folder, ".hpa-sim.lock") });
+      endTurn = await lock(folder, { ...TURNS, lockfilePath: join(folder, ".hpa-sim.turn") }).catch((error) => {
+        throw Object.assign(error, { syscall: "lock" });
+      });
       kept = clearTheWay(folder, written, isOutdated);
       // Whichever version of a file a stopped command leaves, the next one must know it for ours.
       return saveChecksums(folder, [...kept, ...written]);

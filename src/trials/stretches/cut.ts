@@ -50,8 +50,9 @@ export function cutStretch(scenario: Scenario, stretch: StartedStretch): Scenari
     },
     targets: targets.map((target, index) => ({
       ...target,
-      // Jobs are created anew for the backlog, which includes the messages in flight.
-      initialReplicas: (target.policy.job ? undefined : start?.replicas[index]) ?? target.initialReplicas,
+      // Jobs are created anew for the backlog, which includes the messages in flight. A fixed fleet keeps its own size.
+      initialReplicas:
+        (target.policy.job || target.policy.fixed ? undefined : start?.replicas[index]) ?? target.initialReplicas,
       sources: target.sources.map((source) =>
         source.kind === "replay"
           ? {

@@ -103,11 +103,12 @@ export class Search {
     const { evaluator } = this;
     const candidates = points.map((point) => evaluator.candidateAt(this.placesAt(point)));
     await Promise.all(candidates.map((candidate) => evaluator.advance(candidate, 1, evaluator.seeds, mayStop)));
+    // A leader that the guards or the other seeds reject must not be learnt as a pass.
+    await this.verifyLeaders();
     for (const [index, candidate] of candidates.entries()) {
       this.tried.add(points[index]);
       this.learn(points[index], candidate, evaluator, 1);
     }
-    await this.verifyLeaders();
   }
 
   private learn(point: number, candidate: Candidate, evaluator: Evaluator, factor: number): void {
