@@ -3,7 +3,7 @@ import { tidy } from "../sim/statistics.js";
 
 export type Cell = string | number | boolean | null | undefined;
 
-const ROWS_AT_ONCE = 500;
+const ROWS_AT_ONCE = 100;
 
 const OPTIONS = {
   // A spreadsheet would run text that starts like a formula.

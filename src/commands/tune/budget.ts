@@ -19,6 +19,8 @@ export interface Shares {
   guardsOnWhole: boolean;
   /** How many steps each way the safe range looks. */
   reach: number;
+  /** How often the winner may be chosen anew, after its neighbours have run. */
+  moves: number;
 }
 
 export function usualBudget({ durationSeconds }: Scenario): number {
@@ -34,6 +36,7 @@ export function sharesOf(budget: number, seeds: number): Shares {
     freshSeeds: Math.max(seeds, oneFor(20, 2, 5)),
     guardSeeds: oneFor(120, 1, Infinity),
     guardsOnWhole: budget >= 100,
+    moves: oneFor(300, 1, 3),
     reach: oneFor(300, 1, 2),
   };
 }

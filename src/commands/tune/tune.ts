@@ -192,6 +192,7 @@ class Steps {
     const { shares, home, allSeeds, options } = this.request;
     const { leastSaving = 0, safeRange = true } = options;
     return {
+      moves: shares.moves,
       reach: safeRange ? shares.reach : 0,
       home,
       allSeeds,

@@ -104,6 +104,11 @@ export class Evaluator {
   async confirm(candidate: Candidate, seeds: number): Promise<boolean> {
     await this.advance(candidate, seeds, seeds);
     candidate.rejected ??= this.lint(candidate) ?? (await this.guards.check(candidate, true).catch(invalid));
+    return !candidate.rejected;
+  }
+
+  /** After a search on the batched engine, the word of the rule for engines. It can take a whole exact run. */
+  async upholds(candidate: Candidate, seeds: number): Promise<boolean> {
     if (!candidate.rejected) await this.judge(candidate, seeds);
     if (candidate.judged) candidate.rejected ??= this.fault(candidate, seeds);
     return !candidate.rejected;

@@ -11,12 +11,11 @@ import type { Search } from "./search.js";
 const WORTHWHILE = 1.005;
 /** One seed's cost is trusted no more closely than this. */
 const NOISE = 0.015;
-/** How often the winner may move to a neighbour. */
-const MOST_MOVES = 3;
-
 export interface FinalOptions {
   /** How many steps each way the neighbours of the winner are tried. */
   reach: number;
+  /** How often the winner may be chosen anew. */
+  moves: number;
   /** The place of today's value on each axis, or -1. */
   home: number[];
   allSeeds: number;
@@ -47,26 +46,39 @@ export class Finalists {
 
   async play(): Promise<FinalResult> {
     const { evaluator } = this;
-    const { reach, allSeeds } = this.options;
-    const around = async (centre: Candidate | undefined, seeds: number): Promise<Neighbours[][]> =>
-      centre && reach > 0 ? walksFrom(centre, evaluator, reach, seeds) : [];
-    let winner: Candidate | undefined;
-    // The walks can turn up a cheaper neighbour, and so can that one's.
-    for (let moves = 0; moves < MOST_MOVES; moves++) {
-      const cheapest = await this.cheapest();
-      const next = cheapest && (await this.plainest(cheapest));
-      if (!next || next === winner) break;
-      winner = next;
-      await around(winner, evaluator.seeds);
+    const { reach, allSeeds, limit } = this.options;
+    let winner = await this.settle();
+    while (winner && !(await evaluator.upholds(winner, allSeeds))) {
+      this.failedFreshSeeds++;
+      for (const search of this.searches) await search.resume(limit);
+      winner = await this.settle();
     }
     // The last round may have rejected a neighbour. And if fresh seeds have overturned a verdict, they may do so again.
     const rangeSeeds = this.failedFreshSeeds > 0 && reach > 1 ? allSeeds : evaluator.seeds;
-    return { winner, walks: await around(winner, rangeSeeds), rangeSeeds };
+    return { winner, walks: await this.around(winner, rangeSeeds), rangeSeeds };
   }
 
   /** The cheapest policy that has passed everything so far. */
   get leader(): Candidate | undefined {
     return this.standing().sort((a, b) => this.cost(a) - this.cost(b))[0];
+  }
+
+  private async around(centre: Candidate | undefined, seeds: number): Promise<Neighbours[][]> {
+    const { reach } = this.options;
+    return centre && reach > 0 ? walksFrom(centre, this.evaluator, reach, seeds) : [];
+  }
+
+  /** The winner's neighbours can turn up a cheaper policy, and so can that one's. */
+  private async settle(): Promise<Candidate | undefined> {
+    let winner: Candidate | undefined;
+    for (let moves = 0; moves < this.options.moves; moves++) {
+      const cheapest = await this.cheapest();
+      const next = cheapest && (await this.plainest(cheapest));
+      if (!next || next === winner) break;
+      winner = next;
+      await this.around(winner, this.evaluator.seeds);
+    }
+    return winner;
   }
 
   private cost(candidate: Candidate): number {
@@ -88,7 +100,7 @@ export class Finalists {
       if (!finalist) return undefined;
       // Today's policy runs on the fresh seeds in any case, as the measure of lost work, and so must be judged on them.
       await evaluator.complete(evaluator.today, allSeeds);
-      await this.confirm(evaluator.today);
+      if (await this.confirm(evaluator.today)) await evaluator.upholds(evaluator.today, allSeeds);
       if (await this.confirm(finalist)) return this.leader;
       // With the front runner out, points that looked too costly are in the race again.
       for (const search of searches) await search.resume(limit);
