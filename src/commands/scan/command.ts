@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
+import type { Chosen } from "../../draft/choose.js";
 import { chooseAutoscalers } from "../../draft/choose.js";
 import { VERSION } from "../../engine/version.js";
 import { readObjects } from "../../input/manifest/read.js";
@@ -18,14 +20,15 @@ import type { PullOptions } from "../pull/pull.js";
 import { answering } from "../shared/action.js";
 import { examples, wholeNumber } from "../shared/flags.js";
 import { addShardFlag, shardAnswer } from "../shared/shard-flag.js";
-import { withRunner } from "../shared/with-runner.js";
+import { withProgress } from "../shared/with-runner.js";
 import { addGuardFlags } from "../tune/guards/flags.js";
 import type { GuardOptions } from "../tune/guards/guards.js";
 import { SCAN_FILES, scanAnswer } from "./answer.js";
 import type { ScanEntry } from "./entry.js";
-import type { ScanHeader } from "./saved.js";
+import type { SavedEntry, ScanHeader } from "./saved.js";
 import { SAVED_SCAN } from "./saved.js";
 import { Scanner } from "./scanner.js";
+import { ScanThreads } from "./threads.js";
 
 interface Flags extends PullFlags, GuardOptions {
   jobs?: number;
@@ -85,19 +88,27 @@ async function scan(paths: string[], flags: Flags): Promise<Answer> {
     ...journal.unfinished.filter((saved) => Math.abs(toSeconds - saved.toSeconds) <= RESUMABLE_SECONDS),
   ].filter(({ entry }) => isSettled(entry) && entry.files.every((name) => existsSync(join(out, entry.folder, name))));
   const mine = journal.inShard(all);
-  const saved = await withRunner("scan", { jobs, whenStopped: journal.whenStopped }, (runner) => {
-    runner.expected = mine.length;
-    // One more than the threads, so that they have work while the server is asked and files are written.
-    return journal.fill(mine, runner.pool.jobs + 1, (each) => {
-      const id = prints.get(each) ?? "";
-      const known = earlier.findLast(({ fingerprint, entry }) => fingerprint === id && entry.folder === each.name);
-      if (known) runner.expected--;
-      return {
-        earlier: known,
-        work: async () => ({ fingerprint: id, toSeconds, entry: await scanner.scan(each, runner) }),
-      };
+  const known = new Map(
+    mine.map((each) => [
+      each,
+      earlier.findLast(({ fingerprint, entry }) => fingerprint === prints.get(each) && entry.folder === each.name),
+    ]),
+  );
+  const left = mine.filter((each) => !known.get(each)).length;
+  const threads = new ScanThreads(jobs ?? availableParallelism(), left);
+  let done = 0;
+  const scanned = async (each: Chosen): Promise<SavedEntry> => {
+    const entry = await scanner.scan(each, threads, (share) => {
+      done += share;
     });
-  });
+    return { fingerprint: prints.get(each) ?? "", toSeconds, entry };
+  };
+  const saved = await withProgress(
+    "scan",
+    () => done / left,
+    journal.whenStopped,
+    () => journal.fill(mine, threads.count, (each) => ({ earlier: known.get(each), work: () => scanned(each) })),
+  ).finally(() => threads.close());
   const entries = saved.map(({ entry }) => entry);
   const { length } = entries;
   return {

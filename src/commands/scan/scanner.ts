@@ -3,22 +3,17 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Chosen } from "../../draft/choose.js";
-import { versionsOf } from "../../engine/version.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
 import { withoutCredentials } from "../../input/manifest/credentials.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { setupOf } from "../../input/manifest/setup.js";
-import { ScenarioSource } from "../../input/scenario/source.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { formatInstant } from "../../messages/format.js";
 import { firstOfEachCode, InputError, Problems } from "../../messages/problems.js";
 import { jsonText, shellQuote } from "../../messages/text.js";
 import { saveFiles } from "../../output/files/folder.js";
 import type { Page } from "../../output/report/page.js";
-import { Runner } from "../../trials/runner.js";
-import { calibrate } from "../calibrate/calibrate.js";
-import { CALIBRATED, calibratedText } from "../calibrate/calibrated-file.js";
-import { calibratePage } from "../calibrate/page.js";
+import { CALIBRATED } from "../calibrate/calibrated-file.js";
 import { SCENARIO_FILE, savePulled } from "../pull/files.js";
 import { editedAutoscaler, type PulledRecording, type PullOptions, pullAutoscaler } from "../pull/pull.js";
 import { recordedRisks } from "../pull/risk-list.js";
@@ -27,7 +22,8 @@ import type { GuardOptions } from "../tune/guards/guards.js";
 import { tunePage } from "../tune/page.js";
 import { blankEntry, type ScanEntry } from "./entry.js";
 import { CALIBRATION_REPORT, changedManifest, TUNED_FILE } from "./files.js";
-import { calibrationEffort, obstacleIn, recommend, scanConclusionOf } from "./recommend.js";
+import { obstacleIn, scanConclusionOf } from "./recommend.js";
+import type { ScanThreads } from "./threads.js";
 import { poorFitReason, reasonOf } from "./words.js";
 
 export interface ScanOptions {
@@ -59,15 +55,15 @@ export class Scanner {
     return (setup?.objects ?? [object]).map(inlineCopy);
   }
 
-  /** It never throws: whatever goes wrong becomes the entry's reason. It adds 1 to what `whole` has spent. */
-  async scan(chosen: Chosen, whole: Runner): Promise<ScanEntry> {
+  /** It never throws: whatever goes wrong becomes the entry's reason. `onStep` gets each step's share of the work. */
+  async scan(chosen: Chosen, threads: ScanThreads, onStep: (share: number) => void): Promise<ScanEntry> {
     const entry = blankEntry(chosen.object, chosen.name);
     try {
       const recording = await this.pull(chosen, entry);
-      whole.spent += SHARES.pull;
-      const fits = recording && (await this.calibrate(entry, new Runner(whole.pool)));
-      whole.spent += SHARES.calibrate;
-      if (fits) await this.tune(chosen, entry, recording, new Runner(whole.pool));
+      onStep(SHARES.pull);
+      const fits = recording && (await this.calibrate(entry, threads));
+      onStep(SHARES.calibrate);
+      if (fits) await this.tune(chosen, entry, recording, threads);
     } catch (error) {
       const errors = error instanceof InputError ? error.diagnostics : [bugIn(error)];
       entry.diagnostics.push(...errors);
@@ -77,7 +73,7 @@ export class Scanner {
         reason: [errors[0].message, errors[0].hint].join(" ").trim(),
       });
     }
-    whole.spent += SHARES.tune;
+    onStep(SHARES.tune);
     return { ...entry, diagnostics: firstOfEachCode(entry.diagnostics) };
   }
 
@@ -108,18 +104,15 @@ export class Scanner {
   }
 
   /** Gives whether the model fits well enough to recommend from. */
-  private async calibrate(entry: ScanEntry, runner: Runner): Promise<boolean> {
+  private async calibrate(entry: ScanEntry, threads: ScanThreads): Promise<boolean> {
     const next = `hpa-sim tune ${shellQuote(this.pathOf(entry, CALIBRATED))}`;
-    const source = ScenarioSource.fromFile(this.pathOf(entry, SCENARIO_FILE));
-    const { scenario } = source.load();
-    const calibrated = await calibrate([source], runner, calibrationEffort(scenario));
-    const { findings } = calibrated;
+    const { findings, text, page } = await threads.calibrate({ path: this.pathOf(entry, SCENARIO_FILE), next });
     Object.assign(entry, { reached: "calibrate", fit: findings.fit });
     entry.diagnostics.push(...findings.warnings);
     const files = {
-      [CALIBRATED]: calibratedText(calibrated, this.pathOf(entry)),
-      "calibrate.json": jsonText({ ...findings, versions: versionsOf(scenario) }),
-      [CALIBRATION_REPORT]: await reportOf(calibratePage(calibrated, next)),
+      [CALIBRATED]: text,
+      "calibrate.json": jsonText(findings),
+      [CALIBRATION_REPORT]: await reportOf(page),
     };
     await saveFiles(this.pathOf(entry), files);
     entry.files = [CALIBRATION_REPORT, CALIBRATED];
@@ -127,10 +120,15 @@ export class Scanner {
     return findings.fit !== "poor";
   }
 
-  private async tune({ object }: Chosen, entry: ScanEntry, recording: PulledRecording, runner: Runner): Promise<void> {
+  private async tune(
+    { object }: Chosen,
+    entry: ScanEntry,
+    recording: PulledRecording,
+    threads: ScanThreads,
+  ): Promise<void> {
     const { pull, guards } = this.options;
     const path = this.pathOf(entry, CALIBRATED);
-    const recommendation = await recommend(ScenarioSource.fromFile(path), guards, runner);
+    const recommendation = await threads.tune({ path, guards });
     const { tuning, replay } = recommendation;
     const conclusion = scanConclusionOf(recommendation, entry, recording);
     const settings = (tuning.best ?? tuning.nearest)?.settings;

@@ -26,18 +26,36 @@ export async function withRunner<T>(
   work: (runner: Runner, progress: Progress) => Promise<T>,
 ): Promise<T> {
   const runner = new Runner(new Pool(jobs), signal);
+  try {
+    return await withProgress(
+      label,
+      () => runner.share,
+      whenStopped,
+      (progress) => work(runner, progress),
+    );
+  } finally {
+    await runner.pool.close();
+  }
+}
+
+/** Shows how far long work is, and says what a signal has left of it. */
+export async function withProgress<T>(
+  label: string,
+  shareDone: () => number,
+  whenStopped: NonNullable<RunnerOptions["whenStopped"]>,
+  work: (progress: Progress) => Promise<T>,
+): Promise<T> {
   const progress = new Progress(label);
-  const timer = setInterval(() => progress.update(runner.share), 250);
+  const timer = setInterval(() => progress.update(shareDone()), 250);
   const unwatch = sayIfStopped(() => {
     progress.clear();
     return whenStopped();
   });
   try {
-    return await work(runner, progress);
+    return await work(progress);
   } finally {
     unwatch();
     clearInterval(timer);
     progress.clear();
-    await runner.pool.close();
   }
 }
