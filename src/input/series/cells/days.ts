@@ -27,7 +27,9 @@ export function parseDay(text: string, order?: DateOrder): number | undefined {
 }
 
 function read(text: string, order?: DateOrder): number | undefined {
+  // German Excel has a short form for March that no locale lists.
   const words = text
+    .replace(/\bmrz\b/i, "Mär")
     .replace(/(?<=\d)(?:st|nd|rd|th)\b/i, "")
     .split(/[ ,./年月日-]+/)
     .filter(Boolean);
