@@ -1,16 +1,19 @@
 // Finds the moment, and the decision, behind a failed expectation.
+
 import { type Figure, figureAt, meaningOf } from "../engine/figures.js";
 import type { Meaning } from "../engine/meaning.js";
 import type { PodRecord, Result, TargetResult } from "../engine/result.js";
 import { type Scenario, stageOf } from "../engine/scenario.js";
 import { formatDuration, formatTime, plural } from "../messages/format.js";
 import type { Decision } from "../models/hpa/decision.js";
+import type { Setback } from "../models/pods/pod.js";
 import type { FailedBy } from "../models/work/station.js";
 import { countUpTo } from "../sim/signal.js";
 import { maxOf } from "../sim/statistics.js";
 import { sentenceOf } from "./decision-words.js";
 import type { Outcome } from "./judge.js";
 import { isFloor } from "./objectives.js";
+import { describeSetback, idlePodsAt, loadSetbackIn, surplusAt } from "./setbacks.js";
 import { slowdownAt } from "./slowdown.js";
 
 export interface Cause {
@@ -61,12 +64,17 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
   const stated = scenario.targets[result.targets.indexOf(target)];
   const stage = stageOf(scenario, stated);
   const asleep = failure === "refused" && ready[row] === 0 && maxOf(desired.subarray(row)) === 0;
+  const setback = tooMany
+    ? undefined
+    : loadSetbackIn(target, { fromSeconds: seconds - LOOK_BACK_SECONDS, toSeconds: seconds });
   const facts = [
     scenario.stages.length > 1 && `It was worst in the stage ${stage?.name}.`,
     asleep
       ? "The service had no pod, so it refused every request. A refused request never waits, so a metric of waiting or open requests stays at 0 and never starts a pod."
       : failure && FAILURES[failure],
     meaning.about !== "fleet" && slowdownAt(row, target, stated, scenario),
+    setback && describeSetback(setback, stated, scenario),
+    tooMany ? surplusAt(row, target, stated) : idlePodsAt(row, target),
     ...marksBefore(scenario, result, target.name, seconds),
     !tooMany && pending[row] > 0 && `${podsWere(pending[row])} still pending${when}.`,
     !tooMany && starting[row] > 0 && `${podsWere(starting[row])} not ready yet${when}.`,
@@ -136,13 +144,18 @@ function marksBefore(scenario: Scenario, { marks }: Result, target: string, seco
   return near.slice(-2).map((mark) => `At ${formatTime(scenario, mark.seconds)}: ${mark.text}.`);
 }
 
-/** When a pod did the kind of harm that is blamed, and how many jobs a crash then cut short. */
-function harmsOf(pod: PodRecord, blames: Meaning["blames"]): { seconds: number; crashedJobs?: number }[] {
+/** When a pod did the kind of harm that is blamed, and the setback behind it if it was not deleted. */
+function harmsOf(pod: PodRecord, blames: Meaning["blames"]): { seconds: number; setback?: Setback }[] {
   const end = { seconds: (pod.killed ? pod.goneAtSeconds : pod.sigtermAtSeconds) ?? 0 };
-  if (blames === "stoppedPod") return pod.sigtermAtSeconds === undefined ? [] : [end];
+  const ends = (pod.setbacks ?? []).filter(({ kind }) => kind !== "readinessProbe" && kind !== "unready");
+  const harms = ends.map((setback) => ({ seconds: setback.seconds, setback }));
+  if (blames === "restart") return harms;
+  if (blames === "oomKill") return harms.filter(({ setback }) => setback.kind === "oomKilled");
+  if (blames === "stoppedPod") return pod.sigtermAtSeconds === undefined ? harms : [...harms, end];
   if (blames === "killedPod") return pod.killed ? [end] : [];
-  return (pod.interruptions ?? []).map(({ seconds, jobs, by }) =>
-    by === "crash" ? { seconds, crashedJobs: jobs } : end,
+  return (pod.interruptions ?? []).map(
+    ({ seconds, by }) =>
+      harms.findLast((harm) => (by === "crash" ? harm.seconds <= seconds : harm.seconds === seconds)) ?? end,
   );
 }
 
@@ -159,13 +172,11 @@ function firstLoss(
     .filter(({ seconds }) => seconds <= untilSeconds);
   const [first] = losses.sort((a, b) => (untilSeconds < Infinity ? -1 : 1) * (a.seconds - b.seconds));
   if (!first) return undefined;
-  const { pod, target, seconds, crashedJobs } = first;
-  if (crashedJobs) {
-    const text = `Pod ${pod.name} crashed at ${formatTime(scenario, seconds)}, which interrupted ${plural(crashedJobs, "job")}.`;
-    return { seconds, target: target.name, text };
-  }
+  const { pod, target, seconds, setback } = first;
+  const stated = scenario.targets[result.targets.indexOf(target)];
+  if (setback) return { seconds, target: target.name, text: describeSetback({ ...setback, pod }, stated, scenario) };
   const deleted = pod.deletedAtSeconds ?? seconds;
-  const grace = formatDuration(scenario.targets[result.targets.indexOf(target)].pods.gracePeriodSeconds);
+  const grace = formatDuration(stated.pods.gracePeriodSeconds);
   const ending = pod.killed
     ? `got SIGKILL ${formatDuration(seconds - deleted)} later (its grace period is ${grace})`
     : "stopped taking work at SIGTERM";

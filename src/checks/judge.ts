@@ -1,5 +1,6 @@
 import { columnNamed } from "../engine/columns.js";
 import { figureAt, meaningOf } from "../engine/figures.js";
+import type { Meaning } from "../engine/meaning.js";
 import type { Result } from "../engine/result.js";
 import type { Expectation, Operator, Scenario } from "../engine/scenario.js";
 import { rowsOf } from "../input/scenario/expectations.js";
@@ -33,9 +34,12 @@ const COMPARISONS: Record<Operator, (actual: number, bound: number) => boolean> 
 
 /** A figure or a cell in its unit, for people. */
 export function formatFigure(key: string, value: number | null): string {
-  if (value === null) return "empty";
-  const { unit } = meaningOf(key);
+  return value === null ? "empty" : formatInUnit(meaningOf(key).unit, value);
+}
+
+export function formatInUnit(unit: Meaning["unit"], value: number): string {
   if (unit === "seconds") return formatDuration(value);
+  if (unit === "bytes") return `${formatNumber(value / 2 ** 20)}Mi`;
   return unit === "share" ? formatShare(value) : `${formatNumber(value)}${unit === "rate" ? "/s" : ""}`;
 }
 

@@ -3,7 +3,7 @@
 import type { TargetResult } from "../engine/result.js";
 import { type Scenario, stageOf, type Target, targetsOf } from "../engine/scenario.js";
 import { formatNumber } from "../messages/format.js";
-import { podCpuOf, slotsAtFullSpeed, usefulSlots } from "../models/work/settings.js";
+import { podCpuOf, reachesCpuLimit, slotsAtFullSpeed, usefulSlots } from "../models/work/settings.js";
 
 /** Completions vary from row to row, so a rate this near to the ceiling counts as being at it. */
 const AT_CEILING = 0.9;
@@ -32,5 +32,8 @@ export function slowdownAt(
   const available = nodes ? timeline.nodes[row] * nodes.cpuMillicores : Infinity;
   if (wanted > available)
     return `The work was slowed down, because the pods wanted ${formatNumber(wanted / 1000)} cores and the nodes had ${formatNumber(available / 1000)}.`;
-  return busySlots > slotsAtFullSpeed(worker) ? "The work was slowed down by the pods' CPU limit." : undefined;
+  if (busySlots <= slotsAtFullSpeed(worker)) return undefined;
+  return reachesCpuLimit(worker)
+    ? "The work was slowed down by the pods' CPU limit."
+    : "The work was slowed down, because each process used all the CPU that it can (work.maxCpu). A higher limit would not help.";
 }

@@ -111,7 +111,10 @@ function performOn(
         },
       ];
     case "crash":
-      for (const pod of victims(action.pods)) pods.crash(pod, pods.kernel.nowSeconds + (forSeconds ?? 0));
+      for (const pod of victims(action.pods)) {
+        pod.setBack("crash", pods.kernel.nowSeconds);
+        pods.crash(pod, pods.kernel.nowSeconds + (forSeconds ?? 0));
+      }
       return [];
     case "unready":
       for (const pod of victims(action.pods)) pods.loseReadiness(pod, forSeconds ?? Infinity);

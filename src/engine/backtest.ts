@@ -14,6 +14,9 @@ const LAG_ROWS = 4000;
 /** A few waiting messages, or a few failures in a thousand arrivals, come and go by chance. */
 const FEW_MESSAGES = 10;
 const FEW_FAILURES = 0.005;
+/** Restarts also have causes that no model knows, and a little throttling does no harm. */
+const FEW_RESTARTS_PER_SECOND = 1 / 3600;
+const LITTLE_THROTTLING = 0.1;
 
 export function atPath(data: unknown, path: string[]): unknown {
   return path.reduce((parent, key) => (parent ? Reflect.get(parent, key) : undefined), data);
@@ -32,7 +35,7 @@ export function simulatedColumn({ kind, column }: SeriesKind, tables: Table[], s
   // What is recorded of a Kafka topic is its lag, which also holds what was done since the last commit.
   if (column === "backlog" && stageTables.every((table) => "lag" in table)) return summedColumn(stageTables, "lag");
   if (kind === "pods" || kind === "depth") return summedColumn(kind === "pods" ? tables : stageTables, column);
-  if (kind !== "metric") return tables[0][column];
+  if (kind !== "metric" && kind !== "memory") return tables[0][column];
   const readers = tables.filter((table) => column in table);
   return summedColumn(readers, column).map((total) => total / readers.length);
 }
@@ -40,7 +43,13 @@ export function simulatedColumn({ kind, column }: SeriesKind, tables: Table[], s
 /** Errors are shares of at least this amount, since next to nothing any difference looks huge. */
 export function smallAmount({ kind }: SeriesKind, [{ arrivalRate }]: Table[]): number {
   if (kind === "failed") return (FEW_FAILURES * arrivalRate.reduce((a, b) => a + b, 0)) / arrivalRate.length;
-  return kind === "depth" ? FEW_MESSAGES : kind === "pods" ? 1 : 0;
+  const amounts: Partial<Record<typeof kind, number>> = {
+    depth: FEW_MESSAGES,
+    pods: 1,
+    restarts: FEW_RESTARTS_PER_SECOND,
+    throttled: LITTLE_THROTTLING,
+  };
+  return amounts[kind] ?? 0;
 }
 
 export function backtestOf(tables: Table[], stageTables: Table[], { observed, cluster }: Scenario): Backtest {
@@ -52,6 +61,8 @@ export function backtestOf(tables: Table[], stageTables: Table[], { observed, cl
       tables[0][series.observedColumn],
       period,
       smallAmount(series, stageTables),
+      // One restart is a peak, and says nothing.
+      series.kind !== "restarts",
     );
   for (const series of observedSeries(observed)) setValueAt(backtest, series.path, fitOfSeries(series));
   const { replicas } = backtest;
@@ -107,7 +118,13 @@ function errorOf(simulated: number, observed: number): number | null {
   return observed > 0 ? simulated / observed - 1 : null;
 }
 
-function fitOf(simulated: Float64Array, observed: Float64Array, periodSeconds: number, small: number): Fit {
+function fitOf(
+  simulated: Float64Array,
+  observed: Float64Array,
+  periodSeconds: number,
+  small: number,
+  peakCounts: boolean,
+): Fit {
   const errorAt = (lagRows: number, stride: number): number => {
     let [total, rows] = [0, 0];
     const end = Math.min(observed.length, observed.length - lagRows);
@@ -141,7 +158,7 @@ function fitOf(simulated: Float64Array, observed: Float64Array, periodSeconds: n
     [peak, observedPeak],
   ].map(([own, real]) => (own === real ? 0 : (own - real) / (Math.max(real, small) || own)));
   return {
-    error: Math.abs(ofPeak) > Math.abs(ofMean) ? ofPeak : ofMean,
+    error: peakCounts && Math.abs(ofPeak) > Math.abs(ofMean) ? ofPeak : ofMean,
     mean,
     observedMean,
     meanError: errorOf(mean, observedMean),

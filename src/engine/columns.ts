@@ -1,12 +1,18 @@
 // The columns of the timeline, in order. To add one, add a row.
+
 import { measureOf } from "../models/metrics/feed.js";
+import type { Pod } from "../models/pods/pod.js";
+import type { PodSet } from "../models/pods/pod-set.js";
+import { Rollout } from "../models/pods/rollout.js";
 import { usefulSlots } from "../models/work/settings.js";
 import { failedOf, lagOf } from "../models/work/station.js";
+import { memoryBytesOf } from "../models/work/usage.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { type Signal, SignalReader } from "../sim/signal.js";
-import { mean } from "../sim/statistics.js";
+import { maxOf, mean, sum } from "../sim/statistics.js";
 import type { Meaning } from "./meaning.js";
 import {
+  isWindowed,
   type LatencyStatistic,
   METRIC_PREFIX,
   OBSERVED_METRIC_PREFIX,
@@ -14,9 +20,9 @@ import {
   type SeriesKey,
   signalOf,
 } from "./observed.js";
-import { failureRateProbe, latencyProbe, latencySteps, recordedPerWindow } from "./observed-windows.js";
+import { latencyProbe, latencySteps, rateProbe, recordedPerWindow } from "./observed-windows.js";
 import { boundsOf, metricsOf } from "./policy.js";
-import { type Scenario, type Target, targetsOf } from "./scenario.js";
+import { hasRollout, type Scenario, type Target, targetsOf } from "./scenario.js";
 import type { StageRun } from "./stages.js";
 import type { TargetRun } from "./target-run.js";
 import type { World } from "./world.js";
@@ -74,8 +80,43 @@ function observed(key: SeriesKey): Column {
   return beside(key, `Recorded ${label}`, (world) => {
     const signal = signalOf(world.scenario.observed, key) ?? [];
     if (kind === "latency") return recordedPerWindow(world, signal, latencySteps(world));
-    return kind === "failed" ? recordedPerWindow(world, signal, signal) : recordedProbe(world, signal, observedColumn);
+    return isWindowed(SERIES[key])
+      ? recordedPerWindow(world, signal, signal)
+      : recordedProbe(world, signal, observedColumn);
   });
+}
+
+/** The model's side of a recorded rate, from a total that each stage has. */
+function recordedRate(key: SeriesKey, label: string, total: (stage: StageRun) => number): Column {
+  return beside(key, label, (world) =>
+    rateProbe(world, signalOf(world.scenario.observed, key) ?? [], () => sum(world.stages.map(total))),
+  );
+}
+
+function throttledProbe(world: World): CellReader {
+  const { stages, scenario } = world;
+  const steps = scenario.observed.throttled ?? [];
+  const throttled = rateProbe(world, steps, () => sum(stages.map(({ station }) => station.throttledSeconds)));
+  const podSecondsOf = ({ onNodes }: PodSet): number => onNodes.integral(world.kernel.nowSeconds);
+  const pods = rateProbe(world, steps, () => sum(stages.flatMap((stage) => stage.pods.map(podSecondsOf))));
+  return () => throttled() / pods();
+}
+
+/** Of the working container, over the pods in which it runs. */
+function memory(label: string, ofSlots: (slots: number[]) => number): Column {
+  const probe = ({ workload, stage, target: { worker } }: TargetRun): CellReader => {
+    const { live, counts } = workload.pods;
+    const keptIn = (pod: Pod): number => stage?.station.useOf(pod)?.keptSlots ?? 0;
+    return () => {
+      if (worker.perSlot.memoryBytes === 0)
+        return counts.starting + counts.ready > 0 ? worker.idle.memoryBytes : Number.NaN;
+      const running = live.filter(({ runningSinceSeconds }) => !Number.isNaN(runningSinceSeconds));
+      return running.length > 0 ? Math.round(memoryBytesOf(worker, ofSlots(running.map(keptIn)))) : Number.NaN;
+    };
+  };
+  const when: Column["when"] = ({ observed }, { worker }) =>
+    memoryBytesOf(worker, 1) > 0 || observed.memory !== undefined;
+  return ofTarget(label, probe, { unit: "bytes", closedLoop: true, sparse: true, when });
 }
 
 function latency(statistic: LatencyStatistic): Column {
@@ -163,7 +204,7 @@ const AFTER_METRICS = {
     when: ({ stages }, { stage }) => stages[stage].service?.retries !== undefined,
   }),
   observedReady: observed("ready"),
-  failureRate: beside("failed", "Failures", failureRateProbe),
+  failureRate: recordedRate("failed", "Failures", ({ station }) => failedOf(station)),
   observedFailureRate: observed("failed"),
   latencyMean: latency("mean"),
   observedLatencyMean: observed("latency.mean"),
@@ -173,6 +214,43 @@ const AFTER_METRICS = {
   observedLatencyP95: observed("latency.p95"),
   latencyP99: latency("p99"),
   observedLatencyP99: observed("latency.p99"),
+  restarts: ofTarget("Restarts", (run) => growthOf(() => run.workload.pods.restarts), {
+    blames: "restart",
+    total: "pods.restarts",
+  }),
+  oomKilled: ofTarget("OOM kills", (run) => growthOf(() => run.workload.pods.oomKilled), {
+    closedLoop: true,
+    blames: "oomKill",
+    total: "pods.oomKilled",
+  }),
+  memory: memory("Memory of a pod", mean),
+  memoryMax: memory("Memory of the fullest pod", maxOf),
+  unconnected: ofStage(
+    "Pods with no connection",
+    ({ station }) =>
+      () =>
+        station.unconnectedPods?.() ?? 0,
+    {
+      when: ({ stages }, { stage }) => stages[stage].service?.connections !== undefined,
+    },
+  ),
+  canary: ofTarget(
+    "Ready canary pods",
+    ({ workload }) =>
+      () =>
+        workload instanceof Rollout ? workload.canaryPods : 0,
+    {
+      about: "fleet",
+      when: (scenario, target) => target.workload.canary !== undefined && hasRollout(scenario, target),
+    },
+  ),
+  observedMemory: observed("memory"),
+  throttled: beside("throttled", "CPU throttling", throttledProbe),
+  observedThrottled: observed("throttled"),
+  restartRate: recordedRate("restarts", "Restarts", ({ pods }) => sum(pods.map(({ restarts }) => restarts))),
+  observedRestartRate: observed("restarts"),
+  oomKillRate: recordedRate("oomKilled", "OOM kills", ({ pods }) => sum(pods.map(({ oomKilled }) => oomKilled))),
+  observedOomKillRate: observed("oomKilled"),
 } satisfies Record<string, Column>;
 
 const COLUMNS = new Map<string, Column>(Object.entries({ ...BEFORE_METRICS, ...AFTER_METRICS }));

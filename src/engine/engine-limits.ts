@@ -1,4 +1,5 @@
 // Whether the batched engine can run a scenario, and roughly how long each engine takes.
+
 import { hasLongJobs } from "../models/work/batched/queue.js";
 import { hasSlowPods } from "../models/work/batched/service.js";
 import { BATCHES, batchesFor } from "../models/work/batched/slot-lane.js";
@@ -8,7 +9,7 @@ import { usefulSlots } from "../models/work/settings.js";
 import { maxOf, sum } from "../sim/statistics.js";
 import { estimateMessages } from "./estimate.js";
 import { boundsOf } from "./policy.js";
-import { type Engine, type Scenario, targetsOf } from "./scenario.js";
+import { type Engine, hasRollout, type Scenario, targetsOf } from "./scenario.js";
 import { mayRunShortOfCpu } from "./stages.js";
 
 /** Rough costs on one core, in microseconds. */
@@ -36,6 +37,7 @@ export function batchedObstacles(scenario: Scenario): StageObstacle[] {
       crowding: Math.max(1, mostSlots / ((stage.ceilingPerSecond ?? Infinity) * work.meanSeconds) || 1),
       isService: !!stage.service,
       isTopic: !!stage.queue?.kafka,
+      sendsAtRandom: stage.service?.balancing === "random",
     };
     const obstacles = obstaclesOf(stage, around);
     if (mayRunShortOfCpu(scenario))
@@ -50,6 +52,8 @@ export function batchedObstacles(scenario: Scenario): StageObstacle[] {
         path: ["pods", "deletionCost"],
         what: "a deletion cost that follows long jobs",
       });
+    if (stage.service && targets.some((target) => target.workload.canary?.routing && hasRollout(scenario, target)))
+      obstacles.push({ kind: "unmodelled", path: ["events"], what: "a canary with traffic routing" });
     return obstacles.map((obstacle) => ({ ...obstacle, stage: index }));
   });
 }

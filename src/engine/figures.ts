@@ -167,6 +167,16 @@ export const FIGURES: Record<FigureKey, Figure> = {
     grows: true,
     blames: "killedPod",
   }),
+  "pods.oomKilled": overTargets("OOM kills", ({ workload }) => workload.pods.oomKilled, {
+    better: "lower",
+    grows: true,
+    blames: "oomKill",
+  }),
+  "pods.restarts": overTargets("Restarts", ({ workload }) => workload.pods.restarts, {
+    better: "lower",
+    grows: true,
+    blames: "restart",
+  }),
   "peak.pods": figure("Peak pods", ({ pods }) => pods.max, FLEET_PEAK),
   "peak.vcpu": figure("Peak vCPU requested", ({ cpuMillicores }) => cpuMillicores.max / 1000 || null, FLEET_PEAK),
   "peak.memoryGiB": figure("Peak GiB requested", ({ memoryGiB }) => memoryGiB.max || null, FLEET_PEAK),
@@ -238,6 +248,10 @@ export const FIGURES: Record<FigureKey, Figure> = {
   ...fit("latency.p50"),
   ...fit("latency.p95"),
   ...fit("latency.p99"),
+  ...fit("memory"),
+  ...fit("throttled"),
+  ...fit("restarts"),
+  ...fit("oomKilled"),
 };
 
 const KEYS = Object.keys(FIGURES) as FigureKey[];

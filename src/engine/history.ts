@@ -74,6 +74,7 @@ function lifetimeOf(pod: Pod, ordered: boolean): Lifetime {
     interruptions: pod.interruptions,
     wastedSeconds: pod.wastedSeconds,
     restarts: pod.restarts,
+    setbacks: pod.setbacks,
     node: pod.node,
   };
 }

@@ -1,7 +1,7 @@
 /** What a figure of the summary or a column of the timeline stands for. Nothing else may read that from its name. */
 export interface Meaning {
   /** `metric` is the unit of a metric's own target. */
-  unit: "seconds" | "hours" | "share" | "rate" | "metric" | "count";
+  unit: "seconds" | "hours" | "share" | "rate" | "bytes" | "metric" | "count";
   /** For people. */
   label: string;
   better?: "lower" | "higher";
@@ -13,7 +13,7 @@ export interface Meaning {
   /** A replay does not have it. */
   closedLoop?: boolean;
   /** What cutting work short does to it, so that a failure can be traced to the first such pod. */
-  blames?: "killedPod" | "lostWork" | "stoppedPod";
+  blames?: "killedPod" | "lostWork" | "stoppedPod" | "oomKill" | "restart";
   /** It counts a service's failed requests: those with this cause, or all. */
   failure?: "refused" | "stoppedPod" | "timedOut" | "cutOff" | "any";
   /** The figure that counts the same thing over the whole run. */

@@ -1,8 +1,5 @@
-// A recorded latency or failure rate sums up a window of time, so the run is measured over the same windows.
-import { failedOf } from "../models/work/station.js";
 import { HistogramWindow, quantileInBuckets } from "../sim/histogram.js";
 import { type Signal, SignalReader, signalMean } from "../sim/signal.js";
-import { sum } from "../sim/statistics.js";
 import { LATENCY_STATISTICS, type LatencyStatistic } from "./observed.js";
 import type { World } from "./world.js";
 
@@ -46,10 +43,11 @@ export function recordedPerWindow(world: World, signal: Signal, steps: Signal): 
   return () => read() ?? Number.NaN;
 }
 
-export function failureRateProbe(world: World): () => number {
+/** How fast a total grows, in the windows of one recorded series. */
+export function rateProbe(world: World, steps: Signal, total: () => number): () => number {
   let before = 0;
-  const read = perWindow(world, world.scenario.observed.failed ?? [], (_, __, elapsedSeconds) => {
-    const growth = sum(world.stages.map(({ station }) => failedOf(station))) - before;
+  const read = perWindow(world, steps, (_, __, elapsedSeconds) => {
+    const growth = total() - before;
     before += growth;
     return growth / elapsedSeconds;
   });

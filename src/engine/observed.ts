@@ -7,7 +7,7 @@ export const LATENCY_STATISTICS = ["mean", "p50", "p95", "p99"] as const;
 export type LatencyStatistic = (typeof LATENCY_STATISTICS)[number];
 
 export interface SeriesKind {
-  kind: "pods" | "depth" | "latency" | "failed" | "metric";
+  kind: "pods" | "depth" | "latency" | "failed" | "memory" | "throttled" | "restarts" | "metric";
   /** For people. */
   label: string;
   unit: Meaning["unit"];
@@ -22,9 +22,24 @@ export interface ObservedSeries extends SeriesKind {
   signal: Signal;
 }
 
+const UNITS: Record<SeriesKind["kind"], Meaning["unit"]> = {
+  pods: "count",
+  depth: "count",
+  latency: "seconds",
+  failed: "rate",
+  memory: "bytes",
+  throttled: "share",
+  restarts: "rate",
+  metric: "metric",
+};
+
+/** Whether a value sums up a window of time, and is not that of a moment. */
+export function isWindowed({ kind }: SeriesKind): boolean {
+  return ["latency", "failed", "throttled", "restarts"].includes(kind);
+}
+
 function series(kind: SeriesKind["kind"], label: string, column: string, observedColumn: string): SeriesKind {
-  const unit = kind === "latency" ? "seconds" : kind === "failed" ? "rate" : kind === "metric" ? "metric" : "count";
-  return { kind, label, unit, column, observedColumn };
+  return { kind, label, unit: UNITS[kind], column, observedColumn };
 }
 
 export const SERIES = {
@@ -37,6 +52,10 @@ export const SERIES = {
   "latency.p50": series("latency", "p50 latency", "latencyP50", "observedLatencyP50"),
   "latency.p95": series("latency", "p95 latency", "latencyP95", "observedLatencyP95"),
   "latency.p99": series("latency", "p99 latency", "latencyP99", "observedLatencyP99"),
+  memory: series("memory", "memory of a pod", "memory", "observedMemory"),
+  throttled: series("throttled", "CPU throttling", "throttled", "observedThrottled"),
+  restarts: series("restarts", "restarts", "restartRate", "observedRestartRate"),
+  oomKilled: series("restarts", "OOM kills", "oomKillRate", "observedOomKillRate"),
 };
 
 export type SeriesKey = keyof typeof SERIES;

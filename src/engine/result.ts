@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../messages/diagnostic.js";
 import type { Decision } from "../models/hpa/decision.js";
-import type { DeletionCause, Interruption } from "../models/pods/pod.js";
+import type { DeletionCause, Interruption, Setback } from "../models/pods/pod.js";
 import type { FailedBy } from "../models/work/station.js";
 import type { Percentiles } from "../sim/histogram.js";
 import type { Interval } from "../sim/interval.js";
@@ -40,6 +40,7 @@ export interface PodRecord {
   interruptions?: Interruption[];
   wastedSeconds: number;
   restarts: number;
+  setbacks?: Setback[];
   node?: number;
 }
 
@@ -49,7 +50,7 @@ export interface Mark {
   untilSeconds?: number;
   /** Unset if it concerns every target. */
   target?: string;
-  by: "event" | "keda" | "nodes";
+  by: "event" | "keda" | "nodes" | "canary";
   text: string;
   /** What a scripted event did. */
   action?: Action["kind"];
@@ -60,7 +61,7 @@ export interface Mark {
 /** The figures that each target has for itself. */
 export interface TargetFigures {
   replicas: { min: number; max: number; mean: number; final: number; changes: number; secondsAtMax: number };
-  pods: { hours: number; started: number; killed: number };
+  pods: { hours: number; started: number; killed: number; oomKilled: number; restarts: number };
   /** The most at one time, starting and terminating pods included. The sizes are requests, and null if unknown. */
   peak: { pods: number; vcpu: number | null; memoryGiB: number | null };
   syncs: { total: number; metricFailed: number };
@@ -122,6 +123,10 @@ export interface Backtest {
   backlog?: Fit;
   visible?: Fit;
   failed?: Fit;
+  memory?: Fit;
+  throttled?: Fit;
+  restarts?: Fit;
+  oomKilled?: Fit;
   latency?: Partial<Record<LatencyStatistic, Fit>>;
   metrics?: Record<string, Fit>;
 }
@@ -155,6 +160,8 @@ export interface Stretch {
   toSeconds: number;
 }
 
+export type PodFailure = "oomKilled" | "readinessProbe" | "livenessProbe";
+
 /** The batched engine against the exact one, on the hardest stretches of a run. */
 export interface EngineCheck {
   stretches: Stretch[];
@@ -165,6 +172,8 @@ export interface EngineCheck {
   agrees: boolean;
   /** The expectations that were too near their limits, over the whole run, for the batched engine to decide. */
   nearLimit: string[];
+  /** The failures that pods came near to, and that only the exact engine simulates. */
+  nearFailures: PodFailure[];
 }
 
 /** The contents of summary.json. */

@@ -92,7 +92,13 @@ export interface ScriptedEvent {
 }
 
 /** What the real cluster did, for a backtest. */
-export interface Observed extends Partial<Record<"replicas" | "ready" | "backlog" | "visible" | "failed", Signal>> {
+export interface Observed
+  extends Partial<
+    Record<
+      "replicas" | "ready" | "backlog" | "visible" | "failed" | "memory" | "throttled" | "restarts" | "oomKilled",
+      Signal
+    >
+  > {
   /** `bucketSeconds` are the bounds of the histogram that the percentiles were read from. */
   latency?: Partial<Record<"mean" | "p50" | "p95" | "p99", Signal>> & { bucketSeconds?: number[] };
   metrics?: Record<string, Signal>;
@@ -166,4 +172,8 @@ export function withSeed(scenario: Scenario, seed: number): Scenario {
 /** For each stage, the timeline of one of its targets, which holds the columns that they share. */
 export function stageTablesOf<T>({ stages, targets }: Scenario, timelines: T[]): T[] {
   return stages.map((_, stage) => timelines[targets.findIndex((each) => each.stage === stage)]);
+}
+
+export function hasRollout({ events }: Pick<Scenario, "events">, { name }: Target): boolean {
+  return events.some(({ action, target = name }) => action.kind === "rollout" && target === name);
 }

@@ -1,9 +1,11 @@
+import { formatNumber } from "../messages/format.js";
 import type { Decision } from "../models/hpa/decision.js";
 import { earlierWork } from "../models/metrics/earlier-work.js";
 import { MetricFeed } from "../models/metrics/feed.js";
 import { Deployment } from "../models/pods/deployment.js";
 import { JobController } from "../models/pods/jobs.js";
 import { PodSet } from "../models/pods/pod-set.js";
+import { Rollout } from "../models/pods/rollout.js";
 import { StatefulSet } from "../models/pods/stateful-set.js";
 import type { Workload } from "../models/pods/workload.js";
 import { usefulSlots } from "../models/work/settings.js";
@@ -49,13 +51,10 @@ export class TargetRun {
     const { kernel, pool, detail, scenario, phaseOf } = world;
     const { seed, cluster } = scenario;
     const { name, worker, policy, initialReplicas } = target;
-    const { template, controller } = target.workload;
+    const { template } = target.workload;
     const stage = world.stages.at(target.stage);
     const pods = new PodSet(kernel, target.pods, cluster, seed, name);
-    const Kind = controller === "Deployment" ? Deployment : StatefulSet;
-    const workload = policy.job
-      ? new JobController(pods, target.workload, initialReplicas, policy.job.job)
-      : new Kind(pods, target.workload, initialReplicas);
+    const workload = createWorkload(target, pods, world);
     stage?.pods.push(pods);
     pods.process = stage
       ? stage.station.processFor(worker, target.pods.onSigterm, this.tally)
@@ -136,6 +135,18 @@ function inFlightBefore(target: Target, { stage, startingRate }: StageRun, scena
   if (stage.queue?.backlog || target.initialReplicas <= (target.policy.hpa?.minReplicas ?? Infinity)) return 0;
   const slots = targetsOf(scenario, target.stage).map((each) => each.initialReplicas * usefulSlots(each.worker));
   return Math.min(sum(slots), startingRate * meanSeconds(stage.workTime));
+}
+
+function createWorkload({ name, workload, initialReplicas, policy }: Target, pods: PodSet, { marks }: World): Workload {
+  if (policy.job) return new JobController(pods, workload, initialReplicas, policy.job.job);
+  if (workload.controller !== "Deployment") return new StatefulSet(pods, workload, initialReplicas);
+  if (!workload.canary) return new Deployment(pods, workload, initialReplicas);
+  const rollout = new Rollout(pods, workload, initialReplicas, workload.canary);
+  rollout.onWeight = (percent) => {
+    const text = `the canary reached a weight of ${formatNumber(percent)}%`;
+    marks.push({ seconds: pods.kernel.nowSeconds, target: name, by: "canary", text });
+  };
+  return rollout;
 }
 
 function createScaler(policy: Policy, context: ScalerContext): Scaler {

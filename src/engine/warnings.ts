@@ -3,11 +3,13 @@
 import type { Diagnostic } from "../messages/diagnostic.js";
 import { formatDuration, formatNumber, formatShare, plural } from "../messages/format.js";
 import { JobController } from "../models/pods/jobs.js";
-import { podCpuOf } from "../models/work/settings.js";
+import { podCpuOf, usefulSlots } from "../models/work/settings.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { maxOf } from "../sim/statistics.js";
 import { summedColumn } from "./fit.js";
+import { nearFailuresOf, nearFailuresText } from "./near-failures.js";
 import type { Table } from "./result.js";
+import type { Scenario } from "./scenario.js";
 import type { Scope } from "./scope.js";
 import type { StageRun } from "./stages.js";
 import type { TargetRun } from "./target-run.js";
@@ -18,6 +20,9 @@ const FAR_ABOVE_REQUEST = { factor: 2, share: 0.05 };
 
 /** The code of the warning that pods use far more CPU than they request, and that nothing here stops them. */
 export const CPU_ABOVE_REQUEST = "cpu-above-request";
+
+/** The code of the warning that a batched run may have missed an OOM kill or a failed probe. */
+export const NEAR_FAILURE = "near-failure";
 
 function warning(code: string, message: string, hint: string): Diagnostic[] {
   return [{ severity: "warning", code, message, hint }];
@@ -30,11 +35,19 @@ export function warningsOf({ world, runs, tables }: Scope): Diagnostic[] {
   ];
   return [
     ...world.stages.flatMap(negativeLoad),
+    ...(world.engine === "batched" ? unsimulatedFailures(world.scenario, tables) : []),
     ...runs.flatMap(failedMetrics),
     ...runs.flatMap(failedJobs),
     ...runs.flatMap((run, index) => coldKeda(run, tables[index], world)),
     ...(world.pool ? [] : world.stages.flatMap((stage) => cpuAboveRequest(stage, ...members(stage)))),
   ];
+}
+
+function unsimulatedFailures(scenario: Scenario, tables: Table[]): Diagnostic[] {
+  const failures = nearFailuresOf(scenario, tables);
+  if (failures.length === 0) return [];
+  const message = `In this run, ${nearFailuresText(failures)}. The batched engine does not simulate what happens then, so its figures may be too good.`;
+  return warning(NEAR_FAILURE, message, "Use the engine `auto` or `exact`.");
 }
 
 function negativeLoad({ station: { negativeLoadAtSeconds } }: StageRun): Diagnostic[] {
@@ -109,7 +122,7 @@ function cpuAboveRequest({ stage }: StageRun, runs: TargetRun[], tables: Table[]
     const { steadyMillicores, perSlotMillicores } = podCpuOf(worker);
     const used = completionRate.map((rate, row) =>
       ready[row] > 0
-        ? steadyMillicores + Math.min(worker.concurrency, (rate * workSeconds) / ready[row]) * perSlotMillicores
+        ? steadyMillicores + Math.min(usefulSlots(worker), (rate * workSeconds) / ready[row]) * perSlotMillicores
         : 0,
     );
     const share = used.filter((cpu) => cpu > FAR_ABOVE_REQUEST.factor * cpuRequestMillicores).length / used.length;

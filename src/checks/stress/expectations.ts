@@ -1,14 +1,18 @@
 // What a policy must do to pass a stress test.
+
 import { meaningOf } from "../../engine/figures.js";
+import type { Meaning } from "../../engine/meaning.js";
 import { boundsOf } from "../../engine/policy.js";
 import type { Expectation, Scenario } from "../../engine/scenario.js";
 import { LOSSES } from "../objectives.js";
 import type { Stress } from "./cases.js";
 
+const POD_FAILURES: Meaning["blames"][] = ["killedPod", "oomKill", "restart"];
+
 /** What a user expects under any traffic. Their other expectations are about the scenario's own. */
 function isServiceLevel(key: string): boolean {
   const { about, unit, blames } = meaningOf(key);
-  return about === "loss" || (about === "waiting" && unit === "seconds") || blames === "killedPod";
+  return about === "loss" || (about === "waiting" && unit === "seconds") || POD_FAILURES.includes(blames);
 }
 
 export function expectationsFor(

@@ -1,7 +1,7 @@
 // A run beside its recording: each recorded series and the model's, as means over the same short spans of time.
 
 import { simulatedColumn, smallAmount } from "../../engine/backtest.js";
-import { type ObservedSeries, observedSeries, type SeriesKind } from "../../engine/observed.js";
+import { isWindowed, type ObservedSeries, observedSeries, type SeriesKind } from "../../engine/observed.js";
 import type { Result } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { stageTablesOf } from "../../engine/scenario.js";
@@ -49,7 +49,7 @@ export class RecordingComparison {
     readonly bins: Bins,
   ) {
     this.series = observedSeries(scenario.observed);
-    const gauges = this.series.filter(({ kind }) => kind !== "latency" && kind !== "failed");
+    const gauges = this.series.filter((each) => !isWindowed(each));
     this.samples = new Map(gauges.map((each) => [each.path.join("."), samplesOf(each, scenario)]));
   }
 

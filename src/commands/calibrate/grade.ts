@@ -27,7 +27,12 @@ const LIMITS: Record<SeriesKind["kind"], { good: number; poor: number }> = {
   depth: { good: 0.25, poor: 0.6 },
   latency: { good: 0.25, poor: 0.6 },
   failed: { good: 0.5, poor: 1.5 },
+  memory: { good: 0.25, poor: 0.6 },
+  throttled: { good: 0.5, poor: 1.5 },
+  restarts: { good: 0.5, poor: 1.5 },
 };
+/** These are usually flat, or 0. Matching them would only flatter the typical error. */
+const USUALLY_FLAT: SeriesKind["kind"][] = ["memory", "throttled", "restarts"];
 const NOTICEABLE = 0.1;
 
 /** `runs` holds the same pairs for each of several seeds. Pairs with one key, from several recordings, count as one. */
@@ -60,7 +65,9 @@ function byKind(errors: SeriesError[]): SeriesError[][] {
 
 /** Each kind of series counts once, however many of that kind are recorded. Null if there are none. */
 export function typicalError(errors: SeriesError[]): number | null {
-  return errors.length === 0 ? null : mean(byKind(errors).map((some) => mean(some.map(({ error }) => error))));
+  const moving = errors.filter(({ kind }) => !USUALLY_FLAT.includes(kind));
+  const counted = moving.length > 0 ? moving : errors;
+  return errors.length === 0 ? null : mean(byKind(counted).map((some) => mean(some.map(({ error }) => error))));
 }
 
 /** The worst kind of series decides. */

@@ -77,11 +77,10 @@ export class RecordedScenario {
     };
     const { scenario } = this.source.load({ ...this.options, set });
     // The run needs only the series that it must measure over their windows. The comparison has the others.
-    const { latency, failed } = stated.observed;
+    const { latency, failed, memory, throttled, restarts, oomKilled } = stated.observed;
+    const observed = { latency, failed, memory, throttled, restarts, oomKilled };
     const { engine } = onEngine(scenario, this.engine);
-    return this.pieces.map(({ cut }) =>
-      cut({ ...scenario, engine, observed: { latency, failed }, inputs: [], warnings: [] }),
-    );
+    return this.pieces.map(({ cut }) => cut({ ...scenario, engine, observed, inputs: [], warnings: [] }));
   }
 }
 

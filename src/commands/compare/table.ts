@@ -26,6 +26,8 @@ const ALWAYS_SHOWN: FigureKey[] = [
 const SHOWN_IF_ANY: FigureKey[] = [
   "replicas.secondsAtMax",
   "pods.killed",
+  "pods.oomKilled",
+  "pods.restarts",
   "syncs.metricFailed",
   ...LOSSES,
   "work.redelivered",

@@ -168,3 +168,10 @@ export function requiredName(field: Field, problems: Problems): string {
     refuse(field, "may not contain / or %", "Adapters usually write | in place of /.", problems);
   return text;
 }
+
+/** A whole number that may be left out. */
+export function readCount(field: Field, problems: Problems, most = Infinity): number | undefined {
+  decode(field, "integer", problems);
+  if (field.present) checkRange(field, 0, most, problems);
+  return field.integer;
+}

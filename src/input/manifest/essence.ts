@@ -1,6 +1,7 @@
 // The fields of an object that the simulation reads. A credential can stand in any other, under any name, so
 // only these are ever copied into a page or a written scenario, or quoted in a message.
 
+import { mapValues } from "es-toolkit";
 import { isRecord } from "../files/field.js";
 import { REDACTED } from "./credentials.js";
 import { keysReadBy } from "./keda/scalers.js";
@@ -25,12 +26,18 @@ const sleepsIn: Reduce = (value) => {
 };
 
 const PROBE: Keep = {
-  ...whole("initialDelaySeconds periodSeconds successThreshold"),
+  ...whole(
+    "initialDelaySeconds periodSeconds timeoutSeconds successThreshold failureThreshold terminationGracePeriodSeconds",
+  ),
+  httpGet: { port: true },
+  grpc: { port: true },
+  tcpSocket: { port: true },
   exec: () => ({ command: [REDACTED] }),
 };
 const HOOK: Keep = { sleep: true, exec: { command: sleepsIn }, httpGet: { port: true } };
 const CONTAINER: Keep = {
   ...whole("name resources restartPolicy"),
+  ports: whole("name containerPort"),
   readinessProbe: PROBE,
   startupProbe: PROBE,
   livenessProbe: PROBE,
@@ -47,9 +54,21 @@ const POD: Keep = {
   },
 };
 const SURGE = whole("maxSurge maxUnavailable");
+/** Of a step that is not modelled, only its kind is read. */
+const canarySteps: Reduce = (value, standIn) =>
+  (Array.isArray(value) ? value : []).filter(isRecord).map((step) => ({
+    ...mapValues(step, () => ({})),
+    ...(pick(step, whole("setWeight pause setCanaryScale"), standIn) as object),
+  }));
+const CANARY: Keep = {
+  ...SURGE,
+  ...whole("dynamicStableScale minPodsPerReplicaSet scaleDownDelaySeconds"),
+  steps: canarySteps,
+  trafficRouting: (value, standIn) => pick(value, whole("maxTrafficWeight"), standIn) ?? {},
+};
 const WORKLOAD: Keep = {
   ...whole("replicas selector updateStrategy minReadySeconds podManagementPolicy paused workloadRef"),
-  strategy: { type: true, rollingUpdate: SURGE, canary: SURGE },
+  strategy: { type: true, rollingUpdate: SURGE, canary: CANARY, blueGreen: () => ({}) },
   template: POD,
   leaderWorkerTemplate: { size: true, workerTemplate: POD },
 };

@@ -8,8 +8,6 @@ import type { Field } from "../files/field.js";
 import { parseDuration, parseQuantityMilli } from "../units.js";
 import { decode } from "./decode.js";
 
-const DEFAULT_PROBE_PERIOD_SECONDS = 10;
-
 export function readPodTemplate(podSpec: Field, release: Release, problems: Problems): PodTemplate {
   const read = (holder: Field): Resources[] =>
     ["requests", "limits"].map((key) => {
@@ -65,49 +63,4 @@ export function sleepsOf(hook: Field): { seconds: number; certain: boolean } {
     .trim();
   const sleeps = [...command.matchAll(/\bsleep\s+([\d.]+[smhd]?)/g)].map(([, time]) => parseDuration(time) ?? 0);
   return { seconds: sum(sleeps), certain: /^(\S*sh -c )?\S*sleep [\d.]+[smhd]?;?$/.test(command) };
-}
-
-export interface Probes {
-  /** No pod is ready sooner than this after its containers start. `field` is the longest delay. */
-  leastStartup?: { seconds: number; field: Field };
-  /** The longest period of a startup or readiness probe, and at least the default. */
-  periodSeconds: number;
-  /** The probes that start a process in their container, for as long as it runs. */
-  exec: { container: string; periodSeconds: number; field: Field }[];
-}
-
-export function readProbes(podSpec: Field): Probes {
-  const containers = runningContainers(podSpec);
-  const periodOf = (probe: Field): number => probe.get("periodSeconds").integer || DEFAULT_PROBE_PERIOD_SECONDS;
-  const waits: { seconds: number; field: Field }[] = [];
-  const turns: number[] = [];
-  // The delays count from the container's start. Native sidecars start first, each after the last one's startup probe.
-  let startSeconds = 0;
-  for (const { field, nativeSidecar } of containers.toSorted((a, b) => +b.nativeSidecar - +a.nativeSidecar)) {
-    const [startup, readiness, hook] = [
-      field.get("startupProbe"),
-      field.get("readinessProbe"),
-      field.get("lifecycle", "postStart"),
-    ];
-    waits.push({ seconds: startSeconds + sleepsOf(hook).seconds, field: hook });
-    for (const probe of [startup, readiness].filter(({ present }) => present)) {
-      const delay = probe.get("initialDelaySeconds");
-      const repeats = Math.max(0, (probe.get("successThreshold").integer ?? 1) - 1);
-      const seconds = startSeconds + (delay.integer ?? 0) + repeats * periodOf(probe);
-      waits.push({ seconds, field: delay.present ? delay : probe });
-      turns.push(periodOf(probe));
-    }
-    if (nativeSidecar) startSeconds += Math.max(0, startup.get("initialDelaySeconds").integer ?? 0);
-  }
-  const exec = containers.flatMap(({ field }) =>
-    ["readinessProbe", "livenessProbe"]
-      .filter((probe) => field.get(probe, "exec").present)
-      .map((probe) => ({
-        container: field.get("name").text ?? "",
-        periodSeconds: periodOf(field.get(probe)),
-        field: field.get(probe, "exec"),
-      })),
-  );
-  const [leastStartup] = waits.filter(({ seconds }) => seconds > 0).sort((a, b) => b.seconds - a.seconds);
-  return { leastStartup, periodSeconds: Math.max(DEFAULT_PROBE_PERIOD_SECONDS, ...turns), exec };
 }

@@ -4,11 +4,14 @@ import { isEnabled, type Release } from "../../models/release.js";
 import type { Field } from "../files/field.js";
 import { parseAmount, parseDuration } from "../units.js";
 import type { AnyAutoscaler } from "./autoscaler.js";
-import { checkRange, decode, refuseValue, warnDropped } from "./decode.js";
+import { readCanary } from "./canary.js";
+import { decode, readCount, refuseValue, warnDropped } from "./decode.js";
 import { type InjectedSidecar, readIstioSidecar } from "./istio.js";
 import { indexOf } from "./object-index.js";
 import type { KubeObject } from "./objects.js";
-import { type Probes, readPodTemplate, readProbes, runningContainers, sleepsOf } from "./pod-template.js";
+import { readPodTemplate, runningContainers, sleepsOf } from "./pod-template.js";
+import type { Probes } from "./probes.js";
+import { readProbes } from "./probes.js";
 
 /** The object that an autoscaler scales, as far as it bears on a simulation. */
 export interface WorkloadManifest {
@@ -47,11 +50,7 @@ export function readWorkload(
   const spec = object.field.get("spec");
   const index = indexOf(objects);
   const podField = index.podOf(object);
-  const count = (field: Field): number | undefined => {
-    decode(field, "integer", problems);
-    if (field.present) checkRange(field, 0, Infinity, problems);
-    return field.integer;
-  };
+  const count = (field: Field): number | undefined => readCount(field, problems);
   const template = readPodTemplate(podField.get("spec"), release, problems);
   const names = template.containers.filter(({ nativeSidecar }) => !nativeSidecar).map(({ name }) => name);
   const preferred = podField.get("metadata", "annotations", "kubectl.kubernetes.io/default-container").text;
@@ -72,6 +71,7 @@ export function readWorkload(
       template,
       requestsKnown: template.containers.length > 0,
       strategy: readStrategy(spec.get("strategy"), problems),
+      canary: readCanary(spec.get("strategy", "canary"), problems),
       minReadySeconds: count(spec.get("minReadySeconds")) ?? 0,
       disruptionBudget: budget && readBudget(budget.field.get("spec"), problems),
       ...protectionOf(podField),

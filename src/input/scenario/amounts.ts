@@ -4,6 +4,7 @@ import type { InputRecord } from "../../engine/scenario.js";
 import { formatDuration, formatNumber } from "../../messages/format.js";
 import { type Distribution, meanSeconds } from "../../sim/distribution.js";
 import { isRecord, type Path } from "../files/field.js";
+import { formatQuantity } from "../units.js";
 import type { Parameter, Unit } from "./parameters.js";
 
 /** One amount of a resolved scenario, for the commands that try other values of it. */
@@ -28,6 +29,7 @@ export function formatAmount(unit: Unit | undefined, value: unknown): string {
   if (typeof value !== "number") return value === undefined ? "none" : String(value);
   if (unit === "seconds") return formatDuration(value);
   if (unit === "perSecond") return `${formatNumber(value)}/s`;
+  if (unit === "bytes") return formatQuantity(1000 * value);
   return unit === "millicores" && value > 0 ? `${formatNumber(value)}m` : String(value);
 }
 

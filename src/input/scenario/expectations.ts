@@ -6,7 +6,7 @@ import { rowCount } from "../../engine/timeline.js";
 import { formatDuration } from "../../messages/format.js";
 import { didYouMean, inputError } from "../../messages/problems.js";
 import type { Field } from "../files/field.js";
-import { parseDuration, parseNumber, parseRate, parseShare } from "../units.js";
+import { parseDuration, parseNumber, parseQuantityMilli, parseRate, parseShare } from "../units.js";
 import { readPath } from "./overrides.js";
 import type { ExpectationData } from "./schema.js";
 import { parseLevel } from "./values.js";
@@ -19,6 +19,7 @@ const READERS: Record<Meaning["unit"], { read: (text: string) => number | undefi
   hours: { read: (text) => parseNumber(text) ?? (parseDuration(text) ?? Number.NaN) / 3600, example: "12 or 90m" },
   share: { read: parseShare, example: "0.05 or 5%" },
   rate: { read: parseRate, example: "20 or 300/min" },
+  bytes: { read: (text) => (parseQuantityMilli(text) ?? Number.NaN) / 1000, example: "900Mi or 2Gi" },
   metric: { read: parseLevel, example: "40, 500m or 80%" },
   count: { read: (text) => (/^[\d.]+[kM]$/.test(text) ? parseLevel(text) : parseNumber(text)), example: "10 or 5k" },
 };

@@ -3,6 +3,7 @@
 import type { Target } from "../../engine/scenario.js";
 import { meanStartupSeconds } from "../../models/pods/settings.js";
 import { podCpuOf } from "../../models/work/settings.js";
+import { cpuCapOf } from "../../models/work/usage.js";
 import { sum } from "../../sim/statistics.js";
 
 /** For each step of a recording, as means over its ready pods. */
@@ -21,8 +22,8 @@ interface Cohort {
 
 /** `ready` is the recorded ready pods at each step. Those of the first step are taken to be old. */
 export function overheadsOf(ready: number[], stepSeconds: number, { worker, pods, sources }: Target): Overhead[] {
-  const { startupSpike, warmUp, idle, cpuLimitMillicores = Infinity } = worker;
-  const spikeMillicores = Math.min(startupSpike.cpuMillicores, cpuLimitMillicores - idle.cpuMillicores);
+  const { startupSpike, warmUp, idle } = worker;
+  const spikeMillicores = Math.min(startupSpike.cpuMillicores, cpuCapOf(worker) - idle.cpuMillicores);
   // The spike begins with the container, and so a part of it is over by the time that the pod is ready.
   const spikeLeftSeconds = startupSpike.forSeconds - Math.max(0, meanStartupSeconds(pods) - pods.pendingSeconds);
   const pipeline = sources.find(({ kind }) => kind === "usage")?.pipeline;

@@ -256,7 +256,7 @@ export class Sources {
     }
     if (closed && (spec.resource === "cpu" || spec.resource === "memory")) {
       checkUsage(metric, target, context.problems);
-      return { kind: "usage", name, pipeline: pipeline("usage") };
+      return { kind: "usage", resource: spec.resource, name, pipeline: pipeline("usage") };
     }
     reportMissing(metric, autoscaler, this.data, closed, context.problems);
     return undefined;

@@ -59,17 +59,12 @@ export function pipelineOf(
       "If the recording is what the autoscaler itself saw, write `via: direct`.",
     );
   }
-  const unused =
-    measure === "usage"
-      ? Object.keys(via).filter((name) => !["preset", "period", "phase", "delay"].includes(name))
-      : [];
-  if (unused.length > 0)
-    problems.warn(
-      "not-modelled",
-      `For CPU and memory only a pipeline's period, phase and delay apply, not ${unused.join(", ")}.`,
-      undefined,
-      field.get("via").place,
-    );
+  const applied = ["period", "phase", "delay", ...(metric.spec.resource === "cpu" ? ["window"] : [])];
+  const unused = measure === "usage" ? Object.keys(via).filter((name) => !["preset", ...applied].includes(name)) : [];
+  if (unused.length > 0) {
+    const message = `For ${metric.spec.resource}, only a pipeline's ${applied.join(", ")} apply, not ${unused.join(", ")}.`;
+    problems.warn("not-modelled", message, undefined, field.get("via").place);
+  }
   if (
     preset === "datadog" &&
     /^v?(0\.|1\.[0-8](\.|$))/.test(via.agentVersion ?? "") &&

@@ -5,7 +5,7 @@ import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import { type KubeObject, sameNamespace } from "../manifest/objects.js";
 import type { WorkloadManifest } from "../manifest/workload.js";
 
-const MODELLED_KINDS = ["Deployment", "StatefulSet", "ScaledJob"];
+const MODELLED_KINDS = ["Deployment", "StatefulSet", "ScaledJob", "Rollout"];
 const SCHEDULING_KEYS = ["affinity", "topologySpreadConstraints", "nodeSelector", "priorityClassName", "overhead"];
 const OTHER_OBJECTS = new Map([
   ["VerticalPodAutoscaler", "State the requests that it sets under pods.requests."],

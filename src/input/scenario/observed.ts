@@ -9,7 +9,8 @@ import type { ScenarioData } from "./schema.js";
 import type { SignalData } from "./schema-signal.js";
 import type { Signals } from "./signals.js";
 
-const OF_WORK = ["backlog", "visible", "latency", "failed"] as const;
+const OF_WORK = ["backlog", "visible", "latency", "failed", "memory", "throttled", "restarts", "oomKilled"] as const;
+const RATES = ["failed", "restarts", "oomKilled"];
 
 export function readObserved({ observed = {} }: ScenarioData, signals: Signals, context: Context): Observed {
   const { root, problems, closedLoop } = context;
@@ -20,7 +21,7 @@ export function readObserved({ observed = {} }: ScenarioData, signals: Signals, 
   const build = (given: Record<string, SignalData | undefined>, ...under: string[]): Record<string, Signal> =>
     Object.fromEntries(
       Object.entries(given).flatMap(([key, data]) => {
-        const role = key === "failed" && under.length === 0 ? "observedRate" : "observed";
+        const role = RATES.includes(key) && under.length === 0 ? "observedRate" : "observed";
         return data === undefined ? [] : [[key, signals.build(data, root.get("observed", ...under, key), role)]];
       }),
     );

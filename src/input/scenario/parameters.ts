@@ -52,6 +52,7 @@ const SECONDS = { unit: "seconds" } as const;
 const COUNT = { unit: "count" } as const;
 const CPU = { unit: "millicores" } as const;
 const timeout = z.union([z.literal("none"), positiveDuration]);
+const never = z.union([z.literal("never"), duration]);
 const footprint = { cpu: millicores.optional(), memory: bytes.optional() };
 
 export const replicas = whole(0, LIMITS.livePods);
@@ -211,9 +212,14 @@ const PODS = {
     },
   ),
   requests: row(mapping(footprint), "The working container's requests.", { defaultText: "the manifest's" }),
-  limits: row(mapping({ cpu: millicores.optional() }), "The working container's CPU limit.", {
+  limits: row(mapping(footprint), "The working container's limits. A pod that passes the one on memory is killed.", {
     defaultText: "the manifest's",
   }),
+  probesWait: row(
+    z.boolean(),
+    "Whether a service's readiness and liveness probes wait in line as a request does, and so fail in an overloaded pod.",
+    { defaultText: "true for an HTTP or gRPC probe on the serving port", guess: true },
+  ),
 };
 
 /** Under `work`, for a whole stage. */
@@ -245,7 +251,17 @@ const WORKER = {
     range: [1, 256],
   }),
   cpu: row(millicores, "The CPU that each busy slot uses.", { ...CPU, default: 0, range: [1, 4000] }),
+  maxCpu: row(
+    millicores,
+    "The most CPU that the process can use, whatever its limit: 1 for the one thread of Node.js.",
+    {
+      ...CPU,
+      defaultText: "no bound",
+      range: [1000, 64_000],
+    },
+  ),
   memory: row(bytes, "The memory that each busy slot uses.", { unit: "bytes", default: 0 }),
+  memoryRelease: row(never, "How long a process keeps the memory that it has used.", { ...SECONDS, default: 0 }),
   idleCpu: row(millicores, "The CPU that the working container uses at all times.", {
     ...CPU,
     default: 0,
@@ -392,9 +408,13 @@ const KAFKA = {
 };
 
 const SERVICE = {
-  balancing: row(choice("roundRobin", "random", "leastBusy"), "How a pod is chosen for each request.", {
-    default: "random",
-  }),
+  balancing: row(
+    choice("roundRobin", "random", "leastBusy"),
+    "How a pod is chosen for each request, or for each new connection.",
+    {
+      default: "random",
+    },
+  ),
   queueLimit: row(whole(0), "The requests that may wait in one pod. More are refused.", {
     ...COUNT,
     default: 100,
@@ -434,6 +454,21 @@ const RETRIES = {
   jitter: row(fraction, "Each pause is shortened at random by up to this share.", { default: 0 }),
 };
 
+const CONNECTIONS = {
+  count: row(whole(1, 1_000_000), "The open connections, which share the requests equally.", {
+    ...COUNT,
+    required: true,
+  }),
+  maxAge: row(
+    z.union([z.literal("never"), positiveDuration]),
+    "A connection is closed at this age, and opened again to any pod.",
+    {
+      ...SECONDS,
+      default: "never",
+    },
+  ),
+};
+
 /** A metric's pipeline. Its defaults are those of its preset. */
 const VIA = {
   preset: row(choice(...PRESETS), "A ready-made pipeline. The other keys override its settings.", {
@@ -445,7 +480,10 @@ const VIA = {
     defaultText: "as `cluster.phases` says",
   }),
   sampleEvery: row(period, "The time between the raw samples that a data point is calculated from.", SECONDS),
-  window: row(period, "How far back the statistic reaches.", { ...SECONDS, defaultText: "the period" }),
+  window: row(period, "How far back the statistic reaches. For CPU, it is the window of the rate.", {
+    ...SECONDS,
+    defaultText: "the period",
+  }),
   statistic: row(
     choice("last", "average", "maximum", "minimum", "sum"),
     "How the raw samples are combined into a data point.",
@@ -475,6 +513,7 @@ export const PARAMETERS = {
   kafka: { path: ["queue", "kafka"], rows: KAFKA },
   service: { path: ["service"], rows: SERVICE },
   retries: { path: ["service", "retries"], rows: RETRIES },
+  connections: { path: ["service", "connections"], rows: CONNECTIONS },
   via: { path: ["via"], rows: VIA },
 } satisfies Record<string, { path: string[]; rows: Record<string, Parameter> }>;
 

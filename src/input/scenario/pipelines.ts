@@ -129,11 +129,13 @@ export function buildPipeline(
     given.windowSeconds ||
     (given.statistic ?? "last") !== "last";
   const periodSeconds = given.periodSeconds ?? (needsSamples ? syncPeriodSeconds : 0);
-  const statistic = given.statistic ?? (measure === "arrivalRate" || via.window ? "average" : "last");
+  const isCpu = measure === "usage" && metric.spec.resource === "cpu";
+  const isRate = measure === "arrivalRate" || (isCpu && preset === "prometheus");
+  const statistic = given.statistic ?? (isRate || via.window ? "average" : "last");
   // A sum of a rate is of one sample a minute, so that `scale: 60` makes it a count, as its default does.
   const step = statistic === "sum" && measure === "arrivalRate" ? 60 : FINE_SAMPLE_SECONDS;
   const fine = statistic === "last" || periodSeconds % step !== 0 ? periodSeconds : step;
-  const rateWindow = preset === "prometheus" && measure === "arrivalRate" ? PROMETHEUS_RATE_WINDOW_SECONDS : 0;
+  const rateWindow = preset === "prometheus" && isRate ? PROMETHEUS_RATE_WINDOW_SECONDS : 0;
   const settings: PipelineSettings = {
     periodSeconds,
     // A recording's points are the pipeline's own.

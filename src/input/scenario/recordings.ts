@@ -61,7 +61,7 @@ export function readRecording(
       "Add `unit`: count (the number in each sample), /s, /min, counter (a running total) or events (a row for each).";
     throw inputError(
       "missing-unit",
-      "A file of arrivals, completions or failures must say what its values are.",
+      "A file of arrivals, completions, failures or restarts must say what its values are.",
       hint,
       field.get("file").place,
     );

@@ -78,6 +78,11 @@ const service = mapping({
   retries: mapping(keysOf("retries"))
     .optional()
     .describe("What a client does after a failed attempt. Default: it gives up."),
+  connections: mapping(keysOf("connections"))
+    .optional()
+    .describe(
+      "Long-lived connections, as with gRPC: each client stays with its pod. Default: each request is balanced.",
+    ),
 });
 const pipeline = mapping(keysOf("via"));
 
@@ -198,6 +203,12 @@ const observed = mapping({
       "Seconds from arrival to completion. A value covers the work that was completed in the step that it starts.",
     ),
   failed: signal.optional().describe("Failed requests per second. A file must state its `unit`."),
+  memory: signal.optional().describe("The working container's memory in bytes, as the mean over the pods."),
+  throttled: signal
+    .optional()
+    .describe("The share of the time that a pod spent in periods in which it used up its CPU quota."),
+  restarts: signal.optional().describe("Container restarts per second. A file must state its `unit`."),
+  oomKilled: signal.optional().describe("OOM kills per second. A file must state its `unit`."),
   metrics: z
     .record(z.string(), signal)
     .optional()

@@ -5,6 +5,8 @@ import type { StageEntry } from "./stages.js";
 export function serviceOf({ data, owner }: StageEntry, context: Context): ServiceSettings {
   const service = context.section("service", data.service, owner);
   const retries = data.service?.retries && context.section("retries", data.service.retries, owner);
+  const connections = data.service?.connections && context.section("connections", data.service.connections, owner);
+  const maxAge = connections?.get("maxAge");
   const timeout = service.get("timeout");
   const timeoutSeconds = timeout === "none" ? undefined : timeout;
   const networkSeconds = service.get("networkTime");
@@ -19,6 +21,10 @@ export function serviceOf({ data, owner }: StageEntry, context: Context): Servic
     timeoutSeconds,
     routingLagSeconds: service.get("routingLag"),
     networkSeconds,
+    connections: connections && {
+      count: connections.get("count"),
+      maxAgeSeconds: maxAge === "never" ? undefined : maxAge,
+    },
     retries: retries && {
       attempts: retries.get("attempts"),
       backoffSeconds: retries.get("backoff"),

@@ -37,6 +37,11 @@ export function mapping<T extends z.ZodRawShape>(shape: T): z.ZodObject<T, z.cor
   });
 }
 
+/** Choices that people try, for what has a key of its own. */
+const STATED_ELSEWHERE = new Map([
+  ["sticky", "To keep each client on its pod, state service.connections, such as { count: 40, maxAge: 10m }."],
+]);
+
 export function choice<const T extends readonly [string, ...string[]]>(
   ...choices: T
 ): z.ZodEnum<{ [K in T[number]]: K }> {
@@ -44,7 +49,7 @@ export function choice<const T extends readonly [string, ...string[]]>(
     error: ({ input }) =>
       complaint(
         input === undefined ? "is required" : `cannot be ${JSON.stringify(input)}`,
-        didYouMean(String(input), choices),
+        STATED_ELSEWHERE.get(String(input)) ?? didYouMean(String(input), choices),
       ),
   });
 }

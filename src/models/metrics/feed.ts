@@ -20,7 +20,7 @@ export type MetricSource = { name: string; pipeline: PipelineSettings } & (
   | { kind: "replay"; signal: Signal; recordedReplicas?: Signal }
   | { kind: "measure"; measure: Measure; scale: number; companions?: Companion[] }
   /** CPU or memory, from the simulated work. */
-  | { kind: "usage" }
+  | { kind: "usage"; resource: "cpu" | "memory" }
 );
 
 export type OutageKind = "error" | "zero" | "stale";
@@ -61,7 +61,8 @@ export class MetricFeed {
     const phases = { pointSeconds: phaseSeconds, refreshSeconds: phaseOf(`refresh/${name}`, pipeline.refreshSeconds) };
     if (source.kind === "replay") this.pipeline = new Pipeline(kernel, pipeline, phases, replayOf(source, context));
     if (!work) return;
-    if (source.kind === "usage") this.server = new MetricsServer(kernel, pipeline, phaseSeconds, pods.live, work);
+    if (source.kind === "usage")
+      this.server = new MetricsServer(kernel, source.resource, pipeline, phaseSeconds, pods.live, work);
     if (source.kind !== "measure") return;
     const { sampleSeconds } = pipeline;
     const sampleBeforeRun = ((phaseSeconds % sampleSeconds) - sampleSeconds) % sampleSeconds || 0;

@@ -1,14 +1,20 @@
 import type { Kernel } from "../../sim/kernel.js";
-import { type PodSample, type Reading, toMilli } from "../hpa/observation.js";
+import type { PodSample, Reading } from "../hpa/observation.js";
+import { toMilli } from "../hpa/observation.js";
 import type { MetricSpec } from "../hpa/spec.js";
 import { Phase } from "../phase.js";
 import type { Pod } from "../pods/pod.js";
-import { usefulSlots, type WorkerSettings } from "../work/settings.js";
-import type { PodUse, Station } from "../work/station.js";
+import type { WorkerSettings } from "../work/settings.js";
+import { usefulSlots } from "../work/settings.js";
+import type { Station } from "../work/station.js";
+import type { PodUse } from "../work/usage.js";
+import { cpuMillicoresOf, memoryBytesOf } from "../work/usage.js";
 import type { PipelineSettings } from "./pipeline.js";
 
 /** A container younger than this at its first scrape has no sample until its second. */
 const SHORTEST_FIRST_WINDOW_SECONDS = 10;
+/** Pods whose work differs by less than this share of a second get one point between them. */
+const ALIKE = 1e-7;
 
 /** The work in a target's pods, and what they are taken to have had before the run. */
 export interface Work {
@@ -20,59 +26,73 @@ export interface Work {
   meanWorkSeconds: number;
 }
 
-/** One pod at one scrape. */
+/** What a scrape found of a pod, or of several that are alike. */
 interface Point {
-  pod: Pod;
-  life: number;
-  atSeconds: number;
-  workedSeconds: number;
-  served: number;
-  /** Since the point before. NaN if there was none, and the pod then has no sample. */
-  windowSeconds: number;
-  cpuMillicores: number;
-  memoryBytes: number;
+  /** The working container's millicores or bytes. */
+  amount: number;
   servedPerSecond: number;
+  windowSeconds: number;
 }
 
-/** Its points are in the order of the pods, oldest first, so two such lists can be walked side by side. */
 interface Scrape {
   atSeconds: number;
-  points: Point[];
+  /** Oldest first, as the pods are, so two such lists can be walked side by side. */
+  meters: Meter[];
+  points: (Point | undefined)[];
 }
 
-const UNUSED: PodUse = { busySlots: 0, workedSeconds: 0, served: 0 };
+/** The totals of one life of a pod's process, at the last few scrapes. */
+class Meter {
+  readonly life: number;
+  use: PodUse | undefined = undefined;
+  count = 0;
+  /** Rings, whose oldest entry is overwritten next. */
+  readonly seconds: number[];
+  readonly worked: number[];
+  readonly served: number[];
+  next = 0;
 
-function pointOf(pod: Pod, atSeconds: number, workedSeconds: number, served: number): Point {
-  const { life } = pod;
-  return {
-    pod,
-    life,
-    atSeconds,
-    workedSeconds,
-    served,
-    windowSeconds: Number.NaN,
-    cpuMillicores: 0,
-    memoryBytes: 0,
-    servedPerSecond: 0,
-  };
+  constructor(
+    readonly pod: Pod,
+    size: number,
+  ) {
+    this.life = pod.life;
+    [this.seconds, this.worked, this.served] = [0, 1, 2].map(() => Array.from({ length: size }, () => Number.NaN));
+  }
+
+  add(seconds: number, worked: number, served: number): void {
+    const { next } = this;
+    this.seconds[next] = seconds;
+    this.worked[next] = worked;
+    this.served[next] = served;
+    this.next = next + 1 === this.seconds.length ? 0 : next + 1;
+    this.count++;
+  }
 }
 
-/** CPU and memory as metrics-server reports them: CPU as a mean between two scrapes, memory as of the later one. */
+/**
+ * CPU or memory as the resource metrics API reports it. Memory is that of the last scrape. CPU is the mean since the
+ * scrape before, as metrics-server has it, or over a longer window, as prometheus-adapter has it.
+ */
 export class MetricsServer {
-  private points: Point[] = [];
-  private published: Scrape = { atSeconds: 0, points: [] };
+  private meters: Meter[] = [];
+  private published: Scrape = { atSeconds: 0, meters: [], points: [] };
   /** The scrapes that cannot be read yet, oldest first. An event for each would cost the batched engine a step. */
   private readonly unpublished: Scrape[] = [];
   private freezes = 0;
+  private readonly scrapesInWindow: number;
 
   constructor(
     private readonly kernel: Kernel,
+    private readonly resource: "cpu" | "memory",
     private readonly pipeline: PipelineSettings,
     private readonly phaseSeconds: number,
     private readonly pods: readonly Pod[],
     private readonly work: Work,
   ) {
-    kernel.every(pipeline.periodSeconds, phaseSeconds, Phase.metricSample, () => {
+    const { periodSeconds, windowSeconds } = pipeline;
+    this.scrapesInWindow = resource === "cpu" ? Math.max(1, Math.round(windowSeconds / periodSeconds)) : 1;
+    kernel.every(periodSeconds, phaseSeconds, Phase.metricSample, () => {
       if (kernel.nowSeconds === 0) this.lookBack(0);
       this.publish(true);
       if (kernel.nowSeconds === 0) this.published = this.scrape();
@@ -99,30 +119,34 @@ export class MetricsServer {
     return () => change(-1);
   }
 
-  read({ resource, container }: MetricSpec): Extract<Reading, { kind: "pods" }> {
+  read({ container }: MetricSpec): Extract<Reading, { kind: "pods" }> {
     this.publish(true);
-    const { atSeconds, points } = this.published;
-    // Each container's use is rounded up by itself, before the sum.
-    const milliOf = (cpuMillicores: number, memoryBytes: number): number =>
-      resource === "cpu" ? toMilli(cpuMillicores / 1000) : Math.ceil(memoryBytes) * 1000;
-    const { worker } = this.work;
-    const sidecars = worker.sidecars.filter(({ name }) => (container ?? name) === name);
-    const countsWorker = container === undefined || container === worker.container;
-    const samples: (PodSample | undefined)[] = [];
-    let place = 0;
-    for (const pod of this.pods) {
-      while (place < points.length && points[place].pod.id < pod.id) place++;
-      const used = place < points.length ? points[place] : undefined;
-      if (used?.pod !== pod || Number.isNaN(used.windowSeconds)) {
-        samples.push(undefined);
-        continue;
-      }
-      let milli = countsWorker ? milliOf(used.cpuMillicores, used.memoryBytes) : 0;
-      for (const { cpuMillicores, cpuSecondsPerMessage, memoryBytes } of sidecars)
-        milli += milliOf(cpuMillicores + 1000 * cpuSecondsPerMessage * used.servedPerSecond, memoryBytes);
-      samples.push({ milli, atSeconds, windowSeconds: used.windowSeconds });
+    const { pods } = this;
+    const { atSeconds, meters, points } = this.published;
+    const samples = new Array<PodSample | undefined>(pods.length);
+    let last: Point | undefined;
+    let sample: PodSample | undefined;
+    for (let index = 0, place = 0; index < pods.length; index++) {
+      const pod = pods[index];
+      while (place < meters.length && meters[place].pod.id < pod.id) place++;
+      const point = place < meters.length && meters[place].pod === pod ? points[place++] : undefined;
+      if (point !== last)
+        sample = point && { milli: this.milliOf(point, container), atSeconds, windowSeconds: point.windowSeconds };
+      last = point;
+      samples[index] = sample;
     }
     return { kind: "pods", samples, ageSeconds: this.kernel.nowSeconds - atSeconds };
+  }
+
+  /** Of one container, or of all. Each is rounded up by itself, before the sum. */
+  private milliOf({ amount, servedPerSecond }: Point, container: string | undefined): number {
+    const { worker } = this.work;
+    const isCpu = this.resource === "cpu";
+    let milli = (container ?? worker.container) === worker.container ? roundedUp(amount, isCpu) : 0;
+    for (const { name, cpuMillicores, cpuSecondsPerMessage, memoryBytes } of worker.sidecars)
+      if ((container ?? name) === name)
+        milli += roundedUp(isCpu ? cpuMillicores + 1000 * cpuSecondsPerMessage * servedPerSecond : memoryBytes, isCpu);
+    return milli;
   }
 
   /** Publishes the scrapes whose delay is over. Those that came due in a freeze are lost. */
@@ -137,62 +161,106 @@ export class MetricsServer {
   }
 
   private scrape(): Scrape {
-    const {
-      perSlot,
-      idle,
-      startupSpike,
-      cpuLimitMillicores = Infinity,
-      podCpuLimitMillicores = Infinity,
-    } = this.work.worker;
-    const mostMillicores = Math.min(cpuLimitMillicores, podCpuLimitMillicores);
+    const meters = this.currentMeters();
     const now = this.kernel.nowSeconds;
-    const known = this.points;
-    const points: Point[] = [];
-    let place = 0;
-    for (const pod of this.pods) {
-      const since = pod.runningSinceSeconds;
-      if (Number.isNaN(since)) continue;
-      const { busySlots, workedSeconds, served } = this.work.station.useOf(pod) ?? UNUSED;
-      const point = pointOf(pod, now, workedSeconds, served);
-      points.push(point);
-      while (place < known.length && known[place].pod.id < pod.id) place++;
-      const isKnown = place < known.length && known[place].pod === pod && known[place].life === pod.life;
-      const earlier = isKnown ? known[place] : this.startOf(pod);
-      if (!earlier) continue;
-      const windowSeconds = now - earlier.atSeconds;
-      const spikeSeconds = Math.max(0, Math.min(now, since + startupSpike.forSeconds) - earlier.atSeconds);
-      const cpuSeconds =
-        perSlot.cpuMillicores * (workedSeconds - earlier.workedSeconds) + startupSpike.cpuMillicores * spikeSeconds;
-      // The sums behind `workedSeconds` drift in their last bits, which rounding up would turn into a millicore.
-      const cpuMillicores = Math.round((idle.cpuMillicores + cpuSeconds / windowSeconds) * 1000) / 1000;
-      point.windowSeconds = windowSeconds;
-      point.cpuMillicores = Math.min(mostMillicores, cpuMillicores);
-      point.memoryBytes = idle.memoryBytes + busySlots * perSlot.memoryBytes;
-      point.servedPerSecond = (served - earlier.served) / windowSeconds;
+    const { station, worker } = this.work;
+    const points = new Array<Point | undefined>(meters.length);
+    // The last point that was worked out for a settled pod, with what that pod had done.
+    let common: Point | undefined;
+    let commonWorked = Number.NaN;
+    let commonServed = Number.NaN;
+    for (let index = 0; index < meters.length; index++) {
+      const meter = meters[index];
+      const { pod, next } = meter;
+      if (Number.isNaN(pod.runningSinceSeconds)) continue;
+      meter.use ??= station.useOf(pod);
+      const { use } = meter;
+      const totalWorked = use ? use.workedSeconds : 0;
+      const totalServed = use ? use.served : 0;
+      const fromSeconds = meter.seconds[next];
+      const worked = totalWorked - meter.worked[next];
+      const served = totalServed - meter.served[next];
+      const isSettled =
+        this.resource === "cpu" && fromSeconds >= pod.runningSinceSeconds + worker.startupSpike.forSeconds;
+      if (isSettled && Math.abs(worked - commonWorked) < ALIKE && Math.abs(served - commonServed) < ALIKE)
+        points[index] = common;
+      else if (Number.isNaN(fromSeconds)) points[index] = this.firstPoint(meter, totalWorked, totalServed);
+      else {
+        points[index] = this.pointOf(meter, fromSeconds, now - fromSeconds, worked, served);
+        if (isSettled) {
+          common = points[index];
+          commonWorked = worked;
+          commonServed = served;
+        }
+      }
+      meter.add(now, totalWorked, totalServed);
     }
-    this.points = points;
-    return { atSeconds: now, points };
+    return { atSeconds: now, meters, points };
   }
 
-  /** Makes up the scrape before this one. A pod had its share of the load and the backlog that the run starts with. */
-  private lookBack(scrapeSeconds: number): void {
-    const { station, worker, startingRate, startingPods, meanWorkSeconds } = this.work;
-    const atSeconds = scrapeSeconds - this.pipeline.periodSeconds;
-    const known = new Map(this.points.map((point) => [point.pod, point]));
-    this.points = this.pods.flatMap((pod) => {
-      if (pod.runningSinceSeconds !== -Infinity) return known.get(pod) ?? [];
-      const busy = Math.max(station.useOf(pod)?.busySlots ?? 0, (startingRate * meanWorkSeconds) / startingPods);
-      const workedSeconds = atSeconds * Math.min(busy, usefulSlots(worker));
-      return pointOf(pod, atSeconds, workedSeconds, workedSeconds / meanWorkSeconds || 0);
-    });
-  }
-
-  /** The start of a process serves as its first point, if that lies far enough back. */
-  private startOf(pod: Pod): Point | undefined {
-    const since = pod.runningSinceSeconds;
+  /** For a process that is younger than the window. */
+  private firstPoint(meter: Meter, worked: number, served: number): Point | undefined {
+    const { periodSeconds } = this.pipeline;
+    const since = meter.pod.runningSinceSeconds;
     const age = this.kernel.nowSeconds - since;
-    return age >= SHORTEST_FIRST_WINDOW_SECONDS && age < this.pipeline.periodSeconds
-      ? pointOf(pod, since, 0, 0)
+    // Prometheus needs two samples for a rate, and divides by the whole window even if the series is younger.
+    if (this.scrapesInWindow > 1)
+      return meter.count > 0
+        ? this.pointOf(meter, since, this.scrapesInWindow * periodSeconds, worked, served)
+        : undefined;
+    // For metrics-server the start serves as a first sample, if that lies far enough back.
+    return age >= SHORTEST_FIRST_WINDOW_SECONDS && age < periodSeconds
+      ? this.pointOf(meter, since, age, worked, served)
       : undefined;
   }
+
+  private pointOf(
+    { pod, use }: Meter,
+    fromSeconds: number,
+    windowSeconds: number,
+    worked: number,
+    served: number,
+  ): Point {
+    const { worker } = this.work;
+    const now = this.kernel.nowSeconds;
+    const spikeSeconds = Math.max(
+      0,
+      Math.min(now, pod.runningSinceSeconds + worker.startupSpike.forSeconds) - fromSeconds,
+    );
+    const amount =
+      this.resource === "cpu"
+        ? cpuMillicoresOf(worker, windowSeconds, now - fromSeconds, worked, spikeSeconds)
+        : memoryBytesOf(worker, use?.keptSlots ?? 0);
+    return { amount, servedPerSecond: served / windowSeconds, windowSeconds };
+  }
+
+  /** One for each pod. A list is never changed, since earlier scrapes still refer to it. */
+  private currentMeters(): Meter[] {
+    const { pods, meters } = this;
+    let same = pods.length === meters.length;
+    for (let index = 0; same && index < pods.length; index++)
+      same = meters[index].pod === pods[index] && meters[index].life === pods[index].life;
+    if (same) return meters;
+    const known = new Map(meters.flatMap((meter) => (meter.life === meter.pod.life ? [[meter.pod, meter]] : [])));
+    this.meters = pods.map((pod) => known.get(pod) ?? new Meter(pod, this.scrapesInWindow));
+    return this.meters;
+  }
+
+  /** Makes up the scrapes before this one. A pod had its share of the load and the backlog that the run starts with. */
+  private lookBack(scrapeSeconds: number): void {
+    const { station, worker, startingRate, startingPods, meanWorkSeconds } = this.work;
+    for (const meter of this.currentMeters().filter(({ pod }) => pod.runningSinceSeconds === -Infinity)) {
+      const busy = Math.max(station.useOf(meter.pod)?.busySlots ?? 0, (startingRate * meanWorkSeconds) / startingPods);
+      for (let back = this.scrapesInWindow; back > 0; back--) {
+        const atSeconds = scrapeSeconds - back * this.pipeline.periodSeconds;
+        const workedSeconds = atSeconds * Math.min(busy, usefulSlots(worker));
+        meter.add(atSeconds, workedSeconds, workedSeconds / meanWorkSeconds || 0);
+      }
+    }
+  }
+}
+
+/** To thousandths, from millicores or from bytes. */
+function roundedUp(amount: number, isCpu: boolean): number {
+  return isCpu ? toMilli(amount / 1000) : Math.ceil(amount) * 1000;
 }

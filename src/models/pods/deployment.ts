@@ -1,32 +1,16 @@
 import { sum } from "../../sim/statistics.js";
-import { isEnabled } from "../release.js";
-import type { Pod } from "./pod.js";
-import { type DeletionCandidate, scaleDownOrder } from "./scale-down-order.js";
-import { amountOf } from "./settings.js";
-import { Workload } from "./workload.js";
-
-interface ReplicaSet {
-  revision: number;
-  size: number;
-}
+import type { ReplicaSet } from "./replica-sets.js";
+import { ReplicaSetOwner } from "./replica-sets.js";
 
 /** A Deployment and its ReplicaSets. */
-export class Deployment extends Workload {
+export class Deployment extends ReplicaSetOwner {
   /** Oldest first. The last is the current revision's. */
   private sets: ReplicaSet[] = [{ revision: 0, size: this.replicas.value }];
   /** The replicas that the sets were last sized for. */
   private sizedFor = this.replicas.value;
 
-  get existingReplicas(): number {
-    return this.pods.live.length - this.pods.counts.terminating;
-  }
-
   protected get waitsOnPods(): boolean {
     return this.sets.length > 1;
-  }
-
-  protected createWarmPods(): void {
-    for (let count = 0; count < this.replicas.value; count++) this.pods.create(0, 0, true);
   }
 
   reconcile(): void {
@@ -46,10 +30,6 @@ export class Deployment extends Workload {
 
   private get totalSize(): number {
     return sum(this.sets.map(({ size }) => size));
-  }
-
-  private surgeAt(replicas: number): number {
-    return this.strategy.recreate ? 0 : amountOf(this.strategy.maxSurge, replicas, Math.ceil);
   }
 
   /** Applies a new `spec.replicas`: in one step, or in mid-rollout in proportion to each set's size. */
@@ -87,9 +67,8 @@ export class Deployment extends Workload {
       return true;
     }
 
-    const unavailable = amountOf(this.strategy.maxUnavailable, replicas, Math.floor) || (surge === 0 ? 1 : 0);
-    const minAvailable = Math.max(0, replicas - unavailable);
-    const available = (set: ReplicaSet): number => this.podsOf(set).filter((pod) => this.isAvailable(pod)).length;
+    const minAvailable = this.minAvailableAt(replicas);
+    const available = (set: ReplicaSet): number => this.availableIn(set);
     const before = this.totalSize;
     const shrinkOld = (budget: number, most: (set: ReplicaSet) => number): void => {
       for (const set of old) {
@@ -116,42 +95,5 @@ export class Deployment extends Workload {
   private finishRollout(): true {
     this.sets = [{ revision: this.revision, size: this.replicas.value }];
     return true;
-  }
-
-  private podsOf({ revision }: ReplicaSet): Pod[] {
-    return this.pods.live.filter((pod) => pod.revision === revision && !pod.deleting);
-  }
-
-  /** The ReplicaSet controller: makes the pods match the size. */
-  private manage(set: ReplicaSet, cause: "scale-down" | "rollout"): void {
-    const pods = this.podsOf(set);
-    for (let count = pods.length; count < set.size && this.mayCreate(set.revision); count++) {
-      this.pods.create(set.revision, 0, false);
-    }
-    if (pods.length <= set.size) return;
-    for (const { pod } of this.rank(pods).slice(0, pods.length - set.size)) this.pods.delete(pod, cause);
-  }
-
-  private rank(pods: Pod[]): (DeletionCandidate & { pod: Pod })[] {
-    const { kernel, release, settings, process, live } = this.pods;
-    const costed = settings.deletionCost === "busy" && isEnabled(release, "PodDeletionCost") ? process : undefined;
-    const onNode = new Map<number | undefined, number>();
-    for (const { node, deleting } of live) {
-      if (node !== undefined && !deleting) onNode.set(node, (onNode.get(node) ?? 0) + 1);
-    }
-    return pods
-      .map((pod) => ({
-        pod,
-        uid: pod.uid,
-        scheduled: pod.scheduled,
-        running: pod.phase === "Running",
-        ready: pod.ready,
-        deletionCost: costed?.busySlots(pod) ?? 0,
-        siblings: onNode.get(pod.node) ?? 0,
-        readyForSeconds: kernel.nowSeconds - pod.readyChangedAtSeconds,
-        restarts: pod.restarts,
-        ageSeconds: kernel.nowSeconds - pod.createdAtSeconds,
-      }))
-      .sort(scaleDownOrder(isEnabled(release, "LogarithmicScaleDown")));
   }
 }

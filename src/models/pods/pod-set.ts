@@ -5,11 +5,15 @@ import { RandomStream } from "../../sim/random.js";
 import { LimitExceeded, RUN_LIMITS } from "../limits.js";
 import { Phase } from "../phase.js";
 import type { Release } from "../release.js";
+import type { Setback } from "./pod.js";
 import { type DeletionCause, type Placement, Pod, type PodProcess, type PodState, WARM_AGE_SECONDS } from "./pod.js";
+import { Prober } from "./probes.js";
 import type { PodSettings } from "./settings.js";
 import { signalDelays } from "./termination.js";
 
 const CRASH_MEMORY_SECONDS = 600;
+/** A pod can fail both probes and run out of memory before it is ready again. */
+const SETBACKS_AT_ONCE = 3;
 
 /** The life of one workload's pods, from creation to the end: the kubelet's part. */
 export class PodSet {
@@ -22,6 +26,8 @@ export class PodSet {
   /** Those of them that were there before the run. */
   warm = 0;
   killed = 0;
+  oomKilled = 0;
+  restarts = 0;
   process: PodProcess | undefined;
   placement: Placement | undefined;
   /** Tells the workload's controller that a pod turned ready or went. */
@@ -30,6 +36,7 @@ export class PodSet {
   onCrash: (pod: Pod) => void = () => {};
   private readonly startups: RandomStream;
   private readonly uids: RandomStream;
+  private readonly prober: Prober;
 
   constructor(
     readonly kernel: Kernel,
@@ -40,6 +47,7 @@ export class PodSet {
   ) {
     this.startups = new RandomStream(seed, `startup/${name}`);
     this.uids = new RandomStream(seed, `uid/${name}`);
+    this.prober = new Prober(this, new RandomStream(seed, `probes/${name}`));
   }
 
   /** A `warm` pod was there before the run, and is ready at once if it has a node. A Job's pod has `onSuccess`. */
@@ -54,6 +62,7 @@ export class PodSet {
     this.live.push(pod);
     this.counts.pending++;
     if (onSuccess) pod.onDone = (seconds) => this.succeed(pod, seconds, onSuccess);
+    pod.onOutOfMemory = (seconds) => this.killForMemory(pod, seconds);
     this.onCreate(pod);
     const bound = (): void => {
       pod.scheduled = true;
@@ -81,7 +90,10 @@ export class PodSet {
     }
     const grace = Math.min(settings.gracePeriodSeconds, graceCapSeconds);
     const { sigtermSeconds, sigkillSeconds } = signalDelays(grace, settings.preStopSeconds, this.release);
-    this.later(sigtermSeconds, pod, () => this.sigterm(pod));
+    this.later(sigtermSeconds, pod, () => {
+      pod.sigtermAtSeconds = kernel.nowSeconds;
+      this.sigterm(pod, () => this.remove(pod));
+    });
     this.killAfter(pod, sigkillSeconds);
   }
 
@@ -92,6 +104,18 @@ export class PodSet {
       this.killed++;
       this.remove(pod);
     });
+  }
+
+  /** Stops the process as a deletion would, and starts it again in the same pod. */
+  restart(pod: Pod, graceSeconds = this.settings.gracePeriodSeconds): void {
+    const { sigtermSeconds, sigkillSeconds } = signalDelays(graceSeconds, this.settings.preStopSeconds, this.release);
+    const { life } = pod;
+    const end = (): void => {
+      if (pod.life === life) this.crash(pod, 0);
+    };
+    pod.setBack("livenessProbe", this.kernel.nowSeconds);
+    this.later(sigtermSeconds, pod, () => pod.deleting || this.sigterm(pod, end));
+    this.kernel.after(sigkillSeconds, Phase.podKill, end);
   }
 
   /** Ends the process. Until `loopsUntilSeconds`, each restart dies before it is ready. */
@@ -107,6 +131,7 @@ export class PodSet {
     this.later(restartDelaySeconds(pod.recentCrashes++), pod, () => {
       if (pod.deleting) return;
       pod.restarts++;
+      this.restarts++;
       if (this.kernel.nowSeconds < loopsUntilSeconds) this.crash(pod, loopsUntilSeconds);
       else this.start(pod, 0);
     });
@@ -115,7 +140,7 @@ export class PodSet {
 
   /** Fails the readiness probe for a while. The process lives on. */
   loseReadiness(pod: Pod, forSeconds: number): void {
-    this.setUnready(pod);
+    this.setUnready(pod, "unready");
     this.later(forSeconds, pod, () => this.setReady(pod, this.kernel.nowSeconds));
   }
 
@@ -124,6 +149,7 @@ export class PodSet {
     pod.startedAtSeconds = pod.createdAtSeconds;
     pod.runningSinceSeconds = -Infinity;
     this.setReady(pod, pod.createdAtSeconds);
+    this.prober.watch(pod);
   }
 
   private start(pod: Pod, pendingSeconds: number): void {
@@ -145,15 +171,19 @@ export class PodSet {
       const pullSeconds = Math.max(Math.min(pendingSeconds, startupSeconds), startupSeconds - pullsBeforeReadySeconds);
       this.later(pullSeconds, pod, () => pod.deleting || this.process?.ready(pod));
     }
-    this.later(startupSeconds, pod, () => this.setReady(pod, kernel.nowSeconds));
+    this.later(startupSeconds, pod, () => {
+      this.setReady(pod, kernel.nowSeconds);
+      this.prober.watch(pod);
+    });
   }
 
-  private setReady(pod: Pod, seconds: number): void {
+  setReady(pod: Pod, seconds: number): void {
     if (pod.deleting) return;
     if (pod.readyAtSeconds === undefined) {
       pod.readyAtSeconds = seconds;
       pod.uid = this.uids.uniform();
     }
+    for (const setback of pod.setbacks?.slice(-SETBACKS_AT_ONCE) ?? []) setback.untilSeconds ??= seconds;
     pod.ready = true;
     pod.readyChangedAtSeconds = seconds;
     this.move(pod, "ready");
@@ -161,20 +191,29 @@ export class PodSet {
     this.onChange(pod);
   }
 
-  private setUnready(pod: Pod): void {
+  setUnready(pod: Pod, why?: Setback["kind"]): void {
     if (!pod.ready) return;
+    if (why) pod.setBack(why, this.kernel.nowSeconds);
     pod.ready = false;
     pod.readyChangedAtSeconds = this.kernel.nowSeconds;
     this.move(pod, "starting");
     this.process?.leaveEndpoints(pod);
   }
 
-  private sigterm(pod: Pod): void {
+  private killForMemory(pod: Pod, seconds: number): void {
+    const { life } = pod;
+    this.kernel.at(seconds, Phase.podChange, () => {
+      if (pod.life !== life) return;
+      this.oomKilled++;
+      pod.setBack("oomKilled", seconds);
+      this.crash(pod, 0);
+    });
+  }
+
+  private sigterm(pod: Pod, exit: () => void): void {
     const { kernel, settings } = this;
-    pod.sigtermAtSeconds = kernel.nowSeconds;
     if (settings.onSigterm === "ignore") return;
-    const done = (seconds: number): void =>
-      kernel.at(seconds + settings.shutdownSeconds, Phase.podChange, () => this.remove(pod));
+    const done = (seconds: number): void => kernel.at(seconds + settings.shutdownSeconds, Phase.podChange, exit);
     if (this.process) this.process.sigterm(pod, done);
     else done(kernel.nowSeconds);
   }

@@ -14,6 +14,15 @@ export interface Interruption {
   by: "crash" | "deletion";
 }
 
+/** A pod's process ended, or the pod turned unready, without being deleted. */
+export interface Setback {
+  seconds: number;
+  /** `crash` and `unready` are scripted. */
+  kind: "oomKilled" | "livenessProbe" | "readinessProbe" | "crash" | "unready";
+  /** When the pod was ready again, if it was. */
+  untilSeconds?: number;
+}
+
 export class Pod implements ObservedPod {
   state: PodState = "pending";
   phase: ObservedPod["phase"] = "Pending";
@@ -41,6 +50,9 @@ export class Pod implements ObservedPod {
   killed = false;
   /** For a Job's pod: its process calls this, with the time, when it has done all that it will. */
   onDone: ((seconds: number) => void) | undefined;
+  /** Its process calls this, with the time, when it passes the memory limit. */
+  onOutOfMemory: ((seconds: number) => void) | undefined;
+  setbacks: Setback[] | undefined;
   interrupted = 0;
   wastedSeconds = 0;
   /** Each time that its process ended with work in hand. */
@@ -54,6 +66,11 @@ export class Pod implements ObservedPod {
   ) {
     // Until it is ready, the newest loses a tie. Then a replay with a fixed start-up does not depend on the seed.
     this.uid = -id;
+  }
+
+  setBack(kind: Setback["kind"], seconds: number): void {
+    this.setbacks ??= [];
+    this.setbacks.push({ seconds, kind });
   }
 
   interrupt(jobs: number, seconds: number): void {
@@ -74,6 +91,10 @@ export interface PodProcess {
   /** The process ended, and whatever it held is lost. */
   exit(pod: Pod): void;
   busySlots(pod: Pod): number;
+  /** Only a service on the exact engine can keep a probe waiting. It calls `answer` within the timeout. */
+  probe?(pod: Pod, timeoutSeconds: number, answer: (passed: boolean) => void): void;
+  /** Sends this share of the requests to the pods of one revision, and the rest to the others. */
+  route?(revision: number, share: number): void;
 }
 
 /** Finds nodes for pods. */

@@ -21,6 +21,18 @@ export interface PodSettings {
   shutdownSeconds: number;
   /** `busy`: something keeps each pod's deletion cost equal to its busy slots. */
   deletionCost: "none" | "busy";
+  /** The probes that wait in line with the requests. Any other always passes. */
+  probes: { readiness?: ProbeSettings; liveness?: ProbeSettings };
+}
+
+export interface ProbeSettings {
+  initialDelaySeconds: number;
+  periodSeconds: number;
+  timeoutSeconds: number;
+  failureThreshold: number;
+  successThreshold: number;
+  /** A liveness probe's own, in place of the pod's. */
+  gracePeriodSeconds?: number;
 }
 
 /** Roughly, for it takes the probes' delay as a floor on the mean and not on each draw. */
@@ -41,6 +53,21 @@ export interface RolloutStrategy {
   maxUnavailable: Amount;
 }
 
+/** An Argo Rollout's canary strategy. */
+export interface CanaryStrategy {
+  steps: CanaryStep[];
+  /** Present if a mesh or an ingress splits the traffic. Otherwise the numbers of pods do. */
+  routing?: { dynamicStableScale: boolean; minPods: number; scaleDownDelaySeconds: number };
+}
+
+/** What holds during one step, whether that step or an earlier one set it. */
+export interface CanaryStep {
+  weightPercent: number;
+  /** The canary's size, if it does not follow the weight. */
+  scale?: Amount;
+  pause?: number | "untilPromoted";
+}
+
 /** The object that an autoscaler scales. */
 export interface WorkloadSpec {
   controller: "Deployment" | "OrderedReady" | "Parallel";
@@ -48,6 +75,7 @@ export interface WorkloadSpec {
   /** False if the template is a stand-in, whose requests only give a percentage something to refer to. */
   requestsKnown: boolean;
   strategy: RolloutStrategy;
+  canary?: CanaryStrategy;
   minReadySeconds: number;
   disruptionBudget?: { minAvailable: Amount } | { maxUnavailable: Amount };
   /** The node autoscalers that the pod's annotations and volumes keep away from its node. */

@@ -12,6 +12,7 @@ export class Counts {
   deadLettered = 0;
   expired = 0;
   backingOff = 0;
+  throttledSeconds = 0;
 }
 
 /** What a station does with its own record of a process, at each turn of that life. */

@@ -9,6 +9,8 @@ export interface ServiceSettings {
   /** The round trip between the client and the pod, which every attempt takes on top of its time in the pod. */
   networkSeconds: number;
   retries?: Retries;
+  /** Set if each client stays with its pod, until that goes or the connection reaches its age. */
+  connections?: { count: number; maxAgeSeconds?: number };
 }
 
 export interface Retries {

@@ -13,7 +13,6 @@ export interface Demand {
   ceilingPerSecond?: number;
 }
 
-/** What one pod can do, and what that uses. */
 /** How the process in a Job's pod comes to an end. */
 export interface JobWorker {
   /** `once`: it takes one message for each slot. `untilEmpty`: it goes on while it finds more. */
@@ -24,6 +23,7 @@ export interface JobWorker {
   replayTime?: Distribution;
 }
 
+/** What one pod can do, and what that uses. */
 export interface WorkerSettings {
   /** Set for the pods of a ScaledJob. */
   job?: JobWorker;
@@ -39,6 +39,12 @@ export interface WorkerSettings {
   cpuLimitMillicores?: number;
   /** On all the pod's containers together. */
   podCpuLimitMillicores?: number;
+  /** The most that the process can use, whatever its limits, as with one thread. */
+  maxCpuMillicores?: number;
+  /** How long the process keeps the memory of a slot that is no longer busy. */
+  memoryRelease: number | "never";
+  /** What the memory limits leave to the working container. */
+  memoryLimitBytes?: number;
   /** A limit is a quota for each period of this length. With 0, it is a slower CPU. */
   cpuQuotaPeriodSeconds: number;
   /** The whole pod's, which is its weight on a node that is short of CPU. */
@@ -66,7 +72,7 @@ export function podCpuOf({ idle, perSlot, sidecars, sidecarMillicoresPerSlot }: 
 }
 
 /** How many slots the CPU limits let run at full speed. */
-export function slotsAtFullSpeed(settings: WorkerSettings): number {
+export function slotsWithinLimits(settings: WorkerSettings): number {
   const { cpuLimitMillicores = Infinity, podCpuLimitMillicores = Infinity, idle, perSlot } = settings;
   const { steadyMillicores, perSlotMillicores } = podCpuOf(settings);
   return Math.min(
@@ -75,9 +81,32 @@ export function slotsAtFullSpeed(settings: WorkerSettings): number {
   );
 }
 
+/** How many slots the process itself can run at full speed. */
+export function slotsWithinProcess({ maxCpuMillicores = Infinity, idle, perSlot }: WorkerSettings): number {
+  return (maxCpuMillicores - idle.cpuMillicores) / perSlot.cpuMillicores;
+}
+
+export function slotsAtFullSpeed(settings: WorkerSettings): number {
+  return Math.min(slotsWithinLimits(settings), slotsWithinProcess(settings));
+}
+
+/** Whether the pod can want more CPU than its limits allow. */
+export function reachesCpuLimit(settings: WorkerSettings): boolean {
+  return slotsWithinLimits(settings) < Math.min(settings.concurrency, slotsWithinProcess(settings));
+}
+
 /** The slots of one pod that are of use. */
 export function usefulSlots(settings: WorkerSettings): number {
   return Math.min(settings.concurrency, slotsAtFullSpeed(settings));
+}
+
+/**
+ * How long anything new waits behind the running work in a process with a limit of its own, as in an event loop.
+ * A process with none has a thread to spare, and Linux runs that at once.
+ */
+export function secondsBehindCpu(settings: WorkerSettings, busySlots: number, meanWorkSeconds: number): number {
+  if (settings.maxCpuMillicores === undefined) return 0;
+  return Math.max(0, busySlots / slotsAtFullSpeed(settings) - 1) * meanWorkSeconds;
 }
 
 /** The most CPU that one pod can use, if its node has that much. */

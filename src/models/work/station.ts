@@ -1,4 +1,5 @@
 // A station is a queue or a service together with the work inside its pods. The rest of a run sees no more of it than this.
+
 import type { Histogram } from "../../sim/histogram.js";
 import type { Flow, Kernel } from "../../sim/kernel.js";
 import type { PartitionLag } from "../kafka/settings.js";
@@ -6,6 +7,7 @@ import type { Pod, PodProcess } from "../pods/pod.js";
 import type { OnSigterm } from "../pods/settings.js";
 import type { NodeCpu } from "./exact/node-cpu.js";
 import type { WorkerSettings } from "./settings.js";
+import type { PodUse } from "./usage.js";
 
 export interface Station extends Flow, Counters, Gauges {
   /** From arrival to first start. */
@@ -25,6 +27,8 @@ export interface Station extends Flow, Counters, Gauges {
   processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess;
   /** Undefined while the pod's process has not begun to work. */
   useOf(pod: Pod): PodUse | undefined;
+  /** Present only for a service whose clients keep their connections: the pods that take requests and have none. */
+  unconnectedPods?(): number;
   /** Makes all work, running or yet to come, take `factor` times as long. */
   slowDown(factor: number): void;
   /** Counts what is left at the end into the waiting times, and returns how much that is. */
@@ -41,6 +45,8 @@ export interface Counters {
   readonly expired: number;
   readonly failedBy: Readonly<FailedBy>;
   readonly offeredSeconds: number;
+  /** The length of the periods in which a pod used up its CPU quota, over all pods. */
+  readonly throttledSeconds: number;
 }
 
 export interface FailedBy {
@@ -63,15 +69,6 @@ export interface Gauges {
   readonly longestWaitSeconds: number;
   /** The age of the oldest work that is not yet completed or lost, or NaN if there is none. */
   readonly longestLatencySeconds: number;
-}
-
-/** What one life of a pod's process has done so far. */
-export interface PodUse {
-  readonly busySlots: number;
-  /** Slot-seconds of work, less those that a shortage of CPU withheld. */
-  readonly workedSeconds: number;
-  /** The messages that it has worked on to their end. */
-  readonly served: number;
 }
 
 /** What the pods of one target did. */

@@ -6,7 +6,12 @@ import type { Scenario } from "../../engine/scenario.js";
 import type { Panel, Unit } from "./panel.js";
 import { COLOURS } from "./theme.js";
 
-const UNITS: Partial<Record<SeriesKind["unit"], Unit>> = { seconds: "seconds", rate: "rate", count: "count" };
+const UNITS: Partial<Record<SeriesKind["unit"], Unit>> = {
+  seconds: "seconds",
+  rate: "rate",
+  count: "count",
+  bytes: "bytes",
+};
 
 export function seriesPanel({ label, unit, observedColumn }: SeriesKind): Omit<Panel, "series"> {
   const title = label.replace(/^(?!p\d)./, (letter) => letter.toUpperCase());
@@ -17,7 +22,7 @@ export function backtestPanels({ observed }: Scenario, { targets }: Result): Pan
   const tables = targets.map(({ timeline }) => timeline);
   const [{ seconds }] = tables;
   const own = observedSeries(observed).filter(
-    ({ kind, column }) => kind !== "depth" && column !== SERIES.replicas.column,
+    ({ kind, column }) => kind !== "depth" && kind !== "memory" && column !== SERIES.replicas.column,
   );
   return own.map((series) => ({
     ...seriesPanel(series),

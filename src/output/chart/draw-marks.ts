@@ -1,4 +1,4 @@
-// Scripted events, KEDA's actions and node drains: named in a strip of their own, and traced through the panels.
+// Scripted events, KEDA's actions, canary steps and node drains: named in a strip of their own, and traced through the panels.
 import type { Mark } from "../../engine/result.js";
 import { type Drawing, drawingOf, type Frame, type Layer, type LegendEntry, own, timeChannel } from "./layers.js";
 import { fitText, textWidth } from "./text-width.js";
@@ -7,6 +7,7 @@ import { COLOURS, FONT_SIZE } from "./theme.js";
 const KINDS: Record<Mark["by"], LegendEntry & { shape: string }> = {
   event: { label: "scripted event", colour: COLOURS.purple, style: "triangle", shape: "triangle-down" },
   keda: { label: "KEDA", colour: COLOURS.green, style: "tick", shape: "M0,-1.3L0,1.3" },
+  canary: { label: "canary step", colour: COLOURS.blue, style: "triangle", shape: "triangle-down" },
   nodes: { label: "node drain", colour: COLOURS.orange, style: "cross", shape: "M-1,-1L1,1M-1,1L1,-1" },
 };
 /** More than these would bury the panels under lines. They still show in the strip. */

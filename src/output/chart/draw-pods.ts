@@ -19,6 +19,7 @@ const MOST_HEIGHT = 280;
 const LEGEND = {
   starting: { label: "starting", colour: COLOURS.orange, style: "bar" },
   ready: { label: "ready", colour: COLOURS.sky, style: "bar" },
+  unready: { label: "unready or restarting", colour: COLOURS.red, style: "bar" },
   terminating: { label: "terminating", colour: COLOURS.grey, style: "bar" },
   sigterm: { label: "SIGTERM", colour: COLOURS.ink, style: "tick" },
   sigkill: { label: "SIGKILL", colour: COLOURS.red, style: "cross" },
@@ -27,7 +28,7 @@ const LEGEND = {
 /** At most `count` pods: those that were killed or lost work first, then the longest-lived. */
 export function notablePods(pods: PodRecord[], count: number, endSeconds: number): PodRecord[] {
   if (pods.length <= count) return pods;
-  const harm = ({ killed, interrupted }: PodRecord): number => interrupted + Number(killed);
+  const harm = ({ killed, interrupted, restarts }: PodRecord): number => interrupted + restarts + Number(killed);
   const life = ({ createdAtSeconds, goneAtSeconds = endSeconds }: PodRecord): number =>
     goneAtSeconds - createdAtSeconds;
   const first = (list: PodRecord[]): PodRecord[] =>
@@ -72,6 +73,8 @@ export function drawPods(pods: PodRecord[], complete: boolean, frame: Frame): Dr
     };
     bar(pod.createdAtSeconds, Math.min(ready, deleted), LEGEND.starting, 0.4);
     bar(ready, deleted, LEGEND.ready, 0.75);
+    for (const { seconds, untilSeconds = deleted } of pod.setbacks ?? [])
+      bar(seconds, untilSeconds, LEGEND.unready, 0.75);
     bar(deleted, gone, LEGEND.terminating, 0.75);
     signal(pod.sigtermAtSeconds, LEGEND.sigterm, (pitch * 0.7) ** 2);
     signal(pod.killed ? pod.goneAtSeconds : undefined, LEGEND.sigkill, 36);

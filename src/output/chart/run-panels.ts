@@ -60,7 +60,11 @@ function targetPanels(scenario: Scenario, result: Result, target: Target): Panel
   const { targets } = scenario;
   const index = targets.indexOf(target);
   const own = result.targets[index];
-  const panels = [...metricPanels(scenario, target, own), replicaPanel(own.timeline, target, targets.length === 1)];
+  const panels = [
+    ...metricPanels(scenario, target, own),
+    replicaPanel(own.timeline, target, targets.length === 1),
+    ...memoryPanel(own.timeline, target),
+  ];
   const prefix = targets.length > 1 ? `${target.name}: ` : "";
   return panels.map((panel) => ({
     ...panel,
@@ -114,15 +118,34 @@ function replicaPanel(timeline: Timeline, { policy }: Target, alone: boolean): P
   const ifScaled = (series: Series[]): Series[] => (policy.fixed ? [] : series);
   const series = [
     ...column(timeline, "ready", "ready", COLOURS.sky, "area"),
+    ...column(timeline, "canary", "canary pods", COLOURS.green, "line"),
+    ...column(timeline, "unconnected", "pods with no connection", COLOURS.purple, "line"),
     ...ifScaled(column(timeline, "proposed", "proposed", COLOURS.orange, "thin", { mayOverflow: true })),
     ...column(timeline, "desired", "desired", COLOURS.blue, "line", { leads: true }),
     ...(alone ? column(timeline, OBSERVED_COLUMNS.replicas, "observed", COLOURS.ink, "dotted") : []),
     ...ifScaled(column(timeline, "minReplicas", "", COLOURS.grey, "dashed")),
     ...ifScaled(column(timeline, "maxReplicas", limits, COLOURS.grey, "dashed", { mayOverflow: true })),
     ...markers(timeline, "killed", "ready", "SIGKILL", "cross"),
+    ...markers(timeline, "restarts", "ready", "restart", "triangle"),
   ];
   const title = policy.fixed ? "Replicas, fixed" : policy.job ? "Jobs and their pods" : "Replicas";
   return { id: "replicas", title, unit: "count", height: policy.fixed ? 70 : 170, series };
+}
+
+/** Memory that never moves is not worth a panel, unless it is recorded. */
+function memoryPanel(timeline: Timeline, { worker }: Target): Panel[] {
+  if (!("memory" in timeline) || (worker.perSlot.memoryBytes === 0 && !("observedMemory" in timeline))) return [];
+  const { memoryLimitBytes } = worker;
+  const limit = memoryLimitBytes && timeline.seconds.map(() => memoryLimitBytes);
+  const table = { ...timeline, ...(limit && { limit }) };
+  const series = [
+    ...column(table, "memory", "mean", COLOURS.sky, "area"),
+    ...column(table, "memoryMax", "fullest pod", COLOURS.blue, "line", { leads: true }),
+    ...column(table, "observedMemory", "observed mean", COLOURS.ink, "dotted"),
+    ...column(table, "limit", "limit", COLOURS.grey, "dashed", { mayOverflow: true }),
+    ...markers(table, "oomKilled", "limit", "OOM kill", "cross"),
+  ];
+  return [{ id: "memory", title: "Memory of a pod", unit: "bytes", height: 90, series }];
 }
 
 /** A recording of replicas counts every target. */

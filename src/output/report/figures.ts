@@ -9,6 +9,8 @@ import { hasListPrices } from "../../input/scenario/price.js";
 import { formatDuration } from "../../messages/format.js";
 import type { Page } from "./page.js";
 
+/** These are shown only if they are above 0. */
+const IF_ANY: FigureKey[] = [...LOSSES, "pods.oomKilled", "pods.restarts"];
 /** The figures that a reader weighs a policy by, the weightiest first. */
 const KEY_FIGURES: FigureKey[] = [
   "endToEnd.p99",
@@ -16,7 +18,7 @@ const KEY_FIGURES: FigureKey[] = [
   "latency.p99",
   "cost",
   "pods.hours",
-  ...LOSSES,
+  ...IF_ANY,
   "replicas.max",
   "replicas.secondsAtMax",
   "replicas.mean",
@@ -66,7 +68,7 @@ function intervalText(key: string, mean: number, halfWidth = 0): string {
 /** The few figures that lead a run's report. A loss leads only if there was one. */
 export function leadingFigures(summary: Summary): Page["figures"] {
   const figures = figuresOf(summary);
-  const shown = KEY_FIGURES.filter((key) => figures.has(key) && (figures.get(key) || !LOSSES.includes(key)));
+  const shown = KEY_FIGURES.filter((key) => figures.has(key) && (figures.get(key) || !IF_ANY.includes(key)));
   return shown.slice(0, MOST_TILES).map((key) => {
     const interval = summary.intervals?.[key];
     const details = [

@@ -28,7 +28,7 @@ const WORK_COLUMNS = {
   observedLatencyP95: "observed p95 latency",
 };
 /** These are named only when they are not zero. */
-const RARE_COLUMNS = ["pending", "starting", "terminating", "killed", "interrupted"];
+const RARE_COLUMNS = ["pending", "starting", "terminating", "killed", "interrupted", "restarts"];
 
 export function momentAt({ targets }: Result, row: number): Moment {
   const { timeline } = targets[0];

@@ -1,9 +1,12 @@
 // The story of a run: its scale-ups and their lag, its time at a limit, and the work it lost.
 
+import { groupBy } from "es-toolkit";
+import { setbacksOf, setbackText } from "../../checks/setbacks.js";
 import type { PodRecord, Result, TargetResult } from "../../engine/result.js";
 import { type Scenario, type Target, targetsOf } from "../../engine/scenario.js";
 import { formatDuration, formatNumber, plural } from "../../messages/format.js";
 import { leadingProposal } from "../../models/hpa/decision.js";
+import { keepsMemory } from "../../models/work/usage.js";
 import { maxOf, sum } from "../../sim/statistics.js";
 
 export interface Chapter {
@@ -51,6 +54,12 @@ export function storyOf(scenario: Scenario, result: Result): Chapter[] {
     ...across(lostPods),
     ...across((target, stated) => (firstOfStage(stated) ? failures(target, scenario) : [])),
   ];
+  const setbacks = across(setbackEpisodes);
+  const idle = across((target, stated) => (firstOfStage(stated) ? idlePods(target, scenario) : []));
+  const canaries = across((target) => canaryEpisodes(target, scenario));
+  const held = across((target, stated) => heldByMemory(target, stated, scenario));
+  const ifAny = (title: string, summary: string, episodes: Episode[]): Chapter[] =>
+    episodes.length > 0 ? [chapter(title, summary, episodes)] : [];
   return [
     chapter(
       "Scale-ups",
@@ -64,15 +73,17 @@ export function storyOf(scenario: Scenario, result: Result): Chapter[] {
       capped.length === 0 ? "It never reached the maximum." : `${who} at the maximum for ${total(capped)}.`,
       capped,
     ),
-    ...(blind.length > 0
-      ? [chapter("Time without a metric", `${who} without a metric for ${total(blind)}.`, blind)]
-      : []),
+    ...ifAny("Time without a metric", `${who} without a metric for ${total(blind)}.`, blind),
+    ...ifAny("Held up by memory", `Memory that pods had kept set the count for ${total(held)}.`, held),
+    ...ifAny("Idle pods", `Ready pods had no connection for ${total(idle)}.`, idle),
+    ...ifAny("Canary", `A canary ran for ${total(canaries)}.`, canaries),
+    ...ifAny("Restarts and failed probes", `${plural(result.summary.pods.restarts, "restart")} in all.`, setbacks),
     ...(scenario.stages.length > 0 || losses.length > 0 ? [chapter("Lost work", lossSummary(result), losses)] : []),
   ];
 }
 
 /** Episodes of several targets that overlap count once, as they do in the figures. */
-function joined(episodes: Episode[]): Pick<Episode, "seconds" | "untilSeconds">[] {
+function joined(episodes: Pick<Episode, "seconds" | "untilSeconds">[]): Pick<Episode, "seconds" | "untilSeconds">[] {
   const periods: Pick<Episode, "seconds" | "untilSeconds">[] = [];
   for (const { seconds, untilSeconds } of episodes.toSorted((a, b) => a.seconds - b.seconds)) {
     const last = periods.at(-1);
@@ -151,8 +162,7 @@ function outages(target: TargetResult, scenario: Scenario): Episode[] {
 function lostPods({ pods }: TargetResult): Episode[] {
   const endOf = (pod: PodRecord): number | undefined => (pod.killed ? pod.goneAtSeconds : pod.sigtermAtSeconds);
   const ended = pods
-    // A pod that has restarted may have lost its work in the crash, whose time it does not record.
-    .filter((pod) => pod.killed || (pod.interrupted > 0 && pod.restarts === 0))
+    .filter((pod) => pod.killed || pod.interruptions?.some(({ by }) => by === "deletion"))
     .flatMap((pod) => [endOf(pod) ?? []].flat().map((seconds) => ({ pod, seconds })))
     .sort((a, b) => a.seconds - b.seconds);
   const groups: (typeof ended)[] = [];
@@ -172,6 +182,67 @@ function lostPods({ pods }: TargetResult): Episode[] {
   });
 }
 
+function setbackEpisodes(target: TargetResult, stated: Target): Episode[] {
+  return Object.values(groupBy(setbacksOf(target), ({ kind }) => kind)).flatMap((all) => {
+    const periods = joined(
+      all.map(({ seconds, untilSeconds = seconds }) => ({ seconds, untilSeconds: untilSeconds + SAME_LOSS_SECONDS })),
+    );
+    return periods.map(({ seconds, untilSeconds }) => {
+      const own = all.filter((each) => each.seconds >= seconds && each.seconds <= untilSeconds);
+      const pods = new Set(own.map(({ pod }) => pod.name)).size;
+      const times = own.length > pods ? `, ${own.length} times in all` : "";
+      const text = `${plural(pods, "pod")} ${setbackText(own[0].kind, stated)}${times}.`;
+      return { seconds, untilSeconds: own[own.length - 1].seconds, text, weight: own.length };
+    });
+  });
+}
+
+/** The stretches in which a column that the run may have is above 0, each with its peak and that of the replicas. */
+function whileAny(
+  target: TargetResult,
+  scenario: Scenario,
+  column: string,
+  tell: (most: number, replicas: number) => string,
+): Episode[] {
+  const { desired, [column]: counts } = target.timeline;
+  if (!counts) return [];
+  return stretches(target, scenario, (row) => counts[row] > 0).map(({ from, to, ...times }) => ({
+    ...times,
+    weight: times.untilSeconds - times.seconds,
+    text: tell(maxOf(counts.subarray(from, to)), maxOf(desired.subarray(from, to))),
+  }));
+}
+
+function idlePods(target: TargetResult, scenario: Scenario): Episode[] {
+  return whileAny(
+    target,
+    scenario,
+    "unconnected",
+    (most) => `up to ${plural(most, "ready pod")} had no connection, and so no work.`,
+  );
+}
+
+function canaryEpisodes(target: TargetResult, scenario: Scenario): Episode[] {
+  return whileAny(
+    target,
+    scenario,
+    "canary",
+    (most, replicas) => `the canary grew to ${plural(most, "pod")}, at up to ${plural(replicas, "replica")}.`,
+  );
+}
+
+function heldByMemory(target: TargetResult, { worker }: Target, scenario: Scenario): Episode[] {
+  if (!keepsMemory(worker)) return [];
+  const { desired, minReplicas } = target.timeline;
+  const isHeld = (row: number): boolean =>
+    desired[row] > minReplicas[row] && leadingProposal(target.decisions[row])?.metric.resource === "memory";
+  return stretches(target, scenario, isHeld).map(({ from, to, ...times }) => {
+    const weight = times.untilSeconds - times.seconds;
+    const text = `the memory metric asked for the most pods for ${formatDuration(weight)}, and the count ended at ${formatNumber(desired[to - 1])}.`;
+    return { ...times, weight, text };
+  });
+}
+
 function failures(target: TargetResult, scenario: Scenario): Episode[] {
   const failed: Float64Array | undefined = target.timeline.failed;
   if (!failed) return [];
@@ -185,6 +256,7 @@ function failures(target: TargetResult, scenario: Scenario): Episode[] {
 function lossSummary({ summary: { work, pods } }: Result): string {
   const parts = [
     pods.killed > 0 && `${plural(pods.killed, "pod")} killed`,
+    pods.oomKilled > 0 && plural(pods.oomKilled, "OOM kill"),
     work?.interrupted && `${plural(work.interrupted, "job")} interrupted`,
     work?.redelivered && `${plural(work.redelivered, "message")} delivered again`,
     work?.deadLettered && `${formatNumber(work.deadLettered)} dead-lettered`,

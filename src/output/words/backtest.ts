@@ -1,16 +1,16 @@
 // The backtest in a verdict: the worst error first, and then each recorded series.
+import { formatInUnit } from "../../checks/judge.js";
 import { bothReachMaximum, fitsOf } from "../../engine/backtest.js";
 import type { SeriesKind } from "../../engine/observed.js";
 import type { Backtest, Fit } from "../../engine/result.js";
-import { formatDuration, formatNumber, formatShare } from "../../messages/format.js";
+import { formatDuration, formatShare } from "../../messages/format.js";
 
 function signedShare(share: number | null): string {
   return share === null ? "unknown" : `${share > 0 ? "+" : ""}${formatShare(share)}`;
 }
 
 function amountOf({ unit }: SeriesKind, value: number | null): string {
-  if (value === null) return "none";
-  return unit === "seconds" ? formatDuration(value) : `${formatNumber(value)}${unit === "rate" ? "/s" : ""}`;
+  return value === null ? "none" : formatInUnit(unit, value);
 }
 
 /** Each is a label and a line of plain text. */

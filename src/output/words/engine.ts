@@ -1,5 +1,7 @@
 // How a result says which engine gave it, and what the other made of it.
+
 import { formatFigure } from "../../checks/judge.js";
+import { nearFailuresText } from "../../engine/near-failures.js";
 import type { EngineCheck } from "../../engine/result.js";
 import type { Engine } from "../../engine/scenario.js";
 import { formatDuration } from "../../messages/format.js";
@@ -9,7 +11,7 @@ const LIST = new Intl.ListFormat("en-GB");
 
 /** `engine` gave the verdict. */
 export function describeEngineCheck(
-  { stretches, figures, failsOnlyExact, agrees, nearLimit }: EngineCheck,
+  { stretches, figures, failsOnlyExact, agrees, nearLimit, nearFailures }: EngineCheck,
   engine: Engine,
 ): string {
   const seconds = sum(stretches.map(({ fromSeconds, toSeconds }) => toSeconds - fromSeconds));
@@ -20,6 +22,8 @@ export function describeEngineCheck(
     ),
     ...failsOnlyExact.map((text) => `only the exact engine fails ${text}`),
   ];
+  if (engine === "exact" && nearFailures.length > 0)
+    return `The exact engine decided, because ${nearFailuresText(nearFailures)}.`;
   if (engine === "exact")
     return agrees
       ? `The exact engine decided, because the batched one came near the limit of ${LIST.format(nearLimit)}.`

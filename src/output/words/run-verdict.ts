@@ -65,6 +65,8 @@ export function verdictOf(summary: Summary): [string, string][] {
         cost !== undefined && moneyText(figure("cost", cost), summary.inputs),
         `${formatNumber(pods.started)} started`,
         count(pods.killed, "killed"),
+        pods.oomKilled > 0 && plural(pods.oomKilled, "OOM kill"),
+        pods.restarts > 0 && plural(pods.restarts, "restart"),
         peak.vcpu && `peak ${formatNumber(peak.vcpu)} vCPU`,
         nodes && `${formatNumber(nodes.hours)} node-hours on up to ${plural(nodes.max, "node")}`,
       ),
@@ -111,6 +113,7 @@ export function verdictOf(summary: Summary): [string, string][] {
         `${replicaRange(own.replicas)} replicas`,
         `${formatNumber(own.pods.hours)} pod-hours`,
         count(own.pods.killed, "killed"),
+        own.pods.restarts > 0 && plural(own.pods.restarts, "restart"),
       ),
     ]);
   }

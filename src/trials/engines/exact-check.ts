@@ -21,14 +21,29 @@ import { toleranceOf } from "./tolerance.js";
 
 /** The batched engine runs on more seeds while the exact figure lies outside their range, which may be chance. */
 const SEEDS = { least: 2, most: 6 };
-const ALWAYS_COMPARED = ["pods.hours", "replicas.max", "latency.p50", "latency.p99", "endToEnd.p99", ...LOSSES];
+const ALWAYS_COMPARED = [
+  "pods.hours",
+  "replicas.max",
+  "latency.p50",
+  "latency.p99",
+  "endToEnd.p99",
+  "pods.restarts",
+  ...LOSSES,
+];
 
 type Compared = EngineCheck["figures"][number];
 type StretchCheck = Pick<EngineCheck, "figures" | "failsOnlyExact">;
 
 /** `whole` is the scenario's run on the batched engine. It stops at the first stretch on which they differ. */
 export function* checkWithExact(scenario: Scenario, whole: Result): Steps<EngineCheck> {
-  const check: EngineCheck = { stretches: [], figures: [], failsOnlyExact: [], agrees: true, nearLimit: [] };
+  const check: EngineCheck = {
+    stretches: [],
+    figures: [],
+    failsOnlyExact: [],
+    agrees: true,
+    nearLimit: [],
+    nearFailures: [],
+  };
   const all: Compared[] = [];
   for (const stretch of hardestStretches(scenario, whole)) {
     const { figures, failsOnlyExact } = yield* checkStretch(

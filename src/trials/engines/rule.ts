@@ -1,7 +1,8 @@
 // The one rule for `engine: auto`. docs/reference/engines.md states it for users.
 
 import { canBatch, estimateSeconds } from "../../engine/engine-limits.js";
-import type { Result } from "../../engine/result.js";
+import { nearFailuresOf } from "../../engine/near-failures.js";
+import type { Result, Table } from "../../engine/result.js";
 import type { Engine, Scenario } from "../../engine/scenario.js";
 import { withSeed } from "../../engine/scenario.js";
 import type { SimulateOptions } from "../../engine/simulate.js";
@@ -71,8 +72,13 @@ export function* runByRule(scenario: Scenario, baseline: Scenario | undefined, o
   const other = baseline && own.check.agrees ? yield* checkedRun(baseline, {}) : undefined;
   const check = other && !other.check.agrees ? other.check : own.check;
   if (check.agrees) check.nearLimit = nearLimit(own, other);
+  const tablesOf = ({ result }: BatchedRun): Table[] => result.targets.map(({ timeline }) => timeline);
+  const failures = [own, other].flatMap((run) =>
+    run ? nearFailuresOf(run.simulation.world.scenario, tablesOf(run)) : [],
+  );
+  check.nearFailures = [...new Set(failures)];
   const ran =
-    check.agrees && check.nearLimit.length === 0
+    check.agrees && check.nearLimit.length + check.nearFailures.length === 0
       ? { result: own.result, baseline: other?.result }
       : yield* runOn("exact", scenario, baseline, options);
   if (!ran.stopped) ran.result.summary.engineCheck = check;

@@ -1,6 +1,7 @@
 import { formatDuration } from "../../../messages/format.js";
 import type { PodSettings, WorkloadSpec } from "../../../models/pods/settings.js";
 import { type Distribution, meanSeconds } from "../../../sim/distribution.js";
+import { readRunningProbes } from "../../manifest/probes.js";
 import { readPreStop } from "../../manifest/workload.js";
 import { PARAMETERS } from "../parameters.js";
 import { distributionOf } from "../signals.js";
@@ -40,7 +41,33 @@ export function podSettingsOf(setup: TargetSetup, container: string, { controlle
     onSigterm: pods.get("onSigterm", { guess: closedLoop }),
     shutdownSeconds: pods.get("shutdown"),
     deletionCost: pods.get("deletionCost"),
+    probes: waitingProbes(setup, container),
   };
+}
+
+function waitingProbes(
+  { pods, stated, manifest, context, selected }: TargetSetup,
+  container: string,
+): PodSettings["probes"] {
+  const isService = context.closedLoop && selected.stage.data.service !== undefined;
+  const all =
+    isService && manifest ? readRunningProbes(manifest.podField.get("spec"), container, context.problems) : [];
+  const { probesWait } = stated.pods;
+  if (probesWait && all.length === 0) {
+    const why = isService
+      ? "the manifest has no readiness or liveness probe for the working container"
+      : "only a service has a line that a probe could wait in";
+    context.problems.warn(
+      "unused-setting",
+      `pods.probesWait has no effect: ${why}.`,
+      "Remove it.",
+      pods.field("probesWait").place,
+    );
+  }
+  pods.get("probesWait", { default: all.some(({ onServingPort }) => onServingPort), listed: all.length > 0 });
+  return Object.fromEntries(
+    all.flatMap(({ kind, settings, onServingPort }) => ((probesWait ?? onServingPort) ? [[kind, settings]] : [])),
+  );
 }
 
 function startupOf({ pods, stated, manifest, context }: TargetSetup, probeDelaySeconds: number): Distribution {

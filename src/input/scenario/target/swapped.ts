@@ -43,6 +43,7 @@ export function statedPodsFor(setup: TargetSetup, container: string, replaced: R
       "requests.cpu": main?.requestsMilli.cpu,
       "requests.memory": main?.requestsMilli.memory,
       "limits.cpu": main?.limitsMilli.cpu,
+      "limits.memory": main?.limitsMilli.memory,
     };
   };
   const [was, is] = [valuesIn(before), valuesIn(manifest)];

@@ -1,6 +1,7 @@
 import type { WorkloadSpec } from "../../../models/pods/settings.js";
 import { footprintOf } from "../../../models/pods/template.js";
 import { podCpuOf, type WorkerSettings } from "../../../models/work/settings.js";
+import { sum } from "../../../sim/statistics.js";
 import { formatQuantity } from "../../units.js";
 import { originOf } from "../context.js";
 import { jobWorkerOf } from "./job.js";
@@ -18,9 +19,15 @@ export function workerOf(setup: TargetSetup, container: string, workload: Worklo
   work.get("container", { listed: false });
   const limitsMilli = template.containers.find(({ name }) => name === container)?.limitsMilli;
   const cpuLimitMillicores = limitsMilli?.cpu || undefined;
-  if (closedLoop && cpuLimitMillicores) {
-    const origin = stated.pods.limits ? originOf(pods.field("limits", "cpu")) : "manifest";
-    context.record(pods.inputKey("limits", "cpu"), formatQuantity(cpuLimitMillicores), origin);
+  const sidecarBytes = sum(Object.values(sidecars).map(({ memory = 0 }) => memory));
+  const memoryLimitBytes = Math.min(
+    (limitsMilli?.memory || Infinity) / 1000,
+    (template.limitsMilli?.memory || Infinity) / 1000 - sidecarBytes,
+  );
+  for (const resource of closedLoop ? (["cpu", "memory"] as const) : []) {
+    const limit = limitsMilli?.[resource];
+    const origin = stated.pods.limits?.[resource] === undefined ? "manifest" : originOf(pods.field("limits", resource));
+    if (limit) context.record(pods.inputKey("limits", resource), formatQuantity(limit), origin);
   }
   const warmUp = stated.work.warmUp && context.section("warmUp", stated.work.warmUp, owner);
   const worker: WorkerSettings = {
@@ -32,6 +39,9 @@ export function workerOf(setup: TargetSetup, container: string, workload: Worklo
     warmUp: warmUp && { factor: warmUp.get("factor") ?? 1, forSeconds: warmUp.get("for") ?? 0 },
     cpuLimitMillicores,
     podCpuLimitMillicores: template.limitsMilli?.cpu || undefined,
+    maxCpuMillicores: work.get("maxCpu", { listed: false }),
+    memoryRelease: work.get("memoryRelease", { listed: closedLoop && Boolean(stated.work.memory) }),
+    memoryLimitBytes: memoryLimitBytes < Infinity ? memoryLimitBytes : undefined,
     cpuQuotaPeriodSeconds: cluster.cpuQuotaPeriodSeconds,
     cpuRequestMillicores: requestsKnown ? footprintOf(template).cpuMillicores : 0,
     sidecars: Object.entries(sidecars).map(([name, { cpu = 0, memory = 0, cpuPerMessage = 0 }]) => ({
@@ -43,7 +53,7 @@ export function workerOf(setup: TargetSetup, container: string, workload: Worklo
     sidecarMillicoresPerSlot: 0,
     job: jobWorkerOf(setup),
   };
-  checkWorker(worker, limitsMilli?.memory, setup);
+  checkWorker(worker, setup);
   noteExecProbes(worker, setup);
   return worker;
 }
@@ -60,34 +70,38 @@ function noteExecProbes(worker: WorkerSettings, { manifest, stated, context }: T
   }
 }
 
-function checkWorker(
-  worker: WorkerSettings,
-  memoryLimitMilli: number | undefined,
-  { work, context }: TargetSetup,
-): void {
+function checkWorker(worker: WorkerSettings, { work, stated, context }: TargetSetup): void {
   const {
     idle,
-    perSlot,
-    concurrency,
     warmUp,
     cpuLimitMillicores = Infinity,
     podCpuLimitMillicores = Infinity,
+    maxCpuMillicores = Infinity,
   } = worker;
   const { problems } = context;
   if (idle.cpuMillicores >= cpuLimitMillicores || podCpuOf(worker).steadyMillicores >= podCpuLimitMillicores) {
     const message = "The CPU that the pod uses when idle takes up its whole limit, so no work could be done.";
     problems.error("invalid-value", message, "Lower work.idleCpu, or raise the limit.", work.field("idleCpu").place);
   }
+  if (idle.cpuMillicores >= maxCpuMillicores) {
+    const message = "work.maxCpu leaves nothing above the CPU that the pod uses when idle, so no work could be done.";
+    problems.error(
+      "invalid-value",
+      message,
+      "Raise it, or remove it. For one thread, write 1.",
+      work.field("maxCpu").place,
+    );
+  }
   if (warmUp && warmUp.factor < 1) {
     const message = "work.warmUp.factor is how many times as long a new process takes, so it cannot be below 1.";
     problems.error("invalid-value", message, "For half the speed, write 2.", work.field("warmUp", "factor").place);
   }
-  if (memoryLimitMilli && 1000 * (idle.memoryBytes + concurrency * perSlot.memoryBytes) > memoryLimitMilli) {
-    problems.warn(
-      "not-modelled",
-      "With every slot busy, a pod would exceed its memory limit and be killed, which is not modelled.",
-      "Lower work.concurrency or raise the limit, or script the kills with a `crash` event.",
-      work.field(perSlot.memoryBytes ? "memory" : "idleMemory").place,
-    );
+  for (const [key, needs] of [
+    ["maxCpu", "cpu"],
+    ["memoryRelease", "memory"],
+  ] as const) {
+    if (!context.closedLoop || !stated.work[key] || stated.work[needs]) continue;
+    const message = `work.${key} has no effect, because the work uses no ${needs === "cpu" ? "CPU" : needs}.`;
+    problems.warn("unused-setting", message, `State work.${needs}.`, work.field(key).place);
   }
 }

@@ -4,6 +4,7 @@ import { hasRequests } from "../../../models/pods/settings.js";
 import { type Container, footprintOf } from "../../../models/pods/template.js";
 import { sum } from "../../../sim/statistics.js";
 import { formatPath } from "../../files/field.js";
+import { noteRolloutGaps } from "../../manifest/canary.js";
 import type { WorkloadManifest } from "../../manifest/workload.js";
 import { DEFAULT_STRATEGY } from "../../manifest/workload.js";
 import { formatQuantity } from "../../units.js";
@@ -62,7 +63,9 @@ export function workloadOf(setup: TargetSetup, main: string): WorkloadSpec {
     });
   };
   request(main, requests);
-  named(main).limitsMilli.cpu = limits?.cpu ?? named(main).limitsMilli.cpu;
+  const { limitsMilli } = named(main);
+  limitsMilli.cpu = limits?.cpu ?? limitsMilli.cpu;
+  if (limits?.memory !== undefined) limitsMilli.memory = limits.memory * 1000;
   for (const [name, sidecar] of Object.entries(stated.work.sidecars ?? {})) {
     if (!containers.has(name) && !sidecar.requests && spec.requestsKnown) {
       const hint = `${didYouMean(name, [...containers.keys()])} For an injected sidecar, give its \`requests\`.`;
@@ -107,7 +110,11 @@ export function workloadOf(setup: TargetSetup, main: string): WorkloadSpec {
       JSON.stringify(value),
       manifest ? "manifest" : "default",
     );
-  if (scenario.events?.some(({ rollout }) => rollout)) list("strategy", spec.strategy);
+  if (scenario.events?.some(({ rollout }) => rollout)) {
+    list("strategy", spec.strategy);
+    if (spec.canary) list("canary", spec.canary);
+    if (manifest) noteRolloutGaps(manifest.object.field.get("spec", "strategy"), context.problems);
+  }
   if (spec.minReadySeconds > 0) list("minReadySeconds", spec.minReadySeconds);
   if (spec.disruptionBudget) list("disruptionBudget", spec.disruptionBudget);
   return { ...spec, template, requestsKnown };

@@ -1,4 +1,5 @@
 import type { KafkaSettings } from "../../kafka/settings.js";
+import type { PodUse } from "../usage.js";
 import { Cohorts } from "./cohorts.js";
 import type { Member } from "./lane.js";
 import type { TurnoverLane } from "./turnover-lane.js";
@@ -25,7 +26,7 @@ export interface Reader {
 }
 
 /** The poll loop of one process. It commits, and hears of a rebalance, only between two batches. */
-export class Consumer {
+export class Consumer implements PodUse {
   owned: Partition[] = [];
   readers: Reader[] = [];
   /** When it will have finished the batch in hand. */
@@ -36,6 +37,26 @@ export class Consumer {
     private readonly settings: KafkaSettings,
     private commitAtSeconds: number,
   ) {}
+
+  get busySlots(): number {
+    return this.total((lane) => lane.running);
+  }
+
+  get keptSlots(): number {
+    return this.member.peak?.keptSlots(this) ?? this.busySlots;
+  }
+
+  get workedSeconds(): number {
+    return this.member.workedBalance + this.total((lane) => lane.usefulSlots * lane.workedSeconds);
+  }
+
+  get served(): number {
+    return this.member.servedBalance + this.total((lane) => lane.usefulSlots * lane.served);
+  }
+
+  private total(read: (lane: TurnoverLane) => number): number {
+    return this.readers.reduce((total, { lane }) => total + read(lane), 0);
+  }
 
   /** Makes the polls of a step, in which a message took `messageSeconds`. Returns the time of the last commit, if any. */
   poll(fromSeconds: number, toSeconds: number, messageSeconds: number): number | undefined {

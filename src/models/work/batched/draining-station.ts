@@ -3,8 +3,11 @@ import type { Pod, PodProcess } from "../../pods/pod.js";
 import type { OnSigterm } from "../../pods/settings.js";
 import { processOf } from "../process.js";
 import type { WorkerSettings } from "../settings.js";
-import type { PodUse, Tally } from "../station.js";
+import type { Tally } from "../station.js";
+import type { PodUse } from "../usage.js";
+import { keepsMemory } from "../usage.js";
 import { type Batch, Inflow, type Lane, Member } from "./lane.js";
+import { DrawnPeak } from "./peaks.js";
 import { SlotLane } from "./slot-lane.js";
 import { BatchedStation } from "./station.js";
 import { LEAVING_BATCHES } from "./turnover-lane.js";
@@ -38,15 +41,7 @@ export abstract class DrainingStation extends BatchedStation {
   }
 
   useOf(pod: Pod): PodUse | undefined {
-    const member = this.memberOf.get(pod);
-    if (!member) return undefined;
-    const { lane, usefulSlots, workedSeconds, served } = member;
-    if (!lane) return { busySlots: 0, workedSeconds, served };
-    return {
-      busySlots: (lane.running * member.settings.concurrency) / lane.slots,
-      workedSeconds: workedSeconds + usefulSlots * lane.workedSeconds,
-      served: served + usefulSlots * lane.served,
-    };
+    return this.memberOf.get(pod);
   }
 
   processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess {
@@ -118,6 +113,7 @@ export abstract class DrainingStation extends BatchedStation {
 
   private createMember(pod: Pod, settings: WorkerSettings, tally: Tally): Member {
     const member = new Member(pod, settings, tally, this.now);
+    if (keepsMemory(settings)) member.peak = new DrawnPeak(settings, this, this.now);
     this.memberOf.set(pod, member);
     this.followWarmUp(member);
     return member;

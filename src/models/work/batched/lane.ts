@@ -1,20 +1,24 @@
 import type { Pod } from "../../pods/pod.js";
-import { usefulSlots, type WorkerSettings } from "../settings.js";
+import { reachesCpuLimit, usefulSlots, type WorkerSettings } from "../settings.js";
 import type { Tally } from "../station.js";
+import type { PodUse } from "../usage.js";
 import type { Chance } from "./chance.js";
 import { Cohorts } from "./cohorts.js";
+import type { DrawnPeak } from "./peaks.js";
 import type { WorkTimes } from "./work-times.js";
 
 /** One life of the process in a pod. */
-export class Member {
+export class Member implements PodUse {
   lane: Lane | undefined = undefined;
   /** Whether it accepts more work. */
   taking = false;
   /** The slots that its CPU lets run at full speed. */
   usefulSlots: number;
   /** With its lane's totals for each useful slot, these give what it has done. */
-  workedSeconds = 0;
-  served = 0;
+  workedBalance = 0;
+  servedBalance = 0;
+  /** Present only if it keeps the memory that it has used. */
+  peak: DrawnPeak | undefined = undefined;
   /** While it is cold: the long jobs that it has taken before its turn. */
   jobsAhead = 0;
   onDrained: ((seconds: number) => void) | undefined = undefined;
@@ -29,6 +33,23 @@ export class Member {
     const { warmUp } = settings;
     this.usefulSlots = usefulSlots(settings);
     this.warmAtSeconds = warmUp && pod.runningSinceSeconds > -Infinity ? sinceSeconds + warmUp.forSeconds : -Infinity;
+  }
+
+  get busySlots(): number {
+    const { lane } = this;
+    return lane ? (lane.running * this.settings.concurrency) / lane.slots : 0;
+  }
+
+  get keptSlots(): number {
+    return this.peak?.keptSlots(this) ?? this.busySlots;
+  }
+
+  get workedSeconds(): number {
+    return this.workedBalance + (this.lane ? this.usefulSlots * this.lane.workedSeconds : 0);
+  }
+
+  get served(): number {
+    return this.servedBalance + (this.lane ? this.usefulSlots * this.lane.served : 0);
   }
 
   slowdownAt(seconds: number): number {
@@ -77,6 +98,7 @@ export interface Host {
   readonly looks: Chance;
   readonly work: WorkTimes;
   readonly now: number;
+  throttledSeconds: number;
   /** How many times as long all work takes now. */
   readonly slowdown: number;
   /** The messages that may wait for each pod. More are refused. */
@@ -231,6 +253,13 @@ export abstract class Lane {
     return undefined;
   }
 
+  /** For a time in which the running jobs are followed, and not drawn from a steady state. */
+  protected countThrottling(seconds: number): void {
+    const { members } = this;
+    if (this.running > this.usefulSlots && members.length > 0 && reachesCpuLimit(members[0].settings))
+      this.host.throttledSeconds += seconds * members.length;
+  }
+
   /** Counts jobs that have ended, of which this share did so too late. Returns how many those are. */
   protected countEnded(count: number, lateShare: number): number {
     const { outcome } = this;
@@ -271,7 +300,7 @@ export abstract class Lane {
   private count(member: Member, sign: 1 | -1): void {
     this.slots += sign * member.settings.concurrency;
     this.usefulSlots = this.slots === 0 ? 0 : this.usefulSlots + sign * member.usefulSlots;
-    member.workedSeconds -= sign * member.usefulSlots * this.workedSeconds;
-    member.served -= sign * member.usefulSlots * this.served;
+    member.workedBalance -= sign * member.usefulSlots * this.workedSeconds;
+    member.servedBalance -= sign * member.usefulSlots * this.served;
   }
 }

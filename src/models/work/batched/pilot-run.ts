@@ -77,6 +77,7 @@ class Quantiles {
 export class Pilot implements Steady {
   readonly refusedShare: number;
   readonly timedOutShare: number;
+  readonly throttledShare: number;
   readonly stretch: number;
   /** Multiplies its times, for a slowdown near the one that it ran with. */
   scale = 1;
@@ -97,6 +98,7 @@ export class Pilot implements Steady {
     const { station } = run;
     run.runFor(3 * (settings.settleSeconds + slowdown * work.meanLeftSeconds));
     const before = { ...station.failedBy, arrived: station.arrived, workedSeconds: run.workedSeconds };
+    const throttledBefore = station.throttledSeconds;
     recorder.take();
     for (let look = 0; look < LOOKS; look++) {
       run.runFor(messages / rate / LOOKS);
@@ -108,6 +110,7 @@ export class Pilot implements Steady {
       for (let look = 0; look < LOOKS; look++) counts[look] -= mean;
     }
     this.pods = settings.pods;
+    this.throttledShare = ((station.throttledSeconds - throttledBefore) * rate) / messages / settings.pods;
     const arrived = Math.max(1, station.arrived - before.arrived);
     [this.waits, this.latencies] = recorder.take().map((taken) => new Quantiles(taken));
     const inSlots = (this.latencies.mean - this.waits.mean) * this.latencies.count;
@@ -159,7 +162,8 @@ class PilotRun {
     private readonly settings: PilotSettings,
     delays: Recorder,
   ) {
-    const { twin, demand, worker, rate, clump, slowdown, seed, name } = settings;
+    const { twin, demand, rate, clump, slowdown, seed, name } = settings;
+    const worker = { ...settings.worker, memoryLimitBytes: undefined };
     const { kernel } = this;
     const load = [termOf(constantShape(clump > 1 ? 0 : rate))];
     const context = { kernel, seed, streamPrefix: name, endSeconds: 1e12, delays };

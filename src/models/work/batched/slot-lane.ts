@@ -213,6 +213,7 @@ export class SlotLane extends Lane {
       const speed = this.speed();
       const finishAt = this.now + Math.max(0, finishes.keys[0] - this.clock) / speed;
       const to = Math.min(seconds, finishAt);
+      this.countThrottling(to - this.now);
       if (this.busy > 0) this.workedSeconds += (to - this.now) * Math.min(1, this.busy / this.usefulSlots);
       this.clock += (to - this.now) * speed;
       this.now = to;

@@ -38,6 +38,8 @@ export interface Held {
 export interface Steady {
   readonly refusedShare: number;
   readonly timedOutShare: number;
+  /** Of the time, in periods in which a pod uses up its CPU quota. */
+  readonly throttledShare: number;
   /** How many times as long jobs take because they share their servers, on average. */
   readonly stretch: number;
   readonly meanWaitSeconds: number;
@@ -65,6 +67,7 @@ export function chanceOfWaiting({ servers, utilization, dispersion }: Load, work
 /** Many servers on one line that turns nobody away. A wait is rare and exponential, and the formulas are close. */
 export class ManyServers implements Steady {
   readonly refusedShare = 0;
+  readonly throttledShare = 0;
   timedOutShare = 0;
   stretch = 1;
   meanWaitSeconds = 0;

@@ -1,10 +1,12 @@
 // What the batched engine can model, and where it is accurate. A new setting does not compile until it has a row here.
+
 import { sum } from "../../../sim/statistics.js";
 import type { KafkaSettings } from "../../kafka/settings.js";
 import { hasOwnWork } from "../arrivals.js";
 import type { QueueSettings } from "../queue-settings.js";
 import type { ServiceSettings } from "../service-settings.js";
 import { type Demand, usefulSlots, type WorkerSettings } from "../settings.js";
+import { keepsMemory } from "../usage.js";
 import { hasLongJobs, holdSecondsOf } from "./queue.js";
 import { hasSlowPods } from "./service.js";
 import type { WorkTimes } from "./work-times.js";
@@ -28,6 +30,7 @@ export interface Surroundings {
   crowding: number;
   isTopic: boolean;
   isService: boolean;
+  sendsAtRandom: boolean;
 }
 
 type Rows<T> = { [K in keyof Required<T>]: (value: T[K], settings: T, around: Surroundings) => Obstacle | false };
@@ -135,6 +138,8 @@ const SERVICE: Rows<ServiceSettings> = {
   timeoutSeconds: modelled,
   routingLagSeconds: modelled,
   networkSeconds: modelled,
+  connections: (connections) =>
+    connections !== undefined && unmodelled("service.connections", "long-lived connections"),
   retries: (retries, service, around) => {
     if (!retries) return false;
     // Each attempt meets a fresh draw here. A real retry often meets the same short spell of full lines.
@@ -195,6 +200,14 @@ const WORKER: Rows<WorkerSettings> = {
   warmUp: modelled,
   cpuLimitMillicores: cpuLimit,
   podCpuLimitMillicores: cpuLimit,
+  maxCpuMillicores: cpuLimit,
+  // The peaks are those of requests that come to a pod at random.
+  memoryRelease: (_, worker, { sendsAtRandom }) =>
+    keepsMemory(worker) &&
+    !sendsAtRandom &&
+    inaccurate("work.memoryRelease", "memory that is kept, unless requests go to pods at random"),
+  // A run that comes near the limit is found afterwards.
+  memoryLimitBytes: modelled,
   cpuQuotaPeriodSeconds: modelled,
   cpuRequestMillicores: modelled,
   sidecars: modelled,

@@ -7,12 +7,15 @@ import type { OnSigterm } from "../../pods/settings.js";
 import { Topic } from "../exact/topic.js";
 import type { QueueSettings } from "../queue-settings.js";
 import type { Demand, WorkerSettings } from "../settings.js";
-import type { PodUse, Tally } from "../station.js";
+import type { Tally } from "../station.js";
+import type { PodUse } from "../usage.js";
+import { keepsMemory } from "../usage.js";
 import { Chance } from "./chance.js";
 import { Cohorts } from "./cohorts.js";
 import { Consumer, Partition, type Reader } from "./consumer.js";
 import type { BatchedContext } from "./context.js";
 import { Inflow, Member, type Outcome } from "./lane.js";
+import { DrawnPeak } from "./peaks.js";
 import type { ExactTwin } from "./pilot-run.js";
 import { BatchedStation } from "./station.js";
 import { SteadyStates } from "./steady-states.js";
@@ -80,15 +83,7 @@ export class BatchedTopic extends BatchedStation {
   }
 
   useOf(pod: Pod): PodUse | undefined {
-    const consumer = this.consumerOf.get(pod);
-    if (!consumer) return undefined;
-    const use = { busySlots: 0, workedSeconds: consumer.member.workedSeconds, served: consumer.member.served };
-    for (const { lane } of consumer.readers) {
-      use.busySlots += lane.running;
-      use.workedSeconds += lane.usefulSlots * lane.workedSeconds;
-      use.served += lane.usefulSlots * lane.served;
-    }
-    return use;
+    return this.consumerOf.get(pod);
   }
 
   /** A process that closes its consumer commits and leaves the group. One that just ends does neither. */
@@ -100,6 +95,7 @@ export class BatchedTopic extends BatchedStation {
         const commitAt = this.now + this.chance.uniform() * this.settings.commitIntervalSeconds;
         const consumer = new Consumer(new Member(pod, settings, tally, this.now), this.settings, commitAt);
         consumer.member.taking = true;
+        if (keepsMemory(settings)) consumer.member.peak = new DrawnPeak(settings, this, this.now);
         consumerOf.set(pod, consumer);
         this.followWarmUp(consumer.member);
         group.join(consumer, this.now, pod.runningSinceSeconds === -Infinity);
@@ -293,8 +289,8 @@ export class BatchedTopic extends BatchedStation {
         partition.reader = undefined;
         left -= partition.repeats;
       }
-      member.workedSeconds += lane.usefulSlots * lane.workedSeconds;
-      member.served += lane.usefulSlots * lane.served;
+      member.workedBalance += lane.usefulSlots * lane.workedSeconds;
+      member.servedBalance += lane.usefulSlots * lane.served;
       this.lanes.splice(this.lanes.indexOf(lane), 1);
     }
   }

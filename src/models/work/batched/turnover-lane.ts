@@ -102,6 +102,7 @@ export class TurnoverLane extends Lane {
     const evened = steady.refusedShare > 0 ? clamp((room * steady.refusedShare) / (1 - steady.refusedShare), 0, 1) : 0;
     const spread = (1 - evened) * this.spreadOfWork(worked) - evened * (worked - Math.min(rate * seconds, most));
     this.addWork(worked, spread, seconds);
+    host.throttledSeconds += steady.throttledShare * seconds * members.length;
     this.recordSteady(steady, count - refused, fromSeconds, seconds);
     return true;
   }
@@ -320,6 +321,7 @@ export class TurnoverLane extends Lane {
     const late = this.countEnded(ended, lateShare);
     outcome.refused += refused;
     if (late > 0) outcome.wastedSeconds += this.wasteOf(late, lateShare);
+    this.countThrottling(seconds);
     this.addWork(ended, wentIdle ? this.spreadOfWork(ended) : able - ended, seconds);
   }
 

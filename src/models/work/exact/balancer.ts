@@ -4,7 +4,7 @@ import type { Worker } from "./worker.js";
 
 /** The endpoints of a service, and the choice among them. */
 export class Balancer {
-  private readonly endpoints: Worker[] = [];
+  readonly endpoints: Worker[] = [];
   /** By a worker's id, its place among the endpoints, or -1. */
   private readonly places: number[] = [];
   private turn = 0;

@@ -12,12 +12,22 @@ import type { Pod, PodProcess } from "../../pods/pod.js";
 import type { OnSigterm } from "../../pods/settings.js";
 import { Arrivals } from "../arrivals.js";
 import { Counts, processOf } from "../process.js";
-import { coldSeconds, type Demand, podCpuOf, slotsAtFullSpeed, type WorkerSettings } from "../settings.js";
-import { NO_JOURNEY, type Outlet, type PodUse, type Station, type StationContext, type Tally } from "../station.js";
+import {
+  coldSeconds,
+  type Demand,
+  podCpuOf,
+  reachesCpuLimit,
+  slotsAtFullSpeed,
+  slotsWithinLimits,
+  slotsWithinProcess,
+  type WorkerSettings,
+} from "../settings.js";
+import { NO_JOURNEY, type Outlet, type Station, type StationContext, type Tally } from "../station.js";
+import type { PodUse } from "../usage.js";
 import { Jobs } from "./jobs.js";
 import { LEAST_WEIGHT, type NodeCpu } from "./node-cpu.js";
 import { Throttle } from "./throttle.js";
-import { type Job, NONE, type NodeShare, Worker } from "./worker.js";
+import { type Job, NONE, type NodeShare, Worker, WorkerUse } from "./worker.js";
 
 const CALENDAR_REACH_IN_MEANS = 8;
 /** A pod whose idle use takes its whole share of a node still crawls on, so that no finish lies at infinity. */
@@ -30,20 +40,20 @@ export abstract class ExactStation extends Counts implements Station {
   readonly startingRate: number;
   offeredSeconds = 0;
   protected busy = 0;
-  protected now = 0;
+  now = 0;
   protected readonly kernel: Kernel;
   protected readonly outlet: Outlet | undefined;
   protected readonly arrivals: Arrivals;
   protected readonly jobs = new Jobs();
   protected readonly workers: Worker[] = [];
-  private readonly workerOf = new Map<Pod, Worker>();
+  protected readonly workerOf = new Map<Pod, Worker>();
   protected readonly workTimes: Sampler;
   protected readonly finishes: Calendar;
   /** Arrivals from earlier stages by their journey, and the subclass's timers by the complement of their id. */
   private readonly timers = new MinHeap();
   private until = 0;
   // Finishes are keyed on a clock that runs at the speed of the work, so a change of speed reorders nothing.
-  private clock = 0;
+  clock = 0;
   protected realTime: boolean;
   private slowdown = 1;
   private readonly ceilingSlots: number;
@@ -139,10 +149,7 @@ export abstract class ExactStation extends Counts implements Station {
 
   useOf(pod: Pod): PodUse | undefined {
     const worker = this.workerOf.get(pod);
-    if (!worker) return undefined;
-    const { busy, busyBalance, served, throttle } = worker;
-    throttle?.catchUp(busy, this.clock, this.now);
-    return { busySlots: busy, workedSeconds: busyBalance + busy * this.now - (throttle?.withheldSeconds ?? 0), served };
+    return worker && new WorkerUse(worker, this);
   }
 
   processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess {
@@ -244,13 +251,14 @@ export abstract class ExactStation extends Counts implements Station {
     this.workerOf.set(pod, worker);
     if (settings.warmUp && pod.runningSinceSeconds > -Infinity)
       worker.warmAtSeconds = this.now + settings.warmUp.forSeconds;
-    const limitSlots = slotsAtFullSpeed(settings);
-    const limited = limitSlots < settings.concurrency;
+    if (worker.slotsInMemory < 0) this.runOutOfMemory(worker);
     const node = this.context.nodeCpuOf?.(pod);
-    if (!limited && !node) return worker;
-    const periodSeconds = limited ? settings.cpuQuotaPeriodSeconds : 0;
-    worker.throttle = new Throttle(limitSlots, periodSeconds, this.quotaPhases.uniform(), this.clock, this.now);
-    if (node) this.shareNode(worker, worker.throttle, node, limitSlots);
+    if (slotsAtFullSpeed(settings) >= settings.concurrency && !node) return worker;
+    const [limitSlots, processSlots] = [slotsWithinLimits(settings), slotsWithinProcess(settings)];
+    const periodSeconds = reachesCpuLimit(settings) ? settings.cpuQuotaPeriodSeconds : 0;
+    worker.throttle = new Throttle(limitSlots, periodSeconds, this.quotaPhases.uniform(), this.clock, this.now, this);
+    worker.throttle.mostSlots = processSlots;
+    if (node) this.shareNode(worker, worker.throttle, node, slotsAtFullSpeed(settings));
     return worker;
   }
 
@@ -266,8 +274,8 @@ export abstract class ExactStation extends Counts implements Station {
       onGrant: () => {
         const millicores = Math.min(share.grantedMillicores, node.millicores) - cpu.steadyMillicores;
         throttle.catchUp(worker.busy, this.clock, this.now);
-        throttle.nodeSlots =
-          cpu.perSlotMillicores > 0 ? Math.max(FEWEST_SLOTS, millicores / cpu.perSlotMillicores) : Infinity;
+        const slots = cpu.perSlotMillicores > 0 ? Math.max(FEWEST_SLOTS, millicores / cpu.perSlotMillicores) : Infinity;
+        throttle.mostSlots = Math.min(slots, slotsWithinProcess(worker.settings));
         this.relist(throttle, worker);
       },
     };
@@ -282,7 +290,7 @@ export abstract class ExactStation extends Counts implements Station {
     job.startedAt = this.now;
     const seconds = this.starting(job) + (this.now < worker.warmAtSeconds ? this.coldWork(job) : job.workSeconds);
     throttle?.catchUp(worker.busy, this.clock, this.now);
-    worker.busy++;
+    if (++worker.busy > worker.slotsInMemory) this.runOutOfMemory(worker);
     worker.busyBalance -= this.now;
     this.busy++;
     if (throttle) {
@@ -292,6 +300,12 @@ export abstract class ExactStation extends Counts implements Station {
       job.finishKey = this.clock + seconds;
       this.finishes.add(this.clock, seconds, job.id);
     }
+  }
+
+  private runOutOfMemory(worker: Worker): void {
+    worker.slotsInMemory = worker.concurrency;
+    worker.pod.onOutOfMemory?.(this.now);
+    this.yieldToKernel();
   }
 
   private coldWork({ worker, workSeconds }: Job): number {
@@ -305,6 +319,7 @@ export abstract class ExactStation extends Counts implements Station {
     const worker = job.worker;
     const { throttle } = worker;
     throttle?.catchUp(worker.busy, this.clock, this.now);
+    worker.recentPeak?.note(worker.busy, this.now);
     worker.busy--;
     worker.busyBalance += this.now;
     worker.served++;

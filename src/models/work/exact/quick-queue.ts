@@ -2,6 +2,7 @@ import { hasOwnWork } from "../arrivals.js";
 import type { QueueSettings } from "../queue-settings.js";
 import { type Demand, slotsAtFullSpeed, type WorkerSettings } from "../settings.js";
 import type { StationContext } from "../station.js";
+import { keepsMemory, slotsInMemory } from "../usage.js";
 import { Queue } from "./queue.js";
 import { NONE, type Worker } from "./worker.js";
 
@@ -45,6 +46,9 @@ const WORKER: OptIn<WorkerSettings> = {
   warmUp: unset,
   cpuLimitMillicores: unthrottled,
   podCpuLimitMillicores: unthrottled,
+  maxCpuMillicores: unthrottled,
+  memoryRelease: (_, worker) => !keepsMemory(worker),
+  memoryLimitBytes: (_, worker) => slotsInMemory(worker) === worker.concurrency,
   cpuQuotaPeriodSeconds: always,
   cpuRequestMillicores: always,
   sidecars: always,

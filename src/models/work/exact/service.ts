@@ -1,11 +1,15 @@
+import { meanSeconds } from "../../../sim/distribution.js";
 import { RandomStream } from "../../../sim/random.js";
 import { Phase } from "../../phase.js";
+import type { PodProcess } from "../../pods/pod.js";
+import type { OnSigterm } from "../../pods/settings.js";
 import type { ServiceSettings } from "../service-settings.js";
-import type { Demand } from "../settings.js";
-import type { FailedBy, StationContext } from "../station.js";
-import { Balancer } from "./balancer.js";
+import type { Demand, WorkerSettings } from "../settings.js";
+import { secondsBehindCpu } from "../settings.js";
+import type { FailedBy, StationContext, Tally } from "../station.js";
 import { ExactStation } from "./exact-station.js";
 import { checkHeld } from "./jobs.js";
+import { Router } from "./router.js";
 import { type Job, NONE, type Worker } from "./worker.js";
 
 /** A request of which an attempt has failed. Until then a request is only numbers in a job. */
@@ -22,13 +26,15 @@ interface Request {
 
 /** A load balancer that pushes requests to pods, and the clients that wait for the answers and may try again. */
 export class Service extends ExactStation {
-  private readonly balancer: Balancer;
+  private readonly router: Router;
   private readonly jitters: RandomStream;
   /** How long an attempt can stay in a pod, so that its answer still gets back in time. */
   private readonly patienceSeconds: number;
   /** The requests that are in a pod on a later attempt, or waiting for one, by id. */
   private readonly requests: (Request | undefined)[] = [];
   private readonly freeIds: number[] = [];
+  private readonly meanWorkSeconds: number;
+  private targets = 0;
   private waiting = 0;
   private serving = 0;
 
@@ -39,7 +45,8 @@ export class Service extends ExactStation {
   ) {
     super(demand, context);
     const { seed, streamPrefix } = context;
-    this.balancer = new Balancer(settings.balancing, new RandomStream(seed, `${streamPrefix}balancing`));
+    this.router = new Router(settings, demand.arrivals === "even", context);
+    this.meanWorkSeconds = meanSeconds(demand.workTime);
     this.jitters = new RandomStream(seed, `${streamPrefix}backoff`);
     this.patienceSeconds = (settings.timeoutSeconds ?? Infinity) - settings.networkSeconds;
     if (this.patienceSeconds < Infinity) this.watchDeadlines(this.patienceSeconds);
@@ -77,6 +84,21 @@ export class Service extends ExactStation {
     return unfinished;
   }
 
+  unconnectedPods(): number {
+    return this.router.unconnectedPods();
+  }
+
+  override processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess {
+    this.targets++;
+    return {
+      ...super.processFor(settings, onSigterm, tally),
+      probe: (pod, timeoutSeconds, answer) => this.probe(this.workerOf.get(pod), timeoutSeconds, answer),
+      // A router knows only the two sets of its own workload, and would leave the pods of any other idle.
+      route: (revision, share) =>
+        this.targets === 1 && this.router.split(({ pod }) => pod.revision === revision, share),
+    };
+  }
+
   protected arrive(workSeconds: number, journey: number): void {
     const refusal = this.send(this.now, workSeconds, journey, NONE);
     if (refusal) this.attemptFailed(this.track(this.now, workSeconds, journey), refusal);
@@ -102,6 +124,7 @@ export class Service extends ExactStation {
   }
 
   protected finished(job: Job, worker: Worker): void {
+    worker.lineClearedSeconds = worker.buffered > 0 ? (worker.bufferHead as Job).receivedAt : this.now;
     if (!isAwaited(job)) return void this.waste(job, worker);
     const answeredAt = this.now + this.settings.networkSeconds;
     this.serving--;
@@ -121,7 +144,7 @@ export class Service extends ExactStation {
       this.giveUp(head, "timedOut");
       this.jobs.free(head);
     }
-    this.balancer.update(worker);
+    this.router.update(worker);
   }
 
   protected lost(job: Job): void {
@@ -129,18 +152,18 @@ export class Service extends ExactStation {
   }
 
   protected hasRoom(worker: Worker): void {
-    this.balancer.update(worker);
+    this.router.update(worker);
   }
 
   protected join(worker: Worker): void {
     worker.taking = true;
-    this.balancer.add(worker);
+    this.router.add(worker);
   }
 
   protected leaveEndpoints(worker: Worker): void {
     this.kernel.after(this.settings.routingLagSeconds, Phase.podChange, () => {
       const readyAgain = worker.taking && worker.pod.state === "ready";
-      if (!readyAgain) this.balancer.remove(worker);
+      if (!readyAgain) this.router.remove(worker);
     });
   }
 
@@ -150,19 +173,33 @@ export class Service extends ExactStation {
 
   /** Sends one attempt to a pod. Returns why it failed at the door, if it did. */
   private send(arrivedAt: number, workSeconds: number, journey: number, id: number): keyof FailedBy | undefined {
-    const worker = this.balancer.choose();
+    const worker = this.router.choose(this.now);
     if (worker && !worker.taking) return "stoppedPod";
-    if (!worker || worker.busy + worker.buffered >= worker.concurrency + this.settings.queueLimit) return "refused";
+    if (!worker || this.isFull(worker)) return "refused";
     const job = this.jobs.allocate(worker);
     job.tracked = id;
     job.journey = journey;
     job.arrivedAt = arrivedAt;
     job.workSeconds = workSeconds;
+    job.receivedAt = this.now;
     job.deadline = this.now + this.patienceSeconds;
     this.waiting++;
     this.assign(job, worker);
-    this.balancer.update(worker);
+    this.router.update(worker);
     return undefined;
+  }
+
+  private isFull({ busy, buffered, concurrency }: Worker): boolean {
+    return busy + buffered >= concurrency + this.settings.queueLimit;
+  }
+
+  /** A probe waits for a slot as a request does, and takes no time in it. */
+  private probe(worker: Worker | undefined, timeoutSeconds: number, answer: (passed: boolean) => void): void {
+    if (!worker?.taking || this.isFull(worker)) return void answer(false);
+    const sentAt = this.now;
+    const leftSeconds = timeoutSeconds - secondsBehindCpu(worker.settings, worker.busy, this.meanWorkSeconds);
+    if (leftSeconds < 0 || worker.busy < worker.concurrency) return void answer(leftSeconds >= 0);
+    this.kernel.after(leftSeconds, Phase.podChange, () => answer(worker.lineClearedSeconds > sentAt));
   }
 
   private giveUp(job: Job, cause: keyof FailedBy): void {

@@ -16,8 +16,8 @@ export class Throttle {
   listed = -1;
   /** Its part of the station's `throttledSlots`. */
   throttledSlots = 0;
-  /** The slots that the pod's share of its node lets run at full speed. Call `catchUp` before it changes. */
-  nodeSlots = Infinity;
+  /** The slots that the process, and the pod's share of its node, let run at full speed. Call `catchUp` before it changes. */
+  mostSlots = Infinity;
   /** The slot-seconds that jobs have spent waiting for CPU. */
   withheldSeconds = 0;
   private readonly quota: number;
@@ -31,6 +31,7 @@ export class Throttle {
     phase: number,
     private stationClock: number,
     private seconds: number,
+    private readonly counts: { throttledSeconds: number },
   ) {
     this.quota = limitSlots * periodSeconds;
     this.quotaLeft = this.quota;
@@ -39,7 +40,7 @@ export class Throttle {
 
   /** The speed of each job, as a mean over many periods. */
   meanSpeed(busy: number): number {
-    const slots = Math.min(this.limitSlots, this.nodeSlots);
+    const slots = Math.min(this.limitSlots, this.mostSlots);
     return busy > slots ? slots / busy : 1;
   }
 
@@ -50,7 +51,7 @@ export class Throttle {
       const speed =
         this.periodSeconds === 0
           ? this.meanSpeed(busy)
-          : this.spendQuota(Math.min(busy, this.nodeSlots), elapsed) / (Math.max(1, busy) * elapsed);
+          : this.spendQuota(Math.min(busy, this.mostSlots), elapsed) / (Math.max(1, busy) * elapsed);
       this.clock += elapsed * speed;
       this.withheldSeconds += busy * (1 - speed) * (nowSeconds - this.seconds);
     }
@@ -63,7 +64,7 @@ export class Throttle {
     const work = Math.max(0, this.finishes.keys[0] - this.clock);
     const { periodSeconds } = this;
     if (periodSeconds === 0) return work / this.meanSpeed(busy);
-    const rate = Math.min(busy, this.nodeSlots);
+    const rate = Math.min(busy, this.mostSlots);
     const toEnd = this.periodEnd - this.stationClock;
     const later = work * busy - Math.min(this.quotaLeft, rate * toEnd);
     if (later <= ROUNDING) return (work * busy) / rate;
@@ -77,11 +78,14 @@ export class Throttle {
     const { periodSeconds, quota } = this;
     const toEnd = this.periodEnd - this.stationClock;
     const first = Math.min(this.quotaLeft, rate * Math.min(elapsed, toEnd));
+    if (first > 0 && first === this.quotaLeft) this.counts.throttledSeconds += periodSeconds;
     this.quotaLeft -= first;
     if (elapsed < toEnd) return first;
     const periods = Math.floor((elapsed - toEnd) / periodSeconds);
     const last = Math.min(quota, rate * Math.max(0, elapsed - toEnd - periods * periodSeconds));
     this.quotaLeft = quota - last;
+    if (rate * periodSeconds > quota)
+      this.counts.throttledSeconds += (last === quota ? periods + 1 : periods) * periodSeconds;
     this.periodEnd += (periods + 1) * periodSeconds;
     return first + periods * Math.min(quota, rate * periodSeconds) + last;
   }

@@ -1,6 +1,8 @@
 import type { Pod } from "../../pods/pod.js";
 import type { WorkerSettings } from "../settings.js";
 import { NO_JOURNEY, type Tally } from "../station.js";
+import type { PodUse } from "../usage.js";
+import { keepsMemory, RecentPeak, slotsInMemory } from "../usage.js";
 import type { Claim, NodeCpu } from "./node-cpu.js";
 import type { Throttle } from "./throttle.js";
 
@@ -28,6 +30,12 @@ export class Worker {
   throttle: Throttle | undefined = undefined;
   /** Present only if its node can. */
   share: NodeShare | undefined = undefined;
+  /** With more slots busy than this, it is out of memory. */
+  slotsInMemory: number;
+  /** Present only if it keeps the memory that it has used. */
+  readonly recentPeak: RecentPeak | undefined;
+  /** Whatever joined its line before this time has got a slot. */
+  lineClearedSeconds = -Infinity;
 
   constructor(
     readonly id: number,
@@ -36,6 +44,35 @@ export class Worker {
     readonly tally: Tally,
   ) {
     this.concurrency = settings.concurrency;
+    this.slotsInMemory = slotsInMemory(settings);
+    this.recentPeak = keepsMemory(settings) ? new RecentPeak(settings) : undefined;
+  }
+}
+
+export class WorkerUse implements PodUse {
+  constructor(
+    private readonly worker: Worker,
+    private readonly station: { readonly now: number; readonly clock: number },
+  ) {}
+
+  get busySlots(): number {
+    return this.worker.busy;
+  }
+
+  get keptSlots(): number {
+    const { busy, recentPeak } = this.worker;
+    return Math.max(busy, recentPeak?.at(this.station.now) ?? 0);
+  }
+
+  get workedSeconds(): number {
+    const { busy, busyBalance, throttle } = this.worker;
+    const { now, clock } = this.station;
+    throttle?.catchUp(busy, clock, now);
+    return busyBalance + busy * now - (throttle?.withheldSeconds ?? 0);
+  }
+
+  get served(): number {
+    return this.worker.served;
   }
 }
 
