@@ -58,8 +58,8 @@ function gauge(label: string, name: "visible" | "inFlight" | "backlog" | "oldest
 
 function rate(label: string, total: (stage: StageRun) => number, traits: Traits = {}): Column {
   const probe = (stage: StageRun, { kernel }: World): CellReader => {
-    const [grown, elapsed] = [growthOf(() => total(stage)), growthOf(() => kernel.nowSeconds)];
-    return () => grown() / (elapsed() || Infinity);
+    const before = { total: 0, seconds: 0 };
+    return () => rateSince(before, total(stage), kernel.nowSeconds);
   };
   return ofStage(label, probe, { unit: "rate", ...traits });
 }
@@ -304,6 +304,14 @@ function growthOf(total: CellReader): CellReader {
   };
 }
 
+/** How fast a total has grown since `before`, which then moves on to it. */
+function rateSince(before: { total: number; seconds: number }, total: number, seconds: number): number {
+  const rate = (total - before.total) / (seconds - before.seconds || Infinity);
+  before.total = total;
+  before.seconds = seconds;
+  return rate;
+}
+
 /** NaN only if both are. */
 function greater(a: number, b: number): number {
   return Number.isNaN(a) || b > a ? b : a;
@@ -311,9 +319,8 @@ function greater(a: number, b: number): number {
 
 /** A starting backlog arrived before the run, and a row at 0 s has had no time to count any. */
 function arrivalRateProbe({ station, startingRate }: StageRun, { kernel }: World): CellReader {
-  const backlog = station.arrived;
-  const [grown, elapsed] = [growthOf(() => station.arrived - backlog), growthOf(() => kernel.nowSeconds)];
-  return () => (kernel.nowSeconds === 0 ? startingRate : grown() / elapsed());
+  const before = { total: station.arrived, seconds: 0 };
+  return () => (kernel.nowSeconds === 0 ? startingRate : rateSince(before, station.arrived, kernel.nowSeconds));
 }
 
 /** The pods that would keep up with the arrivals of the last sync period, or of the last mean work time if longer. */
@@ -323,9 +330,12 @@ function demandProbe({ stage, station }: StageRun, { scenario }: World): CellRea
   const rows = Math.max(1, Math.round(workSeconds / syncPeriodSeconds));
   const slots = mean(targetsOf(scenario, scenario.stages.indexOf(stage)).map(({ worker }) => usefulSlots(worker)));
   const podsPerArrival = workSeconds / (rows * syncPeriodSeconds) / slots;
-  const arrived: number[] = [];
+  const arrivedBefore = new Float64Array(rows);
+  let row = 0;
   return () => {
-    arrived.push(station.arrived);
-    return Math.ceil((station.arrived - (arrived[arrived.length - 1 - rows] ?? 0)) * podsPerArrival - 1e-9) + 0;
+    const arrivals = station.arrived - arrivedBefore[row];
+    arrivedBefore[row] = station.arrived;
+    row = (row + 1) % rows;
+    return Math.ceil(arrivals * podsPerArrival - 1e-9) + 0;
   };
 }

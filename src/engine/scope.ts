@@ -72,10 +72,14 @@ export class Scope {
   get secondsAtMax(): number {
     const { durationSeconds, cluster } = this.world.scenario;
     const scaled = this.tables.filter((_, index) => !this.runs[index].policy.fixed);
-    return this.tables[0].seconds.reduce((total, seconds, row) => {
-      const atMax = scaled.some(({ desired, maxReplicas }) => desired[row] >= maxReplicas[row]);
-      return atMax ? total + Math.min(cluster.syncPeriodSeconds, durationSeconds - seconds) : total;
-    }, 0);
+    const { seconds } = this.tables[0];
+    const atMax = new Uint8Array(seconds.length);
+    for (const { desired, maxReplicas } of scaled)
+      for (let row = 0; row < seconds.length; row++) if (desired[row] >= maxReplicas[row]) atMax[row] = 1;
+    let total = 0;
+    for (let row = atMax.indexOf(1); row >= 0; row = atMax.indexOf(1, row + 1))
+      total += Math.min(cluster.syncPeriodSeconds, durationSeconds - seconds[row]);
+    return total;
   }
 
   get elasticity(): Elasticity {

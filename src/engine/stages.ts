@@ -59,7 +59,7 @@ export function exactStages(scenario: Scenario, kernel: Kernel, journeys: Journe
 }
 
 export function batchedStages(scenario: Scenario, kernel: Kernel, journeys: BatchedJourneys | undefined): StageRun[] {
-  return createStages(scenario, kernel, (stage, workers, shared) => {
+  return createStages(scenario, kernel, (stage, workers, { seed, streamPrefix, endSeconds }) => {
     const twin: ExactTwin = (demand, worker, context) =>
       createStation({ ...demand, next: [], ...withoutFeedback(stage) }, [worker], context);
     const links = scenario.stages.flatMap(({ next }) => next.filter((link) => scenario.stages[link.stage] === stage));
@@ -68,7 +68,16 @@ export function batchedStages(scenario: Scenario, kernel: Kernel, journeys: Batc
       1,
     );
     const passages = journeys && new Passages();
-    const context = { ...shared, workers, twin, clump, passages };
+    const targets = targetsOf(scenario, scenario.stages.indexOf(stage));
+    const samplesOnlyUse = targets.every(({ sources, worker }) =>
+      sources.every((source) => {
+        if (source.kind !== "usage") return source.kind === "replay";
+        const isSeldom = source.pipeline.periodSeconds >= scenario.cluster.syncPeriodSeconds;
+        return isSeldom && (source.resource === "cpu" || worker.perSlot.memoryBytes === 0);
+      }),
+    );
+    // Not a spread, whose result has a new shape in each run, so that the steps would be compiled again.
+    const context = { kernel, seed, streamPrefix, endSeconds, workers, twin, clump, passages, samplesOnlyUse };
     const station = createBatchedStation(stage, context);
     if (passages) journeys.stages.push({ station, passages, next: stage.next, byChance: stage.arrivals !== "even" });
     return station;

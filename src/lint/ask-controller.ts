@@ -43,15 +43,18 @@ function observed({ phase, ready, deleting, readyChangedAfterSeconds = 0 }: Show
 export class UniformFleet {
   private readonly controller: HpaController;
 
+  private readonly metrics: MetricSpec[];
+
   constructor(spec: HpaSpec, settings: ControllerSettings) {
     const metrics = spec.metrics.map((metric) => ({ ...metric, container: undefined }));
     const requestsMilli = Object.fromEntries(metrics.map(({ resource = "" }) => [resource, REQUEST_MILLI]));
     const containers = [{ name: "app", nativeSidecar: false, requestsMilli, limitsMilli: {} }];
+    this.metrics = metrics;
     this.controller = new HpaController({ ...spec, metrics }, settings, { containers, requestsMilli: {} });
   }
 
   sync(seconds: number, replicas: number, levels: Levels, facts: PodFacts = {}): Decision {
-    const { metrics } = this.controller.spec;
+    const { metrics } = this;
     const pods: Observation["pods"] =
       facts.pods?.map(observed) ?? new Array(Math.min(replicas, LIMITS.livePods)).fill(WARM_POD);
     const read = (metric: MetricSpec): Reading => {

@@ -28,12 +28,16 @@ export class Histogram {
     if (value > this.recentMax) this.recentMax = value;
   }
 
-  /** With a count of 0, it only raises the largest value. */
   addMany(value: number, count: number): void {
     FLOAT[0] = value;
     const cell = (BITS[0] >> 15) & 0xfffe;
     this.cells[cell] += count;
     this.cells[cell + 1] += count * value;
+    if (value > this.recentMax) this.recentMax = value;
+  }
+
+  /** Counts nothing, but takes the value for the largest if it is. */
+  raiseMax(value: number): void {
     if (value > this.recentMax) this.recentMax = value;
   }
 

@@ -1,14 +1,24 @@
-interface ScheduledEvent {
-  seconds: number;
-  phase: number;
-  order: number;
-  action: () => void;
+class ScheduledEvent {
+  order = 0;
+  /** How often it has run. */
+  count = 0;
+  readonly firstSeconds: number;
+
+  constructor(
+    public seconds: number,
+    readonly phase: number,
+    readonly action: () => void,
+    readonly periodSeconds: number,
+    readonly endSeconds: number,
+  ) {
+    this.firstSeconds = seconds;
+  }
 }
 
 /** Something that moves on its own between events, too often to be an event itself. */
 export interface Flow {
-  /** Moves up to and including `untilSeconds`. It stops early if it schedules an event, and returns where it is. */
-  advance(untilSeconds: number): number;
+  /** Moves up to and including `untilSeconds`. It stops early if it schedules an event, and returns where it is. `phase` is that of the event there. */
+  advance(untilSeconds: number, phase?: number): number;
 }
 
 /** Times closer than this are one instant, so that rounding in a sum of durations decides nothing. */
@@ -21,11 +31,13 @@ export class Kernel {
   private inserted = 0;
 
   at(seconds: number, phase: number, action: () => void): void {
-    this.insert({ seconds: Math.max(seconds, this.nowSeconds), phase, order: this.inserted++, action });
+    this.insert(new ScheduledEvent(seconds, phase, action, Infinity, Infinity));
   }
 
   private insert(event: ScheduledEvent): void {
     const { heap } = this;
+    if (event.seconds < this.nowSeconds) event.seconds = this.nowSeconds;
+    event.order = this.inserted++;
     let index = heap.length;
     for (let parent = (index - 1) >> 1; index > 0 && precedes(event, heap[parent]); parent = (index - 1) >> 1) {
       heap[index] = heap[parent];
@@ -40,36 +52,24 @@ export class Kernel {
 
   /** Repeats an action from `firstSeconds` up to, but not at, `endSeconds`. */
   every(periodSeconds: number, firstSeconds: number, phase: number, action: () => void, endSeconds = Infinity): void {
-    let count = 0;
-    const tick = (): void => {
-      action();
-      // Multiplied and rounded, not added up: loops with different periods must meet at the same instants.
-      const next = Math.round((firstSeconds + ++count * periodSeconds) * 1e6) / 1e6;
-      if (next < endSeconds) schedule(next);
-    };
-    // One event serves for every repeat, since a long run has millions.
-    const event = { seconds: firstSeconds, phase, order: 0, action: tick };
-    const schedule = (seconds: number): void => {
-      event.seconds = Math.max(seconds, this.nowSeconds);
-      event.order = this.inserted++;
-      this.insert(event);
-    };
-    schedule(firstSeconds);
+    this.insert(new ScheduledEvent(firstSeconds, phase, action, periodSeconds, endSeconds));
   }
 
   /** Runs the events before `endSeconds`. The flow moves first at any instant, so events see what it did. */
   run(endSeconds: number, flow?: Flow): void {
     for (;;) {
-      const next = Math.min(this.nextSeconds(), endSeconds);
-      if (flow && flow.advance(next) < next) continue;
+      const first = this.heap.length > 0 && this.heap[0].seconds <= endSeconds ? this.heap[0] : undefined;
+      const next = first ? first.seconds : endSeconds;
+      if (flow && flow.advance(next, first?.phase) < next) continue;
       this.nowSeconds = next;
       if (next === endSeconds) return;
-      this.takeFirst().action();
+      const event = this.takeFirst();
+      event.action();
+      if (event.periodSeconds === Infinity) continue;
+      // Multiplied and rounded, not added up: loops with different periods must meet at the same instants.
+      event.seconds = Math.floor((event.firstSeconds + ++event.count * event.periodSeconds) * 1e6 + 0.5) / 1e6;
+      if (event.seconds < event.endSeconds) this.insert(event);
     }
-  }
-
-  private nextSeconds(): number {
-    return this.heap.length > 0 ? this.heap[0].seconds : Infinity;
   }
 
   private takeFirst(): ScheduledEvent {

@@ -52,10 +52,7 @@ export class HpaScaler implements Scaler {
       pods: workload.pods.live,
       read: this.read,
     });
-    for (const proposal of decision.proposals) {
-      const cap = this.keda?.caps.get(proposal.metric.name);
-      if (cap && proposal.basis !== "failed") proposal.cap = cap;
-    }
+    if (this.keda) addCaps(decision, this.keda);
     workload.scale(decision.desired);
     return decision;
   }
@@ -70,7 +67,7 @@ export class HpaScaler implements Scaler {
     if (policy.keda?.paused) this.ownSyncs = undefined;
     else if (before.keda?.paused) this.createAnew();
     else if (differs(({ hpa }) => hpa)) this.syncAfterEdit();
-    this.controller.spec = policy.hpa;
+    this.controller.edit(policy.hpa);
     // KEDA starts its polls again for a new spec or a pause. Its other annotations wait for the next poll.
     if (differs(({ keda }) => [keda?.specDigest, keda?.paused])) this.restartKeda(0);
     else if (this.keda && policy.keda) this.keda.spec = policy.keda;
@@ -160,5 +157,12 @@ export class HpaScaler implements Scaler {
       }
       this.schedulePoll(keda, keda.spec.pollingIntervalSeconds);
     });
+  }
+}
+
+function addCaps({ proposals }: Decision, { caps }: KedaOperator): void {
+  for (const proposal of proposals) {
+    const cap = caps.get(proposal.metric.name);
+    if (cap && proposal.basis !== "failed") proposal.cap = cap;
   }
 }

@@ -1,10 +1,13 @@
 import type { PodTemplate } from "../pods/template.js";
 import { atLeast, isEnabled } from "../release.js";
-import type { Conditions, Decision, Recommendation } from "./decision.js";
+import type { Conditions, Decision, Proposal, Recommendation } from "./decision.js";
 import type { Observation } from "./observation.js";
-import { propose } from "./proposal.js";
+import type { ProposalRules } from "./proposal.js";
+import { propose, rulesOf } from "./proposal.js";
 import { isInside, ScaleHistory } from "./rate-limit.js";
-import { type ControllerSettings, downWindowSeconds, type HpaSpec, toleranceOf } from "./spec.js";
+import { type ControllerSettings, downWindowSeconds, type HpaSpec } from "./spec.js";
+
+const NO_PROPOSALS: Proposal[] = [];
 
 /** The Horizontal Pod Autoscaler for one object: an observation and its own history in, a reasoned decision out. */
 export class HpaController {
@@ -14,13 +17,21 @@ export class HpaController {
   /** Whether the HPA itself made the count zero. A run that starts at a minimum of zero is taken to be such a case. */
   private scaledToZero = false;
 
-  /** `spec` may be replaced between syncs, as by an edit: the history stays. */
+  private rules: ProposalRules;
+
   constructor(
-    public spec: HpaSpec,
+    private spec: HpaSpec,
     private readonly settings: ControllerSettings,
     private readonly template: PodTemplate,
   ) {
     this.history = new ScaleHistory(atLeast(settings, 26));
+    this.rules = rulesOf(spec, settings, template);
+  }
+
+  /** An edit keeps the history. */
+  edit(spec: HpaSpec): void {
+    this.spec = spec;
+    this.rules = rulesOf(spec, this.settings, this.template);
   }
 
   sync(observation: Observation): Decision {
@@ -41,7 +52,7 @@ export class HpaController {
       seconds,
       path: "computed",
       current,
-      proposals: [],
+      proposals: NO_PROPOSALS,
       proposed: undefined,
       stabilized: undefined,
       heldBy: undefined,
@@ -77,16 +88,18 @@ export class HpaController {
   }
 
   private decideFromMetrics(decision: Decision, observation: Observation): void {
-    const { spec, settings, template } = this;
-    const rules = { settings, template, tolerance: toleranceOf(spec, settings) };
-    decision.proposals = spec.metrics.map((metric) => propose(metric, observation, rules));
-    for (const proposal of decision.proposals) {
-      if (proposal.basis !== "failed") decision.proposed = Math.max(decision.proposed ?? 0, proposal.replicas);
+    const { metrics } = this.spec;
+    const proposals = new Array<Proposal>(metrics.length);
+    let failure: Proposal | undefined;
+    for (let index = 0; index < metrics.length; index++) {
+      const proposal = propose(metrics[index], observation, this.rules);
+      proposals[index] = proposal;
+      if (proposal.basis === "failed") failure ??= proposal;
+      else decision.proposed = Math.max(decision.proposed ?? 0, proposal.replicas);
     }
+    decision.proposals = proposals;
     const { proposed, conditions } = decision;
-
     // A failed metric might have asked for more, so it forbids scaling down, though not up.
-    const failure = decision.proposals.find(({ basis }) => basis === "failed");
     if (proposed === undefined || (failure && proposed < decision.current)) {
       decision.path = "metricFailed";
       conditions.ScalingActive = `FailedGet${(failure ?? decision.proposals[0]).metric.type}Metric`;
@@ -131,27 +144,34 @@ export class HpaController {
   }
 
   private limit(decision: Decision, stabilized: number): void {
-    const { seconds, current, conditions } = decision;
+    const { seconds, current } = decision;
     const { minReplicas, maxReplicas, behavior } = this.spec;
-    const cap = (replicas: number, by: Decision["limitedBy"], reason: Conditions["ScalingLimited"]): void => {
-      decision.desired = replicas;
-      decision.limitedBy = by;
-      conditions.ScalingLimited = reason;
-    };
-    cap(stabilized, undefined, "DesiredWithinRange");
+    cap(decision, stabilized, undefined, "DesiredWithinRange");
     if (stabilized > current) {
       const rate = behavior
         ? this.history.limit(behavior, "scaleUp", seconds, current)
         : { replicas: Math.max(2 * current, 4), by: "doubling" as const };
-      if (stabilized > rate.replicas) cap(rate.replicas, rate.by, "ScaleUpLimit");
-      if (stabilized > maxReplicas && maxReplicas <= rate.replicas) cap(maxReplicas, "maxReplicas", "TooManyReplicas");
+      if (stabilized > rate.replicas) cap(decision, rate.replicas, rate.by, "ScaleUpLimit");
+      if (stabilized > maxReplicas && maxReplicas <= rate.replicas)
+        cap(decision, maxReplicas, "maxReplicas", "TooManyReplicas");
     } else if (stabilized < current) {
       const rate = behavior && this.history.limit(behavior, "scaleDown", seconds, current);
-      if (rate && stabilized < rate.replicas) cap(rate.replicas, rate.by, "ScaleDownLimit");
+      if (rate && stabilized < rate.replicas) cap(decision, rate.replicas, rate.by, "ScaleDownLimit");
       if (stabilized < minReplicas && minReplicas >= (rate?.replicas ?? 0))
-        cap(minReplicas, "minReplicas", "TooFewReplicas");
+        cap(decision, minReplicas, "minReplicas", "TooFewReplicas");
     }
     // An HPA at zero whose minimum was raised goes to that minimum, past any rate limit.
-    if (decision.desired < minReplicas) cap(minReplicas, "minReplicas", "TooFewReplicas");
+    if (decision.desired < minReplicas) cap(decision, minReplicas, "minReplicas", "TooFewReplicas");
   }
+}
+
+function cap(
+  decision: Decision,
+  replicas: number,
+  by: Decision["limitedBy"],
+  reason: Conditions["ScalingLimited"],
+): void {
+  decision.desired = replicas;
+  decision.limitedBy = by;
+  decision.conditions.ScalingLimited = reason;
 }

@@ -20,7 +20,11 @@ export type Reading =
   | { kind: "error"; why: string }
   | { kind: "total"; milli: number; ageSeconds: number }
   /** A sample for each pod of the observation, in its order. */
-  | { kind: "pods"; samples: (PodSample | undefined)[]; ageSeconds: number };
+  | { kind: "pods"; samples: (PodSample | undefined)[]; ageSeconds: number }
+  /** Every pod has this sample, and was ready before the sample's window began. */
+  | { kind: "alike"; milli: number; ageSeconds: number };
+
+export type PodReading = Extract<Reading, { kind: "pods" | "alike" }>;
 
 /** Everything that one sync looks at. */
 export interface Observation {

@@ -4,13 +4,21 @@ import { type PodTemplate, requestMilli } from "../pods/template.js";
 import type { Release } from "../release.js";
 import { atLeast } from "../release.js";
 import type { ComputedProposal, Proposal } from "./decision.js";
-import type { Observation, ObservedPod, PodSample, Reading } from "./observation.js";
-import type { ControllerSettings, MetricSpec, Tolerance } from "./spec.js";
+import type { Observation, ObservedPod, PodReading, PodSample, Reading } from "./observation.js";
+import type { ControllerSettings, HpaSpec, MetricSpec, Tolerance } from "./spec.js";
+import { toleranceOf } from "./spec.js";
 
 export interface ProposalRules {
   settings: ControllerSettings;
   tolerance: Tolerance;
-  template: PodTemplate;
+  /** For each metric of a utilization: the request that it is a share of, or what is missing. */
+  requests: Map<MetricSpec, number | string>;
+}
+
+export function rulesOf(spec: HpaSpec, settings: ControllerSettings, template: PodTemplate): ProposalRules {
+  const shares = spec.metrics.filter(({ targetType }) => targetType === "Utilization");
+  const requests = new Map(shares.map((metric) => [metric, requestMilli(template, metric, settings)]));
+  return { settings, tolerance: toleranceOf(spec, settings), requests };
 }
 
 const MOST_REPLICAS = 2 ** 31 - 1;
@@ -20,8 +28,8 @@ export function propose(metric: MetricSpec, observation: Observation, rules: Pro
   if (metric.unusable) return failed(metric, metric.unusable);
   const reading = observation.read(metric);
   if (reading.kind === "error") return failed(metric, reading.why);
-  if (reading.kind === "pods") return proposeFromPods(metric, reading, observation, rules);
-  return proposeFromTotal(metric, reading, observation, rules);
+  if (reading.kind === "total") return proposeFromTotal(metric, reading, observation, rules);
+  return proposeFromPods(metric, reading, observation, rules);
 }
 
 /** From 1.34, the controller takes a negative total of such a metric for an overflow. */
@@ -79,38 +87,36 @@ function proposeFromTotal(
 
 function proposeFromPods(
   metric: MetricSpec,
-  { samples, ageSeconds }: Extract<Reading, { kind: "pods" }>,
+  reading: PodReading,
   observation: Observation,
   rules: ProposalRules,
 ): Proposal {
   const { settings } = rules;
   const current = observation.currentReplicas;
-  const { counted, missingPods, unreadyPods, usageMilli } = groupPods(metric, samples, observation, settings);
+  const { counted, missingPods, unreadyPods, usageMilli } = groupPods(metric, reading, observation, settings);
   if (counted === 0) return failed(metric, "no ready pod has a sample");
 
   const utilization = metric.targetType === "Utilization";
-  const request = utilization ? requestMilli(rules.template, metric, settings) : 0;
+  const request = rules.requests.get(metric) ?? 0;
   if (typeof request === "string") return failed(metric, request);
   const target = utilization ? metric.targetMilli / 1000 : metric.targetMilli;
-  const level = (milli: number, pods: number): number =>
-    utilization ? wholeShare(milli, 100, request * pods) : wholeShare(milli, 1, pods);
-
-  const seen = level(usageMilli, counted);
+  const seen = levelOf(usageMilli, counted, request);
   const ratio = seen / target;
   const proposal: ComputedProposal = {
     metric,
     basis: "tolerance",
     replicas: current,
     value: utilization ? seen : seen / 1000,
-    ageSeconds,
+    ageSeconds: reading.ageSeconds,
     ratio,
     pods: counted,
     averageMilli: wholeShare(usageMilli, 1, counted),
   };
   if (missingPods === 0 && (unreadyPods === 0 || ratio <= 1)) {
-    return withinTolerance(ratio, rules)
-      ? proposal
-      : { ...proposal, basis: "ratio", replicas: roundUp(ratio * counted) };
+    if (withinTolerance(ratio, rules)) return proposal;
+    proposal.basis = "ratio";
+    proposal.replicas = roundUp(ratio * counted);
+    return proposal;
   }
 
   // Assume of the other pods whatever speaks against the change: busy on the way down, idle on the way up.
@@ -118,7 +124,7 @@ function proposeFromPods(
   const busyMilli = utilization ? wholeShare(request, modern ? Math.max(100, target) : 100, 100) : target;
   const addsMissing = ratio !== 1 || (!modern && !utilization);
   const pods = counted + (addsMissing ? missingPods : 0) + (ratio > 1 ? unreadyPods : 0);
-  const second = level(usageMilli + (ratio < 1 ? missingPods * busyMilli : 0), pods) / target;
+  const second = levelOf(usageMilli + (ratio < 1 ? missingPods * busyMilli : 0), pods, request) / target;
   const replicas = roundUp(second * pods);
   const reconsidered = { ...proposal, pods, secondPass: { ratio: second, missingPods, unreadyPods } };
   if (withinTolerance(second, rules)) return reconsidered;
@@ -126,6 +132,11 @@ function proposeFromPods(
   const movesAgainstRatio = (second < 1 && replicas > current) || (second > 1 && replicas < current);
   if (changedSides || movesAgainstRatio) return { ...reconsidered, basis: "doubt" };
   return { ...reconsidered, basis: "ratio", replicas };
+}
+
+/** The mean over the pods, as a percentage of the request if there is one. */
+function levelOf(milli: number, pods: number, request: number): number {
+  return request > 0 ? wholeShare(milli, 100, request * pods) : wholeShare(milli, 1, pods);
 }
 
 /** `(value × factor) // divisor`. Memory in thousandths of a byte outgrows a double's whole numbers. */
@@ -136,14 +147,20 @@ function wholeShare(value: number, factor: number, divisor: number): number {
 
 function groupPods(
   metric: MetricSpec,
-  samples: (PodSample | undefined)[],
+  reading: PodReading,
   { pods, seconds }: Observation,
   settings: ControllerSettings,
 ): { counted: number; missingPods: number; unreadyPods: number; usageMilli: number } {
   const groups = { counted: 0, missingPods: 0, unreadyPods: 0, usageMilli: 0 };
-  pods.forEach((pod, index) => {
-    const sample = samples[index];
-    if (pod.deleting || pod.phase === "Failed") return;
+  if (reading.kind === "alike") {
+    groups.counted = pods.length;
+    groups.usageMilli = pods.length * reading.milli;
+    return groups;
+  }
+  for (let index = 0; index < pods.length; index++) {
+    const pod = pods[index];
+    const sample = reading.samples[index];
+    if (pod.deleting || pod.phase === "Failed") continue;
     if (pod.phase === "Pending") groups.unreadyPods++;
     else if (!sample) groups.missingPods++;
     else if (metric.resource === "cpu" && isWarmingUp(pod, sample, seconds, settings)) groups.unreadyPods++;
@@ -151,7 +168,7 @@ function groupPods(
       groups.counted++;
       groups.usageMilli += sample.milli;
     }
-  });
+  }
   return groups;
 }
 

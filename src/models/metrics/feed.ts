@@ -62,7 +62,7 @@ export class MetricFeed {
     if (source.kind === "replay") this.pipeline = new Pipeline(kernel, pipeline, phases, replayOf(source, context));
     if (!work) return;
     if (source.kind === "usage")
-      this.server = new MetricsServer(kernel, source.resource, pipeline, phaseSeconds, pods.live, work);
+      this.server = new MetricsServer(kernel, source.resource, pipeline, phaseSeconds, pods, work);
     if (source.kind !== "measure") return;
     const { sampleSeconds } = pipeline;
     const sampleBeforeRun = ((phaseSeconds % sampleSeconds) - sampleSeconds) % sampleSeconds || 0;
@@ -120,12 +120,13 @@ export class MetricFeed {
         ? this.spread(metric, total.milli / 1000, total.ageSeconds)
         : total;
     }
+    if (this.outages.length === 0) return this.server.read(metric);
     const outage = this.outages.at(-1)?.kind;
     if (outage === "error") return API_DOWN;
     const reading = this.server.read(metric);
-    return outage === "zero"
-      ? { ...reading, samples: reading.samples.map((sample) => sample && { ...sample, milli: 0 }) }
-      : reading;
+    if (outage !== "zero") return reading;
+    if (reading.kind === "alike") return { ...reading, milli: 0 };
+    return { ...reading, samples: reading.samples.map((sample) => sample && { ...sample, milli: 0 }) };
   }
 
   private answerOf(pipeline: Pipeline): MetricAnswer {

@@ -1,20 +1,19 @@
 import type { Kernel } from "../../sim/kernel.js";
-import type { PodSample, Reading } from "../hpa/observation.js";
+import { INSTANT_SECONDS } from "../../sim/kernel.js";
+import type { PodReading, PodSample } from "../hpa/observation.js";
 import { toMilli } from "../hpa/observation.js";
 import type { MetricSpec } from "../hpa/spec.js";
 import { Phase } from "../phase.js";
-import type { Pod } from "../pods/pod.js";
+import type { PodSet } from "../pods/pod-set.js";
 import type { WorkerSettings } from "../work/settings.js";
 import { usefulSlots } from "../work/settings.js";
 import type { Station } from "../work/station.js";
-import type { PodUse } from "../work/usage.js";
-import { cpuMillicoresOf, memoryBytesOf } from "../work/usage.js";
+import { cpuMillicoresOf, keepsMemory, memoryBytesOf } from "../work/usage.js";
+import { Meter } from "./meter.js";
 import type { PipelineSettings } from "./pipeline.js";
 
 /** A container younger than this at its first scrape has no sample until its second. */
 const SHORTEST_FIRST_WINDOW_SECONDS = 10;
-/** Pods whose work differs by less than this share of a second get one point between them. */
-const ALIKE = 1e-7;
 
 /** The work in a target's pods, and what they are taken to have had before the run. */
 export interface Work {
@@ -26,7 +25,7 @@ export interface Work {
   meanWorkSeconds: number;
 }
 
-/** What a scrape found of a pod, or of several that are alike. */
+/** What a scrape found of a pod. */
 interface Point {
   /** The working container's millicores or bytes. */
   amount: number;
@@ -38,36 +37,8 @@ interface Scrape {
   atSeconds: number;
   /** Oldest first, as the pods are, so two such lists can be walked side by side. */
   meters: Meter[];
-  points: (Point | undefined)[];
-}
-
-/** The totals of one life of a pod's process, at the last few scrapes. */
-class Meter {
-  readonly life: number;
-  use: PodUse | undefined = undefined;
-  count = 0;
-  /** Rings, whose oldest entry is overwritten next. */
-  readonly seconds: number[];
-  readonly worked: number[];
-  readonly served: number[];
-  next = 0;
-
-  constructor(
-    readonly pod: Pod,
-    size: number,
-  ) {
-    this.life = pod.life;
-    [this.seconds, this.worked, this.served] = [0, 1, 2].map(() => Array.from({ length: size }, () => Number.NaN));
-  }
-
-  add(seconds: number, worked: number, served: number): void {
-    const { next } = this;
-    this.seconds[next] = seconds;
-    this.worked[next] = worked;
-    this.served[next] = served;
-    this.next = next + 1 === this.seconds.length ? 0 : next + 1;
-    this.count++;
-  }
+  /** One for each meter, or just one if the pods were all alike. */
+  points: (Point | undefined)[] | Point;
 }
 
 /**
@@ -80,6 +51,8 @@ export class MetricsServer {
   /** The scrapes that cannot be read yet, oldest first. An event for each would cost the batched engine a step. */
   private readonly unpublished: Scrape[] = [];
   private freezes = 0;
+  /** While the first pod stands for all: its meter as it was when the others were last scraped. */
+  private beforeAlike: Meter | undefined = undefined;
   private readonly scrapesInWindow: number;
 
   constructor(
@@ -87,7 +60,7 @@ export class MetricsServer {
     private readonly resource: "cpu" | "memory",
     private readonly pipeline: PipelineSettings,
     private readonly phaseSeconds: number,
-    private readonly pods: readonly Pod[],
+    private readonly pods: PodSet,
     private readonly work: Work,
   ) {
     const { periodSeconds, windowSeconds } = pipeline;
@@ -119,23 +92,26 @@ export class MetricsServer {
     return () => change(-1);
   }
 
-  read({ container }: MetricSpec): Extract<Reading, { kind: "pods" }> {
+  read({ container }: MetricSpec): PodReading {
     this.publish(true);
-    const { pods } = this;
+    const pods = this.pods.live;
     const { atSeconds, meters, points } = this.published;
+    const ageSeconds = this.kernel.nowSeconds - atSeconds;
+    if (!Array.isArray(points) && this.allReadyBefore(atSeconds))
+      return { kind: "alike", milli: this.milliOf(points, container), ageSeconds };
     const samples = new Array<PodSample | undefined>(pods.length);
-    let last: Point | undefined;
-    let sample: PodSample | undefined;
     for (let index = 0, place = 0; index < pods.length; index++) {
       const pod = pods[index];
       while (place < meters.length && meters[place].pod.id < pod.id) place++;
-      const point = place < meters.length && meters[place].pod === pod ? points[place++] : undefined;
-      if (point !== last)
-        sample = point && { milli: this.milliOf(point, container), atSeconds, windowSeconds: point.windowSeconds };
-      last = point;
-      samples[index] = sample;
+      const wasScraped = place < meters.length && meters[place].pod === pod;
+      const point = !wasScraped ? undefined : Array.isArray(points) ? points[place] : points;
+      samples[index] = point && {
+        milli: this.milliOf(point, container),
+        atSeconds,
+        windowSeconds: point.windowSeconds,
+      };
     }
-    return { kind: "pods", samples, ageSeconds: this.kernel.nowSeconds - atSeconds };
+    return { kind: "pods", samples, ageSeconds };
   }
 
   /** Of one container, or of all. Each is rounded up by itself, before the sum. */
@@ -161,41 +137,49 @@ export class MetricsServer {
   }
 
   private scrape(): Scrape {
-    const meters = this.currentMeters();
-    const now = this.kernel.nowSeconds;
-    const { station, worker } = this.work;
-    const points = new Array<Point | undefined>(meters.length);
-    // The last point that was worked out for a settled pod, with what that pod had done.
-    let common: Point | undefined;
-    let commonWorked = Number.NaN;
-    let commonServed = Number.NaN;
-    for (let index = 0; index < meters.length; index++) {
-      const meter = meters[index];
-      const { pod, next } = meter;
-      if (Number.isNaN(pod.runningSinceSeconds)) continue;
-      meter.use ??= station.useOf(pod);
-      const { use } = meter;
-      const totalWorked = use ? use.workedSeconds : 0;
-      const totalServed = use ? use.served : 0;
-      const fromSeconds = meter.seconds[next];
-      const worked = totalWorked - meter.worked[next];
-      const served = totalServed - meter.served[next];
-      const isSettled =
-        this.resource === "cpu" && fromSeconds >= pod.runningSinceSeconds + worker.startupSpike.forSeconds;
-      if (isSettled && Math.abs(worked - commonWorked) < ALIKE && Math.abs(served - commonServed) < ALIKE)
-        points[index] = common;
-      else if (Number.isNaN(fromSeconds)) points[index] = this.firstPoint(meter, totalWorked, totalServed);
-      else {
-        points[index] = this.pointOf(meter, fromSeconds, now - fromSeconds, worked, served);
-        if (isSettled) {
-          common = points[index];
-          commonWorked = worked;
-          commonServed = served;
-        }
-      }
-      meter.add(now, totalWorked, totalServed);
+    const atSeconds = this.kernel.nowSeconds;
+    if (this.areAlike()) {
+      const { meters } = this;
+      this.beforeAlike ??= meters[0].copy();
+      return { atSeconds, meters, points: this.measure(meters[0]) as Point };
     }
-    return { atSeconds: now, meters, points };
+    if (this.beforeAlike) for (const meter of this.meters.slice(1)) meter.catchUp(this.beforeAlike, this.meters[0]);
+    this.beforeAlike = undefined;
+    const meters = this.currentMeters();
+    const points = new Array<Point | undefined>(meters.length);
+    for (let index = 0; index < meters.length; index++) points[index] = this.measure(meters[index]);
+    return { atSeconds, meters, points };
+  }
+
+  private allReadyBefore(seconds: number): boolean {
+    const { live, counts, changedAtSeconds } = this.pods;
+    return counts.ready === live.length && changedAtSeconds < seconds;
+  }
+
+  /** Whether the pods have all done the same, for the whole window that ends now. */
+  private areAlike(): boolean {
+    const { station, worker } = this.work;
+    const fromSeconds = this.kernel.nowSeconds - this.scrapesInWindow * this.pipeline.periodSeconds - INSTANT_SECONDS;
+    return (
+      (station.alikeSinceSeconds ?? Infinity) < fromSeconds &&
+      this.allReadyBefore(fromSeconds - worker.startupSpike.forSeconds) &&
+      this.meters.length > 0 &&
+      (this.resource === "cpu" || !keepsMemory(worker))
+    );
+  }
+
+  private measure(meter: Meter): Point | undefined {
+    if (Number.isNaN(meter.pod.runningSinceSeconds)) return undefined;
+    meter.use ??= this.work.station.useOf(meter.pod);
+    const now = this.kernel.nowSeconds;
+    const { use, fromSeconds } = meter;
+    const worked = use ? use.workedSeconds : 0;
+    const served = use ? use.served : 0;
+    const point = Number.isNaN(fromSeconds)
+      ? this.firstPoint(meter, worked, served)
+      : this.pointOf(meter, fromSeconds, now - fromSeconds, worked - meter.fromWorked, served - meter.fromServed);
+    meter.add(now, worked, served);
+    return point;
   }
 
   /** For a process that is younger than the window. */
@@ -205,7 +189,7 @@ export class MetricsServer {
     const age = this.kernel.nowSeconds - since;
     // Prometheus needs two samples for a rate, and divides by the whole window even if the series is younger.
     if (this.scrapesInWindow > 1)
-      return meter.count > 0
+      return meter.hasTotals
         ? this.pointOf(meter, since, this.scrapesInWindow * periodSeconds, worked, served)
         : undefined;
     // For metrics-server the start serves as a first sample, if that lies far enough back.
@@ -236,7 +220,8 @@ export class MetricsServer {
 
   /** One for each pod. A list is never changed, since earlier scrapes still refer to it. */
   private currentMeters(): Meter[] {
-    const { pods, meters } = this;
+    const pods = this.pods.live;
+    const { meters } = this;
     let same = pods.length === meters.length;
     for (let index = 0; same && index < pods.length; index++)
       same = meters[index].pod === pods[index] && meters[index].life === pods[index].life;

@@ -28,6 +28,8 @@ export class PodSet {
   killed = 0;
   oomKilled = 0;
   restarts = 0;
+  /** When a pod last changed its state. */
+  changedAtSeconds = 0;
   process: PodProcess | undefined;
   placement: Placement | undefined;
   /** Tells the workload's controller that a pod turned ready or went. */
@@ -245,6 +247,7 @@ export class PodSet {
     this.counts[pod.state]--;
     this.counts[state]++;
     pod.state = state;
+    this.changedAtSeconds = this.kernel.nowSeconds;
   }
 
   /** Schedules a step of this life of the pod. A crash or the pod's end calls it off. */

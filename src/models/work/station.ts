@@ -27,6 +27,8 @@ export interface Station extends Flow, Counters, Gauges {
   processFor(settings: WorkerSettings, onSigterm: OnSigterm, tally: Tally): PodProcess;
   /** Undefined while the pod's process has not begun to work. */
   useOf(pod: Pod): PodUse | undefined;
+  /** Since when all the pods that take work have done the same amount of it. Unset if they are followed one by one. */
+  readonly alikeSinceSeconds?: number;
   /** Present only for a service whose clients keep their connections: the pods that take requests and have none. */
   unconnectedPods?(): number;
   /** Makes all work, running or yet to come, take `factor` times as long. */

@@ -27,6 +27,8 @@ export class ArrivalCounts {
   private readonly logs: Bursts[];
   private readonly counts = new Float64Array(BLOCK);
   private readonly rates = new Float64Array(BLOCK);
+  /** Whether the rate hardly moves in the whole block. */
+  private isLevel = false;
   private blockSeconds = -BLOCK;
   private seconds = 0;
   /** Of the second that `seconds` lies in. */
@@ -49,11 +51,19 @@ export class ArrivalCounts {
     this.refill();
   }
 
+  /** Whether the load now is nearly what it was in the last `take`. */
+  get goesOn(): boolean {
+    return (
+      Math.abs(this.rates[Math.floor(this.seconds) - this.blockSeconds] - this.rate) <= (STEADY_WITHIN / 3) * this.rate
+    );
+  }
+
   /** How far the next step can go, up to `limitSeconds`, with no burst and little change of load. */
   steadyUntil(limitSeconds: number): number {
     const { rates, blockSeconds } = this;
     let until = Math.min(limitSeconds, blockSeconds + BLOCK);
     for (const { nextSeconds } of this.bursts) until = Math.min(until, nextSeconds);
+    if (this.isLevel) return until;
     const first = Math.floor(this.seconds) - blockSeconds;
     const margin = STEADY_WITHIN * rates[first];
     for (let cell = first + 1; blockSeconds + cell < until; cell++)
@@ -102,14 +112,19 @@ export class ArrivalCounts {
     const even = this.demand.arrivals === "even";
     this.blockSeconds += BLOCK;
     const cells = Math.min(BLOCK, Math.ceil(this.context.endSeconds - this.blockSeconds));
-    for (let cell = 0; cell < cells; cell++) {
+    this.isLevel = this.logs.length === 0;
+    for (let cell = 0, end = 0; cell < cells; cell = end) {
       const from = this.blockSeconds + cell;
-      const rate = from + 1 <= this.stretchEndSeconds ? this.stretchRate : this.meanRate(from);
-      rates[cell] = rate;
-      if (even) {
-        counts[cell] = Math.floor(this.owed + rate);
-        this.owed += rate - counts[cell];
-      } else counts[cell] = chance.poisson(rate);
+      const isWhole = from + 1 <= this.stretchEndSeconds;
+      const rate = isWhole ? this.stretchRate : this.meanRate(from);
+      end = isWhole ? Math.min(cells, Math.floor(this.stretchEndSeconds) - this.blockSeconds) : cell + 1;
+      for (let each = cell; each < end; each++) rates[each] = rate;
+      this.isLevel &&= Math.abs(rate - rates[0]) <= (STEADY_WITHIN / 3) * rates[0];
+      if (!even) chance.fillPoisson(counts, cell, end, rate);
+      for (let each = cell; even && each < end; each++) {
+        counts[each] = Math.floor(this.owed + rate);
+        this.owed += rate - counts[each];
+      }
     }
     for (const log of this.logs) this.addLog(log);
   }

@@ -10,6 +10,7 @@ const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 /** Draws of counts, each in a time that does not grow with the count. */
 export class Chance extends RandomStream {
   private phase = this.uniform();
+  private spareBits = -1;
 
   /** Uniform, but so that any few draws in a row cover the range evenly. */
   evenly(): number {
@@ -19,7 +20,10 @@ export class Chance extends RandomStream {
   }
 
   normal(): number {
-    return NORMALS[this.int32() >>> (32 - NORMAL_BITS)];
+    // One number has the bits for two draws.
+    const bits = this.spareBits >= 0 ? this.spareBits : this.int32() >>> (32 - 2 * NORMAL_BITS);
+    this.spareBits = this.spareBits >= 0 ? -1 : bits >> NORMAL_BITS;
+    return NORMALS[bits & (NORMALS.length - 1)];
   }
 
   /** With a mean of 1. */
@@ -33,15 +37,16 @@ export class Chance extends RandomStream {
   }
 
   poisson(mean: number): number {
-    if (mean >= LARGE_MEAN) {
-      const z = this.normal();
-      return Math.max(0, Math.round(mean + Math.sqrt(mean) * z + (z * z - 1) / 6));
-    }
-    if (!(mean > 0)) return 0;
-    let count = 0;
-    let left = this.uniform();
-    for (let term = Math.exp(-mean); left > term && term > 0; term *= mean / ++count) left -= term;
-    return count;
+    if (mean >= LARGE_MEAN) return largePoisson(mean, Math.sqrt(mean), this.normal());
+    return mean > 0 ? smallPoisson(mean, Math.exp(-mean), this.uniform()) : 0;
+  }
+
+  /** Many counts with one mean. */
+  fillPoisson(counts: Float64Array, from: number, to: number, mean: number): void {
+    const isLarge = mean >= LARGE_MEAN;
+    const shared = isLarge ? Math.sqrt(mean) : Math.exp(-mean);
+    for (let cell = from; cell < to; cell++)
+      counts[cell] = isLarge ? largePoisson(mean, shared, this.normal()) : smallPoisson(mean, shared, this.uniform());
   }
 
   binomial(trials: number, share: number): number {
@@ -72,4 +77,15 @@ export class Chance extends RandomStream {
     const share = this.exponential() / count;
     return share < 0.01 ? share : -Math.expm1(-share);
   }
+}
+
+function largePoisson(mean: number, root: number, normal: number): number {
+  const count = Math.floor(mean + root * normal + (normal * normal - 1) * (1 / 6) + 0.5);
+  return Math.max(0, count);
+}
+
+function smallPoisson(mean: number, chanceOfNone: number, uniform: number): number {
+  let count = 0;
+  for (let left = uniform, term = chanceOfNone; left > term && term > 0; term *= mean / ++count) left -= term;
+  return count;
 }

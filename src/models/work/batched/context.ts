@@ -9,6 +9,8 @@ export interface BatchedContext extends Pick<StationContext, "kernel" | "seed" |
   twin: ExactTwin;
   /** How many arrivals come at once, as when each completion of an earlier stage makes several. */
   clump: number;
+  /** Whether its metrics sample nothing but the work that pods have done, and that no more often than the syncs. */
+  samplesOnlyUse: boolean;
   /** Where the samples for the end-to-end latency go. Unset in a run with one stage. */
   passages?: Passages;
 }

@@ -24,6 +24,7 @@ interface Departure {
 
 /** The life of the process in a pod of a queue or a service: it joins a lane, leaves it, and finishes or loses its work. */
 export abstract class DrainingStation extends BatchedStation {
+  alikeSinceSeconds = 0;
   private departures: Departure[] = [];
   private readonly memberOf = new Map<Pod, Member>();
 
@@ -64,6 +65,21 @@ export abstract class DrainingStation extends BatchedStation {
     return super.close();
   }
 
+  /** The messages in the slots of all pods. */
+  protected get running(): number {
+    let running = 0;
+    for (const lane of this.lanes) running += lane.running;
+    for (const { lane } of this.departures) running += lane.running;
+    return running;
+  }
+
+  protected get waiting(): number {
+    let waiting = 0;
+    for (const { line } of this.lanes) waiting += line.size;
+    for (const { lane } of this.departures) waiting += lane.line.size;
+    return waiting;
+  }
+
   /** The messages in pods that take no more. */
   protected get leaving(): number {
     let held = 0;
@@ -98,6 +114,7 @@ export abstract class DrainingStation extends BatchedStation {
   }
 
   protected override moved(fromSeconds: number): void {
+    if (!this.areAlike()) this.alikeSinceSeconds = this.now;
     let idle = false;
     for (const { member, lane } of this.departures) {
       lane.step(fromSeconds, this.now, NOTHING);
@@ -109,6 +126,11 @@ export abstract class DrainingStation extends BatchedStation {
       member.onDrained = undefined;
     }
     if (idle) this.departures = this.departures.filter(({ lane }) => !lane.isIdle);
+  }
+
+  /** Whether the step that has just ended gave every pod the same work. */
+  protected areAlike(): boolean {
+    return this.lanes.length === 1;
   }
 
   private createMember(pod: Pod, settings: WorkerSettings, tally: Tally): Member {

@@ -44,6 +44,7 @@ export class BatchedService extends DrainingStation {
   private readonly endpoints = new Set<Member>();
   private takers = 0;
   private turn = 0;
+  private movedAsOne = false;
   private readonly share = new Inflow();
   private readonly whole = new Load();
   private readonly ended = new Outcome();
@@ -73,11 +74,11 @@ export class BatchedService extends DrainingStation {
   }
 
   get visible(): number {
-    return this.total((lane) => lane.line.size);
+    return this.waiting;
   }
 
   get inFlight(): number {
-    return this.total((lane) => lane.running);
+    return this.running;
   }
 
   override nextStop(limitSeconds: number): number {
@@ -122,21 +123,26 @@ export class BatchedService extends DrainingStation {
     const byChance = this.settings.balancing === "random";
     const thinned = byChance ? 1 + (inflow.dispersion - 1) / takers : inflow.dispersion / takers;
     share.dispersion = this.pooled ? inflow.dispersion : thinned;
-    const slots = this.total((lane) => lane.usefulSlots);
+    let slots = 0;
+    for (const lane of lanes) slots += lane.usefulSlots;
     const wanted = rate * this.work.meanSeconds * this.slowdown;
     this.shareCeiling(wanted, slots);
     const levels = this.slow && this.settings.balancing === "leastBusy" ? this.level(left) : undefined;
-    const dealtTo = this.deal(left);
+    const dealt = left;
     // A lane that breaks up adds its pods' own lanes at the end, where this loop then finds them.
     for (let index = 0, pods = takers; index < lanes.length; index++) {
       const lane = lanes[index];
       const own = lane.members.length;
       if (own === 0) continue;
-      const inTurn = dealtTo(takers - pods + own) - dealtTo(takers - pods);
-      share.count = levels?.[index] ?? (byChance ? chance.part(left, own / pods, true) : inTurn);
+      const before = takers - pods;
+      share.count =
+        levels?.[index] ??
+        (byChance
+          ? chance.part(left, own / pods, true)
+          : this.dealtTo(before + own, dealt) - this.dealtTo(before, dealt));
       share.rate = (rate * own) / takers;
       if (lane instanceof TurnoverLane) lane.fleetPods = takers;
-      if (lane instanceof TurnoverLane && lane === this.shared.get(lane.members[0].settings)) {
+      if (lane instanceof TurnoverLane && lane.isShared) {
         if (!lane.stepSteadily(fromSeconds, toSeconds, share)) {
           for (const member of lane.members.toReversed())
             lane.moveTo(this.addLane() as TurnoverLane, member, fromSeconds);
@@ -147,6 +153,8 @@ export class BatchedService extends DrainingStation {
       pods -= own;
       this.collect(lane);
     }
+    if (!byChance) this.turn = (this.turn + dealt) % (takers || 1);
+    this.movedAsOne = lanes.length === 1;
     const isStrained = wanted > NEARLY_FULL * slots || retried + this.ended.refused > MANY_FAIL * inflow.count + 1;
     if (isStrained) this.strainedUntilSeconds = toSeconds + STRAIN_SECONDS;
     this.endAttempts();
@@ -158,12 +166,13 @@ export class BatchedService extends DrainingStation {
     const before = failedBy.refused + failedBy.stoppedPod;
     super.step(toSeconds, fedCount, fedRate);
     this.endAttempts();
+    if (!this.context.passages) return;
     // Requests that no pod let in have no latency, but their journey ends here.
     const turnedAway = failedBy.refused + failedBy.stoppedPod - before;
-    const samples = this.context.passages ? this.samplesFor(turnedAway, toSeconds - now) : 0;
+    const samples = this.samplesFor(turnedAway, toSeconds - now);
     const seconds = this.attempts.lastPausedSeconds + this.settings.networkSeconds;
     for (let sample = 0; sample < samples; sample++)
-      this.context.passages?.add(
+      this.context.passages.add(
         turnedAway / samples,
         now + ((sample + 0.5) / samples) * (toSeconds - now),
         seconds,
@@ -229,6 +238,10 @@ export class BatchedService extends DrainingStation {
     this.backingOff = this.attempts.backingOff;
   }
 
+  protected override areAlike(): boolean {
+    return this.movedAsOne;
+  }
+
   private leaveLane(member: Member): void {
     const { lane } = member;
     if (!lane) return;
@@ -251,9 +264,12 @@ export class BatchedService extends DrainingStation {
       const common = member && shared.get(member.settings);
       if (member && lane !== common && lane instanceof TurnoverLane && lane.isSteady && lane.isWarm) {
         if (common) lane.moveTo(common, member, this.span.toSeconds);
-        else shared.set(member.settings, lane);
+        else {
+          shared.set(member.settings, lane);
+          lane.isShared = true;
+        }
       }
-      if (lane.members.length > 0 || [...shared.values()].includes(lane as TurnoverLane)) lanes[kept++] = lane;
+      if (lane.members.length > 0 || (lane instanceof TurnoverLane && lane.isShared)) lanes[kept++] = lane;
     }
     lanes.length = kept;
   }
@@ -302,13 +318,17 @@ export class BatchedService extends DrainingStation {
     }
   }
 
-  /** Deals requests to the pods in turn, from where the last step stopped. The result says how many the first few pods get. */
-  private deal(count: number): (pods: number) => number {
-    const takers = this.takers || 1;
+  /** How many of these requests the first few pods get, if all are dealt in turn from where the last step stopped. */
+  private dealtTo(pods: number, count: number): number {
+    const { takers } = this;
+    if (pods === 0 || pods === takers) return pods && count;
     const first = this.turn % takers;
-    const [each, end] = [Math.floor(count / takers), first + (count % takers)];
-    this.turn = end;
-    return (pods) => each * pods + Math.max(0, Math.min(pods, end) - first) + Math.max(0, Math.min(pods, end - takers));
+    const end = first + (count % takers);
+    return (
+      Math.floor(count / takers) * pods +
+      Math.max(0, Math.min(pods, end) - first) +
+      Math.max(0, Math.min(pods, end - takers))
+    );
   }
 
   /** Gives each lane its part of the requests, so that the least busy pods come level. */

@@ -2,6 +2,7 @@
 
 import { Histogram } from "../../../sim/histogram.js";
 import { sum } from "../../../sim/statistics.js";
+import { Phase } from "../../phase.js";
 import type { Pod, PodProcess } from "../../pods/pod.js";
 import type { OnSigterm } from "../../pods/settings.js";
 import { Counts } from "../process.js";
@@ -12,10 +13,11 @@ import { ArrivalCounts } from "./arrival-counts.js";
 import { Chance } from "./chance.js";
 import type { BatchedContext } from "./context.js";
 import { type Batch, type Host, Inflow, type Lane, type Member, type Outcome } from "./lane.js";
+import { TurnoverLane } from "./turnover-lane.js";
 import { WorkTimes } from "./work-times.js";
 
 /** A run takes about this many samples of latency, and at least one in each step. */
-const SAMPLES = 120_000;
+const SAMPLES = 80_000;
 /** While a pod warms up, no step is longer than this share of its warm-up. */
 const WARM_UP_STEP = 1 / 8;
 
@@ -106,8 +108,9 @@ export abstract class BatchedStation extends Counts implements Station, Host {
     return this.ageOf(Math.min(oldest.running, this.oldestWaitingSeconds(), this.oldestElsewhereSeconds()));
   }
 
-  advance(untilSeconds: number): number {
+  advance(untilSeconds: number, phase?: number): number {
     if (untilSeconds === this.now && untilSeconds > 0) return untilSeconds;
+    if (phase === Phase.metricSample && this.coastTo(untilSeconds)) return untilSeconds;
     do this.step(this.nextStop(untilSeconds), 0, 0);
     while (this.now < untilSeconds && !this.scheduled);
     return this.now;
@@ -166,8 +169,8 @@ export abstract class BatchedStation extends Counts implements Station, Host {
   }
 
   recordLongest(waitSeconds: number, latencySeconds: number): void {
-    this.wait.addMany(waitSeconds, 0);
-    this.latency.addMany(latencySeconds, 0);
+    this.wait.raiseMax(waitSeconds);
+    this.latency.raiseMax(latencySeconds);
   }
 
   /** Arrivals at this instant, of which `fromOutside` begin a journey. */
@@ -218,6 +221,16 @@ export abstract class BatchedStation extends Counts implements Station, Host {
       }
     }
     outcome.clear();
+  }
+
+  /** A scrape of steady pods needs no step: they have worked at the rate of the load. That halves the steps of a quiet run. */
+  private coastTo(seconds: number): boolean {
+    const { lanes, arrivals, now } = this;
+    const lane = lanes[0];
+    const may = this.context.samplesOnlyUse && lanes.length === 1 && lane instanceof TurnoverLane && lane.canCoast;
+    if (!may || seconds >= this.context.endSeconds || !arrivals.goesOn || this.nextStop(seconds) < seconds) return false;
+    lane.coast(arrivals.rate * (seconds - now));
+    return true;
   }
 
   private oldestWaitingSeconds(): number {

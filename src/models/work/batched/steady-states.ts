@@ -15,6 +15,10 @@ const QUICK_SETTLING_SECONDS = 2;
 /** The formulas are used for more servers than this, and wherever a wait is rarer than this. */
 const FEW_SERVERS = 16;
 const RARE_WAIT = 1e-5;
+/** A job that must share its CPU is held up far less than one that waits, so that may be this common. */
+const RARE_SHARING = 0.01;
+/** An answer is used again while the utilization stays this near, as a share of what is left to spare. */
+const SAME_LOAD = 0.002;
 /** Pilot runs are run at levels of utilization this far apart, and at slowdowns this many times apart. */
 const UTILIZATION_STEP = 0.025;
 const SLOWDOWN_RATIO = 1.5;
@@ -29,6 +33,20 @@ export interface Sharing {
   pilotPods(pods: number): number;
 }
 
+type Method = "formulas" | "pilot" | "unsettled";
+
+/** The last load that was asked about, with the answer. */
+class Asked {
+  load: Load | undefined = undefined;
+  worker: WorkerSettings | undefined = undefined;
+  fleetPods = 0;
+  capacity = Number.NaN;
+  dispersion = Number.NaN;
+  utilization = Number.NaN;
+  method: Method = "unsettled";
+  pilotPods = 0;
+}
+
 interface Level {
   pilot: Pilot | undefined;
   slowdown: number;
@@ -40,6 +58,7 @@ interface Level {
 export class SteadyStates {
   readonly formulas: ManyServers;
   private recorder: Recorder | undefined;
+  private readonly last = new Asked();
   private readonly levels = new Map<WorkerSettings, Map<number, Level>>();
 
   constructor(
@@ -56,12 +75,30 @@ export class SteadyStates {
    * Undefined if the line does not settle quickly. `fleetPods` share the station's arrivals, and `seconds` is how much
    * of the run the answer is for.
    */
-  under(
-    load: Load,
-    { settings: worker, usefulSlots: podSlots }: Member,
-    fleetPods: number,
-    seconds: number,
-  ): Steady | undefined {
+  under(load: Load, member: Member, fleetPods: number, seconds: number): Steady | undefined {
+    const { last } = this;
+    const isSame =
+      last.load === load &&
+      last.worker === member.settings &&
+      last.fleetPods === fleetPods &&
+      last.capacity === load.capacity &&
+      last.dispersion === load.dispersion &&
+      Math.abs(last.utilization - load.utilization) <= SAME_LOAD * Math.abs(1 - load.utilization);
+    if (!isSame) {
+      last.load = load;
+      last.worker = member.settings;
+      last.fleetPods = fleetPods;
+      last.capacity = load.capacity;
+      last.dispersion = load.dispersion;
+      last.utilization = load.utilization;
+      last.method = this.methodFor(load, member);
+      if (last.method === "pilot") last.pilotPods = this.sharing.pilotPods(fleetPods);
+    }
+    if (last.method === "pilot") return this.pilotFor(load, member.settings, last.pilotPods, seconds);
+    return last.method === "formulas" ? this.formulas : undefined;
+  }
+
+  private methodFor(load: Load, { settings: worker, usefulSlots: podSlots }: Member): Method {
     const { host, sharing } = this;
     const { servers, slots, utilization, capacity, pods } = load;
     const variance = Math.max(0.1, load.dispersion + (load.isShared ? 1 : host.work.variability));
@@ -73,7 +110,7 @@ export class SteadyStates {
     const drifting = utilization < 1 ? variance / (1 - utilization) ** 2 : places / (utilization - 1) + ageing;
     const messages = Math.min(crossing + ageing, drifting);
     load.settleSeconds = messages / capacity;
-    if (!(load.settleSeconds < LONGEST_SETTLING_SECONDS)) return undefined;
+    if (!(load.settleSeconds < LONGEST_SETTLING_SECONDS)) return "unsettled";
 
     const throttled = podSlots < worker.concurrency;
     const underCeiling = servers < pods * podSlots - 1e-6 && pods > 1;
@@ -83,12 +120,18 @@ export class SteadyStates {
     const lossless = lossShare < 1e-7;
     // Failures begin only once a long line has filled, and their retries then add to the load, so that time must be right.
     const isFilling = lossShare > MANY_LOST && load.settleSeconds > QUICK_SETTLING_SECONDS && places > LONG_LINE;
-    if (isFilling) return undefined;
+    if (isFilling) return "unsettled";
     const many = servers > FEW_SERVERS * this.context.clump && !throttled;
-    if (utilization === 0 || (lossless && (underCeiling || (!separate && (many || waitingShare < RARE_WAIT)))))
-      return this.formulas.under(load, waitingShare);
-    if (underCeiling || messages > LONGEST_SETTLING_MESSAGES) return undefined;
-    return this.pilotFor(load, worker, sharing.pilotPods(fleetPods), seconds);
+    if (
+      utilization === 0 ||
+      (lossless &&
+        (underCeiling ||
+          (!separate && (many || waitingShare < (load.isShared && pods === 1 ? RARE_SHARING : RARE_WAIT)))))
+    ) {
+      this.formulas.take(load, waitingShare);
+      return "formulas";
+    }
+    return underCeiling || messages > LONGEST_SETTLING_MESSAGES ? "unsettled" : "pilot";
   }
 
   private pilotFor(load: Load, worker: WorkerSettings, pods: number, seconds: number): Pilot {

@@ -87,7 +87,7 @@ export class ManyServers implements Steady {
     private readonly peakedness: number,
   ) {}
 
-  under(load: Load, waitingShare: number): this {
+  take(load: Load, waitingShare: number): void {
     const { work } = this;
     const { servers, slots, utilization, capacity, jobSeconds, slowdown } = load;
     this.waitingShare = waitingShare;
@@ -103,7 +103,6 @@ export class ManyServers implements Steady {
     this.meanWaitSeconds = waitingShare * beyondSlots * this.excessSeconds;
     this.stretch = 1 + (waitingShare * (1 - beyondSlots) * this.excessSeconds) / jobSeconds;
     this.timedOutShare = work.shareAbove((this.patienceSeconds - this.meanWaitSeconds) / (slowdown * this.stretch));
-    return this;
   }
 
   waitExceededBy(share: number): number {
@@ -127,7 +126,7 @@ export class ManyServers implements Steady {
   drawLatency(share: number, waitSeconds: number, chance: Chance): number {
     const stretch = 1 + Math.min(this.sharedSeconds, this.excessExceededBy(share)) / this.jobSeconds;
     // Where hardly any wait, the share that spreads the samples evenly is better spent on the work.
-    const workShare = this.waitingShare < 1e-4 ? share : chance.uniform();
+    const workShare = this.waitingShare < (this.load.isShared ? 0.01 : 1e-4) ? share : chance.uniform();
     return waitSeconds + stretch * this.slowdown * this.work.exceededBy(workShare);
   }
 

@@ -18,6 +18,8 @@ const SHORTEST_JOB_SECONDS = 1e-6;
 export class TurnoverLane extends Lane {
   /** The pods that share the station's arrivals. */
   fleetPods = 1;
+  /** Whether it gathers the steady pods of a service, each of which has a line of its own. */
+  isShared = false;
   /** All the work, duplicates included, over that of the messages themselves. */
   workFactor = 1;
   /** How many times as long its jobs take because other lanes use the ceiling too. */
@@ -32,6 +34,8 @@ export class TurnoverLane extends Lane {
   private readonly drawn: Held = { running: 0, waiting: 0 };
   private stretch = 1;
   private lastWaitSeconds = 0;
+  /** The jobs that `coast` has counted ahead of the next step. */
+  private coastedJobs = 0;
   private readonly load = new Load();
   private readonly walk: Walk;
 
@@ -59,6 +63,7 @@ export class TurnoverLane extends Lane {
     const { load, host, line, outcome, members } = this;
     const { chance } = host;
     const seconds = toSeconds - fromSeconds;
+    if (this.coastedJobs > 0) this.coast(0);
     this.wasSteady = this.steady !== undefined;
     this.steady = undefined;
     if (members.length === 0) return false;
@@ -76,6 +81,7 @@ export class TurnoverLane extends Lane {
     this.stretch = steady.stretch;
     this.lastWaitSeconds = steady.meanWaitSeconds;
 
+    host.throttledSeconds += steady.throttledShare * seconds * members.length;
     const { count } = inflow;
     const rate = inflow.rate * (1 - steady.refusedShare);
     const before = this.running + line.size;
@@ -91,7 +97,7 @@ export class TurnoverLane extends Lane {
     outcome.refused += refused;
     if (late > 0) outcome.wastedSeconds += this.wasteOf(Math.max(0, worked - ended + late), steady.timedOutShare);
     this.running = Math.min(held, running);
-    line.remove(line.size);
+    if (line.size > 0) line.remove(line.size);
     line.push(toSeconds - (held - this.running) / (rate || 1), toSeconds, held - this.running);
     this.throughput = rate * (1 - steady.timedOutShare);
     // A line that turns messages away takes in fewer when it has much work, which evens out the work that it does.
@@ -102,9 +108,23 @@ export class TurnoverLane extends Lane {
     const evened = steady.refusedShare > 0 ? clamp((room * steady.refusedShare) / (1 - steady.refusedShare), 0, 1) : 0;
     const spread = (1 - evened) * this.spreadOfWork(worked) - evened * (worked - Math.min(rate * seconds, most));
     this.addWork(worked, spread, seconds);
-    host.throttledSeconds += steady.throttledShare * seconds * members.length;
     this.recordSteady(steady, count - refused, fromSeconds, seconds);
     return true;
+  }
+
+  /** Whether its next step would be as its last, if the load stayed. */
+  get canCoast(): boolean {
+    const { steady, load, host } = this;
+    const isSame = load.slots * this.lines === this.slots && load.slowdown === host.slowdown * this.crowding;
+    return steady?.refusedShare === 0 && this.settled && load.utilization < 1 && isSame && this.isWarm;
+  }
+
+  /** Counts the work of this many jobs into what its members have done, until the next step counts the real ones. */
+  coast(jobs: number): void {
+    const perSlot = (jobs - this.coastedJobs) / this.usefulSlots;
+    this.workedSeconds += perSlot * this.load.jobSeconds * this.stretchInSlots;
+    this.served += perSlot;
+    this.coastedJobs = jobs;
   }
 
   burst(seconds: number, count: number): void {
