@@ -13,7 +13,16 @@ import { type Engine, hasRollout, type Scenario, targetsOf } from "./scenario.js
 import { mayRunShortOfCpu } from "./stages.js";
 
 /** Rough costs on one core, in microseconds. */
-const COST = { start: 5000, sync: 5, message: 0.17, pilots: 60_000, step: 2, batch: 0.25 };
+const COST = {
+  start: 5000,
+  sync: 5,
+  message: 0.17,
+  throttled: 0.15,
+  sharedNode: 0.15,
+  pilots: 60_000,
+  step: 2,
+  batch: 0.25,
+};
 
 export type StageObstacle = Obstacle & { stage: number };
 
@@ -40,12 +49,11 @@ export function batchedObstacles(scenario: Scenario): StageObstacle[] {
       sendsAtRandom: stage.service?.balancing === "random",
     };
     const obstacles = obstaclesOf(stage, around);
-    if (mayRunShortOfCpu(scenario))
-      obstacles.push({
-        kind: "unmodelled",
-        path: ["cluster", "nodes"],
-        what: "pods that can use more CPU than their node has",
-      });
+    const bursts = "that can use more CPU than their node has";
+    if (mayRunShortOfCpu(scenario) && around.isTopic)
+      obstacles.push({ kind: "unmodelled", path: ["cluster", "nodes"], what: `Kafka consumers ${bursts}` });
+    else if (mayRunShortOfCpu(scenario) && hasLongJobs(work))
+      obstacles.push({ kind: "inaccurate", path: ["cluster", "nodes"], what: `long jobs ${bursts}` });
     if (hasLongJobs(work) && targets.some(({ pods }) => pods.deletionCost === "busy"))
       obstacles.push({
         kind: "unmodelled",
@@ -62,11 +70,14 @@ export function batchedObstacles(scenario: Scenario): StageObstacle[] {
 export function estimateSeconds(scenario: Scenario, engine: Engine): number {
   const { durationSeconds, cluster, targets, stages } = scenario;
   const syncs = durationSeconds / cluster.syncPeriodSeconds;
+  const sharesNodes = mayRunShortOfCpu(scenario);
   const stageCosts = estimateMessages(scenario).map((messages, index) => {
-    if (engine === "exact") return messages * COST.message;
+    const workers = targetsOf(scenario, index).map(({ worker }) => worker);
+    const throttled = sharesNodes || workers.some((worker) => usefulSlots(worker) < worker.concurrency);
+    if (engine === "exact")
+      return messages * (COST.message + +throttled * COST.throttled + +sharesNodes * COST.sharedNode);
     const { workTime, service, queue, load } = stages[index];
     const work = new WorkTimes(workTime);
-    const workers = targetsOf(scenario, index).map(({ worker }) => worker);
     const bursts = load.map(({ shape, repeatSeconds = durationSeconds }) =>
       shape.kind === "bursts" ? (shape.seconds.length * durationSeconds) / repeatSeconds : 0,
     );

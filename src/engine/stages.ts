@@ -4,6 +4,7 @@ import type { Pod } from "../models/pods/pod.js";
 import type { PodSet } from "../models/pods/pod-set.js";
 import type { BatchedContext } from "../models/work/batched/context.js";
 import type { BatchedJourneys } from "../models/work/batched/journeys.js";
+import { NodeShares } from "../models/work/batched/node-shares.js";
 import { Passages } from "../models/work/batched/passages.js";
 import type { ExactTwin } from "../models/work/batched/pilot-run.js";
 import { BatchedQueue } from "../models/work/batched/queue.js";
@@ -59,6 +60,8 @@ export function exactStages(scenario: Scenario, kernel: Kernel, journeys: Journe
 }
 
 export function batchedStages(scenario: Scenario, kernel: Kernel, journeys: BatchedJourneys | undefined): StageRun[] {
+  const nodeCpuOf = nodeCpus(scenario);
+  const nodes = nodeCpuOf && new NodeShares(nodeCpuOf);
   return createStages(scenario, kernel, (stage, workers, { seed, streamPrefix, endSeconds }) => {
     const twin: ExactTwin = (demand, worker, context) =>
       createStation({ ...demand, next: [], ...withoutFeedback(stage) }, [worker], context);
@@ -77,7 +80,7 @@ export function batchedStages(scenario: Scenario, kernel: Kernel, journeys: Batc
       }),
     );
     // Not a spread, whose result has a new shape in each run, so that the steps would be compiled again.
-    const context = { kernel, seed, streamPrefix, endSeconds, workers, twin, clump, passages, samplesOnlyUse };
+    const context = { kernel, seed, streamPrefix, endSeconds, workers, twin, clump, passages, samplesOnlyUse, nodes };
     const station = createBatchedStation(stage, context);
     if (passages) journeys.stages.push({ station, passages, next: stage.next, byChance: stage.arrivals !== "even" });
     return station;

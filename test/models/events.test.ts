@@ -218,7 +218,7 @@ describe("a StatefulSet", () => {
 });
 
 test("any other kind is a Deployment, with a note", () => {
-  const { steps, codes } = observe(steered({ 0: 1, 60: 4 }, { kind: "Rollout" }));
+  const { steps, codes } = observe(steered({ 0: 1, 60: 4 }, { kind: "CloneSet" }));
   expect([steps("ready"), codes]).toEqual([{ 0: 1, 90: 4 }, ["other-kind"]]);
 });
 

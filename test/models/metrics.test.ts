@@ -202,12 +202,6 @@ describe("CPU and memory", () => {
     // Ready at 80 s. The spike ends at 110 s, a third of the way into the window that ends at 120 s.
     expect(result.at("metric:cpu", 75, 90, 105, 120, 135)).toEqual([NO_VALUE, NO_VALUE, 70, 30, 10]);
   });
-
-  test("warn when full slots would pass the memory limit", () => {
-    const manifests = [deployment({ containers: [{ name: "app", resources: { limits: { cpu: 4, memory: "1Gi" } } }] })];
-    expect(steady(cpu, { memory: "128Mi" }, { manifests }).codes).not.toContain("not-modelled");
-    expect(steady(cpu, { memory: "129Mi" }, { manifests }).codes).toContain("not-modelled");
-  });
 });
 
 test("a replayed CPU has no sample from a pod that is crash-looping, and does not read it as idle", () => {

@@ -74,6 +74,14 @@ function checkPods({ summary, targets }, scenario) {
     );
     expect(Math.min(...pending, ...starting, ...ready, ...terminating)).toBeGreaterThanOrEqual(0);
     expect(summary.targets[name].pods.killed).toBe(pods.filter(({ killed }) => killed).length);
+    const kills = pods.flatMap(({ setbacks = [] }) => setbacks.filter(({ kind }) => kind === "oomKilled"));
+    expect(summary.targets[name].pods).toMatchObject({
+      oomKilled: kills.length,
+      restarts: total(pods.map((pod) => pod.restarts)),
+    });
+    const { memoryLimitBytes = Infinity, idle } = scenario.targets[index].worker;
+    if (idle.memoryBytes <= memoryLimitBytes)
+      expect([...(timeline.memoryMax ?? [])].filter((bytes) => bytes > memoryLimitBytes)).toEqual([]);
     const { gracePeriodSeconds, preStopSeconds } = scenario.targets[index].pods;
     const late = pods.filter(
       ({ deletedAtSeconds, goneAtSeconds = scenario.durationSeconds }) =>
@@ -147,13 +155,14 @@ test("the quick loop gives the general loop's figures, timelines, decisions and 
     const [traffic] = scenario.stages;
     fc.pre(traffic?.queue !== undefined && !traffic.queue.kafka && scenario.stages.length === 1);
     Object.assign(traffic.queue, { batch: 1, prefetch: 0, receiveLatencySeconds: 0, backlog: 0 });
-    for (const { worker } of scenario.targets) worker.warmUp = undefined;
+    for (const { worker } of scenario.targets)
+      Object.assign(worker, { warmUp: undefined, maxCpuMillicores: undefined, memoryRelease: 0 });
     const ours = figures(scenario);
     const general = vi.spyOn(QuickQueue.prototype, "advance").mockImplementation(Queue.prototype.advance);
     const expected = figures(scenario);
     general.mockRestore();
     expect(ours).toBe(expected);
-  }, numRuns / 2);
+  }, numRuns * 0.75);
   expect(tight.mock.calls.length).toBeGreaterThan(1000);
   tight.mockRestore();
 });
@@ -169,7 +178,7 @@ test("once every fault has passed, the workload has just the pods it asks for an
       const metrics = [{ name: target.sources[0].name, type: "External", targetType: "Value", targetMilli: 1 }];
       Object.assign(target, { initialReplicas: 2, policy: { hpa: { minReplicas: 4, maxReplicas: 4, metrics } } });
       target.workload.disruptionBudget = undefined;
-      target.worker.job = undefined;
+      Object.assign(target.worker, { job: undefined, memoryLimitBytes: undefined });
     }
     for (const stage of calm.stages) {
       stage.load = stage.load.filter(({ shape }) => shape.kind === "bursts");
@@ -201,6 +210,7 @@ test("once every fault has passed, a ScaledJob empties the queue and leaves no p
     Object.assign(policy.job, { minReplicaCount: 0, room: 20 });
     policy.job.job.activeDeadlineSeconds = undefined;
     worker.job.waitSeconds ??= 15;
+    worker.memoryLimitBytes = undefined;
     sources[0].measure = "backlog";
     const [stage] = calm.stages;
     stage.load = stage.load.filter(({ shape }) => shape.kind === "bursts");

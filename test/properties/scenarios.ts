@@ -69,12 +69,17 @@ const service = some({
   queueLimit: pick(0, 2, 50),
   timeout: pick("none", 1, 15, 60),
   routingLag: pick(5, 60),
+  connections: some({ maxAge: pick(1, 90) }, { count: pick(1, 20) }),
 });
 const work = some(
   {
     concurrency: pick(2, 8),
     ceiling: pick(0.5, 10),
     idleCpu: pick("50m"),
+    maxCpu: pick("500m", 1),
+    memory: pick("200Mi"),
+    idleMemory: pick("300Mi"),
+    memoryRelease: pick(45, "never"),
     warmUp: all({ factor: pick(1, 4), for: span }),
     startupSpike: all({ cpu: pick(1), for: span }),
   },
@@ -89,7 +94,8 @@ const pods = some({
   onSigterm: pick("drain", "exit", "release", "ignore"),
   shutdown: pick(5, 30),
   deletionCost: pick("busy"),
-  limits: all({ cpu: pick(1, 2) }),
+  limits: some({ cpu: pick(1, 2), memory: pick("256Mi", "1Gi") }),
+  probesWait: fc.boolean(),
 });
 const nodes = some(
   {
@@ -159,10 +165,29 @@ const kedaSpec = some(
     ),
   },
 );
+const probe = some(
+  { periodSeconds: pick(1, 15), timeoutSeconds: pick(15), failureThreshold: pick(1), initialDelaySeconds: pick(5) },
+  { httpGet: pick({ port: 80 }) },
+);
+const canary = some(
+  { trafficRouting: pick({}), dynamicStableScale: fc.boolean(), maxSurge: pick(0, 1), maxUnavailable: pick(0, 2) },
+  {
+    steps: fc.array(
+      fc.oneof(
+        all({ setWeight: pick(0, 5, 50, 100) }),
+        all({ pause: all({ duration: span }) }),
+        all({ setCanaryScale: pick({ replicas: 2 }, { weight: 30 }, { matchTrafficWeight: true }) }),
+      ),
+      { maxLength: 4 },
+    ),
+  },
+);
 const workload = some(
   { disruptions: pick({ minAvailable: 1 }, { maxUnavailable: 0 }, { maxUnavailable: "30%" }) },
   {
-    kind: pick("Deployment", "Deployment", "StatefulSet"),
+    kind: pick("Deployment", "Deployment", "StatefulSet", "Rollout"),
+    canary,
+    probes: some({ readinessProbe: probe, livenessProbe: probe }),
     spec: some({
       minReadySeconds: pick(10),
       podManagementPolicy: pick("Parallel"),
@@ -203,17 +228,21 @@ const jobWork = fc
   .map(([common, own]) => ({ ...common, ...own }));
 
 const manifestsOf = (name, closed) =>
-  fc.tuple(fc.oneof(hpaSpec(closed), kedaSpec), workload).map(([policy, { kind, spec, disruptions }]) => {
-    const scaleTargetRef = { apiVersion: "apps/v1", kind, name };
-    const autoscaler = policy.triggers
-      ? scaledObject(policy.triggers, { ...policy, scaleTargetRef })
-      : hpa({ ...policy, scaleTargetRef });
-    const budgets = disruptions ? [budget({ ...disruptions, selector: { matchLabels: { app: name } } })] : [];
-    return [autoscaler, { ...deployment({}, spec, name), kind }, ...budgets].map((object) => ({
-      ...object,
-      metadata: { name },
-    }));
-  });
+  fc
+    .tuple(fc.oneof(hpaSpec(closed), kedaSpec), workload)
+    .map(([policy, { kind, spec, disruptions, canary, probes }]) => {
+      const scaleTargetRef = { apiVersion: "apps/v1", kind, name };
+      const autoscaler = policy.triggers
+        ? scaledObject(policy.triggers, { ...policy, scaleTargetRef })
+        : hpa({ ...policy, scaleTargetRef });
+      const budgets = disruptions ? [budget({ ...disruptions, selector: { matchLabels: { app: name } } })] : [];
+      const containers = [{ ...deployment().spec.template.spec.containers[0], ...probes }];
+      const own = kind === "Rollout" ? { ...spec, strategy: { canary } } : spec;
+      return [autoscaler, { ...deployment({ containers }, own, name), kind }, ...budgets].map((object) => ({
+        ...object,
+        metadata: { name },
+      }));
+    });
 
 const via = pick("direct", "cloudwatch-adapter", "datadog", "prometheus", {
   period: 20,
@@ -254,6 +283,7 @@ export const scenarios = all({
       pods,
       metrics: all({
         depth: all(closed ? { measure, via } : { replay: fc.array(term, { minLength: 1, maxLength: 2 }), via }),
+        cpu: all({ via: pick("metrics-server", "prometheus", { period: 5, window: 60 }) }),
       }),
       events: fc.array(event({ closed, pooled, writesReplicas, jobs }), { maxLength: 5 }),
       ...(jobs && { load, work: jobWork, queue }),

@@ -1,5 +1,6 @@
 import type { WorkerSettings } from "../settings.js";
 import type { StationContext } from "../station.js";
+import type { NodeShares } from "./node-shares.js";
 import type { Passages } from "./passages.js";
 import type { ExactTwin } from "./pilot-run.js";
 
@@ -11,6 +12,8 @@ export interface BatchedContext extends Pick<StationContext, "kernel" | "seed" |
   clump: number;
   /** Whether its metrics sample nothing but the work that pods have done, and that no more often than the syncs. */
   samplesOnlyUse: boolean;
+  /** Unset if pods cannot want more CPU than their node has. */
+  nodes?: NodeShares;
   /** Where the samples for the end-to-end latency go. Unset in a run with one stage. */
   passages?: Passages;
 }

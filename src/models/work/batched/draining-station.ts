@@ -16,6 +16,9 @@ const NOTHING = new Inflow();
 /** Pods that finish their work within this time of each other are seen to exit together, which saves a step for each. */
 const EXIT_STEP_SECONDS = 0.5;
 
+/** The nodes are shared out again when the load on a pod has moved by this share. */
+const SAME_WANT = 0.02;
+
 /** A pod that takes no more work, with a lane of its own for what it still holds. */
 interface Departure {
   member: Member;
@@ -26,6 +29,8 @@ interface Departure {
 export abstract class DrainingStation extends BatchedStation {
   alikeSinceSeconds = 0;
   private departures: Departure[] = [];
+  /** What the nodes were last shared out for, and whether that left the pods unequal. */
+  private readonly shares = { changes: -1, slotsEach: 0, steady: false, unequal: false };
   private readonly memberOf = new Map<Pod, Member>();
 
   protected abstract join(member: Member): void;
@@ -56,6 +61,7 @@ export abstract class DrainingStation extends BatchedStation {
       hasWork: (member) => this.departures.some((each) => each.member === member),
       // Pods in one lane are alike, so how busy one of them is has to be drawn.
       busySlots: ({ lane }) => (lane ? this.looks.binomial(settings.concurrency, lane.running / lane.slots) : 0),
+      exited: (member) => this.context.nodes?.remove(member),
       now: () => this.now,
     });
   }
@@ -105,6 +111,7 @@ export abstract class DrainingStation extends BatchedStation {
     if (!from) return;
     const jobs = from.jobsOf(member, this.now);
     from.remove(member);
+    this.context.nodes?.want(member, 0);
     if (jobs.length === 0 && waiting === 0) return;
     const lane = new SlotLane(this, this.now, LEAVING_BATCHES);
     for (const batch of jobs) lane.resume(batch);
@@ -130,12 +137,37 @@ export abstract class DrainingStation extends BatchedStation {
 
   /** Whether the step that has just ended gave every pod the same work. */
   protected areAlike(): boolean {
-    return this.lanes.length === 1;
+    return this.lanes.length === 1 && !this.shares.unequal;
+  }
+
+  /** Gives each pod the CPU that its node leaves it, for a step in which each is offered work for this many slots. */
+  protected shareNodes(slotsEach: number): void {
+    const { nodes } = this.context;
+    if (!nodes) return;
+    const { shares, lanes } = this;
+    const steady = lanes.every((lane) => lane.isSteady || lane.members.length === 0);
+    const isSame = Math.abs(slotsEach - shares.slotsEach) <= SAME_WANT * slotsEach && shares.changes === nodes.changes;
+    if (steady && shares.steady && isSame) return;
+    for (const { members, isSteady, held } of lanes)
+      for (const member of members)
+        nodes.want(member, isSteady ? slotsEach : Math.max(slotsEach, held / members.length));
+    const members = lanes.flatMap((lane) => lane.members);
+    for (const member of members) {
+      const settings = nodes.settingsFor(member);
+      if (settings !== member.settings) this.resize(member, settings);
+    }
+    const unequal = members.some(({ usefulSlots }) => usefulSlots !== members[0].usefulSlots);
+    Object.assign(shares, { changes: nodes.changes, slotsEach, steady, unequal });
+  }
+
+  protected resize(member: Member, settings: WorkerSettings): void {
+    member.lane?.resize(member, settings);
   }
 
   private createMember(pod: Pod, settings: WorkerSettings, tally: Tally): Member {
     const member = new Member(pod, settings, tally, this.now);
     if (keepsMemory(settings)) member.peak = new DrawnPeak(settings, this, this.now);
+    this.context.nodes?.add(member);
     this.memberOf.set(pod, member);
     this.followWarmUp(member);
     return member;

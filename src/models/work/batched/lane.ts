@@ -26,7 +26,7 @@ export class Member implements PodUse {
 
   constructor(
     readonly pod: Pod,
-    readonly settings: WorkerSettings,
+    public settings: WorkerSettings,
     readonly tally: Tally,
     readonly sinceSeconds: number,
   ) {
@@ -191,6 +191,11 @@ export abstract class Lane {
     return this.running + this.line.size + this.returnedCount;
   }
 
+  /** Whether its last step was drawn from a steady state. */
+  get isSteady(): boolean {
+    return false;
+  }
+
   get isWarm(): boolean {
     return this.cold.length === 0;
   }
@@ -209,10 +214,11 @@ export abstract class Lane {
     if (this.cold.length > 0) this.cold = this.cold.filter((other) => other !== member);
   }
 
-  /** Changes the slots that a member's CPU lets run. */
-  resize(member: Member, usefulSlots: number): void {
+  /** Gives a member the same settings with another amount of CPU. */
+  resize(member: Member, settings: WorkerSettings): void {
     this.count(member, -1);
-    member.usefulSlots = usefulSlots;
+    member.settings = settings;
+    member.usefulSlots = usefulSlots(settings);
     this.count(member, 1);
   }
 

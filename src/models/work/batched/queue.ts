@@ -47,7 +47,7 @@ export class BatchedQueue extends DrainingStation {
     this.pauseSeconds = prefetch > 0 ? 0 : receiveLatencySeconds / batch;
     this.holdSeconds = holdSecondsOf(settings);
     const podsHoldUp = prefetch > 0 || context.workers.some((worker) => usefulSlots(worker) < worker.concurrency);
-    const pilotPods = (pods: number): number => (podsHoldUp ? nearestPowerOfTwo(pods, 64) : pods);
+    const pilotPods = (pods: number): number => (podsHoldUp || context.nodes ? nearestPowerOfTwo(pods, 64) : pods);
     const states = new SteadyStates(this, demand, context, { podsHoldUp, pilotPods });
     this.lane = hasLongJobs(this.work)
       ? new SlotLane(this, 0, batchesFor(this.work, context.endSeconds))
@@ -108,6 +108,7 @@ export class BatchedQueue extends DrainingStation {
   }
 
   protected move(fromSeconds: number, toSeconds: number): void {
+    this.shareNodes((this.inflow.rate * this.work.meanSeconds * this.slowdown) / (this.lane.members.length || 1));
     this.lane.step(fromSeconds, toSeconds, this.inflow);
     this.collect(this.lane);
   }

@@ -123,9 +123,10 @@ export class BatchedService extends DrainingStation {
     const byChance = this.settings.balancing === "random";
     const thinned = byChance ? 1 + (inflow.dispersion - 1) / takers : inflow.dispersion / takers;
     share.dispersion = this.pooled ? inflow.dispersion : thinned;
+    const wanted = rate * this.work.meanSeconds * this.slowdown;
+    this.shareNodes(wanted / (takers || 1));
     let slots = 0;
     for (const lane of lanes) slots += lane.usefulSlots;
-    const wanted = rate * this.work.meanSeconds * this.slowdown;
     this.shareCeiling(wanted, slots);
     const levels = this.slow && this.settings.balancing === "leastBusy" ? this.level(left) : undefined;
     const dealt = left;
@@ -154,7 +155,7 @@ export class BatchedService extends DrainingStation {
       this.collect(lane);
     }
     if (!byChance) this.turn = (this.turn + dealt) % (takers || 1);
-    this.movedAsOne = lanes.length === 1;
+    this.movedAsOne = super.areAlike();
     const isStrained = wanted > NEARLY_FULL * slots || retried + this.ended.refused > MANY_FAIL * inflow.count + 1;
     if (isStrained) this.strainedUntilSeconds = toSeconds + STRAIN_SECONDS;
     this.endAttempts();
@@ -242,6 +243,13 @@ export class BatchedService extends DrainingStation {
     return this.movedAsOne;
   }
 
+  /** The pods of a shared lane must be equal. */
+  protected override resize(member: Member, settings: WorkerSettings): void {
+    const { lane } = member;
+    if (lane instanceof TurnoverLane && lane.isShared) lane.moveTo(this.addLane() as TurnoverLane, member, this.now);
+    super.resize(member, settings);
+  }
+
   private leaveLane(member: Member): void {
     const { lane } = member;
     if (!lane) return;
@@ -269,8 +277,9 @@ export class BatchedService extends DrainingStation {
           lane.isShared = true;
         }
       }
-      if (lane.members.length > 0 || (lane instanceof TurnoverLane && lane.isShared)) lanes[kept++] = lane;
     }
+    for (const [settings, lane] of shared) if (lane.members.length === 0) shared.delete(settings);
+    for (const lane of lanes) if (lane.members.length > 0) lanes[kept++] = lane;
     lanes.length = kept;
   }
 

@@ -42,6 +42,7 @@ export abstract class BatchedStation extends Counts implements Station, Host {
   protected readonly dispersion: number;
   protected readonly ceilingSlots: number;
   private readonly arrivals: ArrivalCounts;
+  private coasting: TurnoverLane | undefined = undefined;
   private warmAtSeconds = -Infinity;
   private warmUpStepSeconds = Infinity;
   private readonly oldest = { atSeconds: -1, running: Infinity };
@@ -128,6 +129,8 @@ export abstract class BatchedStation extends Counts implements Station, Host {
   step(toSeconds: number, fedCount: number, fedRate: number): void {
     const { inflow, arrivals, now } = this;
     this.scheduled = false;
+    this.coasting?.coast(0);
+    this.coasting = undefined;
     if (toSeconds > now) {
       inflow.count = arrivals.take(toSeconds) + fedCount;
       inflow.rate = arrivals.rate + fedRate;
@@ -228,7 +231,9 @@ export abstract class BatchedStation extends Counts implements Station, Host {
     const { lanes, arrivals, now } = this;
     const lane = lanes[0];
     const may = this.context.samplesOnlyUse && lanes.length === 1 && lane instanceof TurnoverLane && lane.canCoast;
-    if (!may || seconds >= this.context.endSeconds || !arrivals.goesOn || this.nextStop(seconds) < seconds) return false;
+    if (!may || seconds >= this.context.endSeconds || !arrivals.goesOn || this.nextStop(seconds) < seconds)
+      return false;
+    this.coasting = lane;
     lane.coast(arrivals.rate * (seconds - now));
     return true;
   }

@@ -49,8 +49,7 @@ export class TurnoverLane extends Lane {
     this.walk = new Walk(this.load, host.chance, host.work);
   }
 
-  /** Whether its last step was drawn from the steady state. */
-  get isSteady(): boolean {
+  override get isSteady(): boolean {
     return this.steady !== undefined && this.settled;
   }
 
@@ -63,7 +62,6 @@ export class TurnoverLane extends Lane {
     const { load, host, line, outcome, members } = this;
     const { chance } = host;
     const seconds = toSeconds - fromSeconds;
-    if (this.coastedJobs > 0) this.coast(0);
     this.wasSteady = this.steady !== undefined;
     this.steady = undefined;
     if (members.length === 0) return false;

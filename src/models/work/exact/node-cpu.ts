@@ -15,8 +15,8 @@ const ROUNDING_MILLICORES = 1e-6;
 
 /** The CPU of one node. When its pods want more than it has, they share it in proportion to their requests. */
 export class NodeCpu {
-  private readonly claims: Claim[] = [];
-  private wantedMillicores = 0;
+  readonly claims: Claim[] = [];
+  wantedMillicores = 0;
   private short = false;
 
   constructor(readonly millicores: number) {}
