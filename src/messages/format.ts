@@ -45,3 +45,9 @@ export function plural(count: number, noun: string): string {
 export function roundShare(share: number): string {
   return formatShare(Math.round(share * 1000) / 1000);
 }
+
+/** As a manifest has it, to three digits or to a whole Mi. */
+export function memoryText(bytes: number): string {
+  const mebibytes = bytes / 2 ** 20;
+  return `${mebibytes >= 100 ? Math.round(mebibytes) : Number(mebibytes.toPrecision(3))}Mi`;
+}

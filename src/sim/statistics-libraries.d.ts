@@ -6,4 +6,9 @@ declare module "jstat" {
 
 declare module "vega-statistics" {
   export function quantileNormal(share: number): number;
+  export function regressionLinear<T>(
+    data: T[],
+    x: (item: T) => number,
+    y: (item: T) => number,
+  ): { coef: [number, number]; rSquared: number };
 }

@@ -1,6 +1,6 @@
 /// <reference path="./statistics-libraries.d.ts" />
 import { mean as d3Mean, max, min, range } from "d3-array";
-import { quantileNormal } from "vega-statistics";
+import { quantileNormal, regressionLinear } from "vega-statistics";
 
 // With these two, a NaN spreads to the result. `meanOfKnown` leaves it out.
 export { mean, sum } from "es-toolkit";
@@ -37,4 +37,14 @@ export function tidy(value: number): number {
 export function normalQuantile(share: number): number {
   // The message loop calls this, and jStat's takes three times as long.
   return quantileNormal(share);
+}
+
+/** The least-squares line, and the share of the variance that it explains. */
+export function lineThrough(xs: number[], ys: number[]): { intercept: number; slope: number; explained: number } {
+  const { coef, rSquared } = regressionLinear(
+    countUp(xs.length),
+    (index) => xs[index],
+    (index) => ys[index],
+  );
+  return { intercept: coef[0], slope: coef[1], explained: rSquared };
 }

@@ -17,7 +17,9 @@ export interface History {
   traffic: Traffic;
   policy: PolicyHistory;
   startupSeconds: number[];
-  restarts?: number;
+  /** Rates a second. The restarts include those after an OOM kill. */
+  restarts?: Series;
+  oomKills?: Series;
   /** With pods running, and a metric that the HPA could not read. */
   secondsMetricFailed?: number;
 }
@@ -38,11 +40,19 @@ export interface Traffic extends Partial<Record<Exclude<SeriesRole, "latency" | 
   origins: Partial<Record<SeriesRole, { name: string; query: string }>>;
 }
 
+/** Each is by container. */
 export interface Usage {
-  /** Cores over all pods, by container. */
+  /** Over all pods. */
   cores: Map<string, Series>;
-  /** The CPU request of one pod's container, in cores. */
+  /** In the pod that used the most. */
+  busiestCores: Map<string, Series>;
+  /** The share of the time in periods in which the quota ran out, as the mean over the pods. */
+  throttled: Map<string, Series>;
+  /** Bytes, as the mean over the pods. */
+  memory: Map<string, Series>;
+  /** The requests of one pod, in cores and in bytes. */
   requests: Map<string, Series>;
+  memoryRequests: Map<string, Series>;
 }
 
 /** In seconds. There is no mean if the histogram's `_sum` is not stored. */

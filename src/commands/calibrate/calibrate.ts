@@ -159,7 +159,7 @@ function measured(unknowns: Unknown[], { pieces }: Runs, { results }: Run): Valu
 function bestOf(space: Space, cloud: Cloud): Values {
   const kept: Values = new Map(
     space.axes.flatMap((axis, index) => {
-      const { id, stated, low, high } = axis.unknown;
+      const { id, assumed, stated = assumed, low, high } = axis.unknown;
       if (stated === undefined || stated < low || stated > high) return [];
       const unmoved = Math.abs(cloud.centre[index] - axis.placeOf(stated)) < 0.3;
       return unmoved && cloud.covariance.get(index, index) > 0.7 ? [[id, stated]] : [];

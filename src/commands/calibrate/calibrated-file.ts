@@ -11,6 +11,7 @@ import { inlineCopy } from "../../input/manifest/copy.js";
 import { essenceOf, withObjects } from "../../input/manifest/essence.js";
 import { applyEdit, editsOf, type Settings } from "../../input/scenario/overrides.js";
 import type { Unit } from "../../input/scenario/parameters.js";
+import { memoryText } from "../../messages/format.js";
 import { tidy } from "../../sim/statistics.js";
 import type { Calibrated } from "./findings.js";
 import type { RecordedScenario } from "./recording.js";
@@ -22,6 +23,7 @@ export const CALIBRATED = "calibrated.yaml";
 export function writtenAmount(unit: Unit | undefined, amount: number): string | number {
   if (unit === "seconds") return timeText(amount, 6);
   if (unit === "millicores") return `${Number(tidy(amount * 1000).toPrecision(6))}m`;
+  if (unit === "bytes") return memoryText(amount);
   return unit === "perSecond" ? `${amount}/s` : amount;
 }
 

@@ -7,13 +7,14 @@ interface Input {
   small?: number;
   /** Where the search starts if the scenario leaves the input out. */
   usual?: number;
-  /** It does nothing but make requests fail, so only a recording of failures can show it. */
-  needsFailures?: boolean;
+  /** Only a recording of this can show it. */
+  needs?: "failures" | "memory";
   /** What to record in order to settle it. */
   shownBy: string;
 }
 
-const FAILURES = { needsFailures: true, shownBy: "observed.failed, over a time when requests fail" };
+const FAILURES = { needs: "failures", shownBy: "observed.failed, over a time when requests fail" } as const;
+const MEMORY = { needs: "memory", shownBy: "observed.memory, at both low and high load" } as const;
 const SEEN = "what the HPA saw, under observed.metrics, in steps of 15s or less while the metric changes";
 const CPU = "the CPU that the HPA saw, under observed.metrics, at both low and high load";
 const WARM_UP = "observed.latency, or the backlog, over a time when new pods take a large share of the work";
@@ -40,6 +41,12 @@ const TABLE = {
   },
   "work.cpu": { doubt: 0.7, small: 0.002, usual: 0.25, shownBy: `${CPU}, together with observed.latency` },
   "work.idleCpu": { doubt: 0.8, small: 0.005, shownBy: CPU },
+  "work.maxCpu": {
+    doubt: 0.6,
+    shownBy: "observed.latency or observed.throttled, over a time when a pod uses all the CPU that it can",
+  },
+  "work.idleMemory": { doubt: 0.5, small: 2 ** 24, ...MEMORY },
+  "work.memory": { doubt: 0.8, small: 2 ** 16, usual: 2 ** 23, ...MEMORY },
   "work.warmUp.factor": { doubt: 0.5, usual: 1.5, shownBy: WARM_UP },
   "work.warmUp.for": { doubt: 0.5, usual: 90, shownBy: WARM_UP },
   "work.ceiling": {

@@ -31,7 +31,7 @@ class UnknownAxis {
     readonly unknown: Unknown,
     readonly measured: number | undefined,
   ) {
-    const { name, unit, stated, low, high, bounded } = unknown;
+    const { name, unit, assumed, stated = assumed, low, high, bounded } = unknown;
     const { doubt, small = 0, usual = low } = INPUTS[name];
     this.whole = unit === "count";
     this.small = small || (low > 0 ? 0 : high / 100);

@@ -1,15 +1,23 @@
 // Which inputs of a scenario a calibration may change, and how a value of each is written as settings.
 
 import { uniqBy } from "es-toolkit";
+import { metricsOf } from "../../engine/policy.js";
+import type { Scenario } from "../../engine/scenario.js";
 import { type Field, formatPath, isRecord, type Path, startsWith } from "../../input/files/field.js";
+import { coresShownBy } from "../../input/recording/cpu.js";
 import type { ResolvedParameter } from "../../input/scenario/amounts.js";
 import { isMarkedGuess, originOf } from "../../input/scenario/context.js";
 import { readPath } from "../../input/scenario/overrides.js";
 import { PARAMETERS, type Unit } from "../../input/scenario/parameters.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { didYouMean, inputError } from "../../messages/problems.js";
+import type { MetricSpec } from "../../models/hpa/spec.js";
+import { requestMilli } from "../../models/pods/template.js";
+import { cpuCapOf } from "../../models/work/usage.js";
 import { quantileOf } from "../../sim/distribution.js";
+import type { Signal } from "../../sim/signal.js";
 import { SignalReader } from "../../sim/signal.js";
+import { minOf } from "../../sim/statistics.js";
 import { type FitRequest, requestedRange } from "./fit-requests.js";
 import { INPUTS, type InputName, isInputName } from "./inputs.js";
 
@@ -28,6 +36,8 @@ export interface Unknown {
   units: Record<string, Unit>;
   /** What the scenario has now. Undefined for an input that it leaves out, such as a ceiling. */
   stated: number | undefined;
+  /** For one that the scenario leaves out: the value to keep unless the recording speaks against it. */
+  assumed?: number;
   low: number;
   high: number;
   /** The user gave `low` and `high`. */
@@ -52,12 +62,14 @@ const USUAL_SPREAD = 0.5;
 export function unknownsOf(loaded: LoadedScenario, requests: FitRequest[]): Unknown[] {
   const candidates = candidatesOf(loaded);
   if (requests.length === 0) {
-    const { observed, durationSeconds, seed } = loaded.scenario;
-    const failed = new SignalReader(observed.failed ?? [], seed, "failed");
-    let hasFailures = false;
-    for (let at = 0; at < durationSeconds && !hasFailures; at = failed.steadyUntil(at))
-      hasFailures = failed.valueAt(at) > 0;
-    return candidates.filter(({ guess, name }) => guess && (hasFailures || !INPUTS[name].needsFailures));
+    const { scenario } = loaded;
+    const { failed, memory } = scenario.observed;
+    const shows = {
+      failures: peakOf(failed, scenario) > 0,
+      memory: memory !== undefined || seenOf("memory", scenario) !== undefined,
+    };
+    const guesses = candidates.filter(({ guess, name }) => guess && (!INPUTS[name].needs || shows[INPUTS[name].needs]));
+    return [...guesses, ...assumedMaxCpu(candidates, guesses, scenario)];
   }
   const chosen = new Map<string, Unknown>();
   for (const request of requests) {
@@ -79,6 +91,36 @@ export function unknownsOf(loaded: LoadedScenario, requests: FitRequest[]): Unkn
   if ([...chosen.values()].some(isNewWarmUp))
     for (const each of candidates.filter(isNewWarmUp)) chosen.set(each.id, chosen.get(each.id) ?? each);
   return [...chosen.values()];
+}
+
+/** Where a pod's capacity is a guess, it gets no more cores than the recording shows it using, unless the fit needs them. */
+function assumedMaxCpu(candidates: Candidate[], guesses: Candidate[], scenario: Scenario): Unknown[] {
+  const own = candidates.find(({ name, stated }) => name === "work.maxCpu" && stated === undefined);
+  const seen = seenOf("cpu", scenario);
+  if (!own || !seen || !guesses.some(({ name }) => name === "work.concurrency" || name === "work.cpu")) return [];
+  const [{ worker, workload }] = scenario.targets;
+  const request =
+    seen.metric.targetType === "Utilization" ? requestMilli(workload.template, seen.metric, scenario.cluster) : 100_000;
+  if (typeof request === "string" || !workload.requestsKnown) return [];
+  const assumed = coresShownBy((peakOf(seen.signal, scenario) * request) / 100_000);
+  return 1000 * assumed < cpuCapOf(worker) ? [{ ...own, assumed, low: assumed }] : [];
+}
+
+/** What the one autoscaler of a closed loop saw of a resource, if that is recorded. */
+function seenOf(
+  resource: string,
+  { targets, observed, stages }: Scenario,
+): { metric: MetricSpec; signal: Signal } | undefined {
+  const metric = metricsOf(targets[0].policy).find((each) => each.resource === resource);
+  const signal = metric && observed.metrics?.[metric.name];
+  return signal && targets.length === 1 && stages.length > 0 ? { metric, signal } : undefined;
+}
+
+function peakOf(signal: Signal | undefined, { seed, durationSeconds }: Scenario): number {
+  const reader = new SignalReader(signal ?? [], seed, "recorded");
+  let peak = 0;
+  for (let at = 0; at < durationSeconds; at = reader.steadyUntil(at)) peak = Math.max(peak, reader.valueAt(at) || 0);
+  return peak;
 }
 
 /** Throws an InputError unless each request names an input of at least one scenario. */
@@ -129,6 +171,11 @@ function candidatesFor(parameter: Fittable, loaded: LoadedScenario): Candidate[]
   const { name, path, input, unit, value, distribution, written, range } = parameter;
   const base = unit === "millicores" ? 1000 : 1;
   const stated = value === undefined ? undefined : value / base;
+  // One slot cannot use more CPU than its whole process.
+  const most =
+    name === "work.cpu"
+      ? minOf(loaded.scenario.targets.map(({ worker }) => worker.maxCpuMillicores ?? Infinity))
+      : Infinity;
   const keyOf = (...leaf: Path): string => formatPath([...path, ...leaf]);
   /** The first leaf is the one that it is reported under. */
   const candidate = (leaves: Path[], more: Partial<Candidate> = {}): Candidate => ({
@@ -139,7 +186,7 @@ function candidatesFor(parameter: Fittable, loaded: LoadedScenario): Candidate[]
     units: Object.fromEntries(leaves.map((leaf) => [keyOf(...leaf), unit])),
     stated,
     low: Math.min(range[0] / base, stated ?? Infinity),
-    high: Math.max(range[1] / base, stated ?? 0),
+    high: Math.max(Math.min(range[1], most) / base, stated ?? 0),
     metric: name.startsWith("via.") ? String(path.at(-3)) : undefined,
     paths: leaves.map((leaf) => [...path, ...leaf]),
     guess: leaves.every((leaf) => isGuess(parameter, leaf, loaded)),

@@ -3,28 +3,28 @@
 import { type DraftEntry, entryOf, guess, known, roughly } from "../../draft/entries.js";
 import type { WorkFacts } from "../../draft/work.js";
 import { deliveryEntries, SIGTERM_ENTRY, workEntries } from "../../draft/work.js";
-import { NEWEST, type Setup } from "../../input/manifest/setup.js";
+import type { Setup } from "../../input/manifest/setup.js";
 import type { CpuUse } from "../../input/recording/cpu.js";
 import { cpuUseOf } from "../../input/recording/cpu.js";
 import type { Estimate, Recording } from "../../input/recording/recording.js";
-import { clipped, valueAt } from "../../input/recording/series.js";
+import { clipped, meanOver, valueAt } from "../../input/recording/series.js";
 import { heldAtLeast, heldWhenFull } from "../../input/recording/slots.js";
+import type { Step } from "../../input/recording/steps.js";
 import { GUESSED_WARM_UP_SECONDS, peakPerPod } from "../../input/recording/steps.js";
 import { messageSeconds, quietLatency } from "../../input/recording/work-time.js";
-import { formatQuantity } from "../../input/units.js";
-import { formatNumber } from "../../messages/format.js";
-import { requestMilli } from "../../models/pods/template.js";
+import { formatNumber, memoryText } from "../../messages/format.js";
+import { QUOTA_PERIOD_SECONDS } from "../../models/work/settings.js";
 import { quantile, sum } from "../../sim/statistics.js";
 import type { History } from "../../sources/history.js";
 import { coresOf, cpuLimitOf, mainContainerOf, podRequestOf, unlistedRequestsOf } from "./cpu.js";
 import { depthsOf, type PulledLoad } from "./load.js";
+import { maxCpuEntries, memoryEntries, probeEntries } from "./process.js";
 import type { Stated } from "./settings.js";
 
 const GUESSED_MESSAGE_SECONDS = 1;
 const GUESSED_REQUEST_SECONDS = 0.05;
 const GUESSED_SERVICE_SLOTS = 8;
 const GUESSED_SLOT_CORES = 0.25;
-const QUOTA_PERIOD_SECONDS = 0.1;
 
 export function closedLoopEntries(
   history: History,
@@ -71,6 +71,10 @@ export function closedLoopEntries(
   const warmUpFactor = (littlesLaw ?? cpu?.coreSecondsEach)?.warmUpFactor ?? 1;
   const backlog = Math.round(valueAt(recording.backlog ?? recording.visible, span.fromSeconds));
   const facts = { pulls, seconds: { ...time, remark: found.remark }, concurrency, prefetch: slots.prefetch, backlog };
+  const busyIn = ({ fromSeconds, toSeconds, completions, pods }: Step): number =>
+    load.basis === "cpu"
+      ? (meanOver(recording.cores, fromSeconds, toSeconds) / pods - (cpu?.idleCores ?? 0)) / GUESSED_SLOT_CORES
+      : (completions * time.value) / pods;
   return [
     SIGTERM_ENTRY,
     ...(even ? [known("arrivals", "even", "keeps the recorded count of each step")] : []),
@@ -79,7 +83,9 @@ export function closedLoopEntries(
     guess("work.warmUp.factor", roughly(warmUpFactor), "how many times as long the work takes on a new pod"),
     guess("work.warmUp.for", `${GUESSED_WARM_UP_SECONDS}s`),
     ...(cpu ? cpuEntries(cpu, time, history, setup) : []),
-    ...memoryEntries(history, setup),
+    ...(cpu ? maxCpuEntries(history, setup, peakCores, (cpu.coreSecondsEach?.value ?? 0) / time.value) : []),
+    ...memoryEntries(history, setup, recording, concurrency.value, busyIn),
+    ...(pulls ? [] : probeEntries(history, setup, recording)),
     ...deliveryEntries(setup, facts, { broker: traffic.queue?.broker, partitions: traffic.partitions }),
   ];
 }
@@ -146,32 +152,22 @@ function cpuEntries(cpu: PodCpu, time: Estimate, history: History, setup: Setup)
   return [
     perSlot,
     entryOf("work.idleCpu", { value: idleCores, measured }, millicores),
-    ...[...sidecars].flatMap(([name, cores]) => [
-      entryOf(["work", "sidecars", name, "cpu"], { value: cores, measured }, millicores),
-      ...(injected.has(name)
-        ? [known(["work", "sidecars", name, "requests"], { cpu: millicores(injected.get(name) ?? 0) }, "measured")]
-        : []),
-    ]),
+    ...[...sidecars].flatMap(([name, cores]) => {
+      const path = ["work", "sidecars", name];
+      const bytes = quantile(history.usage.memory.get(name)?.values ?? [], 0.5);
+      const requestBytes = history.usage.memoryRequests.get(name)?.values.findLast(Number.isFinite);
+      const requests = {
+        cpu: millicores(injected.get(name) ?? 0),
+        ...(requestBytes && { memory: memoryText(requestBytes) }),
+      };
+      return [
+        entryOf([...path, "cpu"], { value: cores, measured }, millicores),
+        ...(bytes > 0 ? [known([...path, "memory"], memoryText(bytes), "measured")] : []),
+        ...(injected.has(name) ? [known([...path, "requests"], requests, "measured")] : []),
+      ];
+    }),
     ...(podRequest > 0 ? [known("pods.requests.cpu", millicores(podRequest), "measured")] : []),
   ];
-}
-
-/** How memory follows the load is not measured, so a pod uses what it usually did. */
-function memoryEntries({ seen }: History, { metrics, workload }: Setup): DraftEntry[] {
-  const spec = metrics.find(({ metric }) => metric.spec.resource === "memory")?.metric.spec;
-  const usual = spec ? quantile(seen.get(spec.name)?.values ?? [], 0.5) : Number.NaN;
-  const request = spec && workload && requestMilli(workload.spec.template, spec, NEWEST);
-  const bytes =
-    spec?.targetType !== "Utilization" ? usual : typeof request === "number" ? (usual * request) / 100_000 : Number.NaN;
-  return bytes > 0
-    ? [
-        guess(
-          "work.idleMemory",
-          formatQuantity(1000 * 2 ** 20 * Math.ceil(bytes / 2 ** 20)),
-          "the median of the recording",
-        ),
-      ]
-    : [];
 }
 
 /** A pod's slots, and what it prefetches beyond them. What one pod holds is their sum, so either gives the other. */

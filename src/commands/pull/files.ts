@@ -10,7 +10,8 @@ import type { Pulled, PulledRecording } from "./pull.js";
 export const SCENARIO_FILE = "scenario.yaml";
 
 /** The tables of an earlier pull. A run of the scenario may write its own files to the same folder. */
-const TABLE = /^(arrivals|completions|failed|replicas|ready|backlog|visible|cpu|startup|latency-\w+|metric-.*)\.csv$/;
+const TABLE =
+  /^(arrivals|completions|failed|replicas|ready|backlog|visible|cpu|memory|throttled|restarts|oomKilled|startup|latency-\w+|metric-.*)\.csv$/;
 
 /** Returns the names of the files. */
 export async function savePulled(

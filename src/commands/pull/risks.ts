@@ -1,6 +1,7 @@
 // What went wrong, or nearly did, in the recording itself. No model is involved.
 
 import type { Setup } from "../../input/manifest/setup.js";
+import type { Series } from "../../input/recording/series.js";
 import { secondsWhere, timeOf, totalOf, valueAt } from "../../input/recording/series.js";
 import type { History } from "../../sources/history.js";
 
@@ -11,6 +12,7 @@ export interface Risks {
   /** With pods running, and a metric that the HPA could not read. */
   secondsMetricFailed: number | null;
   restarts: number | null;
+  oomKilled: number | null;
   failedRequests: number | null;
   /** All the requests or messages that came. */
   requests: number | null;
@@ -22,7 +24,7 @@ export interface Risks {
 const FLAP_SECONDS = 300;
 
 export function risksOf(history: History, setup: Setup): Risks {
-  const { replicas, maxReplicas, restarts, traffic } = history;
+  const { replicas, maxReplicas, restarts, oomKills, traffic } = history;
   const { policy } = setup.autoscaler;
   const fewest = policy.keda?.minReplicaCount ?? policy.hpa.minReplicas;
   const atMax = (count: number, seconds: number): boolean => {
@@ -39,10 +41,15 @@ export function risksOf(history: History, setup: Setup): Risks {
   return {
     secondsAtMax: secondsWhere(replicas, atMax),
     secondsMetricFailed: history.secondsMetricFailed ?? null,
-    restarts: restarts ?? null,
-    failedRequests: traffic.failed ? Math.round(totalOf(traffic.failed)) : null,
-    requests: traffic.arrivals ? Math.round(totalOf(traffic.arrivals)) : null,
+    restarts: countOf(restarts),
+    oomKilled: countOf(oomKills),
+    failedRequests: countOf(traffic.failed),
+    requests: countOf(traffic.arrivals),
     replicaChanges,
     flaps,
   };
+}
+
+function countOf(rates: Series | undefined): number | null {
+  return rates ? Math.round(totalOf(rates)) : null;
 }

@@ -13,6 +13,7 @@ import type { History } from "../../sources/history.js";
 import { closedLoopEntries } from "./closed-loop.js";
 import { loadOf, type PulledLoad } from "./load.js";
 import { metricSourcesOf } from "./metrics.js";
+import { ofMainContainer } from "./process.js";
 import { statedIn, withEdit } from "./settings.js";
 import { type PulledTable, Tables } from "./tables.js";
 
@@ -53,7 +54,7 @@ export function pulledScenario(
       ? closedLoopEntries(history, setup, load, stated, pulls)
       : deliveryEntries(setup, undefined, { broker: traffic.queue?.broker, partitions: traffic.partitions })),
     ...metrics.entries,
-    ...observedEntries(history, compared, load !== undefined, metrics.replayed, tables),
+    ...observedEntries(history, setup, compared, load !== undefined, metrics.replayed, tables),
   ];
   warnOfMissingArrivals(load, pulls, problems);
   const isUsable = ({ path }: Edit): boolean =>
@@ -104,12 +105,14 @@ function startupEntry({ startupSeconds: samples, replicas, ready }: History, set
 
 function observedEntries(
   history: History,
+  setup: Setup,
   compared: Span,
   closed: boolean,
   replayed: string[],
   tables: Tables,
 ): DraftEntry[] {
-  const { replicas, ready, traffic, seen, span } = history;
+  const { replicas, ready, traffic, seen, span, usage, restarts, oomKills } = history;
+  const inSpan = (series: Series | undefined): Series | undefined => series && clipped(series, span);
   const bounds = {
     ...(compared.fromSeconds > span.fromSeconds && { from: formatInstant(compared.fromSeconds) }),
     ...(compared.toSeconds < span.toSeconds && { to: formatInstant(compared.toSeconds) }),
@@ -137,6 +140,10 @@ function observedEntries(
         ]
       : []),
     ...observed(["failed"], traffic.failed, undefined, { unit: "/s" }),
+    ...observed(["memory"], inSpan(ofMainContainer(usage.memory, setup))),
+    ...observed(["throttled"], inSpan(ofMainContainer(usage.throttled, setup))),
+    ...observed(["restarts"], inSpan(restarts), undefined, { unit: "/s" }),
+    ...observed(["oomKilled"], inSpan(oomKills), undefined, { unit: "/s" }),
   ];
   return [
     ...observed(["replicas"], replicas),

@@ -14,6 +14,8 @@ export interface CpuUse {
 }
 
 const STEP_SECONDS = 60;
+/** One full thread can be recorded as a little more than a core. */
+const MEASURING_ERROR_CORES = 0.05;
 
 /** Fits cores = idle × pods + cost × completions, or only the cost if the idle use is known. */
 export function cpuUseOf(recording: Recording, knownIdleCores?: number): CpuUse | undefined {
@@ -43,4 +45,9 @@ function idleCoresIn(steps: Step[], used: number[]): number | undefined {
   if (determinant(products) <= 0.02 * products.get(0, 0) * products.get(1, 1)) return undefined;
   const idle = solve(columns, Matrix.columnVector(used)).get(0, 0);
   return clamp(idle, 0, sum(used) / sum(steps.map(({ pods }) => pods)));
+}
+
+/** A pod is taken to manage whole cores, and one of them until it has been seen to use more. */
+export function coresShownBy(peakCores: number): number {
+  return Math.max(1, Math.ceil(peakCores - MEASURING_ERROR_CORES));
 }

@@ -1,8 +1,10 @@
 // The scenario's settings: how each is written, its default, and how far from a guess the truth may lie.
 // The schema, the reference page, the list of inputs, `plan` and `calibrate` all read these rows.
+
 import * as z from "zod";
 import { DEFAULT_CONTROLLER } from "../../models/hpa/spec.js";
 import { NEWEST_MINOR } from "../../models/release.js";
+import { QUOTA_PERIOD_SECONDS } from "../../models/work/settings.js";
 import { LIMITS } from "../limits.js";
 import { distribution, workTime } from "./schema-signal.js";
 import {
@@ -114,7 +116,7 @@ const CLUSTER = {
   cpuQuotaPeriod: row(
     duration,
     "A CPU limit is a quota for each period of this length. With 0s, a limit acts as a slower CPU.",
-    { ...SECONDS, default: 0.1 },
+    { ...SECONDS, default: QUOTA_PERIOD_SECONDS },
   ),
   featureGates: row(z.record(z.string(), z.boolean()), "Gates by name, such as HPAScaleToZero.", {
     defaultText: "the release's",
@@ -260,14 +262,18 @@ const WORKER = {
       range: [1000, 64_000],
     },
   ),
-  memory: row(bytes, "The memory that each busy slot uses.", { unit: "bytes", default: 0 }),
+  memory: row(bytes, "The memory that each busy slot uses.", { unit: "bytes", default: 0, range: [0, 2 ** 33] }),
   memoryRelease: row(never, "How long a process keeps the memory that it has used.", { ...SECONDS, default: 0 }),
   idleCpu: row(millicores, "The CPU that the working container uses at all times.", {
     ...CPU,
     default: 0,
     range: [0, 1000],
   }),
-  idleMemory: row(bytes, "The memory that the working container uses at all times.", { unit: "bytes", default: 0 }),
+  idleMemory: row(bytes, "The memory that the working container uses at all times.", {
+    unit: "bytes",
+    default: 0,
+    range: [0, 2 ** 38],
+  }),
   startupSpike: row(
     mapping({ cpu: millicores, for: duration }),
     "Extra CPU that the container uses when it starts. This can continue after the pod is ready.",

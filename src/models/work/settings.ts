@@ -4,6 +4,9 @@ import { sum } from "../../sim/statistics.js";
 import type { Footprint } from "../pods/template.js";
 import type { ArrivalPattern } from "./arrivals.js";
 
+/** The period of a CPU limit, unless the kubelet is told otherwise. */
+export const QUOTA_PERIOD_SECONDS = 0.1;
+
 /** The messages or requests that come to one station from outside, and what each costs. */
 export interface Demand {
   load: Signal;

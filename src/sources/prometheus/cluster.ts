@@ -2,11 +2,9 @@
 
 import type { DeclaredMetric } from "../../input/manifest/autoscaler.js";
 import type { Setup } from "../../input/manifest/setup.js";
-import { mapped, type Series, secondsWhere, totalOf, valueAt } from "../../input/recording/series.js";
+import { mapped, type Series, valueAt } from "../../input/recording/series.js";
 import { isPerPod, isShared, type MetricSpec } from "../../models/hpa/spec.js";
-import { maxOf, minOf } from "../../sim/statistics.js";
-import type { Usage } from "../history.js";
-import { rateOf } from "./counters.js";
+import { minOf } from "../../sim/statistics.js";
 import {
   hpaSeries,
   ofOwnPods,
@@ -14,11 +12,10 @@ import {
   podSeries,
   readySeries,
   replicaSeries,
-  requestsQuery,
   resourceQuery,
   triggerIndexOf,
   triggerSeries,
-  usageQuery,
+  USAGE_COUNTERS,
   usageSeries,
 } from "./kubernetes.js";
 import { narrowed, promql, selector } from "./promql.js";
@@ -138,7 +135,7 @@ export async function seenOf(
 }
 
 /** Runs a query on cAdvisor's series. A rate is moved back to the middle of its window. */
-async function fromCadvisor(
+export async function fromCadvisor(
   reader: SeriesReader,
   subject: PrometheusNames,
   spec: Partial<MetricSpec>,
@@ -148,7 +145,7 @@ async function fromCadvisor(
   if (!found) return [];
   const grid = reader.gridFor(found);
   const windowSeconds = Math.max(grid.stepSeconds, SCRAPES_IN_A_RATE * found.scrapeSeconds);
-  const lateSeconds = spec.resource === "cpu" ? Math.round((windowSeconds + grid.stepSeconds) / 2) : 0;
+  const lateSeconds = USAGE_COUNTERS.has(spec.resource) ? Math.round((windowSeconds + grid.stepSeconds) / 2) : 0;
   const [results] = await reader.together([query(windowSeconds)], {
     ...grid,
     points: grid.points + Math.ceil(lateSeconds / grid.stepSeconds),
@@ -166,26 +163,6 @@ async function resourceOf(
   );
 }
 
-export async function usageOf(reader: SeriesReader, subject: PrometheusNames, cadence: Cadence): Promise<Usage> {
-  const cpu = { resource: "cpu" };
-  const cores = await fromCadvisor(
-    reader,
-    subject,
-    cpu,
-    (windowSeconds) => `sum by (container) (${usageQuery(subject, cpu, windowSeconds)})`,
-  );
-  const [requests] = await reader.levels(
-    cadence,
-    (windowSeconds) => `max by (container) (${ofOwnPods(subject, requestsQuery(subject, "cpu"), windowSeconds)})`,
-  );
-  const byContainer = (all: Labelled[]): Map<string, Series> =>
-    new Map(all.map((series) => [series.labels.container, series]));
-  // An init container shows only while a pod starts.
-  const longest = maxOf(cores.map((series) => secondsWhere(series, Number.isFinite)));
-  const lasting = cores.filter((series) => secondsWhere(series, Number.isFinite) > longest / 2);
-  return { cores: byContainer(lasting), requests: byContainer(requests) };
-}
-
 /** Seconds from creation to first ready, for each pod created in the span. An older pod's ready time may be a recovery. */
 export async function startupsOf(reader: SeriesReader, subject: PrometheusNames): Promise<number[]> {
   const grid = reader.overview(14);
@@ -196,20 +173,4 @@ export async function startupsOf(reader: SeriesReader, subject: PrometheusNames)
   const created = `(${earliest("kube_pod_created")} >= ${reader.span.fromSeconds})`;
   const [pods] = await reader.together([`${earliest("kube_pod_status_ready_time")} - ${created} >= 0`], grid);
   return pods.map(({ values }) => minOf(values)).sort((a, b) => a - b);
-}
-
-/** Undefined if Prometheus does not count them. */
-export async function restartsOf(
-  reader: SeriesReader,
-  subject: PrometheusNames,
-  cadence: Cadence,
-): Promise<number | undefined> {
-  const rates = await rateOf(reader, {
-    ...cadence,
-    selector: podSeries(subject, "kube_pod_container_status_restarts_total"),
-    identity: ["pod", "uid", "container"],
-    filter: (query, windowSeconds) => ofOwnPods(subject, query, windowSeconds),
-    alwaysFromZero: true,
-  });
-  return rates && Math.round(totalOf(rates));
 }

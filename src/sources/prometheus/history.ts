@@ -15,21 +15,13 @@ import { formatDuration, formatInstant, formatShare } from "../../messages/forma
 import { inputError, type Problems } from "../../messages/problems.js";
 import type { History, Traffic } from "../history.js";
 import type { Labels, Prometheus } from "./client.js";
-import {
-  countsOf,
-  type HpaHistory,
-  hpaHistoryOf,
-  restartsOf,
-  seenOf,
-  seriesFor,
-  startupsOf,
-  usageOf,
-} from "./cluster.js";
+import { countsOf, type HpaHistory, hpaHistoryOf, seenOf, seriesFor, startupsOf } from "./cluster.js";
 import { subjectOf } from "./kubernetes.js";
 import { locate, ownersOf } from "./locate.js";
 import { policyOf } from "./policy.js";
 import { SeriesReader } from "./reader.js";
 import { type Queries, trafficOf } from "./traffic.js";
+import { restartsOf, usageOf } from "./usage.js";
 
 export interface HistoryOptions {
   span: Span;
@@ -94,7 +86,7 @@ export async function historyOf(
     usage,
     traffic: { ...traffic, ...Object.fromEntries(SERIES.map((key) => [key, cut(traffic[key])])) },
     startupSeconds: await startupsOf(reader, subject),
-    restarts: await restartsOf(reader, subject, counts),
+    ...(await restartsOf(reader, subject, counts)),
   };
   warnOfMissingTime(history, options.span, counted, problems);
   return { ...history, policy: policyOf(setup, hpa, usage, replicas, span, problems) };

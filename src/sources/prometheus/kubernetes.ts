@@ -81,9 +81,15 @@ export function ofOwnPods(subject: PrometheusNames, query: string, windowSeconds
   return `(${query} and on (pod) last_over_time(${promql(owned)}[${windowSeconds}s]))`;
 }
 
+/** cAdvisor's counters. Memory is a level. */
+export const USAGE_COUNTERS = new Map<string | undefined, string>([
+  ["cpu", "container_cpu_usage_seconds_total"],
+  ["throttled", "container_cpu_cfs_throttled_periods_total"],
+]);
+
 /** An empty `container` is the pod's total, and POD is its sandbox. */
 export function usageSeries(subject: PrometheusNames, { resource, container }: Partial<MetricSpec>): Selector {
-  const name = resource === "cpu" ? "container_cpu_usage_seconds_total" : "container_memory_working_set_bytes";
+  const name = USAGE_COUNTERS.get(resource) ?? "container_memory_working_set_bytes";
   if (container !== undefined) return podSeries(subject, name, ...selector("", { container }).matchers);
   return podSeries(subject, name, other("container", ""), other("container", "POD"));
 }
@@ -96,7 +102,7 @@ function perContainer(query: string): string {
 /** Cores or bytes, for each container of each pod. */
 export function usageQuery(subject: PrometheusNames, spec: Partial<MetricSpec>, windowSeconds: number): string {
   const series = promql(usageSeries(subject, spec));
-  const usage = spec.resource === "cpu" ? `rate(${series}[${windowSeconds}s])` : series;
+  const usage = USAGE_COUNTERS.has(spec.resource) ? `rate(${series}[${windowSeconds}s])` : series;
   return ofOwnPods(subject, perContainer(usage), windowSeconds);
 }
 

@@ -172,6 +172,45 @@ container("pending-5d4f-aaaaa", "app", 0.8, 1);
 container("pending-5d4f-bbbbb", "app", undefined, 1);
 container(`${`${LONG_NAME}-6dcf6f884c-`.slice(0, 58)}x7k2p`, "app", 0.3, 1);
 
+// Two pods, whose memory is 300Mi and 2Mi for each request a second. The busier one uses up to 1.2 cores.
+const heapRate = (at) => (at < 1800 ? 10 : 60);
+const heapCount = (at) => 10 * at + 50 * Math.max(0, at - 1800);
+onCpu("heap");
+for (const [id, coreSeconds] of [
+  ["aaaaa", 0.01],
+  ["bbbbb", 0.02],
+]) {
+  const labels = { ...shop, pod: `heap-5d4f-${id}`, container: "app" };
+  series("http_requests_total", { ...labels, code: "200" }, heapCount);
+  series("container_cpu_usage_seconds_total", labels, (at) => coreSeconds * heapCount(at));
+  series("container_memory_working_set_bytes", labels, (at) => 2 ** 20 * (300 + 2 * heapRate(at)));
+  series("container_cpu_cfs_throttled_periods_total", labels, (at) => 0.2 * at);
+  // Each restarts at 10, 25 and 40 minutes. One was killed for its memory the first two times.
+  series("kube_pod_container_status_restarts_total", labels, (at) => Math.min(3, Math.floor((at + 300) / 900)));
+  const reason = (at) => (id === "aaaaa" && at < 2400 ? "OOMKilled" : "Error");
+  for (const own of ["OOMKilled", "Error"])
+    series(
+      "kube_pod_container_status_last_terminated_reason",
+      { ...labels, reason: own },
+      (at) => at >= 600 && reason(at) === own && 1,
+    );
+}
+
+// Requests take 50 ms, but 4 s from 30 to 35 minutes, and no pod restarts.
+onCpu("patient");
+const patient = { reporter: "destination", destination_workload: "patient", destination_workload_namespace: "shop" };
+const slowSeconds = (at) => Math.max(0, Math.min(300, at - 1800));
+const slowCount = (at) => 40 * slowSeconds(at);
+const quickCount = (at) => 20 * (at - slowSeconds(at));
+series("istio_requests_total", { ...patient, response_code: "200" }, (at) => quickCount(at) + slowCount(at));
+for (const le of ["100", "3000", "5000", "+Inf"])
+  series(
+    "istio_request_duration_milliseconds_bucket",
+    { ...patient, le },
+    (at) => quickCount(at) + (Number(le) <= 3000 ? 0 : slowCount(at)),
+  );
+series("kube_pod_container_status_restarts_total", { ...shop, pod: "patient-5d4f-aaaaa", container: "app" }, 0);
+
 workload(ODD_NAME, 3);
 series("jobs_total", { queue: `shop/${ODD_NAME}` }, (at) => 3 * at);
 

@@ -217,6 +217,36 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
     expect((await made(onCpu("sidecar").slice(0, 1))).data.pods.requests).toEqual({ cpu: "2000m" });
   });
 
+  test("memory, throttling, restarts and OOM kills are recorded, and a pod gets only the cores that it has shown", async () => {
+    const { data, values, risks, guessed } = await made(onCpu("heap"), { set: { "work.time": "100ms" } });
+    expect([risks.restarts, risks.oomKilled]).toEqual([6, 2]);
+    expect(Object.keys(data.observed)).toEqual(
+      expect.arrayContaining(["memory", "throttled", "restarts", "oomKilled"]),
+    );
+    expect([values("memory")[5] / 2 ** 20, values("throttled")[10]]).toEqual([320, expect.closeTo(0.02)]);
+    // A request a second keeps a tenth of a slot busy.
+    near(Number.parseFloat(data.work.idleMemory), 300, 0.01);
+    near(Number.parseFloat(data.work.memory), 20, 0.03);
+    expect(data.work).toMatchObject({ memoryRelease: "0s", maxCpu: 2 });
+    expect(guessed).toEqual(expect.arrayContaining(["memory", "maxCpu"]));
+    expect((await made(onCpu("plain"))).data.work.maxCpu).toBe(1);
+  });
+
+  test("probes that outlived long waits do not wait in line", async () => {
+    const probed = (timeoutSeconds) =>
+      made(
+        onCpu("patient", {
+          containers: [{ name: "app", livenessProbe: { httpGet: { path: "/secret", port: 80 }, timeoutSeconds } }],
+        }),
+      );
+    const [short, long] = [await probed(1), await probed(5)];
+    expect([short.data.pods.probesWait, long.data.pods.probesWait]).toEqual([false, undefined]);
+    expect([long.scenario.targets[0].pods.probes.liveness.timeoutSeconds, long.text.includes("/secret")]).toEqual([
+      5,
+      false,
+    ]);
+  });
+
   test("Istio counts each request once, in milliseconds", async () => {
     const { values, risks, data } = await made(onCpu("mesh"));
     // Half of the requests take up to 100 ms, and the rest up to 200 ms.
