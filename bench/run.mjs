@@ -6,6 +6,7 @@ import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchGrowth } from "./growth.mjs";
 import { benchScan } from "./scan.mjs";
 import { benchSeries } from "./series.mjs";
+import { benchService } from "./service.mjs";
 import { benchMemory, benchOutputs, benchReference, benchReplay } from "./speed.mjs";
 import { benchVerdicts } from "./verdicts.mjs";
 
@@ -16,6 +17,7 @@ const BENCHMARKS = {
   outputs: benchOutputs,
   batched: benchBatched,
   series: benchSeries,
+  service: benchService,
   growth: benchGrowth,
   replay: benchReplay,
   workers: benchWorkers,

@@ -10,7 +10,7 @@ const here = import.meta.dirname;
 const scratch = mkdtempSync(join(tmpdir(), "hpa-sim-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
-const BARE_LOOP = [join(here, "baselines/bare_loop.mjs"), "24"];
+export const BARE_LOOP = [join(here, "baselines/bare_loop.mjs"), "24"];
 const REPORT_MEMORY =
   'data:text/javascript,process.on("exit",()=>console.error("usage",JSON.stringify(process.resourceUsage())))';
 export const hpaSim = (scenario, ...flags) => [

@@ -1,7 +1,8 @@
 // The figures of summary.json, in order. To add one, add it to `Figures` in result.ts, and the compiler asks for its row.
+
 import { failedOf, type Station, type Tally } from "../models/work/station.js";
 import type { Percentiles } from "../sim/histogram.js";
-import { maxOf, sum } from "../sim/statistics.js";
+import { maxOf, meanOfKnown, sum } from "../sim/statistics.js";
 import { atPath } from "./backtest.js";
 import { type ColumnName, columnNamed } from "./columns.js";
 import { summedColumn } from "./fit.js";
@@ -217,11 +218,11 @@ export const FIGURES: Record<FigureKey, Figure> = {
   ...delays("wait", "Wait"),
   ...delays("latency", "Latency"),
   ...delays("endToEnd", "End to end", { of: "run", when: ({ stages }) => stages[0].name !== undefined }),
-  "backlog.mean": figure(
-    "Mean backlog",
-    (scope) => backlogOf(scope).reduce((total, value) => total + value, 0) / scope.tables[0].seconds.length,
-    { ...WORK, ...WAITING, pooled: "mean" },
-  ),
+  "backlog.mean": figure("Mean backlog", (scope) => meanOfKnown(backlogOf(scope)), {
+    ...WORK,
+    ...WAITING,
+    pooled: "mean",
+  }),
   "backlog.max": figure("Peak backlog", (scope) => maxOf(backlogOf(scope)), { ...WORK, ...WAITING, pooled: "max" }),
   "nodes.hours": figure("Node-hours", ({ nodeHours }) => nodeHours, { ...NODES, unit: "hours" }),
   "nodes.max": figure("Peak nodes", ({ world }) => world.pool?.size.max ?? null, { ...NODES, pooled: "max" }),

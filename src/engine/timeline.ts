@@ -46,12 +46,13 @@ export class Timeline {
   }
 
   addRow(): void {
-    for (const { values, probe } of this.columns) {
-      const value = probe();
+    const { columns } = this;
+    const row = this.rows++;
+    for (let index = 0; index < columns.length; index++) {
+      const value = columns[index].probe();
       // A column that stays at zero is never touched, and so takes no memory.
-      if (value !== 0) values[this.rows] = value;
+      if (value !== 0) columns[index].values[row] = value;
     }
-    this.rows++;
     for (const { station } of this.world.stages)
       checkBalance(station, station.visible + station.inFlight + station.backingOff);
     for (const { workload } of this.runs) {

@@ -76,6 +76,8 @@ export class NodeAutoscaler {
   private shrink(): void {
     const { kernel, nodes, settings } = this.pool;
     const now = kernel.nowSeconds;
+    // Most scans of a long run find every node well used.
+    if (!nodes.some((node) => node.unneededSinceSeconds !== undefined || this.isCandidate(node))) return;
     const ready = nodes.filter(({ state }) => state === "ready");
     if (ready.length <= settings.min || settings.consolidates === "none") {
       for (const node of ready) node.unneededSinceSeconds = undefined;
@@ -85,7 +87,8 @@ export class NodeAutoscaler {
     const evictions: Evictions = new Map();
     // Nodes that are already waiting to go keep their claim on a disruption budget.
     const waiting = ready.filter(({ unneededSinceSeconds }) => unneededSinceSeconds !== undefined);
-    for (const node of new Set([...waiting, ...ready]))
+    const others = ready.filter((node) => node.unneededSinceSeconds === undefined && this.isCandidate(node));
+    for (const node of [...waiting, ...others])
       node.unneededSinceSeconds = this.isUnneeded(node, open, evictions)
         ? (node.unneededSinceSeconds ?? now)
         : undefined;

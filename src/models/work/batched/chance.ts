@@ -3,6 +3,8 @@ import { normalQuantile } from "../../../sim/statistics.js";
 
 const NORMAL_BITS = 11;
 const NORMALS = new Float64Array(1 << NORMAL_BITS).map((_, cell, { length }) => normalQuantile((cell + 0.5) / length));
+const EXPONENTIALS = NORMALS.map((_, cell, { length }) => -Math.log((cell + 0.5) / length));
+const END_CELLS = 32;
 /** From this mean on, a count is drawn from the normal curve. */
 const LARGE_MEAN = 12;
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
@@ -28,7 +30,10 @@ export class Chance extends RandomStream {
 
   /** With a mean of 1. */
   exponential(): number {
-    return -Math.log(this.uniform());
+    const share = this.uniform();
+    const cell = Math.floor(share * EXPONENTIALS.length);
+    // The extremes of a run come from the ends, which a table would cut off.
+    return cell < END_CELLS || cell >= EXPONENTIALS.length - END_CELLS ? -Math.log(share) : EXPONENTIALS[cell];
   }
 
   /** Up or down, so that the mean stays the same. */

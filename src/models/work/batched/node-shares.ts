@@ -1,5 +1,3 @@
-// A pod on a busy node works as a process would whose own limit is the CPU that the node leaves it.
-import { sum } from "../../../sim/statistics.js";
 import type { Pod } from "../../pods/pod.js";
 import type { Claim } from "../exact/node-cpu.js";
 import { LEAST_WEIGHT, type NodeCpu } from "../exact/node-cpu.js";
@@ -58,16 +56,17 @@ export class NodeShares {
     const { node, settings, weight, wantedMillicores, grantedMillicores } = this.tenants.get(member) as Tenant;
     const { steadyMillicores, perSlotMillicores } = podCpuOf(settings);
     const slotsIn = (millicores: number): number => (millicores - steadyMillicores) / perSlotMillicores;
-    const sure = (node.millicores * weight) / sum(node.claims.map((claim) => claim.weight));
+    const sure = (node.millicores * weight) / node.weight;
     // The other pods have peaks too, so one cannot count on all that is spare. This share of it slows a pod about as
     // much as sharing one pool does, by Erlang's formula.
-    const spare = Math.max(0, node.millicores - node.wantedMillicores) / node.claims.length ** 0.25;
+    const spare = Math.max(0, node.millicores - node.wantedMillicores) / Math.sqrt(Math.sqrt(node.claims.length));
     const most = Math.max(sure, Math.min(grantedMillicores, wantedMillicores + spare));
+    const wanted = slotsIn(wantedMillicores);
+    const mattersBelow = Math.min(usefulSlots(settings), wanted + FAR * Math.sqrt(wanted) + 1);
+    if (settings.perSlot.cpuMillicores === 0 || !(slotsIn(most) < mattersBelow)) return settings;
     const step = spare > 0 ? STEP.spare : STEP.short;
     const slots = Math.max(FEWEST_SLOTS, slotsIn(sure * step ** Math.round(Math.log(most / sure) / Math.log(step))));
-    const wanted = slotsIn(wantedMillicores);
-    const matters = slots < Math.min(usefulSlots(settings), wanted + FAR * Math.sqrt(wanted) + 1);
-    return matters && settings.perSlot.cpuMillicores > 0 ? this.narrow(settings, slots) : settings;
+    return slots < mattersBelow ? this.narrow(settings, slots) : settings;
   }
 
   private narrow(settings: WorkerSettings, slots: number): WorkerSettings {

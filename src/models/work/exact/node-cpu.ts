@@ -17,16 +17,19 @@ const ROUNDING_MILLICORES = 1e-6;
 export class NodeCpu {
   readonly claims: Claim[] = [];
   wantedMillicores = 0;
+  weight = 0;
   private short = false;
 
   constructor(readonly millicores: number) {}
 
   add(claim: Claim): void {
     this.claims.push(claim);
+    this.weight += claim.weight;
   }
 
   remove(claim: Claim): void {
     this.claims.splice(this.claims.indexOf(claim), 1);
+    this.weight -= claim.weight;
     this.want(claim, 0);
   }
 
