@@ -155,8 +155,8 @@ test("the quick loop gives the general loop's figures, timelines, decisions and 
     const [traffic] = scenario.stages;
     fc.pre(traffic?.queue !== undefined && !traffic.queue.kafka && scenario.stages.length === 1);
     Object.assign(traffic.queue, { batch: 1, prefetch: 0, receiveLatencySeconds: 0, backlog: 0 });
-    for (const { worker } of scenario.targets)
-      Object.assign(worker, { warmUp: undefined, maxCpuMillicores: undefined, memoryRelease: 0 });
+    const unbounded = { maxCpuMillicores: undefined, memoryLimitBytes: undefined, memoryRelease: 0 };
+    for (const { worker } of scenario.targets) Object.assign(worker, { warmUp: undefined, ...unbounded });
     const ours = figures(scenario);
     const general = vi.spyOn(QuickQueue.prototype, "advance").mockImplementation(Queue.prototype.advance);
     const expected = figures(scenario);

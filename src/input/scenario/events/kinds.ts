@@ -97,7 +97,7 @@ export const EVENT_KINDS = {
   }),
   rollout: kind({
     type: z.union([z.literal(true).transform((): z.output<typeof rollout> => ({})), rollout]),
-    about: "A rolling update, by the workload's strategy. With `badSpec`, its pods cannot be created.",
+    about: "An update, by the workload's strategy or its canary steps. With `badSpec`, its pods cannot be created.",
     isInstant: ({ badSpec }) => !badSpec,
     steps({ badSpec = false, ...strategy }, { hit, problems, field }) {
       const paces = Object.keys(strategy);
