@@ -217,7 +217,7 @@ const AFTER_METRICS = {
   restarts: ofTarget("Restarts", (run) => growthOf(() => run.workload.pods.restarts), {
     blames: "restart",
     total: "pods.restarts",
-    when: ({ stages, events }) => stages.length > 0 || events.length > 0,
+    when: ({ stages, events }) => stages.length > 0 || events.some(({ action }) => action.kind === "crash"),
   }),
   oomKilled: ofTarget("OOM kills", (run) => growthOf(() => run.workload.pods.oomKilled), {
     closedLoop: true,
