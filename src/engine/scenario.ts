@@ -26,6 +26,8 @@ export interface Scenario {
   startEpochSeconds?: number;
   durationSeconds: number;
   engine: Engine | "auto";
+  /** The batched engine may be noisier, and so quicker. It is for a run that is only one of many samples. */
+  rough?: boolean;
   cluster: Cluster;
   /** Those with an autoscaler come first. */
   targets: Target[];
@@ -102,6 +104,10 @@ export interface Observed
   /** `bucketSeconds` are the bounds of the histogram that the percentiles were read from. */
   latency?: Partial<Record<"mean" | "p50" | "p95" | "p99", Signal>> & { bucketSeconds?: number[] };
   metrics?: Record<string, Signal>;
+  /** These size the requests, and are compared with nothing. */
+  cpu?: Signal;
+  cpuMax?: Signal;
+  memoryMax?: Signal;
 }
 
 /** How well the inputs fit a recording, as `calibrate` found. */

@@ -80,7 +80,20 @@ export function batchedStages(scenario: Scenario, kernel: Kernel, journeys: Batc
       }),
     );
     // Not a spread, whose result has a new shape in each run, so that the steps would be compiled again.
-    const context = { kernel, seed, streamPrefix, endSeconds, workers, twin, clump, passages, samplesOnlyUse, nodes };
+    const context = {
+      kernel,
+      seed,
+      streamPrefix,
+      endSeconds,
+      workers,
+      twin,
+      twinId: JSON.stringify([withoutFeedback(stage), stage.workTime]),
+      rough: scenario.rough ?? false,
+      clump,
+      passages,
+      samplesOnlyUse,
+      nodes,
+    };
     const station = createBatchedStation(stage, context);
     if (passages) journeys.stages.push({ station, passages, next: stage.next, byChance: stage.arrivals !== "even" });
     return station;

@@ -44,12 +44,15 @@ export interface Traffic extends Partial<Record<Exclude<SeriesRole, "latency" | 
 export interface Usage {
   /** Over all pods. */
   cores: Map<string, Series>;
-  /** In the pod that used the most. */
+  /** As the mean over the pods, and in the pod that used the most. */
+  meanCores: Map<string, Series>;
   busiestCores: Map<string, Series>;
   /** The share of the time in periods in which the quota ran out, as the mean over the pods. */
   throttled: Map<string, Series>;
   /** Bytes, as the mean over the pods. */
   memory: Map<string, Series>;
+  /** The most in any pod, at any scrape of the step. */
+  memoryMax: Map<string, Series>;
   /** The requests of one pod, in cores and in bytes. */
   requests: Map<string, Series>;
   memoryRequests: Map<string, Series>;

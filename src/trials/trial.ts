@@ -13,6 +13,8 @@ import type { Steps, Stopped } from "./engines/advance.js";
 import { atOnce } from "./engines/advance.js";
 import type { RuleOptions } from "./engines/rule.js";
 import { checkedRun, runByRule } from "./engines/rule.js";
+import type { PodLoad } from "./pod-load.js";
+import { joinedLoad, podLoadsOf } from "./pod-load.js";
 import type { StartedStretch } from "./stretches/cut.js";
 import { runStretches } from "./stretches/pooled.js";
 import type { Ceiling } from "./watch.js";
@@ -40,6 +42,8 @@ export interface Trial {
   /** Empty, as are the outcomes, unless the run came to its end. */
   figures: FigureValues;
   outcomes: (Omit<Outcome, "expectation"> & { cause?: Cause })[];
+  /** One for each stage, if it has figures. */
+  podLoads?: PodLoad[];
   /** What the run itself met. */
   warnings: Diagnostic[];
   summary?: Summary;
@@ -88,6 +92,10 @@ export function* trialSteps(task: Task): Steps<Trial> {
         const { expectation: _, ...rest } = outcome;
         return causes && !outcome.passed ? { ...rest, cause: causeOf(outcome, scenario, result) } : rest;
       }),
+      podLoads: podLoadsOf(
+        scenario,
+        result.targets.map(({ timeline }) => timeline),
+      ),
       warnings: result.summary.warnings.slice(scenario.warnings.length),
       summary: keep && result.summary,
       result: keep === "timeline" || keep === "detail" ? result : undefined,
@@ -104,4 +112,9 @@ export function* trialSteps(task: Task): Steps<Trial> {
       errors: [{ severity: "error", code: "limit", message: error.message, hint: error.hint }],
     };
   }
+}
+
+/** What one pod of a stage carried in all these trials. */
+export function loadIn(trials: Trial[], stage: number): PodLoad {
+  return joinedLoad(trials.flatMap(({ podLoads }) => podLoads?.[stage] ?? []));
 }

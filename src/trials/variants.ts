@@ -1,6 +1,7 @@
 // Today's scenario, and the variants of it that are weighed against it.
 
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { dropBaselineExpectations } from "../checks/judge.js";
 import { meaningOf } from "../engine/figures.js";
 import type { Expectation, Scenario } from "../engine/scenario.js";
@@ -29,6 +30,8 @@ export class Variants {
   readonly loaded: LoadedScenario;
   /** The settings that make `test` run a variant as a search does: on its own values, and without the expectations that no variant is held to. */
   readonly leftOut: Settings;
+  /** Lint and each stress test ask for the variant that has just run. */
+  private readonly recent = new LRUCache<string, LoadedScenario>({ max: 12 });
 
   constructor(
     private readonly source: ScenarioSource,
@@ -56,7 +59,21 @@ export class Variants {
   }
 
   load(set: Settings): LoadedScenario {
-    return this.source.load({ ...this.options, set: inTurn(this.options.set, set) });
+    const id = JSON.stringify(set);
+    const loaded = this.recent.get(id) ?? this.source.load({ ...this.options, set: inTurn(this.options.set, set) });
+    this.recent.set(id, loaded);
+    return loaded;
+  }
+
+  /** The same scenario, with these settings as a part of today's. */
+  having(set: Settings): Variants {
+    return new Variants(this.source, { ...this.options, set: inTurn(this.options.set, set) });
+  }
+
+  /** Whether the command line has left alone the policy and the load that a recording was made under. */
+  get isAsRecorded(): boolean {
+    const { set = {}, manifests = [] } = this.options;
+    return manifests.length === 0 && !changes(set, "hpa", "loadScale");
   }
 
   /** Throws an InputError if the settings make no valid scenario. */
@@ -104,9 +121,7 @@ export class Variants {
 
   /** A warning if today's policy does not reproduce its own recording. */
   backtestWarnings(figures: FigureValues): Diagnostic[] {
-    const { set = {}, manifests = [] } = this.options;
-    // The recording was not made under a policy or a load that the command line has changed.
-    if (manifests.length > 0 || changes(set, "hpa", "loadScale")) return [];
+    if (!this.isAsRecorded) return [];
     const [hours, peak] = ["podHoursError", "peakError"].map((key) => figures[`backtest.replicas.${key}`] ?? 0);
     if (Math.max(Math.abs(hours), Math.abs(peak)) <= BACKTEST_ERROR) return [];
     const message = `Today's policy misses the recorded replicas by ${formatShare(hours)} in pod-hours and ${formatShare(peak)} at the peak. Every figure here may be as far off.`;
@@ -121,12 +136,6 @@ export class Variants {
         "needs-closed-loop",
         `${command} needs a closed loop, and this is a replay. A recorded metric is the result of the old policy: ${why}.`,
         "Add `load` and `work`. With no count of arrivals, `load: { infer: ... }` works them out from depth, completions, replicas or CPU.",
-      );
-    if (this.today.expect.length === 0)
-      throw inputError(
-        "no-expectations",
-        `${command} needs to know what must pass, and the scenario has no \`expect\` that it can use.`,
-        "Add one, or pass --set 'expect=[wait.p99 <= 60s]'.",
       );
   }
 }

@@ -2,6 +2,7 @@
 
 import { uniqBy } from "es-toolkit";
 import { Matrix } from "ml-matrix";
+import { estimateSeconds } from "../../engine/engine-limits.js";
 import { observedSeries } from "../../engine/observed.js";
 import type { LoadedScenario, ResolveOptions } from "../../input/scenario/resolve.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
@@ -9,6 +10,7 @@ import type { Diagnostic } from "../../messages/diagnostic.js";
 import { InputError, inputError } from "../../messages/problems.js";
 import { RandomStream } from "../../sim/random.js";
 import { maxOf, mean, sum } from "../../sim/statistics.js";
+import { firstEngine, QUICK_SECONDS } from "../../trials/engines/rule.js";
 import { searchEngine } from "../../trials/engines/search.js";
 import type { Runner } from "../../trials/runner.js";
 import { lengthOf } from "../../trials/stretches/cut.js";
@@ -26,21 +28,23 @@ export interface CalibrateOptions {
   load?: ResolveOptions;
   /** Default: the guesses. */
   fit?: FitRequest[];
-  /** The work that it may do, in whole runs of the first scenario. With few, a long recording is cut to shorter stretches. */
-  budget?: number;
+  /** For a scan. It fits shorter stretches of a recording that is slow to run, and leaves alone guesses that nothing could correct. */
+  isBrief?: boolean;
   /** The seeds on which the errors before and after are measured. */
   seeds?: number;
 }
 
-/** A default `tune` makes about twice as many. */
-const DEFAULT_BUDGET = 220;
+/** The work that it may do, in whole runs of the first scenario. With few, a long recording is cut to shorter stretches. */
+const BUDGET = { usual: 220, brief: 3 };
+/** A scenario that runs in this many seconds of one core can afford the usual budget in any case. */
+const QUICK_RUN_SECONDS = 0.03;
 /** The sets of values that are tried, at least and at most. Each is run on every piece of every recording. */
 const TRIES = { least: 120, usual: 180, most: 220 };
 /** How much of the recordings is fitted, at least and at most. */
 const FITTED_SECONDS = { least: 2 * 3600, most: 12 * 3600 };
 const SEEDS = 5;
 /** With the scenario's own values, they make a round number of seeds. */
-const PLAUSIBLE = 11;
+const PLAUSIBLE = { usual: 11, brief: 5 };
 /** An estimate's own uncertainty assumes that the residuals lie on a plane, so it is widened by this. */
 const CAUTION = 1.3;
 /** The last rounds also see the part that was held back. */
@@ -52,9 +56,9 @@ export async function calibrate(
   runner: Runner,
   options: CalibrateOptions = {},
 ): Promise<Calibrated> {
-  const { recordings, tries } = await prepare(sources, runner, options);
+  const { recordings, tries, effort } = await prepare(sources, runner, options);
   // One run cannot show how much is chance.
-  const seeds = Math.max(2, options.seeds ?? SEEDS);
+  const [seeds, sets] = [effort === "brief" ? 2 : Math.max(2, options.seeds ?? SEEDS), PLAUSIBLE[effort]];
   const runs = new Runs(recordings, runner);
   runner.expected = tries * sum(runs.pieces.map(lengthOf));
   const miss = (some: Run[], part: Part): number =>
@@ -68,6 +72,9 @@ export async function calibrate(
   );
   const nothing = { recordings, runs, before, blind: before, after: before, values: new Map(), plausible: [] };
   if (unknowns.length === 0) return findingsOf(nothing);
+  const asGuessed = options.isBrief && findingsOf({ ...nothing, isLeft: true });
+  // Without a latency or a depth, the recording says nothing of the work that the guesses do not say already.
+  if (asGuessed && asGuessed.findings.fit === "good" && !asGuessed.findings.waitingChecked) return asGuessed;
 
   let space = new Space(unknowns, measured(unknowns, runs, before[0]));
   // A measurement rests on assumptions, such as that every pod works. If it does much worse than the guess, one is wrong.
@@ -85,7 +92,7 @@ export async function calibrate(
     roundSize,
   );
   const [fitted, all] = [runs.groupsIn(before[0], "fitted"), runs.groupsIn(before[0], "all")];
-  const rounds = Math.max(LAST_ROUNDS + 2, Math.floor((tries - 3 * SEEDS - PLAUSIBLE - 5) / roundSize));
+  const rounds = Math.max(LAST_ROUNDS + 2, Math.floor((tries - 3 * SEEDS - PLAUSIBLE.usual - 5) / roundSize));
   for (let round = LAST_ROUNDS; round < rounds; round++) await search.round(fitted);
   const blind = await runs.several(bestOf(space, search.estimate), seeds);
   search.update(all);
@@ -97,9 +104,7 @@ export async function calibrate(
   // The guesses stay if the search found nothing as good.
   if (!(miss(after, "all") < 1.25 * miss(before, "all"))) return findingsOf({ ...nothing, space });
   const cloud = { centre, covariance: Matrix.mul(covariance, CAUTION ** 2) };
-  const drawn = space
-    .draw(cloud, PLAUSIBLE + 3, new RandomStream(1, "plausible"))
-    .map((point) => space.valuesAt(point));
+  const drawn = space.draw(cloud, sets + 3, new RandomStream(1, "plausible")).map((point) => space.valuesAt(point));
   const tried = await Promise.all(drawn.map((each) => runs.one(each, seedIndex++)));
   const bound = 1.3 * maxOf(after.map((run) => miss([run], "all"))) + 0.02;
   const plausible = drawn.flatMap((own, index) => {
@@ -115,29 +120,39 @@ export async function calibrate(
     blind,
     after,
     values,
-    plausible: plausible.slice(0, PLAUSIBLE),
+    plausible: plausible.slice(0, sets),
   });
 }
 
 async function prepare(
   sources: ScenarioSource[],
   runner: Runner,
-  { load = {}, fit = [], budget = DEFAULT_BUDGET }: CalibrateOptions,
-): Promise<{ recordings: RecordedScenario[]; tries: number }> {
+  { load = {}, fit = [], isBrief }: CalibrateOptions,
+): Promise<{ recordings: RecordedScenario[]; tries: number; effort: keyof typeof BUDGET }> {
   const scenarios = sources.map((source) => source.load(load));
   const bare = scenarios.find(({ scenario }) => observedSeries(scenario.observed).length === 0);
   if (bare) throw nothingRecorded(bare);
   checkFitRequests(scenarios, fit);
-  const budgetSeconds = budget * scenarios[0].scenario.durationSeconds;
+  const [{ scenario: first }] = scenarios;
+  const briefEngine = firstEngine(first, QUICK_SECONDS.recommendation);
+  const effort = isBrief && estimateSeconds(first, briefEngine) > QUICK_RUN_SECONDS ? "brief" : "usual";
+  const budgetSeconds = BUDGET[effort] * first.durationSeconds;
   const fittedSeconds = Math.min(FITTED_SECONDS.most, Math.max(FITTED_SECONDS.least, budgetSeconds / TRIES.usual));
-  const engines = await Promise.all(scenarios.map(({ scenario }) => searchEngine(runner, scenario)));
+  // A scan checks the engine afterwards, on the fitted values.
+  const engines = await Promise.all(
+    scenarios.map(({ scenario }) => (isBrief ? briefEngine : searchEngine(runner, scenario))),
+  );
   const recordings = scenarios.map((loaded, index) => {
     const heldBack: HeldBack = sources.length === 1 ? "part" : index === sources.length - 1 ? "all" : "nothing";
     const mostSeconds = Math.max(FITTED_SECONDS.least, fittedSeconds / sources.length);
     return new RecordedScenario(sources[index], load, loaded, engines[index], fit, heldBack, mostSeconds);
   });
   const seconds = sum(recordings.flatMap(({ pieces }) => pieces.map(lengthOf)));
-  return { recordings, tries: Math.min(TRIES.most, Math.max(TRIES.least, Math.floor(budgetSeconds / seconds))) };
+  return {
+    recordings,
+    effort,
+    tries: Math.min(TRIES.most, Math.max(TRIES.least, Math.floor(budgetSeconds / seconds))),
+  };
 }
 
 function nothingRecorded({ root }: LoadedScenario): InputError {

@@ -71,6 +71,8 @@ interface Outcome {
   runs: Runs;
   space?: Space;
   cloud?: Cloud;
+  /** The guesses were left as they are, with no search. */
+  isLeft?: boolean;
   before: Run[];
   /** Of the values that were found before the part that was held back was seen. */
   blind: Run[];
@@ -185,7 +187,7 @@ function inputsOf({ recordings, space, cloud, values }: Outcome, fit: Grade): Fi
 }
 
 function warningsOf(
-  { recordings, space, cloud, values }: Outcome,
+  { recordings, space, cloud, values, isLeft }: Outcome,
   inputs: FittedInput[],
   waitingChecked: boolean,
 ): Diagnostic[] {
@@ -193,7 +195,10 @@ function warningsOf(
   const warnings: Diagnostic[] = [];
   const add = (severity: "note" | "warning", code: string, message: string, hint: string): void =>
     void warnings.push({ severity, code, message, hint });
-  if (!space) {
+  if (isLeft) {
+    const message = "The guesses already reproduce the recording, and it has no latency or depth to correct them by.";
+    add("note", "guesses-kept", message, "`hpa-sim calibrate` searches in any case.");
+  } else if (!space) {
     const hint = "Write `# guess` beside a value that you are not sure of, or name it with --fit.";
     add("warning", "nothing-to-fit", "No input is a guess, so the scenario is only compared with the recording.", hint);
   } else if (!cloud) {

@@ -33,8 +33,8 @@ export class Runs {
     this.pieces = recordings.flatMap(({ pieces }) => pieces);
   }
 
-  /** Undefined if the values make no valid scenario, or one that outgrows the simulator. See guide.ts for `mayGuide`. */
-  async one(values: Values, seedIndex: number, mayGuide = false): Promise<Run | undefined> {
+  /** Undefined if the values make no valid scenario, or one that outgrows the simulator. A sample may be rough, and guided. */
+  async one(values: Values, seedIndex: number, isSample = false): Promise<Run | undefined> {
     this.count++;
     try {
       const scenarios = this.recordings.flatMap((recording) => recording.scenariosWith(values));
@@ -43,8 +43,8 @@ export class Runs {
           const { comparison, guides } = this.pieces[index];
           // Pieces with one seed would all meet the same luck.
           const own = seedIndex * scenarios.length + index;
-          const scenario = mayGuide && guides ? guided(free, comparison, own) : free;
-          return this.runner.run({ scenario, seedIndex: own, keep: "timeline" });
+          const scenario = isSample && guides ? guided(free, comparison, own) : free;
+          return this.runner.run({ scenario: { ...scenario, rough: isSample }, seedIndex: own, keep: "timeline" });
         }),
       );
       const errors = trials.flatMap((trial) => trial.errors ?? []);

@@ -10,6 +10,7 @@ import { OUTPUTS } from "../../output/files/outputs.js";
 import { maxOf } from "../../sim/statistics.js";
 import { isJournalOf, Journal, mergeJournals } from "../../trials/journal.js";
 import { scanAnswer } from "../scan/answer.js";
+import { blankEntry } from "../scan/entry.js";
 import { SAVED_SCAN } from "../scan/saved.js";
 import { answering } from "../shared/action.js";
 import { type CommonFlags, examples, listOf } from "../shared/flags.js";
@@ -47,6 +48,8 @@ async function mergeSweep(files: TextFile[], flags: CommonFlags): Promise<Answer
 /** Each autoscaler's files stay beside its shard, so the page links to them there. */
 function mergeScan(files: TextFile[], { out }: CommonFlags): Answer {
   const entries = mergeJournals(SAVED_SCAN, files).parts.map(({ file, part: { entry } }) => ({
+    // A scan of an earlier release lacks the newer keys.
+    ...blankEntry({ name: entry.name, kind: entry.kind }, entry.folder),
     ...entry,
     folder: relative(out, join(dirname(file.name), entry.folder)).replaceAll(sep, "/"),
   }));

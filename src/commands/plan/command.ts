@@ -22,7 +22,7 @@ export function addPlan(program: Command): void {
     .description(
       "Find the load at which `expect` fails, the limit that is the bottleneck, and what a higher load needs",
     )
-    .argument("<scenario>", "a closed loop with expectations")
+    .argument("<scenario>", "a closed loop; with no `expect`, service must be no worse than today's")
     .option("--load <multiple>", "size the fleet for this multiple of the scenario's load, such as 4x", readMultiple);
   addCommonFlags(command, { seeds: `the seeds on which a load must pass (default: ${DEFAULT_SEEDS})` })
     .addHelpText(
@@ -44,15 +44,21 @@ function readMultiple(text: string): number {
 
 async function run(path: string, flags: Flags): Promise<Answer> {
   const { seeds = DEFAULT_SEEDS, load } = flags;
-  const variants = new Variants(ScenarioSource.fromFile(path), loadOptionsOf(flags));
-  const { name } = variants.today;
+  const given = new Variants(ScenarioSource.fromFile(path), loadOptionsOf(flags));
+  const { name } = given.today;
   const folder = new PageFolder("plan", name, flags);
-  const result = await withRunner(name, flags, (runner) => plan(variants, runner, { seeds, load }));
+  const result = await withRunner(name, flags, (runner) => plan(given, runner, { seeds, load }));
+  const variants = result.objectivesStated ? given : given.having({ expect: result.objectives });
   const needed = result.load?.needed;
   const settings = needed?.settings ?? result.failure?.settings;
   // The size was found with the caps set aside, and so is the command that replays it.
   const removed = needed ? variants.without(capsFleet) : variants.leftOut;
-  const replay = settings && replayCommand(["test", path], flags, { after: { ...settings, ...removed }, seeds });
+  const replay =
+    settings &&
+    replayCommand(["test", path], flags, {
+      after: { ...settings, ...(!result.objectivesStated && { expect: result.objectives }), ...removed },
+      seeds,
+    });
   return folder.answer({
     page: planPage(result, replay),
     json: result,

@@ -11,7 +11,10 @@ import { formatInstant, formatNumber } from "../../messages/format.js";
 import { firstOfEachCode, inputError } from "../../messages/problems.js";
 import { isCron } from "../../models/keda/spec.js";
 import { countUp, maxOf } from "../../sim/statistics.js";
+import { QUICK_SECONDS } from "../../trials/engines/rule.js";
 import { searchEngine } from "../../trials/engines/search.js";
+import { Experiment } from "../../trials/experiment.js";
+import { noWorseThan } from "../../trials/objectives.js";
 import type { Runner } from "../../trials/runner.js";
 import type { ExpectationScore } from "../../trials/score.js";
 import type { Trial } from "../../trials/trial.js";
@@ -38,6 +41,9 @@ export interface Plan extends Edge, Bottleneck {
   seed: number;
   seeds: number;
   start: string | null;
+  /** What must pass, and whether the user stated that. */
+  objectives: string[];
+  objectivesStated: boolean;
   /** What fails at `failsAt`, and the settings that replay it. */
   failure: { expectations: ExpectationScore[]; settings: Settings } | null;
   /** How it stands at `holdsAt`. */
@@ -72,8 +78,10 @@ export interface Plan extends Edge, Bottleneck {
 /** About how many loads each part of a plan tries, for showing progress. */
 const LOADS_TRIED = { break: 8, lift: 5, guess: 4, sizing: 20 };
 
-export async function plan(variants: Variants, runner: Runner, options: PlanOptions): Promise<Plan> {
-  variants.requireClosedLoop("plan", "it says nothing of what more load would do to the queue or the pods");
+export async function plan(given: Variants, runner: Runner, options: PlanOptions): Promise<Plan> {
+  given.requireClosedLoop("plan", "it says nothing of what more load would do to the queue or the pods");
+  const objectivesStated = given.today.expect.length > 0;
+  const variants = objectivesStated ? given : await withTodaysService(given, runner, options.seeds);
   const { today } = variants;
   const { load: multiple } = options;
   if (multiple !== undefined && today.expect.every(capsFleet))
@@ -162,6 +170,8 @@ export async function plan(variants: Variants, runner: Runner, options: PlanOpti
   const { startEpochSeconds } = today;
   const result: Plan = {
     versions: versionsOf(today),
+    objectives: today.expect.map(({ text }) => text),
+    objectivesStated,
     name: today.name,
     seed: today.seed,
     seeds: seeds.length,
@@ -201,7 +211,10 @@ function withLargest<T extends Size>(size: T): T & Pick<Fleet, "minReplicas" | "
   };
 }
 
-function caveats({ today, loaded }: Variants, { load, holdsAt, failsAt }: Plan): Diagnostic[] {
+function caveats(
+  { today, loaded }: Variants,
+  { load, holdsAt, failsAt, objectives, objectivesStated }: Plan,
+): Diagnostic[] {
   const untried = untriedGuesses(loaded);
   const replayed = today.targets.flatMap(({ sources, policy }) =>
     sources.filter(({ kind, name }) => kind === "replay" && !isCron(policy.keda ?? policy.job, name)),
@@ -209,6 +222,13 @@ function caveats({ today, loaded }: Variants, { load, holdsAt, failsAt }: Plan):
   const disagrees =
     load && (load.today.passed ? load.multiple >= (failsAt ?? Infinity) : load.multiple <= (holdsAt ?? 0));
   const all: [unknown, Diagnostic["severity"], string, string, string][] = [
+    [
+      !objectivesStated,
+      "warning",
+      "no-expectations",
+      `The scenario has no \`expect\`, so a load passes only if service is no worse than today's: ${objectives.join(", ")}.`,
+      "If your users would accept more, state that, as in --set 'expect=[latency.p99 <= 1s]'.",
+    ],
     [
       replayed.length,
       "warning",
@@ -234,4 +254,11 @@ function caveats({ today, loaded }: Variants, { load, holdsAt, failsAt }: Plan):
   return all
     .filter(([applies]) => applies)
     .map(([, severity, code, message, hint]) => ({ severity, code, message, hint }));
+}
+
+/** A load that is near its limit needs the exact engine, and these bounds are near by design. So one engine runs all. */
+async function withTodaysService(given: Variants, runner: Runner, seeds: number): Promise<Variants> {
+  const engine = await searchEngine(runner, given.today, QUICK_SECONDS.recommendation);
+  const trials = await new Experiment(runner, given.scenarioOf).on(engine).trials({}, countUp(seeds));
+  return given.having({ expect: noWorseThan(trials, given.today), ...(engine === "batched" && { engine }) });
 }

@@ -11,7 +11,7 @@ export const SCENARIO_FILE = "scenario.yaml";
 
 /** The tables of an earlier pull. A run of the scenario may write its own files to the same folder. */
 const TABLE =
-  /^(arrivals|completions|failed|replicas|ready|backlog|visible|cpu|memory|throttled|restarts|oomKilled|startup|latency-\w+|metric-.*)\.csv$/;
+  /^(arrivals|completions|failed|replicas|ready|backlog|visible|cpu|cpuMean|cpuMax|memory|memoryMax|throttled|restarts|oomKilled|startup|latency-\w+|metric-.*)\.csv$/;
 
 /** Returns the names of the files. */
 export async function savePulled(

@@ -117,12 +117,11 @@ export function loadOf(
   );
 }
 
-/** CPU stands for load only if the autoscaler goes by it, and the pods had CPU to spare. */
+/** CPU stands for load only if the autoscaler goes by nothing but CPU and memory, and the pods had CPU to spare. */
 function cpuShowingLoad(history: History, setup: Setup, problems: Problems): Series | undefined {
   const specs = setup.metrics.filter(({ metric }) => !metric.trigger?.cron).map(({ metric }) => metric.spec);
   const cores = coresOf(history, setup);
-  if (!cores || !specs.some(({ resource }) => resource === "cpu") || specs.some(({ resource }) => !resource))
-    return undefined;
+  if (!cores || specs.length === 0 || specs.some(({ resource }) => !resource)) return undefined;
   const limit = cpuLimitOf(setup);
   const own = history.usage.cores.get(mainContainerOf(setup) ?? "") ?? cores;
   const saturated = secondsWhere(

@@ -1,5 +1,7 @@
 // Pulls one autoscaler's history from Prometheus, as plain data. It writes nothing, and keeps nothing between calls.
 
+import type { Risks } from "../../checks/risks/counts.js";
+import { risksOf } from "../../checks/risks/counts.js";
 import type { Chosen } from "../../draft/choose.js";
 import { known, manifestsEntry } from "../../draft/entries.js";
 import type { Autoscaler } from "../../input/manifest/autoscaler.js";
@@ -16,7 +18,6 @@ import type { PolicyHistory, SeriesRole } from "../../sources/history.js";
 import { Prometheus } from "../../sources/prometheus/client.js";
 import { type HistoryOptions, historyOf } from "../../sources/prometheus/history.js";
 import type { Server } from "../../sources/prometheus/server.js";
-import { type Risks, risksOf } from "./risks.js";
 import { type PulledModel, pulledScenario } from "./scenario.js";
 import { scenarioEdits } from "./settings.js";
 
@@ -66,7 +67,7 @@ export async function pullAutoscaler(
       span,
       stepSeconds: replicas.stepSeconds,
       sources: Object.fromEntries(Object.entries(traffic.origins).map(([role, { query }]) => [role, query])),
-      risks: risksOf(history, setup),
+      risks: risksOf(history, setup.autoscaler.policy),
       policy,
     };
     return { name, autoscaler: { ...autoscaler, namespace: history.namespace }, recording, diagnostics: problems.all };

@@ -149,6 +149,14 @@ function observedEntries(
     ...observed(["replicas"], replicas),
     ...observed(["ready"], ready),
     ...(closed ? ofWork() : []),
+    // What pods use says what they need, under whichever policy.
+    ...Object.entries({ cpu: usage.meanCores, cpuMax: usage.busiestCores, memoryMax: usage.memoryMax }).flatMap(
+      ([key, all]) => {
+        const series = inSpan(ofMainContainer(all, setup));
+        if (!series || !extentOf(series)) return [];
+        return [known(["observed", key], Tables.term(tables.fileFor(key === "cpu" ? "cpuMean" : key, series), series))];
+      },
+    ),
     ...[...seen].flatMap(([name, series]) =>
       replayed.includes(name) ? [] : observed(["metrics", name], series, (own) => tables.metricFile(name, own)),
     ),

@@ -1,13 +1,13 @@
 // What `pull` prints: a few lines for each autoscaler, or JSON.
 
 import { join } from "node:path";
+import { recordedRisks, riskText } from "../../checks/risks/risk.js";
 import { formatPath } from "../../input/files/field.js";
 import { formatDuration, formatInstant, plural } from "../../messages/format.js";
 import { safeText, shellQuote } from "../../messages/text.js";
 import { labelledLines, paint, wroteLine } from "../../output/terminal.js";
 import { SCENARIO_FILE } from "./files.js";
 import type { Pulled, PulledRecording } from "./pull.js";
-import { recordedRisks, riskText } from "./risk-list.js";
 
 const LOADS: Record<NonNullable<PulledRecording["load"]>, string> = {
   arrivals: "measured arrivals",

@@ -1,10 +1,12 @@
 // One autoscaler's line of a scan. It is written to scan.json and to saved scans.
 
+import type { Finding } from "../../checks/risks/findings.js";
+import type { Change, Risk } from "../../checks/risks/risk.js";
 import type { Range } from "../../engine/result.js";
+import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import type { Grade } from "../calibrate/grade.js";
-import type { Risk } from "../pull/risk-list.js";
-import type { Change } from "../tune/result.js";
+import type { Tuning } from "../tune/result.js";
 
 /** How a policy does in the calibrated model. */
 export interface Standing {
@@ -29,6 +31,10 @@ export interface ScanEntry {
   fit: Grade | null;
   /** A share of today's cost. It is below 0 if meeting the objectives costs more. */
   saving: number | null;
+  /** Today's cost and the saving, in money. Null if the pods have no requests. */
+  costPerMonth: number | null;
+  savingPerMonth: number | null;
+  listPrices: boolean;
   /** The least and the most over the seeds and the plausible values. */
   savingRange: Range | null;
   /** Means over the recording. */
@@ -38,6 +44,7 @@ export interface ScanEntry {
   /** What keeps the trust from being high. */
   doubts: string[];
   risks: Risk[];
+  findings: Finding[];
   from: string | null;
   to: string | null;
   /** The expectations that the policy was tuned to, and whether the user stated them. */
@@ -47,6 +54,8 @@ export interface ScanEntry {
   today: Standing | null;
   tuned: Standing | null;
   changes: Change[];
+  edits: ObjectEdit[];
+  scheduled: Omit<NonNullable<Tuning["scheduled"]>, "settings"> | null;
   /** The fields of the changed autoscaler that the simulation reads. `changedLines` count from 0. */
   manifest: { text: string; changedLines: number[]; redacted: boolean } | null;
   /** Its own folder, from where this is written, and the files in it that a reader would open. */
@@ -69,12 +78,16 @@ export function blankEntry(
     reached: null,
     fit: null,
     saving: null,
+    costPerMonth: null,
+    savingPerMonth: null,
+    listPrices: false,
     savingRange: null,
     podsSaved: null,
     vcpuSaved: null,
     trust: "none",
     doubts: [],
     risks: [],
+    findings: [],
     from: null,
     to: null,
     objectives: [],
@@ -83,6 +96,8 @@ export function blankEntry(
     today: null,
     tuned: null,
     changes: [],
+    edits: [],
+    scheduled: null,
     manifest: null,
     folder,
     files: [],
@@ -96,12 +111,13 @@ export function isAtRisk({ risks }: ScanEntry): boolean {
 
 /** Those at risk come first, with the most risks at the top. Then come the largest savings, and last what is unknown. */
 export function ranked(entries: ScanEntry[]): ScanEntry[] {
-  const orderOf = ({ risks, outcome, vcpuSaved, podsSaved }: ScanEntry): number[] => {
+  const orderOf = ({ risks, outcome, savingPerMonth, vcpuSaved, podsSaved }: ScanEntry): number[] => {
     const serious = risks.filter((risk) => risk.serious);
     return [
       serious.length,
       Math.max(0, ...serious.map(({ share }) => share ?? 0)),
       ["unknown", "keep", "change"].indexOf(outcome),
+      savingPerMonth ?? 0,
       // A pod with no request counts as one vCPU.
       vcpuSaved ?? podsSaved ?? 0,
     ];

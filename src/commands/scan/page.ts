@@ -1,17 +1,19 @@
 // index.html of a scan: one ranked table, and below it a section for each autoscaler.
 
 import { formatFigure } from "../../checks/judge.js";
+import { monthlyText } from "../../checks/money.js";
+import { riskText } from "../../checks/risks/risk.js";
 import { formatNumber, plural, roundShare } from "../../messages/format.js";
 import { documentOf, script } from "../../output/report/document.js";
 import { type Content, type Html, html } from "../../output/report/html.js";
 import { copyable, diagnosticList, header, prose, section, table, tiles } from "../../output/report/parts.js";
 import { cautionFor } from "../../output/report/shown-manifest.js";
-import { riskText } from "../pull/risk-list.js";
+import { isWide } from "../tune/doubts.js";
 import { listed } from "../tune/guards/words.js";
 import { headroomText, spanText } from "../tune/verdict.js";
 import { isAtRisk, type ScanEntry, type Standing } from "./entry.js";
 import { CALIBRATION_REPORT, TUNED_FILE } from "./files.js";
-import { briefChange, fullNameOf, savingText, scanHeadline, totalSavingLine, totalsOf } from "./words.js";
+import { briefChange, costText, fullNameOf, savingText, scanHeadline, totalSavingLine, totalsOf } from "./words.js";
 
 const TRUST_BADGES: Record<ScanEntry["trust"], string> = { high: "pass", medium: "warning", low: "fail", none: "note" };
 const LINKS: Record<string, string> = {
@@ -20,13 +22,15 @@ const LINKS: Record<string, string> = {
 };
 
 export function scanPage(entries: ScanEntry[]): string {
-  const { atRisk, change, keep, unknown, podsSaved, vcpuSaved } = totalsOf(entries);
+  const { atRisk, change, keep, unknown, podsSaved, vcpuSaved, costPerMonth, savingPerMonth } = totalsOf(entries);
+  const isListPrice = entries.some(({ listPrices }) => listPrices);
   const count = plural(entries.length, "autoscaler");
   const saved = totalSavingLine(entries);
   const rows = entries.map((entry, index) => [
     html`<a href="#autoscaler-${index + 1}">${fullNameOf(entry)}</a>`,
     entry.risks.filter(({ serious }) => serious).map((risk) => html`<div class="problem">${riskText(risk)}</div>`),
     adviceOf(entry),
+    costText(entry),
     savingText(entry),
     trustBadge(entry),
   ]);
@@ -41,10 +45,16 @@ export function scanPage(entries: ScanEntry[]): string {
     tiles([
       { label: "At risk", value: String(atRisk) },
       { label: "To change", value: String(change), detail: `${keep} to keep, ${unknown} unknown` },
-      { label: "Pods saved", value: formatNumber(podsSaved), detail: "on average" },
+      costPerMonth > 0
+        ? {
+            label: "Saved a month",
+            value: `${isListPrice ? "$" : ""}${formatNumber(savingPerMonth)}`,
+            detail: `of ${monthlyText(costPerMonth, isListPrice)}${isListPrice ? ", at list prices" : ""}`,
+          }
+        : { label: "Pods saved", value: formatNumber(podsSaved), detail: "on average" },
       { label: "vCPU saved", value: formatNumber(vcpuSaved), detail: "in requests, on average" },
     ]),
-    table([["Autoscaler", "At risk", "Recommendation", "Saving", "Trust"], ...rows], "Autoscalers", true),
+    table([["Autoscaler", "At risk", "Recommendation", "Cost", "Saving", "Trust"], ...rows], "Autoscalers", true),
     entries.map(entrySection),
   ];
   return documentOf("scan", `${count}: hpa-sim scan`, body, script("page"));
@@ -53,7 +63,7 @@ export function scanPage(entries: ScanEntry[]): string {
 function adviceOf(entry: ScanEntry): Content {
   if (entry.outcome === "change") return entry.changes.map((change) => html`<div>${briefChange(change)}</div>`);
   if (entry.outcome === "unknown") return "No recommendation";
-  return isAtRisk(entry) ? "No cheaper policy was found" : "Keep it as it is";
+  return isAtRisk(entry) ? "No cure was found" : "Keep it as it is";
 }
 
 function trustBadge({ trust, fit }: ScanEntry): Html {
@@ -63,11 +73,12 @@ function trustBadge({ trust, fit }: ScanEntry): Html {
 function entrySection(entry: ScanEntry, index: number): Html {
   const { reason, risks, doubts, objectives, objectivesStated, savingRange, from, to, folder, files, manifest } = entry;
   const line = (label: string, content: Content): Content => content && html`<dt>${label}</dt><dd>${content}</dd>`;
-  const range = savingRange && spanText(savingRange, roundShare);
+  const range = savingRange && !isWide(savingRange) && spanText(savingRange, roundShare);
   const link = (file: string): Html =>
     html`<a href="./${folder.split("/").map(encodeURIComponent).join("/")}/${file}">${LINKS[file] ?? file}</a>`;
   const lines = [
     line(isAtRisk(entry) ? "At risk" : "Seen", risks.map(riskText).join("; ")),
+    line("Findings", entry.findings.length > 0 && entry.findings.map(({ text }) => html`<div>${prose(text)}</div>`)),
     line(
       "Saving",
       savingText(entry) && `${savingText(entry)}${range ? `; ${range} over the seeds and plausible values` : ""}`,

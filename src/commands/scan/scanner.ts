@@ -1,30 +1,39 @@
 // Takes one autoscaler through `pull`, `calibrate` and `tune`, and writes the files of each.
 
 import { join } from "node:path";
+import { unionBy } from "es-toolkit";
 import pLimit from "p-limit";
+import { recordedRisks } from "../../checks/risks/risk.js";
 import type { Chosen } from "../../draft/choose.js";
+import type { Autoscaler } from "../../input/manifest/autoscaler.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
 import { withoutCredentials } from "../../input/manifest/credentials.js";
+import { editsIn, patchText } from "../../input/manifest/object-edits.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { setupOf } from "../../input/manifest/setup.js";
+import type { Settings } from "../../input/scenario/overrides.js";
+import { inTurn } from "../../input/scenario/settings.js";
+import { ScenarioSource } from "../../input/scenario/source.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { formatInstant } from "../../messages/format.js";
 import { firstOfEachCode, InputError, Problems } from "../../messages/problems.js";
 import { jsonText, shellQuote } from "../../messages/text.js";
 import { saveFiles } from "../../output/files/folder.js";
 import type { Page } from "../../output/report/page.js";
+import type { ShownManifest } from "../../output/report/shown-manifest.js";
 import { CALIBRATED } from "../calibrate/calibrated-file.js";
 import { SCENARIO_FILE, savePulled } from "../pull/files.js";
 import { editedAutoscaler, type PulledRecording, type PullOptions, pullAutoscaler } from "../pull/pull.js";
-import { recordedRisks } from "../pull/risk-list.js";
 import { replayCommand } from "../shared/replay-command.js";
 import type { GuardOptions } from "../tune/guards/guards.js";
+import { objectsChangedBy, PATCH_FILE, SCHEDULED_FILE, scheduledText } from "../tune/manifest.js";
 import { tunePage } from "../tune/page.js";
 import { blankEntry, type ScanEntry } from "./entry.js";
 import { CALIBRATION_REPORT, changedManifest, TUNED_FILE } from "./files.js";
 import { obstacleIn, scanConclusionOf } from "./recommend.js";
 import type { ScanThreads } from "./threads.js";
-import { poorFitReason, reasonOf } from "./words.js";
+import { plainAnswer } from "./without-model.js";
+import { plainReasonOf, poorFitReason, reasonOf } from "./words.js";
 
 export interface ScanOptions {
   pull: PullOptions;
@@ -33,13 +42,22 @@ export interface ScanOptions {
 }
 
 /** What an earlier scan made of an earlier recording. */
-const RESULTS = [CALIBRATED, "calibrate.json", CALIBRATION_REPORT, "tune.json", TUNED_FILE, "report.html"];
+const RESULTS = [
+  CALIBRATED,
+  "calibrate.json",
+  CALIBRATION_REPORT,
+  "tune.json",
+  TUNED_FILE,
+  PATCH_FILE,
+  SCHEDULED_FILE,
+  "report.html",
+];
 /** Each step's share of an autoscaler's work. */
 const SHARES = { pull: 0.1, calibrate: 0.35, tune: 0.55 };
 
 export class Scanner {
   /** The server is asked about one autoscaler at a time, however many cores there are. */
-  private readonly inTurn = pLimit(1);
+  private readonly oneAtATime = pLimit(1);
 
   constructor(
     private readonly objects: KubeObject[],
@@ -52,7 +70,8 @@ export class Scanner {
     const setup = problems.attempt(() =>
       setupOf(editedAutoscaler(object, this.objects, {}, problems), this.objects, problems),
     );
-    return (setup?.objects ?? [object]).map(inlineCopy);
+    // tuned.yaml holds all of the autoscaler, and not only what is simulated.
+    return [...(setup?.objects ?? []).map(inlineCopy), { text: changedManifest(object, object).text }];
   }
 
   /** It never throws: whatever goes wrong becomes the entry's reason. `onStep` gets each step's share of the work. */
@@ -61,9 +80,10 @@ export class Scanner {
     try {
       const recording = await this.pull(chosen, entry);
       onStep(SHARES.pull);
-      const fits = recording && (await this.calibrate(entry, threads));
+      const fits = recording && !entry.reason && (await this.calibrate(entry, threads));
       onStep(SHARES.calibrate);
-      if (fits) await this.tune(chosen, entry, recording, threads);
+      const tuned = fits && (await this.tune(chosen, entry, recording, threads));
+      if (recording && !tuned) await this.answerPlainly(chosen, entry, recording);
     } catch (error) {
       const errors = error instanceof InputError ? error.diagnostics : [bugIn(error)];
       entry.diagnostics.push(...errors);
@@ -81,14 +101,13 @@ export class Scanner {
     return join(this.options.out, folder, file);
   }
 
-  /** Gives the recording, if a policy can be tuned on it. */
   private async pull(chosen: Chosen, entry: ScanEntry): Promise<PulledRecording | undefined> {
     if (chosen.object.kind === "ScaledJob") {
       entry.reason =
         "A ScaledJob has no HPA, and so no history to fetch. `hpa-sim init` writes a scenario that `tune` can use.";
       return undefined;
     }
-    const pulled = await this.inTurn(() => pullAutoscaler(chosen, this.objects, this.options.pull));
+    const pulled = await this.oneAtATime(() => pullAutoscaler(chosen, this.objects, this.options.pull));
     const { recording, diagnostics } = pulled;
     entry.namespace = pulled.autoscaler.namespace ?? null;
     entry.diagnostics.push(...diagnostics.filter(({ severity }) => severity !== "error"));
@@ -100,7 +119,7 @@ export class Scanner {
     await saveFiles(this.pathOf(entry), {}, (name) => RESULTS.includes(name));
     entry.files = [SCENARIO_FILE];
     entry.reason = obstacleIn(recording) ?? "";
-    return entry.reason ? undefined : recording;
+    return recording;
   }
 
   /** Gives whether the model fits well enough to recommend from. */
@@ -112,7 +131,7 @@ export class Scanner {
     const files = {
       [CALIBRATED]: text,
       "calibrate.json": jsonText(findings),
-      [CALIBRATION_REPORT]: await reportOf(page),
+      [CALIBRATION_REPORT]: await reportOf({ ...page, indexed: true }),
     };
     await saveFiles(this.pathOf(entry), files);
     entry.files = [CALIBRATION_REPORT, CALIBRATED];
@@ -120,34 +139,79 @@ export class Scanner {
     return findings.fit !== "poor";
   }
 
+  /** Gives whether a search could be made. */
   private async tune(
-    { object }: Chosen,
+    chosen: Chosen,
     entry: ScanEntry,
     recording: PulledRecording,
     threads: ScanThreads,
-  ): Promise<void> {
-    const { pull, guards } = this.options;
+  ): Promise<boolean> {
     const path = this.pathOf(entry, CALIBRATED);
-    const recommendation = await threads.tune({ path, guards });
-    const { tuning, replay } = recommendation;
-    const conclusion = scanConclusionOf(recommendation, entry, recording);
-    const settings = (tuning.best ?? tuning.nearest)?.settings;
-    const edited = (): KubeObject =>
-      editedAutoscaler(object, this.objects, { ...pull.set, ...settings }, new Problems()).object;
-    const manifest = conclusion.outcome === "change" ? changedManifest(object, edited()) : undefined;
+    const tuned = await threads.tune({ path, guards: this.options.guards });
+    if (!tuned) {
+      entry.reason = `Only the exact engine is right for this autoscaler, and it is too slow for a scan. \`hpa-sim tune ${shellQuote(path)}\` takes the time.`;
+      return false;
+    }
+    const { tuning, replay, container } = tuned;
+    const conclusion = scanConclusionOf(tuned, recording);
+    Object.assign(entry, conclusion, { risks: unionBy(tuning.risks, entry.risks, ({ kind }) => kind) });
+    const { files, shown } = this.changeFiles(chosen, entry, tuning.best?.settings ?? {}, container);
+    if (tuning.scheduled) files[SCHEDULED_FILE] = scheduledText(this.edited(chosen, tuning.scheduled.settings));
     const page = tunePage(tuning, {
-      manifest: manifest && { file: TUNED_FILE, ...manifest, flagged: [] },
-      replay: replayCommand(["test", path], {}, { after: { ...replay, ...settings }, seeds: tuning.scoredSeeds }),
+      manifest: shown && { file: TUNED_FILE, text: files[TUNED_FILE], shown, flagged: [] },
+      patch: files[PATCH_FILE],
+      replay: replayCommand(["test", path], {}, { after: replay, seeds: tuning.scoredSeeds }),
     });
-    await saveFiles(this.pathOf(entry), {
-      "tune.json": jsonText({ ...tuning, manifest: manifest ? TUNED_FILE : null }),
-      "report.html": await reportOf(page),
-      ...(manifest && { [TUNED_FILE]: manifest.text }),
-    });
-    Object.assign(entry, conclusion, { manifest: manifest?.shown ?? null });
-    entry.reason = reasonOf(entry, tuning);
+    const json = {
+      ...tuning,
+      best: tuning.best && { ...tuning.best, edits: entry.edits },
+      manifest: shown ? TUNED_FILE : null,
+    };
+    await this.save(
+      entry,
+      { ...files, "report.html": await reportOf({ ...page, indexed: true }) },
+      { "tune.json": jsonText(json) },
+    );
+    entry.reason = reasonOf(entry, tuned);
     entry.diagnostics.push(...tuning.warnings);
-    entry.files = [...(manifest ? [TUNED_FILE] : []), "report.html", ...entry.files];
+    return true;
+  }
+
+  private async answerPlainly(chosen: Chosen, entry: ScanEntry, { policy }: PulledRecording): Promise<void> {
+    const source = ScenarioSource.fromFile(this.pathOf(entry, SCENARIO_FILE));
+    const { entry: found, settings, container } = plainAnswer(source, entry.risks, policy.matchesManifest !== false);
+    Object.assign(entry, found);
+    await this.save(entry, this.changeFiles(chosen, entry, settings, container).files);
+    entry.reason = plainReasonOf(entry);
+  }
+
+  private edited({ object }: Chosen, settings: Settings): Autoscaler {
+    return editedAutoscaler(object, this.objects, inTurn(this.options.pull.set, settings), new Problems());
+  }
+
+  /** The scenario has only copies, so the change is made again in the user's own objects. It notes the edits in the entry. */
+  private changeFiles(
+    chosen: Chosen,
+    entry: ScanEntry,
+    settings: Settings,
+    container: string,
+  ): { files: Record<string, string>; shown?: ShownManifest } {
+    if (entry.outcome !== "change") return { files: {} };
+    const autoscaler = this.edited(chosen, settings);
+    const changed = objectsChangedBy(settings, [autoscaler], this.objects, container);
+    const { text, shown } = changedManifest(chosen.object, autoscaler.object);
+    Object.assign(entry, { manifest: shown, edits: changed.flatMap(editsIn) });
+    return { files: { ...(changed.length > 0 && { [PATCH_FILE]: patchText(changed) }), [TUNED_FILE]: text }, shown };
+  }
+
+  /** The page of the scan links to `linked`. */
+  private async save(
+    entry: ScanEntry,
+    linked: Record<string, string>,
+    others: Record<string, string> = {},
+  ): Promise<void> {
+    await saveFiles(this.pathOf(entry), { ...linked, ...others });
+    entry.files = [...Object.keys(linked), ...entry.files];
   }
 }
 

@@ -1,4 +1,4 @@
-// The two long steps of scanning an autoscaler. Each takes and gives plain data, so that it can run on any thread.
+// The long steps of scanning an autoscaler. Each takes and gives plain data, so that it can run on any thread.
 
 import { dirname } from "node:path";
 import type { Versions } from "../../engine/version.js";
@@ -15,7 +15,7 @@ import type { Findings } from "../calibrate/findings.js";
 import { calibratePage } from "../calibrate/page.js";
 import type { GuardOptions } from "../tune/guards/guards.js";
 import type { TunedAutoscaler } from "./recommend.js";
-import { calibrationEffort, recommend } from "./recommend.js";
+import { recommend } from "./recommend.js";
 
 export interface CalibrateOrder {
   /** The pulled scenario, and the command that its report suggests. */
@@ -47,7 +47,7 @@ export function calibrateStep({
   return replyOf(jobs, async (runner) => {
     const source = ScenarioSource.fromFile(path);
     const { scenario } = source.load();
-    const calibrated = await calibrate([source], runner, calibrationEffort(scenario));
+    const calibrated = await calibrate([source], runner, { isBrief: true });
     return {
       findings: { ...calibrated.findings, versions: versionsOf(scenario) },
       text: calibratedText(calibrated, dirname(path)),
@@ -56,7 +56,11 @@ export function calibrateStep({
   });
 }
 
-export function tuneStep({ path, guards, jobs }: TuneOrder & { jobs: number }): Promise<Reply<TunedAutoscaler>> {
+export function tuneStep({
+  path,
+  guards,
+  jobs,
+}: TuneOrder & { jobs: number }): Promise<Reply<TunedAutoscaler | undefined>> {
   return replyOf(jobs, async (runner) => recommend(ScenarioSource.fromFile(path), guards, runner));
 }
 

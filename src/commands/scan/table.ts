@@ -1,32 +1,37 @@
 // A scan as a table, for the terminal and for scan.csv.
 
+import type { Risk } from "../../checks/risks/risk.js";
+import { riskText } from "../../checks/risks/risk.js";
 import { safeText } from "../../messages/text.js";
 import { type Cell, csvText } from "../../output/csv.js";
 import { tableLines } from "../../output/table.js";
 import { paint } from "../../output/terminal.js";
-import type { Risk } from "../pull/risk-list.js";
-import { riskText } from "../pull/risk-list.js";
-import { changesText } from "../tune/verdict.js";
+import { changesText } from "../tune/advice/words.js";
 import { isAtRisk, type ScanEntry, type Standing } from "./entry.js";
-import { fullNameOf, savingText, scanHeadline, totalSavingLine } from "./words.js";
+import { costText, fullNameOf, savingText, scanHeadline, totalSavingLine } from "./words.js";
 
 export function scanLines(entries: ScanEntry[]): string[] {
   const rows = entries.map((entry) => [
     fullNameOf(entry),
     entry.outcome,
+    costText(entry),
     savingText(entry),
     entry.fit ?? "",
     entry.trust,
     entry.risks.flatMap((risk) => (risk.serious ? [riskText(risk)] : [])).join("; "),
   ]);
-  const notes = entries
-    .filter((entry) => entry.outcome !== "keep" || isAtRisk(entry))
-    .map((entry) => `${fullNameOf(entry)}: ${entry.reason}`);
+  const notes = entries.map((entry) =>
+    [
+      `${fullNameOf(entry)}:`,
+      entry.reason,
+      ...entry.findings.flatMap(({ kind, text }) => (kind === "lint" ? [] : text)),
+    ].join(" "),
+  );
   return [
     paint("bold", scanHeadline(entries)),
     ...[totalSavingLine(entries) ?? []].flat(),
     "",
-    ...tableLines([["autoscaler", "outcome", "saving", "fit", "trust", "at risk"], ...rows]),
+    ...tableLines([["autoscaler", "outcome", "cost", "saving", "fit", "trust", "at risk"], ...rows]),
     ...(notes.length > 0 ? ["", ...notes.map(safeText)] : []),
     "",
   ];
@@ -40,6 +45,10 @@ const RISK_COLUMNS: Record<Risk["kind"], string> = {
   flapping: "flaps",
   killedWork: "jobsKilled",
   failsObjectives: "objectivesFailed",
+  atCpuLimit: "secondsAtCpuLimit",
+  pinnedByMemory: "secondsPinnedByMemory",
+  aboveMemoryRequest: "secondsAboveMemoryRequest",
+  oomKilled: "oomKilled",
 };
 const STANDING: (keyof Standing)[] = ["meanPods", "peakReplicas", "podsStarted", "replicaChanges", "wait", "headroom"];
 const PLAIN = [
@@ -53,6 +62,9 @@ const PLAIN = [
   "saving",
   "podsSaved",
   "vcpuSaved",
+  "costPerMonth",
+  "savingPerMonth",
+  "listPrices",
 ] as const;
 
 export function scanCsv(entries: ScanEntry[]): Generator<string> {

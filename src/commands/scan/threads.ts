@@ -24,7 +24,7 @@ export class ScanThreads {
     return this.run("calibrateStep", steps.calibrateStep, order);
   }
 
-  tune(order: steps.TuneOrder): Promise<TunedAutoscaler> {
+  tune(order: steps.TuneOrder): Promise<TunedAutoscaler | undefined> {
     return this.run("tuneStep", steps.tuneStep, order);
   }
 

@@ -1,24 +1,28 @@
 // How the lines of a scan are worded, in the terminal, the page and the CSV alike.
 
+import { differenceWith, isEqual, lowerFirst } from "es-toolkit";
+import { monthlyText } from "../../checks/money.js";
+import type { Change } from "../../checks/risks/risk.js";
 import { formatNumber, plural, roundShare } from "../../messages/format.js";
 import { shortKey, shortValue } from "../../output/words/settings.js";
 import { sum } from "../../sim/statistics.js";
 import type { Findings } from "../calibrate/findings.js";
-import type { Risk } from "../pull/risk-list.js";
-import type { Change, Tuning } from "../tune/result.js";
-import { changesText, costText } from "../tune/verdict.js";
+import { additionText, changesText, isAddition, riskLines, savingWords } from "../tune/advice/words.js";
+import { scheduledLine } from "../tune/verdict.js";
 import { isAtRisk, type ScanEntry } from "./entry.js";
+import type { TunedAutoscaler } from "./recommend.js";
 
 export function fullNameOf({ namespace, name }: ScanEntry): string {
   return namespace === null ? name : `${namespace}/${name}`;
 }
 
 /** Empty unless a change is recommended. */
-export function savingText({ outcome, saving, podsSaved, vcpuSaved }: ScanEntry): string {
-  if (outcome !== "change") return "";
-  if (!saving) return "none";
-  const amount = vcpuSaved ? `${formatNumber(Math.abs(vcpuSaved))} vCPU` : plural(Math.abs(podsSaved ?? 0), "pod");
-  return `${saving < 0 ? "costs " : ""}${roundShare(Math.abs(saving))}${saving < 0 ? " more" : ""} (${amount})`;
+export function savingText(entry: ScanEntry): string {
+  return entry.outcome === "change" ? savingWords(entry, entry.listPrices).replace(/^saves /, "") : "";
+}
+
+export function costText({ costPerMonth, listPrices }: ScanEntry): string {
+  return costPerMonth === null ? "" : monthlyText(costPerMonth, listPrices);
 }
 
 export interface Totals {
@@ -29,11 +33,14 @@ export interface Totals {
   /** Means over the recordings, summed over the changes that are recommended. */
   podsSaved: number;
   vcpuSaved: number;
+  /** Over the autoscalers whose pods have a price. */
+  costPerMonth: number;
+  savingPerMonth: number;
 }
 
 export function totalsOf(entries: ScanEntry[]): Totals {
   const count = (outcome: ScanEntry["outcome"]): number => entries.filter((entry) => entry.outcome === outcome).length;
-  const total = (key: "podsSaved" | "vcpuSaved"): number =>
+  const total = (key: "podsSaved" | "vcpuSaved" | "costPerMonth" | "savingPerMonth"): number =>
     Number(sum(entries.map((entry) => entry[key] ?? 0)).toFixed(3));
   return {
     atRisk: entries.filter(isAtRisk).length,
@@ -42,6 +49,8 @@ export function totalsOf(entries: ScanEntry[]): Totals {
     unknown: count("unknown"),
     podsSaved: total("podsSaved"),
     vcpuSaved: total("vcpuSaved"),
+    costPerMonth: total("costPerMonth"),
+    savingPerMonth: total("savingPerMonth"),
   };
 }
 
@@ -57,47 +66,81 @@ export function scanHeadline(entries: ScanEntry[]): string {
 
 const SHORT_NAMES: Record<string, string | undefined> = {
   "hpa.minReplicas": "minimum",
+  "hpa.maxReplicas": "maximum",
+  "pods.requests.cpu": "CPU request",
+  "pods.requests.memory": "memory request",
+  "pods.limits.cpu": "CPU limit",
+  "pods.limits.memory": "memory limit",
+  "pods.gracePeriod": "grace period (s)",
   "hpa.behavior.scaleDown.stabilizationWindowSeconds": "scale-down window (s)",
   "hpa.behavior.scaleUp.stabilizationWindowSeconds": "scale-up window (s)",
   "hpa.behavior.scaleDown.policies": "scale-down rate",
 };
 
 /** For a table's cell, which has no room for the whole key. */
-export function briefChange({ key, from, to }: Change): string {
+export function briefChange(change: Change): string {
+  const { key, from, to } = change;
+  if (isAddition(change)) return additionText(change);
   return `${SHORT_NAMES[key] ?? shortKey(key)}: ${from === null ? "" : `${shortValue(from)} → `}${shortValue(to)}`;
 }
 
 export function totalSavingLine(entries: ScanEntry[]): string | undefined {
-  const { change, podsSaved, vcpuSaved } = totalsOf(entries);
-  if (change === 0 || podsSaved === 0) return undefined;
-  const vcpu = vcpuSaved * podsSaved > 0 ? `, which request ${formatNumber(Math.abs(vcpuSaved))} vCPU` : "";
-  const pods = `${formatNumber(Math.abs(podsSaved))} ${podsSaved > 0 ? "fewer" : "more"} pods`;
-  return `With ${change > 1 ? "every change" : "that change"} made, the recorded traffic would need ${pods} on average${vcpu}.`;
+  const { change, podsSaved, costPerMonth, savingPerMonth } = totalsOf(entries);
+  const made = `With ${change > 1 ? "every change" : "that change"} made`;
+  if (costPerMonth === 0)
+    return podsSaved === 0
+      ? undefined
+      : `${made}, the recorded traffic would need ${formatNumber(Math.abs(podsSaved))} ${podsSaved > 0 ? "fewer" : "more"} pods on average.`;
+  const isListPrice = entries.some(({ listPrices }) => listPrices);
+  const today = `The pods cost ${monthlyText(costPerMonth, isListPrice)}${isListPrice ? " at list prices" : ""}.`;
+  const end = (side: "low" | "high"): number =>
+    sum(
+      entries.map((entry) =>
+        entry.savingRange ? entry.savingRange[side] * (entry.costPerMonth ?? 0) : (entry.savingPerMonth ?? 0),
+      ),
+    ) / costPerMonth;
+  const total = {
+    saving: savingPerMonth / costPerMonth,
+    savingPerMonth,
+    savingRange: { low: end("low"), high: end("high") },
+  };
+  return change === 0 ? today : `${today} ${made}, the cluster ${savingWords(total, isListPrice)}.`;
 }
 
 export function poorFitReason({ series: [worst] }: Findings): string {
   const miss = worst?.after ? ` Its worst error is ${roundShare(worst.after)}, in ${worst.key}.` : "";
-  return `The model does not fit the recording, so nothing is recommended.${miss} State what you know with --set, such as work.concurrency.`;
+  return `The model does not fit the recording, so no other policy can be judged.${miss} State what you know with --set, such as work.concurrency.`;
 }
 
-/** For the risks that no change of the tuned settings removes. */
-const ADVICE: Partial<Record<Risk["kind"], string>> = {
-  atMax: " A scan never raises maxReplicas: `hpa-sim plan` shows what more load needs.",
-  killedWork:
-    " To let jobs finish when their pod is removed, give the workload a longer terminationGracePeriodSeconds.",
-};
+/** The risks with their fixes, and then why the search ended as it did. */
+export function reasonOf(entry: ScanEntry, { tuning, unchecked }: TunedAutoscaler): string {
+  const { best, nearest, today, objectivesStated } = tuning;
+  const service = unchecked
+    ? "keeps within what was recorded"
+    : objectivesStated
+      ? "meets the objectives"
+      : "gives service no worse than today's";
+  const answer = !best
+    ? `No policy that was tried ${service} and passes the guards. The nearest ${nearest?.rejected}.`
+    : entry.outcome === "keep"
+      ? `No policy that was tried ${service}, passes the guards and is clearly cheaper.`
+      : `${today.rejected && objectivesStated ? `Today's policy ${today.rejected}. ` : ""}${changeText(entry)} That ${service}, and ${savingWords(entry, entry.listPrices)}.`;
+  return [...riskLines(entry.risks, entry.listPrices), answer, ...tuning.doubts, scheduledLine(tuning) ?? []]
+    .flat()
+    .join(" ");
+}
 
-/** Why the search ended as it did. */
-export function reasonOf(
-  { outcome, changes, objectivesStated, risks }: ScanEntry,
-  { best, nearest, today }: Tuning,
-): string {
-  const service = objectivesStated ? "meets the objectives" : "gives service no worse than today's";
-  const advice = risks.map(({ kind, serious }) => (serious && ADVICE[kind]) || "").join("");
-  if (outcome === "keep")
-    return `No policy that was tried ${service}, passes the guards and is clearly cheaper.${advice}`;
-  if (outcome === "unknown" || !best)
-    return `No policy that was tried ${service} and passes the guards. The nearest ${nearest?.rejected}.${advice}`;
-  const why = today.rejected ? `Today's policy ${today.rejected}. ` : "";
-  return `${why}Change ${changesText(changes)}. That ${service}, and ${costText(best)}.${advice}`;
+/** The entry's reason so far says why there is no model. */
+export function plainReasonOf(entry: ScanEntry): string {
+  const answer =
+    entry.outcome === "change" ? [`${changeText(entry)} That ${savingWords(entry, entry.listPrices)}.`] : [];
+  return [...riskLines(entry.risks, entry.listPrices), ...answer, entry.reason].join(" ");
+}
+
+/** Those that the fixes have not named already. */
+function changeText({ changes, risks }: ScanEntry): string {
+  const named = risks.flatMap(({ fix }) => fix?.changes ?? []);
+  const rest = differenceWith(changes, named, isEqual);
+  if (rest.length === changes.length) return `${changesText(changes)}.`;
+  return rest.length > 0 ? `Also ${lowerFirst(changesText(rest))}.` : "Change nothing else.";
 }

@@ -18,13 +18,18 @@ export interface Saving extends Interval {
   mayBeChance: boolean;
 }
 
-/** How much less `cheaper` costs than `other` on the same seeds, as a share of today's cost. */
-export function savingOf(evaluator: Evaluator, cheaper: Candidate, other: Candidate): Saving | undefined {
+/** How much less `cheaper` costs than `other` on the same seeds, as a share of the cost of `today`. */
+export function savingOf(
+  evaluator: Evaluator,
+  cheaper: Candidate,
+  other: Candidate,
+  today = evaluator.base,
+): Saving | undefined {
   const seeds = Math.min(cheaper.trials.length, other.trials.length);
   const [before, after] = [other, cheaper].map(({ trials }) =>
     trials.slice(0, seeds).map(({ figures }) => figures[evaluator.costKey]),
   );
-  const saving = differenceOf(before, after, evaluator.cost(evaluator.today, seeds));
+  const saving = differenceOf(before, after, evaluator.cost(today, seeds));
   return saving && Number.isFinite(saving.mean)
     ? { ...saving, mayBeChance: !isClear(saving, { seeds, mode: "closed-loop" }) }
     : undefined;
@@ -44,7 +49,7 @@ export async function failureRateOf(
   rejection: Rejection,
   winner: Candidate,
 ): Promise<FailureRate> {
-  if (rejection.by === "invalid" || rejection.by === "engine") return { failed: 0, seeds: 0, certain: true };
+  if (rejection.by === "invalid" || "why" in rejection) return { failed: 0, seeds: 0, certain: true };
   const allSeeds = winner.trials.length;
   const winners = await Promise.all(countUp(allSeeds).map((index) => failsOn(evaluator, winner, rejection, index)));
   const rate = { failed: 0, seeds: 0, certain: false };
@@ -71,7 +76,7 @@ async function failsOn(
   if (rejection.by !== "loss" && rejection.by !== "churn")
     return trials[place] ? failsAny(trials[place]) : !(await evaluator.experiment.passes(settings, [place]));
   const [key, factor] = rejection.by === "loss" ? [rejection.key, 1] : [CHURN_KEY, evaluator.guards.churn ?? 1];
-  const value = factor * (evaluator.today.trials[place].figures[key] ?? 0);
+  const value = factor * (evaluator.base.trials[place].figures[key] ?? 0);
   const { figures } = await evaluator.experiment.trial(settings, place, [{ key, value }]);
   return !Object.hasOwn(figures, key) || (figures[key] ?? 0) > value;
 }

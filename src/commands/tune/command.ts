@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { patchText } from "../../input/manifest/object-edits.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import type { Answer } from "../../output/answer.js";
 import { PageFolder } from "../../output/page-folder.js";
@@ -19,8 +20,9 @@ import { replayCommand } from "../shared/replay-command.js";
 import { withRunner } from "../shared/with-runner.js";
 import { addGuardFlags } from "./guards/flags.js";
 import type { GuardOptions } from "./guards/guards.js";
-import { tunedManifest } from "./manifest.js";
+import { changedObjects, PATCH_FILE, SCHEDULED_FILE, scheduledText, tunedManifest } from "./manifest.js";
 import { rangeTable, tunePage } from "./page.js";
+import { replaySettings } from "./result.js";
 import { tune } from "./tune.js";
 
 /** What a shell reports of a command that Ctrl-C ended. */
@@ -37,11 +39,15 @@ export function addTune(program: Command): void {
     .description(
       "Find the cheapest policy that meets `expect` and is safe to ship, and write it into a copy of your manifest",
     )
-    .argument("<scenario>", "a closed loop with expectations")
-    .option("--vary <key=values>", `${VARY_HELP} (default: the target, minimum, windows and scale-down rate)`, collect)
+    .argument("<scenario>", "a closed loop; with no `expect`, service must be no worse than today's")
+    .option(
+      "--vary <key=values>",
+      `${VARY_HELP} (default: a fix for each risk, and then the policy and the requests)`,
+      collect,
+    )
     .option("--exhaustive", "try every point of the grid");
   addCommonFlags(addGuardFlags(command), {
-    seeds: `the seeds of the search; as many fresh ones, at least 5, confirm it (default: ${DEFAULT_SEEDS})`,
+    seeds: `the seeds of the search; as many fresh ones, at least 2, confirm it (default: ${DEFAULT_SEEDS}, or 1 for a slow scenario with no --vary)`,
   })
     .addHelpText(
       "after",
@@ -56,11 +62,13 @@ export function addTune(program: Command): void {
 }
 
 async function run(path: string, flags: Flags): Promise<Answer> {
-  const { seeds = DEFAULT_SEEDS, jobs, exhaustive, guards, churn, headroom } = flags;
+  const { seeds, jobs, exhaustive, guards, churn, headroom } = flags;
   const axes = flags.vary && readAxes(flags.vary);
   const variants = new Variants(ScenarioSource.fromFile(path), loadOptionsOf(flags));
   const { name } = variants.today;
-  const folder = new PageFolder("tune", name, flags, { sometimes: ["tuned.yaml", "tuned.json"] });
+  const folder = new PageFolder("tune", name, flags, {
+    sometimes: ["tuned.yaml", "tuned.json", PATCH_FILE, SCHEDULED_FILE],
+  });
   const tuning = await untilCtrlC((signal) =>
     withRunner(name, { jobs, signal }, (runner) =>
       tune(variants, runner, { axes, seeds, exhaustive, guards, churn, headroom }),
@@ -75,14 +83,20 @@ async function run(path: string, flags: Flags): Promise<Answer> {
       exitCode: INTERRUPTED,
     };
   }
-  const { best, nearest, scoredSeeds, interrupted } = tuning;
+  const { best, scoredSeeds, interrupted } = tuning;
   const manifest = best ? tunedManifest(variants, best.settings) : undefined;
-  const after = { ...(best ?? nearest)?.settings, ...variants.leftOut };
-  const replay = replayCommand(["test", path], flags, { after, seeds: scoredSeeds });
+  const changed = best?.changes.length ? changedObjects(variants, best.settings) : [];
+  const patch = changed.length > 0 ? patchText(changed) : undefined;
+  const scheduled = tuning.scheduled && scheduledText(variants.load(tuning.scheduled.settings).autoscalers[0]);
+  const replay = replayCommand(["test", path], flags, { after: replaySettings(tuning, variants), seeds: scoredSeeds });
   return folder.answer({
-    page: tunePage(tuning, { manifest, replay }),
+    page: tunePage(tuning, { manifest, patch, replay }),
     json: { ...tuning, manifest: manifest?.file ?? null },
-    files: manifest && { [manifest.file]: manifest.text },
+    files: {
+      ...(manifest && { [manifest.file]: manifest.text }),
+      ...(patch && { [PATCH_FILE]: patch }),
+      ...(scheduled && { [SCHEDULED_FILE]: scheduled }),
+    },
     table: rangeTable(tuning),
     replay,
     exitCode: interrupted ? INTERRUPTED : best ? 0 : 1,

@@ -1,16 +1,27 @@
 // Turns what a search has found into the contents of tune.json.
 
+import { pick } from "es-toolkit";
 import { waitKeyOf } from "../../checks/figures.js";
+import { perMonth } from "../../checks/money.js";
 import { capsFleet, unboundedWait } from "../../checks/objectives.js";
+import type { Risk } from "../../checks/risks/risk.js";
+import { metricsOf } from "../../engine/policy.js";
+import type { Range } from "../../engine/result.js";
 import { versionsOf } from "../../engine/version.js";
+import { formatPath } from "../../input/files/field.js";
+import { editsIn } from "../../input/manifest/object-edits.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { firstOfEachCode, Problems } from "../../messages/problems.js";
-import { mean, sum, tidy } from "../../sim/statistics.js";
+import { maxOf, mean, minOf, sum, tidy } from "../../sim/statistics.js";
 import { gridSize } from "../../trials/grid.js";
+import type { Score } from "../../trials/score.js";
 import { fingerprint, type Variants } from "../../trials/variants.js";
+import { changesOf } from "./advice/proven-fixes.js";
 import { savingOf } from "./chance.js";
+import { doubtsOf } from "./doubts.js";
 import type { GuardReport } from "./guards/costs.js";
+import { changedObjects } from "./manifest.js";
 import type { Nearest } from "./nearest.js";
 import type { TuneRequest } from "./request.js";
 import type { Best, Tuning } from "./result.js";
@@ -23,6 +34,10 @@ import { rankingOf } from "./search/ranking.js";
 /** What is known so far. An interrupted search is reported from it too. */
 export interface SearchState {
   whole: Evaluator;
+  /** Without the fixes. If there are none, it is the base. */
+  today: Candidate;
+  /** For an HPA, a ScaledObject with a schedule that would save more than the winner. */
+  scheduled?: Candidate;
   days?: Evaluator;
   interrupted: boolean;
   /** Set once the final has ended. */
@@ -39,20 +54,37 @@ export interface SearchState {
 
 /** The best policy so far, and the evaluator that has its runs. */
 function leaderOf({ whole, days, winner, final }: SearchState): [Evaluator, Candidate | undefined] {
-  const leader = [winner, final?.leader, rankingOf(whole)[0]].find((each) => each && each !== whole.today);
+  const leader = [winner, final?.leader, rankingOf(whole)[0]].find((each) => each && each !== whole.base);
   const onDays = !leader && !final && days && rankingOf(days).at(0);
-  if (onDays && onDays !== days.today) return [days, onDays];
+  if (onDays && onDays !== days.base) return [days, onDays];
   return [whole, winner ?? leader ?? rankingOf(whole).at(0)];
 }
 
 export function conclusionOf(request: TuneRequest, findings: SearchState, runs: number): Tuning {
-  const { variants, axes, values, allSeeds, options } = request;
+  const { variants, axes, values, seeds, allSeeds, diagnosis, objectivesStated } = request;
   const { today: scenario } = variants;
   const { whole, days, nearest, headroom, interrupted } = findings;
   const [evaluator, winner] = interrupted ? leaderOf(findings) : [whole, findings.winner];
-  const { today, costKey } = evaluator;
+  const { costKey } = evaluator;
+  const today = evaluator === whole ? findings.today : evaluator.base;
   const scoredSeeds = nearest?.seeds ?? Math.min(today.trials.length, (winner ?? today).trials.length);
-  const best = winner ? { ...bestOf(request, evaluator, winner, scoredSeeds), headroom: headroom.best } : null;
+  const priced = (candidate: Candidate): Omit<Best, "headroom" | "savingRange" | "edits"> =>
+    bestOf(request, evaluator, candidate, today, scoredSeeds);
+  const found = winner && priced(winner);
+  const savingRange = found?.changes.length ? widest([found.savingInterval, findings.plausible?.saving]) : null;
+  const best = found
+    ? {
+        ...found,
+        savingRange,
+        edits: changedObjects(variants, found.settings).flatMap(editsIn),
+        headroom: headroom.best,
+      }
+    : null;
+  const costOf = ({ figures }: Score): number | null =>
+    typeof figures.cost === "number" && evaluator === whole ? perMonth(figures.cost, scenario) : null;
+  const todays = evaluator.score(today, scoredSeeds);
+  const failed = objectivesStated ? todays.expectations.filter(({ passed }) => !passed).length : 0;
+  const fails: Risk[] = failed > 0 ? [{ kind: "failsObjectives", amount: failed, share: null, serious: true }] : [];
   const waitKey = waitKeyOf(scenario);
   const tried = evaluator.tried.sort(
     (a, b) => a.places.map((place, axis) => place - b.places[axis]).find(Boolean) ?? 0,
@@ -66,8 +98,8 @@ export function conclusionOf(request: TuneRequest, findings: SearchState, runs: 
     outcome: best ? (best.changes.length > 0 ? "change" : "keep") : "none",
     interrupted,
     seed: scenario.seed,
-    seeds: options.seeds,
-    freshSeeds: allSeeds - options.seeds,
+    seeds,
+    freshSeeds: allSeeds - seeds,
     scoredSeeds,
     costKey,
     waitKey,
@@ -75,8 +107,16 @@ export function conclusionOf(request: TuneRequest, findings: SearchState, runs: 
       key,
       values: own.map((value) => (value === undefined ? values[key] : value)),
     })),
-    today: { ...evaluator.score(today, scoredSeeds), headroom: headroom.today, rejected: whyNot(today) },
+    objectives: scenario.expect.map(({ text }) => text),
+    objectivesStated,
+    risks: [...diagnosis.risks.map((risk) => withFinalValues(risk, best)), ...fails],
+    findings: diagnosis.findings,
+    doubts: doubtsOf(request, best),
+    today: { ...todays, costPerMonth: costOf(todays), headroom: headroom.today, rejected: whyNot(today) },
     best,
+    scheduled: findings.scheduled
+      ? pick(priced(findings.scheduled), ["settings", "changes", "saving", "savingPerMonth"])
+      : null,
     headroom: { most: headroom.most, setAside: scenario.expect.filter(capsFleet).map(({ text }) => text) },
     guards: findings.guards,
     plausible: findings.plausible,
@@ -119,40 +159,64 @@ export function conclusionOf(request: TuneRequest, findings: SearchState, runs: 
     inputs: scenario.inputs,
     warnings: [
       ...scenario.warnings,
-      ...variants.backtestWarnings(whole.score(whole.today, allSeeds).figures),
+      ...variants.backtestWarnings(whole.score(findings.today, allSeeds).figures),
       ...warningsOf(request, winner ?? today),
-      ...lossWarnings([...all.values()]),
+      ...(objectivesStated ? lossWarnings([...all.values()]) : []),
     ],
   };
 }
 
 function bestOf(
-  { variants, values }: TuneRequest,
+  { variants, todays }: TuneRequest,
   evaluator: Evaluator,
   winner: Candidate,
+  today: Candidate,
   seeds: number,
-): Omit<Best, "headroom"> {
+): Omit<Best, "headroom" | "savingRange" | "edits"> {
   const settings = needed(variants, winner.settings);
-  const changes = Object.entries(settings).map(([key, to]) => ({
-    key,
-    from: values[key] ?? variants.today.inputs.find((input) => input.key === key)?.value ?? null,
-    to,
-  }));
-  const saving = savingOf(evaluator, winner, evaluator.today);
+  const stated = Object.fromEntries(variants.today.inputs.map(({ key, value }) => [key, value]));
+  // A policy that has lost a metric names the target of the other without that metric's name.
+  const left = metricsOf(evaluator.scenarioOf(winner).targets[0].policy).at(0)?.name ?? "";
+  const changes = changesOf(settings, {
+    "hpa.target": todays[formatPath(["hpa", "target", left])],
+    ...stated,
+    ...todays,
+  });
+  const saving = savingOf(evaluator, winner, today, today);
   const measured = changes.length > 0 && saving;
+  const isWhole = evaluator.costKey === "cost" && !evaluator.experiment.options.stretches;
   return {
     settings,
     changes,
     saving: saving?.mean ?? null,
+    savingPerMonth: saving && isWhole ? perMonth(saving.mean * evaluator.cost(today, seeds), variants.today) : null,
     savingInterval: measured && seeds > 1 ? { low: saving.low, high: saving.high } : null,
     savingMayBeChance: Boolean(measured && saving.mayBeChance),
     ...evaluator.score(winner, seeds),
   };
 }
 
+function widest(spans: (Range | null | undefined)[]): Range | null {
+  const known = spans.flatMap((span) => span ?? []);
+  return known.length > 0
+    ? { low: minOf(known.map(({ low }) => low)), high: maxOf(known.map(({ high }) => high)) }
+    : null;
+}
+
+/** A later step may have moved a setting of a fix on, or back to today's value. */
+function withFinalValues(risk: Risk, best: Best | null): Risk {
+  if (!risk.fix || !best) return risk;
+  const changes = risk.fix.changes.flatMap(({ key }) => best.changes.find((change) => change.key === key) ?? []);
+  return { ...risk, fix: { ...risk.fix, changes } };
+}
+
 /** Drops each setting without which the scenario is the very same. One at a time: two may stand in for each other. */
 function needed(variants: Variants, settings: Settings): Settings {
-  const idOf = (set: Settings): string => fingerprint(new Problems().attempt(() => variants.with(set)));
+  // The load is the same for all, and too large to hash many times.
+  const idOf = (set: Settings): string => {
+    const variant = new Problems().attempt(() => variants.with(set));
+    return fingerprint(variant && { ...variant, stages: variant.stages.map((stage) => ({ ...stage, load: [] })) });
+  };
   const id = idOf(settings);
   return Object.keys(settings).reduce((kept, key) => {
     const { [key]: _, ...others } = kept;

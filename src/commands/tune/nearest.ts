@@ -19,7 +19,7 @@ export interface Nearest extends Score {
 export async function nearestOf(evaluator: Evaluator, count: number, allSeeds: number): Promise<Nearest> {
   const run = byMiss(evaluator);
   const finalists = run.slice(0, count);
-  const seeds = evaluator.today.trials.length > evaluator.seeds ? allSeeds : evaluator.seeds;
+  const seeds = evaluator.base.trials.length > evaluator.seeds ? allSeeds : evaluator.seeds;
   await Promise.all(finalists.map((candidate) => evaluator.complete(candidate, seeds)));
   const scored = finalists.map((candidate) => ({ ...candidate, score: evaluator.score(candidate, seeds) }));
   const [{ settings, rejected, score }] = scored.sort(

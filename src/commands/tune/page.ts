@@ -1,3 +1,4 @@
+import { upperFirst } from "es-toolkit";
 import { formatFigure } from "../../checks/judge.js";
 import { FIGURES } from "../../engine/figures.js";
 import { RULES } from "../../lint/rules.js";
@@ -9,18 +10,21 @@ import { costTitle, seedsText, settingsText, shortKey, shortValue } from "../../
 import type { Score } from "../../trials/score.js";
 import { guardTable } from "./guards/words.js";
 import type { TunedManifest } from "./manifest.js";
+import { PATCH_FILE } from "./manifest.js";
 import type { Tuning } from "./result.js";
 import { headroomText, tuneVerdict } from "./verdict.js";
 
 export interface TuneAnswer {
   manifest?: TunedManifest;
+  patch?: string;
   replay?: string;
 }
 
-export function tunePage(tuning: Tuning, { manifest, replay }: TuneAnswer = {}): Page {
+export function tunePage(tuning: Tuning, { manifest, patch, replay }: TuneAnswer = {}): Page {
   const { name, guards, seed, rangeSeeds } = tuning;
   const table = rangeTable(tuning);
   const sections: (Section | undefined | false | "")[] = [
+    patch && { title: "The change", text: [`This is ${PATCH_FILE}.`], code: patch },
     manifest && {
       title: "The autoscaler",
       text: manifest.shown.changedLines.length > 0 ? ["The changed lines are marked."] : [],
@@ -59,14 +63,24 @@ export function tunePage(tuning: Tuning, { manifest, replay }: TuneAnswer = {}):
   };
 }
 
-function toneOf({ best, interrupted, answerEngine, engineCheck, calibration, warnings }: Tuning): Page["tone"] {
+function toneOf({
+  best,
+  risks,
+  doubts,
+  interrupted,
+  answerEngine,
+  engineCheck,
+  calibration,
+  warnings,
+}: Tuning): Page["tone"] {
   if (interrupted) return "neutral";
   if (!best) return "fail";
   const doubtful = (answerEngine === "batched" && !engineCheck?.agrees) || calibration?.fit === "poor";
   const refused = RULES.some(
     ({ name, severity }) => severity === "error" && warnings.some(({ code }) => code === name),
   );
-  return doubtful || refused ? "warn" : "pass";
+  const isAtRisk = risks.some(({ serious, fix, kind }) => serious && !fix && kind !== "failsObjectives");
+  return doubtful || refused || isAtRisk || doubts.length > 0 ? "warn" : "pass";
 }
 
 /** The tuned policy's figures, with today's below them. With no change, today's alone. */
@@ -81,10 +95,11 @@ function tilesOf(tuning: Tuning): Page["figures"] {
       ? { label, value: read(tuned), detail: `today ${read(today)}` }
       : { label, value: read(today), detail: "today" };
   return [
-    tile(
-      costTitle(tuning).replace(/^./, (letter) => letter.toUpperCase()),
-      ({ figures }) => formatNumber(figures[costKey] ?? 0),
-    ),
+    today.costPerMonth === null
+      ? tile(upperFirst(costTitle(tuning)), ({ figures }) => formatNumber(figures[costKey] ?? 0))
+      : tile(`A month's ${costTitle(tuning)}`, ({ figures }) =>
+          formatNumber(((today.costPerMonth ?? 0) * (figures.cost ?? 0)) / (today.figures.cost || 1)),
+        ),
     tile(waitKey, ({ figures }) => formatFigure(waitKey, figures[waitKey] ?? null)),
     ...(["pods.started", "replicas.changes", "replicas.max"] as const).map((key) =>
       tile(FIGURES[key].label, ({ figures }) => formatNumber(figures[key] ?? 0)),

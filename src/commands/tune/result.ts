@@ -1,29 +1,31 @@
 // What `tune` found. It is written as tune.json.
 
+import type { Finding } from "../../checks/risks/findings.js";
+import type { Change, Risk } from "../../checks/risks/risk.js";
 import type { EngineCheck, Range } from "../../engine/result.js";
 import type { Engine, InputRecord, Scenario } from "../../engine/scenario.js";
 import type { Versions } from "../../engine/version.js";
+import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import type { Axis } from "../../trials/grid.js";
 import type { Score } from "../../trials/score.js";
+import type { Variants } from "../../trials/variants.js";
 import type { GuardReport } from "./guards/costs.js";
 import type { Nearest } from "./nearest.js";
 import type { SafeRange } from "./safe-range.js";
 import type { Rejection } from "./search/candidate.js";
-
-export interface Change {
-  key: string;
-  /** Null if it is not known. */
-  from: unknown;
-  to: unknown;
-}
 
 export interface Best extends Score {
   settings: Settings;
   changes: Change[];
   /** A share of today's cost. */
   saving: number | null;
+  /** The same in money. Null if the pods have no price. */
+  savingPerMonth: number | null;
+  /** The least and the most over the seeds and the plausible values. */
+  savingRange: Range | null;
+  edits: ObjectEdit[];
   /** Its 95% interval over the seeds. Null if nothing changes, or there was only one seed. */
   savingInterval: Range | null;
   savingMayBeChance: boolean;
@@ -48,12 +50,20 @@ export interface Tuning {
   costKey: string;
   waitKey: string;
   axes: Axis[];
+  /** What the policy was tuned to, and whether the user stated that. */
+  objectives: string[];
+  objectivesStated: boolean;
+  risks: Risk[];
+  findings: Finding[];
+  doubts: string[];
   /**
    * `headroom` is the largest share of more load that was tried and passed, and 0 if none did. It is null if the
    * search was stopped before it was measured.
    */
-  today: Score & { headroom: number | null; rejected: string | null };
+  today: Score & { costPerMonth: number | null; headroom: number | null; rejected: string | null };
   best: Best | null;
+  /** For an HPA: what a ScaledObject with a schedule would save in its place, if that is clearly more. */
+  scheduled: Pick<Best, "settings" | "changes" | "saving" | "savingPerMonth"> | null;
   /** The largest share of more load that was tried, and the expectations that are set aside under more load. */
   headroom: { most: number; setAside: string[] };
   guards: GuardReport[];
@@ -80,4 +90,14 @@ export interface Tuning {
   }[];
   inputs: InputRecord[];
   warnings: Diagnostic[];
+}
+
+/** The settings with which `test` runs the answer as the search did. */
+export function replaySettings(
+  { best, nearest, objectives, objectivesStated, engine }: Tuning,
+  { leftOut }: Variants,
+): Settings {
+  // Bounds that come from one engine's figures hold only on that engine.
+  const taken = objectivesStated ? {} : { expect: objectives, ...(engine === "batched" && { engine }) };
+  return { ...(best ?? nearest)?.settings, ...leftOut, ...taken };
 }

@@ -2,34 +2,41 @@
 
 import { formatFigure } from "../../checks/judge.js";
 import type { Range } from "../../engine/result.js";
+import { isOfWorkload } from "../../input/manifest/workload-edits.js";
+import { hasListPrices } from "../../input/scenario/price.js";
 import { formatNumber, formatShare, plural, roundShare } from "../../messages/format.js";
 import { calibrationLine } from "../../output/words/calibration.js";
 import { describeEngineCheck } from "../../output/words/engine.js";
-import {
-  costChangeText,
-  figuresText,
-  seedsText,
-  settingsText,
-  shortKey,
-  shortValue,
-} from "../../output/words/settings.js";
+import { costChangeText, figuresText, seedsText, settingsText, shortKey } from "../../output/words/settings.js";
 import { describeFailures } from "../../trials/score.js";
 import type { FigureValues } from "../../trials/trial.js";
+import { additionText, changesText, riskLines, savingWords } from "./advice/words.js";
+import { isWide } from "./doubts.js";
 import { guardLines, listed } from "./guards/words.js";
-import { isOfAutoscaler, type TunedManifest } from "./manifest.js";
-import type { Best, Change, Tuning } from "./result.js";
+import { isOfAutoscaler, PATCH_FILE, SCHEDULED_FILE, type TunedManifest } from "./manifest.js";
+import type { Best, Tuning } from "./result.js";
 import { GUARD_NAMES } from "./search/candidate.js";
 
 export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined): string[] {
-  const { best, today, outcome } = tuning;
-  const failure = today.passed ? today.rejected : `fails ${describeFailures(today.expectations)}`;
+  const { best, today, outcome, objectivesStated } = tuning;
+  const isListPrice = hasListPrices(tuning.inputs);
+  const failure = today.passed || !objectivesStated ? today.rejected : `fails ${describeFailures(today.expectations)}`;
   const todayLine = `Today: ${policyText(today.figures, today.headroom, tuning)}.${failure ? ` It ${failure}${today.passed ? "" : " on its worst seed"}.` : ""}`;
   const lines = [
     `${tuning.name}: ${headlineOf(tuning)}`,
+    ...riskLines(tuning.risks, isListPrice),
     ...(best && outcome === "change"
-      ? [`Change ${changesText(best.changes)}.`, `Tuned: ${policyText(best.figures, best.headroom, tuning)}.`]
+      ? [
+          `${changesText(best.changes)}.${moneyLine(best, isListPrice)}`,
+          `Tuned: ${policyText(best.figures, best.headroom, tuning)}.`,
+        ]
       : nearestLines(tuning)),
     todayLine,
+    ...tuning.doubts,
+    scheduledLine(tuning),
+    ...tuning.findings.flatMap(({ kind, text }) => (kind === "lint" ? [] : text)),
+    !objectivesStated &&
+      `The scenario has no \`expect\`, so the objective is service no worse than today's in the model: ${listed(tuning.objectives)}.`,
     meaningLine(tuning),
     ...guardLines(tuning),
     calibrationLine(tuning.calibration),
@@ -41,7 +48,20 @@ export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined)
   return lines.filter((line) => typeof line === "string");
 }
 
-function headlineOf({ outcome, interrupted, best, nearest, today }: Tuning): string {
+function moneyLine(best: Best, isListPrice: boolean): string {
+  const isSure = best.savingPerMonth !== null && !best.savingMayBeChance;
+  return isSure || isWide(best.savingRange)
+    ? ` That ${savingWords(best, isListPrice)}${isListPrice ? ", at list prices" : ""}.`
+    : "";
+}
+
+export function scheduledLine({ scheduled, inputs }: Pick<Tuning, "scheduled" | "inputs">): string | undefined {
+  const schedule = scheduled?.changes.find(({ key }) => key === "hpa.schedule");
+  if (!scheduled || !schedule) return undefined;
+  return `With KEDA, ${SCHEDULED_FILE} would ${additionText(schedule)} and fewer at other times, which ${savingWords({ ...scheduled, savingRange: null }, hasListPrices(inputs))}.`;
+}
+
+function headlineOf({ outcome, interrupted, best, nearest, today, risks }: Tuning): string {
   if (interrupted)
     return best && outcome === "change"
       ? `the search was stopped, and the best policy so far ${costText(best)}`
@@ -51,21 +71,17 @@ function headlineOf({ outcome, interrupted, best, nearest, today }: Tuning): str
     return `no policy that was tried meets ${neverMet.length > 0 ? neverMet.join(", or ") : "all that is asked at once"}`;
   }
   if (outcome === "keep") return "keep today's policy, because no policy that was tried passes and is clearly cheaper";
+  if (risks.some(({ fix }) => fix))
+    return `today's policy is at risk, and the cheapest one found that fixes it ${costText(best)}`;
   return today.rejected
     ? `today's policy does not pass, and the cheapest one found that does ${costText(best)}`
     : `the cheapest policy found that passes ${costText(best)}`;
 }
 
-export function costText({ saving, savingMayBeChance }: Pick<Best, "saving" | "savingMayBeChance">): string {
+function costText({ saving, savingMayBeChance, savingRange }: Best): string {
+  if (isWide(savingRange) && !savingMayBeChance)
+    return savingWords({ saving, savingRange, savingPerMonth: null }, false);
   return costChangeText(-(saving ?? 0), !savingMayBeChance);
-}
-
-export function changesText(changes: Change[]): string {
-  return listed(
-    changes.map(
-      ({ key, from, to }) => `${shortKey(key)}${from === null ? "" : ` from ${shortValue(from)}`} to ${shortValue(to)}`,
-    ),
-  );
 }
 
 export function headroomText(share: number | null, { headroom }: Pick<Tuning, "headroom">): string {
@@ -156,7 +172,12 @@ function marginLine({ ranges }: Tuning): string | undefined {
 }
 
 function manifestLines({ outcome }: Tuning, best: Best, manifest: TunedManifest | undefined): string[] {
-  const outside = best.changes.map(({ key }) => key).filter((key) => !isOfAutoscaler(key));
+  const editsWorkload = best.edits.some(({ path }) =>
+    /\.(containers|initContainers|terminationGracePeriodSeconds)\b/.test(path),
+  );
+  const outside = best.changes
+    .map(({ key }) => key)
+    .filter((key) => !isOfAutoscaler(key) && !(editsWorkload && isOfWorkload(key)));
   const changed = [
     ...(outcome === "keep" ? [] : ["only those values"]),
     ...(manifest?.flagged ?? []).map((key) => `${shortKey(key)} from --set`),
@@ -166,6 +187,9 @@ function manifestLines({ outcome }: Tuning, best: Best, manifest: TunedManifest 
     : "holds no object but the autoscaler";
   return [
     ...(manifest ? [`${manifest.file} ${what}.`] : []),
+    ...(editsWorkload
+      ? [`Apply ${PATCH_FILE}, which also has the changes to the workload. They are safe only together.`]
+      : []),
     ...(outside.length > 0 ? [`The autoscaler does not hold ${listed(outside)}, so make that change by hand.`] : []),
   ];
 }
@@ -176,6 +200,6 @@ function adviceOf({ nearest }: Tuning): string | undefined {
   if (guard && nearest.passed)
     return `The ${guard} guard stands in the way. To search without it, leave it out of --guards.`;
   return nearest.figures["replicas.secondsAtMax"]
-    ? "It reaches maxReplicas, which the search never raises by itself. Add --vary hpa.maxReplicas=..., or run `hpa-sim plan`."
+    ? "It reaches maxReplicas. Add --vary hpa.maxReplicas=..., or run `hpa-sim plan`."
     : "`hpa-sim plan` shows which limit stands in the way.";
 }

@@ -7,9 +7,10 @@ import { parseNumber, parseQuantityMilli } from "../units.js";
 import type { AnyAutoscaler } from "./autoscaler.js";
 import { annotation } from "./hpa.js";
 import type { KubeObject } from "./objects.js";
+import { resourceTrigger, withSchedule } from "./schedule.js";
 
 const KEDA_KEYS = ["cooldownPeriod", "pollingInterval", "idleReplicaCount", "fallback", "paused"];
-const KEYS = ["target", "minReplicas", "maxReplicas", "behavior", ...KEDA_KEYS];
+const KEYS = ["target", "metrics", "schedule", "minReplicas", "maxReplicas", "behavior", ...KEDA_KEYS];
 /** A ScaledJob's own settings, which `hpa.` names as its spec does. */
 const JOB_KEYS = [
   "pollingInterval",
@@ -33,6 +34,7 @@ const BEHAVIOR_KEYS = [
 
 /** The autoscaler's manifest with one `hpa.` setting changed, in whatever way its API version writes that. */
 export function editManifest(autoscaler: AnyAutoscaler, setting: Edit): KubeObject {
+  if (setting.path.join() === "schedule") return withSchedule(autoscaler, setting);
   const { object } = autoscaler;
   const edits = editsFor(autoscaler, setting).map((edit) => ({ ...insideAnnotation(object, edit), at: setting.at }));
   return { ...object, field: object.field.edited(edits) };
@@ -42,10 +44,11 @@ function editsFor(autoscaler: AnyAutoscaler, { path, value, at }: Edit): Edit[] 
   const { fields, policy, object } = autoscaler;
   const [key, ...rest] = path;
   if (key === "target") return targetEdits(autoscaler, rest, value, at);
+  if (key === "metrics" && rest.length > 0) return metricEdits(autoscaler, rest.join("."), value, at);
   if (rest.length === 0 && (key === "minReplicas" || key === "maxReplicas")) return [{ path: fields[key].path, value }];
   if (policy.job) return jobEdits(autoscaler, { path, value, at });
   if (key === "behavior") return behaviorEdits(autoscaler, rest, value, at);
-  const kedaKey = rest.length === 0 && KEYS.includes(String(key));
+  const kedaKey = rest.length === 0 && KEDA_KEYS.includes(String(key));
   if (kedaKey && policy.keda && key === "paused") return pauseEdits(object, value);
   if (kedaKey && policy.keda) return [{ path: object.field.get("spec", key).path, value }];
   const hint = kedaKey ? "Only KEDA has it." : didYouMean(String(key), KEYS);
@@ -131,6 +134,49 @@ function targetEdits(
     ...(object.apiVersion !== "autoscaling/v2beta1" && { target: { type: "Utilization" } }),
   };
   return [{ path: object.field.get("spec", "metrics").path, value: [{ type: "Resource", resource }] }, edit];
+}
+
+/** Removes a metric, or adds CPU with this target of utilization. */
+function metricEdits(
+  { name, object, policy, metrics }: AnyAutoscaler,
+  metric: string,
+  value: unknown,
+  at?: Place,
+): Edit[] {
+  const refuse = (message: string, hint: string): Error => inputError("invalid-value", message, hint, at);
+  const own = metrics.find(({ spec }) => spec.name === metric);
+  const list = object.field.get("spec", policy.keda ? "triggers" : "metrics");
+  if (!policy.hpa || object.apiVersion === "autoscaling/v1")
+    throw refuse(
+      `The metrics of ${name} cannot be changed by a setting.`,
+      "Edit the manifest, and give it with --manifest.",
+    );
+  if (value === undefined) {
+    if (!own)
+      throw refuse(
+        `${name} has no metric named ${metric}.`,
+        didYouMean(
+          metric,
+          metrics.map(({ spec }) => spec.name),
+        ),
+      );
+    if (metrics.length === 1)
+      throw refuse(`${metric} is the only metric of ${name}.`, "Add another first, with hpa.metrics.cpu=70.");
+    return [{ path: own.field.path, value }];
+  }
+  if (metric !== "cpu" || own || !Number.isInteger(value))
+    throw refuse(
+      "hpa.metrics can remove a metric with null, or add a missing cpu with a whole percentage.",
+      "To change a target, use hpa.target.",
+    );
+  const target =
+    object.apiVersion === "autoscaling/v2beta1"
+      ? { targetAverageUtilization: value }
+      : { target: { type: "Utilization", averageUtilization: value } };
+  const added = policy.keda
+    ? resourceTrigger({ resource: "cpu", targetType: "Utilization", targetMilli: 1000 * Number(value) })
+    : { type: "Resource", resource: { name: "cpu", ...target } };
+  return [{ path: [...list.path, list.items.length], value: added }];
 }
 
 function behaviorEdits({ fields, policy }: AnyAutoscaler, rest: Path, value: unknown, at?: Place): Edit[] {

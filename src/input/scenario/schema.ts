@@ -204,6 +204,13 @@ const observed = mapping({
     ),
   failed: signal.optional().describe("Failed requests per second. A file must state its `unit`."),
   memory: signal.optional().describe("The working container's memory in bytes, as the mean over the pods."),
+  cpu: signal
+    .optional()
+    .describe("The working container's cores, as the mean over the pods. `tune` sizes the request by it."),
+  cpuMax: signal.optional().describe("The same in the busiest pod."),
+  memoryMax: signal
+    .optional()
+    .describe("The working container's bytes in the fullest pod. `tune` sizes the request by it."),
   throttled: signal
     .optional()
     .describe("The share of the time that a pod spent in periods in which it used up its CPU quota."),

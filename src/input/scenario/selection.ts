@@ -31,7 +31,7 @@ interface Listing {
 }
 
 /** The keys under `hpa` that have keys of their own, and so cannot stand for a target's name. */
-const NESTED_KEYS = ["target", "behavior"];
+const NESTED_KEYS = ["target", "metrics", "behavior"];
 
 const IF_GONE = "Delete the scenario if its autoscaler was removed, or name the new one under `targets`.";
 

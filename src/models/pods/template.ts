@@ -69,3 +69,15 @@ export function footprintOf(template: PodTemplate): Footprint {
     template.containers.reduce((sum, { requestsMilli }) => sum + (requestsMilli[resource] ?? 0), 0);
   return { cpuMillicores: total("cpu"), memoryBytes: total("memory") / 1000 };
 }
+
+/** Whether each container's requests equal its limits, which makes a pod the last to be evicted. */
+export function isGuaranteed({ containers }: PodTemplate): boolean {
+  // An injected sidecar has no limits here, and says nothing of what the manifest meant.
+  const listed = containers.filter(({ limitsMilli }) => Object.keys(limitsMilli).length > 0);
+  return (
+    listed.length > 0 &&
+    listed.every(({ requestsMilli, limitsMilli }) =>
+      ["cpu", "memory"].every((key) => limitsMilli[key] && limitsMilli[key] === requestsMilli[key]),
+    )
+  );
+}

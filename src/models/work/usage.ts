@@ -27,6 +27,11 @@ export function cpuMillicoresOf(
   return Math.min(cpuCapOf(worker), whileRunning) * (ranSeconds / seconds);
 }
 
+/** What the working container uses with this many busy slots, on average. */
+export function coresWith({ idle, perSlot }: WorkerSettings, slots: number): number {
+  return (idle.cpuMillicores + slots * perSlot.cpuMillicores) / 1000;
+}
+
 /** The most CPU that the working container can get. */
 export function cpuCapOf(worker: WorkerSettings): number {
   const { cpuLimitMillicores = Infinity, podCpuLimitMillicores = Infinity, maxCpuMillicores = Infinity } = worker;

@@ -106,6 +106,12 @@ export function usageQuery(subject: PrometheusNames, spec: Partial<MetricSpec>, 
   return ofOwnPods(subject, perContainer(usage), windowSeconds);
 }
 
+/** The same for the most memory within the window. */
+export function peakMemoryQuery(subject: PrometheusNames, windowSeconds: number): string {
+  const series = promql(usageSeries(subject, { resource: "memory" }));
+  return ofOwnPods(subject, perContainer(`max_over_time(${series}[${windowSeconds}s])`), windowSeconds);
+}
+
 /** For each container of each pod. Native sidecars are init containers, which have a series of their own. */
 export function requestsQuery(subject: PrometheusNames, resource: string | undefined): string {
   const series = ["container", "init_container"].map((kind) =>

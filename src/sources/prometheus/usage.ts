@@ -8,7 +8,7 @@ import type { History, Usage } from "../history.js";
 import { fromCadvisor } from "./cluster.js";
 import { rateOf } from "./counters.js";
 import type { PrometheusNames } from "./kubernetes.js";
-import { ofOwnPods, podSeries, requestsQuery, usageQuery } from "./kubernetes.js";
+import { ofOwnPods, peakMemoryQuery, podSeries, requestsQuery, usageQuery } from "./kubernetes.js";
 import { narrowed, promql, selector } from "./promql.js";
 import type { Cadence, Labelled, SeriesReader } from "./reader.js";
 
@@ -27,9 +27,18 @@ export async function usageOf(reader: SeriesReader, subject: PrometheusNames, ca
   const [requests, memoryRequests] = await reader.levels(cadence, requested("cpu"), requested("memory"));
   return {
     cores: byContainer(lasting(await used("sum", "cpu"))),
+    meanCores: byContainer(await used("avg", "cpu")),
     busiestCores: byContainer(await used("max", "cpu")),
     throttled: byContainer(await used("avg", "throttled", QUOTA_PERIOD_SECONDS)),
     memory: byContainer(lasting(await used("avg", "memory"))),
+    memoryMax: byContainer(
+      await fromCadvisor(
+        reader,
+        subject,
+        { resource: "memory" },
+        (windowSeconds) => `max by (container) (${peakMemoryQuery(subject, windowSeconds)})`,
+      ),
+    ),
     requests: byContainer(requests),
     memoryRequests: byContainer(memoryRequests),
   };

@@ -18,8 +18,8 @@ import { checkWithExact, requireExactFits } from "./exact-check.js";
 import type { BatchedRun } from "./near-limit.js";
 import { nearLimit } from "./near-limit.js";
 
-/** The exact engine keeps a run that takes it at most this many seconds: a run that is reported, or one of a search's hundreds. */
-export const QUICK_SECONDS = { verdict: 5, search: 1 };
+/** The exact engine keeps a run that takes it at most this many seconds: a run that is reported, one of a search's hundreds, or one that only guides a recommendation. */
+export const QUICK_SECONDS = { verdict: 5, search: 1, recommendation: 0.1 };
 /** With its check, the batched engine gains nothing unless it is this many times as fast. */
 const LEAST_SPEED_UP = 3;
 

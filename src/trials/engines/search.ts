@@ -6,8 +6,12 @@ import type { Runner } from "../runner.js";
 import { firstEngine, QUICK_SECONDS } from "./rule.js";
 
 /** The batched engine if the exact one is too slow for a search, and the two agree on this scenario. */
-export async function searchEngine(runner: Runner, scenario: Scenario): Promise<Engine> {
-  const engine = firstEngine(scenario, QUICK_SECONDS.search);
+export async function searchEngine(
+  runner: Runner,
+  scenario: Scenario,
+  quickSeconds = QUICK_SECONDS.search,
+): Promise<Engine> {
+  const engine = firstEngine(scenario, quickSeconds);
   if (engine === "exact" || scenario.engine !== "auto") return engine;
   // A stretch says little about limits that hold for the whole run, and the answer is judged again in any case.
   const { engineCheck, errors } = await runner.run({

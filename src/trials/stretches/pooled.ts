@@ -9,16 +9,21 @@ import type { Scenario } from "../../engine/scenario.js";
 import { Simulation } from "../../engine/simulate.js";
 import type { Scopes } from "../../engine/summary.js";
 import { scopeOf } from "../../engine/summary.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
 import { Histogram } from "../../sim/histogram.js";
 import { maxOf, mean, sum, tidy } from "../../sim/statistics.js";
 import type { Steps } from "../engines/advance.js";
 import { advance } from "../engines/advance.js";
+import type { PodLoad } from "../pod-load.js";
+import { joinedLoad, podLoadsOf } from "../pod-load.js";
 import type { StartedStretch } from "./cut.js";
 import { cutExpectation, cutStretch } from "./cut.js";
 
 export interface Pooled {
   figures: Record<string, number | null>;
   outcomes: Omit<Outcome, "expectation">[];
+  podLoads: PodLoad[];
+  warnings: Diagnostic[];
 }
 
 /** It only guides a search. The scenario must name its engine. */
@@ -52,7 +57,19 @@ export function* runStretches(scenario: Scenario, stretches: StartedStretch[]): 
     const failed = judged.find(({ passed }) => !passed);
     return { passed: !failed, actual: failed?.actual ?? null, bound };
   });
-  return { figures, outcomes };
+  const loads = runs.map(({ result }) =>
+    podLoadsOf(
+      scenario,
+      result.targets.map(({ timeline }) => timeline),
+    ),
+  );
+  const warnings = runs.flatMap(({ result }) => result.summary.warnings.slice(scenario.warnings.length));
+  return {
+    figures,
+    outcomes,
+    warnings,
+    podLoads: scenario.stages.map((_, stage) => joinedLoad(loads.map((own) => own[stage]))),
+  };
 }
 
 function pooledFigure(key: string, values: number[], scopes: Scopes[]): number | null {

@@ -7,6 +7,7 @@ import type { Evaluator } from "../search/evaluator.js";
 /** What a guard asked of a policy. */
 export type GuardRule =
   | { name: "churn"; factor: number }
+  | { name: "request" | "evidence" }
   | { name: "headroom"; share: number }
   | { name: "stress"; tests: string[] }
   | { name: "plausible"; count: number };
@@ -21,7 +22,7 @@ export type GuardReport = GuardRule & {
 
 /** Those that this guard rejected, cheapest first. */
 export function rejectedBy(evaluator: Evaluator, name: GuardName): Candidate[] {
-  return [evaluator.today, ...evaluator.tried]
+  return [evaluator.base, ...evaluator.tried]
     .filter(({ rejected }) => guardOf(rejected) === name)
     .sort((a, b) => evaluator.cost(a, 1) - evaluator.cost(b, 1));
 }

@@ -1,10 +1,10 @@
-import { chunk } from "es-toolkit";
+import { chunk, isEqual } from "es-toolkit";
 import { upperBounds } from "../../../checks/objectives.js";
 import type { Scenario } from "../../../engine/scenario.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
 import { mean } from "../../../sim/statistics.js";
 import type { Trial } from "../../../trials/trial.js";
-import type { Condition } from "../search/candidate.js";
+import type { Condition, RunRule } from "../search/candidate.js";
 import { type Candidate, GUARD_NAMES, type GuardName, type Rejection } from "../search/candidate.js";
 
 export const CHURN_KEY = "pods.started";
@@ -35,18 +35,17 @@ export function guardsInForce(
 export class Guards {
   constructor(
     readonly churn?: number,
+    private readonly rules: RunRule[] = [],
     /** For each policy that leads the search. */
     readonly conditions: Condition[] = [],
     private readonly forFinalists: Condition[] = [],
   ) {}
 
   /** It is judged on the seeds that the policy has run on. */
-  churnOf(trials: Trial[], today: Trial[]): Rejection | undefined {
-    const startedIn = (own: Trial[]): number => mean(own.map(({ figures }) => figures[CHURN_KEY] ?? 0));
-    const [started, todays] = [startedIn(trials), startedIn(today.slice(0, trials.length))];
-    return this.churn !== undefined && started > this.churn * todays
-      ? { by: "churn", started, today: todays }
-      : undefined;
+  faultIn(scenario: Scenario, trials: Trial[], base: Trial[]): Rejection | undefined {
+    const [started, today] = [trials, base].map((own) => mean(own.map(({ figures }) => figures[CHURN_KEY] ?? 0)));
+    if (this.churn !== undefined && started > this.churn * today) return { by: "churn", started, today };
+    return this.rules.map((rule) => rule(scenario, trials, base)).find(Boolean);
   }
 
   /** The first condition that the policy fails. */
@@ -68,13 +67,13 @@ export class Guards {
 }
 
 async function failureUnder(
-  { experiment, seeds, asToday }: Condition,
+  { experiment, seeds, excusedBy }: Condition,
   settings: Settings,
   isFinalist: boolean,
 ): Promise<string | undefined> {
-  if (asToday && Object.keys(settings).length === 0) return undefined;
+  if (isEqual(settings, excusedBy)) return undefined;
   return experiment.failure(settings, isFinalist ? seeds : seeds.slice(0, 1), {
     outOf: seeds.length,
-    excusedBy: asToday ? {} : undefined,
+    excusedBy,
   });
 }

@@ -16,6 +16,7 @@ const STEPS = [0.05, 0.1, 0.15, USUAL_HEADROOM, 0.35, 0.5, 1];
 export interface HeadroomOptions {
   /** The scenario's own. */
   loadScale: number;
+  base: Settings;
   /** The seeds that it is measured on, and those that a finalist must pass on. */
   seeds: number;
   finalSeeds: number;
@@ -37,7 +38,7 @@ export class Headroom {
   /** More load needs more pods, so the expectations that limit the fleet's size or cost are set aside. */
   at(share: number): Condition {
     const { experiment } = this;
-    const { loadScale, finalSeeds, stated } = this.options;
+    const { loadScale, finalSeeds, stated, base } = this.options;
     const loaded: ScenarioOf = (settings) =>
       withoutCaps(experiment.scenarioOf({ ...settings, loadScale: tidy(loadScale * (1 + share)) }));
     const condition = this.conditions.get(share) ?? {
@@ -45,7 +46,7 @@ export class Headroom {
       label: `with ${formatShare(share)} more load`,
       experiment: experiment.of(loaded),
       seeds: countUp(finalSeeds),
-      asToday: stated === undefined,
+      excusedBy: stated === undefined ? base : undefined,
     };
     this.conditions.set(share, condition);
     return condition;

@@ -1,5 +1,6 @@
 // A policy on the other values that fit the recording about as well as the scenario's own.
 
+import { isEqual } from "es-toolkit";
 import type { Range } from "../../../engine/result.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
 import { inTurn } from "../../../input/scenario/settings.js";
@@ -16,6 +17,7 @@ const HARDEST = 2;
 
 export interface PlausibleOptions {
   entries: Settings[];
+  base: Settings;
   seeds: number;
   costKey: string;
   waitKey: string;
@@ -29,9 +31,9 @@ export class PlausibleChecks {
     private readonly items: { condition: Condition; today: FigureValues }[],
   ) {}
 
-  /** Runs today's policy on each entry. */
+  /** Runs the base on each entry. */
   static async of(options: PlausibleOptions, experiment: Experiment): Promise<PlausibleChecks> {
-    const { entries, seeds, costKey, waitKey, home } = options;
+    const { entries, base, seeds, costKey, waitKey, home } = options;
     const items = await Promise.all(
       entries.map(async (entry, index) => {
         const plain: Condition = {
@@ -40,12 +42,11 @@ export class PlausibleChecks {
           experiment: experiment.of((settings) => experiment.scenarioOf(inTurn(entry, settings))),
           // First the seed on which `test --seeds` runs this entry, and then the one that `test --set` would use.
           seeds: [index + 1, 0].slice(0, seeds),
-          asToday: false,
         };
-        const today = await figuresUnder(plain, {});
+        const today = await figuresUnder(plain, base);
         if (!home) return { condition: plain, today };
         const moved = experiment.of((settings) => withMovedBounds(plain.experiment.scenarioOf(settings), home, today));
-        return { condition: { ...plain, experiment: moved, asToday: true }, today };
+        return { condition: { ...plain, experiment: moved, excusedBy: base }, today };
       }),
     );
     const worse = (key: string, a: FigureValues, b: FigureValues): number => (b[key] ?? 0) - (a[key] ?? 0);
@@ -61,16 +62,20 @@ export class PlausibleChecks {
     return this.all.slice(0, HARDEST);
   }
 
-  /** `own` has the figures of the policy and of today's on the scenario's own values. */
-  async spans(settings: Settings, own: { tuned: FigureValues; today: FigureValues }): Promise<Tuning["plausible"]> {
-    const { costKey, waitKey } = this.options;
+  /** Sets a policy against another. `own` has their figures on the scenario's own values. */
+  async spans(
+    settings: Settings,
+    than: Settings,
+    own: { tuned: FigureValues; today: FigureValues },
+  ): Promise<Tuning["plausible"]> {
+    const { costKey, waitKey, base } = this.options;
     if (this.items.length === 0) return null;
-    const isToday = Object.keys(settings).length === 0;
     const others = await Promise.all(
-      this.items.map(async ({ condition, today }) => ({
-        today,
-        tuned: isToday ? today : await figuresUnder(condition, settings),
-      })),
+      this.items.map(async ({ condition, today: ofBase }) => {
+        const figuresOf = (policy: Settings): FigureValues | Promise<FigureValues> =>
+          isEqual(policy, base) ? ofBase : figuresUnder(condition, policy);
+        return { today: await figuresOf(than), tuned: await figuresOf(settings) };
+      }),
     );
     const spanOf = (read: (pair: typeof own) => number | null | undefined): Range | null => {
       const values = [own, ...others].flatMap((pair) => read(pair) ?? []).filter(Number.isFinite);

@@ -4,11 +4,14 @@ import { waitKeyOf } from "../../../checks/figures.js";
 import type { StressName } from "../../../checks/stress/scenario.js";
 import type { TuneRequest } from "../request.js";
 import type { Condition } from "../search/candidate.js";
+import { engineRule } from "../search/engine-verdict.js";
 import type { Evaluator } from "../search/evaluator.js";
 import type { GuardRule } from "./costs.js";
+import { evidenceRule } from "./evidence.js";
 import { Guards, USUAL_CHURN } from "./guards.js";
 import { Headroom, USUAL_HEADROOM } from "./headroom.js";
 import { PlausibleChecks } from "./plausible.js";
+import { requestRule } from "./request.js";
 
 /** An evaluator's guards, and what is measured with the same runs. */
 export interface GuardSetup {
@@ -30,20 +33,21 @@ export async function setGuards(
   stress: Map<StressName, Condition>,
   cheaper?: GuardSetup,
 ): Promise<GuardSetup> {
-  const { options, loaded, guards, shares, allSeeds } = request;
+  const { options, loaded, guards, shares, allSeeds, fixes: base } = request;
   const { experiment, seeds, costKey } = evaluator;
   const finalSeeds = Math.min(allSeeds, shares.guardSeeds);
   const loadScale = loaded.data.loadScale ?? 1;
-  const headroom = new Headroom(experiment, { loadScale, seeds, finalSeeds, stated: options.headroom });
+  const headroom = new Headroom(experiment, { loadScale, base, seeds, finalSeeds, stated: options.headroom });
   const [neededHeadroom, plausible] = await Promise.all([
-    guards.includes("headroom") ? (options.headroom ?? headroom.measure({}, USUAL_HEADROOM, USUAL_HEADROOM)) : 0,
+    guards.includes("headroom") ? (options.headroom ?? headroom.measure(base, USUAL_HEADROOM, USUAL_HEADROOM)) : 0,
     PlausibleChecks.of(
       {
         costKey,
         waitKey: waitKeyOf(request.variants.today),
         entries: loaded.plausible,
+        base,
         seeds: Math.min(2, finalSeeds),
-        home: options.boundsFromToday ? evaluator.today.trials[0].figures : undefined,
+        home: request.objectivesStated ? undefined : evaluator.base.trials[0].figures,
       },
       experiment,
     ),
@@ -51,11 +55,21 @@ export async function setGuards(
   const churn = guards.includes("churn") ? (options.churn ?? USUAL_CHURN) : undefined;
   const checksPlausible = guards.includes("plausible") && plausible.all.length > 0;
   const common = [...(neededHeadroom > 0 ? [headroom.at(neededHeadroom)] : []), ...stress.values()];
+  const covers = guards.includes("request") ? requestRule(request, evaluator) : undefined;
+  const staysWithin = guards.includes("evidence") ? evidenceRule(request) : undefined;
+  const runRules = [covers, staysWithin, engineRule(request)].filter((rule) => rule !== undefined);
   evaluator.guards = checksPlausible
-    ? new Guards(churn, [...common, ...(cheaper?.plausible ?? plausible).hardest], [...common, ...plausible.all])
-    : new Guards(churn, common, common);
+    ? new Guards(
+        churn,
+        runRules,
+        [...common, ...(cheaper?.plausible ?? plausible).hardest],
+        [...common, ...plausible.all],
+      )
+    : new Guards(churn, runRules, common, common);
   const rules: (GuardRule | false)[] = [
     churn !== undefined && { name: "churn", factor: churn },
+    covers !== undefined && { name: "request" },
+    staysWithin !== undefined && { name: "evidence" },
     guards.includes("headroom") && { name: "headroom", share: neededHeadroom },
     guards.includes("stress") && { name: "stress", tests: [...stress.keys()] },
     checksPlausible && { name: "plausible", count: plausible.all.length },

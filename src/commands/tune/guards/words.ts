@@ -14,12 +14,14 @@ function ruleOf(guard: GuardReport): string | undefined {
   switch (guard.name) {
     case "churn":
       return `start at most ${guard.factor === 2 ? "twice" : `${formatNumber(guard.factor)} times`} as many pods as today's`;
+    case "request":
+      return "stay within its requests";
+    case "evidence":
+      return "load no pod beyond what the recording supports";
     case "headroom":
       return guard.share > 0 ? `pass with ${formatShare(guard.share)} more load` : undefined;
     case "stress":
-      return guard.tests.length > 0
-        ? `pass the stress tests that today's passes (${guard.tests.join(", ")})`
-        : undefined;
+      return guard.tests.length > 0 ? "do no worse than today's in any stress test" : undefined;
     case "plausible":
       return `pass on ${plural(guard.count, "other set")} of plausible values`;
   }

@@ -2,30 +2,35 @@
 
 import { formatFigure } from "../../../checks/judge.js";
 import type { EngineCheck } from "../../../engine/result.js";
-import type { Engine } from "../../../engine/scenario.js";
+import type { Engine, Scenario } from "../../../engine/scenario.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
 import { formatNumber, plural } from "../../../messages/format.js";
 import type { Experiment } from "../../../trials/experiment.js";
 import type { Trial } from "../../../trials/trial.js";
 
 /** In the order in which a policy is checked. */
-export const GUARD_NAMES = ["churn", "headroom", "stress", "plausible"] as const;
+export const GUARD_NAMES = ["churn", "request", "evidence", "headroom", "stress", "plausible"] as const;
 export type GuardName = (typeof GUARD_NAMES)[number];
+/** These need runs of their own. The others judge the runs that there are. */
+type ConditionName = "headroom" | "stress" | "plausible";
+
+/** Judges a policy by its runs, beside those of the base on the same seeds. */
+export type RunRule = (scenario: Scenario, trials: Trial[], base: Trial[]) => Rejection | undefined;
 
 /** A circumstance in which a policy must pass too: more load, a stress test, or other values of the inputs. */
 export interface Condition {
-  guard: Exclude<GuardName, "churn">;
+  guard: ConditionName;
   /** Ends a sentence, as "with 20% more load" does. */
   label: string;
   experiment: Experiment;
   /** The seeds that a finalist runs on. Any other policy runs on the first. */
   seeds: number[];
-  /** A seed on which today's policy fails too does not count. */
-  asToday: boolean;
+  /** A seed on which this policy fails too does not count. */
+  excusedBy?: Settings;
 }
 
 export interface Candidate {
-  /** Its place on each axis. Today's policy has none. */
+  /** Its place on each axis. The base, and a policy with a schedule, have none. */
   places: number[];
   settings: Settings;
   /** The runs that came to their end, by the seed's index. */
@@ -40,13 +45,13 @@ export interface Candidate {
 export type Rejection =
   | { by: "invalid"; message: string }
   | { by: "expectation"; failure: string }
-  /** Only the batched engine says that it passes. */
-  | { by: "engine" }
+  /** With `engine`, only the batched engine says that it passes. `why` is the rest of a sentence that starts with the policy. */
+  | { by: "engine" | "request" | "evidence"; why: string }
   /** It loses more work of this kind than today's policy, which loses `today` in a run. */
   | { by: "loss"; key: string; today: number }
   /** The means of the pods started. */
   | { by: "churn"; started: number; today: number }
-  | { by: Exclude<GuardName, "churn">; condition: Condition; failure: string };
+  | { by: ConditionName; condition: Condition; failure: string };
 
 export function guardOf(rejection: Rejection | undefined): GuardName | undefined {
   return GUARD_NAMES.find((name) => name === rejection?.by);
@@ -60,7 +65,9 @@ export function describeRejection(rejection: Rejection): string {
     case "expectation":
       return `fails ${rejection.failure}`;
     case "engine":
-      return "passes with the batched engine, which the exact one does not confirm";
+    case "request":
+    case "evidence":
+      return rejection.why;
     case "loss":
       return `has more ${rejection.key} than today's ${formatFigure(rejection.key, rejection.today)}`;
     case "churn":

@@ -3,6 +3,7 @@
 import { chunk } from "es-toolkit";
 import { summedColumn } from "../../../engine/fit.js";
 import { stageTablesOf } from "../../../engine/scenario.js";
+import type { Settings } from "../../../input/scenario/overrides.js";
 import { invariant } from "../../../sim/invariant.js";
 import { maxOf, mean, minOf, sum } from "../../../sim/statistics.js";
 import { Experiment } from "../../../trials/experiment.js";
@@ -75,8 +76,8 @@ export async function daysToSearch(whole: Experiment): Promise<StartedStretch[]>
 }
 
 /** The same policies on these days alone. Each bound keeps the room that today's policy has under it on the whole. */
-export async function onDays(whole: Experiment, stretches: StartedStretch[]): Promise<Experiment> {
+export async function onDays(whole: Experiment, stretches: StartedStretch[], base: Settings = {}): Promise<Experiment> {
   const days = new Experiment(whole.runner, (settings) => whole.scenarioOf(settings), { stretches });
-  const [home, here] = await Promise.all([whole, days].map(async (each) => (await each.trials({}, [0]))[0].figures));
+  const [home, here] = await Promise.all([whole, days].map(async (each) => (await each.trials(base, [0]))[0].figures));
   return days.of((settings) => withMovedBounds(whole.scenarioOf(settings), home, here));
 }

@@ -4,6 +4,7 @@ import { costKeyOf } from "../../../checks/figures.js";
 import { LOSSES, upperBounds } from "../../../checks/objectives.js";
 import type { Scenario } from "../../../engine/scenario.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
+import { inTurn } from "../../../input/scenario/settings.js";
 import type { Diagnostic } from "../../../messages/diagnostic.js";
 import { asInputError } from "../../../messages/problems.js";
 import { countUp, mean, sum } from "../../../sim/statistics.js";
@@ -18,6 +19,7 @@ import type { Judge } from "./engine-verdict.js";
 
 export interface EvaluatorOptions {
   axes: Axis[];
+  fixes: Settings;
   /** The seeds of the search. */
   seeds: number;
   /** The first error that lint finds in a policy's manifest, and not in today's. */
@@ -27,7 +29,8 @@ export interface EvaluatorOptions {
 }
 
 export class Evaluator {
-  readonly today: Candidate = { places: [], settings: {}, trials: [] };
+  /** Today's policy with its risks fixed. Every other candidate is a change to it, and is measured against it. */
+  readonly base: Candidate;
   readonly axes: Axis[];
   readonly seeds: number;
   readonly costKey: string;
@@ -44,6 +47,7 @@ export class Evaluator {
     const bounded = upperBounds(scenario).map(({ key }) => key);
     this.losses = LOSSES.filter((key) => !bounded.includes(key));
     this.costKey = costKeyOf(scenario);
+    this.base = { places: [], settings: options.fixes, trials: [] };
     this.axes = options.axes;
     this.seeds = options.seeds;
   }
@@ -59,7 +63,7 @@ export class Evaluator {
 
   candidateAt(places: number[]): Candidate {
     const entries = this.axes.map(({ key, values }, axis) => [key, values[places[axis]]]);
-    const settings = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+    const settings = inTurn(this.base.settings, Object.fromEntries(entries.filter(([, value]) => value !== undefined)));
     const candidate = this.find(places) ?? { places, settings, trials: [] };
     this.candidates.set(places.join(), candidate);
     return candidate;
@@ -90,7 +94,7 @@ export class Evaluator {
     if (missing.length > 0) candidate.trials.push(...(await this.experiment.trials(candidate.settings, missing)));
   }
 
-  /** GuardSetup a policy against the guards, and runs it on all the seeds of the search, unless it fails first. */
+  /** Checks a policy against the guards, and runs it on all the seeds of the search, unless it fails first. */
   async verify(candidate: Candidate): Promise<boolean> {
     await this.advance(candidate, 1, this.seeds);
     if (!candidate.verified) candidate.rejected ??= this.lint(candidate);
@@ -116,7 +120,7 @@ export class Evaluator {
 
   /** Its runs on these seeds must be complete. */
   async judge(candidate: Candidate, seeds: number): Promise<void> {
-    await this.options.judge?.(candidate, seeds, candidate === this.today);
+    await this.options.judge?.(candidate, seeds, candidate === this.base);
   }
 
   /** Whether nothing is left for `verify` to run. */
@@ -165,7 +169,7 @@ export class Evaluator {
   }
 
   private allowance(key: string, seeds: number): number {
-    return this.lost(this.today.trials.slice(0, seeds), key);
+    return this.lost(this.base.trials.slice(0, seeds), key);
   }
 
   private loses(key: string, seeds: number): Rejection {
@@ -185,7 +189,9 @@ export class Evaluator {
     const failure = failureIn(this.scenarioOf(candidate), trials, seeds);
     if (failure) return { by: "expectation", failure };
     const key = this.losses.find((each) => this.lost(trials, each) > this.allowance(each, seeds));
-    return key ? this.loses(key, seeds) : this.guards.churnOf(trials, this.today.trials);
+    return key
+      ? this.loses(key, seeds)
+      : this.guards.faultIn(this.scenarioOf(candidate), trials, this.base.trials.slice(0, trials.length));
   }
 }
 

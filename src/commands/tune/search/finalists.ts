@@ -7,8 +7,6 @@ import type { Evaluator } from "./evaluator.js";
 import { rankingOf } from "./ranking.js";
 import type { Search } from "./search.js";
 
-/** A change that saves less than this is not worth a line in a diff. */
-const WORTHWHILE = 1.005;
 /** One seed's cost is trusted no more closely than this. */
 const NOISE = 0.015;
 export interface FinalOptions {
@@ -23,6 +21,10 @@ export interface FinalOptions {
   limit: number;
   /** If it is set, today's policy stays unless another saves this share of its cost, and by more than chance. */
   leastSaving: number | undefined;
+  /** A changed setting that saves less than this share of the cost is not worth a line in a diff. */
+  leastGain: number;
+  /** Whether a policy is cheaper than the base on each set of plausible values too. */
+  savesOnAll: (candidate: Candidate) => Promise<boolean>;
   /** Whether to try putting each of today's values back. */
   simplifies: boolean;
 }
@@ -88,7 +90,7 @@ export class Finalists {
   private async confirm(candidate: Candidate): Promise<boolean> {
     if (candidate.rejected) return false;
     if (await this.evaluator.confirm(candidate, this.options.allSeeds)) this.confirmed.add(candidate);
-    else this.failedFreshSeeds += +(candidate !== this.evaluator.today);
+    else this.failedFreshSeeds += +(candidate !== this.evaluator.base);
     return !candidate.rejected;
   }
 
@@ -99,8 +101,8 @@ export class Finalists {
       const [finalist] = rankingOf(evaluator);
       if (!finalist) return undefined;
       // Today's policy runs on the fresh seeds in any case, as the measure of lost work, and so must be judged on them.
-      await evaluator.complete(evaluator.today, allSeeds);
-      if (await this.confirm(evaluator.today)) await evaluator.upholds(evaluator.today, allSeeds);
+      await evaluator.complete(evaluator.base, allSeeds);
+      if (await this.confirm(evaluator.base)) await evaluator.upholds(evaluator.base, allSeeds);
       if (await this.confirm(finalist)) return this.leader;
       // With the front runner out, points that looked too costly are in the race again.
       for (const search of searches) await search.resume(limit);
@@ -114,25 +116,26 @@ export class Finalists {
   /** Puts back each of today's values that makes next to no difference. */
   private async plainest(cheapest: Candidate): Promise<Candidate> {
     const { evaluator } = this;
-    const { today, seeds } = evaluator;
-    const { home, allSeeds, leastSaving, simplifies } = this.options;
-    const willDo = async (other: Candidate): Promise<boolean> => {
-      const within = (count: number, factor: number): boolean =>
-        !other.rejected && evaluator.cost(other, count) <= evaluator.cost(cheapest, count) * factor;
+    const { base, seeds } = evaluator;
+    const { home, allSeeds, leastSaving, leastGain, savesOnAll, simplifies } = this.options;
+    const isWithin = (other: Candidate, than: Candidate, count: number, noise = 0): boolean =>
+      evaluator.cost(other, count) <=
+      evaluator.cost(than, count) * (1 + noise) + leastGain * evaluator.cost(base, count);
+    const willDo = async (other: Candidate, than: Candidate): Promise<boolean> => {
       await evaluator.advance(other, 1, seeds);
-      if (!within(1, WORTHWHILE + NOISE) || !(await evaluator.verify(other))) return false;
-      return within(seeds, WORTHWHILE) && (await this.confirm(other)) && within(allSeeds, WORTHWHILE);
+      if (other.rejected || !isWithin(other, than, 1, NOISE) || !(await evaluator.verify(other))) return false;
+      return isWithin(other, than, seeds) && (await this.confirm(other)) && isWithin(other, than, allSeeds);
     };
-    if (cheapest === today || (await willDo(today))) return today;
+    if (cheapest === base || (await willDo(base, cheapest))) return base;
     const changes = ({ places }: Candidate): number => places.filter((place, axis) => place !== home[axis]).length;
     let [plain] = [cheapest, ...this.standing()]
-      .filter((other) => other !== today && this.cost(other) <= this.cost(cheapest) * WORTHWHILE)
+      .filter((other) => other !== base && isWithin(other, cheapest, allSeeds))
       .sort((a, b) => changes(a) - changes(b));
     for (const [axis, place] of simplifies ? [...home.entries()].reverse() : []) {
       const other = evaluator.moved(plain, axis, place);
-      if (other && other !== plain && (await willDo(other))) plain = other;
+      if (other && other !== plain && (await willDo(other, plain))) plain = other;
     }
-    const saving = leastSaving !== undefined && !today.rejected && savingOf(evaluator, plain, today);
-    return saving && (saving.mayBeChance || saving.mean < leastSaving) ? today : plain;
+    const saving = leastSaving !== undefined && !base.rejected && savingOf(evaluator, plain, base);
+    return saving && (saving.mayBeChance || saving.mean < leastSaving || !(await savesOnAll(plain))) ? base : plain;
   }
 }

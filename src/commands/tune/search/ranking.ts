@@ -6,7 +6,7 @@ import type { Evaluator } from "./evaluator.js";
 
 /** Those that have run and have not been rejected. */
 export function standing(evaluator: Evaluator): Candidate[] {
-  return [evaluator.today, ...evaluator.tried].filter(({ rejected, trials }) => !rejected && trials.length > 0);
+  return [evaluator.base, ...evaluator.tried].filter(({ rejected, trials }) => !rejected && trials.length > 0);
 }
 
 /** Those that have passed on all the seeds of the search, cheapest first. Today's policy wins a tie. */
@@ -20,7 +20,7 @@ export function rankingOf(evaluator: Evaluator): Candidate[] {
 /** What the best would cost on the first seed, with the luck that is usual there. Undefined until something passes. */
 export function costToBeat(evaluator: Evaluator): number | undefined {
   const { seeds } = evaluator;
-  const all = [evaluator.today, ...evaluator.tried].filter(({ trials }) => trials.length >= seeds);
+  const all = [evaluator.base, ...evaluator.tried].filter(({ trials }) => trials.length >= seeds);
   const luck = new Set(all.map((each) => Math.log(evaluator.cost(each, 1) / evaluator.cost(each, seeds)) || 0));
   const [best] = rankingOf(evaluator);
   return best && evaluator.cost(best, seeds) * Math.exp(mean([...luck]));
@@ -28,7 +28,7 @@ export function costToBeat(evaluator: Evaluator): number | undefined {
 
 /** Those that ran to their end, by how near they came to passing on the first seed. With a tie, more runs come first. */
 export function byMiss(evaluator: Evaluator): Candidate[] {
-  return [evaluator.today, ...evaluator.tried]
+  return [evaluator.base, ...evaluator.tried]
     .filter(({ trials, rejected }) => trials.length > 0 && rejected?.by !== "invalid")
     .sort((a, b) => missOf(a.trials[0].outcomes) - missOf(b.trials[0].outcomes) || b.trials.length - a.trials.length);
 }

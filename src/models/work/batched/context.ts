@@ -8,6 +8,10 @@ export interface BatchedContext extends Pick<StationContext, "kernel" | "seed" |
   /** Those of the targets that take its work. */
   workers: WorkerSettings[];
   twin: ExactTwin;
+  /** It is the same for two stages only if their twins and their work times are. */
+  twinId: string;
+  /** As in the scenario. */
+  rough: boolean;
   /** How many arrivals come at once, as when each completion of an earlier stage makes several. */
   clump: number;
   /** Whether its metrics sample nothing but the work that pods have done, and that no more often than the syncs. */

@@ -25,6 +25,7 @@ export interface PilotSettings {
   clump: number;
   slowdown: number;
   settleSeconds: number;
+  messages: number;
   patienceSeconds: number;
   seed: number;
   name: string;
@@ -74,26 +75,20 @@ class Quantiles {
 }
 
 /** What the exact engine did on a few pods under one steady load. */
-export class Pilot implements Steady {
+class Measured {
   readonly refusedShare: number;
   readonly timedOutShare: number;
   readonly throttledShare: number;
   readonly stretch: number;
-  /** Multiplies its times, for a slowdown near the one that it ran with. */
-  scale = 1;
-  private readonly pods: number;
+  readonly pods: number;
   /** What its pods held at each look, less the mean. */
-  private readonly running = new Float32Array(LOOKS);
-  private readonly waiting = new Float32Array(LOOKS);
-  private readonly waits: Quantiles;
-  private readonly latencies: Quantiles;
+  readonly running = new Float32Array(LOOKS);
+  readonly waiting = new Float32Array(LOOKS);
+  readonly waits: Quantiles;
+  readonly latencies: Quantiles;
 
-  constructor(
-    settings: PilotSettings,
-    recorder: Recorder,
-    readonly messages: number,
-  ) {
-    const { worker, rate, work, slowdown, patienceSeconds } = settings;
+  constructor(settings: PilotSettings, recorder: Recorder) {
+    const { messages, worker, rate, work, slowdown, patienceSeconds } = settings;
     const run = new PilotRun(settings, recorder);
     const { station } = run;
     run.runFor(3 * (settings.settleSeconds + slowdown * work.meanLeftSeconds));
@@ -124,30 +119,65 @@ export class Pilot implements Steady {
     this.timedOutShare =
       timedOut > 3 + 3 * tooLong * admitted || timedOut > 50 ? Math.min(1, timedOut / admitted) : tooLong;
   }
+}
+
+/** The runs of a search differ in their policy, which no pilot run depends on. So most of theirs have been made before. */
+const KNOWN = new Map<string, Map<string, Measured>>();
+const FAMILIES_KEPT = 40;
+const KEPT_IN_A_FAMILY = 500;
+
+/** A pilot run, as one station uses it. */
+export class Pilot implements Steady {
+  readonly refusedShare: number;
+  readonly timedOutShare: number;
+  readonly throttledShare: number;
+  readonly stretch: number;
+  readonly messages: number;
+  /** Multiplies its times, for a slowdown near the one that it ran with. */
+  scale = 1;
+  private readonly measured: Measured;
+
+  /** `family` stands for the twin, the work and the worker. */
+  constructor(settings: PilotSettings, family: string, recorder: () => Recorder) {
+    const { twin, demand, work, worker, ...amounts } = settings;
+    const id = JSON.stringify([amounts, demand.arrivals]);
+    if (!KNOWN.has(family) && KNOWN.size >= FAMILIES_KEPT) KNOWN.clear();
+    const known = KNOWN.get(family) ?? new Map<string, Measured>();
+    const measured = known.get(id) ?? new Measured(settings, recorder());
+    if (known.size >= KEPT_IN_A_FAMILY) known.clear();
+    KNOWN.set(family, known.set(id, measured));
+    this.measured = measured;
+    this.messages = settings.messages;
+    this.refusedShare = measured.refusedShare;
+    this.timedOutShare = measured.timedOutShare;
+    this.throttledShare = measured.throttledShare;
+    this.stretch = measured.stretch;
+  }
 
   get meanWaitSeconds(): number {
-    return this.scale * this.waits.mean;
+    return this.scale * this.measured.waits.mean;
   }
 
   waitExceededBy(share: number): number {
-    return this.scale * this.waits.exceededBy(share);
+    return this.scale * this.measured.waits.exceededBy(share);
   }
 
   /** A few copies of the pilot run are drawn, and stand for as many as the pods make. */
   drawDeviation(into: Held, pods: number, chance: Chance): void {
-    const copies = pods / this.pods;
+    const { measured } = this;
+    const copies = pods / measured.pods;
     const draws = Math.min(Math.round(copies) || 1, 4);
     const weight = Math.sqrt(copies / draws);
     into.running = into.waiting = 0;
     for (let draw = 0; draw < draws; draw++) {
       const look = chance.below(LOOKS);
-      into.running += weight * this.running[look];
-      into.waiting += weight * this.waiting[look];
+      into.running += weight * measured.running[look];
+      into.waiting += weight * measured.waiting[look];
     }
   }
 
   drawLatency(share: number): number {
-    return this.scale * this.latencies.exceededBy(share);
+    return this.scale * this.measured.latencies.exceededBy(share);
   }
 }
 

@@ -25,6 +25,9 @@ const SLOWDOWN_RATIO = 1.5;
 /** A pilot run's first messages, and those that all pilot runs share by the time for which each is used. */
 const PILOT_MESSAGES = { first: 1500, shared: 150_000 };
 
+/** A rough run has fewer levels, and fewer messages to share among them. */
+const ROUGH = { stride: 2, shared: 15_000 };
+
 /** How the messages of one line get to its pods. */
 export interface Sharing {
   /** Whether a message can be held up in one pod while another has a free slot. */
@@ -137,7 +140,8 @@ export class SteadyStates {
   private pilotFor(load: Load, worker: WorkerSettings, pods: number, seconds: number): Pilot {
     const { host, context } = this;
     // Rounding by chance makes the mean over many steps lie between the two nearest levels.
-    const step = Math.max(1, host.chance.round(stepOf(load.utilization)));
+    const stride = context.rough ? ROUGH.stride : 1;
+    const step = stride * Math.max(1, host.chance.round(stepOf(load.utilization) / stride));
     const slower = load.slowdown === 1 ? 0 : host.chance.round(Math.log(load.slowdown) / Math.log(SLOWDOWN_RATIO));
     const key = (slower * 1024 + pods) * 1024 + step;
     const levels = this.levels.get(worker) ?? new Map<number, Level>();
@@ -148,7 +152,7 @@ export class SteadyStates {
     }
     level.seconds += seconds;
     const settling = load.settleSeconds * load.capacity;
-    const deserved = (PILOT_MESSAGES.shared * level.seconds) / context.endSeconds;
+    const deserved = ((context.rough ? ROUGH.shared : PILOT_MESSAGES.shared) * level.seconds) / context.endSeconds;
     if (!level.pilot || deserved > 1.5 * level.pilot.messages) {
       const { slowdown } = level;
       const jobSeconds = (load.jobSeconds * slowdown) / load.slowdown;
@@ -160,20 +164,21 @@ export class SteadyStates {
         work: host.work,
         worker,
         pods,
-        rate: utilizationAt(step) * pods * podCapacity,
-        clump: pods === 1 && load.pods === 1 ? clumpFor(load.dispersion) : context.clump,
+        rate: Number((utilizationAt(step) * pods * podCapacity).toPrecision(4)),
+        clump: pods === 1 && load.pods === 1 ? Number(clumpFor(load.dispersion).toPrecision(2)) : context.clump,
         slowdown,
-        settleSeconds: settling / podCapacity / (this.sharing.podsHoldUp ? 1 : Math.min(pods, load.pods)),
+        settleSeconds: rounded(settling / podCapacity / (this.sharing.podsHoldUp ? 1 : Math.min(pods, load.pods))),
+        messages: rounded(level.pilot ? 2 * deserved : PILOT_MESSAGES.first + 10 * settling),
         patienceSeconds: host.patienceSeconds,
         seed: context.seed,
         name: `${context.streamPrefix}pilot/${key}/`,
       };
-      this.recorder ??= new Recorder();
-      level.pilot = new Pilot(
-        settings,
-        this.recorder,
-        level.pilot ? 2 * deserved : PILOT_MESSAGES.first + 10 * settling,
-      );
+      // Without nodes, a request changes nothing that a pod does.
+      const family = JSON.stringify([context.twinId, { ...worker, cpuRequestMillicores: 0, memoryLimitBytes: 0 }]);
+      level.pilot = new Pilot(settings, family, () => {
+        this.recorder ??= new Recorder();
+        return this.recorder;
+      });
     }
     level.pilot.scale = load.slowdown / level.slowdown;
     return level.pilot;
@@ -183,6 +188,11 @@ export class SteadyStates {
 /** Counts up to 4 stay as they are. Larger ones go to the nearest of `steps` levels in each doubling, up to `most`. */
 export function nearestPowerOfTwo(count: number, most: number, steps = 1): number {
   return Math.min(most, count <= 4 ? count : Math.round(2 ** (Math.round(steps * Math.log2(count)) / steps)));
+}
+
+/** To a power of two, so that similar runs ask for the same pilot run. */
+function rounded(amount: number): number {
+  return 2 ** Math.round(Math.log2(amount));
 }
 
 /** The mean size of the clumps that give arrivals this dispersion. Below 2, they are a mix of ones and twos. */

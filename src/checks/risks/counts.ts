@@ -1,11 +1,11 @@
-// What went wrong, or nearly did, in the recording itself. No model is involved.
+// Counts of what went wrong, or nearly did, in a workload's series.
 
-import type { Setup } from "../../input/manifest/setup.js";
+import type { Policy } from "../../engine/policy.js";
+import { boundsOf } from "../../engine/policy.js";
 import type { Series } from "../../input/recording/series.js";
 import { secondsWhere, timeOf, totalOf, valueAt } from "../../input/recording/series.js";
-import type { History } from "../../sources/history.js";
 
-/** Null is a figure that Prometheus does not have the series for. */
+/** Null is a figure for which there is no series. */
 export interface Risks {
   /** 0 for a fleet whose minimum is its maximum. */
   secondsAtMax: number;
@@ -23,13 +23,22 @@ export interface Risks {
 
 const FLAP_SECONDS = 300;
 
-export function risksOf(history: History, setup: Setup): Risks {
+/** All but the counts of replicas are rates a second. */
+export interface Counted {
+  replicas: Series;
+  maxReplicas?: Series;
+  restarts?: Series;
+  oomKills?: Series;
+  traffic: { arrivals?: Series; failed?: Series };
+  secondsMetricFailed?: number;
+}
+
+export function risksOf(history: Counted, policy: Policy): Risks {
   const { replicas, maxReplicas, restarts, oomKills, traffic } = history;
-  const { policy } = setup.autoscaler;
-  const fewest = policy.keda?.minReplicaCount ?? policy.hpa.minReplicas;
+  const bounds = boundsOf(policy);
   const atMax = (count: number, seconds: number): boolean => {
-    const most = valueAt(maxReplicas, seconds) || policy.hpa.maxReplicas;
-    return count >= most && most > fewest;
+    const most = valueAt(maxReplicas, seconds) || bounds.maxReplicas;
+    return count >= most && most > bounds.minReplicas;
   };
   let [replicaChanges, flaps, last, downSeconds] = [0, 0, Number.NaN, -Infinity];
   for (const [index, count] of replicas.values.entries()) {
