@@ -3,6 +3,7 @@ import { benchBacktest } from "./backtest.mjs";
 import { benchBatched } from "./batched.mjs";
 import { benchCalibration, benchCalibrationLab, benchCalibrationTime } from "./calibration.mjs";
 import { benchTune, benchWorkers } from "./explore.mjs";
+import { benchFleet, benchFleetWeeks, benchFortnightTune } from "./fleet.mjs";
 import { benchGrowth } from "./growth.mjs";
 import { benchScan } from "./scan.mjs";
 import { benchSeries } from "./series.mjs";
@@ -27,6 +28,9 @@ const BENCHMARKS = {
   "calibration-lab": benchCalibrationLab,
   "calibration-time": benchCalibrationTime,
   scan: benchScan,
+  fleet: benchFleet,
+  "fleet-weeks": benchFleetWeeks,
+  "fortnight-tune": benchFortnightTune,
   verdicts: benchVerdicts,
 };
 /** It takes about an hour, so it runs only when it is named.  */

@@ -15,12 +15,12 @@ import { mayRunShortOfCpu } from "./stages.js";
 /** Rough costs on one core, in microseconds. */
 const COST = {
   start: 5000,
-  sync: 5,
+  sync: { exact: 5, batched: 1 },
   message: 0.17,
   throttled: 0.15,
   sharedNode: 0.15,
   pilots: 60_000,
-  step: 2,
+  step: 1,
   batch: 0.25,
 };
 
@@ -87,5 +87,5 @@ export function estimateSeconds(scenario: Scenario, engine: Engine): number {
       return steps + (messages * COST.batch) / Math.ceil(usefulSlots(workers[0]) / BATCHES);
     return steps + (hasLongJobs(work) ? Math.min(messages, batches) * COST.batch : COST.pilots);
   });
-  return (COST.start + syncs * targets.length * COST.sync + sum(stageCosts)) / 1e6;
+  return (COST.start + syncs * targets.length * COST.sync[engine] + sum(stageCosts)) / 1e6;
 }

@@ -15,7 +15,7 @@ import { coresWith, memoryBytesOf } from "../../models/work/usage.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import type { Signal } from "../../sim/signal.js";
 import { SignalReader } from "../../sim/signal.js";
-import { maxOf, meanOfKnown } from "../../sim/statistics.js";
+import { maxOf, meanOfKnown, quantile } from "../../sim/statistics.js";
 import type { Counted } from "./counts.js";
 
 export interface Track extends Counted {
@@ -25,9 +25,10 @@ export interface Track extends Counted {
   container?: Container;
   recorded: boolean;
   ready: Series;
-  /** The working container's, as the mean over the pods, and in the busiest or fullest one. */
+  /** The working container's, as the mean over the pods. */
   cores?: Series;
-  busiestCores?: Series;
+  /** How many times the mean the busiest pod usually has, and the most cores by which it has ever been above that. */
+  busiest?: { factor: number; spikeCores: number };
   memoryMax?: Series;
   throttled?: Series;
   /** What the autoscaler saw, by the metric's name. */
@@ -65,6 +66,7 @@ export function recordedTrack(scenario: Scenario): Track | undefined {
   );
   const replicas = sampled(observed.replicas, ([first]) => first, scenario.cluster.syncPeriodSeconds);
   const use = (resource: "cpu" | "memory"): Series | undefined => useAsSeen(subject, seen, resource);
+  const [cores, asSeen] = [means(observed.cpu), use("cpu")];
   return {
     ...subject,
     recorded: true,
@@ -73,11 +75,37 @@ export function recordedTrack(scenario: Scenario): Track | undefined {
     restarts: means(observed.restarts),
     oomKills: means(observed.oomKilled),
     traffic: { arrivals: observed.failed && means(stages[0].load), failed: means(observed.failed) },
-    cores: means(observed.cpu) ?? use("cpu"),
-    busiestCores: means(observed.cpuMax),
+    cores: cores && asSeen ? scaledTo(cores, asSeen) : (cores ?? asSeen),
+    busiest: cores && observed.cpuMax && busiestOf(cores, sampled(observed.cpuMax)),
     memoryMax: peaks(observed.memoryMax) ?? fullestOf(peaks(observed.memory) ?? use("memory")),
     throttled: means(observed.throttled),
     seen,
+  };
+}
+
+/** A monitoring system averages over minutes, which hides a short saturation. The autoscaler's figure is finer, but may hold sidecars. */
+function scaledTo(cores: Series, asSeen: Series): Series {
+  const factor = quantile(mapped(cores, (own, seconds) => own / valueAt(asSeen, seconds)).values, 0.5);
+  return mapped(cores, (own, seconds) => {
+    const finer = Math.min(1, factor) * valueAt(asSeen, seconds);
+    // Its figure is rounded to a whole percent, and is noisier, so it counts only where it is clearly higher.
+    return finer > 1.1 * own ? finer : own;
+  });
+}
+
+function busiestOf(cores: Series, most: Series): Track["busiest"] {
+  const against = (compare: (busiest: number, mean: number) => number): Float64Array =>
+    mapped(most, (busiest, seconds) => compare(busiest, valueAt(cores, seconds))).values;
+  return {
+    factor:
+      quantile(
+        against((busiest, mean) => busiest / mean),
+        0.5,
+      ) || 1,
+    spikeCores: maxOf(
+      against((busiest, mean) => busiest - mean),
+      0,
+    ),
   };
 }
 

@@ -16,12 +16,12 @@ import type { Runner } from "../../trials/runner.js";
 import { lengthOf } from "../../trials/stretches/cut.js";
 import { type Calibrated, findingsOf } from "./findings.js";
 import type { FitRequest } from "./fit-requests.js";
-import { measure } from "./measure.js";
 import { type HeldBack, RecordedScenario } from "./recording.js";
 import { missOf, type Part, type Run, Runs, residualsIn } from "./runs.js";
 import { ValueSearch } from "./search.js";
-import { type Cloud, Space, type Values } from "./space.js";
-import { checkFitRequests, type Unknown } from "./unknowns.js";
+import type { Cloud, Space, Values } from "./space.js";
+import { startingSpace } from "./start.js";
+import { checkFitRequests } from "./unknowns.js";
 
 export interface CalibrateOptions {
   /** `--set` and `--manifest`, for every scenario. */
@@ -76,11 +76,7 @@ export async function calibrate(
   // Without a latency or a depth, the recording says nothing of the work that the guesses do not say already.
   if (asGuessed && asGuessed.findings.fit === "good" && !asGuessed.findings.waitingChecked) return asGuessed;
 
-  let space = new Space(unknowns, measured(unknowns, runs, before[0]));
-  // A measurement rests on assumptions, such as that every pod works. If it does much worse than the guess, one is wrong.
-  const start = await runs.several(space.valuesAt(space.axes.map(() => 0)), 2);
-  if (miss(start, "fitted") > 1.5 * miss(before, "fitted")) space = new Space(unknowns, new Map());
-
+  const space = await startingSpace(unknowns, runs, before);
   let seedIndex = seeds;
   const roundSize = 2 * Math.max(8, Math.ceil(1.5 * (unknowns.length + 1)));
   const search = new ValueSearch(
@@ -160,14 +156,6 @@ function nothingRecorded({ root }: LoadedScenario): InputError {
   const hint =
     "Add what the cluster did, such as `observed: { replicas: { file: replicas.csv } }`. `hpa-sim pull` fetches it from Prometheus.";
   return inputError("nothing-observed", "The scenario has no recording to fit, within the time of the run.", hint, at);
-}
-
-function measured(unknowns: Unknown[], { pieces }: Runs, { results }: Run): Values {
-  const evidence = pieces.flatMap(({ comparison: { scenario, samples, bins }, firstHeldBin }, index) => {
-    const untilSeconds = bins.fromSeconds + firstHeldBin * bins.binSeconds;
-    return firstHeldBin > 0 ? [{ scenario, samples, timeline: results[index].targets[0].timeline, untilSeconds }] : [];
-  });
-  return measure(unknowns, evidence);
 }
 
 /** An input of which the recording says nothing keeps the value that the scenario gave it. */

@@ -159,11 +159,13 @@ function inputsOf({ recordings, space, cloud, values }: Outcome, fit: Grade): Fi
   const points = space.draw(cloud, DRAWS, new RandomStream(1, "ranges"));
   const range = (numbers: number[]): number[] =>
     [0.1, 0.9].map((share) => numbers.toSorted((a, b) => a - b)[share * DRAWS]);
-  const order = recordings.flatMap(({ unknowns }) => unknowns);
-  const axes = [...space.axes.entries()].sort(([, a], [, b]) => order.indexOf(a.unknown) - order.indexOf(b.unknown));
+  const order = recordings.flatMap(({ unknowns }) => unknowns.map(({ id }) => id));
+  const axes = [...space.axes.entries()].sort(
+    ([, a], [, b]) => order.indexOf(a.unknown.id) - order.indexOf(b.unknown.id),
+  );
   return axes.map(([index, { unknown, measured, doubt }]) => {
     const { id, key, name, units } = unknown;
-    const owner = recordings.find(({ unknowns }) => unknowns.includes(unknown)) ?? recordings[0];
+    const owner = recordings.find(({ unknowns }) => unknowns.some((each) => each.id === id)) ?? recordings[0];
     const [low, high] = range(points.map((point) => owner.amountsOf(space.valuesAt(point))[key]));
     const [least, most] = range(points.map((point) => point[index]));
     // A narrow range from the user, or a bound, is no finding of the recording's.
@@ -216,9 +218,9 @@ function warningsOf(
     add("warning", "waiting-not-checked", message, "Add observed.latency, or observed.backlog.");
   }
   for (const { unknown } of space?.axes ?? []) {
-    const { id, key, low, high, bounded } = unknown;
+    const { id, key, low, high, bounded, isCut } = unknown;
     const value = values.get(id);
-    if (value === high || (value === low && bounded))
+    if ((value === high && !isCut) || (value === low && bounded))
       add(
         "warning",
         "fit-at-limit",

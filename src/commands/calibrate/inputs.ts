@@ -8,7 +8,9 @@ interface Input {
   /** Where the search starts if the scenario leaves the input out. */
   usual?: number;
   /** Only a recording of this can show it. */
-  needs?: "failures" | "memory";
+  needs?: "failures" | "memory" | "cpu";
+  /** Values that are each tried before the search, which could not find its way from one to another. */
+  tries?: number[];
   /** What to record in order to settle it. */
   shownBy: string;
 }
@@ -26,7 +28,7 @@ const TABLE = {
     shownBy: "observed.ready beside observed.replicas, over a time when pods are added",
   },
   "cluster.nodes.startup": { doubt: 0.6, shownBy: "observed.ready, over a time when pods wait for new nodes" },
-  "via.delay": { doubt: 0.9, small: 15, shownBy: SEEN },
+  "via.delay": { doubt: 0.9, small: 15, tries: [0, 60, 180, 330, 600, 900], shownBy: SEEN },
   "via.period": { doubt: 0.6, small: 10, usual: 15, shownBy: SEEN },
   "work.time": { doubt: 0.7, shownBy: "observed.latency, or both observed.backlog and observed.visible" },
   "work.time.cv": {
@@ -37,12 +39,20 @@ const TABLE = {
   },
   "work.concurrency": {
     doubt: 1,
+    tries: [1, 2, 3, 4, 5, 8, 10, 16],
     shownBy: "both observed.backlog and observed.visible, or observed.latency, over a time when every pod is full",
   },
-  "work.cpu": { doubt: 0.7, small: 0.002, usual: 0.25, shownBy: `${CPU}, together with observed.latency` },
-  "work.idleCpu": { doubt: 0.8, small: 0.005, shownBy: CPU },
+  "work.cpu": {
+    doubt: 0.7,
+    small: 0.002,
+    usual: 0.25,
+    needs: "cpu",
+    shownBy: `${CPU}, together with observed.latency`,
+  },
+  "work.idleCpu": { doubt: 0.8, small: 0.005, needs: "cpu", shownBy: CPU },
   "work.maxCpu": {
     doubt: 0.6,
+    needs: "cpu",
     shownBy: "observed.latency or observed.throttled, over a time when a pod uses all the CPU that it can",
   },
   "work.idleMemory": { doubt: 0.5, small: 2 ** 24, ...MEMORY },

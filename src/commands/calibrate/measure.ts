@@ -4,13 +4,16 @@ import type { Table } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { cpuUseOf } from "../../input/recording/cpu.js";
 import type { Recording } from "../../input/recording/recording.js";
+import { podsOf } from "../../input/recording/recording.js";
 import type { Series } from "../../input/recording/series.js";
-import { heldWhenFull } from "../../input/recording/slots.js";
+import { mapped, valueAt } from "../../input/recording/series.js";
+import { heldAtLeast, heldWhenFull } from "../../input/recording/slots.js";
 import { startupSeconds } from "../../input/recording/startup.js";
-import { stepsIn } from "../../input/recording/steps.js";
+import { FEWEST_STEPS, stepsIn } from "../../input/recording/steps.js";
 import { messageSeconds, quietLatency } from "../../input/recording/work-time.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { podCpuOf } from "../../models/work/settings.js";
+import { cpuCapOf } from "../../models/work/usage.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { countUpTo } from "../../sim/signal.js";
 import { countUp, meanOfKnown, quantile, sum } from "../../sim/statistics.js";
@@ -28,20 +31,21 @@ export interface RecordedPiece {
   untilSeconds: number;
 }
 
-const LONGEST_DELAY_SECONDS = 600;
+const LONGEST_DELAY_SECONDS = 1200;
 /** Long enough that chance does not make the highest rate of completions. */
 const CEILING_STEP_SECONDS = 120;
 /** Between two pieces, so that nothing is measured across their ends. */
 const GAP_STEPS = 2;
 
-/** Only a scenario with one target has series that belong to one set of inputs. */
-export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
-  const values: Values = new Map();
+/** The `given` values are taken as they are. Only a scenario with one target has series that belong to one set of inputs. */
+export function measure(unknowns: Unknown[], all: RecordedPiece[], given: Values = new Map()): Values {
+  const values: Values = new Map(given);
   const { targets, stages, cluster } = all[0].scenario;
   if (targets.length > 1) return values;
   const unknown = (name: InputName): Unknown | undefined => unknowns.find((each) => each.name === name);
   /** Gives what the later measurements are to build on: the measured value, or else the scenario's. */
   const take = (own: Unknown | undefined, value = Number.NaN, otherwise = Number.NaN): number => {
+    if (own && given.has(own.id)) return given.get(own.id) ?? otherwise;
     if (!own || !(value >= own.low && value <= own.high)) return otherwise;
     values.set(own.id, own.unit === "count" ? Math.round(value) : value);
     return value;
@@ -56,8 +60,9 @@ export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
   const held = heldWhenFull(recording)?.value ?? Number.NaN;
   const [prefetch, slotsUnknown] = [queue?.prefetch ?? 0, unknown("work.concurrency")];
   const slots = take(slotsUnknown, held - prefetch, slotsUnknown ? Number.NaN : worker.concurrency);
-  if (!slotsUnknown) take(unknown("queue.prefetch"), held - slots);
-  const littlesLaw = messageSeconds(recording, slots, prefetch)?.value;
+  const rest =
+    !slotsUnknown || given.has(slotsUnknown.id) ? take(unknown("queue.prefetch"), held - slots, prefetch) : prefetch;
+  const littlesLaw = messageSeconds(recording, slots, given.size > 0 ? rest : prefetch)?.value;
   // The latency of a pod with a CPU limit holds its throttling, which the model would add again.
   const latency = worker.cpuLimitMillicores ? undefined : quietLatency(recording);
   const seconds = take(
@@ -75,6 +80,39 @@ export function measure(unknowns: Unknown[], all: RecordedPiece[]): Values {
   const { coreSecondsEach } = cpuUseOf(recording, podCpuOf(worker).steadyMillicores / 1000) ?? {};
   take(unknown("work.cpu"), coreSecondsEach && coreSecondsEach.value / seconds);
   return values;
+}
+
+/** The unknowns, with their ranges cut to what the recording allows. */
+export function withinPossible(unknowns: Unknown[], all: RecordedPiece[]): Unknown[] {
+  const { targets, stages } = all[0].scenario;
+  if (targets.length > 1 || stages.length === 0) return unknowns;
+  const recording = recordingOf(all);
+  const [full, atLeast] = [heldWhenFull(recording), heldAtLeast(recording)];
+  // Pods that are leaving still hold messages, so some readings are too high, and a slow receive makes others too low.
+  const most = full?.measured
+    ? full.value
+    : full && full.samples >= FEWEST_STEPS
+      ? Math.floor(1.2 * full.high)
+      : undefined;
+  const prefetches = unknowns.some(({ name }) => name === "queue.prefetch");
+  const perPod =
+    recording.cores && mapped(recording.cores, (cores, seconds) => cores / valueAt(podsOf(recording), seconds));
+  const bounds: Partial<Record<InputName, { low?: number; high?: number }>> = {
+    // A pod has no more slots than it holds messages while others wait, and none fewer than it was seen to fill.
+    "work.concurrency": {
+      high: most,
+      low: atLeast && !prefetches && !full ? atLeast.value - 1 - (stages[0].queue?.prefetch ?? 0) : undefined,
+    },
+    "queue.prefetch": { high: most },
+    "work.idleCpu": { high: 1.2 * quantile(perPod?.values ?? [], 0.05) || undefined },
+    // One thread runs at full speed until its quota is used up, however small that is.
+    "work.cpu": { high: Math.max(1, cpuCapOf(targets[0].worker) / 1000) },
+  };
+  return unknowns.map((unknown) => {
+    const { low = unknown.low, high = unknown.high } = (!unknown.bounded && bounds[unknown.name]) || {};
+    const cut = { low: Math.max(low, unknown.low), high: Math.min(high, unknown.high), isCut: high < unknown.high };
+    return cut.low <= cut.high ? { ...unknown, ...cut } : unknown;
+  });
 }
 
 /** The lag at which what the HPA saw best matches the depth that it measures, less the pipeline's other causes of age. */

@@ -59,8 +59,8 @@ export class Runs {
   }
 
   /** The runs that could be made, on the first seeds. */
-  async several(values: Values, seeds: number): Promise<Run[]> {
-    const runs = await Promise.all(Array.from({ length: seeds }, (_, index) => this.one(values, index)));
+  async several(values: Values, seeds: number, areSamples = false): Promise<Run[]> {
+    const runs = await Promise.all(Array.from({ length: seeds }, (_, index) => this.one(values, index, areSamples)));
     return runs.filter((run) => run !== undefined);
   }
 

@@ -13,6 +13,7 @@ import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { didYouMean, inputError } from "../../messages/problems.js";
 import type { MetricSpec } from "../../models/hpa/spec.js";
 import { requestMilli } from "../../models/pods/template.js";
+import { slotsAtFullSpeed } from "../../models/work/settings.js";
 import { cpuCapOf } from "../../models/work/usage.js";
 import { quantileOf } from "../../sim/distribution.js";
 import type { Signal } from "../../sim/signal.js";
@@ -42,6 +43,8 @@ export interface Unknown {
   high: number;
   /** The user gave `low` and `high`. */
   bounded?: boolean;
+  /** The recording rules out anything above `high`. */
+  isCut?: boolean;
   /** The metric whose pipeline it belongs to. */
   metric?: string;
   /** `fittedValue` gives the value of any unknown by its id, and undefined for one that is not being fitted. */
@@ -63,10 +66,17 @@ export function unknownsOf(loaded: LoadedScenario, requests: FitRequest[]): Unkn
   const candidates = candidatesOf(loaded);
   if (requests.length === 0) {
     const { scenario } = loaded;
-    const { failed, memory } = scenario.observed;
+    const { failed, memory, throttled } = scenario.observed;
     const shows = {
       failures: peakOf(failed, scenario) > 0,
       memory: memory !== undefined || seenOf("memory", scenario) !== undefined,
+      // It shows in a metric, or by slowing the work down.
+      cpu:
+        scenario.targets.some(
+          ({ policy, worker }) =>
+            metricsOf(policy).some(({ resource }) => resource === "cpu") ||
+            slotsAtFullSpeed(worker) < 2 * worker.concurrency,
+        ) || peakOf(throttled, scenario) > 0,
     };
     const guesses = candidates.filter(({ guess, name }) => guess && (!INPUTS[name].needs || shows[INPUTS[name].needs]));
     return [...guesses, ...assumedMaxCpu(candidates, guesses, scenario)];

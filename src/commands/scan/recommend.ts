@@ -7,14 +7,13 @@ import { hasListPrices } from "../../input/scenario/price.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
 import { formatDuration } from "../../messages/format.js";
 import { tidy } from "../../sim/statistics.js";
-import { QUICK_SECONDS } from "../../trials/engines/rule.js";
-import { searchEngine } from "../../trials/engines/search.js";
 import type { Runner } from "../../trials/runner.js";
 import type { Score } from "../../trials/score.js";
 import { Variants } from "../../trials/variants.js";
 import type { PulledRecording } from "../pull/pull.js";
-import { isUnchecked } from "../tune/doubts.js";
+import { isUnchecked } from "../tune/advice/evidence.js";
 import type { GuardOptions } from "../tune/guards/guards.js";
+import { recommendingEngine } from "../tune/request.js";
 import type { Tuning } from "../tune/result.js";
 import { replaySettings } from "../tune/result.js";
 import { tune } from "../tune/tune.js";
@@ -47,7 +46,7 @@ export async function recommend(
 ): Promise<TunedAutoscaler | undefined> {
   const variants = new Variants(source);
   const { today, loaded } = variants;
-  const engine = await searchEngine(runner, today, QUICK_SECONDS.recommendation);
+  const engine = await recommendingEngine(variants, runner);
   if (engine === "exact" && estimateSeconds(today, engine) > SLOWEST_RUN_SECONDS) return undefined;
   const options = { ...guards, seconds: SEARCH_SECONDS, safeRange: false, engine, leastSaving: LEAST_SAVING };
   const tuning = await tune(variants, runner, options);
@@ -56,7 +55,7 @@ export async function recommend(
     replay: replaySettings(tuning, variants),
     durationSeconds: today.durationSeconds,
     container: today.targets[0].worker.container,
-    unchecked: tuning.objectivesStated ? isUnchecked(loaded) : !today.calibration?.waitingChecked,
+    unchecked: isUnchecked(loaded, tuning.objectivesStated),
   };
 }
 

@@ -75,8 +75,9 @@ async function failsOn(
   }
   if (rejection.by !== "loss" && rejection.by !== "churn")
     return trials[place] ? failsAny(trials[place]) : !(await evaluator.experiment.passes(settings, [place]));
-  const [key, factor] = rejection.by === "loss" ? [rejection.key, 1] : [CHURN_KEY, evaluator.guards.churn ?? 1];
-  const value = factor * (evaluator.base.trials[place].figures[key] ?? 0);
+  const [key, factor] = rejection.by === "loss" ? [rejection.key, 1] : [CHURN_KEY, rejection.most / rejection.today];
+  const value =
+    factor * (evaluator.base.trials[place].figures[key] ?? 0) || (rejection.by === "churn" ? rejection.most : 0);
   const { figures } = await evaluator.experiment.trial(settings, place, [{ key, value }]);
   return !Object.hasOwn(figures, key) || (figures[key] ?? 0) > value;
 }

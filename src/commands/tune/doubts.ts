@@ -1,10 +1,7 @@
 // What could overturn a recommendation, the largest doubt first.
 
-import { figureAt, meaningOf } from "../../engine/figures.js";
 import type { Range } from "../../engine/result.js";
-import type { Expectation } from "../../engine/scenario.js";
-import type { LoadedScenario } from "../../input/scenario/resolve.js";
-import { evidenceOf } from "./guards/evidence.js";
+import { evidenceOf, isUnchecked } from "./advice/evidence.js";
 import { listed } from "./guards/words.js";
 import type { TuneRequest } from "./request.js";
 import type { Best } from "./result.js";
@@ -16,18 +13,6 @@ export function isWide(range: Range | null): boolean {
   return range !== null && range.high - range.low > WIDE;
 }
 
-/** Whether nothing that was recorded can confirm the objectives on waiting. */
-export function isUnchecked(loaded: LoadedScenario): boolean {
-  const { observed, expect } = loaded.scenario;
-  const evidence = evidenceOf(loaded);
-  const hasDepth = observed.backlog !== undefined || observed.visible !== undefined;
-  const needsLatency = ({ key }: Expectation): boolean => {
-    const { delay } = figureAt(key)?.figure ?? {};
-    return meaningOf(key).about === "waiting" && (!hasDepth || (delay !== undefined && delay.of !== "wait"));
-  };
-  return evidence?.latencyRecorded === false && expect.some(needsLatency);
-}
-
 export function doubtsOf({ loaded, objectivesStated, guards }: TuneRequest, best: Best | null): string[] {
   const { calibration } = loaded.scenario;
   const within =
@@ -36,7 +21,7 @@ export function doubtsOf({ loaded, objectivesStated, guards }: TuneRequest, best
       : "";
   const open = calibration?.undetermined ?? [];
   const doubts = [
-    isUnchecked(loaded) &&
+    isUnchecked(loaded, objectivesStated) &&
       `No latency was recorded, so ${objectivesStated ? "the objectives on it could not be checked" : "nothing is claimed about it"}.${within}`,
     isWide(best?.savingRange ?? null) &&
       open.length > 0 &&

@@ -12,7 +12,7 @@ import type { Diagnostic } from "../../messages/diagnostic.js";
 import { inputError, Problems } from "../../messages/problems.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { countUp } from "../../sim/statistics.js";
-import { QUICK_SECONDS } from "../../trials/engines/rule.js";
+import { firstEngine, QUICK_SECONDS } from "../../trials/engines/rule.js";
 import { searchEngine } from "../../trials/engines/search.js";
 import { Experiment } from "../../trials/experiment.js";
 import { type Axis, checkGrid, variesLoad } from "../../trials/grid.js";
@@ -23,6 +23,7 @@ import type { Variants } from "../../trials/variants.js";
 import { DEFAULT_SEEDS } from "../shared/flags.js";
 import type { Diagnosis } from "./advice/diagnosis.js";
 import { diagnose } from "./advice/diagnosis.js";
+import { isUnchecked } from "./advice/evidence.js";
 import type { Fix } from "./advice/fixes.js";
 import { provenFixes } from "./advice/proven-fixes.js";
 import { NO_SIZING, sizingOf, utilizationOf } from "./advice/requests.js";
@@ -85,7 +86,7 @@ const SECONDS = 20;
 /** A recommendation takes about this many whole runs, however small its budget. */
 const FEWEST_RUNS = 50;
 /** Chance matters little in a scenario that takes longer than this to run. */
-const QUICK_RUN_SECONDS = 0.1;
+const QUICK_RUN_SECONDS = 0.05;
 export const LEAST_GAIN = { recommended: 0.02, varied: 0.005 };
 
 export async function requestOf(given: Variants, runner: Runner, options: TuneOptions): Promise<TuneRequest> {
@@ -94,7 +95,7 @@ export async function requestOf(given: Variants, runner: Runner, options: TuneOp
   checkAxes(given, options.axes ?? []);
   const recommends = !options.axes;
   const engine =
-    options.engine ?? (await searchEngine(runner, today, recommends ? QUICK_SECONDS.recommendation : undefined));
+    options.engine ?? (await (recommends ? recommendingEngine(given, runner) : searchEngine(runner, today)));
   const budget = recommends ? runsWithin(options.seconds ?? SECONDS, today, engine) : usualBudget(today);
   const { seeds = recommends && estimateSeconds(today, engine) > QUICK_RUN_SECONDS ? 1 : DEFAULT_SEEDS } = options;
   const shares = sharesOf(budget, seeds);
@@ -197,4 +198,11 @@ function checkComparable(variants: Variants, { key, values }: Axis): void {
 
 export function lintErrorsOf(loaded: LoadedScenario): Diagnostic[] {
   return lintScenario(loaded).filter(({ severity }) => severity === "error");
+}
+
+/** Where nothing is claimed about waiting, the engines need not agree on it. The recording has checked the pods. */
+export async function recommendingEngine({ today, loaded }: Variants, runner: Runner): Promise<Engine> {
+  const claimsNothing = today.expect.length === 0 && isUnchecked(loaded, false);
+  const { recommendation } = QUICK_SECONDS;
+  return claimsNothing ? firstEngine(today, recommendation) : searchEngine(runner, today, recommendation);
 }

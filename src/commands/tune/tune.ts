@@ -26,12 +26,11 @@ import { safeRangesOf } from "./safe-range.js";
 import { scheduledVersionOf } from "./scheduled.js";
 import type { Candidate } from "./search/candidate.js";
 import { daysToSearch, onDays } from "./search/days.js";
-import type { Direction } from "./search/descent.js";
-import { descend } from "./search/descent.js";
+import { Descent } from "./search/descent.js";
 import type { Judge } from "./search/engine-verdict.js";
 import { judgeFor } from "./search/engine-verdict.js";
 import { Evaluator } from "./search/evaluator.js";
-import type { FinalOptions } from "./search/finalists.js";
+import type { FinalOptions, Resumable } from "./search/finalists.js";
 import { Finalists } from "./search/finalists.js";
 import { byMiss, rankingOf } from "./search/ranking.js";
 import { Search } from "./search/search.js";
@@ -145,30 +144,26 @@ class Steps {
   }
 
   /** It gives the searches that can go on, and the limit for that. */
-  private async search(evaluator: Evaluator): Promise<[Search[], number]> {
+  private async search(evaluator: Evaluator): Promise<[Resumable[], number]> {
     const { starts, shares, options } = this.request;
     await evaluator.verify(evaluator.base);
     if (starts.length === 0) return this.explore(evaluator);
-    let start: Candidate | undefined;
-    for (const places of starts)
-      if (!start && (await evaluator.verify(evaluator.candidateAt(places)))) start = evaluator.candidateAt(places);
-    if (start) await this.descend(evaluator, start);
-    if (start && !shares.explores && !options.exhaustive) return [[], 0];
-    const searches = await this.explore(evaluator);
-    const [best] = rankingOf(evaluator);
-    if (best?.places.length) await this.descend(evaluator, best);
-    return searches;
+    const descent = this.descentOf(evaluator);
+    if ((await descent.run()) && !shares.explores && !options.exhaustive) return [[descent], 0];
+    const [searches, limit] = await this.explore(evaluator);
+    await descent.run(rankingOf(evaluator).flatMap(({ places }) => (places.length > 0 ? [places] : [])));
+    return [[...searches, descent], limit];
   }
 
-  private async descend(evaluator: Evaluator, from: Candidate): Promise<void> {
-    const { axes, leastGain, variants, fixes } = this.request;
+  private descentOf(evaluator: Evaluator): Descent {
+    const { axes, starts, leastGain, variants, fixes } = this.request;
     const directions = axes.flatMap(({ cheaper }, axis) =>
       (cheaper ? [cheaper] : ([-1, 1] as const)).map((step) => ({ axis, step })),
     );
     // With a CPU target, a smaller request adds pods sooner, which is what lets the minimum fall.
-    const isFirst = ({ axis }: Direction): boolean =>
-      axes[axis].key === CPU_REQUEST && utilizationOf(variants.scenarioOf(fixes).targets[0], "cpu") !== undefined;
-    await descend(evaluator, from, partition(directions, isFirst).flat(), leastGain);
+    const scalesOnCpu = utilizationOf(variants.scenarioOf(fixes).targets[0], "cpu") !== undefined;
+    const ordered = partition(directions, ({ axis }) => scalesOnCpu && axes[axis].key === CPU_REQUEST).flat();
+    return new Descent(evaluator, { starts, directions: ordered, leastGain });
   }
 
   /** Searches each autoscaler's grid in turn, with the others at their best so far. */
@@ -208,7 +203,7 @@ class Steps {
   }
 
   /** Runs the best policy of the days on the whole scenario, with those that show each guard's cost, and searches on from there. */
-  private async carryOver(days: Evaluator, best: Candidate | undefined): Promise<[Search[], number]> {
+  private async carryOver(days: Evaluator, best: Candidate | undefined): Promise<[Resumable[], number]> {
     const { runner } = this;
     const { shares, guards, groups, variants, starts } = this.request;
     const { whole } = this.findings;
@@ -221,9 +216,13 @@ class Steps {
     await Promise.all([...new Set(shortlist)].map((candidate) => whole.advance(candidate, 1, whole.seeds)));
     if (starts.length > 0 && !shares.explores) {
       // The steps of the descent lead back toward today's policy, in case the whole scenario rejects the best.
-      for (const { places } of [...(best ? [best] : []), ...rankingOf(days)])
-        if (places.length === 0 || (await whole.verify(whole.candidateAt(places)))) break;
-      if (rankingOf(whole).length > 0) return [[], 0];
+      const steps = [...(best ? [best] : []), ...rankingOf(days)].filter(({ places }) => places.length > 0);
+      const resume = async (): Promise<void> => {
+        for (const { places } of best === days.base ? [] : steps)
+          if (await whole.verify(whole.candidateAt(places))) return;
+      };
+      await resume();
+      if (rankingOf(whole).length > 0) return [[{ resume }], 0];
     }
     const searches = this.around(whole, days);
     const allowance = (shares.searchRuns / 5) * variants.today.durationSeconds;
@@ -252,7 +251,7 @@ class Steps {
     };
   }
 
-  private async finish(guards: GuardSetup, searches: Search[], limit: number): Promise<void> {
+  private async finish(guards: GuardSetup, searches: Resumable[], limit: number): Promise<void> {
     const { findings, request } = this;
     const { whole, today } = findings;
     const { shares, allSeeds, values, starts, loaded } = request;

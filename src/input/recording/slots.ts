@@ -6,13 +6,28 @@ import { valueAt } from "./series.js";
 import type { Step } from "./steps.js";
 import { FEWEST_STEPS, stepsIn } from "./steps.js";
 
+/** `high` is what three readings in four do not exceed. */
+type Held = Estimate & { samples: number; high: number };
+
 /** Every pod is full while messages wait in the queue. Undefined if that was never seen. */
-export function heldWhenFull(recording: Recording): Estimate | undefined {
-  const full = heldIn(recording, ({ fromSeconds, pods }) => valueAt(recording.visible, fromSeconds) > pods);
+export function heldWhenFull(recording: Recording): Held | undefined {
+  const waiting = (least: (pods: number) => number): Held | undefined =>
+    usualOf(heldIn(recording, ({ fromSeconds, pods }) => valueAt(recording.visible, fromSeconds) > least(pods)));
+  const [many, few] = [waiting((pods) => pods), waiting(() => 0.5)];
+  // A few can seem to wait beside a free slot, so they count only if the pods then always hold the same.
+  return !many?.measured && few?.measured ? few : many;
+}
+
+function usualOf(full: number[]): Held | undefined {
   if (full.length === 0) return undefined;
   const value = Math.max(1, Math.round(quantile(full, 0.5)));
   const agreeing = full.filter((held) => Math.abs(held - value) < 0.01).length;
-  return { value, measured: agreeing >= Math.max(FEWEST_STEPS, full.length / 2) };
+  return {
+    value,
+    measured: agreeing >= Math.max(FEWEST_STEPS, full.length / 2),
+    samples: full.length,
+    high: Math.ceil(quantile(full, 0.75) - 0.01),
+  };
 }
 
 /** What a pod held at its busier times, which is only a lower bound. */

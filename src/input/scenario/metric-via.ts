@@ -48,7 +48,7 @@ export function pipelineOf(
   if (!replayed) {
     const section = context.section("via", via, entry);
     const originFor = (value: unknown): typeof origin => (value === undefined ? "default" : origin);
-    const periodIsGuess = guess && via.period === undefined && implied.settings.periodSeconds === undefined;
+    const periodIsGuess = guess && via.period === undefined && !implied.preset && !implied.settings.periodSeconds;
     section.note("delay", ownDelaySeconds, originFor(via.delay), guess || isMarked("delay"));
     section.note("period", settings.periodSeconds, originFor(via.period), periodIsGuess || isMarked("period"));
   }

@@ -497,7 +497,7 @@ const VIA = {
   ),
   delay: row(duration, "The time from the end of a period until its point can be read.", {
     ...SECONDS,
-    range: [0, 900],
+    range: [0, 1200],
   }),
   refresh: row(duration, "How often the adapter fetches the value. In between, it answers from its cache.", SECONDS),
   rounding: row(choice("none", "whole", "thousandths"), "Rounds the value toward zero.", {}),

@@ -1,3 +1,4 @@
+import { clamp } from "es-toolkit";
 import { formatDuration } from "../../messages/format.js";
 import type { Problems } from "../../messages/problems.js";
 import type { PipelineSettings, Statistic } from "../../models/metrics/pipeline.js";
@@ -13,6 +14,8 @@ import type { PipelineData } from "./schema.js";
 
 const FINE_SAMPLE_SECONDS = 5;
 const PROMETHEUS_RATE_WINDOW_SECONDS = 300;
+/** Datadog's crawler has AWS's metrics this late. */
+const AWS_TO_DATADOG_SECONDS = 600;
 const DATADOG_ROLLUPS = new Map<string, Statistic>([
   ["max", "maximum"],
   ["min", "minimum"],
@@ -80,8 +83,13 @@ function datadogSettings(spec: Field, problems: Problems): Partial<PipelineSetti
     const hint = "Set `statistic` and `sampleEvery` under the metric's `via`.";
     problems.warn("not-modelled", message, hint, spec.get("query").place);
   }
+  const maxAgeSeconds = parseDuration(spec.get("maxAge").value);
+  // An autoscaler that works gets its points within their maximum age, which is why people raise that.
+  const isCrawled = /(^|[\s:(])aws\./.test(spec.get("query").text ?? "") && maxAgeSeconds !== undefined;
+  const leastAgeSeconds = 2 * (Number(seconds) || 30) + 30;
   return {
-    maxAgeSeconds: parseDuration(spec.get("maxAge").value),
+    maxAgeSeconds,
+    delaySeconds: isCrawled ? clamp(maxAgeSeconds - leastAgeSeconds - 30, 0, AWS_TO_DATADOG_SECONDS) : undefined,
     periodSeconds: Number(seconds) || undefined,
     statistic: DATADOG_ROLLUPS.get(method),
   };

@@ -5,15 +5,16 @@ import { findingsIn, risksIn } from "../../../checks/risks/findings.js";
 import type { Risk } from "../../../checks/risks/risk.js";
 import type { Track } from "../../../checks/risks/track.js";
 import { recordedTrack, simulatedTrack } from "../../../checks/risks/track.js";
-import { startsWith } from "../../../input/files/field.js";
 import { findWorkload } from "../../../input/manifest/workload.js";
-import { readPath } from "../../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../../input/scenario/resolve.js";
 import { lintScenario } from "../../../lint/lint.js";
 import { RULES } from "../../../lint/rules.js";
+import { coresWith } from "../../../models/work/usage.js";
 import { tidy } from "../../../sim/statistics.js";
 import type { Trial } from "../../../trials/trial.js";
 import type { Variants } from "../../../trials/variants.js";
+import { isGuessed } from "./evidence.js";
+import { coveredCores, coveredLoad } from "./requests.js";
 
 export interface Diagnosis {
   /** Unset for a scenario with several targets. */
@@ -22,6 +23,8 @@ export interface Diagnosis {
   findings: Finding[];
   /** Whether the scenario takes the pod's size and grace period from a manifest, so that they can be edited. */
   editsWorkload: boolean;
+  /** The recorded CPU of a pod over the model's, under today's policy. */
+  cpuScale?: number;
 }
 
 /** Only what the recording and the manifests show. */
@@ -30,7 +33,7 @@ export function recordedDiagnosis(loaded: LoadedScenario): Diagnosis {
 }
 
 /** `run` is today's policy, with its timeline. It stands in where the scenario has no recording of that policy. */
-export function diagnose(variants: Variants, { result, figures }: Trial): Diagnosis {
+export function diagnose(variants: Variants, { result, figures, podLoads }: Trial): Diagnosis {
   const { loaded, today } = variants;
   const timeline = result?.targets[0].timeline;
   const simulated = timeline && simulatedTrack(today, timeline);
@@ -49,7 +52,9 @@ export function diagnose(variants: Variants, { result, figures }: Trial): Diagno
   const share = tidy(killed / (figures["work.arrived"] || 1));
   if (killed > 0 && figures["pods.killed"])
     diagnosis.risks.push({ kind: "killedWork", amount: killed, share, serious: true });
-  return diagnosis;
+  const covered = recorded && coveredCores(recorded);
+  const modelled = podLoads && coresWith(today.targets[0].worker, coveredLoad(podLoads[0].levels));
+  return { ...diagnosis, cpuScale: covered && modelled ? covered / modelled : undefined };
 }
 
 function diagnosisOf(loaded: LoadedScenario, track: Track | undefined): Diagnosis {
@@ -68,12 +73,4 @@ function diagnosisOf(loaded: LoadedScenario, track: Track | undefined): Diagnosi
     editsWorkload:
       track !== undefined && isPlain && !isOverridden && findWorkload(autoscalers[0], objects) !== undefined,
   };
-}
-
-/** Whether an input is a guess, or was fitted to a recording. */
-export function isGuessed({ parameters, plausible, scenario }: LoadedScenario, name: string): boolean {
-  const fitted = [...Object.keys(plausible[0] ?? {}), ...(scenario.calibration?.undetermined ?? [])];
-  return parameters.some(
-    (each) => each.name === name && (each.guess || fitted.some((key) => startsWith(readPath(key).path, each.path))),
-  );
 }

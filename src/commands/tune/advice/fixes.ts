@@ -76,7 +76,7 @@ function higherMaximum(track: Track): Fix | undefined {
   const { maxReplicas } = boundsOf(target.policy);
   const wanted = wantedByAll(track, metricsOf(target.policy));
   const atMax = wanted.values.filter((_, step) => valueAt(replicas, timeOf(wanted, step)) >= maxReplicas);
-  if (!(quantile(atMax, 0.75) >= (1 - scenario.cluster.tolerance) * maxReplicas)) return undefined;
+  if (!(maxOf(atMax) >= (1 - scenario.cluster.tolerance) * maxReplicas)) return undefined;
   // Saturated pods hide how much more is wanted, and a backlog asks for far more than is of use.
   const isHidden = totalOf(saturationOf(track)) > 0;
   const factor = clamp((ROOM * quantile(atMax, 0.99)) / maxReplicas, isHidden ? 2 : ROOM, 2);

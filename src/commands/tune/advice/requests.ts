@@ -5,13 +5,13 @@ import type { Track } from "../../../checks/risks/track.js";
 import { metricsOf } from "../../../engine/policy.js";
 import type { Target } from "../../../engine/scenario.js";
 import { formatPath } from "../../../input/files/field.js";
-import { mapped, totalOf, valueAt } from "../../../input/recording/series.js";
+import { totalOf } from "../../../input/recording/series.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
 import { formatQuantity } from "../../../input/units.js";
 import type { MetricSpec } from "../../../models/hpa/spec.js";
 import type { Container } from "../../../models/pods/template.js";
 import { findRequest, isGuaranteed } from "../../../models/pods/template.js";
-import { countUp, maxOf, quantile, sum } from "../../../sim/statistics.js";
+import { countUp, maxOf, sum } from "../../../sim/statistics.js";
 import type { LoadLevel } from "../../../trials/pod-load.js";
 import { loadAt } from "../../../trials/pod-load.js";
 
@@ -57,9 +57,7 @@ export function targetKeyOf({ policy }: Target, { name }: MetricSpec): string {
 
 /** What a request must be, as a multiple of the mean use over the pods. */
 export function cpuMarginOf(target: Target, track: Track | undefined): number {
-  const { cores, busiestCores } = track ?? {};
-  const ratios = busiestCores && mapped(busiestCores, (busiest, seconds) => busiest / valueAt(cores, seconds));
-  const imbalance = Math.max(LEAST_IMBALANCE, 1.05 * quantile(ratios?.values ?? [], 0.5) || 0);
+  const imbalance = Math.max(LEAST_IMBALANCE, 1.05 * (track?.busiest?.factor ?? 1));
   return imbalance * (metricsOf(target.policy).some(({ resource }) => resource === "cpu") ? 1 : BUSIER_DAY);
 }
 
@@ -91,7 +89,7 @@ export function sizingOf(track: Track, target: Target): Sizing {
 }
 
 function cpuSizing(track: Track, target: Target, today: number): Omit<Sizing, "memory"> {
-  const { cores, busiestCores, scenario } = track;
+  const { cores, busiest, scenario } = track;
   const covered = coveredCores(track);
   if (!cores || covered === undefined) return NO_SIZING;
   const needed = Math.max(LEAST_MILLICORES, 1000 * covered * cpuMarginOf(target, track));
@@ -112,7 +110,7 @@ function cpuSizing(track: Track, target: Target, today: number): Omit<Sizing, "m
   const others = whole - today;
   const sidecars = metric.container ? 0 : sum(target.worker.sidecars.map(({ cpuMillicores }) => cpuMillicores));
   // A pod that is starting may use far more than the others. Above that use, each new pod would call for the next.
-  const spike = 1000 * maxOf(mapped(cores, (own, seconds) => valueAt(busiestCores, seconds) - own).values, 0);
+  const spike = 1000 * (busiest?.spikeCores ?? 0);
   const unreached = Math.max(
     1000 * maxOf(cores.values) + sidecars,
     spike,

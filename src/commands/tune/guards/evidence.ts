@@ -1,15 +1,12 @@
 // A model that was fitted to a recording knows nothing of a load that its pods never had.
 
-import { observedSeries } from "../../../engine/observed.js";
 import type { Target } from "../../../engine/scenario.js";
 import { coresShownBy } from "../../../input/recording/cpu.js";
-import { readPath } from "../../../input/scenario/overrides.js";
-import type { LoadedScenario } from "../../../input/scenario/resolve.js";
 import { plural, roundShare } from "../../../messages/format.js";
 import { coresWith, cpuCapOf } from "../../../models/work/usage.js";
 import { loadAt, meanOverLoad } from "../../../trials/pod-load.js";
 import { loadIn } from "../../../trials/trial.js";
-import { isGuessed } from "../advice/diagnosis.js";
+import { evidenceOf, isGuessed } from "../advice/evidence.js";
 import type { TuneRequest } from "../request.js";
 import type { RunRule } from "../search/candidate.js";
 
@@ -18,26 +15,6 @@ const SEEN = { today: 0.999, tuned: 0.995, factor: 1.03 };
 /** How much longer requests may take if they queue for the CPU as badly as the recording allows. */
 const SLOWER = 1.05;
 const FULLEST = 0.95;
-
-export interface Evidence {
-  /** Whether a pod's capacity is a guess, or was not settled by a recorded latency. */
-  capsLoad: boolean;
-  latencyRecorded: boolean;
-}
-
-/** Undefined for a scenario that rests on no recording. Its inputs are the user's word. */
-export function evidenceOf(loaded: LoadedScenario): Evidence | undefined {
-  const { scenario, root } = loaded;
-  const { observed, calibration } = scenario;
-  const isInferred = [root.get("load"), ...root.get("load").items].some((term) => term.get("infer").present);
-  if (!isInferred && !calibration && observedSeries(observed).length === 0) return undefined;
-  const latencyRecorded = observed.latency !== undefined;
-  const isSettled =
-    latencyRecorded &&
-    calibration !== undefined &&
-    !calibration.undetermined?.some((key) => readPath(key).path.at(-1) === "concurrency");
-  return { capsLoad: isGuessed(loaded, "work.concurrency") && !isSettled, latencyRecorded };
-}
 
 export function evidenceRule({ loaded, objectivesStated }: TuneRequest): RunRule | undefined {
   const evidence = evidenceOf(loaded);

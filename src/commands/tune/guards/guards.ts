@@ -32,9 +32,19 @@ export function guardsInForce(
   });
 }
 
+/** With no factor stated, a fleet that hardly moves today may still follow the day. */
+export function churnRule(stated: number | undefined): RunRule {
+  return (_, trials, base) => {
+    const meanOf = (own: Trial[], key: string): number => mean(own.map(({ figures }) => figures[key] ?? 0));
+    const [started, today] = [trials, base].map((own) => meanOf(own, CHURN_KEY));
+    const daily = stated === undefined ? (meanOf(base, "replicas.max") * meanOf(base, "durationSeconds")) / 86_400 : 0;
+    const most = (stated ?? USUAL_CHURN) * Math.max(today, daily);
+    return started > most ? { by: "churn", started, today, most } : undefined;
+  };
+}
+
 export class Guards {
   constructor(
-    readonly churn?: number,
     private readonly rules: RunRule[] = [],
     /** For each policy that leads the search. */
     readonly conditions: Condition[] = [],
@@ -43,8 +53,6 @@ export class Guards {
 
   /** It is judged on the seeds that the policy has run on. */
   faultIn(scenario: Scenario, trials: Trial[], base: Trial[]): Rejection | undefined {
-    const [started, today] = [trials, base].map((own) => mean(own.map(({ figures }) => figures[CHURN_KEY] ?? 0)));
-    if (this.churn !== undefined && started > this.churn * today) return { by: "churn", started, today };
     return this.rules.map((rule) => rule(scenario, trials, base)).find(Boolean);
   }
 

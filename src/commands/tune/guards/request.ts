@@ -1,6 +1,5 @@
 // Service must not rest on a node's spare CPU or memory.
 
-import { isEqual } from "es-toolkit";
 import { SERIOUS_SHARE } from "../../../checks/risks/risk.js";
 import type { Target } from "../../../engine/scenario.js";
 import { roundShare } from "../../../messages/format.js";
@@ -9,7 +8,7 @@ import { maxOf, mean } from "../../../sim/statistics.js";
 import type { PodLoad } from "../../../trials/pod-load.js";
 import { meanOverLoad } from "../../../trials/pod-load.js";
 import { loadIn } from "../../../trials/trial.js";
-import { COVERED, coveredCores, coveredLoad, cpuMarginOf } from "../advice/requests.js";
+import { COVERED, cpuMarginOf } from "../advice/requests.js";
 import type { TuneRequest } from "../request.js";
 import type { RunRule } from "../search/candidate.js";
 import type { Evaluator } from "../search/evaluator.js";
@@ -19,7 +18,7 @@ const NOISE = 0.005;
 
 /** Undefined where the model does not say what a pod uses of its request. */
 export function requestRule(
-  { variants, diagnosis: { track } }: TuneRequest,
+  { diagnosis: { track, cpuScale = 1 } }: TuneRequest,
   { base, experiment }: Evaluator,
 ): RunRule | undefined {
   const before = experiment.scenarioOf(base.settings);
@@ -29,14 +28,9 @@ export function requestRule(
     const faults = scenario.targets.map((target, index) => {
       const [was, { worker, stage }] = [before.targets[index], target];
       const [load, loadBefore] = [trials, ofBase].map((own) => loadIn(own, stage));
-      // The model's idea of the use is held to the recording.
-      const recorded =
-        track?.recorded && isEqual(was.policy, variants.today.targets[index].policy) ? coveredCores(track) : undefined;
-      const scale =
-        cpuMarginOf(target, track) * (recorded ? recorded / coresWith(was.worker, coveredLoad(loadBefore.levels)) : 1);
       const shareAbove = ({ levels }: PodLoad, own: Target): number => {
-        // A margin for a smaller request is no reason to hold today's to more than its due.
-        const factor = requested(target, "cpu") < requested(was, "cpu") && own === target ? scale : 1;
+        // Only a smaller request needs a margin.
+        const factor = cpuScale * (requested(own, "cpu") < requested(was, "cpu") ? cpuMarginOf(target, track) : 1);
         const isAbove = (slots: number): number => +(1000 * factor * coresWith(worker, slots) > requested(own, "cpu"));
         return Math.max(meanOverLoad(levels, "seconds", isAbove), meanOverLoad(levels, "work", isAbove));
       };

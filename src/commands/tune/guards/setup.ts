@@ -8,7 +8,7 @@ import { engineRule } from "../search/engine-verdict.js";
 import type { Evaluator } from "../search/evaluator.js";
 import type { GuardRule } from "./costs.js";
 import { evidenceRule } from "./evidence.js";
-import { Guards, USUAL_CHURN } from "./guards.js";
+import { churnRule, Guards, USUAL_CHURN } from "./guards.js";
 import { Headroom, USUAL_HEADROOM } from "./headroom.js";
 import { PlausibleChecks } from "./plausible.js";
 import { requestRule } from "./request.js";
@@ -57,15 +57,15 @@ export async function setGuards(
   const common = [...(neededHeadroom > 0 ? [headroom.at(neededHeadroom)] : []), ...stress.values()];
   const covers = guards.includes("request") ? requestRule(request, evaluator) : undefined;
   const staysWithin = guards.includes("evidence") ? evidenceRule(request) : undefined;
-  const runRules = [covers, staysWithin, engineRule(request)].filter((rule) => rule !== undefined);
+  const runRules = [
+    churn === undefined ? undefined : churnRule(options.churn),
+    covers,
+    staysWithin,
+    engineRule(request),
+  ].filter((rule) => rule !== undefined);
   evaluator.guards = checksPlausible
-    ? new Guards(
-        churn,
-        runRules,
-        [...common, ...(cheaper?.plausible ?? plausible).hardest],
-        [...common, ...plausible.all],
-      )
-    : new Guards(churn, runRules, common, common);
+    ? new Guards(runRules, [...common, ...(cheaper?.plausible ?? plausible).hardest], [...common, ...plausible.all])
+    : new Guards(runRules, common, common);
   const rules: (GuardRule | false)[] = [
     churn !== undefined && { name: "churn", factor: churn },
     covers !== undefined && { name: "request" },

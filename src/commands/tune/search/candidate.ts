@@ -49,8 +49,8 @@ export type Rejection =
   | { by: "engine" | "request" | "evidence"; why: string }
   /** It loses more work of this kind than today's policy, which loses `today` in a run. */
   | { by: "loss"; key: string; today: number }
-  /** The means of the pods started. */
-  | { by: "churn"; started: number; today: number }
+  /** The means of the pods started, and the most that were allowed. */
+  | { by: "churn"; started: number; today: number; most: number }
   | { by: ConditionName; condition: Condition; failure: string };
 
 export function guardOf(rejection: Rejection | undefined): GuardName | undefined {

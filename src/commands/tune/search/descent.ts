@@ -1,7 +1,9 @@
 // Moves one setting at a time as far as it saves and passes. It takes a few runs for each, where a grid takes hundreds.
+
 import { leastThatPasses } from "../../../trials/bisect.js";
 import type { Candidate } from "./candidate.js";
 import type { Evaluator } from "./evaluator.js";
+import type { Resumable } from "./finalists.js";
 
 /** An axis by its place among the evaluator's, and a direction along it in which the cost may fall. */
 export interface Direction {
@@ -13,13 +15,47 @@ export interface Direction {
 const NO_GAIN = 0.002;
 const MOST_ROUNDS = 2;
 
-/** `from` must have passed `verify`, as the result has. A move must save `leastGain` of the base's cost. */
-export async function descend(
+/** How often it starts afresh after a finalist has failed. */
+const MOST_RETURNS = 3;
+
+export interface DescentOptions {
+  /** The places to start from. The first that passes is taken. */
+  starts: number[][];
+  directions: Direction[];
+  /** A move must save this share of the base's cost. */
+  leastGain: number;
+}
+
+export class Descent implements Resumable {
+  private returns = 0;
+
+  constructor(
+    private readonly evaluator: Evaluator,
+    private readonly options: DescentOptions,
+  ) {}
+
+  /** Gives whether any start passes. */
+  async run(starts = this.options.starts): Promise<boolean> {
+    for (const places of starts) {
+      const start = this.evaluator.candidateAt(places);
+      if (!(await this.evaluator.verify(start))) continue;
+      await descend(this.evaluator, start, this.options);
+      return true;
+    }
+    return false;
+  }
+
+  /** What has been rejected since is remembered, so the same steps end somewhere more careful. */
+  async resume(): Promise<void> {
+    if (this.returns++ < MOST_RETURNS) await this.run();
+  }
+}
+
+async function descend(
   evaluator: Evaluator,
   from: Candidate,
-  directions: Direction[],
-  leastGain: number,
-): Promise<Candidate> {
+  { directions, leastGain }: DescentOptions,
+): Promise<void> {
   const cost = (candidate: Candidate): number => evaluator.cost(candidate, 1);
   let best = from;
   const along = async ({ axis, step }: Direction): Promise<Candidate> => {
@@ -48,5 +84,4 @@ export async function descend(
     for (const direction of directions) best = await along(direction);
     if (best === before) break;
   }
-  return best;
 }

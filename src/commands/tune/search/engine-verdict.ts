@@ -12,6 +12,7 @@ import { seedsToJudge } from "../../../trials/engines/search.js";
 import { toleranceOf } from "../../../trials/engines/tolerance.js";
 import type { Runner } from "../../../trials/runner.js";
 import type { Trial } from "../../../trials/trial.js";
+import { isUnchecked } from "../advice/evidence.js";
 import type { TuneRequest } from "../request.js";
 import type { Candidate, RunRule } from "./candidate.js";
 
@@ -21,7 +22,8 @@ const ENGINES_DIFFER = 0.1;
 /** Corrects the outcomes of a policy's first runs, or rejects it. */
 export type Judge = (candidate: Candidate, seeds: number, isToday: boolean) => Promise<void>;
 
-export function judgeFor({ variants, objectivesStated }: TuneRequest, runner: Runner): Judge {
+export function judgeFor({ variants, loaded, objectivesStated }: TuneRequest, runner: Runner): Judge | undefined {
+  if (!objectivesStated && isUnchecked(loaded, false)) return undefined;
   // Bounds that were taken from the batched engine's own figures share its error, so being near them says nothing.
   const onlyChecks = variants.today.engine === "batched" || !objectivesStated;
   return async (candidate, seeds, isToday) => {

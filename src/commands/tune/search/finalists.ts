@@ -5,10 +5,14 @@ import { type Neighbours, walksFrom } from "../safe-range.js";
 import type { Candidate } from "./candidate.js";
 import type { Evaluator } from "./evaluator.js";
 import { rankingOf } from "./ranking.js";
-import type { Search } from "./search.js";
 
 /** One seed's cost is trusted no more closely than this. */
 const NOISE = 0.015;
+/** A search that can go on, up to a limit in the runner's simulated seconds. */
+export interface Resumable {
+  resume(limit: number): Promise<void>;
+}
+
 export interface FinalOptions {
   /** How many steps each way the neighbours of the winner are tried. */
   reach: number;
@@ -42,7 +46,7 @@ export class Finalists {
 
   constructor(
     private readonly evaluator: Evaluator,
-    private readonly searches: Search[],
+    private readonly searches: Resumable[],
     private readonly options: FinalOptions,
   ) {}
 
