@@ -52,7 +52,7 @@ export function smallAmount({ kind }: SeriesKind, [{ arrivalRate }]: Table[]): n
   return amounts[kind] ?? 0;
 }
 
-export function backtestOf(tables: Table[], stageTables: Table[], { observed, cluster }: Scenario): Backtest {
+export function backtestOf(tables: Table[], stageTables: Table[], { observed, cluster, rough }: Scenario): Backtest {
   const period = cluster.syncPeriodSeconds;
   const backtest: Backtest = { worstError: null };
   const fitOfSeries = (series: ObservedSeries): Fit =>
@@ -60,6 +60,7 @@ export function backtestOf(tables: Table[], stageTables: Table[], { observed, cl
       simulatedColumn(series, tables, stageTables),
       tables[0][series.observedColumn],
       period,
+      rough ? 0 : LONGEST_LAG_SECONDS,
       smallAmount(series, stageTables),
       // One restart is a peak, and says nothing.
       series.kind !== "restarts",
@@ -122,6 +123,7 @@ function fitOf(
   simulated: Float64Array,
   observed: Float64Array,
   periodSeconds: number,
+  longestLagSeconds: number,
   small: number,
   peakCounts: boolean,
 ): Fit {
@@ -143,7 +145,7 @@ function fitOf(
   }
   const stride = 2 * Math.floor(observed.length / LAG_ROWS / 2) + 1;
   let [bestLag, bestError] = [0, errorAt(0, stride)];
-  for (let rows = 1; rows <= Math.min(LONGEST_LAG_SECONDS / periodSeconds, observed.length / 4); rows++) {
+  for (let rows = 1; rows <= Math.min(longestLagSeconds / periodSeconds, observed.length / 4); rows++) {
     for (const lag of [rows, -rows]) {
       const error = errorAt(lag, stride);
       if (error < bestError) [bestLag, bestError] = [lag, error];

@@ -1,3 +1,4 @@
+import { isEqual } from "es-toolkit";
 // Finds the autoscalers that have something in common, without comparing each with every other.
 
 import type { Autoscaler } from "../input/manifest/autoscaler.js";
@@ -38,7 +39,13 @@ export class Peers {
   /** The same, with these in place of their namesakes. It is this one if no edit has changed them. */
   with(own: Autoscaler[]): Peers {
     if (own.every(({ object }) => this.all.some((other) => other.object === object))) return this;
-    const others = this.all.filter((other) => !own.some(({ object }) => isSameObject(object, other.object)));
+    // A schedule turns an HPA into a ScaledObject, which keeps the HPA's place in its file.
+    const isReplaced = ({ object: old }: Autoscaler): boolean =>
+      own.some(
+        ({ object }) =>
+          isSameObject(object, old) || (object.name === old.name && isEqual(object.field.place, old.field.place)),
+      );
+    const others = this.all.filter((other) => !isReplaced(other));
     return new Peers([...own, ...others], this.objects);
   }
 

@@ -64,7 +64,7 @@ export function recordedRisks({ risks, span }: { risks: Risks; span: Span }): Ri
 
 export function riskText({ kind, amount, share }: Risk): string {
   const part = (of: string): string => (share && share >= 0.0005 ? ` (${roundShare(share)}${of})` : "");
-  const time = `for ${formatDuration(amount)}${part(" of the time")}`;
+  const time = `for ${formatDuration(amount < 3600 ? amount : 60 * Math.round(amount / 60))}${part(" of the time")}`;
   switch (kind) {
     case "atMax":
       return `at its maximum ${time}`;

@@ -53,7 +53,7 @@ const RESULTS = [
   "report.html",
 ];
 /** Each step's share of an autoscaler's work. */
-const SHARES = { pull: 0.1, calibrate: 0.35, tune: 0.55 };
+const SHARES = { pull: 0.2, calibrate: 0.3, tune: 0.5 };
 
 export class Scanner {
   /** The server is asked about one autoscaler at a time, however many cores there are. */

@@ -58,11 +58,11 @@ export function plainAnswer(source: ScenarioSource, pulled: Risk[], mayChange: b
   const fixed = inTurn(...fixes.map(({ settings }) => settings));
   const { cpu, memory } = editsWorkload ? sizingOf(track, variants.scenarioOf(fixed).targets[0]) : NO_SIZING;
   const costWith = (...all: Settings[]): number => fleetOf(track, variants.scenarioOf(inTurn(fixed, ...all))).cost;
-  // With more pods or a larger limit, the recording no longer says what one pod will use.
-  const sizes = [
-    risks.some(({ kind, serious }) => serious && kind === "atCpuLimit") ? {} : (cpu.at(0) ?? {}),
-    memory,
-  ].filter(
+  // The mean over the pods does not say what one will use if they were saturated, or if a queue loads them unevenly.
+  const hidesUse =
+    risks.some(({ kind, serious }) => serious && kind === "atCpuLimit") ||
+    (today.stages.at(0)?.queue !== undefined && !utilizationOf(track.target, "cpu"));
+  const sizes = [hidesUse ? {} : (cpu.at(0) ?? {}), memory].filter(
     (size) =>
       Object.keys(size).every((key) => !(key in fixed)) &&
       costWith() - costWith(size) >= LEAST_GAIN.recommended * before.cost,

@@ -1,3 +1,4 @@
+import type { FigureValues } from "../../trials/trial.js";
 // What one `tune` is asked to do, with its defaults filled in.
 
 import { isEqual } from "es-toolkit";
@@ -60,6 +61,8 @@ export interface TuneRequest {
   diagnosis: Diagnosis;
   /** What cures the risks. Every candidate has these settings, unless it changes one. */
   fixes: Settings;
+  /** Today's figures on the first seed, if there are fixes. */
+  unfixed?: FigureValues;
   /** Today's policy settles it for all, so that no difference between two policies is one between engines. */
   engine: Engine;
   axes: TuneAxis[];
@@ -136,6 +139,7 @@ export async function requestOf(given: Variants, runner: Runner, options: TuneOp
     objectivesStated,
     diagnosis,
     fixes: settings,
+    unfixed: fixes.length > 0 ? run.figures : undefined,
     engine,
     axes,
     groups: grids.map((grid, index) => countUp(grid.length, grids.slice(0, index).flat().length)),

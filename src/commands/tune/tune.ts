@@ -108,12 +108,12 @@ class Steps {
   }
 
   private evaluatorOf(experiment: Experiment, seeds: number, judge?: Judge): Evaluator {
-    const { axes, fixes, variants, lintErrors } = this.request;
+    const { axes, fixes, unfixed, variants, lintErrors } = this.request;
     const lintError = (settings: Settings): Diagnostic | undefined =>
       lintErrorsOf(variants.load(inTurn(withoutObserved(variants.loaded), settings))).find(
         ({ code }) => !lintErrors.some((known) => known.code === code),
       );
-    return new Evaluator(experiment, { axes, fixes, seeds, lintError, judge });
+    return new Evaluator(experiment, { axes, fixes, unfixed, seeds, lintError, judge });
   }
 
   private note(setup: GuardSetup): GuardSetup {

@@ -131,7 +131,11 @@ function plausibleLine({ plausible, outcome, waitKey }: Tuning): string | undefi
   const { count, saving, wait, todaysWait } = plausible;
   const waits = (span: Range): string => spanText(span, (value) => formatFigure(waitKey, value));
   const parts = [
-    outcome === "change" && saving && `the cost is ${spanText(saving, (share) => roundShare(share))} below today's`,
+    outcome === "change" &&
+      saving &&
+      (saving.high < 0
+        ? `the cost is ${spanText({ low: -saving.high, high: -saving.low }, roundShare)} above today's`
+        : `the saving is ${spanText(saving, roundShare)}`),
     outcome === "change" && wait && `the tuned policy's ${waitKey} is ${waits(wait)}`,
     todaysWait && `today's ${outcome === "change" ? "" : `${waitKey} `}is ${waits(todaysWait)}`,
   ];

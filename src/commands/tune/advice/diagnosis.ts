@@ -27,6 +27,9 @@ export interface Diagnosis {
   cpuScale?: number;
 }
 
+/** The share of the work that scale-downs must kill to be worth a change. */
+const SERIOUS_KILLS = 1e-4;
+
 /** Only what the recording and the manifests show. */
 export function recordedDiagnosis(loaded: LoadedScenario): Diagnosis {
   return diagnosisOf(loaded, recordedTrack(loaded.scenario));
@@ -51,7 +54,7 @@ export function diagnose(variants: Variants, { result, figures, podLoads }: Tria
   const killed = figures["pods.oomKilled"] ? 0 : (figures["work.interrupted"] ?? 0);
   const share = tidy(killed / (figures["work.arrived"] || 1));
   if (killed > 0 && figures["pods.killed"])
-    diagnosis.risks.push({ kind: "killedWork", amount: killed, share, serious: true });
+    diagnosis.risks.push({ kind: "killedWork", amount: killed, share, serious: share >= SERIOUS_KILLS });
   const covered = recorded && coveredCores(recorded);
   const modelled = podLoads && coresWith(today.targets[0].worker, coveredLoad(podLoads[0].levels));
   return { ...diagnosis, cpuScale: covered && modelled ? covered / modelled : undefined };

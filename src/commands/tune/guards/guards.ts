@@ -3,7 +3,7 @@ import { upperBounds } from "../../../checks/objectives.js";
 import type { Scenario } from "../../../engine/scenario.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
 import { mean } from "../../../sim/statistics.js";
-import type { Trial } from "../../../trials/trial.js";
+import type { FigureValues, Trial } from "../../../trials/trial.js";
 import type { Condition, RunRule } from "../search/candidate.js";
 import { type Candidate, GUARD_NAMES, type GuardName, type Rejection } from "../search/candidate.js";
 
@@ -32,12 +32,14 @@ export function guardsInForce(
   });
 }
 
-/** With no factor stated, a fleet that hardly moves today may still follow the day. */
-export function churnRule(stated: number | undefined): RunRule {
+/** With no factor stated, a fleet that hardly moves today may still follow the day. A fix does not lower the bound. */
+export function churnRule(stated: number | undefined, unfixed: FigureValues = {}): RunRule {
   return (_, trials, base) => {
     const meanOf = (own: Trial[], key: string): number => mean(own.map(({ figures }) => figures[key] ?? 0));
-    const [started, today] = [trials, base].map((own) => meanOf(own, CHURN_KEY));
-    const daily = stated === undefined ? (meanOf(base, "replicas.max") * meanOf(base, "durationSeconds")) / 86_400 : 0;
+    const [started, seconds] = [meanOf(trials, CHURN_KEY), meanOf(base, "durationSeconds")];
+    const before = ((unfixed[CHURN_KEY] ?? 0) * seconds) / (unfixed.durationSeconds ?? 1);
+    const today = Math.max(meanOf(base, CHURN_KEY), before);
+    const daily = stated === undefined ? (meanOf(base, "replicas.max") * seconds) / 86_400 : 0;
     const most = (stated ?? USUAL_CHURN) * Math.max(today, daily);
     return started > most ? { by: "churn", started, today, most } : undefined;
   };

@@ -28,15 +28,20 @@ export function requestRule(
     const faults = scenario.targets.map((target, index) => {
       const [was, { worker, stage }] = [before.targets[index], target];
       const [load, loadBefore] = [trials, ofBase].map((own) => loadIn(own, stage));
-      const shareAbove = ({ levels }: PodLoad, own: Target): number => {
+      const isSmaller = requested(target, "cpu") < requested(was, "cpu");
+      const shareAbove = ({ levels }: PodLoad, own: Target, slotsAt = (slots: number): number => slots): number => {
         // Only a smaller request needs a margin.
-        const factor = cpuScale * (requested(own, "cpu") < requested(was, "cpu") ? cpuMarginOf(target, track) : 1);
-        const isAbove = (slots: number): number => +(1000 * factor * coresWith(worker, slots) > requested(own, "cpu"));
+        const factor = cpuScale * (isSmaller && own === target ? cpuMarginOf(target, track) : 1);
+        const isAbove = (slots: number): number =>
+          +(1000 * factor * coresWith(worker, slotsAt(slots)) > requested(own, "cpu"));
         return Math.max(meanOverLoad(levels, "seconds", isAbove), meanOverLoad(levels, "work", isAbove));
       };
-      const share = requested(target, "cpu") > 0 ? shareAbove(load, target) : 0;
-      if (share > Math.max(1 - COVERED, shareAbove(loadBefore, was) + NOISE))
-        return `needs more CPU than it requests for ${roundShare(share)} of the work`;
+      const usual = requested(target, "cpu") > 0 ? shareAbove(load, target) : 0;
+      // A queue does not deal its messages out evenly, so some pod is far busier than the mean for as long as they take.
+      const busiest = (slots: number): number => Math.min(worker.concurrency, slots + 2 * Math.sqrt(slots));
+      const atWorst = isSmaller && scenario.stages[stage].queue ? shareAbove(load, target, busiest) : 0;
+      if (usual > Math.max(1 - COVERED, shareAbove(loadBefore, was) + NOISE) || atWorst > 1 - COVERED)
+        return `needs more CPU than it requests for ${roundShare(Math.max(usual, atWorst))} of the work`;
       const bytes = (maxOf(track?.memoryMax?.values ?? []) * load.peakMemoryBytes) / loadBefore.peakMemoryBytes;
       const memory = requested(target, "memory");
       if (track?.recorded && memory < requested(was, "memory") && 1000 * bytes > memory)
@@ -44,7 +49,7 @@ export function requestRule(
       const [atMax, atMaxBefore] = [trials, ofBase].map((own) =>
         mean(own.map(({ figures }) => (figures["replicas.secondsAtMax"] ?? 0) / (figures.durationSeconds ?? 1))),
       );
-      const isCapped = requested(target, "cpu") < requested(was, "cpu") && atMax > atMaxBefore + SERIOUS_SHARE / 2;
+      const isCapped = isSmaller && atMax > atMaxBefore + SERIOUS_SHARE / 2;
       return isCapped ? `is at its maximum for ${roundShare(atMax)} of the time` : undefined;
     });
     const why = faults.find(Boolean);

@@ -58,7 +58,7 @@ export async function setGuards(
   const covers = guards.includes("request") ? requestRule(request, evaluator) : undefined;
   const staysWithin = guards.includes("evidence") ? evidenceRule(request) : undefined;
   const runRules = [
-    churn === undefined ? undefined : churnRule(options.churn),
+    churn === undefined ? undefined : churnRule(options.churn, request.unfixed),
     covers,
     staysWithin,
     engineRule(request),

@@ -23,7 +23,7 @@ const FEW_LOST = 0.0005;
 
 /** The tests as `test --stress` would run them, with each bound that today's policy breaks moved to where that stands. */
 export async function stressConditions(
-  { variants, engine, seeds: searchSeeds, shares, objectivesStated }: TuneRequest,
+  { variants, engine, seeds: searchSeeds, shares, objectivesStated, fixes }: TuneRequest,
   runner: Runner,
 ): Promise<Map<StressName, Condition>> {
   const seeds = countUp(Math.min(searchSeeds, shares.guardSeeds));
@@ -38,6 +38,8 @@ export async function stressConditions(
     // A scenario with no load has no peak to build a test from.
     const today = await plain.trials({}, seeds).catch(asInputError);
     if (today instanceof InputError) return [];
+    // A fix takes no capacity away, so where it does worse than today's policy, that is the measure of chance.
+    if (Object.keys(fixes).length > 0) today.push(...(await plain.trials(fixes, seeds)));
     const experiment = plain.of((settings) => withRoomFor(today, plain.scenarioOf(settings), objectivesStated));
     return [[name, { guard: "stress", label: `in the stress test ${name}`, experiment, seeds, excusedBy: {} }]];
   });

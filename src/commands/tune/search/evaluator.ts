@@ -1,3 +1,4 @@
+import type { FigureValues } from "../../../trials/trial.js";
 // Decides whether a policy is acceptable, on as few runs as will settle it.
 
 import { costKeyOf } from "../../../checks/figures.js";
@@ -20,6 +21,8 @@ import type { Judge } from "./engine-verdict.js";
 export interface EvaluatorOptions {
   axes: Axis[];
   fixes: Settings;
+  /** Today's policy on the first seed, if there are fixes. */
+  unfixed?: FigureValues;
   /** The seeds of the search. */
   seeds: number;
   /** The first error that lint finds in a policy's manifest, and not in today's. */
@@ -27,6 +30,9 @@ export interface EvaluatorOptions {
   /** Set if the search is on the batched engine, whose word is not enough for a finalist. */
   judge?: Judge;
 }
+
+/** The little that is lost after a fix varies by chance, so a policy may give back this share of what the fix cured. */
+const CURE_LEFT_TO_CHANCE = 0.01;
 
 export class Evaluator {
   /** Today's policy with its risks fixed. Every other candidate is a change to it, and is measured against it. */
@@ -169,7 +175,9 @@ export class Evaluator {
   }
 
   private allowance(key: string, seeds: number): number {
-    return this.lost(this.base.trials.slice(0, seeds), key);
+    const lost = this.lost(this.base.trials.slice(0, seeds), key);
+    const cured = Math.max(0, seeds * (this.options.unfixed?.[key] ?? 0) - lost);
+    return lost + CURE_LEFT_TO_CHANCE * cured;
   }
 
   private loses(key: string, seeds: number): Rejection {
