@@ -4,8 +4,8 @@ import { INSTANT_SECONDS } from "./kernel.js";
 import { RandomStream } from "./random.js";
 
 export type Shape =
-  /** Each value holds until the next. Null means missing. */
-  | { kind: "steps"; before: number | null; seconds: number[]; values: (number | null)[] }
+  /** Each value holds until the next. Null means missing. A value that is rolled up sums up its whole step. */
+  | { kind: "steps"; before: number | null; seconds: number[]; values: (number | null)[]; isRolledUp?: boolean }
   | { kind: "ramp"; atSeconds: number; forSeconds: number; from: number; to: number }
   | { kind: "sine"; mean: number; amplitude: number; periodSeconds: number }
   /** `count` arrivals at each of these instants, in ascending order. They add nothing to the signal's value. */

@@ -99,7 +99,10 @@ export async function calibrate(
   const after = await runs.several(values, seeds);
   // The guesses stay if the search found nothing as good.
   if (!(miss(after, "all") < 1.25 * miss(before, "all"))) return findingsOf({ ...nothing, space });
-  const cloud = { centre, covariance: Matrix.mul(covariance, CAUTION ** 2) };
+  const cloud = space.withLooserDelays(
+    { centre, covariance: Matrix.mul(covariance, CAUTION ** 2) },
+    maxOf(runs.pieces.map(({ comparison }) => comparison.timingDoubtSeconds)),
+  );
   const drawn = space.draw(cloud, sets + 3, new RandomStream(1, "plausible")).map((point) => space.valuesAt(point));
   const tried = await Promise.all(drawn.map((each) => runs.one(each, seedIndex++)));
   const bound = 1.3 * maxOf(after.map((run) => miss([run], "all"))) + 0.02;

@@ -1,3 +1,5 @@
+import type { Signal } from "../../sim/signal.js";
+import { maxOf } from "../../sim/statistics.js";
 // A run beside its recording: each recorded series and the model's, as means over the same short spans of time.
 
 import { simulatedColumn, smallAmount } from "../../engine/backtest.js";
@@ -53,6 +55,16 @@ export class RecordingComparison {
     this.samples = new Map(gauges.map((each) => [each.path.join("."), samplesOf(each, scenario)]));
   }
 
+  /** A series that is rolled up does not say when in its step anything happened. */
+  get timingDoubtSeconds(): number {
+    const rolledUp = this.series.filter(({ signal }) => isRolledUp(signal));
+    const times = rolledUp.map(({ path }) => this.samples.get(path.join("."))?.seconds ?? []);
+    return maxOf(
+      times.map(([first, second]) => (second - first) / 2 || 0),
+      0,
+    );
+  }
+
   pairsOf({ targets }: Result): Pair[] {
     const { scenario } = this;
     const tables = targets.map(({ timeline }) => timeline);
@@ -104,7 +116,8 @@ export class RecordingComparison {
 
 /**
  * A signal holds each sample until the next, which would make the recording half a step late. So a series with
- * evenly spaced points is read at those points. One that lists only its changes is true in between as well.
+ * evenly spaced points is read at those points, or midway between them if it is rolled up. One that lists only its
+ * changes is true in between as well.
  */
 function samplesOf({ signal }: Pick<ObservedSeries, "signal">, { durationSeconds, cluster, seed }: Scenario): Samples {
   const reader = new SignalReader(signal, seed, "recorded");
@@ -114,10 +127,15 @@ function samplesOf({ signal }: Pick<ObservedSeries, "signal">, { durationSeconds
   const usual = quantile(gaps, 0.5);
   const even = gaps.filter((gap) => Math.abs(gap - usual) < 0.1 * usual).length > Math.max(10, 0.8 * gaps.length);
   const period = cluster.syncPeriodSeconds;
+  const offset = isRolledUp(signal) ? usual / 2 : 0;
   const seconds = even
-    ? points
+    ? points.map((at) => at + offset).filter((at) => at < durationSeconds)
     : Array.from({ length: Math.floor(durationSeconds / period) }, (_, row) => (row + 0.5) * period);
   return { seconds, values: seconds.map((at) => reader.valueAt(at)) };
+}
+
+function isRolledUp(signal: Signal): boolean {
+  return signal.some(({ shape }) => shape.kind === "steps" && shape.isRolledUp);
 }
 
 /** A column's value at any moment. Before its first row, it is NaN. */

@@ -182,7 +182,7 @@ function inputsOf({ recordings, space, cloud, values }: Outcome, fit: Grade): Fi
       value,
       low: Math.min(low, value),
       high: Math.max(high, value),
-      status: open ? "undetermined" : measured === undefined ? "fitted" : "measured",
+      status: open ? "undetermined" : measured === undefined || space.tried.has(unknown.id) ? "fitted" : "measured",
       ...(open && { settledBy: INPUTS[name].shownBy }),
     };
   });

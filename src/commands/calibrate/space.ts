@@ -62,13 +62,27 @@ export class Space {
   /** Whole numbers come first, so that the others can make up for their rounding. */
   readonly axes: UnknownAxis[];
 
-  constructor(unknowns: Unknown[], measured: Values) {
+  /** Of the values to start from, those in `tried` only fitted best among a few. */
+  constructor(
+    unknowns: Unknown[],
+    measured: Values,
+    readonly tried: Values = new Map(),
+  ) {
     const axes = unknowns.map((unknown) => new UnknownAxis(unknown, measured.get(unknown.id)));
     this.axes = axes.toSorted((a, b) => +b.whole - +a.whole);
   }
 
   valuesAt(point: Point): Values {
     return new Map(this.axes.map((axis, index) => [axis.unknown.id, axis.valueAt(point[index])]));
+  }
+
+  /** The cloud, with each metric's delay in doubt by this much more, either way. */
+  withLooserDelays({ centre, covariance }: Cloud, seconds: number): Cloud {
+    const variances = this.axes.map((axis, index) => {
+      const value = axis.valueAt(centre[index]);
+      return axis.unknown.name === "via.delay" ? ((axis.placeOf(value + seconds) - axis.placeOf(value)) / 2) ** 2 : 0;
+    });
+    return { centre, covariance: Matrix.add(covariance, Matrix.diag(variances)) };
   }
 
   /** Points of the cloud that a scenario can have, in opposite pairs. */

@@ -20,8 +20,8 @@ export async function startingSpace(guessed: Unknown[], runs: Runs, before: Run[
   const unknowns = withinPossible(guessed, evidence);
   const missIn = (some: Run[]): number =>
     some.length > 0 ? mean(some.map((run) => missOf(runs.pairsIn(run, "fitted")))) : Infinity;
-  const tried = async (values: Values): Promise<{ space: Space; miss: number }> => {
-    const space = new Space(unknowns, values);
+  const tried = async (values: Values, usual?: Values): Promise<{ space: Space; miss: number }> => {
+    const space = new Space(unknowns, values, usual);
     return { space, miss: missIn(await runs.several(space.valuesAt(space.axes.map(() => 0)), SEEDS, true)) };
   };
   const measured = measure(unknowns, evidence);
@@ -34,10 +34,10 @@ export async function startingSpace(guessed: Unknown[], runs: Runs, before: Run[
     if (name === "via.delay" && measured.has(id) && !isWrong) continue;
     const values = (INPUTS[name].tries ?? []).filter((value) => value >= low && value <= high);
     const all = await Promise.all(
-      values.map(async (value) => ({
-        value,
-        ...(await tried(measure(unknowns, evidence, new Map([...given, [id, value]])))),
-      })),
+      values.map(async (value) => {
+        const usual: Values = new Map([...given, [id, value]]);
+        return { value, ...(await tried(measure(unknowns, evidence, usual), usual)) };
+      }),
     );
     const least = minBy(all, ({ miss }) => miss);
     if (!least || least.miss > CLEARLY_BETTER * best.miss) continue;

@@ -87,6 +87,7 @@ function entrySection(entry: ScanEntry, index: number): Html {
     line(
       "Objectives",
       objectives.length > 0 &&
+        (objectivesStated || entry.today?.wait !== null) &&
         `${listed(objectives)}${objectivesStated ? "" : ", which is service no worse than today's"}`,
     ),
     line("Recording", from !== null && `${from} to ${to}`),
@@ -112,7 +113,7 @@ function standingTable({ today, tuned, waitKey }: ScanEntry): Content {
   if (!today || waitKey === null) return false;
   const figures: [string, (standing: Standing) => string][] = [
     ["Mean pods", ({ meanPods }) => formatNumber(meanPods)],
-    [waitKey, ({ wait }) => formatFigure(waitKey, wait)],
+    [waitKey, ({ wait }) => (wait === null ? "not known" : formatFigure(waitKey, wait))],
     ["Pods started", ({ podsStarted }) => formatNumber(podsStarted)],
     ["Replica changes", ({ replicaChanges }) => formatNumber(replicaChanges)],
     ["Peak replicas", ({ peakReplicas }) => formatNumber(peakReplicas)],

@@ -11,7 +11,6 @@ import type { Runner } from "../../trials/runner.js";
 import type { Score } from "../../trials/score.js";
 import { Variants } from "../../trials/variants.js";
 import type { PulledRecording } from "../pull/pull.js";
-import { isUnchecked } from "../tune/advice/evidence.js";
 import type { GuardOptions } from "../tune/guards/guards.js";
 import { recommendingEngine } from "../tune/request.js";
 import type { Tuning } from "../tune/result.js";
@@ -34,8 +33,6 @@ export interface TunedAutoscaler {
   durationSeconds: number;
   /** The working container's name. */
   container: string;
-  /** Whether nothing that was recorded can confirm the objectives on waiting. */
-  unchecked: boolean;
 }
 
 /** Undefined if only the exact engine is right for it, and that is too slow for a scan. */
@@ -45,7 +42,7 @@ export async function recommend(
   runner: Runner,
 ): Promise<TunedAutoscaler | undefined> {
   const variants = new Variants(source);
-  const { today, loaded } = variants;
+  const { today } = variants;
   const engine = await recommendingEngine(variants, runner);
   if (engine === "exact" && estimateSeconds(today, engine) > SLOWEST_RUN_SECONDS) return undefined;
   const options = { ...guards, seconds: SEARCH_SECONDS, safeRange: false, engine, leastSaving: LEAST_SAVING };
@@ -55,7 +52,6 @@ export async function recommend(
     replay: replaySettings(tuning, variants),
     durationSeconds: today.durationSeconds,
     container: today.targets[0].worker.container,
-    unchecked: isUnchecked(loaded, tuning.objectivesStated),
   };
 }
 
@@ -79,8 +75,8 @@ export function scanConclusionOf(
     peakReplicas: figures["replicas.max"] ?? 0,
     podsStarted: figures["pods.started"] ?? 0,
     replicaChanges: figures["replicas.changes"] ?? 0,
-    wait: figures[waitKey] ?? null,
-    headroom,
+    wait: tuning.waitingChecked ? (figures[waitKey] ?? null) : null,
+    headroom: tuning.waitingChecked ? headroom : null,
   });
   const doubts = [
     ...tuning.doubts,

@@ -1,13 +1,13 @@
+import { changesBeyondFixes } from "../tune/advice/words.js";
 // How the lines of a scan are worded, in the terminal, the page and the CSV alike.
 
-import { differenceWith, isEqual, lowerFirst } from "es-toolkit";
 import { monthlyText } from "../../checks/money.js";
 import type { Change } from "../../checks/risks/risk.js";
 import { formatNumber, plural, roundShare } from "../../messages/format.js";
 import { shortKey, shortValue } from "../../output/words/settings.js";
 import { sum } from "../../sim/statistics.js";
 import type { Findings } from "../calibrate/findings.js";
-import { additionText, changesText, isAddition, riskLines, savingWords } from "../tune/advice/words.js";
+import { additionText, isAddition, riskLines, savingWords } from "../tune/advice/words.js";
 import { scheduledLine } from "../tune/verdict.js";
 import { isAtRisk, type ScanEntry } from "./entry.js";
 import type { TunedAutoscaler } from "./recommend.js";
@@ -113,9 +113,9 @@ export function poorFitReason({ series: [worst] }: Findings): string {
 }
 
 /** The risks with their fixes, and then why the search ended as it did. */
-export function reasonOf(entry: ScanEntry, { tuning, unchecked }: TunedAutoscaler): string {
+export function reasonOf(entry: ScanEntry, { tuning }: TunedAutoscaler): string {
   const { best, nearest, today, objectivesStated } = tuning;
-  const service = unchecked
+  const service = !tuning.waitingChecked
     ? "keeps within what was recorded"
     : objectivesStated
       ? "meets the objectives"
@@ -124,7 +124,7 @@ export function reasonOf(entry: ScanEntry, { tuning, unchecked }: TunedAutoscale
     ? `No policy that was tried ${service} and passes the guards. The nearest ${nearest?.rejected}.`
     : entry.outcome === "keep"
       ? `No policy that was tried ${service}, passes the guards and is clearly cheaper.`
-      : `${today.rejected && objectivesStated ? `Today's policy ${today.rejected}. ` : ""}${changeText(entry)} That ${service}, and ${savingWords(entry, entry.listPrices)}.`;
+      : `${today.rejected && objectivesStated ? `Today's policy ${today.rejected}. ` : ""}${changesBeyondFixes(entry.changes, entry.risks)} That ${service}, and ${savingWords(entry, entry.listPrices)}.`;
   return [...riskLines(entry.risks, entry.listPrices), answer, ...tuning.doubts, scheduledLine(tuning) ?? []]
     .flat()
     .join(" ");
@@ -133,14 +133,8 @@ export function reasonOf(entry: ScanEntry, { tuning, unchecked }: TunedAutoscale
 /** The entry's reason so far says why there is no model. */
 export function plainReasonOf(entry: ScanEntry): string {
   const answer =
-    entry.outcome === "change" ? [`${changeText(entry)} That ${savingWords(entry, entry.listPrices)}.`] : [];
+    entry.outcome === "change"
+      ? [`${changesBeyondFixes(entry.changes, entry.risks)} That ${savingWords(entry, entry.listPrices)}.`]
+      : [];
   return [...riskLines(entry.risks, entry.listPrices), ...answer, entry.reason].join(" ");
-}
-
-/** Those that the fixes have not named already. */
-function changeText({ changes, risks }: ScanEntry): string {
-  const named = risks.flatMap(({ fix }) => fix?.changes ?? []);
-  const rest = differenceWith(changes, named, isEqual);
-  if (rest.length === changes.length) return `${changesText(changes)}.`;
-  return rest.length > 0 ? `Also ${lowerFirst(changesText(rest))}.` : "Change nothing else.";
 }

@@ -1,3 +1,4 @@
+import { isUnchecked } from "./advice/evidence.js";
 // Turns what a search has found into the contents of tune.json.
 
 import { pick } from "es-toolkit";
@@ -109,6 +110,7 @@ export function conclusionOf(request: TuneRequest, findings: SearchState, runs: 
     })),
     objectives: scenario.expect.map(({ text }) => text),
     objectivesStated,
+    waitingChecked: !isUnchecked(request.loaded, objectivesStated),
     risks: [...diagnosis.risks.map((risk) => withFinalValues(risk, best)), ...fails],
     findings: diagnosis.findings,
     doubts: doubtsOf(request, best),
@@ -207,7 +209,8 @@ function widest(spans: (Range | null | undefined)[]): Range | null {
 function withFinalValues(risk: Risk, best: Best | null): Risk {
   if (!risk.fix || !best) return risk;
   const changes = risk.fix.changes.flatMap(({ key }) => best.changes.find((change) => change.key === key) ?? []);
-  return { ...risk, fix: { ...risk.fix, changes } };
+  const isAll = changes.length === best.changes.length && best.savingPerMonth !== null;
+  return { ...risk, fix: { changes, costPerMonth: isAll ? 0 - (best.savingPerMonth ?? 0) : risk.fix.costPerMonth } };
 }
 
 /** Drops each setting without which the scenario is the very same. One at a time: two may stand in for each other. */

@@ -85,7 +85,7 @@ function toneOf({
 
 /** The tuned policy's figures, with today's below them. With no change, today's alone. */
 function tilesOf(tuning: Tuning): Page["figures"] {
-  const { today, best, outcome, costKey, waitKey } = tuning;
+  const { today, best, outcome, costKey, waitKey, waitingChecked } = tuning;
   const tuned = outcome === "change" ? best : null;
   const tile = (
     label: string,
@@ -100,11 +100,11 @@ function tilesOf(tuning: Tuning): Page["figures"] {
       : tile(`A month's ${costTitle(tuning)}`, ({ figures }) =>
           formatNumber(((today.costPerMonth ?? 0) * (figures.cost ?? 0)) / (today.figures.cost || 1)),
         ),
-    tile(waitKey, ({ figures }) => formatFigure(waitKey, figures[waitKey] ?? null)),
+    ...(waitingChecked ? [tile(waitKey, ({ figures }) => formatFigure(waitKey, figures[waitKey] ?? null))] : []),
     ...(["pods.started", "replicas.changes", "replicas.max"] as const).map((key) =>
       tile(FIGURES[key].label, ({ figures }) => formatNumber(figures[key] ?? 0)),
     ),
-    tile("Headroom", ({ headroom }) => headroomText(headroom, tuning)),
+    ...(waitingChecked ? [tile("Headroom", ({ headroom }) => headroomText(headroom, tuning))] : []),
   ];
 }
 

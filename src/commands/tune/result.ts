@@ -53,6 +53,8 @@ export interface Tuning {
   /** What the policy was tuned to, and whether the user stated that. */
   objectives: string[];
   objectivesStated: boolean;
+  /** False if nothing that was recorded can confirm the figures on waiting. They then only compare two policies. */
+  waitingChecked: boolean;
   risks: Risk[];
   findings: Finding[];
   doubts: string[];

@@ -1,3 +1,4 @@
+import { changesBeyondFixes } from "./advice/words.js";
 // The answer of `tune`, in the lines that the terminal and the report both show.
 
 import { formatFigure } from "../../checks/judge.js";
@@ -10,7 +11,7 @@ import { describeEngineCheck } from "../../output/words/engine.js";
 import { costChangeText, figuresText, seedsText, settingsText, shortKey } from "../../output/words/settings.js";
 import { describeFailures } from "../../trials/score.js";
 import type { FigureValues } from "../../trials/trial.js";
-import { additionText, changesText, riskLines, savingWords } from "./advice/words.js";
+import { additionText, riskLines, savingWords } from "./advice/words.js";
 import { isWide } from "./doubts.js";
 import { guardLines, listed } from "./guards/words.js";
 import { isOfAutoscaler, PATCH_FILE, SCHEDULED_FILE, type TunedManifest } from "./manifest.js";
@@ -27,7 +28,7 @@ export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined)
     ...riskLines(tuning.risks, isListPrice),
     ...(best && outcome === "change"
       ? [
-          `${changesText(best.changes)}.${moneyLine(best, isListPrice)}`,
+          `${changesBeyondFixes(best.changes, tuning.risks)}${moneyLine(best, isListPrice)}`,
           `Tuned: ${policyText(best.figures, best.headroom, tuning)}.`,
         ]
       : nearestLines(tuning)),
@@ -36,6 +37,7 @@ export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined)
     scheduledLine(tuning),
     ...tuning.findings.flatMap(({ kind, text }) => (kind === "lint" ? [] : text)),
     !objectivesStated &&
+      tuning.waitingChecked &&
       `The scenario has no \`expect\`, so the objective is service no worse than today's in the model: ${listed(tuning.objectives)}.`,
     meaningLine(tuning),
     ...guardLines(tuning),
@@ -96,7 +98,7 @@ function policyText(figures: FigureValues, headroom: number | null, tuning: Tuni
     `${count("pods.started", "pod")} started`,
     count("replicas.changes", "replica change"),
     `a peak of ${count("replicas.max", "replica")}`,
-    ...(headroom === null ? [] : [`headroom ${headroomText(headroom, tuning)}`]),
+    ...(headroom === null || !tuning.waitingChecked ? [] : [`headroom ${headroomText(headroom, tuning)}`]),
   ].join(", ");
 }
 
@@ -108,7 +110,7 @@ function nearestLines(tuning: Tuning): string[] {
   return [`Nearest: ${settingsText(settings) || "today's policy"}: ${policyText(figures, null, tuning)}. It ${why}.`];
 }
 
-function meaningLine({ seed, scoredSeeds, best, today, headroom, days }: Tuning): string {
+function meaningLine({ seed, scoredSeeds, best, today, headroom, days, waitingChecked }: Tuning): string {
   const interval = best?.savingInterval;
   const aside = headroom.setAside.length > 0 ? `, with ${listed(headroom.setAside)} set aside` : "";
   return [
@@ -116,7 +118,9 @@ function meaningLine({ seed, scoredSeeds, best, today, headroom, days }: Tuning)
     interval && interval.low > 0 && roundShare(interval.low) !== roundShare(interval.high)
       ? `The saving's 95% interval is ${spanText(interval, roundShare)}.`
       : "",
-    today.headroom === null ? "" : `Headroom is how much more load a policy still passes with${aside}.`,
+    today.headroom === null || !waitingChecked
+      ? ""
+      : `Headroom is how much more load a policy still passes with${aside}.`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -126,9 +130,10 @@ export function spanText({ low, high }: Range, format: (value: number) => string
   return format(low) === format(high) ? format(low) : `${format(low)} to ${format(high)}`;
 }
 
-function plausibleLine({ plausible, outcome, waitKey }: Tuning): string | undefined {
-  if (!plausible) return undefined;
-  const { count, saving, wait, todaysWait } = plausible;
+function plausibleLine({ plausible, outcome, waitKey, waitingChecked }: Tuning): string | undefined {
+  if (!plausible || (!waitingChecked && outcome !== "change")) return undefined;
+  const { count, saving } = plausible;
+  const [wait, todaysWait] = waitingChecked ? [plausible.wait, plausible.todaysWait] : [];
   const waits = (span: Range): string => spanText(span, (value) => formatFigure(waitKey, value));
   const parts = [
     outcome === "change" &&

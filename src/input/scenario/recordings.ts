@@ -147,6 +147,7 @@ export function readRecording(
       before: null,
       seconds: [firstSeconds].concat(seconds.slice(from + 1, to), endSeconds),
       values: values.concat(null),
+      isRolledUp: read.isRolledUp,
     },
   };
 }

@@ -13,7 +13,7 @@ export interface CatalogEntry extends Omit<Track, "load"> {
   parts: { file: TextFile; load: Track["load"] }[];
 }
 
-export interface Catalog extends Pick<Source, "format" | "defaultCounter" | "isRequestLog"> {
+export interface Catalog extends Pick<Source, "format" | "defaultCounter" | "isRequestLog" | "isRolledUp"> {
   entries: CatalogEntry[];
 }
 
@@ -56,8 +56,8 @@ export function readCatalog(all: SeriesInput[]): Catalog {
     throw refuse(all[0], "empty-series", message, "Check the metric's name, its labels and the time range.");
   }
   const format = [...new Set(pages.map(({ source }) => source.format))].join(", ");
-  const { defaultCounter, isRequestLog } = pages[0].source;
-  return { format, entries: [...entries.values()], defaultCounter, isRequestLog };
+  const { defaultCounter, isRequestLog, isRolledUp } = pages[0].source;
+  return { format, entries: [...entries.values()], defaultCounter, isRequestLog, isRolledUp };
 }
 
 function checkPages(pages: { input: SeriesInput; source: Source }[]): void {

@@ -27,5 +27,6 @@ function read(files: TextFile[], options: SeriesOptions, asRates: boolean, spanO
   const problems = new Problems();
   const all = seriesInputs(files, options, problems);
   const catalog = readCatalog(all);
-  return assemble(catalog.format, choose(catalog, all, asRates), options, problems, { asRates, spanOf }).series;
+  const { series } = assemble(catalog.format, choose(catalog, all, asRates), options, problems, { asRates, spanOf });
+  return catalog.isRolledUp ? { ...series, isRolledUp: true } : series;
 }

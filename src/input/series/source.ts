@@ -23,6 +23,8 @@ export interface Source {
   defaultCounter?: string;
   /** The series that was asked for only counts the rows of a log, so `inspect` shows the log. */
   isRequestLog?: boolean;
+  /** Each value sums up the step that starts at its time, and is not a sample taken then. */
+  isRolledUp?: boolean;
 }
 
 /** One series as a file offers it. */

@@ -31,6 +31,8 @@ export interface RecordedSeries {
   values: (number | null)[];
   /** The usual spacing, and so how long the last value holds. */
   stepSeconds: number;
+  /** Each value sums up the step that starts at its time, and is not a sample taken then. */
+  isRolledUp?: boolean;
   /** What the file itself says that its values are, if it says. */
   kind?: "level" | "count" | "counter";
   /** In a watch log: the name of the series that holds the replicas on which each value was measured. */

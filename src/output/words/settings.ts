@@ -14,6 +14,8 @@ export interface Keys {
   costKey: string;
   waitKey: string;
   inputs: InputRecord[];
+  /** With false, no figure on waiting is given. */
+  waitingChecked?: boolean;
 }
 
 export function shortKey(key: string): string {
@@ -39,10 +41,11 @@ export function costTitle({ costKey, inputs }: Pick<Keys, "costKey" | "inputs">)
   return hasListPrices(inputs) ? "cost in $ at list prices" : "cost";
 }
 
-export function figuresText(figures: FigureValues, { costKey, waitKey, inputs }: Keys): string {
+export function figuresText(figures: FigureValues, { costKey, waitKey, inputs, waitingChecked = true }: Keys): string {
   const hours = `${formatNumber(figures["pods.hours"] ?? Number.NaN)} pod-hours`;
   const cost = costKey === "cost" ? `${moneyText(formatNumber(figures.cost ?? Number.NaN), inputs)}, ` : "";
-  return `${cost}${hours}, ${waitKey} ${formatFigure(waitKey, figures[waitKey] ?? null)}`;
+  const wait = waitingChecked ? `, ${waitKey} ${formatFigure(waitKey, figures[waitKey] ?? null)}` : "";
+  return `${cost}${hours}${wait}`;
 }
 
 /** `share` is how much more it costs than `base`. A difference that may be chance is never called a saving. */

@@ -1,6 +1,6 @@
 // Risks, changes and money in words, for `tune` and for `scan`.
 
-import { groupBy, partition, upperFirst } from "es-toolkit";
+import { differenceWith, groupBy, isEqual, lowerFirst, partition, upperFirst } from "es-toolkit";
 import { monthlyText } from "../../../checks/money.js";
 import type { Change, Risk } from "../../../checks/risks/risk.js";
 import { riskText } from "../../../checks/risks/risk.js";
@@ -82,4 +82,12 @@ export function savingWords(
   const amount =
     savingPerMonth === null ? roundShare(Math.abs(saving)) : `${money(saving)} (${roundShare(Math.abs(saving))})`;
   return saving > 0 ? `saves ${amount}` : `costs ${amount} more`;
+}
+
+/** A sentence with the changes that the risks' own lines have not named. */
+export function changesBeyondFixes(changes: Change[], risks: Risk[]): string {
+  const named = risks.flatMap(({ fix }) => fix?.changes ?? []);
+  const rest = differenceWith(changes, named, isEqual);
+  if (rest.length === changes.length) return `${changesText(changes)}.`;
+  return rest.length > 0 ? `Also ${lowerFirst(changesText(rest))}.` : "Change nothing else.";
 }

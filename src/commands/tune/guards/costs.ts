@@ -4,6 +4,9 @@ import { savingOf } from "../chance.js";
 import { type Candidate, describeRejection, type GuardName, guardOf } from "../search/candidate.js";
 import type { Evaluator } from "../search/evaluator.js";
 
+/** One seed gives no interval, but no two differ by this share of the cost. */
+const BEYOND_CHANCE = 0.05;
+
 /** What a guard asked of a policy. */
 export type GuardRule =
   | { name: "churn"; factor: number }
@@ -52,7 +55,8 @@ export async function guardCosts(
       const saving = savingOf(evaluator, candidate, next);
       if (!rejected || !saving || saving.mean <= 0 || !evaluator.score(candidate, seeds).passed) continue;
       const why = describeRejection(rejected);
-      report = { ...rule, cost: saving.mean, costMayBeChance: saving.mayBeChance, rejected: { settings, why } };
+      const costMayBeChance = saving.mayBeChance && (seeds > 1 || saving.mean < BEYOND_CHANCE);
+      report = { ...rule, cost: saving.mean, costMayBeChance, rejected: { settings, why } };
       next = candidate;
       break;
     }

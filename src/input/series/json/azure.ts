@@ -20,7 +20,7 @@ export function azureMonitor(input: SeriesInput, reply: Fields): Source {
       .flatMap((series) => tracksOf(input, metric, fields(series), stepSeconds))
       .map((track) => ({ ...track, unitSeconds: secondsIn(unit) }));
   });
-  return { format: "Azure Monitor", tracks };
+  return { format: "Azure Monitor", tracks, isRolledUp: true };
 }
 
 function tracksOf(input: SeriesInput, metric: string, series: Fields, stepSeconds?: number): Track[] {

@@ -43,7 +43,7 @@ export function metricData(input: SeriesInput, reply: Fields): Source {
   });
   const partial = [...byKey.values()].some((parts) => parts.every(({ StatusCode }) => StatusCode === "PartialData"));
   const continuedBy = reply.NextToken ? "NextToken" : partial ? "the status PartialData" : undefined;
-  return { format: "CloudWatch get-metric-data", tracks, continuedBy };
+  return { format: "CloudWatch get-metric-data", tracks, isRolledUp: true, continuedBy };
 }
 
 function relay(input: SeriesInput, { Messages }: Fields): void {
@@ -79,5 +79,5 @@ export function metricStatistics(input: SeriesInput, reply: Fields): Source {
       load,
     };
   });
-  return { format: "CloudWatch get-metric-statistics", tracks };
+  return { format: "CloudWatch get-metric-statistics", tracks, isRolledUp: true };
 }

@@ -25,7 +25,7 @@ export function datadogV1(input: SeriesInput, reply: Fields): Source {
     const kind = name.includes(".as_count()") ? "count" : undefined;
     return { name, aliases, kind, unitSeconds: secondsIn(fields(list(unit)[0]).name), load };
   });
-  return { format: "Datadog v1 query", tracks };
+  return { format: "Datadog v1 query", tracks, isRolledUp: true };
 }
 
 /** `/api/v2/query/timeseries`, whose series share one list of times. */
@@ -41,7 +41,7 @@ export function datadogV2(input: SeriesInput, reply: Fields): Source {
       load: () => toPoints(input, list(times), list(list(values)[index])),
     };
   });
-  return { format: "Datadog v2 timeseries", tracks };
+  return { format: "Datadog v2 timeseries", tracks, isRolledUp: true };
 }
 
 function tagAliases(tags: unknown[]): string[] {
