@@ -1,3 +1,5 @@
+import { metricsOf } from "../../engine/policy.js";
+import { wantedAtMax } from "./strain.js";
 // What a workload's own series show, with no model: its risks, and other plain facts.
 
 import { boundsOf } from "../../engine/policy.js";
@@ -43,7 +45,13 @@ export function risksIn(track: Track): Risk[] {
     risks: risksOf(track, target.policy),
     span: { fromSeconds: 0, toSeconds: durationSeconds },
   });
-  return [...own.filter(({ amount }) => amount > 0), ...counted];
+  // After a spike, the scale-down window holds a fleet at a maximum that it no longer needs.
+  const isOnlyHeld =
+    metricsOf(target.policy).every(({ name }) => track.seen.has(name)) && wantedAtMax(track).length === 0;
+  return [
+    ...own.filter(({ amount }) => amount > 0),
+    ...counted.map((risk) => (risk.kind === "atMax" && isOnlyHeld ? { ...risk, serious: false } : risk)),
+  ];
 }
 
 export function findingsIn(track: Track): Finding[] {

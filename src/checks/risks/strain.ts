@@ -1,3 +1,4 @@
+import { maxOf } from "../../sim/statistics.js";
 // The times at which a workload was short of CPU, or was held up by memory.
 
 import { boundsOf, metricsOf } from "../../engine/policy.js";
@@ -70,4 +71,13 @@ export function heldByMemory(track: Track): { metric: MetricSpec; pods: Series; 
   const loads = pods.values.map((count, step) => others.values[step] / count);
   const isLoose = quantile(loads, 0.95) >= 1.3 * quantile(loads, 0.05) || quantile(pods.values, 0.05) >= maxReplicas;
   return isLoose ? { metric, pods, others } : undefined;
+}
+
+/** The pods that the metrics asked for in each step at the maximum. Empty if they never asked for as many as that. */
+export function wantedAtMax(track: Track): Float64Array {
+  const { target, scenario, replicas } = track;
+  const { maxReplicas } = boundsOf(target.policy);
+  const wanted = wantedByAll(track, metricsOf(target.policy));
+  const atMax = wanted.values.filter((_, step) => valueAt(replicas, timeOf(wanted, step)) >= maxReplicas);
+  return maxOf(atMax) >= (1 - scenario.cluster.tolerance) * maxReplicas ? atMax : new Float64Array();
 }

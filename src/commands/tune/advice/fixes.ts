@@ -1,3 +1,4 @@
+import { wantedAtMax } from "../../../checks/risks/strain.js";
 // The change that cures each risk, worked out from what the workload did.
 
 import { clamp, range } from "es-toolkit";
@@ -12,10 +13,9 @@ import {
   surgesOf,
 } from "../../../checks/risks/strain.js";
 import type { Track } from "../../../checks/risks/track.js";
-import { wantedByAll } from "../../../checks/risks/track.js";
 import { boundsOf, metricsOf } from "../../../engine/policy.js";
 import { formatPath } from "../../../input/files/field.js";
-import { secondsWhere, timeOf, totalOf, valueAt } from "../../../input/recording/series.js";
+import { secondsWhere, totalOf, valueAt } from "../../../input/recording/series.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
 import { formatQuantity } from "../../../input/units.js";
 import { downWindowSeconds } from "../../../models/hpa/spec.js";
@@ -72,11 +72,10 @@ function withoutMemoryMetric(track: Track): Fix | undefined {
 }
 
 function higherMaximum(track: Track): Fix | undefined {
-  const { target, scenario, replicas } = track;
+  const { target, scenario } = track;
   const { maxReplicas } = boundsOf(target.policy);
-  const wanted = wantedByAll(track, metricsOf(target.policy));
-  const atMax = wanted.values.filter((_, step) => valueAt(replicas, timeOf(wanted, step)) >= maxReplicas);
-  if (!(maxOf(atMax) >= (1 - scenario.cluster.tolerance) * maxReplicas)) return undefined;
+  const atMax = wantedAtMax(track);
+  if (atMax.length === 0) return undefined;
   // Saturated pods hide how much more is wanted, and a backlog asks for far more than is of use.
   const isHidden = totalOf(saturationOf(track)) > 0;
   const factor = clamp((ROOM * quantile(atMax, 0.99)) / maxReplicas, isHidden ? 2 : ROOM, 2);
