@@ -1,3 +1,6 @@
+import type { ObjectEdit } from "../../input/manifest/object-edits.js";
+import { isOfWorkload } from "../../input/manifest/workload-edits.js";
+import { shortValue } from "../../output/words/settings.js";
 // index.html of a scan: one ranked table, and below it a section for each autoscaler.
 
 import { formatFigure } from "../../checks/judge.js";
@@ -73,7 +76,11 @@ function trustBadge({ trust, fit }: ScanEntry): Html {
 function entrySection(entry: ScanEntry, index: number): Html {
   const { reason, risks, doubts, objectives, objectivesStated, savingRange, from, to, folder, files, manifest } = entry;
   const line = (label: string, content: Content): Content => content && html`<dt>${label}</dt><dd>${content}</dd>`;
-  const range = savingRange && !isWide(savingRange) && spanText(savingRange, roundShare);
+  const range =
+    savingRange &&
+    !isWide(savingRange) &&
+    savingRange.high - savingRange.low >= 0.001 &&
+    spanText(savingRange, roundShare);
   const link = (file: string): Html =>
     html`<a href="./${folder.split("/").map(encodeURIComponent).join("/")}/${file}">${LINKS[file] ?? file}</a>`;
   const lines = [
@@ -93,13 +100,17 @@ function entrySection(entry: ScanEntry, index: number): Html {
     line("Recording", from !== null && `${from} to ${to}`),
     line("Open", files.length > 0 && files.map((file, place) => [place > 0 && ", ", link(file)])),
   ];
+  const isPart = entry.changes.some(({ key }) => isOfWorkload(key));
   const diagnostics = entry.diagnostics.filter(({ severity }) => severity !== "note");
   return section(
     `autoscaler-${index + 1}`,
     fullNameOf(entry),
     html`<p>${prose(reason)}</p><dl class="lines">${lines}</dl>`,
     standingTable(entry),
+    isPart &&
+      html`<details><summary>The edits</summary>${table([["Object", "Field", "From", "To"], ...entry.edits.map(editCells)], "The edits", true)}</details>`,
     manifest !== null &&
+      !isPart &&
       html`<details><summary>The changed manifest</summary>${copyable(manifest.text, {
         changedLines: manifest.changedLines,
         caution: manifest.redacted ? cautionFor(TUNED_FILE) : undefined,
@@ -109,17 +120,23 @@ function entrySection(entry: ScanEntry, index: number): Html {
   );
 }
 
+function editCells({ object, path, from, to }: ObjectEdit): string[] {
+  return [object.kind, path, ...[from, to].map((value) => (value === null ? "not set" : shortValue(value)))];
+}
+
 function standingTable({ today, tuned, waitKey }: ScanEntry): Content {
   if (!today || waitKey === null) return false;
   const figures: [string, (standing: Standing) => string][] = [
     ["Mean pods", ({ meanPods }) => formatNumber(meanPods)],
-    [waitKey, ({ wait }) => (wait === null ? "not known" : formatFigure(waitKey, wait))],
+    [waitKey, ({ wait }) => formatFigure(waitKey, wait)],
     ["Pods started", ({ podsStarted }) => formatNumber(podsStarted)],
     ["Replica changes", ({ replicaChanges }) => formatNumber(replicaChanges)],
     ["Peak replicas", ({ peakReplicas }) => formatNumber(peakReplicas)],
     ["Headroom", ({ headroom }) => headroomText(headroom, { headroom: { most: 1, setAside: [] } })],
   ];
   const policies = tuned ? [today, tuned] : [today];
-  const rows = figures.map(([label, read]) => [label, ...policies.map(read)]);
+  const rows = figures
+    .filter(([label]) => today.wait !== null || ![waitKey, "Headroom"].includes(label))
+    .map(([label, read]) => [label, ...policies.map(read)]);
   return table([["In the model", "Today", ...(tuned ? ["Tuned"] : [])], ...rows], "Today's policy and the tuned one");
 }

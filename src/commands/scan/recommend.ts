@@ -1,3 +1,4 @@
+import { forTodaysRequests } from "../tune/advice/requests.js";
 // From a calibrated scenario to an autoscaler's line of the scan.
 
 import { omit, pick } from "es-toolkit";
@@ -30,6 +31,8 @@ export interface TunedAutoscaler {
   tuning: Tuning;
   /** The settings with which `test` judges the answer as the search did. */
   replay: Settings;
+  /** The answer's settings for the autoscaler alone. */
+  alone: Settings;
   durationSeconds: number;
   /** The working container's name. */
   container: string;
@@ -50,6 +53,7 @@ export async function recommend(
   return {
     tuning,
     replay: replaySettings(tuning, variants),
+    alone: forTodaysRequests(tuning.best?.settings ?? {}, variants.scenarioOf),
     durationSeconds: today.durationSeconds,
     container: today.targets[0].worker.container,
   };

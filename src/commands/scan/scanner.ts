@@ -1,3 +1,7 @@
+import { isOfWorkload } from "../../input/manifest/workload-edits.js";
+import type { TunedManifest } from "../tune/manifest.js";
+import { PART_NOTE } from "../tune/manifest.js";
+import type { PlainAnswer } from "./without-model.js";
 // Takes one autoscaler through `pull`, `calibrate` and `tune`, and writes the files of each.
 
 import { join } from "node:path";
@@ -20,7 +24,6 @@ import { firstOfEachCode, InputError, Problems } from "../../messages/problems.j
 import { jsonText, shellQuote } from "../../messages/text.js";
 import { saveFiles } from "../../output/files/folder.js";
 import type { Page } from "../../output/report/page.js";
-import type { ShownManifest } from "../../output/report/shown-manifest.js";
 import { CALIBRATED } from "../calibrate/calibrated-file.js";
 import { SCENARIO_FILE, savePulled } from "../pull/files.js";
 import { editedAutoscaler, type PulledRecording, type PullOptions, pullAutoscaler } from "../pull/pull.js";
@@ -152,20 +155,20 @@ export class Scanner {
       entry.reason = `Only the exact engine is right for this autoscaler, and it is too slow for a scan. \`hpa-sim tune ${shellQuote(path)}\` takes the time.`;
       return false;
     }
-    const { tuning, replay, container } = tuned;
+    const { tuning, replay } = tuned;
     const conclusion = scanConclusionOf(tuned, recording);
     Object.assign(entry, conclusion, { risks: unionBy(tuning.risks, entry.risks, ({ kind }) => kind) });
-    const { files, shown } = this.changeFiles(chosen, entry, tuning.best?.settings ?? {}, container);
+    const { files, manifest } = this.changeFiles(chosen, entry, { ...tuned, settings: tuning.best?.settings ?? {} });
     if (tuning.scheduled) files[SCHEDULED_FILE] = scheduledText(this.edited(chosen, tuning.scheduled.settings));
     const page = tunePage(tuning, {
-      manifest: shown && { file: TUNED_FILE, text: files[TUNED_FILE], shown, flagged: [] },
+      manifest,
       patch: files[PATCH_FILE],
       replay: replayCommand(["test", path], {}, { after: replay, seeds: tuning.scoredSeeds }),
     });
     const json = {
       ...tuning,
       best: tuning.best && { ...tuning.best, edits: entry.edits },
-      manifest: shown ? TUNED_FILE : null,
+      manifest: manifest?.file ?? null,
     };
     await this.save(
       entry,
@@ -179,9 +182,9 @@ export class Scanner {
 
   private async answerPlainly(chosen: Chosen, entry: ScanEntry, { policy }: PulledRecording): Promise<void> {
     const source = ScenarioSource.fromFile(this.pathOf(entry, SCENARIO_FILE));
-    const { entry: found, settings, container } = plainAnswer(source, entry.risks, policy.matchesManifest !== false);
-    Object.assign(entry, found);
-    await this.save(entry, this.changeFiles(chosen, entry, settings, container).files);
+    const answer = plainAnswer(source, entry.risks, policy.matchesManifest !== false);
+    Object.assign(entry, answer.entry);
+    await this.save(entry, this.changeFiles(chosen, entry, answer).files);
     entry.reason = plainReasonOf(entry);
   }
 
@@ -193,15 +196,18 @@ export class Scanner {
   private changeFiles(
     chosen: Chosen,
     entry: ScanEntry,
-    settings: Settings,
-    container: string,
-  ): { files: Record<string, string>; shown?: ShownManifest } {
+    { settings, alone = settings, container }: Omit<PlainAnswer, "entry">,
+  ): { files: Record<string, string>; manifest?: TunedManifest } {
     if (entry.outcome !== "change") return { files: {} };
-    const autoscaler = this.edited(chosen, settings);
-    const changed = objectsChangedBy(settings, [autoscaler], this.objects, container);
-    const { text, shown } = changedManifest(chosen.object, autoscaler.object);
+    const changed = objectsChangedBy(settings, [this.edited(chosen, settings)], this.objects, container);
+    const isPart = Object.keys(settings).some(isOfWorkload);
+    const { text: own, shown } = changedManifest(chosen.object, this.edited(chosen, alone).object);
+    const text = isPart ? PART_NOTE + own : own;
     Object.assign(entry, { manifest: shown, edits: changed.flatMap(editsIn) });
-    return { files: { ...(changed.length > 0 && { [PATCH_FILE]: patchText(changed) }), [TUNED_FILE]: text }, shown };
+    return {
+      files: { ...(changed.length > 0 && { [PATCH_FILE]: patchText(changed) }), [TUNED_FILE]: text },
+      manifest: { file: TUNED_FILE, text, shown, isPart, flagged: [] },
+    };
   }
 
   /** The page of the scan links to `linked`. */

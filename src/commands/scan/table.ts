@@ -75,7 +75,7 @@ export function scanCsv(entries: ScanEntry[]): Generator<string> {
       name,
       ({ risks }) => risks.find((risk) => risk.kind === kind)?.amount,
     ]),
-    ["changes", ({ changes }) => changesText(changes)],
+    ["changes", ({ changes }) => changesText(changes).replace(/^Change /, "")],
     ["waitKey", ({ waitKey }) => waitKey],
     ...(["today", "tuned"] as const).flatMap((policy) =>
       STANDING.map((key): [string, (entry: ScanEntry) => Cell] => [

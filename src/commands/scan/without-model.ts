@@ -1,3 +1,4 @@
+import { forTodaysRequests } from "../tune/advice/requests.js";
 // The answer for an autoscaler that no model fits. It keeps to what arithmetic on the recording can show.
 
 import { clamp, unionBy } from "es-toolkit";
@@ -30,6 +31,8 @@ export interface PlainAnswer {
   entry: Partial<ScanEntry> & Pick<ScanEntry, "risks">;
   /** Empty if nothing is recommended. */
   settings: Settings;
+  /** The same for the autoscaler alone. */
+  alone?: Settings;
   container: string;
 }
 
@@ -81,6 +84,7 @@ export function plainAnswer(source: ScenarioSource, pulled: Risk[], mayChange: b
   ];
   return {
     settings,
+    alone: forTodaysRequests(settings, variants.scenarioOf),
     container,
     entry: {
       ...entry,

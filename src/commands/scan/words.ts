@@ -81,7 +81,7 @@ const SHORT_NAMES: Record<string, string | undefined> = {
 export function briefChange(change: Change): string {
   const { key, from, to } = change;
   if (isAddition(change)) return additionText(change);
-  return `${SHORT_NAMES[key] ?? shortKey(key)}: ${from === null ? "" : `${shortValue(from)} → `}${shortValue(to)}`;
+  return `${SHORT_NAMES[key] ?? shortKey(key)}: ${from === null ? "" : `${shortValue(from)}\u00a0→\u00a0`}${shortValue(to)}`;
 }
 
 export function totalSavingLine(entries: ScanEntry[]): string | undefined {

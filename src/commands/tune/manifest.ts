@@ -1,6 +1,7 @@
 import { isEqual } from "es-toolkit";
 import { yamlText } from "../../input/files/yaml-write.js";
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
+import { autoscalerObjects } from "../../input/manifest/autoscalers.js";
 import type { ChangedObject } from "../../input/manifest/object-edits.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { isSameObject } from "../../input/manifest/objects.js";
@@ -12,6 +13,7 @@ import { readPath, type Settings } from "../../input/scenario/overrides.js";
 import { inTurn, withoutObserved } from "../../input/scenario/settings.js";
 import { type ShownManifest, shownManifest } from "../../output/report/shown-manifest.js";
 import type { Variants } from "../../trials/variants.js";
+import { forTodaysRequests } from "./advice/requests.js";
 
 export interface TunedManifest {
   file: string;
@@ -19,6 +21,8 @@ export interface TunedManifest {
   shown: ShownManifest;
   /** The user's file, if the text is the whole of it. */
   replaces?: string;
+  /** The workload changes too, and the text does not hold it. */
+  isPart: boolean;
   /** The keys that `--set` had changed before the search. */
   flagged: string[];
 }
@@ -43,13 +47,9 @@ export function objectsChangedBy(
   objects: KubeObject[],
   container: string | undefined,
 ): ChangedObject[] {
-  const changed = autoscalers.map(({ object: after }) => ({
-    before: objects.find((other) => isSameObject(other, after)) ?? after,
-    after,
-  }));
   const workload = container && autoscalers.length > 0 && findWorkload(autoscalers[0], objects);
   const edited = workload && editWorkload(workload, objects, container, settings);
-  return [...changed, ...(edited ? [edited] : [])].filter(
+  return [...objectsOf(autoscalers, objects), ...(edited ? [edited] : [])].filter(
     ({ before, after }) => !isEqual(before.field.value, after.field.value),
   );
 }
@@ -59,19 +59,36 @@ export function scheduledText({ object }: Pick<AnyAutoscaler, "object">): string
   return `# This takes over the HPA, and needs KEDA. Apply it together with the changes to the workload in ${PATCH_FILE}.\n${yamlText(object.field.value)}`;
 }
 
+/** Stands above an autoscaler whose recommendation also changes a workload that the file does not hold. */
+export const PART_NOTE = `# This is only the autoscaler's part, with a target that suits today's requests. ${PATCH_FILE} has the whole change.\n`;
+
 export function tunedManifest(variants: Variants, settings: Settings): TunedManifest {
-  const { autoscalers, objects } = variants.load(settings);
-  const tuned = autoscalers.map(({ object }) => object);
-  const originals = tuned.map((object) => objects.find((other) => isSameObject(other, object)) ?? object);
-  const whole = tuned.length === 1 ? manifestFileText(originals[0], tuned[0]) : undefined;
+  const workload = changedObjects(variants, settings).find(({ after }) => autoscalerObjects([after]).length === 0);
+  const pairsWith = (set: Settings): ChangedObject[] => {
+    const { autoscalers, objects } = variants.load(set);
+    return objectsOf(autoscalers, objects);
+  };
+  const withWorkload = workload && manifestFileText([...pairsWith(settings), workload]);
+  const isPart = workload !== undefined && withWorkload === undefined;
+  const pairs = pairsWith(isPart ? forTodaysRequests(settings, variants.scenarioOf) : settings);
+  const [originals, tuned] = [pairs.map(({ before }) => before), pairs.map(({ after }) => after)];
+  const whole = withWorkload ?? (pairs.length === 1 ? manifestFileText(pairs) : undefined);
   const text = whole ?? tuned.map(manifestText).join("---\n");
   return {
     file: isJson(text) ? "tuned.json" : "tuned.yaml",
-    text,
+    text: isPart && !isJson(text) ? PART_NOTE + text : text,
     shown: shownManifest(originals, tuned),
     replaces: whole === undefined ? undefined : originals[0].field.place.file,
+    isPart,
     flagged: Object.keys(variants.options.set ?? {}).filter((key) => isOfAutoscaler(key) && !(key in settings)),
   };
+}
+
+function objectsOf(autoscalers: AnyAutoscaler[], objects: KubeObject[]): ChangedObject[] {
+  return autoscalers.map(({ object: after }) => ({
+    before: objects.find((other) => isSameObject(other, after)) ?? after,
+    after,
+  }));
 }
 
 function isJson(text: string): boolean {

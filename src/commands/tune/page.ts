@@ -25,13 +25,14 @@ export function tunePage(tuning: Tuning, { manifest, patch, replay }: TuneAnswer
   const table = rangeTable(tuning);
   const sections: (Section | undefined | false | "")[] = [
     patch && { title: "The change", text: [`This is ${PATCH_FILE}.`], code: patch },
-    manifest && {
-      title: "The autoscaler",
-      text: manifest.shown.changedLines.length > 0 ? ["The changed lines are marked."] : [],
-      code: manifest.shown.text,
-      changedLines: manifest.shown.changedLines,
-      caution: manifest.shown.redacted ? cautionFor(manifest.file) : undefined,
-    },
+    manifest &&
+      !manifest.isPart && {
+        title: "The autoscaler",
+        text: manifest.shown.changedLines.length > 0 ? ["The changed lines are marked."] : [],
+        code: manifest.shown.text,
+        changedLines: manifest.shown.changedLines,
+        caution: manifest.shown.redacted ? cautionFor(manifest.file) : undefined,
+      },
     table.length > 1 && {
       title: "Safe range",
       text: [

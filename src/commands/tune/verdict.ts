@@ -195,10 +195,13 @@ function manifestLines({ outcome }: Tuning, best: Best, manifest: TunedManifest 
     ? `is ${manifest.replaces} with ${changed || "nothing"} changed`
     : "holds no object but the autoscaler";
   return [
-    ...(manifest ? [`${manifest.file} ${what}.`] : []),
-    ...(editsWorkload
-      ? [`Apply ${PATCH_FILE}, which also has the changes to the workload. They are safe only together.`]
-      : []),
+    ...(manifest?.isPart
+      ? [
+          `Apply ${PATCH_FILE}, which also changes the workload. ${manifest.file} has only the autoscaler's part, with a target that suits today's requests.`,
+        ]
+      : manifest
+        ? [`${manifest.file} ${what}.`]
+        : []),
     ...(outside.length > 0 ? [`The autoscaler does not hold ${listed(outside)}, so make that change by hand.`] : []),
   ];
 }

@@ -1,3 +1,6 @@
+import { omit } from "es-toolkit";
+import { inTurn } from "../../../input/scenario/settings.js";
+import type { ScenarioOf } from "../../../trials/experiment.js";
 // The requests that a workload's use calls for, with the target that goes with them.
 
 import { range, uniq } from "es-toolkit";
@@ -164,4 +167,20 @@ function memoryNeeded(
   return whole === container.requestsMilli.memory
     ? roundMemory(peak * Math.max(1, 100_000 / metric.targetMilli))
     : undefined;
+}
+
+/**
+ * The settings for an autoscaler whose workload keeps today's requests. A target is a share of the request, so the one
+ * that goes with a smaller request would by itself give each pod more load. This one adds pods at the same use.
+ */
+export function forTodaysRequests(settings: Settings, scenarioOf: ScenarioOf): Settings {
+  if (!(CPU_REQUEST in settings || MEMORY_REQUEST in settings)) return settings;
+  const [today, tuned] = [{}, settings].map(scenarioOf);
+  const [was, is] = [today, tuned].map(({ targets }) => targets[0]);
+  const [cpu, memory] = [utilizationOf(is, "cpu"), utilizationOf(is, "memory")];
+  const [before, after] = [was, is].map(({ workload }) => cpu && findRequest(workload.template, cpu, today.cluster));
+  const kept = omit(settings, memory && MEMORY_REQUEST in settings ? [targetKeyOf(is, memory)] : []);
+  if (!cpu || typeof before !== "number" || typeof after !== "number" || before === after) return kept;
+  const percent = Math.max(1, Math.round((cpu.targetMilli * after) / before / 1000));
+  return inTurn(kept, { [targetKeyOf(is, cpu)]: percent });
 }
