@@ -49,7 +49,7 @@ export function historyOf(workload, options) {
     const replicaset = `${name}-5d8f7c9b6`;
     put("kube_replicaset_owner", { namespace, replicaset, owner_kind: "Deployment", owner_name: name }, 1);
     for (const own of pods) {
-      const pod = { namespace, pod: `${replicaset}-${own.id.toString(36).padStart(5, "b")}` };
+      const pod = { namespace, pod: `${replicaset}-${own.id.toString(36).padStart(5, "0")}` };
       const container = { ...pod, container: "app" };
       own.firstReadyAt ??= own.readyAt;
       put("kube_pod_owner", { ...pod, owner_kind: "ReplicaSet", owner_name: replicaset }, 1);

@@ -29,12 +29,16 @@ export function saturationOf(track: Track): Series {
   const { cores, ready, traffic, recorded, target } = track;
   // The process's own limit may be a guess, which only failures confirm.
   const isSure = !recorded || cpuCapOf({ ...target.worker, maxCpuMillicores: undefined }) === cpuCapOf(target.worker);
-  const fails = (seconds: number): boolean =>
-    valueAt(traffic.failed, seconds) > MANY_FAIL * valueAt(traffic.arrivals, seconds);
+  const failing = (seconds: number): number => valueAt(traffic.failed, seconds) / valueAt(traffic.arrivals, seconds);
   // A worker that takes its next message at once is saturated whenever one waits, and loses nothing by it.
   const isService = track.scenario.stages.every(({ service }) => service);
   const most = SATURATED * mostCoresOf(track);
-  return mapped(ready, (_, seconds) => +(isService && valueAt(cores, seconds) >= most && (isSure || fails(seconds))));
+  return mapped(ready, (_, seconds) => {
+    const fails = failing(seconds) > MANY_FAIL;
+    // A surge can be over within a step, so the requests that failed count as if they had been served.
+    const wanted = valueAt(cores, seconds) / (fails ? 1 - Math.min(0.5, failing(seconds)) : 1);
+    return +(isService && wanted >= most && (isSure || fails));
+  });
 }
 
 export function isThrottled({ throttled }: Track, seconds: number): boolean {

@@ -1,3 +1,4 @@
+import { cpuCapOf } from "../../models/work/usage.js";
 // What one workload did, minute by minute: as its scenario has recorded it, or else in a run.
 
 import { max } from "d3-array";
@@ -131,9 +132,14 @@ export function simulatedTrack(scenario: Scenario, timeline: Table): Track | und
     stepwise(durationSeconds, (from) => factor * meanOver(columnOf(values), from, from + STEP_SECONDS));
   const rates = (counts: Float64Array): Series => means(counts, 1 / cluster.syncPeriodSeconds);
   const ready = means(timeline.ready);
-  const busySlots = means(timeline.completionRate, meanSeconds(stages[0].workTime));
+  // An overloaded service completes little, and spends its CPU on requests that then time out.
+  const rate = stages[0].service ? timeline.arrivalRate : timeline.completionRate;
+  const busySlots = means(rate, meanSeconds(stages[0].workTime));
   const coresIn = (slots: number, seconds: number): number =>
-    coresWith(worker, slots / (valueAt(ready, seconds) || Number.NaN));
+    Math.min(
+      cpuCapOf(worker) / 1000,
+      coresWith(worker, Math.min(worker.concurrency, slots / (valueAt(ready, seconds) || Number.NaN))),
+    );
   // Nothing says that a pod never has every slot busy.
   const bytes = memoryBytesOf(worker, worker.concurrency);
   return {

@@ -74,7 +74,8 @@ export async function calibrate(
   if (unknowns.length === 0) return findingsOf(nothing);
   const asGuessed = options.isBrief && findingsOf({ ...nothing, isLeft: true });
   // Without a latency or a depth, the recording says nothing of the work that the guesses do not say already.
-  if (asGuessed && asGuessed.findings.fit === "good" && !asGuessed.findings.waitingChecked) return asGuessed;
+  const gainsNothing = asGuessed && (!asGuessed.findings.waitingChecked || staysWithinLoadSeen(recordings[0]));
+  if (gainsNothing && asGuessed.findings.fit === "good") return asGuessed;
 
   const space = await startingSpace(unknowns, runs, before);
   let seedIndex = seeds;
@@ -152,6 +153,12 @@ async function prepare(
     effort,
     tries: Math.min(TRIES.most, Math.max(TRIES.least, Math.floor(budgetSeconds / seconds))),
   };
+}
+
+/** A service whose capacity is a guess, and which must stay as fast as it is, gets no more load whatever a search finds. */
+function staysWithinLoadSeen({ loaded: { scenario }, unknowns }: RecordedScenario): boolean {
+  const isService = scenario.stages.every(({ service }) => service);
+  return isService && scenario.expect.length === 0 && unknowns.some(({ name }) => name === "work.concurrency");
 }
 
 function nothingRecorded({ root }: LoadedScenario): InputError {

@@ -198,7 +198,8 @@ function warningsOf(
   const add = (severity: "note" | "warning", code: string, message: string, hint: string): void =>
     void warnings.push({ severity, code, message, hint });
   if (isLeft) {
-    const message = "The guesses already reproduce the recording, and it has no latency or depth to correct them by.";
+    const message =
+      "The guesses already reproduce the recording, and the recommendation does not rest on closer values.";
     add("note", "guesses-kept", message, "`hpa-sim calibrate` searches in any case.");
   } else if (!space) {
     const hint = "Write `# guess` beside a value that you are not sure of, or name it with --fit.";

@@ -1,3 +1,4 @@
+import { Problems } from "../../messages/problems.js";
 // How much load a scenario can take, what stops it there, and what a given load needs.
 
 import { capsFleet, unboundedWait } from "../../checks/objectives.js";
@@ -91,7 +92,11 @@ export async function plan(given: Variants, runner: Runner, options: PlanOptions
       "Add one, such as `wait.p99 <= 60s`.",
     );
   const seeds = countUp(options.seeds);
-  const [limits, guesses] = [limitsOf(variants.loaded), guessesOf(variants.loaded)];
+  const limits = limitsOf(variants.loaded);
+  // Half of some values is impossible, such as a warm-up that would make a pod faster.
+  const guesses = guessesOf(variants.loaded).filter(({ settings }) =>
+    new Problems().attempt(() => variants.with(settings)),
+  );
   const sizings = multiple === undefined ? 0 : today.targets.length;
   const tries =
     LOADS_TRIED.break +
@@ -142,10 +147,20 @@ export async function plan(given: Variants, runner: Runner, options: PlanOptions
       ? undefined
       : new Sizing(loads.on(engine, true), isEstimate ? loads.on(undefined, true) : undefined, multiple);
   const sized = await sizing?.find();
-  const withChange = async (change: Settings): Promise<Edge & { sizedHolds: boolean | null }> => ({
-    ...(await serving.edge(change, stepOf(reach), 1)),
-    sizedHolds: sizing && sized ? await sizing.serves(sized, change) : null,
-  });
+  const withChange = async (values: Settings): Promise<Edge & { sizedHolds: boolean | null }> => {
+    // With other values of the inputs, today's service is another too.
+    const expect = objectivesStated
+      ? undefined
+      : noWorseThan(
+          await new Experiment(runner, variants.scenarioOf).on(engine).trials(values, seeds),
+          variants.with(values),
+        );
+    const change = { ...values, ...(expect && { expect }) };
+    return {
+      ...(await serving.edge(change, stepOf(reach), 1)),
+      sizedHolds: sizing && sized ? await sizing.serves(sized, change) : null,
+    };
+  };
   const [bottleneck, tried, plausible] = await Promise.all([
     failsAt === null || service.failsAt === null
       ? { binding: [], stage: null, lifts: [] }

@@ -108,6 +108,7 @@ export function conclusionOf(request: TuneRequest, findings: SearchState, runs: 
       key,
       values: own.map((value) => (value === undefined ? values[key] : value)),
     })),
+    axesStated: request.options.axes !== undefined,
     objectives: scenario.expect.map(({ text }) => text),
     objectivesStated,
     waitingChecked: !isUnchecked(request.loaded, objectivesStated),

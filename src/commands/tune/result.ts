@@ -50,6 +50,7 @@ export interface Tuning {
   costKey: string;
   waitKey: string;
   axes: Axis[];
+  axesStated: boolean;
   /** What the policy was tuned to, and whether the user stated that. */
   objectives: string[];
   objectivesStated: boolean;

@@ -25,7 +25,7 @@ export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined)
   const todayLine = `Today: ${policyText(today.figures, today.headroom, tuning)}.${failure ? ` It ${failure}${today.passed ? "" : " on its worst seed"}.` : ""}`;
   const lines = [
     `${tuning.name}: ${headlineOf(tuning)}`,
-    ...riskLines(tuning.risks, isListPrice),
+    ...riskLines(tuning.risks, isListPrice, tuning.axesStated),
     ...(best && outcome === "change"
       ? [
           `${changesBeyondFixes(best.changes, tuning.risks)}${moneyLine(best, isListPrice)}`,

@@ -131,10 +131,15 @@ describe("tune", () => {
     expect(readFileSync(join(cwd, "out/app/tuned.yaml"), "utf8")).toBe(manifest.replace(": 8 ", ": 5 "));
   });
 
-  test("needs a closed loop and an expectation, and says why", async () => {
+  test("needs a closed loop, and says why", async () => {
     const replay = { manifests: [hpa()], duration: "10m", metrics: { depth: { replay: 50 } } };
     await expect(tuned(replay, ["hpa.target=1,2"])).rejects.toThrow(/result of the old policy/);
-    await expect(tuned({ ...byMinimum, expect: [] }, ["hpa.target=1,2"])).rejects.toThrow(/no `expect`/);
+  });
+
+  test("with no expectation, keeps the service as it is today", async () => {
+    const { objectivesStated, best, today } = await tuned({ ...byMinimum, expect: [] }, ["hpa.minReplicas=1..10"]);
+    expect([objectivesStated, best.settings]).toEqual([false, { "hpa.minReplicas": 5 }]);
+    expect(best.figures["latency.p95"]).toBeLessThan(1.05 * today.figures["latency.p95"]);
   });
 
   test("by default can leave each setting as it is, and never takes the second pod away", () => {

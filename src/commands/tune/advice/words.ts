@@ -45,12 +45,13 @@ export function additionText({ key, to }: Change): string {
   return `keep ${plural((to as ScheduleWindow[])[0].desiredReplicas, "pod")} ${listed(windows)}`;
 }
 
-/** A sentence or two for each serious risk. Risks that have the same fix share it. */
-export function riskLines(risks: Risk[], isListPrice: boolean): string[] {
+/** A sentence or two for each serious risk. Risks that have the same fix share it. With `axesStated`, no fix was sought. */
+export function riskLines(risks: Risk[], isListPrice: boolean, axesStated = false): string[] {
   const serious = risks.filter((risk) => risk.serious && risk.kind !== "failsObjectives");
   return Object.values(groupBy(serious, ({ fix }) => JSON.stringify(fix ?? null))).map((alike) => {
     const [{ fix }] = alike;
     const risk = `At risk: ${alike.map(riskText).join("; ")}.`;
+    if (axesStated) return `${risk} Leave out --vary to look for a fix.`;
     if (!fix?.changes.length) return `${risk} No setting was found that cures ${alike.length > 1 ? "these" : "this"}.`;
     const { changes, costPerMonth: cost } = fix;
     const price =
