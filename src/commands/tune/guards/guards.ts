@@ -39,7 +39,11 @@ export function churnRule(stated: number | undefined, unfixed: FigureValues = {}
     const [started, seconds] = [meanOf(trials, CHURN_KEY), meanOf(base, "durationSeconds")];
     const before = ((unfixed[CHURN_KEY] ?? 0) * seconds) / (unfixed.durationSeconds ?? 1);
     const today = Math.max(meanOf(base, CHURN_KEY), before);
-    const daily = stated === undefined ? (meanOf(base, "replicas.max") * seconds) / 86_400 : 0;
+    // It takes more pods with a smaller request to make the same peak.
+    const sizeOf = (own: Trial[]): number => meanOf(own, "peak.vcpu") / meanOf(own, "peak.pods");
+    const asMany = meanOf(base, "replicas.max") * Math.max(1, sizeOf(base) / sizeOf(trials) || 1);
+    const peak = Math.max(meanOf(base, "replicas.max"), Math.min(asMany, meanOf(trials, "replicas.max")));
+    const daily = stated === undefined ? (peak * seconds) / 86_400 : 0;
     const most = (stated ?? USUAL_CHURN) * Math.max(today, daily);
     return started > most ? { by: "churn", started, today, most } : undefined;
   };
