@@ -152,8 +152,14 @@ function fitOf(
     }
   }
   const [[mean, peak], [observedMean, observedPeak]] = [simulated, observed].map((column) => {
-    const both = column.filter((_, row) => !Number.isNaN(simulated[row] + observed[row]));
-    return [both.reduce((total, value) => total + value, 0) / both.length, maxOf(both)];
+    let [total, rows, most] = [0, 0, -Infinity];
+    for (let row = 0; row < column.length; row++) {
+      if (Number.isNaN(simulated[row] + observed[row])) continue;
+      total += column[row];
+      most = Math.max(most, column[row]);
+      rows++;
+    }
+    return [total / rows, most];
   });
   const [ofMean, ofPeak] = [
     [mean, observedMean],

@@ -66,6 +66,7 @@ const LONGEST_CURVE_STEP_SECONDS = 5;
 
 export class TermReader {
   private readonly noiseFactors: number[] = [];
+  private passed = 0;
 
   constructor(
     readonly term: Term,
@@ -73,7 +74,22 @@ export class TermReader {
   ) {}
 
   valueAt(seconds: number): number {
-    return shapeAt(this.term.shape, seconds - this.originAt(seconds)) * this.factorAt(seconds);
+    const { shape } = this.term;
+    const own = seconds - this.originAt(seconds);
+    if (shape.kind !== "steps") return curveAt(shape, own) * this.factorAt(seconds);
+    const passed = this.stepsUpTo(shape.seconds, own);
+    return ((passed === 0 ? shape.before : shape.values[passed - 1]) ?? Number.NaN) * this.factorAt(seconds);
+  }
+
+  /** A run reads in order, so the answer is nearly always the last one, or the next. */
+  private stepsUpTo(times: number[], seconds: number): number {
+    const at = seconds + INSTANT_SECONDS;
+    let { passed } = this;
+    if (passed < times.length && times[passed] <= at) passed++;
+    if ((passed < times.length && times[passed] <= at) || (passed > 0 && times[passed - 1] > at))
+      passed = countUpTo(times, seconds);
+    this.passed = passed;
+    return passed;
   }
 
   /** The term's scale, with its noise. */
@@ -91,7 +107,11 @@ export class TermReader {
     const { shape, repeatSeconds, noise } = this.term;
     if (shape.kind === "bursts") return Infinity;
     const origin = this.originAt(seconds);
-    const until = origin + Math.min(shapeSteadyUntil(shape, seconds - origin), repeatSeconds ?? Infinity);
+    const own =
+      shape.kind === "steps"
+        ? (shape.seconds[this.stepsUpTo(shape.seconds, seconds - origin)] ?? Infinity)
+        : curveSteadyUntil(shape, seconds - origin);
+    const until = origin + Math.min(own, repeatSeconds ?? Infinity);
     if (!noise) return until;
     return Math.min(until, (Math.floor((seconds + INSTANT_SECONDS) / noise.everySeconds) + 1) * noise.everySeconds);
   }
@@ -106,12 +126,8 @@ export class TermReader {
   }
 }
 
-function shapeAt(shape: Shape, seconds: number): number {
+function curveAt(shape: Exclude<Shape, { kind: "steps" }>, seconds: number): number {
   switch (shape.kind) {
-    case "steps": {
-      const passed = countUpTo(shape.seconds, seconds);
-      return (passed === 0 ? shape.before : shape.values[passed - 1]) ?? Number.NaN;
-    }
     case "ramp": {
       if (seconds >= shape.atSeconds + shape.forSeconds) return shape.to;
       if (seconds <= shape.atSeconds) return shape.from;
@@ -124,8 +140,7 @@ function shapeAt(shape: Shape, seconds: number): number {
   }
 }
 
-function shapeSteadyUntil(shape: Exclude<Shape, { kind: "bursts" }>, seconds: number): number {
-  if (shape.kind === "steps") return shape.seconds[countUpTo(shape.seconds, seconds)] ?? Infinity;
+function curveSteadyUntil(shape: Extract<Shape, { kind: "ramp" | "sine" }>, seconds: number): number {
   const length = shape.kind === "sine" ? shape.periodSeconds : shape.forSeconds;
   const next = seconds + Math.max(0.01, Math.min(length / CURVE_STEPS, LONGEST_CURVE_STEP_SECONDS));
   if (shape.kind === "sine") return next;
