@@ -74,11 +74,11 @@ describe("scan", () => {
       ["absent", "unknown", null],
       ["app", "unknown", null],
     ]);
-    expect(
-      entry("nonsense")
-        .risks.filter(({ serious }) => serious)
-        .map(({ kind }) => kind),
-    ).toContain("atMax");
+    // Its counts are drawn at random, and its metric asks for three pods. So the maximum held nothing back.
+    expect(entry("nonsense").risks).toMatchObject([
+      { kind: "atMax", serious: false },
+      { kind: "flapping", serious: true },
+    ]);
     expect(entry("absent").reason).toContain("Prometheus has no");
     expect(readCsv(join(cwd, "out/scan.csv")).map(({ name }) => name)).toEqual(entries().map(({ name }) => name));
   });
