@@ -39,6 +39,8 @@ const { metafile } = await build({
   platform: "node",
   target: "node20",
   external: EXTERNAL,
+  // The AWS SDK loads its parts on demand, and a CommonJS part would lose its names in a chunk of its own.
+  mainFields: ["module", "main"],
   // The CommonJS packages among them require Node's own modules.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

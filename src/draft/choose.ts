@@ -3,7 +3,7 @@
 import { autoscalerObjects } from "../input/manifest/autoscalers.js";
 import type { KubeObject } from "../input/manifest/objects.js";
 import { fullName, kindsAmong } from "../input/manifest/objects.js";
-import { didYouMean, inputError, type Problems } from "../messages/problems.js";
+import { didYouMean, inputError } from "../messages/problems.js";
 
 export interface Chosen {
   /** The scenario's name. It is safe as a file's name, and no other autoscaler among the objects has it. */
@@ -11,36 +11,21 @@ export interface Chosen {
   object: KubeObject;
 }
 
-/** All of them, or those that `targets` names. A ScaledJob has no history of replicas, so only `init` asks for those. */
-export function chooseAutoscalers(
-  objects: KubeObject[],
-  targets: string[],
-  problems: Problems,
-  { scaledJobs = false } = {},
-): Chosen[] {
+/** All of them, or those that `targets` names. */
+export function chooseAutoscalers(objects: KubeObject[], targets: string[]): Chosen[] {
   const all = autoscalerObjects(objects);
-  const usable = all.filter(({ kind }) => scaledJobs || kind !== "ScaledJob");
-  if (usable.length === 0) {
-    const hint = "Give the file with the HorizontalPodAutoscaler or ScaledObject. For a ScaledJob, use `hpa-sim init`.";
+  if (all.length === 0) {
+    const hint = "Give the file with the HorizontalPodAutoscaler, ScaledObject or ScaledJob.";
     throw inputError("no-autoscaler", `There is no autoscaler to write a scenario for.${kindsAmong(objects)}`, hint);
   }
   const isNamed = (object: KubeObject, target: string): boolean => [object.name, fullName(object)].includes(target);
-  const unknown = targets.find((target) => !usable.some((object) => isNamed(object, target)));
+  const unknown = targets.find((target) => !all.some((object) => isNamed(object, target)));
   if (unknown !== undefined) {
-    const names = usable.map(({ name }) => name);
+    const names = all.map(({ name }) => name);
     throw inputError("unknown-target", `There is no autoscaler named ${unknown}.`, didYouMean(unknown, names));
   }
-  for (const { kind, name } of targets.length === 0 ? all : [])
-    if (kind === "ScaledJob" && !scaledJobs)
-      problems.warn(
-        "scaled-job",
-        `${name} is a ScaledJob, which has no HPA, and gets no scenario.`,
-        "Write one with `hpa-sim init`.",
-      );
   // Each is named as it is among them all, so that choosing one cannot put it into the place of its namesake.
-  return named(usable).filter(
-    ({ object }) => targets.length === 0 || targets.some((target) => isNamed(object, target)),
-  );
+  return named(all).filter(({ object }) => targets.length === 0 || targets.some((target) => isNamed(object, target)));
 }
 
 function named(objects: KubeObject[]): Chosen[] {

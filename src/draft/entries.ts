@@ -1,7 +1,6 @@
 // A scenario that hpa-sim writes for a person to edit: its values, each with the comment that goes beside it.
 
 import { Field, type Path } from "../input/files/field.js";
-import type { AnyAutoscaler } from "../input/manifest/autoscaler.js";
 import type { MetricSetup, Setup } from "../input/manifest/setup.js";
 import type { Estimate } from "../input/recording/recording.js";
 import { tidy } from "../sim/statistics.js";
@@ -61,7 +60,7 @@ export function unknownTriggerEntries({ metric, target, unknown }: MetricSetup):
 }
 
 /** A start-up time for when none has been measured. */
-export function guessedStartup({ workload }: Setup<AnyAutoscaler>): DraftEntry {
+export function guessedStartup({ workload }: Setup): DraftEntry {
   const least = workload?.probes.leastStartup?.seconds ?? 0;
   return guess("pods.startup", `${Math.max(20, least) + 10}s`, "from creation to ready");
 }

@@ -2,7 +2,6 @@
 
 import { boundsOf } from "../engine/policy.js";
 import { startsWith } from "../input/files/field.js";
-import type { AnyAutoscaler } from "../input/manifest/autoscaler.js";
 import { queueOf } from "../input/manifest/queues.js";
 import type { Setup } from "../input/manifest/setup.js";
 import type { Estimate } from "../input/recording/recording.js";
@@ -41,11 +40,7 @@ export function workEntries({ pulls, seconds, concurrency }: WorkFacts): DraftEn
 }
 
 /** How work reaches the pods. A replay has no `work`, and needs only a topic's partitions. */
-export function deliveryEntries(
-  setup: Setup<AnyAutoscaler>,
-  work: WorkFacts | undefined,
-  queue: QueueFacts = {},
-): DraftEntry[] {
+export function deliveryEntries(setup: Setup, work: WorkFacts | undefined, queue: QueueFacts = {}): DraftEntry[] {
   const named = setup.metrics.flatMap((each) => each.metric.trigger?.broker ?? queueOf(each)?.broker ?? []);
   const brokers = queue.broker ? [queue.broker] : named;
   const { maxReplicas } = boundsOf(setup.autoscaler.policy);

@@ -1,6 +1,8 @@
 // What to ask a monitoring system for, to get one metric's history or the arrivals behind it.
 
+import { mapKeys } from "es-toolkit";
 import { looksLikeDatadog, metricStatsOf } from "../input/manifest/meaning.js";
+import type { Matcher } from "../input/manifest/queues.js";
 import {
   type CloudWatchSeries,
   cloudWatchSeriesOf,
@@ -12,14 +14,22 @@ import {
 } from "../input/manifest/queues.js";
 import { parseDuration } from "../input/units.js";
 import type { Measure } from "../models/metrics/feed.js";
-import { kafkaOffsets } from "./prometheus/exporters.js";
-import { type PrometheusNames, podMatcher, resourceQuery, triggerQuery } from "./prometheus/kubernetes.js";
-import { type Matcher, promql, selector } from "./prometheus/promql.js";
+import { textOf } from "./datadog/reader.js";
+import {
+  type PrometheusNames,
+  podMatcher,
+  replicaSeries,
+  resourceQuery,
+  triggerQuery,
+} from "./prometheus/kubernetes.js";
+import { promql, selector } from "./prometheus/promql.js";
+import { kafkaOffsets } from "./prometheus/queues/exporters.js";
+import type { Subject } from "./source.js";
 
 export type Request =
   /** `basis` says where the series' name comes from, when it is not the manifest's own query or a standard one. */
   | { system: "prometheus"; query: string; basis?: "adapter" | "keda" }
-  | ({ system: "cloudwatch"; series: CloudWatchSeries[]; region?: string; unnamedQueue?: boolean } & Statistic)
+  | ({ system: "cloudwatch"; series: CloudWatchSeries[]; region?: string; caution?: string } & Statistic)
   | { system: "datadog"; query: string }
   | { system: "google"; filter: string };
 
@@ -58,7 +68,7 @@ export function arrivalsRequest(each: MeasuredMetric, subject: PrometheusNames):
   const counts = { statistic: "Sum", periodSeconds: 60 };
   if (queue?.broker === "sqs") return sqsRequest(each, SQS_NAMES.arrivalRate, counts);
   if (queue?.broker === "kafka" && queue.name) {
-    const rates = `rate(${promql(kafkaOffsets(queue.name))}[${RATE_WINDOW_SECONDS}s])`;
+    const rates = `rate(${promql(kafkaOffsets(queue))}[${RATE_WINDOW_SECONDS}s])`;
     return { system: "prometheus", query: `sum(max by (topic, partition) (${rates}))` };
   }
   const { type, targetType } = each.metric.spec;
@@ -95,6 +105,40 @@ export function metricRequest(each: MeasuredMetric, subject: PrometheusNames): R
   return adapterRequest("sum", each, { ...described });
 }
 
+/** Undefined where the system has no such count. */
+export function replicasRequest(
+  system: Request["system"],
+  subject: PrometheusNames,
+  region: string | undefined,
+): Request | undefined {
+  const { kind, name, namespace = "default" } = subject;
+  if (kind === "ScaledJob" || system === "google") return undefined;
+  if (system === "prometheus") return { system, query: `max(${promql(replicaSeries(subject)[0])})` };
+  if (system === "datadog") return { system, query: datadogText("desired_replicas", subject) };
+  const Dimensions = Object.entries({ ClusterName: "CLUSTER", Namespace: namespace, PodName: name }).map(
+    ([Name, Value]) => ({ Name, Value }),
+  );
+  return {
+    system,
+    series: [{ Namespace: "ContainerInsights", MetricName: "replicas_desired", Dimensions }],
+    region,
+    statistic: "Maximum",
+    periodSeconds: 60,
+    caution: "Only enhanced Container Insights has it. Put the cluster's name in place of CLUSTER",
+  };
+}
+
+/** CPU or memory as the HPA saw it, from Datadog. */
+export function statusRequest({ metric: { spec } }: DefinedMetric, subject: Subject): Request | undefined {
+  if (!spec.resource) return undefined;
+  return { system: "datadog", query: datadogText("status_target_metric", subject, { metric_name: spec.resource }) };
+}
+
+function datadogText(metric: string, { namespace, hpa }: Subject, more = {}): string {
+  const tags = { ...(namespace && { kube_namespace: namespace }), horizontalpodautoscaler: hpa, ...more };
+  return textOf({ metric: `kubernetes_state.hpa.${metric}`, across: "max", over: "max", tags });
+}
+
 /** By convention, prometheus-adapter serves the rate of the counter `x_total` as `x` or `x_per_second`. */
 function adapterRequest(
   aggregation: "sum" | "avg",
@@ -104,14 +148,22 @@ function adapterRequest(
 ): Request {
   const name = each.metric.query.name.replace(/[^\w:]+/g, "_");
   const counter = each.measure === "arrivalRate" && /^([^:]+?)(_per_second|(?<=requests))$/.exec(name)?.[1];
-  const series = promql(selector(counter ? `${counter}_total` : name, { ...labels, ...selectorOf(each) }, ...more));
+  const stored = mapKeys({ ...labels, ...selectorOf(each) }, (_, label) => label.replace(/\W|^(?=\d)/g, "_"));
+  const series = promql(selector(counter ? `${counter}_total` : name, stored, ...more));
   const query = `${aggregation}(${counter ? `rate(${series}[${RATE_WINDOW_SECONDS}s])` : series})`;
   return { system: "prometheus", query, basis: "adapter" };
 }
 
 function sqsRequest(each: DefinedMetric, names: string[], statistic: Statistic): Request {
-  const { name, region } = queueOf(each) ?? {};
+  const { region, isPattern, ...queue } = queueOf(each) ?? {};
+  const name = isPattern ? undefined : queue.name;
   const Dimensions = [{ Name: "QueueName", Value: name ?? "QUEUE" }];
   const series = names.map((MetricName) => ({ Namespace: "AWS/SQS", MetricName, Dimensions }));
-  return { system: "cloudwatch", series, region, unnamedQueue: name === undefined, ...statistic };
+  return {
+    system: "cloudwatch",
+    series,
+    region,
+    caution: name === undefined ? "Put the queue's name in place of QUEUE" : undefined,
+    ...statistic,
+  };
 }

@@ -1,31 +1,66 @@
 // What a source gives of one autoscaler's past. It is plain series, and nothing in it is particular to one system.
+
 import type { BrokerQueue } from "../input/manifest/queues.js";
 import type { Series, Span } from "../input/recording/series.js";
+import { secondsWhere } from "../input/recording/series.js";
+import { maxOf } from "../sim/statistics.js";
 
-export interface History {
-  /** The part of the range that has data. */
-  span: Span;
-  namespace?: string;
-  replicas: Series;
-  ready?: Series;
+export interface History extends Omit<Pods, "hpa"> {
+  /** The names of the sources that gave a part of it. */
+  from: string[];
+  /** No source has the pods, so `replicas` is only what the policy would have made of the queue. */
+  replicasEstimated: boolean;
   maxReplicas?: Series;
-  /** How often the counts of pods are sampled. */
-  scrapeSeconds: number;
-  /** What the autoscaler saw, by the metric's name in a scenario. */
-  seen: Map<string, Series>;
-  usage: Usage;
   traffic: Traffic;
+  /** Why nothing should be recommended from the traffic that the user named. */
+  objection?: string;
   policy: PolicyHistory;
-  startupSeconds: number[];
-  /** Rates a second. The restarts include those after an OOM kill. */
-  restarts?: Series;
-  oomKills?: Series;
   /** With pods running, and a metric that the HPA could not read. */
   secondsMetricFailed?: number;
 }
 
+/** What Kubernetes recorded of the workload. */
+export interface Pods {
+  /** The part of the range that has data. */
+  span: Span;
+  namespace?: string;
+  /** `spec.replicas`, or a ScaledJob's active pods. */
+  replicas: Series;
+  ready?: Series;
+  /** How often the counts of pods are sampled. */
+  scrapeSeconds: number;
+  hpa: HpaHistory;
+  /** What the autoscaler saw, by the metric's name in a scenario. */
+  seen: Map<string, Series>;
+  usage: Usage;
+  startupSeconds: number[];
+  /** Rates a second. The restarts include those after an OOM kill. */
+  restarts?: Series;
+  oomKills?: Series;
+}
+
+/** The HPA's settings and status. */
+export interface HpaHistory {
+  minReplicas?: Series;
+  maxReplicas?: Series;
+  generation?: Series;
+  currentReplicas?: Series;
+  targets: MetricSeries[];
+  status: MetricSeries[];
+  /** 1 while the condition ScalingActive is false. */
+  inactive?: Series;
+}
+
+/** A target or a value of one of the HPA's metrics, under the names that kube-state-metrics gives them. */
+export interface MetricSeries extends Series {
+  name: string;
+  /** `utilization`, `average` or `value`. */
+  targetType: string;
+  container?: string;
+}
+
 export type SeriesRole =
-  "arrivals" | "completions" | "failed" | "latency" | "backlog" | "visible" | "inFlight" | "partitions";
+  "arrivals" | "completions" | "failed" | "latency" | "backlog" | "visible" | "inFlight" | "oldestAge" | "partitions";
 
 /** Arrivals, completions and failures are rates a second. */
 export interface Traffic extends Partial<Record<Exclude<SeriesRole, "latency" | "partitions">, Series>> {
@@ -58,13 +93,30 @@ export interface Usage {
   memoryRequests: Map<string, Series>;
 }
 
+/** An init container shows only while a pod starts. */
+export function lasting<T extends Series>(containers: T[]): T[] {
+  const longest = maxOf(containers.map((series) => secondsWhere(series, Number.isFinite)));
+  return containers.filter((series) => secondsWhere(series, Number.isFinite) > longest / 2);
+}
+
+export const NO_USAGE: Usage = {
+  cores: new Map(),
+  meanCores: new Map(),
+  busiestCores: new Map(),
+  throttled: new Map(),
+  memory: new Map(),
+  memoryMax: new Map(),
+  requests: new Map(),
+  memoryRequests: new Map(),
+};
+
 /** In seconds. There is no mean if the histogram's `_sum` is not stored. */
 export interface Latency {
   mean?: Series;
-  p50: Series;
-  p95: Series;
-  p99: Series;
-  /** The finite upper bounds of the histogram. */
+  p50?: Series;
+  p95?: Series;
+  p99?: Series;
+  /** The finite upper bounds of the histogram. Empty if the percentiles do not come from fixed buckets. */
   buckets: number[];
 }
 

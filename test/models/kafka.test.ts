@@ -1,5 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { sentenceOf } from "../../src/checks/decision-words.js";
+import { ConsumerGroup } from "../../src/models/kafka/group.js";
+import { Phase } from "../../src/models/phase.js";
+import { Kernel } from "../../src/sim/kernel.js";
+import { RandomStream } from "../../src/sim/random.js";
 import { refusal } from "../support/index.js";
 import { burst, fixed, observe, observeAligned, scaledObject, steered } from "./support.js";
 import { acrossSeeds, expectNear, exponential } from "./theory.js";
@@ -113,6 +117,23 @@ describe("the group", () => {
     });
     expect(summary.wait.max).toBe(13);
   });
+
+  test.each([
+    [[0, 2, 4, 7], 300, 12],
+    [[0, 2, 4, 7], 8, 8],
+  ])(
+    "an empty group that members join at %j, with a timeout of %i s, is first assigned at %i s",
+    (joins, maxPollIntervalSeconds, expected) => {
+      const [kernel, assigned] = [new Kernel(), []];
+      const settings = { shares: [0.25, 0.25, 0.25, 0.25], heartbeatSeconds: 3, maxPollIntervalSeconds };
+      const group = new ConsumerGroup(settings, kernel, new RandomStream(1, "group"), {
+        assign: () => assigned.push(kernel.nowSeconds),
+      });
+      for (const seconds of joins) kernel.at(seconds, Phase.podChange, () => group.join(seconds, seconds));
+      kernel.run(60);
+      expect(assigned).toEqual(Array(4).fill(expected));
+    },
+  );
 });
 
 describe("KEDA's lag", () => {

@@ -1,5 +1,5 @@
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFile, spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { parse } from "csv-parse/sync";
@@ -36,6 +36,22 @@ export function cli(args, { cwd = ROOT, input = undefined, env = {} } = {}) {
   };
   const { status, stdout, stderr } = spawnSync(process.execPath, ["--require", ONE_CORE, BIN, ...args], options);
   return { status, stdout, stderr };
+}
+
+/** The same for a test whose own server must go on answering. */
+export function cliLater(args, { cwd = ROOT, env = {} } = {}) {
+  const options = { cwd, env: { ...process.env, GITHUB_ACTIONS: "", ...env }, maxBuffer: 2 ** 28 };
+  return new Promise((resolve) =>
+    execFile(process.execPath, ["--require", ONE_CORE, BIN, ...args], options, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, stderr }),
+    ),
+  );
+}
+
+/** All that a folder's files hold. */
+export function textIn(folder) {
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8")).join("\n");
 }
 
 export const readCsv = (path) => parse(readFileSync(path, "utf8"), { columns: true });

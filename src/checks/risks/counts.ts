@@ -8,7 +8,7 @@ import { secondsWhere, timeOf, totalOf, valueAt } from "../../input/recording/se
 /** Null is a figure for which there is no series. */
 export interface Risks {
   /** 0 for a fleet whose minimum is its maximum. */
-  secondsAtMax: number;
+  secondsAtMax: number | null;
   /** With pods running, and a metric that the HPA could not read. */
   secondsMetricFailed: number | null;
   restarts: number | null;
@@ -16,9 +16,9 @@ export interface Risks {
   failedRequests: number | null;
   /** All the requests or messages that came. */
   requests: number | null;
-  replicaChanges: number;
+  replicaChanges: number | null;
   /** Scale-ups that came within five minutes of a scale-down. */
-  flaps: number;
+  flaps: number | null;
 }
 
 const FLAP_SECONDS = 300;
@@ -26,6 +26,8 @@ const FLAP_SECONDS = 300;
 /** All but the counts of replicas are rates a second. */
 export interface Counted {
   replicas: Series;
+  /** The replicas were not recorded, and so show nothing. */
+  replicasEstimated?: boolean;
   maxReplicas?: Series;
   restarts?: Series;
   oomKills?: Series;
@@ -56,6 +58,7 @@ export function risksOf(history: Counted, policy: Policy): Risks {
     requests: countOf(traffic.arrivals),
     replicaChanges,
     flaps,
+    ...(history.replicasEstimated && { secondsAtMax: null, replicaChanges: null, flaps: null }),
   };
 }
 

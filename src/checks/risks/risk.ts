@@ -42,11 +42,11 @@ export function lasted(kind: LastingKind, amount: number, ofSeconds: number): Ri
 
 export function recordedRisks({ risks, span }: { risks: Risks; span: Span }): Risk[] {
   const seconds = span.toSeconds - span.fromSeconds;
-  const failed = risks.failedRequests ?? 0;
+  const [failed, flaps] = [risks.failedRequests ?? 0, risks.flaps ?? 0];
   const failedShare = risks.requests ? tidy(Math.min(1, failed / risks.requests)) : null;
   const seriousFlaps = Math.max(FEWEST_SERIOUS_FLAPS, (SERIOUS_FLAPS_A_DAY * seconds) / DAY);
   const all: Risk[] = [
-    lasted("atMax", risks.secondsAtMax, seconds),
+    lasted("atMax", risks.secondsAtMax ?? 0, seconds),
     lasted("metricFailed", risks.secondsMetricFailed ?? 0, seconds),
     {
       kind: "failedRequests",
@@ -55,7 +55,7 @@ export function recordedRisks({ risks, span }: { risks: Risks; span: Span }): Ri
       serious: (failedShare ?? 0) >= SERIOUS_FAILURE_SHARE,
     },
     { kind: "oomKilled", amount: risks.oomKilled ?? 0, share: null, serious: true },
-    { kind: "flapping", amount: risks.flaps, share: null, serious: risks.flaps >= seriousFlaps },
+    { kind: "flapping", amount: flaps, share: null, serious: flaps >= seriousFlaps },
     // A restart has many causes that have nothing to do with scaling.
     { kind: "restarts", amount: risks.restarts ?? 0, share: null, serious: false },
   ];

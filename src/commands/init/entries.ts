@@ -114,8 +114,8 @@ function loadEntry(plan: FirstScenario, { ratePerPod }: MadeUpWork): DraftEntry 
   const pinned = request ? `, recordedRequest: ${formatQuantity(request)}` : "";
   const recorded =
     !arrivals && cpu
-      ? `infer: { cpu: { file: ${exportFileOf(plan, cpu.metric.spec.name)} }, replicas: { file: ${exportFileOf(plan, "replicas")} }${pinned} }`
-      : `{ file: ${exportFileOf(plan, "arrivals")}, unit: ${arrivals?.system === "cloudwatch" ? "count" : "/s"} }`;
+      ? `infer: { cpu: { file: ${exportFileOf(plan.name, cpu.metric.spec.name)} }, replicas: { file: ${exportFileOf(plan.name, "replicas")} }${pinned} }`
+      : `{ file: ${exportFileOf(plan.name, "arrivals")}, unit: ${arrivals?.system === "cloudwatch" ? "count" : "/s"} }`;
   return {
     ...guess("load", terms, `work for ${roughly(pods.quiet * scale)} to ${roughly(pods.peak * scale)} pods`),
     below: ["With a recording, write this instead, and remove `duration`:", `- ${recorded}`],
@@ -169,7 +169,7 @@ function sourceEntries(each: MetricSetup, plan: FirstScenario): DraftEntry[] {
   return [
     {
       ...guess(at("replay"), [points(plan.pods, levelOf)]),
-      below: ["With a recording, write this instead:", `- { file: ${exportFileOf(plan, spec.name)} }`],
+      below: ["With a recording, write this instead:", `- { file: ${exportFileOf(plan.name, spec.name)} }`],
     },
     ...(isPerPod(spec) ? [guess(at("recordedReplicas"), peak, "the pods that it was measured on")] : []),
     ...unknownTriggerEntries(each),

@@ -38,7 +38,8 @@ function partsOf(request: Request, toSeconds: number): string[] {
     }
     case "datadog":
       return [
-        'curl -sG https://api.datadoghq.com/api/v1/query -H "DD-API-KEY: $DD_API_KEY" -H "DD-APPLICATION-KEY: $DD_APP_KEY"',
+        // biome-ignore lint/suspicious/noTemplateCurlyInString: the shell expands it
+        'curl -sG "https://api.${DD_SITE:-datadoghq.com}/api/v1/query" -H "DD-API-KEY: $DD_API_KEY" -H "DD-APPLICATION-KEY: $DD_APP_KEY"',
         `--data-urlencode ${quoted(`query=${request.query}`)}`,
         `-d from=${toSeconds - DATADOG_SECONDS} -d to=${toSeconds}`,
       ];

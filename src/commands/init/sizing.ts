@@ -3,7 +3,6 @@
 import { nameOf } from "../../draft/choose.js";
 import { roughly } from "../../draft/entries.js";
 import { boundsOf } from "../../engine/policy.js";
-import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { type MetricSetup, NEWEST, type Setup } from "../../input/manifest/setup.js";
 import { requestMilli } from "../../models/pods/template.js";
 import { cloudWatchStatisticOf } from "../../sources/export-requests.js";
@@ -18,7 +17,7 @@ export interface MadeUpWork {
   container?: string;
 }
 
-export interface FirstScenario extends Setup<AnyAutoscaler> {
+export interface FirstScenario extends Setup {
   /** The scenario's, which also starts the names of its data files. */
   name: string;
   /** The pods that the quiet hours and the peak call for. */
@@ -36,7 +35,7 @@ export const DURATION_SECONDS = 3600;
 /** The share of a pod's slots that are busy when it is at its target. */
 const BUSY = 0.7;
 /** Above this, a first run would not be quick. */
-const MOST_MESSAGES = 6_000_000;
+export const MOST_MESSAGES = 6_000_000;
 const MOST_RUNAWAY_PODS = 1000;
 /** With the spread that is guessed, next to no message of this mean outlasts a usual grace period. */
 const LONGEST_WORK_SECONDS = 1;
@@ -46,7 +45,7 @@ const JOB_LIFE_SECONDS = JOB_SECONDS + 30;
 const SCALES = [1, 0.6, 0.3, 0.1];
 
 /** The best plan first. The later ones are gentler, for when a trial run sits at the maximum. */
-export function firstScenariosFor(name: string, setup: Setup<AnyAutoscaler>): FirstScenario[] {
+export function firstScenariosFor(name: string, setup: Setup): FirstScenario[] {
   const { metrics, autoscaler } = setup;
   const { minReplicas, maxReplicas } = boundsOf(autoscaler.policy);
   const quiet = Math.max(1, minReplicas);
@@ -62,6 +61,23 @@ export function firstScenariosFor(name: string, setup: Setup<AnyAutoscaler>): Fi
       leads.map((cronLeadSeconds) => ({ ...setup, name, pods: { quiet, peak }, work, scale, cronLeadSeconds })),
     ),
   );
+}
+
+/** With work of a length that explains the recorded pods, or else that takes the recorded peak well up the range. */
+export function sizedTo(
+  plan: FirstScenario,
+  rate: { mean: number; peak: number } | undefined,
+  meanPods: number | undefined,
+  meanInFlight: number | undefined,
+): FirstScenario {
+  const { work, metrics, pods } = plan;
+  // A target on a rate says itself what one pod takes.
+  if (!work || !rate?.mean || metrics.some(({ measure }) => measure === "arrivalRate")) return plan;
+  const ratePerPod = meanPods ? rate.mean / meanPods : rate.peak / pods.peak;
+  // By Little's law, where the messages in flight are known.
+  const seconds = meanInFlight ? meanInFlight / rate.mean : (work.seconds * work.ratePerPod) / ratePerPod;
+  const concurrency = Math.max(work.concurrency, Math.ceil(ratePerPod * seconds));
+  return { ...plan, work: { ...work, ratePerPod, concurrency, seconds: Math.max(0.001, roughly(seconds)) } };
 }
 
 /** `own` needs no entry: a cron trigger, or in a closed loop CPU, memory and KEDA's queue triggers. */
@@ -82,13 +98,13 @@ function levelAtTarget(each: MetricSetup): number {
 }
 
 /** A ScaledJob's target is the number of messages that one Job takes. */
-function jobWorkFor({ metrics }: Setup<AnyAutoscaler>): MadeUpWork {
+function jobWorkFor({ metrics }: Setup): MadeUpWork {
   const concurrency = Math.max(1, Math.min(1000, Math.ceil(metrics.find(({ measure }) => measure)?.target ?? 1)));
   return { seconds: JOB_SECONDS, concurrency, ratePerPod: (BUSY * concurrency) / JOB_LIFE_SECONDS };
 }
 
 /** Undefined if no metric follows from the load, which leaves a replay. */
-function workFor({ metrics, workload }: Setup<AnyAutoscaler>): MadeUpWork | undefined {
+function workFor({ metrics, workload }: Setup): MadeUpWork | undefined {
   const queue = metrics.find(({ measure }) => measure && measure !== "arrivalRate");
   const rate = metrics.find(({ measure, metric }) => measure === "arrivalRate" && metric.spec.targetType !== "Value");
   const [cpu, memory] = ["cpu", "memory"].map((name) => metrics.find(({ metric }) => metric.spec.resource === name));
@@ -125,6 +141,6 @@ function workFor({ metrics, workload }: Setup<AnyAutoscaler>): MadeUpWork | unde
 }
 
 /** The file that a metric's history, or another series, is exported to. It lies beside the scenario. */
-export function exportFileOf({ name }: FirstScenario, series: string): string {
+export function exportFileOf(name: string, series: string): string {
   return `${name}.${nameOf(series.replace(/.*\|/, "").slice(-60))}.json`;
 }

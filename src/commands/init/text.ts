@@ -1,12 +1,14 @@
 // A draft as its file's text, and what `init` prints about it.
 
 import { dirname, join } from "node:path";
+import { isEqual, uniq, uniqWith } from "es-toolkit";
 import { commentLines, scenarioText } from "../../draft/scenario-text.js";
 import { plural } from "../../messages/format.js";
 import { safeText, shellQuote } from "../../messages/text.js";
 import { tableLines } from "../../output/table.js";
-import { paint } from "../../output/terminal.js";
+import { labelledLines, paint } from "../../output/terminal.js";
 import { commandFor } from "./export-commands.js";
+import { PULL_FLAGS } from "./exports.js";
 import type { Draft } from "./init.js";
 
 /** An entry of `scenarios` in the JSON. */
@@ -19,9 +21,11 @@ export interface Written {
   kind: "queue" | "service" | null;
   text: string;
   exports: { file: string; purpose: string; command: string }[];
+  /** The exported files that it reads, each with its key in the scenario. */
+  reads: { file: string; key: string }[];
+  /** The flag with which `pull` would fetch its history. */
+  pullFlag: string;
 }
-
-const PULL = "hpa-sim pull MANIFESTS --prometheus URL";
 
 export function writtenFrom(draft: Draft, schemaPath: string, nowSeconds: number): Written {
   const { autoscaler, file, mode, kind, entries } = draft;
@@ -39,6 +43,7 @@ export function writtenFrom(draft: Draft, schemaPath: string, nowSeconds: number
   ];
   const footer = commentLines([
     "To replace the guesses, run these commands in this file's folder. They export one day of data.",
+    "Then give their files to `hpa-sim init` beside the manifests, or write them in as the comments above show.",
     ...exportsIn(".").flatMap(({ purpose, command }) => ["", purpose, command.replaceAll(" \\\n  ", " ")]),
   ]);
   return {
@@ -46,7 +51,14 @@ export function writtenFrom(draft: Draft, schemaPath: string, nowSeconds: number
     file,
     mode,
     kind: mode === "replay" ? null : kind.pulls ? "queue" : "service",
-    text: `${scenarioText(entries, { schemaPath, folder, comments })}\n${footer.join("\n")}\n`,
+    text:
+      scenarioText(entries, { schemaPath, folder, comments }) +
+      (draft.exports.length > 0 ? `\n${footer.join("\n")}\n` : ""),
+    reads: uniqWith(
+      draft.uses.flatMap(({ paths, key }) => paths.map((path) => ({ file: path, key }))),
+      isEqual,
+    ),
+    pullFlag: draft.pullFlag,
     exports: exportsIn(folder),
   };
 }
@@ -57,6 +69,10 @@ function kindText({ kind }: Written): string {
 
 function pathArgument(path: string): string {
   return safeText(shellQuote(path.startsWith("-") ? `./${path}` : path));
+}
+
+function readLines({ reads }: Written): string[] {
+  return labelledLines(reads.map(({ file, key }) => ["read", `${file}, as ${key}`]));
 }
 
 /** A line for each scenario. Their export commands are in the files. */
@@ -70,8 +86,11 @@ export function summaryLines(all: Written[], folder: string): string[] {
     ]),
     "",
     `Run them: hpa-sim test ${pathArgument(folder)}`,
-    "Each file ends with the commands that export its real data.",
-    `If you have Prometheus, this fetches it for all of them: ${PULL}`,
+    ...all.flatMap(readLines),
+    ...(all.some(({ exports }) => exports.length > 0)
+      ? ["A file with a made-up load ends with the commands that export its real data."]
+      : []),
+    `This fetches the history of them all: hpa-sim pull MANIFESTS ${uniq(all.map(({ pullFlag }) => pullFlag)).join(" ")}`,
   ];
 }
 
@@ -83,11 +102,21 @@ export function draftLines(written: Written, stream: NodeJS.WriteStream): string
     file === "-"
       ? [paint("bold", safeText(`That is ${what}. Its paths start from this folder.`), stream)]
       : [paint("bold", safeText(`Wrote ${file}: ${what}.`), stream), `Run it: hpa-sim run ${pathArgument(file)}`];
+  if (exports.length === 0) {
+    const next = file !== "-" && mode !== "replay" && written.reads.some(({ key }) => key.startsWith("observed"));
+    return [
+      ...opening,
+      ...(next ? [`Fit the guesses to the recording: hpa-sim calibrate ${pathArgument(file)}`] : []),
+      "",
+      ...readLines(written),
+    ];
+  }
   return [
     ...opening,
     "",
-    `If you have Prometheus, this replaces most of the guesses: ${PULL}`,
-    "Or export yesterday's data yourself. Set PROMETHEUS to your server's address first.",
+    `This replaces most of the guesses: hpa-sim pull MANIFESTS ${written.pullFlag}`,
+    "Or export yesterday's data yourself, and give the files to init beside the manifests.",
+    ...(written.pullFlag === PULL_FLAGS.prometheus ? ["Set PROMETHEUS to your server's address first."] : []),
     ...exports.flatMap(({ purpose, command }) => [
       "",
       paint("dim", `# ${safeText(purpose).replaceAll("`", "")}`, stream),

@@ -3,6 +3,7 @@
 import { type DraftEntry, documentOf, roughly } from "../../draft/entries.js";
 import { boundsOf } from "../../engine/policy.js";
 import type { Result, Summary } from "../../engine/result.js";
+import { startsWith } from "../../input/files/field.js";
 import type { DiskFiles } from "../../input/scenario/disk.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
@@ -10,10 +11,13 @@ import { formatDuration } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
 import { simulate } from "../../trials/engines/rule.js";
 import { entriesOf } from "./entries.js";
+import type { Wired } from "./recorded.js";
 import type { FirstScenario } from "./sizing.js";
+import { MOST_MESSAGES } from "./sizing.js";
 
 export interface InitRun {
   plan: FirstScenario;
+  entries: DraftEntry[];
   loaded: LoadedScenario;
   mode: Summary["mode"];
   /** Bounds that the scenario meets, so that `test` passes now and fails when a change makes things much worse. */
@@ -22,6 +26,7 @@ export interface InitRun {
 
 const MOST_SHARE_AT_MAXIMUM = 0.5;
 const LABEL = "the draft";
+const FROM_RECORDING = ["start", "duration"];
 
 /** The first of the plans in which every metric can be read and the fleet does not sit at its maximum. */
 export function firstSound(plans: FirstScenario[], frame: DraftEntry[], files: DiskFiles): InitRun {
@@ -31,11 +36,8 @@ export function firstSound(plans: FirstScenario[], frame: DraftEntry[], files: D
   const fixed = minReplicas >= maxReplicas || (policy.keda ?? policy.job)?.paused;
   let failure: string | undefined;
   for (const plan of plans) {
-    const loaded = ScenarioSource.fromData(
-      documentOf([...frame, ...entriesOf(plan)], LABEL).value as object,
-      LABEL,
-      files,
-    ).load();
+    const entries = entriesOf(plan);
+    const loaded = loadedFrom([...frame, ...entries], files);
     const result = simulate(loaded.scenario);
     const { summary } = result;
     failure = constantFailure(result);
@@ -45,7 +47,7 @@ export function firstSound(plans: FirstScenario[], frame: DraftEntry[], files: D
     // `test --seeds` must pass too, so the bounds look at more than one seed where that is cheap.
     const seeds = (summary.work?.arrived ?? 0) < 500_000 ? [2, 3] : [];
     const others = seeds.map((seed) => simulate(loaded.scenario, { seed, detail: false }).summary);
-    return { plan, loaded, mode: summary.mode, expect: expectationsOf([summary, ...others], plan) };
+    return { plan, entries, loaded, mode: summary.mode, expect: expectationsOf([summary, ...others], plan) };
   }
   throw inputError(
     "no-sound-scenario",
@@ -53,6 +55,32 @@ export function firstSound(plans: FirstScenario[], frame: DraftEntry[], files: D
     "`hpa-sim lint` on the same manifests may show how to fix it.",
     object.field.place,
   );
+}
+
+/** A recording is taken as it is, whatever the fleet then does. */
+export function recordedRun(
+  { plan, entries: recorded, meanRate = 0 }: Wired,
+  frame: DraftEntry[],
+  files: DiskFiles,
+): InitRun {
+  const isReplaced = ({ path }: DraftEntry): boolean =>
+    FROM_RECORDING.includes(String(path[0])) || recorded.some((each) => startsWith(path, each.path));
+  const entries = [...entriesOf(plan).filter((entry) => !isReplaced(entry)), ...recorded];
+  const loaded = loadedFrom([...frame, ...entries], files);
+  const isQuick = meanRate * loaded.scenario.durationSeconds <= MOST_MESSAGES;
+  const seeds = isQuick ? (meanRate * loaded.scenario.durationSeconds < 500_000 ? [1, 2, 3] : [1]) : [];
+  const summaries = seeds.map((seed) => simulate(loaded.scenario, { seed, detail: false }).summary);
+  return {
+    plan,
+    entries,
+    loaded,
+    mode: plan.work ? "closed-loop" : "replay",
+    expect: isQuick ? expectationsOf(summaries, plan) : [],
+  };
+}
+
+function loadedFrom(entries: DraftEntry[], files: DiskFiles): LoadedScenario {
+  return ScenarioSource.fromData(documentOf(entries, LABEL).value as object, LABEL, files).load();
 }
 
 /** Says why a metric failed at every sync, if one did. */

@@ -1,45 +1,37 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { chooseAutoscalers } from "../../draft/choose.js";
-import { readObjects } from "../../input/manifest/read.js";
 import { loadScenario } from "../../input/scenario/source.js";
-import { InputError, Problems } from "../../messages/problems.js";
+import { InputError } from "../../messages/problems.js";
 import type { Answer } from "../../output/answer.js";
 import { printDiagnostics, printLines } from "../../output/terminal.js";
-import { Prometheus } from "../../sources/prometheus/client.js";
 import { answering } from "../shared/action.js";
 import { examples } from "../shared/flags.js";
 import { SCENARIO_FILE, savePulled } from "./files.js";
-import { addPullFlags, type PullFlags, pullOptionsOf } from "./flags.js";
+import { addPullFlags, type PullFlags } from "./flags.js";
+import type { Inputs } from "./inputs.js";
+import { withInputs } from "./inputs.js";
 import { type Pulled, pullAutoscaler } from "./pull.js";
 import { closingLines, pulledJson, pulledLines } from "./text.js";
 
 export function addPull(program: Command): void {
   const command = program
     .command("pull")
-    .description("Fetch each autoscaler's history from Prometheus, and write a scenario that runs offline")
-    .argument("<manifest...>", "the autoscalers and their workloads, or folders; - is standard input");
+    .description("Fetch each autoscaler's history, and write a scenario that runs offline");
   addPullFlags(command)
     .addHelpText(
       "after",
       examples(
-        "hpa-sim pull k8s/ --prometheus http://localhost:9090 --last 7d",
-        "kubectl get hpa,scaledobject,deploy,sts -A -o yaml | hpa-sim pull - --prometheus http://localhost:9090",
+        "hpa-sim pull --namespace shop --last 7d",
+        "hpa-sim pull k8s/ --cloudwatch",
         "hpa-sim pull k8s/ --prometheus http://localhost:9090 --target orders --set work.concurrency=4",
       ),
     )
-    .action(answering(pull));
+    .action(
+      answering((paths: string[], flags: PullFlags) => withInputs(paths, flags, (inputs) => pull(inputs, flags))),
+    );
 }
 
-async function pull(paths: string[], flags: PullFlags): Promise<Answer> {
-  const options = pullOptionsOf(flags);
-  const problems = new Problems();
-  const objects = readObjects(paths, problems);
-  problems.throwIfErrors();
-  const chosen = chooseAutoscalers(objects, flags.target ?? [], problems);
-  printDiagnostics(problems.all);
-  await new Prometheus(options.server, new Problems()).check(options.span.toSeconds);
-
+async function pull({ objects, chosen, options }: Inputs, flags: PullFlags): Promise<Answer> {
   const [folders, json]: [string[], object[]] = [[], []];
   // One at a time, so that memory does not grow with their number and the server is not flooded.
   for (const each of chosen) {

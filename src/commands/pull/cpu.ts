@@ -2,7 +2,7 @@
 
 import type { Setup } from "../../input/manifest/setup.js";
 import { podsOf } from "../../input/recording/recording.js";
-import { clipped, mapped, type Series, valueAt } from "../../input/recording/series.js";
+import { clipped, joined, mapped, type Series, valueAt } from "../../input/recording/series.js";
 import { footprintOf } from "../../models/pods/template.js";
 import { sum } from "../../sim/statistics.js";
 import type { History } from "../../sources/history.js";
@@ -28,7 +28,7 @@ export function unlistedRequestsOf({ usage }: History, { workload }: Setup): Map
   const unlisted =
     workload && !listed.some((name) => ran.includes(name)) ? [] : ran.filter((name) => !listed.includes(name));
   const requests = new Map(unlisted.map((name) => [name, requestOf(name)]));
-  // A scenario adds the proxy that the manifests ask for, even where Prometheus does not show it.
+  // A scenario adds the proxy that the manifests ask for, even where the recording does not show it.
   const proxy = workload?.injected?.container;
   if (proxy && !requests.has(proxy.name)) requests.set(proxy.name, (proxy.requestsMilli.cpu ?? 0) / 1000);
   return requests;
@@ -49,14 +49,8 @@ export function podRequestOf(history: History, setup: Setup, statedMillicores?: 
 
 /** Cores over all pods and containers, from cAdvisor or else from what the autoscaler saw. */
 export function coresOf(history: History, setup: Setup): Series | undefined {
-  const all = [...history.usage.cores.values()];
-  if (all.length > 0) {
-    const total = mapped(all[0], (_, __, index) => {
-      const present = all.map(({ values }) => values[index]).filter(Number.isFinite);
-      return present.length > 0 ? sum(present) : Number.NaN;
-    });
-    return clipped(total, history.span);
-  }
+  const total = joined([...history.usage.cores.values()], sum);
+  if (total) return clipped(total, history.span);
   const spec = setup.metrics.find(({ metric }) => metric.spec.resource === "cpu")?.metric.spec;
   const seen = spec && history.seen.get(spec.name);
   const own = setup.workload?.spec.template.containers.find(({ name }) => name === spec?.container);

@@ -1,19 +1,33 @@
-// The flags that say which Prometheus to read, over what time, and what the user knows.
+// The flags that say which sources to read, over what time, and what the user knows.
+
 import { type Command, InvalidArgumentError } from "commander";
+import { compact } from "es-toolkit";
 import { LIMITS } from "../../input/limits.js";
 import type { Span } from "../../input/recording/series.js";
 import { parseInstant } from "../../input/series/index.js";
 import { parseDuration } from "../../input/units.js";
 import { formatDuration, formatInstant } from "../../messages/format.js";
 import { didYouMean, inputError } from "../../messages/problems.js";
+import { CloudWatchSource } from "../../sources/cloudwatch/source.js";
+import { datadogServer } from "../../sources/datadog/client.js";
+import { DatadogSource } from "../../sources/datadog/source.js";
+import { AWS_DELAY_SECONDS } from "../../sources/datadog/traffic.js";
 import { parseSelector } from "../../sources/prometheus/promql.js";
 import { type ServerOptions, serverOf } from "../../sources/prometheus/server.js";
-import { QUERY_NAMES, type Queries } from "../../sources/prometheus/traffic.js";
+import { PrometheusSource } from "../../sources/prometheus/source.js";
+import type { Queries } from "../../sources/prometheus/stated.js";
+import { QUERY_NAMES } from "../../sources/prometheus/stated.js";
 import { collect, settingsOf } from "../shared/flags.js";
 import type { PullOptions } from "./pull.js";
 import { checkSettings } from "./settings.js";
 
-export interface PullFlags extends ServerOptions {
+export interface PullFlags extends Omit<ServerOptions, "prometheus"> {
+  prometheus?: string;
+  cloudwatch?: boolean;
+  datadog?: string | true;
+  context?: string;
+  namespace?: string;
+  traffic?: string[];
   from?: number;
   to?: number;
   last?: number;
@@ -29,7 +43,15 @@ const USUAL_SECONDS = 14 * 86_400;
 
 export function addPullFlags(command: Command): Command {
   return command
-    .requiredOption("--prometheus <url>", "the server's address, with any path prefix")
+    .argument(
+      "[manifest...]",
+      "the autoscalers and their workloads, or folders; - is standard input (default: ask kubectl)",
+    )
+    .option("--prometheus <url>", "the server's address, with any path prefix (default: find the cluster's own)")
+    .option("--cloudwatch", "read SQS queues from CloudWatch, with the AWS SDK's settings and credentials")
+    .option("--datadog [url]", "read from Datadog, with DD_API_KEY, DD_APP_KEY and DD_SITE")
+    .option("--context <name>", "kubectl's context (default: the current one)")
+    .option("--namespace <name>", "only the autoscalers in this namespace (default: all)")
     .option("--from <time>", "the start of the range, such as 2026-03-02T09:00:00Z", instant)
     .option("--to <time>", "its end (default: now)", instant)
     .option("--last <duration>", "its length, in place of --from (default: 14d)", duration)
@@ -41,6 +63,8 @@ export function addPullFlags(command: Command): Command {
       collect,
     )
     .option("--label <name=value>", "only series with this label, to choose one cluster among several", collect)
+    .option("--traffic <key=value>", "which traffic is the workload's, such as queue=orders or vhost=live", collect)
+    .option("--sigv4", "sign the requests to Prometheus for AWS (default: only for Amazon's own addresses)")
     .option("--tenant <id>", "the tenant, for Mimir, Cortex or Thanos")
     .option("--token-file <file>", "a file with a bearer token (default: the variable PROMETHEUS_TOKEN)")
     .option("--timeout <duration>", "how long to wait for each reply", duration, 30)
@@ -60,17 +84,40 @@ function duration(text: string): number {
   return seconds;
 }
 
-export function pullOptionsOf(flags: PullFlags): PullOptions {
+/** `sources` has those that the flags name, and may be empty. */
+export function pullOptionsOf(flags: PullFlags): PullOptions & { queries: Queries } {
+  const { prometheus, cloudwatch, datadog, namespace, timeout } = flags;
   const set = settingsOf(flags);
   checkSettings(set);
-  const labels = (flags.label ?? []).map((argument) => pairOf(argument, "--label", "cluster=production"));
+  const queries = queriesOf(flags.query ?? []);
+  if (flags.query && !prometheus && (cloudwatch || datadog))
+    throw inputError(
+      "usage",
+      "--query names series in Prometheus, which is not among the sources.",
+      "Add --prometheus URL.",
+    );
+  if (prometheus === undefined && (flags.tokenFile !== undefined || flags.sigv4))
+    throw inputError("usage", "Credentials are sent only to a Prometheus that you name.", "Add --prometheus URL.");
+  // Datadog's copy of AWS's metrics comes late.
+  const nowSeconds = Math.floor(Date.now() / 1000) - (datadog ? AWS_DELAY_SECONDS : 0);
   return {
-    server: serverOf(flags, process.env),
-    span: spanOf(flags, Math.floor(Date.now() / 1000)),
-    labels: Object.fromEntries(labels.map(([name, value]) => [name, value.replace(/^"(.*)"$/, "$1")])),
-    queries: queriesOf(flags.query ?? []),
+    // CloudWatch has its queues at first hand, and Prometheus has the pods in more detail than Datadog.
+    sources: compact([
+      cloudwatch && new CloudWatchSource(timeout),
+      prometheus !== undefined && new PrometheusSource(serverOf({ ...flags, prometheus }, process.env), queries),
+      datadog !== undefined && new DatadogSource(datadogServer(datadog, timeout, process.env)),
+    ]),
+    span: spanOf(flags, nowSeconds),
+    labels: { ...(namespace && { namespace }), ...pairsOf(flags.label, "--label", "cluster=production") },
+    traffic: pairsOf(flags.traffic, "--traffic", "queue=orders"),
+    queries,
     set,
   };
+}
+
+function pairsOf(texts: string[] | undefined, flag: string, example: string): Record<string, string> {
+  const pairs = (texts ?? []).map((argument) => pairOf(argument, flag, example));
+  return Object.fromEntries(pairs.map(([name, value]) => [name, value.replace(/^"(.*)"$/, "$1")]));
 }
 
 function spanOf({ from, to, last }: PullFlags, nowSeconds: number): Span {
@@ -92,7 +139,7 @@ function spanOf({ from, to, last }: PullFlags, nowSeconds: number): Span {
 }
 
 function pairOf(argument: string, flag: string, example: string): [string, string] {
-  const [, name, value] = /^\s*([a-z_]\w*)\s*=(.*)$/is.exec(argument) ?? [];
+  const [, name, value] = /^\s*([a-z_][\w./-]*)\s*=(.*)$/is.exec(argument) ?? [];
   if (!name) throw inputError("usage", `${flag} ${argument} is not NAME=VALUE.`, `For example: ${flag} ${example}`);
   return [name, value];
 }

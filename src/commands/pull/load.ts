@@ -99,7 +99,7 @@ export function loadOf(
     return recorded("metric", arrivals, "the autoscaler's own metric");
   }
   // A depth shows how busy the pods were, but not how much they completed.
-  if (backlog && stated.workSeconds && stated.concurrency) {
+  if (backlog && stated.workSeconds && stated.concurrency && !history.replicasEstimated) {
     const throughput = `${Number((stated.concurrency / stated.workSeconds).toPrecision(4))}/s`;
     return inferred("depth", { backlog, replicas: podsOf(history) }, { throughput });
   }

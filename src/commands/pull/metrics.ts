@@ -18,6 +18,8 @@ export interface MetricSources {
   entries: DraftEntry[];
   /** The metrics that come from their recordings, and so do not respond to the simulated pods. */
   replayed: string[];
+  /** Set if a metric that should follow the traffic does not. */
+  objection?: string;
 }
 
 interface Match {
@@ -39,11 +41,19 @@ export function metricSourcesOf(
   problems: Problems,
 ): MetricSources {
   const replayed: string[] = [];
+  let objection: string | undefined;
   const entries = setup.metrics.flatMap((each) => {
     const { spec, trigger } = each.metric;
     if (trigger?.cron) return [];
-    const simulated = load && simulatedEntries(each, history, setup, load, problems);
-    if (simulated) return [...simulated, ...unknownTriggerEntries(each)];
+    const simulated = load && simulatedEntries(each, history, setup, load);
+    if (simulated && "objection" in simulated) {
+      ({ objection } = simulated);
+      problems.warn(
+        "metric-mismatch",
+        objection,
+        "Check that the traffic's series are those of this workload. A scan recommends nothing from them.",
+      );
+    } else if (simulated) return [...simulated, ...unknownTriggerEntries(each)];
     replayed.push(spec.name);
     return [...replayEntries(each, history, tables), ...unknownTriggerEntries(each)];
   });
@@ -55,7 +65,7 @@ export function metricSourcesOf(
       "If it measures this queue or its arrivals, write its `measure` in the scenario.",
     );
   }
-  return { entries, replayed };
+  return { entries, replayed, objection };
 }
 
 function replayEntries({ metric, measure }: MetricSetup, history: History, tables: Tables): DraftEntry[] {
@@ -70,7 +80,7 @@ function replayEntries({ metric, measure }: MetricSetup, history: History, table
         : "kube_horizontalpodautoscaler_status_target_metric, which kube-state-metrics exports from 2.6";
     throw inputError(
       "no-metric-history",
-      `Prometheus has no history of the metric ${spec.name}, and no traffic from which to simulate it.`,
+      `${history.from.join(" and ")} has no history of the metric ${spec.name}, and no traffic from which to simulate it.`,
       `It needs ${wanted}. Or give the traffic with --query arrivals=SELECTOR.`,
     );
   }
@@ -95,14 +105,13 @@ function simulatedEntries(
   history: History,
   setup: Setup,
   load: PulledLoad,
-  problems: Problems,
-): DraftEntry[] | undefined {
+): DraftEntry[] | { objection: string } | undefined {
   const { spec, trigger, query } = each.metric;
   const { traffic, seen, usage } = history;
   if (spec.resource) {
     const isCpu = spec.resource === "cpu";
     const requestKnown = setup.workload !== undefined || (isCpu && podRequestOf(history, setup) > 0);
-    const useKnown = seen.has(spec.name) || (isCpu && usage.cores.size > 0);
+    const useKnown = seen.has(spec.name) || (isCpu ? usage.cores : usage.memory).size > 0;
     return useKnown && (requestKnown || spec.targetType !== "Utilization") ? [] : undefined;
   }
   const queue = queueOf(each);
@@ -115,11 +124,8 @@ function simulatedEntries(
   const [best] = matches.filter(({ error }) => error < GOOD_MATCH);
   const measure = named ?? best?.measure ?? each.measure;
   if (!measure) return undefined;
-  if (!named && !best && matches.some((match) => match.measure === measure)) {
-    const message = `By its name, ${spec.name} measures the ${measure}, but its recording does not follow that.`;
-    problems.warn("metric-mismatch", message, "Check that the traffic's series are those of this workload.");
-    return undefined;
-  }
+  if (!named && !best && matches.some((match) => match.measure === measure))
+    return { objection: `By its name, ${spec.name} measures the ${measure}, but its recording does not follow that.` };
   const scrape = timeText(traffic.scrapeSeconds ?? history.scrapeSeconds);
   const fromPrometheus = named !== undefined || trigger?.type === "prometheus";
   // The manifests describe CloudWatch's and Datadog's pipelines themselves.

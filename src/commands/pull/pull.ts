@@ -1,11 +1,12 @@
-// Pulls one autoscaler's history from Prometheus, as plain data. It writes nothing, and keeps nothing between calls.
+// Pulls one autoscaler's history, as plain data. It writes nothing, and keeps nothing between calls.
 
+import { pick } from "es-toolkit";
 import type { Risks } from "../../checks/risks/counts.js";
 import { risksOf } from "../../checks/risks/counts.js";
 import type { Chosen } from "../../draft/choose.js";
 import { known, manifestsEntry } from "../../draft/entries.js";
-import type { Autoscaler } from "../../input/manifest/autoscaler.js";
-import { readAutoscaler } from "../../input/manifest/autoscalers.js";
+import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
+import { readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { NEWEST, setupOf } from "../../input/manifest/setup.js";
@@ -13,21 +14,23 @@ import type { Span } from "../../input/recording/series.js";
 import { editsOf, type Settings } from "../../input/scenario/overrides.js";
 import { withEdits } from "../../input/scenario/selection.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
-import { InputError, Problems } from "../../messages/problems.js";
-import type { PolicyHistory, SeriesRole } from "../../sources/history.js";
-import { Prometheus } from "../../sources/prometheus/client.js";
-import { type HistoryOptions, historyOf } from "../../sources/prometheus/history.js";
-import type { Server } from "../../sources/prometheus/server.js";
+import { InputError, inputError, Problems } from "../../messages/problems.js";
+import type { HistoryOptions } from "../../sources/combine.js";
+import { historyOf } from "../../sources/combine.js";
+import type { History, PolicyHistory, SeriesRole } from "../../sources/history.js";
+import type { Source } from "../../sources/source.js";
 import { type PulledModel, pulledScenario } from "./scenario.js";
 import { scenarioEdits } from "./settings.js";
 
 export interface PullOptions extends HistoryOptions {
-  server: Server;
+  sources: Source[];
+  /** The kinds of workload of which the objects hold all that the cluster has. */
+  listedKinds?: string[];
   /** What the user knows, by the keys of `--set`. */
   set: Settings;
 }
 
-export interface PulledRecording extends PulledModel {
+export interface PulledRecording extends PulledModel, Pick<History, "from" | "replicasEstimated"> {
   span: Span;
   stepSeconds: number;
   /** The selector that each series of traffic came from. */
@@ -56,11 +59,25 @@ export async function pullAutoscaler(
   try {
     const setup = setupOf(editedAutoscaler(object, objects, options.set, problems), objects, problems);
     problems.throwIfErrors();
-    const history = await historyOf(new Prometheus(options.server, problems), setup, options, problems);
+    const { kind, name: workload } = setup.autoscaler.scaleTargetRef;
+    if (!setup.workload && options.listedKinds?.includes(kind))
+      throw inputError(
+        "missing-workload",
+        `Its ${kind} ${workload} does not exist in the cluster, so it scales nothing.`,
+        "Delete the autoscaler, or correct its scaleTargetRef.",
+      );
+    const history = await historyOf(options.sources, setup, options, problems);
+    if (!setup.workload)
+      problems.warn(
+        "missing-workload",
+        `Its ${kind} ${workload} is not among the manifests, so the pods' limits, probes and grace period are not known.`,
+        "Give its manifest too.",
+      );
     const { span, replicas, traffic, policy } = history;
     const model = pulledScenario(history, setup, policy.span, scenarioEdits(options.set), problems);
     const head = model.entries.some(({ path }) => path[0] === "name") ? [] : [known("name", name)];
     const recording = {
+      ...pick(history, ["from", "replicasEstimated"]),
       ...model,
       // The recording belongs to the manifests as they are now, so it keeps a copy and not a path.
       entries: [...head, ...model.entries, manifestsEntry(setup.objects.map(inlineCopy))],
@@ -84,9 +101,10 @@ export function editedAutoscaler(
   objects: KubeObject[],
   set: Settings,
   problems: Problems,
-): Autoscaler {
+): AnyAutoscaler {
   const edits = editsOf(set).flatMap((edit) => (edit.path[0] === "hpa" ? [{ ...edit, path: edit.path.slice(1) }] : []));
-  const read = (version: KubeObject): Autoscaler | undefined => readAutoscaler(version, objects, NEWEST, problems);
+  const read = (version: KubeObject): AnyAutoscaler | undefined =>
+    readAnyAutoscaler(version, objects, NEWEST, problems);
   const autoscaler = withEdits(read(object), edits, read, { problems });
   if (!autoscaler) throw new InputError(problems.errors);
   return autoscaler;

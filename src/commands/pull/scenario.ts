@@ -24,6 +24,8 @@ export interface PulledModel {
   /** The `--query` that would make the load a measured one. */
   missingQuery: "arrivals" | null;
   replayedMetrics: string[];
+  /** Why nothing should be recommended from this traffic. */
+  objection?: string;
   entries: DraftEntry[];
   tables: PulledTable[];
 }
@@ -48,7 +50,7 @@ export function pulledScenario(
   const entries = [
     known("start", formatInstant(span.fromSeconds)),
     known("duration", formatDuration(span.toSeconds - span.fromSeconds)),
-    known("initialReplicas", replicas.values.find(Number.isFinite)),
+    (history.replicasEstimated ? guess : known)("initialReplicas", replicas.values.find(Number.isFinite)),
     startupEntry(history, setup, tables),
     ...(load
       ? closedLoopEntries(history, setup, load, stated, pulls)
@@ -69,6 +71,7 @@ export function pulledScenario(
     load: load?.basis ?? null,
     missingQuery: load?.basis === "arrivals" || load?.basis === "completions" ? null : "arrivals",
     replayedMetrics: metrics.replayed,
+    objection: history.objection ?? metrics.objection,
     entries: withWorkTimeOnOneLine(edits.filter(isUsable).reduce(withEdit, entries)),
     tables: tables.all,
   };
@@ -131,7 +134,7 @@ function observedEntries(
     ...observed(["backlog"], traffic.backlog),
     ...observed(["visible"], traffic.visible),
     ...(["mean", "p50", "p95", "p99"] as const).flatMap((key) => observed(["latency", key], traffic.latency?.[key])),
-    ...(traffic.latency
+    ...(traffic.latency?.buckets.length
       ? [
           known(
             "observed.latency.buckets",
@@ -146,7 +149,7 @@ function observedEntries(
     ...observed(["oomKilled"], inSpan(oomKills), undefined, { unit: "/s" }),
   ];
   return [
-    ...observed(["replicas"], replicas),
+    ...observed(["replicas"], history.replicasEstimated ? undefined : replicas),
     ...observed(["ready"], ready),
     ...(closed ? ofWork() : []),
     // What pods use says what they need, under whichever policy.

@@ -3,20 +3,16 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
 import type { Chosen } from "../../draft/choose.js";
-import { chooseAutoscalers } from "../../draft/choose.js";
 import { VERSION } from "../../engine/version.js";
-import { readObjects } from "../../input/manifest/read.js";
 import { plural } from "../../messages/format.js";
-import { Problems } from "../../messages/problems.js";
 import type { Answer } from "../../output/answer.js";
 import { checkFiles } from "../../output/files/folder.js";
-import { printDiagnostics } from "../../output/terminal.js";
-import { Prometheus } from "../../sources/prometheus/client.js";
 import type { Shard } from "../../trials/journal.js";
 import { Journal } from "../../trials/journal.js";
 import { fingerprint } from "../../trials/variants.js";
-import { addPullFlags, type PullFlags, pullOptionsOf } from "../pull/flags.js";
-import type { PullOptions } from "../pull/pull.js";
+import { addPullFlags, type PullFlags } from "../pull/flags.js";
+import type { Inputs } from "../pull/inputs.js";
+import { withInputs } from "../pull/inputs.js";
 import { answering } from "../shared/action.js";
 import { examples, wholeNumber } from "../shared/flags.js";
 import { addShardFlag, shardAnswer } from "../shared/shard-flag.js";
@@ -42,35 +38,27 @@ const RESUMABLE_SECONDS = 86_400;
 export function addScan(program: Command): void {
   const command = program
     .command("scan")
-    .description("Pull, calibrate and tune every autoscaler, and rank what is at risk and what could be saved")
-    .argument("<manifest...>", "the autoscalers and their workloads, or folders; - is standard input");
+    .description("Pull, calibrate and tune every autoscaler, and rank what is at risk and what could be saved");
   addShardFlag(addGuardFlags(addPullFlags(command)))
     .option("--fresh", "scan every autoscaler, even if an earlier scan in the output folder has it")
     .option("--jobs <n>", "threads; the result does not depend on them (default: all cores)", wholeNumber(1, 1024))
     .addHelpText(
       "after",
       examples(
-        "kubectl get hpa,scaledobject,deploy,sts -A -o yaml | hpa-sim scan - --prometheus http://localhost:9090",
+        "hpa-sim scan",
+        "hpa-sim scan k8s/ --cloudwatch",
         "hpa-sim scan k8s/ --prometheus http://localhost:9090 --last 7d --set 'expect=[latency.p95 <= 500ms]'",
         "hpa-sim scan k8s/ --prometheus http://localhost:9090 --shard 3/8",
       ),
     )
-    .action(answering(scan));
+    .action(answering((paths: string[], flags: Flags) => withInputs(paths, flags, (inputs) => scan(inputs, flags))));
 }
 
-async function scan(paths: string[], flags: Flags): Promise<Answer> {
+async function scan({ objects, chosen: all, options: pull, asked: pulled }: Inputs, flags: Flags): Promise<Answer> {
   const { out, shard, jobs, guards, churn, headroom } = flags;
-  const pull = pullOptionsOf(flags);
-  const problems = new Problems();
-  const objects = readObjects(paths, problems);
-  problems.throwIfErrors();
   const scanner = new Scanner(objects, { pull, guards: { guards, churn, headroom }, out });
-  const all = chooseAutoscalers(objects, flags.target ?? [], problems, { scaledJobs: true });
-  printDiagnostics(problems.all);
   if (!shard) checkFiles(out, SCAN_FILES);
-  await new Prometheus(pull.server, new Problems()).check(pull.span.toSeconds);
-
-  const asked = askedOf(flags, pull);
+  const asked = { ...pulled, guards, churn, headroom };
   const prints = new Map(all.map((each) => [each, fingerprint(undefined, asked, scanner.essenceOf(each))]));
   const id = fingerprint(undefined, [...prints.values()]);
   const header: ScanHeader = {
@@ -118,14 +106,6 @@ async function scan(paths: string[], flags: Flags): Promise<Answer> {
     diagnostics: journal.notes,
     exitCode: length > 0 && entries.every(({ reached }) => reached === null) ? 2 : 0,
   };
-}
-
-/** All that the flags add to a result. It leaves out the credentials, which may change between two runs. */
-function askedOf(
-  { from, to, last, tenant, guards, churn, headroom }: Flags,
-  { server, labels, queries, set }: PullOptions,
-): unknown {
-  return { from, to, last, tenant, guards, churn, headroom, url: server.url, labels, queries, set };
 }
 
 /** An error may have been the server's, or a passing one, so its autoscaler is tried again. */

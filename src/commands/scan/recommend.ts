@@ -60,7 +60,8 @@ export async function recommend(
 }
 
 /** Why no model of this recording can be trusted, whatever its fit. */
-export function obstacleIn({ load, policy }: PulledRecording): string | undefined {
+export function obstacleIn({ load, policy, objection }: PulledRecording): string | undefined {
+  if (objection) return objection;
   if (policy.matchesManifest === false)
     return "The recording was made under another policy than the manifest's, so the model cannot be checked against it.";
   if (load === null)
@@ -71,7 +72,7 @@ export function obstacleIn({ load, policy }: PulledRecording): string | undefine
 /** What the search adds to an entry. */
 export function scanConclusionOf(
   { tuning, durationSeconds }: TunedAutoscaler,
-  { load }: Pick<PulledRecording, "load">,
+  { load, replicasEstimated }: Pick<PulledRecording, "load" | "replicasEstimated">,
 ): Partial<ScanEntry> {
   const { outcome, best, today, waitKey, calibration, objectives, objectivesStated, risks, findings, inputs } = tuning;
   const standingOf = ({ figures, headroom }: Score & Pick<Standing, "headroom">): Standing => ({
@@ -87,6 +88,7 @@ export function scanConclusionOf(
     calibration?.fit === "rough" && "The model fits the recording only roughly.",
     (load === "cpu" || load === "depth") &&
       `The load is inferred from ${load === "cpu" ? "CPU" : "the queue's depth"}, and not measured.`,
+    replicasEstimated && "No count of pods is recorded, so the model was checked against the queue alone.",
     shortRecordingDoubt(durationSeconds),
   ].filter((doubt) => doubt !== false);
   const known = {

@@ -1,3 +1,5 @@
+import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
+import { queueOf } from "../../input/manifest/queues.js";
 import { isOfWorkload } from "../../input/manifest/workload-edits.js";
 import type { TunedManifest } from "../tune/manifest.js";
 import { PART_NOTE } from "../tune/manifest.js";
@@ -9,7 +11,6 @@ import { unionBy } from "es-toolkit";
 import pLimit from "p-limit";
 import { recordedRisks } from "../../checks/risks/risk.js";
 import type { Chosen } from "../../draft/choose.js";
-import type { Autoscaler } from "../../input/manifest/autoscaler.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
 import { withoutCredentials } from "../../input/manifest/credentials.js";
 import { editsIn, patchText } from "../../input/manifest/object-edits.js";
@@ -74,7 +75,8 @@ export class Scanner {
       setupOf(editedAutoscaler(object, this.objects, {}, problems), this.objects, problems),
     );
     // tuned.yaml holds all of the autoscaler, and not only what is simulated.
-    return [...(setup?.objects ?? []).map(inlineCopy), { text: changedManifest(object, object).text }];
+    const { text } = changedManifest(object, object);
+    return [...(setup?.objects ?? []).map(inlineCopy), { text, queues: setup?.metrics.map(queueOf) }];
   }
 
   /** It never throws: whatever goes wrong becomes the entry's reason. `onStep` gets each step's share of the work. */
@@ -105,11 +107,6 @@ export class Scanner {
   }
 
   private async pull(chosen: Chosen, entry: ScanEntry): Promise<PulledRecording | undefined> {
-    if (chosen.object.kind === "ScaledJob") {
-      entry.reason =
-        "A ScaledJob has no HPA, and so no history to fetch. `hpa-sim init` writes a scenario that `tune` can use.";
-      return undefined;
-    }
     const pulled = await this.oneAtATime(() => pullAutoscaler(chosen, this.objects, this.options.pull));
     const { recording, diagnostics } = pulled;
     entry.namespace = pulled.autoscaler.namespace ?? null;
@@ -180,15 +177,15 @@ export class Scanner {
     return true;
   }
 
-  private async answerPlainly(chosen: Chosen, entry: ScanEntry, { policy }: PulledRecording): Promise<void> {
+  private async answerPlainly(chosen: Chosen, entry: ScanEntry, { policy, objection }: PulledRecording): Promise<void> {
     const source = ScenarioSource.fromFile(this.pathOf(entry, SCENARIO_FILE));
-    const answer = plainAnswer(source, entry.risks, policy.matchesManifest !== false);
+    const answer = plainAnswer(source, entry.risks, policy.matchesManifest !== false && !objection);
     Object.assign(entry, answer.entry);
     await this.save(entry, this.changeFiles(chosen, entry, answer).files);
     entry.reason = plainReasonOf(entry);
   }
 
-  private edited({ object }: Chosen, settings: Settings): Autoscaler {
+  private edited({ object }: Chosen, settings: Settings): AnyAutoscaler {
     return editedAutoscaler(object, this.objects, inTurn(this.options.pull.set, settings), new Problems());
   }
 

@@ -61,14 +61,24 @@ const WORDS: [RegExp, Measure | undefined][] = [
 export function likelyMeasure(metric: DeclaredMetric, definition: KubeObject | undefined): Measure | undefined {
   if (metric.spec.resource || metric.trigger?.cron) return undefined;
   if (metric.trigger?.measure) return metric.trigger.measure;
-  const words = queryTextOf(metric, definition)
-    // Labels name a queue or a job, and say nothing of what is measured.
-    .replace(/\{[^{}]*\}/g, " ")
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .replace(/[^a-z\d]+/gi, " ")
-    .toLowerCase()
-    .slice(0, 2000);
+  return measureIn(wordsOf(queryTextOf(metric, definition)));
+}
+
+export function measureIn(words: string): Measure | undefined {
   return WORDS.find(([pattern]) => pattern.test(words))?.[1];
+}
+
+/** A query or a series' name, as words in lower case. */
+export function wordsOf(text: string): string {
+  return (
+    text
+      // Labels name a queue or a job, and say nothing of what is measured.
+      .replace(/\{[^{}]*\}/g, " ")
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .replace(/[^a-z\d]+/gi, " ")
+      .toLowerCase()
+      .slice(0, 2000)
+  );
 }
 
 /** Datadog's names have dots. Google's have dots too, but also bars. */

@@ -6,8 +6,8 @@ import { ManifestReader } from "./folder/reader.js";
 import { isScenarioDocument, type KubeObject } from "./objects.js";
 
 /** The objects in files, folders and standard input. What a folder holds besides is skipped, with a warning. */
-export function readObjects(paths: string[], problems: Problems): KubeObject[] {
-  const reader = new ManifestReader(problems);
+export function readObjects(paths: string[], problems: Problems, taken: string[] = []): KubeObject[] {
+  const reader = new ManifestReader(problems, { taken });
   for (const path of paths) reader.addPath(path);
   return reader.finish();
 }

@@ -1,11 +1,13 @@
 // What the manifests say of one autoscaler: its workload, its metrics, and whether its pods pull their work.
+
 import { uniqBy } from "es-toolkit";
 import { metricsOf } from "../../engine/policy.js";
 import type { Problems } from "../../messages/problems.js";
 import type { Measure } from "../../models/metrics/feed.js";
-import type { Field } from "../files/field.js";
+import { Field } from "../files/field.js";
 import { parseNumber } from "../units.js";
-import type { AnyAutoscaler, Autoscaler, DeclaredMetric } from "./autoscaler.js";
+import type { AnyAutoscaler } from "./autoscaler.js";
+import { environmentOf } from "./environment.js";
 import { definitionOf, likelyMeasure } from "./meaning.js";
 import { nodePoolsIn } from "./node-pool.js";
 import { indexOf } from "./object-index.js";
@@ -29,12 +31,14 @@ export interface Kind {
   certain?: boolean;
 }
 
-export interface Setup<A extends AnyAutoscaler = Autoscaler> {
-  autoscaler: A;
+export interface Setup {
+  autoscaler: AnyAutoscaler;
   workload?: WorkloadManifest;
   metrics: MetricSetup[];
   /** The names of the Services that send requests to the pods. */
   services: string[];
+  /** The other workloads that such a Service sends requests to, as a canary's does. */
+  sharers: { service: string; kind: string; name: string }[];
   kind: Kind;
   /** The objects that a scenario needs. */
   objects: KubeObject[];
@@ -42,6 +46,7 @@ export interface Setup<A extends AnyAutoscaler = Autoscaler> {
 
 export const NEWEST = { featureGates: {} };
 
+const SCALABLE = ["Deployment", "StatefulSet", "Rollout"];
 /** Ports and paths that are there to be monitored, which workers have too. */
 const MONITORING = /metric|prom|health|admin|debug|pprof|jmx|monitor|telemetry|probe/i;
 const WORKER_WORDS =
@@ -50,17 +55,25 @@ const SERVER_WORDS =
   /(?<![a-z])(gunicorn|uvicorn|hypercorn|daphne|uwsgi|puma|unicorn|nginx|httpd|php-fpm|runserver|server?)(?![a-z])/i;
 const SERVICE_NAME = /(?<![a-z])(web|api|frontend|gateway|proxy|apache|http)(?![a-z])/i;
 
-export function setupOf<A extends AnyAutoscaler>(autoscaler: A, objects: KubeObject[], problems: Problems): Setup<A> {
+export function setupOf(autoscaler: AnyAutoscaler, objects: KubeObject[], problems: Problems): Setup {
   const object = findWorkload(autoscaler, objects);
   const workload = object && readWorkload(object, objects, NEWEST, problems);
-  const metrics = uniqBy(autoscaler.metrics, ({ spec }) => spec.name).map((metric) =>
-    describe(metric, autoscaler, objects),
-  );
   const index = indexOf(objects);
-  const services = index
+  const environment = environmentOf(autoscaler.object, object, index);
+  const metrics = uniqBy(autoscaler.metrics, ({ spec }) => spec.name).map((metric) =>
+    describe({ metric, environment, definition: definitionOf(metric, autoscaler, objects) }, autoscaler),
+  );
+  const serving = index
     .ofKind("Service", autoscaler.object.namespace)
-    .filter((service) => workload && serves(service, workload))
-    .map(({ name }) => name);
+    .filter((service) => workload && serves(service, workload));
+  const services = serving.map(({ name }) => name);
+  const sharers = serving.flatMap((service) => {
+    const { value, origin } = service.field.get("spec", "selector");
+    return index
+      .selectedBy(new Field({ matchLabels: value }, origin), service)
+      .filter((other) => other.object.name !== object?.name && SCALABLE.includes(other.object.kind))
+      .map(({ object: { kind, name } }) => ({ service: service.name, kind, name }));
+  });
   const [kind = "", name = ""] = ["kind", "name"].map((key) => object?.field.get("spec", "workloadRef", key).text);
   const lender = index.find(kind, name, autoscaler.object);
   const meshed =
@@ -80,6 +93,7 @@ export function setupOf<A extends AnyAutoscaler>(autoscaler: A, objects: KubeObj
     workload,
     metrics,
     services,
+    sharers,
     kind:
       (autoscaler.policy.job && { pulls: true, evidence: "it is a ScaledJob", certain: true }) ??
       kindByMetrics(metrics) ??
@@ -88,8 +102,8 @@ export function setupOf<A extends AnyAutoscaler>(autoscaler: A, objects: KubeObj
   };
 }
 
-function describe(metric: DeclaredMetric, autoscaler: AnyAutoscaler, objects: KubeObject[]): MetricSetup {
-  const definition = definitionOf(metric, autoscaler, objects);
+function describe(defined: DefinedMetric, autoscaler: AnyAutoscaler): MetricSetup {
+  const { metric, definition } = defined;
   const { spec, trigger, field } = metric;
   const scaled = metricsOf(autoscaler.policy);
   // Under a formula, only the result has a target. Each trigger is given an equal part of it.
@@ -97,7 +111,7 @@ function describe(metric: DeclaredMetric, autoscaler: AnyAutoscaler, objects: Ku
   const target = (scaled.includes(spec) ? spec.targetMilli : composite) / 1000;
   // Whatever a ScaledJob reads stands for work that is to be done.
   const usual = autoscaler.policy.job && !trigger?.cron ? "backlog" : undefined;
-  const setup: MetricSetup = { metric, definition, measure: likelyMeasure(metric, definition) ?? usual, target };
+  const setup: MetricSetup = { ...defined, measure: likelyMeasure(metric, definition) ?? usual, target };
   if (!trigger?.lacksTarget || !scaled.includes(spec)) return setup;
 
   const numberAt = (key = ""): number | undefined => parseNumber(field.get("metadata", key).value);

@@ -65,3 +65,40 @@ export function clipped(series: Series, { fromSeconds, toSeconds }: Span): Serie
     values[Math.min(most, Math.max(least, from + index))] ?? Number.NaN;
   return { firstSeconds: timeOf(series, from), stepSeconds, values: Float64Array.from({ length: to - from }, compute) };
 }
+
+/** What two spans have in common. */
+export function within(part: Span | undefined, whole: Span): Span | undefined {
+  const fromSeconds = Math.max(part?.fromSeconds ?? Infinity, whole.fromSeconds);
+  const toSeconds = Math.min(part?.toSeconds ?? -Infinity, whole.toSeconds);
+  return fromSeconds < toSeconds ? { fromSeconds, toSeconds } : undefined;
+}
+
+/** Gaps throughout, on the multiples of the step that cover the span. */
+export function blankSeries({ fromSeconds, toSeconds }: Span, stepSeconds: number): Series {
+  const firstSeconds = Math.floor(fromSeconds / stepSeconds) * stepSeconds;
+  const values = new Float64Array(Math.ceil((toSeconds - firstSeconds) / stepSeconds)).fill(Number.NaN);
+  return { firstSeconds, stepSeconds, values };
+}
+
+/** On the instants of the first, with a gap only where all have one. */
+export function joined(all: Series[], join: (values: number[]) => number): Series | undefined {
+  if (all.length < 2) return all.at(0);
+  return mapped(all[0], (_, seconds) => {
+    const known = all.map((series) => valueAt(series, seconds)).filter(Number.isFinite);
+    return known.length > 0 ? join(known) : Number.NaN;
+  });
+}
+
+/** The means of two series in each block of time, over the steps at which both have a value. */
+export function pairedMeans(a: Series, b: Series, blockSeconds: number): [number, number][] {
+  const sides = [
+    mapped(a, (value, seconds) => value + 0 * valueAt(b, seconds)),
+    mapped(a, (value, seconds) => 0 * value + valueAt(b, seconds)),
+  ];
+  const pairs: [number, number][] = [];
+  for (let from = a.firstSeconds; from < timeOf(a, a.values.length); from += blockSeconds) {
+    const [first, second] = sides.map((side) => meanOver(side, from, from + blockSeconds));
+    if (Number.isFinite(first)) pairs.push([first, second]);
+  }
+  return pairs;
+}

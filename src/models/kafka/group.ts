@@ -26,7 +26,8 @@ export class ConsumerGroup<Member> {
   private readonly members = new Map<Member, Membership>();
   /** During a rebalance, the members that have not joined again yet. */
   private awaited: Set<Member> | undefined;
-  private notBeforeSeconds = 0;
+  /** The wait of a group that was empty. It starts again if a member joined during it, up to the rebalance timeout. */
+  private gathering = { untilSeconds: 0, limitSeconds: 0, hasNewcomer: false };
   private assigning = false;
 
   constructor(
@@ -38,7 +39,10 @@ export class ConsumerGroup<Member> {
 
   /** A `warm` member was there before the run, and has its partitions from the first moment. */
   join(member: Member, seconds: number, warm = false): void {
-    if (this.members.size === 0) this.notBeforeSeconds = seconds + INITIAL_REBALANCE_SECONDS;
+    const limitSeconds = seconds + this.settings.maxPollIntervalSeconds;
+    if (this.members.size === 0)
+      this.gathering = { untilSeconds: seconds + INITIAL_REBALANCE_SECONDS, limitSeconds, hasNewcomer: false };
+    else if (!warm && this.assigning && seconds < this.gathering.untilSeconds) this.gathering.hasNewcomer = true;
     if (warm) this.awaited ??= new Set();
     else this.rebalance(seconds);
     this.members.set(member, { rank: this.random.uniform(), owned: [], silent: false });
@@ -89,7 +93,7 @@ export class ConsumerGroup<Member> {
   }
 
   private settle(seconds: number): void {
-    if (this.awaited?.size === 0) this.assignAt(Math.max(seconds + ROUND_TRIP_SECONDS, this.notBeforeSeconds));
+    if (this.awaited?.size === 0) this.assignAt(Math.max(seconds + ROUND_TRIP_SECONDS, this.gathering.untilSeconds));
   }
 
   private assignAt(seconds: number): void {
@@ -97,6 +101,12 @@ export class ConsumerGroup<Member> {
     this.assigning = true;
     this.kernel.at(seconds, Phase.podChange, () => {
       this.assigning = false;
+      const { hasNewcomer, limitSeconds } = this.gathering;
+      if (hasNewcomer && seconds < limitSeconds) {
+        const untilSeconds = Math.min(limitSeconds, seconds + INITIAL_REBALANCE_SECONDS);
+        this.gathering = { untilSeconds, limitSeconds, hasNewcomer: false };
+        return this.assignAt(untilSeconds);
+      }
       this.awaited = undefined;
       this.assign();
     });

@@ -1,54 +1,75 @@
 // What Kubernetes' own series say of a workload: its counts, its pods, and the metrics that its autoscaler saw.
 
-import type { DeclaredMetric } from "../../input/manifest/autoscaler.js";
+import { pick } from "es-toolkit";
 import type { Setup } from "../../input/manifest/setup.js";
-import { mapped, type Series, valueAt } from "../../input/recording/series.js";
-import { isPerPod, isShared, type MetricSpec } from "../../models/hpa/spec.js";
+import { mapped, type Series } from "../../input/recording/series.js";
+import { isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
 import { minOf } from "../../sim/statistics.js";
+import type { HpaHistory } from "../history.js";
+import { seenInStatus } from "../hpa-status.js";
 import {
+  existingSeries,
   hpaSeries,
+  jobSeries,
   ofOwnPods,
   type PrometheusNames,
   podSeries,
   readySeries,
   replicaSeries,
   resourceQuery,
-  triggerIndexOf,
   triggerSeries,
   USAGE_COUNTERS,
   usageSeries,
 } from "./kubernetes.js";
-import { narrowed, promql, selector } from "./promql.js";
-import { type Cadence, type Labelled, once, type SeriesReader } from "./reader.js";
+import type { Selector } from "./promql.js";
+import { instant, narrowed, other, over, same } from "./promql.js";
+import type { Cadence, Labelled, SeriesReader } from "./reader.js";
+import { single } from "./reader.js";
 
 export interface PodCounts extends Cadence {
   replicas: Series;
   ready?: Series;
+  existing?: Series;
 }
 
-/** The HPA's own series. Each list is empty if Prometheus does not have it. */
-export interface HpaHistory {
-  minReplicas: Labelled[];
-  maxReplicas: Labelled[];
-  targets: Labelled[];
-  generation: Labelled[];
-  currentReplicas: Labelled[];
-  status: Labelled[];
-  /** 1 while the condition ScalingActive is false. */
-  inactive: Labelled[];
-}
-
-const TARGET_TYPES = { Utilization: "utilization", AverageValue: "average", Value: "value" };
 /** A rate needs two samples, and four scrapes are sure to hold them. */
 const SCRAPES_IN_A_RATE = 4;
 
 export async function countsOf(reader: SeriesReader, subject: PrometheusNames): Promise<PodCounts | undefined> {
   const found = await reader.find(replicaSeries(subject).map((each) => ({ selector: each })));
   if (!found) return undefined;
-  const { scrapeSeconds, phaseSeconds } = found;
-  const queries = [found.candidate.selector, ...readySeries(subject)].map((each) => once(each));
-  const [[replicas], ...ready] = await reader.levels(found, ...queries);
-  return replicas && { scrapeSeconds, phaseSeconds, replicas, ready: ready.flat().at(0) };
+  const cadence = pick(found, ["scrapeSeconds", "phaseSeconds"]);
+  const counted = found.candidate.selector;
+  if (subject.kind === "ScaledJob") {
+    const strangers = jobSeries(subject, "kube_job_owner", other("owner_kind", "ScaledJob"));
+    const [[active]] = await reader.levels(
+      found,
+      (seconds) => `sum(${single(counted, "max", "job_name")(seconds)} unless on (job_name) ${instant(strangers)})`,
+    );
+    // With no job there is no series.
+    return active && { ...cadence, replicas: mapped(active, (count) => count || 0) };
+  }
+  const [[replicas], existing] = await reader.levels(
+    found,
+    ...[counted, ...existingSeries(subject)].map((each) => single(each)),
+  );
+  return replicas && { ...cadence, replicas, existing: existing?.at(0), ready: await readyOf(reader, subject, found) };
+}
+
+/** From the workload's own count, or else from its pods. */
+export async function readyOf(
+  reader: SeriesReader,
+  subject: PrometheusNames,
+  cadence: Cadence,
+): Promise<Series | undefined> {
+  // Argo's controller is scraped at its own pace.
+  const own = readySeries(subject);
+  const found = subject.kind === "Rollout" ? await reader.find(own.map((each) => ({ selector: each }))) : undefined;
+  const [ready] = (await reader.levels(found ?? cadence, ...own.map((each) => single(each)))).flat();
+  if (ready) return ready;
+  const pods = single(podSeries(subject, "kube_pod_status_ready", same("condition", "true")), "max", "pod");
+  const [[counted]] = await reader.levels(cadence, (seconds) => `sum(${ofOwnPods(subject, pods(seconds), seconds)})`);
+  return counted;
 }
 
 export async function hpaHistoryOf(
@@ -56,53 +77,32 @@ export async function hpaHistoryOf(
   subject: PrometheusNames,
   cadence: Cadence,
 ): Promise<HpaHistory> {
-  const fetch = async (old: boolean): Promise<HpaHistory> => {
-    const series = (rest: string): ReturnType<typeof hpaSeries> => hpaSeries(subject, rest, old);
+  for (const old of [false, true]) {
+    const series = (rest: string): Selector => hpaSeries(subject, rest, old);
     const ofMetric = ["metric_name", "metric_target_type", "container"];
-    const inactive = selector("", { condition: "ScalingActive", status: "false" }).matchers;
-    const [minReplicas, maxReplicas, targets, generation, currentReplicas, status, conditions] = await reader.levels(
+    const all = await reader.levels(
       cadence,
-      once(series("spec_min_replicas")),
-      once(series("spec_max_replicas")),
-      once(series("spec_target_metric"), ...ofMetric),
-      once(series("metadata_generation")),
-      once(series("status_current_replicas")),
-      once(series("status_target_metric"), ...ofMetric),
-      once(narrowed(series("status_condition"), ...inactive)),
+      single(series("spec_min_replicas")),
+      single(series("spec_max_replicas")),
+      single(series("metadata_generation")),
+      single(series("status_current_replicas")),
+      single(narrowed(series("status_condition"), same("condition", "ScalingActive"), same("status", "false"))),
+      single(series("spec_target_metric"), "max", ...ofMetric),
+      single(series("status_target_metric"), "avg", ...ofMetric),
     );
-    return { minReplicas, maxReplicas, targets, generation, currentReplicas, status, inactive: conditions };
-  };
-  const history = await fetch(false);
-  return Object.values(history).flat().length > 0 ? history : fetch(true);
-}
-
-/** Of the HPA's series of targets or of values, the one for this metric. Undefined if two metrics share it. */
-export function seriesFor(all: Labelled[], spec: MetricSpec, { autoscaler }: Setup): Series | undefined {
-  const declared = autoscaler.metrics.find((metric) => metric.spec === spec);
-  const exportedName = (metric: DeclaredMetric): string => metric.spec.resource ?? metric.query.name;
-  const twins = autoscaler.metrics.filter(
-    (other) =>
-      declared &&
-      other.spec.name !== spec.name &&
-      other.spec.targetType === spec.targetType &&
-      exportedName(other) === exportedName(declared),
-  );
-  const isNamed = (name = ""): boolean =>
-    declared?.trigger && !spec.resource
-      ? name.startsWith(`s${triggerIndexOf(declared)}-`)
-      : name === (declared ? exportedName(declared) : spec.name);
-  const named = all.filter(
-    ({ labels }) => isNamed(labels.metric_name) && labels.metric_target_type === TARGET_TYPES[spec.targetType],
-  );
-  if (twins.length === 0) return merged(named);
-  // `container` is also the label of the exporter's own container, so it is read only where it must be.
-  return spec.container === undefined ? undefined : named.find(({ labels }) => labels.container === spec.container);
-}
-
-function merged(all: Series[]): Series | undefined {
-  return all.length > 0
-    ? mapped(all[0], (_, __, index) => all.map(({ values }) => values[index]).find(Number.isFinite) ?? Number.NaN)
-    : undefined;
+    if (all.flat().length === 0) continue;
+    const [[minReplicas], [maxReplicas], [generation], [currentReplicas], [inactive]] = all;
+    const [targets, status] = all.slice(-2).map((each) =>
+      each.map(({ labels, ...values }) => ({
+        ...values,
+        name: labels.metric_name ?? "",
+        targetType: labels.metric_target_type,
+        container: labels.container,
+      })),
+    );
+    return { minReplicas, maxReplicas, generation, currentReplicas, inactive, targets, status };
+  }
+  return { targets: [], status: [] };
 }
 
 /** Each metric as its autoscaler saw it: one pod's figure, or the total of an External or Object metric. */
@@ -122,12 +122,8 @@ export async function seenOf(
       trigger && !isPerPod(spec)
         ? await reader.find(triggerSeries(subject, metric).map((each) => ({ selector: each })))
         : undefined;
-    const fromKeda = polled && (await reader.levels(polled, once(polled.candidate.selector)))[0].at(0);
-    const status = seriesFor(hpa.status, spec, setup);
-    // The status and its count are written together, whereas the workload's count has moved on by the next scrape.
-    const pods = (seconds: number): number =>
-      valueAt(hpa.currentReplicas.at(0), seconds) || valueAt(counts.replicas, seconds);
-    const fromStatus = status && isShared(spec) ? mapped(status, (value, seconds) => value * pods(seconds)) : status;
+    const fromKeda = polled && (await reader.levels(polled, single(polled.candidate.selector, "avg")))[0].at(0);
+    const fromStatus = seenInStatus(spec, setup, { ...counts, hpa });
     const series = fromKeda ?? fromStatus ?? (spec.resource ? await resourceOf(reader, subject, spec) : undefined);
     if (series) seen.set(spec.name, series);
   }
@@ -165,12 +161,11 @@ async function resourceOf(
 
 /** Seconds from creation to first ready, for each pod created in the span. An older pod's ready time may be a recovery. */
 export async function startupsOf(reader: SeriesReader, subject: PrometheusNames): Promise<number[]> {
-  const grid = reader.overview(14);
-  const earliest = (name: string): string => {
-    const least = `min_over_time(${promql(podSeries(subject, name))}[${grid.stepSeconds}s])`;
-    return `min by (pod, uid) (${ofOwnPods(subject, least, grid.stepSeconds)})`;
-  };
-  const created = `(${earliest("kube_pod_created")} >= ${reader.span.fromSeconds})`;
-  const [pods] = await reader.together([`${earliest("kube_pod_status_ready_time")} - ${created} >= 0`], grid);
+  const earliest = (name: string, seconds: number): string =>
+    `min by (pod, uid) (${ofOwnPods(subject, over("min_over_time", podSeries(subject, name), seconds), seconds)})`;
+  const [pods] = await reader.survey(14, (seconds) => {
+    const created = `(${earliest("kube_pod_created", seconds)} >= ${reader.span.fromSeconds})`;
+    return `${earliest("kube_pod_status_ready_time", seconds)} - ${created} >= 0`;
+  });
   return pods.map(({ values }) => minOf(values)).sort((a, b) => a - b);
 }

@@ -1,19 +1,23 @@
 // The series of kube-state-metrics, cAdvisor and KEDA's operator. `init` prints these queries, and `pull` runs them.
 
-import type { AnyAutoscaler, DeclaredMetric } from "../../input/manifest/autoscaler.js";
+import type { DeclaredMetric } from "../../input/manifest/autoscaler.js";
+import type { Matcher } from "../../input/manifest/queues.js";
+import { literal } from "../../input/manifest/queues.js";
 import type { MetricSpec } from "../../models/hpa/spec.js";
 import { COMPOSITE_METRIC } from "../../models/keda/spec.js";
-import { like, literal, type Matcher, other, promql, type Selector, selector } from "./promql.js";
+import { triggerIndexOf } from "../hpa-status.js";
+import type { Subject } from "../source.js";
+import type { Labels } from "./client.js";
+import { instant, latest, like, other, promql, type Selector, same, selector, unlike } from "./promql.js";
 
 /** What an autoscaler and its workload are called in a Prometheus. */
-export interface PrometheusNames {
-  namespace?: string;
-  kind: string;
-  name: string;
-  autoscaler: string;
-  hpa: string;
+export interface PrometheusNames extends Subject {
   /** Added to every selector, such as the label that picks one cluster. */
   scope: Matcher[];
+  /** Set where the scrape of kube-state-metrics pushes the objects' labels aside. */
+  aliases?: Record<string, string>;
+  /** Set where it is scraped more than once. */
+  preferred?: Matcher[];
   /** The ReplicaSets or the StatefulSet that own the pods, where Prometheus knows them. */
   owners?: string[];
 }
@@ -22,19 +26,18 @@ export interface PrometheusNames {
 const LONGEST_PREFIX = 58;
 const LONGEST_HASH = 10;
 
-export function subjectOf({ name, object, policy, scaleTargetRef }: AnyAutoscaler): PrometheusNames {
-  const stated = object.field.get("spec", "advanced", "horizontalPodAutoscalerConfig", "name").text;
-  const hpa = policy.keda ? (stated ?? `keda-hpa-${name}`) : name;
-  return { ...scaleTargetRef, namespace: object.namespace, autoscaler: name, hpa, scope: [] };
-}
-
 export function inNamespace(
-  { namespace, scope }: PrometheusNames,
+  { namespace, scope, aliases, preferred }: PrometheusNames,
   name: string,
   labels: Record<string, string | undefined>,
   ...more: Matcher[]
 ): Selector {
-  return selector(name, { namespace, ...labels }, ...more, ...scope);
+  return { ...selector(name, { namespace, ...labels }, ...more, ...scope), aliases, preferred };
+}
+
+/** An operator's series has the object's namespace as `exported_namespace`, unless Prometheus honours labels. */
+function placesOf({ namespace }: PrometheusNames): Labels[] {
+  return namespace === undefined ? [{}] : [{ exported_namespace: namespace }, { namespace, exported_namespace: "" }];
 }
 
 /** One of the HPA's series. `old` gives its name before kube-state-metrics 2.0. */
@@ -43,16 +46,30 @@ export function hpaSeries(subject: PrometheusNames, rest: string, old = false): 
   return inNamespace(subject, `kube_${kind}_${rest}`, { [kind]: subject.hpa });
 }
 
-/** The series that can hold `spec.replicas`, the best first. */
+/** The series that can hold `spec.replicas`, the best first. A ScaledJob has one for each of its jobs. */
 export function replicaSeries(subject: PrometheusNames): Selector[] {
+  if (subject.kind === "ScaledJob") return [jobSeries(subject, "kube_job_status_active")];
   const own = workloadSeries(subject, { Deployment: "spec_replicas", StatefulSet: "replicas" });
   return [...own, ...[false, true].map((old) => hpaSeries(subject, "status_desired_replicas", old))];
 }
 
+export function jobSeries(subject: PrometheusNames, name: string, ...more: Matcher[]): Selector {
+  const prefix = `${subject.name}-`.slice(0, LONGEST_PREFIX);
+  return inNamespace(subject, name, {}, like("job_name", `${literal(prefix)}[a-z0-9]{5}`), ...more);
+}
+
 export function readySeries(subject: PrometheusNames): Selector[] {
+  const { kind, name, scope } = subject;
+  if (kind === "Rollout")
+    return placesOf(subject).map((place) => selector("rollout_info_replicas_available", { ...place, name }, ...scope));
   return ["status_replicas_ready", "status_replicas_available"].flatMap((rest) =>
     workloadSeries(subject, { Deployment: rest, StatefulSet: rest }),
   );
+}
+
+/** `status.replicas`, which includes a rollout's surge. */
+export function existingSeries(subject: PrometheusNames): Selector[] {
+  return workloadSeries(subject, { Deployment: "status_replicas", StatefulSet: "status_replicas" });
 }
 
 function workloadSeries(subject: PrometheusNames, rest: { Deployment: string; StatefulSet: string }): Selector[] {
@@ -74,11 +91,12 @@ export function podSeries(subject: PrometheusNames, name: string, ...more: Match
   return inNamespace(subject, name, {}, podMatcher(subject), ...more);
 }
 
-/** Keeps the pods that the workload owned within the window. Owners are safer than a pattern on names. */
+/** Leaves out the pods that fit the pattern on names, but that another workload owns. */
 export function ofOwnPods(subject: PrometheusNames, query: string, windowSeconds: number): string {
   if (!subject.owners) return query;
-  const owned = podSeries(subject, "kube_pod_owner", like("owner_name", literal(...subject.owners)));
-  return `(${query} and on (pod) last_over_time(${promql(owned)}[${windowSeconds}s]))`;
+  const strangers = podSeries(subject, "kube_pod_owner", unlike("owner_name", literal(...subject.owners)));
+  // The two series are scraped at different times, and perhaps at different intervals.
+  return `(${query} unless on (pod) ${latest(strangers, Math.max(300, windowSeconds))})`;
 }
 
 /** cAdvisor's counters. Memory is a level. */
@@ -90,8 +108,9 @@ export const USAGE_COUNTERS = new Map<string | undefined, string>([
 /** An empty `container` is the pod's total, and POD is its sandbox. */
 export function usageSeries(subject: PrometheusNames, { resource, container }: Partial<MetricSpec>): Selector {
   const name = USAGE_COUNTERS.get(resource) ?? "container_memory_working_set_bytes";
-  if (container !== undefined) return podSeries(subject, name, ...selector("", { container }).matchers);
-  return podSeries(subject, name, other("container", ""), other("container", "POD"));
+  const which =
+    container === undefined ? [other("container", ""), other("container", "POD")] : [same("container", container)];
+  return podSeries({ ...subject, aliases: undefined }, name, ...which);
 }
 
 /** Two jobs may scrape one container, so each counts once. */
@@ -115,7 +134,7 @@ export function peakMemoryQuery(subject: PrometheusNames, windowSeconds: number)
 /** For each container of each pod. Native sidecars are init containers, which have a series of their own. */
 export function requestsQuery(subject: PrometheusNames, resource: string | undefined): string {
   const series = ["container", "init_container"].map((kind) =>
-    promql(podSeries(subject, `kube_pod_${kind}_resource_requests`, ...selector("", { resource }).matchers)),
+    instant(podSeries(subject, `kube_pod_${kind}_resource_requests`, ...selector("", { resource }).matchers)),
   );
   return perContainer(series.join(" or "));
 }
@@ -128,23 +147,11 @@ export function resourceQuery(subject: PrometheusNames, spec: MetricSpec, window
   return `100 * sum(${usage} and ${requests}) / sum(${requests} and ${usage})`;
 }
 
-/** A trigger's place in the ScaledObject, which is how KEDA numbers it. */
-export function triggerIndexOf({ field }: DeclaredMetric): string {
-  return String(field.path.at(-1));
-}
-
-/**
- * The ways in which KEDA's operator may publish a trigger's total. The object's namespace is `exported_namespace`
- * unless Prometheus honours labels, and the index was `scalerIndex` before 2.13.
- */
-export function triggerSeries(
-  { namespace, autoscaler, scope, kind }: PrometheusNames,
-  metric: DeclaredMetric,
-): Selector[] {
-  const places =
-    namespace === undefined ? [{}] : [{ exported_namespace: namespace }, { namespace, exported_namespace: "" }];
+/** The ways in which KEDA's operator may publish a trigger's total. The index was `scalerIndex` before 2.13. */
+export function triggerSeries(subject: PrometheusNames, metric: DeclaredMetric): Selector[] {
+  const { autoscaler, scope, kind } = subject;
   return ["triggerIndex", "scalerIndex"].flatMap((index) =>
-    places.map((place) =>
+    placesOf(subject).map((place) =>
       selector(
         "keda_scaler_metrics_value",
         { ...place, scaledObject: autoscaler, [index]: triggerIndexOf(metric) },

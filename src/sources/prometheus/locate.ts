@@ -1,12 +1,17 @@
 // Finds one workload in a Prometheus that may hold several clusters, and the part of the range that has its data.
 
-import { extentOf, type Span } from "../../input/recording/series.js";
+import { compact, isEqual, omit } from "es-toolkit";
+import type { Matcher } from "../../input/manifest/queues.js";
+import { extentOf, type Span, within } from "../../input/recording/series.js";
 import { formatInstant } from "../../messages/format.js";
-import { inputError } from "../../messages/problems.js";
+import type { Subject } from "../source.js";
+import { NoHistory, severalClusters } from "../source.js";
 import type { Labels } from "./client.js";
+import { PAIR_LABELS, REPLICA_LABELS } from "./copies.js";
 import { inNamespace, type PrometheusNames, podSeries, replicaSeries } from "./kubernetes.js";
-import { like, literal, type Matcher, promql, selector } from "./promql.js";
-import { type Labelled, latest, type SeriesReader } from "./reader.js";
+import { latest, loosely, narrowed, other, promql, same, selector } from "./promql.js";
+import type { Labelled, LevelQuery, SeriesReader } from "./reader.js";
+import { single } from "./reader.js";
 
 export interface Located {
   /** With the labels that single out its cluster. */
@@ -17,25 +22,41 @@ export interface Located {
 }
 
 const POINTS = 500;
+/** The labels that a scrape may add, and that kube-state-metrics also uses for its objects. */
+const TARGET_LABELS = ["namespace", "pod", "container", "endpoint"];
 /** The usual names of a label that says where a series is from. */
-const PLACE = /cluster|^(namespace|env|environment|stage|region|site|dc|datacenter|tenant(_id)?|project(_id)?)$/i;
+export const PLACE =
+  /cluster|^(namespace|env|environment|stage|region|site|dc|datacenter|tenant(_id)?|project(_id)?)$/i;
 /** Two scrapes of one count differ only around a change. */
 const MOST_DISAGREEMENT = 0.25;
 
-export async function locate(reader: SeriesReader, unscoped: PrometheusNames, labels: Labels): Promise<Located> {
-  const { namespace = unscoped.namespace, ...others } = labels;
-  const given = { ...unscoped, namespace: unscoped.namespace ?? namespace, scope: selector("", others).matchers };
+/** As the manifests and `--label` have it. */
+export function unlocated(named: Subject, { namespace, ...others }: Labels, span: Span): Located {
+  return {
+    subject: { ...named, namespace: named.namespace ?? namespace, scope: selector("", others).matchers },
+    looseScope: Object.entries(others).map(([label, value]) => loosely(label, value)),
+    span,
+  };
+}
+
+export async function locate(reader: SeriesReader, { subject: given, looseScope }: Located): Promise<Located> {
   const candidates = replicaSeries(given);
-  const grid = reader.overview(POINTS);
-  const results = await reader.together(
-    candidates.map((each) => latest(each, grid.stepSeconds)),
-    grid,
+  const forms = candidates.flatMap((each) => [
+    narrowed(each, same("exported_namespace", "")),
+    { ...narrowed(each, other("namespace", "")), aliases: { namespace: "exported_namespace" } },
+  ]);
+  const results = await reader.survey(
+    POINTS,
+    ...forms.map(
+      (each): LevelQuery =>
+        (seconds) =>
+          `max without (job_name) (${latest(each, seconds)})`,
+    ),
   );
   const found = results.find(({ length }) => length > 0);
   if (!found) {
     const { fromSeconds, toSeconds } = reader.span;
-    throw inputError(
-      "no-history",
+    throw new NoHistory(
       `Prometheus has no ${promql(candidates[0])} from ${formatInstant(fromSeconds)} to ${formatInstant(toSeconds)}.`,
       "Check that it scrapes kube-state-metrics, that the name and namespace are right, and that it still keeps that range.",
     );
@@ -45,25 +66,31 @@ export async function locate(reader: SeriesReader, unscoped: PrometheusNames, la
     ([label]) => PLACE.test(label) && label !== "namespace" && found.every((each) => label in each.labels),
   );
   const extents = found.flatMap((series) => extentOf(series) ?? []);
-  const looseScope = Object.entries({ ...Object.fromEntries(places), ...others }).map(([label, value]) =>
-    like(label, literal(value, "")),
+  const learned = places.flatMap(([label, value]) =>
+    looseScope.some((each) => each.label === label) ? [] : loosely(label, value),
   );
-  const subject = { ...given, namespace: found[0].labels.namespace };
+  const [{ labels: stored }] = found;
+  const pushed = stored.exported_namespace ? TARGET_LABELS.filter((label) => label in stored) : [];
+  const whole = {
+    fromSeconds: Math.min(...extents.map((each) => each.fromSeconds)),
+    toSeconds: Math.max(...extents.map((each) => each.toSeconds)),
+  };
   return {
-    subject: { ...subject, scope: [...given.scope, ...looseScope.filter(({ label }) => !(label in others))] },
-    looseScope,
-    // Each point stands for the step before it.
-    span: {
-      fromSeconds: Math.max(
-        reader.span.fromSeconds,
-        Math.min(...extents.map((each) => each.fromSeconds)) - grid.stepSeconds,
-      ),
-      toSeconds: Math.max(...extents.map((each) => each.toSeconds)) - grid.stepSeconds,
+    subject: {
+      ...given,
+      namespace: stored.namespace,
+      aliases: Object.fromEntries(pushed.map((label) => [label, `exported_${label}`])),
+      scope: [...given.scope, ...learned],
+      preferred:
+        found.length > 1
+          ? compact(["job", "instance", ...REPLICA_LABELS].map((label) => stored[label] && same(label, stored[label])))
+          : undefined,
     },
+    looseScope: [...looseScope, ...learned],
+    span: within(whole, reader.span) ?? reader.span,
   };
 }
 
-/** Adding up, or choosing among, the workloads of several clusters would give a history that none of them had. */
 function checkOnePlace(found: Labelled[], { name }: PrometheusNames): void {
   const valuesOf = (label: string): string[] => [...new Set(found.map(({ labels }) => labels[label] ?? ""))].sort();
   const differing = [...new Set(found.flatMap(({ labels }) => Object.keys(labels)))].filter(
@@ -74,34 +101,27 @@ function checkOnePlace(found: Labelled[], { name }: PrometheusNames): void {
     (label) => PLACE.test(label) && (conflict || valuesOf(label).filter(Boolean).length > 1),
   );
   const label = place ?? (conflict ? (differing.find((each) => each !== "instance") ?? differing[0]) : undefined);
-  if (label === undefined) return;
-  const values = valuesOf(label);
-  throw inputError(
-    "several-clusters",
-    `Prometheus has ${values.length} workloads named ${name}, which differ in the label ${label}: ${values.map((value) => JSON.stringify(value)).join(", ")}.`,
-    `Choose one, for example with --label ${label}=${values.at(-1)}`,
-  );
+  if (label !== undefined) throw severalClusters("Prometheus", name, label, valuesOf(label));
 }
 
 function disagree(a: Labelled, b: Labelled): boolean {
+  if (isEqual(omit(a.labels, PAIR_LABELS), omit(b.labels, PAIR_LABELS))) return false;
   const differences = a.values.map((value, index) => value - b.values[index]).filter(Number.isFinite);
   return differences.length >= 10 && differences.filter(Boolean).length > MOST_DISAGREEMENT * differences.length;
 }
 
-/** The names under which the workload owns pods. Undefined if Prometheus does not know the pods' owners. */
+/** The names under which the workload owns pods. Undefined if the pattern on their names finds no stranger. */
 export async function ownersOf(reader: SeriesReader, subject: PrometheusNames): Promise<string[] | undefined> {
-  const grid = reader.overview(20);
+  if (subject.kind === "ScaledJob") return undefined;
   const sets = inNamespace(subject, "kube_replicaset_owner", { owner_kind: subject.kind, owner_name: subject.name });
-  const [replicaSets, ofPods] = await reader.together(
-    [
-      `count by (replicaset) (${latest(sets, grid.stepSeconds)})`,
-      `count by (owner_name) (${latest(podSeries(subject, "kube_pod_owner"), grid.stepSeconds)})`,
-    ],
-    grid,
+  const [replicaSets, ofPods] = await reader.survey(
+    20,
+    single(sets, "max", "replicaset"),
+    single(podSeries(subject, "kube_pod_owner"), "max", "owner_kind", "owner_name"),
   );
-  const own = subject.kind === "StatefulSet" ? [subject.name] : replicaSets.map(({ labels }) => labels.replicaset);
-  const owners = ofPods.map(({ labels }) => labels.owner_name);
-  // Where the pattern on names finds no stranger, it is enough, and it does not depend on another series.
-  const mine = owners.filter((owner) => own.includes(owner));
-  return mine.length > 0 && mine.length < owners.length ? mine : undefined;
+  const owners = ofPods.map(({ labels }) => labels);
+  const byKind = owners.filter(({ owner_kind }) => owner_kind === "ReplicaSet").map(({ owner_name }) => owner_name);
+  const listed = subject.kind === "StatefulSet" ? [subject.name] : replicaSets.map(({ labels }) => labels.replicaset);
+  const own = listed.length > 0 ? listed : byKind;
+  return own.length > 0 && owners.some(({ owner_name }) => !own.includes(owner_name)) ? own : undefined;
 }

@@ -1,30 +1,30 @@
-// Where a Prometheus is, and how to be let in. Credentials stay in `headers`, which nothing prints.
+// Where a Prometheus is, and how to be let in.
+
 import { unescape as unescapeUrl } from "node:querystring";
 import { readTextFile } from "../../input/files/text.js";
 import { isSecretKey } from "../../input/manifest/credentials.js";
 import { inputError } from "../../messages/problems.js";
+import { signerFor } from "../cloudwatch/aws.js";
+import type { Server } from "../http.js";
+import { checkHeaders, httpUrl } from "../http.js";
 
-/** Plain data, so that it can be handed to a worker. */
-export interface Server {
-  /** With its path prefix and its own parameters, but with no user or password. */
-  url: string;
-  headers: Record<string, string>;
-  /** Struck out of whatever the server says, since a proxy may repeat the request. */
-  secrets: string[];
-  timeoutSeconds: number;
+export interface PrometheusServer extends Server {
+  /** Through the API server, a POST needs the right to create. */
+  getOnly?: boolean;
 }
 
 export interface ServerOptions {
   prometheus: string;
   tenant?: string;
   tokenFile?: string;
+  sigv4?: boolean;
   timeout: number;
 }
 
-export function serverOf(options: ServerOptions, environment: Record<string, string | undefined>): Server {
+export function serverOf(options: ServerOptions, environment: Record<string, string | undefined>): PrometheusServer {
   const { prometheus, tenant, tokenFile, timeout } = options;
-  const url = URL.canParse(prometheus) ? new URL(prometheus) : undefined;
-  if (!url || !["http:", "https:"].includes(url.protocol))
+  const url = httpUrl(prometheus);
+  if (!url)
     throw inputError("usage", "--prometheus is not an http or https address.", "For example: http://localhost:9090");
   const [user, password] = url.username
     ? [url.username, url.password].map((text) => unescapeUrl(text))
@@ -46,14 +46,19 @@ export function serverOf(options: ServerOptions, environment: Record<string, str
     ...(basic && { authorization: `Basic ${basic}` }),
     ...(tenant && { "x-scope-orgid": tenant, "thanos-tenant": tenant }),
   };
-  if (Object.values(headers).some((value) => /[^ -~]/.test(value))) {
-    const message = "The token or the tenant has a line break, or another character that a header cannot contain.";
-    throw inputError("usage", message, "Give just the value, on one line.");
-  }
+  checkHeaders(headers, "The token or the tenant");
+  const region = /(?:^|\.)aps-workspaces\.([a-z\d-]+)\.(?:vpce\.)?(?:amazonaws\.com(?:\.cn)?|api\.aws)$/.exec(
+    url.hostname,
+  )?.[1];
+  const isSigned = options.sigv4 || region !== undefined;
   [url.username, url.password, url.hash] = ["", "", ""];
   // People paste the address of the query page or of the API.
   url.pathname = url.pathname.replace(/(\/api\/v1(\/query(_range)?)?|\/graph|\/query)?\/*$/, "");
   const parameters = [...url.searchParams].filter(([key]) => isSecretKey(key)).map(([, value]) => value);
   const secrets = [token, basic, user && password, ...parameters].filter((secret): secret is string => Boolean(secret));
-  return { url: url.href, headers, secrets, timeoutSeconds: timeout };
+  const deniedHint = isSigned
+    ? "Check the AWS profile and region, and that it is allowed aps:QueryMetrics on this workspace."
+    : "Set PROMETHEUS_TOKEN, or PROMETHEUS_USERNAME and PROMETHEUS_PASSWORD. Mimir also needs --tenant. Amazon's managed Prometheus needs --sigv4, or a signing proxy.";
+  const sign = isSigned ? signerFor("aps", region) : undefined;
+  return { url: url.href, headers, secrets, timeoutSeconds: timeout, deniedHint, sign };
 }

@@ -1,25 +1,42 @@
-// Arrivals, completions, depth and latency: from the user's own selectors, else from a well-known exporter.
-
-import { type BrokerQueue, queueOf } from "../../input/manifest/queues.js";
-import type { Setup } from "../../input/manifest/setup.js";
-import { mapped, type Series, timeOf, valueAt } from "../../input/recording/series.js";
-import { formatDuration } from "../../messages/format.js";
+import { pick } from "es-toolkit";
+import type { Matcher } from "../../input/manifest/queues.js";
+import type { Series } from "../../input/recording/series.js";
+import { mapped } from "../../input/recording/series.js";
 import { inputError } from "../../messages/problems.js";
 import { maxOf, quantile } from "../../sim/statistics.js";
 import type { SeriesRole, Traffic } from "../history.js";
-import { type Counter, rateOf, SCRAPER_LABELS, withoutDuplicateJobs } from "./counters.js";
-import { type Exporter, type ExporterSeries, queueExporters, serviceExporters } from "./exporters.js";
+import { copiesOf, REPLICA_LABELS } from "./copies.js";
+import type { Counter } from "./counters.js";
+import { rateOf } from "./counters.js";
 import { latencyOf } from "./latency.js";
-import type { Located } from "./locate.js";
-import { filledIn, narrowed, promql, type Selector, selector } from "./promql.js";
-import { type Found, latest, type SeriesReader } from "./reader.js";
+import type { Selector } from "./promql.js";
+import { latest, narrowed, over, promql, same, selector } from "./promql.js";
+import type { Found, SeriesReader } from "./reader.js";
 
-export const QUERY_NAMES = ["arrivals", "completions", "latency", "backlog", "visible"] as const;
-export type Queries = Partial<Record<(typeof QUERY_NAMES)[number], Selector>>;
+// Finds an exporter's series, and reads each as its role demands.
+
+/** Arrivals and completions are counters, latency is a histogram's buckets, and the rest are gauges. */
+export interface ExporterSeries extends Pick<Counter, "identity" | "ignoresFirstValues" | "filter"> {
+  role: Exclude<SeriesRole, "failed">;
+  selector: Selector;
+  /** A histogram's unit. */
+  unitSeconds?: number;
+  /** The series is not a counter, but the count in each of CloudWatch's periods. */
+  perPeriod?: boolean;
+  /** Labels that the exporter sets, although a scrape often does. */
+  ownLabels?: string[];
+  /** Series that are counted too, and all that the processes which have them count. */
+  also?: { selectors: Selector[]; whole: Selector };
+  /** The ways in which a request may be marked as failed, and the counter that has the marks if it is another. */
+  failures?: { marks: Matcher[]; selector?: Selector };
+}
+
+export type FoundSeries = Found<ExporterSeries>;
 
 /** Every pod of an application may report the depth of the queue that they share. */
-const REPORTER_LABELS = [
-  ...SCRAPER_LABELS,
+export const REPORTER_LABELS = [
+  ...REPLICA_LABELS,
+  "job",
   "instance",
   "pod",
   "pod_name",
@@ -30,187 +47,113 @@ const REPORTER_LABELS = [
   "service",
   "container",
 ];
+const HISTOGRAM_PART = /_(count|bucket)$/;
+const QUIET_SECONDS = 900;
 
-export async function trafficOf(
+/** The first series for this role that has data. `scope` is added to each, but for the labels that it matches itself. */
+export async function lookFor(
   reader: SeriesReader,
-  located: Located,
-  setup: Setup,
-  queries: Queries,
-): Promise<Traffic> {
-  const queue = setup.metrics.map(queueOf).find(Boolean);
-  const { sources, exporter } = await findSources(reader, located, setup, queue, queries);
-  const fetch = async (
-    role: SeriesRole,
-    read: (found: Found<ExporterSeries>) => Promise<Series | undefined>,
-  ): Promise<Series | undefined> => {
-    const found = sources.get(role);
-    return found && read(found);
-  };
-  const [rate, level] = [
-    (found: Found<ExporterSeries>) => flowOf(reader, found),
-    (found: Found<ExporterSeries>) => levelOf(reader, found),
-  ];
-  const [visible, inFlight] = [await fetch("visible", level), await fetch("inFlight", level)];
-  const both = visible && inFlight && mapped(visible, (value, seconds) => value + valueAt(inFlight, seconds));
-  const backlog = (await fetch("backlog", level)) ?? both;
-  const partitions = await fetch("partitions", level);
-  const histogram = sources.get("latency");
-  return {
-    arrivals: await fetch("arrivals", rate),
-    completions: await fetch("completions", rate),
-    failed: await fetch("failed", rate),
-    latency: histogram && (await latencyOf(reader, counterOf(histogram), histogram.candidate.unitSeconds ?? 1)),
-    backlog,
-    visible,
-    inFlight:
-      inFlight ??
-      (backlog && visible && mapped(backlog, (value, seconds) => Math.max(0, value - valueAt(visible, seconds)))),
-    partitions: partitions && maxOf(partitions.values),
-    kind: backlog || visible ? "queue" : exporter?.kind,
-    queue: queue?.broker || !exporter?.broker ? queue : { ...queue, broker: exporter.broker },
-    scrapeSeconds: (sources.get("backlog") ?? sources.get("visible") ?? sources.get("arrivals"))?.scrapeSeconds,
-    origins: Object.fromEntries(
-      [...sources].map(
-        ([
-          role,
-          {
-            candidate: { selector },
-          },
-        ]) => [role, { name: selector.name, query: promql(selector) }],
-      ),
-    ),
-  };
-}
-
-async function findSources(
-  reader: SeriesReader,
-  { subject, looseScope }: Located,
-  setup: Setup,
-  queue: BrokerQueue | undefined,
-  queries: Queries,
-): Promise<{ sources: Map<SeriesRole, Found<ExporterSeries>>; exporter?: Exporter }> {
-  const sources = new Map<SeriesRole, Found<ExporterSeries>>();
-  const look = async (role: SeriesRole, candidates: ExporterSeries[]): Promise<boolean> => {
-    const own = candidates.filter((source) => source.role === role);
-    if (sources.has(role) || own.length === 0) return false;
-    const scoped = own.map((source) => {
-      const scope = looseScope.filter(({ label }) => !source.selector.matchers.some((each) => each.label === label));
-      const whole = narrowed(source.selector, ...scope);
+  role: SeriesRole,
+  sources: ExporterSeries[],
+  scope: Matcher[],
+): Promise<FoundSeries | undefined> {
+  const scoped = (series: Selector): Selector =>
+    narrowed(series, ...scope.filter(({ label }) => !series.matchers.some((each) => each.label === label)));
+  const own = sources
+    .filter((source) => source.role === role)
+    .map(({ selector: series, also, failures, ...rest }) => ({
+      ...rest,
+      selector: scoped(series),
+      also: also && { selectors: also.selectors.map(scoped), whole: scoped(also.whole) },
+      failures: failures && { ...failures, selector: failures.selector && scoped(failures.selector) },
+    }));
+  const native = own
+    .filter(({ selector: { name } }) => HISTOGRAM_PART.test(name))
+    .map((source) => ({
+      ...source,
+      selector: { ...source.selector, name: source.selector.name.replace(HISTOGRAM_PART, ""), native: true },
+    }));
+  const found = await reader.find(
+    [...own, ...native].map((source) => ({
+      source,
       // One bucket is enough to find a histogram, and far less to read.
-      return {
-        whole,
-        source,
-        selector: role === "latency" ? narrowed(whole, ...selector("", { le: "+Inf" }).matchers) : whole,
-      };
-    });
-    const found = await reader.find(scoped);
-    if (found)
-      sources.set(role, { ...found, candidate: { ...found.candidate.source, selector: found.candidate.whole } });
-    return found !== undefined;
-  };
-
-  for (const role of QUERY_NAMES) {
-    const given = queries[role] && filledIn(queries[role], { namespace: subject.namespace ?? "", name: subject.name });
-    if (!given || (await look(role, [ownSource(role, given, reader)]))) continue;
-    const message = `--query ${role} finds nothing for ${subject.name}: Prometheus has no ${promql(given)} in this range.`;
-    reader.problems.warn(
-      "empty-query",
-      message,
-      "Check the selector. A well-known exporter is used in its place, if there is one.",
-    );
-  }
-  const pulls = (setup.kind.pulls && setup.kind.certain) || sources.has("backlog") || sources.has("visible");
-  const services = pulls ? [] : serviceExporters(subject, setup.services);
-  let exporter: Exporter | undefined;
-  for (const each of services) {
-    if (await look("arrivals", each.sources)) {
-      exporter = each;
-      const { name } = sources.get("arrivals")?.candidate.selector ?? {};
-      const same = each.sources.filter((source) => source.role === "failed" && source.selector.name === name);
-      await look("failed", same.length > 0 ? same : each.sources);
-    }
-    if (await look("latency", each.sources)) exporter ??= each;
-  }
-  for (const each of exporter ? [] : queueExporters(queue, subject)) {
-    for (const role of ["backlog", "visible", "arrivals", "completions", "inFlight", "partitions"] as const)
-      if (await look(role, each.sources)) exporter = each;
-    if (exporter) break;
-  }
-  return { sources, exporter };
+      selector:
+        role === "latency" && !source.selector.native ? narrowed(source.selector, same("le", "+Inf")) : source.selector,
+    })),
+  );
+  return found && { ...found, candidate: found.candidate.source };
 }
 
-function ownSource(role: SeriesRole, given: Selector, { problems }: SeriesReader): ExporterSeries {
-  if (role !== "latency") return { role, selector: given };
-  const units = Object.entries({
-    seconds: 1,
-    milliseconds: 1e-3,
-    millis: 1e-3,
-    ms: 1e-3,
-    microseconds: 1e-6,
-    us: 1e-6,
-  });
-  const unitSeconds = units.find(([unit]) => given.name.includes(`_${unit}_`))?.[1];
-  if (unitSeconds === undefined) {
-    const hint = "If they are not, add a `scale` to each series under observed.latency, and correct work.time.";
-    problems.warn(
-      "assumed-unit",
-      `The name ${given.name} states no unit, so its buckets are assumed to be in seconds.`,
-      hint,
-    );
+/** A count for each period is left as it is. */
+export async function trafficOf(reader: SeriesReader, all: FoundSeries[]): Promise<Traffic> {
+  const traffic: Traffic = { origins: {} };
+  for (const found of all) {
+    const { role, selector: series, unitSeconds = 1, perPeriod } = found.candidate;
+    traffic.origins[role] = originOf([series, ...(found.candidate.also?.selectors ?? [])]);
+    if (role === "latency") {
+      traffic.latency = await latencyOf(reader, { ...found, ...found.candidate, selectors: [series] }, unitSeconds);
+    } else if (role === "partitions") {
+      traffic.partitions = maxOf((await levelOf(reader, found))?.values ?? [], 0) || undefined;
+    } else if ((role === "arrivals" || role === "completions") && !perPeriod) {
+      const counter = await counterOf(reader, found);
+      const rates = await rateOf(reader, counter);
+      traffic[role] = rates;
+      const selectors = failuresIn(counter, found);
+      if (!rates || selectors.length === 0) continue;
+      const whole = { selectors: counter.whole?.selectors ?? counter.selectors, peak: maxOf(rates.values, 0) };
+      // The series for a status is made at the first such reply, so none means that nothing failed.
+      traffic.failed = (await rateOf(reader, { ...counter, selectors, whole })) ?? mapped(rates, (rate) => 0 * rate);
+      traffic.origins.failed = originOf(selectors);
+    } else traffic[role] = await levelOf(reader, found);
   }
-  return { role, selector: given, unitSeconds };
+  const timed = ["backlog", "visible", "arrivals"].map((role) => all.find(({ candidate }) => candidate.role === role));
+  return { ...traffic, scrapeSeconds: timed.find(Boolean)?.scrapeSeconds };
 }
 
-function counterOf({ candidate, probe, scrapeSeconds, phaseSeconds }: Found<ExporterSeries>): Counter {
-  const { identity } = candidate;
+function originOf(selectors: Selector[]): { name: string; query: string } {
+  return { name: selectors[0].name, query: selectors.map(promql).join(" or ") };
+}
+
+async function counterOf(reader: SeriesReader, { candidate, probe, ...cadence }: FoundSeries): Promise<Counter> {
+  const { selector: series, role, identity, also, ownLabels } = candidate;
+  const falls = probe.map(
+    ({ samples }) => samples.filter(([, value], index) => value < samples[index - 1]?.[1]).length / samples.length,
+  );
+  if (quantile(falls, 0.5) > 0.2)
+    throw inputError(
+      "not-a-counter",
+      `${series.name} often falls, so it is not a counter.`,
+      `--query ${role} needs a running total.`,
+    );
   return {
-    scrapeSeconds,
-    phaseSeconds,
-    identity,
-    selector: identity ? candidate.selector : withoutDuplicateJobs(candidate.selector, probe),
+    ...cadence,
+    ...candidate,
+    ...(identity ? {} : await copiesOf(reader, series, probe, ownLabels)),
+    selectors: [series, ...(also?.selectors ?? [])],
+    whole: also && { selectors: [also.whole] },
   };
 }
 
-async function levelOf(reader: SeriesReader, found: Found<ExporterSeries>): Promise<Series | undefined> {
-  const { selector: series, identity } = counterOf(found);
-  const merge = identity ? `max by (${identity.join(", ")})` : `max without (${REPORTER_LABELS.join(", ")})`;
-  // Kafka's exporter gives a lag of -1 for a partition with no committed offset.
-  const [[level]] = await reader.levels(
-    found,
-    (windowSeconds) => `sum(clamp_min(${merge} (${latest(series, windowSeconds)}), 0))`,
-  );
-  return level;
+/** None if the counter has no label for a request's status. */
+function failuresIn({ selectors }: Counter, { candidate: { failures }, probe }: FoundSeries): Selector[] {
+  const marks = failures?.marks.filter(({ label }) => failures.selector || probe.some(({ labels }) => label in labels));
+  const counters = failures?.selector ? [failures.selector] : selectors;
+  return counters.flatMap((each) => marks?.map((mark) => narrowed(each, mark)) ?? []);
 }
 
-async function flowOf(reader: SeriesReader, found: Found<ExporterSeries>): Promise<Series | undefined> {
-  const { selector: series, perPeriod, role } = found.candidate;
-  if (!perPeriod) {
-    const falls = found.probe.map(
-      ({ samples }) => samples.filter(([, value], index) => value < samples[index - 1]?.[1]).length / samples.length,
-    );
-    if (quantile(falls, 0.5) > 0.2)
-      throw inputError(
-        "not-a-counter",
-        `${series.name} often falls, so it is not a counter.`,
-        `--query ${role} needs a running total.`,
-      );
-    return rateOf(reader, counterOf(found));
-  }
-  const counts = await levelOf(reader, found);
-  if (!counts) return undefined;
-  // The exporter does not say what period it asks for, but a count changes once in each.
-  const changes = [...counts.values].flatMap((value, index) =>
-    Math.abs(value - counts.values[index - 1]) > 0 ? timeOf(counts, index) : [],
-  );
-  const spacing = quantile(
-    changes.slice(1).map((seconds, index) => seconds - changes[index]),
-    0.25,
-  );
-  const periodSeconds = 60 * Math.max(1, Math.round(spacing / 60) || 1);
-  reader.problems.warn(
-    "assumed-unit",
-    `${series.name} does not state its period. It is assumed to be a count for each ${formatDuration(periodSeconds)}, judging by how often it changes.`,
-    "Check the period in the exporter's settings. If it differs, set loadScale, and correct work.time.",
-  );
-  return { ...mapped(counts, (count) => count / periodSeconds), firstSeconds: counts.firstSeconds - periodSeconds };
+/** Where several report one figure, the first is used while it is there. Their largest would be too high. */
+export async function levelOf(reader: SeriesReader, found: FoundSeries): Promise<Series | undefined> {
+  const { selector: series, identity } = found.candidate;
+  const first = narrowed(series, ...selector("", pick(found.probe.at(0)?.labels ?? {}, REPORTER_LABELS)).matchers);
+  const merge = identity ? `avg by (${identity.join(", ")})` : `avg without (${REPORTER_LABELS.join(", ")})`;
+  const [[level]] = await reader.levels(found, (seconds) => {
+    // In some applications only the leader measures, and the other pods say 0.
+    const heard = (each: Selector): string =>
+      `${latest(each, seconds)} and ${over("max_over_time", each, QUIET_SECONDS)} > 0`;
+    const preferred = identity ? [latest(first, seconds)] : [heard(first), heard(series)];
+    const terms = [...preferred, latest(series, seconds)].map((term) => `${merge} (${term})`);
+    // Kafka's exporter gives a lag of -1 for a partition with no committed offset.
+    return `sum(clamp_min(${terms.join(" or ")}, 0))`;
+  });
+  return level;
 }

@@ -1,16 +1,16 @@
 // What a workload's containers used and requested, and how often they were killed.
 
 import type { Series } from "../../input/recording/series.js";
-import { mapped, secondsWhere, totalOf, valueAt } from "../../input/recording/series.js";
+import { mapped, totalOf, valueAt } from "../../input/recording/series.js";
 import { QUOTA_PERIOD_SECONDS } from "../../models/work/settings.js";
-import { maxOf } from "../../sim/statistics.js";
-import type { History, Usage } from "../history.js";
+import type { Pods, Usage } from "../history.js";
+import { lasting } from "../history.js";
 import { fromCadvisor } from "./cluster.js";
 import { rateOf } from "./counters.js";
 import type { PrometheusNames } from "./kubernetes.js";
-import { ofOwnPods, peakMemoryQuery, podSeries, requestsQuery, usageQuery } from "./kubernetes.js";
-import { narrowed, promql, selector } from "./promql.js";
-import type { Cadence, Labelled, SeriesReader } from "./reader.js";
+import { ofOwnPods, peakMemoryQuery, podSeries, requestsQuery, usageQuery, usageSeries } from "./kubernetes.js";
+import { instant, like, narrowed, promql, same } from "./promql.js";
+import type { Cadence, Labelled, LevelQuery, SeriesReader } from "./reader.js";
 
 export async function usageOf(reader: SeriesReader, subject: PrometheusNames, cadence: Cadence): Promise<Usage> {
   const used = (across: string, resource: string, factor = 1): Promise<Labelled[]> =>
@@ -20,10 +20,15 @@ export async function usageOf(reader: SeriesReader, subject: PrometheusNames, ca
       { resource },
       (windowSeconds) => `${factor} * ${across} by (container) (${usageQuery(subject, { resource }, windowSeconds)})`,
     );
+  // An evicted pod keeps its requests until it is collected, and may be of an older version.
+  const ended = instant(podSeries(subject, "kube_pod_status_phase", like("phase", "Failed|Succeeded")));
+  const running = promql(usageSeries(subject, { resource: "cpu" }));
   const requested =
-    (resource: string) =>
-    (windowSeconds: number): string =>
-      `max by (container) (${ofOwnPods(subject, requestsQuery(subject, resource), windowSeconds)})`;
+    (resource: string): LevelQuery =>
+    (windowSeconds) => {
+      const all = `(${ofOwnPods(subject, requestsQuery(subject, resource), windowSeconds)} unless on (pod) (${ended} == 1))`;
+      return `max by (container) ((${all} and on (pod) ${running}) or (${all} unless on () ${running}))`;
+    };
   const [requests, memoryRequests] = await reader.levels(cadence, requested("cpu"), requested("memory"));
   return {
     cores: byContainer(lasting(await used("sum", "cpu"))),
@@ -48,31 +53,25 @@ function byContainer(all: Labelled[]): Map<string, Series> {
   return new Map(all.map((series) => [series.labels.container, series]));
 }
 
-/** An init container shows only while a pod starts. */
-function lasting(all: Labelled[]): Labelled[] {
-  const longest = maxOf(all.map((series) => secondsWhere(series, Number.isFinite)));
-  return all.filter((series) => secondsWhere(series, Number.isFinite) > longest / 2);
-}
-
 /** An OOM kill is a restart with that reason. cAdvisor's own count of them goes away with the container. */
 export async function restartsOf(
   reader: SeriesReader,
   subject: PrometheusNames,
   cadence: Cadence,
-): Promise<Pick<History, "restarts" | "oomKills">> {
+): Promise<Pick<Pods, "restarts" | "oomKills">> {
   const counted = (narrow: (query: string) => string): Promise<Series | undefined> =>
     rateOf(reader, {
       ...cadence,
-      selector: podSeries(subject, "kube_pod_container_status_restarts_total"),
+      selectors: [podSeries(subject, "kube_pod_container_status_restarts_total")],
       identity: ["pod", "uid", "container"],
       filter: (query, windowSeconds) => ofOwnPods(subject, narrow(query), windowSeconds),
-      alwaysFromZero: true,
+      ignoresFirstValues: true,
     });
   const restarts = await counted((query) => query);
   if (!restarts || totalOf(restarts) === 0) return { restarts, oomKills: restarts };
   const reasons = podSeries(subject, "kube_pod_container_status_last_terminated_reason");
   if (!(await reader.find([{ selector: reasons }]))) return { restarts };
-  const killed = promql(narrowed(reasons, ...selector("", { reason: "OOMKilled" }).matchers));
+  const killed = instant(narrowed(reasons, same("reason", "OOMKilled")));
   const kills = await counted((query) => `(${query} and on (pod, container) (${killed} == 1))`);
   return { restarts, oomKills: mapped(restarts, (rate, seconds) => rate && (valueAt(kills, seconds) || 0)) };
 }

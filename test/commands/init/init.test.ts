@@ -181,7 +181,9 @@ test.each([
 
 test("a CloudWatch metric is exported with the manifest's period, and its arrivals by the minute", () => {
   const periods = (documents) =>
-    drafts(documents)[0].exports.flatMap(({ command }) => /"Period":(\d+)/.exec(command)?.[1] ?? []);
+    drafts(documents)[0]
+      .exports.filter(({ file }) => file !== "app.replicas.json")
+      .flatMap(({ command }) => /"Period":(\d+)/.exec(command)?.[1] ?? []);
   expect(periods([triggers(cloudWatch({}))])).toEqual(["60", "300"]);
   const adapter = externalMetric("ApproximateNumberOfMessagesVisible", "Maximum", 120);
   expect(periods([withMetrics(averageValue(30)), adapter])).toEqual(["60", "120"]);

@@ -10,7 +10,7 @@ const NOW_SECONDS = Date.parse("2026-03-03T10:00:00Z") / 1000;
 export function drafts(documents, { out = undefined, schemaPath = "/opt/hpa-sim/dist/scenario.schema.json" } = {}) {
   const [objects, problems] = [objectsOf(...documents), new Problems()];
   const to = out ? { file: out } : { folder: "." };
-  const all = draftScenarios(chooseAutoscalers(objects, [], problems, { scaledJobs: true }), objects, to, problems);
+  const all = draftScenarios(chooseAutoscalers(objects, []), objects, to, problems);
   problems.throwIfErrors();
   return all.map((draft) => ({ ...writtenFrom(draft, schemaPath, NOW_SECONDS), diagnostics: problems.all }));
 }

@@ -9,13 +9,14 @@ import { parse, parseAllDocuments } from "yaml";
 import { historyOf, START } from "../../../bench/fleet/history.mjs";
 import { truthOf } from "../../../bench/fleet/truth.mjs";
 import { DAY, edited, workloadOf } from "../../../bench/fleet/workloads.mjs";
-import { HAS_PROMETHEUS, startPrometheus } from "../../sources/prometheus/server.mjs";
+import { startPrometheus } from "../../sources/prometheus/server.mjs";
 import { BIN, cli, readJson } from "../../support/index.js";
+import { has } from "../../support/programs.js";
 
 const [ONE_THREAD, JVM, SHORT_OF_MEMORY, LONG_JOBS] = [1, 4, 7, 11].map(workloadOf);
 const ALL = [ONE_THREAD, JVM, SHORT_OF_MEMORY, LONG_JOBS];
 
-describe.skipIf(!HAS_PROMETHEUS)("a scan of ordinary workloads", () => {
+describe.skipIf(!has("prometheus", "promtool"))("a scan of ordinary workloads", () => {
   let [cwd, server, found] = [];
   const scan = (items, ...flags) => {
     writeFileSync(join(cwd, "all.json"), JSON.stringify({ apiVersion: "v1", kind: "List", items }));

@@ -110,7 +110,7 @@ describe("scan", () => {
 
   test("takes what is finished from an earlier scan, and tries a failed one again", async () => {
     const before = entries();
-    expect((await scan()).stderr).toContain("3 of 4 autoscalers came from an earlier scan");
+    expect((await scan()).stderr).toContain("2 of 4 autoscalers came from an earlier scan");
     expect(entries()).toEqual(before);
   });
 

@@ -21,11 +21,11 @@ export type BrowserName = keyof typeof BROWSERS;
 export const DESKTOP = { width: 1280, height: 800 };
 export const PHONE = { width: 390, height: 800, hasTouch: true };
 
-/** Those that are installed. It says which are not, and with REQUIRE_BROWSER=1 that is a failure. */
+/** Those that are installed. It says which are not, and with REQUIRE_PROGRAMS=1 that is a failure. */
 export const INSTALLED = (Object.keys(BROWSERS) as BrowserName[]).filter((name) => {
   if (pathOf(name)) return true;
   const missing = `no ${name} was found on PATH or at ${BROWSERS[name].variable}`;
-  if (process.env.REQUIRE_BROWSER === "1") throw new Error(`REQUIRE_BROWSER is set, but ${missing}.`);
+  if (process.env.REQUIRE_PROGRAMS === "1") throw new Error(`REQUIRE_PROGRAMS is set, but ${missing}.`);
   // Not through the console, which the runner keeps quiet for a file that it skips.
   process.stderr.write(`\nThe report's tests in ${name} are left out: ${missing}.\n`);
   return false;

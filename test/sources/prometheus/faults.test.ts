@@ -1,15 +1,14 @@
 // What real servers and their proxies do wrong, from a small server of the test's own.
-import { once } from "node:events";
-import { createServer } from "node:http";
+import { createHash, createHmac } from "node:crypto";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { pullOptionsOf } from "../../../src/commands/pull/flags.js";
 import { Problems } from "../../../src/messages/problems.js";
 import { Prometheus } from "../../../src/sources/prometheus/client.js";
 import { parseSelector, promql } from "../../../src/sources/prometheus/promql.js";
 import { serverOf } from "../../../src/sources/prometheus/server.js";
 import { folderWith, hpa } from "../../support/index.js";
-import { pullFrom } from "./support.js";
+import { pullWith, serve } from "../support.js";
 
 /** Each point's value is its time. */
 function matrix({ start, end, step }, more = {}) {
@@ -22,21 +21,6 @@ function matrix({ start, end, step }, more = {}) {
   });
 }
 const failure = (errorType, error) => JSON.stringify({ status: "error", errorType, error });
-
-/** `answer` gets the reply, the request's parameters, and how many requests came before. */
-async function serve(answer) {
-  const requests = [];
-  const server = createServer(async (request, reply) => {
-    const url = new URL(request.url, "http://127.0.0.1");
-    const form = Buffer.concat(await request.toArray()).toString();
-    const parameters = Object.fromEntries([...url.searchParams, ...new URLSearchParams(form)]);
-    requests.push({ path: url.pathname, method: request.method, headers: request.headers, parameters, at: Date.now() });
-    answer(reply, parameters, requests.length - 1, request);
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}`, requests };
-}
 
 async function ask(url, { points = 3, query = "up", environment = {}, ...flags } = {}) {
   const problems = new Problems();
@@ -104,7 +88,7 @@ test.each([
   ["404", "prometheus-error", (reply) => reply.writeHead(404).end()],
 ])("%s fails at once, and is returned as the autoscaler's own failure", async (_, code, fault) => {
   const { url, requests } = await serve(fault);
-  expect(await pullFrom(url, [hpa()], [0, 3600])).toMatchObject({ codes: [code] });
+  expect(await pullWith([hpa()], [0, 3600], { prometheus: url })).toMatchObject({ codes: [code] });
   expect(requests).toHaveLength(1);
 });
 
@@ -152,6 +136,9 @@ test.each([
   [{ query: ["arivals=x_total"] }, /Did you mean "arrivals"/],
   [{ query: ["arrivals=sum(rate(x_total[1m]))"] }, /not a series selector/],
   [{ query: ["latency=x_seconds"] }, /_bucket/],
+  [{ prometheus: undefined, cloudwatch: true, query: ["arrivals=x"] }, /not among the sources/],
+  [{ prometheus: undefined, tokenFile: "token" }, /only to a Prometheus that you name/],
+  [{ datadog: "k8s/" }, /not an http/],
   [{ set: ["work.concurency=2"] }, /Did you mean "concurrency"/],
 ])("%j is refused before anything is fetched", (flags, message) => {
   expect(() => pullOptionsOf({ prometheus: "http://127.0.0.1", timeout: 1, ...flags })).toThrow(message);
@@ -160,5 +147,71 @@ test.each([
 test("a selector is read in each of PromQL's quotes", () => {
   expect(promql(parseSelector(` x_total { a = 'it\\'s', b=~\`\\d+\`, c!="},\\"", } `))).toBe(
     `x_total{a="it's",b=~"\\\\d+",c!="},\\""}`,
+  );
+});
+
+test("names with dots are taken, in the quotes that Prometheus 3 has for them", async () => {
+  expect(
+    ['{"a.b"}', '{"a.b", "c.d"=~"e"}', 'x{"k8s.namespace.name"="shop"}'].map((text) => promql(parseSelector(text))),
+  ).toEqual(['{__name__="a.b"}', '{__name__="a.b","c.d"=~"e"}', 'x{"k8s.namespace.name"="shop"}']);
+  const { url, requests } = await serve((reply) => reply.end('{"status":"success","data":{"resultType":"matrix"}}'));
+  await pullWith([hpa()], [0, 3600], { prometheus: url, label: ["k8s.cluster.name=east"] });
+  expect(requests[0].parameters.query).toContain('"k8s.cluster.name"="east"');
+});
+
+test("VictoriaMetrics' mark for a partial reply is read", async () => {
+  const { url, requests } = await serve((reply, parameters) => reply.end(matrix(parameters, { isPartial: true })));
+  expect(await ask(url)).toMatchObject({ warnings: [{ code: "partial-data" }] });
+  expect(requests).toHaveLength(2);
+});
+
+test.each(["quota used up", '{"message":"quota used up"}', '{"error":{"code":403,"message":"quota used up"}}'])(
+  "the reason in %s is shown",
+  async (body) => {
+    const { url } = await serve((reply) => reply.writeHead(403).end(body));
+    expect(await ask(url)).toMatchObject({
+      message: expect.stringContaining("403: quota used up"),
+      hint: expect.stringContaining("--sigv4"),
+    });
+  },
+);
+
+test("a port that Node refuses, and a proxy that it ignores, are named", async () => {
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv("HTTPS_PROXY", (await serve(() => {})).url);
+  vi.stubEnv("NODE_USE_ENV_PROXY", "");
+  // Node refuses before it connects.
+  const { hint } = await ask("http://127.0.0.1:10080");
+  expect(hint).toMatch(/forward another port.*NODE_USE_ENV_PROXY=1/);
+});
+
+test("a redirect to https is not called another host", async () => {
+  const { url } = await serve((reply, _, __, { headers }) =>
+    reply.writeHead(308, { location: `https://${headers.host}/` }).end(),
+  );
+  expect((await ask(url)).message).toMatch(/redirects to https:\/\/127/);
+});
+
+test.each([
+  ["GET", 'up{a="b c+d"}'],
+  ["POST", `up{a="${"x".repeat(5000)}"}`],
+])("a %s for Amazon's service is signed as AWS specifies", async (_, query) => {
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv("AWS_REGION", "eu-west-1");
+  const { url, requests } = await serve((reply, parameters) => reply.end(matrix(parameters)));
+  await ask(`${url}/workspaces/ws-1`, { sigv4: true, query });
+  const [{ method, path, headers, body, parameters }] = requests;
+  const [, scope, names, signature] = /Credential=dummy-key-id\/(\S+), SignedHeaders=(\S+), Signature=(\w+)/.exec(
+    headers.authorization,
+  );
+  const hash = (text) => createHash("sha256").update(text).digest("hex");
+  const mac = (key, text) => createHmac("sha256", key).update(text).digest();
+  const pairs = (body ? [] : Object.entries(parameters)).map(([key, value]) => `${key}=${encodeURIComponent(value)}`);
+  const lines = names.split(";").map((name) => `${name}:${headers[name]}\n`);
+  const canonical = [method, path, pairs.sort().join("&"), lines.join(""), names, hash(body)].join("\n");
+  const key = scope.split("/").reduce(mac, `AWS4${process.env.AWS_SECRET_ACCESS_KEY}`);
+  expect(scope).toMatch(/^\d{8}\/eu-west-1\/aps\/aws4_request$/);
+  expect(signature).toBe(
+    mac(key, ["AWS4-HMAC-SHA256", headers["x-amz-date"], scope, hash(canonical)].join("\n")).toString("hex"),
   );
 });

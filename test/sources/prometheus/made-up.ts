@@ -1,41 +1,13 @@
-// Series whose right reading is known by arithmetic. Times are seconds from START.
-export const START = Date.parse("2026-12-20T00:00:00Z") / 1000;
-export const HOUR = 3600;
+// Series whose right reading is known by arithmetic.
+import { HOUR, recorder, shop } from "./recorder.js";
+
 /** More scrapes than the 11,000 points that one query may have. */
 export const LONG = 48 * HOUR;
 export const LONG_NAME = "a-deployment-whose-name-is-fifty-characters-long-x";
 export const ODD_NAME = 'x"} or vector(9) #.*\\';
 
-const lines = [];
-
-/** A sample every 15 s, wherever `valueAt` gives a number. */
-function series(name, labels, valueAt, { until = HOUR, every = 15 } = {}) {
-  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
-  for (let at = 0; at <= until; at += every) {
-    const value = typeof valueAt === "function" ? valueAt(at) : valueAt;
-    if (typeof value === "number") lines.push(`${name}{${pairs}} ${value} ${START + at + 3}`);
-  }
-}
-
-const shop = { namespace: "shop" };
-function workload(name, replicas, labels = {}, options = {}) {
-  for (const rest of ["spec_replicas", "status_replicas_ready"])
-    series(`kube_deployment_${rest}`, { ...shop, deployment: name, ...labels }, replicas, options);
-}
-function hpaSeries(name, rest, labels, valueAt, options = {}) {
-  series(
-    `kube_horizontalpodautoscaler_${rest}`,
-    { ...shop, horizontalpodautoscaler: name, ...labels },
-    valueAt,
-    options,
-  );
-}
+const { series, workload, hpaSeries, onCpu, text } = recorder();
 const ofDepth = { metric_name: "depth", metric_target_type: "average" };
-const ofCpu = { metric_name: "cpu", metric_target_type: "utilization" };
-function onCpu(name, percent = 50) {
-  workload(name, 2);
-  hpaSeries(name, "status_target_metric", ofCpu, percent);
-}
 function container(pod, name, cores, request, kind = "container") {
   const labels = { ...shop, pod, container: name };
   if (cores !== undefined) series("container_cpu_usage_seconds_total", labels, (at) => cores * at);
@@ -214,4 +186,4 @@ series("kube_pod_container_status_restarts_total", { ...shop, pod: "patient-5d4f
 workload(ODD_NAME, 3);
 series("jobs_total", { queue: `shop/${ODD_NAME}` }, (at) => 3 * at);
 
-export const MADE_UP = `${lines.join("\n")}\n# EOF\n`;
+export const MADE_UP = text();

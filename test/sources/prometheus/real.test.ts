@@ -10,21 +10,20 @@ import { calibratedText } from "../../../src/commands/calibrate/calibrated-file.
 import { loadScenario, simulate } from "../../../src/index.js";
 import { parseDuration } from "../../../src/input/units.js";
 import { mean, sum } from "../../../src/sim/statistics.js";
-import { parseSelector } from "../../../src/sources/prometheus/promql.js";
 import { calibrated } from "../../commands/calibrate/support.js";
 import { drafts } from "../../commands/init/support.js";
-import { scaledObject, sqs, withMetadata } from "../../lint/support.js";
+import { scaledObject, sqs } from "../../lint/support.js";
 import { cli, deployment, folderWith, hpa, ROOT, utilization } from "../../support/index.js";
-import { HOUR, LONG, LONG_NAME, MADE_UP, ODD_NAME, START } from "./made-up.js";
-import { HAS_PROMETHEUS, pullFrom, startPrometheus } from "./support.js";
+import { has } from "../../support/programs.js";
+import { inShop, near, pullWith } from "../support.js";
+import { LONG, LONG_NAME, MADE_UP, ODD_NAME } from "./made-up.js";
+import { HOUR, START } from "./recorder.js";
+import { startPrometheus } from "./server.mjs";
 
 const RUNS = join(ROOT, "conformance/lab/runs");
 const unzipped = (...path) => gunzipSync(readFileSync(join(RUNS, ...path)));
-if (!HAS_PROMETHEUS && process.env.REQUIRE_PROMETHEUS) throw new Error("prometheus and promtool are not installed.");
-if (!HAS_PROMETHEUS)
-  process.stderr.write("Left out: the tests against a real Prometheus. Install prometheus and promtool to run them.\n");
 
-describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
+describe.skipIf(!has("prometheus", "promtool"))("a real Prometheus", () => {
   let server: { url: string; stop(): Promise<void> };
   beforeAll(async () => {
     server = await startPrometheus([
@@ -39,18 +38,16 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
     const settings = JSON.parse(readFileSync(join(RUNS, name, "settings.json"), "utf8"));
     const start = Math.round(settings.startEpochSeconds);
     const manifests = readFileSync(join(RUNS, name, "manifests.yaml"), "utf8");
-    const pulled = await pullFrom(server.url, [manifests], [start, start + 1800], { set });
+    const pulled = await pullWith([manifests], [start, start + 1800], { prometheus: server.url, set });
     const truth = (file) => parseCsv(unzipped(name, `${file}.csv.gz`), { columns: true, cast: true });
     return { ...pulled, start, truth };
   }
-  const inShop = (object) => withMetadata(object, { namespace: "shop" });
   const made = (documents, options = {}, seconds = HOUR) =>
-    pullFrom(server.url, documents.map(inShop), [START + 5, START + seconds], options);
+    pullWith(documents.map(inShop), [START + 5, START + seconds], { prometheus: server.url, ...options });
   const onCpu = (name, podSpec = {}) => [
     hpa({ metrics: [utilization("cpu", 60)] }, name),
     deployment(podSpec, {}, name),
   ];
-  const near = (actual, expected, share) => expect(Math.abs(actual / expected - 1)).toBeLessThan(share);
 
   test("a queue's arrivals, work time and start-up times are those that the lab logged", async () => {
     const { values, truth, data, guessed, scenario, kind } = await lab("orders-a", { "work.concurrency": 2 });
@@ -145,11 +142,8 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
     expect(refused.diagnostics).toMatchObject([
       { code: "several-clusters", hint: expect.stringContaining("--label cluster=west") },
     ]);
-    const queries = {
-      arrivals: parseSelector('jobs_total{queue="$namespace/$name"}'),
-      backlog: parseSelector("jobs_waiting{queue=~'.*/$name'}"),
-    };
-    const { values, data } = await made([hpa({}, "twin")], { labels: { cluster: "east" }, queries });
+    const query = ['arrivals=jobs_total{queue="$namespace/$name"}', "backlog=jobs_waiting{queue=~'.*/$name'}"];
+    const { values, data } = await made([hpa({}, "twin")], { label: ["cluster=east"], query });
     expect(["replicas", "arrivals", "backlog"].map((name) => [...new Set(values(name))])).toEqual([[2], [2], [20]]);
     expect(data.metrics.depth.measure).toBe("backlog");
   });
@@ -191,7 +185,7 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
   });
 
   test.each([
-    ["completions", { queries: { completions: parseSelector('jobs_done_total{queue="$name"}') } }],
+    ["completions", { query: ['completions=jobs_done_total{queue="$name"}'] }],
     ["depth", { set: { "work.time": "500ms", "work.concurrency": 1 } }],
   ])("with no arrivals, the load follows from the backlog and the %s", async (basis, options) => {
     const { load, scenario } = await made([hpa({}, "drain")], options);
@@ -276,17 +270,16 @@ describe.skipIf(!HAS_PROMETHEUS)("a real Prometheus", () => {
     expect(data.queue.partitions).toBe(3);
   });
 
-  test("CloudWatch's counts become rates, and the period that was assumed is named", async () => {
-    const { values, data, diagnostics } = await made([scaledObject({ triggers: [sqs()] }, "mail")]);
+  test("CloudWatch's counts become rates, for the period that is stated", async () => {
+    const { values, data } = await made([scaledObject({ triggers: [sqs()] }, "mail")], { traffic: ["period=5m"] });
     expect(new Set(values("arrivals"))).toEqual(new Set([2, 4]));
-    expect(diagnostics.find(({ code }) => code === "assumed-unit").message).toContain("each 5m");
     near(parseDuration(data.work.time.lognormal.mean), 6 / 3, 0.1);
   });
 
   test("a name stays text inside a query", async () => {
-    const queries = { arrivals: parseSelector('jobs_total{queue=~"shop/$name"}') };
+    const query = ['arrivals=jobs_total{queue=~"shop/$name"}'];
     const triggers = [sqs({ queueURL: "https://sqs.eu-west-1.amazonaws.com/1/other" })];
-    const { values } = await made([scaledObject({ triggers, scaleTargetRef: { name: ODD_NAME } })], { queries });
+    const { values } = await made([scaledObject({ triggers, scaleTargetRef: { name: ODD_NAME } })], { query });
     expect([new Set(values("replicas")), new Set(values("arrivals"))]).toEqual([new Set([3]), new Set([3])]);
   });
 

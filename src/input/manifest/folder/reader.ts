@@ -1,5 +1,7 @@
 // Reads manifests from files and folders. A file that the user names must be readable. A folder may hold anything else too.
+
 import { dirname, resolve } from "node:path";
+import { difference } from "es-toolkit";
 import type { Place } from "../../../messages/diagnostic.js";
 import { Problems } from "../../../messages/problems.js";
 import type { Field } from "../../files/field.js";
@@ -30,6 +32,8 @@ export interface ReaderOptions {
   hasAutoscaler?: boolean;
   /** A simulation without its workload would be wrong, so a workload with a placeholder is kept, to be refused later. */
   forSimulation?: boolean;
+  /** Files of the folders that the caller reads as something else. */
+  taken?: string[];
   /** In place of `parsedFile`, for a caller that keeps what it has read. */
   read?: (path: string) => ParsedFile;
 }
@@ -68,7 +72,7 @@ export class ManifestReader {
 
   addPath(path: string, at?: Place): void {
     const named = !isFolder(path);
-    for (const file of filesIn(path, NAMES))
+    for (const file of difference(filesIn(path, NAMES), this.options.taken ?? []))
       if (named || !this.entries.has(resolve(file))) this.entries.set(resolve(file), { path: file, named, at });
   }
 

@@ -1,11 +1,13 @@
-// Whether the policy in the manifests is the one that ran, and when it changed.
+import { hasHpa } from "../input/manifest/autoscaler.js";
+import type { Setup } from "../input/manifest/setup.js";
+import type { Series, Span } from "../input/recording/series.js";
+import { mapped, timeOf, valueAt } from "../input/recording/series.js";
+import { formatInstant, formatNumber } from "../messages/format.js";
+import type { Problems } from "../messages/problems.js";
+import type { HpaHistory, PolicyChange, PolicyHistory, PolicySetting, Usage } from "./history.js";
+import { seriesFor } from "./hpa-status.js";
 
-import type { Setup } from "../../input/manifest/setup.js";
-import { mapped, type Series, type Span, timeOf, valueAt } from "../../input/recording/series.js";
-import { formatInstant, formatNumber } from "../../messages/format.js";
-import type { Problems } from "../../messages/problems.js";
-import type { PolicyChange, PolicyHistory, PolicySetting, Usage } from "../history.js";
-import { type HpaHistory, seriesFor } from "./cluster.js";
+// Whether the policy in the manifests is the one that ran, and when it changed.
 
 interface Tracked {
   what: PolicySetting;
@@ -72,15 +74,16 @@ export function policyOf(
 }
 
 function settingsOf(setup: Setup, hpa: HpaHistory, { requests }: Usage, replicas: Series): Tracked[] {
+  if (!hasHpa(setup.autoscaler)) return [];
   const { minReplicas, maxReplicas, metrics } = setup.autoscaler.policy.hpa;
   const track = (what: PolicySetting, series: Series | undefined, wanted: number): Tracked[] =>
     series ? [{ what, wanted, series: held(mapped(replicas, (_, seconds) => valueAt(series, seconds))) }] : [];
   const shareOfRequest = metrics.some(({ resource, targetType }) => resource === "cpu" && targetType === "Utilization");
   const containers = shareOfRequest ? (setup.workload?.spec.template.containers ?? []) : [];
   return [
-    ...track({ setting: "minReplicas" }, hpa.minReplicas.at(0), minReplicas),
-    ...track({ setting: "maxReplicas" }, hpa.maxReplicas.at(0), maxReplicas),
-    ...track({ setting: "generation" }, hpa.generation.at(0), Number.NaN),
+    ...track({ setting: "minReplicas" }, hpa.minReplicas, minReplicas),
+    ...track({ setting: "maxReplicas" }, hpa.maxReplicas, maxReplicas),
+    ...track({ setting: "generation" }, hpa.generation, Number.NaN),
     ...metrics.flatMap((spec) => {
       const series = seriesFor(hpa.targets, spec, setup);
       const hasTwin = metrics.some(

@@ -1,0 +1,3 @@
+# The tests' kubeconfig, unless one brings its own.
+apiVersion: v1
+kind: Config
