@@ -4,6 +4,7 @@ import { benchBatched } from "./batched.mjs";
 import { benchCalibration, benchCalibrationLab, benchCalibrationTime } from "./calibration.mjs";
 import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchFleet, benchFleetWeeks, benchFortnightTune } from "./fleet.mjs";
+import { benchFleetCloudWatch } from "./fleet-cloudwatch.mjs";
 import { benchGrowth } from "./growth.mjs";
 import { benchScan } from "./scan.mjs";
 import { benchSeries } from "./series.mjs";
@@ -30,6 +31,7 @@ const BENCHMARKS = {
   scan: benchScan,
   fleet: benchFleet,
   "fleet-weeks": benchFleetWeeks,
+  "fleet-cloudwatch": benchFleetCloudWatch,
   "fortnight-tune": benchFortnightTune,
   verdicts: benchVerdicts,
 };

@@ -89,6 +89,9 @@ export function scanConclusionOf(
     (load === "cpu" || load === "depth") &&
       `The load is inferred from ${load === "cpu" ? "CPU" : "the queue's depth"}, and not measured.`,
     replicasEstimated && "No count of pods is recorded, so the model was checked against the queue alone.",
+    risks.some(({ kind, serious }) => serious && kind === "killedWork") &&
+      inputs.some(({ key, guess }) => guess && key === "queue.visibilityTimeout") &&
+      "Today's cost includes the time that killed jobs stay in flight, which rests on a guessed queue.visibilityTimeout.",
     shortRecordingDoubt(durationSeconds),
   ].filter((doubt) => doubt !== false);
   const known = {

@@ -125,7 +125,14 @@ export function reasonOf(entry: ScanEntry, { tuning }: TunedAutoscaler): string 
     : entry.outcome === "keep"
       ? `No policy that was tried ${service}, passes the guards and is clearly cheaper.`
       : `${today.rejected && objectivesStated ? `Today's policy ${today.rejected}. ` : ""}${changesBeyondFixes(entry.changes, entry.risks)} That ${service}, and ${savingWords(entry, entry.listPrices)}.`;
-  return [...riskLines(entry.risks, entry.listPrices), answer, ...tuning.doubts, scheduledLine(tuning) ?? []]
+  const lacksSlots =
+    (entry.saving ?? 0) <= 0 &&
+    tuning.calibration?.undetermined.includes("work.concurrency") &&
+    tuning.inputs.some(({ key }) => key.startsWith("queue."));
+  const advice = lacksSlots
+    ? "The recording does not show how many messages a pod can work on at once. To save more, state it with --set work.concurrency=N."
+    : [];
+  return [...riskLines(entry.risks, entry.listPrices), answer, advice, ...tuning.doubts, scheduledLine(tuning) ?? []]
     .flat()
     .join(" ");
 }

@@ -73,7 +73,7 @@ describe.skipIf(!has("moto_server"))("with a real CloudWatch protocol,", () => {
 
   test("one command takes an SQS team from its manifests to a change that saves what it says", async () => {
     const cwd = manifests();
-    const { status, stdout, stderr } = await run(cwd, "scan");
+    const { status, stdout, stderr } = await run(cwd, "scan", "--set", "work.concurrency=5");
     const [{ outcome, saving, doubts }] = readJson(join(cwd, "out/scan.json")).autoscalers;
     expect([status, outcome, doubts.join()]).toEqual([0, "change", expect.stringContaining("No count of pods")]);
     const tuned = parse(readFileSync(join(cwd, "out/app/tuned.yaml"), "utf8"));
