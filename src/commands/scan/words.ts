@@ -127,7 +127,7 @@ export function reasonOf(entry: ScanEntry, { tuning }: TunedAutoscaler): string 
       : `${today.rejected && objectivesStated ? `Today's policy ${today.rejected}. ` : ""}${changesBeyondFixes(entry.changes, entry.risks)} That ${service}, and ${savingWords(entry, entry.listPrices)}.`;
   const lacksSlots =
     (entry.saving ?? 0) <= 0 &&
-    tuning.calibration?.undetermined.includes("work.concurrency") &&
+    tuning.calibration?.undetermined?.includes("work.concurrency") &&
     tuning.inputs.some(({ key }) => key.startsWith("queue."));
   const advice = lacksSlots
     ? "The recording does not show how many messages a pod can work on at once. To save more, state it with --set work.concurrency=N."
