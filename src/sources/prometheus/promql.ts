@@ -72,13 +72,17 @@ export function instant(series: Selector, query = promql(series)): string {
 
 /** The same for a function of the samples within a window. */
 export function over(name: string, series: Selector, windowSeconds: number, offsetSeconds = 0): string {
-  const offset = offsetSeconds > 0 ? ` offset ${offsetSeconds}s` : "";
-  return instant(series, `${name}(${promql(series)}[${windowSeconds}s]${offset})`);
+  return instant(series, `${name}(${promql(series)}[${windowSeconds}s]${offsetOf(offsetSeconds)})`);
 }
 
 export function latest(series: Selector, windowSeconds: number, offsetSeconds = 0): string {
-  const query = over("last_over_time", series, windowSeconds, offsetSeconds);
-  return series.native ? `histogram_count(${query})` : query;
+  if (!series.native) return over("last_over_time", series, windowSeconds, offsetSeconds);
+  // Some versions' last_over_time drops a native histogram.
+  return instant(series, `histogram_count(${promql(series)}${offsetOf(offsetSeconds)})`);
+}
+
+function offsetOf(seconds: number): string {
+  return seconds > 0 ? ` offset ${seconds}s` : "";
 }
 
 /** Reads `name{label="value"}`. Undefined for anything else, such as an expression. */

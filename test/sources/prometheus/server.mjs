@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const HAS_PROMETHEUS = ["prometheus", "promtool"].every((name) => spawnSync(name, ["--version"]).status === 0);
 
 /** Serves these OpenMetrics texts from a real Prometheus on loopback. */
-export async function startPrometheus(texts) {
+export async function startPrometheus(texts, moreFlags = []) {
   const folder = mkdtempSync(join(tmpdir(), "hpa-sim-prometheus-"));
   for (const text of texts) {
     writeFileSync(join(folder, "dump"), text);
@@ -18,7 +18,7 @@ export async function startPrometheus(texts) {
   }
   writeFileSync(join(folder, "prometheus.yml"), "{}");
   const flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", "--storage.tsdb.retention.time=100y"];
-  const child = spawn("prometheus", [...flags, "--web.listen-address=127.0.0.1:0"], { cwd: folder });
+  const child = spawn("prometheus", [...flags, ...moreFlags, "--web.listen-address=127.0.0.1:0"], { cwd: folder });
   let log = "";
   child.stderr.on("data", (piece) => {
     log += piece;
