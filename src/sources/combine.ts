@@ -1,20 +1,20 @@
-import { mapValues, omit, omitBy, uniq } from "es-toolkit";
+import { compact, mapValues, omitBy, uniq, uniqBy } from "es-toolkit";
 import { queueOf } from "../input/manifest/queues.js";
 import type { Setup } from "../input/manifest/setup.js";
 import type { Series, Span } from "../input/recording/series.js";
-import { clipped, extentOf, mapped, secondsWhere, totalOf, valueAt, within } from "../input/recording/series.js";
+import { clipped, extentOf, secondsWhere, within } from "../input/recording/series.js";
 import type { Diagnostic } from "../messages/diagnostic.js";
 import { formatDuration, formatInstant, formatShare } from "../messages/format.js";
 import type { Problems } from "../messages/problems.js";
 import { InputError } from "../messages/problems.js";
-import { chooseReading, SeveralReadings } from "./choose-reading.js";
 import { estimatedPods } from "./estimated-pods.js";
-import { verdictOn } from "./evidence.js";
-import type { History, Pods, Traffic } from "./history.js";
+import type { History } from "./history.js";
+import { trafficReadBy } from "./history.js";
 import { secondsMetricFailed } from "./hpa-status.js";
 import { policyOf } from "./policy.js";
-import type { Inquiry, Records, Source } from "./source.js";
-import { NoHistory, subjectOf, withNames } from "./source.js";
+import type { Inquiry, Source } from "./source.js";
+import { subjectOf, withNames } from "./source.js";
+import { firstOf, TRAFFIC_SERIES, wholeTraffic } from "./traffic.js";
 
 // One autoscaler's history from all the sources. The pods and the traffic each come from the first that has them.
 
@@ -24,11 +24,6 @@ export interface HistoryOptions {
   traffic: Record<string, string>;
 }
 
-interface Opened extends Records {
-  name: string;
-}
-
-const SERIES = ["arrivals", "completions", "failed", "backlog", "visible", "inFlight", "oldestAge"] as const;
 /** Data that starts or ends this near the range's edge is not worth a word. */
 const SLACK_SECONDS = 300;
 
@@ -38,14 +33,14 @@ export async function historyOf(
   options: HistoryOptions,
   problems: Problems,
 ): Promise<History> {
-  const inquiry = inquiryOf(setup, options, problems);
+  const inquiries = inquiriesOf(setup, options, problems);
+  const [inquiry] = inquiries;
   const opened = sources.map((source) => ({ name: source.name, ...source.recordsOf(inquiry) }));
   const lacking: Diagnostic[] = [];
   const counted = await firstOf(opened, lacking, ({ pods }) => pods?.());
   const [lackOfPods] = lacking;
   const recorded = counted?.found;
-  const { from, objection, ...found } = await trafficIn(opened, recorded, inquiry, lacking);
-  const traffic = settled(found, recorded?.replicas, problems);
+  const { from, objection, ...traffic } = await wholeTraffic(opened, recorded, inquiries, lacking);
   const depth = traffic.backlog ?? traffic.visible;
   const pods = recorded ?? (depth && estimatedPods(setup, traffic, depth, options.span));
   // Without its pods, only the queue's own name shows that the traffic is this workload's.
@@ -78,9 +73,10 @@ export async function historyOf(
   };
   const { hpa, ...rest } = pods;
   const replicas = clipped(pods.replicas, span);
-  const ages = setup.metrics.flatMap(({ measure, metric }): [string, Series][] =>
-    measure === "oldestAge" && traffic.oldestAge ? [[metric.spec.name, traffic.oldestAge]] : [],
-  );
+  const ages = setup.metrics.flatMap((each): [string, Series][] => {
+    const ages = each.measure === "oldestAge" ? trafficReadBy(each, traffic)?.oldestAge : undefined;
+    return ages ? [[each.metric.spec.name, ages]] : [];
+  });
   const history: Omit<History, "policy"> = {
     ...rest,
     from: uniq([counted?.name ?? [], from].flat()),
@@ -91,7 +87,7 @@ export async function historyOf(
     maxReplicas: hpa.maxReplicas,
     secondsMetricFailed: secondsMetricFailed(replicas, hpa, setup),
     seen: new Map([...ages, ...pods.seen].flatMap(([name, all]) => (cut(all) ? [[name, clipped(all, span)]] : []))),
-    traffic: { ...traffic, ...Object.fromEntries(SERIES.map((key) => [key, cut(traffic[key])])) },
+    traffic: { ...traffic, ...Object.fromEntries(TRAFFIC_SERIES.map((key) => [key, cut(traffic[key])])) },
     objection,
   };
   const isTrafficShort = !recorded || lengthOf(pods.span) - lengthOf(span) > SLACK_SECONDS;
@@ -100,121 +96,24 @@ export async function historyOf(
   return { ...history, policy: policyOf(setup, hpa, pods.usage, replicas, span, problems) };
 }
 
-function inquiryOf(setup: Setup, { span, labels, traffic }: HistoryOptions, problems: Problems): Inquiry {
+/** One for each queue that the autoscaler reads, or one with no queue. */
+function inquiriesOf(setup: Setup, { span, labels, traffic }: HistoryOptions, problems: Problems): Inquiry[] {
   const { name, namespace = labels.namespace ?? "" } = subjectOf(setup.autoscaler);
   const { queue, vhost, region, account, ...choices } = mapValues(traffic, (text) =>
     withNames(text, { namespace, name }),
   );
-  const named = setup.metrics.map(queueOf).find(Boolean);
-  const stated = omitBy({ name: queue, vhost, region, account }, (value) => value === undefined);
-  return {
-    setup,
-    span,
-    labels,
-    choices,
-    queue: named || queue ? { ...named, ...stated, ...(queue && { isPattern: false }) } : undefined,
-    problems,
-  };
-}
-
-/** What each source lacked is added to `lacking`. */
-async function firstOf<T>(
-  sources: Opened[],
-  lacking: Diagnostic[],
-  read: (source: Opened) => Promise<T | undefined> | undefined,
-): Promise<{ name: string; found: T } | undefined> {
-  for (const source of sources) {
-    try {
-      const found = await read(source);
-      if (found) return { name: source.name, found };
-    } catch (error) {
-      if (!(error instanceof NoHistory)) throw error;
-      lacking.push(...error.diagnostics);
-    }
-  }
-  return undefined;
-}
-
-/** The series that the user named, and those of the first source with a reading for the other roles. */
-async function trafficIn(
-  sources: Opened[],
-  pods: Pods | undefined,
-  inquiry: Inquiry,
-  lacking: Diagnostic[],
-): Promise<Traffic & Pick<History, "from" | "objection">> {
-  const stated = await firstOf(sources, lacking, ({ stated }) => stated?.(pods));
-  const own = omitBy(stated?.found ?? { origins: {} }, (value) => value === undefined) as Traffic;
-  const isQueue = Boolean(own.backlog ?? own.visible);
-  const chosen = await firstOf(sources, lacking, async ({ name, readings }) => {
-    try {
-      const all = (await readings(pods)).filter(({ kind }) => !isQueue || kind === "queue");
-      return chooseReading(name, all.map(withDepths), pods, inquiry);
-    } catch (error) {
-      if (error instanceof SeveralReadings && (own.arrivals || own.completions)) return undefined;
-      throw error;
-    }
-  });
-  // A stated series also replaces what was counted together with the one that it replaces.
-  const replaced = [
-    ...(own.arrivals ? ["failed" as const] : []),
-    ...(own.visible && !own.backlog && !chosen?.found.origins.backlog ? ["backlog" as const] : []),
-  ];
-  const found = chosen && omit(chosen.found, replaced);
-  const traffic = withDepths({
-    ...found,
-    ...own,
-    kind: isQueue ? "queue" : found?.kind,
-    queue: found?.queue ?? inquiry.queue,
-    origins: { ...omit(found?.origins ?? {}, replaced), ...own.origins },
-  });
-  const isStated = Object.keys(own.origins).length > 0;
-  const verdict = isStated && verdictOn(traffic, pods, inquiry.setup);
-  const objection =
-    verdict && "objection" in verdict
-      ? `The traffic that --query names does not fit this workload: ${verdict.objection}.`
-      : undefined;
-  if (objection)
-    inquiry.problems.warn("traffic-mismatch", objection, "Check the selectors. A scan recommends nothing from it.");
-  return {
-    ...traffic,
-    objection,
-    from: [isStated ? stated?.name : undefined, chosen?.name].filter((name) => name !== undefined),
-  };
-}
-
-/** Any two of the three depths give the backlog, or the messages in flight. */
-function withDepths<T extends Traffic>(traffic: T): T {
-  const { visible, inFlight } = traffic;
-  const backlog =
-    traffic.backlog ?? (visible && inFlight && mapped(visible, (value, seconds) => value + valueAt(inFlight, seconds)));
-  const rest =
-    backlog && visible && mapped(backlog, (value, seconds) => Math.max(0, value - valueAt(visible, seconds)));
-  return { ...traffic, backlog, inFlight: inFlight ?? rest };
-}
-
-/** A counter's series come and go with pods and connections. Where none exists but its exporter was up, it counted 0. */
-function settled(traffic: Traffic, replicas: Series | undefined, problems: Problems): Traffic {
-  const depth = traffic.backlog ?? traffic.visible;
-  const zeroed = (rates: Series | undefined, isUp: (seconds: number) => boolean): Series | undefined =>
-    rates && mapped(rates, (rate, seconds) => (Number.isNaN(rate) && isUp(seconds) ? 0 : rate));
-  const sameExporter = traffic.queue?.broker === "rabbitmq" && traffic.inFlight !== undefined;
-  const idle = (seconds: number): boolean =>
-    depth
-      ? sameExporter && valueAt(depth, seconds) >= 0 && valueAt(depth, seconds + depth.stepSeconds) >= 0
-      : valueAt(replicas, seconds) === 0;
-  const [arrivals, completions] = [zeroed(traffic.arrivals, idle), zeroed(traffic.completions, idle)];
-  const failed = zeroed(traffic.failed, (seconds) => valueAt(arrivals, seconds) >= 0);
-  // Publishers that connect for less than a scrape interval never show in RabbitMQ's counters.
-  const missed =
-    arrivals &&
-    completions &&
-    depth &&
-    totalOf(completions) - (depth.values.find(Number.isFinite) ?? 0) > 1.2 * totalOf(arrivals) + 100;
-  if (missed) {
-    const message = `${traffic.origins.arrivals?.name} counts far fewer arrivals than were completed, so it is not used.`;
-    problems.warn("arrivals-incomplete", message, "The load is inferred from completions and depth instead.");
-  }
-  return { ...traffic, arrivals: missed ? undefined : arrivals, completions, failed };
+  const all = compact(setup.metrics.map(queueOf));
+  const named = uniqBy(
+    all.filter((each) => each.name !== undefined),
+    ({ name }) => name,
+  );
+  const stated = omitBy({ vhost, region, account }, (value) => value === undefined);
+  const queues = queue
+    ? [{ ...all.at(0), name: queue, isPattern: false, isStated: true }]
+    : named.length > 1
+      ? named
+      : [named.at(0) ?? all.at(0)];
+  return queues.map((each) => ({ setup, span, labels, choices, queue: each && { ...each, ...stated }, problems }));
 }
 
 function lengthOf({ fromSeconds, toSeconds }: Span): number {

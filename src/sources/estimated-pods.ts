@@ -6,7 +6,7 @@ import { extentOf, mapped, valueAt, within } from "../input/recording/series.js"
 import { isShared } from "../models/hpa/spec.js";
 import { maxOf } from "../sim/statistics.js";
 import type { Pods, Traffic } from "./history.js";
-import { NO_USAGE } from "./history.js";
+import { NO_USAGE, trafficReadBy } from "./history.js";
 
 // The pods that a policy would have asked for, where none are recorded. They serve only for a scenario's first guesses.
 
@@ -18,11 +18,12 @@ export function estimatedPods(setup: Setup, traffic: Traffic, depth: Series, ask
   if (!span) return undefined;
   const { policy, object } = setup.autoscaler;
   const { minReplicas, maxReplicas } = boundsOf(policy);
+  const own = setup.metrics.map((each) => trafficReadBy(each, traffic));
   const wanted = mapped(depth, (_, seconds) =>
     maxOf(
-      setup.metrics.map(({ measure, target, metric }) =>
+      setup.metrics.map(({ measure, target, metric }, index) =>
         measure && measure !== "arrivalRate" && isShared(metric.spec)
-          ? Math.ceil(valueAt(traffic[measure], seconds) / target)
+          ? Math.ceil(valueAt(own[index]?.[measure], seconds) / target)
           : 0,
       ),
       valueAt(depth, seconds) > 0 ? 1 : 0,

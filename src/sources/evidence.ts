@@ -11,6 +11,7 @@ import { formatNumber, roundShare } from "../messages/format.js";
 import { isPerPod } from "../models/hpa/spec.js";
 import { lineThrough, maxOf, mean, quantile, sum } from "../sim/statistics.js";
 import type { Pods, Traffic } from "./history.js";
+import { trafficReadBy } from "./history.js";
 
 // Checks traffic against what was recorded apart from it. A namesake's series look as sound as a workload's own.
 
@@ -66,8 +67,7 @@ function viewOf(
   const { spec, trigger, query } = each.metric;
   const [own, queue] = [seen.get(spec.name), queueOf(each)];
   const measure = DEPTHS.find((depth) => depth === each.measure);
-  if (!own || !measure || isPerPod(spec) || (queue?.name && queue.name !== (traffic.queue?.name ?? queue.name)))
-    return undefined;
+  if (!own || !measure || isPerPod(spec) || !trafficReadBy(each, traffic)) return undefined;
   const lag = triggersOf(autoscaler.policy).find(({ name }) => name === spec.name)?.lag;
   const most = trigger?.capsAtPartitions ? (traffic.partitions ?? Infinity) * each.target : Infinity;
   const blockSeconds = Math.max(SHORTEST_BLOCK_SECONDS, (span.toSeconds - span.fromSeconds) / MOST_BLOCKS);

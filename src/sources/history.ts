@@ -1,6 +1,7 @@
 // What a source gives of one autoscaler's past. It is plain series, and nothing in it is particular to one system.
 
-import type { BrokerQueue } from "../input/manifest/queues.js";
+import type { BrokerQueue, DefinedMetric } from "../input/manifest/queues.js";
+import { queueOf } from "../input/manifest/queues.js";
 import type { Series, Span } from "../input/recording/series.js";
 import { secondsWhere } from "../input/recording/series.js";
 import { maxOf } from "../sim/statistics.js";
@@ -69,10 +70,20 @@ export interface Traffic extends Partial<Record<Exclude<SeriesRole, "latency" | 
   /** What the exporter, or a depth, shows the workload to be. */
   kind?: "queue" | "service";
   queue?: BrokerQueue;
+  /** Each queue's own, if this is the sum of several. */
+  queues?: Traffic[];
   /** How often the depth, or else the arrivals, are scraped. */
   scrapeSeconds?: number;
   /** The name of each series in its source, and the query that it came from. */
   origins: Partial<Record<SeriesRole, { name: string; query: string }>>;
+}
+
+/** Undefined if the metric reads a queue that is not among these. */
+export function trafficReadBy(metric: DefinedMetric, traffic: Traffic): Traffic | undefined {
+  const name = queueOf(metric)?.name;
+  return name === undefined || traffic.queue?.isStated
+    ? traffic
+    : (traffic.queues ?? [traffic]).find(({ queue }) => (queue?.name ?? name) === name);
 }
 
 /** Each is by container. */

@@ -36,14 +36,14 @@ export interface Inquiry {
 /** The keys of `--traffic` that are not labels of a broker's exporter. */
 export const OTHER_CHOICES = ["period", "span"];
 
-/** What one source has of one autoscaler. Each is called at most once, and in this order. */
+/** What one source has of one autoscaler. They are called in this order, and the last once for each queue. */
 export interface Records {
   /** Throws NoHistory if the source does not know the workload. */
   pods?(): Promise<Pods>;
   /** The series that the user named. */
   stated?(pods: Pods | undefined): Promise<Traffic>;
   /** Every reading of the traffic that is possible. A source does not choose among them. */
-  readings(pods: Pods | undefined): Promise<Reading[]>;
+  readings(pods: Pods | undefined, inquiry: Inquiry): Promise<Reading[]>;
 }
 
 export interface Reading extends Traffic {

@@ -1,7 +1,10 @@
-import { mapValues } from "es-toolkit";
+import { compact, mapValues, pickBy } from "es-toolkit";
 import type { BrokerQueue } from "../input/manifest/queues.js";
 import type { Series } from "../input/recording/series.js";
-import { extentOf, mapped, timeOf } from "../input/recording/series.js";
+import { extentOf, joined, mapped, timeOf, valueAt } from "../input/recording/series.js";
+import { formatInstant } from "../messages/format.js";
+import type { Problems } from "../messages/problems.js";
+import { maxOf } from "../sim/statistics.js";
 import type { Pods } from "./history.js";
 import type { Inquiry } from "./source.js";
 import { NoHistory } from "./source.js";
@@ -19,8 +22,10 @@ export const SQS_METRICS = {
 export type SqsRole = keyof typeof SQS_METRICS;
 export const SQS_ROLES = Object.keys(SQS_METRICS) as SqsRole[];
 
-/** A depth that is missing for this long was skipped. For longer, the queue was asleep. */
-const LONGEST_SKIP_SECONDS = 900;
+/** The latest points can be this late. */
+const LATE_SECONDS = 900;
+/** A shorter silence in the middle of work is a loss of data. */
+const SHORTEST_SLEEP_SECONDS = 3600;
 
 /** Undefined if the autoscaler reads no SQS queue. One that the manifests do not name must be named by the user. */
 export function sqsQueueOf({ queue }: Inquiry, source: string): (BrokerQueue & { name: string }) | undefined {
@@ -37,22 +42,45 @@ export function sqsQueueOf({ queue }: Inquiry, source: string): (BrokerQueue & {
  * A queue that has been empty and unused for six hours reports nothing until it is used again, so a missing point is
  * an idle one. Before the first point, only pods show that the queue was there.
  */
-export function awake(all: Partial<Record<SqsRole, Series>>, pods: Pods | undefined): Partial<Record<SqsRole, Series>> {
-  const extents = Object.values(all).flatMap((series) => extentOf(series) ?? []);
-  const first = Math.min(pods?.span.fromSeconds ?? Infinity, ...extents.map(({ fromSeconds }) => fromSeconds));
-  const last = Math.max(...extents.map(({ toSeconds }) => toSeconds));
-  return mapValues(all, (series, role) => {
-    if (!series || !extentOf(series)) return undefined;
-    // The latest points may just be late.
-    const end = timeOf(series, series.values.length) - last > LONGEST_SKIP_SECONDS ? Infinity : last;
-    const steps = Math.floor(LONGEST_SKIP_SECONDS / series.stepSeconds);
-    return mapped(series, (value, seconds, index) => {
-      if (!Number.isNaN(value) || seconds + series.stepSeconds <= first || seconds >= end) return value;
-      if (SQS_METRICS[role].statistic === "Sum") return 0;
-      const before = series.values.subarray(Math.max(0, index - steps), index).findLast(Number.isFinite);
-      const resumes =
-        seconds + LONGEST_SKIP_SECONDS >= end || series.values.subarray(index, index + steps).some(Number.isFinite);
-      return (resumes && before) || 0;
-    });
+export function awake(
+  all: Partial<Record<SqsRole, Series>>,
+  pods: Pods | undefined,
+  problems: Problems,
+): Partial<Record<SqsRole, Series>> {
+  const known = pickBy(all, (series) => series !== undefined && extentOf(series) !== undefined);
+  const busy = joined(compact(Object.values(known)), maxOf);
+  const extent = busy && extentOf(busy);
+  if (!busy || !extent) return known;
+  const first = Math.min(pods?.span.fromSeconds ?? Infinity, extent.fromSeconds);
+  const idle = mapped(busy, () => 0);
+  for (let from = 0, to = 0; from < busy.values.length; from = ++to) {
+    while (Number.isNaN(busy.values[to])) to++;
+    const seconds = (to - from) * busy.stepSeconds;
+    const [before, after] = [busy.values[from - 1], busy.values[to]];
+    const isLost = before > 0 && after > 0 && seconds < SHORTEST_SLEEP_SECONDS;
+    if (isLost || (to === busy.values.length && seconds <= LATE_SECONDS)) idle.values.fill(Number.NaN, from, to);
+    else if (seconds > LATE_SECONDS && before !== 0 && timeOf(busy, to) - first > LATE_SECONDS)
+      problems.warn(
+        "silent-queue",
+        `The queue reported nothing from ${formatInstant(Math.max(first, timeOf(busy, from)))} to ${formatInstant(timeOf(busy, to))}, which is counted as idle time.`,
+        "If it was in use then, pull a range that leaves this out.",
+      );
+  }
+  return mapValues(known, (series, role) => {
+    let last = 0;
+    return (
+      series &&
+      mapped(series, (value, seconds) => {
+        // A depth that alone is missing stays as it was.
+        last = Number.isNaN(value)
+          ? last * +(valueAt(busy, seconds) > 0 && SQS_METRICS[role].statistic !== "Sum")
+          : value;
+        return Number.isNaN(value)
+          ? seconds + series.stepSeconds <= first
+            ? value
+            : last + valueAt(idle, seconds)
+          : value;
+      })
+    );
   });
 }

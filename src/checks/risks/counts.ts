@@ -57,7 +57,8 @@ export function risksOf(history: Counted, policy: Policy): Risks {
     failedRequests: countOf(traffic.failed),
     requests: countOf(traffic.arrivals),
     replicaChanges,
-    flaps,
+    // Jobs start and end by themselves.
+    flaps: policy.job ? null : flaps,
     ...(history.replicasEstimated && { secondsAtMax: null, replicaChanges: null, flaps: null }),
   };
 }

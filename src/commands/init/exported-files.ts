@@ -5,7 +5,7 @@ import { readTextFile } from "../../input/files/text.js";
 import { measureIn, wordsOf } from "../../input/manifest/meaning.js";
 import { queueOf } from "../../input/manifest/queues.js";
 import type { Setup } from "../../input/manifest/setup.js";
-import type { Inspection } from "../../input/series/describe.js";
+import type { Inspection, SeriesDescription } from "../../input/series/describe.js";
 import { inspectSeries } from "../../input/series/index.js";
 import type { SeriesOptions } from "../../input/series/types.js";
 import { Problems } from "../../messages/problems.js";
@@ -31,7 +31,7 @@ export interface Exported {
   paths: string[];
   pick: Pick<SeriesOptions, "series" | "sum">;
   /** Of a flow. `isGuessed`: nothing says whether its values are counts or rates. */
-  unit: "count" | "counter" | "/s";
+  unit: "count" | "counter" | "/s" | "/min";
   isGuessed: boolean;
   /** For a flow, a rate a second. */
   mean: number;
@@ -43,12 +43,15 @@ export interface Exported {
 
 const NAMES = /\.(csv|tsv|json|txt|log)(\.gz)?$/i;
 const MANIFEST = /\b(apiVersion|kind|manifests)["']?\s*:/;
+/** A queue's name in a series' name: as a label or a tag, or before the name of one of SQS's metrics. */
+const QUEUE_IN_NAME = /queue_?(?:name)?[=:] ?"?([\w.-]+)|([\w.-]+) (?:Approximate|NumberOf)/i;
+/** Series that differ only in these are parts of one figure. */
+const PART_LABELS = /^(pod|instance|code|status|method|path|uri|route|handler|partition)(_\w+)?$/;
 /** The first that fits counts, and `undefined` is none of the roles. A depth is known by the same words as a metric. */
 const WORDS: [RegExp, Role | undefined][] = [
-  [
-    /\b(errors?|failed|bytes|size|min|max) (replicas|pods|total)\b|\b(minpods|maxpods|bytes|size|errors?|failed)\b/,
-    undefined,
-  ],
+  [/\b(min|max) ?(replicas|pods)\b|\b(unavailable|updated|terminating|surge|bytes|size|errors?|failed)\b/, undefined],
+  // Only the sum of such a count means anything.
+  [/\bmessages (sent|deleted)\b.*\b(average|maximum|minimum|sample count)\b/, undefined],
   [/\b(replicas|pods) (ready|available)\b|\b(ready|available) (replicas|pods)\b|^ready$/, "ready"],
   [/\b(replicas|pods)\b/, "replicas"],
   [/\b(deleted|completed|completions|acked|processed)\b/, "completions"],
@@ -109,29 +112,41 @@ function seriesIn(
     ).trim();
   const metrics = setup.metrics.map(({ metric }) => metric.spec.name);
   const ofFile = metrics.find((metric) => [exportFileOf(name, metric), `${metric}.json`].includes(`${stem}.json`));
-  const classed = inspection.series.map((series) => {
-    const [inName, inFile] = [series.name, stem].map((text) => roleIn(bare(text)));
-    const metric = metrics.find((each) => series.name.split("{")[0] === each) ?? (inName ? undefined : ofFile);
+  const queues = compact(setup.metrics.map((each) => queueOf(each)?.name?.toLowerCase()));
+  const isOfOwnQueue = ({ name: text }: SeriesDescription): boolean => {
+    const queue = QUEUE_IN_NAME.exec(text)?.slice(1).find(Boolean);
+    return !queue || queues.length === 0 || queues.includes(queue.toLowerCase());
+  };
+  const classed = inspection.series.filter(isOfOwnQueue).map((series) => {
     // The file's name cannot tell its series apart, unless they are the parts of one figure.
     const isWhole = uniq(inspection.series.map((each) => each.name.split("{")[0])).length === 1;
-    return { series, metric, role: metric ? undefined : (inName ?? (isWhole ? inFile : undefined)) };
+    const role = roleIn(bare(series.name), isWhole ? bare(stem) : "");
+    const metric =
+      metrics.find((each) => series.name.split("{")[0] === each) ?? (roleIn(bare(series.name)) ? undefined : ofFile);
+    return { series, metric, role: metric ? undefined : role };
   });
   return Object.values(groupBy(classed, ({ role, metric }) => JSON.stringify([role, metric]))).flatMap((group) => {
     const [{ series, role, metric }] = group;
     const isFlow = role === "arrivals" || role === "completions";
     const isAll = group.length === inspection.series.length;
-    if ((!role && !metric) || (group.length > 1 && !(isAll && isFlow))) return [];
-    const words = bare(`${series.name} ${stem}`);
-    const isCounter = series.kind === "counter" || /_total\b/.test(series.name);
-    const isCount = series.kind === "count" || /\bnumber of messages\b|\brequest count\b/.test(words);
-    const unit = isCounter ? "counter" : isCount ? "count" : "/s";
-    const isRate = /\b(rate|rps|per s(ec(ond)?)?)\b/.test(words) || `${stem}.json` === exportFileOf(name, "arrivals");
+    const wholes = group.map((each) =>
+      each.series.name.replace(/(\w+)="[^"]*"/g, (pair, label) => (PART_LABELS.test(label) ? "" : pair)),
+    );
+    if ((!role && !metric) || (group.length > 1 && !(isAll && isFlow && uniq(wholes).length === 1))) return [];
+    // The commands that `init` prints export a rate, but from CloudWatch.
+    const isOwnExport = basename(path) === exportFileOf(name, "arrivals") && !/cloudwatch/i.test(inspection.format);
+    const stated =
+      unitOf(series, bare(`${series.name} ${stem}`)) ??
+      (isOwnExport ? "/s" : /cloudwatch/i.test(inspection.format) ? "count" : undefined);
+    const unit = stated ?? "/s";
     const [average, peak, first] = unzip(
       group.map(({ series: each }) => {
         const values = [each.mean, each.max, each.profile.find((value) => value !== null) ?? each.mean];
         if (!isFlow || unit === "/s") return values;
         const grown = (each.max - each.min) / (each.lastSeconds - each.firstSeconds);
-        return unit === "count" ? values.map((count) => count / each.stepSeconds) : [grown, 2 * grown, grown];
+        return unit === "counter"
+          ? [grown, 2 * grown, grown]
+          : values.map((count) => count / (unit === "/min" ? 60 : each.stepSeconds));
       }),
     ).map((values) => sum(values));
     return {
@@ -141,7 +156,7 @@ function seriesIn(
       paths: [path],
       pick: group.length > 1 ? { sum: true } : isAll ? {} : { series: series.name },
       unit,
-      isGuessed: isFlow && unit === "/s" && !isRate,
+      isGuessed: isFlow && !stated,
       mean: average,
       peak,
       first,
@@ -150,8 +165,16 @@ function seriesIn(
   });
 }
 
-function roleIn(words: string): Role | undefined {
-  const own = WORDS.find(([pattern]) => pattern.test(words));
-  const measure = own ? undefined : measureIn(words);
-  return measure === "arrivalRate" ? "arrivals" : measure === "oldestAge" ? undefined : (measure ?? own?.[1]);
+/** A role that one of the names states comes before one that its words only suggest. */
+function roleIn(...names: string[]): Role | undefined {
+  const stated = names.map((words) => WORDS.find(([pattern]) => pattern.test(words))).find(Boolean);
+  const measure = stated ? undefined : names.map(measureIn).find(Boolean);
+  return measure === "arrivalRate" ? "arrivals" : measure === "oldestAge" ? undefined : (measure ?? stated?.[1]);
+}
+
+function unitOf({ name, kind }: SeriesDescription, words: string): Exported["unit"] | undefined {
+  if (/\b(per min(ute)?|rpm)\b/.test(words)) return "/min";
+  if (/\b(i?rate(\d+\w)?|rps|per s(ec(ond)?)?)\b/.test(words) || /as_rate/.test(name)) return "/s";
+  if (kind === "counter" || /^[\w:]+_total(\{|$)/.test(name)) return "counter";
+  return kind === "count" || /\bnumber of messages\b|\brequest count\b/.test(words) ? "count" : undefined;
 }

@@ -11,7 +11,7 @@ import { didYouMean, inputError } from "../../messages/problems.js";
 import { CloudWatchSource } from "../../sources/cloudwatch/source.js";
 import { datadogServer } from "../../sources/datadog/client.js";
 import { DatadogSource } from "../../sources/datadog/source.js";
-import { AWS_DELAY_SECONDS } from "../../sources/datadog/traffic.js";
+import { AWS_DELAY_SECONDS } from "../../sources/datadog/sqs.js";
 import { parseSelector } from "../../sources/prometheus/promql.js";
 import { type ServerOptions, serverOf } from "../../sources/prometheus/server.js";
 import { PrometheusSource } from "../../sources/prometheus/source.js";

@@ -1,15 +1,15 @@
 // Gives each metric its source in a pulled scenario: a measure of the simulated work, or its own recording.
 
 import { type DraftEntry, guess, known, roughly, timeText, unknownTriggerEntries } from "../../draft/entries.js";
-import { queueOf } from "../../input/manifest/queues.js";
 import type { MetricSetup, Setup } from "../../input/manifest/setup.js";
 import { podsOf } from "../../input/recording/recording.js";
-import { mapped, meanOver, type Series, valueAt } from "../../input/recording/series.js";
+import { clipped, mapped, meanOver, type Series, valueAt } from "../../input/recording/series.js";
 import { inputError, type Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import type { Measure } from "../../models/metrics/feed.js";
-import { sum } from "../../sim/statistics.js";
-import type { History } from "../../sources/history.js";
+import { meanOfKnown, sum } from "../../sim/statistics.js";
+import type { History, Traffic } from "../../sources/history.js";
+import { trafficReadBy } from "../../sources/history.js";
 import { podRequestOf } from "./cpu.js";
 import type { PulledLoad } from "./load.js";
 import { Tables } from "./tables.js";
@@ -68,10 +68,12 @@ export function metricSourcesOf(
   return { entries, replayed, objection };
 }
 
-function replayEntries({ metric, measure }: MetricSetup, history: History, tables: Tables): DraftEntry[] {
+function replayEntries(each: MetricSetup, history: History, tables: Tables): DraftEntry[] {
+  const { metric, measure } = each;
   const { spec, trigger } = metric;
-  const { traffic } = history;
-  const direct = measure === "backlog" || measure === "visible" ? traffic[measure] : undefined;
+  const own =
+    measure === "backlog" || measure === "visible" ? trafficReadBy(each, history.traffic)?.[measure] : undefined;
+  const direct = own && clipped(own, history.span);
   const series = history.seen.get(spec.name) ?? (isPerPod(spec) ? undefined : direct);
   if (!series) {
     const wanted =
@@ -80,8 +82,8 @@ function replayEntries({ metric, measure }: MetricSetup, history: History, table
         : "kube_horizontalpodautoscaler_status_target_metric, which kube-state-metrics exports from 2.6";
     throw inputError(
       "no-metric-history",
-      `${history.from.join(" and ")} has no history of the metric ${spec.name}, and no traffic from which to simulate it.`,
-      `It needs ${wanted}. Or give the traffic with --query arrivals=SELECTOR.`,
+      `There is no history of the metric ${spec.name} in ${history.from.join(" or ")}, and nothing from which to simulate it.`,
+      `It needs ${wanted}. ${spec.resource ? "The containers' own use, from cAdvisor, would also do." : "Or give the traffic with --query arrivals=SELECTOR."}`,
     );
   }
   const at = (key: string): string[] => ["metrics", spec.name, key];
@@ -114,13 +116,19 @@ function simulatedEntries(
     const useKnown = seen.has(spec.name) || (isCpu ? usage.cores : usage.memory).size > 0;
     return useKnown && (requestKnown || spec.targetType !== "Utilization") ? [] : undefined;
   }
-  const queue = queueOf(each);
-  if (queue?.name && traffic.queue?.name && queue.name !== traffic.queue.name) return undefined;
-  if (trigger?.measure) return [];
-
+  const own = trafficReadBy(each, traffic);
+  if (!own) return undefined;
   const at = (...keys: string[]): string[] => ["metrics", spec.name, ...keys];
+  const share =
+    own === traffic ? [] : [known(at("scale"), roughly(shareOf(own, traffic)), "its queue's part of all the queues")];
+  if (trigger?.measure) return share;
+
   const named = (["backlog", "visible", "inFlight"] as const).find((key) => traffic.origins[key]?.name === query.name);
-  const matches = matchesOf(each, history, load);
+  const matches = matchesOf(
+    each,
+    { ...history, traffic: own },
+    own === traffic ? load : { ...load, arrivals: own.arrivals },
+  );
   const [best] = matches.filter(({ error }) => error < GOOD_MATCH);
   const measure = named ?? best?.measure ?? each.measure;
   if (!measure) return undefined;
@@ -142,10 +150,24 @@ function simulatedEntries(
       ? known(at("measure"), measure, "as the recording shows")
       : guess(at("measure"), measure, "from its name"),
     ...(!named && best && best.scale !== 1 && !described
-      ? [guess(at("scale"), best.scale, "the metric divided by the measure")]
-      : []),
+      ? [
+          guess(
+            at("scale"),
+            own === traffic ? best.scale : roughly(best.scale * shareOf(own, traffic)),
+            "the metric divided by the measure",
+          ),
+        ]
+      : share),
     ...(described ? [] : via),
   ];
+}
+
+/** By depth, or by arrivals where the queues were always empty. */
+function shareOf(part: Traffic, whole: Traffic): number {
+  const shares = (["backlog", "visible", "arrivals"] as const).map(
+    (role) => meanOfKnown(part[role]?.values ?? []) / meanOfKnown(whole[role]?.values ?? []),
+  );
+  return shares.find(Number.isFinite) ?? 1;
 }
 
 /** How well each recorded measure explains the metric, the best first. */

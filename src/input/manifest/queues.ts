@@ -34,6 +34,8 @@ export interface BrokerQueue {
   name?: string;
   /** The name is a regular expression, and the queues that match it count together. */
   isPattern?: boolean;
+  /** The user gave the name, in place of any in the manifests. */
+  isStated?: boolean;
   region?: string;
   account?: string;
   consumerGroup?: string;

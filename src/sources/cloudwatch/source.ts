@@ -38,8 +38,8 @@ export class CloudWatchSource implements Source {
 
   constructor(private readonly timeoutSeconds: number) {}
 
-  recordsOf(inquiry: Inquiry): Records {
-    return { readings: (pods) => this.readings(inquiry, pods) };
+  recordsOf(): Records {
+    return { readings: (pods, inquiry) => this.readings(inquiry, pods) };
   }
 
   private async readings(inquiry: Inquiry, pods: Pods | undefined): Promise<Reading[]> {
@@ -76,7 +76,7 @@ export class CloudWatchSource implements Source {
         `Before ${formatInstant(coarse.toSeconds)}, CloudWatch keeps only a point for each ${formatDuration(coarse.periodSeconds)} or more, which hides shorter bursts.`,
         "The last 14 days are kept by the minute.",
       );
-    const found = awake(series, pods);
+    const found = awake(series, pods, problems);
     const origins = SQS_ROLES.filter((role) => found[role]).map((role) => {
       const { name, statistic } = SQS_METRICS[role];
       return [role, { name, query: `${statistic} of ${name}, for ${queue.name} in ${session.region}` }];

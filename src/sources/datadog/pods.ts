@@ -13,13 +13,17 @@ import { wholeMinutes } from "./reader.js";
 
 // A workload's counts, its HPA and its containers, from Datadog's checks for kube-state-metrics and the kubelet.
 
-const WORKLOAD_TAGS: Record<string, string | undefined> = {
+export interface DatadogPods extends Pods {
+  cluster?: string;
+}
+
+export const WORKLOAD_TAGS: Record<string, string | undefined> = {
   Deployment: "kube_deployment",
   StatefulSet: "kube_stateful_set",
   Rollout: "kube_argo_rollout",
 };
 const HPA_TAG = "horizontalpodautoscaler";
-const CLUSTER_TAG = "kube_cluster_name";
+export const CLUSTER_TAG = "kube_cluster_name";
 const NANOCORES = 1e9;
 const SETTING = { isSetting: true };
 
@@ -28,7 +32,7 @@ export async function podsIn(
   reader: DatadogReader,
   { setup, span: asked, labels: { namespace: stated, ...labels } }: Inquiry,
   isCrowded: (namespace: string | undefined) => boolean,
-): Promise<Pods> {
+): Promise<DatadogPods> {
   const subject = subjectOf(setup.autoscaler);
   const { kind, name, hpa: hpaName, namespace = stated } = subject;
   const workloadTag = WORKLOAD_TAGS[kind];
@@ -77,6 +81,7 @@ export async function podsIn(
     return {
       span: counted,
       namespace: found,
+      cluster: places.map(({ tags }) => tags[CLUSTER_TAG]).find(Boolean),
       replicas,
       ready,
       scrapeSeconds: replicas.stepSeconds,

@@ -21,6 +21,8 @@ export interface Query {
   isDetail?: boolean;
   /** It changes only when someone edits it, so the overview may show all that there is. */
   isSetting?: boolean;
+  /** It comes from another system, perhaps for several minutes at once. A count of Datadog's own is only silent. */
+  isCopied?: boolean;
 }
 
 export interface Tagged extends Series {
@@ -47,6 +49,10 @@ export function textOf({ metric, across, over, tags, by = [] }: Query, stepSecon
   const filter = Object.entries(tags).map(([key, value]) => `${tagValue(key)}:${tagValue(value)}`);
   const groups = by.length > 0 ? ` by {${by.join(",")}}` : "";
   return `${across}:${metric}{${filter.join(",") || "*"}}${groups}${over === "sum" ? ".as_count()" : ""}.rollup(${over}, ${stepSeconds})`;
+}
+
+export function originOf(query: Query): { name: string; query: string } {
+  return { name: query.metric, query: textOf(query) };
 }
 
 export function wholeMinutes(span: Span): Span {
@@ -97,7 +103,7 @@ export class DatadogReader {
     };
     return this.cached(textOf(query, stepSeconds), span, async () => {
       const all = await this.inParts(query, used, stepSeconds);
-      const spacing = spacingOf(all, 10);
+      const spacing = query.over !== "sum" || query.isCopied ? spacingOf(all, 10) : 0;
       return seriesIn(
         all,
         query,

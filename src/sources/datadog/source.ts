@@ -6,7 +6,8 @@ import { sqsQueueOf } from "../sqs.js";
 import { Datadog } from "./client.js";
 import { podsIn } from "./pods.js";
 import { DatadogReader } from "./reader.js";
-import { sqsReadings, traceReadings } from "./traffic.js";
+import { sqsReadings } from "./sqs.js";
+import { traceReadings } from "./traces.js";
 
 // Datadog as a source: the pods, SQS queues and traced requests.
 
@@ -30,10 +31,10 @@ export class DatadogSource implements Source {
     });
   }
 
-  recordsOf(inquiry: Inquiry): Records {
+  recordsOf(first: Inquiry): Records {
     return {
-      pods: () => podsIn(this.reader, inquiry, (namespace) => this.crowded.has(namespace)),
-      readings: async (pods) => {
+      pods: () => podsIn(this.reader, first, (namespace) => this.crowded.has(namespace)),
+      readings: async (pods, inquiry) => {
         const queue = sqsQueueOf(inquiry, this.name);
         if (queue) return sqsReadings(this.reader, queue, inquiry, pods);
         const { pulls, certain } = inquiry.setup.kind;

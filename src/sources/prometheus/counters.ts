@@ -28,23 +28,28 @@ const LONGEST_GAP_SECONDS = 900;
 
 /** A query for each of the counter's series: its latest value within the window. */
 export function readingOf(counter: Counter, windowSeconds: number, offsetSeconds = 0): string {
-  const { selectors, identity, target, copies } = counter;
+  const { selectors, identity, copies } = counter;
   // Kafka's exporter gives -1 for a partition with no committed offset.
   const values = selectors.map((each) => `${latest(each, windowSeconds, offsetSeconds)} >= 0`).join(" or ");
   if (identity) return `max by (${identity.join(", ")}) (${values})`;
-  if (!target || !copies) return `max without (job, ${REPLICA_LABELS.join(", ")}) (${values})`;
-  return `max by (${target.join(", ")}) (sum by (${[...target, ...copies, ...REPLICA_LABELS].join(", ")}) (${values}))`;
+  if (!copies) return `max without (job, ${REPLICA_LABELS.join(", ")}) (${values})`;
+  return `max by (${copies.alike.join(", ")}) (sum by (${[...copies.alike, ...copies.apart, ...REPLICA_LABELS].join(", ")}) (${values}))`;
 }
 
-/** What each series has counted in the step, and the series that are new or were reset. */
-function changesOf(counter: Counter, stepSeconds: number): { grown: string; started: string } {
+/** What each series has counted since it was last seen; the same for those that had missed a step; and those that are new or were reset. */
+function changesOf(counter: Counter, stepSeconds: number): Record<"now" | "grown" | "late" | "started", string> {
   const reading = readingOf(counter, stepSeconds);
   const now = counter.filter?.(reading, stepSeconds) ?? reading;
   const before = [stepSeconds, stepSeconds + LONGEST_GAP_SECONDS].map((window) =>
     readingOf(counter, window, stepSeconds),
   );
   const grown = `(${now} - (${before.join(" or ")}) >= 0)`;
-  return { grown, started: `(${now} unless ${grown})` };
+  return {
+    now,
+    grown,
+    late: `((${now} unless ${before[0]}) - ${before[1]} >= 0)`,
+    started: `(${now} unless ${grown})`,
+  };
 }
 
 /** The rate a second of all its series together. Undefined if it has none. */
@@ -58,9 +63,10 @@ export async function rateOf(reader: SeriesReader, counter: Counter): Promise<Se
         ends,
       )
     ).map(([series]) => series?.values ?? new Float64Array(ends.points).fill(Number.NaN));
-  const { grown, started } = changesOf(counter, stepSeconds);
-  const [growths, starts = growths.map(() => Number.NaN)] = await sumsOf(
+  const { now, grown, late, started } = changesOf(counter, stepSeconds);
+  const [growths, lates, starts = growths.map(() => Number.NaN)] = await sumsOf(
     grown,
+    late,
     ...(counter.ignoresFirstValues ? [] : [started]),
   );
   if (![growths, starts].some((values) => values.some(Number.isFinite))) return undefined;
@@ -88,21 +94,26 @@ export async function rateOf(reader: SeriesReader, counter: Counter): Promise<Se
   );
   if (jump >= 0) {
     const message = `At ${formatInstant(firstSeconds + jump * stepSeconds)}, a series of ${counter.selectors[0].name} starts at ${formatNumber(starts[jump])}, which is too much for one step. That first value is not counted.`;
-    reader.problems.note("counter-jump", message, "This is right if an old counter began to be scraped then.");
+    reader.problems.warn(
+      "counter-jump",
+      message,
+      "If its process was at work before then, the load was higher than this recording has it.",
+    );
   }
-  spreadOverGaps(counts, growths, Math.ceil(LONGEST_GAP_SECONDS / stepSeconds));
+  if (lates.some(Number.isFinite)) {
+    const [present] = await sumsOf(`count(${now})`);
+    spreadOverGaps(counts, lates, present, Math.ceil(LONGEST_GAP_SECONDS / stepSeconds));
+  }
   return { firstSeconds, stepSeconds, values: counts.map((count) => count / stepSeconds) };
 }
 
-/** After missed scrapes, one step holds the growth of all of them. */
-function spreadOverGaps(counts: Float64Array, growths: Float64Array, longest: number): void {
-  for (let [index, gap] = [0, 0]; index < counts.length; index++) {
-    if (Number.isNaN(counts[index])) {
-      gap++;
-      continue;
-    }
-    if (gap > 0 && gap <= longest && !Number.isNaN(growths[index]))
-      counts.fill(counts[index] / (gap + 1), index - gap, index + 1);
-    gap = 0;
+/** After missed scrapes, one step holds the growth of all of them. The gap is where fewer series were `present`. */
+function spreadOverGaps(counts: Float64Array, lates: Float64Array, present: Float64Array, longest: number): void {
+  for (const [index, late] of lates.entries()) {
+    if (Number.isNaN(late)) continue;
+    let first = index;
+    while (first > 0 && index - first < longest && !(present[first - 1] >= present[index])) first--;
+    counts[index] -= late;
+    for (let step = first; step <= index; step++) counts[step] = (counts[step] || 0) + late / (index - first + 1);
   }
 }

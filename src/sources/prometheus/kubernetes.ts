@@ -119,9 +119,14 @@ function perContainer(query: string): string {
 }
 
 /** Cores or bytes, for each container of each pod. */
-export function usageQuery(subject: PrometheusNames, spec: Partial<MetricSpec>, windowSeconds: number): string {
+export function usageQuery(
+  subject: PrometheusNames,
+  spec: Partial<MetricSpec>,
+  windowSeconds: number,
+  slope = "rate",
+): string {
   const series = promql(usageSeries(subject, spec));
-  const usage = USAGE_COUNTERS.has(spec.resource) ? `rate(${series}[${windowSeconds}s])` : series;
+  const usage = USAGE_COUNTERS.has(spec.resource) ? `${slope}(${series}[${windowSeconds}s])` : series;
   return ofOwnPods(subject, perContainer(usage), windowSeconds);
 }
 

@@ -1,17 +1,17 @@
 // Finds one workload in a Prometheus that may hold several clusters, and the part of the range that has its data.
 
-import { compact, isEqual, omit } from "es-toolkit";
+import { compact, isEqual, omit, pick } from "es-toolkit";
 import type { Matcher } from "../../input/manifest/queues.js";
-import { extentOf, type Span, within } from "../../input/recording/series.js";
+import { extentOf, mapped, pairedMeans, type Span, within } from "../../input/recording/series.js";
 import { formatInstant } from "../../messages/format.js";
 import type { Subject } from "../source.js";
 import { NoHistory, severalClusters } from "../source.js";
 import type { Labels } from "./client.js";
-import { PAIR_LABELS, REPLICA_LABELS } from "./copies.js";
+import { PAIR_LABELS, REPLICA_LABELS, REPORTER_LABELS } from "./copies.js";
 import { inNamespace, type PrometheusNames, podSeries, replicaSeries } from "./kubernetes.js";
 import { latest, loosely, narrowed, other, promql, same, selector } from "./promql.js";
 import type { Labelled, LevelQuery, SeriesReader } from "./reader.js";
-import { single } from "./reader.js";
+import { single, timesIn } from "./reader.js";
 
 export interface Located {
   /** With the labels that single out its cluster. */
@@ -66,7 +66,7 @@ export async function locate(reader: SeriesReader, { subject: given, looseScope 
     ([label]) => PLACE.test(label) && label !== "namespace" && found.every((each) => label in each.labels),
   );
   const extents = found.flatMap((series) => extentOf(series) ?? []);
-  const learned = places.flatMap(([label, value]) =>
+  const learned = [...places, ...serverLabelsIn(found)].flatMap(([label, value]) =>
     looseScope.some((each) => each.label === label) ? [] : loosely(label, value),
   );
   const [{ labels: stored }] = found;
@@ -87,8 +87,21 @@ export async function locate(reader: SeriesReader, { subject: given, looseScope 
           : undefined,
     },
     looseScope: [...looseScope, ...learned],
-    span: within(whole, reader.span) ?? reader.span,
+    // A ScaledJob has no series while it has no jobs.
+    span: (given.kind !== "ScaledJob" && within(whole, reader.span)) || reader.span,
   };
+}
+
+/** Two series of one target at one time differ only in a label that their servers add, whatever it is called. */
+function serverLabelsIn([first, ...others]: Labelled[]): [string, string][] {
+  const twins = others.filter(
+    (each) =>
+      isEqual(pick(each.labels, ["job", "instance"]), pick(first.labels, ["job", "instance"])) &&
+      pairedMeans(first, each, first.stepSeconds).length > 0.9 * timesIn(mapped(each, (value) => value + 1)).length,
+  );
+  return Object.entries(omit(first.labels, REPORTER_LABELS)).filter(([label, value]) =>
+    twins.some(({ labels }) => (labels[label] ?? value) !== value),
+  ) as [string, string][];
 }
 
 function checkOnePlace(found: Labelled[], { name }: PrometheusNames): void {

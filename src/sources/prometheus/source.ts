@@ -50,10 +50,10 @@ export class PrometheusSource implements Source {
         return podsIn(whole, located.subject, inquiry);
       },
       stated: (pods) => statedTraffic(readerOf(pods), located, this.queries),
-      readings: async (pods) => {
+      readings: async (pods, asked) => {
         const isWorker = (setup.kind.pulls && setup.kind.certain) || this.queries.backlog || this.queries.visible;
         const requests = pods && !isWorker && (await serviceReading(readerOf(pods), located, setup, pods));
-        return requests ? [requests] : queueReadings(readerOf(pods), located, inquiry);
+        return requests ? [requests] : queueReadings(readerOf(pods), located, asked);
       },
     };
   }

@@ -5,7 +5,7 @@ import { mapped } from "../../input/recording/series.js";
 import { inputError } from "../../messages/problems.js";
 import { maxOf, quantile } from "../../sim/statistics.js";
 import type { SeriesRole, Traffic } from "../history.js";
-import { copiesOf, REPLICA_LABELS } from "./copies.js";
+import { copiesOf, REPORTER_LABELS, withoutDetours } from "./copies.js";
 import type { Counter } from "./counters.js";
 import { rateOf } from "./counters.js";
 import { latencyOf } from "./latency.js";
@@ -33,20 +33,6 @@ export interface ExporterSeries extends Pick<Counter, "identity" | "ignoresFirst
 
 export type FoundSeries = Found<ExporterSeries>;
 
-/** Every pod of an application may report the depth of the queue that they share. */
-export const REPORTER_LABELS = [
-  ...REPLICA_LABELS,
-  "job",
-  "instance",
-  "pod",
-  "pod_name",
-  "kubernetes_pod_name",
-  "pod_template_hash",
-  "node",
-  "endpoint",
-  "service",
-  "container",
-];
 const HISTOGRAM_PART = /_(count|bucket)$/;
 const QUIET_SECONDS = 900;
 
@@ -115,7 +101,10 @@ function originOf(selectors: Selector[]): { name: string; query: string } {
 }
 
 async function counterOf(reader: SeriesReader, { candidate, probe, ...cadence }: FoundSeries): Promise<Counter> {
-  const { selector: series, role, identity, also, ownLabels } = candidate;
+  const { role, identity, also, ownLabels } = candidate;
+  const detours = identity ? [] : withoutDetours(probe);
+  const series = narrowed(candidate.selector, ...detours);
+  const kept = probe.filter(({ labels }) => detours.every(({ value }) => (labels.job ?? "") !== value));
   const falls = probe.map(
     ({ samples }) => samples.filter(([, value], index) => value < samples[index - 1]?.[1]).length / samples.length,
   );
@@ -128,7 +117,7 @@ async function counterOf(reader: SeriesReader, { candidate, probe, ...cadence }:
   return {
     ...cadence,
     ...candidate,
-    ...(identity ? {} : await copiesOf(reader, series, probe, ownLabels)),
+    ...(identity ? {} : await copiesOf(reader, series, kept, ownLabels)),
     selectors: [series, ...(also?.selectors ?? [])],
     whole: also && { selectors: [also.whole] },
   };

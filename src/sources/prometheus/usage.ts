@@ -9,16 +9,19 @@ import { fromCadvisor } from "./cluster.js";
 import { rateOf } from "./counters.js";
 import type { PrometheusNames } from "./kubernetes.js";
 import { ofOwnPods, peakMemoryQuery, podSeries, requestsQuery, usageQuery, usageSeries } from "./kubernetes.js";
-import { instant, like, narrowed, promql, same } from "./promql.js";
+import { instant, latest, like, narrowed, promql, same } from "./promql.js";
 import type { Cadence, Labelled, LevelQuery, SeriesReader } from "./reader.js";
 
 export async function usageOf(reader: SeriesReader, subject: PrometheusNames, cadence: Cadence): Promise<Usage> {
+  // A rate spreads a pod's use over the whole window, which is right for a total, but not for one short-lived pod.
+  const slopeFor = (across: string): string => (subject.kind === "ScaledJob" && across !== "sum" ? "deriv" : "rate");
   const used = (across: string, resource: string, factor = 1): Promise<Labelled[]> =>
     fromCadvisor(
       reader,
       subject,
       { resource },
-      (windowSeconds) => `${factor} * ${across} by (container) (${usageQuery(subject, { resource }, windowSeconds)})`,
+      (windowSeconds) =>
+        `${factor} * ${across} by (container) (${usageQuery(subject, { resource }, windowSeconds, slopeFor(across))})`,
     );
   // An evicted pod keeps its requests until it is collected, and may be of an older version.
   const ended = instant(podSeries(subject, "kube_pod_status_phase", like("phase", "Failed|Succeeded")));
@@ -59,19 +62,21 @@ export async function restartsOf(
   subject: PrometheusNames,
   cadence: Cadence,
 ): Promise<Pick<Pods, "restarts" | "oomKills">> {
-  const counted = (narrow: (query: string) => string): Promise<Series | undefined> =>
+  const counted = (narrow: (query: string, windowSeconds: number) => string): Promise<Series | undefined> =>
     rateOf(reader, {
       ...cadence,
       selectors: [podSeries(subject, "kube_pod_container_status_restarts_total")],
       identity: ["pod", "uid", "container"],
-      filter: (query, windowSeconds) => ofOwnPods(subject, narrow(query), windowSeconds),
+      filter: (query, windowSeconds) => ofOwnPods(subject, narrow(query, windowSeconds), windowSeconds),
       ignoresFirstValues: true,
     });
   const restarts = await counted((query) => query);
   if (!restarts || totalOf(restarts) === 0) return { restarts, oomKills: restarts };
   const reasons = podSeries(subject, "kube_pod_container_status_last_terminated_reason");
   if (!(await reader.find([{ selector: reasons }]))) return { restarts };
-  const killed = instant(narrowed(reasons, same("reason", "OOMKilled")));
-  const kills = await counted((query) => `(${query} and on (pod, container) (${killed} == 1))`);
+  const killed = narrowed(reasons, same("reason", "OOMKilled"));
+  const kills = await counted(
+    (query, seconds) => `(${query} and on (pod, container) (${latest(killed, seconds)} == 1))`,
+  );
   return { restarts, oomKills: mapped(restarts, (rate, seconds) => rate && (valueAt(kills, seconds) || 0)) };
 }

@@ -68,6 +68,13 @@ test.each([
       (minute) => 120 * minute,
     ),
   ],
+  ["a dashboard's rate of a counter", "panel.csv", csv(4, "sum(rate(http_requests_total[5m]))")],
+  ["a rate for each minute", "app.arrivals.csv", csv(240, "messages_per_minute")],
+  [
+    "one queue of several",
+    "all.json",
+    cloudWatch({ "orders NumberOfMessagesSent": 240, "mail NumberOfMessagesSent": 9000 }),
+  ],
   ["a table of counts", "export.csv", csv(240, "orders NumberOfMessagesSent Sum")],
 ])("%s is found in the manifests' folder, and read in its unit", (_, name, text) => {
   const { summary, stderr } = init({ ...WORKER, [`k8s/${name}`]: text });
@@ -133,4 +140,18 @@ test("the export commands are for the system that the manifests show", () => {
     ["datadog"],
     ["PROMETHEUS"],
   ]);
+});
+
+test.each([
+  ["another queue's", cloudWatch({ "mail NumberOfMessagesSent": 240 })],
+  ["the mean of a count", cloudWatch({ "NumberOfMessagesSent Average": 1 })],
+  [
+    "one counter from two servers",
+    prometheus(
+      ["a", "b"].map((prometheus_replica) => ({ __name__: "http_requests_total", prometheus_replica })),
+      (minute) => minute,
+    ),
+  ],
+])("a file that holds %s is not made the load", (_, text) => {
+  expect(init({ ...WORKER, "x.json": text }, "x.json").stderr).toContain("x.json is not used");
 });

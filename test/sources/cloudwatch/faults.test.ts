@@ -140,3 +140,11 @@ test.each([
   expect((await cliLater(["pull", "scaler.yaml", "--cloudwatch", "--last", "1h"], { cwd, env })).status).toBe(0);
   expect(requests.at(-1).headers.authorization).toContain("Credential=dummy-own/");
 });
+
+test("a short silence in the middle of work is a gap, and not a sleep", async () => {
+  const isLost = (seconds) => seconds >= NOW - HOUR && seconds < NOW - HOUR / 2;
+  const { levels, codes } = await pull(
+    cloudWatch((metric, queue, seconds) => (isLost(seconds) ? undefined : steady(metric, queue))),
+  );
+  expect([levels("arrivals"), codes]).toEqual([[3, Number.NaN], expect.arrayContaining(["gaps"])]);
+});

@@ -185,3 +185,34 @@ test("the workloads of a namespace share their calls, and the keys reach no file
   expect(requests.filter(({ parameters }) => parameters.query.startsWith("sum:kubernetes.cpu"))).toHaveLength(2);
   expect(stdout + stderr + textIn(join(cwd, "out"))).not.toContain("dummy-");
 });
+
+test("traces are those of the pods' cluster and of the busiest span, and their bursts stay bursts", async () => {
+  const hits = (kube_cluster_name, count) => [
+    "trace.grpc.server.hits",
+    { service: "app", kube_cluster_name },
+    (seconds) => (seconds % 600 === 0 ? count : undefined),
+  ];
+  const pods = service("app", { kube_cluster_name: "east" }).filter(([metric]) => !/trace|usage/.test(metric));
+  const checks = ["trace.servlet.request.hits", { service: "app", kube_cluster_name: "east" }, 12];
+  expect((await pull(datadog([...pods, checks, hits("east", 3000), hits("west", 9000)]))).levels("arrivals")).toEqual([
+    50, 0,
+  ]);
+});
+
+test("a canary gets its share of the traces", async () => {
+  const stable = deployment({}, {}, "stable");
+  stable.spec.template.metadata.labels = { app: "app" };
+  const front = {
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: { name: "front" },
+    spec: { selector: { app: "app" }, ports: [{ port: 80 }] },
+  };
+  const ready = [
+    "kubernetes_state.deployment.replicas_ready",
+    { kube_namespace: "shop", kube_deployment: "stable" },
+    (seconds) => 3 * podsAt(seconds),
+  ];
+  const { levels, codes } = await pull(datadog([...service("app"), ready]), { documents: [...web(), stable, front] });
+  expect([levels("arrivals"), codes]).toEqual([[5, 7.5, 10], ["shared-service"]]);
+});

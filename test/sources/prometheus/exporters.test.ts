@@ -167,6 +167,36 @@ describe.skipIf(!has("prometheus", "promtool"))("in a real Prometheus,", () => {
       expect((await pull(rabbit("labelled"))).levels("arrivals")).toEqual([6]);
     });
 
+    workload("both", 2);
+    separateExporter("urgent", {}, 2, 3);
+    separateExporter("bulk", {}, 20, 9);
+    test("queues are added up if there is a trigger for each, and one that is not found stops a recommendation", async () => {
+      const reading = (...queues) => [
+        scaledObject({ triggers: queues.map((name) => ({ ...rabbit(name)[0].spec.triggers[0], name })) }, "both"),
+      ];
+      const { levels, data } = await pull(reading("urgent", "bulk"));
+      expect([levels("arrivals"), data.metrics]).toEqual([[22], { urgent: { scale: 0.25 }, bulk: { scale: 0.75 } }]);
+      expect((await pull(reading("urgent", "absent"))).codes).toEqual(
+        expect.arrayContaining(["missing-queue", "no-metric-history"]),
+      );
+    });
+
+    workload("channels", 2);
+    for (const scraper of [{ job: "pods" }, { job: "monitor", endpoint: "metrics" }]) {
+      const own = { ...scraper, queue: "channels", pod: "mq-0", instance: "mq-0" };
+      series("rabbitmq_queue_messages", own, 1);
+      series("rabbitmq_queue_messages_published_total", { ...own, channel: "lasting" }, at(4, 1e5));
+      for (let from = 0; from < HOUR; from += 600)
+        series(
+          "rabbitmq_queue_messages_published_total",
+          { ...own, channel: String(from) },
+          (seconds) => seconds >= from && seconds <= from + 600 && 2 * (seconds - from),
+        );
+    }
+    test("channels may come and go while two jobs scrape them", async () => {
+      expect((await pull(rabbit("channels"))).levels("arrivals")).toEqual([6]);
+    });
+
     workload("pattern", 2);
     for (const [queue, rate] of [
       ["pattern", 3],
@@ -352,6 +382,26 @@ describe.skipIf(!has("prometheus", "promtool"))("in a real Prometheus,", () => {
       series(otlp, { instance: id, k8s_namespace_name: "shop", k8s_pod_name: `otlp-7b9c-${id.repeat(5)}` }, at(6));
       for (const namespace of ["shop", "test"]) series(otlp, { instance: id, job: `${namespace}/bare-otlp` }, at(6));
     }
+    for (const name of ["missed", "paused", "detour", "mixed", "two-kinds"]) onCpu(name);
+    ingress("missed", {}, at(6));
+    ingress("missed", { instance: "edge-1" }, (seconds) => (seconds < 900 || seconds > 1500) && 6 * seconds);
+    ingress("detour", { job: "pods", pod: "edge-0" }, at(12));
+    ingress("detour", { job: "static", instance: "edge.edge.svc" }, at(12));
+    podCounter("mixed", "b", {}, at(12));
+    series("http_request_duration_seconds_count", { ...shop, pod: "mixed-7b9c-bbbbb" }, at(0.2));
+    ingress("two-kinds", {}, at(8));
+    series("haproxy_backend_http_requests_total", { proxy: "shop_two-kinds_http" }, at(4));
+    for (const monitor of ["a", "b"]) {
+      workload("servers", 2, { monitor });
+      ingress("servers", { monitor }, at(12));
+    }
+    hpaSeries("servers", "status_target_metric", { metric_name: "cpu", metric_target_type: "utilization" }, 50);
+    for (const service of ["paused", "peers"])
+      podCounter("paused", "b", { service }, (seconds) => 12 * Math.min(seconds, 600));
+    test("count once in a pod that is scraped twice and is mostly idle", async () => {
+      expect((await pull(web("paused"))).risks.requests).toBe(12 * 600);
+    });
+
     podCounter("prefix", "d", { pod: "prefix-agent-q4x8z" }, at(70));
     series(
       "kube_pod_owner",
@@ -361,6 +411,11 @@ describe.skipIf(!has("prometheus", "promtool"))("in a real Prometheus,", () => {
     test.each([
       ["through two Services", "headless"],
       ["on two ports", "ports"],
+      ["by two controllers, of which one is not scraped for ten minutes", "missed"],
+      ["by a second job that goes through a Service", "detour"],
+      ["by two servers that add a label of their own", "servers"],
+      ["beside a histogram of health checks", "mixed"],
+      ["by two kinds of ingress", "two-kinds"],
       ["by two processes in each pod", "processes"],
       ["by two ingresses with equal totals", "balanced"],
       ["beside a DaemonSet whose name starts alike", "prefix"],
@@ -509,14 +564,20 @@ describe.skipIf(!has("prometheus", "promtool"))("in a real Prometheus,", () => {
       );
     }
     separateExporter("batch", {}, 0.01, 1);
+    series(
+      "container_cpu_usage_seconds_total",
+      { ...shop, pod: "batch-ccccc-bbbbb", container: "app" },
+      (seconds) => seconds >= 900 && seconds <= 930 && 0.5 * (seconds - 900),
+    );
     test("of a ScaledJob are those of its own jobs", async () => {
-      const { values, load } = await pull([
+      const { values, load, risks } = await pull([
         withMetadata(scaledJob(rabbit("batch")[0].spec.triggers), { name: "batch" }),
       ]);
       expect([
         [600, 1000, 1300, 2400, 3300].map((seconds) => values("replicas")[Math.floor(seconds / 15)]),
         load,
       ]).toEqual([[1, 2, 1, 0, 1], "arrivals"]);
+      expect([values("cpuMean").filter(Number.isFinite).at(-1), risks.flaps]).toEqual([expect.closeTo(0.5), null]);
     });
   });
 });

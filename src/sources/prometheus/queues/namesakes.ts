@@ -3,12 +3,11 @@ import { pairedMeans } from "../../../input/recording/series.js";
 import { differenceIn } from "../../evidence.js";
 import type { Labels } from "../client.js";
 import { keyOf } from "../client.js";
-import { REPLICA_LABELS } from "../copies.js";
+import { REPLICA_LABELS, REPORTER_LABELS } from "../copies.js";
 import { PLACE } from "../locate.js";
 import { over } from "../promql.js";
 import type { Labelled, LevelQuery, SeriesReader } from "../reader.js";
 import type { FoundSeries } from "../traffic.js";
-import { REPORTER_LABELS } from "../traffic.js";
 
 // Tells the queues of one name on several brokers from one queue that several exporters report.
 

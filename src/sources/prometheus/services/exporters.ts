@@ -64,9 +64,16 @@ export function nginx({ namespace }: PrometheusNames, services: string[]): Expor
 }
 
 /** The ingress controllers call a backend NAMESPACE_SERVICE_PORT or NAMESPACE_svc_SERVICE_PORT. */
-export function haproxy({ namespace = "", name }: PrometheusNames, services: string[]): ExporterSeries[] {
-  const own = services.includes(name) ? `${literal(name)}|` : "";
-  const backends = `${own}${literal(namespace)}_(svc_)?(${literal(...services)})_[^_]+`;
+export function haproxyIngress({ namespace = "" }: PrometheusNames, services: string[]): ExporterSeries[] {
+  return haproxy(`${literal(namespace)}_(svc_)?(${literal(...services)})_[^_]+`);
+}
+
+/** One that is set up by hand may stand in front of an ingress. */
+export function plainHaproxy({ name }: PrometheusNames, services: string[]): ExporterSeries[] {
+  return services.includes(name) ? haproxy(literal(name)) : [];
+}
+
+function haproxy(backends: string): ExporterSeries[] {
   return ["http_requests_total", "http_responses_total"].flatMap((rest) =>
     ["proxy", "backend"].map((label): ExporterSeries => {
       const of = (ending: string): Selector => selector(`haproxy_backend_${ending}`, {}, like(label, backends));
@@ -93,8 +100,8 @@ const POD_ALIASES = [
   { namespace: "k8s_namespace_name", pod: "k8s_pod_name" },
 ];
 
-/** The histograms of Prometheus' client libraries, Spring and OpenTelemetry, and the usual counter. */
-export function application(subject: PrometheusNames, services: string[]): ExporterSeries[] {
+/** The histograms of Prometheus' client libraries, Spring and OpenTelemetry, and the usual counter. Each may count only some of the requests. */
+export function application(subject: PrometheusNames, services: string[]): ExporterSeries[][] {
   const { namespace = "" } = subject;
   const filter = (query: string, seconds: number): string => ofOwnPods(subject, query, seconds);
   const names = literal(...services);
@@ -116,11 +123,13 @@ export function application(subject: PrometheusNames, services: string[]): Expor
     ...(services.length > 0 ? byName.map((matchers) => ({ matchers })) : []),
   ];
   const failures = { marks: STATUS_LABELS.map((label) => like(label, SERVER_ERROR)) };
-  return owners.flatMap(({ filter, ...owner }): ExporterSeries[] => [
-    ...Object.entries(HISTOGRAM_UNITS).flatMap(([name, unitSeconds]): ExporterSeries[] => [
-      { role: "arrivals", selector: { ...owner, name: `${name}_count` }, filter, failures },
-      { role: "latency", selector: { ...owner, name: `${name}_bucket` }, filter, unitSeconds },
+  const of = (role: "arrivals" | "latency", name: string, unitSeconds?: number): ExporterSeries[] =>
+    owners.map(({ filter, ...owner }) => ({ role, selector: { ...owner, name }, filter, failures, unitSeconds }));
+  return [
+    ...Object.entries(HISTOGRAM_UNITS).map(([name, unit]) => [
+      ...of("arrivals", `${name}_count`),
+      ...of("latency", `${name}_bucket`, unit),
     ]),
-    { role: "arrivals", selector: { ...owner, name: "http_requests_total" }, filter, failures },
-  ]);
+    of("arrivals", "http_requests_total"),
+  ];
 }

@@ -1,19 +1,20 @@
-import { compact, maxBy, pick, uniq } from "es-toolkit";
+import { compact, mapValues, maxBy, pick, uniq } from "es-toolkit";
 import type { Matcher } from "../../../input/manifest/queues.js";
 import type { Setup } from "../../../input/manifest/setup.js";
 import type { Series } from "../../../input/recording/series.js";
 import { joined, mapped, pairedMeans, totalOf, valueAt } from "../../../input/recording/series.js";
-import { formatNumber, formatShare } from "../../../messages/format.js";
+import { formatNumber } from "../../../messages/format.js";
 import type { Problems } from "../../../messages/problems.js";
 import { meanOfKnown, sum } from "../../../sim/statistics.js";
 import { describedTraffic } from "../../choose-reading.js";
 import type { Pods, Traffic } from "../../history.js";
+import { warnOfShare } from "../../shared-service.js";
 import type { Reading } from "../../source.js";
 import type { Located } from "../locate.js";
 import type { SeriesReader } from "../reader.js";
 import type { ExporterSeries } from "../traffic.js";
 import { lookFor, trafficOf } from "../traffic.js";
-import { application, haproxy, istio, nginx } from "./exporters.js";
+import { application, haproxyIngress, istio, nginx, plainHaproxy } from "./exporters.js";
 import type { Front } from "./fronts.js";
 import { frontsOf } from "./fronts.js";
 
@@ -44,22 +45,18 @@ export async function serviceReading(
   // The proxies come first. They see the time that a request waits for a pod, which the application does not.
   const exporters: Part[][] = [
     [{ services, series: istio(subject, services) }],
-    ...[nginx, haproxy].map((ingress) =>
+    // Two kinds of ingress each get their own requests.
+    ...[[nginx, haproxyIngress], [plainHaproxy]].map((ingresses) =>
       fronts
         .filter((front) => front.services.length > 0)
-        .map((front) => ({ ...front, series: ingress(subject, front.services) })),
+        .flatMap((front) => ingresses.map((ingress) => ({ ...front, series: ingress(subject, front.services) }))),
     ),
-    [{ services, series: application(subject, services) }],
+    ...application(subject, services).map((series) => [{ services, series }]),
   ];
   const all: Counted[] = [];
   for (const parts of exporters) all.push(...compact([await requestsIn(reader, parts, looseScope)]));
   const chosen = fullestOf(all, pods, reader.problems);
-  for (const { services, share } of chosen?.shared ?? [])
-    reader.problems.warn(
-      "shared-service",
-      `The Service ${services[0]} also sends requests to other pods, and the ingress does not say which got them. This workload is given its share of the ready pods, which is ${formatShare(meanOfKnown(share?.values ?? []))} on average.`,
-      "If they are split by weight, name the pods' own counter with --query arrivals=SELECTOR.",
-    );
+  for (const { services, share } of chosen?.shared ?? []) if (share) warnOfShare(services[0], share, reader.problems);
   const histograms = [...(chosen?.parts ?? []), ...exporters.flat()].flatMap(({ series }) => series);
   const latency = await trafficOf(reader, compact([await lookFor(reader, "latency", uniq(histograms), looseScope)]));
   if (!chosen && !latency.latency) return undefined;
@@ -94,7 +91,12 @@ async function requestsIn(reader: SeriesReader, parts: Part[], scope: Matcher[])
     ),
   );
   const shared = counted.map(({ part }) => part).filter(({ share }) => share);
-  return arrivals && { ...counted[0], arrivals, failed, parts, shared };
+  const origins = mapValues(
+    counted.at(0)?.origins ?? {},
+    (origin, role) =>
+      origin && { ...origin, query: compact(counted.map((each) => each.origins[role]?.query)).join(" + ") },
+  );
+  return arrivals && { ...counted[0], arrivals, failed, origins, parts, shared };
 }
 
 /** Calls from inside the cluster do not pass an ingress, and a mesh does not see every port. */
