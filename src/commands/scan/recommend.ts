@@ -1,3 +1,5 @@
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import { firstOfEachCode } from "../../messages/problems.js";
 import { forTodaysRequests } from "../tune/advice/requests.js";
 // From a calibrated scenario to an autoscaler's line of the scan.
 
@@ -25,6 +27,8 @@ const SEARCH_SECONDS = 3;
 const SLOWEST_RUN_SECONDS = 0.75;
 /** A smaller saving is not worth a rollout, and is less than the model's error. */
 export const LEAST_SAVING = 0.03;
+/** The warnings of `pull` that say that the load may be another than the recorded one. */
+const DOUBTFUL_TRAFFIC = ["shared-service", "counter-jump", "silent-queue", "traffic-unplaced", "partial-data"];
 const DAY = 86_400;
 
 export interface TunedAutoscaler {
@@ -73,6 +77,7 @@ export function obstacleIn({ load, policy, objection }: PulledRecording): string
 export function scanConclusionOf(
   { tuning, durationSeconds }: TunedAutoscaler,
   { load, replicasEstimated }: Pick<PulledRecording, "load" | "replicasEstimated">,
+  pulled: Diagnostic[],
 ): Partial<ScanEntry> {
   const { outcome, best, today, waitKey, calibration, objectives, objectivesStated, risks, findings, inputs } = tuning;
   const standingOf = ({ figures, headroom }: Score & Pick<Standing, "headroom">): Standing => ({
@@ -92,6 +97,7 @@ export function scanConclusionOf(
     risks.some(({ kind, serious }) => serious && kind === "killedWork") &&
       inputs.some(({ key, guess }) => guess && key === "queue.visibilityTimeout") &&
       "Today's cost includes the time that killed jobs stay in flight, which rests on a guessed queue.visibilityTimeout.",
+    ...firstOfEachCode(pulled.filter(({ code }) => DOUBTFUL_TRAFFIC.includes(code))).map(({ message }) => message),
     shortRecordingDoubt(durationSeconds),
   ].filter((doubt) => doubt !== false);
   const known = {

@@ -153,7 +153,7 @@ export class Scanner {
       return false;
     }
     const { tuning, replay } = tuned;
-    const conclusion = scanConclusionOf(tuned, recording);
+    const conclusion = scanConclusionOf(tuned, recording, entry.diagnostics);
     Object.assign(entry, conclusion, { risks: unionBy(tuning.risks, entry.risks, ({ kind }) => kind) });
     const { files, manifest } = this.changeFiles(chosen, entry, { ...tuned, settings: tuning.best?.settings ?? {} });
     if (tuning.scheduled) files[SCHEDULED_FILE] = scheduledText(this.edited(chosen, tuning.scheduled.settings));
