@@ -17,6 +17,7 @@ const COMMANDS = new Map<string, () => Promise<Add>>([
   ["merge", async () => (await import("./merge/command.js")).addMerge],
   ["tune", async () => (await import("./tune/command.js")).addTune],
   ["plan", async () => (await import("./plan/command.js")).addPlan],
+  ["patch", async () => (await import("./patch/command.js")).addPatch],
   ["explain", async () => (await import("./explain/command.js")).addExplain],
   ["lint", async () => (await import("./lint/command.js")).addLint],
   ["diff", async () => (await import("./diff/command.js")).addDiff],

@@ -51,3 +51,7 @@ export function memoryText(bytes: number): string {
   const mebibytes = bytes / 2 ** 20;
   return `${mebibytes >= 100 ? Math.round(mebibytes) : Number(mebibytes.toPrecision(3))}Mi`;
 }
+
+export function listed(items: string[]): string {
+  return items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items.join();
+}

@@ -1,8 +1,10 @@
 // node record.mjs OUT SEED SET...   Runs the cases in real time, all at once, and writes a folder for each.
+import { readFileSync } from "node:fs";
 import { Agent, get } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "amqplib";
+import { parseAllDocuments } from "yaml";
 import { startApiServer, startController, version } from "../../recorder/control-plane.mjs";
 import { freePort, waitFor } from "../../recorder/processes.mjs";
 import { random } from "../../recorder/random.mjs";
@@ -16,6 +18,11 @@ import { startHaproxy, startPrometheus, startRabbit } from "./servers.mjs";
 
 const SCRAPE_SECONDS = 15;
 const [out, seed, ...sets] = process.argv.slice(2);
+/** LAB_MANIFESTS names an earlier recording, whose manifests may have been edited. */
+const manifestsOf = ({ name, manifests }, folder = process.env.LAB_MANIFESTS) =>
+  folder
+    ? parseAllDocuments(readFileSync(join(folder, name, "manifests.yaml"), "utf8")).map((each) => each.toJS())
+    : manifests;
 const runs = new Map(
   sets
     .flatMap((set) => SETS[set](`${seed}/${set}`))
@@ -23,6 +30,7 @@ const runs = new Map(
       run.name,
       {
         ...run,
+        manifests: manifestsOf(run),
         jobs: run.jobs.map((job) => ({ ...job, attempts: 0 })),
         chance: random(`${seed}/${run.name}`),
         pods: [],

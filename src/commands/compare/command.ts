@@ -1,27 +1,32 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
+import { isEqual } from "es-toolkit";
 import type { Scenario } from "../../engine/scenario.js";
-import { parseValue, splitSetting } from "../../input/scenario/overrides.js";
+import { parseValue, readPath, splitSetting } from "../../input/scenario/overrides.js";
 import { type LoadOptions, ScenarioSource } from "../../input/scenario/source.js";
 import { inputError, Problems } from "../../messages/problems.js";
 import type { Answer } from "../../output/answer.js";
+import { checkNamedReport, saveNamedReport } from "../../output/files/named-report.js";
 import { outputsOf } from "../../output/files/outputs.js";
 import { PageFolder } from "../../output/page-folder.js";
+import type { ChangeSummary } from "../../output/pull-request.js";
+import { changeHeadline, changeLines, commentText, markdown } from "../../output/pull-request.js";
 import { costTitle } from "../../output/words/settings.js";
+import type { Comparison } from "../../trials/comparison.js";
+import { comparePolicies } from "../../trials/comparison.js";
 import { modelsOf } from "../../trials/recipe.js";
 import { studiesOnOneEngine } from "../../trials/studies.js";
 import { answering } from "../shared/action.js";
+import { COMPARED_SEEDS, editsBetween, figuresAt, seedsToCompare } from "../shared/changes.js";
 import { addCommonFlags, type CommonFlags, collect, examples, settingsOf } from "../shared/flags.js";
 import { withRunner } from "../shared/with-runner.js";
-import { type Comparison, comparePolicies } from "./comparison.js";
 import { comparisonCsv, comparisonJson } from "./files.js";
 import { comparisonPage } from "./page.js";
 import { comparisonTable } from "./table.js";
 
-const COMPARED_SEEDS = 5;
-
 interface Flags extends CommonFlags {
   with?: string[];
+  markdown?: string;
 }
 
 export function addCompare(program: Command): void {
@@ -33,7 +38,8 @@ export function addCompare(program: Command): void {
       "--with <key=value>",
       "a policy: the scenario's own with this change; join several changes with ' and '",
       collect,
-    );
+    )
+    .option("--markdown <file>", "write the differences as a pull request's comment");
   addCommonFlags(command, {
     manifest: "a policy; with fewer than two, the scenario's own comes first",
     seeds: `the seeds to run each policy on (default: ${COMPARED_SEEDS} in a closed loop, else 1; at least one for each set of plausible values)`,
@@ -76,11 +82,12 @@ function policiesOf(flags: Flags): [string, LoadOptions][] {
 }
 
 async function compare(path: string, flags: Flags): Promise<Answer> {
+  if (flags.markdown !== undefined) checkNamedReport(flags.markdown);
   const { document } = ScenarioSource.fromFile(path);
   const problems = new Problems();
   const policies = policiesOf(flags).flatMap(([label, options]) => {
     const models = problems.attempt(() => modelsOf({ document, options }, flags.seeds ?? Infinity));
-    return models ? [{ label, ...models, scenario: models.loaded.scenario }] : [];
+    return models ? [{ label, options, ...models, scenario: models.loaded.scenario }] : [];
   });
   problems.throwIfErrors();
   const [{ scenario: first }] = policies;
@@ -95,11 +102,34 @@ async function compare(path: string, flags: Flags): Promise<Answer> {
     );
 
   const folder = new PageFolder("compare", first.name, flags, { chart: "chart" });
-  const seeds = flags.seeds ?? Math.max(first.stages.length > 0 ? COMPARED_SEEDS : 1, policies[0].plausible.length + 1);
+  const seeds = flags.seeds ?? seedsToCompare(first, policies[0].plausible.length);
   const requests = policies.map(({ scenario, plausible }) => ({ scenario, plausible, seeds, detail: false }));
   const studies = await withRunner(first.name, flags, (runner) => studiesOnOneEngine(runner, requests));
   const comparison = comparePolicies(studies.map((study, index) => ({ label: policies[index].label, study })));
   const shown = withShortLabels(comparison, flags.manifest);
+  if (flags.markdown !== undefined) {
+    const inputOf = (side: number, key: string): unknown =>
+      studies[side].summary.inputs.find((input) => input.key === key)?.value;
+    const changes = policies.slice(1).map(({ loaded, options: { set = {} } }, place): ChangeSummary => {
+      const others = Object.entries(set).filter(
+        ([key, value]) => readPath(key).path[0] !== "hpa" && !isEqual(value, policies[0].options.set?.[key]),
+      );
+      return {
+        name: policies.length > 2 ? shown.policies[place + 1].label : first.name,
+        edits: [
+          ...editsBetween(policies[0].loaded, loaded),
+          ...others.map(([path, to]) => ({ path, from: inputOf(0, path), to })),
+        ],
+        figures: figuresAt(comparison, place + 1),
+        notes: studies[place + 1].checks.flatMap((check) =>
+          check.passed ? [] : `It fails ${check.outcome.expectation.text}.`,
+        ),
+      };
+    });
+    const headline =
+      changes.length > 1 ? `${changes.length} policies for ${markdown(first.name)}` : changeHeadline(changes, "policy");
+    await saveNamedReport(flags.markdown, commentText(headline, changeLines(changes)));
+  }
   return folder.answer({
     page: await comparisonPage(
       shown,

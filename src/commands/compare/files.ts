@@ -2,7 +2,7 @@
 
 import { csvText } from "../../output/csv.js";
 import { summaryJson } from "../../output/run/files.js";
-import type { Comparison } from "./comparison.js";
+import type { Comparison } from "../../trials/comparison.js";
 
 export function comparisonJson({ policies, figures }: Comparison): object {
   const { name, mode, engine, seed, seeds, versions } = policies[0].study.summary;

@@ -6,8 +6,8 @@ import { formatDuration } from "../../messages/format.js";
 import { costNote, figureText, labelOf, NO_PRICE } from "../../output/report/figures.js";
 import type { Page, Section } from "../../output/report/page.js";
 import { describeCheck } from "../../output/words/run-verdict.js";
+import type { Comparison } from "../../trials/comparison.js";
 import { isClear } from "../../trials/difference.js";
-import type { Comparison } from "./comparison.js";
 import { comparisonTable, pick } from "./table.js";
 import { comparisonVerdict, delayOf, passes, unjudgedConcerns } from "./verdict.js";
 

@@ -6,8 +6,8 @@ import { type FigureKey, PART_KEYS } from "../../engine/figures.js";
 import type { Summary } from "../../engine/result.js";
 import { formatShare } from "../../messages/format.js";
 import { STAGE_FIGURES } from "../../output/report/figures.js";
+import type { ComparedFigure, Comparison } from "../../trials/comparison.js";
 import { isClear } from "../../trials/difference.js";
-import type { ComparedFigure, Comparison } from "./comparison.js";
 
 const ALWAYS_SHOWN: FigureKey[] = [
   "pods.hours",

@@ -10,8 +10,8 @@ import { concernsOf } from "../../output/report/concerns.js";
 import { labelOf } from "../../output/report/figures.js";
 import { calibrationLine, RANGED, spanOf } from "../../output/words/calibration.js";
 import { costChangeText } from "../../output/words/settings.js";
+import type { ComparedFigure, Comparison } from "../../trials/comparison.js";
 import { isClear } from "../../trials/difference.js";
-import type { ComparedFigure, Comparison } from "./comparison.js";
 import { expectedKeys, pick, shownFigures } from "./table.js";
 
 type Policy = Comparison["policies"][number];

@@ -1,4 +1,8 @@
+import { waitKeyOf } from "../../checks/figures.js";
+import type { ObjectEdit } from "../../input/manifest/object-edits.js";
+import { editsIn } from "../../input/manifest/object-edits.js";
 import { Problems } from "../../messages/problems.js";
+import { changedObjects } from "../../trials/changed-objects.js";
 // How much load a scenario can take, what stops it there, and what a given load needs.
 
 import { capsFleet, unboundedWait } from "../../checks/objectives.js";
@@ -63,6 +67,10 @@ export interface Plan extends Edge, Bottleneck {
     /** Null if not even that gives the service expected. */
     needed: (Fleet & Sized & { settings: Settings }) | null;
   } | null;
+  /** The minimums and maximums of `load.needed`, for `patch`. */
+  edits: ObjectEdit[];
+  /** The figure that stands for waiting. */
+  waitKey: string;
   /** The same on each entry of the scenario's `plausible`. */
   plausible: (Edge & { settings: Settings; sizedHolds: boolean | null })[];
   calibration: Calibration | null;
@@ -202,6 +210,8 @@ export async function plan(given: Variants, runner: Runner, options: PlanOptions
     ...bottleneck,
     guesses: tried,
     load: load ?? null,
+    edits: sizing && sized ? changedObjects(variants, sizing.boundsOf(sized)).flatMap(editsIn) : [],
+    waitKey: waitKeyOf(today),
     plausible,
     calibration: today.calibration ?? null,
     engine: answer?.engine ?? engine,

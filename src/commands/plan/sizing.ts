@@ -1,4 +1,4 @@
-import { isEqual } from "es-toolkit";
+import { isEqual, pick } from "es-toolkit";
 import { boundsOf } from "../../engine/policy.js";
 import type { Target } from "../../engine/scenario.js";
 import type { Settings } from "../../input/scenario/overrides.js";
@@ -57,6 +57,18 @@ export class Sizing {
       })),
       preScaleAtSeconds: null,
     };
+  }
+
+  /** The autoscalers' own settings, as they would be applied ahead of the peak. */
+  boundsOf({ targets }: Size): Settings {
+    const { loaded } = this.loads.variants;
+    const own = targets.map((size, index) => {
+      const raised = (["maxReplicas", "minReplicas"] as const).filter(
+        (key) => size[key] > this.today.targets[index][key],
+      );
+      return size.fixed ? {} : forAutoscaler(loaded, this.targets[index], pick(size, raised));
+    });
+    return inTurn(...own);
   }
 
   /** As `--set` takes them. `change` is made as well. */

@@ -1,5 +1,6 @@
 import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import { isOfWorkload } from "../../input/manifest/workload-edits.js";
+import { listed } from "../../messages/format.js";
 import { shortValue } from "../../output/words/settings.js";
 // index.html of a scan: one ranked table, and below it a section for each autoscaler.
 
@@ -12,7 +13,6 @@ import { type Content, type Html, html } from "../../output/report/html.js";
 import { copyable, diagnosticList, header, prose, section, table, tiles } from "../../output/report/parts.js";
 import { cautionFor } from "../../output/report/shown-manifest.js";
 import { isWide } from "../tune/doubts.js";
-import { listed } from "../tune/guards/words.js";
 import { headroomText, spanText } from "../tune/verdict.js";
 import { isAtRisk, type ScanEntry, type Standing } from "./entry.js";
 import { CALIBRATION_REPORT, TUNED_FILE } from "./files.js";

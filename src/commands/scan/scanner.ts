@@ -1,6 +1,7 @@
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { queueOf } from "../../input/manifest/queues.js";
 import { isOfWorkload } from "../../input/manifest/workload-edits.js";
+import { objectsChangedBy } from "../../trials/changed-objects.js";
 import type { TunedManifest } from "../tune/manifest.js";
 import { PART_NOTE } from "../tune/manifest.js";
 import type { PlainAnswer } from "./without-model.js";
@@ -30,7 +31,7 @@ import { SCENARIO_FILE, savePulled } from "../pull/files.js";
 import { editedAutoscaler, type PulledRecording, type PullOptions, pullAutoscaler } from "../pull/pull.js";
 import { replayCommand } from "../shared/replay-command.js";
 import type { GuardOptions } from "../tune/guards/guards.js";
-import { objectsChangedBy, PATCH_FILE, SCHEDULED_FILE, scheduledText } from "../tune/manifest.js";
+import { PATCH_FILE, SCHEDULED_FILE, scheduledText } from "../tune/manifest.js";
 import { tunePage } from "../tune/page.js";
 import { blankEntry, type ScanEntry } from "./entry.js";
 import { CALIBRATION_REPORT, changedManifest, TUNED_FILE } from "./files.js";

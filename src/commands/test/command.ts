@@ -10,6 +10,8 @@ import { ScenarioSource } from "../../input/scenario/source.js";
 import { InputError, inputError, Problems } from "../../messages/problems.js";
 import { safeText } from "../../messages/text.js";
 import type { Answer } from "../../output/answer.js";
+import { checkNamedReport, saveNamedReport } from "../../output/files/named-report.js";
+import type { ChangeSummary } from "../../output/pull-request.js";
 import { summaryJson } from "../../output/run/files.js";
 import { isJudged } from "../../output/run/record.js";
 import { checkLines, unjudgedLines } from "../../output/run/text.js";
@@ -29,12 +31,12 @@ import {
   settingsOf,
 } from "../shared/flags.js";
 import { loadAll, type Runnable, runAll, scenariosAt } from "../shared/run-scenarios.js";
+import { changesAgainstBaseline } from "./against-baseline.js";
 import type { Suite } from "./cases.js";
 import { countsOf, coverageSuite, errorsText, suiteOf } from "./cases.js";
 import { autoscalersToCover, type Coverage, coverageOf } from "./coverage.js";
 import { coverageJson, coverageLines } from "./coverage-text.js";
 import { githubAnnotations, markdownReport } from "./pull-request.js";
-import { checkTestReport, saveTestReport } from "./report-files.js";
 
 interface Flags extends CommonFlags {
   baseline?: string[];
@@ -57,7 +59,7 @@ export function addTest(program: Command): void {
     )
     .option("--cover <manifests>", "also fail for an autoscaler in this file or folder that no scenario tests", collect)
     .option("--junit <file>", "write the results as JUnit XML")
-    .option("--markdown <file>", "write the results as Markdown");
+    .option("--markdown <file>", "write a pull request's comment; with --baseline it leads with what changed");
   addCommonFlags(command, {
     seeds: "run this many seeds; all must pass, unless passShare says otherwise",
   })
@@ -142,12 +144,12 @@ function coverageFor(manifests: string[], entries: Runnable[]): Coverage {
 function checkReportPaths({ junit, markdown }: Flags): void {
   if (junit && markdown && junit !== "-" && !junit.startsWith("/dev/") && resolve(junit) === resolve(markdown))
     throw inputError("usage", `--junit and --markdown both name ${junit}.`, "Give each a file of its own.");
-  for (const path of [junit, markdown]) if (path !== undefined) checkTestReport(path);
+  for (const path of [junit, markdown]) if (path !== undefined) checkNamedReport(path);
 }
 
-async function saveReports({ junit, markdown }: Flags, suites: Suite[]): Promise<void> {
-  if (junit !== undefined) await saveTestReport(junit, (await import("./junit.js")).junitXml(suites));
-  if (markdown !== undefined) await saveTestReport(markdown, markdownReport(suites));
+async function saveReports({ junit, markdown }: Flags, suites: Suite[], changes?: ChangeSummary[]): Promise<void> {
+  if (junit !== undefined) await saveNamedReport(junit, (await import("./junit.js")).junitXml(suites));
+  if (markdown !== undefined) await saveNamedReport(markdown, markdownReport(suites, changes));
 }
 
 /** For input that could not be tested, CI must show neither nothing nor an earlier result. */
@@ -175,7 +177,12 @@ async function test(paths: string[], flags: Flags): Promise<Answer> {
     ]);
   });
   const suites = [...results.map(suiteOf), ...(coverage ? [coverageSuite(coverage)] : [])];
-  await saveReports(flags, suites);
+  const isCompared = flags.baseline && flags.markdown !== undefined;
+  await saveReports(
+    flags,
+    suites,
+    isCompared ? await changesAgainstBaseline(entries.filter(isJudged), flags) : undefined,
+  );
   const counts = countsOf(suites);
   const { passed, failed, errors } = counts;
   return {

@@ -1,3 +1,4 @@
+import { changedObjects } from "../../trials/changed-objects.js";
 import { isUnchecked } from "./advice/evidence.js";
 // Turns what a search has found into the contents of tune.json.
 
@@ -22,7 +23,6 @@ import { changesOf } from "./advice/proven-fixes.js";
 import { savingOf } from "./chance.js";
 import { doubtsOf } from "./doubts.js";
 import type { GuardReport } from "./guards/costs.js";
-import { changedObjects } from "./manifest.js";
 import type { Nearest } from "./nearest.js";
 import type { TuneRequest } from "./request.js";
 import type { Best, Tuning } from "./result.js";

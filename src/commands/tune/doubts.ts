@@ -1,8 +1,8 @@
 // What could overturn a recommendation, the largest doubt first.
 
 import type { Range } from "../../engine/result.js";
+import { listed } from "../../messages/format.js";
 import { evidenceOf, isUnchecked } from "./advice/evidence.js";
-import { listed } from "./guards/words.js";
 import type { TuneRequest } from "./request.js";
 import type { Best } from "./result.js";
 

@@ -1,17 +1,12 @@
-import { isEqual } from "es-toolkit";
 import { yamlText } from "../../input/files/yaml-write.js";
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { autoscalerObjects } from "../../input/manifest/autoscalers.js";
 import type { ChangedObject } from "../../input/manifest/object-edits.js";
-import type { KubeObject } from "../../input/manifest/objects.js";
-import { isSameObject } from "../../input/manifest/objects.js";
-import { findWorkload } from "../../input/manifest/workload.js";
-import { editWorkload } from "../../input/manifest/workload-edits.js";
 import { manifestText } from "../../input/manifest/write.js";
 import { manifestFileText } from "../../input/manifest/write-file.js";
 import { readPath, type Settings } from "../../input/scenario/overrides.js";
-import { inTurn, withoutObserved } from "../../input/scenario/settings.js";
 import { type ShownManifest, shownManifest } from "../../output/report/shown-manifest.js";
+import { changedObjects, pairedWithOriginals } from "../../trials/changed-objects.js";
 import type { Variants } from "../../trials/variants.js";
 import { forTodaysRequests } from "./advice/requests.js";
 
@@ -34,26 +29,6 @@ export function isOfAutoscaler(key: string): boolean {
 export const PATCH_FILE = "patch.yaml";
 export const SCHEDULED_FILE = "scheduled.yaml";
 
-export function changedObjects(variants: Variants, settings: Settings): ChangedObject[] {
-  const { autoscalers, objects, scenario } = variants.load(inTurn(withoutObserved(variants.loaded), settings));
-  const [only, ...others] = scenario.targets;
-  return objectsChangedBy(settings, autoscalers, objects, others.length === 0 ? only.worker.container : undefined);
-}
-
-/** `autoscalers` have the settings made already. With the name of a `container`, the first one's workload is edited too. */
-export function objectsChangedBy(
-  settings: Settings,
-  autoscalers: AnyAutoscaler[],
-  objects: KubeObject[],
-  container: string | undefined,
-): ChangedObject[] {
-  const workload = container && autoscalers.length > 0 && findWorkload(autoscalers[0], objects);
-  const edited = workload && editWorkload(workload, objects, container, settings);
-  return [...objectsOf(autoscalers, objects), ...(edited ? [edited] : [])].filter(
-    ({ before, after }) => !isEqual(before.field.value, after.field.value),
-  );
-}
-
 /** The ScaledObject that these settings make of an HPA. */
 export function scheduledText({ object }: Pick<AnyAutoscaler, "object">): string {
   return `# This takes over the HPA, and needs KEDA. Apply it together with the changes to the workload in ${PATCH_FILE}.\n${yamlText(object.field.value)}`;
@@ -66,7 +41,7 @@ export function tunedManifest(variants: Variants, settings: Settings): TunedMani
   const workload = changedObjects(variants, settings).find(({ after }) => autoscalerObjects([after]).length === 0);
   const pairsWith = (set: Settings): ChangedObject[] => {
     const { autoscalers, objects } = variants.load(set);
-    return objectsOf(autoscalers, objects);
+    return pairedWithOriginals(autoscalers, objects);
   };
   const withWorkload = workload && manifestFileText([...pairsWith(settings), workload]);
   const isPart = workload !== undefined && withWorkload === undefined;
@@ -82,13 +57,6 @@ export function tunedManifest(variants: Variants, settings: Settings): TunedMani
     isPart,
     flagged: Object.keys(variants.options.set ?? {}).filter((key) => isOfAutoscaler(key) && !(key in settings)),
   };
-}
-
-function objectsOf(autoscalers: AnyAutoscaler[], objects: KubeObject[]): ChangedObject[] {
-  return autoscalers.map(({ object: after }) => ({
-    before: objects.find((other) => isSameObject(other, after)) ?? after,
-    after,
-  }));
 }
 
 function isJson(text: string): boolean {

@@ -1,3 +1,4 @@
+import { listed } from "../../messages/format.js";
 import { changesBeyondFixes } from "./advice/words.js";
 // The answer of `tune`, in the lines that the terminal and the report both show.
 
@@ -13,7 +14,7 @@ import { describeFailures } from "../../trials/score.js";
 import type { FigureValues } from "../../trials/trial.js";
 import { additionText, riskLines, savingWords } from "./advice/words.js";
 import { isWide } from "./doubts.js";
-import { guardLines, listed } from "./guards/words.js";
+import { guardLines } from "./guards/words.js";
 import { isOfAutoscaler, PATCH_FILE, SCHEDULED_FILE, type TunedManifest } from "./manifest.js";
 import type { Best, Tuning } from "./result.js";
 import { GUARD_NAMES } from "./search/candidate.js";

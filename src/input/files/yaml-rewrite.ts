@@ -11,6 +11,7 @@ import {
   type Node,
   parseDocument,
   type YAMLMap,
+  type YAMLSeq,
 } from "yaml";
 import { type Edit, Field, isRecord } from "./field.js";
 import { yamlText } from "./yaml-write.js";
@@ -21,7 +22,16 @@ const OPTIONS = { merge: true, logLevel: "silent", keepSourceTokens: true } as c
 
 /** The result always reads back as the edited data. Where an anchor would spoil that, the layout gives way. */
 export function rewritten(text: string, edits: Edit[]): string {
-  if (edits.length === 0) return text;
+  const { spliced, after } = edits.length > 0 ? attempted(text, edits) : { spliced: text, after: undefined };
+  return spliced ?? `${/^\s*---/.test(text) ? "---\n" : ""}${yamlText(after)}`;
+}
+
+/** Undefined where the layout cannot be kept. A list keeps its comments only if its items go or come in edits of their own. */
+export function rewrittenInPlace(text: string, edits: Edit[]): string | undefined {
+  return edits.reduce<string | undefined>((done, edit) => done && attempted(done, [edit]).spliced, text);
+}
+
+function attempted(text: string, edits: Edit[]): { spliced?: string; after: unknown } {
   const document = parseDocument(text, OPTIONS);
   const before: unknown = document.toJS({ maxAliasCount: -1 });
   const after: unknown = JSON.parse(
@@ -32,8 +42,7 @@ export function rewritten(text: string, edits: Edit[]): string {
     .sort(([a], [b]) => a - b)
     .reduceRight((result, [from, to, piece]) => result.slice(0, from) + piece + result.slice(to), text);
   const again = parseDocument(spliced, OPTIONS);
-  if (again.errors.length === 0 && readsAs(again, after)) return spliced;
-  return `${/^\s*---/.test(text) ? "---\n" : ""}${yamlText(after)}`;
+  return { after, spliced: again.errors.length === 0 && readsAs(again, after) ? spliced : undefined };
 }
 
 function readsAs(document: Document, data: unknown): boolean {
@@ -67,6 +76,9 @@ class Splicer {
     }
     if (isSeq(node) && Array.isArray(before) && Array.isArray(after) && before.length === after.length)
       return node.items.flatMap((item, index) => this.changes(item, before[index], after[index]));
+    const inList =
+      isSeq(node) && !node.flow && Array.isArray(before) && Array.isArray(after) && this.inList(node, before, after);
+    if (inList) return [inList];
     const [from] = node.range;
     const to = this.endOf(node);
     if (isCollection(node) && !node.flow && typeof after === "object")
@@ -78,6 +90,17 @@ class Splicer {
     // A key with no value has no space after its colon yet.
     const gap = this.text[from - 1] === ":" && !this.json ? " " : "";
     return [[from, to, `${gap}${written}${this.text[to] === "#" ? " " : ""}`]];
+  }
+
+  /** For one item that goes, or that comes at the end. */
+  private inList({ items }: YAMLSeq, before: unknown[], after: unknown[]): Splice | undefined {
+    const dashOf = (index: number): number => this.text.lastIndexOf("-", ((items[index] as Node).range?.[0] ?? 0) - 1);
+    const endOf = (index: number): number => this.lineEnd(this.endOf(items[index] as Node));
+    const gone = before.findIndex((_, index) => isEqual(before.toSpliced(index, 1), after));
+    if (gone >= 0 && after.length > 0) return [this.text.lastIndexOf("\n", dashOf(gone)), endOf(gone), ""];
+    if (!isEqual(before, after.slice(0, -1))) return undefined;
+    const [column, end] = [this.columnOf(dashOf(0)), endOf(before.length - 1)];
+    return [end, end, `\n${" ".repeat(column)}${this.block(after.slice(-1), column)}`];
   }
 
   private inMap(map: YAMLMap, before: Record<string, unknown>, after: Record<string, unknown>): Splice[] {

@@ -24,7 +24,7 @@ export interface ObjectEdit {
   to: unknown;
 }
 
-interface Difference {
+export interface FieldChange {
   path: Path;
   from: unknown;
   to: unknown;
@@ -48,8 +48,13 @@ function containerAt({ field }: KubeObject, path: Path): string | undefined {
   return /^(initC|c)ontainers$/.test(String(path.at(-2))) ? field.get(...path, "name").text : undefined;
 }
 
+/** What tells an item of a list, such as a metric, from the others. */
+export function identityOf(item: unknown): unknown {
+  return isRecord(item) && [item.type, item.name, atPath(item, ["resource", "name"])];
+}
+
 /** In an order in which they can be made one after another. */
-function differences(from: unknown, to: unknown, path: Path): Difference[] {
+function differences(from: unknown, to: unknown, path: Path): FieldChange[] {
   if (isEqual(from, to)) return [];
   if (isRecord(to) && (isRecord(from) || ((from ?? null) === null && typeof path.at(-1) !== "number"))) {
     const old = isRecord(from) ? from : {};
@@ -57,12 +62,11 @@ function differences(from: unknown, to: unknown, path: Path): Difference[] {
   }
   // A rate's type, value and period mean something only together.
   if (!Array.isArray(from) || !Array.isArray(to) || path.at(-1) === "policies") return [{ path, from, to }];
-  const kindOf = (item: unknown): unknown =>
-    isRecord(item) && [item.type, item.name, atPath(item, ["resource", "name"])];
-  const [changed, removed]: Difference[][] = [[], []];
+  const [changed, removed]: FieldChange[][] = [[], []];
   let next = 0;
   for (const [index, item] of from.entries()) {
-    if (isEqual(kindOf(item), kindOf(to[next]))) changed.push(...differences(item, to[next++], [...path, index]));
+    if (isEqual(identityOf(item), identityOf(to[next])))
+      changed.push(...differences(item, to[next++], [...path, index]));
     else removed.unshift({ path: [...path, index], from: item, to: undefined });
   }
   const added = to.slice(next).map((item, index) => ({ path: [...path, next + index], from: undefined, to: item }));
@@ -117,18 +121,30 @@ function isPublic(trigger: Field): boolean {
   });
 }
 
-function patchCommand({ before, after }: ChangedObject, all: Difference[]): string {
+/** The changes as the operations of a JSON patch. */
+export function operationsOf(
+  { before, after }: Record<"before" | "after", { field: Field }>,
+  all: FieldChange[],
+): object[] {
   const operations = all.map(({ path, from, to }) => {
     // A JSON patch adds nothing below a parent that is missing.
     const missing = path.findIndex((_, depth) => !before.field.get(...path.slice(0, depth + 1)).present);
     const at = missing < 0 || to === undefined ? path : path.slice(0, missing + 1);
     return {
       op: to === undefined ? "remove" : from === undefined ? "add" : "replace",
-      path: at.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join(""),
+      path: pointerTo(at),
       value: at.length === path.length ? to : after.field.get(...at).value,
     };
   });
+  return uniqWith(operations, isEqual);
+}
+
+export function pointerTo(path: Path): string {
+  return path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+}
+
+function patchCommand({ before, after }: ChangedObject, all: FieldChange[]): string {
   const words = [before.kind.toLowerCase(), before.name, ...(before.namespace ? ["-n", before.namespace] : [])];
-  const json = JSON.stringify(uniqWith(operations, isEqual));
+  const json = JSON.stringify(operationsOf({ before, after }, all));
   return `kubectl patch ${[...words, "--type", "json", "-p", json].map(shellQuote).join(" ")}`;
 }

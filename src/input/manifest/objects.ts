@@ -20,6 +20,8 @@ export interface KubeObject {
   };
 }
 
+export type ObjectName = Pick<KubeObject, "kind" | "name" | "namespace">;
+
 const FILES = new WeakMap<KubeObject, string>();
 
 export function fullName({ namespace, name }: KubeObject): string {
@@ -67,7 +69,7 @@ export function sameNamespace(a: { namespace?: string }, b: { namespace?: string
   return !a.namespace || !b.namespace || a.namespace === b.namespace;
 }
 
-export function isSameObject(a: KubeObject, b: KubeObject): boolean {
+export function isSameObject(a: ObjectName, b: ObjectName): boolean {
   return a.kind === b.kind && a.name === b.name && sameNamespace(a, b);
 }
 

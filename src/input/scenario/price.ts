@@ -1,5 +1,5 @@
 // What a run costs: at the scenario's prices, or else at list prices.
-import type { Cluster, InputRecord, Price, Target } from "../../engine/scenario.js";
+import type { Cluster, Price, Target } from "../../engine/scenario.js";
 import { hasRequests } from "../../models/pods/settings.js";
 import type { Context } from "./context.js";
 import type { ScenarioData } from "./schema.js";
@@ -37,6 +37,6 @@ export function priceOf(
 }
 
 /** Saved results keep their inputs and not their scenario, so this is read from those. */
-export function hasListPrices(inputs: InputRecord[]): boolean {
+export function hasListPrices(inputs: { key: string; origin: string }[]): boolean {
   return inputs.some(({ key, origin }) => key === "price" && origin === "default");
 }

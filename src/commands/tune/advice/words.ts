@@ -6,10 +6,9 @@ import type { Change, Risk } from "../../../checks/risks/risk.js";
 import { riskText } from "../../../checks/risks/risk.js";
 import type { ScheduleWindow } from "../../../input/manifest/schedule.js";
 import { readPath } from "../../../input/scenario/overrides.js";
-import { plural, roundShare } from "../../../messages/format.js";
+import { listed, plural, roundShare } from "../../../messages/format.js";
 import { shortKey, shortValue } from "../../../output/words/settings.js";
 import { isWide } from "../doubts.js";
-import { listed } from "../guards/words.js";
 import type { Best } from "../result.js";
 
 const NAMES: Record<string, string | undefined> = {

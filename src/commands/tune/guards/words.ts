@@ -1,13 +1,9 @@
 // What the guards asked of the tuned policy, and what each cost, in words.
 
-import { formatNumber, formatShare, plural, roundShare } from "../../../messages/format.js";
+import { formatNumber, formatShare, listed, plural, roundShare } from "../../../messages/format.js";
 import { settingsText } from "../../../output/words/settings.js";
 import type { Tuning } from "../result.js";
 import type { GuardReport } from "./costs.js";
-
-export function listed(items: string[]): string {
-  return items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items.join();
-}
 
 /** The rest of a sentence that starts "A policy must". Undefined for a guard that asks nothing. */
 function ruleOf(guard: GuardReport): string | undefined {

@@ -1,9 +1,9 @@
-import { figuresOf, rangeOf } from "../../checks/figures.js";
-import { figureAt } from "../../engine/figures.js";
-import type { Range } from "../../engine/result.js";
-import type { Interval } from "../../sim/interval.js";
-import { differenceOf, pairedDifferences } from "../../trials/difference.js";
-import type { Study } from "../../trials/study.js";
+import { figuresOf, rangeOf } from "../checks/figures.js";
+import { figureAt } from "../engine/figures.js";
+import type { Range } from "../engine/result.js";
+import type { Interval } from "../sim/interval.js";
+import { differenceOf, pairedDifferences } from "./difference.js";
+import type { Study } from "./study.js";
 
 /** One figure under each policy. */
 export interface ComparedFigure {

@@ -9,7 +9,7 @@ import { cannotReplace, writeError } from "../../messages/files.js";
 import { InputError } from "../../messages/problems.js";
 
 /** A report that the user has named may replace an earlier report, or an empty file such as a CI system provides. */
-export function checkTestReport(path: string): void {
+export function checkNamedReport(path: string): void {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (streamAt(path) || !stats || !(stats.isFile() || stats.isDirectory())) return;
@@ -24,8 +24,8 @@ export function checkTestReport(path: string): void {
 }
 
 /** A link or a device is written through, and stays what it is. */
-export async function saveTestReport(path: string, text: string): Promise<void> {
-  checkTestReport(path);
+export async function saveNamedReport(path: string, text: string): Promise<void> {
+  checkNamedReport(path);
   try {
     const stream = streamAt(path);
     if (stream) stream.write(text);
