@@ -5,6 +5,7 @@ import { benchCalibration, benchCalibrationLab, benchCalibrationTime } from "./c
 import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchFleet, benchFleetWeeks, benchFortnightTune } from "./fleet.mjs";
 import { benchFleetCloudWatch } from "./fleet-cloudwatch.mjs";
+import { benchFleetVerify } from "./fleet-verify.mjs";
 import { benchGrowth } from "./growth.mjs";
 import { benchScan } from "./scan.mjs";
 import { benchSeries } from "./series.mjs";
@@ -32,6 +33,7 @@ const BENCHMARKS = {
   fleet: benchFleet,
   "fleet-weeks": benchFleetWeeks,
   "fleet-cloudwatch": benchFleetCloudWatch,
+  "fleet-verify": benchFleetVerify,
   "fortnight-tune": benchFortnightTune,
   verdicts: benchVerdicts,
 };

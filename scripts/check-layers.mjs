@@ -17,7 +17,7 @@ const LAYERS = [
   "sim",
 ];
 /** No other command imports another. Any may import commands/shared, which imports none. */
-const BUILDS_ON = { scan: ["pull", "calibrate", "tune"], merge: ["sweep", "scan"] };
+const BUILDS_ON = { scan: ["pull", "calibrate", "tune"], merge: ["sweep", "scan"], verify: ["pull"] };
 const PURE_FROM = LAYERS.indexOf("engine");
 const PORTABLE = ["d3-array", "es-toolkit", "fastest-levenshtein", "jstat", "seedrandom", "vega-statistics"];
 const IMPURE =

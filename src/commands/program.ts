@@ -18,6 +18,7 @@ const COMMANDS = new Map<string, () => Promise<Add>>([
   ["tune", async () => (await import("./tune/command.js")).addTune],
   ["plan", async () => (await import("./plan/command.js")).addPlan],
   ["patch", async () => (await import("./patch/command.js")).addPatch],
+  ["verify", async () => (await import("./verify/command.js")).addVerify],
   ["explain", async () => (await import("./explain/command.js")).addExplain],
   ["lint", async () => (await import("./lint/command.js")).addLint],
   ["diff", async () => (await import("./diff/command.js")).addDiff],

@@ -118,7 +118,7 @@ export function figureChanges(
   ];
 }
 
-function moneyOf(amount: number, isListPrice: boolean): string {
+export function moneyOf(amount: number, isListPrice: boolean): string {
   return monthlyText(amount, isListPrice).replace(/ a month$/, "");
 }
 

@@ -22,6 +22,7 @@ export interface HistoryOptions {
   span: Span;
   labels: Record<string, string>;
   traffic: Record<string, string>;
+  queries: Record<string, string>;
 }
 
 /** Data that starts or ends this near the range's edge is not worth a word. */
@@ -71,14 +72,14 @@ export async function historyOf(
     const part = series && clipped(series, span);
     return part && extentOf(part) && part;
   };
-  const { hpa, ...rest } = pods;
+  const { hpa } = pods;
   const replicas = clipped(pods.replicas, span);
   const ages = setup.metrics.flatMap((each): [string, Series][] => {
     const ages = each.measure === "oldestAge" ? trafficReadBy(each, traffic)?.oldestAge : undefined;
     return ages ? [[each.metric.spec.name, ages]] : [];
   });
   const history: Omit<History, "policy"> = {
-    ...rest,
+    ...pods,
     from: uniq([counted?.name ?? [], from].flat()),
     span,
     replicas,
@@ -97,7 +98,7 @@ export async function historyOf(
 }
 
 /** One for each queue that the autoscaler reads, or one with no queue. */
-function inquiriesOf(setup: Setup, { span, labels, traffic }: HistoryOptions, problems: Problems): Inquiry[] {
+function inquiriesOf(setup: Setup, { span, labels, traffic, queries }: HistoryOptions, problems: Problems): Inquiry[] {
   const { name, namespace = labels.namespace ?? "" } = subjectOf(setup.autoscaler);
   const { queue, vhost, region, account, ...choices } = mapValues(traffic, (text) =>
     withNames(text, { namespace, name }),
@@ -113,7 +114,15 @@ function inquiriesOf(setup: Setup, { span, labels, traffic }: HistoryOptions, pr
     : named.length > 1
       ? named
       : [named.at(0) ?? all.at(0)];
-  return queues.map((each) => ({ setup, span, labels, choices, queue: each && { ...each, ...stated }, problems }));
+  return queues.map((each) => ({
+    setup,
+    span,
+    labels,
+    choices,
+    queries,
+    queue: each && { ...each, ...stated },
+    problems,
+  }));
 }
 
 function lengthOf({ fromSeconds, toSeconds }: Span): number {

@@ -6,7 +6,7 @@ import type { Series, Span } from "../input/recording/series.js";
 import { secondsWhere } from "../input/recording/series.js";
 import { maxOf } from "../sim/statistics.js";
 
-export interface History extends Omit<Pods, "hpa"> {
+export interface History extends Pods {
   /** The names of the sources that gave a part of it. */
   from: string[];
   /** No source has the pods, so `replicas` is only what the policy would have made of the queue. */
@@ -72,6 +72,8 @@ export interface Traffic extends Partial<Record<Exclude<SeriesRole, "latency" | 
   queue?: BrokerQueue;
   /** Each queue's own, if this is the sum of several. */
   queues?: Traffic[];
+  /** The values of `--traffic` that single it out. */
+  choice?: Record<string, string>;
   /** How often the depth, or else the arrivals, are scraped. */
   scrapeSeconds?: number;
   /** The name of each series in its source, and the query that it came from. */
@@ -135,7 +137,7 @@ export interface Latency {
 export type PolicySetting =
   | { setting: "minReplicas" | "maxReplicas" | "generation" }
   | { setting: "target"; metric: string }
-  | { setting: "cpuRequest"; container: string };
+  | { setting: "cpuRequest" | "memoryRequest"; container: string };
 
 export type PolicyChange = PolicySetting & { atSeconds: number; from: number; to: number };
 

@@ -9,7 +9,7 @@ import { seriesFor } from "./hpa-status.js";
 
 // Whether the policy in the manifests is the one that ran, and when it changed.
 
-interface Tracked {
+export interface Tracked {
   what: PolicySetting;
   series: Series;
   /** The manifests' value. */
@@ -26,8 +26,9 @@ export function policyOf(
   replicas: Series,
   span: Span,
   problems: Problems,
+  more: Tracked[] = [],
 ): PolicyHistory {
-  const tracked = settingsOf(setup, hpa, usage, replicas);
+  const tracked = [...settingsOf(setup, hpa, usage, replicas), ...more];
   if (tracked.length === 0) return { changes: [], matchesManifest: null, span };
   const all = tracked
     .flatMap(changesOf)
@@ -76,8 +77,7 @@ export function policyOf(
 function settingsOf(setup: Setup, hpa: HpaHistory, { requests }: Usage, replicas: Series): Tracked[] {
   if (!hasHpa(setup.autoscaler)) return [];
   const { minReplicas, maxReplicas, metrics } = setup.autoscaler.policy.hpa;
-  const track = (what: PolicySetting, series: Series | undefined, wanted: number): Tracked[] =>
-    series ? [{ what, wanted, series: held(mapped(replicas, (_, seconds) => valueAt(series, seconds))) }] : [];
+  const track = trackerOn(replicas);
   const shareOfRequest = metrics.some(({ resource, targetType }) => resource === "cpu" && targetType === "Utilization");
   const containers = shareOfRequest ? (setup.workload?.spec.template.containers ?? []) : [];
   return [
@@ -90,11 +90,7 @@ function settingsOf(setup: Setup, hpa: HpaHistory, { requests }: Usage, replicas
         (other) => other !== spec && other.resource === spec.resource && other.targetType === spec.targetType,
       );
       if (hpa.targets.length === 0 || (!series && hasTwin)) return [];
-      // While the HPA has targets and none is this metric's, it was scaling on something else. That counts as 0.
-      const targets = mapped(replicas, (_, seconds) => {
-        const value = valueAt(series, seconds);
-        return Number.isNaN(value) && hpa.targets.some((other) => valueAt(other, seconds) > 0) ? 0 : value;
-      });
+      const targets = recordedTargets(series, hpa, replicas);
       const assumed = setup.metrics.some(({ metric, unknown }) => metric.spec === spec && unknown);
       return track({ setting: "target", metric: spec.name }, targets, assumed ? Number.NaN : spec.targetMilli / 1000);
     }),
@@ -102,6 +98,21 @@ function settingsOf(setup: Setup, hpa: HpaHistory, { requests }: Usage, replicas
       track({ setting: "cpuRequest", container: name }, requests.get(name), (requestsMilli.cpu ?? Number.NaN) / 1000),
     ),
   ];
+}
+
+export function trackerOn(
+  replicas: Series,
+): (what: PolicySetting, series: Series | undefined, wanted: number) => Tracked[] {
+  return (what, series, wanted) =>
+    series ? [{ what, wanted, series: held(mapped(replicas, (_, seconds) => valueAt(series, seconds))) }] : [];
+}
+
+/** While the HPA has targets and none is this metric's, it was scaling on something else. That counts as 0. */
+export function recordedTargets(own: Series | undefined, hpa: HpaHistory, replicas: Series): Series {
+  return mapped(replicas, (_, seconds) => {
+    const value = valueAt(own, seconds);
+    return Number.isNaN(value) && hpa.targets.some((other) => valueAt(other, seconds) > 0) ? 0 : value;
+  });
 }
 
 /** A setting stays as it was through a gap, and was as it is first seen before that. */
@@ -123,5 +134,6 @@ function changesOf({ what, series }: Tracked): PolicyChange[] {
 function nameOf(what: PolicySetting): string {
   if (what.setting === "target") return `the target of ${what.metric}`;
   if (what.setting === "cpuRequest") return `the CPU request of ${what.container}`;
+  if (what.setting === "memoryRequest") return `the memory request of ${what.container}`;
   return what.setting === "generation" ? "the HPA's generation" : what.setting;
 }

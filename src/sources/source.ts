@@ -28,6 +28,8 @@ export interface Inquiry {
   labels: Record<string, string>;
   /** `--traffic`, but for the keys that are in `queue`. */
   choices: Record<string, string>;
+  /** `--query`: a Prometheus selector for each role. */
+  queries: Record<string, string>;
   /** What the manifests and `--traffic` say of the queue. */
   queue?: BrokerQueue;
   problems: Problems;
@@ -47,8 +49,6 @@ export interface Records {
 }
 
 export interface Reading extends Traffic {
-  /** The values of `--traffic` that single it out. */
-  choice?: Record<string, string>;
   /** The autoscaler's own address points to it. */
   addressed?: boolean;
 }

@@ -54,9 +54,9 @@ test("a difference that the seeds do not settle is marked", () => {
     "compare",
     "tests/web.yaml",
     "--with",
-    "queue.order=fifo",
+    "work.time.lognormal.cv=0.99",
   );
-  expect(text).toMatch(/queue\.order \| \w+ \| fifo.*wait\.p99 [^|]*→[^|]*\(may be chance\)/s);
+  expect(text).toMatch(/cv \| .* \| 0\.99.*wait\.p99 [^|]*→[^|]*\(may be chance\)/s);
 });
 
 test("of 50 autoscalers it shows those that changed, and fits in a comment even if all did", () => {

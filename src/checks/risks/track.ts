@@ -40,22 +40,10 @@ const STEP_SECONDS = 60;
 
 /** Undefined unless the scenario has one autoscaler, and has recorded its replicas. */
 export function recordedTrack(scenario: Scenario): Track | undefined {
-  const { observed, seed, durationSeconds, targets, stages } = scenario;
+  const { observed, targets, stages } = scenario;
   const subject = subjectOf(scenario);
   if (!subject || !observed.replicas) return undefined;
-  const sampled = (signal: Signal, join: (values: number[]) => number = meanOfKnown, step = STEP_SECONDS): Series => {
-    const reader = new SignalReader(signal, seed, "recorded");
-    return stepwise(
-      durationSeconds,
-      (from) => {
-        const values: number[] = [];
-        for (let at = from; at < from + step; at = Math.max(at + 1, reader.steadyUntil(at)))
-          values.push(reader.valueAt(at));
-        return join(values);
-      },
-      step,
-    );
-  };
+  const sampled = sampledIn.bind(null, scenario);
   const means = (signal: Signal | undefined): Series | undefined => signal && sampled(signal);
   const peaks = (signal: Signal | undefined): Series | undefined =>
     signal && sampled(signal, (values) => max(values) ?? Number.NaN);
@@ -82,6 +70,26 @@ export function recordedTrack(scenario: Scenario): Track | undefined {
     throttled: means(observed.throttled),
     seen,
   };
+}
+
+/** A signal of the scenario, by default as the mean of each minute. */
+export function sampledIn(
+  { seed, durationSeconds }: Scenario,
+  signal: Signal,
+  join: (values: number[]) => number = meanOfKnown,
+  step = STEP_SECONDS,
+): Series {
+  const reader = new SignalReader(signal, seed, "recorded");
+  return stepwise(
+    durationSeconds,
+    (from) => {
+      const values: number[] = [];
+      for (let at = from; at < from + step; at = Math.max(at + 1, reader.steadyUntil(at)))
+        values.push(reader.valueAt(at));
+      return join(values);
+    },
+    step,
+  );
 }
 
 /** A monitoring system averages over minutes, which hides a short saturation. The autoscaler's figure is finer, but may hold sidecars. */

@@ -7,7 +7,7 @@ import { printDiagnostics, printLines } from "../../output/terminal.js";
 import { answering } from "../shared/action.js";
 import { examples } from "../shared/flags.js";
 import { SCENARIO_FILE, savePulled } from "./files.js";
-import { addPullFlags, type PullFlags } from "./flags.js";
+import { addPullFlags, MANIFESTS_ARGUMENT, type PullFlags } from "./flags.js";
 import type { Inputs } from "./inputs.js";
 import { withInputs } from "./inputs.js";
 import { type Pulled, pullAutoscaler } from "./pull.js";
@@ -16,7 +16,8 @@ import { closingLines, pulledJson, pulledLines } from "./text.js";
 export function addPull(program: Command): void {
   const command = program
     .command("pull")
-    .description("Fetch each autoscaler's history, and write a scenario that runs offline");
+    .description("Fetch each autoscaler's history, and write a scenario that runs offline")
+    .addArgument(MANIFESTS_ARGUMENT);
   addPullFlags(command)
     .addHelpText(
       "after",

@@ -19,9 +19,9 @@ export async function savePulled(
   recording: PulledRecording,
   folder: string,
 ): Promise<string[]> {
-  const { entries, tables, sources, kind, policy, from } = recording;
+  const { entries, tables, sources, kind, policy, history } = recording;
   const comments = [
-    `${autoscaler.kind} ${autoscaler.name}, pulled from ${from.join(" and ")}. It runs offline, from the files in this folder.`,
+    `${autoscaler.kind} ${autoscaler.name}, pulled from ${history.from.join(" and ")}. It runs offline, from the files in this folder.`,
     "Replace each guess with the real value if you know it, and let `hpa-sim calibrate` fit the rest.",
     ...(kind === null ? ["This is a replay: it shows what the autoscaler decides, but not how long work waits."] : []),
     ...(policy.matchesManifest === false

@@ -1,6 +1,6 @@
 // The flags that say which sources to read, over what time, and what the user knows.
 
-import { type Command, InvalidArgumentError } from "commander";
+import { Argument, type Command, InvalidArgumentError } from "commander";
 import { compact } from "es-toolkit";
 import { LIMITS } from "../../input/limits.js";
 import type { Span } from "../../input/recording/series.js";
@@ -15,7 +15,6 @@ import { AWS_DELAY_SECONDS } from "../../sources/datadog/sqs.js";
 import { parseSelector } from "../../sources/prometheus/promql.js";
 import { type ServerOptions, serverOf } from "../../sources/prometheus/server.js";
 import { PrometheusSource } from "../../sources/prometheus/source.js";
-import type { Queries } from "../../sources/prometheus/stated.js";
 import { QUERY_NAMES } from "../../sources/prometheus/stated.js";
 import { collect, settingsOf } from "../shared/flags.js";
 import type { PullOptions } from "./pull.js";
@@ -41,12 +40,13 @@ export interface PullFlags extends Omit<ServerOptions, "prometheus"> {
 
 const USUAL_SECONDS = 14 * 86_400;
 
-export function addPullFlags(command: Command): Command {
+export const MANIFESTS_ARGUMENT = new Argument(
+  "[manifest...]",
+  "the autoscalers and their workloads, or folders; - is standard input (default: ask kubectl)",
+);
+
+export function addPullFlags(command: Command, usualLength = "14d"): Command {
   return command
-    .argument(
-      "[manifest...]",
-      "the autoscalers and their workloads, or folders; - is standard input (default: ask kubectl)",
-    )
     .option("--prometheus <url>", "the server's address, with any path prefix (default: find the cluster's own)")
     .option("--cloudwatch", "read SQS queues from CloudWatch, with the AWS SDK's settings and credentials")
     .option("--datadog [url]", "read from Datadog, with DD_API_KEY, DD_APP_KEY and DD_SITE")
@@ -54,7 +54,7 @@ export function addPullFlags(command: Command): Command {
     .option("--namespace <name>", "only the autoscalers in this namespace (default: all)")
     .option("--from <time>", "the start of the range, such as 2026-03-02T09:00:00Z", instant)
     .option("--to <time>", "its end (default: now)", instant)
-    .option("--last <duration>", "its length, in place of --from (default: 14d)", duration)
+    .option("--last <duration>", `its length, in place of --from (default: ${usualLength})`, duration)
     .option("--target <name>", "only this autoscaler, as NAME or NAMESPACE/NAME", collect)
     .option("--set <key=value>", "state what you know, such as work.concurrency=4", collect)
     .option(
@@ -85,7 +85,7 @@ function duration(text: string): number {
 }
 
 /** `sources` has those that the flags name, and may be empty. */
-export function pullOptionsOf(flags: PullFlags): PullOptions & { queries: Queries } {
+export function pullOptionsOf(flags: PullFlags): PullOptions {
   const { prometheus, cloudwatch, datadog, namespace, timeout } = flags;
   const set = settingsOf(flags);
   checkSettings(set);
@@ -104,7 +104,7 @@ export function pullOptionsOf(flags: PullFlags): PullOptions & { queries: Querie
     // CloudWatch has its queues at first hand, and Prometheus has the pods in more detail than Datadog.
     sources: compact([
       cloudwatch && new CloudWatchSource(timeout),
-      prometheus !== undefined && new PrometheusSource(serverOf({ ...flags, prometheus }, process.env), queries),
+      prometheus !== undefined && new PrometheusSource(serverOf({ ...flags, prometheus }, process.env)),
       datadog !== undefined && new DatadogSource(datadogServer(datadog, timeout, process.env)),
     ]),
     span: spanOf(flags, nowSeconds),
@@ -144,20 +144,21 @@ function pairOf(argument: string, flag: string, example: string): [string, strin
   return [name, value];
 }
 
-function queriesOf(texts: string[]): Queries {
+function queriesOf(texts: string[]): Record<string, string> {
   const example = `'arrivals=http_requests_total{namespace="$namespace",service="$name"}'`;
-  const queries: Queries = {};
+  const queries: Record<string, string> = {};
   for (const [given, text] of texts.map((argument) => pairOf(argument, "--query", example))) {
     const name = QUERY_NAMES.find((known) => known === given);
     if (!name) throw inputError("usage", `--query has no series named ${given}.`, didYouMean(given, QUERY_NAMES));
     if (queries[name])
       throw inputError("usage", `--query ${name} is given twice.`, "Keep one. A selector may match several series.");
-    queries[name] = parseSelector(text);
-    if (!queries[name]) {
+    const parsed = parseSelector(text);
+    queries[name] = text;
+    if (!parsed) {
       const hint = `Give a metric's name and its labels, with no sum() or rate(), in single quotes: --query ${example}`;
       throw inputError("usage", `--query ${name} is not a series selector.`, hint);
     }
-    if (name === "latency" && !queries[name].name.endsWith("_bucket"))
+    if (name === "latency" && !parsed.name.endsWith("_bucket"))
       throw inputError(
         "usage",
         "--query latency must name a histogram's _bucket series.",

@@ -1,6 +1,7 @@
 import { compact, once, pick } from "es-toolkit";
 import type { Chosen } from "../../draft/choose.js";
 import { chooseAutoscalers } from "../../draft/choose.js";
+import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { sameNamespace } from "../../input/manifest/objects.js";
@@ -12,7 +13,7 @@ import { findPrometheus } from "../../sources/kubectl/find-prometheus.js";
 import { Kubectl } from "../../sources/kubectl/kubectl.js";
 import { clusterObjects } from "../../sources/kubectl/objects.js";
 import { PrometheusSource } from "../../sources/prometheus/source.js";
-import type { Subject } from "../../sources/source.js";
+import type { Source } from "../../sources/source.js";
 import { subjectOf } from "../../sources/source.js";
 import type { PullFlags } from "./flags.js";
 import { pullOptionsOf } from "./flags.js";
@@ -34,11 +35,11 @@ export async function withInputs<T>(
   flags: PullFlags,
   use: (inputs: Inputs) => Promise<T>,
 ): Promise<T> {
-  const { queries, ...named } = pullOptionsOf(flags);
+  const named = pullOptionsOf(flags);
   const problems = new Problems();
   const given = paths.length > 0 ? { objects: readObjects(paths, problems), listedKinds: [] } : undefined;
   problems.throwIfErrors();
-  const kubectl = once(() => Kubectl.open(flags.context, flags.timeout));
+  const kubectl = kubectlFor(flags);
   const { objects, listedKinds } = given ?? (await clusterObjects(await kubectl(), flags.namespace, problems));
   const chosen = chooseAutoscalers(objects, flags.target ?? []).filter(({ object }) => sameNamespace(object, flags));
   if (chosen.length === 0)
@@ -49,29 +50,45 @@ export async function withInputs<T>(
     );
   printDiagnostics(problems.all);
 
-  const subjects = (): Subject[] =>
-    chosen.flatMap(({ object }) =>
-      compact([readAnyAutoscaler(object, objects, NEWEST, new Problems())]).map(subjectOf),
-    );
-  const search = new Problems();
-  const found =
-    named.sources.length > 0 ? undefined : await findPrometheus(await kubectl(), subjects(), named.span, flags, search);
-  try {
-    printDiagnostics(search.all);
-    const sources = found ? [new PrometheusSource(found.server, queries)] : named.sources;
-    for (const source of sources)
-      await source.prepare?.(
-        named.span,
-        chosen.map(({ object }) => object),
-      );
+  const autoscalers = compact(chosen.map(({ object }) => readAnyAutoscaler(object, objects, NEWEST, new Problems())));
+  return withSources(named, autoscalers, flags, kubectl, async (sources) => {
     const asked = {
       ...pick(flags, ["from", "to", "last", "tenant"]),
-      ...pick(named, ["labels", "traffic", "set"]),
-      queries,
+      ...pick(named, ["labels", "traffic", "queries", "set"]),
       sources: sources.map(({ identity }) => identity),
-      context: found && (await kubectl()).context,
+      context: named.sources.length === 0 && (await kubectl()).context,
     };
-    return await use({ objects, chosen, options: { ...named, sources, listedKinds }, asked });
+    return use({ objects, chosen, options: { ...named, sources, listedKinds }, asked });
+  });
+}
+
+/** It is opened only if it is needed. */
+export function kubectlFor({ context, timeout }: PullFlags): () => Promise<Kubectl> {
+  return once(() => Kubectl.open(context, timeout));
+}
+
+/** The sources that the flags name, or else the cluster's own Prometheus. */
+export async function withSources<T>(
+  { sources: named, span }: PullOptions,
+  autoscalers: AnyAutoscaler[],
+  flags: PullFlags,
+  kubectl: () => Promise<Kubectl>,
+  use: (sources: Source[]) => Promise<T>,
+): Promise<T> {
+  const search = new Problems();
+  const found =
+    named.length > 0
+      ? undefined
+      : await findPrometheus(await kubectl(), autoscalers.map(subjectOf), span, flags, search);
+  try {
+    printDiagnostics(search.all);
+    const sources = found ? [new PrometheusSource(found.server)] : named;
+    for (const source of sources)
+      await source.prepare?.(
+        span,
+        autoscalers.map(({ object }) => object),
+      );
+    return await use(sources);
   } finally {
     await found?.close();
   }

@@ -1,14 +1,16 @@
 // Pulls one autoscaler's history, as plain data. It writes nothing, and keeps nothing between calls.
 
-import { pick } from "es-toolkit";
+import { omitBy, pickBy } from "es-toolkit";
 import type { Risks } from "../../checks/risks/counts.js";
 import { risksOf } from "../../checks/risks/counts.js";
 import type { Chosen } from "../../draft/choose.js";
+import type { DraftEntry } from "../../draft/entries.js";
 import { known, manifestsEntry } from "../../draft/entries.js";
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
+import type { Setup } from "../../input/manifest/setup.js";
 import { NEWEST, setupOf } from "../../input/manifest/setup.js";
 import type { Span } from "../../input/recording/series.js";
 import { editsOf, type Settings } from "../../input/scenario/overrides.js";
@@ -26,11 +28,14 @@ export interface PullOptions extends HistoryOptions {
   sources: Source[];
   /** The kinds of workload of which the objects hold all that the cluster has. */
   listedKinds?: string[];
+  /** In place of those among the objects. */
+  fronts?: Partial<Pick<Setup, "services" | "sharers">>;
   /** What the user knows, by the keys of `--set`. */
   set: Settings;
 }
 
-export interface PulledRecording extends PulledModel, Pick<History, "from" | "replicasEstimated"> {
+export interface PulledRecording extends PulledModel {
+  history: History;
   span: Span;
   stepSeconds: number;
   /** The selector that each series of traffic came from. */
@@ -57,7 +62,10 @@ export async function pullAutoscaler(
   const problems = new Problems();
   const autoscaler = { kind: object.kind, name: object.name, namespace: object.namespace };
   try {
-    const setup = setupOf(editedAutoscaler(object, objects, options.set, problems), objects, problems);
+    const setup = {
+      ...setupOf(editedAutoscaler(object, objects, options.set, problems), objects, problems),
+      ...options.fronts,
+    };
     problems.throwIfErrors();
     const { kind, name: workload } = setup.autoscaler.scaleTargetRef;
     if (!setup.workload && options.listedKinds?.includes(kind))
@@ -77,10 +85,15 @@ export async function pullAutoscaler(
     const model = pulledScenario(history, setup, policy.span, scenarioEdits(options.set), problems);
     const head = model.entries.some(({ path }) => path[0] === "name") ? [] : [known("name", name)];
     const recording = {
-      ...pick(history, ["from", "replicasEstimated"]),
+      history,
       ...model,
       // The recording belongs to the manifests as they are now, so it keeps a copy and not a path.
-      entries: [...head, ...model.entries, manifestsEntry(setup.objects.map(inlineCopy))],
+      entries: [
+        ...head,
+        ...model.entries,
+        ...pulledEntries(history, setup, options),
+        manifestsEntry(setup.objects.map(inlineCopy)),
+      ],
       span,
       stepSeconds: replicas.stepSeconds,
       sources: Object.fromEntries(Object.entries(traffic.origins).map(([role, { query }]) => [role, query])),
@@ -93,6 +106,22 @@ export async function pullAutoscaler(
     problems.add(...error.diagnostics);
     return { name, autoscaler, diagnostics: problems.all };
   }
+}
+
+/** The copy of the manifests lacks what found the traffic, such as a Service, or a variable with the queue's name. */
+function pulledEntries({ traffic }: History, { services, sharers }: Setup, options: HistoryOptions): DraftEntry[] {
+  const { name, isPattern, vhost, account } = traffic.queues ? {} : (traffic.queue ?? {});
+  const found = omitBy({ queue: isPattern ? undefined : name, vhost, account, ...traffic.choice }, (value) => !value);
+  const all = {
+    traffic: { ...found, ...options.traffic },
+    label: options.labels,
+    query: options.queries,
+    services,
+    sharers,
+  };
+  const stated = pickBy(all, (each) => Object.keys(each).length > 0);
+  const above = ["How the traffic was found, so that `hpa-sim verify` finds the same."];
+  return Object.keys(stated).length > 0 ? [{ ...known("pulled", stated), above }] : [];
 }
 
 /** With the `hpa.` settings made. */

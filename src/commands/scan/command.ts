@@ -10,7 +10,7 @@ import { checkFiles } from "../../output/files/folder.js";
 import type { Shard } from "../../trials/journal.js";
 import { Journal } from "../../trials/journal.js";
 import { fingerprint } from "../../trials/variants.js";
-import { addPullFlags, type PullFlags } from "../pull/flags.js";
+import { addPullFlags, MANIFESTS_ARGUMENT, type PullFlags } from "../pull/flags.js";
 import type { Inputs } from "../pull/inputs.js";
 import { withInputs } from "../pull/inputs.js";
 import { answering } from "../shared/action.js";
@@ -38,7 +38,8 @@ const RESUMABLE_SECONDS = 86_400;
 export function addScan(program: Command): void {
   const command = program
     .command("scan")
-    .description("Pull, calibrate and tune every autoscaler, and rank what is at risk and what could be saved");
+    .description("Pull, calibrate and tune every autoscaler, and rank what is at risk and what could be saved")
+    .addArgument(MANIFESTS_ARGUMENT);
   addShardFlag(addGuardFlags(addPullFlags(command)))
     .option("--fresh", "scan every autoscaler, even if an earlier scan in the output folder has it")
     .option("--jobs <n>", "threads; the result does not depend on them (default: all cores)", wholeNumber(1, 1024))

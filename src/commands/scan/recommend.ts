@@ -76,7 +76,7 @@ export function obstacleIn({ load, policy, objection }: PulledRecording): string
 /** What the search adds to an entry. */
 export function scanConclusionOf(
   { tuning, durationSeconds }: TunedAutoscaler,
-  { load, replicasEstimated }: Pick<PulledRecording, "load" | "replicasEstimated">,
+  { load, history }: PulledRecording,
   pulled: Diagnostic[],
 ): Partial<ScanEntry> {
   const { outcome, best, today, waitKey, calibration, objectives, objectivesStated, risks, findings, inputs } = tuning;
@@ -93,7 +93,7 @@ export function scanConclusionOf(
     calibration?.fit === "rough" && "The model fits the recording only roughly.",
     (load === "cpu" || load === "depth") &&
       `The load is inferred from ${load === "cpu" ? "CPU" : "the queue's depth"}, and not measured.`,
-    replicasEstimated && "No count of pods is recorded, so the model was checked against the queue alone.",
+    history.replicasEstimated && "No count of pods is recorded, so the model was checked against the queue alone.",
     risks.some(({ kind, serious }) => serious && kind === "killedWork") &&
       inputs.some(({ key, guess }) => guess && key === "queue.visibilityTimeout") &&
       "Today's cost includes the time that killed jobs stay in flight, which rests on a guessed queue.visibilityTimeout.",

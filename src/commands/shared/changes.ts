@@ -1,10 +1,11 @@
-import { omit, uniq } from "es-toolkit";
+import { pick, uniq } from "es-toolkit";
 import { waitKeyOf } from "../../checks/figures.js";
 import { perMonth } from "../../checks/money.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { Field } from "../../input/files/field.js";
 import { meansSame } from "../../input/manifest/apply-edits.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
+import type { ChangedObject, ObjectEdit } from "../../input/manifest/object-edits.js";
 import { editsIn } from "../../input/manifest/object-edits.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
 import { isSameObject } from "../../input/manifest/objects.js";
@@ -26,14 +27,22 @@ export function seedsToCompare({ stages }: Scenario, plausible: number): number 
   return Math.max(stages.length > 0 ? COMPARED_SEEDS : 1, plausible + 1);
 }
 
-/** Only the fields that the simulation reads are compared, so no credential can show. */
-export function editsBetween(before: LoadedScenario, after: LoadedScenario): ChangeSummary["edits"] {
-  const [old, now] = [before, after].map(({ autoscalers, objects }) =>
-    uniq(autoscalers.flatMap((each) => setupOf(each, objects, new Problems()).objects)).map((object) => ({
-      ...object,
-      field: new Field(omit(inlineCopy(object) as Record<string, unknown>, ["apiVersion"]), object.field.origin),
-    })),
+/** Only the fields that the simulation reads are kept, so no credential can show. */
+export function relevantObjects({ autoscalers, objects }: LoadedScenario): KubeObject[] {
+  return uniq(autoscalers.flatMap((each) => setupOf(each, objects, new Problems()).objects)).map((object) => ({
+    ...object,
+    field: new Field(inlineCopy(object), pick(object.field.origin, ["locate"])),
+  }));
+}
+
+export function editsOfPair(pair: ChangedObject): ObjectEdit[] {
+  return editsIn(pair).filter(
+    ({ path, from, to }) => !["apiVersion", "metadata.namespace"].includes(path) && !meansSame(from, to),
   );
+}
+
+export function editsBetween(before: LoadedScenario, after: LoadedScenario): ChangeSummary["edits"] {
+  const [old, now] = [before, after].map(relevantObjects);
   const whole = (object: KubeObject, from: string | null, to: string | null): ChangeSummary["edits"] => [
     { object, path: "the whole object", from, to },
   ];
@@ -41,9 +50,7 @@ export function editsBetween(before: LoadedScenario, after: LoadedScenario): Cha
     ...old.flatMap((object) => {
       const twin = now.find((other) => isSameObject(other, object));
       if (!twin) return whole(object, "present", null);
-      return editsIn({ before: object, after: twin }).filter(
-        ({ path, from, to }) => path !== "metadata.namespace" && !meansSame(from, to),
-      );
+      return editsOfPair({ before: object, after: twin });
     }),
     ...now
       .filter((object) => !old.some((other) => isSameObject(other, object)))

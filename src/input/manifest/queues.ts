@@ -3,6 +3,7 @@
 import { attempt, escapeRegExp, uniq } from "es-toolkit";
 import { Field } from "../files/field.js";
 import type { DeclaredMetric } from "./autoscaler.js";
+import { REDACTED } from "./credentials.js";
 import type { Environment } from "./environment.js";
 import { metricStatsOf, queryTextOf } from "./meaning.js";
 import type { KubeObject } from "./objects.js";
@@ -87,6 +88,8 @@ export function queueOf(each: DefinedMetric): BrokerQueue | undefined {
     const [, host, path] = /^\w+:\/\/(?:.*@)?([\w.-]+)(?::\d+)?((?:\/[\w%.-]*)*)(?:\?.*)?$/.exec(address) ?? [];
     // The management API looks for a pattern anywhere in a name.
     const names = name && /^true$/i.test(setting("useRegex") ?? "") ? namesAmong([], [`.*(${name}).*`]) : { name };
+    // A scenario's copy has no address.
+    if (host === REDACTED) return { broker, ...names, vhost: setting("vhostName") };
     const inAddress = host && (attempt(() => decodeURIComponent(path.split("/").at(-1) ?? ""))[1] || "/");
     return { broker, ...names, vhost: setting("vhostName") ?? inAddress, host };
   }

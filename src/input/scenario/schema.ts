@@ -272,6 +272,15 @@ export const scenarioSchema = mapping({
   events: z.array(event).optional().describe("Things that happen during the run, such as a rollout or an outage."),
   observed: observed.optional().describe("What the real cluster did, for a backtest and for `calibrate`."),
   calibration: calibration.optional().describe("How well the inputs fit the recording. `calibrate` writes it."),
+  pulled: mapping({
+    traffic: z.record(z.string(), z.coerce.string()).optional(),
+    label: z.record(z.string(), z.coerce.string()).optional(),
+    query: z.record(z.string(), z.string()).optional(),
+    services: z.array(z.string()).optional(),
+    sharers: z.array(mapping({ service: z.string(), kind: z.string(), name: z.string() })).optional(),
+  })
+    .optional()
+    .describe("How the traffic was found. `pull` writes it, and `verify` reads it."),
   plausible: z
     .array(z.record(z.string(), z.unknown()))
     .optional()

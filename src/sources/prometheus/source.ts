@@ -13,7 +13,6 @@ import { queueReadings } from "./queues/readings.js";
 import { SeriesReader } from "./reader.js";
 import type { PrometheusServer } from "./server.js";
 import { serviceReading } from "./services/reading.js";
-import type { Queries } from "./stated.js";
 import { statedTraffic } from "./stated.js";
 import { restartsOf, usageOf } from "./usage.js";
 
@@ -22,10 +21,7 @@ import { restartsOf, usageOf } from "./usage.js";
 export class PrometheusSource implements Source {
   readonly name = "Prometheus";
 
-  constructor(
-    private readonly server: PrometheusServer,
-    private readonly queries: Queries = {},
-  ) {}
+  constructor(private readonly server: PrometheusServer) {}
 
   get identity(): string {
     return this.server.shown ?? this.server.url;
@@ -36,7 +32,7 @@ export class PrometheusSource implements Source {
   }
 
   recordsOf(inquiry: Inquiry): Records {
-    const { setup, span, labels, problems } = inquiry;
+    const { setup, span, labels, queries, problems } = inquiry;
     const prometheus = new Prometheus(this.server, problems);
     const readerOf = (pods: Pods | undefined): SeriesReader =>
       new SeriesReader(prometheus, pods?.span ?? span, problems);
@@ -49,9 +45,9 @@ export class PrometheusSource implements Source {
         located.subject.owners = await ownersOf(whole, located.subject);
         return podsIn(whole, located.subject, inquiry);
       },
-      stated: (pods) => statedTraffic(readerOf(pods), located, this.queries),
+      stated: (pods) => statedTraffic(readerOf(pods), located, queries),
       readings: async (pods, asked) => {
-        const isWorker = (setup.kind.pulls && setup.kind.certain) || this.queries.backlog || this.queries.visible;
+        const isWorker = (setup.kind.pulls && setup.kind.certain) || queries.backlog || queries.visible;
         const requests = pods && !isWorker && (await serviceReading(readerOf(pods), located, setup, pods));
         return requests ? [requests] : queueReadings(readerOf(pods), located, asked);
       },

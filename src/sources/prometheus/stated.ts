@@ -1,8 +1,9 @@
 import type { Problems } from "../../messages/problems.js";
 import type { Traffic } from "../history.js";
+import type { Inquiry } from "../source.js";
 import type { Located } from "./locate.js";
 import type { Selector } from "./promql.js";
-import { filledIn, promql } from "./promql.js";
+import { filledIn, parseSelector, promql } from "./promql.js";
 import type { SeriesReader } from "./reader.js";
 import type { FoundSeries } from "./traffic.js";
 import { lookFor, trafficOf } from "./traffic.js";
@@ -10,18 +11,18 @@ import { lookFor, trafficOf } from "./traffic.js";
 // The series that the user names with `--query`.
 
 export const QUERY_NAMES = ["arrivals", "completions", "latency", "backlog", "visible"] as const;
-export type Queries = Partial<Record<(typeof QUERY_NAMES)[number], Selector>>;
 
 const UNIT_SECONDS = { seconds: 1, milliseconds: 1e-3, millis: 1e-3, ms: 1e-3, microseconds: 1e-6, us: 1e-6 };
 
 export async function statedTraffic(
   reader: SeriesReader,
   { subject, looseScope }: Located,
-  queries: Queries,
+  queries: Inquiry["queries"],
 ): Promise<Traffic> {
   const all: FoundSeries[] = [];
   for (const role of QUERY_NAMES) {
-    const given = queries[role] && filledIn(queries[role], { namespace: subject.namespace ?? "", name: subject.name });
+    const parsed = role in queries && parseSelector(queries[role]);
+    const given = parsed && filledIn(parsed, { namespace: subject.namespace ?? "", name: subject.name });
     if (!given) continue;
     const unitSeconds = role === "latency" ? unitOf(given, reader.problems) : undefined;
     const found = await lookFor(reader, role, [{ role, selector: given, unitSeconds }], looseScope);

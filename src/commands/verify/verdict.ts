@@ -1,0 +1,40 @@
+import type { Track } from "../../checks/risks/track.js";
+import type { Table } from "../../engine/result.js";
+import type { ObjectEdit } from "../../input/manifest/object-edits.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
+import type { Evidence } from "./evidence.js";
+
+// What `verify` found of one autoscaler.
+
+/** An entry of `autoscalers` in verify.json. */
+export interface Verdict {
+  name: string;
+  namespace: string | null;
+  folder: string;
+  outcome: "held" | "worse" | "notShipped" | "unknown";
+  reason: string;
+  /** Shares of what the old policy costs. */
+  predictedSaving: number | null;
+  saving: number | null;
+  savingPerMonth: number | null;
+  /** The time that was judged. */
+  from: string | null;
+  to: string | null;
+  /** The mean load since the change, over that before it. */
+  traffic: number | null;
+  figures: Figure[];
+  /** For `worse`: the edits that go back. */
+  edits: ObjectEdit[];
+  diagnostics: Diagnostic[];
+}
+
+export type Figure = Omit<Evidence, "series" | "unit" | "before" | "expected" | "actual"> & {
+  unit: Evidence["unit"] | "money";
+} & Record<"before" | "expected" | "actual", number | null>;
+
+export interface Verified {
+  verdict: Verdict;
+  isListPrice: boolean;
+  /** What the page draws. */
+  shown?: { before: Track; since: Track; evidence: Evidence[]; oldPolicy?: Table };
+}

@@ -1,0 +1,72 @@
+import { compact, countBy } from "es-toolkit";
+import { formatInUnit } from "../../checks/judge.js";
+import { monthlyText } from "../../checks/money.js";
+import { formatNumber, listed, plural, roundShare } from "../../messages/format.js";
+import { editValueText, moneyOf, shortPath } from "../../output/pull-request.js";
+import type { Evidence } from "./evidence.js";
+import type { Figure, Verdict } from "./verdict.js";
+
+// The words of `verify`, in the terminal and on its page.
+
+export const OUTCOMES: Record<Verdict["outcome"], string> = {
+  held: "held",
+  worse: "WORSE",
+  notShipped: "not shipped",
+  unknown: "unknown",
+};
+
+export function amountText(unit: Figure["unit"], value: number | null, isListPrice = false): string {
+  if (value === null) return "not known";
+  if (unit === "money") return moneyOf(value, isListPrice);
+  return unit === "count" ? formatNumber(Math.round(value)) : formatInUnit(unit, value);
+}
+
+export function harmText({ label, unit, actual, expected }: Evidence, isAllowedFor: boolean): string {
+  const was = isAllowedFor ? "the old policy would have given" : "before it was";
+  return `The ${label} is ${amountText(unit, actual)}, where ${was} ${amountText(unit, expected)}.`;
+}
+
+export function savingText(saving: number | null): string {
+  return saving === null ? "" : saving < 0 ? `${roundShare(-saving)} more` : `${roundShare(saving)} less`;
+}
+
+export function heldText({ saving, predictedSaving, savingPerMonth }: Verdict, isListPrice: boolean): string {
+  if (saving === null) return "No harm is recorded. No count of pods is, so the cost is not known.";
+  const money = savingPerMonth === null ? "" : ` (${monthlyText(savingPerMonth, isListPrice)})`;
+  const promise = predictedSaving === null ? "" : `, and ${savingText(predictedSaving)} was predicted`;
+  return `No harm is recorded. It costs ${savingText(saving)}${money} than the old policy would have on the same traffic${promise}.`;
+}
+
+export function trafficText(traffic: number | null): string {
+  return traffic === null ? "" : `${traffic < 1 ? "-" : "+"}${roundShare(Math.abs(traffic - 1))}`;
+}
+
+export function verifyHeadline(all: Verdict[]): string {
+  const counts = countBy(all, ({ outcome }) => outcome);
+  const parts = compact([
+    counts.worse && `${counts.worse} made things worse`,
+    counts.held && `${counts.held} held`,
+    counts.notShipped && `${counts.notShipped} ${counts.notShipped > 1 ? "were" : "was"} not shipped`,
+    counts.unknown && `${counts.unknown} cannot be judged`,
+  ]);
+  return `Of ${plural(all.length, "change")}, ${listed(parts)}.`;
+}
+
+export function verifyTable(all: Verdict[]): string[][] {
+  return [
+    ["autoscaler", "outcome", "predicted cost", "real cost", "traffic"],
+    ...all.map((each) => [
+      each.folder,
+      OUTCOMES[each.outcome],
+      savingText(each.predictedSaving),
+      savingText(each.saving),
+      trafficText(each.traffic),
+    ]),
+  ];
+}
+
+/** Empty unless it has edits that go back. */
+export function backText({ edits }: Verdict): string[] {
+  const changes = edits.map(({ path, to }) => `${shortPath(path)} to ${editValueText(to)}`);
+  return changes.length > 0 ? [`To go back, change ${listed(changes)}.`] : [];
+}
