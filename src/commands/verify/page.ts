@@ -118,6 +118,6 @@ function chartOf({ before, since, evidence, oldPolicy }: NonNullable<Verified["s
     durationSeconds: offset + since.scenario.durationSeconds,
     startEpochSeconds: isDated ? startEpochSeconds : undefined,
     panels: panels.filter(({ series }) => series.some(({ values }) => Array.from(values).some(Boolean))),
-    marks: [{ seconds: offset, by: "event", text: "changed" }],
+    marks: [],
   };
 }

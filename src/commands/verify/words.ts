@@ -42,6 +42,13 @@ export function trafficText(traffic: number | null): string {
 }
 
 export function verifyHeadline(all: Verdict[]): string {
+  const alone = {
+    worse: "made things worse",
+    held: "held",
+    notShipped: "was not shipped",
+    unknown: "cannot be judged",
+  };
+  if (all.length === 1) return `The change ${alone[all[0].outcome]}.`;
   const counts = countBy(all, ({ outcome }) => outcome);
   const parts = compact([
     counts.worse && `${counts.worse} made things worse`,

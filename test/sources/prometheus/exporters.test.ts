@@ -159,6 +159,11 @@ describe.skipIf(!has("prometheus", "promtool"))("in a real Prometheus,", () => {
       expect((await pull(rabbit("vhosts"), { traffic: ["vhost=test"] })).levels("arrivals")).toEqual([3]);
     });
 
+    test("vhost, which the scenario's copy of the manifests lacks, is noted for verify", async () => {
+      const { data } = await pull(rabbit("vhosts", { host: "amqp://me:hunter2@mq:5672/test" }));
+      expect(data.pulled).toEqual({ traffic: { queue: "vhosts", vhost: "test" } });
+    });
+
     workload("labelled", 2, { cluster: "east" });
     workload("elsewhere", 2, { cluster: "west" });
     separateExporter("labelled", { cluster: "rabbit@mq-0" }, 6, 6);
