@@ -3,7 +3,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { attempt, compact } from "es-toolkit";
 import { globSync } from "tinyglobby";
 import { z } from "zod";
-import { childAt } from "../../input/files/field.js";
+import type { Risk } from "../../checks/risks/risk.js";
+import { riskText } from "../../checks/risks/risk.js";
+import { childAt, isRecord } from "../../input/files/field.js";
 import { isFolder } from "../../input/files/folders.js";
 import { readTextFile } from "../../input/files/text.js";
 import { readYaml } from "../../input/files/yaml.js";
@@ -83,6 +85,8 @@ const ENTRY = z.object({
     .regex(/^\w[\w.-]*$/)
     .optional(),
   reason: z.string().optional(),
+  doubts: texts,
+  risks: z.array(z.custom<Risk>(isRecord)).default([]),
   costPerMonth: amount,
   listPrices: z.boolean().optional(),
 });
@@ -168,7 +172,8 @@ function ofTuning({ name, best, today, doubts, ...rest }: z.output<typeof TUNED>
 }
 
 function ofEntry(entry: z.output<typeof ENTRY>, folder: string, isOfScan: boolean): Recommendation {
-  const { name, edits, saving = null, reason } = entry;
+  const { name, edits, saving = null, reason, doubts, risks } = entry;
+  const cured = risks.filter(({ serious, fix }) => serious && fix).map((risk) => `It fixes a risk: ${riskText(risk)}.`);
   const searched = join(folder, "tune.json");
   const [tuned] = isOfScan && edits.length > 0 && existsSync(searched) ? readFrom(searched) : [];
   const sides = [entry.costPerMonth, costAfter(entry)].map((costPerMonth) => ({ costPerMonth, figures: {} }));
@@ -180,7 +185,7 @@ function ofEntry(entry: z.output<typeof ENTRY>, folder: string, isOfScan: boolea
     edits,
     saving,
     figures,
-    notes: compact([reason]),
+    notes: isOfScan ? [...cured, ...doubts] : compact([reason]),
     patches: patchesIn(folder, isOfScan ? undefined : "revert.yaml"),
   };
 }
