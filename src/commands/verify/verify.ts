@@ -153,16 +153,19 @@ async function judged(
     );
   if (obstacle)
     return unknown(`No harm is recorded, but the old policy cannot be run on the new traffic: ${obstacle}.`);
-  const [oldPeak, newPeak] = loads.map((values) => quantile(values, 0.99));
-  if (newPeak < LEAST_PEAK * oldPeak)
-    return unknown(
-      `It is too early to tell: the load has reached only ${roundShare(newPeak / oldPeak)} of its old peak. No harm is recorded so far.`,
-    );
   const hasWaiting = evidence.some(({ unit }) => unit === "seconds");
   const [most, carried] = [maxOf(before.cores?.values ?? []), quantile(now.cores?.values ?? [], 0.95)];
   if (!hasWaiting && carried > MOST_LOAD * most)
     return unknown(
       `No latency is recorded, and a pod now uses ${formatNumber(carried)} cores at busy times, where none was seen above ${formatNumber(most)} before.`,
+    );
+  const [oldPeak, newPeak] = loads.map((values) => quantile(values, 0.99));
+  const reached = `has reached only ${roundShare(newPeak / oldPeak)} of its old peak`;
+  if (newPeak < LEAST_PEAK * oldPeak)
+    return unknown(
+      recording.load === "cpu"
+        ? `The load that CPU shows ${reached}. Either the traffic is that low, or the pods cannot take more of it.`
+        : `It is too early to tell: the load ${reached}. No harm is recorded so far.`,
     );
   const remarks = [
     heldText(verdict, verified.isListPrice),

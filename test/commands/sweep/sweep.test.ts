@@ -158,11 +158,13 @@ test("a saving is paired by seed, and the backtest is in today's row of the CSV"
 });
 
 test("a point whose backlog outgrows the simulator has failed, and is not ranked", async () => {
+  // The first second brings more than the pods can take, and that is too much on top of the largest backlog.
+  const load = [{ spike: { at: "0s", for: "1s", value: 5000 } }];
   const flood = steady(
     { minReplicas: 10 },
-    { duration: "20m", load: 50_000, work: { time: "1ms", concurrency: 8 }, initialReplicas: 10, engine: "exact" },
+    { duration: "20m", load, work: { time: "100ms", concurrency: 8 }, initialReplicas: 10, engine: "exact" },
   );
-  const { points, cheapest } = tabulate(...(await swept(flood, ["work.time=1ms,10s"])));
+  const { points, cheapest } = tabulate(...(await swept(flood, ["queue.backlog=0,50000000"])));
   expect(points.at(-1)).toMatchObject({ status: "fail", pareto: false, problem: expect.stringContaining("backlog") });
   expect(cheapest).toBe(0);
 });
