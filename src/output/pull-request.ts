@@ -1,4 +1,4 @@
-import { compact, sumBy, uniq } from "es-toolkit";
+import { compact, groupBy, meanBy, sumBy, uniq } from "es-toolkit";
 import { formatFigure } from "../checks/judge.js";
 import { monthlyText } from "../checks/money.js";
 import { LOSSES } from "../checks/objectives.js";
@@ -27,7 +27,7 @@ export interface FigureChange {
 /** An autoscaler, or a scenario. */
 export interface ChangeSummary {
   name: string;
-  edits: { object?: Pick<KubeObject, "kind" | "name">; path: string; from: unknown; to: unknown }[];
+  edits: { object?: Pick<KubeObject, "kind" | "name" | "namespace">; path: string; from: unknown; to: unknown }[];
   figures: FigureChange[];
   notes: string[];
 }
@@ -127,8 +127,18 @@ export function changeHeadline(all: ChangeSummary[], noun: string, among = all.l
   if (all.length === 0) return "nothing that affects scaling changes";
   const subject = among > 1 ? `${all.length} of ${plural(among, noun)}` : markdown(all[0].name);
   const s = all.length === 1 ? "s" : "";
-  const costs = all.flatMap(({ figures }) => figures.filter(({ column, isClear }) => column === COLUMNS[0] && isClear));
-  const amount = sumBy(costs, (each) => each.amount);
+  const costsIn = ({ figures }: ChangeSummary): FigureChange[] =>
+    figures.filter(({ column, isClear }) => column === COLUMNS[0] && isClear);
+  const costs = all.flatMap(costsIn);
+  // Several scenarios of one workload are several estimates of one cost.
+  const amount = sumBy(
+    Object.values(
+      groupBy(all, ({ edits }) =>
+        JSON.stringify(edits.map(({ object, path, to }) => [object?.kind, object?.namespace, object?.name, path, to])),
+      ),
+    ),
+    (own) => meanBy(own, (each) => sumBy(costsIn(each), (cost) => cost.amount)),
+  );
   const money = monthlyText(
     amount,
     costs.some(({ isListPrice }) => isListPrice),
@@ -136,16 +146,19 @@ export function changeHeadline(all: ChangeSummary[], noun: string, among = all.l
   return `${subject} change${s}${Math.abs(amount) < 0.005 ? "" : `, and cost${s} ${markdown(money)} ${amount > 0 ? "more" : "less"}`}`;
 }
 
-export function changeLines(all: ChangeSummary[]): string[] {
+/** `areRivals`: each is another change of the same objects. */
+export function changeLines(all: ChangeSummary[], areRivals = false): string[] {
   if (all.length === 0) return [];
   const row = (cells: string[]): string => `| ${cells.join(" | ")} |`;
   const header = (cells: string[]): string[] => [row(cells), `|${"---|".repeat(cells.length)}`];
   const edits = all.flatMap(({ name, edits }) =>
     edits.map(({ object, path, from, to }) =>
       row(
-        [object ? `${object.kind} ${object.name}` : name, shortPath(path), ...[from, to].map(editValueText)].map(
-          markdown,
-        ),
+        [
+          compact([(areRivals || !object) && name, object && `${object.kind} ${object.name}`]).join(": "),
+          shortPath(path),
+          ...[from, to].map(editValueText),
+        ].map(markdown),
       ),
     ),
   );

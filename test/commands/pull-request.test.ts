@@ -69,3 +69,17 @@ test("of 50 autoscalers it shows those that changed, and fits in a comment even 
   const all = comment(names, (name) => [fixed(name, { maxReplicas: 9 }), workload(name, "2Gi")]);
   expect([new Set(all.match(/service-\d+/g)).size, all.length < 30_000]).toEqual([50, true]);
 });
+
+test("two scenarios of one workload count its cost once, and a new autoscaler is called new", () => {
+  const cwd = folderWith({
+    "base.yaml": textOf([fixed("web"), workload("web")]),
+    "head.yaml": textOf([fixed("web"), workload("web", "8Gi"), fixed("mail"), workload("mail")]),
+    "tests/web.yaml": scenario("web"),
+    "tests/again.yaml": scenario("web"),
+    "tests/mail.yaml": { ...scenario("mail"), manifests: ["../head.yaml"] },
+  });
+  const flags = ["--manifest", "head.yaml", "--baseline", "base.yaml", "--markdown", "-", "--outputs", "summary"];
+  const { status, stdout } = cli(["test", "tests", ...flags], { cwd });
+  expect([status, stdout.includes("mail: It is new")]).toEqual([0, true]);
+  expect(stdout).toContain(`cost \\$${Math.round(4 * 7 * 0.004237 * 730)} a month more`);
+});

@@ -37,6 +37,10 @@ describe.skipIf(!has("prometheus", "promtool"))("verify", () => {
     server = await startPrometheus([
       labelled("before", { toDay: 1 }),
       ...Object.entries(FUTURES).map(([name, each]) => labelled(name, futureOf(each))),
+      // Its latency is recorded only until soon after the change.
+      labelled("blind", futureOf(FUTURES.quiet)).replace(/^\w*duration.* (\d+)\n/gm, (line, at) =>
+        at - START > SHIPPED_AT + 1800 ? "" : line,
+      ),
     ]);
     before = mkdtempSync(join(tmpdir(), "hpa-sim-"));
     writeFileSync(join(before, "old.yaml"), textOf(WEB.manifests));
@@ -117,6 +121,13 @@ describe.skipIf(!has("prometheus", "promtool"))("verify", () => {
       status: 1,
       saving: null,
       reason: expect.stringContaining("neither the old"),
+    });
+  });
+
+  test("does not say that a change held on latency that stopped being recorded", () => {
+    expect(verify("blind", SOUND)).toMatchObject({
+      outcome: "unknown",
+      reason: expect.stringContaining("recorded for only"),
     });
   });
 

@@ -128,7 +128,7 @@ async function compare(path: string, flags: Flags): Promise<Answer> {
     });
     const headline =
       changes.length > 1 ? `${changes.length} policies for ${markdown(first.name)}` : changeHeadline(changes, "policy");
-    await saveNamedReport(flags.markdown, commentText(headline, changeLines(changes)));
+    await saveNamedReport(flags.markdown, commentText(headline, changeLines(changes, changes.length > 1)));
   }
   return folder.answer({
     page: await comparisonPage(

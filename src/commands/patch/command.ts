@@ -100,14 +100,14 @@ async function run(results: string, given: string, flags: Flags): Promise<Answer
       ? undefined
       : kustomization
         ? kustomizeRepository(kustomization, scratch)
-        : helmRepository(new Chart(path, scratch, flags), recommendations);
+        : helmRepository(new Chart(path, scratch, flags, recommendations), recommendations);
     const patched =
       recommendations.length > 0
         ? patch(recommendations, repository ?? plainRepository(path, problems), flags.partial ?? false)
         : NOTHING;
     const isWritten = Boolean(flags.write) && patched.isWhole && patched.texts.size > 0;
-    if (isWritten) writeTexts(patched.texts, patched.originals);
     if (flags.markdown !== undefined) await saveNamedReport(flags.markdown, pullRequestText(patched));
+    if (isWritten) writeTexts(patched.texts, patched.originals);
     return {
       json: patchJson(patched, isWritten),
       lines: patchLines(patched, isWritten),

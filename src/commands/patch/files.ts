@@ -9,9 +9,9 @@ import { Field } from "../../input/files/field.js";
 import { readDocuments } from "../../input/files/yaml.js";
 import { rewrittenInPlace } from "../../input/files/yaml-rewrite.js";
 import { yamlText } from "../../input/files/yaml-write.js";
-import { isSecretKey, withoutCredentials } from "../../input/manifest/credentials.js";
 import { writeError } from "../../messages/files.js";
 import { inputError } from "../../messages/problems.js";
+import { maskedLines } from "./private-values.js";
 import type { Texts } from "./repository.js";
 
 /** Undefined for a file that does not exist yet. A byte order mark stays in the text. */
@@ -60,24 +60,23 @@ function withLineEnds(original: string, edited: string): string {
   );
 }
 
-/** A line beside a change may hold a credential under any name, so only its plainest values are shown. */
-export function diffLinesOf(path: string, before: string | undefined, after: string): string[] {
+/** `known` are the values of the edits, which may be shown. */
+export function diffLinesOf(path: string, before: string | undefined, after: string, known: Set<string>): string[] {
   const { hunks } = structuredPatch(path, path, before ?? "", after, undefined, undefined, { context: 3 });
-  const shown = (line: string): string => {
-    const [, start, key, value] = /^(.\s*(?:- )?(?:"?([\w./-]+)"?:\s*)?)(.*?)\r?$/s.exec(line) ?? [];
-    const isPlain =
-      /^(["']?(\d{0,6}(\.\d+)?[a-zA-Z]{0,2}|true|false|[{}[\]]*|---)["']?,?)( +#.*)?$/.test(value) ||
-      /^(name|kind|type|path|apiVersion)$/.test(key);
-    if (line[0] !== " ") return start + withoutCredentials(key ?? "", value);
-    return start + (isPlain && !isSecretKey(key ?? "") ? value.replace(/ +#.*/, "") : value && "…");
-  };
+  // A new file holds only the edits.
+  const [old, now] =
+    before === undefined ? [[], after.split("\n")] : [before, after].map((text) => maskedLines(text, known));
   return [
     `--- ${before === undefined ? "/dev/null" : path}`,
     `+++ ${path}`,
-    ...hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-      `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-      ...lines.filter((line) => line[0] !== "\\").map(shown),
-    ]),
+    ...hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => {
+      let [oldRow, newRow] = [oldStart - 1, newStart - 1];
+      const shown = ([sign]: string): string[] => {
+        if (sign === " ") oldRow++;
+        return sign === "\\" ? [] : [sign + (sign === "-" ? old[oldRow++] : now[newRow++])];
+      };
+      return [`@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`, ...lines.flatMap(shown)];
+    }),
   ];
 }
 

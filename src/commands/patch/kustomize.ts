@@ -27,13 +27,16 @@ export function kustomizationIn(folder: string): string | undefined {
 
 export function kustomizeRepository(file: string, scratch: Scratch): Repository {
   const folder = dirname(file);
-  refuseSharedBase(folder);
+  const user = onlyUserOf(folder);
   return {
-    description: `the overlay ${folder}`,
+    description: `the overlay ${folder}${user ? ` (which ${relative(".", dirname(user)) || "."} includes)` : ""}`,
     render: (texts) =>
       scratch.with(texts, () =>
         renderedFrom(
-          scratch.documentsFrom(["kustomize", "build", scratch.folder], ["kubectl", "kustomize", scratch.folder]),
+          scratch.documentsFrom([
+            ["kustomize", "build", scratch.folder],
+            ["kubectl", "kustomize", scratch.folder],
+          ]),
         ),
       ),
     place: (steps, renderer) => {
@@ -46,8 +49,8 @@ export function kustomizeRepository(file: string, scratch: Scratch): Repository 
   };
 }
 
-/** A single kustomization above an overlay usually only gathers a cluster's applications. */
-function refuseSharedBase(folder: string): void {
+/** Refuses a shared base. A single user only gathers a cluster's applications, unless it stands beside the overlay. */
+function onlyUserOf(folder: string): string | undefined {
   const own = resolve(folder);
   let root = dirname(own);
   for (let above = own; dirname(above) !== above; above = dirname(above)) {
@@ -69,6 +72,7 @@ function refuseSharedBase(folder: string): void {
   });
   if (
     users.length > 1 ||
+    users.some((user) => dirname(dirname(user)) === dirname(own)) ||
     (users.length === 1 &&
       relative(root, own)
         .split(sep)
@@ -77,8 +81,9 @@ function refuseSharedBase(folder: string): void {
     throw inputError(
       "shared-base",
       `${folder} is a base of ${listed(users.sort().map((user) => relative(".", dirname(user))))}, and the change is for one cluster's traffic.`,
-      "Give that cluster's overlay.",
+      "Give that cluster's overlay, or an overlay that nothing else builds on.",
     );
+  return users.at(0);
 }
 
 /** Without those of a kustomization below it, which may be a base. */
@@ -100,7 +105,7 @@ function changeInPlace(step: Step, files: string[], { texts, made }: Placement, 
     return;
   const written = new RegExp(`(?<=: +["']?)${escapeRegExp(String(step.from))}(?=["']?\\s*([,}\\]#]|$))`, "gm");
   for (const file of files) {
-    const text = texts.get(file) ?? ownText(file) ?? "";
+    const text = texts.get(file) ?? new Problems().attempt(() => ownText(file)) ?? "";
     for (const { index, 0: old } of text.matchAll(written)) {
       const edited = text.slice(0, index) + step.to + text.slice(index + old.length);
       const objects = renderer.rendered(new Map([...texts, [file, edited]]));

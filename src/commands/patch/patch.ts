@@ -3,6 +3,7 @@ import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import { listed } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
 import type { Recommendation } from "../shared/recommendations.js";
+import { brokenBounds } from "./bounds.js";
 import { ownText } from "./files.js";
 import type { Repository, Texts } from "./repository.js";
 import { Renderer } from "./repository.js";
@@ -80,7 +81,17 @@ export function patch(recommendations: Recommendation[], repository: Repository,
       ...absent.map((edit) => ({ edit, why: "that object is not here" })),
     ];
     const [kept, lost] = [own, left].map((side) => side.map(({ edit }) => edit));
-    return { recommendation, made: own, missed: left, doubt: doubtAboutRest(kept, lost) };
+    const [broken] = renderer
+      .expected(steps.filter((step) => made.has(step)))
+      .filter(({ id }) => steps.some((step) => step.id === id))
+      .flatMap(({ id, field }) => brokenBounds(field).map((text) => `in ${id}, ${text}`));
+    if (broken && left.length === 0)
+      throw inputError(
+        "stale-edit",
+        `With the edits made, ${broken}.`,
+        "No file was changed. Scan or tune again with these manifests.",
+      );
+    return { recommendation, made: own, missed: left, doubt: broken ?? doubtAboutRest(kept, lost) };
   });
   return {
     description,

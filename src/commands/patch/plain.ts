@@ -11,7 +11,7 @@ import { invariant } from "../../sim/invariant.js";
 import { editedText, ownText } from "./files.js";
 import { kustomizationIn } from "./kustomize.js";
 import type { Placement, Repository, Texts } from "./repository.js";
-import { renderedFrom } from "./repository.js";
+import { renderedFrom, stepsToTry } from "./repository.js";
 
 // Plain manifests, which are edited in place.
 
@@ -31,7 +31,7 @@ export function plainRepository(path: string, problems: Problems): Repository {
     render: (texts) => renderedFrom(files.flatMap((file) => documentsIn(file, texts))),
     place: (steps, { today }) => {
       const placement: Placement = { texts: new Map(), made: new Map(), missed: new Map() };
-      for (const step of steps) {
+      for (const step of stepsToTry(steps, placement)) {
         const object = today.find(({ id }) => id === step.id);
         invariant(object !== undefined, "a step has its object");
         const { file } = object.field.place;
@@ -50,6 +50,7 @@ export function plainRepository(path: string, problems: Problems): Repository {
         else {
           placement.texts.set(file, text);
           placement.made.set(step, file);
+          placement.missed.delete(step);
         }
       }
       return placement;

@@ -1,4 +1,4 @@
-import { compact, difference, uniq } from "es-toolkit";
+import { compact, keyBy, union, uniq } from "es-toolkit";
 import type { Field } from "../../input/files/field.js";
 import { formatPath } from "../../input/files/field.js";
 import type { Placed } from "../../input/manifest/apply-edits.js";
@@ -42,6 +42,13 @@ export interface Repository {
   place(steps: Step[], renderer: Renderer): Placement;
 }
 
+/** Each step that is not made yet. One that was missed comes again, since a later step may have freed it from an anchor. */
+export function* stepsToTry(steps: Step[], { made }: Placement): Generator<Step> {
+  for (const step of steps) if (!made.has(step)) yield step;
+  const last = steps.findLastIndex((step) => made.has(step));
+  for (const step of steps.slice(0, Math.max(0, last))) if (!made.has(step)) yield step;
+}
+
 export function renderedFrom(documents: Field[]): Rendered[] {
   const all = documents.flatMap((field): Field[] => (field.get("items").present ? field.get("items").items : [field]));
   const counts = new Map<string, number>();
@@ -58,12 +65,11 @@ export function renderedFrom(documents: Field[]): Rendered[] {
 /** Judges what other texts of the files would do. */
 export class Renderer {
   readonly today: Rendered[];
-  /** The fields that differ from one render to the next, such as a random password. */
-  private readonly noise: string[];
+  /** What differs from one render to the next, such as a random password or the time. */
+  private readonly noise = new Set<string>();
 
   constructor(private readonly repository: Repository) {
     this.today = repository.render(new Map());
-    this.noise = differingFields(this.today, repository.render(new Map()));
   }
 
   /** Undefined if they cannot be rendered. */
@@ -83,7 +89,12 @@ export class Renderer {
 
   /** The fields in which these objects are not today's with just these steps made. */
   surprises(objects: Rendered[], steps: Step[]): string[] {
-    return difference(differingFields(this.expected(steps), objects), this.noise);
+    const all = differingFields(this.expected(steps), objects);
+    const left = (): string[] => uniq(all.filter(({ key }) => !this.noise.has(key)).map(({ text }) => text));
+    // This render comes after that of the objects, so a clock that had moved on for them has for it too.
+    if (left().length > 0)
+      for (const { key } of differingFields(this.today, this.repository.render(new Map()))) this.noise.add(key);
+    return left();
   }
 }
 
@@ -95,11 +106,14 @@ export function isMadeIn(objects: Rendered[], { id, path, from, to }: Step): boo
   return field.get(...path.slice(0, -1)).items.some((item) => meansSame(item.value, to ?? from)) === (to !== undefined);
 }
 
-function differingFields(a: Rendered[], b: Rendered[]): string[] {
-  const [first, second] = [a, b].map((all) => Object.fromEntries(all.map(({ id, field }) => [id, field.value])));
-  return uniq(
-    changedPaths(first, second).map(([id, ...path]) =>
-      first[id] && second[id] ? `${formatPath(path)} of ${id}` : String(id),
-    ),
-  );
+/** The `key` of an object that only one side has is its kind, since its name may be what is random. */
+function differingFields(a: Rendered[], b: Rendered[]): { key: string; text: string }[] {
+  const [first, second] = [a, b].map((all) => keyBy(all, ({ id }) => id));
+  return union(Object.keys(first), Object.keys(second)).flatMap((id) => {
+    if (!first[id] || !second[id]) return [{ key: (first[id] ?? second[id]).kind, text: id }];
+    const texts = changedPaths(first[id].field.value, second[id].field.value).map(
+      (path) => `${formatPath(path)} of ${id}`,
+    );
+    return texts.map((text) => ({ key: text, text }));
+  });
 }

@@ -1,14 +1,24 @@
 // Runs Helm or Kustomize on a copy of a folder, so that no trial touches the user's files.
 
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, parse, relative, resolve } from "node:path";
 import { attempt } from "es-toolkit";
 import { onExit } from "signal-exit";
 import type { Field } from "../../input/files/field.js";
 import { readYaml } from "../../input/files/yaml.js";
-import { withoutCredentials } from "../../input/manifest/credentials.js";
+import { REDACTED, withoutCredentials } from "../../input/manifest/credentials.js";
 import { inputError } from "../../messages/problems.js";
 import { ownText } from "./files.js";
 import type { Texts } from "./repository.js";
@@ -29,7 +39,7 @@ export class Scratch {
     cpSync(real, this.folder, {
       recursive: true,
       dereference: true,
-      filter: (path) => ![".git", "node_modules"].includes(basename(path)) && path !== this.root,
+      filter: (path) => ![".git", "node_modules"].includes(basename(path)) && path !== this.root && existsSync(path),
     });
     for (let inner = real; dirname(inner) !== inner; inner = dirname(inner))
       for (const name of attempt(() => readdirSync(dirname(inner)))[1] ?? [])
@@ -65,15 +75,16 @@ export class Scratch {
     }
   }
 
-  /** The documents that the first of these commands which is installed prints. */
-  documentsFrom(...commands: string[][]): Field[] {
+  /** The documents that the first of these commands which is installed prints. No error repeats a `hidden` text. */
+  documentsFrom(commands: string[][], hidden: string[] = []): Field[] {
     for (const [program, ...words] of commands) {
       const { status, stdout, stderr, error } = spawnSync(program, words, { encoding: "utf8", maxBuffer: MOST_BYTES });
       if ((error as NodeJS.ErrnoException | undefined)?.code === "ENOENT") continue;
       if (status === 0) return readYaml({ name: `<${program}>`, text: stdout });
       const said = withoutCredentials(
         "",
-        String(error ?? stderr)
+        hidden
+          .reduce((text, each) => text.replaceAll(each, REDACTED), String(error ?? stderr))
           .replaceAll(this.folder, this.original)
           .replace(/\s+/g, " ")
           .trim(),

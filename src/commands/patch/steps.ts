@@ -49,7 +49,7 @@ export function refuseStale(steps: Step[]): void {
   for (const { edit, from } of steps.filter(({ state }) => state === "stale"))
     problems.error(
       "stale-edit",
-      `The recommendation changes ${editText(edit)}, but here it is ${from === undefined ? "not set, or has no place" : editValueText(from)}.`,
+      `The recommendation changes ${editText(edit)}, but here it is ${from === undefined ? "missing, or this version of the object has no such field" : editValueText(from)}.`,
       "No file was changed. Scan or tune again with these manifests, or leave this autoscaler out with --target.",
     );
   for (const own of Object.values(groupBy(steps, ({ id }) => id))) {

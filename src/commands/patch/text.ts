@@ -1,10 +1,11 @@
 import { listed, plural } from "../../messages/format.js";
 import { safeText } from "../../messages/text.js";
 import type { ChangeSummary } from "../../output/pull-request.js";
-import { changeHeadline, changeLines, commentText } from "../../output/pull-request.js";
+import { bullet, changeHeadline, changeLines, commentText } from "../../output/pull-request.js";
 import { paint } from "../../output/terminal.js";
 import { diffLinesOf } from "./files.js";
 import type { Outcome, Patched } from "./patch.js";
+import { leavesOf } from "./private-values.js";
 import { editText } from "./steps.js";
 
 // What `patch` prints, and the text of its pull request.
@@ -21,8 +22,10 @@ function missedLines(outcome: Outcome): string[] {
   return lines.length > 0 ? [...lines, restText(outcome)] : [];
 }
 
-function diffsOf({ texts, originals }: Patched): { path: string; lines: string[] }[] {
-  return [...texts].map(([path, text]) => ({ path, lines: diffLinesOf(path, originals.get(path), text) }));
+function diffsOf({ texts, originals, outcomes }: Patched): { path: string; lines: string[] }[] {
+  const values = outcomes.flatMap(({ made }) => made.map(({ edit }) => [edit.from, edit.to]));
+  const known = new Set(leavesOf(values).map(({ text }) => text));
+  return [...texts].map(([path, text]) => ({ path, lines: diffLinesOf(path, originals.get(path), text, known) }));
 }
 
 export function patchLines(patched: Patched, isWritten: boolean): string[] {
@@ -31,7 +34,7 @@ export function patchLines(patched: Patched, isWritten: boolean): string[] {
   const files = plural(texts.size, "file");
   const mayBePartial = outcomes.every(({ doubt }) => !doubt) && texts.size > 0;
   const closing = !isWhole
-    ? `No file was changed. Add what is missing and run this again${mayBePartial ? ", or make the rest with --partial" : ", or leave an autoscaler out with --target"}.`
+    ? `No file was changed. Make what is missing by hand and run this again${mayBePartial ? ", or make the rest with --partial" : ", or leave an autoscaler out with --target"}.`
     : isWritten
       ? `Changed ${files}. After it ships, check it with \`hpa-sim verify\`.`
       : texts.size > 0
@@ -76,7 +79,8 @@ export function patchJson(patched: Patched, written: boolean): object {
   };
 }
 
-export function pullRequestText({ outcomes }: Patched): string {
+export function pullRequestText({ outcomes, isWhole }: Patched): string {
+  if (!isWhole) return commentText("the change could not be made", outcomes.flatMap(missedLines).map(bullet));
   const changes = outcomes.map((outcome): ChangeSummary => {
     const { recommendation, made } = outcome;
     return {

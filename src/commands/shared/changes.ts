@@ -41,8 +41,16 @@ export function editsOfPair(pair: ChangedObject): ObjectEdit[] {
   );
 }
 
-export function editsBetween(before: LoadedScenario, after: LoadedScenario): ChangeSummary["edits"] {
-  const [old, now] = [before, after].map(relevantObjects);
+/** Undefined if the manifests that it loads do not have the scenario's autoscaler. Any other mistake is thrown. */
+export function unlessAbsent<T>(load: () => T): T | undefined {
+  const problems = new Problems();
+  const loaded = problems.attempt(load);
+  if (!problems.errors.some(({ code }) => ["no-autoscaler", "unknown-target"].includes(code))) problems.throwIfErrors();
+  return loaded;
+}
+
+export function editsBetween(before: LoadedScenario | undefined, after: LoadedScenario): ChangeSummary["edits"] {
+  const [old, now] = [before, after].map((side) => (side ? relevantObjects(side) : []));
   const whole = (object: KubeObject, from: string | null, to: string | null): ChangeSummary["edits"] => [
     { object, path: "the whole object", from, to },
   ];

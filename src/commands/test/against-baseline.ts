@@ -15,14 +15,16 @@ import { withRunner } from "../shared/with-runner.js";
 
 export async function changesAgainstBaseline(entries: Runnable[], flags: CommonFlags): Promise<ChangeSummary[]> {
   const changed = entries.flatMap((entry) => {
-    const edits = entry.baseline ? editsBetween(entry.baseline, entry.loaded) : [];
-    return entry.baseline && edits.length > 0 ? [{ ...entry, baseline: entry.baseline, edits }] : [];
+    const edits = editsBetween(entry.baseline, entry.loaded);
+    return edits.length > 0 ? [{ ...entry, edits }] : [];
   });
   return withRunner("before and after", flags, (runner) =>
     pMap(
       changed,
       async ({ loaded, baseline, plausible, edits }): Promise<ChangeSummary> => {
         const { name } = loaded.scenario;
+        if (!baseline)
+          return { name, edits, figures: [], notes: ["It is new, so there is nothing to compare it with."] };
         const seeds = Math.max(flags.seeds ?? 1, seedsToCompare(loaded.scenario, plausible.length));
         const sideOf = (own: Scenario, others: Scenario[]): StudyRequest => ({
           scenario: dropBaselineExpectations(own),

@@ -21,6 +21,7 @@ import { headlineOf } from "../../output/words/run-verdict.js";
 import { noExpectations } from "../../trials/assert.js";
 import { modelsOf } from "../../trials/recipe.js";
 import { answering } from "../shared/action.js";
+import { unlessAbsent } from "../shared/changes.js";
 import {
   addCommonFlags,
   type CommonFlags,
@@ -109,7 +110,16 @@ function entriesFor(path: string, files: DiskFiles, flags: Flags): Runnable[] {
   const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
   const entryFor = (stress?: StressName): Runnable => {
     const recipe = { document, options: { ...tested, recordedWith }, stress };
-    const models = modelsOf(recipe, flags.seeds, before && { ...recipe, options: before });
+    const models =
+      unlessAbsent(() => modelsOf(recipe, flags.seeds, before && { ...recipe, options: before })) ??
+      modelsOf({ ...recipe, options: tested }, flags.seeds);
+    if (before && !models.baseline)
+      models.loaded.scenario.warnings.push({
+        severity: "warning",
+        code: "new-autoscaler",
+        message: "The baseline does not have this scenario's autoscaler, so it is taken to be new.",
+        hint: "If it is not, check the files of --baseline.",
+      });
     if (models.baseline) warnIfShared(models.loaded, models.baseline, flags.baseline ?? []);
     return { ...models, recipe, argv: stress ? [...argv, "--stress", stress] : argv };
   };
@@ -123,7 +133,9 @@ function entriesFor(path: string, files: DiskFiles, flags: Flags): Runnable[] {
       throw inputError(
         "invalid-expectation",
         `"${relative.text}" needs a baseline.`,
-        "Pass the base branch's manifests with --baseline FILE.",
+        flags.baseline
+          ? "The baseline does not have this autoscaler. If it is new, add this expectation once it has shipped."
+          : "Pass the base branch's manifests with --baseline FILE.",
         relative.at,
       );
     if (loaded.scenario.expect.length === 0) throw noExpectations(loaded.scenario, path);

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { compact } from "es-toolkit";
 import { nameOf } from "../../draft/choose.js";
 import { isFolder } from "../../input/files/folders.js";
 import { placedIn, withPlaced } from "../../input/manifest/apply-edits.js";
@@ -10,9 +11,9 @@ import { findScenarios } from "../../input/scenario/find.js";
 import type { LoadOptions } from "../../input/scenario/read-document.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
-import { inputError, Problems } from "../../messages/problems.js";
+import { didYouMean, inputError, type Problems } from "../../messages/problems.js";
 import { SCENARIO_FILE } from "../pull/files.js";
-import { editsBetween } from "../shared/changes.js";
+import { editsBetween, unlessAbsent } from "../shared/changes.js";
 import type { CommonFlags } from "../shared/flags.js";
 import { settingsOf } from "../shared/flags.js";
 import type { Recommendation } from "../shared/recommendations.js";
@@ -51,6 +52,7 @@ export function casesAt(paths: string[], options: Options, problems: Problems): 
         : [];
     });
   });
+  const known: string[] = [];
   const cases = found.flatMap(({ path, recommendation, isNamed }) => {
     const source = ScenarioSource.fromFile(path);
     const set = settingsOf(options);
@@ -58,11 +60,9 @@ export function casesAt(paths: string[], options: Options, problems: Problems): 
     const [autoscaler, ...others] = old.autoscalers;
     const { name } = old.scenario;
     if (autoscaler && !sameNamespace(autoscaler.object, options)) return [];
-    if (
-      target.length > 0 &&
-      ![name, autoscaler?.name, autoscaler && fullName(autoscaler.object)].some((each) => target.includes(each))
-    )
-      return [];
+    const names = compact([name, autoscaler?.name, autoscaler && fullName(autoscaler.object)]);
+    known.push(...names);
+    if (target.length > 0 && !names.some((each) => target.includes(each))) return [];
     if (!autoscaler || others.length > 0 || old.scenario.targets.length > 1)
       throw inputError(
         "usage",
@@ -74,8 +74,7 @@ export function casesAt(paths: string[], options: Options, problems: Problems): 
       ? { set: { ...set, manifests: editedCopies(old.objects, advice) } }
       : { set, manifests: manifest };
     // A scan's folder may hold autoscalers that these manifests do not.
-    const shipped =
-      isNamed || advice ? source.load(shippedWith) : new Problems().attempt(() => source.load(shippedWith));
+    const shipped = isNamed || advice ? source.load(shippedWith) : unlessAbsent(() => source.load(shippedWith));
     if (
       !shipped ||
       (!isNamed && (shipped.autoscalers[0].name !== autoscaler.name || editsBetween(old, shipped).length === 0))
@@ -83,6 +82,9 @@ export function casesAt(paths: string[], options: Options, problems: Problems): 
       return [];
     return { name: nameOf(name), source, old, shippedWith, shipped, predictedSaving: advice?.saving };
   });
+  const unknown = target.find((name) => !known.includes(name));
+  if (unknown !== undefined)
+    throw inputError("unknown-target", `There is no change to verify for ${unknown}.`, didYouMean(unknown, known));
   if (cases.length === 0)
     throw inputError(
       "no-change",

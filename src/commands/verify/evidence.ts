@@ -22,6 +22,8 @@ export interface Evidence {
   predicted: number | null;
   actual: number;
   isWorse: boolean;
+  /** The share of the traffic, or of the time, since the change for which it is recorded. */
+  coverage: number;
   /** By the minute, for the chart. */
   series: [before: Series, since: Series];
 }
@@ -48,6 +50,7 @@ const SLOWER = 1.15;
 const SLOWER_PERCENTILE = 1.3;
 /** Fewer minutes than this have no slowest twentieth. */
 const FEWEST_MINUTES = 200;
+const LEAST_COVERAGE = 0.8;
 
 const arrivalsOf = ({ scenario }: Track): Series => sampledIn(scenario, scenario.stages[0]?.load ?? []);
 const weighted = (values: Series | undefined, weight: Series): Reading | undefined =>
@@ -190,12 +193,18 @@ export function evidenceOf(before: Track, since: Track, model: WhatIf | undefine
       predicted: Number.isFinite(predicted) ? scale * predicted : null,
       actual: scale * is.figure,
       isWorse,
+      coverage: is.weight / totalOf(now.weight),
       series: [byMinute(old), byMinute(now)] as Evidence["series"],
     };
     return [evidence, ...(key === "latency.mean" ? slowestMinutes(evidence, old, now, allowed / was.figure) : [])];
   });
-  const hasWaiting = all.some(({ unit }) => unit === "seconds");
+  const hasWaiting = all.some((each) => each.unit === "seconds" && isCovered(each));
   return all.map(({ isIndirect, ...each }) => ({ ...each, isWorse: each.isWorse && !(isIndirect && hasWaiting) }));
+}
+
+/** A series that stopped early may have missed the harm. */
+export function isCovered({ coverage }: Evidence): boolean {
+  return coverage >= LEAST_COVERAGE;
 }
 
 /** A change can hurt only the busiest hours, which hardly moves the mean. */

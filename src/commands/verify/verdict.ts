@@ -28,13 +28,15 @@ export interface Verdict {
   diagnostics: Diagnostic[];
 }
 
-export type Figure = Omit<Evidence, "series" | "unit" | "before" | "expected" | "actual"> & {
+export type Figure = Omit<Evidence, "series" | "coverage" | "unit" | "before" | "expected" | "actual"> & {
   unit: Evidence["unit"] | "money";
 } & Record<"before" | "expected" | "actual", number | null>;
 
 export interface Verified {
   verdict: Verdict;
   isListPrice: boolean;
+  /** The shipped policy is no longer in force. */
+  wasUndone?: boolean;
   /** What the page draws. */
   shown?: { before: Track; since: Track; evidence: Evidence[]; oldPolicy?: Table };
 }

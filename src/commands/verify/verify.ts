@@ -22,12 +22,12 @@ import type { PulledRecording, PullOptions } from "../pull/pull.js";
 import { pullAutoscaler } from "../pull/pull.js";
 import { editsOfPair, relevantObjects } from "../shared/changes.js";
 import type { Case } from "./cases.js";
-import { evidenceOf } from "./evidence.js";
+import { evidenceOf, isCovered } from "./evidence.js";
 import { shippingOf } from "./shipping.js";
 import type { Verdict, Verified } from "./verdict.js";
 import type { WhatIf } from "./what-if.js";
 import { costsOf, settingsSince, whatIf } from "./what-if.js";
-import { harmText, heldText } from "./words.js";
+import { coverageText, harmText, heldText } from "./words.js";
 
 // One autoscaler's verdict: fetches the history since its change, and judges it.
 
@@ -74,7 +74,7 @@ export async function verify(each: Case, options: VerifyOptions, runner: Runner)
   }
   const [now, was] = [shipped, old].map(relevantObjects);
   const back =
-    verdict.outcome === "worse"
+    verdict.outcome === "worse" && !verified.wasUndone
       ? now.flatMap((before) => was.filter((after) => isSameObject(before, after)).map((after) => ({ before, after })))
       : [];
   const changed = back.filter((pair) => editsOfPair(pair).length > 0);
@@ -134,17 +134,21 @@ async function judged(
   const loads = [before, now].map(({ scenario }) => sampledIn(scenario, scenario.stages[0]?.load ?? []).values);
   verified.shown = { before, since: now, evidence, oldPolicy: model?.oldSince.timeline };
   verdict.traffic = obstacle ? null : knownOrNull(meanOfKnown(loads[1]) / meanOfKnown(loads[0]));
-  verdict.figures = evidence.map((figure) => omit(figure, ["series"]));
+  verdict.figures = evidence.map((figure) => omit(figure, ["series", "coverage"]));
   if (model) noteCosts(verdict, model, state !== "other");
 
+  verified.wasUndone = shipping.wasUndone;
+  const undone = shipping.wasUndone && `The policy was changed again at ${verdict.to}.`;
   const harms = evidence.filter(({ isWorse }) => isWorse);
   const other = "The settings in force are neither the old ones nor the shipped ones.";
   if (harms.length > 0)
     return {
       outcome: "worse",
-      reason: [...harms.map((harm) => harmText(harm, model !== undefined)), ...(state === "other" ? [other] : [])].join(
-        " ",
-      ),
+      reason: compact([
+        ...harms.map((harm) => harmText(harm, model !== undefined)),
+        state === "other" && other,
+        undone,
+      ]).join(" "),
     };
   if (state === "other") return unknown(`${other} No harm is recorded. Give what was shipped with --manifest.`);
   if (seconds < 0.9 * Math.min(DAY, old.scenario.durationSeconds))
@@ -153,7 +157,10 @@ async function judged(
     );
   if (obstacle)
     return unknown(`No harm is recorded, but the old policy cannot be run on the new traffic: ${obstacle}.`);
-  const hasWaiting = evidence.some(({ unit }) => unit === "seconds");
+  const waiting = evidence.filter(({ unit }) => unit === "seconds");
+  const hasWaiting = waiting.length > 0;
+  if (hasWaiting && !waiting.some(isCovered))
+    return unknown(`No harm is recorded, but the ${waiting[0].label} is ${coverageText(waiting[0])}.`);
   const [most, carried] = [maxOf(before.cores?.values ?? []), quantile(now.cores?.values ?? [], 0.95)];
   if (!hasWaiting && carried > MOST_LOAD * most)
     return unknown(
@@ -172,7 +179,7 @@ async function judged(
     !hasWaiting && "No latency is recorded, so nothing is claimed about it.",
     state === "unseen" &&
       "The history does not show the settings that changed, so they are taken to have been in force.",
-    shipping.wasUndone && `The policy was changed again at ${verdict.to}.`,
+    undone,
   ];
   return { outcome: "held", reason: compact(remarks).join(" ") };
 }

@@ -4,6 +4,7 @@ import { monthlyText } from "../../checks/money.js";
 import { formatNumber, listed, plural, roundShare } from "../../messages/format.js";
 import { editValueText, moneyOf, shortPath } from "../../output/pull-request.js";
 import type { Evidence } from "./evidence.js";
+import { isCovered } from "./evidence.js";
 import type { Figure, Verdict } from "./verdict.js";
 
 // The words of `verify`, in the terminal and on its page.
@@ -21,9 +22,14 @@ export function amountText(unit: Figure["unit"], value: number | null, isListPri
   return unit === "count" ? formatNumber(Math.round(value)) : formatInUnit(unit, value);
 }
 
-export function harmText({ label, unit, actual, expected }: Evidence, isAllowedFor: boolean): string {
+export function coverageText({ coverage }: Evidence): string {
+  return `recorded for only ${roundShare(coverage)} of the traffic since the change`;
+}
+
+export function harmText(harm: Evidence, isAllowedFor: boolean): string {
+  const { label, unit, actual, expected } = harm;
   const was = isAllowedFor ? "the old policy would have given" : "before it was";
-  return `The ${label} is ${amountText(unit, actual)}, where ${was} ${amountText(unit, expected)}.`;
+  return `The ${label} is ${amountText(unit, actual)}, where ${was} ${amountText(unit, expected)}.${isCovered(harm) ? "" : ` It is ${coverageText(harm)}.`}`;
 }
 
 export function savingText(saving: number | null): string {

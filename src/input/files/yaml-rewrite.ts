@@ -53,6 +53,10 @@ function readsAs(document: Document, data: unknown): boolean {
   }
 }
 
+function isFilled(value: unknown): boolean {
+  return typeof value === "object" && Object.keys(value ?? {}).length > 0;
+}
+
 class Splicer {
   private readonly json: boolean;
   private readonly indent: number;
@@ -72,17 +76,21 @@ class Splicer {
     if (isEqual(before, after) || !isNode(node) || !node.range) return [];
     if (isMap(node) && isRecord(before) && isRecord(after)) {
       const kept = Object.keys(before).every((key) => key in after);
-      if (node.items.length > 0 && (kept || !node.flow)) return this.inMap(node, before, after);
+      if (node.items.length > 0 && (kept || (!node.flow && Object.keys(after).length > 0)))
+        return this.inMap(node, before, after);
     }
     if (isSeq(node) && Array.isArray(before) && Array.isArray(after) && before.length === after.length)
       return node.items.flatMap((item, index) => this.changes(item, before[index], after[index]));
     const inList =
-      isSeq(node) && !node.flow && Array.isArray(before) && Array.isArray(after) && this.inList(node, before, after);
+      isSeq(node) && !this.json && Array.isArray(before) && Array.isArray(after) && this.inList(node, before, after);
     if (inList) return [inList];
     const [from] = node.range;
     const to = this.endOf(node);
-    if (isCollection(node) && !node.flow && typeof after === "object")
-      return [[from, to, this.block(after, this.columnOf(from))]];
+    if (isCollection(node) && !node.flow) {
+      if (isFilled(after)) return [[from, to, this.block(after, this.columnOf(from))]];
+      const above = this.text.slice(0, from).trimEnd();
+      if (above.endsWith(":")) return [[above.length, to, ` ${this.inline(after, from, false)}`]];
+    }
     const quoted = isScalar(node) && node.type === "QUOTE_SINGLE" && typeof after === "string";
     const written = quoted
       ? `'${after.replaceAll("'", "''")}'`
@@ -93,14 +101,23 @@ class Splicer {
   }
 
   /** For one item that goes, or that comes at the end. */
-  private inList({ items }: YAMLSeq, before: unknown[], after: unknown[]): Splice | undefined {
+  private inList({ items, flow }: YAMLSeq, before: unknown[], after: unknown[]): Splice | undefined {
     const dashOf = (index: number): number => this.text.lastIndexOf("-", ((items[index] as Node).range?.[0] ?? 0) - 1);
     const endOf = (index: number): number => this.lineEnd(this.endOf(items[index] as Node));
     const gone = before.findIndex((_, index) => isEqual(before.toSpliced(index, 1), after));
+    if (flow) return gone >= 0 ? this.withoutItem(items[gone] as Node) : undefined;
     if (gone >= 0 && after.length > 0) return [this.text.lastIndexOf("\n", dashOf(gone)), endOf(gone), ""];
     if (!isEqual(before, after.slice(0, -1))) return undefined;
     const [column, end] = [this.columnOf(dashOf(0)), endOf(before.length - 1)];
     return [end, end, `\n${" ".repeat(column)}${this.block(after.slice(-1), column)}`];
+  }
+
+  /** Only for an item of a flow list that has its lines to itself. Other such lists have no comments to keep. */
+  private withoutItem(item: Node): Splice | undefined {
+    const [from = 0] = item.range ?? [];
+    const [start, end] = [this.text.lastIndexOf("\n", from), this.endOf(item)];
+    const around = this.text.slice(start, from) + this.text.slice(end, this.lineEnd(end));
+    return /^\s*,?\s*(#.*)?$/.test(around) ? [start, this.lineEnd(end), ""] : undefined;
   }
 
   private inMap(map: YAMLMap, before: Record<string, unknown>, after: Record<string, unknown>): Splice[] {
@@ -109,6 +126,13 @@ class Splicer {
     const endOf = ({ key, value }: YAMLMap["items"][number]): number => this.endOf((value ?? key) as Node);
     const splices = map.items.flatMap((pair): Splice[] => {
       const name = nameOf(pair.key);
+      const isBlank = isScalar(pair.value) && pair.value.range?.[0] === pair.value.range?.[1];
+      if (isBlank && !map.flow && isFilled(after[name])) {
+        const at = this.lineEnd(startOf(pair.key));
+        const column =
+          this.columnOf(startOf(pair.key)) + (Array.isArray(after[name]) && !this.indentSeq ? 0 : this.indent);
+        return [[at, at, `\n${" ".repeat(column)}${this.block(after[name], column)}`]];
+      }
       if (name in after || !(name in before)) return this.changes(pair.value, before[name], after[name]);
       return [[this.text.lastIndexOf("\n", startOf(pair.key)), this.lineEnd(endOf(pair)), ""]];
     });

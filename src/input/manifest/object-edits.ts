@@ -63,13 +63,14 @@ function differences(from: unknown, to: unknown, path: Path): FieldChange[] {
   // A rate's type, value and period mean something only together.
   if (!Array.isArray(from) || !Array.isArray(to) || path.at(-1) === "policies") return [{ path, from, to }];
   const [changed, removed]: FieldChange[][] = [[], []];
-  let next = 0;
+  const left = [...to];
   for (const [index, item] of from.entries()) {
-    if (isEqual(identityOf(item), identityOf(to[next])))
-      changed.push(...differences(item, to[next++], [...path, index]));
+    const twin = left.findIndex((other) => isEqual(identityOf(item), identityOf(other)));
+    if (twin >= 0) changed.push(...differences(item, left.splice(twin, 1)[0], [...path, index]));
     else removed.unshift({ path: [...path, index], from: item, to: undefined });
   }
-  const added = to.slice(next).map((item, index) => ({ path: [...path, next + index], from: undefined, to: item }));
+  const kept = to.length - left.length;
+  const added = left.map((item, index) => ({ path: [...path, kept + index], from: undefined, to: item }));
   return [...changed, ...removed, ...added];
 }
 

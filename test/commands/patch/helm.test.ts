@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { utilization } from "../../support/index.js";
@@ -149,5 +151,51 @@ describe.skipIf(!has("helm"))("with Helm,", () => {
       status: 1,
       changed: {},
     });
+  });
+});
+
+describe.skipIf(!has("helm"))("with a chart as people keep them,", () => {
+  const files = { ...chart("chart", "web"), "live.yaml": "" };
+  const withTemplate = (template) => ({ ...files, "chart/templates/all.yaml": template });
+  const WRITE = ["chart", "--values", "live.yaml", "--write"];
+
+  test("nothing from a file of secrets is copied or printed", () => {
+    const template = TEMPLATE.replace(/ {2}metrics:\n.*\n/, "  metrics: {{ toJson .Values.gauges }}\n");
+    const secrets = JSON.stringify({ gauges: [{ ...utilization("cpu", 50), host: "amqp://app:hunter2@mq" }] });
+    const { patch } = repository({ ...withTemplate(template), "secrets.yaml": secrets }, [EDITS[1]]);
+    const { status, changed, stdout } = patch("chart", "--values", "secrets.yaml", ...WRITE.slice(1));
+    expect([status, changed, stdout.includes("hunter2")]).toEqual([1, {}, false]);
+    expect(stdout).toContain("values from secrets.yaml");
+    const failing = { ...withTemplate("{{ fail .Values.db.password }}"), "live.yaml": "db: { password: hunter2 }" };
+    expect(repository(failing, EDITS).patch(...WRITE).stderr).toMatch(/render-failed(?!.*hunter2)/s);
+  });
+
+  test("another service's values do not get the only recommendation", () => {
+    const { patch } = repository({ ...files, "billing.yaml": "" }, EDITS);
+    expect(patch("chart", "--values", "billing.yaml", "--write")).toMatchObject({ status: 2, changed: {} });
+  });
+
+  test("a minimum is not raised past a maximum that cannot be", () => {
+    const edits = [ofHpa("spec.minReplicas", 2, 60, NAME), ofHpa("spec.maxReplicas", 50, 90, NAME)];
+    const { patch } = repository(withTemplate(TEMPLATE.replace("{{ .Values.herd.roof }}", "50")), edits);
+    const { status, changed, stdout } = patch(...WRITE, "--partial");
+    expect([status, changed]).toEqual([1, {}]);
+    expect(stdout).toContain("minReplicas (60) would be above maxReplicas (50)");
+  });
+
+  test("the time, a random name, a check for the kind and a broken link are no obstacle", () => {
+    const hook = "---\nkind: Job\nmetadata: { name: m-{{ randAlphaNum 8 }}, annotations: { at: {{ now | quote }} } }\n";
+    const template = `{{ if .Capabilities.APIVersions.Has "autoscaling/v2/HorizontalPodAutoscaler" }}${TEMPLATE}{{ end }}${hook}`;
+    const { patch, cwd } = repository(withTemplate(template), [EDITS[0]]);
+    symlinkSync("nowhere", join(cwd, "chart/LICENSE"));
+    expect(patch(...WRITE)).toMatchObject({ stderr: "", changed: { "live.yaml": "herd:\n  floor: 4\n" } });
+  });
+
+  test("a block that one value brought in is taken out again", () => {
+    const block = "{{- with .Values.calm }}\n  behavior: { scaleDown: { stabilizationWindowSeconds: {{ . }} } }";
+    const template = TEMPLATE.replace(/\{\{- with .*\n.*/, block);
+    const back = ofHpa("spec.behavior", { scaleDown: { stabilizationWindowSeconds: 600 } }, null, NAME);
+    const { patch } = repository({ ...withTemplate(template), "live.yaml": "calm: 600\n" }, [back]);
+    expect(patch(...WRITE).changed).toEqual({ "live.yaml": "calm: null\n" });
   });
 });

@@ -76,6 +76,11 @@ describe.skipIf(!has("kustomize"))("with Kustomize,", () => {
     expect(outcome).toMatchObject({ status: 2, changed: {}, stderr: expect.stringContaining("shared-base") });
   });
 
+  test("an overlay that the one beside it builds on is refused", () => {
+    const files = { ...FILES, "overlays/next/kustomization.yaml": "resources: [../live]\n" };
+    expect(repository(files, EDITS).patch("overlays/live", "--write")).toMatchObject({ status: 2, changed: {} });
+  });
+
   test("an overlay that does not build, or that has moved on, stays as it was", () => {
     const broken = repository({ ...FILES, "overlays/live/size.yaml": "kind: [" }, EDITS).patch(
       "overlays/live",

@@ -117,3 +117,43 @@ test.each([
     );
   },
 );
+
+test("no credential on a changed line is printed", () => {
+  const { stdout } = repository({ "k8s/app.json": JSON.stringify(parse(DEPLOYMENT)) }, [
+    ofDeployment(CPU, "1", "750m"),
+  ]).patch("k8s");
+  expect([stdout.includes('"cpu":"750m"'), stdout.includes("hunter2")]).toEqual([true, false]);
+});
+
+test("a request is not raised past a limit that only the repository has", () => {
+  const files = { "k8s/app.yaml": `${DEPLOYMENT}            limits: { cpu: 1200m }\n` };
+  const { status, changed, stderr } = repository(files, [ofDeployment(CPU, "1", "2")]).patch("k8s", "--write");
+  expect([status, changed]).toEqual([2, {}]);
+  expect(stderr).toContain("requests.cpu (2) would be above limits.cpu (1200m)");
+});
+
+test("limits that repeat the requests by an anchor change with them", () => {
+  const files = { "k8s/app.yaml": `${DEPLOYMENT.replace("requests:\n", "requests: &r\n")}            limits: *r\n` };
+  const edits = [CPU, CPU.replace("requests", "limits")].map((path) => ofDeployment(path, "1", "2"));
+  const { changed } = repository(files, edits).patch("k8s", "--write");
+  expect(parse(changed["k8s/app.yaml"]).spec.template.spec.containers[1].resources).toEqual({
+    requests: { cpu: "2" },
+    limits: { cpu: "2" },
+  });
+});
+
+test("an item leaves a flow list, and a map's only key goes, with the other comments kept", () => {
+  const [cpu, memory] = ["cpu", "memory"].map((name) => ({ type: "Resource", resource: { name } }));
+  const [head, gone] = [
+    `${HPA.split("  metrics:")[0]}  metrics: [\n    ${JSON.stringify(cpu)}, # Stays.\n`,
+    `    ${JSON.stringify(memory)}\n`,
+  ];
+  const files = { "k8s/hpa.yaml": `${head}${gone}  ]\n  behavior:\n    scaleDown: { selectPolicy: Min }\n` };
+  const edits = [
+    ofHpa("spec.metrics[1]", memory, null),
+    ofHpa("spec.behavior.scaleDown", { selectPolicy: "Min" }, null),
+  ];
+  expect(repository(files, edits).patch("k8s", "--write").changed).toEqual({
+    "k8s/hpa.yaml": `${head}  ]\n  behavior: {}\n`,
+  });
+});

@@ -19,34 +19,32 @@ export function candidatesFor(step: Step, values: Field, wanted: Field): Edit[][
   const isItem = typeof path.at(-1) === "number";
   const equal = from === undefined ? [] : all.filter(({ value }) => meansSame(value, from));
   const [number, newNumber] = [from, to].map((value) => /^([\d.]+)[a-z]+$/i.exec(String(value))?.[1]);
-  const scalars = isItem ? fieldsIn(new Field(from, values.origin)).map(({ value }) => value) : [];
-  const direct = isItem
-    ? to === undefined
+  const isRemoval = to === undefined && typeof from === "object";
+  const scalars = isRemoval ? fieldsIn(new Field(from, values.origin)).map(({ value }) => value) : [];
+  const direct = isRemoval
+    ? [
+        setting(equal, (field) => (typeof field.path.at(-1) === "number" ? undefined : null)),
+        setting(
+          leaves.filter(({ value }) => typeof value === "number" && scalars.includes(value)),
+          () => null,
+        ),
+        ...leaves
+          .filter((field) => field.value === true && likeness(field) > 0)
+          .map((field) => setting([field], () => false)),
+      ]
+    : isItem
       ? [
-          setting(
-            equal.filter((field) => typeof field.path.at(-1) === "number"),
-            () => undefined,
-          ),
-          setting(
-            leaves.filter(({ value }) => typeof value === "number" && scalars.includes(value)),
-            () => null,
-          ),
-          ...leaves
-            .filter((field) => field.value === true && likeness(field) > 0)
-            .map((field) => setting([field], () => false)),
-        ]
-      : [
           all
             .filter(({ value }) => Array.isArray(value))
             .map((list) => ({ path: [...list.path, list.items.length], value: to })),
         ]
-    : [
-        setting(equal, (field) => (to === undefined ? null : likeOld(field, to))),
-        // The template adds the unit.
-        setting(number && newNumber ? leaves.filter(({ value }) => String(value) === number) : [], (field) =>
-          likeOld(field, newNumber),
-        ),
-      ];
+      : [
+          setting(equal, (field) => (to === undefined ? null : likeOld(field, to))),
+          // The template adds the unit.
+          setting(number && newNumber ? leaves.filter(({ value }) => String(value) === number) : [], (field) =>
+            likeOld(field, newNumber),
+          ),
+        ];
 
   // A field that the values do not state yet may be in a block that the template passes on as it is.
   const open = all.filter(

@@ -1,4 +1,4 @@
-import { resolve, sep } from "node:path";
+import { basename, resolve, sep } from "node:path";
 import { compact, escapeRegExp, isEqual, maxBy, orderBy, uniq } from "es-toolkit";
 import type { Edit } from "../../../input/files/field.js";
 import { Field, formatPath } from "../../../input/files/field.js";
@@ -9,8 +9,9 @@ import { inputError, Problems } from "../../../messages/problems.js";
 import { invariant } from "../../../sim/invariant.js";
 import type { Recommendation } from "../../shared/recommendations.js";
 import { editedText, ownText } from "../files.js";
+import { leavesOf, privateTextsOf } from "../private-values.js";
 import type { Placement, Renderer, Repository, Step } from "../repository.js";
-import { isMadeIn } from "../repository.js";
+import { isMadeIn, stepsToTry } from "../repository.js";
 import { stepsOf } from "../steps.js";
 import { candidatesFor } from "./candidates.js";
 import type { Chart } from "./chart.js";
@@ -28,9 +29,8 @@ export function helmRepository(chart: Chart, recommendations: Recommendation[]):
     place: (steps, renderer) => {
       const placement: Placement = { texts: new Map(), made: new Map(), missed: new Map() };
       let values = new Field(chart.mergedValues(release), { locate: () => ({ file: chart.target }) });
-      for (const step of steps) {
-        if (placement.made.has(step)) continue;
-        const found = new KeySearch(chart.target, values, step, steps, placement, renderer).find();
+      for (const step of stepsToTry(steps, placement)) {
+        const found = new KeySearch(chart, values, step, steps, placement, renderer).find();
         if (typeof found === "string") placement.missed.set(step, found);
         else {
           values = values.edited([found.edit]);
@@ -49,7 +49,11 @@ export function helmRepository(chart: Chart, recommendations: Recommendation[]):
 /** Many services may share one chart, and then only the name of the values file, or the values, tell which this is. */
 function releaseOf(chart: Chart, recommendations: Recommendation[]): { release: string; namespace?: string } {
   const words = resolve(chart.target).split(sep).slice(-3).join("/");
-  const scored = chart.releasesFor(recommendations).flatMap((each) => {
+  const stated = leavesOf(chart.stated.map(({ documents }) => documents)).map(({ text }) => text);
+  const isSupported = (release: string): boolean =>
+    chart.stated.length === 0 ||
+    [chart.options.release, chart.name, basename(resolve(chart.folder)), ...stated].includes(release);
+  const scored = chart.releases().flatMap((each) => {
     const objects = new Problems().attempt(() => chart.render(new Map(), each.release, each.namespace)) ?? [];
     const steps = recommendations.flatMap((recommendation) => stepsOf(recommendation, objects).steps);
     const isNamed = new RegExp(`(^|[^a-z\\d])${escapeRegExp(each.release)}($|[^a-z\\d])`).test(words);
@@ -64,12 +68,17 @@ function releaseOf(chart: Chart, recommendations: Recommendation[]): { release: 
     ["desc", "desc"],
   );
   // Its errors, or else the objects that it lacks, are then reported as for any release.
-  if (!best) return chart.releasesFor(recommendations).at(0) ?? { release: "release" };
+  if (!best) return chart.releases().at(0) ?? { release: "release" };
   const tied = [best, ...rest.filter(({ score }) => isEqual(score.slice(0, 2), best.score.slice(0, 2)))];
-  if (tied.every(({ names }) => isEqual(names, best.names))) return maxBy(tied, ({ score }) => score[2]) ?? best;
+  const isAlone = tied.every(({ names }) => isEqual(names, best.names));
+  if (isAlone && tied.some(({ release, score }) => score[0] || isSupported(release)))
+    return maxBy(tied, ({ score }) => score[2]) ?? best;
+  const names = listed(uniq(tied.map(({ release, namespace }) => compact([namespace, release]).join("/"))).slice(0, 8));
   throw inputError(
-    "several-releases",
-    `The chart could be any of the releases ${listed(uniq(tied.map(({ release, namespace }) => compact([namespace, release]).join("/"))).slice(0, 8))}.`,
+    "unknown-release",
+    isAlone
+      ? `The chart could be the release ${names}, but nothing says that ${chart.target} is for it.`
+      : `The chart could be any of the releases ${names}.`,
     "Name the one that these values are for, with --release and --namespace.",
   );
 }
@@ -84,17 +93,20 @@ interface Found {
 class KeySearch {
   private renders = 0;
   private nearMiss: string | undefined;
+  private readonly file: string;
   private readonly text: string;
   private readonly own: Field;
 
   constructor(
-    private readonly file: string,
+    private readonly chart: Chart,
     private readonly values: Field,
     private readonly step: Step,
     private readonly all: Step[],
     private readonly placement: Placement,
     private readonly renderer: Renderer,
   ) {
+    const file = chart.target;
+    this.file = file;
     this.text = placement.texts.get(file) ?? ownText(file) ?? "";
     this.own = readYaml({ name: file, text: this.text }).at(0) ?? new Field({}, values.origin);
   }
@@ -131,14 +143,26 @@ class KeySearch {
       objects,
       this.all.filter((each) => made.has(each) || steps.includes(each)),
     );
-    const text = surprises.length === 0 ? editedText(this.text, inFile) : undefined;
+    const source = this.copiedFrom(inFile);
+    const text = surprises.length === 0 && !source ? editedText(this.text, inFile) : undefined;
     const key = formatPath(edits[0].path);
     if (text !== undefined) return { edit: edits[0], text, steps };
     this.nearMiss ??=
       surprises.length > 0
         ? `its value ${key} would also change ${listed(surprises.slice(0, 3))}`
-        : `in ${this.file}, an anchor shares ${key} with another value`;
+        : source
+          ? `it would take a copy of values from ${source}, which may be private or move on, so change ${key} there`
+          : `in ${this.file}, an anchor shares ${key} with another value`;
     return undefined;
+  }
+
+  /** The earlier values file, such as one of secrets, of which these edits would repeat more than amounts and names. */
+  private copiedFrom(edits: Edit[]): string | undefined {
+    const written = edits.flatMap(({ value }) => (typeof value === "object" ? privateTextsOf(value) : []));
+    return this.chart.stated
+      .slice(0, -1)
+      .find(({ documents }) => privateTextsOf(documents).some((text) => written.some((own) => own.includes(text))))
+      ?.file;
   }
 
   /** Helm replaces a list whole, so the file needs all of one that it does not have yet. */
