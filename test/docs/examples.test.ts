@@ -72,25 +72,25 @@ describe.skipIf(process.platform === "win32")("the commands in the docs run, and
   });
 
   test("the workflow's steps pass on a sound branch, and fail on a harmful one", () => {
-    const [workflow] = fenced("docs/guides/testing.md", "yaml").map((text) => parse(text));
+    const [workflow] = fenced("docs/guides/shipping.md", "yaml").map((text) => parse(text));
     const steps = workflow.jobs.test.steps.map((step) => step.run).filter((line) => line?.startsWith("npx "));
     const scenario = {
-      manifests: ["../k8s"],
+      manifests: ["../head.yaml"],
       duration: "5m",
       metrics: { depth: { replay: 50 } },
       expect: ["pods.hours <= baseline * 1.1"],
     };
     const statuses = (minReplicas) => {
       const cwd = folderWith({
-        "k8s/hpa.yaml": hpa({ minReplicas }),
-        ".base/k8s/hpa.yaml": hpa(),
+        "head.yaml": hpa({ minReplicas }),
+        "base.yaml": hpa(),
         "scaling/s.yaml": scenario,
       });
-      return [...steps.map((step) => shell(step, cwd).status), existsSync(join(cwd, "out/results.md"))];
+      return [...steps.map((step) => shell(step, cwd).status), existsSync(join(cwd, "comment.md"))];
     };
     expect([statuses(1), statuses(9)]).toEqual([
-      [0, 0, true],
-      [0, 1, true],
+      [0, true],
+      [1, true],
     ]);
   });
 });

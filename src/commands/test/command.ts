@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { STRESS_NAMES, type StressName } from "../../checks/stress/scenario.js";
+import type { KubeObject } from "../../input/manifest/objects.js";
 import { keepsOwnWorkload } from "../../input/scenario/as-recorded.js";
 import type { DiskFiles } from "../../input/scenario/disk.js";
 import { isWorkload } from "../../input/scenario/manifests.js";
 import { readPath } from "../../input/scenario/overrides.js";
-import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { InputError, inputError, Problems } from "../../messages/problems.js";
 import { safeText } from "../../messages/text.js";
@@ -19,6 +19,7 @@ import { labelledLines, paint, printDiagnostics, printLines } from "../../output
 import { uncertaintyLines } from "../../output/words/calibration.js";
 import { headlineOf } from "../../output/words/run-verdict.js";
 import { noExpectations } from "../../trials/assert.js";
+import type { Models } from "../../trials/recipe.js";
 import { modelsOf } from "../../trials/recipe.js";
 import { answering } from "../shared/action.js";
 import { unlessAbsent } from "../shared/changes.js";
@@ -81,22 +82,34 @@ export function addTest(program: Command): void {
     );
 }
 
-function warnIfShared(loaded: LoadedScenario, { objects }: LoadedScenario, manifests: string[]): void {
-  const shared = objects.find(
+/** A workload that the baseline's files lack, and that it therefore takes from the side under test. */
+function sharedWorkload({ loaded, baseline }: Models, manifests: string[]): KubeObject | undefined {
+  return baseline?.objects.find(
     (object) =>
       isWorkload(object) &&
       !manifests.includes(object.field.place.file) &&
       loaded.objects.some(({ field }) => field.value === object.field.value),
   );
-  if (shared) {
-    loaded.scenario.warnings.push({
+}
+
+function warnOfBaseline(models: Models, manifests: string[]): void {
+  const shared = sharedWorkload(models, manifests);
+  const { warnings } = models.loaded.scenario;
+  if (!models.baseline)
+    warnings.push({
+      severity: "warning",
+      code: "new-autoscaler",
+      message: "The baseline does not have this scenario's autoscaler, so it is taken to be new.",
+      hint: "If it is not, check the files of --baseline.",
+    });
+  if (shared)
+    warnings.push({
       severity: "warning",
       code: "shared-workload",
       message: `The baseline has no ${shared.kind} ${shared.name}, and runs on the one under test. A change to that is on both sides.`,
       hint: "Give the base branch's workload with --baseline too.",
       at: { file: shared.field.place.file },
     });
-  }
 }
 
 function entriesFor(path: string, files: DiskFiles, flags: Flags): Runnable[] {
@@ -110,17 +123,11 @@ function entriesFor(path: string, files: DiskFiles, flags: Flags): Runnable[] {
   const argv = [path, ...(flags.baseline ?? []).flatMap((file) => ["--baseline", file])];
   const entryFor = (stress?: StressName): Runnable => {
     const recipe = { document, options: { ...tested, recordedWith }, stress };
-    const models =
-      unlessAbsent(() => modelsOf(recipe, flags.seeds, before && { ...recipe, options: before })) ??
-      modelsOf({ ...recipe, options: tested }, flags.seeds);
-    if (before && !models.baseline)
-      models.loaded.scenario.warnings.push({
-        severity: "warning",
-        code: "new-autoscaler",
-        message: "The baseline does not have this scenario's autoscaler, so it is taken to be new.",
-        hint: "If it is not, check the files of --baseline.",
-      });
-    if (models.baseline) warnIfShared(models.loaded, models.baseline, flags.baseline ?? []);
+    const both = unlessAbsent(() => modelsOf(recipe, flags.seeds, before && { ...recipe, options: before }));
+    // With neither the autoscaler nor its workload, the baseline would be a fixed fleet that never ran.
+    const isNew = !both || (both.baseline?.autoscalers.length === 0 && sharedWorkload(both, flags.baseline ?? []));
+    const models = isNew ? modelsOf({ ...recipe, options: tested }, flags.seeds) : both;
+    if (flags.baseline) warnOfBaseline(models, flags.baseline);
     return { ...models, recipe, argv: stress ? [...argv, "--stress", stress] : argv };
   };
   const stresses = STRESS_NAMES.filter((name) => flags.stress?.some((chosen) => chosen === name || chosen === "all"));
