@@ -7,13 +7,11 @@ import { HAS_PROMETHEUS, startPrometheus } from "../test/sources/prometheus/serv
 import { historyOf, START } from "./fleet/history.mjs";
 import { truthOf } from "./fleet/truth.mjs";
 import { DAY, edited, workloadOf } from "./fleet/workloads.mjs";
-import { BARE_LOOP, median, peakOf, verdict } from "./speed.mjs";
+import { BIN, bareSeconds, median, peakOf, verdict } from "./speed.mjs";
 
-const BIN = join(import.meta.dirname, "../dist/bin/hpa-sim.js");
 const GOALS = { usable: 0.9, points: 0.1, medianLoops: 10, worstLoops: 30, fortnightTune: 30 };
 const percent = (share) => `${(100 * share).toFixed(0)}%`;
 const total = (values) => values.reduce((all, value) => all + value, 0);
-const bareSeconds = () => median([0, 1, 2].map(() => peakOf(BARE_LOOP).cpuSeconds));
 
 /** `FIRST_SEED` draws other workloads. */
 export function benchFleet() {
@@ -58,7 +56,7 @@ export function benchFortnightTune() {
 }
 
 /** Each workload is scanned by a command of its own, so its time includes starting Node. */
-async function withHistory(seeds, days, judge) {
+export async function withHistory(seeds, days, judge) {
   if (!HAS_PROMETHEUS) return console.log("  Left out: it needs prometheus and promtool.");
   const folder = mkdtempSync(join(tmpdir(), "hpa-sim-bench-"));
   const scans = [];

@@ -5,8 +5,10 @@ import { benchCalibration, benchCalibrationLab, benchCalibrationTime } from "./c
 import { benchTune, benchWorkers } from "./explore.mjs";
 import { benchFleet, benchFleetWeeks, benchFortnightTune } from "./fleet.mjs";
 import { benchFleetCloudWatch } from "./fleet-cloudwatch.mjs";
+import { benchFleetPlan } from "./fleet-plan.mjs";
 import { benchFleetVerify } from "./fleet-verify.mjs";
 import { benchGrowth } from "./growth.mjs";
+import { benchPlan, benchSharedPool } from "./plan.mjs";
 import { benchScan } from "./scan.mjs";
 import { benchSeries } from "./series.mjs";
 import { benchService } from "./service.mjs";
@@ -30,10 +32,13 @@ const BENCHMARKS = {
   "calibration-lab": benchCalibrationLab,
   "calibration-time": benchCalibrationTime,
   scan: benchScan,
+  plan: benchPlan,
+  "shared-pool": benchSharedPool,
   fleet: benchFleet,
   "fleet-weeks": benchFleetWeeks,
   "fleet-cloudwatch": benchFleetCloudWatch,
   "fleet-verify": benchFleetVerify,
+  "fleet-plan": benchFleetPlan,
   "fortnight-tune": benchFortnightTune,
   verdicts: benchVerdicts,
 };

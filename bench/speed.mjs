@@ -13,8 +13,9 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 export const BARE_LOOP = [join(here, "baselines/bare_loop.mjs"), "24"];
 const REPORT_MEMORY =
   'data:text/javascript,process.on("exit",()=>console.error("usage",JSON.stringify(process.resourceUsage())))';
+export const BIN = join(here, "../dist/bin/hpa-sim.js");
 export const hpaSim = (scenario, ...flags) => [
-  join(here, "../dist/bin/hpa-sim.js"),
+  BIN,
   "run",
   scenario,
   "--outputs",
@@ -39,6 +40,8 @@ export function peakOf(args) {
   const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(/^usage (.*)/m.exec(run.stderr)[1]);
   return { ...run, megabytes: (maxRSS * 1024) / 1e6, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6 };
 }
+
+export const bareSeconds = () => median([0, 1, 2].map(() => peakOf(BARE_LOOP).cpuSeconds));
 
 /** A speed-up that changes the answer shows here at once. */
 function hashOf({ inputs, warnings, versions, ...figures }) {

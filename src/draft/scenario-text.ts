@@ -13,6 +13,10 @@ export interface Heading {
   comments: string[];
 }
 
+/** The names under which a pulled scenario, and its calibrated one, are written. */
+export const SCENARIO_FILE = "scenario.yaml";
+export const CALIBRATED = "calibrated.yaml";
+
 export const SCHEMA_PATH = fileURLToPath(new URL("../scenario.schema.json", import.meta.url));
 
 /** A longer list is written with one item on each line. */

@@ -4,6 +4,7 @@ import type { Diagnostic, Place } from "../messages/diagnostic.js";
 import type { ControllerSettings } from "../models/hpa/spec.js";
 import type { MetricSource } from "../models/metrics/feed.js";
 import type { NodeSettings } from "../models/nodes/pool.js";
+import type { RoomOverTime } from "../models/nodes/shared-room.js";
 import type { PodSettings, WorkloadSpec } from "../models/pods/settings.js";
 import type { QueueSettings } from "../models/work/queue-settings.js";
 import type { ServiceSettings } from "../models/work/service-settings.js";
@@ -69,6 +70,8 @@ export interface Target {
   worker: WorkerSettings;
   /** One for each metric of the policy, and of any that an event brings in. */
   sources: MetricSource[];
+  /** In place of `cluster.nodes`, where the pool is shared with other scenarios. */
+  room?: RoomOverTime;
 }
 
 /** A queue or a service, with the work that comes to it. */
@@ -126,7 +129,7 @@ export interface Price {
   vcpuHour: number;
   gibHour: number;
   nodeHour: number;
-  /** The whole run pays for its nodes alone. The other prices still say what each target takes up. */
+  /** The run pays for its nodes alone. */
   nodesCoverPods?: boolean;
 }
 

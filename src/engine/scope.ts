@@ -1,3 +1,4 @@
+import { shareOfNode } from "../models/nodes/settings.js";
 import { footprintOf } from "../models/pods/template.js";
 import type { Station } from "../models/work/station.js";
 import { Histogram, type Percentiles } from "../sim/histogram.js";
@@ -34,6 +35,7 @@ export class Scope {
     readonly world: World,
     readonly runs: TargetRun[],
     readonly tables: Table[],
+    private readonly whole?: Scope,
   ) {
     const stages = [...new Set(runs.map(({ stage }) => stage))];
     this.stations = stages.flatMap((stage) => stage?.station ?? []);
@@ -58,14 +60,20 @@ export class Scope {
     return (this.world.pool?.size.integral(this.seconds) ?? 0) / 3600;
   }
 
-  /** The price so far. Nodes belong to no one stage or target. */
+  /** The price so far. A stage or a target pays for the nodes by the room that its pods take. */
   get cost(): number {
     const { pods, cpuMillicores, memoryGiB, seconds } = this;
     const { podHour = 0, vcpuHour = 0, gibHour = 0, nodeHour = 0, nodesCoverPods } = this.world.scenario.price ?? {};
-    const nodes = this.level === "run" ? nodeHour * this.nodeHours : 0;
-    if (nodesCoverPods && this.level === "run") return nodes;
+    const nodes = nodeHour * this.nodeHours * (this.whole ? this.roomTaken / this.whole.roomTaken || 0 : 1);
+    if (nodesCoverPods) return nodes;
     const rated = podHour * pods.integral(seconds) + (vcpuHour * cpuMillicores.integral(seconds)) / 1000;
     return (rated + gibHour * memoryGiB.integral(seconds)) / 3600 + nodes;
+  }
+
+  private get roomTaken(): number {
+    const { nodes } = this.world.scenario.cluster;
+    const [cpuMillicores, gib] = [this.cpuMillicores, this.memoryGiB].map((level) => level.integral(this.seconds));
+    return nodes ? shareOfNode({ cpuMillicores, memoryBytes: gib * GIB }, nodes) : 0;
   }
 
   /** The time for which some autoscaler stood at its maximum. */

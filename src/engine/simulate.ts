@@ -38,21 +38,23 @@ export class Simulation {
     this.world = world;
     this.runs = runs;
     this.timeline = new Timeline(world, runs);
-    const scope = (level: ScopeLevel, holds: (run: TargetRun) => boolean): Scope =>
+    const scope = (level: ScopeLevel, holds: (run: TargetRun) => boolean, whole?: Scope): Scope =>
       new Scope(
         level,
         world,
         runs.filter(holds),
         this.timeline.tables.filter((_, index) => holds(runs[index])),
+        whole,
       );
+    const whole = scope("run", () => true);
     this.scopes = {
-      run: scope("run", () => true),
+      run: whole,
       stage: new Map(
         scenario.stages.flatMap(({ name }, index) =>
-          name === undefined ? [] : [[name, scope("stage", ({ target }) => target.stage === index)]],
+          name === undefined ? [] : [[name, scope("stage", ({ target }) => target.stage === index, whole)]],
         ),
       ),
-      target: new Map(runs.map((own) => [own.target.name, scope("target", (run) => run === own)])),
+      target: new Map(runs.map((own) => [own.target.name, scope("target", (run) => run === own, whole)])),
     };
     for (const { workload } of runs) workload.start();
     for (const { feeds } of runs) for (const feed of feeds.values()) feed.start();

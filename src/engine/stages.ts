@@ -152,12 +152,14 @@ function createStation(stage: Stage, workers: WorkerSettings[], context: Station
 /** A node holds no more requests than it has CPU, so it can run short only of pods that use more than they request. */
 export function mayRunShortOfCpu({ cluster, targets, stages }: Scenario): boolean {
   const bursts = targets.some(({ worker }) => mostCpuMillicores(worker) > worker.cpuRequestMillicores);
-  return cluster.nodes !== undefined && stages.length > 0 && bursts;
+  const isShared = cluster.nodes !== undefined || targets.some(({ room }) => room?.shared?.isCrowded);
+  return isShared && stages.length > 0 && bursts;
 }
 
 function nodeCpus(scenario: Scenario): ((pod: Pod) => NodeCpu) | undefined {
   const { nodes } = scenario.cluster;
-  if (!nodes || !mayRunShortOfCpu(scenario)) return undefined;
+  if (!mayRunShortOfCpu(scenario)) return undefined;
+  if (!nodes) return ({ nodeCpu }) => nodeCpu as NodeCpu;
   const byId: NodeCpu[] = [];
   return ({ node = 0 }) => {
     byId[node] ??= new NodeCpu(nodes.cpuMillicores);

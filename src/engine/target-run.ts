@@ -2,6 +2,7 @@ import { formatNumber } from "../messages/format.js";
 import type { Decision } from "../models/hpa/decision.js";
 import { earlierWork } from "../models/metrics/earlier-work.js";
 import { MetricFeed } from "../models/metrics/feed.js";
+import { SharedRoom } from "../models/nodes/shared-room.js";
 import { Deployment } from "../models/pods/deployment.js";
 import { JobController } from "../models/pods/jobs.js";
 import { PodSet } from "../models/pods/pod-set.js";
@@ -59,7 +60,7 @@ export class TargetRun {
     pods.process = stage
       ? stage.station.processFor(worker, target.pods.onSigterm, this.tally)
       : timedProcess(target, world);
-    pods.placement = pool?.placementFor(workload);
+    pods.placement = target.room ? new SharedRoom(kernel, target.room) : pool?.placementFor(workload);
     this.history = (packed ? packedHistory : plainHistory)(target.name, target.workload.controller !== "Deployment");
     if (detail) pods.onCreate = this.history.addPod;
     const work = stage && {

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { dropBaselineExpectations } from "../checks/judge.js";
 import { meaningOf } from "../engine/figures.js";
+import type { Stretch } from "../engine/result.js";
 import type { Expectation, Scenario } from "../engine/scenario.js";
 import { VERSION } from "../engine/version.js";
 import { startsWith } from "../input/files/field.js";
@@ -15,6 +16,7 @@ import type { Diagnostic } from "../messages/diagnostic.js";
 import { formatShare } from "../messages/format.js";
 import { inputError } from "../messages/problems.js";
 import type { ScenarioOf } from "./experiment.js";
+import { cutStretch } from "./stretches/cut.js";
 import type { FigureValues } from "./trial.js";
 
 /** A model that misses the recording by more than this has not earned trust. */
@@ -22,6 +24,12 @@ const BACKTEST_ERROR = 0.1;
 
 const isBacktest = ({ key }: Expectation): boolean => meaningOf(key).about === "backtest";
 const isLeftOut = (each: Expectation): boolean => isBacktest(each) || each.baselineFactor !== undefined;
+
+/** How a scenario is narrowed, to be one of many in a cluster. Times in settings still count from its own start. */
+export interface Narrowing {
+  stretch?: Stretch;
+  withoutNodes?: boolean;
+}
 
 export class Variants {
   /** Only this one keeps its recordings: no other policy is meant to match them. */
@@ -36,6 +44,7 @@ export class Variants {
   constructor(
     private readonly source: ScenarioSource,
     readonly options: LoadOptions = {},
+    readonly narrowing: Narrowing = {},
   ) {
     this.loaded = this.load({});
     const whole = this.loaded.scenario;
@@ -60,14 +69,16 @@ export class Variants {
 
   load(set: Settings): LoadedScenario {
     const id = JSON.stringify(set);
-    const loaded = this.recent.get(id) ?? this.source.load({ ...this.options, set: inTurn(this.options.set, set) });
+    const loaded =
+      this.recent.get(id) ??
+      narrowed(this.source.load({ ...this.options, set: inTurn(this.options.set, set) }), this.narrowing);
     this.recent.set(id, loaded);
     return loaded;
   }
 
   /** The same scenario, with these settings as a part of today's. */
-  having(set: Settings): Variants {
-    return new Variants(this.source, { ...this.options, set: inTurn(this.options.set, set) });
+  having(set: Settings, narrowing = this.narrowing): Variants {
+    return new Variants(this.source, { ...this.options, set: inTurn(this.options.set, set) }, narrowing);
   }
 
   /** Whether the command line has left alone the policy and the load that a recording was made under. */
@@ -138,6 +149,14 @@ export class Variants {
         "Add `load` and `work`. With no count of arrivals, `load: { infer: ... }` works them out from depth, completions, replicas or CPU.",
       );
   }
+}
+
+function narrowed(loaded: LoadedScenario, { stretch, withoutNodes }: Narrowing): LoadedScenario {
+  const scenario = stretch ? cutStretch(loaded.scenario, { ...stretch, replicas: [], backlogs: [] }) : loaded.scenario;
+  if (!withoutNodes) return { ...loaded, scenario };
+  const price = scenario.price && { ...scenario.price, nodeHour: 0, nodesCoverPods: false };
+  const expect = scenario.expect.filter(({ key }) => !/^nodes\b/.test(key));
+  return { ...loaded, scenario: { ...scenario, cluster: { ...scenario.cluster, nodes: undefined }, price, expect } };
 }
 
 /** Whether a setting lies at or under one of these keys, at the top or in a stage. */

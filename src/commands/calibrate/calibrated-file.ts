@@ -17,8 +17,6 @@ import type { Calibrated } from "./findings.js";
 import type { RecordedScenario } from "./recording.js";
 import type { Amounts } from "./unknowns.js";
 
-export const CALIBRATED = "calibrated.yaml";
-
 /** An amount in its base unit, as a scenario writes it. */
 export function writtenAmount(unit: Unit | undefined, amount: number): string | number {
   if (unit === "seconds") return timeText(amount, 6);

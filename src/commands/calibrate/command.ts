@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { CALIBRATED } from "../../draft/scenario-text.js";
 import { versionsOf } from "../../engine/version.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { shellQuote } from "../../messages/text.js";
@@ -9,7 +10,7 @@ import { answering } from "../shared/action.js";
 import { addCommonFlags, type CommonFlags, collect, examples, loadOptionsOf } from "../shared/flags.js";
 import { withRunner } from "../shared/with-runner.js";
 import { calibrate } from "./calibrate.js";
-import { CALIBRATED, calibratedText } from "./calibrated-file.js";
+import { calibratedText } from "./calibrated-file.js";
 import { readFitRequest } from "./fit-requests.js";
 import { calibratePage, inputTable } from "./page.js";
 

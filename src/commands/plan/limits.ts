@@ -1,4 +1,5 @@
 // The things that can cap a fleet, each with the settings that take it out of a scenario.
+
 import { boundsOf } from "../../engine/policy.js";
 import type { Stage, Target } from "../../engine/scenario.js";
 import { mayRunShortOfCpu } from "../../engine/stages.js";
@@ -16,13 +17,13 @@ import {
   under,
 } from "../../input/scenario/settings.js";
 import { minOf } from "../../sim/statistics.js";
+import { MOST_NODES } from "./given-nodes.js";
 
 /** Gives no settings if these targets do not have the limit. */
 type Lift = (loaded: LoadedScenario, targets: Target[]) => Settings[];
 
 /** A count that is lifted grows this many times: past any load that is tried, yet not without end. */
 const ROOM = 8;
-const MOST_NODES = 5000;
 const PROMPT_POLL_SECONDS = 5;
 const AT_ONCE = {
   "behavior.scaleUp.stabilizationWindowSeconds": 0,

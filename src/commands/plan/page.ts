@@ -1,9 +1,11 @@
 import type { TopLevelSpec } from "vega-lite";
-import { formatNumber } from "../../messages/format.js";
+import { formatDuration, formatNumber } from "../../messages/format.js";
 import { COLOURS } from "../../output/chart/theme.js";
+import { moneyOf } from "../../output/pull-request.js";
 import type { Page } from "../../output/report/page.js";
 import { seedsText } from "../../output/words/settings.js";
 import { maxOf } from "../../sim/statistics.js";
+import type { Costs } from "./costs.js";
 import type { Edge } from "./loads.js";
 import { countsOnSpareCpu, type Plan } from "./plan.js";
 import { isResized, namesOf, planVerdict, plausibleRange, reachOf, setAsideList, times } from "./verdict.js";
@@ -96,6 +98,7 @@ export function planPage(plan: Plan, replay: string | undefined): Page {
               : []),
           ]
         : []),
+      ...costTiles(plan.costs),
     ],
     sections: [
       {
@@ -109,6 +112,12 @@ export function planPage(plan: Plan, replay: string | undefined): Page {
     warnings: plan.warnings,
     inputs: plan.inputs,
   };
+}
+
+export function costTiles(costs: Costs | null): Page["figures"] {
+  if (!costs) return [];
+  const [value, today] = [costs.planned ?? costs.today, costs.today].map((each) => moneyOf(each, costs.listPrices));
+  return [{ label: `Cost of ${formatDuration(costs.seconds)}`, value, detail: `${today} at today's load` }];
 }
 
 /** On a narrow chart, each name stands above its bar. */

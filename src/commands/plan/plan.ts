@@ -1,8 +1,14 @@
+import { isEqual, memoize } from "es-toolkit";
 import { waitKeyOf } from "../../checks/figures.js";
+import { reversed } from "../../input/manifest/apply-edits.js";
 import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import { editsIn } from "../../input/manifest/object-edits.js";
 import { Problems } from "../../messages/problems.js";
 import { changedObjects } from "../../trials/changed-objects.js";
+import { assumptionsOf } from "./assumptions.js";
+import type { Costs } from "./costs.js";
+import { costsOfPlan } from "./costs.js";
+import { carriedMaximums, isNoWorseOnExact, onQuickEngine, todaysService, withTodaysService } from "./standards.js";
 // How much load a scenario can take, what stops it there, and what a given load needs.
 
 import { capsFleet, unboundedWait } from "../../checks/objectives.js";
@@ -16,10 +22,8 @@ import { formatInstant, formatNumber } from "../../messages/format.js";
 import { firstOfEachCode, inputError } from "../../messages/problems.js";
 import { isCron } from "../../models/keda/spec.js";
 import { countUp, maxOf } from "../../sim/statistics.js";
-import { QUICK_SECONDS } from "../../trials/engines/rule.js";
 import { searchEngine } from "../../trials/engines/search.js";
 import { Experiment } from "../../trials/experiment.js";
-import { noWorseThan } from "../../trials/objectives.js";
 import type { Runner } from "../../trials/runner.js";
 import type { ExpectationScore } from "../../trials/score.js";
 import type { Trial } from "../../trials/trial.js";
@@ -35,6 +39,8 @@ export interface PlanOptions {
   seeds: number;
   /** A multiple of the scenario's load, to size the fleet for. */
   load?: number;
+  /** It is one of many. No guess is tried at other values, limits are lifted on one seed, and the exact engine checks only the answer of a large one. */
+  isBrief?: boolean;
 }
 
 /** With several targets, the bounds are the largest of theirs. */
@@ -69,6 +75,11 @@ export interface Plan extends Edge, Bottleneck {
   } | null;
   /** The minimums and maximums of `load.needed`, for `patch`. */
   edits: ObjectEdit[];
+  /** They go back after the peak. */
+  undoEdits: ObjectEdit[];
+  costs: Costs | null;
+  /** What the plan takes for granted. */
+  assumptions: string[];
   /** The figure that stands for waiting. */
   waitKey: string;
   /** The same on each entry of the scenario's `plausible`. */
@@ -90,7 +101,8 @@ const LOADS_TRIED = { break: 8, lift: 5, guess: 4, sizing: 20 };
 export async function plan(given: Variants, runner: Runner, options: PlanOptions): Promise<Plan> {
   given.requireClosedLoop("plan", "it says nothing of what more load would do to the queue or the pods");
   const objectivesStated = given.today.expect.length > 0;
-  const variants = objectivesStated ? given : await withTodaysService(given, runner, options.seeds);
+  const quick = options.isBrief ? onQuickEngine(given, options.load) : given;
+  const variants = objectivesStated ? quick : await withTodaysService(quick, runner, options.seeds, options.load);
   const { today } = variants;
   const { load: multiple } = options;
   if (multiple !== undefined && today.expect.every(capsFleet))
@@ -102,7 +114,7 @@ export async function plan(given: Variants, runner: Runner, options: PlanOptions
   const seeds = countUp(options.seeds);
   const limits = limitsOf(variants.loaded);
   // Half of some values is impossible, such as a warm-up that would make a pod faster.
-  const guesses = guessesOf(variants.loaded).filter(({ settings }) =>
+  const guesses = (options.isBrief ? [] : guessesOf(variants.loaded)).filter(({ settings }) =>
     new Problems().attempt(() => variants.with(settings)),
   );
   const sizings = multiple === undefined ? 0 : today.targets.length;
@@ -112,7 +124,7 @@ export async function plan(given: Variants, runner: Runner, options: PlanOptions
     LOADS_TRIED.guess * (guesses.length + variants.loaded.plausible.length) +
     LOADS_TRIED.sizing * sizings;
   // A load that fails stops at its first seed.
-  runner.expected = ((tries * (seeds.length + 1)) / 2) * today.durationSeconds;
+  if (!options.isBrief) runner.expected = ((tries * (seeds.length + 1)) / 2) * today.durationSeconds;
 
   const loads = new Loads(variants, runner, seeds);
   const met: Diagnostic[] = [];
@@ -149,21 +161,32 @@ export async function plan(given: Variants, runner: Runner, options: PlanOptions
   const engine = await searchEngine(runner, loads.scenarioOf(loads.settingsAt(Math.max(reach, multiple ?? 0))));
   const isEstimate = engine === "batched" && today.engine === "auto";
   const serving = loads.on(engine, caps.length > 0);
-  const { failsAt } = isEstimate ? await serving.edge({}, stepOf(reach), 1) : service;
-  const sizing =
-    multiple === undefined
-      ? undefined
-      : new Sizing(loads.on(engine, true), isEstimate ? loads.on(undefined, true) : undefined, multiple);
-  const sized = await sizing?.find();
+  const lifted = options.isBrief ? new Loads(variants, runner, [0], engine, caps.length > 0) : serving;
+  const { failsAt } = isEstimate || options.isBrief ? await lifted.edge({}, stepOf(reach), 1) : service;
+  const uncappedLoads = loads.on(engine, true);
+  const checkOf = memoize(async (id: string): Promise<EngineCheck | undefined> => {
+    const task = { scenario: loads.scenarioOf(JSON.parse(id)), seedIndex: 0, keep: "check" } as const;
+    return (await runner.run(task)).engineCheck;
+  });
+  // With other values of the inputs, today's service is another too.
+  const changeFor = memoize(async (values: Settings): Promise<Settings> => {
+    if (objectivesStated) return values;
+    const trials = await new Experiment(runner, variants.scenarioOf).on(engine).trials(values, seeds);
+    return { ...values, expect: todaysService(trials, variants.with(values), multiple) };
+  });
+  const judge = async (settingsWith: (change?: Settings) => Settings): Promise<boolean> => {
+    const settings = settingsWith();
+    // One of many has no table from which its reader could choose a margin.
+    for (const values of options.isBrief ? variants.loaded.plausible : [])
+      if (!(await uncappedLoads.passes(settingsWith(await changeFor(values))))) return false;
+    if (isEstimate) return loads.on(undefined, true).passes(settings);
+    const isPinned = today.engine === "batched" && given.today.engine === "auto";
+    return !isPinned || isNoWorseOnExact(await checkOf(JSON.stringify(settings)), today);
+  };
+  const sizing = multiple === undefined ? undefined : new Sizing(uncappedLoads, multiple);
+  const sized = await sizing?.find(judge, carriedMaximums(today, todays, multiple));
   const withChange = async (values: Settings): Promise<Edge & { sizedHolds: boolean | null }> => {
-    // With other values of the inputs, today's service is another too.
-    const expect = objectivesStated
-      ? undefined
-      : noWorseThan(
-          await new Experiment(runner, variants.scenarioOf).on(engine).trials(values, seeds),
-          variants.with(values),
-        );
-    const change = { ...values, ...(expect && { expect }) };
+    const change = await changeFor(values);
     return {
       ...(await serving.edge(change, stepOf(reach), 1)),
       sizedHolds: sizing && sized ? await sizing.serves(sized, change) : null,
@@ -172,25 +195,28 @@ export async function plan(given: Variants, runner: Runner, options: PlanOptions
   const [bottleneck, tried, plausible] = await Promise.all([
     failsAt === null || service.failsAt === null
       ? { binding: [], stage: null, lifts: [] }
-      : bottleneckOf(serving, limits, failsAt, atBreak?.figures ?? {}),
+      : bottleneckOf(lifted, limits, failsAt, atBreak?.figures ?? {}),
     Promise.all(guesses.map(async (guess) => ({ ...guess, ...(await withChange(guess.settings)) }))),
     Promise.all(variants.loaded.plausible.map(async (settings) => ({ settings, ...(await withChange(settings)) }))),
   ]);
 
   const needed = sizing && sized && (await levelAt(sizing.multiple, sizing.settingsOf(sized), sized.preScaleAtSeconds));
   const answer = firstTrials.get(needed ?? holding ?? failing);
-  const scenario = loads.scenarioOf(
-    sizing && sized ? sizing.settingsOf(sized) : loads.settingsAt(edge.holdsAt ?? edge.failsAt ?? 1),
-  );
-  const { engineCheck = null } =
-    (today.engine === "batched" ? await runner.run({ scenario, seedIndex: 0, keep: "check" }) : answer) ?? {};
+  const answered = sizing && sized ? sizing.settingsOf(sized) : loads.settingsAt(edge.holdsAt ?? edge.failsAt ?? 1);
+  const engineCheck =
+    (today.engine === "batched" ? await checkOf(JSON.stringify(answered)) : answer?.engineCheck) ?? null;
+  const isAsToday = sizing && sized && isEqual(answered, loads.settingsAt(sizing.multiple));
   const load = sizing && {
     multiple: sizing.multiple,
-    today: { ...withLargest(sizing.today), ...(await levelAt(sizing.multiple, loads.settingsAt(sizing.multiple))) },
+    today: {
+      ...withLargest(sizing.today),
+      ...(isAsToday && needed ? needed : await levelAt(sizing.multiple, loads.settingsAt(sizing.multiple))),
+    },
     largestFleet: sizing.largestFleet,
     needed: sized && needed ? { ...withLargest(sized), settings: sizing.settingsOf(sized), ...needed } : null,
   };
   const { startEpochSeconds } = today;
+  const edits = sizing && sized ? changedObjects(variants, sizing.boundsOf(sized)).flatMap(editsIn) : [];
   const result: Plan = {
     versions: versionsOf(today),
     objectives: today.expect.map(({ text }) => text),
@@ -210,7 +236,10 @@ export async function plan(given: Variants, runner: Runner, options: PlanOptions
     ...bottleneck,
     guesses: tried,
     load: load ?? null,
-    edits: sizing && sized ? changedObjects(variants, sizing.boundsOf(sized)).flatMap(editsIn) : [],
+    edits,
+    undoEdits: reversed(edits),
+    costs: costsOfPlan(today, todays, load?.needed ?? load?.today),
+    assumptions: multiple === undefined ? [] : assumptionsOf([{ scenario: today, multiple }]),
     waitKey: waitKeyOf(today),
     plausible,
     calibration: today.calibration ?? null,
@@ -279,11 +308,4 @@ function caveats(
   return all
     .filter(([applies]) => applies)
     .map(([, severity, code, message, hint]) => ({ severity, code, message, hint }));
-}
-
-/** A load that is near its limit needs the exact engine, and these bounds are near by design. So one engine runs all. */
-async function withTodaysService(given: Variants, runner: Runner, seeds: number): Promise<Variants> {
-  const engine = await searchEngine(runner, given.today, QUICK_SECONDS.recommendation);
-  const trials = await new Experiment(runner, given.scenarioOf).on(engine).trials({}, countUp(seeds));
-  return given.having({ expect: noWorseThan(trials, given.today), ...(engine === "batched" && { engine }) });
 }

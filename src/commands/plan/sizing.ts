@@ -31,6 +31,8 @@ export interface Sized extends Size {
 }
 
 type Bound = "minReplicas" | "maxReplicas";
+/** The last word on a size, which is given as its settings with any other change. */
+type Judge = (settingsWith: (change?: Settings) => Settings) => Promise<boolean>;
 type Test = (size: Size) => Promise<boolean>;
 
 const MINUTE = 60;
@@ -44,8 +46,6 @@ export class Sizing {
   constructor(
     /** A bound on the fleet's size or cost is for today's load and would forbid every answer, so these have none. */
     private readonly loads: Loads,
-    /** Set if the search is on the batched engine, whose word is not enough for the answer. */
-    private readonly judge: Loads | undefined,
     readonly multiple: number,
   ) {
     this.targets = sizedTargets(loads.variants.loaded);
@@ -72,8 +72,12 @@ export class Sizing {
   }
 
   /** As `--set` takes them. `change` is made as well. */
-  settingsOf({ targets, preScaleAtSeconds }: Size, change: Settings = {}): Settings {
-    const { loaded } = this.loads.variants;
+  settingsOf(
+    { targets, preScaleAtSeconds, alsoLift = this.alsoLift }: Size & Partial<Sized>,
+    change: Settings = {},
+  ): Settings {
+    const { loaded, narrowing } = this.loads.variants;
+    const fromSeconds = narrowing.stretch?.fromSeconds ?? 0;
     let event = loaded.data.events?.length ?? 0;
     const own = targets.map(({ minReplicas, maxReplicas }, index): Settings => {
       const [target, today] = [this.targets[index], this.today.targets[index]];
@@ -92,14 +96,18 @@ export class Sizing {
       const whose = loaded.scenario.targets.length > 1 && { target: target.name };
       return {
         ...maximum,
-        [`events[${event++}]`]: { at: `${preScaleAtSeconds / MINUTE}m`, ...whose, setPolicy: { minReplicas } },
+        [`events[${event++}]`]: {
+          at: `${(fromSeconds + preScaleAtSeconds) / MINUTE}m`,
+          ...whose,
+          setPolicy: { minReplicas },
+        },
       };
     });
-    return this.loads.settingsAt(this.multiple, inTurn(change, lifting(loaded, this.alsoLift), ...own));
+    return this.loads.settingsAt(this.multiple, inTurn(change, lifting(loaded, alsoLift), ...own));
   }
 
   /** Undefined if no fleet up to `largestFleet` gives the service expected. */
-  async find(): Promise<Sized | undefined> {
+  async find(judge: Judge, leastMaximums: Map<string, number>): Promise<Sized | undefined> {
     const { seeds } = this.loads;
     let size = await this.search(seeds);
     if (!size) return undefined;
@@ -107,11 +115,15 @@ export class Sizing {
     for (let round = 1; ; round++) {
       // Seeds on which it once failed stay in the set, and each round brings some that it has not met.
       const seen = countUp(seeds.length + round * fresh).reverse();
-      const settings = this.settingsOf(size);
-      const confirmed = (await this.loads.passes(settings, seen)) && ((await this.judge?.passes(settings)) ?? true);
-      if (confirmed || round === CONFIRMATIONS) return { ...size, alsoLift: this.alsoLift, confirmed };
+      const tried = this.each(size, ({ name, maxReplicas }) => ({
+        maxReplicas: Math.max(maxReplicas, leastMaximums.get(name) ?? 0),
+      }));
+      const confirmed =
+        (await this.loads.passes(this.settingsOf(tried), seen)) &&
+        (await judge((change) => this.settingsOf(tried, change)));
+      if (confirmed || round === CONFIRMATIONS) return { ...tried, alsoLift: this.alsoLift, confirmed };
       // If a little room did not do, the first seeds were lucky, and the answer may be of another kind.
-      size = this.withRoom((round === 2 && (await this.search(seen))) || size, round);
+      size = this.withRoom((round === 2 && (await this.search(seen))) || tried, round);
     }
   }
 

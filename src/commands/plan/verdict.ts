@@ -4,6 +4,7 @@ import { formatDuration, formatInstant, formatNumber, plural } from "../../messa
 import { calibrationLine } from "../../output/words/calibration.js";
 import { describeEngineCheck } from "../../output/words/engine.js";
 import { describeFailures } from "../../trials/score.js";
+import { costLines } from "./costs.js";
 import type { Limit } from "./limits.js";
 import type { LoadLevel } from "./load-level.js";
 import type { Edge } from "./loads.js";
@@ -66,6 +67,7 @@ export function planVerdict(plan: Plan): string[] {
       `${name}: ${holdsAt !== null && (failsAt ?? Infinity) <= 1 ? "the policy already fails at today's load. It " : "today's policy "}${edge}.`,
       bottleneckLine(plan),
       holding ? `At ${times(holdsAt ?? 1)}, ${levelText(holding)}` : "No load that was tried passes.",
+      ...costLines(plan.costs),
       guessLine(plan),
       ...trustLines(plan),
       "To size the fleet for a load, add --load 4x.",
@@ -78,7 +80,9 @@ export function planVerdict(plan: Plan): string[] {
     bottleneckLine(plan),
     needLine(plan, load),
     `${resized ? "At that size" : "With today's policy"} and ${times(multiple)}, ${levelText(needed ?? today)}`,
+    ...costLines(plan.costs),
     guessLine(plan),
+    ...(plan.assumptions.length > 0 ? [plan.assumptions.join(" ")] : []),
     ...trustLines(plan),
   ];
 }
@@ -164,7 +168,7 @@ function needLine(plan: Plan, { multiple, today, needed, largestFleet }: Load): 
     when,
     alsoLift.length > 0 &&
       `It also needs ${namesOf(alsoLift)} raised${alsoLift.includes("partitions") ? ", to at least one for each pod" : ""}.`,
-    !confirmed && "That size failed on fresh seeds, so add a margin.",
+    !confirmed && "That size failed when it was checked, so add a margin.",
     broken && `At that size it fails ${broken}.`,
   ]
     .filter(Boolean)

@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { SCENARIO_FILE } from "../../draft/scenario-text.js";
 import { loadScenario } from "../../input/scenario/source.js";
 import { InputError } from "../../messages/problems.js";
 import type { Answer } from "../../output/answer.js";
 import { printDiagnostics, printLines } from "../../output/terminal.js";
 import { answering } from "../shared/action.js";
 import { examples } from "../shared/flags.js";
-import { SCENARIO_FILE, savePulled } from "./files.js";
+import { savePulled } from "./files.js";
 import { addPullFlags, MANIFESTS_ARGUMENT, type PullFlags } from "./flags.js";
 import type { Inputs } from "./inputs.js";
 import { withInputs } from "./inputs.js";

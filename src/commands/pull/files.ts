@@ -1,3 +1,4 @@
+import { SCENARIO_FILE } from "../../draft/scenario-text.js";
 // A pulled recording as the files of its folder.
 
 import { SCHEMA_PATH, scenarioText } from "../../draft/scenario-text.js";
@@ -6,8 +7,6 @@ import { formatInstant } from "../../messages/format.js";
 import { type Cell, csvText } from "../../output/csv.js";
 import { type Contents, saveFiles } from "../../output/files/folder.js";
 import type { Pulled, PulledRecording } from "./pull.js";
-
-export const SCENARIO_FILE = "scenario.yaml";
 
 /** The tables of an earlier pull. A run of the scenario may write its own files to the same folder. */
 const TABLE =

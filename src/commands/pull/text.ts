@@ -1,3 +1,4 @@
+import { SCENARIO_FILE } from "../../draft/scenario-text.js";
 // What `pull` prints: a few lines for each autoscaler, or JSON.
 
 import { join } from "node:path";
@@ -6,7 +7,6 @@ import { formatPath } from "../../input/files/field.js";
 import { formatDuration, formatInstant, plural } from "../../messages/format.js";
 import { safeText, shellQuote } from "../../messages/text.js";
 import { labelledLines, paint, wroteLine } from "../../output/terminal.js";
-import { SCENARIO_FILE } from "./files.js";
 import type { Pulled, PulledRecording } from "./pull.js";
 
 const LOADS: Record<NonNullable<PulledRecording["load"]>, string> = {

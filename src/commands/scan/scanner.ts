@@ -1,3 +1,4 @@
+import { CALIBRATED, SCENARIO_FILE } from "../../draft/scenario-text.js";
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { queueOf } from "../../input/manifest/queues.js";
 import { isOfWorkload } from "../../input/manifest/workload-edits.js";
@@ -26,8 +27,7 @@ import { firstOfEachCode, InputError, Problems } from "../../messages/problems.j
 import { jsonText, shellQuote } from "../../messages/text.js";
 import { saveFiles } from "../../output/files/folder.js";
 import type { Page } from "../../output/report/page.js";
-import { CALIBRATED } from "../calibrate/calibrated-file.js";
-import { SCENARIO_FILE, savePulled } from "../pull/files.js";
+import { savePulled } from "../pull/files.js";
 import { editedAutoscaler, type PulledRecording, type PullOptions, pullAutoscaler } from "../pull/pull.js";
 import { replayCommand } from "../shared/replay-command.js";
 import type { GuardOptions } from "../tune/guards/guards.js";

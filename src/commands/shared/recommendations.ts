@@ -5,6 +5,7 @@ import { globSync } from "tinyglobby";
 import { z } from "zod";
 import type { Risk } from "../../checks/risks/risk.js";
 import { riskText } from "../../checks/risks/risk.js";
+import { CALIBRATED, SCENARIO_FILE } from "../../draft/scenario-text.js";
 import { childAt, isRecord } from "../../input/files/field.js";
 import { isFolder } from "../../input/files/folders.js";
 import { readTextFile } from "../../input/files/text.js";
@@ -90,6 +91,7 @@ const ENTRY = z.object({
   costPerMonth: amount,
   listPrices: z.boolean().optional(),
 });
+const CLUSTER = z.object({ workloads: z.array(PLANNED) });
 const LISTED = z.object({ autoscalers: z.array(ENTRY) });
 
 /** `path` is one of those files, its folder, or the folder above several such. */
@@ -112,6 +114,11 @@ export function recommendationsAt(path: string): Recommendation[] {
       "Give the folder that the command wrote, such as out/.",
     );
   return all;
+}
+
+/** The calibrated one, where there is one. */
+export function scenarioIn(folder: string): string | undefined {
+  return [CALIBRATED, SCENARIO_FILE].map((name) => join(folder, name)).find(existsSync);
 }
 
 export function hasResults(folder: string): boolean {
@@ -146,7 +153,8 @@ function readFrom(file: string): Recommendation[] {
       ofEntry(entry, join(folder, entry.folder ?? ""), basename(file) !== "verify.json"),
     );
   if (tuned) return [ofTuning(tuned, folder)];
-  if (planned) return [ofPlan(planned, folder)];
+  const plans = planned ? [planned] : CLUSTER.safeParse(data).data?.workloads;
+  if (plans) return plans.map((each) => ofPlan(each, folder));
   throw inputError(
     "no-results",
     `${file} has no list of edits, or is damaged.`,

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { compact } from "es-toolkit";
 import { nameOf } from "../../draft/choose.js";
@@ -12,12 +11,11 @@ import type { LoadOptions } from "../../input/scenario/read-document.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { didYouMean, inputError, type Problems } from "../../messages/problems.js";
-import { SCENARIO_FILE } from "../pull/files.js";
 import { editsBetween, unlessAbsent } from "../shared/changes.js";
 import type { CommonFlags } from "../shared/flags.js";
 import { settingsOf } from "../shared/flags.js";
 import type { Recommendation } from "../shared/recommendations.js";
-import { hasResults, patchFor, recommendationsAt } from "../shared/recommendations.js";
+import { hasResults, patchFor, recommendationsAt, scenarioIn } from "../shared/recommendations.js";
 
 // What is to be verified: each scenario from before a change, with the manifests that were shipped.
 
@@ -38,15 +36,13 @@ interface Options extends Pick<CommonFlags, "manifest" | "set"> {
   namespace?: string;
 }
 
-const SCENARIOS = ["calibrated.yaml", SCENARIO_FILE];
-
 export function casesAt(paths: string[], options: Options, problems: Problems): Case[] {
   const { manifest, target = [] } = options;
   const found = paths.flatMap((path): { path: string; recommendation?: Recommendation; isNamed: boolean }[] => {
     if (!isFolder(path) || !hasResults(path))
       return findScenarios([path], problems).map((file) => ({ path: file, isNamed: true }));
     return recommendationsAt(path).flatMap((recommendation) => {
-      const file = SCENARIOS.map((name) => join(recommendation.folder, name)).find(existsSync);
+      const file = scenarioIn(recommendation.folder);
       return file && (manifest || recommendation.edits.length > 0)
         ? { path: file, recommendation, isNamed: false }
         : [];

@@ -5,7 +5,7 @@ import { drain } from "./drain.js";
 import { fits, type Node, type NodePool, occupy, type Room, type Tenant } from "./pool.js";
 import type { NodeBudget } from "./settings.js";
 
-const SCAN_SECONDS = 10;
+export const SCAN_SECONDS = 10;
 const CLUSTER_AUTOSCALER = {
   youngPodSeconds: 2,
   drainsAtOnce: 1,

@@ -48,10 +48,14 @@ export class NodePool {
   readonly size = new Level(0);
   /** Pods that fit nowhere, oldest first. */
   readonly waiting = new Map<Pod, Tenant>();
+  /** It grows whenever the room on some node changes. */
+  changes = 0;
   onWaiting: () => void = () => {};
   private readonly nodeOf = new Map<Pod, Node>();
   /** For each workload, the ready nodes that one more of its pods fits on, the emptiest first. */
   private readonly choices = new Map<Workload, { footprint: Footprint; nodes: Ranking<Node> }>();
+  /** Of the workloads' pods, those that are not larger than another in both ways. */
+  private smallest: Footprint[] = [];
   private added = 0;
 
   constructor(
@@ -65,6 +69,9 @@ export class NodePool {
     const footprint = footprintOf(workload.spec.template);
     const nodes = new Ranking<Node>((a, b) => (this.freeShare(a) - this.freeShare(b) || b.id - a.id) > 0);
     this.choices.set(workload, { footprint, nodes });
+    const covers = (a: Footprint, b: Footprint): boolean => fits({ ...a, pods: 1 }, b);
+    if (!this.smallest.some((other) => covers(footprint, other)))
+      this.smallest = [...this.smallest.filter((other) => !covers(other, footprint)), footprint];
     for (const node of this.nodes) this.rank(node);
     return {
       place: (pod, bound) => this.place({ ...footprint, pod, workload, bound }),
@@ -74,8 +81,7 @@ export class NodePool {
 
   /** The ready nodes that could take one more pod of some workload. In a packed pool they are few. */
   nodesWithRoom(): Node[] {
-    const pods = [...this.choices.values()].map(({ footprint }) => footprint);
-    return this.nodes.filter(({ state, room }) => state === "ready" && pods.some((pod) => fits(room, pod)));
+    return this.nodes.filter(({ state, room }) => state === "ready" && this.smallest.some((pod) => fits(room, pod)));
   }
 
   emptyRoom(): Room {
@@ -136,6 +142,7 @@ export class NodePool {
   }
 
   private rank(node: Node): void {
+    this.changes++;
     for (const { footprint, nodes } of this.choices.values()) {
       if (node.state === "ready" && fits(node.room, footprint)) nodes.set(node);
       else nodes.delete(node);

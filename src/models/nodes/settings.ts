@@ -32,3 +32,8 @@ export interface NodeBudget {
   empty: boolean;
   underutilized: boolean;
 }
+
+/** The mean of its shares of a node's CPU and memory. */
+export function shareOfNode({ cpuMillicores, memoryBytes }: Footprint, node: Footprint): number {
+  return (cpuMillicores / node.cpuMillicores + memoryBytes / node.memoryBytes) / 2;
+}

@@ -1,4 +1,5 @@
 import type { ObservedPod } from "../hpa/observation.js";
+import type { NodeCpu } from "../work/exact/node-cpu.js";
 
 /** `starting` is any running pod that is not ready, so also one that has crashed or lost its readiness. */
 export type PodState = "pending" | "starting" | "ready" | "terminating" | "gone";
@@ -31,6 +32,8 @@ export class Pod implements ObservedPod {
   /** False until it has a node. With no node pool, every pod has one from the start. */
   scheduled = false;
   node: number | undefined;
+  /** Set if it shares its node with the pods of other scenarios. */
+  nodeCpu: NodeCpu | undefined;
   /** Breaks ties on scale-down, as a UID does. */
   uid: number;
   restarts = 0;

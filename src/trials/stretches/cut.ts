@@ -1,3 +1,4 @@
+import { roomFrom } from "../../models/nodes/shared-room.js";
 // A stretch of time, cut out of a scenario so that it can run by itself.
 
 import type { Result, Stretch, Table } from "../../engine/result.js";
@@ -53,6 +54,7 @@ export function cutStretch(scenario: Scenario, stretch: StartedStretch): Scenari
       // Jobs are created anew for the backlog, which includes the messages in flight. A fixed fleet keeps its own size.
       initialReplicas:
         (target.policy.job || target.policy.fixed ? undefined : start?.replicas[index]) ?? target.initialReplicas,
+      room: target.room && roomFrom(target.room, fromSeconds),
       sources: target.sources.map((source) =>
         source.kind === "replay"
           ? {

@@ -1,0 +1,81 @@
+import type { Kernel } from "../../sim/kernel.js";
+import { countUpTo } from "../../sim/signal.js";
+import { Phase } from "../phase.js";
+import type { Pod } from "../pods/pod.js";
+import type { Claim } from "../work/exact/node-cpu.js";
+import { LEAST_WEIGHT, NodeCpu } from "../work/exact/node-cpu.js";
+// The nodes as one workload meets them, when the others that share their CPU are simulated apart.
+
+/** In steps. The amounts are those of the other workloads' pods. */
+export interface NodeOverTime {
+  seconds: number[];
+  ownPods: number[];
+  wantedMillicores: number[];
+  requestedMillicores: number[];
+}
+
+export interface NodesOverTime {
+  millicores: number;
+  /** How many of the workload's pods an empty node holds. */
+  podsEach: number;
+  nodes: NodeOverTime[];
+  /** Whether one of them comes near the end of its CPU. */
+  isCrowded: boolean;
+}
+
+/** A pod may come a little sooner than it did when the nodes were recorded. */
+const LOOK_AHEAD_SECONDS = 60;
+
+interface SharedNode {
+  recorded?: NodeOverTime;
+  cpu?: NodeCpu;
+  pods: number;
+}
+
+export class SharedNodes {
+  private readonly nodes: SharedNode[];
+
+  constructor(
+    private readonly kernel: Kernel,
+    private readonly given: NodesOverTime,
+  ) {
+    this.nodes = given.nodes.map((recorded) => ({ recorded, pods: 0 }));
+  }
+
+  /** It goes where the recording had a pod that this run lacks, and else on a node that only its like are on. */
+  add(pod: Pod): void {
+    const { nodes, given, kernel } = this;
+    const lacking = (seconds: number): number =>
+      nodes.findIndex(
+        ({ recorded, pods }) => recorded && recorded.ownPods[countUpTo(recorded.seconds, seconds) - 1] > pods,
+      );
+    let id = lacking(kernel.nowSeconds);
+    if (id < 0) id = lacking(kernel.nowSeconds + LOOK_AHEAD_SECONDS);
+    if (id < 0) id = nodes.findIndex(({ recorded, pods }) => !recorded && pods < given.podsEach);
+    if (id < 0) id = nodes.push({ pods: 0 }) - 1;
+    const node = nodes[id];
+    node.pods++;
+    node.cpu ??= this.cpuOf(node.recorded);
+    [pod.node, pod.nodeCpu] = [id, node.cpu];
+  }
+
+  remove({ node }: Pod): void {
+    if (node !== undefined) this.nodes[node].pods--;
+  }
+
+  private cpuOf(recorded: NodeOverTime | undefined): NodeCpu {
+    const cpu = new NodeCpu(this.given.millicores);
+    if (!recorded) return cpu;
+    const follow = (step: number, earlier?: Claim): void => {
+      const weight = Math.max(LEAST_WEIGHT, recorded.requestedMillicores[step]);
+      const others = { weight, wantedMillicores: 0, grantedMillicores: Infinity, onGrant: () => {} };
+      if (earlier) cpu.remove(earlier);
+      cpu.add(others);
+      cpu.want(others, recorded.wantedMillicores[step]);
+      if (step + 1 < recorded.seconds.length)
+        this.kernel.at(recorded.seconds[step + 1], Phase.podChange, () => follow(step + 1, others));
+    };
+    follow(Math.max(0, countUpTo(recorded.seconds, this.kernel.nowSeconds) - 1));
+    return cpu;
+  }
+}
