@@ -1,4 +1,4 @@
-import type { NodePool } from "../models/nodes/pool.js";
+import type { Node, NodePool } from "../models/nodes/pool.js";
 import type { NodeOverTime, NodesOverTime } from "../models/nodes/shared-nodes.js";
 import type { Footprint } from "../models/pods/template.js";
 import type { Workload } from "../models/pods/workload.js";
@@ -22,17 +22,33 @@ export interface CpuOverTime {
 
 /** Below this share of a node's CPU, its pods do not slow one another to speak of. */
 const CROWDED = 0.8;
-/** The others' use is noted in this many steps to a node. */
-const STEPS = 32;
+/** The others' use is noted when it has moved by this share of the node. */
+const LEAST_CHANGE = { crowded: 0.025, roomy: 0.1 };
 
 /** A node holds no more requests than it has CPU. */
 export function mayCrowd({ cpu, footprint }: Resident): boolean {
   return cpu.mostMillicores > footprint.cpuMillicores;
 }
 
+interface Seen extends Resident {
+  nodes: Map<Node, NodeOverTime>;
+  isCrowded: boolean;
+  /** What one pod wants now. One that is starting is taken to want as much. */
+  wants: number;
+}
+
+/** One workload's pods on one node. */
+interface Group {
+  seen: Seen;
+  pods: number;
+  steps: NodeOverTime;
+  /** The others' use, as it was last noted. */
+  noted: number;
+}
+
 export class Crowding {
   private readonly seen = new Map<Workload, Seen>();
-  private changes = -1;
+  private readonly known = new Map<Node, { changes: number; groups: Group[] }>();
   private wasBusy = false;
 
   constructor(
@@ -40,19 +56,11 @@ export class Crowding {
     residents: Resident[],
   ) {
     for (const resident of residents)
-      this.seen.set(resident.workload, {
-        ...resident,
-        nodes: new Map(),
-        open: new Set(),
-        wants: 0,
-        pods: 0,
-        wanted: 0,
-      });
+      this.seen.set(resident.workload, { ...resident, nodes: new Map(), isCrowded: false, wants: 0 });
   }
 
   note(): void {
-    const { kernel, settings, nodes } = this.pool;
-    const step = settings.cpuMillicores / STEPS;
+    const { kernel, nodes } = this.pool;
     let isBusy = false;
     for (const each of this.seen.values()) {
       const { seconds, workMillicores, idleMillicores, mostMillicores } = each.cpu;
@@ -60,62 +68,56 @@ export class Crowding {
       each.wants = Math.min(mostMillicores, idleMillicores + (work / each.workload.pods.counts.ready || 0));
       isBusy ||= each.wants > CROWDED * each.footprint.cpuMillicores;
     }
-    const isDue = isBusy || this.wasBusy || this.changes !== this.pool.changes;
-    [this.wasBusy, this.changes] = [isBusy, this.pool.changes];
-    if (!isDue) return;
-    const left = new Set<NodeOverTime>();
-    for (const { open } of this.seen.values()) {
-      for (const steps of open) left.add(steps);
-      open.clear();
+    for (const node of nodes) if (!this.known.has(node)) this.known.set(node, { changes: -1, groups: [] });
+    for (const [node, known] of this.known) {
+      const hasChanged = known.changes !== node.changes;
+      if (hasChanged) [known.changes, known.groups] = [node.changes, this.groupsOn(node, known.groups)];
+      if (hasChanged || isBusy || this.wasBusy) this.noteUse(node, known.groups);
+      if (node.state === "draining" && node.tenants.size === 0) this.known.delete(node);
     }
-    for (const { id, tenants, room } of nodes) {
-      const present: Seen[] = [];
-      let wanted = 0;
-      for (const { workload, pod } of tenants.values()) {
-        const each = this.seen.get(workload) as Seen;
-        const millicores = pod.ready ? each.wants : each.cpu.idleMillicores;
-        if (each.pods++ === 0) present.push(each);
-        each.wanted += millicores;
-        wanted += millicores;
-      }
-      for (const each of present) {
-        const steps = each.nodes.get(id) ?? { seconds: [], ownPods: [], wantedMillicores: [], requestedMillicores: [] };
-        each.nodes.set(id, steps);
-        each.open.add(steps);
-        left.delete(steps);
-        each.isCrowded ||= wanted > CROWDED * settings.cpuMillicores;
-        const requested = settings.cpuMillicores - room.cpuMillicores - each.pods * each.footprint.cpuMillicores;
-        this.append(steps, each.pods, step * Math.round((wanted - each.wanted) / step), requested);
-        [each.pods, each.wanted] = [0, 0];
-      }
-    }
-    // A run that stays on such a node meets the neighbours that it last had there.
-    for (const steps of left)
-      this.append(steps, 0, steps.wantedMillicores.at(-1) ?? 0, steps.requestedMillicores.at(-1) ?? 0);
+    this.wasBusy = isBusy;
   }
 
   nodesOf(workload: Workload): Pick<NodesOverTime, "nodes" | "isCrowded"> {
-    const { nodes, isCrowded = false } = this.seen.get(workload) as Seen;
+    const { nodes, isCrowded } = this.seen.get(workload) as Seen;
     return { nodes: [...nodes.values()], isCrowded };
   }
 
+  private groupsOn(node: Node, before: Group[]): Group[] {
+    const counts = new Map<Workload, number>();
+    for (const { workload } of node.tenants.values()) counts.set(workload, (counts.get(workload) ?? 0) + 1);
+    // A run that stays on a node that was left here meets the neighbours that it last had.
+    for (const { seen, steps, noted } of before)
+      if (!counts.has(seen.workload)) this.append(steps, 0, noted, steps.requestedMillicores.at(-1) ?? 0);
+    return [...counts].map(([workload, pods]) => {
+      const seen = this.seen.get(workload) as Seen;
+      const steps = seen.nodes.get(node) ?? { seconds: [], ownPods: [], wantedMillicores: [], requestedMillicores: [] };
+      seen.nodes.set(node, steps);
+      const earlier = before.find((group) => group.seen === seen && group.pods === pods);
+      return { seen, pods, steps, noted: earlier?.noted ?? -Infinity };
+    });
+  }
+
+  private noteUse({ room }: Node, groups: Group[]): void {
+    const { cpuMillicores } = this.pool.settings;
+    let wanted = 0;
+    for (const { seen, pods } of groups) wanted += pods * seen.wants;
+    const isCrowded = wanted > CROWDED * cpuMillicores;
+    const least = cpuMillicores * (isCrowded ? LEAST_CHANGE.crowded : LEAST_CHANGE.roomy);
+    for (const group of groups) {
+      const { seen, pods, steps } = group;
+      const others = wanted - pods * seen.wants;
+      seen.isCrowded ||= isCrowded;
+      if (Math.abs(others - group.noted) < least) continue;
+      group.noted = others;
+      this.append(steps, pods, others, cpuMillicores - room.cpuMillicores - pods * seen.footprint.cpuMillicores);
+    }
+  }
+
   private append(steps: NodeOverTime, pods: number, wanted: number, requested: number): void {
-    if (steps.ownPods.at(-1) === pods && steps.wantedMillicores.at(-1) === wanted) return;
     steps.seconds.push(this.pool.kernel.nowSeconds);
     steps.ownPods.push(pods);
     steps.wantedMillicores.push(wanted);
     steps.requestedMillicores.push(requested);
   }
-}
-
-interface Seen extends Resident {
-  nodes: Map<number, NodeOverTime>;
-  /** The nodes that it was on at the last look. */
-  open: Set<NodeOverTime>;
-  isCrowded?: boolean;
-  /** What a ready pod wants now. */
-  wants: number;
-  /** On the node that is being looked at. */
-  pods: number;
-  wanted: number;
 }

@@ -1,3 +1,4 @@
+import { groupBy, sumBy } from "es-toolkit";
 import { isFelt } from "../models/nodes/shared-room.js";
 import type { CpuOverTime } from "./crowding.js";
 import { Crowding, mayCrowd } from "./crowding.js";
@@ -68,7 +69,7 @@ export function replayInPool(
     workload.start();
     for (const [step, at] of seconds.entries()) kernel.at(at, Phase.hpaSync, () => workload.scale(counts[step]));
     const room: RoomOverTime = { seconds: [], pods: [], isFull: [], waitSeconds, hasWaited: false };
-    // Room far past the most that it asks for tells it nothing, and takes time to count.
+    // Room far past the most that it asks for tells it nothing.
     return {
       pods,
       workload,
@@ -82,6 +83,7 @@ export function replayInPool(
   const nodes: Record<"seconds" | "counts", number[]> = { seconds: [], counts: [] };
   const crowding = tenants.some(mayCrowd) ? new Crowding(pool, tenants) : undefined;
   if (crowding) kernel.every(CROWDING_SECONDS, 0, Phase.timelineRow, () => crowding.note());
+  const bySize = Object.values(groupBy(tenants, ({ footprint }) => JSON.stringify(footprint)));
   let seen = -1;
   kernel.every(1, 0, Phase.timelineRow, () => {
     const { nowSeconds } = kernel;
@@ -94,18 +96,21 @@ export function replayInPool(
       nodes.counts.push(pool.size.value);
     }
     const [open, isFull] = [pool.nodesWithRoom(), pool.size.value >= settings.max];
-    for (const { pods, room, footprint, enough } of tenants) {
-      const count = podsOn(open, footprint, pods.onNodes.value, enough);
-      if (room.pods.at(-1) === count && room.isFull.at(-1) === isFull) continue;
-      room.seconds.push(nowSeconds);
-      room.pods.push(count);
-      room.isFull.push(isFull);
+    for (const alike of bySize) {
+      const free = podsOn(open, alike[0].footprint);
+      for (const { pods, room, enough } of alike) {
+        const count = Math.min(enough, pods.onNodes.value + free);
+        if (room.pods.at(-1) === count && room.isFull.at(-1) === isFull) continue;
+        room.seconds.push(nowSeconds);
+        room.pods.push(count);
+        room.isFull.push(isFull);
+      }
     }
   });
   kernel.run(durationSeconds);
   const rooms = tenants.map(({ room, workload, footprint }) => {
     const own = crowding?.nodesOf(workload);
-    const podsEach = podsOn([{ room: pool.emptyRoom() }], footprint, 0, Infinity);
+    const podsEach = podsOn([{ room: pool.emptyRoom() }], footprint);
     return { ...room, shared: own && { millicores: settings.cpuMillicores, podsEach, ...own } };
   });
   return {
@@ -115,17 +120,9 @@ export function replayInPool(
   };
 }
 
-function podsOn(
-  open: Pick<Node, "room">[],
-  { cpuMillicores, memoryBytes }: Footprint,
-  placed: number,
-  enough: number,
-): number {
+function podsOn(open: Pick<Node, "room">[], { cpuMillicores, memoryBytes }: Footprint): number {
   const times = (free: number, each: number): number => (each > 0 ? Math.floor(free / each) : Infinity);
-  let count = placed;
-  for (const { room } of open) {
-    count += Math.min(room.pods, times(room.cpuMillicores, cpuMillicores), times(room.memoryBytes, memoryBytes));
-    if (count >= enough) return enough;
-  }
-  return count;
+  return sumBy(open, ({ room }) =>
+    Math.min(room.pods, times(room.cpuMillicores, cpuMillicores), times(room.memoryBytes, memoryBytes)),
+  );
 }

@@ -16,6 +16,7 @@ import { addCommonFlags, type CommonFlags, collect, DEFAULT_SEEDS, examples, loa
 import { replayCommand } from "../shared/replay-command.js";
 import { withRunner } from "../shared/with-runner.js";
 import { planCluster } from "./cluster/cluster-plan.js";
+import { frameOf } from "./cluster/frame.js";
 import type { Multiple } from "./cluster/members.js";
 import { membersAt, multipleFor } from "./cluster/members.js";
 import { clusterPage } from "./cluster/page.js";
@@ -121,10 +122,16 @@ async function planOne(path: string, flags: Flags): Promise<Answer> {
   const load = multipleFor(flags.load ?? [], given.today.name, [given.today.name]);
   const { name } = given.today;
   const folder = new PageFolder("plan", name, flags, { sometimes: [UNDO_FILE] });
-  const result = await withRunner(name, flags, (runner) => plan(given, runner, { seeds, load }));
+  const [result, isCut] = await withRunner(name, flags, async (runner) => {
+    // What the user expects may be a total of the whole run, and then no part can stand for that.
+    const frame =
+      given.today.expect.length === 0 ? await frameOf([{ name, variants: given, multiple: load }], runner) : undefined;
+    return [await plan(frame?.seats[0].variants ?? given, runner, { seeds, load }), frame?.isCut] as const;
+  });
+  if (isCut) result.assumptions.unshift("The plan is for the busiest day of the history.");
   const variants = result.objectivesStated ? given : given.having({ expect: result.objectives });
   const needed = result.load?.needed;
-  const settings = needed?.settings ?? result.failure?.settings;
+  const settings = isCut ? undefined : (needed?.settings ?? result.failure?.settings);
   // The size was found with the caps set aside, and so is the command that replays it.
   const removed = needed ? variants.without(capsFleet) : variants.leftOut;
   const replay =

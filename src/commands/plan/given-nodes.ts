@@ -65,6 +65,11 @@ export function givenNodesIn(paths: string[], problems: Problems): GivenNodes {
       `The nodes have ${kinds.length} sizes, and the plan takes the commonest: ${formatQuantity(size.cpu)} CPU and ${memoryText(size.memory / 1000)}.`,
       "State another with --set cluster.nodes.cpu and cluster.nodes.memory.",
     );
+  problems.note(
+    "daemon-sets",
+    "All that a node can allocate is taken to be free for these workloads.",
+    "If DaemonSets take some, state the rest with --set cluster.nodes.cpu and cluster.nodes.memory.",
+  );
   const { cpu = Infinity, memory = Infinity } = pool?.limitsMilli ?? {};
   const max = Math.max(
     1,

@@ -69,6 +69,7 @@ export function planVerdict(plan: Plan): string[] {
       holding ? `At ${times(holdsAt ?? 1)}, ${levelText(holding)}` : "No load that was tried passes.",
       ...costLines(plan.costs),
       guessLine(plan),
+      ...plan.assumptions,
       ...trustLines(plan),
       "To size the fleet for a load, add --load 4x.",
     ];

@@ -25,6 +25,8 @@ export interface Node {
   state: "starting" | "ready" | "draining";
   tenants: Map<Pod, Tenant>;
   room: Room;
+  /** It grows whenever the room or the state changes. */
+  changes: number;
   /** Since when the autoscaler has found it removable. */
   unneededSinceSeconds?: number;
   /** Until then, cluster-autoscaler does not ask again whether it can go. */
@@ -96,6 +98,7 @@ export class NodePool {
       state: warm ? "ready" : "starting",
       tenants: new Map(),
       room: this.emptyRoom(),
+      changes: 0,
     };
     this.nodes.push(node);
     this.size.add(1, this.kernel.nowSeconds);
@@ -142,7 +145,7 @@ export class NodePool {
   }
 
   private rank(node: Node): void {
-    this.changes++;
+    node.changes = ++this.changes;
     for (const { footprint, nodes } of this.choices.values()) {
       if (node.state === "ready" && fits(node.room, footprint)) nodes.set(node);
       else nodes.delete(node);

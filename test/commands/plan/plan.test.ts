@@ -115,14 +115,14 @@ describe("plan", () => {
     expect(needed.alsoLift).toEqual(["partitions"]);
   });
 
-  test("prints seven lines, and a command that replays its answer", () => {
+  test("prints eight lines, and a command that replays its answer", () => {
     const cwd = folderWith({ "app.yaml": steady() });
     const { status, stdout } = cli(
       ["plan", "app.yaml", "--load", "8x", "--seeds", "1", "--jobs", "1", "--outputs", "chart"],
       { cwd },
     );
     expect(status).toBe(0);
-    expect(stdout.split("\n\n")[0].split("\n")).toHaveLength(7);
+    expect(stdout.split("\n\n")[0].split("\n")).toHaveLength(8);
     const replay = /replay +hpa-sim (.*)/.exec(stdout)[1].split(" ");
     expect(cli([...replay, "--outputs", "summary"], { cwd }).status).toBe(0);
   });

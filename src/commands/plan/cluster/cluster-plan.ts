@@ -74,7 +74,7 @@ export async function planCluster(
     // Variants of their own, so that none of these scenarios is kept.
     const loads = new Loads(seat.variants.having({}), runner, seeds);
     const own = size && { ...size, preScaleAtSeconds: seat.ownDay ? null : size.preScaleAtSeconds };
-    const settings = own ? new Sizing(loads, multiple).settingsOf(own) : loads.settingsAt(multiple);
+    const settings = own ? new Sizing(loads, multiple).settingsOf(own) : seat.plan ? loads.settingsAt(multiple) : {};
     return { name: seat.name, offsetSeconds: seat.offsetSeconds, scenario: withoutCaps(loads.scenarioOf(settings)) };
   };
 
