@@ -30,7 +30,7 @@ export const verdict = (met) => (met ? "met" : "MISSED");
 
 function timed(args) {
   const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8", maxBuffer: 2 ** 28 });
   if (status !== 0) throw new Error(stderr);
   return { seconds: (performance.now() - start) / 1000, stdout, stderr };
 }

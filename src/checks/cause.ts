@@ -1,3 +1,4 @@
+import { maxBy } from "es-toolkit";
 // Finds the moment, and the decision, behind a failed expectation.
 
 import { type Figure, figureAt, meaningOf } from "../engine/figures.js";
@@ -37,9 +38,9 @@ const FAILURES: Record<keyof FailedBy, string> = {
 
 /** The result must have been made with `detail`. */
 export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): Cause {
-  const { key, operator } = outcome.expectation;
+  const { key } = outcome.expectation;
   const meaning = meaningOf(key);
-  const suspects = suspectsOf(outcome, scenario, result);
+  const suspects = suspectTargets(outcome, scenario, result);
   // A waiting time that has no samples failed because no request was let in.
   const failure = mainFailure(
     meaning.failure ??
@@ -52,14 +53,13 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
   if (loss) return loss;
 
   const moment = failure ? "failed" : figureAt(key)?.figure.moment;
-  const target = worstAt(suspects, moment);
+  const tooMany = isTooMany(outcome);
+  const target = worstAt(suspects, moment, tooMany);
   const { seconds: times, pending, starting, ready, desired } = target.timeline;
-  const row = outcome.seconds === undefined ? rowAt(moment, target) : countUpTo(times, outcome.seconds) - 1;
+  const shown = outcome.seconds === undefined ? rowAt(moment, target) : countUpTo(times, outcome.seconds) - 1;
+  const row = meaning.about === "waiting" && meaning.unit === "seconds" ? whileItWaited(shown, target) : shown;
   const seconds = times[row];
-  const tooHigh =
-    operator === "==" ? (outcome.actual ?? 0) > outcome.bound : operator !== "!=" && !isFloor({ operator });
-  const tooMany = meaning.about === "fleet" && tooHigh;
-  const decision = tooMany ? target.decisions[row] : restraint(target.decisions, row);
+  const decision = tooMany ? rise(target.decisions, row) : restraint(target.decisions, row);
   const when = decision.seconds === seconds ? "" : ` at ${formatTime(scenario, seconds)}`;
   const stated = scenario.targets[result.targets.indexOf(target)];
   const stage = stageOf(scenario, stated);
@@ -86,10 +86,20 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
   return { seconds, decisionSeconds: decision.seconds, target: target.name, text: facts.filter(Boolean).join(" ") };
 }
 
+/** Whether the fleet was too large or too busy, and not short. */
+export function isTooMany({ expectation: { key, operator }, actual, bound }: Outcome): boolean {
+  const tooHigh = operator === "==" ? (actual ?? 0) > bound : operator !== "!=" && !isFloor({ operator });
+  return meaningOf(key).about === "fleet" && tooHigh;
+}
+
 const podsWere = (count: number): string => `${plural(count, "pod")} ${count === 1 ? "was" : "were"}`;
 
 /** The targets that the expectation is about. */
-function suspectsOf({ expectation, target }: Outcome, { targets, stages }: Scenario, result: Result): TargetResult[] {
+export function suspectTargets(
+  { expectation, target }: Outcome,
+  { targets, stages }: Scenario,
+  result: Result,
+): TargetResult[] {
   const part = target === undefined ? figureAt(expectation.key)?.part : { level: "target", name: target };
   const nameAt = (index: number): string | undefined =>
     part?.level === "stage" ? stages[targets[index].stage].name : targets[index].name;
@@ -105,11 +115,30 @@ function mainFailure(named: Meaning["failure"], { summary }: Result): keyof Fail
   return failedBy[main] > 0 ? main : undefined;
 }
 
-/** Among stages, a queue is judged by how long its messages wait, since their numbers are not alike. */
-function worstAt(targets: TargetResult[], moment: Figure["moment"]): TargetResult {
-  const column = moment === "visible" || moment === "backlog" ? "oldestAge" : moment === "failed" && moment;
-  const peak = ({ timeline }: TargetResult): number => (column ? maxOf(timeline[column]) : 0);
-  return targets.reduce((worst, target) => (peak(target) > peak(worst) ? target : worst));
+/** Among stages, a queue is judged by how long its messages wait, since their numbers are not alike, and a fleet by its growth. */
+function worstAt(targets: TargetResult[], moment: Figure["moment"], tooMany: boolean): TargetResult {
+  const column = moment === "visible" || moment === "backlog" ? "oldestAge" : moment;
+  const badness = ({ timeline }: TargetResult): number =>
+    tooMany ? maxOf(timeline.desired) - timeline.desired[0] : maxOf(timeline[column ?? "desired"] ?? []);
+  return maxBy(targets, badness) ?? targets[0];
+}
+
+/** A wait shows when it ends, and by then what caused it may be over. Of its rows, this is the one with the longest queue. */
+function whileItWaited(row: number, { timeline: { seconds, waitMax, visible } }: TargetResult): number {
+  if (!waitMax) return row;
+  const first = Math.min(row, countUpTo(seconds, seconds[row] - (waitMax[row] || 0)));
+  const during = visible.subarray(first, row + 1);
+  const deepest = maxOf(during);
+  return first + Math.floor((during.indexOf(deepest) + during.lastIndexOf(deepest)) / 2);
+}
+
+/** The decision that brought the fleet to its size at a row, and not a later one that only kept it there. */
+function rise(decisions: Decision[], row: number): Decision {
+  const recent = decisions
+    .slice(0, row + 1)
+    .filter(({ seconds }) => seconds >= decisions[row].seconds - LOOK_BACK_SECONDS);
+  const last = recent.findLast(({ desired, current }) => desired !== current);
+  return last && last.desired > last.current ? last : decisions[row];
 }
 
 function rowAt(moment: Figure["moment"], { timeline, decisions }: TargetResult): number {

@@ -79,7 +79,7 @@ function delays<D extends Delay>(of: D, label: string, traits: Traits = {}): Fam
       ...WORK,
       ...WAITING,
       unit: "seconds",
-      moment: "visible",
+      moment: of === "wait" ? "waitMax" : "latencyMax",
       delay: { of, statistic: name, percent: percents[name] },
       ...traits,
     }),

@@ -1,3 +1,6 @@
+import { cronWindow } from "./cron.js";
+import { injectedWithoutRequest } from "./injected.js";
+import { dividedAgain } from "./levels.js";
 // Every rule. docs/internals/architecture.md says how to add one.
 
 import * as keda from "./keda.js";
@@ -63,6 +66,9 @@ export const RULES: readonly Rule[] = [
   warning("target-type-mismatch", "A target's `type` disagrees with the field that is set.", metrics.typeMismatch),
   warning("value-target-on-backlog", "A backlog has a `Value` target.", metrics.valueOnBacklog),
   warning("visible-only-backlog", "A backlog metric leaves out messages in flight.", metrics.visibleOnly),
+  warning("mean-divided-again", "A mean or a share has an `AverageValue` target.", dividedAgain),
+  warning("injected-sidecar-request", "A mesh or a runtime injects a sidecar with no request.", injectedWithoutRequest),
+  warning("keda-cron-window", "A cron window does not last as long as it seems to.", cronWindow),
   warning("memory-target", "The autoscaler scales on memory.", metrics.memoryTarget),
   warning("empty-reads-as-zero", "An empty result is read as 0.", metrics.emptyAsZero),
   warning("cloudwatch-sum-of-gauge", "A CloudWatch gauge is read with the statistic `Sum`.", metrics.sumOfGauge),

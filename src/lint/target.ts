@@ -2,6 +2,7 @@
 import { Lookup, remembered } from "../input/manifest/lookup.js";
 import { indexOf } from "../input/manifest/object-index.js";
 import { fileOf, type KubeObject, sameNamespace } from "../input/manifest/objects.js";
+import { readsItsScale } from "./live-status.js";
 import type { Peers } from "./peers.js";
 import { type Finding, type Subject, titleOf } from "./rule.js";
 
@@ -15,7 +16,8 @@ const GROUPS = new Map([
 
 const groupOf = (apiVersion: string): string => (apiVersion.includes("/") ? apiVersion.split("/")[0] : "");
 
-export function unscalableTarget({ autoscaler, workload }: Subject): Finding[] {
+export function unscalableTarget(subject: Subject): Finding[] {
+  const { autoscaler, workload } = subject;
   const { name, object, scaleTargetRef, policy } = autoscaler;
   const reference = object.field.get("spec", "scaleTargetRef");
   const { kind } = scaleTargetRef;
@@ -33,12 +35,17 @@ export function unscalableTarget({ autoscaler, workload }: Subject): Finding[] {
   // An old Deployment was served in two groups, and a custom kind may share a built-in name.
   const right = own && groupOf(own) !== "extensions" ? own : group.includes(".") ? undefined : GROUPS.get(kind);
   if (!right || groupOf(right) === group || groupOf(own ?? "") === (group || undefined)) return [];
+  const [field, hint] = [reference.get("apiVersion"), `Write apiVersion: ${right} in scaleTargetRef.`];
+  if (readsItsScale(subject)) {
+    const message = `${name} reaches ${titleOf(scaleTargetRef)} through the API group extensions, which stops working from Kubernetes 1.16.`;
+    return group === "extensions" ? [{ field, message, hint }] : [];
+  }
   const where = group === "" ? "the core API group" : `the API group ${group}`;
   return [
     {
-      field: reference.get("apiVersion"),
+      field,
       message: `${name} looks for ${titleOf(scaleTargetRef)} in ${where}, which has no such kind. It never scales (FailedGetScale).`,
-      hint: `Write apiVersion: ${right} in scaleTargetRef.`,
+      hint,
     },
   ];
 }
@@ -78,6 +85,7 @@ export function targetNotFound(subject: Subject): Finding[] {
   const { kind, name } = scaleTargetRef;
   // Kustomize can change names and namespaces, and a placeholder can stand for any name.
   if (workload || object.kustomize?.renamed || WITHOUT_SCALE.includes(kind) || /[${<]/.test(name)) return [];
+  if (readsItsScale(subject)) return [];
   const unscaled = unscaledWorkloads(subject);
   const usable = (other: KubeObject): boolean =>
     !other.kustomize?.renamed && !/[${<]/.test(other.name) && indexOf(objects).setups.together(other, object);

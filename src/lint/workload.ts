@@ -1,3 +1,5 @@
+import { maxOf } from "../sim/statistics.js";
+import { readsMetric } from "./live-status.js";
 // The checks on what an autoscaler scales.
 
 import type { Field } from "../input/files/field.js";
@@ -31,7 +33,7 @@ function templateOf({ spec: { template }, injected }: WorkloadManifest): PodTemp
 }
 
 /** Whether a LimitRange or a VerticalPodAutoscaler gives a request to each container that lacks one. */
-function hasDefaultRequest(resource: string, workload: KubeObject, objects: KubeObject[]): boolean {
+export function hasDefaultRequest(resource: string, workload: KubeObject, objects: KubeObject[]): boolean {
   const index = indexOf(objects);
   if (verticalAutoscalersOf(workload, resource, index).length > 0) return true;
   return index
@@ -41,8 +43,13 @@ function hasDefaultRequest(resource: string, workload: KubeObject, objects: Kube
     .some((limit) => ["defaultRequest", "default", "max", "min"].some((key) => limit.get(key, resource).present));
 }
 
-function outcomeOfFailure({ autoscaler }: Subject, metric: MetricSpec): string {
-  const outcome = autoscaler.policy.hpa.metrics.length > 1 ? "can never scale down" : "never scales";
+/** Another metric that works can still add pods. */
+function outcomeOfFailure({ autoscaler, settings }: Subject, metric: MetricSpec, template: PodTemplate): string {
+  const works = (other: MetricSpec): boolean =>
+    other !== metric &&
+    !other.unusable &&
+    (other.targetType !== "Utilization" || typeof findRequest(template, other, settings) === "number");
+  const outcome = autoscaler.policy.hpa.metrics.some(works) ? "can never scale down" : "never scales";
   return `${autoscaler.name} ${outcome} (FailedGet${metric.type}Metric)`;
 }
 
@@ -53,7 +60,7 @@ export function missingRequest(subject: Subject): Finding[] {
   return autoscaler.policy.hpa.metrics.flatMap((metric, index) => {
     const { resource = "" } = metric;
     const gap = metric.targetType === "Utilization" ? findRequest(template, metric, settings) : 0;
-    if (typeof gap === "number") return [];
+    if (typeof gap === "number" || readsMetric(subject, index)) return [];
     const stray = strayKeys(workload, settings).find(({ meant }) =>
       ["resources", "requests", resource].includes(meant),
     );
@@ -61,7 +68,7 @@ export function missingRequest(subject: Subject): Finding[] {
     const { field = autoscaler.fields.targets[index], hint } = requestFix(gap, metric, workload, template);
     return {
       field: (gap.kind === "no-request" && stray?.field) || field,
-      message: `The target of ${formatTarget(metric)} ${resource} cannot be computed, because ${requestMilli(template, metric, settings)}. ${outcomeOfFailure(subject, metric)}.`,
+      message: `The target of ${formatTarget(metric)} ${resource} cannot be computed, because ${requestMilli(template, metric, settings)}. ${outcomeOfFailure(subject, metric, template)}.`,
       hint: gap.kind === "no-request" && stray ? `${stray.field.name} does not count. ${stray.hint}` : hint,
     };
   });
@@ -121,12 +128,15 @@ export function replicasSet(subject: Subject): Finding[] {
   const { autoscaler, workload } = subject;
   if (workload?.replicas === undefined || isLiveDump(workload.object) || staysAtZero(subject)) return [];
   const { replicas } = workload;
-  const { minReplicas, maxReplicas } = autoscaler.policy.hpa;
+  const { minReplicas, maxReplicas: stated } = autoscaler.policy.hpa;
+  // A cron trigger asks for its own count and no more.
+  const asked = autoscaler.metrics.map(({ trigger }) => trigger?.cron?.desiredReplicas ?? Infinity);
+  const maxReplicas = autoscaler.policy.keda?.modifiers ? stated : Math.min(stated, maxOf(asked, minReplicas));
   const least = autoscaler.policy.keda?.idleReplicaCount ?? autoscaler.policy.keda?.minReplicaCount ?? minReplicas;
   if (replicas === least && replicas === maxReplicas) return [];
   const effect =
     replicas < maxReplicas
-      ? `At the maximum of ${maxReplicas}, that stops ${plural(maxReplicas - replicas, "pod")} at once`
+      ? `At ${maxReplicas < stated ? "the scheduled count" : "the maximum"} of ${maxReplicas}, that stops ${plural(maxReplicas - replicas, "pod")} at once`
       : `At the minimum of ${least}, that starts ${plural(replicas - least, "pod")} at once`;
   return [
     {
@@ -168,8 +178,9 @@ export function selectorOverlap(subject: Subject): Finding[] {
 function failureFrom(matched: PodOwner[], subject: Subject): string | undefined {
   const { autoscaler, objects, settings } = subject;
   for (const metric of autoscaler.policy.hpa.metrics.filter(({ targetType }) => targetType === "Utilization")) {
+    const templateIn = (pod: Field): PodTemplate => readPodTemplate(pod.get("spec"), settings, new Problems());
     const lacking = matched.find(({ object, pod }) => {
-      const gap = findRequest(readPodTemplate(pod.get("spec"), settings, new Problems()), metric, settings);
+      const gap = findRequest(templateIn(pod), metric, settings);
       return (
         typeof gap !== "number" &&
         gap.kind === "no-request" &&
@@ -177,7 +188,7 @@ function failureFrom(matched: PodOwner[], subject: Subject): string | undefined 
       );
     });
     if (lacking)
-      return `The pods of ${titleOf(lacking.object)} have no ${metric.resource} request, so the metric fails with "missing request for ${metric.resource}". While one of them exists, ${outcomeOfFailure(subject, metric)}`;
+      return `The pods of ${titleOf(lacking.object)} have no ${metric.resource} request, so the metric fails with "missing request for ${metric.resource}". While one of them exists, ${outcomeOfFailure(subject, metric, templateIn(lacking.pod))}`;
   }
   return undefined;
 }

@@ -1,8 +1,9 @@
-import { causeOf } from "../checks/cause.js";
 import { describeOutcome, judge } from "../checks/judge.js";
 import type { Result } from "../engine/result.js";
 import type { Scenario } from "../engine/scenario.js";
 import { inputError } from "../messages/problems.js";
+import { testedCause } from "./causes/tested.js";
+import { atOnce } from "./engines/advance.js";
 import { simulate } from "./engines/rule.js";
 
 export interface ExpectationResult {
@@ -28,7 +29,7 @@ export function checkExpectations(
     const { passed, actual } = outcome;
     if (!passed && detailed.targets[0].decisions.length === 0)
       detailed = simulate(scenario, { seed: result.summary.seed, engine: result.summary.engine });
-    const cause = passed ? "" : `. ${causeOf(outcome, scenario, detailed).text}`;
+    const cause = passed ? "" : `. ${atOnce(testedCause(outcome, scenario, detailed)).text}`;
     return {
       text: expectation.text,
       passed,

@@ -1,6 +1,7 @@
+import { testedCause } from "./causes/tested.js";
 // One run of one scenario on one seed, cut down to what is worth sending between threads.
 
-import { type Cause, causeOf } from "../checks/cause.js";
+import type { Cause } from "../checks/cause.js";
 import { figuresOf } from "../checks/figures.js";
 import { judge, type Outcome } from "../checks/judge.js";
 import type { EngineCheck, Result, Summary } from "../engine/result.js";
@@ -86,12 +87,16 @@ export function* trialSteps(task: Task): Steps<Trial> {
     const problems = new Problems();
     const outcomes = scenario.expect.flatMap((each) => problems.attempt(() => judge(each, result, base)) ?? []);
     problems.throwIfErrors();
+    const explained: Trial["outcomes"] = [];
+    for (const outcome of outcomes) {
+      const { expectation: _, ...rest } = outcome;
+      explained.push(
+        causes && !outcome.passed ? { ...rest, cause: yield* testedCause(outcome, scenario, result) } : rest,
+      );
+    }
     return {
       figures: Object.fromEntries(figuresOf(result.summary)),
-      outcomes: outcomes.map((outcome) => {
-        const { expectation: _, ...rest } = outcome;
-        return causes && !outcome.passed ? { ...rest, cause: causeOf(outcome, scenario, result) } : rest;
-      }),
+      outcomes: explained,
       podLoads: podLoadsOf(
         scenario,
         result.targets.map(({ timeline }) => timeline),

@@ -38,6 +38,8 @@ const datadog = (name, queue) => {
 const labelled = (labels) => ({
   ...deployment({}, { template: { ...deployment().spec.template, metadata: { labels } } }, "other"),
 });
+const annotated = (annotations) =>
+  deployment({}, { template: { ...deployment().spec.template, metadata: { annotations } } });
 const memoryAt = (averageValue) =>
   hpa({
     metrics: [{ type: "Resource", resource: { name: "memory", target: { type: "AverageValue", averageValue } } }],
@@ -168,6 +170,21 @@ const CASES = {
     [hpa(), externalMetric("ApproximateNumberOfMessagesVisible", "Sum", 300)],
     /5 times its real value.*10 acts like 2/,
     [hpa(), externalMetric("NumberOfMessagesSent", "Sum", 300)],
+  ],
+  "mean-divided-again": [
+    [scaledObject({ triggers: [prometheus({ query: 'avg(cache_usage_ratio{app="a"})', threshold: "0.6" })] })],
+    /already a mean.*never asks for more than 2 pods/,
+    [scaledObject({ triggers: [prometheus({ query: 'sum(cache_usage_ratio{app="a"})', threshold: "0.6" })] })],
+  ],
+  "injected-sidecar-request": [
+    [cpuHpa(), annotated({ "dapr.io/enabled": "true" })],
+    /daprd, which has no cpu request.*dapr.io\/sidecar-cpu-request/s,
+    [cpuHpa(), annotated({ "dapr.io/enabled": "true", "dapr.io/sidecar-cpu-request": "50m" })],
+  ],
+  "keda-cron-window": [
+    [scaledObject({ triggers: [cron({ start: "0 22 * * 1-5", end: "0 6 * * 1-5" })] })],
+    /Most windows last 8h, but the one that starts on Friday lasts 2d8h/,
+    [scaledObject({ triggers: [cron({ start: "0 22 * * 1-5", end: "0 6 * * 2-6" })] })],
   ],
   "datadog-duplicate-query": [
     [datadog("a", "x"), datadog("b", "x")],

@@ -46,7 +46,7 @@ export function explainFragment({ autoscaler, status, shown, events }: Evidence)
       `The HPA reports ${condition.reason}. ${explainCondition(condition).meaning ?? ""}`.trim(),
     ),
     hasFailed && failureAdvice(status.conditions, events),
-    parts.length + holds.length === 0 && latest && `The last event is ${latest.reason}.`,
+    parts.length + holds.length === 0 && latest && latest.reason !== "Failed" && `The last event is ${latest.reason}.`,
     `The text does not show ${lacking.join(" or ")}, so no replica count can be calculated.`,
     specs.length > 0
       ? "Paste all of `kubectl describe hpa`, or add --replicas N."

@@ -122,6 +122,15 @@ function forecast(decision: Decision, evidence: Evidence): Conclusion {
     windowSeconds && lead
       ? `once that has lasted for the ${formatDuration(windowSeconds)} ${isDown ? "scale-down" : "scale-up"} window`
       : "at once";
+  const { counts, readyReplicas = current } = evidence.surroundings;
+  const unready = counts ? counts.unready : current - readyReplicas;
+  const mayBeCpu = evidence.shown?.metrics.some(({ name, type }) => name === undefined && type !== "External");
+  if (!isDown && unready > 0 && mayBeCpu)
+    return known(
+      `At ${plural(current, "replica")}, ${unready} ${unready === 1 ? "is" : "are"} not ready.`,
+      `If the metric is CPU, pods that are not ready can be left out or counted as idle, which can keep the count at ${current}.`,
+      `If it is another, ${reason}, and the count should go to ${desired} ${when}. The row does not show the metric's type, and \`kubectl describe hpa\` does.`,
+    );
   return known(
     `At ${plural(current, "replica")}: ${reason}.`,
     `The count should go to ${desired} ${when}. (The text does not show what the HPA chose.)`,
@@ -169,7 +178,9 @@ function causesOf(
   lead = "The",
   window?: string,
 ): string {
-  const { findings, counts, readyReplicas } = surroundings;
+  const { findings, counts } = surroundings;
+  const readyReplicas =
+    surroundings.readyReplicas ?? (counts && counts.unready + counts.pending > 0 ? counts.ready : undefined);
   const countsPods = decision.proposals.some(({ metric }) => !isShared(metric));
   const messageOf = (code: string): string | undefined => findings.find((finding) => finding.code === code)?.message;
   const foreign = counts?.foreign.length

@@ -42,7 +42,7 @@ const LONGEST_WORK_SECONDS = 1;
 const JOB_SECONDS = 120;
 /** A Job also lives through its start-up. */
 const JOB_LIFE_SECONDS = JOB_SECONDS + 30;
-const SCALES = [1, 0.6, 0.3, 0.1];
+const SCALES = [1, 0.6, 0.3, 0.2, 0.1];
 
 /** The best plan first. The later ones are gentler, for when a trial run sits at the maximum. */
 export function firstScenariosFor(name: string, setup: Setup): FirstScenario[] {

@@ -28,13 +28,14 @@ const MOST_SHARE_AT_MAXIMUM = 0.5;
 const LABEL = "the draft";
 const FROM_RECORDING = ["start", "duration"];
 
-/** The first of the plans in which every metric can be read and the fleet does not sit at its maximum. */
+/** The first of the plans in which every metric can be read and the fleet grows but does not sit at its maximum. Failing that, one in which it stays small. */
 export function firstSound(plans: FirstScenario[], frame: DraftEntry[], files: DiskFiles): InitRun {
   const { name, object, policy } = plans[0].autoscaler;
   // A fleet whose size is fixed or paused is at its maximum whatever the load.
   const { minReplicas, maxReplicas } = boundsOf(policy);
   const fixed = minReplicas >= maxReplicas || (policy.keda ?? policy.job)?.paused;
   let failure: string | undefined;
+  let flat: (() => InitRun) | undefined;
   for (const plan of plans) {
     const entries = entriesOf(plan);
     const loaded = loadedFrom([...frame, ...entries], files);
@@ -44,11 +45,16 @@ export function firstSound(plans: FirstScenario[], frame: DraftEntry[], files: D
     // A fleet of at most one pod is at its maximum whenever there is any work.
     const crowded = maxReplicas > 1 && summary.replicas.secondsAtMax > MOST_SHARE_AT_MAXIMUM * summary.durationSeconds;
     if (failure !== undefined || (crowded && !fixed)) continue;
-    // `test --seeds` must pass too, so the bounds look at more than one seed where that is cheap.
-    const seeds = (summary.work?.arrived ?? 0) < 500_000 ? [2, 3] : [];
-    const others = seeds.map((seed) => simulate(loaded.scenario, { seed, detail: false }).summary);
-    return { plan, entries, loaded, mode: summary.mode, expect: expectationsOf([summary, ...others], plan) };
+    const finished = (): InitRun => {
+      // `test --seeds` must pass too, so the bounds look at more than one seed where that is cheap.
+      const seeds = (summary.work?.arrived ?? 0) < 500_000 ? [2, 3] : [];
+      const others = seeds.map((seed) => simulate(loaded.scenario, { seed, detail: false }).summary);
+      return { plan, entries, loaded, mode: summary.mode, expect: expectationsOf([summary, ...others], plan) };
+    };
+    if (fixed || summary.replicas.max > summary.replicas.min) return finished();
+    flat ??= finished;
   }
+  if (flat) return flat();
   throw inputError(
     "no-sound-scenario",
     `${name} gets no scenario, because ${failure ?? "it stays at its maximum under every load that was tried"}.`,

@@ -38,6 +38,20 @@ export function parseEvent(text: string): FoundEvent | undefined {
   };
 }
 
+/** The controller's messages with nothing around them. One may be wrapped over several lines. */
+export function bareErrorsIn(lines: string[]): FoundEvent[] {
+  const alone = lines.filter(failedMetricIn);
+  return (alone.length > 0 ? alone : [lines.join(" ").trim()].filter(failedMetricIn)).map((text) => ({
+    event: {
+      type: "Warning",
+      reason: /\bFailed[A-Z]\w+/.exec(text)?.[0] ?? "Failed",
+      age: null,
+      count: 1,
+      message: withBareAddresses(text),
+    },
+  }));
+}
+
 export function eventsAmong(objects: KubeObject[], hpa: { name?: string; namespace?: string }): HpaEvent[] {
   return objects.flatMap(({ kind, namespace = hpa.namespace, field }) => {
     const about = field.get(field.get("regarding").present ? "regarding" : "involvedObject");

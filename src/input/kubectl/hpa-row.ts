@@ -69,8 +69,9 @@ export function workloadName(path: string): string {
   return path.replace(/\/(?:scale)?$/, "").replace(/.*\//, "");
 }
 
+/** kubectl prints it just before the name. */
 export function namespaceAmong(words: string[]): string | undefined {
-  return words.length <= 3 ? words.findLast((word) => /^[a-z\d]*[a-z][a-z\d-]*$/.test(word)) : undefined;
+  return words.length <= 3 ? /^[a-z\d]*[a-z][a-z\d-]*$/.exec(words.at(-1) ?? "")?.[0] : undefined;
 }
 
 function metricOf(text: string): RowMetric {

@@ -69,7 +69,7 @@ export function liveHpas(view: ClusterView, release: Release, problems: Problems
     const events = [
       ...(live.shown ? live.events : texts.flatMap((text) => text.events)),
       ...view.events
-        .filter((found) => found.hpa === object.name && sameNamespace(found, object))
+        .filter((found) => (found.hpa ?? object.name) === object.name && sameNamespace(found, object))
         .map(({ event }) => event),
       ...eventsAmong(view.objects, object),
     ];
@@ -89,7 +89,7 @@ function withNames({ hpas, events }: ClusterView, dumps: LiveHpa[]): ShownHpa[] 
       conditions: [],
       events: [],
     };
-    return [...new Set(events.map(({ hpa }) => hpa))].map((name) => ({ ...bare, name }));
+    return [...new Set(events.map(({ hpa = UNNAMED }) => hpa))].map((name) => ({ ...bare, name }));
   }
   const only = names.size === 1 ? [...names][0] : undefined;
   const nameFor = ({ reference }: ShownHpa): string => {

@@ -8,7 +8,7 @@ import { type KubeObject, objectsIn } from "../manifest/objects.js";
 import { descriptionsIn, isHpaLine, textAfter } from "./describe.js";
 import { describedHpa } from "./describe-hpa.js";
 import { describedWorkload } from "./describe-workload.js";
-import { type FoundEvent, parseEvent } from "./events.js";
+import { bareErrorsIn, type FoundEvent, parseEvent } from "./events.js";
 import { type HpaRow, isHpaHeader, namespaceAmong, parseHpaRow, type RowMetric } from "./hpa-row.js";
 import { isCommand, isFence, linesOf, type PastedLine } from "./lines.js";
 import { parsePodRow, parseTopRow, parseWorkloadRow, type WorkloadRow } from "./pods.js";
@@ -59,6 +59,8 @@ export function readPaste(file: TextFile, problems: Problems): ClusterView | und
     if (described) view.objects.push(...objectsIn([new Field(described, { locate: () => at })], problems));
     else if (lines.some(isHpaLine)) view.hpas.push(describedHpa(lines, file.name, problems));
   }
+  if (!/\b(?:apiVersion|kind)"?:/.test(file.text) && view.hpas.length + view.events.length === 0)
+    view.events.push(...bareErrorsIn(others.map(({ text }) => text)));
   const isMarked = rest.some(
     (line) => !line.text.startsWith("#") && (isCommand(line) || isFence(line) || isHpaHeader(line.text)),
   );

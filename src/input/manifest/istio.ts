@@ -50,6 +50,6 @@ export function readIstioSidecar(
   return { container: containerOf(NAME, false, requests, limits), sized: size !== undefined, field: size ?? decisive };
 }
 
-function isOff(field: Field | undefined): boolean {
+export function isOff(field: Field | undefined): boolean {
   return /^(false|disabled|no|off)$/i.test(String(field?.value));
 }

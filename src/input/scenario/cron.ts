@@ -10,7 +10,7 @@ export function cronShape(
   { start, end, timezone, desiredReplicas }: NonNullable<TriggerDetails["cron"]>,
   startEpochSeconds: number,
   durationSeconds: number,
-): Shape {
+): Extract<Shape, { kind: "steps" }> {
   const { CronExpressionParser } = loadCronParser();
   const occurrences = (expression: string): (() => number) => {
     try {

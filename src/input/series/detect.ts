@@ -1,5 +1,6 @@
 // Chooses the importer by a file's content, never by its name.
 import { readJson } from "./json/documents.js";
+import { gatlingGrid } from "./load-tests/gatling.js";
 import { quote, refuse, type SeriesInput, type Source } from "./source.js";
 import { Grid, splitGrid } from "./table/grid.js";
 import { findTable, type Table } from "./table/layout.js";
@@ -7,6 +8,11 @@ import { isKubectlWatch, kubectlSource } from "./watch.js";
 
 // What a redirect or a wrong path leaves in place of data. None is shown in an excerpt: a manifest may be a Secret.
 const WRONG_FILES: [RegExp, string, string][] = [
+  [
+    /^\0{4}[\s\S]3\.\d+\.\d/,
+    "This is the binary log of Gatling 3.13 or later, which only Gatling can read.",
+    "Export the rate of requests from your monitoring system instead.",
+  ],
   [/^(?:PAR1|%PDF)|\0{2}/, "This is a binary file.", "Export the metric, or save the sheet, as CSV or JSON."],
   [
     /^\s*<(?:!doctype|html|head)/i,
@@ -46,7 +52,7 @@ export function open(input: SeriesInput, oneColumn = false): Table | Source[] {
   const head = text.slice(0, 2000);
   for (const [pattern, message, hint] of WRONG_FILES)
     if (pattern.test(head)) throw refuse(input, "unknown-format", message, hint);
-  const json = readJson(input);
+  const json = readJson(input) ?? gatlingGrid(input);
   if (json) return json instanceof Grid ? findTable(json) : json;
   if (isKubectlWatch(text)) return [kubectlSource(input)];
   const error = text.length < 2000 && !/^\d.*[,;\t]/m.test(text) ? ERROR_TEXT.exec(text.trim()) : null;

@@ -1,3 +1,4 @@
+import { group } from "d3-array";
 // The output of `kubectl get hpa -w`: a row whenever the object changes, with its age for a clock.
 import { plural } from "../../messages/format.js";
 import { type HpaRow, isHpaHeader, namespaceAmong, parseHpaRow, type RowMetric } from "../kubectl/hpa-row.js";
@@ -39,12 +40,27 @@ export function isKubectlWatch(text: string): boolean {
 
 export function kubectlSource(input: SeriesInput): Source {
   const byHpa = new Map<string, Row[]>();
-  for (const row of readRows(input)) {
+  for (const row of withoutLabels(readRows(input), input.file.text)) {
     const rows = byHpa.get(row.hpa) ?? [];
     byHpa.set(row.hpa, rows);
     rows.push(row);
   }
   return { format: "kubectl get hpa", tracks: [...byHpa.values()].flatMap((rows) => tracksOf(input, rows)) };
+}
+
+/**
+ * A script may put a word of its own, such as the phase of a test, where a namespace would stand. A header says which it is.
+ * With none, it goes by the start: a watch lists every HPA before it shows a change of any.
+ */
+function withoutLabels(rows: Row[], text: string): Row[] {
+  const header = linesOf(text.slice(0, 20_000)).find((line) => isHpaHeader(line.text));
+  if (header && /\bNAMESPACE\b/.test(header.text)) return rows;
+  const labelled = [...group(rows, ({ name }) => name)].flatMap(([name, own]) => {
+    const count = new Set(own.map(({ hpa }) => hpa)).size;
+    const areListed = new Set(own.slice(0, count).map(({ hpa }) => hpa)).size === count;
+    return count > 1 && (header || !areListed || own.some(({ hpa }) => hpa === name)) ? name : [];
+  });
+  return rows.map((row) => (labelled.includes(row.name) ? { ...row, hpa: row.name } : row));
 }
 
 function readRows(input: SeriesInput): Row[] {

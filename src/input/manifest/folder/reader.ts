@@ -24,7 +24,7 @@ import {
   unrendered,
 } from "./sort-out.js";
 
-const TEMPLATE_NAME = /\.ya?ml\.(j2|jinja2?|tm?pl|gotmpl|template|envsubst)$/i;
+const TEMPLATE_NAME = /\.(j2|jinja2?|tm?pl|gotmpl|tftpl|template|envsubst|erb)$|\.ya?ml\.(in|dist)$/i;
 const NAMES = new RegExp(`\\.(ya?ml|json)$|^Kustomization$|${TEMPLATE_NAME.source}`, "i");
 
 export interface ReaderOptions {
@@ -133,11 +133,13 @@ export class ManifestReader {
       this.broken.push({ skip, text: "" });
     }
     return (documents ?? []).flatMap((document) =>
-      (named ? this.namedObjects(document) : this.foundObjects(document, path)).filter((object) => {
-        const skip = openShiftTemplate(object);
-        if (skip) this.skips.push(skip);
-        return !skip;
-      }),
+      (named ? this.namedObjects(document, documents?.length === 1) : this.foundObjects(document, path)).filter(
+        (object) => {
+          const skip = openShiftTemplate(object);
+          if (skip) this.skips.push(skip);
+          return !skip;
+        },
+      ),
     );
   }
 
@@ -151,10 +153,12 @@ export class ManifestReader {
     if (overlay !== undefined) return skip("kustomize", overlay);
     if (this.kustomizations.has(path)) return true;
     if (named) return false;
+    const isManifest = /\bkind["']?\s*:/.test(text);
+    if (TEMPLATE_NAME.test(path) && !isManifest) return true;
     const part = this.charts.partOf(path);
     if (part?.template && text.includes("{{")) return skip("helm", part.chart);
-    const { tool = "jinja" } = TEMPLATE_NAME.test(path) || text.includes("#@") ? (templateIn(text) ?? {}) : {};
-    const isManifest = /\bkind["']?\s*:/.test(text);
+    const byName = /\.j\w+$/i.test(path) ? "jinja" : "tokens";
+    const { tool = byName } = TEMPLATE_NAME.test(path) || text.includes("#@") ? (templateIn(text) ?? {}) : {};
     if (isManifest && (tool === "ytt" || TEMPLATE_NAME.test(path)))
       return skip(tool, tool === "ytt" ? dirname(path) : undefined);
     if (isManifest || /scaleTargetRef/.test(text)) return false;
@@ -164,7 +168,15 @@ export class ManifestReader {
     );
   }
 
-  private namedObjects({ field, error }: YamlDocument): KubeObject[] {
+  private namedObjects(document: YamlDocument, isAlone: boolean): KubeObject[] {
+    const { field, error, text } = document;
+    // A template that is plainly of another kind, such as an Ingress, does not stand in the way of the rest.
+    const skip =
+      error && !isAlone && /^kind: *\w+ *$/m.test(text) && !/\bcontainers\b/.test(text) && unparsed(document);
+    if (skip && skip.reason !== "broken" && !skip.autoscaler) {
+      this.skips.push(skip);
+      return [];
+    }
     if (error) this.problems.add(error);
     return objectsIn([field], this.problems);
   }

@@ -111,7 +111,11 @@ function describe(group: Skip[], fatal: boolean, read: Set<string>): SkippedFile
     severity: fatal ? "error" : quiet ? "note" : "warning",
     code: fatal || reason === "other" ? code : "skipped-file",
     message: sentences.filter(Boolean).join(" "),
-    hint: command ? "The other commands take rendered manifests too, from a file or as -." : (error?.hint ?? otherHint),
+    hint: command
+      ? "The other commands take rendered manifests too, from a file or as -."
+      : reason === "tokens"
+        ? "Render it first. If only values such as an image's tag are left open, name the file itself."
+        : (error?.hint ?? otherHint),
     // It could be anything, a Secret's data too, so its text is not shown.
     at: { ...at, excerpt: undefined },
     files,

@@ -6,7 +6,6 @@ import { requestLog, rowsHaving } from "../table/requests.js";
 import { readValues } from "../table/values.js";
 import { columnNamed, LOAD_TEST_HINT, type LoadTest, MILLISECOND, rowsBy } from "./load-test.js";
 
-const FORMAT = "JMeter results";
 /** What follows these depends on JMeter's version and settings. */
 const FIRST_COLUMNS = [
   "timeStamp",
@@ -26,18 +25,23 @@ export function jmeter(found: Table): LoadTest | undefined {
   if (!time || !elapsed) return undefined;
   const telltales = ["responseCode", "threadName", "allThreads", "grpThreads"];
   if (time.name !== "timeStamp" && !telltales.some((name) => columnNamed(table, name))) return undefined;
-  const { input } = table.grid;
+  const { input, format = "JMeter results" } = table.grid;
   const times = TIMES.flatMap((name) => columnNamed(table, name) ?? []);
   return {
-    format: FORMAT,
+    format,
     requests: () => {
       const chosen = withoutTransactions(rowsHaving(table, input.options.series));
       warnOfMiscounts(chosen);
-      return requestLog(FORMAT, chosen, time, (column) => (times.includes(column) ? MILLISECOND : undefined));
+      return requestLog(format, chosen, time, (column) => (times.includes(column) ? MILLISECOND : undefined));
     },
     durations: () => times.flatMap((column) => durationsOf(table, column, column === elapsed)),
     source: () => {
-      throw refuse(input, "events-file", "This is a JMeter log, with one row for each request.", LOAD_TEST_HINT);
+      throw refuse(
+        input,
+        "events-file",
+        `This is a ${table.grid.format ?? "JMeter log"}, with one row for each request.`,
+        LOAD_TEST_HINT,
+      );
     },
   };
 }

@@ -21,6 +21,8 @@ export class Grid {
   constructor(
     readonly input: SeriesInput,
     readonly separator: string,
+    /** Set if the rows were made from a file that is no table. */
+    readonly format?: string,
   ) {}
 
   get length(): number {
