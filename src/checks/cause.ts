@@ -81,7 +81,7 @@ export function causeOf(outcome: Outcome, scenario: Scenario, result: Result): C
     blames === "lostWork" &&
       stage?.queue &&
       "No pod stopped while it had work, so the cause is that messages took longer than their visibility timeout.",
-    `At ${formatTime(scenario, decision.seconds)}: ${sentenceOf(decision)}`,
+    `At ${formatTime(scenario, decision.seconds)}: ${sentenceOf(decision, scenario)}`,
   ];
   return { seconds, decisionSeconds: decision.seconds, target: target.name, text: facts.filter(Boolean).join(" ") };
 }
@@ -215,7 +215,7 @@ function firstLoss(
     ({ seconds, desired, current }) => seconds === deleted && desired < current && pod.cause === "scale-down",
   );
   const reason = decision
-    ? [`At ${formatTime(scenario, deleted)}: ${sentenceOf(decision)}`]
+    ? [`At ${formatTime(scenario, deleted)}: ${sentenceOf(decision, scenario)}`]
     : marksBefore(scenario, result, target.name, deleted).slice(-1);
   const text = [
     `Pod ${pod.name} was deleted at ${formatTime(scenario, deleted)} (${pod.cause}) and ${ending}${work}.`,

@@ -1,5 +1,6 @@
+import type { Scenario } from "../engine/scenario.js";
 // Puts a decision's recorded reasons into words. Nothing here works a decision out again.
-import { formatDuration, formatNumber, plural } from "../messages/format.js";
+import { formatDuration, formatNumber, formatTime, plural } from "../messages/format.js";
 import { type ComputedProposal, type Decision, leadingProposal } from "../models/hpa/decision.js";
 import { isShared, type MetricSpec } from "../models/hpa/spec.js";
 import { jobSentenceOf } from "./job-decision-words.js";
@@ -12,13 +13,13 @@ export function formatMetric({ targetType, resource }: MetricSpec, value: number
 }
 
 /** One plain sentence: what the HPA did, and why. */
-export function sentenceOf(decision: Decision): string {
+export function sentenceOf(decision: Decision, clock: Pick<Scenario, "startEpochSeconds"> = {}): string {
   const { current, desired, path } = decision;
   const outcome =
     desired === current
       ? `Stayed at ${current}`
       : `Scaled ${desired > current ? "up" : "down"} from ${current} to ${desired}`;
-  if (path === "jobs") return jobSentenceOf(decision);
+  if (path === "jobs") return jobSentenceOf(decision, clock);
   if (path === "fixed") return `${outcome}: this fleet has no autoscaler.`;
   if (path === "paused") return `${outcome}: KEDA is paused, so there is no HPA.`;
   if (path === "disabled")
@@ -34,7 +35,7 @@ export function sentenceOf(decision: Decision): string {
         : `. The other metrics ask for ${decision.proposed}, but the HPA does not scale down while a metric fails`;
     return `${outcome}: ${lead.metric.name} failed, because ${lead.why}${others}.`;
   }
-  const restraints = [stabilizationOf(decision), limitOf(decision)].filter(Boolean);
+  const restraints = [stabilizationOf(decision, clock), limitOf(decision)].filter(Boolean);
   return `${outcome}: ${proposalOf(lead)}${restraints.length > 0 ? `, but ${restraints.join(", and ")}` : ""}.${lead.cap ? ` ${capOf(lead)}` : ""}`;
 }
 
@@ -68,15 +69,13 @@ export function proposalOf({ metric, basis, value, replicas, pods, ratio, second
   return `${reading}, which${multiplied} asks for ${replicas}${assumed}`;
 }
 
-export function stabilizationOf({
-  heldBy,
-  windowSeconds = 0,
-  proposed = 0,
-  stabilized = 0,
-}: Decision): string | undefined {
+export function stabilizationOf(
+  { heldBy, windowSeconds = 0, proposed = 0, stabilized = 0 }: Decision,
+  clock: Pick<Scenario, "startEpochSeconds"> = {},
+): string | undefined {
   if (!heldBy) return undefined;
   const direction = stabilized < proposed ? "scale-up" : "scale-down";
-  return `the ${formatDuration(windowSeconds)} ${direction} window still includes the proposal of ${heldBy.replicas} made at ${formatDuration(heldBy.seconds)}`;
+  return `the ${formatDuration(windowSeconds)} ${direction} window still includes the proposal of ${heldBy.replicas} made at ${formatTime(clock, heldBy.seconds)}`;
 }
 
 export function limitOf({ limitedBy, desired, stabilized = desired }: Decision): string | undefined {

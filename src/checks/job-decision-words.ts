@@ -1,5 +1,6 @@
+import type { Scenario } from "../engine/scenario.js";
 // Puts a ScaledJob's recorded poll into words.
-import { formatDuration, formatNumber, plural } from "../messages/format.js";
+import { formatNumber, formatTime, plural } from "../messages/format.js";
 import type { Decision } from "../models/hpa/decision.js";
 import type { JobPoll } from "../models/keda/scaled-job.js";
 
@@ -12,7 +13,7 @@ const RULES: Record<JobPoll["basis"], string> = {
   eager: "the eager strategy adds Jobs up to the maximum, after it subtracts the unfinished and the pending ones",
 };
 
-export function jobSentenceOf({ desired, jobs }: Decision): string {
+export function jobSentenceOf({ desired, jobs }: Decision, clock: Pick<Scenario, "startEpochSeconds">): string {
   const state = `${plural(desired, "Job")} unfinished`;
   const poll = jobs?.poll;
   if (!poll) return `${state}: ${jobs?.paused ? "the ScaledJob is paused" : "KEDA has not polled yet"}.`;
@@ -22,7 +23,7 @@ export function jobSentenceOf({ desired, jobs }: Decision): string {
     poll.basis !== "inactive" && poll.basis !== "minimum" && demandOf(poll),
     RULES[poll.basis],
   ];
-  const created = `The poll at ${formatDuration(poll.seconds)} found ${poll.unfinished} unfinished and created ${poll.created}`;
+  const created = `The poll at ${formatTime(clock, poll.seconds)} found ${poll.unfinished} unfinished and created ${poll.created}`;
   return `${state}. ${created}: ${reasons.filter(Boolean).join(", and ")}.`;
 }
 

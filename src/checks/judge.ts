@@ -146,13 +146,21 @@ export function describeOutcome(
     actual === null && form === "summary"
       ? "no value, because no request was served"
       : found === wanted && actual !== bound
-        ? String(actual)
+        ? closely(key, actual, bound)
         : found;
   const prices = figureAt(key)?.key === "cost" && hasListPrices(scenario.inputs) ? " US dollars at list prices" : "";
   const when = seconds === undefined ? prices : ` at ${formatTime(scenario, seconds)}`;
   const against = expectation.baselineFactor === undefined ? "" : `, and the limit from the baseline is ${wanted}`;
   if (passed) return `${key} was ${shown}${when}${against}`;
   return `expected ${key} ${operator} ${wanted}, ${form === "reach" ? "but the nearest was" : "got"} ${shown}${when}`;
+}
+
+/** With just the digits that tell it from its bound. */
+export function closely(key: string, actual: number | null, bound: number): string {
+  const digits = [1, 2, 3].find(
+    (count) => actual !== null && Number(actual.toFixed(count)) !== Number(bound.toFixed(count)),
+  );
+  return `${Number(actual?.toFixed(digits ?? 6))}${meaningOf(key).unit === "seconds" ? "s" : ""}`;
 }
 
 /** The scenario without the expectations that need a baseline, and with a note for each. */

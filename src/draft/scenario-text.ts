@@ -1,7 +1,7 @@
 // Writes a drafted scenario as YAML.
 
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { Document, isCollection, isMap, isScalar, isSeq, type Node, Pair, Scalar, visit, type YAMLMap } from "yaml";
 import { safeText } from "../messages/text.js";
 import type { DraftEntry } from "./entries.js";
@@ -50,7 +50,8 @@ export function scenarioText(entries: DraftEntry[], { schemaPath, folder, commen
     key.spaceBefore = index > 0 && (isLong || wasLong);
     [pair.key, wasLong] = [key, isLong];
   }
-  const top = [`yaml-language-server: $schema=${schemaFrom(resolve(folder), schemaPath)}`, ...comments];
+  const schema = schemaFrom(resolve(folder), schemaPath);
+  const top = [...(schema ? [`yaml-language-server: $schema=${schema}`] : []), ...comments];
   return `${commentLines(top).join("\n")}\n${document.toString({ lineWidth: 0, doubleQuotedAsJSON: true })}`;
 }
 
@@ -75,11 +76,11 @@ function laidOut(node: Node, key: unknown): Node {
   return node;
 }
 
-/** Relative where the package is installed in the user's project, so that the line works for their colleagues too. */
-function schemaFrom(folder: string, schemaPath: string): string {
+/** Undefined unless the package is installed in the user's project: any other path would not work for their colleagues. */
+function schemaFrom(folder: string, schemaPath: string): string | undefined {
   const [project, ...installed] = schemaPath.split(`${sep}node_modules${sep}`);
   const within = relative(project, folder);
-  if (installed.length === 0 || within.startsWith("..") || isAbsolute(within)) return pathToFileURL(schemaPath).href;
+  if (installed.length === 0 || within.startsWith("..") || isAbsolute(within)) return undefined;
   return relative(folder, schemaPath)
     .replaceAll(sep, "/")
     .replace(/^(?!\.)/, "./");

@@ -50,7 +50,8 @@ export interface Mark {
   untilSeconds?: number;
   /** Unset if it concerns every target. */
   target?: string;
-  by: "event" | "keda" | "nodes" | "canary";
+  /** `heldBack` is only in the charts of a calibration. */
+  by: "event" | "keda" | "nodes" | "canary" | "heldBack";
   text: string;
   /** What a scripted event did. */
   action?: Action["kind"];

@@ -85,6 +85,7 @@ export class PageFolder {
         paint("bold", headline),
         ...rest,
         ...(table.length > 1 ? ["", ...(caption ? [caption] : []), ...tableLines(table)] : []),
+        ...(page.method ? ["", ...page.method.map((line) => paint("dim", safeText(line)))] : []),
         "",
         ...labelledLines(replay ? [["replay", replay]] : []),
       ],

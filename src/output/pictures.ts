@@ -37,12 +37,12 @@ export async function pagePictures(page: Page, outputs: Output[]): Promise<Recor
   const pictures = new Map<Section, string[]>();
   for (const section of page.sections) {
     const { chart } = section;
-    if (!chart) continue;
+    if (!chart || !(chart.file || outputs.includes("report"))) continue;
     const spec = themed(chart.spec);
     const svg = await svgOf(spec);
     const narrow = outputs.includes("report") && chart.narrowSpec;
     pictures.set(section, narrow ? [svg, await svgOf(themed(narrow))] : [svg]);
-    Object.assign(files, await chartFiles(chart.file, spec, svg, outputs));
+    if (chart.file) Object.assign(files, await chartFiles(chart.file, spec, svg, outputs));
   }
   if (outputs.includes("report")) files["report.html"] = pageReport(page, pictures);
   return files;

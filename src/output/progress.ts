@@ -45,7 +45,13 @@ export class Progress {
       // The first estimate comes from code that is still cold, so one that was far too long is corrected soon.
       const pause = seconds + left < totalSeconds / 2 ? CORRECTION_AFTER_SECONDS : LINE_EVERY_SECONDS;
       if (seconds - atSeconds >= Math.max(pause, seconds / 10))
-        this.say(`${Math.floor(share * 100)}% done, about ${roughly(left)} left.`, seconds, left);
+        this.say(
+          done > share
+            ? "still working, for longer than was expected."
+            : `${Math.floor(share * 100)}% done, about ${roughly(left)} left.`,
+          seconds,
+          left,
+        );
     }
     if (this.stream.isTTY) this.draw(share, left);
   }

@@ -1,10 +1,14 @@
+import { groupBy, uniq } from "es-toolkit";
 import { onExit } from "signal-exit";
 import type { Diagnostic } from "../messages/diagnostic.js";
+import { listed } from "../messages/format.js";
 import { formatPlace } from "../messages/problems.js";
 import { jsonText, safeText } from "../messages/text.js";
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 const SEVERITY_COLOURS = { error: "red", warning: "yellow", note: "cyan" } as const;
+
+const MOST_ALIKE = 2;
 
 export function paint(colour: keyof typeof COLOURS, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   return stream.isTTY && !process.env.NO_COLOR ? `\u001b[${COLOURS[colour]}m${text}\u001b[0m` : text;
@@ -28,9 +32,26 @@ export function formatDiagnostic(
   return [...lines, ...(hint ? [`  ${safeText(hint)}`] : [])].join("\n");
 }
 
+/** Every error is printed. Of the warnings and notes of one kind, only the first few are. */
 export function printDiagnostics(diagnostics: Diagnostic[], brief = false): void {
-  for (const diagnostic of diagnostics)
-    process.stderr.write(`${formatDiagnostic(diagnostic, process.stderr, brief)}\n`);
+  const kinds = groupBy(diagnostics, ({ severity, code }) => `${severity} ${code}`);
+  for (const diagnostic of diagnostics) {
+    const { severity, code } = diagnostic;
+    const alike = kinds[`${severity} ${code}`];
+    const place = severity === "error" || brief || alike.length <= MOST_ALIKE + 1 ? 0 : alike.indexOf(diagnostic);
+    const rest = {
+      severity,
+      code,
+      message: `There are ${alike.length - MOST_ALIKE} more of this kind${placesOf(alike.slice(MOST_ALIKE))}.`,
+    };
+    if (place <= MOST_ALIKE)
+      process.stderr.write(`${formatDiagnostic(place < MOST_ALIKE ? diagnostic : rest, process.stderr, brief)}\n`);
+  }
+}
+
+function placesOf(diagnostics: Diagnostic[]): string {
+  const places = uniq(diagnostics.flatMap(({ at }) => (at ? formatPlace(at) : [])));
+  return places.length > 0 ? `, in ${listed(places)}` : "";
 }
 
 /** Prints lines whose users' text has been through `safeText`. */

@@ -1,3 +1,4 @@
+import { closely } from "../checks/judge.js";
 // How a variant did over several seeds. This is the one place that says whether it passes.
 
 import { isEqual } from "es-toolkit";
@@ -119,7 +120,7 @@ export function describeExpectation({
   bound,
 }: Omit<ExpectationScore, "passed" | "seedsPassed">): string {
   const found = formatFigure(key, actual);
-  return `${text} (${found === formatFigure(key, bound) && actual !== bound ? actual : found})`;
+  return `${text} (${found === formatFigure(key, bound) && actual !== bound ? closely(key, actual, bound) : found})`;
 }
 
 export function describeFailures(scores: ExpectationScore[]): string {

@@ -101,7 +101,7 @@ test.each([
   [
     "a ScaledJob's strategy, with a poll from the time of the wait",
     {
-      manifests: [scaledJob({ triggers: [sqs({ queueLength: "1", scaleOnInFlight: "false" })] })],
+      manifests: [scaledJob([sqs({ queueLength: "1", scaleOnInFlight: "false" })])],
       duration: "50m",
       load: ["2m", "10m"].map((at) => ({ burst: { at, count: 1 } })),
       queue: { visibilityTimeout: "1h" },

@@ -77,7 +77,7 @@ test.each([
   one(cloudwatch({ metricStatPeriod: "60", metricCollectionTime: "120", ignoreNullValues: "false" })),
   one(rabbit({ host: undefined, hostFromEnv: "HOST", mode: "MessageRate", value: "0.5" })),
   one(kafka({ partitionLimitation: "1,2,10-20", sasl: "plaintext", tls: "enable" })),
-  one(cron({ start: "7 9 7 7 */7", end: "0 17 * * 0-6" }), { maxReplicaCount: undefined }),
+  one(cron({ start: "7 9 7 7 */7", end: "0 17 7 7 */7" }), { maxReplicaCount: undefined }),
   one(sqs(), { idleReplicaCount: 0, minReplicaCount: 0 }),
   one({ type: "external", metadata: { scalerAddress: "s:1", anything: "else" } }),
   scaledObject({}, "a".repeat(54)),

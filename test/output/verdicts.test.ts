@@ -130,7 +130,7 @@ describe("tune", () => {
 
   test("that finds nothing removes its old report, and not the manifest that it read", () => {
     const { run, out } = project();
-    run("tune", "--vary", "hpa.target=2,4", "--outputs", "report");
+    run("tune", "--vary", "hpa.target=2,4", "--set", "hpa.maxReplicas=33", "--outputs", "report");
     run("run");
     expect(existsSync(out("report.html"))).toBe(true);
     const hopeless = ["--manifest", "out/s/tuned.yaml", "--set", "expect=[replicas.max <= 1]"];

@@ -57,7 +57,7 @@ export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
     const { durationSeconds, startEpochSeconds } = scenario;
     const marks: Mark[] =
       firstHeldBin < bins.count
-        ? [{ seconds: seconds[firstHeldBin], untilSeconds: durationSeconds, by: "event", text: "held back" }]
+        ? [{ seconds: seconds[firstHeldBin], untilSeconds: durationSeconds, by: "heldBack", text: "held back" }]
         : [];
     const chart = { durationSeconds, startEpochSeconds, panels, marks };
     const note = `Each step is the mean over ${formatDuration(bins.binSeconds)}.`;
@@ -65,7 +65,7 @@ export function comparisonCharts({ recordings, runs }: Calibrated): Section[] {
     return {
       title: `The model and the recording${pieces.length > 1 ? part : ""}`,
       chart: {
-        file: piece === 0 ? "calibrate" : `calibrate-${piece + 1}`,
+        file: piece === 0 ? "calibrate" : undefined,
         spec: stackedSpec(chart, name, [note]),
         narrowSpec: stackedSpec(chart, name, [note], PHONE_WIDTH),
       },

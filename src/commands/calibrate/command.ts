@@ -1,9 +1,7 @@
-import { join } from "node:path";
 import type { Command } from "commander";
 import { CALIBRATED } from "../../draft/scenario-text.js";
 import { versionsOf } from "../../engine/version.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
-import { shellQuote } from "../../messages/text.js";
 import type { Answer } from "../../output/answer.js";
 import { PageFolder } from "../../output/page-folder.js";
 import { answering } from "../shared/action.js";
@@ -52,7 +50,7 @@ async function run(paths: string[], flags: Flags): Promise<Answer> {
   );
   const { findings } = calibrated;
   return folder.answer({
-    page: calibratePage(calibrated, `hpa-sim tune ${shellQuote(join(folder.path, CALIBRATED))}`),
+    page: calibratePage(calibrated, paths, folder.path),
     json: { ...findings, versions: versionsOf(scenario) },
     files: { [CALIBRATED]: calibratedText(calibrated, folder.path) },
     table: inputTable(findings),

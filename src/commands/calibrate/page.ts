@@ -1,3 +1,9 @@
+import { join } from "node:path";
+import { compact, groupBy } from "es-toolkit";
+import { CALIBRATED } from "../../draft/scenario-text.js";
+import type { Observed } from "../../engine/scenario.js";
+import { listed } from "../../messages/format.js";
+import { shellQuote } from "../../messages/text.js";
 // What `calibrate` says, in the terminal and in its report.
 
 import { formatDuration, formatShare, plural } from "../../messages/format.js";
@@ -22,37 +28,42 @@ function change({ before, after }: Errors): string {
   return `${percent(before)} before and ${percent(after)} after`;
 }
 
-function verdictOf({ name, fit, error, heldBack, series, inputs }: Findings): string[] {
-  const [worst] = series;
-  const held =
-    heldBack.after === null ? "" : ` On the part that was held back from the search, it is ${change(heldBack)}.`;
-  const open = inputs.filter(({ status }) => status === "undetermined");
-  const wanted = [...new Set(open.map(({ settledBy }) => settledBy))];
-  const advice =
-    fit === "poor"
-      ? [
-          "No values of these inputs reproduce the recording. Check that the manifests are those that ran, that the load and the recording cover the same time, and that the values stated as known are right. To fit more inputs, name them, as in `--fit work.warmUp` or `--fit work.ceiling`.",
-        ]
-      : wanted.map((recording) => {
-          const keys = open.filter(({ settledBy }) => settledBy === recording).map(({ key }) => key);
-          return `The recording does not settle ${keys.join(" or ")}. To settle that, record ${recording}.`;
-        });
-  return [
-    `${name}: ${HEADLINES[fit]}.`,
-    `The typical error is ${change(error)}.${held}`,
-    `The largest error is in the ${worst.label}: ${percent(worst.after)}, where chance alone would give about ${percent(worst.chance)}.`,
-    ...advice,
-  ];
+/** Fitting has made the prediction of the part that it did not see clearly worse. */
+function isOverfitted({ heldBack: { before, after } }: Findings): boolean {
+  return before !== null && after !== null && after > 1.5 * before + 0.05;
 }
 
-export function inputTable({ inputs }: Findings): string[][] {
+function verdictOf(findings: Findings, observed: Observed): Pick<Page, "verdict" | "method"> {
+  const { name, fit, error, heldBack, series, inputs } = findings;
+  const [worst] = series;
+  const open = inputs.filter(({ status }) => status === "undetermined");
+  const advice = Object.entries(groupBy(open, ({ settledBy = "" }) => settledBy)).map(([recording, own]) => {
+    const wanted = recording.match(/(?<=observed\.)\w+/g) ?? [];
+    const how =
+      wanted.length > 0 && wanted.every((key) => key in observed) ? "record for longer, since that needs" : "record";
+    return `To settle ${listed(own.map(({ key }) => key))}, state ${own.length > 1 ? "them" : "it"}, or ${how} ${recording}.`;
+  });
+  const verdict = [
+    `${name}: ${fit === "good" && isOverfitted(findings) ? "the fit is good, but it may not hold on other traffic" : HEADLINES[fit]}.`,
+    `The typical error is ${change(error)}.${heldBack.after === null ? "" : ` On the part that was held back from the search, it is ${change(heldBack)}.`}`,
+    isOverfitted(findings) &&
+      "That part has traffic unlike the rest, so values that were fitted without it missed it. The final values were fitted to both parts, and only a longer recording can test them.",
+    fit === "poor"
+      ? "The search found no values that reproduce the recording, though some may exist. State any input that you know, such as work.concurrency. Check too that the manifests are those that ran, and that the load covers the same time."
+      : open.length > 0 && `The recording does not settle ${listed(open.map(({ key }) => key))}.`,
+  ];
+  const largest = `The largest error is in the ${worst.label}: ${percent(worst.after)}, where chance alone would give about ${percent(worst.chance)}.`;
+  return { verdict: compact(verdict), method: [largest, ...(fit === "poor" ? [] : advice)] };
+}
+
+export function inputTable({ inputs, fit }: Findings): string[][] {
   const row = ({ key, unit, before, value, low, high, status }: FittedInput): string[] => {
     const text = (amount: number): string => String(writtenAmount(unit, amount));
     return [
       key,
       before === null ? "none" : text(before),
       text(value),
-      low === high ? text(low) : `${text(low)} to ${text(high)}`,
+      fit === "poor" ? "not known" : low === high ? text(low) : `${text(low)} to ${text(high)}`,
       STATUSES[status],
     ];
   };
@@ -73,8 +84,8 @@ function comparedText({ stretches }: Findings): string {
   return `Counted from the start of the recording, the search first saw ${list(false)}.${held}`;
 }
 
-/** `next` is the command to go on with. */
-export function calibratePage(calibrated: Calibrated, next: string): Page {
+/** `paths` are the scenarios, and `folder` has the calibrated one. */
+export function calibratePage(calibrated: Calibrated, paths: string[], folder: string): Page {
   const { findings, recordings } = calibrated;
   const { name, fit, error, heldBack, series, inputs, plausible, undetermined, warnings } = findings;
   const ofInputs: Section = {
@@ -88,8 +99,8 @@ export function calibratePage(calibrated: Calibrated, next: string): Page {
   return {
     command: "calibrate",
     name,
-    tone: fit === "good" ? "pass" : fit === "poor" ? "fail" : "neutral",
-    verdict: verdictOf(findings),
+    tone: fit === "good" && !isOverfitted(findings) ? "pass" : fit === "poor" ? "fail" : "neutral",
+    ...verdictOf(findings, recordings[0].loaded.scenario.observed),
     figures: [
       { label: "Fit", value: fit },
       { label: "Typical error", value: percent(error.after), detail: `${percent(error.before)} before` },
@@ -98,7 +109,9 @@ export function calibratePage(calibrated: Calibrated, next: string): Page {
         value: percent(heldBack.after),
         detail: `${percent(heldBack.before)} before`,
       },
-      { label: "Inputs settled", value: `${inputs.length - undetermined.length} of ${inputs.length}` },
+      ...(inputs.length > 0
+        ? [{ label: "Inputs settled", value: `${inputs.length - undetermined.length} of ${inputs.length}` }]
+        : []),
     ],
     sections: [
       ...(inputs.length > 0 ? [ofInputs] : []),
@@ -114,9 +127,19 @@ export function calibratePage(calibrated: Calibrated, next: string): Page {
         ],
       },
       ...comparisonCharts(calibrated),
-      ...(fit === "poor"
-        ? []
-        : [{ title: "Next", text: ["Look for a cheaper policy with the calibrated model."], code: next }]),
+      fit === "poor" || recordings[0].loaded.scenario.stages.length === 0
+        ? {
+            title: "Next",
+            text: [
+              "Calibrate again. Add what you know with `--set`, and more inputs to fit with `--fit`, such as work.warmUp or work.ceiling.",
+            ],
+            code: ["hpa-sim calibrate", ...paths.map(shellQuote)].join(" "),
+          }
+        : {
+            title: "Next",
+            text: ["Look for a cheaper policy with the calibrated model."],
+            code: `hpa-sim tune ${shellQuote(join(folder, CALIBRATED))}`,
+          },
     ],
     warnings,
     // The fitted inputs have a table of their own, and are no longer the guesses that the scenario had.

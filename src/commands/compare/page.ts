@@ -30,12 +30,12 @@ export async function comparisonPage(comparison: Comparison, autoscalers: AnyAut
   ]);
   const passing = policies.filter(passes).length;
   const isSound = passing === policies.length && unjudgedConcerns(comparison).length === 0;
-  const tone = passing === 0 ? "fail" : !isSound ? "warn" : checks.length > 0 ? "pass" : "neutral";
+  const tone = passing === 0 ? "fail" : !isSound ? "warn" : "neutral";
   return {
     command: "compare",
     name: summary.name,
     tone,
-    verdict: comparisonVerdict(comparison),
+    ...comparisonVerdict(comparison),
     figures: tilesOf(comparison),
     sections: [
       whatDiffers(comparison, autoscalers),

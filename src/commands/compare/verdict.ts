@@ -1,3 +1,5 @@
+import type { Page } from "../../output/report/page.js";
+import { NO_GUARDS } from "../../output/words/settings.js";
 // The answer of `compare`: which policy is cheaper or slower, by how much, whether that is more than chance, and which pass.
 
 import { costKeyOf, waitKeyOf } from "../../checks/figures.js";
@@ -29,7 +31,7 @@ export function passes({ study }: Policy): boolean {
   return study.checks.every(({ passed }) => passed);
 }
 
-export function comparisonVerdict(comparison: Comparison): string[] {
+export function comparisonVerdict(comparison: Comparison): Required<Pick<Page, "verdict" | "method">> {
   const { policies } = comparison;
   const [first, ...others] = policies.slice(1).map((_, index) => pairLines(comparison, index + 1));
   const outcome = outcomeLines(policies);
@@ -37,7 +39,11 @@ export function comparisonVerdict(comparison: Comparison): string[] {
     others.length > 0
       ? [rankingLine(comparison), ...[first, ...others].map((lines) => lines.join(" ")), ...outcome]
       : [first[0], ...outcome, ...first.slice(1)];
-  return [...answer, ...unjudgedConcerns(comparison), methodLine(comparison), ...comparisonUncertainty(comparison)];
+  const isApproved = policies[0].study.checks.length > 0 && policies.slice(1).some(passes);
+  return {
+    verdict: [...answer, ...unjudgedConcerns(comparison), ...(isApproved ? [NO_GUARDS] : [])],
+    method: [methodLine(comparison), ...comparisonUncertainty(comparison)],
+  };
 }
 
 /** Lost work and failed metrics of the policies that pass, which would otherwise look sound. */

@@ -23,9 +23,10 @@ import { clusterPage } from "./cluster/page.js";
 import { clusterDoubts, clusterTable } from "./cluster/words.js";
 import type { GivenNodes } from "./given-nodes.js";
 import { givenNodesIn } from "./given-nodes.js";
-import { asideNote, planPage, planTable } from "./page.js";
+import { planPage, planTable } from "./page.js";
 import type { Plan } from "./plan.js";
 import { plan } from "./plan.js";
+import { asideNote } from "./verdict.js";
 
 interface Flags extends CommonFlags {
   load?: Multiple[];

@@ -8,7 +8,7 @@ import { maxOf } from "../../sim/statistics.js";
 import type { Costs } from "./costs.js";
 import type { Edge } from "./loads.js";
 import { countsOnSpareCpu, type Plan } from "./plan.js";
-import { isResized, namesOf, planVerdict, plausibleRange, reachOf, setAsideList, times } from "./verdict.js";
+import { asideNote, isResized, namesOf, planVerdict, plausibleRange, reachOf, times } from "./verdict.js";
 
 const KINDS = [
   "as stated",
@@ -32,7 +32,7 @@ function casesOf(plan: Plan): Case[] {
   const aside = setAside.length > 0;
   const stated = { holdsAt, failsAt, label: "as stated", kind: KINDS[0] };
   const others = [
-    ...(aside ? [{ ...stated, ...uncapped, sizedHolds }] : []),
+    ...(aside ? [{ ...stated, ...uncapped, label: "with no limit on the pods", sizedHolds }] : []),
     ...lifts.map((lift, index) => ({
       ...lift,
       label: `without ${namesOf(lift.limits, lift.stage)}`,
@@ -46,14 +46,9 @@ function casesOf(plan: Plan): Case[] {
     })),
   ];
   return [
-    { ...stated, sizedHolds: sizedHolds && load?.needed?.passed },
+    { ...stated, sizedHolds: aside ? undefined : sizedHolds && load?.needed?.passed },
     ...others.map((each) => ({ ...each, label: `${each.label}${aside ? " *" : ""}` })),
   ];
-}
-
-/** What the star beside a case stands for. */
-export function asideNote(plan: Plan): string | undefined {
-  return plan.setAside.length > 0 ? `* With ${setAsideList(plan)} set aside.` : undefined;
 }
 
 export function planTable(plan: Plan): string[][] {
@@ -78,7 +73,7 @@ export function planPage(plan: Plan, replay: string | undefined): Page {
     command: "plan",
     name,
     tone: passed ? "pass" : "fail",
-    verdict: planVerdict(plan),
+    ...planVerdict(plan),
     figures: [
       { label: "Passes up to", value: reachOf(plan), detail: "the scenario's load" },
       {

@@ -1,3 +1,6 @@
+import { compact } from "es-toolkit";
+import { listed } from "../../messages/format.js";
+import type { Page } from "../../output/report/page.js";
 // The answer of `plan`, in a few lines. "Passes" means all of `expect`, unless the line names what is set aside.
 
 import { formatDuration, formatInstant, formatNumber, plural } from "../../messages/format.js";
@@ -47,12 +50,15 @@ export function isResized({ today, needed }: Load): boolean {
 const isRaised = (bounds: TargetSize, today: TargetSize): boolean =>
   bounds.minReplicas > today.minReplicas || bounds.maxReplicas > today.maxReplicas;
 
-/** In backticks, because an expectation is hard to tell from the sentence around it. */
-export const setAsideList = ({ setAside }: Plan): string => setAside.map((text) => `\`${text}\``).join(" and ");
+export function asideNote({ setAside }: Plan): string | undefined {
+  // In backticks, because an expectation is hard to tell from the sentence around it.
+  const list = listed(setAside.map((text) => `\`${text}\``));
+  return setAside.length > 0
+    ? `* More load needs more pods, so these cases leave out ${list}, which limit${setAside.length > 1 ? "" : "s"} the pods or their cost.`
+    : undefined;
+}
 
-const asideText = (plan: Plan): string => (plan.setAside.length > 0 ? `, with ${setAsideList(plan)} set aside` : "");
-
-export function planVerdict(plan: Plan): string[] {
+export function planVerdict(plan: Plan): Required<Pick<Page, "verdict" | "method">> {
   const { name, holdsAt, failsAt, failure, load, holding } = plan;
   const failed = describeFailures(failure?.expectations ?? []);
   const spare = countsOnSpareCpu(plan) ? ", if the pods get all the CPU that they want" : "";
@@ -62,30 +68,37 @@ export function planVerdict(plan: Plan): string[] {
       : holdsAt === null
         ? `fails ${failed} even at ${times(failsAt)}`
         : `passes up to ${times(holdsAt)} the load, and at ${times(failsAt)} it fails ${failed}`;
+  const [doubt, ...smaller] = compact([...plausibleLines(plan), guessLine(plan)]);
+  const method = [...smaller, ...plan.assumptions, calibrationLine(plan.calibration), engineLine(plan)];
   if (!load)
-    return [
-      `${name}: ${holdsAt !== null && (failsAt ?? Infinity) <= 1 ? "the policy already fails at today's load. It " : "today's policy "}${edge}.`,
-      bottleneckLine(plan),
-      holding ? `At ${times(holdsAt ?? 1)}, ${levelText(holding)}` : "No load that was tried passes.",
-      ...costLines(plan.costs),
-      guessLine(plan),
-      ...plan.assumptions,
-      ...trustLines(plan),
-      "To size the fleet for a load, add --load 4x.",
-    ];
+    return {
+      verdict: [
+        `${name}: ${holdsAt !== null && (failsAt ?? Infinity) <= 1 ? "the policy already fails at today's load. It " : "today's policy "}${edge}.`,
+        bottleneckLine(plan),
+        [
+          holding ? `At ${times(holdsAt ?? 1)}, ${levelText(holding)}` : "No load that was tried passes.",
+          ...costLines(plan.costs),
+        ].join(" "),
+        doubt,
+      ],
+      method: [...method, "To size the fleet for a load, add --load 4x."],
+    };
   const { multiple, today, needed } = load;
   const resized = isResized(load);
   const outcome = today.passed ? (resized ? "passes only on some seeds" : "passes") : "fails";
-  return [
-    `${name}: today's policy ${outcome} at ${times(multiple)}. It ${edge}.`,
-    bottleneckLine(plan),
-    needLine(plan, load),
-    `${resized ? "At that size" : "With today's policy"} and ${times(multiple)}, ${levelText(needed ?? today)}`,
-    ...costLines(plan.costs),
-    guessLine(plan),
-    ...(plan.assumptions.length > 0 ? [plan.assumptions.join(" ")] : []),
-    ...trustLines(plan),
-  ];
+  return {
+    verdict: [
+      `${name}: today's policy ${outcome} at ${times(multiple)}. It ${edge}.`,
+      bottleneckLine(plan),
+      needLine(plan, load),
+      [
+        `${resized ? "At that size" : "With today's policy"} and ${times(multiple)}, ${levelText(needed ?? today)}`,
+        ...costLines(plan.costs),
+      ].join(" "),
+      doubt,
+    ],
+    method,
+  };
 }
 
 /** The worst and the best of the scenario's own values and the other plausible ones. */
@@ -94,15 +107,15 @@ export function plausibleRange(plan: Plan): [Edge, Edge] {
   return [ranked[0], ranked[ranked.length - 1]];
 }
 
-function trustLines(plan: Plan): string[] {
-  const { plausible, load, calibration } = plan;
+function plausibleLines(plan: Plan): string[] {
+  const { plausible, load } = plan;
   const [low, high] = plausibleRange(plan).map(reachOf);
   const passing = plausible.filter(({ sizedHolds }) => sizedHolds).length;
   const sized = load?.needed
     ? ` The size for ${times(load.multiple)} passes on ${passing === plausible.length ? "all of them" : `only ${passing} of them, so add a margin`}.`
     : "";
-  const range = `On ${plural(plausible.length, "other plausible set")} of values, the highest load that passes is ${low === high ? low : `between ${low} and ${high}`}${asideText(plan)}.${sized}`;
-  return [...(plausible.length > 0 ? [range] : []), calibrationLine(calibration), engineLine(plan)];
+  const range = `On ${plural(plausible.length, "other plausible set")} of values, the highest load that passes is ${low === high ? low : `between ${low} and ${high}`}.${sized}`;
+  return plausible.length > 0 ? [range] : [];
 }
 
 function engineLine({ engine, engineCheck, searchEngines }: Plan): string {
@@ -116,7 +129,7 @@ function bottleneckLine(plan: Plan): string {
   const { uncapped } = plan;
   return [
     uncapped &&
-      `That expectation caps the fleet. The other expectations pass up to ${reachOf(uncapped)}${asideText(plan)}.`,
+      `That expectation limits the pods or their cost. The other expectations pass up to ${reachOf(uncapped)}.`,
     limitText({ ...plan, ...uncapped }),
     countsOnSpareCpu(plan) &&
       "The pods use far more CPU than they request, so the CPU of real nodes may limit them sooner: state cluster.nodes or pods.limits.cpu.",
@@ -138,12 +151,12 @@ function limitText(plan: Plan): string {
     tied.length > 0 ? ` Lifting ${tied.map(({ limits }) => namesOf(limits)).join(" or ")} does as well.` : "";
   const strained = stage && !first.stage ? `, and the stage ${stage} is under the most strain` : "";
   const what = `The bottleneck is ${namesOf(binding, first.stage)}${binding.length > 1 ? ", together" : ""}${strained}.`;
-  return `${what} With that lifted, it passes up to ${reachOf(first)}${plan.uncapped ? "" : asideText(plan)}.${also}`;
+  return `${what} With that lifted, it passes up to ${reachOf(first)}.${also}`;
 }
 
 function needLine(plan: Plan, { multiple, today, needed, largestFleet }: Load): string {
   if (!needed)
-    return `No fleet of up to ${plural(largestFleet ?? 0, "pod")} passes at ${times(multiple)}${asideText(plan)}. Today's policy fails ${describeFailures(today.expectations)}.`;
+    return `No fleet of up to ${plural(largestFleet ?? 0, "pod")} passes at ${times(multiple)}. Today's policy fails ${describeFailures(today.expectations)}.`;
   const { targets, preScaleAtSeconds: at, leadSeconds, alsoLift, confirmed } = needed;
   const count = (key: string, value: number, now: number): string =>
     `${key} ${value} (${value === now ? "as today" : `today ${now}`})`;
@@ -165,12 +178,15 @@ function needLine(plan: Plan, { multiple, today, needed, largestFleet }: Load): 
       : `Raise the minimum by ${formatDuration(at)} into the run${clock}${lead}.`;
   const broken = describeFailures(needed.expectations);
   return [
-    `${times(multiple)} needs ${sizes.join("; ")}${asideText(plan)}.`,
+    `${times(multiple)} needs ${sizes.join("; ")}.`,
     when,
     alsoLift.length > 0 &&
       `It also needs ${namesOf(alsoLift)} raised${alsoLift.includes("partitions") ? ", to at least one for each pod" : ""}.`,
     !confirmed && "That size failed when it was checked, so add a margin.",
-    broken && `At that size it fails ${broken}.`,
+    broken &&
+      (needed.expectations.every(({ passed, text }) => passed || plan.setAside.includes(text))
+        ? `That many pods go past ${broken}, so raise that limit too.`
+        : `At that size it still fails ${broken}.`),
   ]
     .filter(Boolean)
     .join(" ");
@@ -206,5 +222,5 @@ function guessLine(plan: Plan): string {
     worst.holdsAt === best.holdsAt
       ? "the highest load that passes stays the same"
       : `the highest load that passes is between ${told(worst)} and ${told(best)}`;
-  return `If one input is off by half, ${spread}${asideText(plan)}.${sized}`;
+  return `If one input is off by half, ${spread}.${sized}`;
 }

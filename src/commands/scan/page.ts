@@ -1,6 +1,8 @@
+import type { Risk } from "../../checks/risks/risk.js";
 import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import { isOfWorkload } from "../../input/manifest/workload-edits.js";
 import { listed } from "../../messages/format.js";
+import { moneyOf } from "../../output/pull-request.js";
 import { shortValue } from "../../output/words/settings.js";
 // index.html of a scan: one ranked table, and below it a section for each autoscaler.
 
@@ -20,22 +22,30 @@ import { briefChange, costText, fullNameOf, savingText, scanHeadline, totalSavin
 
 const TRUST_BADGES: Record<ScanEntry["trust"], string> = { high: "pass", medium: "warning", low: "fail", none: "note" };
 const LINKS: Record<string, string> = {
-  "report.html": "the search",
+  "report.html": "the recommendation beside today's policy",
   [CALIBRATION_REPORT]: "the model against the recording",
 };
+
+const COLUMNS = ["Autoscaler", "At risk", "Recommendation", "Cost", "Saving", "Trust"];
+const SHOWN = { "": "All", risk: "At risk", change: "To change", keep: "To keep", unknown: "Not judged" };
 
 export function scanPage(entries: ScanEntry[]): string {
   const { atRisk, change, keep, unknown, podsSaved, vcpuSaved, costPerMonth, savingPerMonth } = totalsOf(entries);
   const isListPrice = entries.some(({ listPrices }) => listPrices);
   const count = plural(entries.length, "autoscaler");
   const saved = totalSavingLine(entries);
+  const sortedBy = (value: number | null, content: Content): Html =>
+    html`<span data-sort="${value ?? ""}">${content}</span>`;
   const rows = entries.map((entry, index) => [
-    html`<a href="#autoscaler-${index + 1}">${fullNameOf(entry)}</a>`,
-    entry.risks.filter(({ serious }) => serious).map((risk) => html`<div class="problem">${riskText(risk)}</div>`),
+    html`<a href="#autoscaler-${index + 1}" data-is="${entry.outcome}${isAtRisk(entry) && " risk"}">${fullNameOf(entry)}</a>`,
+    sortedBy(
+      entry.risks.filter(({ serious }) => serious).length,
+      entry.risks.filter(({ serious }) => serious).map((risk) => riskCell(risk, entry)),
+    ),
     adviceOf(entry),
-    costText(entry),
-    savingText(entry),
-    trustBadge(entry),
+    sortedBy(entry.costPerMonth, costText(entry)),
+    sortedBy(entry.savingPerMonth ?? entry.podsSaved, savingText(entry)),
+    sortedBy(-Object.keys(TRUST_BADGES).indexOf(entry.trust), trustBadge(entry)),
   ]);
   const body = [
     header(
@@ -50,22 +60,42 @@ export function scanPage(entries: ScanEntry[]): string {
       { label: "To change", value: String(change), detail: `${keep} to keep, ${unknown} unknown` },
       costPerMonth > 0
         ? {
-            label: "Saved a month",
-            value: `${isListPrice ? "$" : ""}${formatNumber(savingPerMonth)}`,
-            detail: `of ${monthlyText(costPerMonth, isListPrice)}${isListPrice ? ", at list prices" : ""}`,
+            label: savingPerMonth < 0 ? "Extra cost a month" : "Saved a month",
+            value: moneyOf(Math.abs(savingPerMonth), isListPrice),
+            detail: `${savingPerMonth < 0 ? "on" : "of"} ${monthlyText(costPerMonth, isListPrice)}${isListPrice ? ", at list prices" : ""}`,
           }
         : { label: "Pods saved", value: formatNumber(podsSaved), detail: "on average" },
-      { label: "vCPU saved", value: formatNumber(vcpuSaved), detail: "in requests, on average" },
+      {
+        label: vcpuSaved < 0 ? "vCPU added" : "vCPU saved",
+        value: formatNumber(Math.abs(vcpuSaved)),
+        detail: "in requests, on average",
+      },
     ]),
-    table([["Autoscaler", "At risk", "Recommendation", "Cost", "Saving", "Trust"], ...rows], "Autoscalers", true),
+    html`<div id="autoscalers">${entries.length > 1 && listTools()}${table([COLUMNS, ...rows], "Autoscalers", true)}</div>`,
     entries.map(entrySection),
   ];
   return documentOf("scan", `${count}: hpa-sim scan`, body, script("page"));
 }
 
+/** The page's script brings these to life. */
+function listTools(): Html {
+  const options = (entries: [string | number, string][]): Content =>
+    entries.map(([value, label]) => html`<option value="${value}">${label}</option>`);
+  return html`<p class="note">Those at risk come first, then the largest savings, and last those that could not be judged.</p>
+<form class="tools" hidden><label>Find<input type="search" name="find"></label>
+<label>Show<select name="show">${options(Object.entries(SHOWN))}</select></label>
+<label>Sort by<select name="sort">${options([["", "Rank"], ...COLUMNS.entries()])}</select></label><output class="note"></output></form>`;
+}
+
+function riskCell(risk: Risk, { outcome }: ScanEntry): Html {
+  const isCured = outcome === "change" && (risk.fix?.changes.length || risk.kind === "failsObjectives");
+  return html`<div><span class="problem">${riskText(risk)}</span> <span class="note">${isCured ? "The change cures it." : "Not cured."}</span></div>`;
+}
+
 function adviceOf(entry: ScanEntry): Content {
   if (entry.outcome === "change") return entry.changes.map((change) => html`<div>${briefChange(change)}</div>`);
-  if (entry.outcome === "unknown") return "No recommendation";
+  if (entry.outcome === "unknown")
+    return html`No recommendation <div class="note">${prose(entry.reason.split(/(?<=\.) (?=[A-Z`])/).find((sentence) => !sentence.startsWith("At risk")))}</div>`;
   return isAtRisk(entry) ? "No cure was found" : "Keep it as it is";
 }
 
@@ -80,7 +110,7 @@ function entrySection(entry: ScanEntry, index: number): Html {
     savingRange &&
     !isWide(savingRange) &&
     savingRange.high - savingRange.low >= 0.001 &&
-    spanText(savingRange, roundShare);
+    spanText(savingRange.high < 0 ? { low: -savingRange.high, high: -savingRange.low } : savingRange, roundShare);
   const link = (file: string): Html =>
     html`<a href="./${folder.split("/").map(encodeURIComponent).join("/")}/${file}">${LINKS[file] ?? file}</a>`;
   const lines = [

@@ -1,6 +1,8 @@
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { firstOfEachCode } from "../../messages/problems.js";
+import type { Section } from "../../output/report/page.js";
 import { forTodaysRequests } from "../tune/advice/requests.js";
+import { overTimeChart } from "../tune/over-time.js";
 // From a calibrated scenario to an autoscaler's line of the scan.
 
 import { omit, pick } from "es-toolkit";
@@ -37,6 +39,7 @@ export interface TunedAutoscaler {
   replay: Settings;
   /** The answer's settings for the autoscaler alone. */
   alone: Settings;
+  overTime: Section["chart"];
   durationSeconds: number;
   /** The working container's name. */
   container: string;
@@ -58,6 +61,7 @@ export async function recommend(
     tuning,
     replay: replaySettings(tuning, variants),
     alone: forTodaysRequests(tuning.best?.settings ?? {}, variants.scenarioOf),
+    overTime: await overTimeChart(tuning, variants, runner),
     durationSeconds: today.durationSeconds,
     container: today.targets[0].worker.container,
   };

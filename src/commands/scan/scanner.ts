@@ -125,8 +125,8 @@ export class Scanner {
 
   /** Gives whether the model fits well enough to recommend from. */
   private async calibrate(entry: ScanEntry, threads: ScanThreads): Promise<boolean> {
-    const next = `hpa-sim tune ${shellQuote(this.pathOf(entry, CALIBRATED))}`;
-    const { findings, text, page } = await threads.calibrate({ path: this.pathOf(entry, SCENARIO_FILE), next });
+    const path = this.pathOf(entry, SCENARIO_FILE);
+    const { findings, text, page } = await threads.calibrate({ path });
     Object.assign(entry, { reached: "calibrate", fit: findings.fit });
     entry.diagnostics.push(...findings.warnings);
     const files = {
@@ -161,6 +161,8 @@ export class Scanner {
     const page = tunePage(tuning, {
       manifest,
       patch: files[PATCH_FILE],
+      overTime: tuned.overTime,
+      isBrief: true,
       replay: replayCommand(["test", path], {}, { after: replay, seeds: tuning.scoredSeeds }),
     });
     const json = {

@@ -18,9 +18,8 @@ import type { TunedAutoscaler } from "./recommend.js";
 import { recommend } from "./recommend.js";
 
 export interface CalibrateOrder {
-  /** The pulled scenario, and the command that its report suggests. */
+  /** The pulled scenario. */
   path: string;
-  next: string;
 }
 
 export interface TuneOrder {
@@ -39,11 +38,7 @@ export interface CalibratedAutoscaler {
 export type Reply<T> = { answer: T } | { errors: Diagnostic[] };
 
 /** `jobs` is how many threads its trials may use. */
-export function calibrateStep({
-  path,
-  next,
-  jobs,
-}: CalibrateOrder & { jobs: number }): Promise<Reply<CalibratedAutoscaler>> {
+export function calibrateStep({ path, jobs }: CalibrateOrder & { jobs: number }): Promise<Reply<CalibratedAutoscaler>> {
   return replyOf(jobs, async (runner) => {
     const source = ScenarioSource.fromFile(path);
     const { scenario } = source.load();
@@ -51,7 +46,7 @@ export function calibrateStep({
     return {
       findings: { ...calibrated.findings, versions: versionsOf(scenario) },
       text: calibratedText(calibrated, dirname(path)),
-      page: calibratePage(calibrated, next),
+      page: calibratePage(calibrated, [path], dirname(path)),
     };
   });
 }

@@ -1,3 +1,5 @@
+import { compact } from "es-toolkit";
+import { listed } from "../../messages/format.js";
 import { changesBeyondFixes } from "../tune/advice/words.js";
 // How the lines of a scan are worded, in the terminal, the page and the CSV alike.
 
@@ -55,13 +57,20 @@ export function totalsOf(entries: ScanEntry[]): Totals {
 }
 
 export function scanHeadline(entries: ScanEntry[]): string {
-  const { atRisk, change, unknown } = totalsOf(entries);
+  const { atRisk, change, keep, unknown } = totalsOf(entries);
   if (entries.every(({ reached }) => reached === null))
     return `No history could be fetched for ${entries.length === 1 ? "the autoscaler" : `any of the ${entries.length} autoscalers`}.`;
-  const risk = atRisk === 0 ? "none is known to be at risk" : `${atRisk} ${atRisk > 1 ? "are" : "is"} at risk`;
-  const changes = change === 0 ? "No change is recommended" : `A change is recommended for ${change}`;
-  const open = unknown > 0 ? `, and ${unknown} could not be judged` : "";
-  return `Of ${plural(entries.length, "autoscaler")}, ${risk}. ${changes}${open}.`;
+  if (entries.length === 1)
+    return `The autoscaler is ${atRisk > 0 ? "" : "not known to be "}at risk, and ${change > 0 ? "should change" : keep > 0 ? "no change is recommended" : "could not be judged"}.`;
+  const all = plural(entries.length, "autoscaler");
+  const risk =
+    atRisk === 0 ? `None of ${all} is known to be at risk` : `${atRisk} of ${all} ${atRisk > 1 ? "are" : "is"} at risk`;
+  const outcomes = compact([
+    change > 0 && `${change} should change`,
+    keep > 0 && `${keep} ${keep > 1 ? "have" : "has"} no better policy`,
+    unknown > 0 && `${unknown} could not be judged`,
+  ]);
+  return `${risk}. Of all ${entries.length}, ${listed(outcomes)}.`;
 }
 
 const SHORT_NAMES: Record<string, string | undefined> = {
@@ -109,7 +118,7 @@ export function totalSavingLine(entries: ScanEntry[]): string | undefined {
 
 export function poorFitReason({ series: [worst] }: Findings): string {
   const miss = worst?.after ? ` Its worst error is ${roundShare(worst.after)}, in ${worst.key}.` : "";
-  return `The model does not fit the recording, so no other policy can be judged.${miss} State what you know with --set, such as work.concurrency.`;
+  return `The model does not fit the recording, so no other policy can be judged.${miss} State what you know, as in --set work.concurrency=4. Its calibration page has the command for a longer search.`;
 }
 
 /** The risks with their fixes, and then why the search ended as it did. */

@@ -3,7 +3,14 @@ import { LOSSES } from "../../checks/objectives.js";
 import { formatNumber, plural } from "../../messages/format.js";
 import { type Dot, scatterChart } from "../../output/chart/scatter.js";
 import type { Page } from "../../output/report/page.js";
-import { costChangeText, costTitle, figuresText, seedsText, settingsText } from "../../output/words/settings.js";
+import {
+  costChangeText,
+  costTitle,
+  figuresText,
+  NO_GUARDS,
+  seedsText,
+  settingsText,
+} from "../../output/words/settings.js";
 import { sum } from "../../sim/statistics.js";
 import { isClear } from "../../trials/difference.js";
 import { describeExpectation } from "../../trials/score.js";
@@ -46,11 +53,14 @@ export function sweepPage(table: SweepTable): Page {
     `${name}: ${answerOf(grid, best, judged, table)}`,
     best && `Cheapest: ${describe(best)}.`,
     today && `Today: ${describe(today)}.`,
+    best && NO_GUARDS,
+    mode === "replay" &&
+      "A recorded metric says nothing of waiting under another policy, so the mean shortfall of pods stands in for it.",
+  ].filter((line) => typeof line === "string");
+  const method = [
     fixed && `A fixed fleet${fixed.replicas ? ` of ${fixed.replicas}` : ""}: ${describe(fixed)}.`,
     `It ran ${plural(grid.length, "point")} as a ${mode === "replay" ? "replay" : "closed loop"}, on ${seedsText(seed, seeds)}${table.engine === "batched" ? ", with the batched engine" : ""}${counts.length > 0 ? `: ${counts.join(", ")}` : ""}.`,
     invalid.length > 0 && `Invalid, first at ${settingsText(invalid[0].settings)}: ${invalid[0].problem}`,
-    mode === "replay" &&
-      "A recorded metric says nothing of waiting under another policy, so the mean shortfall of pods stands in for it.",
   ].filter((line) => typeof line === "string");
 
   const names = new Map([
@@ -94,8 +104,9 @@ export function sweepPage(table: SweepTable): Page {
   return {
     command: "sweep",
     name,
-    tone: judged && !unranked ? (best ? "pass" : "fail") : "neutral",
+    tone: judged && !unranked && !best ? "fail" : "neutral",
     verdict,
+    method,
     figures: [...tile("Cheapest that passes", best), ...tile("Today", today), ...tile("Fixed fleet", fixed)],
     sections: [
       { title: "Cost against waiting", chart: scatter },
@@ -105,7 +116,10 @@ export function sweepPage(table: SweepTable): Page {
         table: frontTable(table),
         markedRow: best && frontOf(table).indexOf(best) + 1,
       },
-      { title: "The grid", chart: { file: "sweep-heatmap", spec: heatmapSpec(table) } },
+      {
+        title: "The grid",
+        chart: { file: "sweep-heatmap", spec: heatmapSpec(table), narrowSpec: heatmapSpec(table, true) },
+      },
       ...(invalid.length > 0 ? [{ title: "Invalid points", table: [["Point", "Why"], ...problems] }] : []),
     ],
     warnings: table.warnings,

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { patchText } from "../../input/manifest/object-edits.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import type { Answer } from "../../output/answer.js";
+import { outputsOf } from "../../output/files/outputs.js";
 import { PageFolder } from "../../output/page-folder.js";
 import { changedObjects } from "../../trials/changed-objects.js";
 import { readAxes } from "../../trials/grid.js";
@@ -22,6 +23,7 @@ import { withRunner } from "../shared/with-runner.js";
 import { addGuardFlags } from "./guards/flags.js";
 import type { GuardOptions } from "./guards/guards.js";
 import { PATCH_FILE, SCHEDULED_FILE, scheduledText, tunedManifest } from "./manifest.js";
+import { overTimeChart } from "./over-time.js";
 import { rangeTable, tunePage } from "./page.js";
 import { replaySettings } from "./result.js";
 import { tune } from "./tune.js";
@@ -70,11 +72,16 @@ async function run(path: string, flags: Flags): Promise<Answer> {
   const folder = new PageFolder("tune", name, flags, {
     sometimes: ["tuned.yaml", "tuned.json", PATCH_FILE, SCHEDULED_FILE],
   });
-  const tuning = await untilCtrlC((signal) =>
-    withRunner(name, { jobs, signal }, (runner) =>
-      tune(variants, runner, { axes, seeds, exhaustive, guards, churn, headroom }),
-    ),
-  );
+  const [tuning, overTime] =
+    (await untilCtrlC((signal) =>
+      withRunner(name, { jobs, signal }, async (runner) => {
+        const found = await tune(variants, runner, { axes, seeds, exhaustive, guards, churn, headroom });
+        return [
+          found,
+          outputsOf(flags).includes("report") ? await overTimeChart(found, variants, runner) : undefined,
+        ] as const;
+      }),
+    )) ?? [];
   if (!tuning) {
     const message = "The search was stopped before today's policy had run, so there is nothing to report.";
     return {
@@ -85,13 +92,14 @@ async function run(path: string, flags: Flags): Promise<Answer> {
     };
   }
   const { best, scoredSeeds, interrupted } = tuning;
-  const manifest = best ? tunedManifest(variants, best.settings) : undefined;
+  const tuned = best ? tunedManifest(variants, best.settings) : undefined;
+  const manifest = tuning.outcome === "change" || tuned?.flagged.length ? tuned : undefined;
   const changed = best?.changes.length ? changedObjects(variants, best.settings) : [];
   const patch = changed.length > 0 ? patchText(changed) : undefined;
   const scheduled = tuning.scheduled && scheduledText(variants.load(tuning.scheduled.settings).autoscalers[0]);
   const replay = replayCommand(["test", path], flags, { after: replaySettings(tuning, variants), seeds: scoredSeeds });
   return folder.answer({
-    page: tunePage(tuning, { manifest, patch, replay }),
+    page: tunePage(tuning, { manifest, patch, replay, overTime }),
     json: { ...tuning, manifest: manifest?.file ?? null },
     files: {
       ...(manifest && { [manifest.file]: manifest.text }),

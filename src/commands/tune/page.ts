@@ -1,9 +1,11 @@
 import { upperFirst } from "es-toolkit";
 import { formatFigure } from "../../checks/judge.js";
 import { FIGURES } from "../../engine/figures.js";
+import { hasListPrices } from "../../input/scenario/price.js";
 import { RULES } from "../../lint/rules.js";
 import { formatNumber, plural, roundShare } from "../../messages/format.js";
 import { type Dot, scatterChart } from "../../output/chart/scatter.js";
+import { moneyOf } from "../../output/pull-request.js";
 import type { Page, Section } from "../../output/report/page.js";
 import { cautionFor } from "../../output/report/shown-manifest.js";
 import { costTitle, seedsText, settingsText, shortKey, shortValue } from "../../output/words/settings.js";
@@ -18,12 +20,16 @@ export interface TuneAnswer {
   manifest?: TunedManifest;
   patch?: string;
   replay?: string;
+  overTime?: Section["chart"];
+  /** Whether to leave out the chart of all the policies that were tried. */
+  isBrief?: boolean;
 }
 
-export function tunePage(tuning: Tuning, { manifest, patch, replay }: TuneAnswer = {}): Page {
+export function tunePage(tuning: Tuning, { manifest, patch, replay, overTime, isBrief }: TuneAnswer = {}): Page {
   const { name, guards, seed, rangeSeeds } = tuning;
   const table = rangeTable(tuning);
   const sections: (Section | undefined | false | "")[] = [
+    overTime && { title: "Over time", chart: overTime },
     patch && { title: "The change", text: [`This is ${PATCH_FILE}.`], code: patch },
     manifest &&
       !manifest.isPart && {
@@ -49,14 +55,14 @@ export function tunePage(tuning: Tuning, { manifest, patch, replay }: TuneAnswer
       table: guardTable(tuning),
       stacked: true,
     },
-    { title: "The policies tried", chart: chartOf(tuning) },
+    !isBrief && { title: "The policies tried", chart: chartOf(tuning) },
     replay && { title: "Replay", code: replay },
   ];
   return {
     command: "tune",
     name,
     tone: toneOf(tuning),
-    verdict: tuneVerdict(tuning, manifest),
+    ...tuneVerdict(tuning, manifest),
     figures: tilesOf(tuning),
     sections: sections.filter((section) => typeof section === "object"),
     warnings: tuning.warnings,
@@ -98,8 +104,11 @@ function tilesOf(tuning: Tuning): Page["figures"] {
   return [
     today.costPerMonth === null
       ? tile(upperFirst(costTitle(tuning)), ({ figures }) => formatNumber(figures[costKey] ?? 0))
-      : tile(`A month's ${costTitle(tuning)}`, ({ figures }) =>
-          formatNumber(((today.costPerMonth ?? 0) * (figures.cost ?? 0)) / (today.figures.cost || 1)),
+      : tile("Cost a month", ({ figures }) =>
+          moneyOf(
+            ((today.costPerMonth ?? 0) * (figures.cost ?? 0)) / (today.figures.cost || 1),
+            hasListPrices(tuning.inputs),
+          ),
         ),
     ...(waitingChecked ? [tile(waitKey, ({ figures }) => formatFigure(waitKey, figures[waitKey] ?? null))] : []),
     ...(["pods.started", "replicas.changes", "replicas.max"] as const).map((key) =>
@@ -121,7 +130,7 @@ export function rangeTable({ ranges, best, rangeSeeds }: Tuning): string[][] {
       shown.length > 1 ? shown.join(", ") : "no other",
       shown.length > 1 ? `+${roundShare(highest)}` : "",
       uncertain
-        .map((each) => `${shortValue(each.value)} failed on ${each.seedsFailed} of ${each.seeds} seeds`)
+        .map((each) => `${shortValue(each.value)} ${each.why}, on ${each.seedsFailed} of ${each.seeds} seeds`)
         .join("; "),
       unsafe.map((each) => `${shortValue(each.value)} ${each.why}`).join("; "),
     ];
@@ -131,7 +140,7 @@ export function rangeTable({ ranges, best, rangeSeeds }: Tuning): string[][] {
     "today",
     "tuned",
     `safe on ${plural(rangeSeeds, "seed")}`,
-    "costs up to",
+    "most above the tuned cost",
     "may be chance",
     "not safe",
   ];

@@ -1,4 +1,7 @@
+import { compact, uniq } from "es-toolkit";
+import { monthlyText } from "../../checks/money.js";
 import { listed } from "../../messages/format.js";
+import type { Page } from "../../output/report/page.js";
 import { changesBeyondFixes } from "./advice/words.js";
 // The answer of `tune`, in the lines that the terminal and the report both show.
 
@@ -19,36 +22,61 @@ import { isOfAutoscaler, PATCH_FILE, SCHEDULED_FILE, type TunedManifest } from "
 import type { Best, Tuning } from "./result.js";
 import { GUARD_NAMES } from "./search/candidate.js";
 
-export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined): string[] {
-  const { best, today, outcome, objectivesStated } = tuning;
+export function tuneVerdict(tuning: Tuning, manifest: TunedManifest | undefined): Pick<Page, "verdict" | "method"> {
+  const { best, today, outcome, objectivesStated, calibration } = tuning;
   const isListPrice = hasListPrices(tuning.inputs);
+  const changed = outcome === "change" ? best : null;
   const failure = today.passed || !objectivesStated ? today.rejected : `fails ${describeFailures(today.expectations)}`;
   const todayLine = `Today: ${policyText(today.figures, today.headroom, tuning)}.${failure ? ` It ${failure}${today.passed ? "" : " on its worst seed"}.` : ""}`;
-  const lines = [
+  const [engine, model] = [engineLine(tuning), calibrationLine(calibration)];
+  const [doubt, ...smaller] = uniq(
+    compact([
+      best &&
+        tuning.interrupted &&
+        "The answer has not been through every check, so run `tune` to its end before you ship it.",
+      calibration?.fit === "poor" && model,
+      tuning.engineCheck?.agrees === false && tuning.answerEngine === "batched" && engine,
+      best && marginLine(tuning),
+      ...tuning.doubts,
+      model,
+    ]),
+  );
+  const files = best ? manifestLines(tuning, best, manifest) : [];
+  const verdict = [
     `${tuning.name}: ${headlineOf(tuning)}`,
     ...riskLines(tuning.risks, isListPrice, tuning.axesStated),
-    ...(best && outcome === "change"
+    ...(changed
       ? [
-          `${changesBeyondFixes(best.changes, tuning.risks)}${moneyLine(best, isListPrice)}`,
-          `Tuned: ${policyText(best.figures, best.headroom, tuning)}.`,
+          `${changesBeyondFixes(changed.changes, tuning.risks)}${moneyLine(changed, isListPrice)}${waitText(tuning, changed)}`,
+          files.join(" "),
         ]
-      : nearestLines(tuning)),
-    todayLine,
-    ...tuning.doubts,
+      : [...nearestLines(tuning), todayLine, !best && adviceOf(tuning)]),
+    doubt,
+  ];
+  const method = [
+    ...(changed ? [`Tuned: ${policyText(changed.figures, changed.headroom, tuning)}.`, todayLine] : files),
     scheduledLine(tuning),
     ...tuning.findings.flatMap(({ kind, text }) => (kind === "lint" ? [] : text)),
+    ...smaller,
     !objectivesStated &&
       tuning.waitingChecked &&
       `The scenario has no \`expect\`, so the objective is service no worse than today's in the model: ${listed(tuning.objectives)}.`,
     meaningLine(tuning),
     ...guardLines(tuning),
-    calibrationLine(tuning.calibration),
     plausibleLine(tuning),
     searchLine(tuning),
-    engineLine(tuning),
-    ...(best ? [marginLine(tuning), ...manifestLines(tuning, best, manifest)] : [adviceOf(tuning)]),
+    ![doubt, ...smaller].includes(engine ?? "") && engine,
   ];
-  return lines.filter((line) => typeof line === "string");
+  return { verdict: compact(verdict), method: compact(method) };
+}
+
+function waitText({ today, waitKey, waitingChecked, objectivesStated }: Tuning, best: Best): string {
+  const [before, after] = [today, best].map(({ figures }) => formatFigure(waitKey, figures[waitKey] ?? null));
+  const bound = objectivesStated ? best.expectations.find(({ key }) => key === waitKey)?.bound : undefined;
+  const within = bound === undefined ? "" : `, within your ${formatFigure(waitKey, bound)}`;
+  return waitingChecked
+    ? ` Its ${waitKey} ${before === after ? `stays at ${after}` : `goes from ${before} to ${after}`}${within}.`
+    : "";
 }
 
 function moneyLine(best: Best, isListPrice: boolean): string {
@@ -95,7 +123,7 @@ export function headroomText(share: number | null, { headroom }: Pick<Tuning, "h
 function policyText(figures: FigureValues, headroom: number | null, tuning: Tuning): string {
   const count = (key: string, noun: string): string => plural(figures[key] ?? 0, noun);
   return [
-    figuresText(figures, tuning),
+    `${tuning.today.costPerMonth === null ? "" : `${monthlyText((tuning.today.costPerMonth * (figures.cost ?? 0)) / (tuning.today.figures.cost || 1), hasListPrices(tuning.inputs))}; in the run, `}${figuresText(figures, tuning)}`,
     `${count("pods.started", "pod")} started`,
     count("replicas.changes", "replica change"),
     `a peak of ${count("replicas.max", "replica")}`,
@@ -113,7 +141,7 @@ function nearestLines(tuning: Tuning): string[] {
 
 function meaningLine({ seed, scoredSeeds, best, today, headroom, days, waitingChecked }: Tuning): string {
   const interval = best?.savingInterval;
-  const aside = headroom.setAside.length > 0 ? `, with ${listed(headroom.setAside)} set aside` : "";
+  const aside = headroom.setAside.length > 0 ? `, leaving out ${listed(headroom.setAside)}, which limits the pods` : "";
   return [
     `The figures are ${scoredSeeds > 1 ? "means over" : "from"} ${seedsText(seed, scoredSeeds)}${days?.figuresToo ? ", on the days that were searched" : ""}.`,
     interval && interval.low > 0 && roundShare(interval.low) !== roundShare(interval.high)
@@ -161,7 +189,6 @@ function searchLine({ search, seed, seeds, freshSeeds, scoredSeeds, best, days, 
       confirmed &&
       `The answer also passes on ${plural(freshSeeds, "fresh seed")}${days ? ", over the whole scenario" : ""}.${fell}`,
     best && days?.guardsToo && "The guards and the headroom were checked on those days.",
-    best && interrupted && "The answer has not been through every check, so run `tune` to its end before you ship it.",
   ]
     .filter(Boolean)
     .join(" ");
@@ -193,7 +220,7 @@ function manifestLines({ outcome }: Tuning, best: Best, manifest: TunedManifest 
     ...(manifest?.flagged ?? []).map((key) => `${shortKey(key)} from --set`),
   ].join(" and ");
   const what = manifest?.replaces
-    ? `is ${manifest.replaces} with ${changed || "nothing"} changed`
+    ? `is ${manifest.replaces} with ${changed} changed`
     : "holds no object but the autoscaler";
   return [
     ...(manifest?.isPart

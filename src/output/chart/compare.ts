@@ -2,6 +2,7 @@ import type { TopLevelSpec } from "vega-lite";
 import { columnNamed } from "../../engine/columns.js";
 import type { Result } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
+import { targetsOf } from "../../engine/scenario.js";
 import type { Panel, Series, Style, TimeChart } from "./panel.js";
 import { fleetColumn, ofStage, resultsOf } from "./run-panels.js";
 import { stackedSpec } from "./stack.js";
@@ -73,6 +74,13 @@ function stagePanels(runs: ComparedRun[], stage: number): Panel[] {
   return [
     ...inputs,
     { id: "replicas", title: "Ready replicas", unit: "count", height: 170, series: [...lines("ready"), ...crosses] },
+    {
+      id: "vcpu",
+      title: "vCPU requested by ready pods",
+      unit: "number",
+      height: 100,
+      series: requestedCpu(runs, stage, lines("ready")),
+    },
     { id: "backlog", title: "Backlog", unit: "count", height: 120, series: lines("backlog") },
     { id: "wait", title: "Longest wait", unit: "seconds", height: 120, series: lines("waitMax") },
     { id: "failed", title: "Failed in each sync period", unit: "count", height: 80, series: anyFailed ? failed : [] },
@@ -85,6 +93,18 @@ function linesOf(runs: ComparedRun[], stage: number, column: string): Series[] {
     const look = { colour: CATEGORY_COLOURS[index % CATEGORY_COLOURS.length], style: STYLES[index % STYLES.length] };
     return values ? [{ label: run.label, seconds: run.result.targets[0].timeline.seconds, values, ...look }] : [];
   });
+}
+
+/** Only if the runs' pods differ in size. Otherwise the replicas show it. */
+function requestedCpu(runs: ComparedRun[], stage: number, ready: Series[]): Series[] {
+  const cores = runs.map(({ scenario }) =>
+    targetsOf(scenario, stage).map(({ worker }) => worker.cpuRequestMillicores / 1000),
+  );
+  if (cores.some(({ length }) => length !== 1) || new Set(cores.flat()).size === 1) return [];
+  return ready.map((series, index) => ({
+    ...series,
+    values: Array.from(series.values, (pods) => pods * cores[index][0]),
+  }));
 }
 
 function columnOf({ scenario, result }: ComparedRun, stage: number, name: string): Float64Array | undefined {

@@ -6,6 +6,12 @@ import { COLOURS, FONT_SIZE } from "./theme.js";
 
 const KINDS: Record<Mark["by"], LegendEntry & { shape: string }> = {
   event: { label: "scripted event", colour: COLOURS.purple, style: "triangle", shape: "triangle-down" },
+  heldBack: {
+    label: "not seen by the first search",
+    colour: COLOURS.purple,
+    style: "triangle",
+    shape: "triangle-down",
+  },
   keda: { label: "KEDA", colour: COLOURS.green, style: "tick", shape: "M0,-1.3L0,1.3" },
   canary: { label: "canary step", colour: COLOURS.blue, style: "triangle", shape: "triangle-down" },
   nodes: { label: "node drain", colour: COLOURS.orange, style: "cross", shape: "M-1,-1L1,1M-1,1L1,-1" },

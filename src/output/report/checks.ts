@@ -15,6 +15,8 @@ export interface ShownCheck {
   /** When it failed, and when the decision behind that was made. They are set only if the timeline shows that seed. */
   seconds?: number;
   decisionSeconds?: number;
+  /** Whose panels show it, if there are several targets. */
+  target?: string;
   /** The seed on which it failed, if the timeline shows another. */
   otherSeed?: number;
 }
@@ -35,22 +37,24 @@ export function shownChecks({ scenario, summary, result, checks }: Study): Shown
           cause: cause?.text,
           seconds: outcome.seconds ?? cause?.seconds,
           decisionSeconds: cause?.decisionSeconds,
+          target: scenario.targets.length > 1 ? cause?.target : undefined,
         }
       : { ...shown, cause: cause?.text, otherSeed: seed };
   });
 }
 
-export function timeLink(clock: Clock, seconds: number, untilSeconds = seconds): Html {
-  return html`<a href="#timeline" data-seconds="${seconds}" data-until="${untilSeconds}">${formatTime(clock, seconds)}</a>`;
+export function timeLink(clock: Clock, seconds: number, untilSeconds = seconds, target?: string): Html {
+  return html`<a href="#timeline" data-seconds="${seconds}" data-until="${untilSeconds}"${target && html` data-target="${target}"`}>${formatTime(clock, seconds)}</a>`;
 }
 
 /** `more` follows the cause of a failure. */
 export function checkItem(check: ShownCheck, clock: Clock, more?: Content): Html {
-  const { text, passed, outcome, cause, seconds, decisionSeconds, otherSeed } = check;
+  const { text, passed, outcome, cause, seconds, decisionSeconds, otherSeed, target } = check;
+  const linkTo = (at: number): Html => timeLink(clock, at, at, target);
   const links =
     decisionSeconds === undefined
-      ? seconds !== undefined && html`<p>See it on the timeline at ${timeLink(clock, seconds)}.</p>`
-      : html`<p>See the decision at ${timeLink(clock, decisionSeconds)}${seconds !== undefined && seconds !== decisionSeconds && html`, and the failure at ${timeLink(clock, seconds)}`}.</p>`;
+      ? seconds !== undefined && html`<p>See it on the timeline at ${linkTo(seconds)}.</p>`
+      : html`<p>See the decision at ${linkTo(decisionSeconds)}${seconds !== undefined && seconds !== decisionSeconds && html`, and the failure at ${linkTo(seconds)}`}.</p>`;
   const elsewhere =
     otherSeed !== undefined && html`<p>That was on seed ${otherSeed}. The timeline shows the first seed.</p>`;
   return html`<li>${badge(passed)}<div><code>${text}</code>

@@ -1,5 +1,6 @@
 // What a report carries for its panels. A long run is cut down to a budget, and the page makes up the rest if it can.
 import type { PodRecord, Result } from "../../engine/result.js";
+import type { Scenario } from "../../engine/scenario.js";
 import type { Decision } from "../../models/hpa/decision.js";
 import { sum } from "../../sim/statistics.js";
 import { notablePods } from "../chart/draw-pods.js";
@@ -37,7 +38,7 @@ export function fingerprintOf({ summary: { replicas, pods, work, wait } }: Resul
 
 export interface PackedRun {
   result: Result;
-  syncPeriodSeconds: number;
+  scenario: Scenario;
   figures: Record<string, number | null>;
   /** The moments that the report links to. The syncs around them are kept in full. */
   pinnedSeconds: number[];
@@ -58,7 +59,8 @@ function timelineData(chart: TimeChart, rows: number, run?: PackedRun): Timeline
   // A bucket keeps about three rows. With more buckets than rows, all are kept.
   const buckets = long ? rows / 3 : 2 * rows;
   const pins = [...new Set(run?.pinnedSeconds)];
-  const reach = (run?.syncPeriodSeconds ?? 0) * Math.floor(rows / 2 / Math.max(USUAL_PINS, pins.length));
+  const reach =
+    (run?.scenario.cluster.syncPeriodSeconds ?? 0) * Math.floor(rows / 2 / Math.max(USUAL_PINS, pins.length));
   const exact = pins.map((at) => ({ fromSeconds: at - reach, toSeconds: at + reach }));
   const panels = chart.panels.map((panel) => ({
     ...panel,
@@ -76,7 +78,8 @@ function timelineData(chart: TimeChart, rows: number, run?: PackedRun): Timeline
   };
   if (!run) return data;
 
-  const { result, syncPeriodSeconds, figures } = run;
+  const { result, scenario, figures } = run;
+  const { syncPeriodSeconds } = scenario.cluster;
   const isPinned = ({ createdAtSeconds, goneAtSeconds = Infinity }: PodRecord): boolean =>
     exact.some(({ fromSeconds, toSeconds }) => createdAtSeconds <= toSeconds && goneAtSeconds >= fromSeconds);
   const notable = (pods: PodRecord[]): PodRecord[] => notablePods(pods, rows, chart.durationSeconds);
@@ -90,7 +93,7 @@ function timelineData(chart: TimeChart, rows: number, run?: PackedRun): Timeline
   return {
     ...data,
     run: {
-      moments: notableRows(result, rows, exact).map((row) => momentAt(result, row)),
+      moments: notableRows(result, rows, exact).map((row) => momentAt(result, row, scenario)),
       pods: { records: [...records.values()], complete: allPods },
       complete: !long && allPods && marks.length === chart.marks.length,
       syncPeriodSeconds,

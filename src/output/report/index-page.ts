@@ -72,7 +72,12 @@ export function indexPage(command: string, entries: IndexEntry[], folder: string
           : name,
         notes.map((note) => html`<p class="note">${note}</p>`),
       ],
-      { error: "not judged", fail: badge(false), pass: badge(true), none: "no expectations" }[outcome],
+      {
+        error: "not judged",
+        fail: badge(false),
+        pass: notes.length > 0 ? html`<span class="badge warning">⚠ pass</span>` : badge(true),
+        none: "no expectations",
+      }[outcome],
       ...COLUMNS.map((key) => (typeof figures[key] === "number" ? figureText(key, figures[key]) : "-")),
     ]);
   const head = ["Scenario", "Result", ...COLUMNS.map((key) => meaningOf(key).label)];

@@ -1,3 +1,5 @@
+import type { Table } from "../../engine/result.js";
+import type { Scenario } from "../../engine/scenario.js";
 // What the report says of the sync under the cursor.
 
 import { proposalOf, sentenceOf } from "../../checks/decision-words.js";
@@ -19,29 +21,43 @@ const WORK_COLUMNS = {
   visible: "waiting",
   inFlight: "in flight",
   oldestAge: "oldest",
-  nodes: "nodes",
   observedReplicas: "observed replicas",
   observedBacklog: "observed backlog",
   observedVisible: "observed waiting",
   observedReady: "observed ready",
   latencyP95: "p95 latency",
   observedLatencyP95: "observed p95 latency",
+  failed: "failed",
 };
 /** These are named only when they are not zero. */
 const RARE_COLUMNS = ["pending", "starting", "terminating", "killed", "interrupted", "restarts"];
 
-export function momentAt({ targets }: Result, row: number): Moment {
-  const { timeline } = targets[0];
-  const work = Object.entries(WORK_COLUMNS).flatMap(([column, label]) =>
-    Number.isFinite(timeline[column]?.[row]) ? [`${label} ${formatFigure(column, timeline[column][row])}`] : [],
+export function momentAt(
+  { targets }: Result,
+  row: number,
+  scenario: Pick<Scenario, "stages" | "targets" | "startEpochSeconds">,
+): Moment {
+  const [{ timeline }] = targets;
+  const tables = scenario.stages.map(
+    (_, stage) => targets[scenario.targets.findIndex((each) => each.stage === stage)].timeline,
   );
+  const facts = (table: Table, columns: Record<string, string>): string[] =>
+    Object.entries(columns).flatMap(([column, label]) =>
+      Number.isFinite(table[column]?.[row]) && (column !== "failed" || table.failed[row] > 0)
+        ? `${label} ${formatFigure(column, table[column][row])}`
+        : [],
+    );
+  const work =
+    tables.length > 1
+      ? tables.map((table, stage) => `${scenario.stages[stage].name}: ${facts(table, WORK_COLUMNS).join(", ")}`)
+      : facts(timeline, WORK_COLUMNS);
   return {
     seconds: timeline.seconds[row],
     decisions: targets.map((target) => ({
-      sentence: `${targets.length > 1 ? `${target.name}: ` : ""}${sentenceOf(target.decisions[row])}`,
+      sentence: `${targets.length > 1 ? `${target.name}: ` : ""}${sentenceOf(target.decisions[row], scenario)}`,
       details: [...stepsOf(target.decisions[row]), ...podsOf(target, row)],
     })),
-    work: timeline.failed?.[row] > 0 ? [...work, `failed ${formatNumber(timeline.failed[row])}`] : work,
+    work: [...work, ...facts(timeline, { nodes: "nodes" })],
   };
 }
 

@@ -51,6 +51,12 @@ export function pageReport(page: Page, pictures: Map<Section, string[]>): string
     header(`hpa-sim ${command}`, name, tone, headline, details, page.indexed),
     tiles(figures),
     parts,
+    page.method &&
+      section(
+        "method",
+        "How this was worked out",
+        page.method.map((line) => html`<p>${prose(line)}</p>`),
+      ),
     warningSection(warnings),
     inputSection(inputs),
   ];

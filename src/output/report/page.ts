@@ -9,8 +9,10 @@ export interface Page {
   /** The scenario's name. */
   name: string;
   tone: "pass" | "warn" | "fail" | "neutral";
-  /** The answer, first. Its first line is the headline. */
+  /** The answer, the action and the largest doubt, in about four lines. The first is the headline. */
   verdict: string[];
+  /** How it was worked out, and the smaller doubts. They follow the figures. */
+  method?: string[];
   /** The tiles below the verdict. A value should be short, and `detail` gives its unit and period. */
   figures: { label: string; value: string; detail?: string; tone?: "pass" | "fail" }[];
   /** Whether the folder above has an index.html that lists this report, so that it can link back. */
@@ -29,8 +31,8 @@ export interface Section {
   stacked?: boolean;
   /** The row of the table to mark as the answer, counting the header as 0. */
   markedRow?: number;
-  /** `file` names its own files, such as `chart` for chart.svg, chart.vl.json and chart.png. */
-  chart?: { file: string; spec: TopLevelSpec /** Drawn in its place on a phone. */; narrowSpec?: TopLevelSpec };
+  /** `file` names its own files, such as `chart` for chart.svg, chart.vl.json and chart.png. With none, only the report has it. */
+  chart?: { file?: string; spec: TopLevelSpec /** Drawn in its place on a phone. */; narrowSpec?: TopLevelSpec };
   /** With these, the report draws them with a cursor and zoom in place of the chart's picture. */
   runs?: ComparedRun[];
   /** Text to copy, such as a manifest or a command. */

@@ -1,3 +1,4 @@
+import { attempt } from "es-toolkit";
 // The pieces that all reports share. They use no Node API, so the page can make them too.
 
 import type { InputRecord } from "../../engine/scenario.js";
@@ -126,7 +127,7 @@ export function inputSection(inputs: InputRecord[]): Content {
     .toSorted((a, b) => Number(b.guess ?? false) - Number(a.guess ?? false))
     .map(({ key, value, origin, guess }) => [
       html`<code>${key}</code>`,
-      html`<span class="wraps">${value}</span>`,
+      html`<span class="wraps">${withoutBrackets(value)}</span>`,
       html`${origin}${guess && html` <span class="badge warning">guess</span>`}`,
     ]);
   const note =
@@ -135,6 +136,21 @@ export function inputSection(inputs: InputRecord[]): Content {
   return (
     rows.length > 0 && section("inputs", "Inputs", note, table([["Input", "Value", "From"], ...rows], "Inputs", false))
   );
+}
+
+/** An input that is a list or a mapping is recorded as JSON. */
+function withoutBrackets(value: string): string {
+  const wordsOf = (data: unknown, isInner: boolean): string => {
+    if (typeof data !== "object" || data === null) return String(data);
+    const text = Array.isArray(data)
+      ? data.map((item) => wordsOf(item, false)).join("; ")
+      : Object.entries(data)
+          .map(([key, item]) => `${key} ${wordsOf(item, true)}`)
+          .join(", ");
+    return isInner ? `(${text})` : text;
+  };
+  const [error, data] = /^[[{]/.test(value) ? attempt(() => JSON.parse(value)) : [true];
+  return error ? value : wordsOf(data, false) || "none";
 }
 
 /** The frame that the page's script draws the panels into. */

@@ -46,10 +46,9 @@ export function runReport(record: RunRecord, chart: TimeChart): string {
     ...checks.flatMap(({ seconds, decisionSeconds }) => [seconds ?? [], decisionSeconds ?? []].flat()),
     ...story.flatMap(({ episodes }) => episodes.map(({ seconds }) => seconds)),
   ];
-  const { syncPeriodSeconds } = scenario.cluster;
   const timeline = packTimeline(chart, DATA_BUDGET - whatIf.packed.length, {
     result,
-    syncPeriodSeconds,
+    scenario,
     figures: keyFigures(summary),
     pinnedSeconds,
   });

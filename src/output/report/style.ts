@@ -35,7 +35,7 @@ a { color: var(--link) }
 code, pre, kbd { font: 13px/1.45 ui-monospace, Menlo, Consolas, monospace }
 kbd { border: 1px solid var(--grid); border-radius: 4px; padding: 0 4px }
 :focus-visible { outline: 2px solid var(--link); outline-offset: 2px }
-button, input { font: inherit; color: inherit; background: var(--paper); border: 1px solid var(--muted); border-radius: 6px; padding: 4px 10px }
+button, input, select { font: inherit; color: inherit; background: var(--paper); border: 1px solid var(--muted); border-radius: 6px; padding: 4px 10px }
 button { cursor: pointer; font-size: 14px }
 button[type=submit] { background: var(--link); border-color: var(--link); color: var(--paper); font-weight: 600 }
 .kind, .note, .detail, dt { color: var(--muted); font-size: 13px }
@@ -79,6 +79,11 @@ pre mark { color: inherit; font-weight: 600; background: color-mix(in srgb, var(
 .picture .role-mark > :not([aria-label]), .picture .mark-text { pointer-events: none }
 .picture svg { display: block; max-width: 100%; min-width: calc(var(--width) * .75px); height: auto }
 .tools, .actions { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; margin: 10px 0 }
+#autoscalers .tools { align-items: end; gap: 10px }
+#autoscalers table { width: 100% }
+#autoscalers:has(form) th { cursor: pointer; white-space: nowrap }
+th[aria-sort=ascending]::after { content: " ▲" }
+th[aria-sort=descending]::after { content: " ▼" }
 #span { color: var(--muted); font-size: 13px; margin-left: 6px }
 #panels { position: relative; cursor: crosshair; touch-action: pan-y pinch-zoom; user-select: none; -webkit-user-select: none }
 #drawings svg { display: block; max-width: 100%; height: auto }
@@ -88,14 +93,14 @@ pre mark { color: inherit; font-weight: 600; background: color-mix(in srgb, var(
 #selection { background: var(--link); opacity: .18 }
 #readout { background: var(--card); border: 1px solid var(--grid); border-radius: 6px; padding: 4px 12px; font-size: 14px; min-height: 96px }
 #readout.active { position: sticky; bottom: 0; max-height: 40vh; overflow-y: auto }
-@media (hover: hover) { #panels:hover + #readout { pointer-events: none } }
+@media (hover: hover) { #panels:hover:not(:has(.pinned)) + #readout { pointer-events: none } }
 #readout p { margin: 3px 0 }
 .stale #answer { opacity: .45 }
 #tip { position: absolute; pointer-events: none; width: max-content; max-width: min(320px, 90vw); white-space: pre-line; background: var(--card); border: 1px solid var(--muted); border-radius: 6px; padding: 4px 8px; font-size: 13px }
 fieldset { border: 0; margin: 8px 0; padding: 0; min-width: 0; display: grid; grid-template-columns: repeat(auto-fill, minmax(160px, 1fr)); gap: 10px; align-items: end }
 legend { font-weight: 600; padding: 0 }
 label { font-size: 13px; color: var(--muted); min-width: 0 }
-label input { display: block; width: 100%; font-size: 16px; color: var(--ink) }
+label input, label select { display: block; width: 100%; font-size: 16px; color: var(--ink) }
 @media screen and (max-width: 600px) {
   .picture.wide { display: none }
   .picture.narrow { display: block }

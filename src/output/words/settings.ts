@@ -52,12 +52,16 @@ export function figuresText(figures: FigureValues, { costKey, waitKey, inputs, w
 export function costChangeText(share: number, isSure: boolean, base = "today's policy"): string {
   if (share === 0) return `costs the same as ${base}`;
   if (share === Infinity) return `costs more than ${base}, which costs nothing`;
-  const size = roundShare(Math.abs(share));
+  const size = Math.abs(share) < 0.0005 ? "under 0.1%" : roundShare(Math.abs(share));
   return isSure
     ? `costs ${size} ${share < 0 ? "less" : "more"} than ${base}`
-    : `differs from ${base} by ${size} in cost, which may be chance`;
+    : `costs ${size} ${share < 0 ? "less" : "more"} than ${base}, which may be chance`;
 }
 
 export function seedsText(seed: number, seeds: number): string {
   return seeds > 1 ? `seeds ${seed} to ${seed + seeds - 1}` : `seed ${seed}`;
 }
+
+/** For the commands that judge a policy by `expect` alone. */
+export const NO_GUARDS =
+  "Only `expect` was checked. `hpa-sim tune` also tries more load and stress tests, and may reject a policy that passes here.";

@@ -124,7 +124,7 @@ test("the schema's path is relative inside the project that installed the packag
   expect(firstLine("/shop/tests/a.yaml")).toBe(
     "# yaml-language-server: $schema=../node_modules/hpa-sim/dist/scenario.schema.json",
   );
-  expect(firstLine("/elsewhere/a.yaml")).toBe(`# yaml-language-server: $schema=file://${schemaPath}`);
+  expect(firstLine("/elsewhere/a.yaml")).not.toContain("schema");
 });
 
 test("each autoscaler gets a file that `test` passes, and nothing is overwritten", () => {

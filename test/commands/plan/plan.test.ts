@@ -62,7 +62,7 @@ describe("plan names the bottleneck", () => {
   test("none, where no lifting helps", async () => {
     const result = await planned(steady({}, { expect: ["latency.max <= 9s"] }), 2);
     expect(result).toMatchObject({ holdsAt: null, binding: [], load: { needed: null } });
-    expect(planVerdict(result).join("\n")).toMatch(
+    expect(Object.values(planVerdict(result)).flat().join("\n")).toMatch(
       /Lifting every stated limit gains little.*No fleet of up to 20 pods/s,
     );
   });
@@ -115,14 +115,14 @@ describe("plan", () => {
     expect(needed.alsoLift).toEqual(["partitions"]);
   });
 
-  test("prints eight lines, and a command that replays its answer", () => {
+  test("prints five lines, and a command that replays its answer", () => {
     const cwd = folderWith({ "app.yaml": steady() });
     const { status, stdout } = cli(
       ["plan", "app.yaml", "--load", "8x", "--seeds", "1", "--jobs", "1", "--outputs", "chart"],
       { cwd },
     );
     expect(status).toBe(0);
-    expect(stdout.split("\n\n")[0].split("\n")).toHaveLength(8);
+    expect(stdout.split("\n\n")[0].split("\n")).toHaveLength(5);
     const replay = /replay +hpa-sim (.*)/.exec(stdout)[1].split(" ");
     expect(cli([...replay, "--outputs", "summary"], { cwd }).status).toBe(0);
   });

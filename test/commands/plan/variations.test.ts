@@ -81,7 +81,7 @@ describe("plan", () => {
     // Four cores carry twice today's two.
     const result = await planned(hungry({ cluster: { nodes: { cpu: 4, memory: "16Gi", max: 1 } } }));
     expect(result.holdsAt).toBeCloseTo(2, 0.5);
-    expect(planVerdict(result)[1]).toContain("The bottleneck is the CPU of the nodes");
+    expect(planVerdict(result).verdict[1]).toContain("The bottleneck is the CPU of the nodes");
   });
 
   test("never says that nothing limits pods that use far more than they request, even if only at a higher load", async () => {
@@ -90,7 +90,7 @@ describe("plan", () => {
     expect(result.warnings).toContainEqual(
       expect.objectContaining({ code: "cpu-above-request", message: expect.stringMatching(/^At 64x/) }),
     );
-    expect(planVerdict(result)[1]).toMatch(/^The pods use far more CPU than they request/);
+    expect(planVerdict(result).verdict[1]).toMatch(/^The pods use far more CPU than they request/);
   });
 
   test("names the stage that is the bottleneck, and sizes each autoscaler for itself", async () => {
@@ -118,16 +118,16 @@ describe("plan", () => {
 
   test("names a cap that it sets aside, and does not say that a size which breaks it passes", async () => {
     const result = await planned(steady({}, { expect: ["wait.max <= 60s", "replicas.max <= 10"] }), 8);
-    expect(planVerdict(result)[2]).toMatch(
-      /with `replicas.max <= 10` set aside.*At that size it fails replicas.max <= 10/,
+    expect(planVerdict(result).verdict[2]).toMatch(
+      /That many pods go past replicas.max <= 10 \(1\d\), so raise that limit too/,
     );
     expect(
       planTable(result)
         .slice(1, 3)
         .map((row) => [row[0], row[3]]),
     ).toEqual([
-      ["as stated", "fails"],
-      ["as stated *", "passes"],
+      ["as stated", ""],
+      ["with no limit on the pods *", "passes"],
     ]);
   });
 
@@ -141,7 +141,9 @@ describe("plan", () => {
       expect.closeTo(2, 0.5),
       expect.closeTo(0.5, 1),
     ]);
-    expect(planVerdict(result).join("\n")).toMatch(/only 1 of them.*\nThe model is calibrated, and the fit is good/);
+    expect(Object.values(planVerdict(result)).flat().join("\n")).toMatch(
+      /only 1 of them.*\nThe model is calibrated, and the fit is good/s,
+    );
   });
 });
 
@@ -188,5 +190,7 @@ test("a plan on the batched engine is checked with the exact one", async () => {
   expect(result.holdsAt).toBeGreaterThanOrEqual(2);
   expect(result.failsAt).toBeLessThan(2.4);
   expect(result).toMatchObject({ engine: "batched", searchEngines: ["batched"], engineCheck: { agrees: true } });
-  expect(planVerdict(result).join(" ")).toMatch(/The batched engine gave these figures, and the exact engine agrees/);
+  expect(Object.values(planVerdict(result)).flat().join(" ")).toMatch(
+    /The batched engine gave these figures, and the exact engine agrees/,
+  );
 });

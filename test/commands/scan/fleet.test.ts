@@ -11,6 +11,7 @@ import { truthOf } from "../../../bench/fleet/truth.mjs";
 import { DAY, edited, workloadOf } from "../../../bench/fleet/workloads.mjs";
 import { startPrometheus } from "../../sources/prometheus/server.mjs";
 import { BIN, cli, readJson } from "../../support/index.js";
+import { commandsOn, refusalOf } from "../../support/printed.js";
 import { has } from "../../support/programs.js";
 
 const [ONE_THREAD, JVM, SHORT_OF_MEMORY, LONG_JOBS] = [1, 4, 7, 11].map(workloadOf);
@@ -39,6 +40,12 @@ describe.skipIf(!has("prometheus", "promtool"))("a scan of ordinary workloads", 
   afterAll(async () => {
     await server?.stop();
     rmSync(cwd, { recursive: true, force: true });
+  });
+
+  test("draws each recommendation beside today's policy, and its replay runs", () => {
+    for (const workload of ALL) expect(fileOf(workload, "report.html")).toMatch(/Over time.*today.*recommended/s);
+    const commands = commandsOn(join(cwd, "out", entryOf(JVM).folder, "report.html"));
+    expect(commands.map((command) => refusalOf(command, cwd))).toEqual([undefined]);
   });
 
   test.each(ALL)("does $name no harm, and saves what it says", (workload) => {

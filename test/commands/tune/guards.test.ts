@@ -18,7 +18,7 @@ const WINDOW = "hpa.behavior.scaleDown.stabilizationWindowSeconds";
 const MINIMUMS = ["hpa.minReplicas=4..8"];
 const tuned = (scenario, vary, options = {}) =>
   tune(variantsOf(scenario), inline(), { axes: vary && readAxes(vary), seeds: 1, ...options });
-const verdictOf = (tuning) => tunePage(tuning).verdict.join("\n");
+const verdictOf = (tuning) => [...tunePage(tuning).verdict, ...tunePage(tuning).method].join("\n");
 /** The metric never asks for a pod, so the minimum is the fleet. The load needs 4.5 pods. */
 const byMinimum = (minReplicas, more = {}) =>
   steady({ minReplicas }, { load: 0.45, metrics: { depth: { replay: 0 } }, ...more });
@@ -129,7 +129,7 @@ describe("chance", () => {
     });
     expect(tuning.ranges[0].unsafe.map(({ value }) => value)).toEqual([4]);
     expect(tuning.ranges[0].uncertain).toMatchObject([{ value: 6, seedsFailed: 1, seeds: 3 }]);
-    expect(rangeTable(tuning)[1]).toContain("6 failed on 1 of 3 seeds");
+    expect(rangeTable(tuning)[1].join()).toMatch(/6 \w+ .*, on 1 of 3 seeds/);
   });
 
   test("a lower cost that is within the noise is no saving, and no reason to change", async () => {

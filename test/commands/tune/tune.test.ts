@@ -96,7 +96,10 @@ describe("tune", () => {
 
   test("exits 1 when nothing passes, says how near it came, and leaves no manifest", () => {
     const cwd = folderWith({ "app.yaml": byMinimum });
-    cli(["tune", "app.yaml", "--vary", "hpa.minReplicas=6", "--jobs", "1", "--outputs", "summary"], { cwd });
+    cli(
+      ["tune", "app.yaml", "--vary", "hpa.minReplicas=6", "--guards", "none", "--jobs", "1", "--outputs", "summary"],
+      { cwd },
+    );
     expect(existsSync(join(cwd, "out/app/tuned.yaml"))).toBe(true);
     const args = ["--vary", "hpa.minReplicas=1..4", "--set", "hpa.minReplicas=2", "--jobs", "1", "--outputs", "chart"];
     const { status, stdout } = cli(["tune", "app.yaml", ...args], { cwd });

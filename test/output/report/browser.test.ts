@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -6,6 +6,7 @@ import { parse } from "yaml";
 import { formatDuration, formatNumber } from "../../../src/messages/format.js";
 import { pagePictures } from "../../../src/output/pictures.js";
 import { averageValue, cli, folderWith, hpa, readJson } from "../../support/index.js";
+import { commandsOn, refusalOf } from "../../support/printed.js";
 import { DESKTOP, enter, INSTALLED, middleOf, PHONE, shows, textsOf, tick, tryOut, useBrowser } from "./browsers.js";
 import { KINDS, makePages } from "./pages.js";
 import { argumentsOf, reportOf, STEPS } from "./support.js";
@@ -21,10 +22,34 @@ describe.skipIf(INSTALLED.length === 0)("the pages", () => {
   });
   afterAll(() => rmSync(cwd, { recursive: true, force: true }));
 
+  test.each(KINDS)("the commands on the page of %s run", (kind) => {
+    expect(commandsOn(pages[kind]).flatMap((command) => refusalOf(command, cwd) ?? [])).toEqual([]);
+  });
+
+  test("the pages do offer commands, and no verdict is long", () => {
+    expect(KINDS.filter((kind) => commandsOn(pages[kind]).length > 0)).toEqual(["run", "plan", "tune", "calibrate"]);
+    const linesOf = (kind) =>
+      /id="verdict".*?<\/div>/s.exec(readFileSync(pages[kind], "utf8"))[0].match(/<p(>| class="headline")/g);
+    expect(KINDS.filter((kind) => linesOf(kind).length > 5)).toEqual([]);
+  });
+
   describe.each(INSTALLED)("in %s", (name) => {
     const open = useBrowser(name);
     /** What does not depend on the browser is tried in one only. */
     const once = test.runIf(name === INSTALLED[0]);
+
+    test("a scan of 200 autoscalers can be sorted and filtered", async () => {
+      const page = await open(pages.scan);
+      const names = () => textsOf(page, "#autoscalers tbody tr:not([hidden]) a");
+      await page.click("#autoscalers th:nth-child(4)");
+      // 43 x 37 is one less than 8 x 199.
+      expect((await names())[0]).toBe("shop/service-43");
+      await page.select("[name=show]", "unknown");
+      expect(await names()).toEqual(["finance-production/payment-reconciliation-worker"]);
+      await page.select("[name=show]", "keep");
+      await page.type("[name=find]", "service-19");
+      expect([(await names()).length, (await textsOf(page, "section:not([hidden]) h2")).length]).toEqual([10, 10]);
+    });
 
     test.each(KINDS)("%s fits a phone, and shows its answer on the first screen", async (kind) => {
       const page = await open(pages[kind], PHONE);

@@ -37,7 +37,7 @@ test("the verdict says which is cheaper and slower, and which passes", () => {
 test("a difference within chance is not called a saving", () => {
   const scenario = steady({}, { arrivals: "poisson", work: { time: { exponential: { mean: "10s" } } } });
   const { lines } = compared({ "app.yaml": scenario }, "--with", "pods.startup=31s");
-  expect(lines[0]).toMatch(/^pods.startup=31s differs from current by [\d.]+% in cost, which may be chance/);
+  expect(lines[0]).toMatch(/^pods.startup=31s costs (under )?[\d.]+% (less|more) than current, which may be chance/);
   expect(lines.find((line) => line.startsWith("pods.hours"))).toMatch(/may be chance/);
 });
 

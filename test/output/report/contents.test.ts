@@ -23,7 +23,7 @@ test("packed data comes back exactly", () => {
 test("a long run keeps to its budget, and keeps every sync around a linked moment", () => {
   const scenario = loadScenario({ ...SPIKE, duration: "5d", cluster: { phases: "aligned" } });
   const result = simulate(scenario);
-  const run = { result, syncPeriodSeconds: 15, figures: {}, pinnedSeconds: [90_000] };
+  const run = { result, scenario, figures: {}, pinnedSeconds: [90_000] };
   const packed = packTimeline(runPanels(scenario, result), 150_000, run);
   expect(packed.length).toBeLessThanOrEqual(150_000);
   const data = unpack<TimelineData>(packed);

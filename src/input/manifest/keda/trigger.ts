@@ -163,7 +163,12 @@ export function externalSpec(
   const targetType = type.present ? choiceOf<TargetType>(type, ["AverageValue", "Value"], problems) : undefined;
   const targetMilli = -toMilli(-threshold);
   if (targetMilli <= 0)
-    refuse(target, "must be at least 0.001", "Give the value that the autoscaler should aim for.", problems);
+    refuse(
+      target,
+      threshold > 0 ? "must be at least 0.001" : "must be above 0",
+      "Give the value that the autoscaler should aim for.",
+      problems,
+    );
   return { name, type: "External", targetType: targetType ?? "AverageValue", targetMilli };
 }
 

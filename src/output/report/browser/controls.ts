@@ -34,7 +34,12 @@ export function addControls(panels: Panels, cursor: Cursor): void {
     event.preventDefault();
     action();
   });
-  element.addEventListener("dblclick", () => actions.all?.());
+  // Two quick taps are a finger's way to step between decisions.
+  let isMouse = true;
+  element.addEventListener("pointerdown", ({ pointerType }) => {
+    isMouse = pointerType === "mouse";
+  });
+  element.addEventListener("dblclick", () => isMouse && actions.all?.());
   element.addEventListener(
     "wheel",
     (event) => {
@@ -54,7 +59,10 @@ export function addControls(panels: Panels, cursor: Cursor): void {
     panels.show(from - margin, to + margin);
     cursor.pin(from);
     // After the browser has followed the link, which takes the focus away.
-    setTimeout(() => element.focus({ preventScroll: true }));
+    setTimeout(() => {
+      element.focus({ preventScroll: true });
+      panels.scrollTo(link.dataset.target);
+    });
   });
   addDragging(panels, cursor);
 }

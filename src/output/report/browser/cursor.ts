@@ -61,10 +61,10 @@ export class Cursor {
     fill(readout, [
       timeLine(chart, this.seconds, moment),
       marksNear(chart, this.seconds, reach),
-      moment ? decisionLines(moment) : valueLines(chart, seconds),
       other?.decisions
         .filter(({ sentence }, index) => sentence !== moment?.decisions[index].sentence)
         .map(({ sentence }) => html`<p><strong>What if:</strong> ${sentence}</p>`),
+      moment ? decisionLines(moment) : valueLines(chart, seconds),
       this.run &&
         seconds - this.seconds >= this.run.syncPeriodSeconds * 1.5 &&
         html`<p class="note">This is the last sync before the pointer that the report holds. decisions.csv has them all.</p>`,

@@ -1,5 +1,6 @@
 // The script of every report: buttons that copy, and the values of the mark in a picture that is pointed at, tapped or in focus.
 import { hit } from "./dom.js";
+import { addListTools } from "./list.js";
 
 const COPIED_MS = 1500;
 
@@ -64,3 +65,6 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   marks[index + step]?.focus();
 });
+
+const list = document.getElementById("autoscalers");
+if (list) addListTools(list);

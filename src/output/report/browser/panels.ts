@@ -59,6 +59,15 @@ export class Panels {
     this.draw();
   }
 
+  /** Brings the first panel of this target's stage to the top of the window. */
+  scrollTo(target: string | undefined): void {
+    const { panels, marks } = this.chart;
+    const own = panels.findIndex((panel) => target && panel.target === target);
+    const stageOf = ({ title }: { title: string }): string => title.split(": ")[0];
+    const first = own < 0 ? 0 : panels.findIndex((panel) => stageOf(panel) === stageOf(panels[own]));
+    if (first > 0) byId("drawings").children[first + Math.min(1, marks.length)]?.scrollIntoView();
+  }
+
   zoom(factor: number, around = this.span.fromSeconds + this.spanSeconds / 2): void {
     const { fromSeconds, toSeconds } = this.span;
     this.show(around - (around - fromSeconds) * factor, around + (toSeconds - around) * factor);

@@ -44,7 +44,7 @@ export function addWhatIf(packed: string, original: KeyFigures, panels: Panels, 
     byId("status").textContent = "Simulating…";
     try {
       engine = new Simulator();
-      const values = Array.from(form.querySelectorAll("input"), ({ value }) => value);
+      const values = Array.from(form.querySelectorAll<HTMLInputElement>("input, select"), ({ value }) => value);
       const answer = await engine.call("whatIf", packed, values);
       show(answer.run ? "Done." : "Not simulated.", answerHtml(answer, original), answer);
     } catch (error) {
@@ -57,8 +57,8 @@ function answerHtml(answer: WhatIfResult, original: KeyFigures): Content {
   const { changed, run, obstacle, notes, warnings, manifests, command } = answer;
   return [
     obstacle && html`<p>The page cannot simulate this, because ${obstacle}. Run the command below.</p>`,
-    run && runHtml(run, original, changed),
     notes.map((note) => html`<p>${prose(note)}</p>`),
+    run && runHtml(run, original, changed),
     warnings.length > 0 && html`<h3>New warnings</h3>${diagnosticList(warnings)}`,
     manifests.map(({ text, changedLines, redacted, file }) => {
       const caution = `This copy has only the fields that the simulation reads, so do not apply it. Make the marked changes in ${file}.`;
@@ -81,7 +81,7 @@ function runHtml(run: NonNullable<WhatIfResult["run"]>, original: KeyFigures, ch
       : checks.length > 0 && "With the change, every expectation passes.";
   const engines = otherEngine?.original
     ? `The ${engine} engine ran this. It also ran the original again, so the first column can differ from the rest of the report.`
-    : `The ${engine} engine ran this, and the other engine ran the original. A small change can come from that alone.`;
+    : `The ${engine} engine ran this, and the other engine ran the original. The engines can differ widely, so the change in the table may not be yours. The command below settles it.`;
   const rows = figureRows(otherEngine?.original ?? original, figures);
   return [
     changed

@@ -1,7 +1,7 @@
 // The engine, away from the page's thread. It keeps its last result, whose decisions are too many to hand over.
 
 import type { PodRecord, Result } from "../../../engine/result.js";
-import type { Engine } from "../../../engine/scenario.js";
+import type { Engine, Scenario } from "../../../engine/scenario.js";
 import { InputError, Problems } from "../../../messages/problems.js";
 import { countUpTo } from "../../../sim/signal.js";
 import { simulate } from "../../../trials/engines/rule.js";
@@ -33,7 +33,7 @@ export type Calls = typeof calls;
 export type Request = { id: number; name: keyof Calls; inputs: unknown[] };
 export type Reply = { id: number; value?: unknown; problem?: string };
 
-let last: Result | undefined;
+let last: { result: Result; scenario: Scenario } | undefined;
 
 const calls = {
   /** The report's own run in full, if it is small enough and comes out the same here. */
@@ -42,9 +42,10 @@ const calls = {
     if (basis.obstacle) return undefined;
     const { scenario } = whatIfRun({ ...basis, document: documentFrom(basis.document), seeds: 1 });
     if (tooLarge({ scenario: { ...scenario, engine: basis.engine } })) return undefined;
-    last = simulate(scenario, { engine: basis.engine });
-    if (fingerprintOf(last) !== fingerprint) return undefined;
-    return { chart: runPanels(scenario, last), pods: last.targets.flatMap(({ pods }) => pods) };
+    const result = simulate(scenario, { engine: basis.engine });
+    last = { result, scenario };
+    if (fingerprintOf(result) !== fingerprint) return undefined;
+    return { chart: runPanels(scenario, result), pods: result.targets.flatMap(({ pods }) => pods) };
   },
 
   whatIf(packed: string, values: string[]): WhatIfResult {
@@ -60,7 +61,10 @@ const calls = {
   },
 
   moment(seconds: number): Moment | undefined {
-    return last && momentAt(last, Math.max(0, countUpTo(last.targets[0].timeline.seconds, seconds) - 1));
+    return (
+      last &&
+      momentAt(last.result, Math.max(0, countUpTo(last.result.targets[0].timeline.seconds, seconds) - 1), last.scenario)
+    );
   },
 };
 
@@ -69,7 +73,7 @@ function runAgain(basis: Basis, model: WhatIfRun, original: WhatIf["original"]):
   const { result, summary } = made;
   const again = summary.engine === basis.engine ? undefined : original?.(summary.engine);
   const before = again && keyFigures(study(again.scenario, { ...again, detail: false }).summary);
-  last = result;
+  last = { result, scenario: model.scenario };
   return {
     chart: runPanels(model.scenario, result),
     figures: keyFigures(summary),

@@ -33,7 +33,10 @@ export interface FieldChange extends Control {
 
 const MOST_WINDOW_SECONDS = 3600;
 
-const whole = (value: number | undefined, most = Infinity): number | undefined =>
+/** The largest number that the API server takes. */
+const MOST_WHOLE = 2 ** 31 - 1;
+
+const whole = (value: number | undefined, most = MOST_WHOLE): number | undefined =>
   value !== undefined && Number.isInteger(value) && value >= 0 && value <= most ? value : undefined;
 
 /** `read` gives the setting for an entry, or undefined if the entry is not what `wanted` describes. */
@@ -135,7 +138,11 @@ export function changesOf(controls: Control[], values: string[]): FieldChange[] 
     if (text === control.value) return { ...control, text, setting };
     if (text === "") throw inputError("invalid-value", `${fieldName(control)} is empty.`, `It was ${control.value}.`);
     if (setting === undefined)
-      throw inputError("invalid-value", `${fieldName(control)} cannot be ${text}.`, `Write ${wanted}.`);
+      throw inputError(
+        "invalid-value",
+        `${fieldName(control)} cannot be ${text}.`,
+        `Write ${(parseNumber(text) ?? 0) > MOST_WHOLE ? "a smaller number" : wanted}.`,
+      );
     return { ...control, text, setting };
   });
   for (const minimum of entries.filter(({ kind }) => kind === "minimum")) {

@@ -1,3 +1,4 @@
+import type { JobStrategy } from "../../../models/keda/scaled-job.js";
 // The what-if section of a run's report, and the data behind it.
 
 import type { Scenario } from "../../../engine/scenario.js";
@@ -10,6 +11,8 @@ import { section } from "../parts.js";
 import { type Control, controlsOf } from "./controls.js";
 import { documentFrom, portableOf } from "./portable.js";
 import { type Basis, tooLarge, whatIfRun } from "./scenario.js";
+
+const STRATEGIES: JobStrategy["name"][] = ["default", "accurate", "eager", "custom"];
 
 export function whatIfOf(record: RunRecord, budget: number): { section: Html; packed: string } {
   const basis = basisOf(record);
@@ -57,9 +60,10 @@ function form(controls: Control[], obstacle: string | undefined): Html {
   const fieldsets = owners.map((owner) => {
     const fields = controls
       .filter(({ target }) => target === owner)
-      .map(
-        ({ key, label, value }) =>
-          html`<label>${label}<input name="${key}" value="${value}" autocomplete="off" autocapitalize="off"></label>`,
+      .map(({ key, label, value, kind }) =>
+        kind === "strategy"
+          ? html`<label>${label}<select name="${key}">${STRATEGIES.map((name) => html`<option${name === value && " selected"}>${name}</option>`)}</select></label>`
+          : html`<label>${label}<input name="${key}" value="${value}" autocomplete="off" autocapitalize="off"></label>`,
       );
     return html`<fieldset>${owners.length > 1 && html`<legend>${owner ?? "All targets"}</legend>`}${fields}</fieldset>`;
   });

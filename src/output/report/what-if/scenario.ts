@@ -1,3 +1,4 @@
+import { formatTime, listed } from "../../../messages/format.js";
 // Turns a reader's changes into settings, and those into a scenario, a manifest and a command. It runs in the page.
 // The page and the command give the same settings to the same `resolve`, so their figures cannot differ.
 
@@ -73,20 +74,34 @@ export function whatIf(basis: Basis, values: string[]): WhatIf {
     const shown = shownManifest([before[index].object], [object]);
     return shown.changedLines.length > 0 ? { ...shown, file: fileOf(before[index].object) } : [];
   });
+  const given = after.filter(({ policy }, index) => policy.hpa?.behavior && !before[index].policy.hpa?.behavior);
   const graces = changes.filter(({ kind }) => kind === "grace");
   const notes = [
-    after.some(({ policy }, index) => policy.hpa?.behavior && !before[index].policy.hpa?.behavior) &&
-      "This HPA had no `behavior`. A window gives it one, which also changes how it scales up: it may then add 4 pods or 100% every 15 s. Before, one sync could at most double the count, or take it to 4. The simulation follows the manifest.",
-    manifests.length > 0 &&
-      run.model?.scenario.events.some(({ action }) => action.kind === "setPolicy") &&
-      "An event in this scenario changes the policy during the run. What that event sets replaces your value from then on.",
+    given.length > 0 &&
+      `${listed(given.map(({ name }) => name))} had no \`behavior\`. A window gives it one, which also changes how it scales up: it may then add 4 pods or 100% every 15 s. Before, one sync could at most double the count, or take it to 4. The simulation follows the manifest.`,
+    ...(manifests.length > 0 && run.model ? overridingEvents(run.model.scenario) : []),
     ...graces.map(
       ({ target, setting }) =>
         `In the pod spec of ${target ?? "the workload"}, set \`terminationGracePeriodSeconds: ${setting}\`.`,
     ),
   ].filter((note) => typeof note === "string");
-  const command = [basis.command, ...flags.map(shellQuote)].join(" ");
+  const replaced = Object.keys(own).map(
+    (key) => `--set ${shellQuote(`${key}=${valueText(basis.options.set?.[key] ?? null)}`)}`,
+  );
+  const command = [
+    replaced.reduce((text, flag) => text.replace(` ${flag}`, ""), basis.command),
+    ...flags.map(shellQuote),
+  ].join(" ");
   return { changed: changes.length > 0, manifests, notes, command, ...run };
+}
+
+function overridingEvents(scenario: Scenario): string[] {
+  return scenario.events
+    .filter(({ action }) => action.kind === "setPolicy")
+    .map(
+      ({ atSeconds, label }) =>
+        `At ${formatTime(scenario, atSeconds)}, an event in this scenario changes the policy (${label}). What it sets replaces your value from then on.`,
+    );
 }
 
 /** The run as `run` and `test` make it, with more settings. */
