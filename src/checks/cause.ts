@@ -1,6 +1,6 @@
-import { maxBy } from "es-toolkit";
 // Finds the moment, and the decision, behind a failed expectation.
 
+import { maxBy } from "es-toolkit";
 import { type Figure, figureAt, meaningOf } from "../engine/figures.js";
 import type { Meaning } from "../engine/meaning.js";
 import type { PodRecord, Result, TargetResult } from "../engine/result.js";

@@ -1,15 +1,20 @@
-import type { Scenario } from "../engine/scenario.js";
 // Puts a decision's recorded reasons into words. Nothing here works a decision out again.
+
+import type { Scenario } from "../engine/scenario.js";
 import { formatDuration, formatNumber, formatTime, plural } from "../messages/format.js";
 import { type ComputedProposal, type Decision, leadingProposal } from "../models/hpa/decision.js";
 import { isShared, type MetricSpec } from "../models/hpa/spec.js";
 import { jobSentenceOf } from "./job-decision-words.js";
 
 /** A value of the metric, in its target's unit. */
-export function formatMetric({ targetType, resource }: MetricSpec, value: number): string {
-  if (targetType === "Utilization") return `${formatNumber(value)}%`;
-  if (resource === "cpu") return `${formatNumber(value * 1000)}m`;
-  return resource === "memory" ? `${formatNumber(value / 2 ** 20)}Mi` : formatNumber(value);
+export function formatMetric(
+  { targetType, resource }: Pick<MetricSpec, "targetType" | "resource">,
+  value: number,
+  format = formatNumber,
+): string {
+  if (targetType === "Utilization") return `${format(value)}%`;
+  if (resource === "cpu") return `${format(value * 1000)}m`;
+  return resource === "memory" ? `${format(value / 2 ** 20)}Mi` : format(value);
 }
 
 /** One plain sentence: what the HPA did, and why. */

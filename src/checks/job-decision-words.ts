@@ -1,5 +1,6 @@
-import type { Scenario } from "../engine/scenario.js";
 // Puts a ScaledJob's recorded poll into words.
+
+import type { Scenario } from "../engine/scenario.js";
 import { formatNumber, formatTime, plural } from "../messages/format.js";
 import type { Decision } from "../models/hpa/decision.js";
 import type { JobPoll } from "../models/keda/scaled-job.js";

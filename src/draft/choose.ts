@@ -1,8 +1,7 @@
 // Picks the autoscalers that get a scenario, and names each one's files.
 
 import { autoscalerObjects } from "../input/manifest/autoscalers.js";
-import type { KubeObject } from "../input/manifest/objects.js";
-import { fullName, kindsAmong } from "../input/manifest/objects.js";
+import { fullName, type KubeObject, kindsAmong } from "../input/manifest/objects.js";
 import { didYouMean, inputError } from "../messages/problems.js";
 
 export interface Chosen {

@@ -31,11 +31,6 @@ export function documentOf(entries: DraftEntry[], label: string): Field {
   return new Field({}, { locate: () => ({ file: label }) }).edited(entries);
 }
 
-/** Two significant digits: a guess should not look measured. */
-export function roughly(value: number): number {
-  return Number(value.toPrecision(2));
-}
-
 /** A length of time as a scenario writes it. */
 export function timeText(seconds: number, digits = 3): string {
   const rounded = (value: number): number => Number(value.toPrecision(digits));

@@ -7,8 +7,8 @@ import type { Setup } from "../input/manifest/setup.js";
 import type { Estimate } from "../input/recording/recording.js";
 import { brokerDefaults } from "../input/scenario/brokers.js";
 import type { Broker } from "../models/keda/spec.js";
-import type { DraftEntry } from "./entries.js";
-import { documentOf, entryOf, guess, known, roughly, timeText } from "./entries.js";
+import { roughly } from "../sim/statistics.js";
+import { type DraftEntry, documentOf, entryOf, guess, known, timeText } from "./entries.js";
 
 export interface WorkFacts {
   /** Whether the pods pull from a queue, or are sent requests. */

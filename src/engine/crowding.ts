@@ -1,9 +1,10 @@
+// While pods are replayed into a pool, notes what the other workloads want of the CPU of each one's nodes.
+
 import type { Node, NodePool } from "../models/nodes/pool.js";
 import type { NodeOverTime, NodesOverTime } from "../models/nodes/shared-nodes.js";
 import type { Footprint } from "../models/pods/template.js";
 import type { Workload } from "../models/pods/workload.js";
 import { countUpTo } from "../sim/signal.js";
-// While pods are replayed into a pool, notes what the other workloads want of the CPU of each one's nodes.
 
 export interface Resident {
   workload: Workload;

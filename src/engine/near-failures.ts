@@ -2,8 +2,7 @@
 
 import type { ProbeSettings } from "../models/pods/settings.js";
 import { peakSlots } from "../models/work/batched/peaks.js";
-import type { WorkerSettings } from "../models/work/settings.js";
-import { secondsBehindCpu, slotsAtFullSpeed } from "../models/work/settings.js";
+import { secondsBehindCpu, slotsAtFullSpeed, type WorkerSettings } from "../models/work/settings.js";
 import { slotsInMemory } from "../models/work/usage.js";
 import { meanSeconds } from "../sim/distribution.js";
 import { summedColumn } from "./fit.js";

@@ -1,22 +1,18 @@
-import { groupBy, sumBy } from "es-toolkit";
-import { isFelt } from "../models/nodes/shared-room.js";
-import type { CpuOverTime } from "./crowding.js";
-import { Crowding, mayCrowd } from "./crowding.js";
 // Replays the pods of workloads that were simulated apart into one node pool. It has no messages, and so is quick.
 
+import { groupBy, sumBy } from "es-toolkit";
 import { NodeAutoscaler, SCAN_SECONDS } from "../models/nodes/autoscaler.js";
-import type { Node } from "../models/nodes/pool.js";
-import { NodePool } from "../models/nodes/pool.js";
+import { type Node, NodePool } from "../models/nodes/pool.js";
 import type { NodeSettings } from "../models/nodes/settings.js";
-import type { RoomOverTime } from "../models/nodes/shared-room.js";
+import { isFelt, type RoomOverTime } from "../models/nodes/shared-room.js";
 import { Phase } from "../models/phase.js";
 import { Deployment } from "../models/pods/deployment.js";
 import { PodSet } from "../models/pods/pod-set.js";
-import type { Footprint } from "../models/pods/template.js";
-import { footprintOf } from "../models/pods/template.js";
+import { type Footprint, footprintOf } from "../models/pods/template.js";
 import type { Release } from "../models/release.js";
 import { Kernel } from "../sim/kernel.js";
 import { maxOf } from "../sim/statistics.js";
+import { type CpuOverTime, Crowding, mayCrowd } from "./crowding.js";
 import type { Target } from "./scenario.js";
 
 /** How many pods a target asks for, in steps from 0 s. Terminating pods count. */

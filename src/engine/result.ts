@@ -4,6 +4,7 @@ import type { DeletionCause, Interruption, Setback } from "../models/pods/pod.js
 import type { FailedBy } from "../models/work/station.js";
 import type { Percentiles } from "../sim/histogram.js";
 import type { Interval } from "../sim/interval.js";
+import type { Span } from "../sim/span.js";
 import type { Action } from "./actions.js";
 import type { LatencyStatistic } from "./observed.js";
 import type { Calibration, Engine, InputRecord } from "./scenario.js";
@@ -156,10 +157,8 @@ export interface Range {
   high: number;
 }
 
-export interface Stretch {
-  fromSeconds: number;
-  toSeconds: number;
-}
+/** A span of a run, which can be simulated by itself. */
+export type Stretch = Span;
 
 export type PodFailure = "oomKilled" | "readinessProbe" | "livenessProbe";
 

@@ -1,8 +1,7 @@
 import { formatInstant } from "../messages/format.js";
 import { tidy } from "../sim/statistics.js";
 import { backtestNotes, setValueAt } from "./backtest.js";
-import type { FigurePath } from "./figures.js";
-import { FIGURES, type Figure, figureKeysAt, metricFigures } from "./figures.js";
+import { FIGURES, type Figure, type FigurePath, figureKeysAt, metricFigures } from "./figures.js";
 import type { Figures, Summary } from "./result.js";
 import type { Scope } from "./scope.js";
 import { checkBalance } from "./timeline.js";

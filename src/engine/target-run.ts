@@ -19,8 +19,7 @@ import { FixedScaler } from "./scalers/fixed.js";
 import { HpaScaler } from "./scalers/hpa.js";
 import { JobScaler, timedProcess } from "./scalers/scaled-job.js";
 import type { Scaler, ScalerContext } from "./scalers/scaler.js";
-import type { Scenario } from "./scenario.js";
-import { type Target, targetsOf } from "./scenario.js";
+import { type Scenario, type Target, targetsOf } from "./scenario.js";
 import type { StageRun } from "./stages.js";
 import type { World } from "./world.js";
 

@@ -35,7 +35,7 @@ export function createWorld(scenario: Scenario, detail: boolean): World {
   const { cluster, seed } = scenario;
   const kernel = new Kernel();
   const marks: Mark[] = [];
-  // The batched engine is never a default here. Only analysis/engines can check it, and so choose it.
+  // The batched engine is never a default here. Only trials/engines can check it, and so choose it.
   const engine = scenario.engine === "batched" && scenario.stages.length > 0 ? "batched" : "exact";
   const obstacle = engine === "batched" && batchedObstacles(scenario).find(({ kind }) => kind === "unmodelled");
   if (obstacle) {

@@ -1,3 +1,4 @@
+import { formatMetric } from "../checks/decision-words.js";
 import type { MetricSpec } from "../models/hpa/spec.js";
 
 /** Every digit down to thousandths, which is all that the controller sees. */
@@ -7,13 +8,8 @@ export function formatExact(value: number): string {
 }
 
 /** A level of the metric in its target's unit. Unlike `formatMetric`, it keeps the digits that a threshold needs. */
-export function formatLevel(
-  { targetType, resource }: Pick<MetricSpec, "targetType" | "resource">,
-  value: number,
-): string {
-  if (targetType === "Utilization") return `${formatExact(value)}%`;
-  if (resource === "cpu") return `${formatExact(value * 1000)}m`;
-  return resource === "memory" ? `${formatExact(value / 2 ** 20)}Mi` : formatExact(value);
+export function formatLevel(metric: Pick<MetricSpec, "targetType" | "resource">, value: number): string {
+  return formatMetric(metric, value, formatExact);
 }
 
 export function formatTarget(metric: MetricSpec): string {

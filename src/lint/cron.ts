@@ -1,11 +1,11 @@
+// Cron windows that do not last as long as they seem to. KEDA is active whenever the next end comes no later than the next start.
+
 import { chunk, maxBy, minBy } from "es-toolkit";
 import type { TriggerDetails } from "../input/manifest/keda/scaler.js";
 import { cronShape } from "../input/scenario/cron.js";
 import { formatDuration, formatInstant } from "../messages/format.js";
 import { Problems } from "../messages/problems.js";
 import type { Finding, Subject } from "./rule.js";
-
-// Cron windows that do not last as long as they seem to. KEDA is active whenever the next end comes no later than the next start.
 
 type Cron = NonNullable<TriggerDetails["cron"]>;
 

@@ -1,3 +1,5 @@
+// Sidecars that a mesh or a runtime adds to each pod, with no request unless someone has set one.
+
 import type { Field } from "../input/files/field.js";
 import { isOff } from "../input/manifest/istio.js";
 import { indexOf } from "../input/manifest/object-index.js";
@@ -6,8 +8,6 @@ import { findRequest } from "../models/pods/template.js";
 import { readsMetric } from "./live-status.js";
 import type { Finding, Subject } from "./rule.js";
 import { hasDefaultRequest } from "./workload.js";
-
-// Sidecars that a mesh or a runtime adds to each pod, with no request unless someone has set one.
 
 interface Injector {
   name: string;

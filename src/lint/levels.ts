@@ -1,3 +1,5 @@
+// A metric that does not add up over the pods, under a target that takes it for their total.
+
 import type { DeclaredMetric } from "../input/manifest/autoscaler.js";
 import { definitionOf, likelyMeasure, queryTextOf, wordsOf } from "../input/manifest/meaning.js";
 import type { KubeObject } from "../input/manifest/objects.js";
@@ -5,8 +7,6 @@ import { plural } from "../messages/format.js";
 import { isShared } from "../models/hpa/spec.js";
 import { formatTarget } from "./amounts.js";
 import type { Finding, Subject } from "./rule.js";
-
-// A metric that does not add up over the pods, under a target that takes it for their total.
 
 const OUTER_MEAN = /^[\s(]*(?:[\d.]+\s*\*[\s(]*)?(?:(?:scalar|ceil|round)\s*\(\s*)?avg\s*(?:\(|by\b|without\b|:)/;
 const LEVEL = /\b(ratio|percent(age)?|pct|perc|utili[sz]ation|saturation|quantile|percentile|latency|p\d\d)\b/;

@@ -1,10 +1,9 @@
+// What a cluster has said of an autoscaler. A rule must not tell of a failure that this rules out.
+
 import { isLiveDump } from "../input/manifest/objects.js";
-import type { HpaStatus } from "../input/manifest/status.js";
-import { readStatus } from "../input/manifest/status.js";
+import { type HpaStatus, readStatus } from "../input/manifest/status.js";
 import { Problems } from "../messages/problems.js";
 import type { Subject } from "./rule.js";
-
-// What a cluster has said of an autoscaler. A rule must not tell of a failure that this rules out.
 
 /** A workload that is not from the cluster may be a change that the status has not met yet. */
 function statusOf({ autoscaler, workload }: Subject): HpaStatus | undefined {

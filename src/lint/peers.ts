@@ -1,6 +1,6 @@
-import { isEqual } from "es-toolkit";
 // Finds the autoscalers that have something in common, without comparing each with every other.
 
+import { isEqual } from "es-toolkit";
 import type { Autoscaler } from "../input/manifest/autoscaler.js";
 import { Lookup, remembered } from "../input/manifest/lookup.js";
 import { indexOf, type ObjectIndex } from "../input/manifest/object-index.js";

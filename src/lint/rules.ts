@@ -1,11 +1,11 @@
-import { cronWindow } from "./cron.js";
-import { injectedWithoutRequest } from "./injected.js";
-import { dividedAgain } from "./levels.js";
 // Every rule. docs/internals/architecture.md says how to add one.
 
+import { cronWindow } from "./cron.js";
+import { injectedWithoutRequest } from "./injected.js";
 import * as keda from "./keda.js";
 import * as job from "./keda-job.js";
 import * as keys from "./keys.js";
+import { dividedAgain } from "./levels.js";
 import * as metrics from "./metrics.js";
 import * as resources from "./resources.js";
 import * as rivals from "./rivals.js";

@@ -1,5 +1,3 @@
-import { maxOf } from "../sim/statistics.js";
-import { readsMetric } from "./live-status.js";
 // The checks on what an autoscaler scales.
 
 import type { Field } from "../input/files/field.js";
@@ -15,9 +13,11 @@ import { amountOf } from "../models/pods/settings.js";
 import { findRequest, type PodTemplate, type RequestGap, requestMilli } from "../models/pods/template.js";
 import { signalDelays } from "../models/pods/termination.js";
 import { atLeast } from "../models/release.js";
+import { maxOf } from "../sim/statistics.js";
 import { formatLevel, formatTarget } from "./amounts.js";
 import { thresholdsOf } from "./ask-controller.js";
 import { strayKeys } from "./keys.js";
+import { readsMetric } from "./live-status.js";
 import { type AnySubject, type Finding, listOf, type Subject, titleOf } from "./rule.js";
 import { verticalAutoscalersOf } from "./vertical.js";
 

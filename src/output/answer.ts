@@ -1,8 +1,7 @@
 // What every command gives back, and the one place that writes and prints it.
 
 import type { Diagnostic } from "../messages/diagnostic.js";
-import type { Contents } from "./files/folder.js";
-import { saveFiles } from "./files/folder.js";
+import { type Contents, saveFiles } from "./files/folder.js";
 import { printDiagnostics, printJson, printLines, wroteLine } from "./terminal.js";
 
 export interface Answer {

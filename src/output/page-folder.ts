@@ -4,10 +4,8 @@ import { join } from "node:path";
 import type { Diagnostic } from "../messages/diagnostic.js";
 import { jsonText, safeText } from "../messages/text.js";
 import type { Answer, AnswerFiles } from "./answer.js";
-import type { Contents } from "./files/folder.js";
-import { checkFiles, obstaclesTo } from "./files/folder.js";
-import type { Output } from "./files/outputs.js";
-import { fileNamesOf, isReportOf, outputsOf } from "./files/outputs.js";
+import { type Contents, checkFiles, obstaclesTo } from "./files/folder.js";
+import { fileNamesOf, isReportOf, type Output, outputsOf } from "./files/outputs.js";
 import type { Page } from "./report/page.js";
 import { tableLines } from "./table.js";
 import { labelledLines, paint, printDiagnostics } from "./terminal.js";
@@ -85,7 +83,7 @@ export class PageFolder {
         paint("bold", headline),
         ...rest,
         ...(table.length > 1 ? ["", ...(caption ? [caption] : []), ...tableLines(table)] : []),
-        ...(page.method ? ["", ...page.method.map((line) => paint("dim", safeText(line)))] : []),
+        ...(page.method?.length ? ["", ...page.method.map((line) => paint("dim", safeText(line)))] : []),
         "",
         ...labelledLines(replay ? [["replay", replay]] : []),
       ],

@@ -1,3 +1,5 @@
+// A change of manifests as a pull request's comment: what changed, and then what that does.
+
 import { compact, groupBy, meanBy, sumBy, uniq } from "es-toolkit";
 import { formatFigure } from "../checks/judge.js";
 import { monthlyText } from "../checks/money.js";
@@ -8,8 +10,6 @@ import { formatNumber, plural, roundShare } from "../messages/format.js";
 import { safeText } from "../messages/text.js";
 import { sum } from "../sim/statistics.js";
 import { shortValue } from "./words/settings.js";
-
-// A change of manifests as a pull request's comment: what changed, and then what that does.
 
 export interface FigureChange {
   column: Column;

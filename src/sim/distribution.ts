@@ -49,21 +49,3 @@ export function quantileOf(distribution: Distribution): (share: number) => numbe
 export function p99Seconds(distribution: Distribution): number {
   return quantileOf(distribution)(0.99);
 }
-
-/** The same shape, with every duration multiplied. */
-export function stretch(distribution: Distribution, factor: number): Distribution {
-  switch (distribution.kind) {
-    case "constant":
-      return { ...distribution, seconds: distribution.seconds * factor };
-    case "uniform":
-      return {
-        ...distribution,
-        minSeconds: distribution.minSeconds * factor,
-        maxSeconds: distribution.maxSeconds * factor,
-      };
-    case "samples":
-      return { ...distribution, sortedSeconds: distribution.sortedSeconds.map((seconds) => seconds * factor) };
-    default:
-      return { ...distribution, meanSeconds: distribution.meanSeconds * factor };
-  }
-}

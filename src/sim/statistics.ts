@@ -48,3 +48,8 @@ export function lineThrough(xs: number[], ys: number[]): { intercept: number; sl
   );
   return { intercept: coef[0], slope: coef[1], explained: rSquared };
 }
+
+/** Two significant digits: a guess should not look measured. */
+export function roughly(value: number): number {
+  return Number(value.toPrecision(2));
+}

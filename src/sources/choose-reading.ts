@@ -1,3 +1,5 @@
+// Picks one reading of the traffic, by the evidence. Where that leaves a doubt, the user must choose.
+
 import { sortBy } from "es-toolkit";
 import { formatNumber } from "../messages/format.js";
 import { InputError } from "../messages/problems.js";
@@ -6,8 +8,6 @@ import { meanOfKnown } from "../sim/statistics.js";
 import { areAlike, verdictOn } from "./evidence.js";
 import type { Pods } from "./history.js";
 import type { Inquiry, Reading } from "./source.js";
-
-// Picks one reading of the traffic, by the evidence. Where that leaves a doubt, the user must choose.
 
 /** Undefined if there is none, or if the evidence is against every one. */
 export function chooseReading(

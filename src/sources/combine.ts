@@ -1,22 +1,19 @@
+// One autoscaler's history from all the sources. The pods and the traffic each come from the first that has them.
+
 import { compact, mapValues, omitBy, uniq, uniqBy } from "es-toolkit";
 import { queueOf } from "../input/manifest/queues.js";
 import type { Setup } from "../input/manifest/setup.js";
-import type { Series, Span } from "../input/recording/series.js";
-import { clipped, extentOf, secondsWhere, within } from "../input/recording/series.js";
+import { clipped, extentOf, type Series, secondsWhere, within } from "../input/recording/series.js";
 import type { Diagnostic } from "../messages/diagnostic.js";
 import { formatDuration, formatInstant, formatShare } from "../messages/format.js";
-import type { Problems } from "../messages/problems.js";
-import { InputError } from "../messages/problems.js";
+import { InputError, type Problems } from "../messages/problems.js";
+import { lengthOf, type Span } from "../sim/span.js";
 import { estimatedPods } from "./estimated-pods.js";
-import type { History } from "./history.js";
-import { trafficReadBy } from "./history.js";
+import { type History, trafficReadBy } from "./history.js";
 import { secondsMetricFailed } from "./hpa-status.js";
 import { policyOf } from "./policy.js";
-import type { Inquiry, Source } from "./source.js";
-import { subjectOf, withNames } from "./source.js";
+import { type Inquiry, type Source, subjectOf, withNames } from "./source.js";
 import { firstOf, TRAFFIC_SERIES, wholeTraffic } from "./traffic.js";
-
-// One autoscaler's history from all the sources. The pods and the traffic each come from the first that has them.
 
 export interface HistoryOptions {
   span: Span;
@@ -123,10 +120,6 @@ function inquiriesOf(setup: Setup, { span, labels, traffic, queries }: HistoryOp
     queue: each && { ...each, ...stated },
     problems,
   }));
-}
-
-function lengthOf({ fromSeconds, toSeconds }: Span): number {
-  return toSeconds - fromSeconds;
 }
 
 function warnOfMissingTime(

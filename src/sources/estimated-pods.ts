@@ -1,14 +1,13 @@
+// The pods that a policy would have asked for, where none are recorded. They serve only for a scenario's first guesses.
+
 import { clamp } from "es-toolkit";
 import { boundsOf } from "../engine/policy.js";
 import type { Setup } from "../input/manifest/setup.js";
-import type { Series, Span } from "../input/recording/series.js";
-import { extentOf, mapped, valueAt, within } from "../input/recording/series.js";
+import { extentOf, mapped, type Series, valueAt, within } from "../input/recording/series.js";
 import { isShared } from "../models/hpa/spec.js";
+import type { Span } from "../sim/span.js";
 import { maxOf } from "../sim/statistics.js";
-import type { Pods, Traffic } from "./history.js";
-import { NO_USAGE, trafficReadBy } from "./history.js";
-
-// The pods that a policy would have asked for, where none are recorded. They serve only for a scenario's first guesses.
+import { NO_USAGE, type Pods, type Traffic, trafficReadBy } from "./history.js";
 
 /** Kubernetes' default for how long a scale-down waits. */
 const WINDOW_SECONDS = 300;

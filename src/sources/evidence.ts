@@ -1,3 +1,5 @@
+// Checks traffic against what was recorded apart from it. A namesake's series look as sound as a workload's own.
+
 import { sumBy, uniq } from "es-toolkit";
 import { triggersOf } from "../engine/policy.js";
 import { queryTextOf } from "../input/manifest/meaning.js";
@@ -10,10 +12,7 @@ import { stepsIn } from "../input/recording/steps.js";
 import { formatNumber, roundShare } from "../messages/format.js";
 import { isPerPod } from "../models/hpa/spec.js";
 import { lineThrough, maxOf, mean, quantile, sum } from "../sim/statistics.js";
-import type { Pods, Traffic } from "./history.js";
-import { trafficReadBy } from "./history.js";
-
-// Checks traffic against what was recorded apart from it. A namesake's series look as sound as a workload's own.
+import { type Pods, type Traffic, trafficReadBy } from "./history.js";
 
 /** `confirmed`: it is what the autoscaler saw. */
 export type Verdict = { objection: string } | { confirmed: boolean };

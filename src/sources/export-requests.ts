@@ -2,11 +2,11 @@
 
 import { mapKeys } from "es-toolkit";
 import { looksLikeDatadog, metricStatsOf } from "../input/manifest/meaning.js";
-import type { Matcher } from "../input/manifest/queues.js";
 import {
   type CloudWatchSeries,
   cloudWatchSeriesOf,
   type DefinedMetric,
+  type Matcher,
   queueOf,
   regionOf,
   selectorOf,

@@ -1,9 +1,8 @@
 // What a source gives of one autoscaler's past. It is plain series, and nothing in it is particular to one system.
 
-import type { BrokerQueue, DefinedMetric } from "../input/manifest/queues.js";
-import { queueOf } from "../input/manifest/queues.js";
-import type { Series, Span } from "../input/recording/series.js";
-import { secondsWhere } from "../input/recording/series.js";
+import { type BrokerQueue, type DefinedMetric, queueOf } from "../input/manifest/queues.js";
+import { type Series, secondsWhere } from "../input/recording/series.js";
+import type { Span } from "../sim/span.js";
 import { maxOf } from "../sim/statistics.js";
 
 export interface History extends Pods {

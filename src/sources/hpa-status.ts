@@ -1,13 +1,11 @@
+// Reads the HPA's status, which every source has from kube-state-metrics.
+
 import { metricsOf } from "../engine/policy.js";
 import type { DeclaredMetric } from "../input/manifest/autoscaler.js";
 import type { Setup } from "../input/manifest/setup.js";
-import type { Series } from "../input/recording/series.js";
-import { joined, mapped, secondsWhere, valueAt } from "../input/recording/series.js";
-import type { MetricSpec } from "../models/hpa/spec.js";
-import { isShared } from "../models/hpa/spec.js";
+import { joined, mapped, type Series, secondsWhere, valueAt } from "../input/recording/series.js";
+import { isShared, type MetricSpec } from "../models/hpa/spec.js";
 import type { HpaHistory, MetricSeries, Pods } from "./history.js";
-
-// Reads the HPA's status, which every source has from kube-state-metrics.
 
 const TARGET_TYPES = { Utilization: "utilization", AverageValue: "average", Value: "value" };
 

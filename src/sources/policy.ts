@@ -1,13 +1,13 @@
+// Whether the policy in the manifests is the one that ran, and when it changed.
+
 import { hasHpa } from "../input/manifest/autoscaler.js";
 import type { Setup } from "../input/manifest/setup.js";
-import type { Series, Span } from "../input/recording/series.js";
-import { mapped, timeOf, valueAt } from "../input/recording/series.js";
+import { mapped, type Series, timeOf, valueAt } from "../input/recording/series.js";
 import { formatInstant, formatNumber } from "../messages/format.js";
 import type { Problems } from "../messages/problems.js";
+import type { Span } from "../sim/span.js";
 import type { HpaHistory, PolicyChange, PolicyHistory, PolicySetting, Usage } from "./history.js";
 import { seriesFor } from "./hpa-status.js";
-
-// Whether the policy in the manifests is the one that ran, and when it changed.
 
 export interface Tracked {
   what: PolicySetting;

@@ -1,11 +1,10 @@
-import type { Series } from "../input/recording/series.js";
-import { clipped, joined, mapped, valueAt } from "../input/recording/series.js";
+// A workload's part of the requests to a Service that also selects other pods, such as a canary's.
+
+import { clipped, joined, mapped, type Series, valueAt } from "../input/recording/series.js";
 import { formatShare } from "../messages/format.js";
 import type { Problems } from "../messages/problems.js";
 import { meanOfKnown, sum } from "../sim/statistics.js";
 import type { Pods } from "./history.js";
-
-// A workload's part of the requests to a Service that also selects other pods, such as a canary's.
 
 /** `others` are the ready pods of the other workloads. */
 export function shareAmong({ ready, replicas, span, scrapeSeconds }: Pods, others: Series[]): Series {

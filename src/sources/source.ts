@@ -1,14 +1,13 @@
+// What a system must do to be a source of history.
+
 import type { AnyAutoscaler } from "../input/manifest/autoscaler.js";
 import type { KubeObject } from "../input/manifest/objects.js";
 import type { BrokerQueue } from "../input/manifest/queues.js";
 import type { Setup } from "../input/manifest/setup.js";
-import type { Series, Span } from "../input/recording/series.js";
-import { extentOf, within } from "../input/recording/series.js";
-import type { Problems } from "../messages/problems.js";
-import { InputError, inputError } from "../messages/problems.js";
+import { extentOf, type Series, within } from "../input/recording/series.js";
+import { InputError, inputError, type Problems } from "../messages/problems.js";
+import type { Span } from "../sim/span.js";
 import type { Pods, Traffic } from "./history.js";
-
-// What a system must do to be a source of history.
 
 export interface Source {
   /** As messages call it. */

@@ -1,15 +1,13 @@
+// SQS's own metrics, which CloudWatch has at first hand and Datadog copies.
+
 import { compact, mapValues, pickBy } from "es-toolkit";
 import type { BrokerQueue } from "../input/manifest/queues.js";
-import type { Series } from "../input/recording/series.js";
-import { extentOf, joined, mapped, timeOf, valueAt } from "../input/recording/series.js";
+import { extentOf, joined, mapped, type Series, timeOf, valueAt } from "../input/recording/series.js";
 import { formatInstant } from "../messages/format.js";
 import type { Problems } from "../messages/problems.js";
 import { maxOf } from "../sim/statistics.js";
 import type { Pods } from "./history.js";
-import type { Inquiry } from "./source.js";
-import { NoHistory } from "./source.js";
-
-// SQS's own metrics, which CloudWatch has at first hand and Datadog copies.
+import { type Inquiry, NoHistory } from "./source.js";
 
 export const SQS_METRICS = {
   arrivals: { name: "NumberOfMessagesSent", statistic: "Sum" },

@@ -1,16 +1,14 @@
+// A workload's traffic from all the sources, over all the queues that its autoscaler reads.
+
 import { compact, mapValues, omit, omitBy, partition, sumBy, uniq } from "es-toolkit";
-import type { Series } from "../input/recording/series.js";
-import { joined, mapped, totalOf, valueAt } from "../input/recording/series.js";
+import { joined, mapped, type Series, totalOf, valueAt } from "../input/recording/series.js";
 import type { Diagnostic } from "../messages/diagnostic.js";
 import type { Problems } from "../messages/problems.js";
 import { maxOf, sum } from "../sim/statistics.js";
 import { chooseReading, SeveralReadings } from "./choose-reading.js";
 import { verdictOn } from "./evidence.js";
 import type { History, Pods, Traffic } from "./history.js";
-import type { Inquiry, Records } from "./source.js";
-import { NoHistory } from "./source.js";
-
-// A workload's traffic from all the sources, over all the queues that its autoscaler reads.
+import { type Inquiry, NoHistory, type Records } from "./source.js";
 
 export interface Opened extends Records {
   name: string;

@@ -1,15 +1,14 @@
+// The Kubernetes objects that some settings change.
+
 import { isEqual } from "es-toolkit";
 import type { AnyAutoscaler } from "../input/manifest/autoscaler.js";
 import type { ChangedObject } from "../input/manifest/object-edits.js";
-import type { KubeObject } from "../input/manifest/objects.js";
-import { isSameObject } from "../input/manifest/objects.js";
+import { isSameObject, type KubeObject } from "../input/manifest/objects.js";
 import { findWorkload } from "../input/manifest/workload.js";
 import { editWorkload } from "../input/manifest/workload-edits.js";
 import type { Settings } from "../input/scenario/overrides.js";
 import { inTurn, withoutObserved } from "../input/scenario/settings.js";
 import type { Variants } from "./variants.js";
-
-// The Kubernetes objects that some settings change.
 
 export function changedObjects(variants: Variants, settings: Settings): ChangedObject[] {
   const { autoscalers, objects, scenario } = variants.load(inTurn(withoutObserved(variants.loaded), settings));

@@ -1,7 +1,6 @@
 // How much two policies differ in a figure, and whether that is more than chance.
 import type { Summary } from "../engine/result.js";
-import type { Interval } from "../sim/interval.js";
-import { intervalOf } from "../sim/interval.js";
+import { type Interval, intervalOf } from "../sim/interval.js";
 import { tidy } from "../sim/statistics.js";
 
 /**

@@ -6,8 +6,7 @@ import type { Settings } from "../input/scenario/overrides.js";
 import { InputError } from "../messages/problems.js";
 import { onEngine } from "./engines/search.js";
 import type { Runner } from "./runner.js";
-import type { Score } from "./score.js";
-import { ceilingsOf, failsAny, failureIn, scoreOf, throwIfErrors } from "./score.js";
+import { ceilingsOf, failsAny, failureIn, type Score, scoreOf, throwIfErrors } from "./score.js";
 import type { Task, Trial } from "./trial.js";
 import type { Ceiling } from "./watch.js";
 

@@ -6,8 +6,7 @@ import type { Tinypool } from "tinypool";
 import { LONG_RUN_SYNCS } from "../engine/history.js";
 import type { Scenario } from "../engine/scenario.js";
 import { rowCount } from "../engine/timeline.js";
-import type { Task, Trial } from "./trial.js";
-import { trialSteps } from "./trial.js";
+import { type Task, type Trial, trialSteps } from "./trial.js";
 
 /** A worker takes about this long to start, so none is started for work that is done sooner. */
 const START_MILLISECONDS = 200;

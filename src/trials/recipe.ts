@@ -6,8 +6,7 @@ import { stressScenario } from "../checks/stress/scenario.js";
 import type { Expectation, Scenario } from "../engine/scenario.js";
 import type { ScenarioDocument } from "../input/scenario/document.js";
 import type { Settings } from "../input/scenario/overrides.js";
-import type { LoadedScenario, ResolveOptions } from "../input/scenario/resolve.js";
-import { resolve } from "../input/scenario/resolve.js";
+import { type LoadedScenario, type ResolveOptions, resolve } from "../input/scenario/resolve.js";
 import { inTurn } from "../input/scenario/settings.js";
 
 /** What a scenario is resolved from, so that it can be resolved again with more settings. */

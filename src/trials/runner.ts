@@ -1,8 +1,8 @@
 // The trials of one piece of work: how much they have simulated, how far that is, and the way to stop them.
 
+import { lengthOf } from "../sim/span.js";
 import { sum } from "../sim/statistics.js";
 import type { Pool } from "./pool.js";
-import { lengthOf } from "./stretches/cut.js";
 import type { Task, Trial } from "./trial.js";
 
 export class Interrupted extends Error {}

@@ -1,8 +1,7 @@
-import { closely } from "../checks/judge.js";
 // How a variant did over several seeds. This is the one place that says whether it passes.
 
 import { isEqual } from "es-toolkit";
-import { formatFigure } from "../checks/judge.js";
+import { closely, formatFigure } from "../checks/judge.js";
 import { isFloor, LOSSES, upperBounds } from "../checks/objectives.js";
 import { figureAt } from "../engine/figures.js";
 import type { Expectation, Scenario } from "../engine/scenario.js";

@@ -7,8 +7,7 @@ import { expectedSeconds, firstEngine } from "./engines/rule.js";
 import { onEngine } from "./engines/search.js";
 import { syncsOf } from "./pool.js";
 import type { Runner } from "./runner.js";
-import type { StudyRequest } from "./study.js";
-import { type Study, studyOn } from "./study.js";
+import { type Study, type StudyRequest, studyOn } from "./study.js";
 import type { Task, Trial } from "./trial.js";
 
 /** A row of the timeline takes about this share of the memory that it takes with its decision. */

@@ -1,21 +1,17 @@
-import { testedCause } from "./causes/tested.js";
 // One run of one scenario on one seed, cut down to what is worth sending between threads.
 
 import type { Cause } from "../checks/cause.js";
 import { figuresOf } from "../checks/figures.js";
 import { judge, type Outcome } from "../checks/judge.js";
 import type { EngineCheck, Result, Summary } from "../engine/result.js";
-import type { Engine } from "../engine/scenario.js";
-import { type Scenario, withSeed } from "../engine/scenario.js";
+import { type Engine, type Scenario, withSeed } from "../engine/scenario.js";
 import type { Diagnostic } from "../messages/diagnostic.js";
 import { InputError, Problems } from "../messages/problems.js";
 import { BacklogExceeded, ExactTooLarge, LimitExceeded } from "../models/limits.js";
-import type { Steps, Stopped } from "./engines/advance.js";
-import { atOnce } from "./engines/advance.js";
-import type { RuleOptions } from "./engines/rule.js";
-import { checkedRun, runByRule } from "./engines/rule.js";
-import type { PodLoad } from "./pod-load.js";
-import { joinedLoad, podLoadsOf } from "./pod-load.js";
+import { testedCause } from "./causes/tested.js";
+import { atOnce, type Steps, type Stopped } from "./engines/advance.js";
+import { checkedRun, type RuleOptions, runByRule } from "./engines/rule.js";
+import { joinedLoad, type PodLoad, podLoadsOf } from "./pod-load.js";
 import type { StartedStretch } from "./stretches/cut.js";
 import { runStretches } from "./stretches/pooled.js";
 import type { Ceiling } from "./watch.js";

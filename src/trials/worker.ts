@@ -1,8 +1,7 @@
 // What a worker thread runs. It reads and writes no file.
 
 import type { Order } from "./pool.js";
-import type { Trial } from "./trial.js";
-import { runTrial } from "./trial.js";
+import { runTrial, type Trial } from "./trial.js";
 
 export default function run({ task, done }: Order): Trial {
   return runTrial(task, (share) => {

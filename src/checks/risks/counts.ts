@@ -1,9 +1,7 @@
 // Counts of what went wrong, or nearly did, in a workload's series.
 
-import type { Policy } from "../../engine/policy.js";
-import { boundsOf } from "../../engine/policy.js";
-import type { Series } from "../../input/recording/series.js";
-import { secondsWhere, timeOf, totalOf, valueAt } from "../../input/recording/series.js";
+import { boundsOf, type Policy } from "../../engine/policy.js";
+import { type Series, secondsWhere, timeOf, totalOf, valueAt } from "../../input/recording/series.js";
 
 /** Null is a figure for which there is no series. */
 export interface Risks {

@@ -1,18 +1,14 @@
-import { metricsOf } from "../../engine/policy.js";
-import { wantedAtMax } from "./strain.js";
 // What a workload's own series show, with no model: its risks, and other plain facts.
 
-import { boundsOf } from "../../engine/policy.js";
-import type { Series } from "../../input/recording/series.js";
-import { secondsWhere } from "../../input/recording/series.js";
+import { boundsOf, metricsOf } from "../../engine/policy.js";
+import { type Series, secondsWhere } from "../../input/recording/series.js";
 import { formatQuantity } from "../../input/units.js";
 import { formatNumber, memoryText, plural } from "../../messages/format.js";
 import { isGuaranteed } from "../../models/pods/template.js";
 import { maxOf, quantile } from "../../sim/statistics.js";
 import { risksOf } from "./counts.js";
-import type { Risk } from "./risk.js";
-import { lasted, recordedRisks } from "./risk.js";
-import { heldByMemory, isThrottled, saturationOf, surgesOf } from "./strain.js";
+import { lasted, type Risk, recordedRisks } from "./risk.js";
+import { heldByMemory, isThrottled, saturationOf, surgesOf, wantedAtMax } from "./strain.js";
 import type { Track } from "./track.js";
 
 export interface Finding {

@@ -1,7 +1,7 @@
 // What is at risk in an autoscaler, whether that is serious enough to come first, and the words for it.
 
-import type { Span } from "../../input/series/types.js";
 import { formatDuration, plural, roundShare } from "../../messages/format.js";
+import type { Span } from "../../sim/span.js";
 import { tidy } from "../../sim/statistics.js";
 import type { Risks } from "./counts.js";
 

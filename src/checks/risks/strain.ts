@@ -1,14 +1,11 @@
-import { maxOf } from "../../sim/statistics.js";
 // The times at which a workload was short of CPU, or was held up by memory.
 
 import { boundsOf, metricsOf } from "../../engine/policy.js";
-import type { Series } from "../../input/recording/series.js";
-import { mapped, timeOf, valueAt } from "../../input/recording/series.js";
+import { mapped, type Series, timeOf, valueAt } from "../../input/recording/series.js";
 import type { MetricSpec } from "../../models/hpa/spec.js";
 import { cpuCapOf } from "../../models/work/usage.js";
-import { quantile } from "../../sim/statistics.js";
-import type { Track } from "./track.js";
-import { wantedBy, wantedByAll } from "./track.js";
+import { maxOf, quantile } from "../../sim/statistics.js";
+import { type Track, wantedBy, wantedByAll } from "./track.js";
 
 /** A pod that uses this share of all that it may use is saturated, and one that is throttled this often is held back. */
 const SATURATED = 0.95;

@@ -1,4 +1,3 @@
-import { cpuCapOf } from "../../models/work/usage.js";
 // What one workload did, minute by minute: as its scenario has recorded it, or else in a run.
 
 import { max } from "d3-array";
@@ -6,16 +5,12 @@ import { METRIC_PREFIX } from "../../engine/observed.js";
 import { metricsOf } from "../../engine/policy.js";
 import type { Table } from "../../engine/result.js";
 import type { Scenario, Target } from "../../engine/scenario.js";
-import type { Series } from "../../input/recording/series.js";
-import { mapped, meanOver, valueAt } from "../../input/recording/series.js";
-import type { MetricSpec } from "../../models/hpa/spec.js";
-import { isPerPod } from "../../models/hpa/spec.js";
-import type { Container } from "../../models/pods/template.js";
-import { findRequest } from "../../models/pods/template.js";
-import { coresWith, memoryBytesOf } from "../../models/work/usage.js";
+import { mapped, meanOver, type Series, valueAt } from "../../input/recording/series.js";
+import { isPerPod, type MetricSpec } from "../../models/hpa/spec.js";
+import { type Container, findRequest } from "../../models/pods/template.js";
+import { coresWith, cpuCapOf, memoryBytesOf } from "../../models/work/usage.js";
 import { meanSeconds } from "../../sim/distribution.js";
-import type { Signal } from "../../sim/signal.js";
-import { SignalReader } from "../../sim/signal.js";
+import { type Signal, SignalReader } from "../../sim/signal.js";
 import { maxOf, meanOfKnown, quantile } from "../../sim/statistics.js";
 import type { Counted } from "./counts.js";
 

@@ -1,14 +1,11 @@
-import type { Signal } from "../../sim/signal.js";
-import { maxOf } from "../../sim/statistics.js";
 // A run beside its recording: each recorded series and the model's, as means over the same short spans of time.
 
 import { simulatedColumn, smallAmount } from "../../engine/backtest.js";
 import { isWindowed, type ObservedSeries, observedSeries, type SeriesKind } from "../../engine/observed.js";
 import type { Result } from "../../engine/result.js";
-import type { Scenario } from "../../engine/scenario.js";
-import { stageTablesOf } from "../../engine/scenario.js";
-import { countUpTo, SignalReader } from "../../sim/signal.js";
-import { meanOfKnown, quantile } from "../../sim/statistics.js";
+import { type Scenario, stageTablesOf } from "../../engine/scenario.js";
+import { countUpTo, type Signal, SignalReader } from "../../sim/signal.js";
+import { maxOf, meanOfKnown, quantile } from "../../sim/statistics.js";
 
 /** One series, with a value for each bin. NaN is a bin with nothing to compare. */
 export interface Pair {

@@ -3,10 +3,8 @@
 import type { Table } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { cpuUseOf } from "../../input/recording/cpu.js";
-import type { Recording } from "../../input/recording/recording.js";
-import { podsOf } from "../../input/recording/recording.js";
-import type { Series } from "../../input/recording/series.js";
-import { mapped, valueAt } from "../../input/recording/series.js";
+import { podsOf, type Recording } from "../../input/recording/recording.js";
+import { mapped, type Series, valueAt } from "../../input/recording/series.js";
 import { heldAtLeast, heldWhenFull } from "../../input/recording/slots.js";
 import { startupSeconds } from "../../input/recording/startup.js";
 import { FEWEST_STEPS, stepsIn } from "../../input/recording/steps.js";

@@ -1,12 +1,11 @@
+// What `calibrate` says, in the terminal and in its report.
+
 import { join } from "node:path";
 import { compact, groupBy } from "es-toolkit";
 import { CALIBRATED } from "../../draft/scenario-text.js";
 import type { Observed } from "../../engine/scenario.js";
-import { listed } from "../../messages/format.js";
+import { formatDuration, formatShare, listed, plural } from "../../messages/format.js";
 import { shellQuote } from "../../messages/text.js";
-// What `calibrate` says, in the terminal and in its report.
-
-import { formatDuration, formatShare, plural } from "../../messages/format.js";
 import type { Page, Section } from "../../output/report/page.js";
 import { writtenAmount } from "./calibrated-file.js";
 import { comparisonCharts } from "./charts.js";
@@ -48,12 +47,12 @@ function verdictOf(findings: Findings, observed: Observed): Pick<Page, "verdict"
     `The typical error is ${change(error)}.${heldBack.after === null ? "" : ` On the part that was held back from the search, it is ${change(heldBack)}.`}`,
     isOverfitted(findings) &&
       "That part has traffic unlike the rest, so values that were fitted without it missed it. The final values were fitted to both parts, and only a longer recording can test them.",
+    `The largest error is in the ${worst.label}: ${percent(worst.after)}, where chance alone would give about ${percent(worst.chance)}.`,
     fit === "poor"
       ? "The search found no values that reproduce the recording, though some may exist. State any input that you know, such as work.concurrency. Check too that the manifests are those that ran, and that the load covers the same time."
       : open.length > 0 && `The recording does not settle ${listed(open.map(({ key }) => key))}.`,
   ];
-  const largest = `The largest error is in the ${worst.label}: ${percent(worst.after)}, where chance alone would give about ${percent(worst.chance)}.`;
-  return { verdict: compact(verdict), method: [largest, ...(fit === "poor" ? [] : advice)] };
+  return { verdict: compact(verdict), method: fit === "poor" || advice.length === 0 ? undefined : advice };
 }
 
 export function inputTable({ inputs, fit }: Findings): string[][] {

@@ -3,11 +3,9 @@
 import { minBy } from "es-toolkit";
 import { mean } from "../../sim/statistics.js";
 import { INPUTS } from "./inputs.js";
-import type { RecordedPiece } from "./measure.js";
-import { measure, withinPossible } from "./measure.js";
+import { measure, type RecordedPiece, withinPossible } from "./measure.js";
 import { missOf, type Run, type Runs } from "./runs.js";
-import type { Values } from "./space.js";
-import { Space } from "./space.js";
+import { Space, type Values } from "./space.js";
 import type { Unknown } from "./unknowns.js";
 
 /** A usual value is taken if the model misses by at most this share of what it did. */

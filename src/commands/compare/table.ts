@@ -2,10 +2,10 @@
 
 import { formatFigure } from "../../checks/judge.js";
 import { LOSSES } from "../../checks/objectives.js";
-import { type FigureKey, PART_KEYS } from "../../engine/figures.js";
+import type { FigureKey } from "../../engine/figures.js";
 import type { Summary } from "../../engine/result.js";
 import { formatShare } from "../../messages/format.js";
-import { STAGE_FIGURES } from "../../output/report/figures.js";
+import { stageKeysOf } from "../../output/report/figures.js";
 import type { ComparedFigure, Comparison } from "../../trials/comparison.js";
 import { isClear } from "../../trials/difference.js";
 
@@ -44,9 +44,7 @@ export function expectedKeys({ policies }: Comparison): string[] {
 
 export function shownFigures(comparison: Comparison): ComparedFigure[] {
   const occurring = pick(comparison, SHOWN_IF_ANY).flatMap(({ key, values }) => (values.some(Boolean) ? key : []));
-  const ofStages = Object.keys(comparison.policies[0].study.summary.stages ?? {}).flatMap((name) =>
-    STAGE_FIGURES.map((key) => `${PART_KEYS.stage}.${name}.${key}`),
-  );
+  const ofStages = stageKeysOf(comparison.policies[0].study.summary);
   return pick(comparison, [...ALWAYS_SHOWN, ...occurring, ...ofStages, ...expectedKeys(comparison)]);
 }
 

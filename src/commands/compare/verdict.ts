@@ -1,5 +1,3 @@
-import type { Page } from "../../output/report/page.js";
-import { NO_GUARDS } from "../../output/words/settings.js";
 // The answer of `compare`: which policy is cheaper or slower, by how much, whether that is more than chance, and which pass.
 
 import { costKeyOf, waitKeyOf } from "../../checks/figures.js";
@@ -10,8 +8,9 @@ import type { Scenario } from "../../engine/scenario.js";
 import { formatDuration, plural } from "../../messages/format.js";
 import { concernsOf } from "../../output/report/concerns.js";
 import { labelOf } from "../../output/report/figures.js";
+import type { Page } from "../../output/report/page.js";
 import { calibrationLine, RANGED, spanOf } from "../../output/words/calibration.js";
-import { costChangeText } from "../../output/words/settings.js";
+import { costChangeText, NO_GUARDS } from "../../output/words/settings.js";
 import type { ComparedFigure, Comparison } from "../../trials/comparison.js";
 import { isClear } from "../../trials/difference.js";
 import { expectedKeys, pick, shownFigures } from "./table.js";

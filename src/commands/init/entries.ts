@@ -1,6 +1,6 @@
 // The values of a first scenario, and the comments that tell its reader what to replace.
 
-import { type DraftEntry, guess, guessedStartup, known, roughly, unknownTriggerEntries } from "../../draft/entries.js";
+import { type DraftEntry, guess, guessedStartup, known, unknownTriggerEntries } from "../../draft/entries.js";
 import { deliveryEntries, SIGTERM_ENTRY, withWorkTimeOnOneLine, workEntries } from "../../draft/work.js";
 import type { MetricSetup } from "../../input/manifest/setup.js";
 import { cronShape } from "../../input/scenario/cron.js";
@@ -9,6 +9,7 @@ import { formatDuration, formatInstant } from "../../messages/format.js";
 import { Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import { footprintOf } from "../../models/pods/template.js";
+import { roughly } from "../../sim/statistics.js";
 import { arrivalsOf } from "./exports.js";
 import {
   DURATION_SECONDS,

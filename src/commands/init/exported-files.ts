@@ -1,3 +1,5 @@
+// Finds the exported metrics among `init`'s arguments, and works out from their names what each one holds.
+
 import { basename } from "node:path";
 import { compact, groupBy, uniq, unzip } from "es-toolkit";
 import { filesIn } from "../../input/files/folders.js";
@@ -11,8 +13,6 @@ import type { SeriesOptions } from "../../input/series/types.js";
 import { Problems } from "../../messages/problems.js";
 import { maxOf, mean, sum } from "../../sim/statistics.js";
 import { exportFileOf } from "./sizing.js";
-
-// Finds the exported metrics among `init`'s arguments, and works out from their names what each one holds.
 
 export type Role = "arrivals" | "completions" | "visible" | "inFlight" | "backlog" | "replicas" | "ready";
 

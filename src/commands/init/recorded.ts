@@ -1,19 +1,16 @@
+// Puts exported files in the place of a first scenario's made-up load.
+
 import { clamp, compact, difference, uniq } from "es-toolkit";
-import type { DraftEntry } from "../../draft/entries.js";
-import { guess, known } from "../../draft/entries.js";
+import { type DraftEntry, guess, known } from "../../draft/entries.js";
 import { boundsOf } from "../../engine/policy.js";
 import { formatPath } from "../../input/files/field.js";
 import type { MetricSetup } from "../../input/manifest/setup.js";
 import { formatQuantity } from "../../input/units.js";
-import type { Problems } from "../../messages/problems.js";
-import { inputError } from "../../messages/problems.js";
+import { inputError, type Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import { footprintOf } from "../../models/pods/template.js";
 import type { Exported } from "./exported-files.js";
-import type { FirstScenario } from "./sizing.js";
-import { sizedTo, sourceOf } from "./sizing.js";
-
-// Puts exported files in the place of a first scenario's made-up load.
+import { type FirstScenario, sizedTo, sourceOf } from "./sizing.js";
 
 export interface Wired {
   /** The first scenario that the files allow, with its work sized to them. */

@@ -1,10 +1,10 @@
 // Sizes a first scenario to a manifest: a load that takes the autoscaler from its minimum well up its range.
 
 import { nameOf } from "../../draft/choose.js";
-import { roughly } from "../../draft/entries.js";
 import { boundsOf } from "../../engine/policy.js";
 import { type MetricSetup, NEWEST, type Setup } from "../../input/manifest/setup.js";
 import { requestMilli } from "../../models/pods/template.js";
+import { roughly } from "../../sim/statistics.js";
 import { cloudWatchStatisticOf } from "../../sources/export-requests.js";
 
 export interface MadeUpWork {

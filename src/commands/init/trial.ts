@@ -1,6 +1,6 @@
 // Runs a first scenario before it is handed over, so that it is known to work and to show some scaling.
 
-import { type DraftEntry, documentOf, roughly } from "../../draft/entries.js";
+import { type DraftEntry, documentOf } from "../../draft/entries.js";
 import { boundsOf } from "../../engine/policy.js";
 import type { Result, Summary } from "../../engine/result.js";
 import { startsWith } from "../../input/files/field.js";
@@ -9,11 +9,11 @@ import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { formatDuration } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
+import { roughly } from "../../sim/statistics.js";
 import { simulate } from "../../trials/engines/rule.js";
 import { entriesOf } from "./entries.js";
 import type { Wired } from "./recorded.js";
-import type { FirstScenario } from "./sizing.js";
-import { MOST_MESSAGES } from "./sizing.js";
+import { type FirstScenario, MOST_MESSAGES } from "./sizing.js";
 
 export interface InitRun {
   plan: FirstScenario;

@@ -1,5 +1,4 @@
-import type { Command } from "commander";
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import { readTextFile } from "../../input/files/text.js";
 import { inspectSeries } from "../../input/series/describe.js";
 import { readSeries } from "../../input/series/index.js";

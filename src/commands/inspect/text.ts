@@ -2,6 +2,7 @@
 
 import { stringify } from "csv-stringify/sync";
 import { formatTime, type Inspection, type RecordedSeries, type SeriesDescription } from "../../input/series/index.js";
+import { formatDuration } from "../../messages/format.js";
 import { safeText } from "../../messages/text.js";
 
 const BARS = "▁▂▃▄▅▆▇█";
@@ -52,10 +53,7 @@ function figure(value: number): string {
 }
 
 function length(seconds: number): string {
-  if (seconds < 60) return `${Number(seconds.toFixed(3))}s`;
-  const whole = Math.round(seconds);
-  const counts = [whole / 86_400, (whole / 3600) % 24, (whole / 60) % 60, whole % 60].map(Math.floor);
-  return counts.map((count, index) => (count > 0 ? `${count}${"dhms"[index]}` : "")).join("");
+  return seconds < 60 ? `${Number(seconds.toFixed(3))}s` : formatDuration(seconds);
 }
 
 /** Its values are written in full, and not rounded as a figure is. */

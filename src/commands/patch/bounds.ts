@@ -1,7 +1,7 @@
+// What the API server would refuse, and what an edit can bring about where a repository differs from the cluster.
+
 import type { Field } from "../../input/files/field.js";
 import { parseQuantityMilli } from "../../input/units.js";
-
-// What the API server would refuse, and what an edit can bring about where a repository differs from the cluster.
 
 /** The first may not be above the second. */
 const BOUNDS = [

@@ -1,3 +1,5 @@
+// A Kustomize overlay. A value that the overlay already sets is changed there, and any other goes into a new patch.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { escapeRegExp, groupBy, isEqual, uniq, uniqWith } from "es-toolkit";
@@ -12,11 +14,8 @@ import { listed } from "../../messages/format.js";
 import { inputError, Problems } from "../../messages/problems.js";
 import { invariant } from "../../sim/invariant.js";
 import { editedText, ownText } from "./files.js";
-import type { Placement, Renderer, Repository, Step } from "./repository.js";
-import { renderedFrom } from "./repository.js";
+import { type Placement, type Renderer, type Repository, renderedFrom, type Step } from "./repository.js";
 import type { Scratch } from "./scratch.js";
-
-// A Kustomize overlay. A value that the overlay already sets is changed there, and any other goes into a new patch.
 
 const KUSTOMIZATIONS = "{kustomization.yaml,kustomization.yml,Kustomization}";
 

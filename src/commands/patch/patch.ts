@@ -1,3 +1,5 @@
+// Works out the new text of each file, and checks it by rendering. It writes nothing.
+
 import { partition } from "es-toolkit";
 import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import { listed } from "../../messages/format.js";
@@ -5,12 +7,9 @@ import { inputError } from "../../messages/problems.js";
 import type { Recommendation } from "../shared/recommendations.js";
 import { brokenBounds } from "./bounds.js";
 import { ownText } from "./files.js";
-import type { Repository, Texts } from "./repository.js";
-import { Renderer } from "./repository.js";
+import { Renderer, type Repository, type Texts } from "./repository.js";
 import { doubtAboutRest } from "./rest.js";
 import { refuseStale, stepsOf } from "./steps.js";
-
-// Works out the new text of each file, and checks it by rendering. It writes nothing.
 
 export interface Outcome {
   recommendation: Recommendation;

@@ -1,3 +1,5 @@
+// Plain manifests, which are edited in place.
+
 import { dirname } from "node:path";
 import { uniq } from "es-toolkit";
 import type { Field } from "../../input/files/field.js";
@@ -5,15 +7,11 @@ import { readTextFile } from "../../input/files/text.js";
 import { readDocuments } from "../../input/files/yaml.js";
 import { fileOf, isSameObject } from "../../input/manifest/objects.js";
 import { readObjects } from "../../input/manifest/read.js";
-import type { Problems } from "../../messages/problems.js";
-import { inputError } from "../../messages/problems.js";
+import { inputError, type Problems } from "../../messages/problems.js";
 import { invariant } from "../../sim/invariant.js";
 import { editedText, ownText } from "./files.js";
 import { kustomizationIn } from "./kustomize.js";
-import type { Placement, Repository, Texts } from "./repository.js";
-import { renderedFrom, stepsToTry } from "./repository.js";
-
-// Plain manifests, which are edited in place.
+import { type Placement, type Repository, renderedFrom, stepsToTry, type Texts } from "./repository.js";
 
 export function plainRepository(path: string, problems: Problems): Repository {
   const objects = readObjects([path], problems);

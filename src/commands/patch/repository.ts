@@ -1,12 +1,10 @@
+// What `patch` needs of a repository, whether it holds plain manifests, a Kustomize overlay or a Helm chart.
+
 import { compact, keyBy, union, uniq } from "es-toolkit";
-import type { Field } from "../../input/files/field.js";
-import { formatPath } from "../../input/files/field.js";
-import type { Placed } from "../../input/manifest/apply-edits.js";
-import { changedPaths, meansSame, withPlaced } from "../../input/manifest/apply-edits.js";
+import { type Field, formatPath } from "../../input/files/field.js";
+import { changedPaths, meansSame, type Placed, withPlaced } from "../../input/manifest/apply-edits.js";
 import { Problems } from "../../messages/problems.js";
 import type { Recommendation } from "../shared/recommendations.js";
-
-// What `patch` needs of a repository, whether it holds plain manifests, a Kustomize overlay or a Helm chart.
 
 /** An object as it would be applied. Secrets are among them, since no change to one may go unseen. */
 export interface Rendered {

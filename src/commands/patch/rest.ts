@@ -1,10 +1,10 @@
+// Whether a part of a recommendation is safe without the rest. It goes only by which way each edit moves.
+
 import { defaultAt } from "../../input/manifest/apply-edits.js";
 import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import { parseQuantityMilli } from "../../input/units.js";
 import { listed } from "../../messages/format.js";
 import { shortPath } from "../../output/pull-request.js";
-
-// Whether a part of a recommendation is safe without the rest. It goes only by which way each edit moves.
 
 /** A higher value gives the pods more room, or less. */
 const ROOMIER =

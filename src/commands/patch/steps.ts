@@ -1,3 +1,5 @@
+// Matches a recommendation's edits with a repository's objects.
+
 import { basename } from "node:path";
 import { groupBy, uniq } from "es-toolkit";
 import { placedIn } from "../../input/manifest/apply-edits.js";
@@ -6,11 +8,8 @@ import { isSameObject } from "../../input/manifest/objects.js";
 import { listed } from "../../messages/format.js";
 import { inputError, Problems } from "../../messages/problems.js";
 import { editValueText, shortPath } from "../../output/pull-request.js";
-import type { Recommendation } from "../shared/recommendations.js";
-import { patchFor } from "../shared/recommendations.js";
+import { patchFor, type Recommendation } from "../shared/recommendations.js";
 import type { Rendered, Step } from "./repository.js";
-
-// Matches a recommendation's edits with a repository's objects.
 
 /** `absent` are the edits of objects that the repository does not have. */
 export function stepsOf(recommendation: Recommendation, objects: Rendered[]): { steps: Step[]; absent: ObjectEdit[] } {

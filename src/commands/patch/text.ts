@@ -1,14 +1,13 @@
+// What `patch` prints, and the text of its pull request.
+
 import { listed, plural } from "../../messages/format.js";
 import { safeText } from "../../messages/text.js";
-import type { ChangeSummary } from "../../output/pull-request.js";
-import { bullet, changeHeadline, changeLines, commentText } from "../../output/pull-request.js";
+import { bullet, type ChangeSummary, changeHeadline, changeLines, commentText } from "../../output/pull-request.js";
 import { paint } from "../../output/terminal.js";
 import { diffLinesOf } from "./files.js";
 import type { Outcome, Patched } from "./patch.js";
 import { leavesOf } from "./private-values.js";
 import { editText } from "./steps.js";
-
-// What `patch` prints, and the text of its pull request.
 
 function restText({ made, doubt }: Outcome): string {
   if (made.length === 0) return "Nothing else is to change.";

@@ -1,9 +1,9 @@
+// How far a plan reaches beyond what is known.
+
 import { compact } from "es-toolkit";
 import type { Scenario } from "../../engine/scenario.js";
 import { formatNumber, listed } from "../../messages/format.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
-
-// How far a plan reaches beyond what is known.
 
 export function assumptionsOf(all: { scenario: Scenario; multiple: number }[]): string[] {
   const grown = all.filter(({ multiple }) => multiple > 1);

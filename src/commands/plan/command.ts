@@ -6,7 +6,7 @@ import { isFolder } from "../../input/files/folders.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { parseFactor } from "../../input/units.js";
 import { Problems } from "../../messages/problems.js";
-import { jsonText, safeText, shellQuote } from "../../messages/text.js";
+import { jsonText, shellQuote } from "../../messages/text.js";
 import type { Answer } from "../../output/answer.js";
 import { PageFolder } from "../../output/page-folder.js";
 import { labelledLines, printDiagnostics } from "../../output/terminal.js";
@@ -17,15 +17,12 @@ import { replayCommand } from "../shared/replay-command.js";
 import { withRunner } from "../shared/with-runner.js";
 import { planCluster } from "./cluster/cluster-plan.js";
 import { frameOf } from "./cluster/frame.js";
-import type { Multiple } from "./cluster/members.js";
-import { membersAt, multipleFor } from "./cluster/members.js";
+import { type Multiple, membersAt, multipleFor } from "./cluster/members.js";
 import { clusterPage } from "./cluster/page.js";
-import { clusterDoubts, clusterTable } from "./cluster/words.js";
-import type { GivenNodes } from "./given-nodes.js";
-import { givenNodesIn } from "./given-nodes.js";
+import { clusterTable } from "./cluster/words.js";
+import { type GivenNodes, givenNodesIn } from "./given-nodes.js";
 import { planPage, planTable } from "./page.js";
-import type { Plan } from "./plan.js";
-import { plan } from "./plan.js";
+import { type Plan, plan } from "./plan.js";
 import { asideNote } from "./verdict.js";
 
 interface Flags extends CommonFlags {
@@ -114,7 +111,7 @@ async function planSeveral(
     table: clusterTable(result),
   });
   const steps = commands.map((command, index): [string, string] => [index === 0 ? "before" : "after", command]);
-  return { ...answer, lines: [...answer.lines, ...clusterDoubts(result).map(safeText), "", ...labelledLines(steps)] };
+  return { ...answer, lines: [...answer.lines, ...labelledLines(steps)] };
 }
 
 async function planOne(path: string, flags: Flags): Promise<Answer> {

@@ -1,3 +1,5 @@
+// What a peak costs, beside the same time at today's load.
+
 import { sortBy, sumBy } from "es-toolkit";
 import type { Scenario } from "../../engine/scenario.js";
 import { hasListPrices } from "../../input/scenario/price.js";
@@ -5,8 +7,6 @@ import { formatDuration, listed, roundShare } from "../../messages/format.js";
 import { moneyOf } from "../../output/pull-request.js";
 import { tidy } from "../../sim/statistics.js";
 import type { Score } from "../../trials/score.js";
-
-// What a peak costs, beside the same time at today's load.
 
 export interface Costs {
   /** The time that the amounts are for. */
@@ -54,6 +54,11 @@ export function costLines(costs: Costs | null): string[] {
       ? `${money(today)} at today's load`
       : `${money(planned)} at the planned load, and ${money(today)} at today's`;
   return [
-    `Over ${formatDuration(seconds)}, the cost is ${amounts}${listPrices ? ", at list prices" : ""}.${shares.length > 1 ? ` The ${shares.length > MOST_NAMED ? "largest " : ""}shares are ${listed(named)}.` : ""}`,
+    `Over ${spanOfCosts(seconds)}, the cost is ${amounts}${listPrices ? ", at list prices" : ""}.${shares.length > 1 ? ` The ${shares.length > MOST_NAMED ? "largest " : ""}shares are ${listed(named)}.` : ""}`,
   ];
+}
+
+/** A recording of a day lacks a few seconds of it. */
+export function spanOfCosts(seconds: number): string {
+  return formatDuration(seconds > 3600 ? 60 * Math.round(seconds / 60) : seconds);
 }

@@ -1,3 +1,5 @@
+// `--nodes`: the pool, from the cluster's own Nodes and from a Karpenter NodePool.
+
 import { groupBy, maxBy, minBy, pick } from "es-toolkit";
 import { nodePoolsIn, readNodePool } from "../../input/manifest/node-pool.js";
 import { indexOf } from "../../input/manifest/object-index.js";
@@ -9,8 +11,6 @@ import { memoryText } from "../../messages/format.js";
 import type { Problems } from "../../messages/problems.js";
 import type { NodeSettings } from "../../models/nodes/settings.js";
 import { invariant } from "../../sim/invariant.js";
-
-// `--nodes`: the pool, from the cluster's own Nodes and from a Karpenter NodePool.
 
 export interface GivenNodes {
   settings: Settings;

@@ -17,21 +17,18 @@ import {
   under,
 } from "../../input/scenario/settings.js";
 import { minOf } from "../../sim/statistics.js";
+import { LIFT, lifted } from "../../trials/lift.js";
 import { MOST_NODES } from "./given-nodes.js";
 
 /** Gives no settings if these targets do not have the limit. */
 type Lift = (loaded: LoadedScenario, targets: Target[]) => Settings[];
 
-/** A count that is lifted grows this many times: past any load that is tried, yet not without end. */
-const ROOM = 8;
 const PROMPT_POLL_SECONDS = 5;
 const AT_ONCE = {
   "behavior.scaleUp.stabilizationWindowSeconds": 0,
   "behavior.scaleUp.selectPolicy": "Max",
   "behavior.scaleUp.policies": [{ type: "Pods", value: LIMITS.livePods, periodSeconds: 1 }],
 };
-
-const morePods = (count: number): number => Math.max(count, Math.min(count * ROOM, LIMITS.livePods / 4));
 
 /** Edits each autoscaler, and each later version of it that an event brings in. */
 function eachPolicy(edit: (policy: Target["policy"]) => Settings | undefined): Lift {
@@ -102,26 +99,26 @@ const moreNodeCpu: Lift = ({ scenario }) => {
   );
   const maxPods = Math.max(1, Math.min(nodes.maxPods, fit));
   // Stating the maximum keeps a NodePool's limit on CPU from taking nodes away.
-  return [under(["cluster", "nodes"], { cpu: (nodes.cpuMillicores * ROOM) / 1000, maxPods, max: nodes.max })];
+  return [under(["cluster", "nodes"], { cpu: (nodes.cpuMillicores * LIFT) / 1000, maxPods, max: nodes.max })];
 };
 
 const LIFTS = {
-  maximum: eachPolicy((policy) => (policy.fixed ? undefined : { maxReplicas: morePods(boundsOf(policy).maxReplicas) })),
+  maximum: eachPolicy((policy) => (policy.fixed ? undefined : { maxReplicas: lifted(boundsOf(policy).maxReplicas) })),
   "fleet-size": (loaded, targets) =>
     sizedTargets(loaded)
       .filter((target) => target.policy.fixed && targets.includes(target))
-      .map((target) => forTarget(loaded, target, { initialReplicas: morePods(Math.max(1, target.initialReplicas)) })),
+      .map((target) => forTarget(loaded, target, { initialReplicas: lifted(Math.max(1, target.initialReplicas)) })),
   // It comes before the node limit, whose maximum must win where both are lifted.
   "node-cpu": moreNodeCpu,
   nodes: ({ scenario: { cluster } }) =>
-    cluster.nodes ? [{ "cluster.nodes.max": Math.min(MOST_NODES, cluster.nodes.max * ROOM) }] : [],
+    cluster.nodes ? [{ "cluster.nodes.max": Math.min(MOST_NODES, cluster.nodes.max * LIFT) }] : [],
   quota: ({ data, scenario }, targets) =>
     (data.events ?? []).map((event, index) => {
       const hits = ({ name, stage }: Target): boolean =>
         (event.target ?? name) === name && (event.stage ?? scenario.stages[stage].name) === scenario.stages[stage].name;
       return event.quota !== undefined && targets.some(hits) ? { [`events[${index}].quota`]: LIMITS.livePods } : {};
     }),
-  partitions: inStages(["queue", "partitions"], ({ queue }) => morePods(queue?.partitions ?? 1)),
+  partitions: inStages(["queue", "partitions"], ({ queue }) => lifted(queue?.partitions ?? 1)),
   ceiling: inStages(["work", "ceiling"], () => null),
   "rate-policy": eachPolicy(({ hpa }) => hpa && AT_ONCE),
   "metric-delay": (loaded, targets) => [
@@ -187,7 +184,7 @@ export function limitsOf(loaded: LoadedScenario): Limit[] {
 /** The fewest of these limits whose lifting passes the test. Undefined if lifting them all does not. */
 export async function fewestToLift(
   limits: Limit[],
-  test: (lifted: Limit[]) => Promise<boolean>,
+  test: (some: Limit[]) => Promise<boolean>,
 ): Promise<Limit[] | undefined> {
   if (limits.length === 0 || !(await test(limits))) return undefined;
   let needed = limits;

@@ -1,3 +1,7 @@
+import { metricsOf } from "../../engine/policy.js";
+import type { Stage, Target } from "../../engine/scenario.js";
+import { podCpuOf } from "../../models/work/settings.js";
+import { meanSeconds } from "../../sim/distribution.js";
 // The scenario at other loads, and the load at which it breaks.
 
 import { withoutCaps } from "../../checks/objectives.js";
@@ -114,7 +118,7 @@ export class Loads {
 
 /**
  * A higher load did not begin at the first second, so the run must not start on the pods of today's. Each autoscaler starts
- * on those that keep up with its first moment, with a little to spare, but never on more than today's in proportion.
+ * on those that its first moment calls for, but never on more than today's in proportion.
  */
 function startingPods(scenario: Scenario, multiple: number): number[] {
   const { targets, stages } = scenario;
@@ -126,9 +130,23 @@ function startingPods(scenario: Scenario, multiple: number): number[] {
   return targets.map((target) => {
     const { stage, policy, initialReplicas } = target;
     if (policy.fixed) return 0;
-    const needed = podsToKeepUp(scenario, target, rates[stage]);
+    // A recorded count above the minimum is what the autoscaler had settled on.
+    const isSettled = scenario.observed.replicas && initialReplicas > boundsOf(policy).minReplicas;
+    const needed = isSettled
+      ? Infinity
+      : Math.max(podsToKeepUp(scenario, target, rates[stage]), podsAtCpuTarget(target, stages[stage], rates[stage]));
     return Math.min(needed, Math.ceil(initialReplicas * multiple), boundsOf(policy).maxReplicas);
   });
+}
+
+function podsAtCpuTarget({ policy, worker }: Target, { workTime }: Stage, rate: number): number {
+  const metric = metricsOf(policy).find(
+    ({ resource, targetType }) => resource === "cpu" && targetType === "Utilization",
+  );
+  if (!metric) return 0;
+  const { steadyMillicores, perSlotMillicores } = podCpuOf(worker);
+  const forWork = (worker.cpuRequestMillicores * metric.targetMilli) / 100_000 - steadyMillicores;
+  return forWork > 0 ? Math.floor((rate * meanSeconds(workTime) * perSlotMillicores) / forWork) : 0;
 }
 
 /** A load that is past the simulator's own limits says nothing of the policy, and ends the search. */

@@ -1,11 +1,11 @@
 import type { TopLevelSpec } from "vega-lite";
-import { formatDuration, formatNumber } from "../../messages/format.js";
+import { formatNumber } from "../../messages/format.js";
 import { COLOURS } from "../../output/chart/theme.js";
 import { moneyOf } from "../../output/pull-request.js";
 import type { Page } from "../../output/report/page.js";
 import { seedsText } from "../../output/words/settings.js";
 import { maxOf } from "../../sim/statistics.js";
-import type { Costs } from "./costs.js";
+import { type Costs, spanOfCosts } from "./costs.js";
 import type { Edge } from "./loads.js";
 import { countsOnSpareCpu, type Plan } from "./plan.js";
 import { asideNote, isResized, namesOf, planVerdict, plausibleRange, reachOf, times } from "./verdict.js";
@@ -32,7 +32,7 @@ function casesOf(plan: Plan): Case[] {
   const aside = setAside.length > 0;
   const stated = { holdsAt, failsAt, label: "as stated", kind: KINDS[0] };
   const others = [
-    ...(aside ? [{ ...stated, ...uncapped, label: "with no limit on the pods", sizedHolds }] : []),
+    ...(aside ? [{ ...stated, ...uncapped, label: "by the other expectations", sizedHolds }] : []),
     ...lifts.map((lift, index) => ({
       ...lift,
       label: `without ${namesOf(lift.limits, lift.stage)}`,
@@ -112,7 +112,7 @@ export function planPage(plan: Plan, replay: string | undefined): Page {
 export function costTiles(costs: Costs | null): Page["figures"] {
   if (!costs) return [];
   const [value, today] = [costs.planned ?? costs.today, costs.today].map((each) => moneyOf(each, costs.listPrices));
-  return [{ label: `Cost of ${formatDuration(costs.seconds)}`, value, detail: `${today} at today's load` }];
+  return [{ label: `Cost of ${spanOfCosts(costs.seconds)}`, value, detail: `${today} at today's load` }];
 }
 
 /** On a narrow chart, each name stands above its bar. */

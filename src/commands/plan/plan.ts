@@ -1,39 +1,36 @@
-import { isEqual, memoize } from "es-toolkit";
-import { waitKeyOf } from "../../checks/figures.js";
-import { reversed } from "../../input/manifest/apply-edits.js";
-import type { ObjectEdit } from "../../input/manifest/object-edits.js";
-import { editsIn } from "../../input/manifest/object-edits.js";
-import { Problems } from "../../messages/problems.js";
-import { changedObjects } from "../../trials/changed-objects.js";
-import { assumptionsOf } from "./assumptions.js";
-import type { Costs } from "./costs.js";
-import { costsOfPlan } from "./costs.js";
-import { carriedMaximums, isNoWorseOnExact, onQuickEngine, todaysService, withTodaysService } from "./standards.js";
 // How much load a scenario can take, what stops it there, and what a given load needs.
 
+import { isEqual, memoize } from "es-toolkit";
+import { waitKeyOf } from "../../checks/figures.js";
 import { capsFleet, unboundedWait } from "../../checks/objectives.js";
 import type { EngineCheck } from "../../engine/result.js";
 import type { Calibration, Engine, InputRecord } from "../../engine/scenario.js";
 import { type Versions, versionsOf } from "../../engine/version.js";
 import { CPU_ABOVE_REQUEST } from "../../engine/warnings.js";
+import { reversed } from "../../input/manifest/apply-edits.js";
+import { editsIn, type ObjectEdit } from "../../input/manifest/object-edits.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { formatInstant, formatNumber } from "../../messages/format.js";
-import { firstOfEachCode, inputError } from "../../messages/problems.js";
+import { firstOfEachCode, inputError, Problems } from "../../messages/problems.js";
 import { isCron } from "../../models/keda/spec.js";
 import { countUp, maxOf } from "../../sim/statistics.js";
+import { changedObjects } from "../../trials/changed-objects.js";
 import { searchEngine } from "../../trials/engines/search.js";
 import { Experiment } from "../../trials/experiment.js";
 import type { Runner } from "../../trials/runner.js";
 import type { ExpectationScore } from "../../trials/score.js";
 import type { Trial } from "../../trials/trial.js";
 import type { Variants } from "../../trials/variants.js";
+import { assumptionsOf } from "./assumptions.js";
 import { type Bottleneck, bottleneckOf } from "./bottleneck.js";
+import { type Costs, costsOfPlan } from "./costs.js";
 import { type Guess, guessesOf, untriedGuesses } from "./guesses.js";
 import { limitsOf } from "./limits.js";
 import { type LoadLevel, loadLevelOf } from "./load-level.js";
 import { type Edge, Loads, STEPS_PER_DOUBLING, stepOf } from "./loads.js";
 import { type Size, type Sized, Sizing } from "./sizing.js";
+import { carriedMaximums, isNoWorseOnExact, onQuickEngine, todaysService, withTodaysService } from "./standards.js";
 
 export interface PlanOptions {
   seeds: number;

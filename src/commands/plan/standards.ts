@@ -1,6 +1,8 @@
+// What a plan holds a load to where the scenario does not say, and on which engine.
+
 import type { EngineCheck } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
-import { countUp, maxOf } from "../../sim/statistics.js";
+import { countUp, maxOf, roughly } from "../../sim/statistics.js";
 import { firstEngine, QUICK_SECONDS } from "../../trials/engines/rule.js";
 import { searchEngine } from "../../trials/engines/search.js";
 import { Experiment } from "../../trials/experiment.js";
@@ -9,8 +11,6 @@ import type { Runner } from "../../trials/runner.js";
 import type { Score } from "../../trials/score.js";
 import type { Trial } from "../../trials/trial.js";
 import type { Variants } from "../../trials/variants.js";
-
-// What a plan holds a load to where the scenario does not say, and on which engine.
 
 /** Failures may grow with the load, and by chance. */
 const FAILURES = { margin: 1.1, shareOfArrivals: 1e-4, least: 10 };
@@ -21,7 +21,7 @@ const NEAR_BOUND = 0.1;
 export function todaysService(trials: Trial[], scenario: Scenario, multiple = 1): string[] {
   const worst = (key: string): number => maxOf(trials.map(({ figures }) => figures[key] ?? 0));
   const failed = FAILURES.margin * worst("work.failed") + FAILURES.shareOfArrivals * worst("work.arrived");
-  const bound = Number(Math.ceil(FAILURES.least + Math.max(1, multiple) * failed).toPrecision(2));
+  const bound = roughly(FAILURES.least + Math.max(1, multiple) * failed);
   const hasService = scenario.stages.some(({ service }) => service);
   return [...noWorseThan(trials, scenario), ...(hasService ? [`work.failed <= ${bound}`] : [])];
 }

@@ -1,9 +1,8 @@
-import { compact } from "es-toolkit";
-import { listed } from "../../messages/format.js";
-import type { Page } from "../../output/report/page.js";
 // The answer of `plan`, in a few lines. "Passes" means all of `expect`, unless the line names what is set aside.
 
-import { formatDuration, formatInstant, formatNumber, plural } from "../../messages/format.js";
+import { compact } from "es-toolkit";
+import { formatDuration, formatInstant, formatNumber, listed, plural } from "../../messages/format.js";
+import type { Page } from "../../output/report/page.js";
 import { calibrationLine } from "../../output/words/calibration.js";
 import { describeEngineCheck } from "../../output/words/engine.js";
 import { describeFailures } from "../../trials/score.js";
@@ -185,7 +184,7 @@ function needLine(plan: Plan, { multiple, today, needed, largestFleet }: Load): 
     !confirmed && "That size failed when it was checked, so add a margin.",
     broken &&
       (needed.expectations.every(({ passed, text }) => passed || plan.setAside.includes(text))
-        ? `That many pods go past ${broken}, so raise that limit too.`
+        ? `The pods then also outgrow your limit for today's load, ${broken}, so raise that.`
         : `At that size it still fails ${broken}.`),
   ]
     .filter(Boolean)

@@ -1,20 +1,17 @@
 // The entries that a closed loop adds to a pulled scenario: the work, and the queue or the service.
 
-import { type DraftEntry, entryOf, guess, known, roughly } from "../../draft/entries.js";
-import type { WorkFacts } from "../../draft/work.js";
-import { deliveryEntries, SIGTERM_ENTRY, workEntries } from "../../draft/work.js";
+import { type DraftEntry, entryOf, guess, known } from "../../draft/entries.js";
+import { deliveryEntries, SIGTERM_ENTRY, type WorkFacts, workEntries } from "../../draft/work.js";
 import type { Setup } from "../../input/manifest/setup.js";
-import type { CpuUse } from "../../input/recording/cpu.js";
-import { cpuUseOf } from "../../input/recording/cpu.js";
+import { type CpuUse, cpuUseOf } from "../../input/recording/cpu.js";
 import type { Estimate, Recording } from "../../input/recording/recording.js";
 import { clipped, meanOver, valueAt } from "../../input/recording/series.js";
 import { heldAtLeast, heldWhenFull } from "../../input/recording/slots.js";
-import type { Step } from "../../input/recording/steps.js";
-import { GUESSED_WARM_UP_SECONDS, peakPerPod } from "../../input/recording/steps.js";
+import { GUESSED_WARM_UP_SECONDS, peakPerPod, type Step } from "../../input/recording/steps.js";
 import { messageSeconds, quietLatency } from "../../input/recording/work-time.js";
 import { formatNumber, memoryText } from "../../messages/format.js";
 import { QUOTA_PERIOD_SECONDS } from "../../models/work/settings.js";
-import { quantile, sum } from "../../sim/statistics.js";
+import { quantile, roughly, sum } from "../../sim/statistics.js";
 import type { History } from "../../sources/history.js";
 import { coresOf, cpuLimitOf, mainContainerOf, podRequestOf, unlistedRequestsOf } from "./cpu.js";
 import { depthsOf, type PulledLoad } from "./load.js";

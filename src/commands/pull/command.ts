@@ -9,8 +9,7 @@ import { answering } from "../shared/action.js";
 import { examples } from "../shared/flags.js";
 import { savePulled } from "./files.js";
 import { addPullFlags, MANIFESTS_ARGUMENT, type PullFlags } from "./flags.js";
-import type { Inputs } from "./inputs.js";
-import { withInputs } from "./inputs.js";
+import { type Inputs, withInputs } from "./inputs.js";
 import { type Pulled, pullAutoscaler } from "./pull.js";
 import { closingLines, pulledJson, pulledLines } from "./text.js";
 

@@ -1,7 +1,6 @@
-import { SCENARIO_FILE } from "../../draft/scenario-text.js";
 // A pulled recording as the files of its folder.
 
-import { SCHEMA_PATH, scenarioText } from "../../draft/scenario-text.js";
+import { SCENARIO_FILE, SCHEMA_PATH, scenarioText } from "../../draft/scenario-text.js";
 import { type Series, timeOf } from "../../input/recording/series.js";
 import { formatInstant } from "../../messages/format.js";
 import { type Cell, csvText } from "../../output/csv.js";

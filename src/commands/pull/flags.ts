@@ -3,11 +3,11 @@
 import { Argument, type Command, InvalidArgumentError } from "commander";
 import { compact } from "es-toolkit";
 import { LIMITS } from "../../input/limits.js";
-import type { Span } from "../../input/recording/series.js";
 import { parseInstant } from "../../input/series/index.js";
 import { parseDuration } from "../../input/units.js";
 import { formatDuration, formatInstant } from "../../messages/format.js";
 import { didYouMean, inputError } from "../../messages/problems.js";
+import type { Span } from "../../sim/span.js";
 import { CloudWatchSource } from "../../sources/cloudwatch/source.js";
 import { datadogServer } from "../../sources/datadog/client.js";
 import { DatadogSource } from "../../sources/datadog/source.js";

@@ -1,10 +1,10 @@
+// What `pull` and `scan` start from: the autoscalers, from manifests or from kubectl, and sources that answer.
+
 import { compact, once, pick } from "es-toolkit";
-import type { Chosen } from "../../draft/choose.js";
-import { chooseAutoscalers } from "../../draft/choose.js";
+import { type Chosen, chooseAutoscalers } from "../../draft/choose.js";
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
-import type { KubeObject } from "../../input/manifest/objects.js";
-import { sameNamespace } from "../../input/manifest/objects.js";
+import { type KubeObject, sameNamespace } from "../../input/manifest/objects.js";
 import { readObjects } from "../../input/manifest/read.js";
 import { NEWEST } from "../../input/manifest/setup.js";
 import { inputError, Problems } from "../../messages/problems.js";
@@ -13,13 +13,9 @@ import { findPrometheus } from "../../sources/kubectl/find-prometheus.js";
 import { Kubectl } from "../../sources/kubectl/kubectl.js";
 import { clusterObjects } from "../../sources/kubectl/objects.js";
 import { PrometheusSource } from "../../sources/prometheus/source.js";
-import type { Source } from "../../sources/source.js";
-import { subjectOf } from "../../sources/source.js";
-import type { PullFlags } from "./flags.js";
-import { pullOptionsOf } from "./flags.js";
+import { type Source, subjectOf } from "../../sources/source.js";
+import { type PullFlags, pullOptionsOf } from "./flags.js";
 import type { PullOptions } from "./pull.js";
-
-// What `pull` and `scan` start from: the autoscalers, from manifests or from kubectl, and sources that answer.
 
 export interface Inputs {
   objects: KubeObject[];

@@ -1,15 +1,14 @@
 // Gives each metric its source in a pulled scenario: a measure of the simulated work, or its own recording.
 
-import { type DraftEntry, guess, known, roughly, timeText, unknownTriggerEntries } from "../../draft/entries.js";
+import { type DraftEntry, guess, known, timeText, unknownTriggerEntries } from "../../draft/entries.js";
 import type { MetricSetup, Setup } from "../../input/manifest/setup.js";
 import { podsOf } from "../../input/recording/recording.js";
 import { clipped, mapped, meanOver, type Series, valueAt } from "../../input/recording/series.js";
 import { inputError, type Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import type { Measure } from "../../models/metrics/feed.js";
-import { meanOfKnown, sum } from "../../sim/statistics.js";
-import type { History, Traffic } from "../../sources/history.js";
-import { trafficReadBy } from "../../sources/history.js";
+import { meanOfKnown, roughly, sum } from "../../sim/statistics.js";
+import { type History, type Traffic, trafficReadBy } from "../../sources/history.js";
 import { podRequestOf } from "./cpu.js";
 import type { PulledLoad } from "./load.js";
 import { Tables } from "./tables.js";

@@ -1,15 +1,12 @@
 // The entries on what a pod's process can do: how much CPU it can use, its memory, and whether its probes wait.
 
-import type { DraftEntry } from "../../draft/entries.js";
-import { entryOf, guess, known } from "../../draft/entries.js";
+import { type DraftEntry, entryOf, guess, known } from "../../draft/entries.js";
 import { readRunningProbes } from "../../input/manifest/probes.js";
-import type { Setup } from "../../input/manifest/setup.js";
-import { NEWEST } from "../../input/manifest/setup.js";
+import { NEWEST, type Setup } from "../../input/manifest/setup.js";
 import { coresShownBy } from "../../input/recording/cpu.js";
 import { memoryUseOf } from "../../input/recording/memory.js";
 import type { Recording } from "../../input/recording/recording.js";
-import type { Series } from "../../input/recording/series.js";
-import { clipped, extentOf, mapped, meanOver, timeOf, valueAt } from "../../input/recording/series.js";
+import { clipped, extentOf, mapped, meanOver, type Series, timeOf, valueAt } from "../../input/recording/series.js";
 import type { Step } from "../../input/recording/steps.js";
 import { quietLatency } from "../../input/recording/work-time.js";
 import { formatDuration, memoryText } from "../../messages/format.js";

@@ -1,24 +1,20 @@
 // Pulls one autoscaler's history, as plain data. It writes nothing, and keeps nothing between calls.
 
 import { omitBy, pickBy } from "es-toolkit";
-import type { Risks } from "../../checks/risks/counts.js";
-import { risksOf } from "../../checks/risks/counts.js";
+import { type Risks, risksOf } from "../../checks/risks/counts.js";
 import type { Chosen } from "../../draft/choose.js";
-import type { DraftEntry } from "../../draft/entries.js";
-import { known, manifestsEntry } from "../../draft/entries.js";
+import { type DraftEntry, known, manifestsEntry } from "../../draft/entries.js";
 import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { readAnyAutoscaler } from "../../input/manifest/autoscalers.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
-import type { Setup } from "../../input/manifest/setup.js";
-import { NEWEST, setupOf } from "../../input/manifest/setup.js";
-import type { Span } from "../../input/recording/series.js";
+import { NEWEST, type Setup, setupOf } from "../../input/manifest/setup.js";
 import { editsOf, type Settings } from "../../input/scenario/overrides.js";
 import { withEdits } from "../../input/scenario/selection.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { InputError, inputError, Problems } from "../../messages/problems.js";
-import type { HistoryOptions } from "../../sources/combine.js";
-import { historyOf } from "../../sources/combine.js";
+import type { Span } from "../../sim/span.js";
+import { type HistoryOptions, historyOf } from "../../sources/combine.js";
 import type { History, PolicyHistory, SeriesRole } from "../../sources/history.js";
 import type { Source } from "../../sources/source.js";
 import { type PulledModel, pulledScenario } from "./scenario.js";

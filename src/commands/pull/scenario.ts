@@ -4,10 +4,11 @@ import { type DraftEntry, guess, guessedStartup, known, timeText } from "../../d
 import { deliveryEntries, withWorkTimeOnOneLine } from "../../draft/work.js";
 import { type Edit, formatPath } from "../../input/files/field.js";
 import type { Setup } from "../../input/manifest/setup.js";
-import { clipped, extentOf, type Series, type Span } from "../../input/recording/series.js";
+import { clipped, extentOf, type Series } from "../../input/recording/series.js";
 import { FEWEST_STARTUPS, startupSeconds } from "../../input/recording/startup.js";
 import { formatDuration, formatInstant, plural } from "../../messages/format.js";
 import type { Problems } from "../../messages/problems.js";
+import type { Span } from "../../sim/span.js";
 import { quantile } from "../../sim/statistics.js";
 import type { History } from "../../sources/history.js";
 import { closedLoopEntries } from "./closed-loop.js";

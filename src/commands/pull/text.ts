@@ -1,8 +1,8 @@
-import { SCENARIO_FILE } from "../../draft/scenario-text.js";
 // What `pull` prints: a few lines for each autoscaler, or JSON.
 
 import { join } from "node:path";
 import { recordedRisks, riskText } from "../../checks/risks/risk.js";
+import { SCENARIO_FILE } from "../../draft/scenario-text.js";
 import { formatPath } from "../../input/files/field.js";
 import { formatDuration, formatInstant, plural } from "../../messages/format.js";
 import { safeText, shellQuote } from "../../messages/text.js";

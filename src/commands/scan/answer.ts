@@ -1,10 +1,10 @@
 // A whole scan as an answer, for `scan` and for `merge`.
 
 import { VERSION } from "../../engine/version.js";
-import { jsonText } from "../../messages/text.js";
+import { jsonText, shellQuote } from "../../messages/text.js";
 import type { Answer } from "../../output/answer.js";
-import type { ScanEntry } from "./entry.js";
-import { ranked } from "./entry.js";
+import { labelledLines } from "../../output/terminal.js";
+import { ranked, type ScanEntry } from "./entry.js";
 import { scanPage } from "./page.js";
 import { scanCsv, scanLines } from "./table.js";
 import { totalsOf } from "./words.js";
@@ -16,5 +16,9 @@ export function scanAnswer(unranked: ScanEntry[], folder: string): Answer {
   const json = { versions: { hpaSim: VERSION }, totals: totalsOf(entries), autoscalers: entries };
   const [page, table, data] = SCAN_FILES;
   const contents = { [page]: scanPage(entries), [table]: scanCsv(entries), [data]: jsonText(json) };
-  return { json, lines: scanLines(entries), files: { folder, contents } };
+  const next: [string, string][] =
+    json.totals.change > 0
+      ? [["next", `hpa-sim patch ${shellQuote(folder)} PATH, where PATH is your manifests, overlay or chart`]]
+      : [];
+  return { json, lines: [...scanLines(entries), ...labelledLines(next)], files: { folder, contents } };
 }

@@ -1,19 +1,17 @@
-import type { Risk } from "../../checks/risks/risk.js";
-import type { ObjectEdit } from "../../input/manifest/object-edits.js";
-import { isOfWorkload } from "../../input/manifest/workload-edits.js";
-import { listed } from "../../messages/format.js";
-import { moneyOf } from "../../output/pull-request.js";
-import { shortValue } from "../../output/words/settings.js";
 // index.html of a scan: one ranked table, and below it a section for each autoscaler.
 
 import { formatFigure } from "../../checks/judge.js";
 import { monthlyText } from "../../checks/money.js";
 import { riskText } from "../../checks/risks/risk.js";
-import { formatNumber, plural, roundShare } from "../../messages/format.js";
+import type { ObjectEdit } from "../../input/manifest/object-edits.js";
+import { isOfWorkload } from "../../input/manifest/workload-edits.js";
+import { formatNumber, listed, plural, roundShare } from "../../messages/format.js";
+import { moneyOf } from "../../output/pull-request.js";
 import { documentOf, script } from "../../output/report/document.js";
 import { type Content, type Html, html } from "../../output/report/html.js";
 import { copyable, diagnosticList, header, prose, section, table, tiles } from "../../output/report/parts.js";
 import { cautionFor } from "../../output/report/shown-manifest.js";
+import { shortValue } from "../../output/words/settings.js";
 import { isWide } from "../tune/doubts.js";
 import { headroomText, spanText } from "../tune/verdict.js";
 import { isAtRisk, type ScanEntry, type Standing } from "./entry.js";
@@ -34,14 +32,9 @@ export function scanPage(entries: ScanEntry[]): string {
   const isListPrice = entries.some(({ listPrices }) => listPrices);
   const count = plural(entries.length, "autoscaler");
   const saved = totalSavingLine(entries);
-  const sortedBy = (value: number | null, content: Content): Html =>
-    html`<span data-sort="${value ?? ""}">${content}</span>`;
   const rows = entries.map((entry, index) => [
     html`<a href="#autoscaler-${index + 1}" data-is="${entry.outcome}${isAtRisk(entry) && " risk"}">${fullNameOf(entry)}</a>`,
-    sortedBy(
-      entry.risks.filter(({ serious }) => serious).length,
-      entry.risks.filter(({ serious }) => serious).map((risk) => riskCell(risk, entry)),
-    ),
+    riskCell(entry),
     adviceOf(entry),
     sortedBy(entry.costPerMonth, costText(entry)),
     sortedBy(entry.savingPerMonth ?? entry.podsSaved, savingText(entry)),
@@ -87,9 +80,21 @@ function listTools(): Html {
 <label>Sort by<select name="sort">${options([["", "Rank"], ...COLUMNS.entries()])}</select></label><output class="note"></output></form>`;
 }
 
-function riskCell(risk: Risk, { outcome }: ScanEntry): Html {
-  const isCured = outcome === "change" && (risk.fix?.changes.length || risk.kind === "failsObjectives");
-  return html`<div><span class="problem">${riskText(risk)}</span> <span class="note">${isCured ? "The change cures it." : "Not cured."}</span></div>`;
+function riskCell({ risks, outcome }: ScanEntry): Html {
+  const serious = risks.filter((risk) => risk.serious);
+  const left = serious.filter(
+    ({ fix, kind }) => outcome !== "change" || !(fix?.changes.length || kind === "failsObjectives"),
+  );
+  const cure =
+    left.length === 0
+      ? `The change cures ${serious.length > 1 ? "these" : "this"}.`
+      : `No cure was found${left.length < serious.length ? ` for: ${left.map(riskText).join("; ")}` : ""}.`;
+  const lines = serious.map((risk) => html`<div class="problem">${riskText(risk)}</div>`);
+  return sortedBy(serious.length, serious.length > 0 && [lines, html`<div class="note">${cure}</div>`]);
+}
+
+function sortedBy(value: number | null, content: Content): Html {
+  return html`<div data-sort="${value ?? ""}">${content}</div>`;
 }
 
 function adviceOf(entry: ScanEntry): Content {

@@ -1,8 +1,3 @@
-import type { Diagnostic } from "../../messages/diagnostic.js";
-import { firstOfEachCode } from "../../messages/problems.js";
-import type { Section } from "../../output/report/page.js";
-import { forTodaysRequests } from "../tune/advice/requests.js";
-import { overTimeChart } from "../tune/over-time.js";
 // From a calibrated scenario to an autoscaler's line of the scan.
 
 import { omit, pick } from "es-toolkit";
@@ -10,16 +5,20 @@ import { estimateSeconds } from "../../engine/engine-limits.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { hasListPrices } from "../../input/scenario/price.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
+import type { Diagnostic } from "../../messages/diagnostic.js";
 import { formatDuration } from "../../messages/format.js";
+import { firstOfEachCode } from "../../messages/problems.js";
+import type { Section } from "../../output/report/page.js";
 import { tidy } from "../../sim/statistics.js";
 import type { Runner } from "../../trials/runner.js";
 import type { Score } from "../../trials/score.js";
 import { Variants } from "../../trials/variants.js";
 import type { PulledRecording } from "../pull/pull.js";
+import { forTodaysRequests } from "../tune/advice/requests.js";
 import type { GuardOptions } from "../tune/guards/guards.js";
+import { overTimeChart } from "../tune/over-time.js";
 import { recommendingEngine } from "../tune/request.js";
-import type { Tuning } from "../tune/result.js";
-import { replaySettings } from "../tune/result.js";
+import { replaySettings, type Tuning } from "../tune/result.js";
 import { tune } from "../tune/tune.js";
 import type { ScanEntry, Standing } from "./entry.js";
 

@@ -1,11 +1,3 @@
-import { CALIBRATED, SCENARIO_FILE } from "../../draft/scenario-text.js";
-import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
-import { queueOf } from "../../input/manifest/queues.js";
-import { isOfWorkload } from "../../input/manifest/workload-edits.js";
-import { objectsChangedBy } from "../../trials/changed-objects.js";
-import type { TunedManifest } from "../tune/manifest.js";
-import { PART_NOTE } from "../tune/manifest.js";
-import type { PlainAnswer } from "./without-model.js";
 // Takes one autoscaler through `pull`, `calibrate` and `tune`, and writes the files of each.
 
 import { join } from "node:path";
@@ -13,11 +5,15 @@ import { unionBy } from "es-toolkit";
 import pLimit from "p-limit";
 import { recordedRisks } from "../../checks/risks/risk.js";
 import type { Chosen } from "../../draft/choose.js";
+import { CALIBRATED, SCENARIO_FILE } from "../../draft/scenario-text.js";
+import type { AnyAutoscaler } from "../../input/manifest/autoscaler.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
 import { withoutCredentials } from "../../input/manifest/credentials.js";
 import { editsIn, patchText } from "../../input/manifest/object-edits.js";
 import type { KubeObject } from "../../input/manifest/objects.js";
+import { queueOf } from "../../input/manifest/queues.js";
 import { setupOf } from "../../input/manifest/setup.js";
+import { isOfWorkload } from "../../input/manifest/workload-edits.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { inTurn } from "../../input/scenario/settings.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
@@ -27,17 +23,18 @@ import { firstOfEachCode, InputError, Problems } from "../../messages/problems.j
 import { jsonText, shellQuote } from "../../messages/text.js";
 import { saveFiles } from "../../output/files/folder.js";
 import type { Page } from "../../output/report/page.js";
+import { objectsChangedBy } from "../../trials/changed-objects.js";
 import { savePulled } from "../pull/files.js";
 import { editedAutoscaler, type PulledRecording, type PullOptions, pullAutoscaler } from "../pull/pull.js";
 import { replayCommand } from "../shared/replay-command.js";
 import type { GuardOptions } from "../tune/guards/guards.js";
-import { PATCH_FILE, SCHEDULED_FILE, scheduledText } from "../tune/manifest.js";
+import { PART_NOTE, PATCH_FILE, SCHEDULED_FILE, scheduledText, type TunedManifest } from "../tune/manifest.js";
 import { tunePage } from "../tune/page.js";
 import { blankEntry, type ScanEntry } from "./entry.js";
 import { CALIBRATION_REPORT, changedManifest, TUNED_FILE } from "./files.js";
 import { obstacleIn, scanConclusionOf } from "./recommend.js";
 import type { ScanThreads } from "./threads.js";
-import { plainAnswer } from "./without-model.js";
+import { type PlainAnswer, plainAnswer } from "./without-model.js";
 import { plainReasonOf, poorFitReason, reasonOf } from "./words.js";
 
 export interface ScanOptions {

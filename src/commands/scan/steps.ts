@@ -1,8 +1,7 @@
 // The long steps of scanning an autoscaler. Each takes and gives plain data, so that it can run on any thread.
 
 import { dirname } from "node:path";
-import type { Versions } from "../../engine/version.js";
-import { versionsOf } from "../../engine/version.js";
+import { type Versions, versionsOf } from "../../engine/version.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { asInputError } from "../../messages/problems.js";
@@ -14,8 +13,7 @@ import { calibratedText } from "../calibrate/calibrated-file.js";
 import type { Findings } from "../calibrate/findings.js";
 import { calibratePage } from "../calibrate/page.js";
 import type { GuardOptions } from "../tune/guards/guards.js";
-import type { TunedAutoscaler } from "./recommend.js";
-import { recommend } from "./recommend.js";
+import { recommend, type TunedAutoscaler } from "./recommend.js";
 
 export interface CalibrateOrder {
   /** The pulled scenario. */

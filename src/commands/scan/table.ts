@@ -1,7 +1,6 @@
 // A scan as a table, for the terminal and for scan.csv.
 
-import type { Risk } from "../../checks/risks/risk.js";
-import { riskText } from "../../checks/risks/risk.js";
+import { type Risk, riskText } from "../../checks/risks/risk.js";
 import { safeText } from "../../messages/text.js";
 import { type Cell, csvText } from "../../output/csv.js";
 import { tableLines } from "../../output/table.js";

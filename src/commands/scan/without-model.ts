@@ -1,16 +1,13 @@
-import { forTodaysRequests } from "../tune/advice/requests.js";
 // The answer for an autoscaler that no model fits. It keeps to what arithmetic on the recording can show.
 
 import { clamp, unionBy } from "es-toolkit";
 import { perMonth } from "../../checks/money.js";
 import type { Risk } from "../../checks/risks/risk.js";
 import { saturationOf } from "../../checks/risks/strain.js";
-import type { Track } from "../../checks/risks/track.js";
-import { wantedByAll } from "../../checks/risks/track.js";
+import { type Track, wantedByAll } from "../../checks/risks/track.js";
 import { boundsOf, metricsOf } from "../../engine/policy.js";
 import type { Scenario, Target } from "../../engine/scenario.js";
-import type { Series } from "../../input/recording/series.js";
-import { mapped, valueAt } from "../../input/recording/series.js";
+import { mapped, type Series, valueAt } from "../../input/recording/series.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { hasListPrices } from "../../input/scenario/price.js";
 import { inTurn } from "../../input/scenario/settings.js";
@@ -21,7 +18,7 @@ import { Variants } from "../../trials/variants.js";
 import { recordedDiagnosis } from "../tune/advice/diagnosis.js";
 import { fixesFor } from "../tune/advice/fixes.js";
 import { changesOf, noteFix } from "../tune/advice/proven-fixes.js";
-import { NO_SIZING, sizingOf, utilizationOf } from "../tune/advice/requests.js";
+import { forTodaysRequests, NO_SIZING, sizingOf, utilizationOf } from "../tune/advice/requests.js";
 import { todaysValues } from "../tune/default-grid.js";
 import { LEAST_GAIN } from "../tune/request.js";
 import type { ScanEntry } from "./entry.js";

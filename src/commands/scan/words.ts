@@ -1,15 +1,13 @@
-import { compact } from "es-toolkit";
-import { listed } from "../../messages/format.js";
-import { changesBeyondFixes } from "../tune/advice/words.js";
 // How the lines of a scan are worded, in the terminal, the page and the CSV alike.
 
+import { compact } from "es-toolkit";
 import { monthlyText } from "../../checks/money.js";
 import type { Change } from "../../checks/risks/risk.js";
-import { formatNumber, plural, roundShare } from "../../messages/format.js";
+import { formatNumber, listed, plural, roundShare } from "../../messages/format.js";
 import { shortKey, shortValue } from "../../output/words/settings.js";
 import { sum } from "../../sim/statistics.js";
 import type { Findings } from "../calibrate/findings.js";
-import { additionText, isAddition, riskLines, savingWords } from "../tune/advice/words.js";
+import { additionText, changesBeyondFixes, isAddition, riskLines, savingWords } from "../tune/advice/words.js";
 import { scheduledLine } from "../tune/verdict.js";
 import { isAtRisk, type ScanEntry } from "./entry.js";
 import type { TunedAutoscaler } from "./recommend.js";
@@ -70,7 +68,7 @@ export function scanHeadline(entries: ScanEntry[]): string {
     keep > 0 && `${keep} ${keep > 1 ? "have" : "has"} no better policy`,
     unknown > 0 && `${unknown} could not be judged`,
   ]);
-  return `${risk}. Of all ${entries.length}, ${listed(outcomes)}.`;
+  return `${risk}. ${outcomes.length > 1 ? `Of all ${entries.length}, ` : "All "}${listed(outcomes)}.`;
 }
 
 const SHORT_NAMES: Record<string, string | undefined> = {

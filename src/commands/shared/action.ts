@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import type { Answer } from "../../output/answer.js";
-import { deliver } from "../../output/answer.js";
+import { type Answer, deliver } from "../../output/answer.js";
 
 /** A command's action, from a function of its arguments and flags that gives its answer. */
 export function answering<Inputs extends unknown[]>(

@@ -1,3 +1,5 @@
+// What differs between two sides of a comparison, for a pull request's comment.
+
 import { pick, uniq } from "es-toolkit";
 import { waitKeyOf } from "../../checks/figures.js";
 import { perMonth } from "../../checks/money.js";
@@ -5,20 +7,15 @@ import type { Scenario } from "../../engine/scenario.js";
 import { Field } from "../../input/files/field.js";
 import { meansSame } from "../../input/manifest/apply-edits.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
-import type { ChangedObject, ObjectEdit } from "../../input/manifest/object-edits.js";
-import { editsIn } from "../../input/manifest/object-edits.js";
-import type { KubeObject } from "../../input/manifest/objects.js";
-import { isSameObject } from "../../input/manifest/objects.js";
+import { type ChangedObject, editsIn, type ObjectEdit } from "../../input/manifest/object-edits.js";
+import { isSameObject, type KubeObject } from "../../input/manifest/objects.js";
 import { setupOf } from "../../input/manifest/setup.js";
 import { hasListPrices } from "../../input/scenario/price.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { Problems } from "../../messages/problems.js";
-import type { ChangeSummary, FigureChange } from "../../output/pull-request.js";
-import { figureChanges } from "../../output/pull-request.js";
+import { type ChangeSummary, type FigureChange, figureChanges } from "../../output/pull-request.js";
 import type { Comparison } from "../../trials/comparison.js";
 import { isClear } from "../../trials/difference.js";
-
-// What differs between two sides of a comparison, for a pull request's comment.
 
 /** Enough seeds to tell most differences from chance. */
 export const COMPARED_SEEDS = 5;

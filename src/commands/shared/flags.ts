@@ -5,8 +5,7 @@ import { LIMITS } from "../../input/limits.js";
 import { parseValue, type Settings, splitSetting } from "../../input/scenario/overrides.js";
 import type { LoadOptions } from "../../input/scenario/read-document.js";
 import { didYouMean } from "../../messages/problems.js";
-import type { Output } from "../../output/files/outputs.js";
-import { OUTPUTS } from "../../output/files/outputs.js";
+import { OUTPUTS, type Output } from "../../output/files/outputs.js";
 
 export interface CommonFlags {
   manifest?: string[];

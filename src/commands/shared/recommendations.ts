@@ -1,10 +1,11 @@
+// Reads what `tune`, `scan`, `plan` or `verify` recommended, from its output folder.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt, compact } from "es-toolkit";
 import { globSync } from "tinyglobby";
 import { z } from "zod";
-import type { Risk } from "../../checks/risks/risk.js";
-import { riskText } from "../../checks/risks/risk.js";
+import { type Risk, riskText } from "../../checks/risks/risk.js";
 import { CALIBRATED, SCENARIO_FILE } from "../../draft/scenario-text.js";
 import { childAt, isRecord } from "../../input/files/field.js";
 import { isFolder } from "../../input/files/folders.js";
@@ -14,10 +15,7 @@ import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import { hasListPrices } from "../../input/scenario/price.js";
 import { formatNumber, listed } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
-import type { FigureChange } from "../../output/pull-request.js";
-import { figureChanges } from "../../output/pull-request.js";
-
-// Reads what `tune`, `scan`, `plan` or `verify` recommended, from its output folder.
+import { type FigureChange, figureChanges } from "../../output/pull-request.js";
 
 export interface Recommendation {
   name: string;

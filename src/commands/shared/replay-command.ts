@@ -1,7 +1,6 @@
 // The command line that runs something again.
 
-import type { Settings } from "../../input/scenario/overrides.js";
-import { splitSetting } from "../../input/scenario/overrides.js";
+import { type Settings, splitSetting } from "../../input/scenario/overrides.js";
 import { shellQuote } from "../../messages/text.js";
 import { valueText } from "../../trials/grid.js";
 import type { CommonFlags } from "./flags.js";

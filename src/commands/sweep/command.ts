@@ -4,8 +4,7 @@ import { plural } from "../../messages/format.js";
 import type { Answer } from "../../output/answer.js";
 import { printDiagnostics } from "../../output/terminal.js";
 import { readAxes } from "../../trials/grid.js";
-import type { Shard } from "../../trials/journal.js";
-import { Journal } from "../../trials/journal.js";
+import { Journal, type Shard } from "../../trials/journal.js";
 import { Variants } from "../../trials/variants.js";
 import { answering } from "../shared/action.js";
 import {

@@ -15,8 +15,7 @@ import { sum } from "../../sim/statistics.js";
 import { isClear } from "../../trials/difference.js";
 import { describeExpectation } from "../../trials/score.js";
 import { heatmapSpec } from "./heatmap.js";
-import type { Row, SweepTable } from "./table.js";
-import { loadsDiffer } from "./table.js";
+import { loadsDiffer, type Row, type SweepTable } from "./table.js";
 
 const TABLE_ROWS = 12;
 const INVALID_ROWS = 50;

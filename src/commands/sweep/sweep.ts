@@ -3,8 +3,7 @@
 import { costKeyOf, waitKeyOf } from "../../checks/figures.js";
 import { capsFleet, withoutCaps } from "../../checks/objectives.js";
 import { versionsOf } from "../../engine/version.js";
-import type { Settings } from "../../input/scenario/overrides.js";
-import { readPath } from "../../input/scenario/overrides.js";
+import { readPath, type Settings } from "../../input/scenario/overrides.js";
 import { fixedFleet, sizedTargets } from "../../input/scenario/settings.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { asInputError, firstOfEachCode, Problems } from "../../messages/problems.js";
@@ -12,14 +11,11 @@ import { countUp, maxOf } from "../../sim/statistics.js";
 import { firstEngine, QUICK_SECONDS } from "../../trials/engines/rule.js";
 import { Experiment } from "../../trials/experiment.js";
 import { FixedFleets } from "../../trials/fixed-fleet.js";
-import type { Axis } from "../../trials/grid.js";
-import { checkGrid, settingsAt } from "../../trials/grid.js";
+import { type Axis, checkGrid, settingsAt } from "../../trials/grid.js";
 import type { Runner } from "../../trials/runner.js";
-import type { Score } from "../../trials/score.js";
-import { Overwhelmed } from "../../trials/score.js";
+import { Overwhelmed, type Score } from "../../trials/score.js";
 import { fingerprint, type Variants } from "../../trials/variants.js";
-import type { Header, SavedPoint } from "./saved.js";
-import { SAVED_SWEEP } from "./saved.js";
+import { type Header, SAVED_SWEEP, type SavedPoint } from "./saved.js";
 
 /** About how many sizes the search for the fixed fleet tries. */
 export const FIXED_FLEET_TRIES = 4;

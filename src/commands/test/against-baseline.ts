@@ -1,3 +1,5 @@
+// For `--markdown` with `--baseline`: each scenario whose manifests changed, set beside the base branch's.
+
 import pMap from "p-map";
 import { dropBaselineExpectations } from "../../checks/judge.js";
 import type { Scenario } from "../../engine/scenario.js";
@@ -10,8 +12,6 @@ import { editsBetween, figuresAt, seedsToCompare } from "../shared/changes.js";
 import type { CommonFlags } from "../shared/flags.js";
 import type { Runnable } from "../shared/run-scenarios.js";
 import { withRunner } from "../shared/with-runner.js";
-
-// For `--markdown` with `--baseline`: each scenario whose manifests changed, set beside the base branch's.
 
 export async function changesAgainstBaseline(entries: Runnable[], flags: CommonFlags): Promise<ChangeSummary[]> {
   const changed = entries.flatMap((entry) => {

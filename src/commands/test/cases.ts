@@ -4,13 +4,11 @@ import { countBy } from "es-toolkit";
 import type { Diagnostic, Place } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import { formatPlace } from "../../messages/problems.js";
-import type { Unjudged } from "../../output/run/record.js";
-import { isJudged } from "../../output/run/record.js";
+import { isJudged, type Unjudged } from "../../output/run/record.js";
 import { failureDetails } from "../../output/run/text.js";
 import { describeCheck } from "../../output/words/run-verdict.js";
 import type { Finished } from "../shared/run-scenarios.js";
-import type { Coverage } from "./coverage.js";
-import { labelOf } from "./coverage.js";
+import { type Coverage, labelOf } from "./coverage.js";
 
 export interface Case {
   name: string;

@@ -19,8 +19,7 @@ import { labelledLines, paint, printDiagnostics, printLines } from "../../output
 import { uncertaintyLines } from "../../output/words/calibration.js";
 import { headlineOf } from "../../output/words/run-verdict.js";
 import { noExpectations } from "../../trials/assert.js";
-import type { Models } from "../../trials/recipe.js";
-import { modelsOf } from "../../trials/recipe.js";
+import { type Models, modelsOf } from "../../trials/recipe.js";
 import { answering } from "../shared/action.js";
 import { unlessAbsent } from "../shared/changes.js";
 import {
@@ -34,8 +33,7 @@ import {
 } from "../shared/flags.js";
 import { loadAll, type Runnable, runAll, scenariosAt } from "../shared/run-scenarios.js";
 import { changesAgainstBaseline } from "./against-baseline.js";
-import type { Suite } from "./cases.js";
-import { countsOf, coverageSuite, errorsText, suiteOf } from "./cases.js";
+import { countsOf, coverageSuite, errorsText, type Suite, suiteOf } from "./cases.js";
 import { autoscalersToCover, type Coverage, coverageOf } from "./coverage.js";
 import { coverageJson, coverageLines } from "./coverage-text.js";
 import { githubAnnotations, markdownReport } from "./pull-request.js";

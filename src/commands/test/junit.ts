@@ -1,7 +1,6 @@
 import junit, { type Builder } from "junit-report-builder";
 import { safeText } from "../../messages/text.js";
-import type { Suite } from "./cases.js";
-import { linesOf } from "./cases.js";
+import { linesOf, type Suite } from "./cases.js";
 
 /** XML has no way to hold some characters, even escaped. */
 const legal = (text: string): string => safeText(text).replace(/[\ufffe\uffff]|\p{Cs}/gu, "\ufffd");

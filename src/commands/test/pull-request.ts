@@ -3,10 +3,16 @@
 import { sortBy, uniq } from "es-toolkit";
 import { plural } from "../../messages/format.js";
 import { safeText } from "../../messages/text.js";
-import type { ChangeSummary } from "../../output/pull-request.js";
-import { bullet, changeHeadline, changeLines, commentText, firstLines, markdown } from "../../output/pull-request.js";
-import type { Case, Suite } from "./cases.js";
-import { countsOf, errorsText, linesOf, titleOf } from "./cases.js";
+import {
+  bullet,
+  type ChangeSummary,
+  changeHeadline,
+  changeLines,
+  commentText,
+  firstLines,
+  markdown,
+} from "../../output/pull-request.js";
+import { type Case, countsOf, errorsText, linesOf, type Suite, titleOf } from "./cases.js";
 
 const MOST_ROWS = 40;
 const RESULTS: Record<Case["outcome"], string> = { pass: "pass", fail: "**FAIL**", error: "**ERROR**" };

@@ -1,5 +1,3 @@
-import { changedObjects } from "../../trials/changed-objects.js";
-import { isUnchecked } from "./advice/evidence.js";
 // Turns what a search has found into the contents of tune.json.
 
 import { pick } from "es-toolkit";
@@ -16,9 +14,11 @@ import type { Settings } from "../../input/scenario/overrides.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { firstOfEachCode, Problems } from "../../messages/problems.js";
 import { maxOf, mean, minOf, sum, tidy } from "../../sim/statistics.js";
+import { changedObjects } from "../../trials/changed-objects.js";
 import { gridSize } from "../../trials/grid.js";
 import type { Score } from "../../trials/score.js";
 import { fingerprint, type Variants } from "../../trials/variants.js";
+import { isUnchecked } from "./advice/evidence.js";
 import { changesOf } from "./advice/proven-fixes.js";
 import { savingOf } from "./chance.js";
 import { doubtsOf } from "./doubts.js";

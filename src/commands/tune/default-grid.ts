@@ -11,10 +11,9 @@ import { DEFAULT_BEHAVIOR, downWindowSeconds, type MetricSpec, type ScalingPolic
 import { mostOwned } from "../../models/kafka/settings.js";
 import type { ScaledJobSpec } from "../../models/keda/scaled-job.js";
 import { isCron } from "../../models/keda/spec.js";
-import { countUp } from "../../sim/statistics.js";
+import { countUp, roughly } from "../../sim/statistics.js";
 import { type Axis, checkGridSize, gridSize } from "../../trials/grid.js";
-import type { Sizing } from "./advice/requests.js";
-import { CPU_REQUEST, MEMORY_REQUEST } from "./advice/requests.js";
+import { CPU_REQUEST, MEMORY_REQUEST, type Sizing } from "./advice/requests.js";
 
 const TARGET_FACTORS = [0.1, 0.17, 0.25, 0.35, 0.5, 0.6, 0.7, 0.85, 1.2, 1.4, 1.7, 2, 2.5, 3, 4];
 const UTILIZATIONS = [20, 30, 35, 40, 45, 50, 55, 60, 65, 70, 75, 80];
@@ -195,9 +194,7 @@ function targetsFor({ targetType, targetMilli, wholeTarget }: MetricSpec): numbe
   if (targetType === "Utilization" && targetMilli <= 100_000) return UTILIZATIONS.map((percent) => percent * 1000);
   // Many KEDA scalers take only whole numbers. Elsewhere, a whole target stays whole because it is easier to read.
   const grain = wholeTarget || targetMilli % 1000 === 0 ? 1000 : 1;
-  return TARGET_FACTORS.map(
-    (factor) => Math.max(1, Math.round(Number((targetMilli * factor).toPrecision(2)) / grain)) * grain,
-  );
+  return TARGET_FACTORS.map((factor) => Math.max(1, Math.round(roughly(targetMilli * factor) / grain)) * grain);
 }
 
 /** The simulation cannot see what a second pod is worth when a node fails, so it never takes that pod away. */

@@ -1,11 +1,11 @@
+// The recommended policy beside today's, on the same traffic.
+
 import type { TopLevelSpec } from "vega-lite";
 import type { Section } from "../../output/report/page.js";
 import { onEngine } from "../../trials/engines/search.js";
 import type { Runner } from "../../trials/runner.js";
 import type { Variants } from "../../trials/variants.js";
 import type { Tuning } from "./result.js";
-
-// The recommended policy beside today's, on the same traffic.
 
 const WIDTHS = { wide: 900, narrow: 290 };
 

@@ -11,8 +11,7 @@ import { cautionFor } from "../../output/report/shown-manifest.js";
 import { costTitle, seedsText, settingsText, shortKey, shortValue } from "../../output/words/settings.js";
 import type { Score } from "../../trials/score.js";
 import { guardTable } from "./guards/words.js";
-import type { TunedManifest } from "./manifest.js";
-import { PATCH_FILE } from "./manifest.js";
+import { PATCH_FILE, type TunedManifest } from "./manifest.js";
 import type { Tuning } from "./result.js";
 import { headroomText, tuneVerdict } from "./verdict.js";
 

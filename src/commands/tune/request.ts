@@ -1,11 +1,9 @@
-import type { FigureValues } from "../../trials/trial.js";
 // What one `tune` is asked to do, with its defaults filled in.
 
 import { isEqual } from "es-toolkit";
 import { estimateSeconds } from "../../engine/engine-limits.js";
 import type { Engine, Scenario } from "../../engine/scenario.js";
-import type { Settings } from "../../input/scenario/overrides.js";
-import { readPath } from "../../input/scenario/overrides.js";
+import { readPath, type Settings } from "../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { inTurn } from "../../input/scenario/settings.js";
 import { lintScenario } from "../../lint/lint.js";
@@ -20,18 +18,16 @@ import { type Axis, checkGrid, variesLoad } from "../../trials/grid.js";
 import { noWorseThan } from "../../trials/objectives.js";
 import type { Runner } from "../../trials/runner.js";
 import { throwIfErrors } from "../../trials/score.js";
+import type { FigureValues } from "../../trials/trial.js";
 import type { Variants } from "../../trials/variants.js";
 import { DEFAULT_SEEDS } from "../shared/flags.js";
-import type { Diagnosis } from "./advice/diagnosis.js";
-import { diagnose } from "./advice/diagnosis.js";
+import { type Diagnosis, diagnose } from "./advice/diagnosis.js";
 import { isUnchecked } from "./advice/evidence.js";
 import type { Fix } from "./advice/fixes.js";
 import { provenFixes } from "./advice/proven-fixes.js";
 import { NO_SIZING, sizingOf, utilizationOf } from "./advice/requests.js";
-import type { Shares } from "./budget.js";
-import { runsWithin, sharesOf, usualBudget } from "./budget.js";
-import type { TuneAxis } from "./default-grid.js";
-import { defaultGrids, sizeAxes, todaysValues } from "./default-grid.js";
+import { runsWithin, type Shares, sharesOf, usualBudget } from "./budget.js";
+import { defaultGrids, sizeAxes, type TuneAxis, todaysValues } from "./default-grid.js";
 import { type GuardOptions, guardsInForce } from "./guards/guards.js";
 import type { GuardName } from "./search/candidate.js";
 

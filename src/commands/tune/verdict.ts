@@ -1,21 +1,19 @@
-import { compact, uniq } from "es-toolkit";
-import { monthlyText } from "../../checks/money.js";
-import { listed } from "../../messages/format.js";
-import type { Page } from "../../output/report/page.js";
-import { changesBeyondFixes } from "./advice/words.js";
 // The answer of `tune`, in the lines that the terminal and the report both show.
 
+import { compact, uniq } from "es-toolkit";
 import { formatFigure } from "../../checks/judge.js";
+import { monthlyText } from "../../checks/money.js";
 import type { Range } from "../../engine/result.js";
 import { isOfWorkload } from "../../input/manifest/workload-edits.js";
 import { hasListPrices } from "../../input/scenario/price.js";
-import { formatNumber, formatShare, plural, roundShare } from "../../messages/format.js";
+import { formatNumber, formatShare, listed, plural, roundShare } from "../../messages/format.js";
+import type { Page } from "../../output/report/page.js";
 import { calibrationLine } from "../../output/words/calibration.js";
 import { describeEngineCheck } from "../../output/words/engine.js";
 import { costChangeText, figuresText, seedsText, settingsText, shortKey } from "../../output/words/settings.js";
 import { describeFailures } from "../../trials/score.js";
 import type { FigureValues } from "../../trials/trial.js";
-import { additionText, riskLines, savingWords } from "./advice/words.js";
+import { additionText, changesBeyondFixes, riskLines, savingWords } from "./advice/words.js";
 import { isWide } from "./doubts.js";
 import { guardLines } from "./guards/words.js";
 import { isOfAutoscaler, PATCH_FILE, SCHEDULED_FILE, type TunedManifest } from "./manifest.js";

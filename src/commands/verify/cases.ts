@@ -1,23 +1,20 @@
+// What is to be verified: each scenario from before a change, with the manifests that were shipped.
+
 import { dirname, join } from "node:path";
 import { compact } from "es-toolkit";
 import { nameOf } from "../../draft/choose.js";
 import { isFolder } from "../../input/files/folders.js";
 import { placedIn, withPlaced } from "../../input/manifest/apply-edits.js";
 import { inlineCopy } from "../../input/manifest/copy.js";
-import type { KubeObject } from "../../input/manifest/objects.js";
-import { fullName, isSameObject, sameNamespace } from "../../input/manifest/objects.js";
+import { fullName, isSameObject, type KubeObject, sameNamespace } from "../../input/manifest/objects.js";
 import { findScenarios } from "../../input/scenario/find.js";
 import type { LoadOptions } from "../../input/scenario/read-document.js";
 import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import { ScenarioSource } from "../../input/scenario/source.js";
 import { didYouMean, inputError, type Problems } from "../../messages/problems.js";
 import { editsBetween, unlessAbsent } from "../shared/changes.js";
-import type { CommonFlags } from "../shared/flags.js";
-import { settingsOf } from "../shared/flags.js";
-import type { Recommendation } from "../shared/recommendations.js";
-import { hasResults, patchFor, recommendationsAt, scenarioIn } from "../shared/recommendations.js";
-
-// What is to be verified: each scenario from before a change, with the manifests that were shipped.
+import { type CommonFlags, settingsOf } from "../shared/flags.js";
+import { hasResults, patchFor, type Recommendation, recommendationsAt, scenarioIn } from "../shared/recommendations.js";
 
 export interface Case {
   /** Its folder's. */

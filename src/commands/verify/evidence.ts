@@ -1,15 +1,13 @@
+// Sets what was recorded since a change beside what was recorded before it, allowing for the change in traffic.
+
 import { chunk, clamp, sortBy, sumBy } from "es-toolkit";
 import { saturationOf } from "../../checks/risks/strain.js";
-import type { Track } from "../../checks/risks/track.js";
-import { sampledIn, simulatedTrack } from "../../checks/risks/track.js";
+import { sampledIn, simulatedTrack, type Track } from "../../checks/risks/track.js";
 import { figureAt } from "../../engine/figures.js";
 import type { LatencyStatistic } from "../../engine/observed.js";
-import type { Series } from "../../input/recording/series.js";
-import { mapped, totalOf, valueAt } from "../../input/recording/series.js";
+import { mapped, type Series, totalOf, valueAt } from "../../input/recording/series.js";
 import { sum } from "../../sim/statistics.js";
 import type { WhatIf } from "./what-if.js";
-
-// Sets what was recorded since a change beside what was recorded before it, allowing for the change in traffic.
 
 export interface Evidence {
   key: string;

@@ -1,7 +1,8 @@
+// verify.html: each change's figures, and its series before and since.
+
 import { compact, upperFirst } from "es-toolkit";
 import { sampledIn } from "../../checks/risks/track.js";
-import type { Series } from "../../input/recording/series.js";
-import { timeOf, totalOf } from "../../input/recording/series.js";
+import { type Series, timeOf, totalOf } from "../../input/recording/series.js";
 import { plural } from "../../messages/format.js";
 import { shellQuote } from "../../messages/text.js";
 import type { Panel, TimeChart } from "../../output/chart/panel.js";
@@ -11,8 +12,6 @@ import type { Page, Section } from "../../output/report/page.js";
 import { countUp } from "../../sim/statistics.js";
 import type { Verdict, Verified } from "./verdict.js";
 import { amountText, backText, OUTCOMES, verifyHeadline, verifyTable } from "./words.js";
-
-// verify.html: each change's figures, and its series before and since.
 
 const UNITS = { seconds: "seconds", share: "percent", count: "count" } as const;
 const NARROW_WIDTH = 300;

@@ -1,12 +1,12 @@
+// Whether a change is in force, and since when, by the settings that the source has recorded.
+
 import type { Setup } from "../../input/manifest/setup.js";
-import type { Span } from "../../input/recording/series.js";
 import { within } from "../../input/recording/series.js";
 import { Problems } from "../../messages/problems.js";
+import type { Span } from "../../sim/span.js";
 import type { History, PolicyHistory } from "../../sources/history.js";
 import { seriesFor } from "../../sources/hpa-status.js";
 import { policyOf, recordedTargets, trackerOn } from "../../sources/policy.js";
-
-// Whether a change is in force, and since when, by the settings that the source has recorded.
 
 export type Shipping =
   | { state: "notShipped" }

@@ -1,10 +1,10 @@
+// What `verify` found of one autoscaler.
+
 import type { Track } from "../../checks/risks/track.js";
 import type { Table } from "../../engine/result.js";
 import type { ObjectEdit } from "../../input/manifest/object-edits.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import type { Evidence } from "./evidence.js";
-
-// What `verify` found of one autoscaler.
 
 /** An entry of `autoscalers` in verify.json. */
 export interface Verdict {

@@ -1,3 +1,5 @@
+// One autoscaler's verdict: fetches the history since its change, and judges it.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { compact, lowerFirst, mapValues, omit, partition } from "es-toolkit";
@@ -18,18 +20,14 @@ import { constantShape, termOf } from "../../sim/signal.js";
 import { maxOf, meanOfKnown, quantile, tidy } from "../../sim/statistics.js";
 import type { Runner } from "../../trials/runner.js";
 import { savePulled } from "../pull/files.js";
-import type { PulledRecording, PullOptions } from "../pull/pull.js";
-import { pullAutoscaler } from "../pull/pull.js";
+import { type PulledRecording, type PullOptions, pullAutoscaler } from "../pull/pull.js";
 import { editsOfPair, relevantObjects } from "../shared/changes.js";
 import type { Case } from "./cases.js";
 import { evidenceOf, isCovered } from "./evidence.js";
 import { shippingOf } from "./shipping.js";
 import type { Verdict, Verified } from "./verdict.js";
-import type { WhatIf } from "./what-if.js";
-import { costsOf, settingsSince, whatIf } from "./what-if.js";
+import { costsOf, settingsSince, type WhatIf, whatIf } from "./what-if.js";
 import { coverageText, harmText, heldText } from "./words.js";
-
-// One autoscaler's verdict: fetches the history since its change, and judges it.
 
 export interface VerifyOptions extends PullOptions {
   /** The user has said where the range starts. */

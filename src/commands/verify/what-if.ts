@@ -1,3 +1,5 @@
+// The old policy and the shipped one, each simulated on the traffic from before the change and on that since.
+
 import { resolve } from "node:path";
 import { mapValues, omit, pick } from "es-toolkit";
 import { costKeyOf } from "../../checks/figures.js";
@@ -7,12 +9,12 @@ import { documentOf } from "../../draft/entries.js";
 import type { Table } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { isRecord } from "../../input/files/field.js";
-import type { Span } from "../../input/recording/series.js";
 import { valueAt } from "../../input/recording/series.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { formatInstant } from "../../messages/format.js";
 import { asInputError } from "../../messages/problems.js";
 import { invariant } from "../../sim/invariant.js";
+import type { Span } from "../../sim/span.js";
 import { countUp } from "../../sim/statistics.js";
 import { QUICK_SECONDS } from "../../trials/engines/rule.js";
 import { onEngine, searchEngine } from "../../trials/engines/search.js";
@@ -21,8 +23,6 @@ import { scoreOf, throwIfErrors } from "../../trials/score.js";
 import type { FigureValues, Task } from "../../trials/trial.js";
 import type { PulledRecording } from "../pull/pull.js";
 import type { Case } from "./cases.js";
-
-// The old policy and the shipped one, each simulated on the traffic from before the change and on that since.
 
 export interface Run {
   scenario: Scenario;

@@ -1,13 +1,12 @@
+// The words of `verify`, in the terminal and on its page.
+
 import { compact, countBy } from "es-toolkit";
 import { formatInUnit } from "../../checks/judge.js";
 import { monthlyText } from "../../checks/money.js";
 import { formatNumber, listed, plural, roundShare } from "../../messages/format.js";
 import { editValueText, moneyOf, shortPath } from "../../output/pull-request.js";
-import type { Evidence } from "./evidence.js";
-import { isCovered } from "./evidence.js";
+import { type Evidence, isCovered } from "./evidence.js";
 import type { Figure, Verdict } from "./verdict.js";
-
-// The words of `verify`, in the terminal and on its page.
 
 export const OUTCOMES: Record<Verdict["outcome"], string> = {
   held: "held",
@@ -32,7 +31,7 @@ export function harmText(harm: Evidence, isAllowedFor: boolean): string {
   return `The ${label} is ${amountText(unit, actual)}, where ${was} ${amountText(unit, expected)}.${isCovered(harm) ? "" : ` It is ${coverageText(harm)}.`}`;
 }
 
-export function savingText(saving: number | null): string {
+function savingText(saving: number | null): string {
   return saving === null ? "" : saving < 0 ? `${roundShare(-saving)} more` : `${roundShare(saving)} less`;
 }
 
@@ -43,7 +42,7 @@ export function heldText({ saving, predictedSaving, savingPerMonth }: Verdict, i
   return `No harm is recorded. It costs ${savingText(saving)}${money} than the old policy would have on the same traffic${promise}.`;
 }
 
-export function trafficText(traffic: number | null): string {
+function trafficText(traffic: number | null): string {
   return traffic === null ? "" : `${traffic < 1 ? "-" : "+"}${roundShare(Math.abs(traffic - 1))}`;
 }
 

@@ -3,8 +3,7 @@
 import { isEqual } from "es-toolkit";
 import { Lexer } from "yaml";
 import { essenceOf, isObjectData } from "../manifest/essence.js";
-import type { Path } from "./field.js";
-import { childAt, isRecord } from "./field.js";
+import { childAt, isRecord, type Path } from "./field.js";
 
 const LONGEST = 160;
 

@@ -1,12 +1,10 @@
+// Finds the field that an edit means in another copy of its object: one from a repository, and not from the cluster.
+
 import { isEqual, partition, union } from "es-toolkit";
-import type { Field, Path } from "../files/field.js";
-import { childAt, startsWith } from "../files/field.js";
+import { childAt, type Field, type Path, startsWith } from "../files/field.js";
 import { readPath } from "../scenario/overrides.js";
 import { parseQuantityMilli } from "../units.js";
-import type { FieldChange, ObjectEdit } from "./object-edits.js";
-import { identityOf } from "./object-edits.js";
-
-// Finds the field that an edit means in another copy of its object: one from a repository, and not from the cluster.
+import { type FieldChange, identityOf, type ObjectEdit } from "./object-edits.js";
 
 export interface Placed extends FieldChange {
   edit: ObjectEdit;

@@ -2,8 +2,7 @@
 
 import { isRecord } from "../files/field.js";
 import { essenceOf } from "./essence.js";
-import type { KubeObject } from "./objects.js";
-import { isLiveDump } from "./objects.js";
+import { isLiveDump, type KubeObject } from "./objects.js";
 
 export function inlineCopy(object: KubeObject): object {
   const copy = essenceOf(object.field.value);

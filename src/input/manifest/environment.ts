@@ -1,8 +1,8 @@
+// The variables of a workload's container, as far as the manifests state them. KEDA's `FromEnv` settings read these.
+
 import type { Field } from "../files/field.js";
 import type { ObjectIndex } from "./object-index.js";
 import type { KubeObject } from "./objects.js";
-
-// The variables of a workload's container, as far as the manifests state them. KEDA's `FromEnv` settings read these.
 
 /** Undefined for a variable that is not set, or that comes from a Secret. */
 export type Environment = (name: string) => string | undefined;

@@ -3,8 +3,7 @@
 import { isEqual, union, uniqWith } from "es-toolkit";
 import { atPath } from "../../engine/backtest.js";
 import { safeText, shellQuote } from "../../messages/text.js";
-import type { Path } from "../files/field.js";
-import { Field, formatPath, isRecord } from "../files/field.js";
+import { Field, formatPath, isRecord, type Path } from "../files/field.js";
 import { yamlText } from "../files/yaml-write.js";
 import { REDACTED, withBareAddresses } from "./credentials.js";
 import { keysReadBy } from "./keda/scalers.js";

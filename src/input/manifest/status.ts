@@ -2,8 +2,7 @@
 
 import type { Problems } from "../../messages/problems.js";
 import type { MetricType } from "../../models/hpa/spec.js";
-import type { Field } from "../files/field.js";
-import { canonicalJson } from "../files/field.js";
+import { canonicalJson, type Field } from "../files/field.js";
 import { parseQuantityMilli } from "../units.js";
 import type { Autoscaler, DeclaredMetric } from "./autoscaler.js";
 import { decode } from "./decode.js";

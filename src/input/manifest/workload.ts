@@ -10,8 +10,7 @@ import { type InjectedSidecar, readIstioSidecar } from "./istio.js";
 import { indexOf } from "./object-index.js";
 import type { KubeObject } from "./objects.js";
 import { readPodTemplate, runningContainers, sleepsOf } from "./pod-template.js";
-import type { Probes } from "./probes.js";
-import { readProbes } from "./probes.js";
+import { type Probes, readProbes } from "./probes.js";
 
 /** The object that an autoscaler scales, as far as it bears on a simulation. */
 export interface WorkloadManifest {

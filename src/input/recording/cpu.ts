@@ -4,8 +4,16 @@ import { determinant, Matrix, solve } from "ml-matrix";
 import { minOf, sum } from "../../sim/statistics.js";
 import type { Recording } from "./recording.js";
 import { meanOver } from "./series.js";
-import type { Cost, Step } from "./steps.js";
-import { countIn, ENOUGH_MESSAGES, FEWEST_STEPS, preferablySteady, stepsIn, warmUpFactorOf } from "./steps.js";
+import {
+  type Cost,
+  countIn,
+  ENOUGH_MESSAGES,
+  FEWEST_STEPS,
+  preferablySteady,
+  type Step,
+  stepsIn,
+  warmUpFactorOf,
+} from "./steps.js";
 
 export interface CpuUse {
   /** Unset if the load is not known apart from the CPU. */

@@ -3,10 +3,8 @@
 import { maxBy } from "es-toolkit";
 import { lineThrough, mean, quantile } from "../../sim/statistics.js";
 import type { Recording } from "./recording.js";
-import type { Series } from "./series.js";
-import { meanOver } from "./series.js";
-import type { Step } from "./steps.js";
-import { FEWEST_STEPS, stepsIn } from "./steps.js";
+import { meanOver, type Series } from "./series.js";
+import { FEWEST_STEPS, type Step, stepsIn } from "./steps.js";
 
 export interface MemoryUse {
   idleBytes: number;

@@ -1,5 +1,7 @@
 // What a workload did, as series by their role. The files beside this one each estimate one quantity from it.
-import type { Series, Span } from "./series.js";
+
+import type { Span } from "../../sim/span.js";
+import type { Series } from "./series.js";
 
 /** Any series may be missing. The three flows are rates a second. */
 export interface Recording {

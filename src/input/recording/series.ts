@@ -1,9 +1,6 @@
 // An evenly spaced recording, and the arithmetic on it. NaN is a gap.
 
-export interface Span {
-  fromSeconds: number;
-  toSeconds: number;
-}
+import type { Span } from "../../sim/span.js";
 
 /** Each value holds from its own instant to the next: a gauge's reading, or the mean rate over that step. */
 export interface Series {

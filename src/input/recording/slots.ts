@@ -3,8 +3,7 @@
 import { quantile } from "../../sim/statistics.js";
 import type { Estimate, Recording } from "./recording.js";
 import { valueAt } from "./series.js";
-import type { Step } from "./steps.js";
-import { FEWEST_STEPS, stepsIn } from "./steps.js";
+import { FEWEST_STEPS, type Step, stepsIn } from "./steps.js";
 
 /** `high` is what three readings in four do not exceed. */
 type Held = Estimate & { samples: number; high: number };

@@ -1,9 +1,9 @@
 // A recording as a row of short steps, each with its pods and what they completed.
+
+import type { Span } from "../../sim/span.js";
 import { countUp, maxOf, sum } from "../../sim/statistics.js";
-import type { Estimate, Recording } from "./recording.js";
-import { podsOf } from "./recording.js";
-import type { Series, Span } from "./series.js";
-import { meanOver, valueAt } from "./series.js";
+import { type Estimate, podsOf, type Recording } from "./recording.js";
+import { meanOver, type Series, valueAt } from "./series.js";
 
 export interface Step extends Span {
   pods: number;

@@ -2,8 +2,16 @@
 import { mean, quantile, sum } from "../../sim/statistics.js";
 import type { Recording } from "./recording.js";
 import { valueAt } from "./series.js";
-import type { Cost, Step } from "./steps.js";
-import { countIn, ENOUGH_MESSAGES, FEWEST_STEPS, preferablySteady, stepsIn, warmUpFactorOf } from "./steps.js";
+import {
+  type Cost,
+  countIn,
+  ENOUGH_MESSAGES,
+  FEWEST_STEPS,
+  preferablySteady,
+  type Step,
+  stepsIn,
+  warmUpFactorOf,
+} from "./steps.js";
 
 const USUALLY_BUSY = 0.7;
 /** The largest standard error of a figure that counts as measured, as a share of it. */

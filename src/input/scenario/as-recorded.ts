@@ -5,8 +5,7 @@ import { Problems } from "../../messages/problems.js";
 import { buildCluster } from "./cluster.js";
 import type { ScenarioDocument } from "./document.js";
 import { isWorkload } from "./manifests.js";
-import type { LoadOptions } from "./read-document.js";
-import { readDocument } from "./read-document.js";
+import { type LoadOptions, readDocument } from "./read-document.js";
 import { buildTarget } from "./target/builder.js";
 
 const built = new WeakMap<ScenarioDocument, Map<string, Target[]>>();

@@ -1,13 +1,13 @@
 import { dirname, isAbsolute, join } from "node:path";
 import type { Diagnostic, Place } from "../../messages/diagnostic.js";
 import { Problems } from "../../messages/problems.js";
+import type { Span } from "../../sim/span.js";
 import type { Field } from "../files/field.js";
 import { readTextFile, type TextFile } from "../files/text.js";
 import { readYaml } from "../files/yaml.js";
-import type { ParsedFile } from "../manifest/folder/reader.js";
-import { ManifestReader, parsedFile } from "../manifest/folder/reader.js";
+import { ManifestReader, type ParsedFile, parsedFile } from "../manifest/folder/reader.js";
 import { readCounterRates, readEvents, readEventValues, readSamples, readSeries } from "../series/index.js";
-import type { EventValues, RecordedSeries, SeriesOptions, Span } from "../series/types.js";
+import type { EventValues, RecordedSeries, SeriesOptions } from "../series/types.js";
 import type { Files, ManifestPath, ReadAs, UsedPart } from "./document.js";
 
 /** Reads each file, and makes each thing from it, once: a sweep resolves one scenario many times, and a folder of scenarios shares its manifests. */

@@ -1,8 +1,9 @@
 // What `resolve` works from. Nothing here, and nothing that `resolve` imports, touches a disk.
 import type { Diagnostic, Place } from "../../messages/diagnostic.js";
+import type { Span } from "../../sim/span.js";
 import type { Field } from "../files/field.js";
 import type { KubeObject } from "../manifest/objects.js";
-import type { EventValues, RecordedSeries, SeriesOptions, Span, SpanOf } from "../series/types.js";
+import type { EventValues, RecordedSeries, SeriesOptions, SpanOf } from "../series/types.js";
 
 export interface ScenarioDocument {
   /** With whatever it extends merged in. */

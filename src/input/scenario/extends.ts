@@ -2,8 +2,7 @@
 
 import { resolve } from "node:path";
 import { inputError, Problems } from "../../messages/problems.js";
-import type { Origin } from "../files/field.js";
-import { Field, isRecord, type Path } from "../files/field.js";
+import { Field, isRecord, type Origin, type Path } from "../files/field.js";
 import type { DiskFiles } from "./disk.js";
 import type { ScenarioDocument } from "./document.js";
 import { FORMS } from "./schema-signal.js";

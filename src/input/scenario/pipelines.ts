@@ -8,8 +8,7 @@ import { CLOUDWATCH_DELAY_SECONDS, CLOUDWATCH_STATISTICS } from "../manifest/ked
 import { definitionOf, metricStatsOf } from "../manifest/meaning.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { parseDuration } from "../units.js";
-import type { Preset, Truth } from "./metric-age.js";
-import { measuredAge } from "./metric-age.js";
+import { measuredAge, type Preset, type Truth } from "./metric-age.js";
 import type { PipelineData } from "./schema.js";
 
 const FINE_SAMPLE_SECONDS = 5;

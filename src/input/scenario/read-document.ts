@@ -7,14 +7,11 @@ import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import { parseKubernetesMinor } from "../units.js";
 import { Context } from "./context.js";
 import type { ScenarioDocument } from "./document.js";
-import type { Manifests } from "./manifests.js";
-import { readManifests } from "./manifests.js";
+import { type Manifests, readManifests } from "./manifests.js";
 import { applyEdit, editsOf, type Settings } from "./overrides.js";
-import type { Selected } from "./selection.js";
-import { selectTargets } from "./selection.js";
+import { type Selected, selectTargets } from "./selection.js";
 import { type StageEntry, stageEntries } from "./stages.js";
-import type { Validated } from "./validate.js";
-import { validateScenario } from "./validate.js";
+import { type Validated, validateScenario } from "./validate.js";
 
 export interface LoadOptions {
   /** Changes by key, as `--set` takes them: `{ "hpa.maxReplicas": 20, "pods.startup": "90s" }`. */

@@ -1,7 +1,6 @@
 // The one way from a scenario's document to the engine's input. Every variation of a scenario is a list of edits to it.
 
-import type { Target } from "../../engine/scenario.js";
-import { type Scenario, type Stage, withSeed } from "../../engine/scenario.js";
+import { type Scenario, type Stage, type Target, withSeed } from "../../engine/scenario.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { InputError } from "../../messages/problems.js";
 import { meanSeconds } from "../../sim/distribution.js";
@@ -25,8 +24,7 @@ import type { Settings } from "./overrides.js";
 import { readPlausible } from "./plausible.js";
 import { priceOf } from "./price.js";
 import { queueOf } from "./queue.js";
-import type { LoadOptions } from "./read-document.js";
-import { readDocument } from "./read-document.js";
+import { type LoadOptions, readDocument } from "./read-document.js";
 import { checkTimeZone } from "./recordings.js";
 import type { ScenarioData } from "./schema.js";
 import { serviceOf } from "./service.js";

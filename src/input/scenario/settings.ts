@@ -1,8 +1,7 @@
 // How to say, as `--set` would, that one target or one stage of a scenario is to change.
 
 import { partition } from "es-toolkit";
-import type { Scenario, Target } from "../../engine/scenario.js";
-import { targetsOf } from "../../engine/scenario.js";
+import { type Scenario, type Target, targetsOf } from "../../engine/scenario.js";
 import { usefulSlots } from "../../models/work/settings.js";
 import { meanSeconds } from "../../sim/distribution.js";
 import { sum } from "../../sim/statistics.js";

@@ -6,10 +6,8 @@ import { DiskFiles } from "./disk.js";
 import type { ScenarioDocument } from "./document.js";
 import { readScenarioFile, withBases } from "./extends.js";
 import type { Settings } from "./overrides.js";
-import type { LoadOptions } from "./read-document.js";
-import { autoscalersOf } from "./read-document.js";
-import type { ResolveOptions } from "./resolve.js";
-import { type LoadedScenario, resolve } from "./resolve.js";
+import { autoscalersOf, type LoadOptions } from "./read-document.js";
+import { type LoadedScenario, type ResolveOptions, resolve } from "./resolve.js";
 
 export type { LoadOptions };
 

@@ -4,6 +4,7 @@ import type { Place } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import { inputError, type Problems } from "../../messages/problems.js";
 import { countUpTo } from "../../sim/signal.js";
+import type { Span } from "../../sim/span.js";
 import type { Catalog, CatalogEntry } from "./catalog.js";
 import { toRates, warnOfResets } from "./counter.js";
 import { countGaps, describeGaps, fillGaps, type Gaps, markHoles, type Stepped, warnOfGaps } from "./gaps.js";
@@ -11,7 +12,7 @@ import { joinParts } from "./join.js";
 import { matching, mentions, severalSeries } from "./select.js";
 import { type Points, quote, type SeriesInput, setting } from "./source.js";
 import { addUp, trimGaps } from "./sum.js";
-import type { RecordedSeries, SeriesOptions, Span, SpanOf } from "./types.js";
+import type { RecordedSeries, SeriesOptions, SpanOf } from "./types.js";
 
 export interface Assembled {
   series: RecordedSeries;

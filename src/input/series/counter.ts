@@ -1,10 +1,10 @@
 import type { Place } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import { inputError, type Problems } from "../../messages/problems.js";
+import type { Span } from "../../sim/span.js";
 import type { Stepped } from "./gaps.js";
 import { formatTime, quote } from "./source.js";
 import { isAbout, usualSpacing } from "./spacing.js";
-import type { Span } from "./types.js";
 
 /** In seconds. A longer step is a change of daylight saving time, which needs its zone. */
 const LONGEST_CLOCK_STEP = 1200;

@@ -1,5 +1,6 @@
 // Files with one row for each request.
 import { Problems } from "../../messages/problems.js";
+import type { Span } from "../../sim/span.js";
 import type { TextFile } from "../files/text.js";
 import { seriesInputs } from "./catalog.js";
 import { open } from "./detect.js";
@@ -8,7 +9,7 @@ import { checkPointCount, quote, type RequestLog, refuse, type SeriesInput, warn
 import { looksSampled } from "./spacing.js";
 import { requestLog, rowsHaving } from "./table/requests.js";
 import { formatOf } from "./table/tracks.js";
-import type { EventValues, RecordedEvents, SeriesOptions, Span } from "./types.js";
+import type { EventValues, RecordedEvents, SeriesOptions } from "./types.js";
 
 const OTHER_UNITS = "If the rows contain counts or rates, use `unit: count` or `unit: /s`.";
 

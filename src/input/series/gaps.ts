@@ -3,10 +3,11 @@
 import type { Place } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import { inputError, type Problems } from "../../messages/problems.js";
+import type { Span } from "../../sim/span.js";
 import { LIMITS } from "../limits.js";
 import { formatTime, type Points, quote, setting } from "./source.js";
 import { findStep } from "./spacing.js";
-import type { SeriesOptions, Span } from "./types.js";
+import type { SeriesOptions } from "./types.js";
 
 export interface Gaps {
   /** Runs of absent or empty points. */

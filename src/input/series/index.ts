@@ -11,7 +11,7 @@ export { type Inspection, inspectSeries, type SeriesDescription } from "./descri
 export { readEvents, readEventValues } from "./events.js";
 export { readSamples } from "./samples.js";
 export { formatTime } from "./source.js";
-export type { EventValues, RecordedEvents, RecordedSeries, SeriesOptions, Span, SpanOf } from "./types.js";
+export type { EventValues, RecordedEvents, RecordedSeries, SeriesOptions, SpanOf } from "./types.js";
 
 /** Reads one series from one or more files. `spanOf` keeps the warnings to the part that will be used. */
 export function readSeries(files: TextFile[], options: SeriesOptions, spanOf?: SpanOf): RecordedSeries {

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../../messages/diagnostic.js";
+import type { Span } from "../../sim/span.js";
 
 /** How to read a file. These are also keys of a `file` term in a scenario, and flags of `inspect`. */
 export interface SeriesOptions {
@@ -38,12 +39,6 @@ export interface RecordedSeries {
   /** In a watch log: the name of the series that holds the replicas on which each value was measured. */
   replicasSeries?: string;
   warnings: Diagnostic[];
-}
-
-/** A part of a file, in the file's own time. It includes its start, but not its end. */
-export interface Span {
-  fromSeconds: number;
-  toSeconds: number;
 }
 
 /** The part that will be used of a series that starts at this time. */

@@ -1,5 +1,6 @@
-import { group } from "d3-array";
 // The output of `kubectl get hpa -w`: a row whenever the object changes, with its age for a clock.
+
+import { group } from "d3-array";
 import { plural } from "../../messages/format.js";
 import { type HpaRow, isHpaHeader, namespaceAmong, parseHpaRow, type RowMetric } from "../kubectl/hpa-row.js";
 import { isCommand, isFence, linesOf } from "../kubectl/lines.js";

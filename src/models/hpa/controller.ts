@@ -2,8 +2,7 @@ import type { PodTemplate } from "../pods/template.js";
 import { atLeast, isEnabled } from "../release.js";
 import type { Conditions, Decision, Proposal, Recommendation } from "./decision.js";
 import type { Observation } from "./observation.js";
-import type { ProposalRules } from "./proposal.js";
-import { propose, rulesOf } from "./proposal.js";
+import { type ProposalRules, propose, rulesOf } from "./proposal.js";
 import { isInside, ScaleHistory } from "./rate-limit.js";
 import { type ControllerSettings, downWindowSeconds, type HpaSpec } from "./spec.js";
 

@@ -1,12 +1,10 @@
 // The replica arithmetic. Keep the order of operations: the real controller's rounding error is part of its answer.
 
 import { type PodTemplate, requestMilli } from "../pods/template.js";
-import type { Release } from "../release.js";
-import { atLeast } from "../release.js";
+import { atLeast, type Release } from "../release.js";
 import type { ComputedProposal, Proposal } from "./decision.js";
 import type { Observation, ObservedPod, PodReading, PodSample, Reading } from "./observation.js";
-import type { ControllerSettings, HpaSpec, MetricSpec, Tolerance } from "./spec.js";
-import { toleranceOf } from "./spec.js";
+import { type ControllerSettings, type HpaSpec, type MetricSpec, type Tolerance, toleranceOf } from "./spec.js";
 
 export interface ProposalRules {
   settings: ControllerSettings;

@@ -1,7 +1,6 @@
 // A run starts with nothing in flight, which a fleet under load never has. Seen as it is, that would pass for idleness.
 
-import type { Distribution } from "../../sim/distribution.js";
-import { quantileOf } from "../../sim/distribution.js";
+import { type Distribution, quantileOf } from "../../sim/distribution.js";
 import { maxOf, sum } from "../../sim/statistics.js";
 
 const QUANTILES = 64;

@@ -1,12 +1,9 @@
-import type { Kernel } from "../../sim/kernel.js";
-import { INSTANT_SECONDS } from "../../sim/kernel.js";
-import type { PodReading, PodSample } from "../hpa/observation.js";
-import { toMilli } from "../hpa/observation.js";
+import { INSTANT_SECONDS, type Kernel } from "../../sim/kernel.js";
+import { type PodReading, type PodSample, toMilli } from "../hpa/observation.js";
 import type { MetricSpec } from "../hpa/spec.js";
 import { Phase } from "../phase.js";
 import type { PodSet } from "../pods/pod-set.js";
-import type { WorkerSettings } from "../work/settings.js";
-import { usefulSlots } from "../work/settings.js";
+import { usefulSlots, type WorkerSettings } from "../work/settings.js";
 import type { Station } from "../work/station.js";
 import { cpuMillicoresOf, keepsMemory, memoryBytesOf } from "../work/usage.js";
 import { Meter } from "./meter.js";

@@ -1,10 +1,10 @@
+// The nodes as one workload meets them, when the others that share their CPU are simulated apart.
+
 import type { Kernel } from "../../sim/kernel.js";
 import { countUpTo } from "../../sim/signal.js";
 import { Phase } from "../phase.js";
 import type { Pod } from "../pods/pod.js";
-import type { Claim } from "../work/exact/node-cpu.js";
-import { LEAST_WEIGHT, NodeCpu } from "../work/exact/node-cpu.js";
-// The nodes as one workload meets them, when the others that share their CPU are simulated apart.
+import { type Claim, LEAST_WEIGHT, NodeCpu } from "../work/exact/node-cpu.js";
 
 /** In steps. The amounts are those of the other workloads' pods. */
 export interface NodeOverTime {

@@ -1,11 +1,10 @@
+// A node pool as one workload meets it, when the others that share it are simulated apart.
+
 import type { Kernel } from "../../sim/kernel.js";
 import { countUpTo } from "../../sim/signal.js";
 import { Phase } from "../phase.js";
 import type { Placement, Pod } from "../pods/pod.js";
-import type { NodesOverTime } from "./shared-nodes.js";
-import { SharedNodes } from "./shared-nodes.js";
-
-// A node pool as one workload meets it, when the others that share it are simulated apart.
+import { type NodesOverTime, SharedNodes } from "./shared-nodes.js";
 
 /** Steps, of which the first is at 0 s or before. */
 export interface RoomOverTime {

@@ -1,6 +1,5 @@
 import { sum } from "../../sim/statistics.js";
-import type { ReplicaSet } from "./replica-sets.js";
-import { ReplicaSetOwner } from "./replica-sets.js";
+import { type ReplicaSet, ReplicaSetOwner } from "./replica-sets.js";
 
 /** A Deployment and its ReplicaSets. */
 export class Deployment extends ReplicaSetOwner {

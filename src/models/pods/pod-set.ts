@@ -5,8 +5,15 @@ import { RandomStream } from "../../sim/random.js";
 import { LimitExceeded, RUN_LIMITS } from "../limits.js";
 import { Phase } from "../phase.js";
 import type { Release } from "../release.js";
-import type { Setback } from "./pod.js";
-import { type DeletionCause, type Placement, Pod, type PodProcess, type PodState, WARM_AGE_SECONDS } from "./pod.js";
+import {
+  type DeletionCause,
+  type Placement,
+  Pod,
+  type PodProcess,
+  type PodState,
+  type Setback,
+  WARM_AGE_SECONDS,
+} from "./pod.js";
 import { Prober } from "./probes.js";
 import type { PodSettings } from "./settings.js";
 import { signalDelays } from "./termination.js";

@@ -1,7 +1,6 @@
 import { isEnabled } from "../release.js";
 import type { Pod } from "./pod.js";
-import type { DeletionCandidate } from "./scale-down-order.js";
-import { scaleDownOrder } from "./scale-down-order.js";
+import { type DeletionCandidate, scaleDownOrder } from "./scale-down-order.js";
 import { amountOf } from "./settings.js";
 import { Workload } from "./workload.js";
 

@@ -1,10 +1,8 @@
 import { clamp } from "es-toolkit";
 import { Phase } from "../phase.js";
 import type { PodSet } from "./pod-set.js";
-import type { ReplicaSet } from "./replica-sets.js";
-import { ReplicaSetOwner } from "./replica-sets.js";
-import type { Amount, CanaryStep, CanaryStrategy, WorkloadSpec } from "./settings.js";
-import { amountOf } from "./settings.js";
+import { type ReplicaSet, ReplicaSetOwner } from "./replica-sets.js";
+import { type Amount, amountOf, type CanaryStep, type CanaryStrategy, type WorkloadSpec } from "./settings.js";
 
 /** After its last step, a canary grows to the whole workload. */
 const LAST_STEP: CanaryStep = { weightPercent: 100 };

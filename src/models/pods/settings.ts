@@ -1,7 +1,5 @@
-import type { Distribution } from "../../sim/distribution.js";
-import { meanSeconds } from "../../sim/distribution.js";
-import type { PodTemplate } from "./template.js";
-import { footprintOf } from "./template.js";
+import { type Distribution, meanSeconds } from "../../sim/distribution.js";
+import { footprintOf, type PodTemplate } from "./template.js";
 
 export type OnSigterm = "drain" | "exit" | "release" | "ignore";
 

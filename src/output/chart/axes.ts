@@ -1,7 +1,8 @@
 // Ticks are chosen here, not by Vega, so that they read as a scenario is written and depend on no zone or locale.
 import type { Axis } from "vega-lite/types_unstable/axis.js";
 import { formatDuration, formatInstant, formatNumber } from "../../messages/format.js";
-import { type Clock, isMarker, type Panel, type Series, type Span, type Unit } from "./panel.js";
+import type { Span } from "../../sim/span.js";
+import { type Clock, isMarker, type Panel, type Series, type Unit } from "./panel.js";
 
 const DAY = 86_400;
 const TIME_STEPS = [

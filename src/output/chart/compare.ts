@@ -1,8 +1,7 @@
 import type { TopLevelSpec } from "vega-lite";
 import { columnNamed } from "../../engine/columns.js";
 import type { Result } from "../../engine/result.js";
-import type { Scenario } from "../../engine/scenario.js";
-import { targetsOf } from "../../engine/scenario.js";
+import { type Scenario, targetsOf } from "../../engine/scenario.js";
 import type { Panel, Series, Style, TimeChart } from "./panel.js";
 import { fleetColumn, ofStage, resultsOf } from "./run-panels.js";
 import { stackedSpec } from "./stack.js";

@@ -1,9 +1,10 @@
 import type { PositionFieldDef } from "vega-lite/types_unstable/channeldef.js";
 import type { Mark } from "../../engine/result.js";
+import type { Span } from "../../sim/span.js";
 import { formatValue, peakOf, valueAxis, valueScale } from "./axes.js";
 import { markLayers } from "./draw-marks.js";
 import { type Drawing, drawingOf, type Frame, type Layer, STROKES, timeChannel } from "./layers.js";
-import { isMarker, type Panel, type Series, type Span } from "./panel.js";
+import { isMarker, type Panel, type Series } from "./panel.js";
 import { thinned } from "./thin.js";
 
 const BUCKET_PIXELS = 1.5;

@@ -1,7 +1,8 @@
 // The pieces that every drawing on the time axis is made of.
 import type { NonNormalizedSpec } from "vega-lite/types_unstable/spec/index.js";
+import type { Span } from "../../sim/span.js";
 import { timeAxis } from "./axes.js";
-import type { Clock, Span, Style } from "./panel.js";
+import type { Clock, Style } from "./panel.js";
 import { fitText, textWidth } from "./text-width.js";
 import { COLOURS, FONT_SIZE } from "./theme.js";
 

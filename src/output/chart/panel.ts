@@ -1,5 +1,6 @@
 // What a chart over time shows, as plain data. A file draws it once; a report draws it again at each zoom.
 import type { Mark } from "../../engine/result.js";
+import type { Span } from "../../sim/span.js";
 
 export interface TimeChart extends Clock {
   panels: Panel[];
@@ -10,12 +11,6 @@ export interface Clock {
   durationSeconds: number;
   /** With it, times are shown as dates in UTC. */
   startEpochSeconds?: number;
-}
-
-/** The stretch of the run that is in view. */
-export interface Span {
-  fromSeconds: number;
-  toSeconds: number;
 }
 
 export type Unit = "count" | "number" | "rate" | "seconds" | "percent" | "cores" | "bytes";

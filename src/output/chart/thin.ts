@@ -1,5 +1,6 @@
 import { countUpTo } from "../../sim/signal.js";
-import { isMarker, type Series, type Span, type Track } from "./panel.js";
+import type { Span } from "../../sim/span.js";
+import { isMarker, type Series, type Track } from "./panel.js";
 
 /**
  * The rows that draw a track within a span, at a resolution of `buckets`. Each bucket keeps its lowest and highest

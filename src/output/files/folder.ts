@@ -7,12 +7,10 @@ import { dirname, join } from "node:path";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import type { Diagnostic } from "../../messages/diagnostic.js";
-import type { Obstacle } from "../../messages/files.js";
-import { cannotReplace, OBSTACLES, writeError } from "../../messages/files.js";
+import { cannotReplace, OBSTACLES, type Obstacle, writeError } from "../../messages/files.js";
 import { InputError } from "../../messages/problems.js";
 import { printDiagnostics, sayIfStopped } from "../terminal.js";
-import type { Listed } from "./ownership.js";
-import { CHECKSUMS, checksumOf, checksumsText, obstacleAt, readChecksums } from "./ownership.js";
+import { CHECKSUMS, checksumOf, checksumsText, type Listed, obstacleAt, readChecksums } from "./ownership.js";
 
 /** A file's contents: whole, or as pieces of text. */
 export type Contents = string | Uint8Array | Iterable<string>;

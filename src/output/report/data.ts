@@ -2,9 +2,10 @@
 import type { PodRecord, Result } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import type { Decision } from "../../models/hpa/decision.js";
+import type { Span } from "../../sim/span.js";
 import { sum } from "../../sim/statistics.js";
 import { notablePods } from "../chart/draw-pods.js";
-import { type Span, type TimeChart, wholeRun } from "../chart/panel.js";
+import { type TimeChart, wholeRun } from "../chart/panel.js";
 import { keptRows, rowsIn, thinned } from "../chart/thin.js";
 import { type Moment, momentAt } from "./moments.js";
 import { pack } from "./pack.js";

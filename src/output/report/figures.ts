@@ -32,7 +32,7 @@ const KEY_FIGURES: FigureKey[] = [
   "nodes.hours",
 ];
 
-export const STAGE_FIGURES: FigureKey[] = ["wait.p99", "latency.p99", "pods.hours", "replicas.max"];
+const STAGE_FIGURES: FigureKey[] = ["wait.p99", "latency.p99", "pods.hours", "replicas.max"];
 
 export const NO_PRICE =
   "The pods' requests are not known, so pod-hours stand for cost. Add the workload's manifest to see it as money.";
@@ -84,13 +84,16 @@ export function leadingFigures(summary: Summary): Page["figures"] {
   });
 }
 
+export function stageKeysOf({ stages = {} }: Summary): string[] {
+  return Object.keys(stages).flatMap((name) => STAGE_FIGURES.map((key) => `${PART_KEYS.stage}.${name}.${key}`));
+}
+
 /** The key figures that a summary has, and those of each stage. */
 export function keyFigures(summary: Summary): Record<string, number | null> {
   const figures = figuresOf(summary);
-  const ofStages = Object.keys(summary.stages ?? {}).flatMap((name) =>
-    STAGE_FIGURES.map((key) => `${PART_KEYS.stage}.${name}.${key}`),
-  );
   return Object.fromEntries(
-    [...KEY_FIGURES, ...ofStages].flatMap((key) => (figures.has(key) ? [[key, figures.get(key) ?? null]] : [])),
+    [...KEY_FIGURES, ...stageKeysOf(summary)].flatMap((key) =>
+      figures.has(key) ? [[key, figures.get(key) ?? null]] : [],
+    ),
   );
 }

@@ -1,10 +1,9 @@
-import type { Table } from "../../engine/result.js";
-import type { Scenario } from "../../engine/scenario.js";
 // What the report says of the sync under the cursor.
 
 import { proposalOf, sentenceOf } from "../../checks/decision-words.js";
 import { formatFigure } from "../../checks/judge.js";
-import type { Result, TargetResult } from "../../engine/result.js";
+import type { Result, Table, TargetResult } from "../../engine/result.js";
+import type { Scenario } from "../../engine/scenario.js";
 import { formatDuration, formatNumber } from "../../messages/format.js";
 import { type Decision, leadingProposal } from "../../models/hpa/decision.js";
 

@@ -51,7 +51,8 @@ export function pageReport(page: Page, pictures: Map<Section, string[]>): string
     header(`hpa-sim ${command}`, name, tone, headline, details, page.indexed),
     tiles(figures),
     parts,
-    page.method &&
+    page.method !== undefined &&
+      page.method.length > 0 &&
       section(
         "method",
         "How this was worked out",

@@ -1,6 +1,6 @@
-import { attempt } from "es-toolkit";
 // The pieces that all reports share. They use no Node API, so the page can make them too.
 
+import { attempt } from "es-toolkit";
 import type { InputRecord } from "../../engine/scenario.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";

@@ -112,7 +112,7 @@ label input, label select { display: block; width: 100%; font-size: 16px; color:
   .tools button { padding: 6px 7px; font-size: 13px }
   #readout { font-size: 13px }
   .stacked, .stacked tbody, .stacked tr { display: block }
-  .stacked thead, .stacked td:empty { display: none }
+  .stacked thead, .stacked td:empty, .stacked td:has(> [data-sort]:empty) { display: none }
   .stacked tr { border-bottom: 1px solid var(--grid); padding: 6px 0 }
   .stacked td { display: block; border: 0; padding: 1px 0 1px 10em; text-align: left; white-space: normal; overflow-wrap: anywhere }
   .stacked td:first-child { padding-left: 0; font-weight: 600 }

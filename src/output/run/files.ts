@@ -6,8 +6,7 @@ import { headOf } from "../../input/files/head.js";
 import { jsonText } from "../../messages/text.js";
 import type { Study } from "../../trials/study.js";
 import { type Contents, saveFiles } from "../files/folder.js";
-import type { Output } from "../files/outputs.js";
-import { fileNamesOf, isReportOf, OUTPUTS } from "../files/outputs.js";
+import { fileNamesOf, isReportOf, OUTPUTS, type Output } from "../files/outputs.js";
 import type { RunRecord } from "./record.js";
 
 /** Those that no other kind of result would leave. */

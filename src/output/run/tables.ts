@@ -4,8 +4,7 @@ import type { Result } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { formatInstant } from "../../messages/format.js";
 import { leadingProposal } from "../../models/hpa/decision.js";
-import type { Cell } from "../csv.js";
-import { csvText } from "../csv.js";
+import { type Cell, csvText } from "../csv.js";
 
 /** A table with a row for each sync and target, which starts with when and whose. */
 function perSync(

@@ -2,11 +2,10 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import type { Span } from "../../input/recording/series.js";
 import { formatDuration } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
-import type { Failure, HttpReply, Server } from "../http.js";
-import { checkHeaders, HttpClient, httpUrl } from "../http.js";
+import type { Span } from "../../sim/span.js";
+import { checkHeaders, type Failure, HttpClient, type HttpReply, httpUrl, type Server } from "../http.js";
 
 /** One series of a reply, with only the points that have a value. */
 export interface Points {

@@ -1,17 +1,13 @@
+// A workload's counts, its HPA and its containers, from Datadog's checks for kube-state-metrics and the kubelet.
+
 import { uniq } from "es-toolkit";
-import type { Series } from "../../input/recording/series.js";
-import { mapped, valueAt } from "../../input/recording/series.js";
+import { mapped, type Series, valueAt } from "../../input/recording/series.js";
 import { formatInstant } from "../../messages/format.js";
 import { isShared } from "../../models/hpa/spec.js";
-import type { HpaHistory, MetricSeries, Pods, Usage } from "../history.js";
-import { lasting, NO_USAGE } from "../history.js";
+import { type HpaHistory, lasting, type MetricSeries, NO_USAGE, type Pods, type Usage } from "../history.js";
 import { seenInStatus } from "../hpa-status.js";
-import type { Inquiry } from "../source.js";
-import { countedSpan, NoHistory, severalClusters, subjectOf } from "../source.js";
-import type { DatadogReader, Query, Tagged } from "./reader.js";
-import { wholeMinutes } from "./reader.js";
-
-// A workload's counts, its HPA and its containers, from Datadog's checks for kube-state-metrics and the kubelet.
+import { countedSpan, type Inquiry, NoHistory, severalClusters, subjectOf } from "../source.js";
+import { type DatadogReader, type Query, type Tagged, wholeMinutes } from "./reader.js";
 
 export interface DatadogPods extends Pods {
   cluster?: string;

@@ -1,11 +1,11 @@
+// Fetches a query by the minute, in as few calls as Datadog allows. It widens a step that is too fine, and does not say so.
+
 import { groupBy, mapValues, omit, sumBy } from "es-toolkit";
 import { LRUCache } from "lru-cache";
-import type { Series, Span } from "../../input/recording/series.js";
-import { blankSeries, extentOf, mapped } from "../../input/recording/series.js";
+import { blankSeries, extentOf, mapped, type Series } from "../../input/recording/series.js";
+import type { Span } from "../../sim/span.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
 import type { Datadog, Points } from "./client.js";
-
-// Fetches a query by the minute, in as few calls as Datadog allows. It widens a step that is too fine, and does not say so.
 
 export type Tags = Record<string, string>;
 

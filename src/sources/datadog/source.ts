@@ -1,5 +1,7 @@
+// Datadog as a source: the pods, SQS queues and traced requests.
+
 import type { KubeObject } from "../../input/manifest/objects.js";
-import type { Span } from "../../input/recording/series.js";
+import type { Span } from "../../sim/span.js";
 import type { Server } from "../http.js";
 import type { Inquiry, Records, Source } from "../source.js";
 import { sqsQueueOf } from "../sqs.js";
@@ -8,8 +10,6 @@ import { podsIn } from "./pods.js";
 import { DatadogReader } from "./reader.js";
 import { sqsReadings } from "./sqs.js";
 import { traceReadings } from "./traces.js";
-
-// Datadog as a source: the pods, SQS queues and traced requests.
 
 export class DatadogSource implements Source {
   readonly name = "Datadog";

@@ -1,13 +1,11 @@
+// Datadog's copy of SQS's metrics.
+
 import { groupBy, mapValues, omitBy, snakeCase } from "es-toolkit";
 import type { BrokerQueue } from "../../input/manifest/queues.js";
 import type { Pods } from "../history.js";
 import type { Inquiry, Reading } from "../source.js";
-import type { SqsRole } from "../sqs.js";
-import { awake, SQS_METRICS, SQS_ROLES } from "../sqs.js";
-import type { DatadogReader, Query, Tagged, Tags } from "./reader.js";
-import { originOf, wholeMinutes } from "./reader.js";
-
-// Datadog's copy of SQS's metrics.
+import { awake, SQS_METRICS, SQS_ROLES, type SqsRole } from "../sqs.js";
+import { type DatadogReader, originOf, type Query, type Tagged, type Tags, wholeMinutes } from "./reader.js";
 
 /** How late Datadog's copy of AWS's metrics can be. */
 export const AWS_DELAY_SECONDS = 1200;

@@ -1,17 +1,13 @@
+// A service's requests, failures and latency, from the metrics that APM makes of its traces.
+
 import { isEqual, maxBy, omit, sumBy, uniqBy } from "es-toolkit";
 import type { Setup } from "../../input/manifest/setup.js";
-import type { Series } from "../../input/recording/series.js";
-import { extentOf, mapped, totalOf, valueAt } from "../../input/recording/series.js";
+import { extentOf, mapped, type Series, totalOf, valueAt } from "../../input/recording/series.js";
 import type { Latency, Pods } from "../history.js";
 import { shareAmong, warnOfShare } from "../shared-service.js";
-import type { Inquiry, Reading } from "../source.js";
-import { subjectOf } from "../source.js";
-import type { DatadogPods } from "./pods.js";
-import { CLUSTER_TAG, WORKLOAD_TAGS } from "./pods.js";
-import type { DatadogReader, Query, Tagged, Tags } from "./reader.js";
-import { originOf, tagValue, wholeMinutes } from "./reader.js";
-
-// A service's requests, failures and latency, from the metrics that APM makes of its traces.
+import { type Inquiry, type Reading, subjectOf } from "../source.js";
+import { CLUSTER_TAG, type DatadogPods, WORKLOAD_TAGS } from "./pods.js";
+import { type DatadogReader, originOf, type Query, type Tagged, type Tags, tagValue, wholeMinutes } from "./reader.js";
 
 /** The operations that the tracers give a server. */
 const SPANS = [

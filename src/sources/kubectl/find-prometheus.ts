@@ -1,22 +1,19 @@
+// Finds the Prometheus that has a cluster's history, and reaches it through the API server.
+
 import { maxBy, uniqBy } from "es-toolkit";
 import { z } from "zod";
 import { literal } from "../../input/manifest/queues.js";
-import type { Span } from "../../input/recording/series.js";
 import { asInputError, inputError, Problems } from "../../messages/problems.js";
-import type { Labels } from "../prometheus/client.js";
-import { Prometheus } from "../prometheus/client.js";
+import type { Span } from "../../sim/span.js";
+import { type Labels, Prometheus } from "../prometheus/client.js";
 import { replicaSeries } from "../prometheus/kubernetes.js";
 import { latest } from "../prometheus/promql.js";
 import { SeriesReader, timesIn } from "../prometheus/reader.js";
-import type { PrometheusServer, ServerOptions } from "../prometheus/server.js";
-import { serverOf } from "../prometheus/server.js";
+import { type PrometheusServer, type ServerOptions, serverOf } from "../prometheus/server.js";
 import type { Subject } from "../source.js";
 import type { Kubectl } from "./kubectl.js";
-import type { Item } from "./objects.js";
-import { itemsOf } from "./objects.js";
+import { type Item, itemsOf } from "./objects.js";
 import { startProxy } from "./proxy.js";
-
-// Finds the Prometheus that has a cluster's history, and reaches it through the API server.
 
 export interface FoundPrometheus {
   server: PrometheusServer;

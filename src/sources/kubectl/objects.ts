@@ -1,3 +1,5 @@
+// The autoscalers that run in a cluster, and the objects that bear on them. It never asks for a Secret.
+
 import { attempt, compact, groupBy, omit, pick, uniq } from "es-toolkit";
 import pMap from "p-map";
 import { z } from "zod";
@@ -5,14 +7,10 @@ import { readYaml } from "../../input/files/yaml.js";
 import { yamlText } from "../../input/files/yaml-write.js";
 import { autoscalerObjects } from "../../input/manifest/autoscalers.js";
 import { indexOf } from "../../input/manifest/object-index.js";
-import type { KubeObject } from "../../input/manifest/objects.js";
-import { objectsIn } from "../../input/manifest/objects.js";
+import { type KubeObject, objectsIn } from "../../input/manifest/objects.js";
 import { plural } from "../../messages/format.js";
-import type { Problems } from "../../messages/problems.js";
-import { inputError } from "../../messages/problems.js";
+import { inputError, type Problems } from "../../messages/problems.js";
 import type { Kubectl } from "./kubectl.js";
-
-// The autoscalers that run in a cluster, and the objects that bear on them. It never asks for a Secret.
 
 const ITEM = z.looseObject({
   kind: z.string(),

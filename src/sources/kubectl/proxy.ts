@@ -3,8 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { inputError } from "../../messages/problems.js";
-import type { Kubectl } from "./kubectl.js";
-import { lastWords } from "./kubectl.js";
+import { type Kubectl, lastWords } from "./kubectl.js";
 
 export interface Proxy {
   url: string;

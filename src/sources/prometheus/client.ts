@@ -2,8 +2,7 @@
 
 import * as z from "zod";
 import type { Problems } from "../../messages/problems.js";
-import type { HttpReply } from "../http.js";
-import { Failure, HttpClient } from "../http.js";
+import { Failure, HttpClient, type HttpReply } from "../http.js";
 import type { PrometheusServer } from "./server.js";
 
 export type Labels = Record<string, string>;

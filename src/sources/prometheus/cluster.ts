@@ -21,10 +21,8 @@ import {
   USAGE_COUNTERS,
   usageSeries,
 } from "./kubernetes.js";
-import type { Selector } from "./promql.js";
-import { instant, narrowed, other, over, same } from "./promql.js";
-import type { Cadence, Labelled, SeriesReader } from "./reader.js";
-import { single } from "./reader.js";
+import { instant, narrowed, other, over, type Selector, same } from "./promql.js";
+import { type Cadence, type Labelled, type SeriesReader, single } from "./reader.js";
 
 export interface PodCounts extends Cadence {
   replicas: Series;

@@ -1,14 +1,11 @@
+// Finds out whether a process is scraped more than once: by two jobs, on two ports, or through two Services.
+
 import { difference, groupBy, intersection, maxBy, omit, partition, pick, uniq, uniqBy } from "es-toolkit";
 import type { Matcher } from "../../input/manifest/queues.js";
 import { valueAt } from "../../input/recording/series.js";
-import type { RawResult } from "./client.js";
-import { keyOf } from "./client.js";
-import type { Selector } from "./promql.js";
-import { instant, other, promql } from "./promql.js";
-import type { SeriesReader } from "./reader.js";
-import { timesIn } from "./reader.js";
-
-// Finds out whether a process is scraped more than once: by two jobs, on two ports, or through two Services.
+import { keyOf, type RawResult } from "./client.js";
+import { instant, other, promql, type Selector } from "./promql.js";
+import { type SeriesReader, timesIn } from "./reader.js";
 
 export interface Copies {
   /** The labels that name the process that counts. */

@@ -4,10 +4,8 @@
 import type { Series } from "../../input/recording/series.js";
 import { formatInstant, formatNumber } from "../../messages/format.js";
 import { maxOf } from "../../sim/statistics.js";
-import type { Copies } from "./copies.js";
-import { REPLICA_LABELS } from "./copies.js";
-import type { Selector } from "./promql.js";
-import { latest } from "./promql.js";
+import { type Copies, REPLICA_LABELS } from "./copies.js";
+import { latest, type Selector } from "./promql.js";
 import type { Cadence, SeriesReader } from "./reader.js";
 
 export interface Counter extends Cadence, Copies {

@@ -1,8 +1,7 @@
 // The series of kube-state-metrics, cAdvisor and KEDA's operator. `init` prints these queries, and `pull` runs them.
 
 import type { DeclaredMetric } from "../../input/manifest/autoscaler.js";
-import type { Matcher } from "../../input/manifest/queues.js";
-import { literal } from "../../input/manifest/queues.js";
+import { literal, type Matcher } from "../../input/manifest/queues.js";
 import type { MetricSpec } from "../../models/hpa/spec.js";
 import { COMPOSITE_METRIC } from "../../models/keda/spec.js";
 import { triggerIndexOf } from "../hpa-status.js";

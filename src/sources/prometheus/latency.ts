@@ -1,7 +1,6 @@
 // A latency histogram as its mean and percentiles over time.
 
-import type { Series } from "../../input/recording/series.js";
-import { mapped } from "../../input/recording/series.js";
+import { mapped, type Series } from "../../input/recording/series.js";
 import { quantileInBuckets } from "../../sim/histogram.js";
 import { sum } from "../../sim/statistics.js";
 import type { Latency } from "../history.js";

@@ -2,16 +2,15 @@
 
 import { compact, isEqual, omit, pick } from "es-toolkit";
 import type { Matcher } from "../../input/manifest/queues.js";
-import { extentOf, mapped, pairedMeans, type Span, within } from "../../input/recording/series.js";
+import { extentOf, mapped, pairedMeans, within } from "../../input/recording/series.js";
 import { formatInstant } from "../../messages/format.js";
-import type { Subject } from "../source.js";
-import { NoHistory, severalClusters } from "../source.js";
+import type { Span } from "../../sim/span.js";
+import { NoHistory, type Subject, severalClusters } from "../source.js";
 import type { Labels } from "./client.js";
 import { PAIR_LABELS, REPLICA_LABELS, REPORTER_LABELS } from "./copies.js";
 import { inNamespace, type PrometheusNames, podSeries, replicaSeries } from "./kubernetes.js";
 import { latest, loosely, narrowed, other, promql, same, selector } from "./promql.js";
-import type { Labelled, LevelQuery, SeriesReader } from "./reader.js";
-import { single, timesIn } from "./reader.js";
+import { type Labelled, type LevelQuery, type SeriesReader, single, timesIn } from "./reader.js";
 
 export interface Located {
   /** With the labels that single out its cluster. */

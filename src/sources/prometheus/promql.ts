@@ -1,9 +1,8 @@
-import { mapValues } from "es-toolkit";
-import type { Matcher } from "../../input/manifest/queues.js";
-import { literal } from "../../input/manifest/queues.js";
-import { withNames } from "../source.js";
-
 // Series selectors as data. Every query is built from them, so a name from a manifest always stays inside its quotes.
+
+import { mapValues } from "es-toolkit";
+import { literal, type Matcher } from "../../input/manifest/queues.js";
+import { withNames } from "../source.js";
 
 export interface Selector {
   name: string;

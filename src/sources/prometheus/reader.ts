@@ -2,12 +2,11 @@
 
 import { groupBy, mapValues } from "es-toolkit";
 import { remembered } from "../../input/manifest/lookup.js";
-import type { Series, Span } from "../../input/recording/series.js";
-import { timeOf } from "../../input/recording/series.js";
+import { type Series, timeOf } from "../../input/recording/series.js";
 import type { Problems } from "../../messages/problems.js";
+import type { Span } from "../../sim/span.js";
 import { quantile } from "../../sim/statistics.js";
-import type { Labels, Prometheus, RawResult, TimeGrid } from "./client.js";
-import { keyOf } from "./client.js";
+import { keyOf, type Labels, type Prometheus, type RawResult, type TimeGrid } from "./client.js";
 import { latest, narrowed, over, promql, type Selector } from "./promql.js";
 
 /** How often a series is scraped, and the time of one scrape. */

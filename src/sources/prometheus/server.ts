@@ -5,8 +5,7 @@ import { readTextFile } from "../../input/files/text.js";
 import { isSecretKey } from "../../input/manifest/credentials.js";
 import { inputError } from "../../messages/problems.js";
 import { signerFor } from "../cloudwatch/aws.js";
-import type { Server } from "../http.js";
-import { checkHeaders, httpUrl } from "../http.js";
+import { checkHeaders, httpUrl, type Server } from "../http.js";
 
 export interface PrometheusServer extends Server {
   /** Through the API server, a POST needs the right to create. */

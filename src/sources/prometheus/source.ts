@@ -1,10 +1,11 @@
+// Prometheus as a source: the pods from kube-state-metrics and cAdvisor, and the traffic from the exporters.
+
 import { pick } from "es-toolkit";
-import type { Span } from "../../input/recording/series.js";
 import { Problems } from "../../messages/problems.js";
 import { invariant } from "../../sim/invariant.js";
+import type { Span } from "../../sim/span.js";
 import type { Pods } from "../history.js";
-import type { Inquiry, Records, Source } from "../source.js";
-import { countedSpan, subjectOf } from "../source.js";
+import { countedSpan, type Inquiry, type Records, type Source, subjectOf } from "../source.js";
 import { Prometheus } from "./client.js";
 import { countsOf, hpaHistoryOf, seenOf, startupsOf } from "./cluster.js";
 import type { PrometheusNames } from "./kubernetes.js";
@@ -15,8 +16,6 @@ import type { PrometheusServer } from "./server.js";
 import { serviceReading } from "./services/reading.js";
 import { statedTraffic } from "./stated.js";
 import { restartsOf, usageOf } from "./usage.js";
-
-// Prometheus as a source: the pods from kube-state-metrics and cAdvisor, and the traffic from the exporters.
 
 export class PrometheusSource implements Source {
   readonly name = "Prometheus";

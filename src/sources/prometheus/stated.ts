@@ -1,14 +1,12 @@
+// The series that the user names with `--query`.
+
 import type { Problems } from "../../messages/problems.js";
 import type { Traffic } from "../history.js";
 import type { Inquiry } from "../source.js";
 import type { Located } from "./locate.js";
-import type { Selector } from "./promql.js";
-import { filledIn, parseSelector, promql } from "./promql.js";
+import { filledIn, parseSelector, promql, type Selector } from "./promql.js";
 import type { SeriesReader } from "./reader.js";
-import type { FoundSeries } from "./traffic.js";
-import { lookFor, trafficOf } from "./traffic.js";
-
-// The series that the user names with `--query`.
+import { type FoundSeries, lookFor, trafficOf } from "./traffic.js";
 
 export const QUERY_NAMES = ["arrivals", "completions", "latency", "backlog", "visible"] as const;
 

@@ -1,19 +1,16 @@
+// Finds an exporter's series, and reads each as its role demands.
+
 import { pick } from "es-toolkit";
 import type { Matcher } from "../../input/manifest/queues.js";
-import type { Series } from "../../input/recording/series.js";
-import { mapped } from "../../input/recording/series.js";
+import { mapped, type Series } from "../../input/recording/series.js";
 import { inputError } from "../../messages/problems.js";
 import { maxOf, quantile } from "../../sim/statistics.js";
 import type { SeriesRole, Traffic } from "../history.js";
 import { copiesOf, REPORTER_LABELS, withoutDetours } from "./copies.js";
-import type { Counter } from "./counters.js";
-import { rateOf } from "./counters.js";
+import { type Counter, rateOf } from "./counters.js";
 import { latencyOf } from "./latency.js";
-import type { Selector } from "./promql.js";
-import { latest, narrowed, over, promql, same, selector } from "./promql.js";
+import { latest, narrowed, over, promql, type Selector, same, selector } from "./promql.js";
 import type { Found, SeriesReader } from "./reader.js";
-
-// Finds an exporter's series, and reads each as its role demands.
 
 /** Arrivals and completions are counters, latency is a histogram's buckets, and the rest are gauges. */
 export interface ExporterSeries extends Pick<Counter, "identity" | "ignoresFirstValues" | "filter"> {
@@ -131,7 +128,7 @@ function failuresIn({ selectors }: Counter, { candidate: { failures }, probe }: 
 }
 
 /** Where several report one figure, the first is used while it is there. Their largest would be too high. */
-export async function levelOf(reader: SeriesReader, found: FoundSeries): Promise<Series | undefined> {
+async function levelOf(reader: SeriesReader, found: FoundSeries): Promise<Series | undefined> {
   const { selector: series, identity } = found.candidate;
   const first = narrowed(series, ...selector("", pick(found.probe.at(0)?.labels ?? {}, REPORTER_LABELS)).matchers);
   const merge = identity ? `avg by (${identity.join(", ")})` : `avg without (${REPORTER_LABELS.join(", ")})`;

@@ -1,14 +1,19 @@
 // What a workload's containers used and requested, and how often they were killed.
 
-import type { Series } from "../../input/recording/series.js";
-import { mapped, totalOf, valueAt } from "../../input/recording/series.js";
+import { mapped, type Series, totalOf, valueAt } from "../../input/recording/series.js";
 import { QUOTA_PERIOD_SECONDS } from "../../models/work/settings.js";
-import type { Pods, Usage } from "../history.js";
-import { lasting } from "../history.js";
+import { lasting, type Pods, type Usage } from "../history.js";
 import { fromCadvisor } from "./cluster.js";
 import { rateOf } from "./counters.js";
-import type { PrometheusNames } from "./kubernetes.js";
-import { ofOwnPods, peakMemoryQuery, podSeries, requestsQuery, usageQuery, usageSeries } from "./kubernetes.js";
+import {
+  ofOwnPods,
+  type PrometheusNames,
+  peakMemoryQuery,
+  podSeries,
+  requestsQuery,
+  usageQuery,
+  usageSeries,
+} from "./kubernetes.js";
 import { instant, latest, like, narrowed, promql, same } from "./promql.js";
 import type { Cadence, Labelled, LevelQuery, SeriesReader } from "./reader.js";
 

@@ -1,16 +1,15 @@
+// One target of a run that failed, and the scenario with one thing about that target changed.
+
 import type { AutoscalerPolicy } from "../../engine/policy.js";
 import type { TargetResult } from "../../engine/result.js";
-import type { Scenario, Stage, Target } from "../../engine/scenario.js";
-import { stageOf } from "../../engine/scenario.js";
-import type { Behavior, HpaSpec, ScalingRules } from "../../models/hpa/spec.js";
-import { DEFAULT_BEHAVIOR } from "../../models/hpa/spec.js";
+import { type Scenario, type Stage, stageOf, type Target } from "../../engine/scenario.js";
+import { type Behavior, DEFAULT_BEHAVIOR, type HpaSpec, type ScalingRules } from "../../models/hpa/spec.js";
 import type { NodeSettings } from "../../models/nodes/settings.js";
 import type { PodSettings } from "../../models/pods/settings.js";
 import type { QueueSettings } from "../../models/work/queue-settings.js";
 import type { ServiceSettings } from "../../models/work/service-settings.js";
 import type { Demand, WorkerSettings } from "../../models/work/settings.js";
 import { maxOf } from "../../sim/statistics.js";
-// One target of a run that failed, and the scenario with one thing about that target changed.
 
 export class Scene {
   readonly target: Target;

@@ -1,3 +1,5 @@
+// What may have made an expectation fail, each with the scenario that lacks it. The particular come before the general.
+
 import { compact, mapValues, pick, without } from "es-toolkit";
 import { formatMetric } from "../../checks/decision-words.js";
 import { setbacksOf } from "../../checks/setbacks.js";
@@ -14,8 +16,8 @@ import { meanStartupSeconds } from "../../models/pods/settings.js";
 import { reachesCpuLimit } from "../../models/work/settings.js";
 import { quantileOf } from "../../sim/distribution.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
+import { lifted } from "../lift.js";
 import type { Scene } from "./scene.js";
-// What may have made an expectation fail, each with the scenario that lacks it. The particular come before the general.
 
 export interface Suspect {
   /** To follow "It fails because of". */
@@ -29,15 +31,12 @@ export interface Suspect {
 type Finder = (scene: Scene) => Suspect | Suspect[] | Falsy;
 type Falsy = undefined | false | 0 | "";
 
-/** A count that is lifted grows this many times. */
-const ROOM = 8;
 const LONG_WINDOW_SECONDS = 1800;
 const AT_ONCE: Partial<ScalingRules> = {
   selectPolicy: "Max",
   policies: [{ type: "Pods", value: LIMITS.livePods, periodSeconds: 1 }],
 };
 
-const more = (count: number): number => Math.max(count, Math.min(ROOM * count, LIMITS.livePods / 4));
 const hasSetback = ({ run }: Scene, kind: Setback["kind"]): boolean =>
   setbacksOf(run).some((each) => each.kind === kind);
 const downWindowOf = ({ target, scenario }: Scene): number =>
@@ -209,7 +208,7 @@ const jobStrategy: Finder = (scene) =>
 const maximum: Finder = (scene) => {
   const { policy } = scene.target;
   const { desired, maxReplicas } = scene.run.timeline;
-  const lifted = more(scene.peak("maxReplicas"));
+  const most = lifted(scene.peak("maxReplicas"));
   return (
     !policy.fixed &&
     desired.some((count, row) => count >= maxReplicas[row]) && {
@@ -218,8 +217,8 @@ const maximum: Finder = (scene) => {
         `${policy.hpa && !policy.keda ? "maxReplicas" : "maxReplicaCount"}: ${maxOf(timeline.desired)}`,
       without: scene.withPolicy((own) =>
         own.job
-          ? { job: { ...own.job, maxReplicaCount: lifted, room: own.job.room + lifted - own.job.maxReplicaCount } }
-          : { ...own, hpa: { ...own.hpa, maxReplicas: lifted } },
+          ? { job: { ...own.job, maxReplicaCount: most, room: own.job.room + most - own.job.maxReplicaCount } }
+          : { ...own, hpa: { ...own.hpa, maxReplicas: most } },
       ),
     }
   );
@@ -246,7 +245,7 @@ const sharedLimits: Finder = (scene) => {
       scene.peak("nodes") >= nodes.max && {
         what: "the node limit",
         fix: ({ timeline }: TargetResult) => `cluster.nodes.max: ${maxOf(timeline.nodes)}`,
-        without: scene.withNodes({ max: more(nodes.max) }),
+        without: scene.withNodes({ max: lifted(nodes.max) }),
       },
     hasWaited &&
       nodes.startupSeconds > 0 && {

@@ -1,8 +1,8 @@
+// Tests the cause of a failure: it takes each suspect away in turn, and names the one whose removal cures it.
+
 import { clamp } from "es-toolkit";
-import type { Cause } from "../../checks/cause.js";
-import { causeOf, isTooMany, suspectTargets } from "../../checks/cause.js";
-import type { Outcome } from "../../checks/judge.js";
-import { formatFigure, judge } from "../../checks/judge.js";
+import { type Cause, causeOf, isTooMany, suspectTargets } from "../../checks/cause.js";
+import { formatFigure, judge, type Outcome } from "../../checks/judge.js";
 import { estimateSeconds } from "../../engine/engine-limits.js";
 import { meaningOf } from "../../engine/figures.js";
 import type { Result, Stretch } from "../../engine/result.js";
@@ -11,14 +11,11 @@ import { Simulation } from "../../engine/simulate.js";
 import { formatDuration } from "../../messages/format.js";
 import { InputError } from "../../messages/problems.js";
 import { LimitExceeded } from "../../models/limits.js";
-import type { Steps } from "../engines/advance.js";
-import { finished } from "../engines/advance.js";
-import { cutExpectation, cutStretch, lengthOf, startedAsIn } from "../stretches/cut.js";
+import { lengthOf } from "../../sim/span.js";
+import { finished, type Steps } from "../engines/advance.js";
+import { cutExpectation, cutStretch, startedAsIn } from "../stretches/cut.js";
 import { Scene } from "./scene.js";
-import type { Suspect } from "./suspects.js";
-import { suspectsIn } from "./suspects.js";
-
-// Tests the cause of a failure: it takes each suspect away in turn, and names the one whose removal cures it.
+import { type Suspect, suspectsIn } from "./suspects.js";
 
 /** Of one core, as estimated from the scenario alone, so that the answer is the same on every machine. */
 const SECONDS = { eachRun: 0.4, allRuns: 6 };

@@ -1,8 +1,7 @@
 // Takes a run forward in short steps, so that its thread can show progress, answer Ctrl-C and give up early.
 import type { Result } from "../../engine/result.js";
 import type { Simulation } from "../../engine/simulate.js";
-import type { Ceiling } from "../watch.js";
-import { Watch } from "../watch.js";
+import { type Ceiling, Watch } from "../watch.js";
 
 /** Work that pauses now and then, with the share of it that is done. */
 export type Steps<T> = Generator<number, T>;

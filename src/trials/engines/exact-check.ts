@@ -14,8 +14,7 @@ import { Problems } from "../../messages/problems.js";
 import { ExactTooLarge } from "../../models/limits.js";
 import { maxOf, minOf, sum, tidy } from "../../sim/statistics.js";
 import { cutStretch, startedAsIn } from "../stretches/cut.js";
-import type { Steps } from "./advance.js";
-import { finished } from "./advance.js";
+import { finished, type Steps } from "./advance.js";
 import { hardestStretches } from "./hardest.js";
 import { toleranceOf } from "./tolerance.js";
 

@@ -2,8 +2,7 @@
 
 import { clamp } from "es-toolkit";
 import type { Result, Stretch, Table } from "../../engine/result.js";
-import type { Scenario } from "../../engine/scenario.js";
-import { stageTablesOf } from "../../engine/scenario.js";
+import { type Scenario, stageTablesOf } from "../../engine/scenario.js";
 import { maxOf, sum } from "../../sim/statistics.js";
 import { aroundPeak, chooseStretches } from "../stretches/choose.js";
 

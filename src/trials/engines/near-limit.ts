@@ -1,7 +1,6 @@
 // Finds the expectations whose outcome could turn on the batched engine's error.
 
-import type { Outcome } from "../../checks/judge.js";
-import { judge } from "../../checks/judge.js";
+import { judge, type Outcome } from "../../checks/judge.js";
 import { figureAt } from "../../engine/figures.js";
 import type { EngineCheck, Result } from "../../engine/result.js";
 import type { Expectation } from "../../engine/scenario.js";

@@ -3,20 +3,16 @@
 import { canBatch, estimateSeconds } from "../../engine/engine-limits.js";
 import { nearFailuresOf } from "../../engine/near-failures.js";
 import type { Result, Table } from "../../engine/result.js";
-import type { Engine, Scenario } from "../../engine/scenario.js";
-import { withSeed } from "../../engine/scenario.js";
-import type { SimulateOptions } from "../../engine/simulate.js";
-import { Simulation } from "../../engine/simulate.js";
+import { type Engine, type Scenario, withSeed } from "../../engine/scenario.js";
+import { type SimulateOptions, Simulation } from "../../engine/simulate.js";
 import { RUN_LIMITS } from "../../models/limits.js";
 import { checkBacklog } from "../../models/work/exact/line.js";
 import { invariant } from "../../sim/invariant.js";
 import { maxOf } from "../../sim/statistics.js";
 import type { Ceiling } from "../watch.js";
-import type { Steps, Stopped } from "./advance.js";
-import { advance, atOnce, finished } from "./advance.js";
+import { advance, atOnce, finished, type Steps, type Stopped } from "./advance.js";
 import { checkWithExact, requireExactFits } from "./exact-check.js";
-import type { BatchedRun } from "./near-limit.js";
-import { nearLimit } from "./near-limit.js";
+import { type BatchedRun, nearLimit } from "./near-limit.js";
 
 /** The exact engine keeps a run that takes it at most this many seconds: a run that is reported, one of a search's hundreds, or one that only guides a recommendation. */
 export const QUICK_SECONDS = { verdict: 5, search: 1, recommendation: 0.1 };

@@ -1,10 +1,9 @@
-import { roomFrom } from "../../models/nodes/shared-room.js";
 // A stretch of time, cut out of a scenario so that it can run by itself.
 
 import type { Result, Stretch, Table } from "../../engine/result.js";
-import type { Expectation, Scenario, ScriptedEvent } from "../../engine/scenario.js";
-import { stageTablesOf } from "../../engine/scenario.js";
+import { type Expectation, type Scenario, type ScriptedEvent, stageTablesOf } from "../../engine/scenario.js";
 import { isRecord } from "../../input/files/field.js";
+import { roomFrom } from "../../models/nodes/shared-room.js";
 import { countUpTo, type Shape, type Signal, type Term } from "../../sim/signal.js";
 
 /** A stretch, with the pods of each target, the backlog of each stage and the nodes that it starts on, where they are known. */
@@ -12,10 +11,6 @@ export interface StartedStretch extends Stretch {
   replicas: (number | undefined)[];
   backlogs: (number | undefined)[];
   nodes?: number;
-}
-
-export function lengthOf({ fromSeconds, toSeconds }: Stretch): number {
-  return toSeconds - fromSeconds;
 }
 
 /** It starts as a whole run of the scenario stood there. */

@@ -1,23 +1,18 @@
 // Runs some stretches of a scenario in its place, and pools their figures as if they were one run.
 
 import { figuresOf } from "../../checks/figures.js";
-import type { Outcome } from "../../checks/judge.js";
-import { judge, meets } from "../../checks/judge.js";
+import { judge, meets, type Outcome } from "../../checks/judge.js";
 import { figureAt } from "../../engine/figures.js";
 import type { Result, Stretch } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { Simulation } from "../../engine/simulate.js";
-import type { Scopes } from "../../engine/summary.js";
-import { scopeOf } from "../../engine/summary.js";
+import { type Scopes, scopeOf } from "../../engine/summary.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { Histogram } from "../../sim/histogram.js";
 import { maxOf, mean, sum, tidy } from "../../sim/statistics.js";
-import type { Steps } from "../engines/advance.js";
-import { advance } from "../engines/advance.js";
-import type { PodLoad } from "../pod-load.js";
-import { joinedLoad, podLoadsOf } from "../pod-load.js";
-import type { StartedStretch } from "./cut.js";
-import { cutExpectation, cutStretch } from "./cut.js";
+import { advance, type Steps } from "../engines/advance.js";
+import { joinedLoad, type PodLoad, podLoadsOf } from "../pod-load.js";
+import { cutExpectation, cutStretch, type StartedStretch } from "./cut.js";
 
 export interface Pooled {
   figures: Record<string, number | null>;

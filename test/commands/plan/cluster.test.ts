@@ -65,7 +65,7 @@ test("each has its own factor, the first to break is named, and the edits go in 
     [false, 10],
   ]);
   expect([plan.firstToBreak.name, plan.firstToBreak.binding]).toEqual(["b", ["maximum"]]);
-  expect(stdout).toMatch(/2 to 5 times the highest load.*\n.*shared database/);
+  expect(stdout).toMatch(/2 to 5 times the highest load.*shared database/);
   const patched = (file) => {
     expect(cli(["patch", `out/cluster-plan/${file}`, "k8s.yaml", "--write"], { cwd }).status).toBe(0);
     return readFileSync(join(cwd, "k8s.yaml"), "utf8");

@@ -119,7 +119,7 @@ describe("plan", () => {
   test("names a cap that it sets aside, and does not say that a size which breaks it passes", async () => {
     const result = await planned(steady({}, { expect: ["wait.max <= 60s", "replicas.max <= 10"] }), 8);
     expect(planVerdict(result).verdict[2]).toMatch(
-      /That many pods go past replicas.max <= 10 \(1\d\), so raise that limit too/,
+      /also outgrow your limit for today.s load, replicas.max <= 10 \(1\d\)/,
     );
     expect(
       planTable(result)
@@ -127,7 +127,7 @@ describe("plan", () => {
         .map((row) => [row[0], row[3]]),
     ).toEqual([
       ["as stated", ""],
-      ["with no limit on the pods *", "passes"],
+      ["by the other expectations *", "passes"],
     ]);
   });
 

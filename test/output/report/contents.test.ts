@@ -5,6 +5,7 @@ import { loadScenario, simulate } from "../../../src/index.js";
 import { formatDuration } from "../../../src/messages/format.js";
 import { runPanels } from "../../../src/output/chart/run-panels.js";
 import { packTimeline, type TimelineData } from "../../../src/output/report/data.js";
+import { momentAt } from "../../../src/output/report/moments.js";
 import { pack, unpack } from "../../../src/output/report/pack.js";
 import { storyOf } from "../../../src/output/report/story.js";
 import { cli, deployment, folderWith, hpa, ROOT } from "../../support/index.js";
@@ -103,4 +104,16 @@ test("several scenarios get an index, with the failures first", () => {
   // Running one of them again must not leave the index saying that it passes.
   expect(cli(["test", "all/a.yaml", "--set", "hpa.maxReplicas=3", "--outputs", "report"], { cwd }).status).toBe(1);
   expect(readFileSync(join(cwd, "out/index.html"), "utf8")).toContain("2 of 2 scenarios failed");
+});
+
+test("a moment names the work of each stage, and a dated run has one clock", () => {
+  const set = { "hpa.resize.maxReplicas": 4, start: "2026-03-02T00:00:00Z" };
+  const scenario = loadScenario(join(ROOT, "scenarios/pipeline/photos.yaml"), { set });
+  const result = simulate(scenario);
+  const moments = [...result.targets[0].timeline.seconds.keys()].map((row) => momentAt(result, row, scenario));
+  expect(moments[153].work.join(" · ")).toMatch(/^decode: .*waiting 0.* · resize: .*waiting 9,\d{3}.* · publish: /);
+  const times = moments.flatMap(({ decisions }) =>
+    decisions.flatMap(({ sentence }) => /made at (.{10})/.exec(sentence)?.[1] ?? []),
+  );
+  expect(new Set(times)).toEqual(new Set(["2026-03-02"]));
 });

@@ -1,11 +1,10 @@
+// The changes to a chart's values that might set a field. They come in groups that can be tried together, the likeliest first.
+
 import { intersection, range, sortBy, uniq } from "es-toolkit";
-import type { Edit, Path } from "../../../input/files/field.js";
-import { Field, formatPath, isRecord } from "../../../input/files/field.js";
+import { type Edit, Field, formatPath, isRecord, type Path } from "../../../input/files/field.js";
 import { meansSame } from "../../../input/manifest/apply-edits.js";
 import { wordsOf } from "../../../input/manifest/meaning.js";
 import type { Step } from "../repository.js";
-
-// The changes to a chart's values that might set a field. They come in groups that can be tried together, the likeliest first.
 
 export function candidatesFor(step: Step, values: Field, wanted: Field): Edit[][] {
   const { path, from, to } = step;

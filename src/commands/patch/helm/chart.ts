@@ -1,3 +1,5 @@
+// A Helm chart with its values files. The last of those gets the changes.
+
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { escapeRegExp, isEqual, mergeWith, uniq, uniqWith } from "es-toolkit";
@@ -8,11 +10,8 @@ import { isSecretKey } from "../../../input/manifest/credentials.js";
 import type { ObjectEdit } from "../../../input/manifest/object-edits.js";
 import type { Recommendation } from "../../shared/recommendations.js";
 import { leavesOf } from "../private-values.js";
-import type { Rendered, Texts } from "../repository.js";
-import { renderedFrom } from "../repository.js";
+import { type Rendered, renderedFrom, type Texts } from "../repository.js";
 import type { Scratch } from "../scratch.js";
-
-// A Helm chart with its values files. The last of those gets the changes.
 
 export interface HelmOptions {
   values?: string[];

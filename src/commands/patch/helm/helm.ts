@@ -1,7 +1,8 @@
+// Finds the value that sets a field by trying candidates, and never reads a template.
+
 import { basename, resolve, sep } from "node:path";
 import { compact, escapeRegExp, isEqual, maxBy, orderBy, uniq } from "es-toolkit";
-import type { Edit } from "../../../input/files/field.js";
-import { Field, formatPath } from "../../../input/files/field.js";
+import { type Edit, Field, formatPath } from "../../../input/files/field.js";
 import { readYaml } from "../../../input/files/yaml.js";
 import { yamlText } from "../../../input/files/yaml-write.js";
 import { listed } from "../../../messages/format.js";
@@ -10,13 +11,10 @@ import { invariant } from "../../../sim/invariant.js";
 import type { Recommendation } from "../../shared/recommendations.js";
 import { editedText, ownText } from "../files.js";
 import { leavesOf, privateTextsOf } from "../private-values.js";
-import type { Placement, Renderer, Repository, Step } from "../repository.js";
-import { isMadeIn, stepsToTry } from "../repository.js";
+import { isMadeIn, type Placement, type Renderer, type Repository, type Step, stepsToTry } from "../repository.js";
 import { stepsOf } from "../steps.js";
 import { candidatesFor } from "./candidates.js";
 import type { Chart } from "./chart.js";
-
-// Finds the value that sets a field by trying candidates, and never reads a template.
 
 /** A chart with a thousand values needs about a hundred for one field. */
 const MOST_RENDERS = 300;

@@ -1,6 +1,3 @@
-import type { FirstToBreak } from "./first-to-break.js";
-import { firstToBreakOf } from "./first-to-break.js";
-import { Together } from "./together.js";
 // A peak for many workloads: each is sized by itself, and then all meet on the nodes.
 
 import { sumBy } from "es-toolkit";
@@ -15,21 +12,16 @@ import type { NodeSettings } from "../../../models/nodes/settings.js";
 import { countUp } from "../../../sim/statistics.js";
 import type { Runner } from "../../../trials/runner.js";
 import { assumptionsOf } from "../assumptions.js";
-import type { Costs } from "../costs.js";
-import { sharesOf } from "../costs.js";
+import { type Costs, sharesOf } from "../costs.js";
 import { Loads } from "../loads.js";
-import type { Plan } from "../plan.js";
-import { plan } from "../plan.js";
-import type { Sized } from "../sizing.js";
-import { Sizing } from "../sizing.js";
-import type { Seat } from "./frame.js";
-import { frameOf } from "./frame.js";
+import { type Plan, plan } from "../plan.js";
+import { type Sized, Sizing } from "../sizing.js";
+import { type FirstToBreak, firstToBreakOf } from "./first-to-break.js";
+import { frameOf, type Seat } from "./frame.js";
 import type { LeftOut, membersAt } from "./members.js";
-import type { NodeNeeds } from "./node-needs.js";
-import { nodeNeedsOf } from "./node-needs.js";
-import type { Entrant, Joint } from "./together.js";
-import type { Totals } from "./totals.js";
-import { totalsOfCluster } from "./totals.js";
+import { type NodeNeeds, nodeNeedsOf } from "./node-needs.js";
+import { type Entrant, type Joint, Together } from "./together.js";
+import { type Totals, totalsOfCluster } from "./totals.js";
 export interface ClusterPlan {
   versions: { hpaSim: string };
   start: string | null;

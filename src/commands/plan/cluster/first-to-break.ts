@@ -1,3 +1,5 @@
+// Which workload gives way first, as all the loads grow toward the planned ones in step.
+
 import { difference, minBy } from "es-toolkit";
 import type { NodeSettings } from "../../../models/nodes/settings.js";
 import { tidy } from "../../../sim/statistics.js";
@@ -5,11 +7,9 @@ import { leastThatPasses } from "../../../trials/bisect.js";
 import type { ExpectationScore } from "../../../trials/score.js";
 import { MOST_NODES } from "../given-nodes.js";
 import type { Limit } from "../limits.js";
-import type { Edge } from "../loads.js";
-import { multipleAt, STEPS_PER_DOUBLING, stepOf } from "../loads.js";
+import { type Edge, multipleAt, STEPS_PER_DOUBLING, stepOf } from "../loads.js";
 import type { Plan } from "../plan.js";
 import type { Together } from "./together.js";
-// Which workload gives way first, as all the loads grow toward the planned ones in step.
 
 export interface FirstToBreak extends Edge {
   name: string;

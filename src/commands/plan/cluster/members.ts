@@ -1,3 +1,5 @@
+// The workloads of a cluster's plan, and the node pool that they share.
+
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { isEqual, uniq } from "es-toolkit";
@@ -6,16 +8,13 @@ import { findScenarios } from "../../../input/scenario/find.js";
 import type { LoadOptions } from "../../../input/scenario/read-document.js";
 import { inTurn } from "../../../input/scenario/settings.js";
 import { ScenarioSource } from "../../../input/scenario/source.js";
-import type { Problems } from "../../../messages/problems.js";
-import { asInputError, didYouMean, inputError } from "../../../messages/problems.js";
+import { asInputError, didYouMean, inputError, type Problems } from "../../../messages/problems.js";
 import { fits } from "../../../models/nodes/pool.js";
 import type { NodeSettings } from "../../../models/nodes/settings.js";
 import { footprintOf } from "../../../models/pods/template.js";
 import { Variants } from "../../../trials/variants.js";
 import { recommendationsAt, scenarioIn } from "../../shared/recommendations.js";
 import type { GivenNodes } from "../given-nodes.js";
-
-// The workloads of a cluster's plan, and the node pool that they share.
 
 export interface Member {
   name: string;
@@ -68,6 +67,12 @@ export function membersAt(
   problems: Problems,
 ): { members: Member[]; leftOut: LeftOut[]; pool?: SharedPool } {
   const leftOut: LeftOut[] = [];
+  if (paths.some(isScanFolder) && !options.manifests?.length)
+    problems.note(
+      "scanned-manifests",
+      "The plan is for the manifests as they were scanned, without the scan's recommendations.",
+      "If they have changed since, give the present ones with --manifest.",
+    );
   const files = paths.flatMap((path) =>
     isScanFolder(path)
       ? recommendationsAt(join(path, "scan.json")).flatMap(({ folder }) => {

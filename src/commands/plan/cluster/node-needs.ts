@@ -1,3 +1,5 @@
+// What the pool needs, so that the sized workloads pass on it as they did with nodes at once.
+
 import { difference } from "es-toolkit";
 import type { ReadyNodes } from "../../../engine/pool-replay.js";
 import type { NodeSettings } from "../../../models/nodes/settings.js";
@@ -5,7 +7,6 @@ import { maxOf } from "../../../sim/statistics.js";
 import { leastFrom, leastThatPasses } from "../../../trials/bisect.js";
 import { MOST_NODES } from "../given-nodes.js";
 import type { Joint, Setting, Together } from "./together.js";
-// What the pool needs, so that the sized workloads pass on it as they did with nodes at once.
 
 export interface NodeNeeds {
   /** Null if today's maximum is enough. */

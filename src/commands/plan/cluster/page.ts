@@ -12,7 +12,7 @@ import { costTiles } from "../page.js";
 import type { ClusterPlan } from "./cluster-plan.js";
 import type { Joint } from "./together.js";
 import { requestOf } from "./totals.js";
-import { clusterDoubts, clusterTable, clusterVerdict, stillFailing } from "./words.js";
+import { clusterTable, clusterVerdict, largeDoubts, stillFailing } from "./words.js";
 
 const POINTS = 240;
 const MOST_BANDS = CATEGORY_COLOURS.length;
@@ -30,8 +30,8 @@ export function clusterPage(plan: ClusterPlan, shown: { names: string[]; joint: 
   return {
     command: "plan",
     name: plural(workloads.length + leftOut.length, "workload"),
-    tone: !isSound ? "fail" : needsNothing ? "pass" : "warn",
-    verdict: clusterVerdict(plan),
+    tone: !isSound ? "fail" : needsNothing && largeDoubts(plan).length === 0 ? "pass" : "warn",
+    ...clusterVerdict(plan),
     figures: [
       ...costTiles(costs),
       { label: "Peak vCPU", value: formatNumber(peak.vcpu), detail: `${formatNumber(totals.today.vcpu)} today` },
@@ -54,7 +54,6 @@ export function clusterPage(plan: ClusterPlan, shown: { names: string[]; joint: 
         title: totals.planned ? "The planned peak" : "Today's load",
         chart: { file: "plan", spec: usageChart(plan, shown, 640), narrowSpec: usageChart(plan, shown, 270) },
       },
-      { title: "What the plan assumes", text: clusterDoubts(plan) },
       ...(commands ? [{ title: "Before and after the peak", code: commands }] : []),
     ],
     warnings: plan.warnings,

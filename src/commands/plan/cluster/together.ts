@@ -1,26 +1,20 @@
-import { sumBy } from "es-toolkit";
+// Runs the workloads apart, replays their pods into the pool, and runs them again with the waits for nodes, until that stands.
+
+import { isEqual, sumBy } from "es-toolkit";
+import pMap from "p-map";
 import type { CpuOverTime } from "../../../engine/crowding.js";
 import { canBatch } from "../../../engine/engine-limits.js";
+import { type PodDemand, type PoolReplay, type ReadyNodes, replayInPool } from "../../../engine/pool-replay.js";
 import type { Table } from "../../../engine/result.js";
-import { isFelt, roomFrom } from "../../../models/nodes/shared-room.js";
+import type { Scenario } from "../../../engine/scenario.js";
+import type { NodeSettings } from "../../../models/nodes/settings.js";
+import { isFelt, type RoomOverTime, roomFrom } from "../../../models/nodes/shared-room.js";
 import { mostCpuMillicores, podCpuOf } from "../../../models/work/settings.js";
 import { meanSeconds } from "../../../sim/distribution.js";
 import { maxOf } from "../../../sim/statistics.js";
-import type { ExpectationScore } from "../../../trials/score.js";
-import { ceilingsOf, scoreOf, talliesOf } from "../../../trials/score.js";
-import type { Task } from "../../../trials/trial.js";
-// Runs the workloads apart, replays their pods into the pool, and runs them again with the waits for nodes, until that stands.
-
-import { isEqual } from "es-toolkit";
-import pMap from "p-map";
-import type { PodDemand, PoolReplay, ReadyNodes } from "../../../engine/pool-replay.js";
-import { replayInPool } from "../../../engine/pool-replay.js";
-import type { Scenario } from "../../../engine/scenario.js";
-import type { NodeSettings } from "../../../models/nodes/settings.js";
-import type { RoomOverTime } from "../../../models/nodes/shared-room.js";
 import type { Runner } from "../../../trials/runner.js";
-import { failsAny } from "../../../trials/score.js";
-import type { Trial } from "../../../trials/trial.js";
+import { ceilingsOf, type ExpectationScore, failsAny, scoreOf, talliesOf } from "../../../trials/score.js";
+import type { Task, Trial } from "../../../trials/trial.js";
 export interface Entrant {
   name: string;
   scenario: Scenario;

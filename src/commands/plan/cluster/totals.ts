@@ -1,15 +1,14 @@
+// What the workloads take together. A peak is that of the sum.
+
 import { meanBy, sumBy } from "es-toolkit";
 import type { PodDemand } from "../../../engine/pool-replay.js";
 import { hasListPrices } from "../../../input/scenario/price.js";
 import { shareOfNode } from "../../../models/nodes/settings.js";
-import type { Footprint } from "../../../models/pods/template.js";
-import { footprintOf } from "../../../models/pods/template.js";
+import { type Footprint, footprintOf } from "../../../models/pods/template.js";
 import { Level } from "../../../sim/level.js";
 import { maxOf, sum, tidy } from "../../../sim/statistics.js";
 import type { SharedPool } from "./members.js";
 import type { Entrant, Joint } from "./together.js";
-
-// What the workloads take together. A peak is that of the sum.
 
 export interface Totals {
   /** The mean over the seeds. Null if some workload has no price. */

@@ -1,14 +1,14 @@
+// The verdict and the table of a cluster's plan.
+
 import { compact, partition, sortBy, uniq } from "es-toolkit";
 import { formatDuration, formatInstant, formatNumber, listed, plural, roundShare } from "../../../messages/format.js";
+import type { Page } from "../../../output/report/page.js";
 import { describeFailures } from "../../../trials/score.js";
 import { costLines } from "../costs.js";
-import type { Plan } from "../plan.js";
-import { countsOnSpareCpu } from "../plan.js";
+import { countsOnSpareCpu, type Plan } from "../plan.js";
 import { isResized, namesOf, reachOf, times } from "../verdict.js";
 import type { ClusterPlan } from "./cluster-plan.js";
 import type { Totals } from "./totals.js";
-
-// The verdict and the table of a cluster's plan.
 
 const MOST_NAMED = 5;
 
@@ -26,30 +26,38 @@ export function stillFailing({ workloads }: ClusterPlan): string[] {
 
 function timeText(start: string | null, seconds: number): string {
   // The date is that of the recording, and not of the peak to come.
-  if (start) return `${formatInstant(Date.parse(start) / 1000 + seconds).slice(11, 16)} UTC`;
+  if (start && seconds > 0) return `${formatInstant(Date.parse(start) / 1000 + seconds).slice(11, 16)} UTC`;
   return seconds > 0 ? `${formatDuration(seconds)} into the run` : "the start";
 }
 
-export function clusterVerdict(plan: ClusterPlan): string[] {
-  const { totals, quota, leftOut, busiestDay, start } = plan;
+export function clusterVerdict(plan: ClusterPlan): Required<Pick<Page, "verdict" | "method">> {
+  const { totals, quota, leftOut, busiestDay, start, assumptions } = plan;
   const sizeText = ({ vcpu, gib, nodes }: Totals): string =>
     `${formatNumber(vcpu)} vCPU and ${formatNumber(gib)} GiB${nodes === undefined ? "" : ` on ${plural(nodes, "node")}`}`;
   const [counted, uncounted] = partition(leftOut, ({ inTotals }) => inTotals).map((some) =>
     some.map(({ name }) => name),
   );
-  return compact([
+  const [doubt, ...smaller] = compact([
+    uncounted.length > 0 && `The totals leave out ${someOf(uncounted)}.`,
+    counted.length > 0 && `There is no plan for ${someOf(counted)}, so the totals have only today's load of that.`,
+    ...largeDoubts(plan),
+    assumptions.join(" "),
+    ...smallDoubts(plan),
+  ]);
+  const verdict = [
     headlineOfCluster(plan),
     breakText(plan),
     totals.planned && quota
-      ? `The peak is ${sizeText(totals.planned)}, where today's is ${sizeText(totals.today)}. Ask for a quota of ${formatNumber(quota.vcpu)} vCPU and ${formatNumber(quota.gib)} GiB.`
+      ? `The peak is ${sizeText(totals.planned)}, where today's is ${sizeText(totals.today)}. Ask for a quota of ${formatNumber(quota.vcpu)} vCPU and ${formatNumber(quota.gib)} GiB. ${nodesText(plan)}`
       : `Today's peak is ${sizeText(totals.today)}. To size the workloads for a load, add --load 4x.`,
-    totals.planned && nodesText(plan),
     ...costLines(plan.costs),
-    busiestDay &&
-      `The totals are for the cluster's busiest day${start ? `, from ${start.slice(0, 16).replace("T", " ")} UTC` : ""}, and each workload is sized on its own busiest day.`,
-    counted.length > 0 && `There is no plan for ${someOf(counted)}, so the totals have only today's load of that.`,
-    uncounted.length > 0 && `The totals leave out ${someOf(uncounted)}.`,
-  ]);
+    doubt,
+  ];
+  const day = `The totals are for the cluster's busiest day${start ? `, from ${start.slice(0, 16).replace("T", " ")} UTC` : ""}, and each workload is sized on its own busiest day.`;
+  return {
+    verdict: compact(verdict),
+    method: compact([...smaller, busiestDay && day, ...leftOut.map(({ name, reason }) => `${name}: ${reason}`)]),
+  };
 }
 
 function headlineOfCluster(plan: ClusterPlan): string {
@@ -89,41 +97,61 @@ function nodesText({ nodes, start }: ClusterPlan): string {
   ]).join(" ");
 }
 
-/** What limits the trust in the plan. */
-export function clusterDoubts({ workloads, assumptions, leftOut }: ClusterPlan): string[] {
-  const about = (applies: (plan: Plan) => unknown, text: (names: string) => string): string[] => {
-    const names = workloads.filter(applies).map(({ name }) => name);
-    return names.length > 0 ? [text(someOf(names))] : [];
-  };
+/** A sentence on the workloads to which something applies, if there are any. */
+function about(
+  { workloads }: ClusterPlan,
+  applies: (plan: Plan) => unknown,
+  text: (names: string) => string,
+): string[] {
+  const names = workloads.filter(applies).map(({ name }) => name);
+  return names.length > 0 ? [text(someOf(names))] : [];
+}
+
+/** These could overturn the answer. */
+export function largeDoubts(plan: ClusterPlan): string[] {
   return [
-    ...assumptions,
-    ...about(
-      ({ objectivesStated }) => !objectivesStated,
-      (names) => `No \`expect\` is stated for ${names}, so passing means service no worse than today's.`,
-    ),
-    ...about(
-      ({ calibration }) => (calibration?.fit ?? "poor") === "poor",
-      (names) => `The model is not calibrated, or fits poorly, for ${names}.`,
-    ),
-    ...about(
+    about(
+      plan,
       ({ plausible }) => plausible.some(({ sizedHolds }) => sizedHolds === false),
       (names) => `On other values that fit the recording, the size fails for ${names}.`,
     ),
-    ...about(
-      ({ engineCheck, engine }) => engine === "batched" && engineCheck?.agrees === false,
-      (names) => `The exact engine disagrees with the estimate for ${names}. To settle it, plan each of those alone.`,
+    about(
+      plan,
+      ({ calibration }) => calibration?.fit === "poor",
+      (names) => `The model fits the recording poorly for ${names}, so do not rely on its figures there.`,
     ),
-    ...about(
-      countsOnSpareCpu,
-      (names) =>
-        `The pods of ${names} use far more CPU than they request, and the plan assumes that the nodes have it to spare.`,
-    ),
-    ...about(
+    about(
+      plan,
       ({ warnings }) => warnings.some(({ code }) => code === "replayed-metric"),
       (names) => `A metric is replayed for ${names}, so it does not grow with the load.`,
     ),
-    ...leftOut.map(({ name, reason }) => `${name}: ${reason}`),
-  ];
+    about(
+      plan,
+      (own) => plan.totals.today.nodes === undefined && countsOnSpareCpu(own),
+      (names) =>
+        `The pods of ${names} use far more CPU than they request, and the plan assumes that the nodes have it to spare.`,
+    ),
+  ].flat();
+}
+
+function smallDoubts(plan: ClusterPlan): string[] {
+  return [
+    about(
+      plan,
+      ({ engineCheck, engine }) => engine === "batched" && engineCheck?.agrees === false,
+      (names) => `The exact engine differs from the estimate for ${names}. To settle it, plan each of those alone.`,
+    ),
+    about(
+      plan,
+      ({ calibration }) => !calibration,
+      (names) => `The model is not calibrated for ${names}.`,
+    ),
+    about(
+      plan,
+      ({ objectivesStated }) => !objectivesStated,
+      (names) => `No \`expect\` is stated for ${names}, so passing means service no worse than today's.`,
+    ),
+  ].flat();
 }
 
 export function clusterTable({ workloads, costs, totals }: ClusterPlan): string[][] {

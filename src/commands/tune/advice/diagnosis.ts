@@ -1,10 +1,8 @@
 // What is wrong with today's policy, and what arithmetic says about it before any search.
 
-import type { Finding } from "../../../checks/risks/findings.js";
-import { findingsIn, risksIn } from "../../../checks/risks/findings.js";
+import { type Finding, findingsIn, risksIn } from "../../../checks/risks/findings.js";
 import type { Risk } from "../../../checks/risks/risk.js";
-import type { Track } from "../../../checks/risks/track.js";
-import { recordedTrack, simulatedTrack } from "../../../checks/risks/track.js";
+import { recordedTrack, simulatedTrack, type Track } from "../../../checks/risks/track.js";
 import { findWorkload } from "../../../input/manifest/workload.js";
 import type { LoadedScenario } from "../../../input/scenario/resolve.js";
 import { lintScenario } from "../../../lint/lint.js";

@@ -1,9 +1,7 @@
-import { wantedAtMax } from "../../../checks/risks/strain.js";
 // The change that cures each risk, worked out from what the workload did.
 
 import { clamp, range } from "es-toolkit";
-import type { Risk } from "../../../checks/risks/risk.js";
-import { lasted } from "../../../checks/risks/risk.js";
+import { lasted, type Risk } from "../../../checks/risks/risk.js";
 import {
   heldByMemory,
   isThrottled,
@@ -11,6 +9,7 @@ import {
   SURGE_SECONDS,
   saturationOf,
   surgesOf,
+  wantedAtMax,
 } from "../../../checks/risks/strain.js";
 import type { Track } from "../../../checks/risks/track.js";
 import { boundsOf, metricsOf } from "../../../engine/policy.js";

@@ -9,8 +9,7 @@ import { tidy } from "../../../sim/statistics.js";
 import type { Experiment } from "../../../trials/experiment.js";
 import type { Trial } from "../../../trials/trial.js";
 import type { Diagnosis } from "./diagnosis.js";
-import type { Fix } from "./fixes.js";
-import { fixesFor } from "./fixes.js";
+import { type Fix, fixesFor } from "./fixes.js";
 
 /** What a fix may add, by chance, to the mean latency and to each kind of lost work. */
 const CHANCE = { latency: 1.05, loss: 1.25, lost: 10 };

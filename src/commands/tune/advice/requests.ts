@@ -1,22 +1,19 @@
-import { omit } from "es-toolkit";
-import { inTurn } from "../../../input/scenario/settings.js";
-import type { ScenarioOf } from "../../../trials/experiment.js";
 // The requests that a workload's use calls for, with the target that goes with them.
 
-import { range, uniq } from "es-toolkit";
+import { omit, range, uniq } from "es-toolkit";
 import type { Track } from "../../../checks/risks/track.js";
 import { metricsOf } from "../../../engine/policy.js";
 import type { Target } from "../../../engine/scenario.js";
 import { formatPath } from "../../../input/files/field.js";
 import { totalOf } from "../../../input/recording/series.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
+import { inTurn } from "../../../input/scenario/settings.js";
 import { formatQuantity } from "../../../input/units.js";
 import type { MetricSpec } from "../../../models/hpa/spec.js";
-import type { Container } from "../../../models/pods/template.js";
-import { findRequest, isGuaranteed } from "../../../models/pods/template.js";
+import { type Container, findRequest, isGuaranteed } from "../../../models/pods/template.js";
 import { countUp, maxOf, sum } from "../../../sim/statistics.js";
-import type { LoadLevel } from "../../../trials/pod-load.js";
-import { loadAt } from "../../../trials/pod-load.js";
+import type { ScenarioOf } from "../../../trials/experiment.js";
+import { type LoadLevel, loadAt } from "../../../trials/pod-load.js";
 
 export interface Sizing {
   /** Smaller CPU requests, each with the target at which the pods stay as many as they are. The boldest comes first. */
@@ -33,7 +30,7 @@ export const MEMORY_REQUEST = "pods.requests.memory";
 /** The request covers a pod's CPU for this share of the time, and of the work. */
 export const COVERED = 0.95;
 /** Above this, the autoscaler's tolerance and its delay take a pod past its request. */
-export const HIGHEST_UTILIZATION = 80;
+const HIGHEST_UTILIZATION = 80;
 /** With less, a pod starts too slowly on a busy node. */
 const LEAST_MILLICORES = 100;
 const MEMORY_MARGIN = 1.15;

@@ -2,8 +2,7 @@
 
 import { differenceWith, groupBy, isEqual, lowerFirst, partition, upperFirst } from "es-toolkit";
 import { monthlyText } from "../../../checks/money.js";
-import type { Change, Risk } from "../../../checks/risks/risk.js";
-import { riskText } from "../../../checks/risks/risk.js";
+import { type Change, type Risk, riskText } from "../../../checks/risks/risk.js";
 import type { ScheduleWindow } from "../../../input/manifest/schedule.js";
 import { readPath } from "../../../input/scenario/overrides.js";
 import { listed, plural, roundShare } from "../../../messages/format.js";

@@ -2,8 +2,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { parseFactor, parseShare } from "../../../input/units.js";
 import { listOf } from "../../shared/flags.js";
-import type { GuardName } from "../search/candidate.js";
-import { GUARD_NAMES } from "../search/candidate.js";
+import { GUARD_NAMES, type GuardName } from "../search/candidate.js";
 
 export function addGuardFlags(command: Command): Command {
   return command

@@ -4,8 +4,14 @@ import type { Scenario } from "../../../engine/scenario.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
 import { mean } from "../../../sim/statistics.js";
 import type { FigureValues, Trial } from "../../../trials/trial.js";
-import type { Condition, RunRule } from "../search/candidate.js";
-import { type Candidate, GUARD_NAMES, type GuardName, type Rejection } from "../search/candidate.js";
+import {
+  type Candidate,
+  type Condition,
+  GUARD_NAMES,
+  type GuardName,
+  type Rejection,
+  type RunRule,
+} from "../search/candidate.js";
 
 export const CHURN_KEY = "pods.started";
 export const USUAL_CHURN = 2;

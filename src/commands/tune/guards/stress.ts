@@ -1,16 +1,14 @@
 // No stress test may get clearly worse than it is today.
 import { formatFigure } from "../../../checks/judge.js";
 import { upperBounds } from "../../../checks/objectives.js";
-import type { StressName } from "../../../checks/stress/cases.js";
-import { STRESS_NAMES } from "../../../checks/stress/cases.js";
+import { STRESS_NAMES, type StressName } from "../../../checks/stress/cases.js";
 import { stressScenario } from "../../../checks/stress/scenario.js";
 import { meaningOf } from "../../../engine/figures.js";
 import type { Expectation, Scenario } from "../../../engine/scenario.js";
 import { inTurn, withoutObserved } from "../../../input/scenario/settings.js";
 import { asInputError, InputError } from "../../../messages/problems.js";
 import { countUp, maxOf } from "../../../sim/statistics.js";
-import type { ScenarioOf } from "../../../trials/experiment.js";
-import { Experiment } from "../../../trials/experiment.js";
+import { Experiment, type ScenarioOf } from "../../../trials/experiment.js";
 import type { Runner } from "../../../trials/runner.js";
 import type { Trial } from "../../../trials/trial.js";
 import type { TuneRequest } from "../request.js";

@@ -9,8 +9,7 @@ import { maxOf, mean, minOf, sum } from "../../../sim/statistics.js";
 import { Experiment } from "../../../trials/experiment.js";
 import { throwIfErrors } from "../../../trials/score.js";
 import { byMeasure, chooseStretches, only } from "../../../trials/stretches/choose.js";
-import type { StartedStretch } from "../../../trials/stretches/cut.js";
-import { startedAsIn } from "../../../trials/stretches/cut.js";
+import { type StartedStretch, startedAsIn } from "../../../trials/stretches/cut.js";
 import { withMovedBounds } from "../moved-bounds.js";
 
 const DAY = 86_400;

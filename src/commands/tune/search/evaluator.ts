@@ -1,4 +1,3 @@
-import type { FigureValues } from "../../../trials/trial.js";
 // Decides whether a policy is acceptable, on as few runs as will settle it.
 
 import { costKeyOf } from "../../../checks/figures.js";
@@ -12,7 +11,7 @@ import { countUp, mean, sum } from "../../../sim/statistics.js";
 import type { Experiment } from "../../../trials/experiment.js";
 import type { Axis } from "../../../trials/grid.js";
 import { ceilingsOf, failureIn, type Score, scoreOf } from "../../../trials/score.js";
-import type { Trial } from "../../../trials/trial.js";
+import type { FigureValues, Trial } from "../../../trials/trial.js";
 import type { Ceiling } from "../../../trials/watch.js";
 import { Guards } from "../guards/guards.js";
 import type { Candidate, Rejection } from "./candidate.js";

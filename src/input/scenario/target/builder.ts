@@ -1,8 +1,7 @@
 import { boundsOf, metricsOf, type Policy } from "../../../engine/policy.js";
 import type { Cluster, Target } from "../../../engine/scenario.js";
 import { formatDuration } from "../../../messages/format.js";
-import type { Field } from "../../files/field.js";
-import { formatPath } from "../../files/field.js";
+import { type Field, formatPath } from "../../files/field.js";
 import type { AnyAutoscaler } from "../../manifest/autoscaler.js";
 import type { KubeObject } from "../../manifest/objects.js";
 import { readWorkload } from "../../manifest/workload.js";

@@ -5,8 +5,7 @@ import { Problems } from "../../../messages/problems.js";
 import { Field } from "../../files/field.js";
 import { indexOf } from "../../manifest/object-index.js";
 import type { KubeObject } from "../../manifest/objects.js";
-import type { WorkloadManifest } from "../../manifest/workload.js";
-import { readPreStop, readWorkload } from "../../manifest/workload.js";
+import { readPreStop, readWorkload, type WorkloadManifest } from "../../manifest/workload.js";
 import { originOf } from "../context.js";
 import type { TargetSetup } from "./setup.js";
 

@@ -1,12 +1,10 @@
 import { didYouMean } from "../../../messages/problems.js";
-import type { WorkloadSpec } from "../../../models/pods/settings.js";
-import { hasRequests } from "../../../models/pods/settings.js";
+import { hasRequests, type WorkloadSpec } from "../../../models/pods/settings.js";
 import { type Container, footprintOf } from "../../../models/pods/template.js";
 import { sum } from "../../../sim/statistics.js";
 import { formatPath } from "../../files/field.js";
 import { noteRolloutGaps } from "../../manifest/canary.js";
-import type { WorkloadManifest } from "../../manifest/workload.js";
-import { DEFAULT_STRATEGY } from "../../manifest/workload.js";
+import { DEFAULT_STRATEGY, type WorkloadManifest } from "../../manifest/workload.js";
 import { formatQuantity } from "../../units.js";
 import { originOf } from "../context.js";
 import type { TargetSetup } from "./setup.js";

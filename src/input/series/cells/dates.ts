@@ -1,7 +1,6 @@
 // Dates and times of day, one cell at a time. Date.parse is no use: it guesses, and in the machine's zone.
 
-import type { DateOrder } from "./days.js";
-import { parseDay } from "./days.js";
+import { type DateOrder, parseDay } from "./days.js";
 import { findZone, offsetOf } from "./zones.js";
 
 export interface Stamp {

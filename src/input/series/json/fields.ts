@@ -1,4 +1,6 @@
 // Access to JSON whose shape nobody has vouched for.
+
+import { isRecord } from "../../files/field.js";
 import { epochSeconds, parseInstant, parseStamp } from "../cells/dates.js";
 import { isMissing } from "../cells/numbers.js";
 import { parseElapsed } from "../cells/units.js";
@@ -9,7 +11,7 @@ export type Fields = Record<string, unknown>;
 const AS_SAVED = "Use the reply as the monitoring system gave it.";
 
 export function fields(value: unknown): Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Fields) : {};
+  return isRecord(value) ? (value as Fields) : {};
 }
 
 export function list(value: unknown): unknown[] {

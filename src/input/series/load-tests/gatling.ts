@@ -1,9 +1,8 @@
-import { plural } from "../../../messages/format.js";
-import type { SeriesInput } from "../source.js";
-import { checkPointCount, refuse, warn } from "../source.js";
-import { Grid } from "../table/grid.js";
-
 // Gatling's simulation.log as text, from version 2.0 to 3.12. Its columns moved between versions, so they are found from the status.
+
+import { plural } from "../../../messages/format.js";
+import { checkPointCount, refuse, type SeriesInput, warn } from "../source.js";
+import { Grid } from "../table/grid.js";
 
 const RECORD = /^(?:[^\t\n]*\t[^\t\n]*\t)?(RUN|USER|REQUEST|GROUP)\t/;
 const MILLISECONDS = /^\d{13}$/;

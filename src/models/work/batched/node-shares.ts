@@ -1,8 +1,6 @@
 import type { Pod } from "../../pods/pod.js";
-import type { Claim } from "../exact/node-cpu.js";
-import { LEAST_WEIGHT, type NodeCpu } from "../exact/node-cpu.js";
-import type { WorkerSettings } from "../settings.js";
-import { podCpuOf, usefulSlots } from "../settings.js";
+import { type Claim, LEAST_WEIGHT, type NodeCpu } from "../exact/node-cpu.js";
+import { podCpuOf, usefulSlots, type WorkerSettings } from "../settings.js";
 import type { Member } from "./lane.js";
 
 /** Limits come in steps of these ratios, so that pods share lanes and pilot runs. A node that is short needs fine ones. */

@@ -1,9 +1,7 @@
 // How full a single pod gets now and then. Lanes follow only the mean over their pods.
 
-import type { WorkerSettings } from "../settings.js";
-import { slotsAtFullSpeed } from "../settings.js";
-import type { PodUse } from "../usage.js";
-import { RecentPeak } from "../usage.js";
+import { slotsAtFullSpeed, type WorkerSettings } from "../settings.js";
+import { type PodUse, RecentPeak } from "../usage.js";
 import type { Chance } from "./chance.js";
 
 /** States that are this much rarer than the commonest add nothing to the sum of all. */

@@ -1,8 +1,7 @@
 import type { Pod } from "../../pods/pod.js";
 import type { WorkerSettings } from "../settings.js";
 import { NO_JOURNEY, type Tally } from "../station.js";
-import type { PodUse } from "../usage.js";
-import { keepsMemory, RecentPeak, slotsInMemory } from "../usage.js";
+import { keepsMemory, type PodUse, RecentPeak, slotsInMemory } from "../usage.js";
 import type { Claim, NodeCpu } from "./node-cpu.js";
 import type { Throttle } from "./throttle.js";
 

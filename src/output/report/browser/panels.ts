@@ -2,9 +2,10 @@
 
 import type { PodRecord } from "../../../engine/result.js";
 import { formatDuration, formatTime } from "../../../messages/format.js";
+import type { Span } from "../../../sim/span.js";
 import { drawPods } from "../../chart/draw-pods.js";
 import { type Drawing, GUTTER } from "../../chart/layers.js";
-import { type Series, type Span, type TimeChart, wholeRun } from "../../chart/panel.js";
+import { type Series, type TimeChart, wholeRun } from "../../chart/panel.js";
 import { svgOf, themed, withOwnIds } from "../../chart/render.js";
 import { drawChart } from "../../chart/stack.js";
 import { COLOURS } from "../../chart/theme.js";

@@ -1,9 +1,9 @@
-import type { JobStrategy } from "../../../models/keda/scaled-job.js";
 // The what-if section of a run's report, and the data behind it.
 
 import type { Scenario } from "../../../engine/scenario.js";
 import { resolve } from "../../../input/scenario/resolve.js";
 import { Problems } from "../../../messages/problems.js";
+import type { JobStrategy } from "../../../models/keda/scaled-job.js";
 import type { RunRecord } from "../../run/record.js";
 import { type Html, html } from "../html.js";
 import { pack, unpack } from "../pack.js";

@@ -1,7 +1,6 @@
 // A scenario's document as plain data, with what `resolve` read from its files, so that a page can resolve it again.
 
-import type { Edit } from "../../../input/files/field.js";
-import { canonicalJson, Field } from "../../../input/files/field.js";
+import { canonicalJson, type Edit, Field } from "../../../input/files/field.js";
 import { isAutoscaler } from "../../../input/manifest/autoscalers.js";
 import { REDACTED } from "../../../input/manifest/credentials.js";
 import { essenceOf, withObjects } from "../../../input/manifest/essence.js";

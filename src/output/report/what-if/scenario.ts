@@ -1,4 +1,3 @@
-import { formatTime, listed } from "../../../messages/format.js";
 // Turns a reader's changes into settings, and those into a scenario, a manifest and a command. It runs in the page.
 // The page and the command give the same settings to the same `resolve`, so their figures cannot differ.
 
@@ -10,13 +9,13 @@ import { editsOf, type Settings } from "../../../input/scenario/overrides.js";
 import { editedAutoscalers } from "../../../input/scenario/read-document.js";
 import { inTurn } from "../../../input/scenario/settings.js";
 import type { Diagnostic } from "../../../messages/diagnostic.js";
-import { formatDuration, formatNumber } from "../../../messages/format.js";
+import { formatDuration, formatNumber, formatTime, listed } from "../../../messages/format.js";
 import { InputError, Problems } from "../../../messages/problems.js";
 import { shellQuote } from "../../../messages/text.js";
+import { roughly } from "../../../sim/statistics.js";
 import { expectedSeconds } from "../../../trials/engines/rule.js";
 import { valueText } from "../../../trials/grid.js";
-import type { Recipe } from "../../../trials/recipe.js";
-import { modelsOf } from "../../../trials/recipe.js";
+import { modelsOf, type Recipe } from "../../../trials/recipe.js";
 import type { StudyOptions } from "../../../trials/study.js";
 import { type ShownManifest, shownManifest } from "../shown-manifest.js";
 import { type Control, changesOf, type FieldChange, fieldName } from "./controls.js";
@@ -115,11 +114,10 @@ export function whatIfRun(run: Recipe & Pick<Basis, "seeds">, more: Settings = {
 export function tooLarge({ scenario, seeds = 1 }: WhatIfRun): string | undefined {
   const syncs = seeds * scenario.targets.length * rowCount(scenario);
   const seconds = seeds * expectedSeconds(scenario);
-  const rough = (value: number): number => Number(value.toPrecision(2));
   if (syncs > MOST_SYNCS)
-    return `it has about ${formatNumber(rough(syncs))} syncs over all its seeds, and the page stops at ${formatNumber(MOST_SYNCS)}`;
+    return `it has about ${formatNumber(roughly(syncs))} syncs over all its seeds, and the page stops at ${formatNumber(MOST_SYNCS)}`;
   return seconds > MOST_SECONDS
-    ? `it would take about ${formatDuration(rough(seconds))}, and the page stops at ${formatDuration(MOST_SECONDS)}`
+    ? `it would take about ${formatDuration(roughly(seconds))}, and the page stops at ${formatDuration(MOST_SECONDS)}`
     : undefined;
 }
 

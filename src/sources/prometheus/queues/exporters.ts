@@ -1,10 +1,9 @@
+// The well-known exporters of brokers. To add one, list it in `EXPORTERS`.
+
 import { RABBITMQ_DEPTHS, SQS_DEPTHS } from "../../../input/manifest/depth-series.js";
 import type { BrokerQueue, Matcher } from "../../../input/manifest/queues.js";
-import type { Selector } from "../promql.js";
-import { like, loosely, other, same, selector } from "../promql.js";
+import { like, loosely, other, type Selector, same, selector } from "../promql.js";
 import type { ExporterSeries } from "../traffic.js";
-
-// The well-known exporters of brokers. To add one, list it in `EXPORTERS`.
 
 export type Broker = NonNullable<BrokerQueue["broker"]>;
 

@@ -1,15 +1,14 @@
+// Tells the queues of one name on several brokers from one queue that several exporters report.
+
 import { difference, groupBy, intersection, pick, uniq, without } from "es-toolkit";
 import { pairedMeans } from "../../../input/recording/series.js";
 import { differenceIn } from "../../evidence.js";
-import type { Labels } from "../client.js";
-import { keyOf } from "../client.js";
+import { keyOf, type Labels } from "../client.js";
 import { REPLICA_LABELS, REPORTER_LABELS } from "../copies.js";
 import { PLACE } from "../locate.js";
 import { over } from "../promql.js";
 import type { Labelled, LevelQuery, SeriesReader } from "../reader.js";
 import type { FoundSeries } from "../traffic.js";
-
-// Tells the queues of one name on several brokers from one queue that several exporters report.
 
 export interface Place {
   /** The labels that single it out. */

@@ -1,17 +1,15 @@
+// Turns what CloudWatch's exporters copy into rates at the right times. They state neither the period nor the delay.
+
 import { uniq } from "es-toolkit";
-import type { Series } from "../../../input/recording/series.js";
-import { mapped } from "../../../input/recording/series.js";
+import { mapped, type Series } from "../../../input/recording/series.js";
 import { parseDuration } from "../../../input/units.js";
 import { formatDuration } from "../../../messages/format.js";
 import { inputError } from "../../../messages/problems.js";
 import { quantile } from "../../../sim/statistics.js";
 import type { Reading } from "../../source.js";
 import { promql } from "../promql.js";
-import type { SeriesReader } from "../reader.js";
-import { timesIn } from "../reader.js";
+import { type SeriesReader, timesIn } from "../reader.js";
 import type { FoundSeries } from "../traffic.js";
-
-// Turns what CloudWatch's exporters copy into rates at the right times. They state neither the period nor the delay.
 
 const MINUTE = 60;
 /** The default of yet-another-cloudwatch-exporter's refresh, and the usual period after a minute. */

@@ -1,23 +1,18 @@
+// A queue's traffic, once for each broker that has a queue of its name.
+
 import { compact, omit, omitBy, partition } from "es-toolkit";
-import type { BrokerQueue, Matcher } from "../../../input/manifest/queues.js";
-import { literal } from "../../../input/manifest/queues.js";
+import { type BrokerQueue, literal, type Matcher } from "../../../input/manifest/queues.js";
 import { severalReadings } from "../../choose-reading.js";
-import type { Inquiry, Reading } from "../../source.js";
-import { OTHER_CHOICES } from "../../source.js";
+import { type Inquiry, OTHER_CHOICES, type Reading } from "../../source.js";
 import type { Labels } from "../client.js";
-import type { PrometheusNames } from "../kubernetes.js";
-import { replicaSeries } from "../kubernetes.js";
+import { type PrometheusNames, replicaSeries } from "../kubernetes.js";
 import type { Located } from "../locate.js";
 import { like, loosely, promql, selector, unlike } from "../promql.js";
 import type { SeriesReader } from "../reader.js";
-import type { FoundSeries } from "../traffic.js";
-import { lookFor, trafficOf } from "../traffic.js";
-import type { Broker } from "./exporters.js";
-import { EXPORTERS } from "./exporters.js";
+import { type FoundSeries, lookFor, trafficOf } from "../traffic.js";
+import { type Broker, EXPORTERS } from "./exporters.js";
 import { namesakesIn } from "./namesakes.js";
 import { inPeriods } from "./periods.js";
-
-// A queue's traffic, once for each broker that has a queue of its name.
 
 const ROLES = ["backlog", "visible", "arrivals", "completions", "inFlight", "partitions"] as const;
 /** More namesakes than this are not fetched. */

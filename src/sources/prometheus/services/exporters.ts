@@ -1,11 +1,9 @@
-import { literal } from "../../../input/manifest/queues.js";
-import type { PrometheusNames } from "../kubernetes.js";
-import { ofOwnPods, podMatcher } from "../kubernetes.js";
-import type { Selector } from "../promql.js";
-import { like, loosely, narrowed, same, selector } from "../promql.js";
-import type { ExporterSeries } from "../traffic.js";
-
 // The well-known exporters of requests. Of several series for one role, the first that has data is used.
+
+import { literal } from "../../../input/manifest/queues.js";
+import { ofOwnPods, type PrometheusNames, podMatcher } from "../kubernetes.js";
+import { like, loosely, narrowed, type Selector, same, selector } from "../promql.js";
+import type { ExporterSeries } from "../traffic.js";
 
 const SERVER_ERROR = "5..";
 /** gRPC's codes for a fault of the server: unknown, deadline exceeded, unimplemented, internal, unavailable, data loss. */

@@ -1,17 +1,14 @@
+// The Services in front of a workload, and its share of those that also send requests to other pods.
+
 import { compact, uniq } from "es-toolkit";
 import type { Setup } from "../../../input/manifest/setup.js";
-import type { Series } from "../../../input/recording/series.js";
-import { mapped, valueAt } from "../../../input/recording/series.js";
+import { mapped, type Series, valueAt } from "../../../input/recording/series.js";
 import { meanOfKnown } from "../../../sim/statistics.js";
 import type { Pods } from "../../history.js";
 import { shareAmong } from "../../shared-service.js";
 import { readyOf } from "../cluster.js";
-import type { PrometheusNames } from "../kubernetes.js";
-import { inNamespace } from "../kubernetes.js";
-import type { Cadence, SeriesReader } from "../reader.js";
-import { single } from "../reader.js";
-
-// The Services in front of a workload, and its share of those that also send requests to other pods.
+import { inNamespace, type PrometheusNames } from "../kubernetes.js";
+import { type Cadence, type SeriesReader, single } from "../reader.js";
 
 export interface Front {
   services: string[];

@@ -1,8 +1,9 @@
+// A service's requests, from the exporter that sees the most of them.
+
 import { compact, mapValues, maxBy, pick, uniq } from "es-toolkit";
 import type { Matcher } from "../../../input/manifest/queues.js";
 import type { Setup } from "../../../input/manifest/setup.js";
-import type { Series } from "../../../input/recording/series.js";
-import { joined, mapped, pairedMeans, totalOf, valueAt } from "../../../input/recording/series.js";
+import { joined, mapped, pairedMeans, type Series, totalOf, valueAt } from "../../../input/recording/series.js";
 import { formatNumber } from "../../../messages/format.js";
 import type { Problems } from "../../../messages/problems.js";
 import { meanOfKnown, sum } from "../../../sim/statistics.js";
@@ -12,13 +13,9 @@ import { warnOfShare } from "../../shared-service.js";
 import type { Reading } from "../../source.js";
 import type { Located } from "../locate.js";
 import type { SeriesReader } from "../reader.js";
-import type { ExporterSeries } from "../traffic.js";
-import { lookFor, trafficOf } from "../traffic.js";
+import { type ExporterSeries, lookFor, trafficOf } from "../traffic.js";
 import { application, haproxyIngress, istio, nginx, plainHaproxy } from "./exporters.js";
-import type { Front } from "./fronts.js";
-import { frontsOf } from "./fronts.js";
-
-// A service's requests, from the exporter that sees the most of them.
+import { type Front, frontsOf } from "./fronts.js";
 
 /** One exporter's series for some of the workload's Services. */
 interface Part extends Front {

@@ -1,0 +1,9 @@
+/** A length of time between two moments. */
+export interface Span {
+  fromSeconds: number;
+  toSeconds: number;
+}
+
+export function lengthOf({ fromSeconds, toSeconds }: Span): number {
+  return toSeconds - fromSeconds;
+}
