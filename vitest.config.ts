@@ -27,5 +27,6 @@ export default defineConfig({
     hookTimeout: 240_000,
     maxWorkers: "100%",
     isolate: false,
+    execArgv: ["--min-semi-space-size=32"],
   },
 });

@@ -8,7 +8,7 @@ import { VERSION } from "../../src/engine/version.js";
 import * as library from "../../src/index.js";
 import { DECISION_COLUMNS, POD_COLUMNS } from "../../src/output/run/tables.js";
 import { abridged, examplesIn } from "../support/doc-examples.js";
-import { BIN, cli, deployment, folderWith, hpa, ONE_CORE, ROOT, readJson, run } from "../support/index.js";
+import { BIN, cli, deployment, folderWith, hpa, NODE_FLAGS, ROOT, readJson, run } from "../support/index.js";
 
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const pages = [
@@ -26,11 +26,11 @@ const withoutCode = (page) => read(page).replace(/^```.*?^```/gms, "");
 
 /** Runs a line as a shell would, with this build as `hpa-sim`. */
 function shell(line, cwd) {
-  const script = `hpa-sim() { "$NODE" --require "$ONE_CORE" "$BIN" "$@"; }; ${line.replace(/^npx /, "")}`;
+  const script = `hpa-sim() { "$NODE" ${NODE_FLAGS.map((flag) => `'${flag}'`).join(" ")} "$BIN" "$@"; }; ${line.replace(/^npx /, "")}`;
   return spawnSync("bash", ["-c", script], {
     cwd,
     encoding: "utf8",
-    env: { ...process.env, NODE: process.execPath, BIN, ONE_CORE, NO_COLOR: "1", GITHUB_ACTIONS: "" },
+    env: { ...process.env, NODE: process.execPath, BIN, NO_COLOR: "1", GITHUB_ACTIONS: "" },
   });
 }
 

@@ -9,7 +9,8 @@ import { InputError, loadScenario, simulate } from "../../src/index.js";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const BIN = join(ROOT, "dist/bin/hpa-sim.js");
-export const ONE_CORE = join(ROOT, "test/support/one-core.cjs");
+/** For a command under test. A larger young heap saves a tenth of the time, for memory that no test measures. */
+export const NODE_FLAGS = ["--min-semi-space-size=32", "--require", join(ROOT, "test/support/one-core.cjs")];
 
 /** A folder for one test, holding these files. An object is written as YAML. */
 export function folderWith(files = {}) {
@@ -34,7 +35,7 @@ export function cli(args, { cwd = ROOT, input = undefined, env = {} } = {}) {
     encoding: "utf8",
     maxBuffer: 2 ** 28,
   };
-  const { status, stdout, stderr } = spawnSync(process.execPath, ["--require", ONE_CORE, BIN, ...args], options);
+  const { status, stdout, stderr } = spawnSync(process.execPath, [...NODE_FLAGS, BIN, ...args], options);
   return { status, stdout, stderr };
 }
 
@@ -42,7 +43,7 @@ export function cli(args, { cwd = ROOT, input = undefined, env = {} } = {}) {
 export function cliLater(args, { cwd = ROOT, env = {} } = {}) {
   const options = { cwd, env: { ...process.env, GITHUB_ACTIONS: "", ...env }, maxBuffer: 2 ** 28 };
   return new Promise((resolve) =>
-    execFile(process.execPath, ["--require", ONE_CORE, BIN, ...args], options, (error, stdout, stderr) =>
+    execFile(process.execPath, [...NODE_FLAGS, BIN, ...args], options, (error, stdout, stderr) =>
       resolve({ status: error?.code ?? 0, stdout, stderr }),
     ),
   );

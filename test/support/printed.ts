@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { unescape as unescaped } from "es-toolkit";
-import { BIN } from "./index.js";
+import { BIN, NODE_FLAGS } from "./index.js";
 
 /** A bare name, such as `hpa-sim plan`, only points to a command. */
 export function commandsOn(page: string): string[] {
@@ -13,7 +13,7 @@ export function commandsOn(page: string): string[] {
 
 /** As a shell runs it. A status of 1 is an answer, and more is a refusal. */
 export function refusalOf(command: string, cwd: string): string | undefined {
-  const line = command.replace("hpa-sim", `"${process.execPath}" "${BIN}"`);
+  const line = command.replace("hpa-sim", [process.execPath, ...NODE_FLAGS, BIN].map((word) => `'${word}'`).join(" "));
   const { status, stderr } = spawnSync("sh", ["-c", line], { cwd, encoding: "utf8" });
   return status !== null && status < 2 ? undefined : `${command}\n${stderr}`;
 }

@@ -1,7 +1,8 @@
 // `engine: auto` gives the exact engine's verdict, however large the run.
 import { describe, expect, test } from "vitest";
+import { judge } from "../../src/checks/judge.js";
 import { tune } from "../../src/commands/tune/tune.js";
-import { checkExpectations, loadScenario, simulate } from "../../src/index.js";
+import { loadScenario, simulate } from "../../src/index.js";
 import { firstEngine } from "../../src/trials/engines/rule.js";
 import { readAxes } from "../../src/trials/grid.js";
 import { fixed, scaledObject } from "../models/support.js";
@@ -11,7 +12,7 @@ import { inline, variantsOf } from "../support/steady.js";
 function judged(given, options = {}) {
   const scenario = loadScenario(given);
   const result = simulate(scenario, { detail: false, ...options });
-  return { ...result.summary, passed: checkExpectations(scenario, result).every(({ passed }) => passed) };
+  return { ...result.summary, passed: scenario.expect.every((each) => judge(each, result).passed) };
 }
 
 /** Messages take 2 to 6 ms, but one in a thousand takes 3 s and holds up its partition. */

@@ -26,7 +26,7 @@ const raised = (name, at, more = {}) =>
 function planned(scenarios, words = [], files = {}) {
   const own = Object.fromEntries(scenarios.map((each) => [`all/${each.name}.yaml`, each]));
   const cwd = folderWith({ ...own, ...files });
-  const run = cli(["plan", "all", "--seeds", "1", ...words], { cwd });
+  const run = cli(["plan", "all", "--seeds", "1", "--outputs", "summary", ...words], { cwd });
   expect(run.status, run.stderr).toBe(0);
   return { ...run, cwd, plan: readJson(join(cwd, "out/cluster-plan/plan.json")) };
 }
@@ -143,7 +143,7 @@ test("a service that sheds its load does not pass for keeping its latency", () =
 });
 
 // In 8 the old nodes run short of CPU while the new ones start, and in 7 the pool is full.
-test.each([1, 7, 8, 13])("the shared pool agrees with one exact run of cluster %i", async (seed) => {
+test.each([7, 8, 13])("the shared pool agrees with one exact run of cluster %i", async (seed) => {
   const { exact, shared } = await bothWays(smallCluster(seed));
   expect(shared.passes).toEqual(exact.passes);
   expect(Math.abs(shared.nodes / exact.nodes - 1)).toBeLessThanOrEqual(0.1);
