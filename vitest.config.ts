@@ -27,6 +27,5 @@ export default defineConfig({
     hookTimeout: 240_000,
     maxWorkers: "100%",
     isolate: false,
-    execArgv: ["--min-semi-space-size=32"],
   },
 });

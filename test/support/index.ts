@@ -9,8 +9,7 @@ import { InputError, loadScenario, simulate } from "../../src/index.js";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const BIN = join(ROOT, "dist/bin/hpa-sim.js");
-/** For a command under test. A larger young heap saves a tenth of the time, for memory that no test measures. */
-export const NODE_FLAGS = ["--min-semi-space-size=32", "--require", join(ROOT, "test/support/one-core.cjs")];
+export const NODE_FLAGS = ["--require", join(ROOT, "test/support/one-core.cjs")];
 
 /** A folder for one test, holding these files. An object is written as YAML. */
 export function folderWith(files = {}) {

@@ -10,7 +10,7 @@ import { historyOf, START } from "../../../bench/fleet/history.mjs";
 import { truthOf } from "../../../bench/fleet/truth.mjs";
 import { DAY, edited, workloadOf } from "../../../bench/fleet/workloads.mjs";
 import { startPrometheus } from "../../sources/prometheus/server.mjs";
-import { BIN, cli, NODE_FLAGS, readJson } from "../../support/index.js";
+import { BIN, cli, readJson } from "../../support/index.js";
 import { commandsOn, refusalOf } from "../../support/printed.js";
 import { has } from "../../support/programs.js";
 
@@ -22,7 +22,7 @@ describe.skipIf(!has("prometheus", "promtool"))("a scan of ordinary workloads", 
   const scan = (items, ...flags) => {
     writeFileSync(join(cwd, "all.json"), JSON.stringify({ apiVersion: "v1", kind: "List", items }));
     const range = ["--from", String(START), "--to", String(START + DAY)];
-    const args = [...NODE_FLAGS, BIN, "scan", "all.json", "--prometheus", server.url, ...range, ...flags];
+    const args = [BIN, "scan", "all.json", "--prometheus", server.url, ...range, ...flags];
     return promisify(execFile)(process.execPath, args, { cwd });
   };
   const entryOf = ({ name }) => found.autoscalers.find((entry) => entry.name === name);
