@@ -1,7 +1,7 @@
 // Picks the autoscalers that get a scenario, and names each one's files.
 
 import { autoscalerObjects } from "../input/manifest/autoscalers.js";
-import { fullName, type KubeObject, kindsAmong } from "../input/manifest/objects.js";
+import { isNamed, type KubeObject, kindsAmong, listedNames } from "../input/manifest/objects.js";
 import { didYouMean, inputError } from "../messages/problems.js";
 
 export interface Chosen {
@@ -17,7 +17,6 @@ export function chooseAutoscalers(objects: KubeObject[], targets: string[]): Cho
     const hint = "Give the file with the HorizontalPodAutoscaler, ScaledObject or ScaledJob.";
     throw inputError("no-autoscaler", `There is no autoscaler to write a scenario for.${kindsAmong(objects)}`, hint);
   }
-  const isNamed = (object: KubeObject, target: string): boolean => [object.name, fullName(object)].includes(target);
   const unknown = targets.find((target) => !all.some((object) => isNamed(object, target)));
   if (unknown !== undefined) {
     const names = all.map(({ name }) => name);
@@ -28,11 +27,10 @@ export function chooseAutoscalers(objects: KubeObject[], targets: string[]): Cho
 }
 
 function named(objects: KubeObject[]): Chosen[] {
-  const counts = new Map<string, number>();
-  for (const { name } of objects) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const names = listedNames(objects);
   const taken = new Set<string>();
-  return objects.map((object) => {
-    const base = nameOf(counts.get(object.name) === 1 ? object.name : fullName(object));
+  return objects.map((object, index) => {
+    const base = nameOf(names[index]);
     let name = base;
     for (let copy = 2; taken.has(name.toLowerCase()); copy++) name = `${base}-${copy}`;
     taken.add(name.toLowerCase());

@@ -28,6 +28,18 @@ export function fullName({ namespace, name }: KubeObject): string {
   return `${namespace ?? "default"}/${name}`;
 }
 
+/** A user may name an object with or without its namespace. */
+export function isNamed(object: KubeObject, name: string): boolean {
+  return object.name === name || fullName(object) === name;
+}
+
+/** Each object's name, with its namespace only where another of them has the same name. */
+export function listedNames(objects: KubeObject[]): string[] {
+  const counts = new Map<string, number>();
+  for (const { name } of objects) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return objects.map((object) => (counts.get(object.name) === 1 ? object.name : fullName(object)));
+}
+
 export function fileOf(object: KubeObject): string {
   return remembered(FILES, object, () => object.field.place.file);
 }

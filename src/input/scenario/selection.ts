@@ -4,7 +4,15 @@ import type { Edit, Field } from "../files/field.js";
 import type { AnyAutoscaler } from "../manifest/autoscaler.js";
 import { autoscalerObjects, readAnyAutoscaler } from "../manifest/autoscalers.js";
 import { editManifest } from "../manifest/edits.js";
-import { fullName, isSameObject, type KubeObject, kindsAmong, sameNamespace } from "../manifest/objects.js";
+import {
+  fullName,
+  isNamed,
+  isSameObject,
+  type KubeObject,
+  kindsAmong,
+  listedNames,
+  sameNamespace,
+} from "../manifest/objects.js";
 import { findWorkload } from "../manifest/workload.js";
 import type { Context } from "./context.js";
 import { isWorkload, type Manifests } from "./manifests.js";
@@ -144,12 +152,6 @@ function onlyAutoscaler(
   return [];
 }
 
-function listedNames(objects: KubeObject[]): string[] {
-  const counts = new Map<string, number>();
-  for (const { name } of objects) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return objects.map((object) => (counts.get(object.name) === 1 ? object.name : fullName(object)));
-}
-
 function named(
   listings: (Listing & { name: string })[],
   autoscalers: KubeObject[],
@@ -158,13 +160,13 @@ function named(
 ): { object: KubeObject; listing: Listing }[] {
   const taken = new Set<KubeObject>();
   return listings.flatMap(({ name, ...listing }) => {
-    const isNamed = (object: KubeObject): boolean => object.name === name || fullName(object) === name;
     const refuse = (code: string, message: string, hint: string): [] => {
       problems.error(code, message, hint, listing.entry.place);
       return [];
     };
-    const scaled = autoscalers.filter(isNamed);
-    const matches = scaled.length > 0 ? scaled : objects.filter((object) => isNamed(object) && isWorkload(object));
+    const scaled = autoscalers.filter((object) => isNamed(object, name));
+    const matches =
+      scaled.length > 0 ? scaled : objects.filter((object) => isNamed(object, name) && isWorkload(object));
     const [object] = matches;
     if (!object && autoscalers.length === 0 && problems.errors.length > 0) return [];
     if (!object) {
@@ -187,7 +189,7 @@ function named(
       return refuse("unknown-target", message, `Name the autoscaler, ${owner.name}.`);
     }
     if (taken.has(object)) return refuse("invalid-value", `${name} is listed twice.`, "Keep one entry.");
-    if (scaled.length === 0 && autoscalerObjects(own).some(isNamed)) {
+    if (scaled.length === 0 && autoscalerObjects(own).some((object) => isNamed(object, name))) {
       const message = `The autoscaler ${name} is gone from the manifests that were given, so its workload runs as a fixed fleet.`;
       problems.warn("autoscaler-gone", message, IF_GONE, listing.entry.place);
     }
