@@ -30,7 +30,7 @@ export async function benchFleetVerify() {
   const [shown, harmless] = [rows.filter(({ evident }) => evident), rows.filter(({ harms }) => harms.length === 0)];
   const hidden = rows.filter(({ evident, harms }) => !evident && harms.length > 0);
   const count = (some, outcome) => some.filter((row) => row.outcome === outcome).length;
-  const misses = rows.filter(({ outcome }) => outcome === "held").map(({ miss }) => miss);
+  const misses = rows.map(({ miss }) => miss).filter(Number.isFinite);
   const met = [
     count(shown, "worse") === shown.length,
     count(harmless, "worse") === 0,
@@ -42,11 +42,13 @@ export async function benchFleetVerify() {
   console.log(
     `  ${count(harmless, "worse")} of ${harmless.length} harmless ones are, and ${count(harmless, "held")} held: ${verdict(met[1])}`,
   );
-  console.log(`  ${count(hidden, "held")} of ${hidden.length} whose harm is not recorded held`);
   console.log(
-    `  the worst saving of one that held is ${Math.max(...misses).toFixed(1)} points off; goal ${MOST_POINTS}: ${verdict(met[2])}`,
+    `  of ${hidden.length} with no latency recorded that do harm, ${count(hidden, "worse")} are worse and ${count(hidden, "held")} held`,
   );
-  console.log(`  the worst of all is ${Math.max(...rows.map(({ miss }) => miss || 0)).toFixed(1)} points off`);
+  console.log(
+    `  the worst saving is ${Math.max(...misses).toFixed(1)} points off; goal ${MOST_POINTS}: ${verdict(met[2])}`,
+  );
+  console.log(`  ${rows.length - misses.length} of ${rows.length} have no saving`);
   return met.every(Boolean);
 }
 

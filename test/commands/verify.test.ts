@@ -124,6 +124,25 @@ describe.skipIf(!has("prometheus", "promtool"))("verify", () => {
     });
   });
 
+  test("judges a replay by what its pods used", () => {
+    const cwd = folderWith({ "shipped.yaml": textOf(edited(WEB.manifests, RECKLESS)) });
+    cpSync(join(before, "out", WEB.name), cwd, { recursive: true });
+    const { start, duration, manifests, observed } = parse(readFileSync(join(cwd, "scenario.yaml"), "utf8"));
+    const metrics = { cpu: { replay: observed.metrics.cpu, recordedReplicas: observed.ready } };
+    const replay = {
+      start,
+      duration,
+      manifests,
+      metrics,
+      observed: { replicas: observed.replicas, cpu: observed.cpu },
+    };
+    writeFileSync(join(cwd, "scenario.yaml"), stringify(replay));
+    const range = ["--prometheus", server.url, "--to", String(START + 1.7 * DAY), "--label", "cluster=reckless"];
+    const { status } = cli(["verify", "scenario.yaml", "--manifest", "shipped.yaml", ...range], { cwd });
+    const [{ reason, saving }] = readJson(join(cwd, "out/verify.json")).autoscalers;
+    expect([status, saving, reason]).toEqual([1, null, expect.stringContaining("above the CPU request")]);
+  });
+
   test("does not say that a change held on latency that stopped being recorded", () => {
     expect(verify("blind", SOUND)).toMatchObject({
       outcome: "unknown",

@@ -35,7 +35,7 @@ const STEP_SECONDS = 60;
 
 /** Undefined unless the scenario has one autoscaler, and has recorded its replicas. */
 export function recordedTrack(scenario: Scenario): Track | undefined {
-  const { observed, targets, stages } = scenario;
+  const { observed, targets } = scenario;
   const subject = subjectOf(scenario);
   if (!subject || !observed.replicas) return undefined;
   const sampled = sampledIn.bind(null, scenario);
@@ -58,7 +58,7 @@ export function recordedTrack(scenario: Scenario): Track | undefined {
     ready: sampled(observed.ready ?? observed.replicas),
     restarts: means(observed.restarts),
     oomKills: means(observed.oomKilled),
-    traffic: { arrivals: observed.failed && means(stages[0].load), failed: means(observed.failed) },
+    traffic: { arrivals: observed.failed && arrivalsOf(scenario), failed: means(observed.failed) },
     cores: cores && asSeen ? scaledTo(cores, asSeen) : (cores ?? asSeen),
     busiest: cores && observed.cpuMax && busiestOf(cores, sampled(observed.cpuMax)),
     memoryMax: peaks(observed.memoryMax) ?? fullestOf(peaks(observed.memory) ?? use("memory")),
@@ -85,6 +85,11 @@ export function sampledIn(
     },
     step,
   );
+}
+
+/** The load, a second, in each minute. */
+export function arrivalsOf(scenario: Scenario): Series {
+  return sampledIn(scenario, scenario.stages[0]?.load ?? []);
 }
 
 /** A monitoring system averages over minutes, which hides a short saturation. The autoscaler's figure is finer, but may hold sidecars. */

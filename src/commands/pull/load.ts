@@ -103,7 +103,7 @@ export function loadOf(
     const throughput = `${Number((stated.concurrency / stated.workSeconds).toPrecision(4))}/s`;
     return inferred("depth", { backlog, replicas: podsOf(history) }, { throughput });
   }
-  const cores = cpuShowingLoad(history, setup, problems);
+  const cores = cpuShowingLoad(history, setup, stated, problems);
   const request = podRequestOf(history, setup, stated.requestMillicores);
   if (!cores || !request) return undefined;
   const cpu = mapped(
@@ -118,7 +118,7 @@ export function loadOf(
 }
 
 /** CPU stands for load only if the autoscaler goes by nothing but CPU and memory, and the pods had CPU to spare. */
-function cpuShowingLoad(history: History, setup: Setup, problems: Problems): Series | undefined {
+function cpuShowingLoad(history: History, setup: Setup, stated: Stated, problems: Problems): Series | undefined {
   const specs = setup.metrics.filter(({ metric }) => !metric.trigger?.cron).map(({ metric }) => metric.spec);
   const cores = coresOf(history, setup);
   if (!cores || specs.length === 0 || specs.some(({ resource }) => !resource)) return undefined;
@@ -129,7 +129,7 @@ function cpuShowingLoad(history: History, setup: Setup, problems: Problems): Ser
     (_, seconds) => valueAt(own, seconds) >= SATURATED * limit * valueAt(podsOf(history), seconds),
   );
   const share = saturated / secondsWhere(cores, Number.isFinite);
-  if (share <= MOST_SATURATED_SHARE) return cores;
+  if (share <= MOST_SATURATED_SHARE || stated.infersAtLimit) return cores;
   problems.note(
     "saturated-cpu",
     `The pods were at their CPU limit for ${formatShare(share)} of the time, so the load cannot be inferred from CPU.`,

@@ -18,9 +18,9 @@ import { type HistoryOptions, historyOf } from "../../sources/combine.js";
 import type { History, PolicyHistory, SeriesRole } from "../../sources/history.js";
 import type { Source } from "../../sources/source.js";
 import { type PulledModel, pulledScenario } from "./scenario.js";
-import { scenarioEdits } from "./settings.js";
+import type { Stated } from "./settings.js";
 
-export interface PullOptions extends HistoryOptions {
+export interface PullOptions extends HistoryOptions, Pick<Stated, "infersAtLimit"> {
   sources: Source[];
   /** The kinds of workload of which the objects hold all that the cluster has. */
   listedKinds?: string[];
@@ -78,7 +78,7 @@ export async function pullAutoscaler(
         "Give its manifest too.",
       );
     const { span, replicas, traffic, policy } = history;
-    const model = pulledScenario(history, setup, policy.span, scenarioEdits(options.set), problems);
+    const model = pulledScenario(history, setup, policy.span, options, problems);
     const head = model.entries.some(({ path }) => path[0] === "name") ? [] : [known("name", name)];
     const recording = {
       history,

@@ -6,6 +6,7 @@ import { type Edit, formatPath } from "../../input/files/field.js";
 import type { Setup } from "../../input/manifest/setup.js";
 import { clipped, extentOf, type Series } from "../../input/recording/series.js";
 import { FEWEST_STARTUPS, startupSeconds } from "../../input/recording/startup.js";
+import type { Settings } from "../../input/scenario/overrides.js";
 import { formatDuration, formatInstant, plural } from "../../messages/format.js";
 import type { Problems } from "../../messages/problems.js";
 import type { Span } from "../../sim/span.js";
@@ -15,7 +16,7 @@ import { closedLoopEntries } from "./closed-loop.js";
 import { loadOf, type PulledLoad } from "./load.js";
 import { metricSourcesOf } from "./metrics.js";
 import { ofMainContainer } from "./process.js";
-import { statedIn, withEdit } from "./settings.js";
+import { type Stated, scenarioEdits, statedIn, withEdit } from "./settings.js";
 import { type PulledTable, Tables } from "./tables.js";
 
 export interface PulledModel {
@@ -37,11 +38,12 @@ export function pulledScenario(
   history: History,
   setup: Setup,
   compared: Span,
-  edits: Edit[],
+  { set, infersAtLimit }: { set: Settings } & Pick<Stated, "infersAtLimit">,
   problems: Problems,
 ): PulledModel {
   const { span, replicas, traffic } = history;
-  const stated = statedIn(edits);
+  const edits = scenarioEdits(set);
+  const stated = { ...statedIn(edits), infersAtLimit };
   const tables = new Tables();
   const load = loadOf(history, setup, stated, tables, problems);
   const byManifest = setup.kind.certain ? setup.kind.pulls : (stated.pulls ?? setup.kind.pulls);

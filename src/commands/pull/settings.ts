@@ -19,6 +19,8 @@ export interface Stated {
   requestMillicores?: number;
   /** Set if the settings are for a queue alone, or for a service alone. */
   pulls?: boolean;
+  /** The caller makes up for the load that saturated pods hide. */
+  infersAtLimit?: boolean;
 }
 
 const SECTIONS = ["pods", "work", "queue", "service", "metrics", "observed", "cluster"];

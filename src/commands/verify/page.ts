@@ -1,7 +1,7 @@
 // verify.html: each change's figures, and its series before and since.
 
 import { compact, upperFirst } from "es-toolkit";
-import { sampledIn } from "../../checks/risks/track.js";
+import { arrivalsOf } from "../../checks/risks/track.js";
 import { type Series, timeOf, totalOf } from "../../input/recording/series.js";
 import { plural } from "../../messages/format.js";
 import { shellQuote } from "../../messages/text.js";
@@ -81,11 +81,11 @@ function chartOf({ before, since, evidence, oldPolicy }: NonNullable<Verified["s
     stepSeconds: since.scenario.cluster.syncPeriodSeconds,
     values: oldPolicy.desired,
   };
-  const loads = [before, since].map(({ scenario }) => sampledIn(scenario, scenario.stages[0]?.load ?? []));
-  const eventful = evidence.filter(
-    ({ key, series, unit, isWorse }) =>
-      key !== "latency.slowest" &&
-      (isWorse || unit === "seconds" || (!key.startsWith("above") && series.some(totalOf))),
+  const loads = [before, since].map(({ scenario }) => arrivalsOf(scenario));
+  const eventful = evidence.flatMap(({ series, finding, ...each }) =>
+    series && (finding !== "none" || each.unit === "seconds" || (!each.key.startsWith("above") && series.some(totalOf)))
+      ? { ...each, series }
+      : [],
   );
   const cores = compact([before.cores, since.cores]);
   const panels: Panel[] = [

@@ -28,9 +28,12 @@ export interface Verdict {
   diagnostics: Diagnostic[];
 }
 
-export type Figure = Omit<Evidence, "series" | "coverage" | "unit" | "before" | "expected" | "actual"> & {
+export interface Figure extends Record<"before" | "expected" | "predicted" | "actual", number | null> {
+  key: string;
+  label: string;
   unit: Evidence["unit"] | "money";
-} & Record<"before" | "expected" | "actual", number | null>;
+  isWorse: boolean;
+}
 
 export interface Verified {
   verdict: Verdict;

@@ -2,32 +2,27 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { compact, lowerFirst, mapValues, omit, partition } from "es-toolkit";
-import { recordedTrack, sampledIn } from "../../checks/risks/track.js";
-import type { Scenario } from "../../engine/scenario.js";
+import { compact, groupBy, mapValues, omit, partition } from "es-toolkit";
 import { patchText } from "../../input/manifest/object-edits.js";
 import { isSameObject } from "../../input/manifest/objects.js";
 import { setupOf } from "../../input/manifest/setup.js";
 import { hasListPrices } from "../../input/scenario/price.js";
-import type { LoadOptions } from "../../input/scenario/read-document.js";
-import type { LoadedScenario } from "../../input/scenario/resolve.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
-import { formatDuration, formatInstant, formatNumber, listed, roundShare } from "../../messages/format.js";
+import { formatDuration, formatInstant, formatNumber, roundShare } from "../../messages/format.js";
 import { asInputError, InputError, Problems } from "../../messages/problems.js";
 import { saveFiles } from "../../output/files/folder.js";
-import { invariant } from "../../sim/invariant.js";
-import { constantShape, termOf } from "../../sim/signal.js";
 import { maxOf, meanOfKnown, quantile, tidy } from "../../sim/statistics.js";
 import type { Runner } from "../../trials/runner.js";
 import { savePulled } from "../pull/files.js";
 import { type PulledRecording, type PullOptions, pullAutoscaler } from "../pull/pull.js";
 import { editsOfPair, relevantObjects } from "../shared/changes.js";
 import type { Case } from "./cases.js";
-import { evidenceOf, isCovered } from "./evidence.js";
+import { compared, isFromCpu, trackOf } from "./compare.js";
+import { isCovered } from "./evidence.js";
 import { shippingOf } from "./shipping.js";
 import type { Verdict, Verified } from "./verdict.js";
-import { costsOf, settingsSince, type WhatIf, whatIf } from "./what-if.js";
-import { coverageText, harmText, heldText } from "./words.js";
+import { costsOf, type WhatIf } from "./what-if.js";
+import { coverageText, harmText, heldText, uncomparedText } from "./words.js";
 
 export interface VerifyOptions extends PullOptions {
   /** The user has said where the range starts. */
@@ -93,10 +88,10 @@ async function judged(
   runner: Runner,
   verified: Verified,
 ): Promise<Pick<Verdict, "outcome" | "reason">> {
-  const { old, shipped, source, shippedWith } = each;
+  const { old, shipped } = each;
   const { verdict } = verified;
   const unknown = (reason: string): Pick<Verdict, "outcome" | "reason"> => ({ outcome: "unknown", reason });
-  const before = recordedTrack(withReplicas(old.scenario));
+  const before = trackOf(old.scenario);
   if (!before || Object.keys(old.scenario.observed).length === 0)
     return unknown("The scenario has no recording from before the change. `pull` writes one that has.");
   const folder = join(options.out, each.name, "since");
@@ -119,42 +114,50 @@ async function judged(
   Object.assign(verdict, { from: formatInstant(span.fromSeconds), to: formatInstant(span.toSeconds) });
   if (seconds < SHORTEST_SECONDS) return unknown("It is too early to tell: the change has only just been made.");
 
-  const settings = settingsSince(recording, folder, span);
-  const since = mapValues(
-    { old: { set: options.set }, shipped: shippedWith },
-    (own: LoadOptions) => source.load({ ...own, set: { ...own.set, ...settings } }).scenario,
+  const { now, evidence, model, obstacle, loads, isLoadGuessed } = await compared(
+    each,
+    before,
+    { recording, folder, span },
+    options.set,
+    runner,
   );
-  const now = recordedTrack(withReplicas(since.shipped));
-  invariant(now !== undefined, "a scenario with one autoscaler has a track");
-  const obstacle = obstacleTo(old, recording);
-  const model = obstacle ? undefined : await whatIf(runner, each, since);
-  const evidence = evidenceOf(before, now, model);
-  const loads = [before, now].map(({ scenario }) => sampledIn(scenario, scenario.stages[0]?.load ?? []).values);
   verified.shown = { before, since: now, evidence, oldPolicy: model?.oldSince.timeline };
   verdict.traffic = obstacle ? null : knownOrNull(meanOfKnown(loads[1]) / meanOfKnown(loads[0]));
-  verdict.figures = evidence.map((figure) => omit(figure, ["series", "coverage"]));
+  verdict.figures = evidence.map(({ finding, ...figure }) => ({
+    ...omit(figure, ["series", "coverage", "isIndirect"]),
+    isWorse: finding === "harm",
+  }));
   if (model) noteCosts(verdict, model, state !== "other");
 
   verified.wasUndone = shipping.wasUndone;
   const undone = shipping.wasUndone && `The policy was changed again at ${verdict.to}.`;
-  const harms = evidence.filter(({ isWorse }) => isWorse);
+  const { harm: harms = [], doubt: doubts = [] } = groupBy(evidence, ({ finding }) => finding);
+  const guess =
+    isLoadGuessed && "Where the pods were saturated, the traffic is estimated from the same time of day before.";
   const other = "The settings in force are neither the old ones nor the shipped ones.";
   if (harms.length > 0)
     return {
       outcome: "worse",
       reason: compact([
         ...harms.map((harm) => harmText(harm, model !== undefined)),
+        guess,
         state === "other" && other,
         undone,
       ]).join(" "),
     };
   if (state === "other") return unknown(`${other} No harm is recorded. Give what was shipped with --manifest.`);
+  if (doubts.length > 0)
+    return unknown(
+      `${harmText(doubts[0], model !== undefined)} That may be chance, so verify it again when there is more history.`,
+    );
   if (seconds < 0.9 * Math.min(DAY, old.scenario.durationSeconds))
     return unknown(
       `It is too early to tell: ${formatDuration(seconds)} since the change may lack the daily peak. No harm is recorded so far.`,
     );
   if (obstacle)
-    return unknown(`No harm is recorded, but the old policy cannot be run on the new traffic: ${obstacle}.`);
+    return unknown(
+      `The old policy cannot be run on the new traffic: ${obstacle}. ${uncomparedText(evidence, recording.risks)}`,
+    );
   const waiting = evidence.filter(({ unit }) => unit === "seconds");
   const hasWaiting = waiting.length > 0;
   if (hasWaiting && !waiting.some(isCovered))
@@ -174,17 +177,13 @@ async function judged(
     );
   const remarks = [
     heldText(verdict, verified.isListPrice),
+    guess,
     !hasWaiting && "No latency is recorded, so nothing is claimed about it.",
     state === "unseen" &&
       "The history does not show the settings that changed, so they are taken to have been in force.",
     undone,
   ];
   return { outcome: "held", reason: compact(remarks).join(" ") };
-}
-
-/** A track needs replicas. Where none are recorded, the other series are still evidence. */
-function withReplicas(scenario: Scenario): Scenario {
-  return { ...scenario, observed: { replicas: [termOf(constantShape(Number.NaN))], ...scenario.observed } };
 }
 
 /** Undefined if no time has passed. By default the range starts where the scenario's recording ends. */
@@ -208,6 +207,7 @@ async function pullSince(
     ...options,
     span,
     fronts,
+    infersAtLimit: isFromCpu(old),
     traffic: { ...traffic, ...options.traffic },
     labels: { ...label, ...options.labels },
     queries: { ...query, ...options.queries },
@@ -222,18 +222,6 @@ async function pullSince(
   if (!pulled.recording) throw new InputError(errors);
   await savePulled(pulled, pulled.recording, folder);
   return pulled.recording;
-}
-
-function obstacleTo(
-  { scenario, root }: LoadedScenario,
-  { load, objection, replayedMetrics }: PulledRecording,
-): string | undefined {
-  if (objection) return lowerFirst(objection).replace(/\.$/, "");
-  if (load === null || scenario.stages.length === 0) return "no arrivals are recorded, and CPU does not show them";
-  if (replayedMetrics.length > 0) return `the model cannot calculate ${listed(replayedMetrics)}`;
-  if (scenario.calibration?.fit === "poor") return "the model does not fit its own recording";
-  const wasInferred = root.get("load", 0, "infer", "cpu").present;
-  return wasInferred && load !== "cpu" ? "the load is measured now, and was inferred from CPU before" : undefined;
 }
 
 function knownOrNull(value: number): number | null {

@@ -1,27 +1,19 @@
 // The old policy and the shipped one, each simulated on the traffic from before the change and on that since.
 
-import { resolve } from "node:path";
-import { mapValues, omit, pick } from "es-toolkit";
+import { pick } from "es-toolkit";
 import { costKeyOf } from "../../checks/figures.js";
 import { dropBaselineExpectations } from "../../checks/judge.js";
 import { perMonth } from "../../checks/money.js";
-import { documentOf } from "../../draft/entries.js";
 import type { Table } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
-import { isRecord } from "../../input/files/field.js";
-import { valueAt } from "../../input/recording/series.js";
-import type { Settings } from "../../input/scenario/overrides.js";
-import { formatInstant } from "../../messages/format.js";
 import { asInputError } from "../../messages/problems.js";
 import { invariant } from "../../sim/invariant.js";
-import type { Span } from "../../sim/span.js";
 import { countUp } from "../../sim/statistics.js";
 import { QUICK_SECONDS } from "../../trials/engines/rule.js";
 import { onEngine, searchEngine } from "../../trials/engines/search.js";
 import type { Runner } from "../../trials/runner.js";
 import { scoreOf, throwIfErrors } from "../../trials/score.js";
 import type { FigureValues, Task } from "../../trials/trial.js";
-import type { PulledRecording } from "../pull/pull.js";
 import type { Case } from "./cases.js";
 
 export interface Run {
@@ -42,32 +34,6 @@ export interface WhatIf {
 }
 
 const SEEDS = 2;
-const FROM_RECORDING = ["load", "observed"];
-
-/** The settings that put the pulled traffic and recordings in the place of the scenario's own. */
-export function settingsSince({ entries, history }: PulledRecording, folder: string, span: Span): Settings {
-  const own = documentOf(
-    entries.filter(({ path }) => FROM_RECORDING.includes(String(path[0]))),
-    folder,
-  );
-  // `pull` keeps its recordings to the policy's own time, as it sees that.
-  const placed = (value: unknown): unknown => {
-    if (Array.isArray(value)) return value.map(placed);
-    if (!isRecord(value)) return value;
-    return mapValues(omit(value, ["from", "to"]), (inner, key) =>
-      key === "file" ? resolve(folder, String(inner)) : placed(inner),
-    );
-  };
-  const { replicas, traffic } = history;
-  const backlog = traffic.kind === "queue" ? valueAt(traffic.backlog ?? traffic.visible, span.fromSeconds) : Number.NaN;
-  return {
-    ...Object.fromEntries(own.keys.map((key) => [key, placed(own.get(key).value)])),
-    start: formatInstant(span.fromSeconds),
-    duration: span.toSeconds - span.fromSeconds,
-    initialReplicas: valueAt(replicas, span.fromSeconds) || (replicas.values.find(Number.isFinite) ?? 1),
-    ...(backlog >= 0 && { "queue.backlog": Math.round(backlog) }),
-  };
-}
 
 export async function whatIf(
   runner: Runner,

@@ -3,6 +3,7 @@
 import { compact, countBy } from "es-toolkit";
 import { formatInUnit } from "../../checks/judge.js";
 import { monthlyText } from "../../checks/money.js";
+import type { Risks } from "../../checks/risks/counts.js";
 import { formatNumber, listed, plural, roundShare } from "../../messages/format.js";
 import { editValueText, moneyOf, shortPath } from "../../output/pull-request.js";
 import { type Evidence, isCovered } from "./evidence.js";
@@ -29,6 +30,14 @@ export function harmText(harm: Evidence, isAllowedFor: boolean): string {
   const { label, unit, actual, expected } = harm;
   const was = isAllowedFor ? "the old policy would have given" : "before it was";
   return `The ${label} is ${amountText(unit, actual)}, where ${was} ${amountText(unit, expected)}.${isCovered(harm) ? "" : ` It is ${coverageText(harm)}.`}`;
+}
+
+/** A replay has no place for restarts, so there are none from before to set these beside. */
+export function uncomparedText(evidence: Evidence[], { restarts, oomKilled }: Risks): string {
+  const kills = oomKilled ? `, ${formatNumber(oomKilled)} of them for lack of memory` : "";
+  return restarts && !evidence.some(({ key }) => key === "restarts")
+    ? `The history since has ${plural(restarts, "restart")}${kills}.`
+    : "What can be compared shows no harm.";
 }
 
 function savingText(saving: number | null): string {
