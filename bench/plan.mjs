@@ -71,25 +71,28 @@ export function benchPlan() {
     .every(Boolean);
 }
 
-/** The clusters from 100 on are not those that the replay was developed on. */
+function agreementOf(all, side) {
+  const gaps = all.map((each) => ({ gap: Math.abs(each[side].nodes - each.exact.nodes), of: each.exact.nodes }));
+  const verdicts = all.flatMap((each) => each.exact.passes.map((own, index) => [own, each[side].passes[index]]));
+  const near = gaps.filter(({ gap, of }) => gap <= GOALS.nodes * of).length;
+  const same = verdicts.filter(([exact, other]) => exact === other).length;
+  const hopeful = verdicts.filter(([exact, other]) => !exact && other).length;
+  return {
+    text:
+      `the nodes are within 10% in ${near} of ${all.length}, and at most ${Math.max(...gaps.map(({ gap }) => gap))} off; ` +
+      `${same} of ${verdicts.length} verdicts are the same, and ${hopeful} are false passes`,
+    // In a pool of a few nodes, one node is more than a tenth.
+    isMet:
+      gaps.every(({ gap, of }) => gap <= Math.max(1, GOALS.nodes * of)) && same >= GOALS.verdicts * verdicts.length,
+  };
+}
+
+/** The replay was developed on the clusters below 300. */
 export async function benchSharedPool() {
-  const pairs = [];
-  for (let seed = 100; seed < 160; seed++) pairs.push(await bothWays(smallCluster(seed)));
-  const gaps = pairs.map(({ exact, shared }) => Math.abs(shared.nodes - exact.nodes));
-  const near = pairs.filter(({ exact }, index) => gaps[index] <= GOALS.nodes * exact.nodes).length;
-  const verdicts = pairs.flatMap(({ exact, shared }) => exact.passes.map((own, index) => [own, shared.passes[index]]));
-  const same = verdicts.filter(([exact, shared]) => exact === shared).length;
-  const hopeful = verdicts.filter(([exact, shared]) => !exact && shared).length;
-  // In a pool of a few nodes, one node is more than a tenth.
-  const met = [
-    pairs.every(({ exact }, index) => gaps[index] <= Math.max(1, GOALS.nodes * exact.nodes)),
-    same >= GOALS.verdicts * verdicts.length,
-  ];
-  console.log(
-    `  the nodes are within 10% in ${near} of ${pairs.length}, and at most ${Math.max(...gaps)} off; goal 10% or one node: ${verdict(met[0])}`,
-  );
-  console.log(
-    `  ${same} of ${verdicts.length} verdicts are the same, and ${hopeful} are false passes; goal ${100 * GOALS.verdicts}%: ${verdict(met[1])}`,
-  );
-  return met.every(Boolean);
+  const all = [];
+  for (let seed = 300; seed < 360; seed++) all.push(await bothWays(smallCluster(seed), { withControl: true }));
+  const { text, isMet } = agreementOf(all, "shared");
+  console.log(`  replay: ${text}; goal 10% or one node, and ${100 * GOALS.verdicts}%: ${verdict(isMet)}`);
+  console.log(`  the exact run on other seeds: ${agreementOf(all, "control").text}`);
+  return isMet;
 }

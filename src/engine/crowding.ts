@@ -1,7 +1,8 @@
 // While pods are replayed into a pool, notes what the other workloads want of the CPU of each one's nodes.
 
 import type { Node, NodePool } from "../models/nodes/pool.js";
-import type { NodeOverTime, NodesOverTime } from "../models/nodes/shared-nodes.js";
+import type { Neighbours, NodeOverTime, NodesOverTime } from "../models/nodes/shared-nodes.js";
+import type { Pod } from "../models/pods/pod.js";
 import type { Footprint } from "../models/pods/template.js";
 import type { Workload } from "../models/pods/workload.js";
 import { countUpTo } from "../sim/signal.js";
@@ -16,6 +17,7 @@ export interface CpuOverTime {
   seconds: Float64Array;
   /** What the work takes, on all the pods together. */
   workMillicores: Float64Array;
+  perSlotMillicores: number;
   /** These two are of one pod. */
   idleMillicores: number;
   mostMillicores: number;
@@ -23,6 +25,11 @@ export interface CpuOverTime {
 
 /** Below this share of a node's CPU, its pods do not slow one another to speak of. */
 const CROWDED = 0.8;
+/**
+ * The others' use is a mean over a period, and its swings within that slow a pod too. Adding a tenth of their standard
+ * deviation gives the latency of one exact run on average. Twice that errs on the safe side.
+ */
+const SWING = 0.2;
 /** The others' use is noted when it has moved by this share of the node. */
 const LEAST_CHANGE = { crowded: 0.025, roomy: 0.1 };
 
@@ -34,14 +41,15 @@ export function mayCrowd({ cpu, footprint }: Resident): boolean {
 interface Seen extends Resident {
   nodes: Map<Node, NodeOverTime>;
   isCrowded: boolean;
-  /** What one pod wants now. One that is starting is taken to want as much. */
+  /** What one ready pod wants now. */
   wants: number;
 }
 
 /** One workload's pods on one node. */
 interface Group {
   seen: Seen;
-  pods: number;
+  pods: Pod[];
+  ready: number;
   steps: NodeOverTime;
   /** The others' use, as it was last noted. */
   noted: number;
@@ -73,7 +81,7 @@ export class Crowding {
     for (const [node, known] of this.known) {
       const hasChanged = known.changes !== node.changes;
       if (hasChanged) [known.changes, known.groups] = [node.changes, this.groupsOn(node, known.groups)];
-      if (hasChanged || isBusy || this.wasBusy) this.noteUse(node, known.groups);
+      if (hasChanged || isBusy || this.wasBusy) this.noteUse(known.groups);
       if (node.state === "draining" && node.tenants.size === 0) this.known.delete(node);
     }
     this.wasBusy = isBusy;
@@ -85,40 +93,68 @@ export class Crowding {
   }
 
   private groupsOn(node: Node, before: Group[]): Group[] {
-    const counts = new Map<Workload, number>();
-    for (const { workload } of node.tenants.values()) counts.set(workload, (counts.get(workload) ?? 0) + 1);
+    const members = new Map<Workload, Pod[]>();
+    for (const { workload, pod } of node.tenants.values())
+      if (!members.get(workload)?.push(pod)) members.set(workload, [pod]);
     // A run that stays on a node that was left here meets the neighbours that it last had.
-    for (const { seen, steps, noted } of before)
-      if (!counts.has(seen.workload)) this.append(steps, 0, noted, steps.requestedMillicores.at(-1) ?? 0);
-    return [...counts].map(([workload, pods]) => {
+    for (const { seen, steps } of before)
+      if (!members.has(seen.workload)) this.append(steps, 0, steps.others.at(-1) as Neighbours);
+    return [...members].map(([workload, pods]) => {
       const seen = this.seen.get(workload) as Seen;
-      const steps = seen.nodes.get(node) ?? { seconds: [], ownPods: [], wantedMillicores: [], requestedMillicores: [] };
+      const steps = seen.nodes.get(node) ?? { seconds: [], ownPods: [], others: [] };
       seen.nodes.set(node, steps);
-      const earlier = before.find((group) => group.seen === seen && group.pods === pods);
-      return { seen, pods, steps, noted: earlier?.noted ?? -Infinity };
+      const earlier = before.find((group) => group.seen === seen && group.pods.length === pods.length);
+      return { seen, pods, steps, noted: earlier?.noted ?? -Infinity, ready: 0 };
     });
   }
 
-  private noteUse({ room }: Node, groups: Group[]): void {
+  private noteUse(groups: Group[]): void {
     const { cpuMillicores } = this.pool.settings;
     let wanted = 0;
-    for (const { seen, pods } of groups) wanted += pods * seen.wants;
+    for (const group of groups) {
+      group.ready = 0;
+      for (const { ready } of group.pods) group.ready += +ready;
+      wanted += wantedBy(group);
+    }
     const isCrowded = wanted > CROWDED * cpuMillicores;
     const least = cpuMillicores * (isCrowded ? LEAST_CHANGE.crowded : LEAST_CHANGE.roomy);
     for (const group of groups) {
-      const { seen, pods, steps } = group;
-      const others = wanted - pods * seen.wants;
-      seen.isCrowded ||= isCrowded;
+      const others = wanted - wantedBy(group);
+      group.seen.isCrowded ||= isCrowded;
       if (Math.abs(others - group.noted) < least) continue;
       group.noted = others;
-      this.append(steps, pods, others, cpuMillicores - room.cpuMillicores - pods * seen.footprint.cpuMillicores);
+      this.append(group.steps, group.pods.length, neighboursOf(group, groups));
     }
   }
 
-  private append(steps: NodeOverTime, pods: number, wanted: number, requested: number): void {
+  private append(steps: NodeOverTime, pods: number, others: Neighbours): void {
     steps.seconds.push(this.pool.kernel.nowSeconds);
     steps.ownPods.push(pods);
-    steps.wantedMillicores.push(wanted);
-    steps.requestedMillicores.push(requested);
+    steps.others.push(others);
   }
+}
+
+function wantedBy({ seen, pods, ready }: Group): number {
+  return ready * seen.wants + (pods.length - ready) * seen.cpu.idleMillicores;
+}
+
+function neighboursOf(own: Group, groups: Group[]): Neighbours {
+  let [wanted, eager, weight, variance] = [0, 0, 0, 0];
+  for (const group of groups) {
+    if (group === own) continue;
+    const { wants, cpu, footprint } = group.seen;
+    wanted += wantedBy(group);
+    // Slots fall busy by chance, and less so in a pod that is nearly full.
+    variance +=
+      group.ready * (wants - cpu.idleMillicores) * cpu.perSlotMillicores * (1 - wants / cpu.mostMillicores || 0);
+    if (wants <= footprint.cpuMillicores) continue;
+    eager += group.ready * wants;
+    weight += group.ready * footprint.cpuMillicores;
+  }
+  const swing = SWING * Math.sqrt(variance);
+  return {
+    sureMillicores: wanted - eager + (weight ? 0 : swing),
+    eagerMillicores: eager + (weight ? swing : 0),
+    weight,
+  };
 }

@@ -6,12 +6,20 @@ import { Phase } from "../phase.js";
 import type { Pod } from "../pods/pod.js";
 import { type Claim, LEAST_WEIGHT, NodeCpu } from "../work/exact/node-cpu.js";
 
-/** In steps. The amounts are those of the other workloads' pods. */
+/** The other workloads' pods on a node. */
+export interface Neighbours {
+  /** What those within their requests use. They always get it. */
+  sureMillicores: number;
+  /** What the rest want, and what they request. */
+  eagerMillicores: number;
+  weight: number;
+}
+
+/** In steps. */
 export interface NodeOverTime {
   seconds: number[];
   ownPods: number[];
-  wantedMillicores: number[];
-  requestedMillicores: number[];
+  others: Neighbours[];
 }
 
 export interface NodesOverTime {
@@ -66,12 +74,22 @@ export class SharedNodes {
   private cpuOf(recorded: NodeOverTime | undefined): NodeCpu {
     const cpu = new NodeCpu(this.given.millicores);
     if (!recorded) return cpu;
-    const follow = (step: number, earlier?: Claim): void => {
-      const weight = Math.max(LEAST_WEIGHT, recorded.requestedMillicores[step]);
-      const others = { weight, wantedMillicores: 0, grantedMillicores: Infinity, onGrant: () => {} };
-      if (earlier) cpu.remove(earlier);
-      cpu.add(others);
-      cpu.want(others, recorded.wantedMillicores[step]);
+    const follow = (step: number, earlier: Claim[] = []): void => {
+      const { sureMillicores, eagerMillicores, weight } = recorded.others[step];
+      const claim = (ownWeight: number, millicores: number): Claim => {
+        const each = {
+          weight: Math.max(LEAST_WEIGHT, ownWeight),
+          wantedMillicores: 0,
+          grantedMillicores: Infinity,
+          onGrant: () => {},
+        };
+        cpu.add(each);
+        cpu.want(each, millicores);
+        return each;
+      };
+      for (const each of earlier) cpu.remove(each);
+      // A claim that wants no more than its weight is always met.
+      const others = [claim(sureMillicores, sureMillicores), claim(weight, eagerMillicores)];
       if (step + 1 < recorded.seconds.length)
         this.kernel.at(recorded.seconds[step + 1], Phase.podChange, () => follow(step + 1, others));
     };

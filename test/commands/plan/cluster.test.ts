@@ -142,8 +142,8 @@ test("a service that sheds its load does not pass for keeping its latency", () =
   expect(holdsAt).toSatisfy((multiple) => multiple >= 1 && multiple < 2.5);
 });
 
-// In 8 the old nodes run short of CPU while the new ones start, and in 7 the pool is full.
-test.each([7, 8, 13])("the shared pool agrees with one exact run of cluster %i", async (seed) => {
+// In 8 the old nodes run short of CPU while the new ones start, and in 7 the pool is full. In 108, pods that are starting leave their CPU to others.
+test.each([7, 8, 108])("the shared pool agrees with one exact run of cluster %i", async (seed) => {
   const { exact, shared } = await bothWays(smallCluster(seed));
   expect(shared.passes).toEqual(exact.passes);
   expect(Math.abs(shared.nodes / exact.nodes - 1)).toBeLessThanOrEqual(0.1);

@@ -41,8 +41,8 @@ export function smallCluster(seed) {
   return { workloads, nodes, limitSeconds: 3 };
 }
 
-/** The peak of the nodes on each side, and whether each workload's p99 latency is within the limit on all seeds. */
-export async function bothWays({ workloads, nodes, limitSeconds }) {
+/** The peak of the nodes on each side, and whether each workload's p99 latency is within the limit on all seeds. The control is the exact run on other seeds. */
+export async function bothWays({ workloads, nodes, limitSeconds }, { withControl = false } = {}) {
   const common = { duration: SECONDS, engine: "exact", expect: [`latency.p99 <= ${limitSeconds}s`] };
   const joint = (seed) =>
     loadScenario({
@@ -61,14 +61,16 @@ export async function bothWays({ workloads, nodes, limitSeconds }) {
     const p99 = workloads.map((_, index) => Math.max(...runs.map((run) => run.p99[index])));
     return { nodes: Math.max(...runs.map((run) => run.nodes)), p99, passes: p99.map((each) => each <= limitSeconds) };
   };
-  const exact = SEEDS.map((seed) => simulate(joint(seed + 1)).summary).map((summary) => ({
-    nodes: summary.nodes.max,
-    p99: workloads.map(({ stage }) => summary.stages[stage.name].latency.p99),
-  }));
+  const exactFrom = (first) =>
+    SEEDS.map((seed) => simulate(joint(first + seed)).summary).map((summary) => ({
+      nodes: summary.nodes.max,
+      p99: workloads.map(({ stage }) => summary.stages[stage.name].latency.p99),
+    }));
   const together = new Together(entrants, SECONDS, new Runner(new Pool(1)));
   const shared = (await together.run(SEEDS, { nodes: joint(1).cluster.nodes })).map(({ pool, trials }) => ({
     nodes: pool.nodes.max,
     p99: trials.map(({ figures }) => figures["latency.p99"]),
   }));
-  return { exact: sideOf(exact), shared: sideOf(shared) };
+  const control = withControl ? sideOf(exactFrom(1 + SEEDS.length)) : undefined;
+  return { exact: sideOf(exactFrom(1)), shared: sideOf(shared), control };
 }

@@ -43,6 +43,8 @@ export interface Joint {
 const MOST_ROUNDS = 5;
 /** Peaks that differ by no more than this share are taken to stand. */
 const SAME_PEAK = 0.05;
+/** The node-hours show whether the nodes still come at other times. */
+const SAME_HOURS = 0.002;
 
 export class Together {
   /** By seed. These runs have nodes at once, so no setting changes them. */
@@ -108,8 +110,10 @@ export class Together {
 
 function isAlike(one: Joint, other: Joint): boolean {
   const [before, after] = [one, other].map(({ demands }) => demands.flat().map(({ counts }) => maxOf(counts)));
+  const [hoursBefore, hours] = [one, other].map(({ pool }) => pool?.nodes.hours ?? 0);
   return (
     one.pool?.nodes.max === other.pool?.nodes.max &&
+    Math.abs(hoursBefore - hours) <= SAME_HOURS * hours &&
     isEqual(one.trials.map(hasFailed), other.trials.map(hasFailed)) &&
     before.every((peak, index) => Math.abs(peak - after[index]) <= SAME_PEAK * peak)
   );
@@ -162,9 +166,16 @@ function cpuOf(scenario: Scenario, tables: Table[], index: number): Omit<CpuOver
   const peers = tables.filter((_, other) => scenario.targets[other].stage === stage);
   const work = scenario.stages.at(stage)?.workTime;
   const eachMillicores = work ? meanSeconds(work) * perSlotMillicores : 0;
-  const workMillicores = seconds.map((_, row) => {
+  const workMillicores = seconds.map((_, start) => {
+    // A row's rates are those of the period before it.
+    const row = Math.min(start + 1, seconds.length - 1);
     const share = peers.length > 1 ? ready[row] / sumBy(peers, (table) => table.ready[row]) : 1;
     return (work && Math.max(arrivalRate[row], completionRate[row]) * eachMillicores * share) || 0;
   });
-  return { workMillicores, idleMillicores: steadyMillicores, mostMillicores: mostCpuMillicores(worker) };
+  return {
+    workMillicores,
+    perSlotMillicores,
+    idleMillicores: steadyMillicores,
+    mostMillicores: mostCpuMillicores(worker),
+  };
 }
