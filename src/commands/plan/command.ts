@@ -50,7 +50,7 @@ export function addPlan(program: Command): void {
     )
     .option(
       "--nodes <file>",
-      "take the node pool from these Nodes, and from a Karpenter NodePool beside them",
+      "take the node pool from these Nodes and DaemonSets, and a Karpenter NodePool beside them",
       collect,
     );
   addCommonFlags(command, { seeds: `the seeds on which a load must pass (default: ${DEFAULT_SEEDS})` })

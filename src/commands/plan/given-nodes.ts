@@ -1,20 +1,31 @@
-// `--nodes`: the pool, from the cluster's own Nodes and from a Karpenter NodePool.
+// `--nodes`: the pool, from the cluster's own Nodes and DaemonSets, and from a Karpenter NodePool.
 
-import { groupBy, maxBy, minBy, pick } from "es-toolkit";
+import { groupBy, maxBy, minBy, pick, sumBy } from "es-toolkit";
+import type { Field } from "../../input/files/field.js";
 import { nodePoolsIn, readNodePool } from "../../input/manifest/node-pool.js";
 import { indexOf } from "../../input/manifest/object-index.js";
+import { type KubeObject, selects } from "../../input/manifest/objects.js";
+import { readPodTemplate } from "../../input/manifest/pod-template.js";
 import { readObjects } from "../../input/manifest/read.js";
+import { NEWEST } from "../../input/manifest/setup.js";
 import type { Settings } from "../../input/scenario/overrides.js";
 import { under } from "../../input/scenario/settings.js";
 import { formatQuantity, parseQuantityMilli } from "../../input/units.js";
 import { memoryText } from "../../messages/format.js";
 import type { Problems } from "../../messages/problems.js";
 import type { NodeSettings } from "../../models/nodes/settings.js";
+import { footprintOf } from "../../models/pods/template.js";
 import { invariant } from "../../sim/invariant.js";
 
 export interface GivenNodes {
   settings: Settings;
   consolidation?: Pick<NodeSettings, "consolidates" | "budgets">;
+}
+
+/** What a node can allocate, in thousandths. */
+interface Size extends Record<"cpu" | "memory" | "pods", number> {
+  capacity: Record<"cpu" | "memory", number>;
+  labels: Field;
 }
 
 export const MOST_NODES = 5000;
@@ -41,11 +52,15 @@ export function givenNodesIn(paths: string[], problems: Problems): GivenNodes {
     );
   });
   const sizes = nodes
-    .map(({ field }) => {
+    .map(({ field }): Size => {
       const [cpu = 0, memory = 0, pods = 110_000] = ["cpu", "memory", "pods"].map((key) =>
         parseQuantityMilli(field.get("status", "allocatable", key).value),
       );
-      return { cpu, memory, pods };
+      const [wholeCpu = cpu, wholeMemory = memory] = ["cpu", "memory"].map((key) =>
+        parseQuantityMilli(field.get("status", "capacity", key).value),
+      );
+      const capacity = { cpu: Math.max(cpu, wholeCpu), memory: Math.max(memory, wholeMemory) };
+      return { cpu, memory, pods, capacity, labels: field.get("metadata", "labels") };
     })
     .filter(({ cpu, memory }) => cpu * memory > 0);
   // Nodes of one type differ a little in their memory.
@@ -65,20 +80,20 @@ export function givenNodesIn(paths: string[], problems: Problems): GivenNodes {
       `The nodes have ${kinds.length} sizes, and the plan takes the commonest: ${formatQuantity(size.cpu)} CPU and ${memoryText(size.memory / 1000)}.`,
       "State another with --set cluster.nodes.cpu and cluster.nodes.memory.",
     );
-  problems.note(
-    "daemon-sets",
-    "All that a node can allocate is taken to be free for these workloads.",
-    "If DaemonSets take some, state the rest with --set cluster.nodes.cpu and cluster.nodes.memory.",
-  );
+  const free = freeOn(size, objects, problems);
   const { cpu = Infinity, memory = Infinity } = pool?.limitsMilli ?? {};
   const max = Math.max(
     1,
-    Math.floor(Math.min(MOST_NODES, cpu / size.cpu, memory / size.memory, pool?.maxNodes ?? Infinity)),
+    Math.floor(
+      Math.min(MOST_NODES, cpu / size.capacity.cpu, memory / size.capacity.memory, pool?.maxNodes ?? Infinity),
+    ),
   );
   const stated = {
-    cpu: `${size.cpu}m`,
-    memory: size.memory / 1000,
-    maxPods: size.pods / 1000,
+    cpu: `${free.cpu}m`,
+    memory: free.memory / 1000,
+    reservedCpu: `${size.capacity.cpu - free.cpu}m`,
+    reservedMemory: (size.capacity.memory - free.memory) / 1000,
+    maxPods: free.pods / 1000,
     max,
     ...(pool && { autoscaler: "karpenter" }),
     ...(pool?.consolidateAfterSeconds !== undefined && { unneededTime: pool.consolidateAfterSeconds }),
@@ -87,4 +102,47 @@ export function givenNodesIn(paths: string[], problems: Problems): GivenNodes {
     settings: under(["cluster", "nodes"], stated),
     consolidation: pool && pick(pool, ["consolidates", "budgets"]),
   };
+}
+
+/** What is left of a node once the DaemonSets that select it have their pods there. */
+function freeOn(size: Size, objects: KubeObject[], problems: Problems): Omit<Size, "labels" | "capacity"> {
+  const all = objects
+    .filter(({ kind }) => kind === "DaemonSet")
+    .map(({ field }) => field.get("spec", "template", "spec"));
+  if (all.length === 0)
+    problems.warn(
+      "daemon-sets",
+      "--nodes has no DaemonSet, so all that a node can allocate is taken to be free for these workloads.",
+      "Add the output of `kubectl get daemonsets -A -o yaml`.",
+    );
+  const footprints = all
+    .filter((spec) => runsOn(spec, size.labels))
+    .map((spec) => footprintOf(readPodTemplate(spec, NEWEST, problems)));
+  const free = {
+    cpu: size.cpu - sumBy(footprints, ({ cpuMillicores }) => cpuMillicores),
+    memory: size.memory - 1000 * sumBy(footprints, ({ memoryBytes }) => memoryBytes),
+    pods: size.pods - 1000 * footprints.length,
+  };
+  if (Math.min(...Object.values(free)) <= 0)
+    problems.error(
+      "no-nodes",
+      "The DaemonSets in --nodes leave no room on a node.",
+      "Give only those that run on this pool.",
+    );
+  problems.throwIfErrors();
+  return free;
+}
+
+function runsOn(podSpec: Field, labels: Field): boolean {
+  const selector = podSpec.get("nodeSelector");
+  const terms = podSpec.get(
+    "affinity",
+    "nodeAffinity",
+    "requiredDuringSchedulingIgnoredDuringExecution",
+    "nodeSelectorTerms",
+  ).items;
+  return (
+    selector.keys.every((key) => selector.get(key).text === labels.get(key).text) &&
+    (terms.length === 0 || terms.some((term) => selects(term, labels)))
+  );
 }

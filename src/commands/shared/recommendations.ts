@@ -16,6 +16,7 @@ import { hasListPrices } from "../../input/scenario/price.js";
 import { formatNumber, listed } from "../../messages/format.js";
 import { inputError } from "../../messages/problems.js";
 import { type FigureChange, figureChanges } from "../../output/pull-request.js";
+import { costLines } from "../../output/words/costs.js";
 
 export interface Recommendation {
   name: string;
@@ -72,6 +73,9 @@ const PLANNED = z.object({
   edits: EDITS,
   waitKey: z.string().default(""),
   inputs: INPUTS,
+  costs: z
+    .object({ seconds: z.number(), today: z.number(), planned: z.number().nullable(), listPrices: z.boolean() })
+    .nullish(),
   load: z
     .object({ multiple: z.number(), today: SCORE, needed: SCORE.extend({ alsoLift: z.array(z.unknown()) }).nullable() })
     .nullable(),
@@ -196,7 +200,10 @@ function ofEntry(entry: z.output<typeof ENTRY>, folder: string, isOfScan: boolea
   };
 }
 
-function ofPlan({ name, edits, load, waitKey, inputs }: z.output<typeof PLANNED>, folder: string): Recommendation {
+function ofPlan(
+  { name, edits, load, waitKey, inputs, costs }: z.output<typeof PLANNED>,
+  folder: string,
+): Recommendation {
   const { today, needed, multiple } = load ?? {};
   const figures =
     today && needed
@@ -206,6 +213,7 @@ function ofPlan({ name, edits, load, waitKey, inputs }: z.output<typeof PLANNED>
       : [];
   const notes = [
     `Both sides are at ${formatNumber(multiple ?? 1)} times today's load.`,
+    ...costLines(costs ? { ...costs, shares: [] } : null),
     ...(needed?.alsoLift.length
       ? ["The plan also needs limits lifted that are not in these manifests. Its report names them."]
       : []),

@@ -1,6 +1,8 @@
 // The pool of nodes: what the scenario states, then what a Karpenter NodePool says, then each autoscaler's defaults.
+
 import { plural } from "../../messages/format.js";
 import type { NodeSettings } from "../../models/nodes/settings.js";
+import type { Footprint } from "../../models/pods/template.js";
 import { type NodePoolManifest, nodePoolsIn, readNodePool } from "../manifest/node-pool.js";
 import { indexOf } from "../manifest/object-index.js";
 import type { KubeObject } from "../manifest/objects.js";
@@ -38,6 +40,10 @@ export function buildNodes(
   if (!data) return undefined;
   const nodes = context.section("nodes", data);
   const size = { cpuMillicores: nodes.get("cpu"), memoryBytes: nodes.get("memory") };
+  const capacity = {
+    cpuMillicores: size.cpuMillicores + nodes.get("reservedCpu", { listed: false }),
+    memoryBytes: size.memoryBytes + nodes.get("reservedMemory", { listed: false }),
+  };
   const statedMax = nodes.get("max");
   const autoscaler = nodes.get("autoscaler", { manifest: pool && "karpenter" });
   const preset = PRESETS[autoscaler];
@@ -52,7 +58,8 @@ export function buildNodes(
   const least = Math.max(1, min, data.initial ?? 0);
   return {
     ...size,
-    max: limited ? Math.min(statedMax, Math.max(least, mostNodes(pool, data, context))) : statedMax,
+    capacity,
+    max: limited ? Math.min(statedMax, Math.max(least, mostNodes(pool, capacity, data, context))) : statedMax,
     maxPods: nodes.get("maxPods"),
     min,
     initial: nodes.get("initial", { listed: false }),
@@ -121,9 +128,16 @@ function nodePoolFor(
 }
 
 /** Karpenter starts no node that would take the pool past a limit. */
-function mostNodes({ object, limitsMilli, maxNodes }: NodePoolManifest, data: NodesData, context: Context): number {
+function mostNodes(
+  { object, limitsMilli, maxNodes }: NodePoolManifest,
+  capacity: Footprint,
+  data: NodesData,
+  context: Context,
+): number {
   const { cpu = Infinity, memory = Infinity } = limitsMilli;
-  const most = Math.floor(Math.min(cpu / data.cpu, memory / 1000 / data.memory, maxNodes ?? Infinity));
+  const most = Math.floor(
+    Math.min(cpu / capacity.cpuMillicores, memory / 1000 / capacity.memoryBytes, maxNodes ?? Infinity),
+  );
   if (most >= data.max) return most;
   context.record("cluster.nodes.limit", plural(most, "node"), "manifest");
   const message = `The limits of ${object.kind} ${object.name} allow ${plural(most, "node")} of this size, which is fewer than the ${data.max} of cluster.nodes.max.`;

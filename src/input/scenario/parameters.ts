@@ -126,6 +126,12 @@ const CLUSTER = {
 const NODES = {
   cpu: row(millicores, "The CPU that one node has free for these pods.", { ...CPU, required: true }),
   memory: row(bytes, "The memory that one node has free for these pods.", { unit: "bytes", required: true }),
+  reservedCpu: row(
+    millicores,
+    "What a node has beyond `cpu`, for its system and DaemonSets. It counts in list prices, quotas and a NodePool's limits.",
+    { ...CPU, default: 0 },
+  ),
+  reservedMemory: row(bytes, "The same for memory.", { unit: "bytes", default: 0 }),
   maxPods: row(whole(1), "The maximum number of pods on a node.", { ...COUNT, default: 110 }),
   min: row(whole(0, 5000), "The minimum number of nodes.", { ...COUNT, default: 1 }),
   max: row(whole(1, 5000), "The maximum number of nodes.", { ...COUNT, required: true }),

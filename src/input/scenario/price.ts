@@ -32,7 +32,8 @@ export function priceOf(
   if (!targets.every(({ workload }) => hasRequests(workload))) return undefined;
   context.record("price", `list prices: $${LIST.vcpuHour} a vCPU-hour, $${LIST.gibHour} a GiB-hour`, "default");
   if (!nodes) return { ...FREE, ...LIST };
-  const nodeHour = (LIST.vcpuHour * nodes.cpuMillicores) / 1000 + (LIST.gibHour * nodes.memoryBytes) / 2 ** 30;
+  const { cpuMillicores, memoryBytes } = nodes.capacity;
+  const nodeHour = (LIST.vcpuHour * cpuMillicores) / 1000 + (LIST.gibHour * memoryBytes) / 2 ** 30;
   return { ...FREE, ...LIST, nodeHour, nodesCoverPods: true };
 }
 

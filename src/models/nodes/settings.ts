@@ -3,6 +3,8 @@ import type { Footprint } from "../pods/template.js";
 
 /** One pool of equal nodes, and the autoscaler that sizes it. */
 export interface NodeSettings extends Footprint {
+  /** The whole machine, of which the footprint is what these pods can have. */
+  capacity: Footprint;
   maxPods: number;
   min: number;
   max: number;

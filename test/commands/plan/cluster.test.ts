@@ -67,10 +67,13 @@ test("each has its own factor, the first to break is named, and the edits go in 
   expect([plan.firstToBreak.name, plan.firstToBreak.binding]).toEqual(["b", ["maximum"]]);
   expect(stdout).toMatch(/2 to 5 times the highest load.*shared database/);
   const patched = (file) => {
-    expect(cli(["patch", `out/cluster-plan/${file}`, "k8s.yaml", "--write"], { cwd }).status).toBe(0);
+    expect(
+      cli(["patch", `out/cluster-plan/${file}`, "k8s.yaml", "--write", "--markdown", "pr.md"], { cwd }).status,
+    ).toBe(0);
     return readFileSync(join(cwd, "k8s.yaml"), "utf8");
   };
   expect(patched("plan.json").match(/maxReplicas: \d+/g)).toEqual(["maxReplicas: 6", "maxReplicas: 10"]);
+  expect(readFileSync(join(cwd, "pr.md"), "utf8")).toMatch(/b: Over 20m, the cost is .* at the planned load/);
   expect(patched("undo.json")).toBe(text);
   expect(cli(["plan", "all", "--seeds", "1"], { cwd }).status).toBe(0);
 });
@@ -104,6 +107,34 @@ test("--nodes takes the size from the Nodes, and the maximum from the NodePool",
   const files = { "nodes.yaml": { apiVersion: "v1", kind: "List", items } };
   const { plan } = planned([fixed("a", 3), fixed("b", 6)], ["--nodes", "nodes.yaml", "--load", "1x"], files);
   expect([plan.totals.today.nodes, plan.nodes.todayMax]).toEqual([3, 10]);
+});
+
+test("--nodes gives the DaemonSets their room, and prices and counts the whole machines", () => {
+  const daemons = (name, cpu, spec) => ({
+    apiVersion: "apps/v1",
+    kind: "DaemonSet",
+    metadata: { name },
+    spec: { template: { spec: { containers: [{ name, resources: { requests: { cpu } } }], ...spec } } },
+  });
+  const nodeSelectorTerms = [{ matchExpressions: [{ key: "gpu", operator: "Exists" }] }];
+  const items = [
+    {
+      apiVersion: "v1",
+      kind: "Node",
+      metadata: { name: "n", labels: { os: "linux" } },
+      status: { capacity: { cpu: 4, memory: "16Gi" }, allocatable: { cpu: "3920m", memory: "15Gi" } },
+    },
+    daemons("logs", 1, { nodeSelector: { os: "linux" } }),
+    daemons("windows", 1, { nodeSelector: { os: "windows" } }),
+    daemons("gpu", 1, {
+      affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
+    }),
+  ];
+  const files = { "nodes.yaml": { apiVersion: "v1", kind: "List", items } };
+  const { plan } = planned([fixed("a", 4), fixed("b", 6)], ["--nodes", "nodes.yaml", "--load", "1x"], files);
+  // Two pods of one core fit in 2.92.
+  expect([plan.totals.today.nodes, plan.quota]).toEqual([5, { vcpu: 24, gib: 96 }]);
+  expect(plan.totals.today.cost).toBeCloseTo((5 * (4 * 0.031611 + 16 * 0.004237)) / 3, 4);
 });
 
 test("a workload that cannot be read or planned stops no other", () => {

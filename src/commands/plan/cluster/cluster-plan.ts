@@ -8,11 +8,12 @@ import { hasListPrices } from "../../../input/scenario/price.js";
 import type { Diagnostic } from "../../../messages/diagnostic.js";
 import { formatInstant } from "../../../messages/format.js";
 import { asInputError, InputError } from "../../../messages/problems.js";
-import type { NodeSettings } from "../../../models/nodes/settings.js";
+import type { Footprint } from "../../../models/pods/template.js";
+import type { Costs } from "../../../output/words/costs.js";
 import { countUp } from "../../../sim/statistics.js";
 import type { Runner } from "../../../trials/runner.js";
 import { assumptionsOf } from "../assumptions.js";
-import { type Costs, sharesOf } from "../costs.js";
+import { sharesOf } from "../costs.js";
 import { Loads } from "../loads.js";
 import { type Plan, plan } from "../plan.js";
 import { type Sized, Sizing } from "../sizing.js";
@@ -123,7 +124,7 @@ export async function planCluster(
               : todays.every(({ scenario }) => hasListPrices(scenario.inputs)),
             shares: sharesOf(peak.workloads.map(({ name, cost }) => ({ name, cost: cost ?? 0 }))),
           },
-    quota: totals.planned && quotaFor(totals.planned, pool?.settings),
+    quota: totals.planned && quotaFor(totals.planned, pool?.settings.capacity),
     nodes: pool && needs ? { ...needs, todayMax: pool.settings.max } : null,
     assumptions: assumptionsOf(seats.map(({ variants, multiple = 1 }) => ({ scenario: variants.today, multiple }))),
     warnings: frame.warnings,
@@ -155,7 +156,7 @@ function noteFailures(seats: Planned[], together: Together, joints: Joint[], sid
   }
 }
 
-function quotaFor({ vcpu, gib, nodes = 0 }: Totals, node: NodeSettings | undefined): ClusterPlan["quota"] {
+function quotaFor({ vcpu, gib, nodes = 0 }: Totals, node: Footprint | undefined): ClusterPlan["quota"] {
   const [cpu, memory] = node
     ? [(nodes * node.cpuMillicores) / 1000, (nodes * node.memoryBytes) / 2 ** 30]
     : [vcpu, gib];

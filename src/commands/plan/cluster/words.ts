@@ -3,8 +3,8 @@
 import { compact, partition, sortBy, uniq } from "es-toolkit";
 import { formatDuration, formatInstant, formatNumber, listed, plural, roundShare } from "../../../messages/format.js";
 import type { Page } from "../../../output/report/page.js";
+import { costLines } from "../../../output/words/costs.js";
 import { describeFailures } from "../../../trials/score.js";
-import { costLines } from "../costs.js";
 import { countsOnSpareCpu, type Plan } from "../plan.js";
 import { isResized, namesOf, reachOf, times } from "../verdict.js";
 import type { ClusterPlan } from "./cluster-plan.js";
