@@ -33,7 +33,7 @@ export interface PoolReplay {
   /** One for each demand. */
   rooms: RoomOverTime[];
   nodes: { seconds: number[]; counts: number[]; max: number; hours: number };
-  /** Whether any pod had to wait for a node, or was on a crowded one. */
+  /** Whether any pod had to wait for a node, was evicted, or was on a crowded node. */
   isFelt: boolean;
 }
 
@@ -61,10 +61,24 @@ export function replayInPool(
   const tenants = demands.map(({ target, seconds, counts, cpu }) => {
     const pods = new PodSet(kernel, { ...target.pods, ...STOPS_AT_ONCE }, release, 0, target.name);
     const workload = new Deployment(pods, target.workload, counts[0]);
-    pods.placement = pool.placementFor(workload);
+    const evictions: RoomOverTime["evictions"] = {
+      seconds: [],
+      ageSeconds: [],
+      graceSeconds: settings.maxGraceSeconds,
+    };
+    const { place, release: free } = pool.placementFor(workload);
+    pods.placement = {
+      place,
+      release: (pod) => {
+        free(pod);
+        if (pod.cause !== "node-scale-down") return;
+        evictions.seconds.push(kernel.nowSeconds);
+        evictions.ageSeconds.push(kernel.nowSeconds - pod.createdAtSeconds);
+      },
+    };
     workload.start();
     for (const [step, at] of seconds.entries()) kernel.at(at, Phase.hpaSync, () => workload.scale(counts[step]));
-    const room: RoomOverTime = { seconds: [], pods: [], isFull: [], waitSeconds, hasWaited: false };
+    const room: RoomOverTime = { seconds: [], pods: [], isFull: [], waitSeconds, hasWaited: false, evictions };
     // Room far past the most that it asks for tells it nothing.
     return {
       pods,

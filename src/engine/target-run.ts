@@ -59,7 +59,7 @@ export class TargetRun {
     pods.process = stage
       ? stage.station.processFor(worker, target.pods.onSigterm, this.tally)
       : timedProcess(target, world);
-    pods.placement = target.room ? new SharedRoom(kernel, target.room) : pool?.placementFor(workload);
+    pods.placement = target.room ? new SharedRoom(kernel, target.room, workload) : pool?.placementFor(workload);
     this.history = (packed ? packedHistory : plainHistory)(target.name, target.workload.controller !== "Deployment");
     if (detail) pods.onCreate = this.history.addPod;
     const work = stage && {

@@ -145,6 +145,10 @@ const LIFTS = {
     }),
   "node-start-up": ({ scenario: { cluster } }) =>
     cluster.nodes?.startupSeconds ? [{ "cluster.nodes.startup": 0 }] : [],
+  "node-removal": ({ scenario: { cluster, durationSeconds } }) =>
+    (cluster.nodes?.unneededSeconds ?? Infinity) < durationSeconds
+      ? [{ "cluster.nodes.unneededTime": durationSeconds }]
+      : [],
 } satisfies Record<string, Lift>;
 
 export type Limit = keyof typeof LIFTS;
@@ -152,7 +156,7 @@ export type Limit = keyof typeof LIFTS;
 /** No autoscaler setting gets round these. */
 export const HARD_LIMITS: Limit[] = ["node-cpu", "nodes", "quota", "partitions", "ceiling"];
 /** All stages share these. */
-export const CLUSTER_LIMITS: Limit[] = ["node-cpu", "nodes", "node-start-up"];
+export const CLUSTER_LIMITS: Limit[] = ["node-cpu", "nodes", "node-start-up", "node-removal"];
 
 /** The settings that lift these limits, in one stage or in all. */
 export function lifting(loaded: LoadedScenario, limits: Limit[], stage?: number): Settings {

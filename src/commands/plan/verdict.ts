@@ -27,6 +27,7 @@ const LIMIT_NAMES: Record<Limit, string> = {
   "metric-delay": "the metric's delay",
   "start-up": "pod start-up",
   "node-start-up": "node start-up",
+  "node-removal": "the removal of nodes",
 };
 
 export const times = (multiple: number): string => `${formatNumber(multiple)}x`;

@@ -1,9 +1,11 @@
 // A node pool as one workload meets it, when the others that share it are simulated apart.
 
+import { minBy } from "es-toolkit";
 import type { Kernel } from "../../sim/kernel.js";
 import { countUpTo } from "../../sim/signal.js";
 import { Phase } from "../phase.js";
 import type { Placement, Pod } from "../pods/pod.js";
+import type { Workload } from "../pods/workload.js";
 import { type NodesOverTime, SharedNodes } from "./shared-nodes.js";
 
 /** Steps, of which the first is at 0 s or before. */
@@ -17,13 +19,15 @@ export interface RoomOverTime {
   waitSeconds: number;
   /** Whether one of its pods had to wait for a node. */
   hasWaited: boolean;
+  /** When the node autoscaler evicted each of its pods, and how old that pod was. */
+  evictions: { seconds: number[]; ageSeconds: number[]; graceSeconds?: number };
   /** Set if some pods in the pool can use more CPU than they request. */
   shared?: NodesOverTime;
 }
 
 /** If not, the workload runs as it would with no pool. */
-export function isFelt({ hasWaited, shared }: RoomOverTime): boolean {
-  return hasWaited || Boolean(shared?.isCrowded);
+export function isFelt({ hasWaited, evictions, shared }: RoomOverTime): boolean {
+  return hasWaited || evictions.seconds.length > 0 || Boolean(shared?.isCrowded);
 }
 
 /** The same, for a run that starts this much later. */
@@ -33,7 +37,11 @@ export function roomFrom(room: RoomOverTime, fromSeconds: number): RoomOverTime 
     seconds: steps.seconds.map((at) => at - fromSeconds),
   });
   const { shared } = room;
-  return { ...moved(room), shared: shared && { ...shared, nodes: shared.nodes.map(moved) } };
+  return {
+    ...moved(room),
+    evictions: moved(room.evictions),
+    shared: shared && { ...shared, nodes: shared.nodes.map(moved) },
+  };
 }
 
 /** A pod beyond the room waits until there is some, or until a node that was started for it would be ready. */
@@ -46,8 +54,17 @@ export class SharedRoom implements Placement {
   constructor(
     private readonly kernel: Kernel,
     private readonly room: RoomOverTime,
+    workload: Workload,
   ) {
     this.nodes = room.shared && new SharedNodes(kernel, room.shared);
+    const { seconds, ageSeconds, graceSeconds } = room.evictions;
+    for (const [index, at] of seconds.entries())
+      if (at >= 0)
+        kernel.at(at, Phase.podChange, () => {
+          const staying = [...this.placed].filter(({ deleting }) => !deleting);
+          const pod = minBy(staying, ({ createdAtSeconds }) => Math.abs(at - createdAtSeconds - ageSeconds[index]));
+          if (pod) workload.evict(pod, "node-scale-down", graceSeconds);
+        });
   }
 
   place(pod: Pod, bound: () => void): void {

@@ -98,6 +98,17 @@ test("a pool that is too small, or too slow, is the first to give way, and the p
     expect(workloads.map(({ load }) => load.needed.passed)).toEqual([true, true]);
 });
 
+test("jobs that the removal of a node kills are lost in the plan too, and it keeps the nodes", () => {
+  // Each pod has a node to itself and is always in a job of ten minutes, and both fit on one node.
+  const nodes = { cpu: 4, memory: "64Gi", initial: 2, max: 4, autoscaler: "karpenter", unneededTime: "5m" };
+  const more = { load: 1 / 500, work: { time: "10m", concurrency: 4 }, expect: ["work.interrupted == 0"] };
+  const busy = (name) =>
+    fixed(name, 1, { ...more, queue: { backlog: 1, visibilityTimeout: "none" }, cluster: { nodes } });
+  const { plan } = planned(["a", "b"].map(busy), ["--load", "1x"]);
+  expect(plan.workloads.filter(({ load }) => !load.today.passed)).toHaveLength(1);
+  expect([plan.firstToBreak.binding, plan.nodes.ready.nodes >= 2]).toEqual([["node-removal"], true]);
+});
+
 test("--nodes takes the size from the Nodes, and the maximum from the NodePool", () => {
   const node = { apiVersion: "v1", kind: "Node", metadata: { name: "n" } };
   const items = [

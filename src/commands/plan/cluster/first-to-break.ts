@@ -65,11 +65,17 @@ export async function firstToBreakOf(all: Growing[], pool: OnPool | undefined): 
   };
   const joints = await together.run(SEEDS, { nodes });
   const isFull = joints.some((joint) => joint.pool?.nodes.max === nodes.max) && (await passesWith({}));
+  const bindingOf = async (): Promise<Limit> => {
+    if (isFull) return "nodes";
+    if (await passesWith({ startupSeconds: 0 })) return "node-start-up";
+    const keepsNodes = { startupSeconds: 0, unneededSeconds: Infinity };
+    return (await passesWith(keepsNodes)) ? "node-removal" : "node-cpu";
+  };
   return {
     name: together.entrants[index].name,
     holdsAt: stride > lowest ? loadsAt(stride - 1)[index] : null,
     failsAt: loadsAt(stride)[index],
     expectations: together.failuresOf(joints, index) ?? [],
-    binding: [isFull ? "nodes" : (await passesWith({ startupSeconds: 0 })) ? "node-start-up" : "node-cpu"],
+    binding: [await bindingOf()],
   };
 }
