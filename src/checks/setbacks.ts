@@ -1,11 +1,12 @@
 // Puts into words why pods were killed or turned unready, and why pods that were there did not help.
 
-import type { PodRecord, Stretch, TargetResult } from "../engine/result.js";
+import type { PodRecord, TargetResult } from "../engine/result.js";
 import type { Scenario, Target } from "../engine/scenario.js";
 import { formatDuration, formatNumber, formatTime, plural } from "../messages/format.js";
 import { leadingProposal } from "../models/hpa/decision.js";
 import type { Setback } from "../models/pods/pod.js";
 import { keepsMemory, slotsInMemory } from "../models/work/usage.js";
+import type { Span } from "../sim/span.js";
 import { formatInUnit } from "./judge.js";
 
 export interface PodSetback extends Setback {
@@ -62,7 +63,7 @@ export function describeSetback(
 }
 
 /** The first setback that the load brought about, of those that still had their effect in this stretch. */
-export function loadSetbackIn(result: TargetResult, { fromSeconds, toSeconds }: Stretch): PodSetback | undefined {
+export function loadSetbackIn(result: TargetResult, { fromSeconds, toSeconds }: Span): PodSetback | undefined {
   return setbacksOf(result).find(
     ({ kind, seconds, untilSeconds, pod }) =>
       FIXES[kind] && seconds <= toSeconds && (untilSeconds ?? pod.deletedAtSeconds ?? Infinity) >= fromSeconds,

@@ -5,7 +5,7 @@ import type { Neighbours, NodeOverTime, NodesOverTime } from "../models/nodes/sh
 import type { Pod } from "../models/pods/pod.js";
 import type { Footprint } from "../models/pods/template.js";
 import type { Workload } from "../models/pods/workload.js";
-import { countUpTo } from "../sim/signal.js";
+import { stepAt } from "../sim/signal.js";
 
 export interface Resident {
   workload: Workload;
@@ -73,7 +73,7 @@ export class Crowding {
     let isBusy = false;
     for (const each of this.seen.values()) {
       const { seconds, workMillicores, idleMillicores, mostMillicores } = each.cpu;
-      const work = workMillicores[Math.max(0, countUpTo(seconds, kernel.nowSeconds) - 1)];
+      const work = workMillicores[stepAt(seconds, kernel.nowSeconds)];
       each.wants = Math.min(mostMillicores, idleMillicores + (work / each.workload.pods.counts.ready || 0));
       isBusy ||= each.wants > CROWDED * each.footprint.cpuMillicores;
     }

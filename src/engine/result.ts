@@ -157,14 +157,11 @@ export interface Range {
   high: number;
 }
 
-/** A span of a run, which can be simulated by itself. */
-export type Stretch = Span;
-
 export type PodFailure = "oomKilled" | "readinessProbe" | "livenessProbe";
 
 /** The batched engine against the exact one, on the hardest stretches of a run. */
 export interface EngineCheck {
-  stretches: Stretch[];
+  stretches: Span[];
   /** On the stretch where each differs most. `error` is the batched engine's, as a share of the exact figure, and null if that is 0. */
   figures: { key: string; batched: number; exact: number; error: number | null; agrees: boolean }[];
   /** The expectations that pass on a stretch with the batched engine, and fail there with the exact one. */

@@ -1,4 +1,5 @@
 import { RUN_LIMITS } from "../models/limits.js";
+import { DAY } from "../sim/span.js";
 
 /** The most that hpa-sim accepts. Each lies far above ordinary use, and is refused before it exhausts the machine. */
 export const LIMITS = {
@@ -7,7 +8,7 @@ export const LIMITS = {
   yamlDepth: 100,
   yamlAliases: 1000,
   seriesPoints: 6_000_000,
-  durationSeconds: 2 * 366 * 86_400,
+  durationSeconds: 2 * 366 * DAY,
   syncs: 5_000_000,
   slots: 5_000_000,
   messages: 5_000_000_000,

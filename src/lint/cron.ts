@@ -5,11 +5,11 @@ import type { TriggerDetails } from "../input/manifest/keda/scaler.js";
 import { cronShape } from "../input/scenario/cron.js";
 import { formatDuration, formatInstant } from "../messages/format.js";
 import { Problems } from "../messages/problems.js";
+import { DAY } from "../sim/span.js";
 import type { Finding, Subject } from "./rule.js";
 
 type Cron = NonNullable<TriggerDetails["cron"]>;
 
-const DAY = 86_400;
 /** Five weeks from a Monday, in UTC so that no clock changes. */
 const SPAN = { fromEpochSeconds: 1_767_571_200, seconds: 35 * DAY };
 

@@ -9,11 +9,12 @@ import { Problems } from "../messages/problems.js";
 import { negativeOverflows } from "../models/hpa/proposal.js";
 import { downWindowSeconds, type MetricSpec, toleranceOf } from "../models/hpa/spec.js";
 import { evaluate, FormulaError } from "../models/keda/formula.js";
+import { DAY } from "../sim/span.js";
 import { decideAfresh, UniformFleet } from "./ask-controller.js";
 import { type AnySubject, type Finding, listOf, type Subject } from "./rule.js";
 
 const SYNC_SECONDS = 15;
-const LONGEST_COOLDOWN_SECONDS = 7 * 86_400;
+const LONGEST_COOLDOWN_SECONDS = 7 * DAY;
 const ANY_TOTAL: MetricSpec = { name: "any", type: "External", targetType: "AverageValue", targetMilli: 1000 };
 
 /** What a cluster refuses, and has no bearing on a simulation. */

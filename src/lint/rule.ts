@@ -5,6 +5,7 @@ import type { AnyAutoscaler, Autoscaler } from "../input/manifest/autoscaler.js"
 import type { KubeObject } from "../input/manifest/objects.js";
 import type { WorkloadManifest } from "../input/manifest/workload.js";
 import type { Diagnostic } from "../messages/diagnostic.js";
+import { someOf } from "../messages/format.js";
 import type { ControllerSettings } from "../models/hpa/spec.js";
 import type { Peers } from "./peers.js";
 
@@ -47,11 +48,8 @@ export interface Rule {
   checkJob?: (subject: JobSubject) => Finding[];
 }
 
-/** `a and b`, or for a long list its first few and the number of the rest. */
 export function listOf<T>(items: readonly T[], nameOf: (item: T) => string): string {
-  const names = items.slice(0, 5).map(nameOf);
-  const last = items.length > 5 ? `${items.length - 5} more` : names.pop();
-  return names.length > 0 ? `${names.join(", ")} and ${last}` : (last ?? "");
+  return someOf(items.map(nameOf));
 }
 
 /** `Deployment orders`. */

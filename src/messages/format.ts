@@ -55,3 +55,8 @@ export function memoryText(bytes: number): string {
 export function listed(items: string[]): string {
   return items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items.join();
 }
+
+/** As `listed`, but a long list gives its first few and the number of the rest. */
+export function someOf(items: string[], most = 5): string {
+  return listed(items.length > most ? [...items.slice(0, most), `${items.length - most} more`] : items);
+}

@@ -154,6 +154,11 @@ export function countUpTo(times: ArrayLike<number>, seconds: number): number {
   return bisectRight(times, seconds + INSTANT_SECONDS);
 }
 
+/** The step that holds at this time, or the first if none has begun. */
+export function stepAt(times: ArrayLike<number>, seconds: number): number {
+  return Math.max(0, countUpTo(times, seconds) - 1);
+}
+
 /** NaN if any part is missing. */
 export function signalMean(reader: SignalReader, fromSeconds: number, toSeconds: number): number {
   let total = 0;

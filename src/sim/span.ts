@@ -7,3 +7,6 @@ export interface Span {
 export function lengthOf({ fromSeconds, toSeconds }: Span): number {
   return toSeconds - fromSeconds;
 }
+
+/** In seconds. */
+export const DAY = 86_400;

@@ -4,7 +4,6 @@ import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { dropBaselineExpectations } from "../checks/judge.js";
 import { meaningOf } from "../engine/figures.js";
-import type { Stretch } from "../engine/result.js";
 import type { Expectation, Scenario } from "../engine/scenario.js";
 import { VERSION } from "../engine/version.js";
 import { startsWith } from "../input/files/field.js";
@@ -15,6 +14,7 @@ import type { LoadOptions, ScenarioSource } from "../input/scenario/source.js";
 import type { Diagnostic } from "../messages/diagnostic.js";
 import { formatShare } from "../messages/format.js";
 import { inputError } from "../messages/problems.js";
+import type { Span } from "../sim/span.js";
 import type { ScenarioOf } from "./experiment.js";
 import { cutStretch } from "./stretches/cut.js";
 import type { FigureValues } from "./trial.js";
@@ -27,7 +27,7 @@ const isLeftOut = (each: Expectation): boolean => isBacktest(each) || each.basel
 
 /** How a scenario is narrowed, to be one of many in a cluster. Times in settings still count from its own start. */
 export interface Narrowing {
-  stretch?: Stretch;
+  stretch?: Span;
   withoutNodes?: boolean;
 }
 

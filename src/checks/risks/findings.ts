@@ -5,6 +5,7 @@ import { type Series, secondsWhere } from "../../input/recording/series.js";
 import { formatQuantity } from "../../input/units.js";
 import { formatNumber, memoryText, plural } from "../../messages/format.js";
 import { isGuaranteed } from "../../models/pods/template.js";
+import { DAY } from "../../sim/span.js";
 import { maxOf, quantile } from "../../sim/statistics.js";
 import { risksOf } from "./counts.js";
 import { lasted, type Risk, recordedRisks } from "./risk.js";
@@ -16,7 +17,6 @@ export interface Finding {
   text: string;
 }
 
-const DAY = 86_400;
 /** Surges that saturate the pods are serious if they come this often, however short they are. */
 const SURGE_EVERY_SECONDS = 3 * DAY;
 const PINNED_SHARE = 0.25;

@@ -2,6 +2,7 @@
 
 import { formatDuration, plural, roundShare } from "../../messages/format.js";
 import type { Span } from "../../sim/span.js";
+import { DAY } from "../../sim/span.js";
 import { tidy } from "../../sim/statistics.js";
 import type { Risks } from "./counts.js";
 
@@ -27,7 +28,6 @@ export interface Risk {
   fix?: { changes: Change[]; costPerMonth: number | null };
 }
 
-const DAY = 86_400;
 /** A state is serious if it lasted this share of the recording, or this long. */
 export const SERIOUS_SHARE = 0.02;
 const SERIOUS_SECONDS = 1800;

@@ -22,6 +22,7 @@ import { downWindowSeconds } from "../../models/hpa/spec.js";
 import { isCron } from "../../models/keda/spec.js";
 import { meanStartupSeconds } from "../../models/pods/settings.js";
 import { meanSeconds, p99Seconds } from "../../sim/distribution.js";
+import { DAY } from "../../sim/span.js";
 import { maxOf, sum } from "../../sim/statistics.js";
 import { SLOW_START_FACTOR, type Stress, type StressName, stressOf } from "./cases.js";
 import { expectationsFor } from "./expectations.js";
@@ -162,5 +163,5 @@ function secondsToShrink({ policy }: Target, { cluster }: Scenario): number {
     return Math.ceil(steps) * (periodSeconds + cluster.syncPeriodSeconds);
   });
   const stepping = times.length === 0 ? 0 : selectPolicy === "Min" ? sum(times) : Math.min(...times);
-  return Math.min(86_400, stepping) + 2 * downWindowSeconds(hpa, cluster) + (keda?.cooldownPeriodSeconds ?? 0);
+  return Math.min(DAY, stepping) + 2 * downWindowSeconds(hpa, cluster) + (keda?.cooldownPeriodSeconds ?? 0);
 }

@@ -3,7 +3,6 @@
 import { join } from "node:path";
 import { compact, groupBy } from "es-toolkit";
 import { CALIBRATED } from "../../draft/scenario-text.js";
-import type { Observed } from "../../engine/scenario.js";
 import { formatDuration, formatShare, listed, plural } from "../../messages/format.js";
 import { shellQuote } from "../../messages/text.js";
 import type { Page, Section } from "../../output/report/page.js";
@@ -32,16 +31,14 @@ function isOverfitted({ heldBack: { before, after } }: Findings): boolean {
   return before !== null && after !== null && after > 1.5 * before + 0.05;
 }
 
-function verdictOf(findings: Findings, observed: Observed): Pick<Page, "verdict" | "method"> {
+function verdictOf(findings: Findings): Pick<Page, "verdict" | "method"> {
   const { name, fit, error, heldBack, series, inputs } = findings;
   const [worst] = series;
   const open = inputs.filter(({ status }) => status === "undetermined");
-  const advice = Object.entries(groupBy(open, ({ settledBy = "" }) => settledBy)).map(([recording, own]) => {
-    const wanted = recording.match(/(?<=observed\.)\w+/g) ?? [];
-    const how =
-      wanted.length > 0 && wanted.every((key) => key in observed) ? "record for longer, since that needs" : "record";
-    return `To settle ${listed(own.map(({ key }) => key))}, state ${own.length > 1 ? "them" : "it"}, or ${how} ${recording}.`;
-  });
+  const advice = Object.entries(groupBy(open, ({ settledBy = "" }) => settledBy)).map(
+    ([recording, own]) =>
+      `To settle ${listed(own.map(({ key }) => key))}, state ${own.length > 1 ? "them" : "it"}. A recording would need ${recording}.`,
+  );
   const verdict = [
     `${name}: ${fit === "good" && isOverfitted(findings) ? "the fit is good, but it may not hold on other traffic" : HEADLINES[fit]}.`,
     `The typical error is ${change(error)}.${heldBack.after === null ? "" : ` On the part that was held back from the search, it is ${change(heldBack)}.`}`,
@@ -99,7 +96,7 @@ export function calibratePage(calibrated: Calibrated, paths: string[], folder: s
     command: "calibrate",
     name,
     tone: fit === "good" && !isOverfitted(findings) ? "pass" : fit === "poor" ? "fail" : "neutral",
-    ...verdictOf(findings, recordings[0].loaded.scenario.observed),
+    ...verdictOf(findings),
     figures: [
       { label: "Fit", value: fit },
       { label: "Typical error", value: percent(error.after), detail: `${percent(error.before)} before` },

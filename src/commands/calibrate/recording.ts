@@ -1,11 +1,10 @@
 // One scenario with its recording, made ready to be run many times on other values.
 
-import type { Stretch } from "../../engine/result.js";
 import type { Engine, Scenario } from "../../engine/scenario.js";
 import type { LoadedScenario, ResolveOptions } from "../../input/scenario/resolve.js";
 import { withoutObserved } from "../../input/scenario/settings.js";
 import type { ScenarioSource } from "../../input/scenario/source.js";
-import { lengthOf } from "../../sim/span.js";
+import { lengthOf, type Span } from "../../sim/span.js";
 import { onEngine } from "../../trials/engines/search.js";
 import { cutStretch } from "../../trials/stretches/cut.js";
 import { RecordingComparison } from "./comparison.js";
@@ -16,7 +15,7 @@ import { busiestStretches, settlingSeconds, startedAsRecorded } from "./stretche
 import { type Amounts, type Unknown, unknownsOf } from "./unknowns.js";
 
 /** A stretch of a recording that runs by itself. A short recording is one piece. */
-export interface Piece extends Stretch {
+export interface Piece extends Span {
   comparison: RecordingComparison;
   /** Whether the search may take its replicas as given. */
   guides: boolean;
@@ -87,7 +86,7 @@ export class RecordedScenario {
 
 function piecesOf(scenario: Scenario, heldBack: HeldBack, mostSeconds: number): Piece[] {
   const { durationSeconds } = scenario;
-  const piece = (stretch: Stretch, cut: Piece["cut"], skippedSeconds: number, heldShare: number): Piece => {
+  const piece = (stretch: Span, cut: Piece["cut"], skippedSeconds: number, heldShare: number): Piece => {
     const comparedSeconds = stretch.toSeconds - stretch.fromSeconds - skippedSeconds;
     const binSeconds =
       SHORTEST_BIN_SECONDS * Math.ceil(Math.min(durationSeconds, mostSeconds) / MOST_BINS / SHORTEST_BIN_SECONDS);

@@ -1,7 +1,7 @@
 // The stretches of a long recording that say most about a model: those in which the autoscaler had most to do.
 
-import type { Stretch } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
+import type { Span } from "../../sim/span.js";
 import { mean } from "../../sim/statistics.js";
 import { byMeasure, chooseStretches } from "../../trials/stretches/choose.js";
 import type { StartedStretch } from "../../trials/stretches/cut.js";
@@ -11,11 +11,7 @@ import { readAt, type Samples } from "./comparison.js";
 const FOR_FOUR_SECONDS = 8 * 3600;
 
 /** Stretches that last `totalSeconds` together, and do not overlap. The last is the one to hold back. */
-export function busiestStretches(
-  durationSeconds: number,
-  samples: Map<string, Samples>,
-  totalSeconds: number,
-): Stretch[] {
+export function busiestStretches(durationSeconds: number, samples: Map<string, Samples>, totalSeconds: number): Span[] {
   const measures = [riseOf, levelOf, riseOf, riseOf].slice(0, totalSeconds < FOR_FOUR_SECONDS ? 2 : 4);
   const lengthSeconds = 60 * Math.floor(totalSeconds / measures.length / 60);
   const frame = { durationSeconds, lengthSeconds, stepSeconds: 60 * Math.ceil(lengthSeconds / 4 / 60) };
@@ -52,7 +48,7 @@ export function settlingSeconds(stretchSeconds: number): number {
 export function startedAsRecorded(
   { targets, stages }: Scenario,
   samples: Map<string, Samples>,
-  stretch: Stretch,
+  stretch: Span,
 ): StartedStretch {
   const shares = (series: Samples | undefined, among: unknown[]): (number | undefined)[] => {
     const value = series ? readAt(series.seconds, series.values, stretch.fromSeconds, true) : Number.NaN;

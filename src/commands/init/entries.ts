@@ -9,6 +9,7 @@ import { formatDuration, formatInstant } from "../../messages/format.js";
 import { Problems } from "../../messages/problems.js";
 import { isPerPod } from "../../models/hpa/spec.js";
 import { footprintOf } from "../../models/pods/template.js";
+import { DAY } from "../../sim/span.js";
 import { roughly } from "../../sim/statistics.js";
 import { arrivalsOf } from "./exports.js";
 import {
@@ -62,7 +63,7 @@ function points({ quiet, peak }: FirstScenario["pods"], levelOf: (pods: number) 
 function startEntries({ metrics, cronLeadSeconds }: FirstScenario): DraftEntry[] {
   const cron = metrics.find(({ metric }) => metric.trigger?.cron)?.metric.trigger?.cron;
   if (!cron) return [];
-  const shape = new Problems().attempt(() => cronShape(cron, MONDAY_EPOCH_SECONDS, 8 * 86_400));
+  const shape = new Problems().attempt(() => cronShape(cron, MONDAY_EPOCH_SECONDS, 8 * DAY));
   const opens =
     shape?.kind === "steps" ? shape.seconds.find((seconds, index) => seconds > 0 && shape.values[index]) : undefined;
   if (opens === undefined) return [known("start", formatInstant(MONDAY_EPOCH_SECONDS))];

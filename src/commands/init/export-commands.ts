@@ -3,20 +3,20 @@
 import { withoutCredentials } from "../../input/manifest/credentials.js";
 import { formatInstant } from "../../messages/format.js";
 import { safeText, shellQuote } from "../../messages/text.js";
+import { DAY } from "../../sim/span.js";
 import type { Request } from "../../sources/export-requests.js";
 
-const DAY_SECONDS = 86_400;
 /** Datadog rolls a longer range up. */
 const DATADOG_SECONDS = 4 * 3600;
 
 /** Exports the last whole day in UTC before `nowSeconds` to the file. */
 export function commandFor(request: Request, file: string, nowSeconds: number): string {
-  const toSeconds = Math.floor(nowSeconds / DAY_SECONDS) * DAY_SECONDS;
+  const toSeconds = Math.floor(nowSeconds / DAY) * DAY;
   return `${partsOf(request, toSeconds).join(" \\\n  ")} > ${shellQuote(safeText(file))}`;
 }
 
 function partsOf(request: Request, toSeconds: number): string[] {
-  const [from, to] = [toSeconds - DAY_SECONDS, toSeconds].map(formatInstant);
+  const [from, to] = [toSeconds - DAY, toSeconds].map(formatInstant);
   switch (request.system) {
     case "prometheus": {
       // On one line, a comment would swallow the rest of the query.

@@ -2,7 +2,7 @@ import type { SkippedFiles } from "../../input/manifest/folder/skipped.js";
 import type { LintReport } from "../../lint/lint.js";
 import type { Rule } from "../../lint/rule.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
-import { plural } from "../../messages/format.js";
+import { plural, someOf } from "../../messages/format.js";
 import { safeText } from "../../messages/text.js";
 import { tableLines } from "../../output/table.js";
 import { formatDiagnostic } from "../../output/terminal.js";
@@ -26,7 +26,7 @@ export function lintLines(report: LintReport): string[] {
     .map((severity) => plural(countOf(report, severity), severity));
   const scope = checked.length > 0 ? ` in ${plural(checked.length, "autoscaler")}` : "";
   const alone = checked.filter(({ workloadFound }) => !workloadFound).map(({ name }) => name);
-  const names = `${alone.slice(0, 5).join(", ")}${alone.length > 5 ? ` and ${alone.length - 5} more` : ""}`;
+  const names = someOf(alone);
   const skipped = new Set(report.skipped.flatMap(filesOf)).size;
   return [
     ...findingLines(findings),

@@ -2,7 +2,7 @@
 
 import { compact } from "es-toolkit";
 import type { Scenario } from "../../engine/scenario.js";
-import { formatNumber, listed } from "../../messages/format.js";
+import { formatNumber, someOf } from "../../messages/format.js";
 import { maxOf, minOf } from "../../sim/statistics.js";
 
 export function assumptionsOf(all: { scenario: Scenario; multiple: number }[]): string[] {
@@ -14,10 +14,7 @@ export function assumptionsOf(all: { scenario: Scenario; multiple: number }[]): 
   const unbounded = grown.filter(({ scenario }) =>
     scenario.stages.every(({ ceilingPerSecond }) => ceilingPerSecond === undefined),
   );
-  const whose =
-    unbounded.length < all.length
-      ? ` for ${listed(unbounded.map(({ scenario }) => scenario.name).slice(0, 5))}${unbounded.length > 5 ? ", among others" : ""}`
-      : "";
+  const whose = unbounded.length < all.length ? ` for ${someOf(unbounded.map(({ scenario }) => scenario.name))}` : "";
   return compact([
     `The planned peak is ${least === most ? most : `${least} to ${most}`} times the highest load that is ${known}, and each request or message is assumed to take as much work there as today.`,
     unbounded.length > 0 &&

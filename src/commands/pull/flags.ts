@@ -8,6 +8,7 @@ import { parseDuration } from "../../input/units.js";
 import { formatDuration, formatInstant } from "../../messages/format.js";
 import { didYouMean, inputError } from "../../messages/problems.js";
 import type { Span } from "../../sim/span.js";
+import { DAY } from "../../sim/span.js";
 import { CloudWatchSource } from "../../sources/cloudwatch/source.js";
 import { datadogServer } from "../../sources/datadog/client.js";
 import { DatadogSource } from "../../sources/datadog/source.js";
@@ -38,7 +39,7 @@ export interface PullFlags extends Omit<ServerOptions, "prometheus"> {
   json?: boolean;
 }
 
-const USUAL_SECONDS = 14 * 86_400;
+const USUAL_SECONDS = 14 * DAY;
 
 export const MANIFESTS_ARGUMENT = new Argument(
   "[manifest...]",
@@ -79,7 +80,7 @@ function instant(text: string): number {
 }
 
 function duration(text: string): number {
-  const seconds = /^\d+w$/.test(text) ? 7 * 86_400 * Number.parseInt(text, 10) : parseDuration(text);
+  const seconds = /^\d+w$/.test(text) ? 7 * DAY * Number.parseInt(text, 10) : parseDuration(text);
   if (!seconds || seconds < 0) throw new InvalidArgumentError("Write it as 90s, 6h or 14d.");
   return seconds;
 }

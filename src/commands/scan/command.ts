@@ -7,6 +7,7 @@ import { VERSION } from "../../engine/version.js";
 import { plural } from "../../messages/format.js";
 import type { Answer } from "../../output/answer.js";
 import { checkFiles } from "../../output/files/folder.js";
+import { DAY } from "../../sim/span.js";
 import { Journal, type Shard } from "../../trials/journal.js";
 import { fingerprint } from "../../trials/variants.js";
 import { addPullFlags, MANIFESTS_ARGUMENT, type PullFlags } from "../pull/flags.js";
@@ -30,7 +31,7 @@ interface Flags extends PullFlags, GuardOptions {
 }
 
 /** A scan that was stopped goes on from where it was, unless its range has since moved on by more than this. */
-const RESUMABLE_SECONDS = 86_400;
+const RESUMABLE_SECONDS = DAY;
 
 export function addScan(program: Command): void {
   const command = program

@@ -26,6 +26,8 @@ export interface ScanEntry {
   /** `unknown`: nothing is recommended, and `reason` says why. */
   outcome: "change" | "keep" | "unknown";
   reason: string;
+  /** The part of the reason that says why there is no model, for an answer that was given without one. */
+  obstacle: string | null;
   /** The last step that was finished. Null if even the history could not be fetched. */
   reached: "pull" | "calibrate" | "tune" | null;
   fit: Grade | null;
@@ -75,6 +77,7 @@ export function blankEntry(
     kind,
     outcome: "unknown",
     reason: "",
+    obstacle: null,
     reached: null,
     fit: null,
     saving: null,

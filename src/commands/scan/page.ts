@@ -100,7 +100,7 @@ function sortedBy(value: number | null, content: Content): Html {
 function adviceOf(entry: ScanEntry): Content {
   if (entry.outcome === "change") return entry.changes.map((change) => html`<div>${briefChange(change)}</div>`);
   if (entry.outcome === "unknown")
-    return html`No recommendation <div class="note">${prose(entry.reason.split(/(?<=\.) (?=[A-Z`])/).find((sentence) => !sentence.startsWith("At risk")))}</div>`;
+    return html`No recommendation <div class="note">${prose(entry.obstacle ?? entry.reason)}</div>`;
   return isAtRisk(entry) ? "No cure was found" : "Keep it as it is";
 }
 

@@ -9,6 +9,7 @@ import type { Diagnostic } from "../../messages/diagnostic.js";
 import { formatDuration } from "../../messages/format.js";
 import { firstOfEachCode } from "../../messages/problems.js";
 import type { Section } from "../../output/report/page.js";
+import { DAY } from "../../sim/span.js";
 import { tidy } from "../../sim/statistics.js";
 import type { Runner } from "../../trials/runner.js";
 import type { Score } from "../../trials/score.js";
@@ -30,7 +31,6 @@ const SLOWEST_RUN_SECONDS = 0.75;
 export const LEAST_SAVING = 0.03;
 /** The warnings of `pull` that say that the load may be another than the recorded one. */
 const DOUBTFUL_TRAFFIC = ["shared-service", "counter-jump", "silent-queue", "traffic-unplaced", "partial-data"];
-const DAY = 86_400;
 
 export interface TunedAutoscaler {
   tuning: Tuning;

@@ -182,7 +182,7 @@ export class Scanner {
     const answer = plainAnswer(source, entry.risks, policy.matchesManifest !== false && !objection);
     Object.assign(entry, answer.entry);
     await this.save(entry, this.changeFiles(chosen, entry, answer).files);
-    entry.reason = plainReasonOf(entry);
+    [entry.obstacle, entry.reason] = [entry.reason, plainReasonOf(entry)];
   }
 
   private edited({ object }: Chosen, settings: Settings): AnyAutoscaler {

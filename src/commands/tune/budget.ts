@@ -3,6 +3,7 @@
 import { clamp } from "es-toolkit";
 import { estimateSeconds } from "../../engine/engine-limits.js";
 import type { Engine, Scenario } from "../../engine/scenario.js";
+import { DAY } from "../../sim/span.js";
 
 /** In whole runs. A long scenario gets fewer, for each is slow and chance plays a smaller part in it. */
 const USUAL_RUNS = 1000;
@@ -32,7 +33,7 @@ export interface Shares {
 }
 
 export function usualBudget({ durationSeconds }: Scenario): number {
-  return clamp((USUAL_DAYS * 86_400) / durationSeconds, 120, USUAL_RUNS);
+  return clamp((USUAL_DAYS * DAY) / durationSeconds, 120, USUAL_RUNS);
 }
 
 /** `budget` is in whole runs. Each share has a floor, below which the answer would not be safe. */

@@ -13,7 +13,7 @@ import type { Score } from "../../trials/score.js";
 import { guardTable } from "./guards/words.js";
 import { PATCH_FILE, type TunedManifest } from "./manifest.js";
 import type { Tuning } from "./result.js";
-import { headroomText, tuneVerdict } from "./verdict.js";
+import { headroomText, monthlyCostOf, tuneVerdict } from "./verdict.js";
 
 export interface TuneAnswer {
   manifest?: TunedManifest;
@@ -103,12 +103,7 @@ function tilesOf(tuning: Tuning): Page["figures"] {
   return [
     today.costPerMonth === null
       ? tile(upperFirst(costTitle(tuning)), ({ figures }) => formatNumber(figures[costKey] ?? 0))
-      : tile("Cost a month", ({ figures }) =>
-          moneyOf(
-            ((today.costPerMonth ?? 0) * (figures.cost ?? 0)) / (today.figures.cost || 1),
-            hasListPrices(tuning.inputs),
-          ),
-        ),
+      : tile("Cost a month", ({ figures }) => moneyOf(monthlyCostOf(figures, tuning), hasListPrices(tuning.inputs))),
     ...(waitingChecked ? [tile(waitKey, ({ figures }) => formatFigure(waitKey, figures[waitKey] ?? null))] : []),
     ...(["pods.started", "replicas.changes", "replicas.max"] as const).map((key) =>
       tile(FIGURES[key].label, ({ figures }) => formatNumber(figures[key] ?? 0)),

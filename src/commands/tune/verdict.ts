@@ -118,10 +118,15 @@ export function headroomText(share: number | null, { headroom }: Pick<Tuning, "h
   return share === 0 ? "none" : `${formatShare(share)}${share >= headroom.most ? " or more" : ""}`;
 }
 
+/** Today's month, scaled as these figures' run is to today's. */
+export function monthlyCostOf({ cost }: FigureValues, { today }: Pick<Tuning, "today">): number {
+  return ((today.costPerMonth ?? 0) * (cost ?? 0)) / (today.figures.cost || 1);
+}
+
 function policyText(figures: FigureValues, headroom: number | null, tuning: Tuning): string {
   const count = (key: string, noun: string): string => plural(figures[key] ?? 0, noun);
   return [
-    `${tuning.today.costPerMonth === null ? "" : `${monthlyText((tuning.today.costPerMonth * (figures.cost ?? 0)) / (tuning.today.figures.cost || 1), hasListPrices(tuning.inputs))}; in the run, `}${figuresText(figures, tuning)}`,
+    `${tuning.today.costPerMonth === null ? "" : `${monthlyText(monthlyCostOf(figures, tuning), hasListPrices(tuning.inputs))}; in the run, `}${figuresText(figures, tuning)}`,
     `${count("pods.started", "pod")} started`,
     count("replicas.changes", "replica change"),
     `a peak of ${count("replicas.max", "replica")}`,

@@ -5,6 +5,7 @@ import { saturationOf } from "../../checks/risks/strain.js";
 import { arrivalsOf, type Track } from "../../checks/risks/track.js";
 import { mapped, meanOver, type Series, timeOf, valueAt } from "../../input/recording/series.js";
 import type { Span } from "../../sim/span.js";
+import { DAY, lengthOf } from "../../sim/span.js";
 import { meanOfKnown, quantile } from "../../sim/statistics.js";
 
 export interface CappedTrack extends Track {
@@ -16,7 +17,6 @@ export interface CappedTrack extends Track {
 const FLAT = 0.02;
 /** A ceiling is flat for this many seconds, and for this many times as long as the load ever was before. */
 const SHORTEST = { seconds: 1800, timesBefore: 3 };
-const DAY = 86_400;
 const SLOT_SECONDS = 900;
 /** With less of the time below the ceiling, nothing shows the level of the traffic. */
 const LEAST_SHARE_BELOW = 0.1;
@@ -28,7 +28,7 @@ export function ceilingOf(before: Track, since: Track): number | undefined {
   const [was, is] = [before, since].map(({ cores }) => quantile(cores?.values ?? [], 0.99));
   const isBusiest = (seconds: number): boolean => valueAt(since.cores, seconds) >= 0.9 * Math.max(was, is);
   const flat = longestFlat(mapped(arrivalsOf(since.scenario), (rate, at) => (isBusiest(at) ? rate : Number.NaN)));
-  const [seconds, usualSeconds] = [flat, usual].map(({ fromSeconds, toSeconds }) => toSeconds - fromSeconds);
+  const [seconds, usualSeconds] = [flat, usual].map(lengthOf);
   return seconds >= Math.max(SHORTEST.seconds, SHORTEST.timesBefore * usualSeconds)
     ? meanOver(since.cores, flat.fromSeconds, flat.toSeconds)
     : undefined;

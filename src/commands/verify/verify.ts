@@ -11,6 +11,7 @@ import type { Diagnostic } from "../../messages/diagnostic.js";
 import { formatDuration, formatInstant, formatNumber, roundShare } from "../../messages/format.js";
 import { asInputError, InputError, Problems } from "../../messages/problems.js";
 import { saveFiles } from "../../output/files/folder.js";
+import { DAY } from "../../sim/span.js";
 import { maxOf, meanOfKnown, quantile, tidy } from "../../sim/statistics.js";
 import type { Runner } from "../../trials/runner.js";
 import { savePulled } from "../pull/files.js";
@@ -31,7 +32,6 @@ export interface VerifyOptions extends PullOptions {
 }
 
 const REVERT_FILE = "revert.yaml";
-const DAY = 86_400;
 const SHORTEST_SECONDS = 600;
 /** A time whose peak is below this share of the old one has not tried the change. */
 const LEAST_PEAK = 0.5;

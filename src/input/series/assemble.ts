@@ -3,7 +3,7 @@
 import type { Place } from "../../messages/diagnostic.js";
 import { plural } from "../../messages/format.js";
 import { inputError, type Problems } from "../../messages/problems.js";
-import { countUpTo } from "../../sim/signal.js";
+import { stepAt } from "../../sim/signal.js";
 import type { Span } from "../../sim/span.js";
 import type { Catalog, CatalogEntry } from "./catalog.js";
 import { toRates, warnOfResets } from "./counter.js";
@@ -102,7 +102,7 @@ export function assemble(
   if (gaps.longestAtSeconds !== undefined) gaps.longestAtSeconds -= origin;
   if (gaps.count > 0) {
     const summary = describeGaps(name, gaps, dated);
-    const startsEmpty = Number.isNaN(result.values[Math.max(0, countUpTo(result.seconds, span.fromSeconds) - 1)]);
+    const startsEmpty = Number.isNaN(result.values[stepAt(result.seconds, span.fromSeconds)]);
     if (asRates) problems.warn("gaps", `${summary} The increase across a gap is spread over it.`, undefined, at);
     else warnOfGaps(summary, startsEmpty, options, problems, at);
   }

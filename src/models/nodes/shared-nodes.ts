@@ -1,7 +1,7 @@
 // The nodes as one workload meets them, when the others that share their CPU are simulated apart.
 
 import type { Kernel } from "../../sim/kernel.js";
-import { countUpTo } from "../../sim/signal.js";
+import { countUpTo, stepAt } from "../../sim/signal.js";
 import { Phase } from "../phase.js";
 import type { Pod } from "../pods/pod.js";
 import { type Claim, LEAST_WEIGHT, NodeCpu } from "../work/exact/node-cpu.js";
@@ -93,7 +93,7 @@ export class SharedNodes {
       if (step + 1 < recorded.seconds.length)
         this.kernel.at(recorded.seconds[step + 1], Phase.podChange, () => follow(step + 1, others));
     };
-    follow(Math.max(0, countUpTo(recorded.seconds, this.kernel.nowSeconds) - 1));
+    follow(stepAt(recorded.seconds, this.kernel.nowSeconds));
     return cpu;
   }
 }

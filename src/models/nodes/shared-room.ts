@@ -2,7 +2,7 @@
 
 import { minBy } from "es-toolkit";
 import type { Kernel } from "../../sim/kernel.js";
-import { countUpTo } from "../../sim/signal.js";
+import { stepAt } from "../../sim/signal.js";
 import { Phase } from "../phase.js";
 import type { Placement, Pod } from "../pods/pod.js";
 import type { Workload } from "../pods/workload.js";
@@ -82,7 +82,7 @@ export class SharedRoom implements Placement {
   }
 
   private get step(): number {
-    return Math.max(0, countUpTo(this.room.seconds, this.kernel.nowSeconds) - 1);
+    return stepAt(this.room.seconds, this.kernel.nowSeconds);
   }
 
   private bind(pod: Pod): void {

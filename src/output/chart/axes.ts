@@ -1,10 +1,11 @@
 // Ticks are chosen here, not by Vega, so that they read as a scenario is written and depend on no zone or locale.
+
 import type { Axis } from "vega-lite/types_unstable/axis.js";
 import { formatDuration, formatInstant, formatNumber } from "../../messages/format.js";
 import type { Span } from "../../sim/span.js";
+import { DAY } from "../../sim/span.js";
 import { type Clock, isMarker, type Panel, type Series, type Unit } from "./panel.js";
 
-const DAY = 86_400;
 const TIME_STEPS = [
   ...[1, 2, 5, 10, 15, 30].flatMap((count) => [count, count * 60]),
   ...[1, 2, 3, 6, 12].map((hours) => hours * 3600),

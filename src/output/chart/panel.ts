@@ -27,6 +27,8 @@ export interface Panel {
   ceiling?: number;
   /** The target whose panel it is, if it is not shared. */
   target?: string;
+  /** Set if the scenario has several. */
+  stage?: number;
 }
 
 /** Each value holds until the next, and the last until the run ends. NaN is a gap. */

@@ -47,7 +47,7 @@ function stagePanels(scenario: Scenario, result: Result, stage: number): Panel[]
 /** With several stages, a panel carries the name of its own. */
 export function ofStage(panel: Panel, { stages }: Scenario, stage: number): Panel {
   return stages.length > 1
-    ? { ...panel, id: `${panel.id}/${stage}`, title: `${stages[stage].name}: ${panel.title}` }
+    ? { ...panel, stage, id: `${panel.id}/${stage}`, title: `${stages[stage].name}: ${panel.title}` }
     : panel;
 }
 

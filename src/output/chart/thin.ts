@@ -1,4 +1,4 @@
-import { countUpTo } from "../../sim/signal.js";
+import { countUpTo, stepAt } from "../../sim/signal.js";
 import type { Span } from "../../sim/span.js";
 import { isMarker, type Series, type Track } from "./panel.js";
 
@@ -7,7 +7,7 @@ import { isMarker, type Series, type Track } from "./panel.js";
  * value, its first gap and its last row, so no peak or outage is lost however long the run.
  */
 export function keptRows({ seconds, values }: Track, { fromSeconds, toSeconds }: Span, buckets: number): number[] {
-  const first = Math.max(0, countUpTo(seconds, fromSeconds) - 1);
+  const first = stepAt(seconds, fromSeconds);
   const end = countUpTo(seconds, toSeconds);
   const bucketSeconds = (toSeconds - fromSeconds) / buckets;
   const rows = first < end ? [first] : [];
@@ -48,6 +48,6 @@ export function thinned(series: Series, span: Span, buckets: number, exact: Span
 
 /** Every row that is in force at some time in the span. */
 export function rowsIn(seconds: ArrayLike<number>, { fromSeconds, toSeconds }: Span): number[] {
-  const first = Math.max(0, countUpTo(seconds, fromSeconds) - 1);
+  const first = stepAt(seconds, fromSeconds);
   return Array.from({ length: countUpTo(seconds, toSeconds) - first }, (_, index) => first + index);
 }

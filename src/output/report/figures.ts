@@ -7,6 +7,7 @@ import { type FigureKey, figureAt, meaningOf, PART_KEYS } from "../../engine/fig
 import type { Summary } from "../../engine/result.js";
 import { hasListPrices } from "../../input/scenario/price.js";
 import { formatDuration } from "../../messages/format.js";
+import { DAY } from "../../sim/span.js";
 import type { Page } from "./page.js";
 
 /** These are shown only if they are above 0. */
@@ -38,7 +39,6 @@ export const NO_PRICE =
   "The pods' requests are not known, so pod-hours stand for cost. Add the workload's manifest to see it as money.";
 
 const MOST_TILES = 6;
-const DAY_SECONDS = 86_400;
 
 /** With the name of its stage or target, if it is one's own. */
 export function labelOf(key: string): string {
@@ -55,7 +55,7 @@ export function costNote({ inputs, durationSeconds }: Pick<Summary, "inputs" | "
 export function figureText(key: string, amount: number | null | undefined): string {
   if (amount === null || amount === undefined) return "none";
   // Beside days, minutes are noise.
-  const isLong = meaningOf(key).unit === "seconds" && amount > DAY_SECONDS;
+  const isLong = meaningOf(key).unit === "seconds" && amount > DAY;
   return formatFigure(key, isLong ? Math.round(amount / 3600) * 3600 : amount);
 }
 

@@ -8,13 +8,13 @@ import { blankSeries, extentOf, within } from "../../input/recording/series.js";
 import { formatDuration, formatInstant } from "../../messages/format.js";
 import { inputError, nearestName } from "../../messages/problems.js";
 import type { Span } from "../../sim/span.js";
+import { DAY } from "../../sim/span.js";
 import type { Pods } from "../history.js";
 import { withoutSecrets } from "../http.js";
 import { type Inquiry, NoHistory, type Reading, type Records, type Source } from "../source.js";
 import { awake, SQS_METRICS, SQS_ROLES, sqsQueueOf } from "../sqs.js";
 import { awsSession, type Session } from "./aws.js";
 
-const DAY = 86_400;
 /** The finest period that CloudWatch keeps up to each age. It gives nothing, and no error, for a finer one. */
 const RETENTION = [
   { days: 455, periodSeconds: 3600 },

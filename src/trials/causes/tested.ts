@@ -5,13 +5,13 @@ import { type Cause, causeOf, isTooMany, suspectTargets } from "../../checks/cau
 import { formatFigure, judge, type Outcome } from "../../checks/judge.js";
 import { estimateSeconds } from "../../engine/engine-limits.js";
 import { meaningOf } from "../../engine/figures.js";
-import type { Result, Stretch } from "../../engine/result.js";
+import type { Result } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { Simulation } from "../../engine/simulate.js";
 import { formatDuration } from "../../messages/format.js";
 import { InputError } from "../../messages/problems.js";
 import { LimitExceeded } from "../../models/limits.js";
-import { lengthOf } from "../../sim/span.js";
+import { lengthOf, type Span } from "../../sim/span.js";
 import { finished, type Steps } from "../engines/advance.js";
 import { cutExpectation, cutStretch, startedAsIn } from "../stretches/cut.js";
 import { Scene } from "./scene.js";
@@ -113,7 +113,7 @@ function stretchAround(
   { seconds }: Cause,
   { durationSeconds, cluster }: Scenario,
   runSeconds: number,
-): Stretch | undefined {
+): Span | undefined {
   const length = Math.max(SHORTEST_STRETCH_SECONDS, (durationSeconds * SECONDS.eachRun) / runSeconds);
   if (2 * length > durationSeconds) return undefined;
   const onSync = (at: number): number => cluster.syncPeriodSeconds * Math.floor(at / cluster.syncPeriodSeconds);

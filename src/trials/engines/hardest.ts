@@ -1,8 +1,9 @@
 // The stretches of a run on which the engines are most likely to differ.
 
 import { clamp } from "es-toolkit";
-import type { Result, Stretch, Table } from "../../engine/result.js";
+import type { Result, Table } from "../../engine/result.js";
 import { type Scenario, stageTablesOf } from "../../engine/scenario.js";
+import type { Span } from "../../sim/span.js";
 import { maxOf, sum } from "../../sim/statistics.js";
 import { aroundPeak, chooseStretches } from "../stretches/choose.js";
 
@@ -15,7 +16,7 @@ const SECONDS = { shortest: 60, least: 600, most: 7200 };
 const MOST_MESSAGES_IN_ONE = 10e6;
 
 /** In order of time, and with no overlap: around the longest latency, the highest load, the most lost work and the largest scale-down. */
-export function hardestStretches(scenario: Scenario, { targets }: Pick<Result, "targets">): Stretch[] {
+export function hardestStretches(scenario: Scenario, { targets }: Pick<Result, "targets">): Span[] {
   const { durationSeconds, cluster } = scenario;
   const timelines = targets.map(({ timeline }) => timeline);
   const tables = stageTablesOf(scenario, timelines);

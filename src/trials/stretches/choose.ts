@@ -1,8 +1,8 @@
 // Chooses the stretches of a long run or recording that say most about it.
 
 import { clamp } from "es-toolkit";
-import type { Stretch } from "../../engine/result.js";
 import { countUpTo } from "../../sim/signal.js";
+import type { Span } from "../../sim/span.js";
 import { countUp, maxOf } from "../../sim/statistics.js";
 
 /** The stretches to choose among: all are `lengthSeconds` long, and start at `firstSeconds` and every `stepSeconds` after. */
@@ -14,15 +14,15 @@ export interface Candidates {
 }
 
 /** Offers stretches, the best first. */
-export type Criterion = (frame: Candidates) => Stretch[];
+export type Criterion = (frame: Candidates) => Span[];
 
 /** The share of a stretch that comes before its hardest moment, in which the autoscaler gets there by itself. */
 const LEAD = 2 / 3;
 
 /** For each criterion in turn, its best stretch that overlaps none before it. */
-export function chooseStretches(frame: Candidates, criteria: Criterion[]): Stretch[] {
-  const chosen: Stretch[] = [];
-  const isFree = ({ fromSeconds, toSeconds }: Stretch): boolean =>
+export function chooseStretches(frame: Candidates, criteria: Criterion[]): Span[] {
+  const chosen: Span[] = [];
+  const isFree = ({ fromSeconds, toSeconds }: Span): boolean =>
     chosen.every((other) => other.fromSeconds >= toSeconds || fromSeconds >= other.toSeconds);
   for (const criterion of criteria) chosen.push(...criterion(frame).filter(isFree).slice(0, 1));
   return chosen;

@@ -1,20 +1,21 @@
 // A stretch of time, cut out of a scenario so that it can run by itself.
 
-import type { Result, Stretch, Table } from "../../engine/result.js";
+import type { Result, Table } from "../../engine/result.js";
 import { type Expectation, type Scenario, type ScriptedEvent, stageTablesOf } from "../../engine/scenario.js";
 import { isRecord } from "../../input/files/field.js";
 import { roomFrom } from "../../models/nodes/shared-room.js";
-import { countUpTo, type Shape, type Signal, type Term } from "../../sim/signal.js";
+import { countUpTo, type Shape, type Signal, stepAt, type Term } from "../../sim/signal.js";
+import type { Span } from "../../sim/span.js";
 
 /** A stretch, with the pods of each target, the backlog of each stage and the nodes that it starts on, where they are known. */
-export interface StartedStretch extends Stretch {
+export interface StartedStretch extends Span {
   replicas: (number | undefined)[];
   backlogs: (number | undefined)[];
   nodes?: number;
 }
 
 /** It starts as a whole run of the scenario stood there. */
-export function startedAsIn(scenario: Scenario, whole: Pick<Result, "targets">, stretch: Stretch): StartedStretch {
+export function startedAsIn(scenario: Scenario, whole: Pick<Result, "targets">, stretch: Span): StartedStretch {
   const atStart = (timeline: Table, column: string): number | undefined =>
     timeline[column]?.[countUpTo(timeline.seconds, stretch.fromSeconds) - 1];
   const timelines = whole.targets.map(({ timeline }) => timeline);
@@ -83,7 +84,7 @@ function trimmed(shape: Shape, fromSeconds: number, toSeconds: number): Shape {
   if (shape.kind !== "steps" && shape.kind !== "bursts") return shape;
   const end = countUpTo(shape.seconds, toSeconds) + 1;
   // A step that began earlier is still in force, and arrivals at the very start belong to the stretch.
-  const start = Math.max(0, countUpTo(shape.seconds, fromSeconds - 1e-3) - 1);
+  const start = stepAt(shape.seconds, fromSeconds - 1e-3);
   const seconds = shape.seconds.slice(start, end);
   if (shape.kind === "steps") return { ...shape, seconds, values: shape.values.slice(start, end) };
   return { ...shape, seconds, workSeconds: shape.workSeconds?.slice(start, end) };

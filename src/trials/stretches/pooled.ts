@@ -3,12 +3,13 @@
 import { figuresOf } from "../../checks/figures.js";
 import { judge, meets, type Outcome } from "../../checks/judge.js";
 import { figureAt } from "../../engine/figures.js";
-import type { Result, Stretch } from "../../engine/result.js";
+import type { Result } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
 import { Simulation } from "../../engine/simulate.js";
 import { type Scopes, scopeOf } from "../../engine/summary.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import { Histogram } from "../../sim/histogram.js";
+import type { Span } from "../../sim/span.js";
 import { maxOf, mean, sum, tidy } from "../../sim/statistics.js";
 import { advance, type Steps } from "../engines/advance.js";
 import { joinedLoad, type PodLoad, podLoadsOf } from "../pod-load.js";
@@ -23,7 +24,7 @@ export interface Pooled {
 
 /** It only guides a search. The scenario must name its engine. */
 export function* runStretches(scenario: Scenario, stretches: StartedStretch[]): Steps<Pooled> {
-  const runs: { stretch: Stretch; scopes: Scopes; result: Result }[] = [];
+  const runs: { stretch: Span; scopes: Scopes; result: Result }[] = [];
   for (const [index, stretch] of stretches.entries()) {
     // Stretches with one seed would all meet the same luck.
     const seed = scenario.seed * stretches.length + index;

@@ -10,6 +10,7 @@ import { formatInstant } from "../../../messages/format.js";
 import { asInputError, InputError } from "../../../messages/problems.js";
 import type { Footprint } from "../../../models/pods/template.js";
 import type { Costs } from "../../../output/words/costs.js";
+import { DAY } from "../../../sim/span.js";
 import { countUp } from "../../../sim/statistics.js";
 import type { Runner } from "../../../trials/runner.js";
 import { assumptionsOf } from "../assumptions.js";
@@ -57,7 +58,7 @@ export async function planCluster(
   runner: Runner,
   seedCount: number,
 ): Promise<{ result: ClusterPlan; shown: { names: string[]; joint: Joint } }> {
-  runner.expected = RUNS_EACH * sumBy(members, ({ variants }) => Math.min(86_400, variants.today.durationSeconds));
+  runner.expected = RUNS_EACH * sumBy(members, ({ variants }) => Math.min(DAY, variants.today.durationSeconds));
   const frame = await frameOf(members, runner);
   const all = await pMap(frame.seats, (seat) => planned(seat, runner, seedCount), { concurrency: runner.pool.jobs });
   const { durationSeconds } = frame;

@@ -2,12 +2,13 @@
 
 import { clamp, sumBy } from "es-toolkit";
 import pMap from "p-map";
-import type { Stretch, Table } from "../../../engine/result.js";
+import type { Table } from "../../../engine/result.js";
 import { forTarget, inTurn } from "../../../input/scenario/settings.js";
 import type { Diagnostic } from "../../../messages/diagnostic.js";
 import { formatDuration, listed } from "../../../messages/format.js";
 import { Problems } from "../../../messages/problems.js";
-import { countUpTo } from "../../../sim/signal.js";
+import { stepAt } from "../../../sim/signal.js";
+import { DAY, type Span } from "../../../sim/span.js";
 import { countUp, maxOf, minOf } from "../../../sim/statistics.js";
 import { firstEngine, QUICK_SECONDS } from "../../../trials/engines/rule.js";
 import { onEngine } from "../../../trials/engines/search.js";
@@ -31,7 +32,6 @@ export interface Seat extends Member {
   ownDay?: Variants;
 }
 
-const DAY = 86_400;
 const LONGEST_WHOLE = 1.5 * DAY;
 const STEP_SECONDS = 60;
 
@@ -73,7 +73,7 @@ async function busiestDayOf(whole: Omit<Frame, "warnings">, runner: Runner): Pro
     (row) => row * STEP_SECONDS,
   );
   const runs = await pMap(whole.seats, (seat) => demandOf(seat, seconds, runner), { concurrency: runner.pool.jobs });
-  const dayAround = (values: Float64Array): Stretch =>
+  const dayAround = (values: Float64Array): Span =>
     aroundPeak(
       seconds,
       values,
@@ -90,7 +90,7 @@ async function busiestDayOf(whole: Omit<Frame, "warnings">, runner: Runner): Pro
     const latest = STEP_SECONDS * Math.floor((durationSeconds - DAY) / STEP_SECONDS);
     if (latest < 0) return { ...seat, offsetSeconds: clamp(offsetSeconds - day.fromSeconds, 0, DAY - durationSeconds) };
     const { demand, desired } = runs[index];
-    const cutTo = (stretch: Stretch): Variants => {
+    const cutTo = (stretch: Span): Variants => {
       const fromSeconds = clamp(
         STEP_SECONDS * Math.round((stretch.fromSeconds - offsetSeconds) / STEP_SECONDS),
         0,
@@ -132,7 +132,7 @@ async function demandOf(
   const { result } = await runner.run({ scenario, seedIndex: 0, keep: "timeline" });
   const tables = result?.targets.map(({ timeline }) => timeline) ?? [];
   const sampled = (table: Table, column: string): Float64Array =>
-    seconds.map((at) => table[column][Math.max(0, countUpTo(table.seconds, at - offsetSeconds) - 1)] || 0);
+    seconds.map((at) => table[column][stepAt(table.seconds, at - offsetSeconds)] || 0);
   const pods = tables.map((table) => sampled(table, table.demand ? "demand" : "desired"));
   const sizes = today.targets.map(({ worker }) => worker.cpuRequestMillicores || 1);
   return {

@@ -6,7 +6,7 @@ import type { PodDemand } from "../../../engine/pool-replay.js";
 import { formatNumber, plural } from "../../../messages/format.js";
 import { CATEGORY_COLOURS, COLOURS } from "../../../output/chart/theme.js";
 import type { Page } from "../../../output/report/page.js";
-import { countUpTo } from "../../../sim/signal.js";
+import { stepAt } from "../../../sim/signal.js";
 import { countUp, tidy } from "../../../sim/statistics.js";
 import { costTiles } from "../page.js";
 import type { ClusterPlan } from "./cluster-plan.js";
@@ -67,7 +67,7 @@ function usageChart(
   width: number,
 ): TopLevelSpec {
   const countAt = ({ seconds, counts }: Pick<PodDemand, "seconds" | "counts">, at: number): number =>
-    counts[Math.max(0, countUpTo(seconds, at) - 1)];
+    counts[stepAt(seconds, at)];
   const vcpuAt = (own: PodDemand[], at: number): number =>
     sumBy(own, (demand) => (countAt(demand, at) * requestOf(demand, "cpuMillicores")) / 1000);
   // Each point is the moment of its span with the highest sum, so that no peak is lost.

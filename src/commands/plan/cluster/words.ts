@@ -1,7 +1,7 @@
 // The verdict and the table of a cluster's plan.
 
 import { compact, partition, sortBy, uniq } from "es-toolkit";
-import { formatDuration, formatInstant, formatNumber, listed, plural, roundShare } from "../../../messages/format.js";
+import { formatDuration, formatInstant, formatNumber, plural, roundShare, someOf } from "../../../messages/format.js";
 import type { Page } from "../../../output/report/page.js";
 import { costLines } from "../../../output/words/costs.js";
 import { describeFailures } from "../../../trials/score.js";
@@ -9,13 +9,6 @@ import { countsOnSpareCpu, type Plan } from "../plan.js";
 import { isResized, namesOf, reachOf, times } from "../verdict.js";
 import type { ClusterPlan } from "./cluster-plan.js";
 import type { Totals } from "./totals.js";
-
-const MOST_NAMED = 5;
-
-const someOf = (names: string[]): string =>
-  listed(
-    names.length > MOST_NAMED ? [...names.slice(0, MOST_NAMED - 1), `${names.length - MOST_NAMED + 1} others`] : names,
-  );
 
 /** Those that do not pass at the planned load, even when sized. */
 export function stillFailing({ workloads }: ClusterPlan): string[] {

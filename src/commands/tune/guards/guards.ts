@@ -2,6 +2,7 @@ import { chunk, isEqual } from "es-toolkit";
 import { upperBounds } from "../../../checks/objectives.js";
 import type { Scenario } from "../../../engine/scenario.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
+import { DAY } from "../../../sim/span.js";
 import { mean } from "../../../sim/statistics.js";
 import type { FigureValues, Trial } from "../../../trials/trial.js";
 import {
@@ -49,7 +50,7 @@ export function churnRule(stated: number | undefined, unfixed: FigureValues = {}
     const sizeOf = (own: Trial[]): number => meanOf(own, "peak.vcpu") / meanOf(own, "peak.pods");
     const asMany = meanOf(base, "replicas.max") * Math.max(1, sizeOf(base) / sizeOf(trials) || 1);
     const peak = Math.max(meanOf(base, "replicas.max"), Math.min(asMany, meanOf(trials, "replicas.max")));
-    const daily = stated === undefined ? (peak * seconds) / 86_400 : 0;
+    const daily = stated === undefined ? (peak * seconds) / DAY : 0;
     const most = (stated ?? USUAL_CHURN) * Math.max(today, daily);
     return started > most ? { by: "churn", started, today, most } : undefined;
   };

@@ -5,6 +5,7 @@ import { summedColumn } from "../../../engine/fit.js";
 import { stageTablesOf } from "../../../engine/scenario.js";
 import type { Settings } from "../../../input/scenario/overrides.js";
 import { invariant } from "../../../sim/invariant.js";
+import { DAY } from "../../../sim/span.js";
 import { maxOf, mean, minOf, sum } from "../../../sim/statistics.js";
 import { Experiment } from "../../../trials/experiment.js";
 import { throwIfErrors } from "../../../trials/score.js";
@@ -12,7 +13,6 @@ import { byMeasure, chooseStretches, only } from "../../../trials/stretches/choo
 import { type StartedStretch, startedAsIn } from "../../../trials/stretches/cut.js";
 import { withMovedBounds } from "../moved-bounds.js";
 
-const DAY = 86_400;
 /** With fewer days than this, choosing among them would save too little. */
 const FEWEST_DAYS = 5;
 /** Rises are measured over this time, which is about how long a fleet takes to follow one. */

@@ -1,5 +1,7 @@
 // The files that were passed over, and what to tell the user about them.
+
 import type { Diagnostic, Place } from "../../../messages/diagnostic.js";
+import { someOf } from "../../../messages/format.js";
 import type { TemplateTool } from "../../files/templates.js";
 import { append } from "../lookup.js";
 
@@ -89,7 +91,7 @@ function describe(group: Skip[], fatal: boolean, read: Set<string>): SkippedFile
   const { code, what, render } = REASONS[reason];
   const files = [...new Set(group.map((skip) => skip.at.file))];
   const many = files.length > 1;
-  const names = `${files.slice(0, 3).join(", ")}${files.length > 3 ? ` and ${files.length - 3} more` : ""}`;
+  const names = someOf(files, 3);
   const path = folder ?? (at.file === "<stdin>" ? "-" : at.file);
   const command = render?.(/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
   const sentences = [

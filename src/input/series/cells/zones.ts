@@ -1,10 +1,9 @@
 import type * as Luxon from "luxon";
+import { DAY } from "../../../sim/span.js";
 import { loadLuxon } from "../../on-demand.js";
 
 /** Gives the instants at which a zone's clocks show a time: none in a skipped hour, two in a repeated one. */
 export type Zone = (wallSeconds: number) => number[];
-
-const DAY_SECONDS = 86_400;
 
 // Only abbreviations with one meaning: CST, IST and BST each name several zones.
 const ABBREVIATION_HOURS = new Map(
@@ -68,10 +67,10 @@ function namedZone(zone: Luxon.IANAZone): Zone {
   const offsetAt = (seconds: number): number => zone.offset(seconds * 1000) * 60;
   const offsetsByDay = new Map<number, [number, number]>();
   return (wallSeconds) => {
-    const day = Math.floor(wallSeconds / DAY_SECONDS);
+    const day = Math.floor(wallSeconds / DAY);
     let offsets = offsetsByDay.get(day);
     if (!offsets) {
-      offsets = [offsetAt((day - 1) * DAY_SECONDS), offsetAt((day + 2) * DAY_SECONDS)];
+      offsets = [offsetAt((day - 1) * DAY), offsetAt((day + 2) * DAY)];
       offsetsByDay.set(day, offsets);
     }
     if (offsets[0] === offsets[1]) return [wallSeconds - offsets[0]];

@@ -1,4 +1,5 @@
 // Finds a table's time column and reads it. The whole column settles what its cells mean.
+import { DAY } from "../../../sim/span.js";
 import { epochSeconds, parseClock } from "../cells/dates.js";
 import { isMissing } from "../cells/numbers.js";
 import { headerSeconds, parseElapsed, scale } from "../cells/units.js";
@@ -8,7 +9,6 @@ import { type Column, isTimeName, type Table } from "./layout.js";
 import { readValues } from "./values.js";
 
 const UNIT_SECONDS = { ms: 0.001, s: 1, min: 60, h: 3600 };
-const DAY_SECONDS = 86_400;
 // Spreadsheets count days from 30 December 1899. These are 1970, 2000 and 2100.
 const SERIAL = { epoch: 25_569, from: 36_526, to: 73_051 };
 const COMPACT = /^(20[0-4]\d)(0[1-9]|1[0-2])([0-3]\d)(?:([0-2]\d)(?:([0-5]\d)([0-5]\d)?)?)?$/;
@@ -31,7 +31,7 @@ export function findTimeColumns({ columns, grid, rows }: Table): Column[] {
   // A size in bytes can be as large as an epoch time, but would put its rows weeks apart.
   const isClose = ({ index }: Column): boolean => {
     const [first, second] = rows.slice(0, 2).map((row) => epochSeconds(Number(grid.cell(row, index))) ?? 0);
-    return !(Math.abs(second - first) > 32 * DAY_SECONDS);
+    return !(Math.abs(second - first) > 32 * DAY);
   };
   return columns.filter((column) => column.type === "epoch" && (column.index === 0 || isClose(column))).slice(0, 1);
 }
@@ -119,7 +119,7 @@ function readNumericTimes(table: Table, column: Column, cells: string[], events:
     warn(grid.input, "assumed-time-unit", `Times such as ${quote(cells[bare])} are read as ${meaning}.`, hint, line);
     if (isSerial) {
       const spell = (days: number): string =>
-        new Date(Math.round((days - SERIAL.epoch) * DAY_SECONDS) * 1000).toISOString().slice(0, 19);
+        new Date(Math.round((days - SERIAL.epoch) * DAY) * 1000).toISOString().slice(0, 19);
       return readCalendar(table, [column], numbers.map(spell), events);
     }
   }
@@ -149,11 +149,11 @@ function readClocks(table: Table, column: Column, cells: string[]): TimeColumn {
 
 // Only rows in order, or as nearly so as a log's, show that 00:00 comes after 23:59.
 function passMidnights(seconds: number[]): number[] {
-  if (seconds.some((time) => time >= DAY_SECONDS)) return seconds;
+  if (seconds.some((time) => time >= DAY)) return seconds;
   for (const direction of [1, -1]) {
     let shift = 0;
     const passed = seconds.map((time, index) => {
-      if (index > 0 && (seconds[index - 1] - time) * direction > DAY_SECONDS / 2) shift += DAY_SECONDS * direction;
+      if (index > 0 && (seconds[index - 1] - time) * direction > DAY / 2) shift += DAY * direction;
       return time + shift;
     });
     if (passed.every((time, index) => index === 0 || (time - passed[index - 1]) * direction > -60)) return passed;

@@ -1,6 +1,7 @@
 // The cursor that the panels share, and the words for the moment under it.
+
 import { formatDuration, formatTime } from "../../../messages/format.js";
-import { countUpTo } from "../../../sim/signal.js";
+import { countUpTo, stepAt } from "../../../sim/signal.js";
 import { formatValue } from "../../chart/axes.js";
 import { isMarker, type TimeChart } from "../../chart/panel.js";
 import type { TimelineData } from "../data.js";
@@ -47,7 +48,7 @@ export class Cursor {
   async moveTo(seconds: number): Promise<void> {
     const move = ++this.moves;
     const { chart } = this.panels;
-    const kept = this.run?.moments[Math.max(0, countUpTo(this.times, seconds) - 1)];
+    const kept = this.run?.moments[stepAt(this.times, seconds)];
     this.seconds = this.original ? seconds : (kept?.seconds ?? seconds);
     const moment = (await this.original?.call("moment", seconds)) ?? kept;
     if (move !== this.moves) return;

@@ -64,8 +64,7 @@ export class Panels {
   scrollTo(target: string | undefined): void {
     const { panels, marks } = this.chart;
     const own = panels.findIndex((panel) => target && panel.target === target);
-    const stageOf = ({ title }: { title: string }): string => title.split(": ")[0];
-    const first = own < 0 ? 0 : panels.findIndex((panel) => stageOf(panel) === stageOf(panels[own]));
+    const first = panels[own]?.stage === undefined ? own : panels.findIndex(({ stage }) => stage === panels[own].stage);
     if (first > 0) byId("drawings").children[first + Math.min(1, marks.length)]?.scrollIntoView();
   }
 

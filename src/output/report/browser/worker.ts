@@ -3,7 +3,7 @@
 import type { PodRecord, Result } from "../../../engine/result.js";
 import type { Engine, Scenario } from "../../../engine/scenario.js";
 import { InputError, Problems } from "../../../messages/problems.js";
-import { countUpTo } from "../../../sim/signal.js";
+import { stepAt } from "../../../sim/signal.js";
 import { simulate } from "../../../trials/engines/rule.js";
 import { study } from "../../../trials/study.js";
 import type { TimeChart } from "../../chart/panel.js";
@@ -61,10 +61,7 @@ const calls = {
   },
 
   moment(seconds: number): Moment | undefined {
-    return (
-      last &&
-      momentAt(last.result, Math.max(0, countUpTo(last.result.targets[0].timeline.seconds, seconds) - 1), last.scenario)
-    );
+    return last && momentAt(last.result, stepAt(last.result.targets[0].timeline.seconds, seconds), last.scenario);
   },
 };
 
