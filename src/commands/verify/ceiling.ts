@@ -48,9 +48,12 @@ function longestFlat(series: Series): Span {
   return { fromSeconds: timeOf(series, best), toSeconds: timeOf(series, best + length) };
 }
 
-/** 1 in each minute at the ceiling. */
-export function atCeiling({ cores, ceilingCores }: CappedTrack): Series | undefined {
-  return ceilingCores && cores ? mapped(cores, (own) => +(own >= (1 - FLAT) * ceilingCores)) : undefined;
+/** 1 in each minute at the ceiling, unless a known limit explains it. */
+export function atCeiling(track: CappedTrack): Series | undefined {
+  const { cores, ceilingCores } = track;
+  if (!ceilingCores || !cores) return undefined;
+  const atLimit = saturationOf(track);
+  return mapped(cores, (own, seconds) => +(own >= (1 - FLAT) * ceilingCores && !valueAt(atLimit, seconds)));
 }
 
 /**

@@ -38,7 +38,8 @@ interface Comparison {
   model?: WhatIf;
   obstacle?: string;
   loads: [before: Float64Array, since: Float64Array];
-  isLoadGuessed: boolean;
+  /** Set if saturated pods hid some of the load. */
+  estimatedLoad?: Series;
 }
 
 const FROM_RECORDING = ["load", "observed"];
@@ -75,7 +76,7 @@ export async function compared(
     model,
     obstacle,
     loads: [arrivalsOf(before.scenario).values, (guessed ?? arrivalsOf(recorded)).values],
-    isLoadGuessed: guessed !== undefined,
+    estimatedLoad: guessed,
   };
 }
 

@@ -1,6 +1,6 @@
 // Sets what was recorded since a change beside what was recorded before it, allowing for the change in traffic.
 
-import { chunk, clamp, compact, pick, sortBy, sumBy } from "es-toolkit";
+import { chunk, clamp, compact, pick, sumBy } from "es-toolkit";
 import { simulatedTrack } from "../../checks/risks/track.js";
 import { figureAt } from "../../engine/figures.js";
 import { mapped, type Series, totalOf, valueAt } from "../../input/recording/series.js";
@@ -41,7 +41,7 @@ export function evidenceOf(before: CappedTrack, since: CappedTrack, model: WhatI
   const modelled = ({ follows, read }: Measure): Modelled =>
     runs.map((run, index) => {
       const reading = !follows && tracks[index] && read(tracks[index]);
-      return (follows ? run && follows(run.figures) : reading && totalsOf(reading).figure) ?? Number.NaN;
+      return (follows ? run && follows(run) : reading && totalsOf(reading).figure) ?? Number.NaN;
     }) as Modelled;
   const judged = (measure: Measure, was: number, is: Totals, error: number): Omit<Evidence, "coverage"> => {
     const [base, onNew, shipped] = modelled(measure);
@@ -71,7 +71,7 @@ export function evidenceOf(before: CappedTrack, since: CappedTrack, model: WhatI
     const whole = { ...judged(measure, was.figure, is, errorOf(old, was, is.weight)), coverage, series };
     const { slowest } = measure;
     if (!slowest) return [whole];
-    const [slowBefore, slow] = [old, now].map((reading) => slowestOf(slowest.values(reading), reading.weight));
+    const [slowBefore, slow] = [old, now].map(slowest.of);
     const error = Math.min(old.weight.values.length, now.weight.values.length) < FEWEST_MINUTES ? Infinity : 0;
     const part = judged({ ...measure, ...slowest }, slowBefore, { ...is, figure: slow }, error);
     return compact([whole, slowBefore + slow >= 0 && { ...part, coverage }]);
@@ -83,20 +83,6 @@ export function evidenceOf(before: CappedTrack, since: CappedTrack, model: WhatI
 /** A series that stopped early may have missed the harm. */
 export function isCovered({ coverage }: Evidence): boolean {
   return coverage >= LEAST_COVERAGE;
-}
-
-/** The value that a twentieth of the weight is above. */
-function slowestOf({ values }: Series, weight: Series): number {
-  const minutes = sortBy(
-    [...values.entries()].filter(([, value]) => value >= 0),
-    [([, value]) => -value],
-  );
-  let left = 0.05 * sumBy(minutes, ([index]) => weight.values[index]);
-  const found = minutes.find(([index]) => {
-    left -= weight.values[index];
-    return left <= 0;
-  });
-  return found?.[1] ?? Number.NaN;
 }
 
 interface Totals {

@@ -1,14 +1,15 @@
 // The recorded figures that can show harm, and the limit of each.
 
 import { bisectLeft, cumsum } from "d3-array";
-import { clamp } from "es-toolkit";
+import { clamp, sortBy, sumBy } from "es-toolkit";
 import { saturationOf } from "../../checks/risks/strain.js";
-import { arrivalsOf, sampledIn, type Track } from "../../checks/risks/track.js";
+import { arrivalsOf, sampledIn, simulatedTrack, type Track } from "../../checks/risks/track.js";
 import type { LatencyStatistic } from "../../engine/observed.js";
 import { mapped, meanOver, type Series, valueAt } from "../../input/recording/series.js";
+import { stepAt } from "../../sim/signal.js";
 import { quantile } from "../../sim/statistics.js";
-import type { FigureValues } from "../../trials/trial.js";
 import { atCeiling, type CappedTrack } from "./ceiling.js";
+import type { Run } from "./what-if.js";
 
 /** A figure is the sum of `amount` over the sum of `weight`. */
 export interface Reading {
@@ -22,15 +23,15 @@ export interface Measure {
   unit: "seconds" | "share" | "count";
   read(track: CappedTrack): Reading | undefined;
   /** The model's figure that it grows with. Without one, the same is read from the model's run, and its growth is added. */
-  follows?(figures: FigureValues): number | null;
+  follows?(run: Run): number | null;
   /** The most that is no harm. `weight` is the total since the change. */
   limit(expected: number, weight: number): number;
   /** It says nothing more where the waiting itself was recorded. */
   isIndirect?: boolean;
   /** It is a part of another figure, whose chart shows it. */
   isPart?: boolean;
-  /** A change can hurt only the busiest hours, which hardly moves a mean. These are the values whose slowest twentieth counts too. */
-  slowest?: Pick<Measure, "key" | "label" | "follows"> & { values(reading: Reading): Series };
+  /** A change can hurt only the busiest hours, which hardly moves a mean. So the slowest twentieth counts too. */
+  slowest?: Pick<Measure, "key" | "label" | "follows"> & { of(reading: Reading): number };
 }
 
 /** A recommendation may raise latency by a tenth, and a recording is a little noisy. */
@@ -64,16 +65,20 @@ export const MEASURES: Measure[] = [
     key: "latency.mean",
     label: "mean latency",
     unit: "seconds",
-    follows: (figures) => figures["latency.mean"],
+    follows: ({ figures }) => figures["latency.mean"],
     read: (track) => latencyOf(track, "mean"),
     limit: (expected) => SLOWER * expected + 0.001,
-    slowest: { key: "latency.slowest", label: "latency in the slowest minutes", values: ratioOf },
+    slowest: {
+      key: "latency.slowest",
+      label: "latency in the slowest minutes",
+      of: (reading) => slowestOf(ratioOf(reading), reading.weight),
+    },
   },
   {
     key: "latency.p95",
     label: "usual p95 latency",
     unit: "seconds",
-    follows: (figures) => figures["latency.p95"],
+    follows: ({ figures }) => figures["latency.p95"],
     read: (track) => latencyOf(track, "p95"),
     limit: (expected) => SLOWER_PERCENTILE * expected + 0.001,
   },
@@ -81,7 +86,7 @@ export const MEASURES: Measure[] = [
     key: "timeInQueue",
     label: "mean time from arrival to completion",
     unit: "seconds",
-    follows: (figures) => figures["latency.mean"],
+    follows: ({ figures }) => figures["latency.mean"],
     // By Little's law.
     read: (track) => {
       const depth = track.scenario.observed.backlog ?? track.scenario.observed.visible;
@@ -91,8 +96,9 @@ export const MEASURES: Measure[] = [
     slowest: {
       key: "timeInQueue.slowest",
       label: "time in the queue in the slowest minutes",
-      follows: (figures) => figures["latency.p95"],
-      values: timesInLine,
+      // A depth swings by chance, and more so with less traffic. The model's own depth allows for that.
+      follows: (run) => slowestInLine(queueIn(run)),
+      of: slowestInLine,
     },
   },
   {
@@ -108,7 +114,7 @@ export const MEASURES: Measure[] = [
     label: "number of requests that failed at restarts",
     unit: "count",
     isPart: true,
-    follows: (figures) => (figures["work.arrived"] ?? Number.NaN) / (figures["pods.hours"] ?? Number.NaN),
+    follows: ({ figures }) => (figures["work.arrived"] ?? Number.NaN) / (figures["pods.hours"] ?? Number.NaN),
     read: ({ traffic: { failed }, restarts }) =>
       failed && restarts && { amount: atRestarts(failed, restarts), weight: restarts },
     limit: (expected, restarts) => 1.1 * expected + 10 / restarts,
@@ -177,6 +183,15 @@ export function ratioOf({ amount, weight }: Reading): Series {
   return mapped(amount, (value, seconds) => value / valueAt(weight, seconds));
 }
 
+function queueIn({ scenario, timeline }: Run): Reading {
+  const weight = simulatedTrack(scenario, timeline)?.traffic.arrivals ?? arrivalsOf(scenario);
+  return { weight, amount: mapped(weight, (_, seconds) => timeline.backlog[stepAt(timeline.seconds, seconds + 30)]) };
+}
+
+function slowestInLine(queue: Reading): number {
+  return slowestOf(timesInLine(queue), queue.weight);
+}
+
 /** For the messages of each minute, the time until as many have left the queue as had come by then. */
 function timesInLine({ amount: depth, weight: rate }: Reading): Series {
   const { stepSeconds } = rate;
@@ -191,4 +206,18 @@ function timesInLine({ amount: depth, weight: rate }: Reading): Series {
     const steps = end - step - (left[end] - arrived[step]) / (left[end] - left[end - 1]);
     return own > 0 ? steps * stepSeconds : own;
   });
+}
+
+/** The value that a twentieth of the weight is above. */
+function slowestOf({ values }: Series, weight: Series): number {
+  const minutes = sortBy(
+    [...values.entries()].filter(([, value]) => value >= 0),
+    [([, value]) => -value],
+  );
+  let left = 0.05 * sumBy(minutes, ([index]) => weight.values[index]);
+  const found = minutes.find(([index]) => {
+    left -= weight.values[index];
+    return left <= 0;
+  });
+  return found?.[1] ?? Number.NaN;
 }

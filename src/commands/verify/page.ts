@@ -59,7 +59,7 @@ function sectionOf({ verdict, shown, isListPrice }: Verified, needsReason: boole
   };
 }
 
-function chartOf({ before, since, evidence, oldPolicy }: NonNullable<Verified["shown"]>): TimeChart {
+function chartOf({ before, since, evidence, estimatedLoad, oldPolicy }: NonNullable<Verified["shown"]>): TimeChart {
   const { durationSeconds, startEpochSeconds } = before.scenario;
   const apart = (since.scenario.startEpochSeconds ?? Number.NaN) - (startEpochSeconds ?? Number.NaN);
   // A long time between the two would leave no room for either, so it is cut out, and the times are no longer dates.
@@ -76,6 +76,8 @@ function chartOf({ before, since, evidence, oldPolicy }: NonNullable<Verified["s
     lineOf("before", COLOURS.grey, old, 0, scale),
     lineOf("since the change", COLOURS.blue, now, offset, scale),
   ];
+  const modelled = (label: string, series: Series | undefined): Panel["series"] =>
+    series ? [{ ...lineOf(label, COLOURS.orange, series, offset), style: "dashed" }] : [];
   const simulated = oldPolicy && {
     firstSeconds: 0,
     stepSeconds: since.scenario.cluster.syncPeriodSeconds,
@@ -89,18 +91,19 @@ function chartOf({ before, since, evidence, oldPolicy }: NonNullable<Verified["s
   );
   const cores = compact([before.cores, since.cores]);
   const panels: Panel[] = [
-    { id: "load", title: "Load", unit: "rate", height: 80, series: both(loads) },
+    {
+      id: "load",
+      title: "Load",
+      unit: "rate",
+      height: 80,
+      series: [...modelled("estimated", estimatedLoad), ...both(loads)],
+    },
     {
       id: "replicas",
       title: "Replicas",
       unit: "count",
       height: 130,
-      series: [
-        ...(simulated
-          ? [{ ...lineOf("old policy, simulated", COLOURS.orange, simulated, offset), style: "dashed" as const }]
-          : []),
-        ...both([before.replicas, since.replicas]),
-      ],
+      series: [...modelled("old policy, simulated", simulated), ...both([before.replicas, since.replicas])],
     },
     ...(cores.length === 2
       ? [{ id: "cores", title: "CPU of one pod", unit: "cores" as const, height: 80, series: both(cores) }]

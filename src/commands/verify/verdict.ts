@@ -3,6 +3,7 @@
 import type { Track } from "../../checks/risks/track.js";
 import type { Table } from "../../engine/result.js";
 import type { ObjectEdit } from "../../input/manifest/object-edits.js";
+import type { Series } from "../../input/recording/series.js";
 import type { Diagnostic } from "../../messages/diagnostic.js";
 import type { Evidence } from "./evidence.js";
 
@@ -41,5 +42,5 @@ export interface Verified {
   /** The shipped policy is no longer in force. */
   wasUndone?: boolean;
   /** What the page draws. */
-  shown?: { before: Track; since: Track; evidence: Evidence[]; oldPolicy?: Table };
+  shown?: { before: Track; since: Track; evidence: Evidence[]; estimatedLoad?: Series; oldPolicy?: Table };
 }

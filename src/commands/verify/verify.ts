@@ -114,14 +114,14 @@ async function judged(
   Object.assign(verdict, { from: formatInstant(span.fromSeconds), to: formatInstant(span.toSeconds) });
   if (seconds < SHORTEST_SECONDS) return unknown("It is too early to tell: the change has only just been made.");
 
-  const { now, evidence, model, obstacle, loads, isLoadGuessed } = await compared(
+  const { now, evidence, model, obstacle, loads, estimatedLoad } = await compared(
     each,
     before,
     { recording, folder, span },
     options.set,
     runner,
   );
-  verified.shown = { before, since: now, evidence, oldPolicy: model?.oldSince.timeline };
+  verified.shown = { before, since: now, evidence, estimatedLoad, oldPolicy: model?.oldSince.timeline };
   verdict.traffic = obstacle ? null : knownOrNull(meanOfKnown(loads[1]) / meanOfKnown(loads[0]));
   verdict.figures = evidence.map(({ finding, ...figure }) => ({
     ...omit(figure, ["series", "coverage", "isIndirect"]),
@@ -133,7 +133,7 @@ async function judged(
   const undone = shipping.wasUndone && `The policy was changed again at ${verdict.to}.`;
   const { harm: harms = [], doubt: doubts = [] } = groupBy(evidence, ({ finding }) => finding);
   const guess =
-    isLoadGuessed && "Where the pods were saturated, the traffic is estimated from the same time of day before.";
+    estimatedLoad && "Where the pods were saturated, the traffic is estimated from the same time of day before.";
   const other = "The settings in force are neither the old ones nor the shipped ones.";
   if (harms.length > 0)
     return {
