@@ -108,3 +108,15 @@ test("near a probe's timeout the exact engine takes over, and far from it the ba
     ["exact", ["livenessProbe"], true],
   ]);
 });
+
+test("a fleet that loses all its pods at once comes back, and fails as many requests as on the exact engine", () => {
+  const scenario = shop({
+    duration: "20m",
+    load: 300,
+    events: [{ at: 620, evict: { pods: 30 } }],
+    pods: { startup: 60 },
+  });
+  const [exact, batched] = ["exact", "batched"].map((engine) => simulate(scenario, { engine }).summary.work.failed);
+  expect(exact).toBeGreaterThan(50 * 300);
+  expect(Math.abs(batched / exact - 1)).toBeLessThan(0.1);
+});

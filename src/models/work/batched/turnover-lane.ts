@@ -113,7 +113,8 @@ export class TurnoverLane extends Lane {
   /** Whether its next step would be as its last, if the load stayed. */
   get canCoast(): boolean {
     const { steady, load, host } = this;
-    const isSame = load.slots * this.lines === this.slots && load.slowdown === host.slowdown * this.crowding;
+    const isSame =
+      this.slots > 0 && load.slots * this.lines === this.slots && load.slowdown === host.slowdown * this.crowding;
     return steady?.refusedShare === 0 && this.settled && load.utilization < 1 && isSame && this.isWarm;
   }
 
