@@ -35,6 +35,7 @@ export interface PoolReplay {
   nodes: { seconds: number[]; counts: number[]; max: number; hours: number };
   /** Whether any pod had to wait for a node, was evicted, or was on a crowded node. */
   isFelt: boolean;
+  hasEvicted: boolean;
 }
 
 /** The demand has the time that a pod takes to stop in it already. */
@@ -127,6 +128,7 @@ export function replayInPool(
     rooms,
     nodes: { ...nodes, max: pool.size.max, hours: pool.size.integral(durationSeconds) / 3600 },
     isFelt: rooms.some(isFelt),
+    hasEvicted: rooms.some(({ evictions }) => evictions.seconds.length > 0),
   };
 }
 

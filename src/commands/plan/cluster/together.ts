@@ -43,7 +43,7 @@ export interface Joint {
 const MOST_ROUNDS = 5;
 /** Peaks that differ by no more than this share are taken to stand. */
 const SAME_PEAK = 0.05;
-/** The node-hours show whether the nodes still come at other times. */
+/** The node-hours show whether the nodes still come at other times. Where nodes are drained they never stand, since which one goes is chance. */
 const SAME_HOURS = 0.002;
 
 export class Together {
@@ -113,7 +113,7 @@ function isAlike(one: Joint, other: Joint): boolean {
   const [hoursBefore, hours] = [one, other].map(({ pool }) => pool?.nodes.hours ?? 0);
   return (
     one.pool?.nodes.max === other.pool?.nodes.max &&
-    Math.abs(hoursBefore - hours) <= SAME_HOURS * hours &&
+    (other.pool?.hasEvicted || Math.abs(hoursBefore - hours) <= SAME_HOURS * hours) &&
     isEqual(one.trials.map(hasFailed), other.trials.map(hasFailed)) &&
     before.every((peak, index) => Math.abs(peak - after[index]) <= SAME_PEAK * peak)
   );
