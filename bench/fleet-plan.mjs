@@ -6,7 +6,8 @@ import { live } from "./fleet/world.mjs";
 import { withHistory } from "./fleet.mjs";
 import { BIN, peakOf, verdict } from "./speed.mjs";
 
-const MULTIPLE = 4;
+/** Most of these workloads pass four times their load with no change. */
+const MULTIPLE = 10;
 const DAYS = { fromDay: 2, toDay: 4 };
 
 /** `FIRST_SEED` draws other workloads. */

@@ -66,6 +66,8 @@ export function replayInPool(
       seconds: [],
       ageSeconds: [],
       graceSeconds: settings.maxGraceSeconds,
+      // These pods outlive the Jobs that they stand for.
+      safeSeconds: settings.autoscaler === "karpenter" ? target.workload.doNotDisruptSeconds : undefined,
     };
     const { place, release: free } = pool.placementFor(workload);
     pods.placement = {

@@ -40,7 +40,11 @@ function recorded(kind, minutes, all) {
   const { load, ...observed } = Object.fromEntries(
     entries.map(([key]) => [
       key,
-      { file: join(folder, `${key}.csv`), ...(["load", "failed", "restarts"].includes(key) && { unit: "/s" }) },
+      {
+        file: join(folder, `${key}.csv`),
+        ...(key === "backlog" && { gaps: "missing" }),
+        ...(["load", "failed", "restarts"].includes(key) && { unit: "/s" }),
+      },
     ]),
   );
   const work = { time: "100ms", cpu: "100m" };
@@ -83,6 +87,25 @@ describe("a ceiling", () => {
     ).toBeUndefined();
   });
 
+  test("is found although the nights are flat, and is not seen in a steady batch below the peak", () => {
+    const nightly = (at) => (at < 360 ? 5 : daily(at));
+    expect(
+      ceilingOf(
+        served(nightly, 8, 0, ""),
+        served((at) => Math.min(240, nightly(at)), 4, 0, ""),
+      ),
+    ).toBeCloseTo(0.6, 2);
+    const batch = (at, luck) => (at >= 120 && at < 160 ? 180 : daily(at) * luck);
+    // The autoscaler keeps each pod as busy at all times.
+    const scaled = recorded("service", DAY, { load: (at) => batch(at, 1 + 0.05 * (-1) ** at), cpu: () => 0.6 });
+    expect(
+      ceilingOf(
+        served((at, luck) => daily(at) * luck, 8, 0.05, ""),
+        scaled,
+      ),
+    ).toBeUndefined();
+  });
+
   test("that is never left gives no estimate of the load", () => {
     const [before, since] = [served(daily, 8, 0, ""), served(() => 100, 2, 0, "")];
     expect(offeredLoad(before, { ...since, ceilingCores: ceilingOf(before, since) }).load).toBeUndefined();
@@ -107,6 +130,12 @@ describe("a queue's slowest minutes", () => {
     });
   });
 
+  test("are not moved by a gap, or by one message in a queue that is nearly empty", () => {
+    const gapped = recorded("queue", DAY, { load: () => 10, backlog: (at) => (at % 15 === 7 ? "" : 20) });
+    expect(figureOf("timeInQueue.slowest", queue(DAY, 20, 20), gapped).actual).toBeCloseTo(2);
+    expect(figureOf("timeInQueue.slowest", queue(DAY, 1, 1), queue(DAY, 1, 2)).finding).toBe("none");
+  });
+
   test("are only a doubt in a short recording", () => {
     expect(figureOf("timeInQueue.slowest", queue(100, 1000, 2000), queue(100, 900, 3000)).finding).toBe("doubt");
   });
@@ -125,4 +154,15 @@ test("restarts that each lose more requests are harm, although there were fewer 
     finding: "harm",
   });
   expect(figureOf("failedAtRestarts", before, crashing(240, 62)).finding).toBe("none");
+});
+
+test("failures that follow the traffic are not put down to restarts", () => {
+  const load = (at) => (at < DAY / 2 ? 100 : 300);
+  const restarting = (from) =>
+    recorded("service", DAY, {
+      load,
+      failed: (at) => 0.005 * load(at),
+      restarts: (at) => [0, 60, 120].includes(at - from) / 60,
+    });
+  expect(figureOf("failedAtRestarts", restarting(100), restarting(1000)).finding).toBe("none");
 });

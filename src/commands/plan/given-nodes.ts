@@ -40,17 +40,23 @@ export function givenNodesIn(paths: string[], problems: Problems): GivenNodes {
       "Give only the one that these workloads run on.",
     );
   const pool = object && readNodePool(object, problems);
-  const nodes = objects.filter(({ kind, field }) => {
-    const labels = field.get("metadata", "labels");
-    const isOfPool = !pool || [undefined, object.name].includes(labels.get("karpenter.sh/nodepool").text);
-    return (
+  const workers = objects.filter(
+    ({ kind, field }) =>
       kind === "Node" &&
-      isOfPool &&
       !field
         .get("spec", "taints")
-        .items.some((taint) => taint.get("key").text === "node-role.kubernetes.io/control-plane")
+        .items.some((taint) => taint.get("key").text === "node-role.kubernetes.io/control-plane"),
+  );
+  const ofPool = (name: string | undefined): KubeObject[] =>
+    workers.filter(({ field }) => field.get("metadata", "labels", "karpenter.sh/nodepool").text === name);
+  const own = pool ? ofPool(object.name) : workers;
+  const nodes = own.length > 0 ? own : ofPool(undefined);
+  if (own.length === 0 && nodes.length > 0)
+    problems.warn(
+      "foreign-nodes",
+      `No Node in --nodes belongs to the NodePool ${object.name}, so the plan takes the size of the others.`,
+      "State the pool's own with --set cluster.nodes.cpu and cluster.nodes.memory.",
     );
-  });
   const sizes = nodes
     .map(({ field }): Size => {
       const [cpu = 0, memory = 0, pods = 110_000] = ["cpu", "memory", "pods"].map((key) =>
@@ -65,7 +71,8 @@ export function givenNodesIn(paths: string[], problems: Problems): GivenNodes {
     .filter(({ cpu, memory }) => cpu * memory > 0);
   // Nodes of one type differ a little in their memory.
   const kinds = Object.values(groupBy(sizes, ({ cpu, memory }) => `${cpu}/${Math.round(4 * Math.log2(memory))}`));
-  const size = minBy(maxBy(kinds, ({ length }) => length) ?? [], ({ memory }) => memory);
+  const commonest = maxBy(kinds, ({ length }) => length) ?? [];
+  const size = minBy(commonest, ({ memory }) => memory);
   if (!size)
     problems.error(
       "no-nodes",
@@ -80,7 +87,7 @@ export function givenNodesIn(paths: string[], problems: Problems): GivenNodes {
       `The nodes have ${kinds.length} sizes, and the plan takes the commonest: ${formatQuantity(size.cpu)} CPU and ${memoryText(size.memory / 1000)}.`,
       "State another with --set cluster.nodes.cpu and cluster.nodes.memory.",
     );
-  const free = freeOn(size, objects, problems);
+  const free = freeOn(size, commonest, objects, problems);
   const { cpu = Infinity, memory = Infinity } = pool?.limitsMilli ?? {};
   const max = Math.max(
     1,
@@ -104,8 +111,13 @@ export function givenNodesIn(paths: string[], problems: Problems): GivenNodes {
   };
 }
 
-/** What is left of a node once the DaemonSets that select it have their pods there. */
-function freeOn(size: Size, objects: KubeObject[], problems: Problems): Omit<Size, "labels" | "capacity"> {
+/** What is left of a node once the DaemonSets that select it have their pods there. Of nodes that are alike, the fullest counts. */
+function freeOn(
+  size: Size,
+  alike: Size[],
+  objects: KubeObject[],
+  problems: Problems,
+): Omit<Size, "labels" | "capacity"> {
   const all = objects
     .filter(({ kind }) => kind === "DaemonSet")
     .map(({ field }) => field.get("spec", "template", "spec"));
@@ -115,9 +127,12 @@ function freeOn(size: Size, objects: KubeObject[], problems: Problems): Omit<Siz
       "--nodes has no DaemonSet, so all that a node can allocate is taken to be free for these workloads.",
       "Add the output of `kubectl get daemonsets -A -o yaml`.",
     );
-  const footprints = all
-    .filter((spec) => runsOn(spec, size.labels))
-    .map((spec) => footprintOf(readPodTemplate(spec, NEWEST, problems)));
+  const pods = all.map((spec) => ({ spec, ...footprintOf(readPodTemplate(spec, NEWEST, problems)) }));
+  const footprints =
+    maxBy(
+      alike.map(({ labels }) => pods.filter(({ spec }) => runsOn(spec, labels))),
+      (own) => sumBy(own, ({ cpuMillicores }) => cpuMillicores + 1),
+    ) ?? [];
   const free = {
     cpu: size.cpu - sumBy(footprints, ({ cpuMillicores }) => cpuMillicores),
     memory: size.memory - 1000 * sumBy(footprints, ({ memoryBytes }) => memoryBytes),

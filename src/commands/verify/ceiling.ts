@@ -1,6 +1,6 @@
 // Pods that can take no more load show it as a flat line, whatever holds them back: a limit, one thread or a pool of workers.
 
-import { groupBy, mapValues, sumBy } from "es-toolkit";
+import { chunk, groupBy, mapValues, sumBy } from "es-toolkit";
 import { saturationOf } from "../../checks/risks/strain.js";
 import { arrivalsOf, type Track } from "../../checks/risks/track.js";
 import { mapped, meanOver, type Series, timeOf, valueAt } from "../../input/recording/series.js";
@@ -17,25 +17,36 @@ export interface CappedTrack extends Track {
 const FLAT = 0.02;
 /** A ceiling is flat for this many seconds, and for this many times as long as the load ever was before. */
 const SHORTEST = { seconds: 1800, timesBefore: 3 };
+/** A value of this share of the highest is near it. */
+const NEAR = 0.9;
 const SLOT_SECONDS = 900;
 /** With less of the time below the ceiling, nothing shows the level of the traffic. */
 const LEAST_SHARE_BELOW = 0.1;
+/** For this share of the time, the load may go without an estimate. */
+const MOST_SHARE_UNKNOWN = 0.02;
 
-/** Undefined unless the pods got through the same load for a long time, while they were as busy as they had ever been. */
+/** Undefined unless the pods got through their highest load unchanged for a long time, and were as busy as they had ever been. */
 export function ceilingOf(before: Track, since: Track): number | undefined {
-  const [saturation, old] = [saturationOf(before), arrivalsOf(before.scenario)];
-  const usual = longestFlat(mapped(old, (rate, seconds) => (valueAt(saturation, seconds) ? Number.NaN : rate)));
-  const [was, is] = [before, since].map(({ cores }) => quantile(cores?.values ?? [], 0.99));
-  const isBusiest = (seconds: number): boolean => valueAt(since.cores, seconds) >= 0.9 * Math.max(was, is);
-  const flat = longestFlat(mapped(arrivalsOf(since.scenario), (rate, at) => (isBusiest(at) ? rate : Number.NaN)));
+  // It takes a day to show how flat a peak usually is.
+  if (before.scenario.durationSeconds < 0.9 * DAY) return undefined;
+  const [old, load] = [before, since].map(({ scenario }) => arrivalsOf(scenario));
+  const [oldPeak, peak, was, is] = [old, load, before.cores, since.cores].map((each) =>
+    quantile(each?.values ?? [], 0.99),
+  );
+  const saturation = saturationOf(before);
+  const usual = longestFlat(old, (rate, at) => rate >= oldPeak / 2 && !valueAt(saturation, at));
+  const flat = longestFlat(
+    load,
+    (rate, at) => rate >= NEAR * peak && valueAt(since.cores, at) >= NEAR * Math.max(was, is),
+  );
   const [seconds, usualSeconds] = [flat, usual].map(lengthOf);
   return seconds >= Math.max(SHORTEST.seconds, SHORTEST.timesBefore * usualSeconds)
     ? meanOver(since.cores, flat.fromSeconds, flat.toSeconds)
     : undefined;
 }
 
-function longestFlat(series: Series): Span {
-  const { values } = series;
+function longestFlat(series: Series, counts: (rate: number, seconds: number) => boolean): Span {
+  const { values } = mapped(series, (rate, seconds) => (counts(rate, seconds) ? rate : Number.NaN));
   let [best, length] = [0, 0];
   for (let from = 0; from + length < values.length; from++) {
     let [to, least, most] = [from, Infinity, 0];
@@ -58,7 +69,7 @@ export function atCeiling(track: CappedTrack): Series | undefined {
 
 /**
  * CPU shows only the load that the pods got through. Where they could take no more, this is the old recording's load at
- * that time of day, scaled as the rest of the traffic was. `isGuessed` says whether there was such a time.
+ * that time of day, scaled as the rest of that day's traffic was. `isGuessed` says whether there was such a time.
  */
 export function offeredLoad(before: Track, since: CappedTrack): { load?: Series; isGuessed: boolean } {
   const [seen, marks] = [arrivalsOf(since.scenario), [saturationOf(since), atCeiling(since)]];
@@ -69,11 +80,21 @@ export function offeredLoad(before: Track, since: CappedTrack): { load?: Series;
   const bySlot = groupBy([...old.values.keys()], (step) => slotOf(before, timeOf(old, step)));
   const means = mapValues(bySlot, (steps) => meanOfKnown(steps.map((step) => old.values[step])));
   const usual = mapped(seen, (_, seconds) => means[slotOf(since, seconds)] ?? Number.NaN);
-  const below = [...seen.values.keys()].filter((step) => !isHidden(timeOf(seen, step)));
-  if (below.length === seen.values.length) return { load: seen, isGuessed: false };
-  const known = below.filter((step) => usual.values[step] >= 0);
-  if (known.length < LEAST_SHARE_BELOW * seen.values.length) return { isGuessed: true };
-  const level = sumBy(known, (step) => seen.values[step]) / sumBy(known, (step) => usual.values[step]);
-  const load = mapped(seen, (rate, at) => (isHidden(at) ? Math.max(rate, level * valueAt(usual, at) || 0) : rate));
+  const steps = [...seen.values.keys()];
+  const hidden = steps.filter((step) => isHidden(timeOf(seen, step)));
+  if (hidden.length === 0) return { load: seen, isGuessed: false };
+  const levelIn = (some: number[]): number => {
+    const known = some.filter((step) => usual.values[step] >= 0 && !isHidden(timeOf(seen, step)));
+    return known.length < LEAST_SHARE_BELOW * some.length
+      ? Number.NaN
+      : sumBy(known, (step) => seen.values[step]) / sumBy(known, (step) => usual.values[step]);
+  };
+  // Each day has a level of its own, as a weekend does.
+  const perDay = DAY / seen.stepSeconds;
+  const [whole, ...daily] = [steps, ...chunk(steps, perDay)].map(levelIn);
+  const estimateAt = (step: number): number => (daily[Math.floor(step / perDay)] || whole) * usual.values[step];
+  if (hidden.filter((step) => Number.isNaN(estimateAt(step))).length > MOST_SHARE_UNKNOWN * steps.length)
+    return { isGuessed: true };
+  const load = mapped(seen, (rate, at, step) => (isHidden(at) ? Math.max(rate, estimateAt(step) || 0) : rate));
   return { load, isGuessed: true };
 }

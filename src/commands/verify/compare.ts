@@ -64,7 +64,7 @@ export async function compared(
   const ceilingCores = ceilingOf(before, track);
   const now = { ...track, ceilingCores };
   const offered = !obstacle && since.recording.load === "cpu" ? offeredLoad(before, now) : undefined;
-  if (offered && !offered.load) obstacle = "the pods were saturated nearly all the time, which hides the traffic";
+  if (offered && !offered.load) obstacle = "saturated pods hide too much of it";
   const guessed = offered?.isGuessed ? offered.load : undefined;
   const onOffered = (scenario: Scenario): Scenario => (guessed ? withLoad(scenario, guessed) : scenario);
   const model = obstacle

@@ -46,9 +46,12 @@ export function evidenceOf(before: CappedTrack, since: CappedTrack, model: WhatI
   const judged = (measure: Measure, was: number, is: Totals, error: number): Omit<Evidence, "coverage"> => {
     const [base, onNew, shipped] = modelled(measure);
     const moved = (to: number): number => (measure.follows ? (was * to) / base : Math.max(0, was + to - base));
-    const expected = measure.follows ? moved(onNew) || was : Math.max(was, moved(onNew) || 0);
+    const expected = Number.isFinite(moved(onNew)) ? Math.max(measure.follows ? 0 : was, moved(onNew)) || was : was;
     const predicted = moved(shipped);
-    const allowed = measure.unit === "seconds" && isAgreed ? Math.max(expected, predicted || 0) : expected;
+    const allowed =
+      measure.unit === "seconds" && isAgreed
+        ? Math.max(expected, Number.isFinite(predicted) ? predicted : 0)
+        : expected;
     const scale = measure.unit === "count" ? is.weight : 1;
     const isPast = is.figure > measure.limit(allowed, is.weight);
     return {
@@ -72,8 +75,12 @@ export function evidenceOf(before: CappedTrack, since: CappedTrack, model: WhatI
     const { slowest } = measure;
     if (!slowest) return [whole];
     const [slowBefore, slow] = [old, now].map(slowest.of);
-    const error = Math.min(old.weight.values.length, now.weight.values.length) < FEWEST_MINUTES ? Infinity : 0;
-    const part = judged({ ...measure, ...slowest }, slowBefore, { ...is, figure: slow }, error);
+    const error = [old, now].some((reading) => ratioOf(reading).values.filter(Number.isFinite).length < FEWEST_MINUTES)
+      ? Infinity
+      : 0;
+    const limit: Measure["limit"] = (expected, weight) =>
+      Math.max(measure.limit(expected, weight), expected + (slowest.resolution?.(now) ?? 0));
+    const part = judged({ ...measure, ...slowest, limit }, slowBefore, { ...is, figure: slow }, error);
     return compact([whole, slowBefore + slow >= 0 && { ...part, coverage }]);
   });
   const hasWaiting = all.some((each) => each.unit === "seconds" && isCovered(each));

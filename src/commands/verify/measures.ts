@@ -5,9 +5,9 @@ import { clamp, sortBy, sumBy } from "es-toolkit";
 import { saturationOf } from "../../checks/risks/strain.js";
 import { arrivalsOf, sampledIn, simulatedTrack, type Track } from "../../checks/risks/track.js";
 import type { LatencyStatistic } from "../../engine/observed.js";
-import { mapped, meanOver, type Series, valueAt } from "../../input/recording/series.js";
+import { mapped, meanOver, type Series, totalOf, valueAt } from "../../input/recording/series.js";
 import { stepAt } from "../../sim/signal.js";
-import { quantile } from "../../sim/statistics.js";
+import { meanOfKnown, quantile } from "../../sim/statistics.js";
 import { atCeiling, type CappedTrack } from "./ceiling.js";
 import type { Run } from "./what-if.js";
 
@@ -31,13 +31,18 @@ export interface Measure {
   /** It is a part of another figure, whose chart shows it. */
   isPart?: boolean;
   /** A change can hurt only the busiest hours, which hardly moves a mean. So the slowest twentieth counts too. */
-  slowest?: Pick<Measure, "key" | "label" | "follows"> & { of(reading: Reading): number };
+  slowest?: Pick<Measure, "key" | "label" | "follows"> & {
+    of(reading: Reading): number;
+    resolution?(reading: Reading): number;
+  };
 }
 
 /** A recommendation may raise latency by a tenth, and a recording is a little noisy. */
 const SLOWER = 1.15;
 /** A percentile that is read from a histogram jumps from one bucket to the next. */
 const SLOWER_PERCENTILE = 1.3;
+/** Fewer do not show what one usually loses. */
+const FEWEST_RESTARTS = 3;
 
 const weighted = (values: Series | undefined, weight: Series): Reading | undefined =>
   values && { weight, amount: mapped(weight, (each, seconds) => each * valueAt(values, seconds)) };
@@ -99,6 +104,8 @@ export const MEASURES: Measure[] = [
       // A depth swings by chance, and more so with less traffic. The model's own depth allows for that.
       follows: (run) => slowestInLine(queueIn(run)),
       of: slowestInLine,
+      // A depth is a whole number, so it tells nothing finer than the time between a few messages.
+      resolution: ({ weight }) => 2 / meanOfKnown(weight.values),
     },
   },
   {
@@ -115,8 +122,7 @@ export const MEASURES: Measure[] = [
     unit: "count",
     isPart: true,
     follows: ({ figures }) => (figures["work.arrived"] ?? Number.NaN) / (figures["pods.hours"] ?? Number.NaN),
-    read: ({ traffic: { failed }, restarts }) =>
-      failed && restarts && { amount: atRestarts(failed, restarts), weight: restarts },
+    read: failedAtRestarts,
     limit: (expected, restarts) => 1.1 * expected + 10 / restarts,
   },
   {
@@ -173,10 +179,13 @@ export const MEASURES: Measure[] = [
   },
 ];
 
-/** The two may be counted a minute apart. */
-function atRestarts(failed: Series, restarts: Series): Series {
-  const usual = quantile(failed.values, 0.5);
-  return mapped(failed, (rate, at) => (meanOver(restarts, at - 60, at + 120) > 0 ? rate - usual : 0));
+/** Beyond the share that fails anyway. A restart and its failures may be counted a minute apart. */
+function failedAtRestarts({ traffic: { failed, arrivals }, restarts }: Track): Reading | undefined {
+  if (!failed || !arrivals || !restarts || Math.round(totalOf(restarts)) < FEWEST_RESTARTS) return undefined;
+  const usual = quantile(ratioOf({ amount: failed, weight: arrivals }).values, 0.5);
+  const beyond = (rate: number, seconds: number): number => Math.max(0, rate - usual * valueAt(arrivals, seconds));
+  const amount = mapped(failed, (rate, at) => (meanOver(restarts, at - 60, at + 120) > 0 ? beyond(rate, at) : 0));
+  return { amount, weight: restarts };
 }
 
 export function ratioOf({ amount, weight }: Reading): Series {
@@ -196,9 +205,11 @@ function slowestInLine(queue: Reading): number {
 function timesInLine({ amount: depth, weight: rate }: Reading): Series {
   const { stepSeconds } = rate;
   const arrived = cumsum(rate.values).map((total, step) => stepSeconds * (total - rate.values[step] / 2));
-  let most = -Infinity;
+  let [most, held] = [-Infinity, 0];
   const left = arrived.map((count, step) => {
-    most = Math.max(most, count - depth.values[step] || most);
+    // The depth holds through a gap.
+    if (depth.values[step] >= 0) held = depth.values[step];
+    most = Math.max(most, count - held);
     return most;
   });
   return mapped(depth, (own, _, step) => {

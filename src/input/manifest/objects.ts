@@ -98,7 +98,15 @@ export function selects(selector: Field, labels: Field): boolean {
   const holds = (expression: Field): boolean => {
     const value = label(expression.get("key").text ?? "");
     const listed = expression.get("values").items.some((item) => String(item.value) === value);
-    const outcomes = { In: listed, NotIn: !listed, Exists: value !== undefined, DoesNotExist: value === undefined };
+    const above = Number(value) - Number(expression.get("values", 0).value);
+    const outcomes = {
+      In: listed,
+      NotIn: !listed,
+      Exists: value !== undefined,
+      DoesNotExist: value === undefined,
+      Gt: above > 0,
+      Lt: above < 0,
+    };
     return Reflect.get(outcomes, expression.get("operator").text ?? "") === true;
   };
   return (

@@ -19,8 +19,8 @@ export interface RoomOverTime {
   waitSeconds: number;
   /** Whether one of its pods had to wait for a node. */
   hasWaited: boolean;
-  /** When the node autoscaler evicted each of its pods, and how old that pod was. */
-  evictions: { seconds: number[]; ageSeconds: number[]; graceSeconds?: number };
+  /** When the node autoscaler evicted each of its pods, and how old that pod was. None is evicted in its first `safeSeconds`. */
+  evictions: { seconds: number[]; ageSeconds: number[]; graceSeconds?: number; safeSeconds?: number };
   /** Set if some pods in the pool can use more CPU than they request. */
   shared?: NodesOverTime;
 }
@@ -57,11 +57,11 @@ export class SharedRoom implements Placement {
     workload: Workload,
   ) {
     this.nodes = room.shared && new SharedNodes(kernel, room.shared);
-    const { seconds, ageSeconds, graceSeconds } = room.evictions;
+    const { seconds, ageSeconds, graceSeconds, safeSeconds = 0 } = room.evictions;
     for (const [index, at] of seconds.entries())
       if (at >= 0)
         kernel.at(at, Phase.podChange, () => {
-          const staying = [...this.placed].filter(({ deleting }) => !deleting);
+          const staying = [...this.placed].filter((pod) => !pod.deleting && !(at - pod.startedAtSeconds < safeSeconds));
           const pod = minBy(staying, ({ createdAtSeconds }) => Math.abs(at - createdAtSeconds - ageSeconds[index]));
           if (pod) workload.evict(pod, "node-scale-down", graceSeconds);
         });

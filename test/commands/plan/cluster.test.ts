@@ -109,10 +109,15 @@ test("jobs that the removal of a node kills are lost in the plan too, and it kee
   expect([plan.firstToBreak.binding, plan.nodes.ready.nodes >= 2]).toEqual([["node-removal"], true]);
 });
 
-test("--nodes takes the size from the Nodes, and the maximum from the NodePool", () => {
+test("--nodes takes the size from the pool's own Nodes, and the maximum from the NodePool", () => {
   const node = { apiVersion: "v1", kind: "Node", metadata: { name: "n" } };
   const items = [
-    { ...node, status: { allocatable: { cpu: "3920m", memory: "15Gi", pods: "58" } } },
+    {
+      ...node,
+      metadata: { name: "own", labels: { "karpenter.sh/nodepool": "p" } },
+      status: { allocatable: { cpu: "3920m", memory: "15Gi", pods: "58" } },
+    },
+    ...["x", "y"].map((name) => ({ ...node, metadata: { name }, status: { allocatable: { cpu: 2, memory: "8Gi" } } })),
     { apiVersion: "karpenter.sh/v1", kind: "NodePool", metadata: { name: "p" }, spec: { limits: { cpu: 40 } } },
   ];
   const files = { "nodes.yaml": { apiVersion: "v1", kind: "List", items } };
