@@ -2,6 +2,7 @@
 
 import type { EngineCheck } from "../../engine/result.js";
 import type { Scenario } from "../../engine/scenario.js";
+import { leavesConcurrencyOpen } from "../../input/scenario/observed.js";
 import { countUp, maxOf, roughly } from "../../sim/statistics.js";
 import { firstEngine, QUICK_SECONDS } from "../../trials/engines/rule.js";
 import { searchEngine } from "../../trials/engines/search.js";
@@ -41,14 +42,17 @@ export async function withTodaysService(
   });
 }
 
-/** A recording with no latency or backlog does not show that a pod can take more than it had. So each maximum grows with the load. */
+/**
+ * A recording with no latency does not show that a pod can take more than it had, unless its backlog settles the concurrency.
+ * So each maximum grows with the load.
+ */
 export function carriedMaximums(
   { calibration, observed, targets }: Scenario,
   today: Score,
   multiple = 1,
 ): Map<string, number> {
   const isUnchecked = calibration
-    ? calibration.waitingChecked === false
+    ? calibration.waitingChecked === false || (!observed.latency && leavesConcurrencyOpen(calibration))
     : observed.replicas && !observed.latency && !observed.backlog && !observed.visible;
   const peakOf = (name: string): number =>
     today.figures[`targets.${name}.replicas.max`] ?? today.figures["replicas.max"] ?? 0;

@@ -5,6 +5,7 @@ import type { Observed, Scenario } from "../../engine/scenario.js";
 import { didYouMean } from "../../messages/problems.js";
 import type { Signal } from "../../sim/signal.js";
 import type { Context } from "./context.js";
+import { readPath } from "./overrides.js";
 import type { ScenarioData } from "./schema.js";
 import type { SignalData } from "./schema-signal.js";
 import type { Signals } from "./signals.js";
@@ -41,6 +42,11 @@ export function readObserved({ observed = {} }: ScenarioData, signals: Signals, 
     }),
     ...(metrics && { metrics: build(metrics, "metrics") }),
   };
+}
+
+/** Whether the recording did not show how much one pod can take. */
+export function leavesConcurrencyOpen({ undetermined = [] }: NonNullable<Scenario["calibration"]>): boolean {
+  return undetermined.some((key) => readPath(key).path.at(-1) === "concurrency");
 }
 
 export function checkObservedMetrics(scenario: Scenario, { root, problems }: Context): void {

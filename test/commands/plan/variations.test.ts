@@ -4,6 +4,7 @@ import { stressScenario } from "../../../src/checks/stress/scenario.js";
 import { Loads, STEPS_PER_DOUBLING } from "../../../src/commands/plan/loads.js";
 import { planTable } from "../../../src/commands/plan/page.js";
 import { plan } from "../../../src/commands/plan/plan.js";
+import { carriedMaximums } from "../../../src/commands/plan/standards.js";
 import { planVerdict } from "../../../src/commands/plan/verdict.js";
 import { simulate } from "../../../src/index.js";
 import { fixedFleet } from "../../../src/input/scenario/settings.js";
@@ -193,4 +194,14 @@ test("a plan on the batched engine is checked with the exact one", async () => {
   expect(Object.values(planVerdict(result)).flat().join(" ")).toMatch(
     /The batched engine gave these figures, and the exact engine agrees/,
   );
+});
+
+test("a maximum grows with the load unless the recording shows how much a pod can take", () => {
+  const maximumWith = (undetermined) => {
+    const { today } = variantsOf(
+      steady({}, { calibration: { fit: "good", error: 0.1, waitingChecked: true, undetermined } }),
+    );
+    return [...carriedMaximums(today, { figures: { "replicas.max": 6 } }, 10).values()];
+  };
+  expect([maximumWith(["work.concurrency"]), maximumWith(["pods.startup"])]).toEqual([[60], []]);
 });

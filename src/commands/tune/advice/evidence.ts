@@ -4,6 +4,7 @@ import { figureAt, meaningOf } from "../../../engine/figures.js";
 import { observedSeries } from "../../../engine/observed.js";
 import type { Expectation } from "../../../engine/scenario.js";
 import { startsWith } from "../../../input/files/field.js";
+import { leavesConcurrencyOpen } from "../../../input/scenario/observed.js";
 import { readPath } from "../../../input/scenario/overrides.js";
 import type { LoadedScenario } from "../../../input/scenario/resolve.js";
 
@@ -20,10 +21,7 @@ export function evidenceOf(loaded: LoadedScenario): Evidence | undefined {
   const isInferred = [root.get("load"), ...root.get("load").items].some((term) => term.get("infer").present);
   if (!isInferred && !calibration && observedSeries(observed).length === 0) return undefined;
   const latencyRecorded = observed.latency !== undefined;
-  const isSettled =
-    latencyRecorded &&
-    calibration !== undefined &&
-    !calibration.undetermined?.some((key) => readPath(key).path.at(-1) === "concurrency");
+  const isSettled = latencyRecorded && calibration !== undefined && !leavesConcurrencyOpen(calibration);
   return { capsLoad: isGuessed(loaded, "work.concurrency") && !isSettled, latencyRecorded };
 }
 
