@@ -25,7 +25,7 @@ const LEAST_SHARE_BELOW = 0.1;
 /** For this share of the time, the load may go without an estimate. */
 const MOST_SHARE_UNKNOWN = 0.02;
 
-/** Undefined unless the pods got through their highest load unchanged for a long time, and were as busy as they had ever been. */
+/** Undefined unless the pods got through the same load for a long time, while they were as busy as they had ever been. */
 export function ceilingOf(before: Track, since: Track): number | undefined {
   // It takes a day to show how flat a peak usually is.
   if (before.scenario.durationSeconds < 0.9 * DAY) return undefined;
@@ -35,10 +35,11 @@ export function ceilingOf(before: Track, since: Track): number | undefined {
   );
   const saturation = saturationOf(before);
   const usual = longestFlat(old, (rate, at) => rate >= oldPeak / 2 && !valueAt(saturation, at));
-  const flat = longestFlat(
-    load,
-    (rate, at) => rate >= NEAR * peak && valueAt(since.cores, at) >= NEAR * Math.max(was, is),
-  );
+  // A steady batch is flat too, but at other times there is more load, and each pod does more.
+  const flat = longestFlat(load, (rate, seconds) => {
+    const cores = valueAt(since.cores, seconds);
+    return cores >= NEAR * Math.max(was, is) && (rate >= NEAR * peak || cores >= (1 - FLAT) * is);
+  });
   const [seconds, usualSeconds] = [flat, usual].map(lengthOf);
   return seconds >= Math.max(SHORTEST.seconds, SHORTEST.timesBefore * usualSeconds)
     ? meanOver(since.cores, flat.fromSeconds, flat.toSeconds)
