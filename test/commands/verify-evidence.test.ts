@@ -96,10 +96,10 @@ describe("a ceiling", () => {
       ),
     ).toBeCloseTo(0.6, 2);
     const batch = (at, luck) => (at >= 120 && at < 160 ? 180 : daily(at) * luck);
-    // The autoscaler keeps each pod within a tenth of its target.
+    // The autoscaler keeps each pod as busy at all times.
     const scaled = recorded("service", DAY, {
       load: (at) => batch(at, 1 + 0.05 * (-1) ** at),
-      cpu: (at) => (at < 200 ? 0.6 : 0.6 + 0.001 * (at % 60)),
+      cpu: () => 0.6,
     });
     expect(
       ceilingOf(

@@ -15,8 +15,11 @@ export interface CappedTrack extends Track {
 
 /** Values within this share of one another are flat. */
 const FLAT = 0.02;
-/** A ceiling is flat for this many seconds, and for this many times as long as the load ever was before. */
-const SHORTEST = { seconds: 1800, timesBefore: 3 };
+/**
+ * A ceiling is flat for this many seconds, and for this many times as long as the load ever was before. Below the peak it
+ * takes longer, since a steady batch is flat too.
+ */
+const SHORTEST = { atPeak: 1800, belowPeak: 4 * 3600, timesBefore: 3 };
 /** A value of this share of the highest is near it. */
 const NEAR = 0.9;
 const SLOT_SECONDS = 900;
@@ -35,15 +38,15 @@ export function ceilingOf(before: Track, since: Track): number | undefined {
   );
   const saturation = saturationOf(before);
   const usual = longestFlat(old, (rate, at) => rate >= oldPeak / 2 && !valueAt(saturation, at));
-  // A steady batch is flat too, but at other times there is more load, and each pod does more.
-  const flat = longestFlat(load, (rate, seconds) => {
-    const cores = valueAt(since.cores, seconds);
-    return cores >= NEAR * Math.max(was, is) && (rate >= NEAR * peak || cores >= (1 - FLAT) * is);
-  });
-  const [seconds, usualSeconds] = [flat, usual].map(lengthOf);
-  return seconds >= Math.max(SHORTEST.seconds, SHORTEST.timesBefore * usualSeconds)
-    ? meanOver(since.cores, flat.fromSeconds, flat.toSeconds)
-    : undefined;
+  const flatFor = (seconds: number, leastRate: number): Span | undefined => {
+    const flat = longestFlat(
+      load,
+      (rate, at) => rate >= leastRate && valueAt(since.cores, at) >= NEAR * Math.max(was, is),
+    );
+    return lengthOf(flat) >= Math.max(seconds, SHORTEST.timesBefore * lengthOf(usual)) ? flat : undefined;
+  };
+  const flat = flatFor(SHORTEST.atPeak, NEAR * peak) ?? flatFor(SHORTEST.belowPeak, 0);
+  return flat && meanOver(since.cores, flat.fromSeconds, flat.toSeconds);
 }
 
 function longestFlat(series: Series, counts: (rate: number, seconds: number) => boolean): Span {

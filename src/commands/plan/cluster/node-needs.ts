@@ -58,11 +58,10 @@ export async function nodeNeedsOf(
   if (units === undefined) return answer(await together.run(seeds, { nodes }), null);
   // The nodes cost money from the moment that they are ready.
   const step = 60 * Math.ceil(together.durationSeconds / 60 / PRECISION.times);
-  const tooLate = await leastThatPasses(
-    0,
-    PRECISION.times,
-    async (steps) => !(await passes({ nodes: units * unit, bySeconds: steps * step })),
-  );
+  const isLate = async (steps: number): Promise<boolean> =>
+    !(await passes({ nodes: units * unit, bySeconds: steps * step }));
+  // A load that is high from the start needs no search.
+  const tooLate = (await isLate(2)) ? 2 : await leastThatPasses(2, PRECISION.times, isLate);
   // The search ends at the very edge, so the answer has a step to spare in both ways.
   for (let spare = 1; ; spare *= 2) {
     const ready = { nodes: (units + spare) * unit, bySeconds: step * Math.max(0, tooLate - 1 - spare) };

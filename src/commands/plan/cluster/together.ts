@@ -40,10 +40,11 @@ export interface Joint {
   pool?: Omit<PoolReplay, "rooms">;
 }
 
-const MOST_ROUNDS = 5;
+/** Which node is drained is chance, so with evictions further rounds only draw again. */
+const MOST_ROUNDS = { without: 5, withEvictions: 3 };
 /** Peaks that differ by no more than this share are taken to stand. */
 const SAME_PEAK = 0.05;
-/** The node-hours show whether the nodes still come at other times. Where nodes are drained they never stand, since which one goes is chance. */
+/** The node-hours show whether the nodes still come at other times. With evictions they never stand. */
 const SAME_HOURS = 0.002;
 
 export class Together {
@@ -91,7 +92,8 @@ export class Together {
       const { rooms, ...pool } = replayInPool(joint.demands.flat(), nodes, { durationSeconds, release, ready });
       const { demands } = joint;
       joint = { ...joint, pool };
-      if ((last ? isAlike(last, joint) : !pool.isFelt) || round === MOST_ROUNDS) return joint;
+      const isLast = round >= (pool.hasEvicted ? MOST_ROUNDS.withEvictions : MOST_ROUNDS.without);
+      if (isLast || (last ? isAlike(last, joint) : !pool.isFelt)) return joint;
       last = joint;
       const own = demands.map(({ length }) => rooms.splice(0, length));
       const runs = await each((entrant, index) => {
