@@ -6,28 +6,12 @@ import { ceilingOf, offeredLoad } from "../../src/commands/verify/ceiling.js";
 import { trackOf } from "../../src/commands/verify/compare.js";
 import { evidenceOf } from "../../src/commands/verify/evidence.js";
 import { loadScenario } from "../../src/index.js";
-import { folderWith } from "../support/index.js";
+import { deployment, folderWith, hpa, utilization } from "../support/index.js";
 
 const DAY = 1440;
-const resources = { requests: { cpu: 1 } };
-const target = { type: "Utilization", averageUtilization: 50 };
 const MANIFESTS = [
-  {
-    apiVersion: "apps/v1",
-    kind: "Deployment",
-    metadata: { name: "app" },
-    spec: { template: { spec: { containers: [{ name: "app", resources }] } } },
-  },
-  {
-    apiVersion: "autoscaling/v2",
-    kind: "HorizontalPodAutoscaler",
-    metadata: { name: "app" },
-    spec: {
-      scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "app" },
-      maxReplicas: 20,
-      metrics: [{ type: "Resource", resource: { name: "cpu", target } }],
-    },
-  },
+  hpa({ maxReplicas: 20, metrics: [utilization("cpu", 50)] }),
+  deployment({ containers: [{ name: "app", resources: { requests: { cpu: 1 } } }] }),
 ];
 
 /** Each series is a function of the minute. */

@@ -1,8 +1,8 @@
 // `--nodes`: the pool, from the cluster's own Nodes and DaemonSets, and from a Karpenter NodePool.
 
-import { groupBy, maxBy, minBy, pick, sumBy } from "es-toolkit";
+import { clamp, groupBy, maxBy, minBy, pick, sumBy } from "es-toolkit";
 import type { Field } from "../../input/files/field.js";
-import { nodePoolsIn, readNodePool } from "../../input/manifest/node-pool.js";
+import { nodePoolsIn, nodesWithin, readNodePool } from "../../input/manifest/node-pool.js";
 import { indexOf } from "../../input/manifest/object-index.js";
 import { type KubeObject, selects } from "../../input/manifest/objects.js";
 import { readPodTemplate } from "../../input/manifest/pod-template.js";
@@ -88,13 +88,8 @@ export function givenNodesIn(paths: string[], problems: Problems): GivenNodes {
       "State another with --set cluster.nodes.cpu and cluster.nodes.memory.",
     );
   const free = freeOn(size, commonest, objects, problems);
-  const { cpu = Infinity, memory = Infinity } = pool?.limitsMilli ?? {};
-  const max = Math.max(
-    1,
-    Math.floor(
-      Math.min(MOST_NODES, cpu / size.capacity.cpu, memory / size.capacity.memory, pool?.maxNodes ?? Infinity),
-    ),
-  );
+  const machine = { cpuMillicores: size.capacity.cpu, memoryBytes: size.capacity.memory / 1000 };
+  const max = clamp(pool ? nodesWithin(pool, machine) : Infinity, 1, MOST_NODES);
   const stated = {
     cpu: `${free.cpu}m`,
     memory: free.memory / 1000,

@@ -4,8 +4,7 @@ import { chunk, groupBy, mapValues, sumBy } from "es-toolkit";
 import { saturationOf } from "../../checks/risks/strain.js";
 import { arrivalsOf, type Track } from "../../checks/risks/track.js";
 import { mapped, meanOver, type Series, timeOf, valueAt } from "../../input/recording/series.js";
-import type { Span } from "../../sim/span.js";
-import { DAY, lengthOf } from "../../sim/span.js";
+import { DAY, lengthOf, type Span } from "../../sim/span.js";
 import { meanOfKnown, quantile } from "../../sim/statistics.js";
 
 export interface CappedTrack extends Track {

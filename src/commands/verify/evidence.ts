@@ -46,12 +46,10 @@ export function evidenceOf(before: CappedTrack, since: CappedTrack, model: WhatI
   const judged = (measure: Measure, was: number, is: Totals, error: number): Omit<Evidence, "coverage"> => {
     const [base, onNew, shipped] = modelled(measure);
     const moved = (to: number): number => (measure.follows ? (was * to) / base : Math.max(0, was + to - base));
-    const expected = Number.isFinite(moved(onNew)) ? Math.max(measure.follows ? 0 : was, moved(onNew)) || was : was;
+    const known = (figure: number): number => (Number.isFinite(figure) ? figure : 0);
+    const expected = measure.follows ? known(moved(onNew)) || was : Math.max(was, known(moved(onNew)));
     const predicted = moved(shipped);
-    const allowed =
-      measure.unit === "seconds" && isAgreed
-        ? Math.max(expected, Number.isFinite(predicted) ? predicted : 0)
-        : expected;
+    const allowed = measure.unit === "seconds" && isAgreed ? Math.max(expected, known(predicted)) : expected;
     const scale = measure.unit === "count" ? is.weight : 1;
     const isPast = is.figure > measure.limit(allowed, is.weight);
     return {

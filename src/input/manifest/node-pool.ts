@@ -2,7 +2,7 @@
 
 import type { Problems } from "../../messages/problems.js";
 import type { NodeBudget } from "../../models/nodes/settings.js";
-import type { Resources } from "../../models/pods/template.js";
+import type { Footprint, Resources } from "../../models/pods/template.js";
 import type { Field } from "../files/field.js";
 import { parseAmount, parseDuration } from "../units.js";
 import { choiceOf, refuseValue } from "./decode.js";
@@ -85,4 +85,10 @@ function readBudget(budget: Field, problems: Problems): NodeBudget[] {
   const reasons = budget.get("reasons").items.map(({ text }) => text);
   const covers = (reason: string): boolean => reasons.length === 0 || reasons.includes(reason);
   return nodes ? [{ nodes, empty: covers("Empty"), underutilized: covers("Underutilized") }] : [];
+}
+
+/** How many machines of this size its limits allow. */
+export function nodesWithin({ limitsMilli, maxNodes = Infinity }: NodePoolManifest, capacity: Footprint): number {
+  const { cpu = Infinity, memory = Infinity } = limitsMilli;
+  return Math.floor(Math.min(cpu / capacity.cpuMillicores, memory / 1000 / capacity.memoryBytes, maxNodes));
 }

@@ -3,7 +3,7 @@
 import { plural } from "../../messages/format.js";
 import type { NodeSettings } from "../../models/nodes/settings.js";
 import type { Footprint } from "../../models/pods/template.js";
-import { type NodePoolManifest, nodePoolsIn, readNodePool } from "../manifest/node-pool.js";
+import { type NodePoolManifest, nodePoolsIn, nodesWithin, readNodePool } from "../manifest/node-pool.js";
 import { indexOf } from "../manifest/object-index.js";
 import type { KubeObject } from "../manifest/objects.js";
 import { parseKubernetesMinor } from "../units.js";
@@ -128,16 +128,9 @@ function nodePoolFor(
 }
 
 /** Karpenter starts no node that would take the pool past a limit. */
-function mostNodes(
-  { object, limitsMilli, maxNodes }: NodePoolManifest,
-  capacity: Footprint,
-  data: NodesData,
-  context: Context,
-): number {
-  const { cpu = Infinity, memory = Infinity } = limitsMilli;
-  const most = Math.floor(
-    Math.min(cpu / capacity.cpuMillicores, memory / 1000 / capacity.memoryBytes, maxNodes ?? Infinity),
-  );
+function mostNodes(pool: NodePoolManifest, capacity: Footprint, data: NodesData, context: Context): number {
+  const { object } = pool;
+  const most = nodesWithin(pool, capacity);
   if (most >= data.max) return most;
   context.record("cluster.nodes.limit", plural(most, "node"), "manifest");
   const message = `The limits of ${object.kind} ${object.name} allow ${plural(most, "node")} of this size, which is fewer than the ${data.max} of cluster.nodes.max.`;
